@@ -1,0 +1,17 @@
+export type ErrorCode = 'failed' | 'usage' | 'not-found' | 'ambiguous' | 'refused' | 'confirm' | 'unreachable';
+
+/** A failure that a person can mend. It is shown as its problem and its remedy, never with a stack trace. */
+export class UserError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    readonly problem: string,
+    readonly remedy = '',
+  ) {
+    super(`${problem} ${remedy}`.trim());
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The `code` of a system error, such as `ENOENT`. */
+export const codeOf = (error: unknown): unknown => (error instanceof Error && 'code' in error ? error.code : undefined);

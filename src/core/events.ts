@@ -1,0 +1,31 @@
+import type { Agent } from './agent.ts';
+import type { Reason, State } from './states.ts';
+
+export interface AgentEvent {
+  type: 'agent:state:changed' | 'agent:distracted' | 'agent:error' | 'agent:recovered';
+  agentId: string;
+  oldState: State | null;
+  newState: State;
+  reason: Reason | null;
+  note?: string;
+  distractionCount: number;
+  timestamp: number;
+}
+
+const HEALTHY: readonly State[] = ['working', 'ready', 'completing', 'blocked'];
+
+/** The events that the change from one record of an agent to the next amounts to. */
+export function eventsBetween(before: Agent | undefined, after: Agent): AgentEvent[] {
+  if (before?.history === after.history) return [];
+  const last = before?.history.at(-1);
+  // A new agent may come with the history of an earlier life, which is no news.
+  const from = last ? after.history.lastIndexOf(last) + 1 : after.history.findLastIndex((move) => move.to === 'spawned');
+  return after.history.slice(Math.max(from, 0)).flatMap((move) => {
+    const types: AgentEvent['type'][] = ['agent:state:changed'];
+    if (move.from !== move.to && move.to === 'distracted') types.push('agent:distracted');
+    if (move.to === 'error') types.push('agent:error');
+    if ((move.from === 'distracted' || move.from === 'error') && HEALTHY.includes(move.to)) types.push('agent:recovered');
+    const facts = { agentId: after.id, oldState: move.from, newState: move.to, reason: move.reason ?? null, note: move.note };
+    return types.map((type) => ({ type, ...facts, distractionCount: after.distractionCount, timestamp: move.at }));
+  });
+}

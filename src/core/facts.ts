@@ -1,0 +1,48 @@
+import type { Ending } from './agent.ts';
+import type { Turn } from './transcript.ts';
+
+export type Waiting = 'permission' | 'question' | 'dialog' | 'login';
+
+/** What one look found out about one agent. Each fact has a single source, which `sources` names. */
+export interface Facts {
+  /** `launching`: the pane lives, and the CLI's process has not been found in it yet. */
+  life: 'launching' | 'running' | 'paused' | Exclude<Ending, 'stopped'>;
+  /** The CLI is past its start-up. */
+  started: boolean;
+  turnOpen: boolean;
+  waiting?: Waiting;
+  /** The latest turn of this process. */
+  turn?: Turn;
+  /** What makes silence inside a turn expected. */
+  busyWith?: 'tool' | 'sub-agent' | 'compaction';
+  backgroundShell?: boolean;
+  looping?: boolean;
+  /** When the log last showed progress. Absent without a log, and then a stall cannot be told. */
+  progressAt?: number;
+  /** When the pane last drew anything. Absent when stillness would prove nothing. */
+  drawnAt?: number;
+  /** Where a turn is only inferred from output, the time of that output. */
+  quietSince?: number;
+  /** No text can be delivered to this CLI. */
+  watchOnly?: boolean;
+  /** It was ended from outside, so its end says nothing about its conversation. */
+  signalled?: boolean;
+
+  conversation?: string;
+  log?: string;
+  doing?: string;
+  model?: string;
+  context?: { used: number; window?: number };
+  /** An error's own words, or a dead pane's last lines. */
+  detail?: string;
+  /** Why there is no log, when that deserves saying. */
+  doubt?: string;
+  /** Shown once: the log has stopped making sense. */
+  warning?: string;
+  sources: Partial<Record<'pin' | 'turn' | 'waiting' | 'life', string>>;
+}
+
+export const isGone = ({ life }: Facts): boolean => life === 'exited' || life === 'crashed' || life === 'vanished';
+
+/** The composer, as read from the screen just before typing. */
+export type Composer = { kind: 'empty' } | { kind: 'draft'; text: string } | { kind: 'absent' };

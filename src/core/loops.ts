@@ -1,0 +1,19 @@
+/** A finished tool call: its name, arguments and result in one signature. */
+export interface CallTrace {
+  signature: string;
+  /** It sleeps or waits, so repeating it is polling. */
+  waits: boolean;
+}
+
+const LONGEST_CYCLE = 5;
+const REPEATS = 5;
+export const LOOP_WINDOW = LONGEST_CYCLE * REPEATS;
+
+/** Whether the calls end in a cycle of one to five, five times over, that never waits. */
+export function isLooping(calls: readonly CallTrace[]): boolean {
+  for (let length = 1; length <= LONGEST_CYCLE && length * REPEATS <= calls.length; length += 1) {
+    const run = calls.slice(-length * REPEATS);
+    if (run.every((call, index) => !call.waits && call.signature === run[index % length]?.signature)) return true;
+  }
+  return false;
+}

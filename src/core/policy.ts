@@ -1,0 +1,41 @@
+/** What the config decides about supervision. */
+export interface Policy {
+  /** Off: states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
+  enabled: boolean;
+  autoRecovery: boolean;
+  autoSpawn: boolean;
+  distractionMs: number;
+  stallMs: number;
+  nudgeDelayMs: number;
+  lookIntervalMs: number;
+  persistIntervalMs: number;
+  maxDistractions: number;
+  maxMessageBytes: number;
+  maxQueueDepth: number;
+  maxAgents: number;
+  maxExchangesPerHour: number;
+}
+
+export const DEFAULT_POLICY: Policy = {
+  enabled: true,
+  autoRecovery: true,
+  autoSpawn: false,
+  distractionMs: 10_000,
+  stallMs: 360_000,
+  nudgeDelayMs: 5000,
+  lookIntervalMs: 2000,
+  persistIntervalMs: 5000,
+  maxDistractions: 5,
+  maxMessageBytes: 1024 * 1024,
+  maxQueueDepth: 1000,
+  maxAgents: 500,
+  maxExchangesPerHour: 100,
+};
+
+export const recovers = (policy: Policy): boolean => policy.enabled && policy.autoRecovery;
+
+export interface Clock {
+  now: number;
+  /** When this supervisor started or woke. No threshold counts time before it, as nobody was looking. */
+  awakeSince: number;
+}

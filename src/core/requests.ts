@@ -1,0 +1,56 @@
+// What a person can ask of the supervisor, from the editor or the command line.
+import type { Agent } from './agent.ts';
+import { UserError } from './errors.ts';
+import type { Facts } from './facts.ts';
+import { holdWords } from './outbox.ts';
+import { remedyFor, stateWords } from './words.ts';
+
+export const AGENT_ACTIONS = ['nudge', 'reset', 'done', 'cancel', 'suspend', 'resume', 'stop'] as const;
+export type AgentAction = (typeof AGENT_ACTIONS)[number];
+
+export interface SpawnRequest {
+  mesh: string;
+  agent?: string;
+  cli?: string;
+  task?: string;
+  newInstance?: boolean;
+  worktree?: boolean;
+  /** The caller's, so that an agent does not depend on who happens to supervise. */
+  env: Record<string, string>;
+  socket: string;
+}
+
+/** What became of a request, for one agent or message. */
+export interface Outcome {
+  id: string;
+  ok: boolean;
+  text: string;
+}
+
+export const needsConfirmation = (action: AgentAction, agent: Agent): string | undefined => {
+  if (agent.launch || agent.ended) return undefined;
+  if (action === 'reset') return `${agent.id} was not started by tx. Clear its conversation?`;
+  return action === 'stop' ? `${agent.id} was not started by tx. Close its pane, and all that runs in it?` : undefined;
+};
+
+const remedyOf = (agent: Agent): string | undefined =>
+  remedyFor({ id: agent.id, reason: agent.reason ?? (agent.ended ? 'crashed' : null), spawned: agent.launch !== undefined });
+
+export const notRunning = (agent: Agent): UserError => new UserError('refused', `${agent.id} is not running.`, remedyOf(agent));
+
+/** Why nothing was typed, for the person who asked. */
+export const heldBack = (agent: Agent, reason: string): UserError =>
+  new UserError(
+    'refused',
+    `Nothing was typed into ${agent.id}: ${holdWords(reason)}.`,
+    `Look at it with "tx attach ${agent.id}".`,
+  );
+
+export function checkNudge(agent: Agent, facts: Facts | undefined): void {
+  if (agent.ended || !facts) throw notRunning(agent);
+  if (agent.paused) throw new UserError('refused', `${agent.id} is suspended.`, `Resume it first: tx resume ${agent.id}`);
+  const inTurn = facts.turnOpen && agent.reason !== 'stalled' && agent.reason !== 'looping';
+  if (!['ready', 'distracted', 'error'].includes(agent.state) || agent.reason === 'frozen' || inTurn) {
+    throw new UserError('refused', `${agent.id} was not nudged, because it is ${stateWords(agent)}.`, remedyOf(agent));
+  }
+}

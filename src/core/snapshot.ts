@@ -1,0 +1,147 @@
+// The one document that the editor, the CLI and the HTTP API all show. It may gain fields and never loses one.
+import type { Agent } from './agent.ts';
+import type { Facts } from './facts.ts';
+import type { Delivery, DeliveryState } from './message.ts';
+import type { Reason, State } from './states.ts';
+import { oneLine } from './text.ts';
+
+const RECENT_TRANSITIONS = 8;
+
+export interface TransitionView {
+  from: State | null;
+  to: State;
+  at: string;
+  reason?: Reason;
+  note?: string;
+}
+
+export interface AgentView {
+  id: string;
+  mesh: string;
+  name: string;
+  cli: string;
+  spawned: boolean;
+  state: State;
+  reason: Reason | null;
+  since: string;
+  lastActivity: string;
+  currentTask: string | null;
+  distractionCount: number;
+  sessionName: string;
+  pane: string;
+  log: string | null;
+
+  socket: string;
+  /** False once the pane has gone, after which its id may be someone else's. */
+  hasPane: boolean;
+  pid: number | null;
+  enlisted: boolean;
+  taskHeadline: string | null;
+  doing: string | null;
+  model: string | null;
+  context: { used: number; window?: number } | null;
+  /** An error's own words, or why the state is less sure than usual. */
+  detail: string | null;
+  awaits: string[];
+  queued: number;
+  /** Why its next message or nudge is not being typed. */
+  held: string | null;
+  transitions: TransitionView[];
+}
+
+export interface MessageView {
+  id: string;
+  from: string;
+  to: string;
+  type: string;
+  delivery: DeliveryState;
+  reason: string | null;
+  at: string;
+  headline: string;
+  file: string | null;
+}
+
+/** Something to tell a person. Its id is the same for as long as its cause lasts, also across restarts. */
+export interface Notice {
+  id: string;
+  kind: 'distracted' | 'error' | 'blocked' | 'question' | 'message' | 'dead-letter' | 'held' | 'stuck' | 'problem';
+  text: string;
+  remedy?: string;
+  agent?: string;
+  message?: string;
+}
+
+export interface Snapshot {
+  v: 1;
+  at: string;
+  root: string;
+  demo: boolean;
+  owner: { role: Role; pid: number };
+  tmux: 'ok' | 'no-server' | 'missing' | 'failing';
+  agents: AgentView[];
+  /** Those that wait, have failed, or are for the person and unread. */
+  messages: MessageView[];
+  notices: Notice[];
+}
+
+export type Role = 'editor' | 'serve' | 'background';
+
+export const iso = (ms: number): string => new Date(ms).toISOString();
+
+export const transitionViews = (history: Agent['history']): TransitionView[] =>
+  history.map((transition) => ({ ...transition, at: iso(transition.at) }));
+
+interface Live {
+  facts?: Facts;
+  nudgeHeld?: string;
+  hasPane: boolean;
+}
+
+export function agentView(agent: Agent, pending: readonly Delivery[], { facts, nudgeHeld, hasPane }: Live): AgentView {
+  const detail = agent.fault?.detail ?? (agent.state === 'error' || agent.reason ? facts?.detail : undefined) ?? facts?.doubt;
+  const holds = pending.filter((delivery) => delivery.state === 'held').map((delivery) => delivery.reason);
+  return {
+    id: agent.id,
+    mesh: agent.mesh,
+    name: agent.name,
+    cli: agent.cli,
+    spawned: agent.launch !== undefined,
+    state: agent.state,
+    reason: agent.reason ?? null,
+    since: iso(agent.since),
+    lastActivity: iso(agent.lastActivity),
+    currentTask: agent.task?.id ?? null,
+    distractionCount: agent.distractionCount,
+    sessionName: agent.place.session,
+    pane: agent.place.pane,
+    log: agent.log ?? null,
+    socket: agent.place.socket,
+    hasPane,
+    pid: agent.ended ? null : (agent.process?.pid ?? null),
+    enlisted: agent.enlisted,
+    taskHeadline: agent.task?.headline ?? null,
+    doing: facts?.doing ?? null,
+    model: facts?.model ?? null,
+    context: facts?.context ?? null,
+    detail: detail ? oneLine(detail, 400) : null,
+    awaits: agent.awaits.map((wait) => wait.on),
+    queued: pending.length,
+    held: nudgeHeld ?? holds.find((reason) => reason !== 'task-open') ?? holds[0] ?? null,
+    transitions: transitionViews(agent.history.slice(-RECENT_TRANSITIONS)),
+  };
+}
+
+export const messageView = (delivery: Delivery): MessageView => ({
+  id: delivery.id,
+  from: delivery.from,
+  to: delivery.recipient ?? delivery.to,
+  type: delivery.type,
+  delivery: delivery.state,
+  reason: delivery.reason ?? null,
+  at: iso(delivery.at),
+  headline: delivery.headline,
+  file: delivery.file ?? null,
+});
+
+export const needsAttention = ({ state, reason }: Pick<AgentView, 'state' | 'reason'>): boolean =>
+  state === 'distracted' || state === 'error' || reason === 'permission' || reason === 'question' || reason === 'dialog';

@@ -1,0 +1,62 @@
+export const STATES = [
+  'spawned',
+  'initializing',
+  'ready',
+  'working',
+  'blocked',
+  'distracted',
+  'completing',
+  'error',
+  'suspended',
+  'killed',
+] as const;
+export type State = (typeof STATES)[number];
+
+export const REASONS = [
+  // blocked
+  'permission',
+  'question',
+  'dialog',
+  'ask',
+  'delegated',
+  'signal',
+  'usage-limit',
+  'person',
+  // distracted; `turn-failed` is an error when no task is open
+  'dropped-task',
+  'turn-failed',
+  'frozen',
+  'stalled',
+  'looping',
+  // error
+  'chronic',
+  'crashed',
+  'login',
+  'start-failed',
+  'undeliverable',
+] as const;
+export type Reason = (typeof REASONS)[number];
+
+/** Every allowed move. A move to `initializing` from a later state is a restart or a reset. */
+export const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
+  spawned: ['initializing', 'error', 'suspended', 'killed'],
+  initializing: ['ready', 'working', 'blocked', 'error', 'suspended', 'killed'],
+  ready: ['working', 'blocked', 'initializing', 'error', 'suspended', 'killed'],
+  working: ['ready', 'blocked', 'distracted', 'completing', 'initializing', 'error', 'suspended', 'killed'],
+  blocked: ['working', 'ready', 'distracted', 'completing', 'initializing', 'error', 'suspended', 'killed'],
+  distracted: ['working', 'ready', 'blocked', 'completing', 'initializing', 'error', 'suspended', 'killed'],
+  completing: ['working', 'ready', 'blocked', 'initializing', 'error', 'suspended', 'killed'],
+  error: ['working', 'ready', 'blocked', 'initializing', 'suspended', 'killed'],
+  suspended: ['working', 'ready', 'blocked', 'initializing', 'error', 'killed'],
+  killed: ['spawned'],
+};
+
+/** The shortest run of allowed moves, without `from`. One look can miss a state, as when a whole turn fits between two. */
+export function routeBetween(from: State, to: State): State[] {
+  const routes = new Map<State, State[]>([[from, []]]);
+  for (const [state, route] of routes) {
+    if (state === to) return route;
+    for (const next of TRANSITIONS[state]) if (!routes.has(next)) routes.set(next, [...route, next]);
+  }
+  throw new Error(`No transitions lead from ${from} to ${to}`);
+}
