@@ -1,0 +1,117 @@
+import type { LogEvent } from '../../core/transcript.ts';
+import { type Json, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+
+const INTERRUPTED = '[Request interrupted by user';
+/** Records of local commands, which are logged as the user's and start no turn. */
+const LOCAL = /^\s*<(command-name|local-command-|bash-(input|stdout|stderr)|system-reminder|user-memory-input)/;
+const WAITING_TOOLS = /^(TaskOutput|BashOutput|AgentOutputTool|Monitor|Sleep|ScheduleWakeup)$|wait/i;
+
+const textOf = (content: unknown): string =>
+  typeof content === 'string'
+    ? content
+    : objects(content)
+        .map((block) => string(block.text))
+        .join('\n');
+
+function userEvents(record: Json): LogEvent[] {
+  const { content } = object(record.message);
+  const results = objects(content).filter((block) => block.type === 'tool_result');
+  const text = textOf(content);
+  const events = results.map((block): LogEvent => ({
+    kind: 'result',
+    id: string(block.tool_use_id),
+    signature: signature(JSON.stringify(block.content ?? '')),
+  }));
+  if (text.trimStart().startsWith(INTERRUPTED)) return [...events, { kind: 'turn-end', outcome: 'interrupted' }];
+  if (results.length > 0) return events;
+
+  // Releases before `origin` mark a turn that the CLI started itself only by its text.
+  const origin = string(object(record.origin).kind) || (text.startsWith('<task-notification>') ? 'task-notification' : '');
+  if (origin && origin !== 'human') return [{ kind: 'prompt', text, typed: false, starts: 'if-closed' }];
+  const local = record.isMeta === true || record.isCompactSummary === true || record.rowSource === 'local' || LOCAL.test(text);
+  return origin || !local ? [{ kind: 'prompt', text, typed: true, starts: 'always' }] : [];
+}
+
+function failureEvents(record: Json): LogEvent[] {
+  const error = textOf(object(record.message).content);
+  const resetsAt = (number(object(record.quotaLimits).resetsAt) || Number(/limit reached\|(\d+)/.exec(error)?.[1])) * 1000;
+  if (resetsAt || record.apiError === 'usage_limit_reached' || /hit your (\w+ )?limit|usage limit reached/i.test(error)) {
+    return [
+      { kind: 'turn-end', outcome: 'limited', error },
+      { kind: 'limit', resetsAt: resetsAt || undefined },
+    ];
+  }
+  return [
+    { kind: 'turn-end', outcome: 'failed', error, login: record.error === 'authentication_failed' || error.includes('/login') },
+  ];
+}
+
+function callEvent(block: Json): LogEvent {
+  // The description is the model's commentary, and varies between calls that are otherwise the same.
+  const { description, ...input } = object(block.input);
+  const name = string(block.name);
+  const subject =
+    string(input.command) || string(input.file_path) || string(input.pattern) || string(input.url) || string(description);
+  return {
+    kind: 'call',
+    id: string(block.id),
+    label: subject ? `${name}: ${subject.slice(0, 200)}` : name,
+    signature: signature(name + JSON.stringify(input)),
+    waits: WAITING_TOOLS.test(name) || WAITS.test(string(input.command)),
+  };
+}
+
+function usageEvent(message: Json): LogEvent {
+  const usage = object(message.usage);
+  const input = number(usage.input_tokens) + number(usage.cache_creation_input_tokens) + number(usage.cache_read_input_tokens);
+  const output = number(usage.output_tokens);
+  return { kind: 'usage', key: string(message.id), input, output, context: input + output };
+}
+
+function assistantEvents(record: Json): LogEvent[] {
+  const message = object(record.message);
+  if (record.isApiErrorMessage === true) return failureEvents(record);
+  // Such as "No response requested.", which a resume adds to a killed turn.
+  if (message.model === '<synthetic>') return [];
+  const blocks = objects(message.content);
+  const calls = blocks.filter((block) => block.type === 'tool_use').map(callEvent);
+  const events: LogEvent[] = [{ kind: 'output' }, ...calls, { kind: 'model', model: string(message.model) }, usageEvent(message)];
+  if (calls.length > 0) return events;
+  if (message.stop_reason === 'end_turn' || message.stop_reason === 'refusal')
+    return [...events, { kind: 'turn-end', outcome: 'done' }];
+  // Before 2.1 nearly no record has a stop reason.
+  const unmarked = !message.stop_reason && /^([01]|2\.0)\./.test(string(record.version)) && blocks.at(-1)?.type === 'text';
+  return unmarked ? [...events, { kind: 'turn-end', outcome: 'done', tentative: true }] : events;
+}
+
+function eventsOf(record: Json): LogEvent[] {
+  // Old releases log a sub-agent in its parent's file. That is progress, and nothing more.
+  if (record.isSidechain === true) {
+    return [
+      { kind: 'result', id: '', signature: '' },
+      ...(record.type === 'assistant' ? [usageEvent(object(record.message))] : []),
+    ];
+  }
+  switch (record.type) {
+    case 'user':
+      return userEvents(record);
+    case 'assistant':
+      return assistantEvents(record);
+    case 'system':
+      if (record.subtype === 'turn_duration') return [{ kind: 'turn-end', outcome: 'done' }];
+      if (record.subtype === 'compact_boundary') return [{ kind: 'result', id: '', signature: '' }];
+      return /continu\w+ automatically/i.test(string(record.content)) ? [{ kind: 'limit', resumesItself: true }] : [];
+    case 'queue-operation': {
+      const text = record.operation === 'enqueue' ? string(record.content) : '';
+      return text ? [{ kind: 'prompt', text, typed: !text.startsWith('<'), starts: 'never' }] : [];
+    }
+    default:
+      return [];
+  }
+}
+
+export const parseClaudeRecord = (record: Json): LogEvent[] =>
+  eventsOf(record).map((event) => ({ ...event, at: time(record.timestamp) }));
+
+export const isClaudeRecord = (record: Json): boolean =>
+  'sessionId' in record || ((record.type === 'user' || record.type === 'assistant') && 'message' in record);

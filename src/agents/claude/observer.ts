@@ -1,0 +1,135 @@
+import { join, resolve } from 'node:path';
+import type { Facts, Waiting } from '../../core/facts.ts';
+import { isOpen, type Transcript } from '../../core/transcript.ts';
+import { statOf } from '../../system/files.ts';
+import type { Observer, Sighting, Subject, View } from '../cli.ts';
+import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
+import { readStatus, type Status } from './files.ts';
+import { ClaudePin } from './pin.ts';
+import { readComposer, readDialog, showsCompaction, showsWork } from './screen.ts';
+
+/** A local command such as /context is `busy` for up to half a second. */
+const LOCAL_COMMAND_MS = 900;
+/** The log trails the status file. Past this, an open turn under an idle status was ended by an early Esc. */
+const LOG_LAG_MS = 450;
+const STILL_MS = 3000;
+
+const waitingKind = (waitingFor: string): Waiting =>
+  /permission|approv/.test(waitingFor) ? 'permission' : /input|question/.test(waitingFor) ? 'question' : 'dialog';
+
+type Reading = Pick<Facts, 'turnOpen' | 'waiting' | 'backgroundShell' | 'doubt'> & { usable: boolean; source: string };
+
+export class ClaudeObserver implements Observer {
+  readonly #statusPath: string;
+  readonly #pin: ClaudePin;
+  readonly #startUp: StartUp;
+  #status: Status | undefined;
+  #turnOpen = false;
+  #idleSince = 0;
+  #silentTurn = false;
+
+  constructor(private readonly subject: Subject) {
+    const { env, process, cwd } = subject;
+    const home = resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
+    this.#statusPath = join(home, 'sessions', `${process.pid}.json`);
+    this.#pin = new ClaudePin(subject, home);
+    this.#startUp = new StartUp(process.startedAt);
+  }
+
+  wantsScreen(): boolean {
+    return !this.#status?.status || this.#silentTurn;
+  }
+
+  async observe(view: View): Promise<Sighting> {
+    const { now, screen, pane } = view;
+    const read = readStatus(this.#statusPath, this.subject.process);
+    // A file that is half written, or just removed by a clean exit, leaves the last status standing.
+    if (read && read !== 'torn') this.#status = read;
+    await this.#pin.update(this.#status, screen, now);
+    const { log } = this.#pin;
+    const transcript = transcriptSince(log, this.subject.process.startedAt);
+
+    const { usable, source, ...reading } = this.#status?.status
+      ? this.#fromStatus(this.#status, transcript, now)
+      : this.#fromLogAndScreen(transcript, view);
+    this.#startUp.note(usable, now);
+    if (this.#turnOpen && !reading.turnOpen) this.#idleSince = now;
+    this.#turnOpen = reading.turnOpen;
+    const facts = { ...logFacts(log, transcript), ...reading };
+
+    this.#silentTurn = reading.turnOpen && !facts.busyWith && now - (facts.progressAt ?? now) > view.policy.stallMs / 2;
+    // Busy with no turn in the log: /compact, or sub-agents at work in the background.
+    if (reading.turnOpen && transcript.turn && !isOpen(transcript)) facts.busyWith = 'sub-agent';
+    if (this.#silentTurn && showsCompaction(screen)) Object.assign(facts, { busyWith: 'compaction', doing: 'compacting' });
+    const unlogged = !reading.turnOpen && !reading.waiting && transcript.turn?.outcome === 'open';
+    if (unlogged && now - this.#idleSince >= LOG_LAG_MS) {
+      const endedAt = Math.max(this.#status?.changedAt ?? 0, transcript.progressAt ?? 0);
+      Object.assign(facts, {
+        turn: { ...transcript.turn, outcome: 'interrupted', endedAt },
+        busyWith: undefined,
+        doing: undefined,
+      });
+    }
+
+    const unsettled = read === 'torn' || (this.#status?.status === 'busy' && !reading.turnOpen);
+    return {
+      facts: {
+        ...facts,
+        started: this.#startUp.over || reading.turnOpen,
+        conversation: this.#pin.conversation,
+        drawnAt: pane.drawnAt,
+        sources: { pin: this.#pin.source, turn: source, waiting: this.#status?.status ? source : 'the screen' },
+      },
+      watch: [this.#statusPath, log?.path ?? this.#pin.expected ?? []].flat(),
+      lookInMs: this.#startUp.lookInMs(now),
+      rereadInMs: unsettled && now - (this.#status?.changedAt ?? now) < LOCAL_COMMAND_MS ? 100 : undefined,
+    };
+  }
+
+  async receiptLogs(): Promise<string[]> {
+    return this.#pin.candidates();
+  }
+
+  confirmLog(path: string): void {
+    this.#pin.confirm(path, 'our own message turned up in it');
+  }
+
+  /** /exit and SIGHUP remove the status file; a kill leaves it. */
+  leftCleanly(): boolean | undefined {
+    if (statOf(this.#statusPath)) return false;
+    return this.#status ? true : undefined;
+  }
+
+  #fromStatus({ status, waitingFor, changedAt, promptedAt }: Status, transcript: Transcript, now: number): Reading {
+    const waiting = status === 'waiting' ? waitingKind(waitingFor) : undefined;
+    const isTurn = this.#turnOpen || isOpen(transcript) || promptedAt > changedAt - 1000 || now - changedAt >= LOCAL_COMMAND_MS;
+    // A status that we have never seen leaves the decision to the log.
+    const known = ['idle', 'busy', 'shell'].includes(status);
+    return {
+      turnOpen: known ? status === 'busy' && isTurn : waiting === 'dialog' ? this.#turnOpen : isOpen(transcript),
+      waiting,
+      backgroundShell: status === 'shell',
+      usable: !waiting,
+      source: `its status file, which says "${[status, waitingFor].filter(Boolean).join(': ')}"`,
+    };
+  }
+
+  #fromLogAndScreen(transcript: Transcript, { screen, pane, lookedAt }: View): Reading {
+    const waiting = screen && readDialog(screen);
+    const composer = screen ? readComposer(screen) : undefined;
+    const usable = !waiting && composer !== undefined && composer.kind !== 'absent';
+    const working = showsWork(screen);
+    if (!this.#pin.log?.makesSense) {
+      const doubt =
+        this.#startUp.over && !this.#status ? 'Its log is not known for certain, so its state is read from the pane.' : undefined;
+      return { turnOpen: working, waiting, usable, doubt, source: 'the screen' };
+    }
+    // An early Esc logs nothing. It leaves the prompt as a draft, on a screen that has gone still.
+    const escaped =
+      composer?.kind === 'draft' && !working && transcript.openCalls.length === 0 && lookedAt - pane.drawnAt > STILL_MS;
+    const turnOpen = transcript.turn?.tentative
+      ? working || lookedAt < (transcript.progressAt ?? 0)
+      : isOpen(transcript) && !escaped;
+    return { turnOpen, waiting, usable, source: 'its log, as this release keeps no status' };
+  }
+}

@@ -1,0 +1,94 @@
+// What the rest of the product needs to know about an agent CLI. Supporting another means one more folder here.
+import { basename } from 'node:path';
+import type { Composer, Facts } from '../core/facts.ts';
+import type { Policy } from '../core/policy.ts';
+import type { LogEvent } from '../core/transcript.ts';
+import type { Key } from '../system/keys.ts';
+import type { Pane } from '../system/panes.ts';
+import type { Process, Processes } from '../system/processes.ts';
+import type { Screen } from '../system/screen.ts';
+import type { Json } from './json.ts';
+
+/** Turns one log's records into events. It may remember earlier records. */
+export type Parser = (record: Json) => LogEvent[];
+
+export interface View {
+  pane: Pane;
+  /** The latest capture, if the observer has asked for one. */
+  screen?: Screen;
+  /** When tmux was asked. A file event brings a new `now` with the same pane. */
+  lookedAt: number;
+  now: number;
+  policy: Policy;
+}
+
+export interface Sighting {
+  facts: Omit<Facts, 'life'>;
+  /** Files whose change is news in itself. */
+  watch: string[];
+  /** Files and folders whose change means that the pane is worth a look. */
+  hints?: string[];
+  /** The pane needs another look this soon. */
+  lookInMs?: number;
+  /** The files need another read this soon. */
+  rereadInMs?: number;
+}
+
+/** Follows one process for as long as it lives. A new process gets a new observer, and so a clean record. */
+export interface Observer {
+  wantsScreen(pane: Pane): boolean;
+  observe(view: View): Promise<Sighting>;
+  /** The logs in which text that we type could turn up. */
+  receiptLogs(): Promise<string[]>;
+  /** Our own text was found in this log, which proves whose it is. */
+  confirmLog?(path: string): void;
+  /** Once the process is gone and no exit status is known: did it leave on purpose? Undefined if nothing tells. */
+  leftCleanly(): boolean | undefined;
+}
+
+export interface Subject {
+  process: Process;
+  /** The variables that `Cli.variables` names, as the process has them. */
+  env: Record<string, string>;
+  cwd: string;
+  processes: Processes;
+  /** The log that an earlier supervisor had pinned for this same process. */
+  knownLog?: string;
+}
+
+export interface LaunchRequest {
+  briefing: string;
+  model?: string;
+  /** The conversation to carry on with. */
+  resume?: string;
+  /** The ways to write `tx`, whose `msg`, `done` and `coord` are approved for this launch alone. */
+  tx: string[];
+  path: string;
+  /** Folders outside the agent's own that it must be able to reach. */
+  extraFolders: string[];
+}
+
+export interface Cli {
+  name: string;
+  command: string;
+  install?: string;
+  variables: string[];
+  recognises(process: Process): boolean;
+  observer(subject: Subject): Observer;
+  launchArgs(request: LaunchRequest): string[];
+  /** Absent if no text can be delivered to it. */
+  typing?: { composer(screen: Screen): Composer; submit: Key; clear?: string };
+  /** Absent if it keeps no log that we can read. */
+  log?: { parser: () => Parser; owns(record: Json): boolean };
+}
+
+const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*)$/i;
+
+export const isScript = ({ argv }: Process): boolean => INTERPRETER.test(basename(argv[0] ?? ''));
+
+/** The program that a process runs, looking through an interpreter, and the arguments that it was given. */
+export function programOf(process: Process): { path: string; name: string; args: string[] } {
+  const at = isScript(process) ? process.argv.findIndex((word, index) => index > 0 && !word.startsWith('-')) : 0;
+  const path = process.argv[at] ?? '';
+  return { path, name: basename(path).replace(/^\.|\.(exe|[cm]?js|py)$/g, ''), args: process.argv.slice(at + 1) };
+}

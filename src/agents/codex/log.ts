@@ -1,0 +1,123 @@
+import type { LogEvent } from '../../core/transcript.ts';
+import type { Parser } from '../cli.ts';
+import { isObject, type Json, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+
+const WAITING_TOOLS = /wait|write_stdin|sleep/i;
+/** Parts of a result that differ between runs of the same command. */
+const VOLATILE = /(Wall time:?|Chunk ID:|(?:chunk_id|wall_time_seconds|duration_seconds|session_id)\\*":)\s*\\*"?[\w.+-]+/g;
+
+function callEvent(item: Json): LogEvent {
+  const name = string(item.name) || 'shell';
+  const input = string(item.arguments) || string(item.input) || JSON.stringify(item.action ?? '');
+  // Current models send a script that calls the shell tool; older ones call it directly.
+  const command = /\b(?:cmd|command)"?:\s*(?:\[(?:"[^"]*",\s*)*)?"((?:[^"\\]|\\.){1,200})/.exec(input.slice(0, 2000))?.[1];
+  return {
+    kind: 'call',
+    id: string(item.call_id),
+    label: command ? `${name}: ${command.replace(/\\(.)/g, (_, escaped: string) => (escaped === 'n' ? ' ' : escaped))}` : name,
+    signature: signature(name + input),
+    waits: WAITING_TOOLS.test(name) || input.includes('write_stdin') || WAITS.test(input),
+  };
+}
+
+function itemEvents(item: Json): LogEvent[] {
+  const type = string(item.type);
+  if (/^(function|custom_tool|local_shell)_call$/.test(type)) return [callEvent(item)];
+  if (type.endsWith('_call_output')) {
+    return [
+      { kind: 'result', id: string(item.call_id), signature: signature(JSON.stringify(item.output ?? '').replace(VOLATILE, '')) },
+    ];
+  }
+  return type === 'reasoning' || type.endsWith('_call') ? [{ kind: 'output' }] : [];
+}
+
+function endEvent({ error }: Json): LogEvent {
+  if (!isObject(error)) return { kind: 'turn-end', outcome: 'done' };
+  const info = JSON.stringify(error.codex_error_info ?? '');
+  const outcome = info.includes('usage_limit') ? 'limited' : 'failed';
+  return { kind: 'turn-end', outcome, error: string(error.message), login: /"http_status_code":401|unauthorized/.test(info) };
+}
+
+/** The limit that is in the way is the fullest one; of two that are full, the later. */
+function limitEvents(limits: Json): LogEvent[] {
+  const [fullest] = [object(limits.primary), object(limits.secondary)]
+    .filter((window) => number(window.resets_at) > 0)
+    .sort((a, b) => number(b.used_percent) - number(a.used_percent) || number(b.resets_at) - number(a.resets_at));
+  return fullest ? [{ kind: 'limit', resetsAt: number(fullest.resets_at) * 1000 }] : [];
+}
+
+export function codexParser(): Parser {
+  /** Releases before February 2026 log neither the start nor the end of a turn. */
+  let marksTurns = false;
+  let total = 0;
+  let run = 0;
+
+  function usageEvents(info: Json): LogEvent[] {
+    const usage = object(info.total_token_usage);
+    if (!('input_tokens' in usage)) return [];
+    // The totals are cumulative, and some releases start them again on a resume.
+    if (number(usage.input_tokens) < total) run += 1;
+    total = number(usage.input_tokens);
+    const [context, window] = [
+      number(object(info.last_token_usage).total_tokens),
+      number(info.model_context_window) || undefined,
+    ];
+    return [{ kind: 'usage', key: `run ${run}`, input: total, output: number(usage.output_tokens), context, window }];
+  }
+
+  function messageEvents(event: Json): LogEvent[] {
+    const prompt = (text: string): LogEvent[] => [
+      { kind: 'prompt', text, typed: true, starts: marksTurns ? 'never' : 'if-closed' },
+    ];
+    switch (event.type) {
+      case 'task_started':
+      case 'turn_started':
+        marksTurns = true;
+        return [{ kind: 'turn-start' }];
+      case 'task_complete':
+      case 'turn_complete':
+        return [endEvent(event)];
+      case 'turn_aborted':
+        return [{ kind: 'turn-end', outcome: 'interrupted' }];
+      case 'user_message':
+        return prompt(string(event.message));
+      case 'agent_message':
+        return [
+          marksTurns || event.phase === 'commentary'
+            ? { kind: 'output' }
+            : { kind: 'turn-end', outcome: 'done', tentative: true },
+        ];
+      case 'item_completed': {
+        const item = object(event.item);
+        if (item.type === 'UserMessage')
+          return prompt(
+            objects(item.content)
+              .map((part) => string(part.text))
+              .join('\n'),
+          );
+        // A command's end can land in a later turn or in none, so it is no sign of progress.
+        return item.type === 'AgentMessage' || item.type === 'ContextCompaction' ? [{ kind: 'output' }] : [];
+      }
+      case 'token_count':
+        return [...usageEvents(object(event.info)), ...limitEvents(object(event.rate_limits))];
+      default:
+        return [];
+    }
+  }
+
+  return (record) => {
+    const payload = object(record.payload);
+    const events: LogEvent[] =
+      record.type === 'event_msg'
+        ? messageEvents(payload)
+        : record.type === 'response_item'
+          ? itemEvents(payload)
+          : record.type === 'turn_context' && payload.model
+            ? [{ kind: 'model', model: string(payload.model) }]
+            : [];
+    return events.map((event) => ({ ...event, at: time(record.timestamp) }));
+  };
+}
+
+export const isCodexRecord = (record: Json): boolean =>
+  isObject(record.payload) && /^(session_meta|event_msg|response_item|turn_context)$/.test(string(record.type));

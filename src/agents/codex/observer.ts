@@ -1,0 +1,176 @@
+import { join, resolve } from 'node:path';
+import type { Facts, Waiting } from '../../core/facts.ts';
+import { isOpen, type Transcript, type Turn } from '../../core/transcript.ts';
+import type { Pane } from '../../system/panes.ts';
+import type { Observer, Sighting, Subject, View } from '../cli.ts';
+import { logFacts, StartUp, Streak, transcriptSince } from '../log-facts.ts';
+import { CodexPin } from './pin.ts';
+import {
+  dialogKind,
+  readComposer,
+  readEnding,
+  readTitle,
+  showsBackgroundShell,
+  showsCompaction,
+  showsWork,
+  type Title,
+} from './screen.ts';
+import { dayFolder } from './threads.ts';
+
+/** The cursor also hides for an instant while the screen is redrawn. */
+const HIDDEN_MS = 100;
+const DISAGREEMENT_MS = 3000;
+const LAUNCH_SPIN_MS = 5000;
+/** An approval dialog follows its tool call by about this much, and is never logged. */
+const DIALOG_DELAY_MS = 300;
+
+export class CodexObserver implements Observer {
+  readonly #home: string;
+  readonly #pin: CodexPin;
+  readonly #startUp: StartUp;
+  readonly #hidden = new Streak();
+  readonly #disagreement = new Streak();
+  #scannedAt = -Infinity;
+  #titleSpins = false;
+  #named = false;
+  #lastCall: string | undefined;
+  #waiting: Waiting | undefined;
+  /** The turn as the pane shows it, for when no log can be trusted. */
+  #paneTurn: Turn | undefined;
+  #needsScreen = true;
+  #turnOpen = false;
+
+  constructor(private readonly subject: Subject) {
+    const { env, cwd, process } = subject;
+    this.#home = resolve(cwd, env.CODEX_HOME ?? join(env.HOME ?? '/', '.codex'));
+    this.#pin = new CodexPin(subject, this.#home);
+    this.#startUp = new StartUp(process.startedAt);
+  }
+
+  wantsScreen(pane: Pane): boolean {
+    return this.#needsScreen || !pane.cursor.visible;
+  }
+
+  async observe(view: View): Promise<Sighting> {
+    const { pane, screen, now, lookedAt } = view;
+    const pin = this.#pin;
+    const title = readTitle(pane.title);
+    // Threads only change hands with something drawn in the pane, or with a first prompt.
+    const rescan = (lookedAt > this.#scannedAt && pane.drawnAt > this.#scannedAt) || (!pin.shared && !pin.log && now > lookedAt);
+    if (rescan) this.#scannedAt = lookedAt;
+    await pin.update(title, now, rescan);
+
+    const paneBusy = title.busy || (!this.#titleSpins && showsWork(screen));
+    const waiting = this.#readWaiting(view);
+    const launching = title.busy && !showsWork(screen) && now - this.subject.process.startedAt < LAUNCH_SPIN_MS;
+    const titled = pane.title !== '' || now - this.subject.process.startedAt > LAUNCH_SPIN_MS;
+    this.#startUp.note(screen !== undefined && readComposer(screen).kind !== 'absent' && titled && !launching, now);
+
+    const trusted = this.#checkLog(title, paneBusy, view);
+    const transcript = this.#transcript();
+    // A process that runs its own turns and has no rollout yet has had no turn, whatever its title says.
+    const byPane = pin.log ? !trusted : pin.shared;
+    const facts: Partial<Facts> = byPane ? this.#fromPane(paneBusy && this.#startUp.over, view) : this.#fromLog(transcript, view);
+    this.#turnOpen = facts.turnOpen === true;
+    const silent = now - (facts.progressAt ?? now) > view.policy.stallMs / 2;
+    this.#needsScreen = byPane || !this.#startUp.over || !this.#turnOpen || silent;
+
+    const call = transcript.openCalls.at(-1)?.id;
+    const mayAsk = call !== undefined && call !== this.#lastCall;
+    this.#lastCall = call;
+    const unsure = pane.cursor.visible === (this.#waiting !== undefined) && this.#startUp.over;
+    return {
+      facts: {
+        ...facts,
+        turnOpen: this.#turnOpen,
+        started: this.#startUp.over || (this.#turnOpen && !byPane),
+        waiting,
+        backgroundShell: !this.#turnOpen && showsBackgroundShell(screen),
+        conversation: pin.conversation,
+        drawnAt: pane.drawnAt,
+        sources: {
+          pin: pin.source,
+          turn: byPane ? `its title, which is "${pane.title}"` : 'its log',
+          waiting: `its cursor, which is ${pane.cursor.visible ? 'visible' : 'hidden'}`,
+        },
+      },
+      watch: [pin.log, ...pin.busyChildren]
+        .flatMap((log) => log?.path ?? [])
+        .concat(pin.log || pin.shared ? [] : dayFolder(this.#home, now)),
+      // Each prompt is appended to the history, also the first of a thread that we have not seen yet.
+      hints: [join(this.#home, 'history.jsonl'), ...(byPane ? [dayFolder(this.#home, now)] : [])],
+      lookInMs: unsure && !waiting ? HIDDEN_MS : mayAsk ? DIALOG_DELAY_MS : this.#startUp.lookInMs(now),
+    };
+  }
+
+  receiptLogs(): Promise<string[]> {
+    return this.#pin.candidates();
+  }
+
+  confirmLog(path: string): void {
+    this.#pin.confirm(path);
+    this.#scannedAt = -Infinity;
+  }
+
+  leftCleanly(): boolean | undefined {
+    return this.#turnOpen ? false : undefined;
+  }
+
+  /** The daemon carries a turn on after its pane's process has gone, so there an earlier process's turn still counts. */
+  #transcript(): Transcript {
+    return transcriptSince(this.#pin.log, this.#pin.shared ? 0 : this.subject.process.startedAt);
+  }
+
+  #readWaiting({ pane, screen, lookedAt }: View): Waiting | undefined {
+    const drawn = screen?.lines.some((line) => line !== '') ?? false;
+    const hidden = !pane.cursor.visible && screen?.cursor.visible === false && drawn;
+    const redrawing =
+      showsWork(screen) && screen?.lines.some((line, y) => line.startsWith('›') && screen.lines[y - 1]?.startsWith('───'));
+    this.#waiting = this.#hidden.lasted(hidden && !redrawing, lookedAt, HIDDEN_MS) ? dialogKind(screen, pane.title) : undefined;
+    return this.#waiting;
+  }
+
+  /** False if the pinned log cannot be believed. A pin that rested on a receipt is released instead. */
+  #checkLog(title: Title, paneBusy: boolean, { lookedAt }: View): boolean {
+    const pin = this.#pin;
+    const open = isOpen(this.#transcript()) || pin.busyChildren.length > 0;
+    this.#titleSpins ||= title.busy && (open || pin.shared) && this.#startUp.over;
+    // Only a title that has been seen to spin says anything by standing still.
+    const differs = pin.log !== undefined && this.#titleSpins && !this.#waiting && open !== paneBusy;
+    const lasting = this.#disagreement.lasted(differs, lookedAt, DISAGREEMENT_MS);
+    const renewed = this.#named && !title.named;
+    this.#named = title.named;
+    if (pin.isInferred && (lasting || renewed)) pin.release();
+    // A title also spins while tool servers start, and a frozen or custom one says nothing: the process's own log stands.
+    return pin.log?.makesSense === true;
+  }
+
+  #fromLog(transcript: Transcript, { screen }: View): Partial<Facts> {
+    const facts = { ...logFacts(this.#pin.log, transcript), turnOpen: isOpen(transcript) };
+    // An old release's answer only ends the turn if the pane agrees.
+    if (transcript.turn?.tentative && showsWork(screen)) return { ...facts, turnOpen: true };
+    if (this.#pin.busyChildren.length > 0)
+      return { ...facts, turnOpen: true, busyWith: 'sub-agent', doing: facts.doing ?? 'sub-agents' };
+    return facts.turnOpen && showsCompaction(screen) ? { ...facts, busyWith: 'compaction', doing: 'compacting' } : facts;
+  }
+
+  #fromPane(busy: boolean, { screen, now }: View): Partial<Facts> {
+    const last = this.#paneTurn;
+    const ending = busy ? undefined : readEnding(screen);
+    if (busy && last?.outcome !== 'open') this.#paneTurn = { startedAt: now, outcome: 'open' };
+    else if (!busy && (last || ending) && !this.#waiting) {
+      const same = last && last.outcome === (ending?.outcome ?? 'done');
+      if (!same) this.#paneTurn = { startedAt: last?.startedAt ?? now, endedAt: now, outcome: 'done', ...ending };
+    }
+    return {
+      turnOpen: busy,
+      turn: this.#paneTurn,
+      detail: this.#paneTurn?.error,
+      log: undefined,
+      warning: logFacts(this.#pin.log, this.#transcript()).warning,
+      doubt: this.#pin.log
+        ? undefined
+        : "It runs under Codex's shared daemon, where its log cannot be told for certain. Its state is read from the pane.",
+    };
+  }
+}

@@ -1,0 +1,127 @@
+import { join } from 'node:path';
+import { isOpen } from '../../core/transcript.ts';
+import type { Subject } from '../cli.ts';
+import { PinnedLog } from '../pinned-log.ts';
+import { codexParser } from './log.ts';
+import type { Title } from './screen.ts';
+import { createdAt, daemonPid, dayFolder, heldThreads, readLineage, threadOfRollout } from './threads.ts';
+
+interface Thread {
+  id: string;
+  /** When it was made or taken up by this process. */
+  appearedAt: number;
+  log?: PinnedLog;
+  lineage?: ReturnType<typeof readLineage>;
+}
+
+const lastSign = ({ appearedAt, log }: Thread): number => Math.max(appearedAt, log?.transcript.turn?.startedAt ?? 0);
+
+/**
+ * Which thread is this pane's. A process that runs its own turns holds the files, and those decide. Plain `codex`
+ * leaves them to a daemon that holds every pane's, so there only the title or our own receipt can tell.
+ */
+export class CodexPin {
+  /** The process holds no thread itself. */
+  shared = true;
+  source = 'none yet';
+  #threads = new Map<string, Thread>();
+  #current: Thread | undefined;
+  /** The thread in which our own text turned up. */
+  #proven: string | undefined;
+  #scanned = false;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly home: string,
+  ) {
+    this.#proven = subject.knownLog && threadOfRollout(subject.knownLog);
+  }
+
+  get log(): PinnedLog | undefined {
+    return this.#current?.log;
+  }
+
+  get conversation(): string | undefined {
+    return this.#current?.id;
+  }
+
+  /** The logs of the current thread's sub-agents that are still at work. */
+  get busyChildren(): PinnedLog[] {
+    const children = [...this.#threads.values()].filter(({ lineage }) => lineage?.parent && lineage.parent === this.#current?.id);
+    return children.flatMap(({ log }) => (log && isOpen(log.transcript) ? log : []));
+  }
+
+  /** Resting on our receipt alone, which says nothing of what the person has done in the pane since. */
+  get isInferred(): boolean {
+    return this.shared && this.#current !== undefined && this.#current.id === this.#proven;
+  }
+
+  confirm(path: string): void {
+    this.#proven = threadOfRollout(path);
+  }
+
+  release(): void {
+    this.#proven = this.#current = undefined;
+    this.source = 'none: the pane has moved on to another thread';
+  }
+
+  async candidates(): Promise<string[]> {
+    return [...(await this.#held(true))].map(([id, path]) => path ?? join(dayFolder(this.home, createdAt(id)), `*${id}.jsonl`));
+  }
+
+  /** `rescan`: something has happened that may have changed which files are held. */
+  async update(title: Title, now: number, rescan: boolean): Promise<void> {
+    if (rescan || (this.#proven !== undefined && !this.#current && this.shared)) await this.#scan(title, now);
+    for (const thread of this.#threads.values()) {
+      if (thread.log && !(await thread.log.update())) thread.log = undefined;
+      thread.lineage ??= thread.log && readLineage(thread.log.path);
+    }
+    this.#choose(title);
+  }
+
+  async #held(askDaemon: boolean): Promise<Map<string, string | undefined>> {
+    const { processes, process } = this.subject;
+    const own = heldThreads(await processes.openFiles(process.pid));
+    if (own.size > 0) this.shared = false;
+    const daemon = this.shared && askDaemon ? daemonPid(this.home) : undefined;
+    return daemon ? heldThreads(await processes.openFiles(daemon)) : own;
+  }
+
+  async #scan(title: Title, now: number): Promise<void> {
+    const held = await this.#held(title.thread !== undefined || this.#proven !== undefined);
+    const isOurs = (id: string, path?: string): boolean =>
+      (title.thread ? id.startsWith(title.thread) : id === this.#proven) ||
+      (this.#current !== undefined &&
+        path !== undefined &&
+        (this.#threads.get(id)?.lineage ?? readLineage(path))?.parent === this.#current.id);
+    const threads = new Map<string, Thread>();
+    for (const [id, path] of held) {
+      if (this.shared && !isOurs(id, path)) continue;
+      const thread = this.#threads.get(id) ?? { id, appearedAt: this.#scanned ? now : createdAt(id) };
+      if (path && path !== thread.log?.path) thread.log = new PinnedLog(path, codexParser);
+      threads.set(id, thread);
+    }
+    // A look-up that finds nothing is no reason to let go: the pin stays until another thread takes its place.
+    if (this.#current && threads.size === 0) threads.set(this.#current.id, this.#current);
+    if (this.shared && !threads.has(this.#proven ?? '')) this.#proven = undefined;
+    this.#threads = threads;
+    this.#scanned = true;
+  }
+
+  #choose({ thread: prefix }: Title): void {
+    const roots = [...this.#threads.values()].filter(({ lineage }) => !lineage?.isSubAgent);
+    if (prefix) {
+      [this.#current, this.#proven] = [roots.find(({ id }) => id.startsWith(prefix)), undefined];
+      this.source = 'the thread id in its title';
+    } else if (this.shared) {
+      this.#current = roots.find(({ id }) => id === this.#proven);
+      if (this.#current) this.source = 'our own message turned up in it';
+    } else {
+      // A thread with no first line yet may be a sub-agent's, so it cannot take over from a turn in progress.
+      const busy = this.log !== undefined && isOpen(this.log.transcript);
+      const known = roots.filter((thread) => thread.lineage || !busy || thread === this.#current);
+      this.#current = known.toSorted((a, b) => lastSign(b) - lastSign(a))[0];
+      this.source = 'the files that its process holds open';
+    }
+  }
+}

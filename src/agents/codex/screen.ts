@@ -1,0 +1,67 @@
+import type { Composer, Waiting } from '../../core/facts.ts';
+import type { TurnEnd } from '../../core/transcript.ts';
+import { lastLines, type Screen } from '../../system/screen.ts';
+
+const PROMPT = /^[›▌]( |$)/;
+const RULE = /^─{3}/;
+
+/** Past prompts and menu choices start with the same sign. Only the composer has the visible cursor in it. */
+export function readComposer({ lines, solid, cursor }: Screen): Composer {
+  const top = lines.findLastIndex((line, y) => y <= cursor.y && /^\S/.test(line));
+  if (!cursor.visible || !PROMPT.test(lines[top] ?? '') || cursor.x < 2) return { kind: 'absent' };
+  // Older releases draw no rules, and end the composer with an empty line.
+  const ruled = RULE.test(lines[top - 1] ?? '');
+  const bottom = lines.findIndex((line, y) => y > cursor.y && (ruled ? RULE.test(line) : line === ''));
+  const text = solid
+    .slice(top, bottom < 0 ? cursor.y + 1 : bottom)
+    .map((line) => line.slice(2))
+    .join('\n')
+    .trim();
+  return text || cursor.y > top || cursor.x > 2 ? { kind: 'draft', text } : { kind: 'empty' };
+}
+
+/** What kind of dialog hides the cursor. */
+export function dialogKind(screen: Screen | undefined, title: string): Waiting {
+  const text = lastLines(screen, 20).join('\n');
+  if (/Sign in with ChatGPT|Finish signing in/.test(text)) return 'login';
+  if (/Question \d+\/\d+|to submit answer/.test(text)) return 'question';
+  return title.includes('Action Required') || /Would you like to (run|make|grant)/.test(text) ? 'permission' : 'dialog';
+}
+
+export const showsWork = (screen: Screen | undefined): boolean =>
+  lastLines(screen, 10).some((line) => /^\S .*\((\d+[hms] ?)+• esc to/u.test(line));
+
+export const showsCompaction = (screen: Screen | undefined): boolean =>
+  lastLines(screen, 10).some((line) => /^\S Compacting/u.test(line));
+
+export const showsBackgroundShell = (screen: Screen | undefined): boolean =>
+  lastLines(screen, 8).some((line) => /\d+ background terminals? running/.test(line));
+
+/** How the last turn ended, for a pane whose log is not known. Errors and interrupts print a line that starts with `■`. */
+export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
+  if (!screen) return undefined;
+  const composer = screen.lines.findLastIndex((line, y) => y <= screen.cursor.y && PROMPT.test(line));
+  const last = screen.lines.slice(0, Math.max(composer, 0)).findLastIndex((line) => /^[■•›▸]/.test(line));
+  if (!screen.lines[last]?.startsWith('■')) return undefined;
+  const error = screen.lines
+    .slice(last, last + 2)
+    .join(' ')
+    .slice(2)
+    .trim();
+  if (/interrupted/.test(error)) return { outcome: 'interrupted' };
+  return /usage limit/.test(error) ? { outcome: 'limited', error } : { outcome: 'failed', error, login: /\b401\b/.test(error) };
+}
+
+export interface Title {
+  busy: boolean;
+  /** The start of the thread's id, where `tui.terminal_title` has it. */
+  thread?: string;
+  /** The default title names the thread from its first prompt on, and stops after /new. */
+  named: boolean;
+}
+
+export const readTitle = (title: string): Title => ({
+  busy: /^[\u2800-\u28ff]|^\[ [!.] \] Action Required|^(Working|Thinking|Waiting) \| [0-9a-f]{8}-/.test(title),
+  thread: /[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{2,12}/.exec(title)?.[0],
+  named: title.includes(' | '),
+});

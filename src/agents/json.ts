@@ -1,0 +1,28 @@
+// Logs have no schema and change with each release, so they are read leniently; zod on each line costs a third more CPU.
+import { createHash } from 'node:crypto';
+
+export type Json = Readonly<Record<string, unknown>>;
+
+const NOTHING: Json = {};
+
+export const isObject = (value: unknown): value is Json => typeof value === 'object' && value !== null && !Array.isArray(value);
+export const object = (value: unknown): Json => (isObject(value) ? value : NOTHING);
+export const objects = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
+export const string = (value: unknown): string => (typeof value === 'string' ? value : '');
+export const number = (value: unknown): number => (typeof value === 'number' && Number.isFinite(value) ? value : 0);
+export const time = (value: unknown): number | undefined => Date.parse(string(value)) || undefined;
+
+export function parseRecord(line: string): Json | undefined {
+  try {
+    const value: unknown = JSON.parse(line.trim());
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Stands for a tool's arguments or result, which can be megabytes. */
+export const signature = (text: string): string => createHash('sha1').update(text).digest('base64');
+
+/** A command that sleeps or waits. Repeating one is polling, not looping. */
+export const WAITS = /(?:^|[^\w-]|\\n)(?:sleep|wait|watch|timeout|inotifywait|setTimeout)\b|--watch\b|--wait\b/;

@@ -1,0 +1,67 @@
+import type { Facts } from '../core/facts.ts';
+import { oneLine } from '../core/text.ts';
+import { EMPTY_TRANSCRIPT, type Transcript } from '../core/transcript.ts';
+import type { PinnedLog } from './pinned-log.ts';
+
+/** A composer must stay this long in a new process, because a start-up offer can cover it just after it shows. */
+const STAY_MS = 600;
+const YOUNG_MS = 10_000;
+
+/** A killed turn is never closed, not even by a resume. What an earlier process left says nothing about this one. */
+export function transcriptSince(log: PinnedLog | undefined, startedAt: number): Transcript {
+  if (!log?.makesSense) return EMPTY_TRANSCRIPT;
+  const { transcript } = log;
+  const { model, context, progressAt } = transcript;
+  return (progressAt ?? 0) >= startedAt ? transcript : { ...EMPTY_TRANSCRIPT, model, context };
+}
+
+/** The facts that come from the log in the same way for every CLI. */
+export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Partial<Facts> {
+  const call = transcript.openCalls.at(-1);
+  return {
+    log: log?.path,
+    turn: transcript.turn,
+    busyWith: call && 'tool',
+    doing: call && oneLine(call.label, 80),
+    looping: transcript.looping,
+    progressAt: transcript.progressAt,
+    model: transcript.model,
+    context: transcript.context,
+    detail: transcript.turn?.error,
+    warning:
+      log && !log.makesSense ? `Its log has stopped making sense (${log.path}), so its state is read from the pane.` : undefined,
+  };
+}
+
+/** Tells when a CLI's start-up is over. */
+export class StartUp {
+  #shownAt: number | undefined;
+  #over = false;
+
+  constructor(private readonly processStartedAt: number) {}
+
+  get over(): boolean {
+    return this.#over;
+  }
+
+  /** `usable`: the composer shows, or a turn runs, and no dialog is in the way. */
+  note(usable: boolean, now: number): void {
+    this.#shownAt = usable ? (this.#shownAt ?? now) : undefined;
+    this.#over ||= this.#shownAt !== undefined && (now - this.#shownAt >= STAY_MS || now - this.processStartedAt > YOUNG_MS * 6);
+  }
+
+  /** A starting CLI gets quick looks, but not for ever. */
+  lookInMs(now: number): number | undefined {
+    return !this.#over && (this.#shownAt !== undefined || now - this.processStartedAt < YOUNG_MS) ? 300 : undefined;
+  }
+}
+
+/** How long something has been true without a break. */
+export class Streak {
+  #since: number | undefined;
+
+  lasted(isTrue: boolean, now: number, ms: number): boolean {
+    this.#since = isTrue ? (this.#since ?? now) : undefined;
+    return this.#since !== undefined && now - this.#since >= ms;
+  }
+}

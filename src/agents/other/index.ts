@@ -1,0 +1,89 @@
+// Any CLI whose log we cannot read. Its state comes from its pane alone: recent output is work, and patterns find dialogs.
+import { basename } from 'node:path';
+import type { Composer } from '../../core/facts.ts';
+import type { CliConfig } from '../../storage/config.ts';
+import { lastLines, type Screen } from '../../system/screen.ts';
+import { type Cli, type Observer, programOf, type Sighting, type View } from '../cli.ts';
+
+const DIALOG_LINES = 5;
+const COMMON_DIALOGS = [String.raw`[\[(]y(es)?/no?[\])]`, 'Do you want to', 'Press enter to'];
+
+export const PROFILES: Record<string, CliConfig> = {
+  opencode: { dialogs: ['Allow once', 'Permission required', 'enter (submit|confirm)'] },
+  gemini: {
+    dialogs: ['Allow (once|execution)', 'Apply this change', 'Waiting for user confirmation', String.raw`No, suggest changes`],
+  },
+  aider: { dialogs: [String.raw`\(Y\)es/\(N\)o.*:$`] },
+};
+
+class PaneObserver implements Observer {
+  #shown: string | undefined;
+  #changedAt = 0;
+
+  constructor(
+    private readonly dialogs: RegExp[],
+    private readonly watchOnly: boolean,
+  ) {}
+
+  wantsScreen(): boolean {
+    return true;
+  }
+
+  async observe({ screen, pane, now, lookedAt, policy }: View): Promise<Sighting> {
+    // tmux's own activity time is shared by all the panes of a window, so it only dates a change that we have seen.
+    const shown = screen?.lines.join('\n');
+    if (shown !== this.#shown) [this.#shown, this.#changedAt] = [shown, Math.min(pane.drawnAt, lookedAt)];
+    const waiting = lastLines(screen, DIALOG_LINES).some((line) => this.dialogs.some((dialog) => dialog.test(line)));
+    const quietInMs = this.#changedAt + policy.distractionMs - now;
+    // Stillness is only known as of the last look.
+    const turnOpen = lookedAt < this.#changedAt + policy.distractionMs;
+    return {
+      facts: {
+        started: Boolean(shown?.trim()),
+        turnOpen,
+        waiting: waiting ? 'dialog' : undefined,
+        quietSince: this.#changedAt,
+        watchOnly: this.watchOnly,
+        sources: {
+          pin: 'none: we cannot read its log',
+          turn: 'recent output in its pane',
+          waiting: 'patterns in its last lines',
+        },
+      },
+      watch: [],
+      lookInMs: turnOpen && quietInMs < policy.lookIntervalMs ? Math.max(quietInMs, 50) : undefined,
+    };
+  }
+
+  async receiptLogs(): Promise<string[]> {
+    return [];
+  }
+
+  leftCleanly(): undefined {
+    return undefined;
+  }
+}
+
+export function otherCli(name: string, profile: CliConfig): Cli {
+  const dialogs = [...COMMON_DIALOGS, ...(profile.dialogs ?? [])].map((source) => new RegExp(source, 'i'));
+  const empty = profile.composer === undefined ? undefined : new RegExp(profile.composer);
+  const program = profile.process === undefined ? undefined : new RegExp(profile.process);
+  const names = [name, basename(profile.command ?? name)].filter(
+    (word) => !/^(node|bun|npx|python[\d.]*|(ba|z)?sh|env)$/.test(word),
+  );
+  // The pattern describes the cursor's line while nothing is typed there. Anything else could be a draft.
+  const composer = ({ solid, cursor }: Screen): Composer =>
+    [solid[cursor.y] ?? '', (solid[cursor.y] ?? '').padEnd(cursor.x)].some((line) => empty?.test(line))
+      ? { kind: 'empty' }
+      : { kind: 'absent' };
+  return {
+    name,
+    command: name,
+    variables: [],
+    recognises: (process) =>
+      program ? program.test(process.argv.join(' ')) : names.includes(programOf(process).name) || names.includes(process.name),
+    observer: () => new PaneObserver(dialogs, !empty),
+    launchArgs: () => [],
+    typing: empty && { composer, submit: 'Enter' },
+  };
+}

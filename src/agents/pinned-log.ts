@@ -1,0 +1,89 @@
+import { basename, dirname, join } from 'node:path';
+import { listDirectory } from '../system/files.ts';
+import { marker } from '../core/prompts.ts';
+import { EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/transcript.ts';
+import { findLastLine, type Line, Tail } from '../system/tail.ts';
+import type { Parser } from './cli.ts';
+import { parseRecord } from './json.ts';
+
+/** How far back to look for the start of the latest turn. Further back, the turn is taken up in the middle. */
+const ATTACH_LIMIT_BYTES = 8 * 1024 * 1024;
+const GARBAGE_LINES = 5;
+const STRANGE_LINES = 50;
+
+/** One log, followed from its latest turn on. Dropping this object drops every open call and end marker with it. */
+export class PinnedLog {
+  transcript: Transcript = EMPTY_TRANSCRIPT;
+  #tail: Tail | undefined;
+  #parse: Parser;
+  #garbageInARow = 0;
+  #lines = 0;
+
+  constructor(
+    readonly path: string,
+    private readonly parser: () => Parser,
+  ) {
+    this.#parse = parser();
+  }
+
+  /** False when its latest lines are not JSON, or when it has grown long without a record that we know. */
+  get makesSense(): boolean {
+    return this.#garbageInARow < GARBAGE_LINES && (this.transcript !== EMPTY_TRANSCRIPT || this.#lines < STRANGE_LINES);
+  }
+
+  /** Reads what is new. False if the file is gone. */
+  async update(): Promise<boolean> {
+    if (this.#tail) {
+      const result = await this.#tail.read(this.#take);
+      if (result !== 'replaced') return result === 'ok';
+    }
+    const isStart = (line: string): boolean => this.parser()(parseRecord(line) ?? {}).some(startsAfresh);
+    this.#tail = new Tail(this.path, await findLastLine(this.path, isStart, ATTACH_LIMIT_BYTES));
+    this.#parse = this.parser();
+    this.transcript = EMPTY_TRANSCRIPT;
+    this.#garbageInARow = this.#lines = 0;
+    return (await this.#tail.read(this.#take)) !== 'missing';
+  }
+
+  readonly #take = ({ text, oversized }: Line): void => {
+    const record = oversized ? undefined : parseRecord(text);
+    this.#lines += 1;
+    this.#garbageInARow = record || oversized ? 0 : this.#garbageInARow + 1;
+    const events = oversized ? [{ kind: 'oversized', head: text } as const] : record ? this.#parse(record) : [];
+    this.transcript = events.reduce(foldEvent, this.transcript);
+  };
+}
+
+/** A log that does not exist yet may only be known by how its name will end: `folder/*ending`. */
+function expand(path: string): string[] {
+  const [folder, name] = [dirname(path), basename(path)];
+  if (!name.startsWith('*')) return [path];
+  return listDirectory(folder).flatMap((file) => (file.endsWith(name.slice(1)) ? join(folder, file) : []));
+}
+
+/** Looks for our marker in a prompt, after the places where the logs stood when it was pasted. */
+export class ReceiptSearch {
+  readonly #tails = new Map<string, Tail>();
+
+  constructor(
+    readonly id: string,
+    private readonly marks: Readonly<Record<string, number>>,
+    private readonly parser: () => Parser,
+  ) {}
+
+  /** The log that has it. */
+  async find(candidates: readonly string[]): Promise<string | undefined> {
+    const wanted = marker(this.id);
+    for (const path of new Set([...Object.keys(this.marks), ...candidates].flatMap(expand))) {
+      const tail = this.#tails.get(path) ?? new Tail(path, this.marks[path] ?? 0);
+      let found = false;
+      const result = await tail.read(({ text }) => {
+        const events = text.includes(wanted) ? this.parser()(parseRecord(text) ?? {}) : [];
+        found ||= events.some((event) => event.kind === 'prompt' && event.text.includes(wanted));
+      });
+      if (found) return path;
+      this.#tails.set(path, result === 'replaced' ? new Tail(path) : tail);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,71 @@
+import { UserError } from '../core/errors.ts';
+import { iso } from '../core/snapshot.ts';
+import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Outcome, type Turn } from '../core/transcript.ts';
+import { type Line, Tail } from '../system/tail.ts';
+import { claude } from './claude/index.ts';
+import type { Parser } from './cli.ts';
+import { codex } from './codex/index.ts';
+import { parseRecord } from './json.ts';
+
+export interface Replay {
+  cli: string;
+  turns: { startedAt: string; endedAt: string | null; outcome: Outcome; toolCalls: number; looped: boolean }[];
+  /** `input` includes what was read from or written to the provider's cache. */
+  tokens: { input: number; output: number };
+  skippedLines: number;
+}
+
+/** Reads a whole log with the same parsers and the same fold that follow a live one. */
+export async function replayLog(path: string): Promise<Replay> {
+  const turns: (Turn & { toolCalls: number; looped: boolean })[] = [];
+  // Each block of a message repeats its usage, so the last word on each key counts.
+  const usage = new Map<string, { input: number; output: number }>();
+  let reader: { cli: string; parse: Parser } | undefined;
+  let transcript = EMPTY_TRANSCRIPT;
+  let skippedLines = 0;
+
+  const fold = (event: LogEvent): void => {
+    const before = transcript;
+    transcript = foldEvent(before, event);
+    if (event.kind === 'usage') usage.set(event.key, { input: event.input, output: event.output });
+    if (!transcript.turn) return;
+    const isNew = transcript.turn.startedAt !== before.turn?.startedAt || event.kind === 'turn-start';
+    const last = turns.pop();
+    // A turn that the next one finds open was cut off, by an early Esc or a kill, neither of which is logged.
+    if (last && isNew)
+      turns.push(last.outcome === 'open' ? { ...last, outcome: 'interrupted', endedAt: before.progressAt } : last);
+    const { toolCalls = 0, looped = false } = (isNew ? undefined : last) ?? {};
+    turns.push({
+      ...transcript.turn,
+      toolCalls: toolCalls + Number(event.kind === 'call'),
+      looped: looped || transcript.looping,
+    });
+  };
+  const take = ({ text, oversized }: Line): void => {
+    const record = oversized ? undefined : parseRecord(text);
+    if (oversized) fold({ kind: 'oversized', head: text });
+    if (!record) return void (skippedLines += 1);
+    for (const { name, log } of [claude, codex]) if (!reader && log?.owns(record)) reader = { cli: name, parse: log.parser() };
+    reader?.parse(record).forEach(fold);
+  };
+
+  const tail = new Tail(path);
+  if ((await tail.read(take)) === 'missing') throw new UserError('not-found', `Cannot read ${path}.`, 'Check the path.');
+  tail.finish(take);
+  if (!reader) {
+    throw new UserError('failed', `${path} is not a log of Claude Code or Codex.`, '"tx state --json" gives each agent\'s log.');
+  }
+  const total = (key: 'input' | 'output'): number => [...usage.values()].reduce((sum, tokens) => sum + tokens[key], 0);
+  return {
+    cli: reader.cli,
+    turns: turns.map(({ startedAt, endedAt, outcome, toolCalls, looped }) => ({
+      startedAt: iso(startedAt),
+      endedAt: endedAt === undefined ? null : iso(endedAt),
+      outcome,
+      toolCalls,
+      looped,
+    })),
+    tokens: { input: total('input'), output: total('output') },
+    skippedLines,
+  };
+}

@@ -1,0 +1,52 @@
+// Settled messages leave the ledger and the message folder, so that a year's use does not slow start-up.
+import { appendFileSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Delivery } from '../core/message.ts';
+import { attempt, listDirectory, lstatOf } from '../system/files.ts';
+import { deliverySchema } from './ledger-format.ts';
+import type { Records } from './records.ts';
+import { makeSharedFolder, type Workspace } from './workspace.ts';
+
+const KEEP_COUNT = 2000;
+const KEEP_MS = 7 * 86_400_000;
+/** An agent that has just been given a message's path must still find it there. */
+const GRACE_MS = 3_600_000;
+const BATCH = 500;
+const INDEX = /^archive-\d{4}-\d\d\.jsonl$/;
+
+function archivable(records: Records, now: number): Delivery[] {
+  const needed = new Set(records.openDeliveries().map((delivery) => delivery.id));
+  for (const agent of records.agents()) for (const open of [agent.task, ...agent.awaits]) if (open) needed.add(open.id);
+  const settled = records.deliveries().filter((delivery) => !needed.has(delivery.id));
+  const isOld = ({ since }: Delivery, index: number): boolean =>
+    now - since > (index < settled.length - KEEP_COUNT ? GRACE_MS : KEEP_MS);
+  return settled.filter(isOld).slice(0, BATCH);
+}
+
+/** Returns how many it archived. Files from before the ledger are not ours, and stay where they are. */
+export function archiveOld(workspace: Workspace, records: Records, now: number): number {
+  const old = archivable(records, now);
+  if (old.length === 0) return 0;
+  const month = new Date(now).toISOString().slice(0, 7);
+  const folder = join(workspace.shared, 'archive', month);
+  makeSharedFolder(workspace, folder);
+  const lines = old.map((delivery) => `${JSON.stringify({ v: 1, ...delivery })}\n`);
+  appendFileSync(join(workspace.private, `archive-${month}.jsonl`), lines.join(''), { mode: 0o600 });
+
+  for (const { id } of old) records.removeDelivery(id);
+  const stillUsed = new Set(records.deliveries().map((delivery) => delivery.file));
+  for (const { id, file } of old) {
+    if (!file || stillUsed.has(file)) continue;
+    const source = join(workspace.messages, file);
+    if (lstatOf(source)) renameSync(source, join(folder, lstatOf(join(folder, file)) ? `${id}-${file}` : file));
+    records.putFile(file, null);
+  }
+  return old.length;
+}
+
+export const readArchive = (workspace: Workspace): Delivery[] =>
+  listDirectory(workspace.private)
+    .filter((name) => INDEX.test(name))
+    .sort()
+    .flatMap((name) => readFileSync(join(workspace.private, name), 'utf8').split('\n'))
+    .flatMap((line) => attempt(() => deliverySchema.parse(JSON.parse(line))) ?? []);

@@ -1,0 +1,168 @@
+import * as z from 'zod';
+import { messageOf } from '../core/errors.ts';
+import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
+import { attempt, refuseLinks } from '../system/files.ts';
+import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
+import type { Workspace } from './workspace.ts';
+
+const DAY_MS = 86_400_000;
+
+function whole(min: number, max: number, unit: string, fallback: number, about: string) {
+  const error = `must be a whole number of ${unit} from ${min} to ${max}, without quotes`;
+  return z.int({ error }).min(min, { error }).max(max, { error }).optional().meta({ description: about, default: fallback });
+}
+const flag = (fallback: boolean, about: string) =>
+  z.boolean({ error: 'must be true or false, without quotes' }).optional().meta({ description: about, default: fallback });
+const time = (min: number, fallback: number, about: string) => whole(min, 7 * DAY_MS, 'milliseconds', fallback, about);
+
+const defaults = DEFAULT_POLICY;
+
+export const workspaceConfigSchema = z.strictObject({
+  $schema: z.string().optional(),
+  version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
+  state: z
+    .strictObject({
+      enabled: flag(defaults.enabled, 'Detect distraction and recover. When off, states are shown and messages delivered.'),
+      auto_recovery: flag(defaults.autoRecovery, 'Nudge, interrupt, restart and resume agents without being asked.'),
+      distraction_threshold: time(
+        0,
+        defaults.distractionMs,
+        'Milliseconds of idleness with a task open that count as distracted.',
+      ),
+      stall_threshold: time(100, defaults.stallMs, 'Milliseconds without progress inside a turn that count as stalled.'),
+      nudge_delay: time(0, defaults.nudgeDelayMs, 'Milliseconds between the squirrel and the automatic nudge.'),
+      activity_check_interval: whole(50, 60_000, 'milliseconds', defaults.lookIntervalMs, 'Milliseconds between looks at tmux.'),
+      persist_interval: time(
+        0,
+        defaults.persistIntervalMs,
+        'Milliseconds between writes of a state file whose state is unchanged.',
+      ),
+      max_distraction_count: whole(
+        0,
+        1000,
+        'distractions',
+        defaults.maxDistractions,
+        'Distractions per task before the error state.',
+      ),
+    })
+    .optional(),
+  beta: z
+    .strictObject({
+      auto_spawn_on_message: flag(defaults.autoSpawn, 'Start an agent that is sent a message and is not running.'),
+    })
+    .optional(),
+  limits: z
+    .strictObject({
+      message_size: whole(1024, 16 * 1024 * 1024, 'bytes', defaults.maxMessageBytes, 'The largest message file, in bytes.'),
+      queue_depth: whole(1, 10_000, 'messages', defaults.maxQueueDepth, 'Messages that may wait for one agent.'),
+      live_agents: whole(1, 2000, 'agents', defaults.maxAgents, 'Spawned agents that may run at once.'),
+      exchanges_per_hour: whole(
+        1,
+        10_000,
+        'messages',
+        defaults.maxExchangesPerHour,
+        'Messages in a row between agents, per hour.',
+      ),
+    })
+    .optional(),
+});
+
+const pattern = z.string().refine((source) => attempt(() => new RegExp(source)), { error: 'must be a regular expression' });
+
+const cliSchema = z.strictObject({
+  command: z.string().min(1, { error: 'must name a program' }).optional(),
+  args: z.array(z.string()).optional(),
+  process: pattern.optional(),
+  dialogs: z.array(pattern).optional(),
+  composer: pattern.optional(),
+});
+export type CliConfig = z.infer<typeof cliSchema>;
+
+const userConfigSchema = workspaceConfigSchema.extend({
+  clis: z.record(z.string().regex(/^\w[\w-]{0,31}$/), cliSchema, { error: 'must map plain names to settings' }).optional(),
+});
+type ConfigFile = z.infer<typeof userConfigSchema>;
+
+export interface Config {
+  policy: Policy;
+  clis: Record<string, CliConfig>;
+  problems: string[];
+  /** What each file last held that could be read. It stays in force while the file is broken. */
+  files: { user: ConfigFile; workspace: ConfigFile };
+}
+
+function remove(value: unknown, [key = '', ...rest]: readonly PropertyKey[]): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (rest.length > 0 && !Array.isArray(Reflect.get(value, key))) remove(Reflect.get(value, key), rest);
+  else Reflect.deleteProperty(value, key);
+}
+
+/** Keeps every setting that is right, and reports each one that is not. */
+function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string[]): ConfigFile {
+  for (const issue of schema.safeParse(file.value).error?.issues ?? []) {
+    const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
+    for (const path of paths) {
+      const name = path.join('.');
+      const why =
+        name === 'clis' ? 'is only read from your user config, as a workspace may not choose programs' : 'is not a setting';
+      const unknown = `${file.locate(path)}: "${name}" ${why}.`;
+      problems.push(
+        `${issue.code === 'unrecognized_keys' ? unknown : describeIssue(file, issue)} It is ignored until you mend it.`,
+      );
+      remove(file.value, path);
+    }
+  }
+  return schema.safeParse(file.value).data ?? {};
+}
+
+function policyOf({ user, workspace }: Config['files']): Policy {
+  const state = { ...user.state, ...workspace.state };
+  const limits = { ...user.limits, ...workspace.limits };
+  return {
+    enabled: state.enabled ?? defaults.enabled,
+    autoRecovery: state.auto_recovery ?? defaults.autoRecovery,
+    autoSpawn: workspace.beta?.auto_spawn_on_message ?? user.beta?.auto_spawn_on_message ?? defaults.autoSpawn,
+    distractionMs: state.distraction_threshold ?? defaults.distractionMs,
+    stallMs: state.stall_threshold ?? defaults.stallMs,
+    nudgeDelayMs: state.nudge_delay ?? defaults.nudgeDelayMs,
+    lookIntervalMs: state.activity_check_interval ?? defaults.lookIntervalMs,
+    persistIntervalMs: state.persist_interval ?? defaults.persistIntervalMs,
+    maxDistractions: state.max_distraction_count ?? defaults.maxDistractions,
+    maxMessageBytes: limits.message_size ?? defaults.maxMessageBytes,
+    maxQueueDepth: limits.queue_depth ?? defaults.maxQueueDepth,
+    maxAgents: limits.live_agents ?? defaults.maxAgents,
+    maxExchangesPerHour: limits.exchanges_per_hour ?? defaults.maxExchangesPerHour,
+  };
+}
+
+/** Never throws and never writes: what is wrong comes back in `problems`. */
+export function loadConfig(workspace: Workspace, previous?: Config): Config {
+  const problems: string[] = [];
+  const load = (path: string, schema: z.ZodType<ConfigFile>, last: ConfigFile | undefined, follow: boolean): ConfigFile => {
+    try {
+      if (!follow) refuseLinks(workspace.root, path);
+      const file = readJsonc(path, { follow });
+      return file ? salvage(file, schema, problems) : {};
+    } catch (error) {
+      problems.push(`${messageOf(error)} Until then, ${last ? 'its last good settings' : 'the defaults'} apply.`);
+      return last ?? {};
+    }
+  };
+  const files = {
+    // A user's own config is often a link into their dotfiles.
+    user: load(workspace.userConfig, userConfigSchema, previous?.files.user, true),
+    workspace: load(workspace.config, workspaceConfigSchema, previous?.files.workspace, false),
+  };
+  return { policy: policyOf(files), clis: files.user.clis ?? {}, problems, files };
+}
+
+export const STARTER_CONFIG = `{
+  "version": 1,
+  "state": {
+    "distraction_threshold": ${defaults.distractionMs}, // ms of idleness with a task open before the squirrel
+    "nudge_delay": ${defaults.nudgeDelayMs}, // ms from the squirrel to the automatic nudge
+    "max_distraction_count": ${defaults.maxDistractions}, // per task; the next one is an error
+    "auto_recovery": true // false: only tell me
+  }
+}
+`;

@@ -1,0 +1,145 @@
+// Mesh and agent configs, in TX's format. Fields that we do not use are allowed, as TX's own configs have many.
+import { join } from 'node:path';
+import * as z from 'zod';
+import { isName } from '../core/address.ts';
+import { UserError } from '../core/errors.ts';
+import type { Mesh, MeshAgent } from '../core/mesh.ts';
+import { decodeText, listDirectory, readBounded, refuseLinks } from '../system/files.ts';
+import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A briefing is one argument, and Linux limits those to 128 KB. */
+const PROMPT_LIMIT_BYTES = 96 * 1024;
+const NAME = '[A-Za-z0-9_][A-Za-z0-9_-]{0,47}';
+
+const text = (description: string) => z.string().optional().meta({ description });
+
+export const meshConfigSchema = z.looseObject({
+  version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
+  mesh: text("The mesh's name, which is also the file's."),
+  description: text('What the mesh is for. Its agents are told.'),
+  type: z
+    .enum(['persistent', 'ephemeral'], { error: 'must be "persistent" or "ephemeral"' })
+    .optional()
+    .meta({ description: 'A persistent mesh has one instance, without an id in its name.' }),
+  agents: z
+    .array(
+      z
+        .string()
+        .regex(new RegExp(`^(${NAME}/){0,3}${NAME}$`), {
+          error: 'must be "name" or "category/name", of letters, digits, - and _',
+        }),
+      {
+        error: 'must be a list of agent names, such as ["writer", "reviewer"]',
+      },
+    )
+    .min(1, { error: 'must name at least one agent' })
+    .meta({ description: 'Each is a folder under meshes/agents, as "name" or "category/name".' }),
+  entry_point: text('The agent that gets a message addressed to the mesh. The default is the first.'),
+  completion_agent: text('The agent whose report finishes the mesh.'),
+  routing: z
+    .record(z.string(), z.record(z.string(), z.record(z.string(), z.string())))
+    .optional()
+    .meta({ description: 'agent -> status -> destination (an agent, or "core") -> when to take that route' }),
+});
+
+export const agentConfigSchema = z.looseObject({
+  version: meshConfigSchema.shape.version,
+  name: text("The agent's name, which is also its folder's."),
+  description: text('What the agent does.'),
+  options: z
+    .looseObject({
+      cli: z
+        .string()
+        .regex(/^\w[\w-]{0,31}$/, { error: 'must be the name of a CLI, such as "claude" or "codex"' })
+        .optional()
+        .meta({
+          description: 'claude, codex, or a CLI that your user config defines.',
+          examples: ['claude', 'codex'],
+        }),
+      // It becomes an argument, so it must not be able to pass for an option.
+      model: z
+        .string()
+        .regex(/^\w[\w.:/@[\]-]{0,99}$/, { error: 'must be the name of a model, such as "sonnet"' })
+        .optional()
+        .meta({
+          description: "The model's name, as the CLI knows it.",
+        }),
+    })
+    .optional(),
+});
+
+export const meshConfigPath = (workspace: Workspace, name: string): string =>
+  join(workspace.meshes, 'mesh-configs', `${name}.json`);
+
+function readChecked<T>(workspace: Workspace, path: string, schema: z.ZodType<T>): { config: T; file: JsonFile } | undefined {
+  refuseLinks(workspace.root, path);
+  const file = readJsonc(path);
+  if (!file) return undefined;
+  const { data, error } = schema.safeParse(file.value);
+  if (error)
+    throw new UserError(
+      'failed',
+      error.issues
+        .map((issue) => describeIssue(file, issue))
+        .slice(0, 3)
+        .join(' '),
+    );
+  return { config: data, file };
+}
+
+/** An agent needs no folder: without one it has only the briefing. */
+function readAgent(workspace: Workspace, reference: string): MeshAgent {
+  const folder = join(workspace.meshes, 'agents', reference);
+  const options = readChecked(workspace, join(folder, 'config.json'), agentConfigSchema)?.config.options;
+  const [prompt, task] = ['prompt.md', 'task.md'].map((name) => {
+    const bytes = readBounded(join(folder, name), PROMPT_LIMIT_BYTES);
+    return (bytes && decodeText(bytes).trim()) || undefined;
+  });
+  return { name: lastSegment(reference), cli: options?.cli, model: options?.model, prompt, task };
+}
+
+const lastSegment = (reference: string): string => reference.slice(reference.lastIndexOf('/') + 1);
+
+/** Undefined if the mesh has no config. */
+export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
+  const found = isName(name) ? readChecked(workspace, meshConfigPath(workspace, name), meshConfigSchema) : undefined;
+  if (!found) return undefined;
+  const { config, file } = found;
+  const names = config.agents.map(lastSegment);
+  const refuse = (path: PropertyKey[], problem: string, remedy: string): never => {
+    throw new UserError('failed', `${file.locate(path)}: ${problem}`, remedy);
+  };
+  const member = (path: string[], reference: string): string =>
+    names.includes(lastSegment(reference))
+      ? lastSegment(reference)
+      : refuse(path, `"${reference}" is not one of the mesh's agents.`, `Use one of ${names.join(', ')}, or add it to "agents".`);
+
+  if (config.mesh !== undefined && config.mesh !== name) {
+    refuse(['mesh'], `"mesh" is "${config.mesh}", but the file is ${name}.json.`, 'Make them the same.');
+  }
+  const repeated = names.findIndex((agent, index) => names.indexOf(agent) !== index);
+  if (repeated >= 0) refuse(['agents', repeated], `two agents are called "${names[repeated]}".`, 'Rename one.');
+  for (const [agent, statuses] of Object.entries(config.routing ?? {})) {
+    member(['routing', agent], agent);
+    for (const [status, targets] of Object.entries(statuses)) {
+      // `core` and `mesh/agent` lead out of the mesh.
+      const inside = Object.keys(targets).filter((target) => !/^(core|user)$|\//.test(target));
+      for (const target of inside) member(['routing', agent, status, target], target);
+    }
+  }
+  return {
+    name,
+    description: config.description,
+    persistent: config.type === 'persistent' || name === 'core',
+    agents: config.agents.map((reference) => readAgent(workspace, reference)),
+    entryPoint: member(['entry_point'], config.entry_point ?? names[0] ?? ''),
+    completionAgent: config.completion_agent && member(['completion_agent'], config.completion_agent),
+    routing: config.routing ?? {},
+  };
+}
+
+export const listMeshes = (workspace: Workspace): string[] =>
+  listDirectory(join(workspace.meshes, 'mesh-configs'))
+    .flatMap((file) => (file.endsWith('.json') && isName(file.slice(0, -5)) ? file.slice(0, -5) : []))
+    .sort();

@@ -1,0 +1,81 @@
+// The published copy of each agent's state, in the shape that TX's tools read.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { type Agent, fileStem, HISTORY_LIMIT, type Transition } from '../core/agent.ts';
+import { iso, transitionViews } from '../core/snapshot.ts';
+import { attempt, lstatOf, readBounded, setAside, stampOf, writeAtomic } from '../system/files.ts';
+import { transitionSchema } from './ledger-format.ts';
+import { makeSharedFolder, type Workspace } from './workspace.ts';
+
+const LIMIT_BYTES = 1024 * 1024;
+
+const storedSchema = z.object({
+  state: z.string(),
+  transitions: z.array(transitionSchema.extend({ at: z.string().transform(Date.parse).pipe(z.number()) })).default([]),
+});
+
+function documentOf(agent: Agent) {
+  const last = agent.history.at(-1);
+  return {
+    version: 1,
+    agentId: agent.id,
+    state: agent.state,
+    reason: agent.reason ?? null,
+    since: iso(agent.since),
+    lastActivity: iso(agent.lastActivity),
+    sessionName: agent.place.session,
+    currentTask: agent.task?.id ?? null,
+    metadata: {
+      taskStarted: agent.task ? iso(agent.task.startedAt) : null,
+      inactiveCount: agent.nudges,
+      distractionCount: agent.distractionCount,
+      lastTransition: `${last?.from}->${last?.to}`,
+      cli: agent.cli,
+      socket: agent.place.socket,
+      pane: agent.place.pane,
+      conversation: agent.conversation ?? null,
+    },
+    transitions: transitionViews(agent.history),
+  };
+}
+
+export class StateFiles {
+  readonly #written = new Map<string, { text: string; stamp: string }>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly onCorrupt: (path: string, aside: string) => void,
+  ) {}
+
+  /** Writes the file if the agent has changed, or if someone has deleted or damaged it. */
+  publish(agent: Agent, now: number): void {
+    const path = this.#pathOf(agent.id);
+    const text = `${JSON.stringify(documentOf(agent), undefined, 2)}\n`;
+    const [last, stamp] = [this.#written.get(agent.id), stampOf(lstatOf(path))];
+    if (last?.text === text && last.stamp === stamp) return;
+    makeSharedFolder(this.workspace, this.workspace.stateFiles);
+    if (stamp && stamp !== last?.stamp && !this.#read(agent.id)) this.onCorrupt(path, setAside(path, now));
+    writeAtomic(path, text);
+    this.#written.set(agent.id, { text, stamp: stampOf(lstatOf(path)) });
+  }
+
+  /** The workspace is not trusted, so a state file is only ever read back as history. */
+  history(id: string): Transition[] {
+    return this.#read(id)?.transitions.slice(-HISTORY_LIMIT) ?? [];
+  }
+
+  remove(id: string): void {
+    this.#written.delete(id);
+    makeSharedFolder(this.workspace, this.workspace.stateFiles);
+    rmSync(this.#pathOf(id), { force: true });
+  }
+
+  #pathOf(id: string): string {
+    return join(this.workspace.stateFiles, `${fileStem(id)}.json`);
+  }
+
+  #read(id: string): z.infer<typeof storedSchema> | undefined {
+    return attempt(() => storedSchema.parse(JSON.parse(String(readBounded(this.#pathOf(id), LIMIT_BYTES)))));
+  }
+}

@@ -1,0 +1,100 @@
+// Which workspace a folder belongs to, and where everything about it is kept.
+import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { UserError } from '../core/errors.ts';
+import { attempt, lstatOf, makeFolder, readBounded, statOf, writeAtomic } from '../system/files.ts';
+
+export interface Workspace {
+  root: string;
+  /** The environment of this process, or a demo's. Nothing below reads `process.env`. */
+  env: NodeJS.ProcessEnv;
+  config: string;
+  userConfig: string;
+  meshes: string;
+  /** `.ai/tx`, which agents can write and we do not trust. */
+  shared: string;
+  messages: string;
+  stateFiles: string;
+  /** Under the user's state folder, out of a sandboxed agent's reach. */
+  private: string;
+  lock: string;
+}
+
+export const digest = (content: string | Buffer, length: number): string =>
+  createHash('sha256').update(content).digest('hex').slice(0, length);
+
+const readLine = (path: string): string | undefined => attempt(() => readBounded(path, 4096)?.toString().trim());
+
+/** The main checkout, if `folder` is a linked worktree that this checkout knows of. */
+function mainCheckoutOf(folder: string): string | undefined {
+  const pointer = /^gitdir: (.*)$/.exec(readLine(join(folder, '.git')) ?? '')?.[1];
+  const admin = pointer && resolve(folder, pointer);
+  if (!admin || basename(dirname(admin)) !== 'worktrees' || basename(resolve(admin, '../..')) !== '.git') return undefined;
+  // Any folder can claim to be a worktree, so the repository must point back.
+  const back = attempt(() => realpathSync(resolve(admin, readLine(join(admin, 'gitdir')) ?? '')));
+  return back === join(folder, '.git') ? attempt(() => realpathSync(resolve(admin, '../../..'))) : undefined;
+}
+
+/** The nearest folder upward with `.ai/tx`, `.tx` or `.git`; a linked worktree means its main checkout. */
+export function nearestRoot(start: string): string | undefined {
+  for (let folder = start; ; folder = dirname(folder)) {
+    if (['.ai/tx', '.tx', '.git'].some((name) => lstatOf(join(folder, name)))) return mainCheckoutOf(folder) ?? folder;
+    if (folder === dirname(folder)) return undefined;
+  }
+}
+
+export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
+  const start = attempt(() => realpathSync(resolve(cwd, env.TX_ROOT ?? '')));
+  if (!start || !statOf(start)?.isDirectory()) {
+    const remedy = env.TX_ROOT ? 'Correct TX_ROOT, or unset it.' : 'Change to your project first.';
+    throw new UserError('not-found', `The folder ${env.TX_ROOT || cwd} does not exist.`, remedy);
+  }
+  const root = env.TX_ROOT ? start : (nearestRoot(start) ?? start);
+  const xdg = (variable: string, fallback: string): string => {
+    const value = env[variable];
+    return value && isAbsolute(value) ? value : join(env.HOME ?? homedir(), fallback);
+  };
+  const key = digest(root, 12);
+  return {
+    root,
+    env,
+    config: join(root, '.tx/config.json'),
+    userConfig: join(xdg('XDG_CONFIG_HOME', '.config'), 'tx/config.json'),
+    meshes: join(root, 'meshes'),
+    shared: join(root, '.ai/tx'),
+    messages: join(root, '.ai/tx/msgs'),
+    stateFiles: join(root, '.ai/tx/state/agents'),
+    private: join(xdg('XDG_STATE_HOME', '.local/state'), 'tx', key),
+    // Not TMPDIR: an editor and a shell must agree on it, and a socket's path is limited to about 100 bytes.
+    lock: `/tmp/tx-${process.getuid?.()}/${key}`,
+  };
+}
+
+/** Makes a folder under `.ai/tx`, which ignores itself in git. */
+export function makeSharedFolder(workspace: Workspace, folder: string): void {
+  makeFolder(workspace.root, folder);
+  const ignore = join(workspace.shared, '.gitignore');
+  if (!lstatOf(ignore)) writeAtomic(ignore, '*\n');
+}
+
+/** The tmux server that a plain `tmux` would reach from this environment, unless TX_TMUX_SOCKET names another. */
+export function tmuxSocket(env: NodeJS.ProcessEnv): string {
+  const given = env.TX_TMUX_SOCKET || env.TMUX?.replace(/,\d+,-?\d+$/, '');
+  const path = given ? resolve(given) : join(env.TMUX_TMPDIR || '/tmp', `tmux-${process.getuid?.()}`, 'default');
+  // One server must have one name, or its agents would be adopted twice.
+  const real = (folder: string): string => attempt(() => realpathSync(folder)) ?? join(real(dirname(folder)), basename(folder));
+  return real(path);
+}
+
+const NOT_INHERITED =
+  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_AGENT|TX_API_TOKEN|ELECTRON_.*|VSCODE_.*|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*|CI))$/;
+
+/** An environment for a process that we start, without what only describes our own place in an editor, pane or agent. */
+export const inheritable = (env: NodeJS.ProcessEnv): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) =>
+      value !== undefined && /^[A-Za-z_]\w*$/.test(name) && !NOT_INHERITED.test(name) ? [[name, value]] : [],
+    ),
+  );

@@ -1,0 +1,122 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { codeOf, UserError } from '../core/errors.ts';
+
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, X_OK } = fs.constants;
+
+export const randomHex = (bytes: number): string => randomBytes(bytes).toString('hex');
+
+/** For reads of things that may be gone by now, such as a process or a log. */
+export function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export const statOf = (path: string): fs.Stats | undefined => attempt(() => fs.statSync(path, { throwIfNoEntry: false }));
+export const lstatOf = (path: string): fs.Stats | undefined => attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+export const listDirectory = (path: string): string[] => attempt(() => fs.readdirSync(path)) ?? [];
+
+/** Changes whenever the file does. */
+export const stampOf = (stats: fs.Stats | undefined): string => (stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}` : '');
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+const linkRefused = (path: string): UserError =>
+  new UserError('refused', `${path} is a symbolic link, which could lead outside the workspace.`, 'Put the real thing there.');
+
+/** Refuses a path on which anything below `root` is a symbolic link. */
+export function refuseLinks(root: string, path: string): void {
+  for (let at = path; at !== root && isInside(root, at); at = dirname(at))
+    if (lstatOf(at)?.isSymbolicLink()) throw linkRefused(at);
+}
+
+/** Makes a folder in the workspace, but never the workspace itself, which its owner may have deleted. */
+export function makeFolder(root: string, path: string): void {
+  refuseLinks(root, path);
+  fs.statSync(root);
+  fs.mkdirSync(path, { recursive: true });
+}
+
+/** Reads a regular file that someone else controls. Undefined if it does not exist. */
+export function readBounded(path: string, limitBytes: number, { follow = false } = {}): Buffer | undefined {
+  let file: number;
+  try {
+    // Without O_NONBLOCK, a named pipe in the file's place would hang the whole extension host.
+    file = fs.openSync(path, O_RDONLY | O_NONBLOCK | (follow ? 0 : O_NOFOLLOW));
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw codeOf(error) === 'ELOOP' ? linkRefused(path) : error;
+  }
+  try {
+    const stats = fs.fstatSync(file);
+    if (!stats.isFile()) throw new UserError('refused', `${path} is not a regular file.`, 'Put a file there, or remove it.');
+    if (stats.size > limitBytes) {
+      throw new UserError('refused', `${path} has ${stats.size} bytes, over the limit of ${limitBytes}.`, 'Make it shorter.');
+    }
+    return fs.readFileSync(file);
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+/** Text as editors save it: UTF-8 or UTF-16 by its mark, else Windows-1252 if it is not valid UTF-8; any line ending. */
+export function decodeText(bytes: Buffer): string {
+  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0;
+  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8';
+  const text = attempt(() => new TextDecoder(encoding, { fatal: true }).decode(bytes)) ?? decodeLegacy(bytes);
+  return text.replace(/\r\n?/g, '\n');
+}
+
+// Node 20's decoder reads Windows-1252 as Latin-1, which has control characters in place of these.
+const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
+
+function decodeLegacy(bytes: Buffer): string {
+  const damaged = bytes.toString('utf8');
+  // One good multi-byte character shows that it is UTF-8 with a flaw, not another encoding.
+  if (/[^\x00-\x7f\ufffd]/.test(damaged)) return damaged.replace(/^\ufeff/, '');
+  return bytes.toString('latin1').replace(/[\x80-\x9f]/g, (character) => WINDOWS_1252.charAt(character.charCodeAt(0) - 0x80));
+}
+
+interface WriteOptions {
+  mode?: number;
+  /** Survive a power cut, at the price of two flushes. */
+  durable?: boolean;
+  /** Fail with EEXIST instead of replacing a file. */
+  exclusive?: boolean;
+}
+
+/** A reader sees the old content or the new, never a part. */
+export function writeAtomic(path: string, text: string, { mode = 0o644, durable, exclusive }: WriteOptions = {}): void {
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 40)}.${randomHex(4)}.tmp`);
+  try {
+    fs.writeFileSync(temporary, text, { mode, flag: 'wx', flush: durable });
+    (exclusive ? fs.linkSync : fs.renameSync)(temporary, path);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+  if (!durable) return;
+  const folder = fs.openSync(dirname(path), 'r');
+  attempt(() => fs.fsyncSync(folder));
+  fs.closeSync(folder);
+}
+
+/** Keeps a damaged file beside its replacement, and returns its new path. */
+export function setAside(path: string, now: number): string {
+  const aside = `${path}.corrupt-${now}`;
+  fs.renameSync(path, aside);
+  return aside;
+}
+
+/** Relative entries of PATH are skipped, because they would let the workspace choose the program. */
+export function findProgram(name: string, searchPath = ''): string | undefined {
+  const candidates = name.includes('/') ? [name] : searchPath.split(delimiter).map((folder) => join(folder, name));
+  const runs = (path: string): boolean => attempt(() => (fs.accessSync(path, X_OK), true)) ?? false;
+  return candidates.find((path) => isAbsolute(path) && statOf(path)?.isFile() && runs(path));
+}

@@ -1,0 +1,14 @@
+import { execa } from 'execa';
+import { UserError } from '../core/errors.ts';
+import { findProgram } from './files.ts';
+
+/** Hooks and the file monitor are programs that the repository chooses. */
+const NO_PROGRAMS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+
+export async function git(cwd: string, args: string[], env: NodeJS.ProcessEnv): Promise<{ ok: boolean; output: string }> {
+  const program = findProgram('git', env.PATH);
+  if (!program) throw new UserError('not-found', 'git is not installed, or not on PATH.', 'Install it, or leave out --worktree.');
+  const options = { cwd, env, extendEnv: false, reject: false, timeout: 120_000, stdin: 'ignore' } as const;
+  const result = await execa(program, [...NO_PROGRAMS, ...args], options);
+  return { ok: !result.failed, output: (result.failed ? result.stderr : result.stdout).trim() };
+}

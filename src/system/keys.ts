@@ -1,0 +1,50 @@
+// The only code that sends keys. tmux itself checks, in the same call, that the pane is as we last read it.
+import { randomHex } from './files.ts';
+import { FINGERPRINT, type Pane } from './panes.ts';
+import type { Tmux } from './tmux.ts';
+
+export type Key = 'Enter' | 'Tab' | 'Escape';
+
+/** Copy mode strips a paste's brackets, a synchronized pane repeats the key next door, and a dead one crashes tmux 3.3a. */
+export const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;
+
+const guarded = (pane: Pane, commands: string, otherwise: string): string[] => [
+  'if-shell',
+  '-F',
+  '-t',
+  pane.id,
+  `#{==:${FINGERPRINT},${pane.fingerprint}}`,
+  `${commands} ; display -p sent`,
+  otherwise,
+];
+
+/** Pastes and submits as one step, and leaves `token` on the pane. False if the pane had changed. */
+export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key, token: string): Promise<boolean> {
+  if (!takesKeys(pane)) return false;
+  const buffer = `tx-${token}`;
+  const commands = [
+    `paste-buffer -p -r -d -b ${buffer} -t ${pane.id}`,
+    `set -p -t ${pane.id} @tx_sent ${token}`,
+    `send-keys -t ${pane.id} ${submit}`,
+  ];
+  const args = ['load-buffer', '-b', buffer, '-', ';', ...guarded(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`)];
+  return (await tmux.run(args, text)).trim() === 'sent';
+}
+
+export async function press(tmux: Tmux, pane: Pane, key: Key): Promise<boolean> {
+  return (
+    takesKeys(pane) && (await tmux.run(guarded(pane, `send-keys -t ${pane.id} ${key}`, 'display -p refused'))).trim() === 'sent'
+  );
+}
+
+/**
+ * Whether the paste with this token took place, when its caller died or got no answer. If it did not, it now never
+ * will: the pane's fingerprint changes, so a call that is still on its way is refused.
+ */
+export async function settlePaste(tmux: Tmux, paneId: string, token: string): Promise<boolean> {
+  const revoke = `set -p -t ${paneId} @tx_sent ${randomHex(6)}`;
+  const answer = await tmux.run(['if-shell', '-F', '-t', paneId, `#{==:#{@tx_sent},${token}}`, 'display -p sent', revoke]);
+  if (answer.trim() === 'sent') return true;
+  await tmux.run(['delete-buffer', '-b', `tx-${token}`]).catch(() => undefined);
+  return false;
+}

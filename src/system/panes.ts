@@ -1,0 +1,132 @@
+// Reading tmux: the list of panes, and what they show.
+import { randomHex } from './files.ts';
+import { parseScreen, type Screen } from './screen.ts';
+import { type Tmux, TmuxError } from './tmux.ts';
+
+/** tmux refuses a command line of more than about 16 KB. */
+const CAPTURES_PER_CALL = 80;
+
+const lettersOf = (name: string): string => `#{s/[^A-Za-z0-9]//:${name}}`;
+
+/** Changes whenever keys would land somewhere else than when we looked: a new process, a dialog, a typed character. */
+export const FINGERPRINT = [
+  ...['pid', 'pane_pid', 'pane_dead', 'pane_input_off', 'pane_in_mode', 'pane_synchronized'].map((name) => `#{${name}}`),
+  ...['cursor_x', 'cursor_y', 'cursor_flag', 'alternate_on'].map((name) => `#{${name}}`),
+  ...['pane_current_command', '@tx_agent', '@tx_sent'].map(lettersOf),
+].join('-');
+
+const FIELDS = {
+  id: '#{pane_id}',
+  server: '#{pid}-#{start_time}',
+  session: '#{session_name}',
+  tty: '#{pane_tty}',
+  cwd: '#{pane_current_path}',
+  title: '#{?#{==:#{pane_title},#{host}},,#{pane_title}}',
+  tag: '#{@tx_agent}',
+  status: '#{pane_dead_status}',
+  signal: '#{pane_dead_signal}',
+  activity: '#{window_activity}',
+  fingerprint: FINGERPRINT,
+};
+
+export interface Pane {
+  id: string;
+  server: string;
+  session: string;
+  pid: number;
+  tty: string;
+  cwd: string;
+  /** Empty until a program sets one. */
+  title: string;
+  /** What we wrote on a pane that we started. */
+  tag: string;
+  dead: boolean;
+  exit: { status?: number; signal?: number };
+  inMode: boolean;
+  inputOff: boolean;
+  synchronized: boolean;
+  alternateScreen: boolean;
+  cursor: { x: number; y: number; visible: boolean };
+  /** No output came later. tmux keeps this per window and in whole seconds. */
+  drawnAt: number;
+  fingerprint: string;
+}
+
+/** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
+const formatWith = (separator: string): string => `${Object.values(FIELDS).join(separator)}${separator}`;
+
+export function parsePanes(output: string, separator: string): Pane[] {
+  const names = Object.keys(FIELDS);
+  const values = output.split(separator);
+  const panes: Pane[] = [];
+  for (let start = 0; start + names.length < values.length; start += names.length) {
+    const raw = Object.fromEntries(names.map((name, index) => [name, values[start + index] ?? ''])) as typeof FIELDS;
+    const [, pid = 0, dead, inputOff, inMode, synchronized, x = 0, y = 0, visible, alternate] = raw.fingerprint
+      .split('-')
+      .map(Number);
+    const { server, session, tty, cwd, title, tag, fingerprint } = raw;
+    panes.push({
+      id: raw.id.trim(),
+      server,
+      session,
+      pid,
+      tty,
+      cwd,
+      title,
+      tag,
+      dead: dead === 1,
+      exit: raw.signal ? { signal: Number(raw.signal) || 1 } : raw.status ? { status: Number(raw.status) } : {},
+      inMode: Boolean(inMode),
+      inputOff: inputOff === 1,
+      synchronized: synchronized === 1,
+      alternateScreen: alternate === 1,
+      cursor: { x, y, visible: visible === 1 },
+      drawnAt: (Number(raw.activity) + 1) * 1000,
+      fingerprint,
+    });
+  }
+  return panes.filter((pane) => /^%\d+$/.test(pane.id));
+}
+
+export async function listPanes(tmux: Tmux): Promise<Pane[]> {
+  const separator = `|${randomHex(4)}|`;
+  try {
+    const panes = parsePanes(await tmux.run(['list-panes', '-a', '-F', formatWith(separator)]), separator);
+    if (panes.length === 0) throw new TmuxError('failed', 'tmux answered with no panes and no error');
+    // A window that is linked into several sessions is listed once for each.
+    return [...new Map(panes.toReversed().map((pane) => [pane.id, pane])).values()].toReversed();
+  } catch (error) {
+    if (error instanceof TmuxError && /no current target|no sessions/.test(error.message)) return [];
+    throw error;
+  }
+}
+
+/** A pane that has gone is left out, and with it the rest of its batch until the next look. */
+export async function captureScreens(tmux: Tmux, ids: readonly string[]): Promise<Map<string, Screen>> {
+  const screens = new Map<string, Screen>();
+  const separator = randomHex(4);
+  const footer = `${separator} #{pane_id} #{cursor_x} #{cursor_y} #{cursor_flag}`;
+  for (let start = 0; start < ids.length; start += CAPTURES_PER_CALL) {
+    const batch = ids.slice(start, start + CAPTURES_PER_CALL);
+    const args = batch.flatMap((id) => ['capture-pane', '-pe', '-t', id, ';', 'display', '-p', '-t', id, footer, ';']);
+    const output = await tmux.run(args.slice(0, -1)).catch((error: unknown) => {
+      if (error instanceof TmuxError && /can't find pane/.test(error.message)) return error.output;
+      throw error;
+    });
+    const parts = output.split(new RegExp(`${separator} (%\\d+) (\\d+) (\\d+) (\\d)\\n?`));
+    for (let at = 0; at + 4 < parts.length; at += 5) {
+      const [ansi = '', id = '', x, y, visible] = parts.slice(at, at + 5);
+      screens.set(id, parseScreen(ansi, { x: Number(x), y: Number(y), visible: visible === '1' }));
+    }
+  }
+  return screens;
+}
+
+/** One pane and its screen at the same instant. */
+export async function readPane(tmux: Tmux, id: string): Promise<{ pane: Pane; screen: Screen }> {
+  const separator = `|${randomHex(4)}|`;
+  const output = await tmux.run(['display', '-p', '-t', id, formatWith(separator), ';', 'capture-pane', '-pe', '-t', id]);
+  const [pane] = parsePanes(output, separator);
+  if (!pane) throw new TmuxError('failed', `tmux has no pane ${id}`);
+  return { pane, screen: parseScreen(output.slice(output.lastIndexOf(separator) + separator.length + 1), pane.cursor) };
+}

@@ -1,0 +1,82 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import { codeOf } from '../core/errors.ts';
+import { attempt, listDirectory } from './files.ts';
+import type { Process, Processes, ProcessStatus } from './processes.ts';
+
+/** USER_HZ, which is 100 on every Linux that Node runs on. */
+const MS_PER_TICK = 10;
+const TREE_LIMIT = 200;
+
+const readProc = (path: string): string => attempt(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
+const bootedAt = (): number => Date.now() - Number.parseFloat(readProc('uptime')) * 1000;
+
+function readStatus(pid: number, boot: number): (ProcessStatus & { name: string; parent: number; tty: string }) | undefined {
+  let text: string;
+  try {
+    text = readFileSync(`/proc/${pid}/stat`, 'utf8');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ESRCH') return undefined;
+    throw error;
+  }
+  // The name may hold spaces and brackets. Fields are numbered as in proc(5).
+  const rest = text.slice(text.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number): string => rest[number - 3] ?? '';
+  const wait = Number(field(52));
+  return {
+    pid,
+    name: text.slice(text.indexOf('(') + 1, text.lastIndexOf(')')),
+    parent: Number(field(4)),
+    tty: field(7),
+    birth: field(22),
+    startedAt: boot + (Number(field(22)) - 2) * MS_PER_TICK,
+    stopped: field(3) === 'T' || field(3) === 't',
+    foreground: field(5) === field(8),
+    exit: field(3) !== 'Z' ? undefined : wait & 0x7f ? { signal: wait & 0x7f } : { status: wait >> 8 },
+  };
+}
+
+const childrenOf = (pid: number): number[] =>
+  listDirectory(`/proc/${pid}/task`).flatMap(
+    (thread) => readProc(`${pid}/task/${thread}/children`).match(/\d+/g)?.map(Number) ?? [],
+  );
+
+function onTerminal(root: number, boot: number): Process[] {
+  const found: Process[] = [];
+  const queue = [root];
+  let terminal: string | undefined;
+  for (const pid of queue) {
+    const status = readStatus(pid, boot);
+    if (!status || status.exit || status.tty !== (terminal ??= status.tty)) continue;
+    found.push({ ...status, argv: readProc(`${pid}/cmdline`).replace(/\0+$/, '').split('\0') });
+    if (queue.length < TREE_LIMIT) queue.push(...childrenOf(pid));
+  }
+  return found;
+}
+
+/** Linux. */
+export const procProcesses: Processes = {
+  async inPanes(panes) {
+    const boot = bootedAt();
+    return new Map(panes.map(({ pid }) => [pid, onTerminal(pid, boot)]));
+  },
+
+  async statuses(pids) {
+    const boot = bootedAt();
+    return new Map(pids.flatMap((pid) => readStatus(pid, boot) ?? []).map((status) => [status.pid, status]));
+  },
+
+  async openFiles(pid) {
+    return listDirectory(`/proc/${pid}/fd`).flatMap((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? []);
+  },
+
+  async environment(pid, names) {
+    const entries = readProc(`${pid}/environ`).split('\0');
+    const valueOf = (name: string): string | undefined =>
+      entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+    return Object.fromEntries(names.flatMap((name) => (valueOf(name) ? [[name, valueOf(name) ?? '']] : [])));
+  },
+
+  async hasChildren(pid) {
+    return childrenOf(pid).length > 0;
+  },
+};

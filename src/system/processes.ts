@@ -1,0 +1,30 @@
+export interface ProcessStatus {
+  pid: number;
+  /** With the pid, an identity: pids are used again. */
+  birth: string;
+  /** Never later than the true start. */
+  startedAt: number;
+  stopped: boolean;
+  /** Whether keys typed into its terminal reach it. */
+  foreground: boolean;
+  /** Set once it has ended but not been collected, which is when tmux 3.3a reports no status at all. */
+  exit?: { status?: number; signal?: number };
+}
+
+export interface Process extends ProcessStatus {
+  parent: number;
+  name: string;
+  argv: string[];
+}
+
+/** Looks only where it is pointed, never across the machine. A look-up that fails throws, so that it is not taken for a death. */
+export interface Processes {
+  /** The processes on each pane's terminal, parents first, by the pane's pid. Daemons have left that terminal. */
+  inPanes(panes: readonly { pid: number; tty: string }[]): Promise<Map<number, Process[]>>;
+  /** Those that are gone are left out. */
+  statuses(pids: readonly number[]): Promise<Map<number, ProcessStatus>>;
+  openFiles(pid: number): Promise<string[]>;
+  /** Only the named variables are kept, as the rest may be secret. */
+  environment(pid: number, names: readonly string[]): Promise<Record<string, string>>;
+  hasChildren(pid: number): Promise<boolean>;
+}
