@@ -1,0 +1,110 @@
+// How the editor and the command line talk to the owner, even when it is in the same process.
+import { type IncomingMessage, request } from 'node:http';
+import { createInterface } from 'node:readline';
+import { codeOf, type ErrorCode, messageOf, UserError } from '../core/errors.ts';
+import type { Snapshot } from '../core/snapshot.ts';
+import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { attempt } from '../system/files.ts';
+import { ownerSocket } from '../system/lock.ts';
+import { readBody } from './http.ts';
+import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
+
+const QUICK_MS = 15_000;
+const SLOW_MS = 300_000;
+const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act'];
+
+/** Nobody has acted on the request, so it can be made again once there is an owner. */
+export class NoOwner extends UserError {
+  constructor() {
+    super('unreachable', 'No supervisor is running for this workspace.', 'Start one with "tx serve".');
+  }
+}
+
+export class Sandboxed extends UserError {
+  constructor() {
+    super('refused', 'This sandbox does not let tx reach the supervisor.', 'Only "tx msg" and "tx done" work in it.');
+  }
+}
+
+function translate(error: unknown, repeatable: boolean): UserError {
+  if (error instanceof UserError) return error;
+  const code = String(codeOf(error));
+  if (code === 'EPERM' || code === 'EACCES') return new Sandboxed();
+  if (['ENOENT', 'ECONNREFUSED', 'ENOTSOCK', 'EPIPE'].includes(code) || (repeatable && code === 'ECONNRESET'))
+    return new NoOwner();
+  return new UserError(
+    'failed',
+    `The supervisor did not answer (${messageOf(error)}).`,
+    'Check with "tx state" whether it was done.',
+  );
+}
+
+export class Client {
+  constructor(
+    readonly workspace: Workspace,
+    /** An onlooker does not ask the owner to look at its own tmux server. */
+    private readonly onlooker = false,
+  ) {}
+
+  state(timeoutMs = QUICK_MS): Promise<Snapshot> {
+    return this.#json('GET', 'state', undefined, timeoutMs) as Promise<Snapshot>;
+  }
+
+  call<Name extends keyof Calls>(name: Name, argument: Parameters<Calls[Name]>[0], timeoutMs?: number): ReturnType<Calls[Name]> {
+    return this.#json('POST', name, argument, timeoutMs ?? (SLOW_CALLS.includes(name) ? SLOW_MS : QUICK_MS)) as ReturnType<
+      Calls[Name]
+    >;
+  }
+
+  /** Calls `listener` with each new snapshot. Resolves when the owner goes, or on `signal`. */
+  async watch(listener: (snapshot: Snapshot) => void, signal?: AbortSignal): Promise<void> {
+    const response = await this.#open('GET', 'watch', undefined, 0, signal).catch((error: unknown) => {
+      if (!signal?.aborted) throw translate(error, true);
+    });
+    if (!response) return;
+    const lines = createInterface({ input: response }).on('error', () => {});
+    // A dying owner can cut its last line short.
+    lines.on('line', (line) => {
+      const snapshot = attempt(() => JSON.parse(line) as Snapshot);
+      if (snapshot) listener(snapshot);
+    });
+    await new Promise((resolve) => response.on('close', resolve));
+    lines.close();
+  }
+
+  async #json(method: string, name: string, body: unknown, timeoutMs: number): Promise<unknown> {
+    try {
+      return JSON.parse(await readBody(await this.#open(method, name, body, timeoutMs), Infinity));
+    } catch (error) {
+      throw translate(error, name !== 'act' && name !== 'spawn');
+    }
+  }
+
+  async #open(method: string, name: string, body: unknown, timeout: number, signal?: AbortSignal): Promise<IncomingMessage> {
+    const headers: Record<string, string> = { [PROTOCOL_HEADER]: PROTOCOL_VERSION };
+    if (!this.onlooker) headers[SOCKET_HEADER] = encodeURIComponent(tmuxSocket(this.workspace.env));
+    const options = {
+      socketPath: ownerSocket(this.workspace.lock),
+      path: `/api/${name}`,
+      method,
+      headers,
+      agent: false,
+      timeout,
+      signal,
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const call = request(options, resolve).on('error', reject);
+      const silent = new UserError(
+        'failed',
+        `The supervisor has not answered for ${timeout / 1000} s.`,
+        'If its process is stopped, continue or end it.',
+      );
+      call.on('timeout', () => call.destroy(silent)).end(body === undefined ? undefined : JSON.stringify(body));
+    });
+    if (response.statusCode === 200) return response;
+    const { error } = JSON.parse(await readBody(response, Infinity)) as {
+      error: { code: ErrorCode; problem: string; remedy: string };
+    };
+    throw error.code === 'unreachable' ? new NoOwner() : new UserError(error.code, error.problem, error.remedy);
+  }
+}

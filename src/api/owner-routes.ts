@@ -1,0 +1,91 @@
+// The routes on the owner's socket. Only this user can reach it, so there is no other check of who calls.
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import * as z from 'zod';
+import { UserError } from '../core/errors.ts';
+import { AGENT_ACTIONS } from '../core/requests.ts';
+import { attempt } from '../system/files.ts';
+import { readBody, sendError, sendJson } from './http.ts';
+import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
+
+const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
+/** Changes come in bursts, and a client only needs the latest snapshot. */
+const STREAM_GAP_MS = 100;
+
+const target = z.object({ target: z.string() });
+const message = z.object({ id: z.string() });
+
+const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
+  look: z.object({ wait: z.boolean() }),
+  act: target.extend({ action: z.enum(AGENT_ACTIONS), confirmed: z.boolean() }),
+  spawn: z.object({
+    mesh: z.string(),
+    agent: z.string().optional(),
+    cli: z.string().optional(),
+    task: z.string().optional(),
+    newInstance: z.boolean().optional(),
+    worktree: z.boolean().optional(),
+    env: z.record(z.string(), z.string()),
+    socket: z.string(),
+  }),
+  explain: target,
+  history: target,
+  intake: message,
+  retry: message,
+  discard: message,
+  yield: z.object({}),
+};
+
+/** One snapshot a line, whenever it differs. A client that does not read is sent nothing more until it does. */
+function stream(service: Service, response: ServerResponse): void {
+  let sent = '';
+  let timer: NodeJS.Timeout | undefined;
+  let again = false;
+  const send = (): void => {
+    again = timer !== undefined || response.writableNeedDrain;
+    if (again) return;
+    const snapshot = service.snapshot();
+    const content = JSON.stringify({ ...snapshot, at: '' });
+    if (content !== sent) response.write(`${JSON.stringify(snapshot)}\n`);
+    sent = content;
+    timer = setTimeout(() => {
+      timer = undefined;
+      if (again) send();
+    }, STREAM_GAP_MS);
+  };
+  const unsubscribe = service.subscribe(send);
+  response.writeHead(200, { 'content-type': 'application/x-ndjson' }).on('drain', send);
+  response.on('close', () => (unsubscribe(), clearTimeout(timer)));
+  send();
+}
+
+async function route(service: Service, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const version = request.headers[PROTOCOL_HEADER] ?? PROTOCOL_VERSION;
+  if (version !== PROTOCOL_VERSION) {
+    throw new UserError(
+      'refused',
+      `The supervisor (pid ${process.pid}) speaks protocol ${PROTOCOL_VERSION}, not ${String(version)}.`,
+      'Update both to one release, and restart it.',
+    );
+  }
+  const socket = request.headers[SOCKET_HEADER];
+  const body = await readBody(request, BODY_LIMIT_BYTES);
+  await service.ready(typeof socket === 'string' ? decodeURIComponent(socket) : undefined);
+  if (response.destroyed) return;
+  const name = request.url?.replace('/api/', '') ?? '';
+  if (request.method === 'GET' && name === 'state') return sendJson(response, 200, service.snapshot());
+  if (request.method === 'GET' && name === 'watch') return stream(service, response);
+  if (request.method !== 'POST' || !Object.hasOwn(ARGUMENTS, name)) {
+    throw new UserError(
+      'not-found',
+      `The supervisor (pid ${process.pid}) does not know "${name}".`,
+      'It may be an older release; restart it.',
+    );
+  }
+  const { data, error } = ARGUMENTS[name as keyof Calls].safeParse(attempt(() => JSON.parse(body)));
+  if (error) throw new UserError('usage', `The request for "${name}" is malformed: ${error.issues[0]?.message}.`);
+  sendJson(response, 200, await service.calls[name as keyof Calls](data as never));
+}
+
+export function answer(service: Service, request: IncomingMessage, response: ServerResponse): void {
+  route(service, request, response).catch((error: unknown) => sendError(response, error));
+}

@@ -1,0 +1,34 @@
+import type { Explanation } from '../core/explain.ts';
+import type { AgentAction, Outcome, SpawnRequest } from '../core/requests.ts';
+import type { MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
+
+/** Owner and client may be different releases. Within one version, calls and fields are only ever added. */
+export const PROTOCOL_VERSION = '1';
+export const PROTOCOL_HEADER = 'tx-protocol';
+/** The client's tmux server, which the owner then looks at too. */
+export const SOCKET_HEADER = 'tx-tmux-socket';
+
+/** What the owner does for its clients. Each is `POST /api/<name>` on the owner's socket, with its argument as JSON. */
+export interface Calls {
+  /** Takes a look now. With `wait`, answers once it is done. */
+  look(request: { wait: boolean }): Promise<null>;
+  act(request: { action: AgentAction; target: string; confirmed: boolean }): Promise<Outcome[]>;
+  spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }>;
+  explain(request: { target: string }): Promise<Explanation>;
+  history(request: { target: string }): Promise<{ id: string; transitions: TransitionView[] }>;
+  /** Takes in a message that the caller has just written, and says what became of it. */
+  intake(request: { id: string }): Promise<MessageView | null>;
+  retry(request: { id: string }): Promise<MessageView>;
+  discard(request: { id: string }): Promise<MessageView>;
+  /** Asks a background owner to make way. */
+  yield(request: Record<string, never>): Promise<boolean>;
+}
+
+export interface Service {
+  calls: Calls;
+  /** Resolves once requests can be answered; with `socket`, once that tmux server has been looked at. */
+  ready(socket: string | undefined): Promise<void>;
+  snapshot(): Snapshot;
+  /** Returns the way to unsubscribe. */
+  subscribe(listener: () => void): () => void;
+}

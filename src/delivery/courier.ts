@@ -1,0 +1,193 @@
+// Types into agents: notes the intent, pastes under guard, and follows the text until its fate is known.
+import type { Agent, Intent } from '../core/agent.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Facts } from '../core/facts.ts';
+import { interruptedByUs } from '../core/judge.ts';
+import { withState } from '../core/message.ts';
+import { barToTyping, fateOf, type HoldReason, holdsOnly, planDeliveries } from '../core/outbox.ts';
+import type { Clock } from '../core/policy.ts';
+import type { Office } from '../core/post.ts';
+import { deliveryText, nudgeText, resumeText, type Whereabouts } from '../core/prompts.ts';
+import { closeIntent, type Closing, failAttempt, markPasted, openIntent } from '../core/sending.ts';
+import type { Log } from '../storage/log.ts';
+import { randomHex } from '../system/files.ts';
+import type { Reading, Terminal } from './terminal.ts';
+
+export interface Desk {
+  office(): Office;
+  where: Whereabouts;
+  store(options: { durable: boolean }): boolean;
+  log: Log;
+}
+
+export type Sent = 'sent' | HoldReason;
+
+/** Calls for one agent must not overlap. */
+export class Courier {
+  /** The token of a paste whose tmux call failed, as opposed to one cut short by the last owner's death. */
+  #failedCall: string | undefined;
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly agentId: string,
+    private readonly terminal: Terminal,
+    private readonly random: () => number = Math.random,
+  ) {}
+
+  get #agent(): Agent {
+    const agent = this.desk.office().book.agent(this.agentId);
+    if (!agent) throw new Error(`${this.agentId} is no longer in the ledger`);
+    return agent;
+  }
+
+  /** Closes the open intent if its receipt is in the log. */
+  async checkReceipt(): Promise<boolean> {
+    const { intent } = this.#agent;
+    if (!intent || !(await this.terminal.hasReceipt(intent))) return false;
+    this.#close({ kind: 'delivered' });
+    return true;
+  }
+
+  /** Decides about an intent that has no receipt. Returns when to ask again. */
+  async followUp(facts: Facts, clock: Clock): Promise<number | undefined> {
+    const open = this.#agent.intent;
+    if (open && !open.pasted) await this.#settle(open);
+    const { intent } = this.#agent;
+    if (!intent) return undefined;
+
+    let fate = fateOf(intent, this.#agent, facts, clock);
+    const reading = fate.kind === 'look' ? await this.terminal.read() : undefined;
+    if (reading) fate = fateOf(intent, this.#agent, reading.facts, clock, reading.composer);
+    if (fate.kind === 'wait' || fate.kind === 'look') return fate.kind === 'wait' ? fate.until : undefined;
+    // The receipt may have been written while we looked.
+    if (await this.checkReceipt()) return undefined;
+    if (fate.kind !== 'submit') this.#close(fate);
+    else if (reading && !reading.bar) await this.#resubmit(intent, reading);
+    return undefined;
+  }
+
+  /** Types the next message that may go, and notes why the others wait. Returns whether it typed. */
+  async deliver(facts: Facts): Promise<boolean> {
+    const { book, now } = this.desk.office();
+    const { next, held } = planDeliveries(this.#agent, facts, book.pendingFor(this.agentId), now);
+    for (const [delivery, reason] of held) book.putDelivery(withState(delivery, 'held', now, reason));
+    if (!next) return false;
+    const result = await this.#type('message', next.id, deliveryText(next, this.desk.where));
+    const latest = book.delivery(next.id);
+    const waiting = latest?.state === 'queued' || latest?.state === 'held';
+    if (result !== 'sent' && waiting) book.putDelivery(withState(latest, 'held', this.desk.office().now, result));
+    return result === 'sent';
+  }
+
+  nudge(): Promise<Sent> {
+    const [agent, id] = [this.#agent, `nudge-${randomHex(3)}`];
+    const opened = agent.task && this.desk.office().book.delivery(agent.task.id);
+    return this.#type('nudge', id, nudgeText(id, agent, opened, this.desk.where));
+  }
+
+  /** Tells it that its usage limit has reset. */
+  async resume(facts: Facts): Promise<Sent> {
+    const id = `resume-${randomHex(3)}`;
+    return this.#type('resume', id, resumeText(id, this.#agent, this.desk.where), { limitHandled: facts.turn?.endedAt });
+  }
+
+  /** One Esc, and only into a running turn: in a dialog it would answer, and twice when idle it opens a menu. */
+  async interrupt(): Promise<Sent> {
+    const reading = await this.terminal.read();
+    if (!reading || reading.facts.life !== 'running') return 'not-running';
+    if (reading.facts.waiting) return 'dialog';
+    if (reading.bar) return reading.bar;
+    if (reading.composer.kind === 'absent') return 'no-composer';
+    if (!reading.facts.turnOpen) return 'sent';
+    const { book, now } = this.desk.office();
+    const { interruptedAt } = this.#agent;
+    book.putAgent({ ...this.#agent, interruptedAt: now });
+    if (this.desk.store({ durable: true }) && (await reading.interrupt())) {
+      this.desk.log('info', 'delivery', `${this.agentId}: interrupted`);
+      return 'sent';
+    }
+    book.putAgent({ ...this.#agent, interruptedAt });
+    return 'busy';
+  }
+
+  /** Types one of the CLI's own commands, which leaves no receipt. */
+  async command(text: string): Promise<Sent> {
+    const reading = await this.terminal.read();
+    return this.#bar(reading) ?? ((await reading?.paste(text, randomHex(6))) ? 'sent' : 'busy');
+  }
+
+  #bar(reading: Reading | undefined): HoldReason | undefined {
+    if (!reading) return 'not-running';
+    const bar = barToTyping(this.#agent, reading.facts, this.desk.office().now) ?? reading.bar;
+    return bar ?? ({ empty: undefined, draft: 'draft', absent: 'no-composer' } as const)[reading.composer.kind];
+  }
+
+  async #type(kind: Intent['kind'], id: string, text: string, changes: Partial<Agent> = {}): Promise<Sent> {
+    let intent: Intent | undefined;
+    try {
+      const marks = await this.terminal.marks();
+      const reading = await this.terminal.read();
+      const bar = this.#bar(reading);
+      if (bar === 'draft' && kind === 'nudge' && reading) return await this.#submitReturned(reading);
+      if (bar || !reading) return bar ?? 'not-running';
+
+      // Mail is taken in, and people act, while we read the pane.
+      const office = this.desk.office();
+      const withdrawn = kind === 'message' && !office.book.pendingFor(this.agentId).some((delivery) => delivery.id === id);
+      if (withdrawn || this.#agent.intent) return 'busy';
+      const before = this.#agent;
+      intent = openIntent(office, { ...before, ...changes }, { id, kind, text, marks, token: randomHex(6) });
+      const stored = this.desk.store({ durable: true });
+      if (!stored || !(await reading.paste(text, intent.token))) {
+        this.#close({ kind: 'again', counts: false });
+        office.book.putAgent({ ...this.#agent, limitHandled: before.limitHandled });
+        return stored ? 'busy' : 'disk-error';
+      }
+      this.#pasted(intent);
+      return 'sent';
+    } catch (error) {
+      this.desk.log('warn', 'delivery', `${this.agentId}: could not send ${id}: ${messageOf(error)}`);
+      // With an intent open the paste may have happened, and only tmux can say. It is asked on the next pass.
+      if (!intent && kind === 'message') failAttempt(this.desk.office(), id, this.random());
+      if (intent) this.#failedCall = intent.token;
+      return 'send-failed';
+    }
+  }
+
+  async #settle(intent: Intent): Promise<void> {
+    const happened = await this.terminal.settle(intent.token);
+    if (happened) this.#pasted(intent);
+    else if (!(await this.checkReceipt())) this.#close({ kind: 'again', counts: this.#failedCall === intent.token });
+  }
+
+  #pasted({ id, kind }: Intent): void {
+    markPasted(this.desk.office(), this.#agent);
+    this.desk.log('info', kind === 'message' ? 'delivery' : 'state-manager', `${this.agentId}: sent ${kind} ${id}`);
+    if (!this.terminal.keepsLog) this.#close({ kind: 'unconfirmed' });
+  }
+
+  /** Our own text sits whole in the composer. It is submitted once, and noted first so that it is only once. */
+  async #resubmit(intent: Intent, reading: Reading): Promise<void> {
+    const { book } = this.desk.office();
+    book.putAgent({ ...this.#agent, intent: { ...intent, resubmitted: true } });
+    if (!this.desk.store({ durable: true }) || !(await reading.submit())) book.putAgent({ ...this.#agent, intent });
+  }
+
+  /** An interrupt before any output puts Claude Code's prompt back in the composer. If it is ours, sending it is the nudge. */
+  async #submitReturned(reading: Reading): Promise<Sent> {
+    const agent = this.#agent;
+    const ours = agent.lastTyped !== undefined && holdsOnly(reading.composer, agent.lastTyped);
+    if (!ours || !interruptedByUs(agent, reading.facts.turn) || !(await reading.submit())) return 'draft';
+    const { book, now } = this.desk.office();
+    book.putAgent({ ...this.#agent, nudges: agent.nudges + 1, nudgedAt: now, quietSince: now, interruptedAt: undefined });
+    return 'sent';
+  }
+
+  #close(fate: Closing): void {
+    const { intent } = this.#agent;
+    closeIntent(this.desk.office(), this.#agent, fate, this.random());
+    const level = fate.kind === 'failed' ? 'warn' : 'info';
+    if (fate.kind !== 'again' || intent?.pasted)
+      this.desk.log(level, 'delivery', `${this.agentId}: ${intent?.id} ${fate.kind === 'again' ? 'did not arrive' : fate.kind}`);
+  }
+}

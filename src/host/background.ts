@@ -1,0 +1,50 @@
+// With no editor and no `tx serve`, a detached process owns the workspace for as long as there is work.
+import { spawn } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
+import { NoOwner } from '../api/client.ts';
+import { UserError } from '../core/errors.ts';
+import { inheritable, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+
+const START_LIMIT_MS = 20_000;
+
+/** Resolves with its complaint if it gives up at once, and with nothing if it ends in peace. Neither keeps us alive. */
+export function startBackgroundOwner(workspace: Workspace, script: string): Promise<string | undefined> {
+  const env = {
+    ...inheritable(workspace.env),
+    TX_ROOT: workspace.root,
+    TX_TMUX_SOCKET: tmuxSocket(workspace.env),
+    ELECTRON_RUN_AS_NODE: '1',
+  };
+  const child = spawn(process.execPath, [script, 'serve', '--background'], {
+    cwd: '/',
+    env,
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let complaint = '';
+  child.stderr.on('data', (chunk: Buffer) => (complaint += chunk.toString()));
+  (child.stderr as unknown as { unref(): void }).unref();
+  child.unref();
+  return new Promise((resolve) => {
+    child.on('error', (error) => resolve(error.message));
+    child.on('close', (status) => resolve(status === 1 ? complaint.replace(/^tx: /, '').trim() : undefined));
+  });
+}
+
+/** Makes a request of the owner, starting one if there is none. */
+export async function withOwner<T>(workspace: Workspace, script: string, request: () => Promise<T>): Promise<T> {
+  let starting = false;
+  let complaint: string | undefined;
+  for (const end = Date.now() + START_LIMIT_MS; ; await delay(25)) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof NoOwner)) throw error;
+      if (complaint) throw new UserError('failed', complaint);
+      if (Date.now() > end) throw new UserError('failed', 'A supervisor could not be started.', 'Run "tx serve" to see why.');
+    }
+    if (starting) continue;
+    starting = true;
+    void startBackgroundOwner(workspace, script).then((said) => ([complaint, starting] = [said, false]));
+  }
+}

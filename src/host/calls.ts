@@ -1,0 +1,92 @@
+// The supervisor's side of each call that a client can make.
+import type { Calls } from '../api/service.ts';
+import { resolveOne } from '../core/address.ts';
+import { UserError } from '../core/errors.ts';
+import { explain } from '../core/explain.ts';
+import { type Delivery, withState } from '../core/message.ts';
+import { retry } from '../core/post.ts';
+import { discard } from '../core/protocol.ts';
+import { messageView, transitionViews } from '../core/snapshot.ts';
+import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { act } from '../supervisor/actions.ts';
+import type { Spawning } from '../supervisor/spawning.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+
+export function callsFor(supervisor: Supervisor, spawning: Spawning, options: { demo: boolean; makeWay(): boolean }): Calls {
+  const { site } = supervisor;
+  const { records, workspace } = site;
+  const deliveryOf = (id: string): Delivery => {
+    const delivery = records.delivery(id);
+    if (!delivery) throw new UserError('not-found', `No message has the id "${id}".`, '"tx msg" lists them.');
+    return delivery;
+  };
+  const stored = (id: string) => (site.store({ durable: true }), messageView(deliveryOf(id)));
+
+  return {
+    async look({ wait }) {
+      if (wait) await supervisor.look();
+      else supervisor.lookIn(0);
+      return null;
+    },
+
+    act: ({ action, target, confirmed }) => act(supervisor, action, target, confirmed),
+
+    // A demo stays inside its own tmux server and environment, whoever asks.
+    spawn: (request) =>
+      spawning.spawn(options.demo ? { ...request, env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) } : request),
+
+    async explain({ target }) {
+      await supervisor.look();
+      const agent = resolveOne(records.agents(), target);
+      return explain(agent, supervisor.minder(agent.id)?.facts, records.pendingFor(agent.id), site.policy, Date.now());
+    },
+
+    async history({ target }) {
+      const { id, history } = resolveOne(records.agents(), target);
+      return { id, transitions: transitionViews(history) };
+    },
+
+    async intake({ id }) {
+      supervisor.inbox.check();
+      supervisor.inbox.scan();
+      // Its recipient may have been started since the last look.
+      if (records.delivery(id)?.state === 'held' && records.delivery(id)?.recipient === undefined) await supervisor.look();
+      const delivery = records.delivery(id);
+      // The person is about to be told to their face, and needs no dead letter as well.
+      if (delivery?.state === 'failed' && delivery.vouched && delivery.recipient === undefined) {
+        records.putDelivery(withState(delivery, 'discarded', Date.now(), delivery.reason));
+      }
+      site.store();
+      return delivery ? messageView(delivery) : null;
+    },
+
+    async retry({ id }) {
+      const delivery = deliveryOf(id);
+      if (delivery.state !== 'failed')
+        throw new UserError('refused', `Message ${id} is ${delivery.state}.`, 'Only one that has failed can be retried.');
+      if (delivery.refused)
+        throw new UserError(
+          'refused',
+          `Message ${id} cannot be delivered as it is written.`,
+          `${delivery.reason} It is taken in again when its file changes.`,
+        );
+      retry(site.office(), delivery);
+      return stored(id);
+    },
+
+    async discard({ id }) {
+      const delivery = deliveryOf(id);
+      if (!delivery.unread && !['queued', 'held', 'failed'].includes(delivery.state)) {
+        throw new UserError(
+          'refused',
+          `Message ${id} is already ${delivery.state}.`,
+          'Only one that waits or has failed can be discarded.',
+        );
+      }
+      discard(site.office(), delivery);
+      return stored(id);
+    },
+
+    yield: async () => options.makeWay(),
+  };
+}

@@ -1,0 +1,71 @@
+// Keeps a window or `tx serve` attached to its workspace: as the owner if it can be, else as a client that takes over.
+import { setTimeout as delay } from 'node:timers/promises';
+import { Client, NoOwner } from '../api/client.ts';
+import { UserError } from '../core/errors.ts';
+import type { Snapshot } from '../core/snapshot.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { statOf } from '../system/files.ts';
+import { type Owner, type OwnerOptions, tryToOwn } from './owner.ts';
+
+const RETRY_MS = { handOver: 10, noOwner: 1000, failure: 5000 };
+
+export interface HostOptions extends OwnerOptions {
+  /** Only looks on: never owns, and asks nothing of the owner. */
+  onlooker?: boolean;
+  /** Undefined while there is no owner to ask. */
+  onSnapshot(snapshot: Snapshot | undefined): void;
+  onError(error: unknown): void;
+}
+
+export class Host {
+  readonly client: Client;
+  owner: Owner | undefined;
+  readonly #closing = new AbortController();
+  readonly #running: Promise<void>;
+
+  constructor(
+    readonly workspace: Workspace,
+    private readonly options: HostOptions,
+  ) {
+    this.client = new Client(workspace, options.onlooker);
+    this.#running = this.#run();
+  }
+
+  /** Resolves with whether it was the owner and has left work behind. */
+  async close(why: string): Promise<boolean> {
+    this.#closing.abort();
+    await this.#running;
+    await this.owner?.resign(why);
+    return this.owner?.supervisor.hasWork() ?? false;
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      let pauseMs = RETRY_MS.handOver;
+      try {
+        await this.#attach();
+      } catch (error) {
+        if (!(error instanceof NoOwner)) this.options.onError(error);
+        if (!(error instanceof NoOwner) || this.options.onlooker) {
+          pauseMs = error instanceof NoOwner ? RETRY_MS.noOwner : RETRY_MS.failure;
+          this.options.onSnapshot(undefined);
+        }
+      }
+      await delay(pauseMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** Resolves when the present owner has gone. */
+  async #attach(): Promise<void> {
+    const { workspace, options, client } = this;
+    if (this.owner?.supervisor.stopped) this.owner = await this.owner.ended.then(() => undefined);
+    if (!options.onlooker && !this.owner) {
+      if (!statOf(workspace.root))
+        throw new UserError('not-found', `The workspace ${workspace.root} is gone.`, 'Supervision goes on if it comes back.');
+      this.owner = await tryToOwn(workspace, options);
+      if (!this.owner && (await client.call('yield', {}))) return;
+    }
+    await client.watch((snapshot) => options.onSnapshot(snapshot), this.#closing.signal);
+  }
+}

@@ -1,0 +1,118 @@
+// Being the owner: holding the lock, running the supervisor, and answering clients.
+import { rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { dirname } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { answer } from '../api/owner-routes.ts';
+import type { Service } from '../api/service.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import type { Role } from '../core/snapshot.ts';
+import { Site } from '../meshes/site.ts';
+import { Ledger } from '../storage/ledger.ts';
+import { type LogEntry, openLog } from '../storage/log.ts';
+import { shimPath, writeShim } from '../storage/shim.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { Spawning } from '../supervisor/spawning.ts';
+import { Supervisor } from '../supervisor/supervisor.ts';
+import { statOf } from '../system/files.ts';
+import { acquire, type Lock } from '../system/lock.ts';
+import { procProcesses } from '../system/processes-proc.ts';
+import { psProcesses } from '../system/processes-ps.ts';
+import { callsFor } from './calls.ts';
+
+/** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
+const LINGER_MS = 10_000;
+
+export interface OwnerOptions {
+  role: Role;
+  /** The path of `tx.js`. */
+  script: string;
+  demo?: boolean;
+  onLog?: (entry: LogEntry) => void;
+}
+
+export interface Owner {
+  supervisor: Supervisor;
+  /** Resolves once the lock is free again, for whatever reason. */
+  ended: Promise<void>;
+  resign(why: string): Promise<void>;
+}
+
+function buildSupervisor(workspace: Workspace, { role, script, demo = false, onLog }: OwnerOptions, lock: Lock): Supervisor {
+  const site = new Site(workspace, new Ledger(workspace, Date.now()), openLog(workspace, onLog));
+  try {
+    writeShim(shimPath(workspace), script, { TX_ROOT: workspace.root, XDG_STATE_HOME: dirname(dirname(workspace.private)) });
+  } catch (error) {
+    site.problem('shim', 'host', `The tx command for agents cannot be written: ${messageOf(error)}`);
+  }
+  const useProc = workspace.env.TX_PROCESSES !== 'ps' && process.platform === 'linux';
+  const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root) !== undefined;
+  return new Supervisor(site, useProc ? procProcesses : psProcesses, { role, demo, mayAct });
+}
+
+/** Undefined if the workspace has an owner already. */
+export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Promise<Owner | undefined> {
+  const server = createServer({ requestTimeout: 0 });
+  const lock = await acquire(workspace.lock, server);
+  if (!lock) return undefined;
+  let supervisor: Supervisor;
+  try {
+    supervisor = buildSupervisor(workspace, options, lock);
+  } catch (error) {
+    server.close();
+    throw error instanceof UserError
+      ? error
+      : new UserError(
+          'failed',
+          `Cannot keep a ledger in ${workspace.private}: ${messageOf(error)}.`,
+          'Check its permissions and the free space, or set XDG_STATE_HOME.',
+        );
+  }
+  const { log } = supervisor.site;
+  const spawning = new Spawning(supervisor);
+  const background = options.role === 'background';
+  let [clients, busyAt] = [0, Date.now()];
+  let resigning: Promise<void> | undefined;
+
+  // The lock goes last: a successor must find the ledger complete and nobody typing.
+  const resign = (why: string): Promise<void> =>
+    (resigning ??= (async () => {
+      log('info', 'host', `The supervisor (pid ${process.pid}) is stopping: ${why}.`);
+      await supervisor.stop();
+      await spawning.idle();
+      await breathe();
+      if (!statOf(workspace.root) && lock.isHeld()) rmSync(workspace.lock, { recursive: true, force: true });
+      server.close().closeAllConnections();
+    })());
+
+  const makeWay = (): boolean => {
+    if (background) void resign('an editor or "tx serve" is taking over');
+    return background;
+  };
+  supervisor.on('looked', () => {
+    if (clients > 0 || supervisor.hasWork()) busyAt = Date.now();
+    if (!statOf(workspace.root)) void resign('its workspace is gone');
+    else if (!lock.isHeld()) void resign('its lock was deleted');
+    else if (background && Date.now() - busyAt > LINGER_MS) void resign('it has nothing left to do');
+  });
+
+  log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
+  const started = supervisor.start();
+  const service: Service = {
+    calls: callsFor(supervisor, spawning, { demo: options.demo ?? false, makeWay }),
+    async ready(socket) {
+      await started;
+      if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();
+      if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor is stopping.');
+    },
+    snapshot: () => supervisor.snapshot(),
+    subscribe: (listener) => (supervisor.on('changed', listener), () => void supervisor.off('changed', listener)),
+  };
+  supervisor.setMaxListeners(0);
+  server.on('request', (request, response) => {
+    [clients, busyAt] = [clients + 1, Date.now()];
+    response.on('close', () => (clients -= 1));
+    answer(service, request, response);
+  });
+  return { supervisor, resign, ended: new Promise((resolve) => server.once('close', resolve)) };
+}

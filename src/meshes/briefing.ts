@@ -1,0 +1,36 @@
+import { type Mesh, routesFrom } from '../core/mesh.ts';
+import { shellWord } from '../core/text.ts';
+
+function routes(mesh: Mesh | undefined, name: string): string[] {
+  const lines = Object.entries(routesFrom(mesh, name)).flatMap(([status, targets]) =>
+    Object.entries(targets).map(
+      ([target, when]) => `- \`tx done --status ${shellWord(status)} "summary"\` passes it to ${target}: ${when}`,
+    ),
+  );
+  return lines.length > 0
+    ? ['', 'Your status decides who gets the work next. The summary is all that they are told:', ...lines]
+    : [];
+}
+
+/** The standing instructions of a spawned agent. They go in at launch, so they cost no turn and survive a compaction. */
+export function briefingFor(instance: string, name: string, mesh: Mesh | undefined, tx: string): string {
+  const own = mesh?.agents.find((agent) => agent.name === name);
+  const others = mesh?.agents.filter((agent) => agent !== own).map((agent) => agent.name) ?? [];
+  const prompt = own?.prompt?.replace(/\{\{\s*(mesh|agent)\s*\}\}/g, (_, key) => (key === 'mesh' ? instance : name));
+  return [
+    `You are the agent ${instance}/${name}, supervised by TX Squirrel on the user's behalf.`,
+    ...(mesh?.description ? [`Your mesh: ${mesh.description}`] : []),
+    ...(others.length > 0 ? [`Its other agents: ${others.join(', ')}.`] : []),
+    '',
+    'A prompt that starts with "[tx" and an id in brackets is a message that the supervisor delivers. Talk back with these shell commands:',
+    '- `tx done "summary"` when a task is finished. A task stays open, and you will be reminded of it, until you run this.',
+    '- `tx done --status blocked "why"` if you cannot finish it.',
+    '- `tx msg --to AGENT --type ask "question"` to ask another agent, or `--type task` to hand it some work.',
+    '- `tx msg --type ask-human "question"` to ask the user.',
+    '- `tx msg --reply-to ID "answer"` to answer a question.',
+    'After asking or handing out work, end your turn. Do not poll: the answer arrives as a new prompt.',
+    `If \`tx\` is not found, it is ${tx}`,
+    ...routes(mesh, name),
+    ...(prompt ? ['', prompt] : []),
+  ].join('\n');
+}

@@ -1,0 +1,96 @@
+// Starts a spawned agent's process: the first time, after a crash, or for a reset.
+import { mkdirSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import type { ConfiguredCli } from '../agents/registry.ts';
+import { type Agent, fileStem, type Launch, type Place } from '../core/agent.ts';
+import { UserError } from '../core/errors.ts';
+import { sessionName } from '../core/instances.ts';
+import type { Mesh } from '../core/mesh.ts';
+import { shellWord } from '../core/text.ts';
+import { inheritable, makeSharedFolder } from '../storage/workspace.ts';
+import { findProgram, statOf, writeAtomic } from '../system/files.ts';
+import { respawnPane, startSession } from '../system/sessions.ts';
+import { briefingFor } from './briefing.ts';
+import type { Site } from './site.ts';
+
+export interface Blueprint extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
+  launch: Launch;
+  config: Mesh | undefined;
+  resume?: string;
+}
+
+/** Where and as whom to make a new pane. */
+export interface Caller {
+  socket: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export function findCli(site: Site, name: string, path: string): { cli: ConfiguredCli; program: string } {
+  const cli = site.clis.get(name);
+  const where = site.workspace.userConfig;
+  if (!cli) {
+    throw new UserError(
+      'not-found',
+      `No CLI is called "${name}".`,
+      `Use one of ${[...site.clis.keys()].join(', ')}, or define it under "clis" in ${where}.`,
+    );
+  }
+  const program = findProgram(cli.command, path);
+  if (program) return { cli, program };
+  const install = cli.install ? `Install it with "${cli.install}"` : 'Install it';
+  throw new UserError(
+    'not-found',
+    `${cli.command} is not installed, or not on PATH.`,
+    `${install}, or set clis.${name}.command in ${where}.`,
+  );
+}
+
+export const launcherPath = (site: Site, id: string): string => join(site.workspace.private, 'launch', `${fileStem(id)}.sh`);
+
+/** The arguments go through a script, because a briefing can be longer than tmux's limit of about 16 KB. */
+function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, resume }: Blueprint): string {
+  const { workspace, where } = site;
+  const { cli, program } = findCli(site, cliName, launch.path);
+  if (!statOf(launch.cwd))
+    throw new UserError('not-found', `The folder ${launch.cwd} is gone.`, 'Stop the agent, and spawn it again.');
+  makeSharedFolder(workspace, workspace.messages);
+  const path = [dirname(where.tx), launch.path].join(delimiter);
+  const args = cli.launchArgs({
+    briefing: briefingFor(mesh, name, config, where.tx).replaceAll('\0', ''),
+    model: config?.agents.find((agent) => agent.name === name)?.model,
+    resume,
+    tx: ['tx', shellWord(where.tx)],
+    path,
+    extraFolders: launch.branch ? [workspace.messages] : [],
+  });
+  const id = `${mesh}/${name}`;
+  const lines = [
+    `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
+    `cd ${shellWord(launch.cwd)} || exit 1`,
+    `exec ${[program, ...cli.args, ...args].map(shellWord).join(' ')}`,
+  ];
+  const script = launcherPath(site, id);
+  mkdirSync(dirname(script), { recursive: true, mode: 0o700 });
+  writeAtomic(script, `${lines.join('\n')}\n`, { mode: 0o600 });
+  return script;
+}
+
+/** Uses the agent's old pane if that is still there, so that whoever is attached to it stays attached. */
+export async function launch(site: Site, blueprint: Blueprint, old: Place | undefined, caller: Caller): Promise<Place> {
+  const script = writeLauncher(site, blueprint);
+  if (old && (await respawnPane(site.tmux(old.socket), old))) return old;
+  const session = sessionName(blueprint.mesh, blueprint.name);
+  const tag = site.tag(`${blueprint.mesh}/${blueprint.name}`);
+  try {
+    const tmux = site.tmux(caller.socket, caller.env);
+    const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env: inheritable(caller.env) });
+    return { ...started, socket: caller.socket, session };
+  } catch (error) {
+    if (!(error instanceof Error) || !error.message.includes('duplicate session')) throw error;
+    throw new UserError(
+      'refused',
+      `tmux already has a session called "${session}" that is not this workspace's.`,
+      'Rename or end it.',
+    );
+  }
+}

@@ -1,0 +1,53 @@
+import { type Agent, type Launch, reborn } from '../core/agent.ts';
+import { withState } from '../core/message.ts';
+import { tell } from '../core/post.ts';
+import { carryOn } from '../core/prompts.ts';
+import { reopenTask } from '../core/protocol.ts';
+import { statOf } from '../system/files.ts';
+import { type Caller, launch } from './launcher.ts';
+import type { Site } from './site.ts';
+
+const CARRY_ON = 'carry-on';
+
+export interface Relaunch {
+  /** Start a new conversation even if the old one could be resumed. */
+  fresh: boolean;
+  carryOn: boolean;
+  note: string;
+  caller?: Caller;
+  cli?: string;
+  changes?: Partial<Launch>;
+}
+
+/** Starts a spawned agent again: on its own conversation if it can, otherwise afresh with its open task. */
+export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise<void> {
+  const { records, workspace } = site;
+  if (!agent.launch) throw new Error(`${agent.id} was not spawned`);
+  const cli = how.cli ?? agent.cli;
+  // By id, never "the latest": that may be another agent's.
+  const resumable = !how.fresh && cli === agent.cli && agent.log !== undefined && statOf(agent.log) !== undefined;
+  const resume = resumable ? agent.conversation : undefined;
+  const next = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false };
+  const blueprint = { ...agent, cli, launch: next, config: site.meshOf(next.template), resume };
+
+  site.launching.add(agent.id);
+  try {
+    const place = await launch(site, blueprint, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
+    const office = site.office();
+    const launched = { place, cli, launch: { ...next, at: office.now }, paused: false };
+    records.updateAgent(agent.id, (latest) => ({ ...reborn(latest, office.now, how.note), ...launched }));
+    const latest = records.agent(agent.id) ?? agent;
+    const told = records.pendingFor(agent.id).find((delivery) => delivery.type === CARRY_ON && delivery.state !== 'sent');
+    if (!resume) {
+      if (told) records.putDelivery(withState(told, 'discarded', office.now, 'Its conversation was not resumed.'));
+      reopenTask(office, latest);
+    } else if (how.carryOn && !told) {
+      const text = carryOn('Your process ended unexpectedly, and has been started again.', latest, site.where);
+      records.putDelivery({ ...tell(office, agent.id, text), type: CARRY_ON, sequence: 0 });
+    }
+    site.log('info', 'spawn', `${agent.id}: ${how.note}, ${resume ? `on conversation ${resume}` : 'with a fresh conversation'}`);
+    site.store({ durable: true });
+  } finally {
+    site.launching.delete(agent.id);
+  }
+}

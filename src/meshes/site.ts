@@ -1,0 +1,118 @@
+import { type ConfiguredCli, knownClis } from '../agents/registry.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Mesh } from '../core/mesh.ts';
+import type { Policy } from '../core/policy.ts';
+import type { Office } from '../core/post.ts';
+import type { Whereabouts } from '../core/prompts.ts';
+import type { Notice } from '../core/snapshot.ts';
+import { oneLine } from '../core/text.ts';
+import { type Config, loadConfig } from '../storage/config.ts';
+import type { Ledger } from '../storage/ledger.ts';
+import type { Component, Log } from '../storage/log.ts';
+import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
+import type { Records } from '../storage/records.ts';
+import { shimPath } from '../storage/shim.ts';
+import { digest, inheritable, type Workspace } from '../storage/workspace.ts';
+import { stampOf, statOf } from '../system/files.ts';
+import { Tmux } from '../system/tmux.ts';
+
+/** What all parts of one workspace's owner share. */
+export class Site {
+  readonly records: Records;
+  readonly where: Whereabouts;
+  /** Agents whose pane is being made or replaced. A look that overlaps with that says nothing about them. */
+  readonly launching = new Set<string>();
+  clis: Map<string, ConfiguredCli> = new Map();
+  onProblem: () => void = () => {};
+  #config: Config | undefined;
+  #configStamp: string | undefined;
+  readonly #meshes = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
+  readonly #problems = new Map<string, string>();
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly ledger: Ledger,
+    readonly log: Log,
+  ) {
+    this.records = ledger.records;
+    this.where = { tx: shimPath(workspace), messages: workspace.messages };
+  }
+
+  get policy(): Policy {
+    return (this.#config ?? this.refreshConfig()).policy;
+  }
+
+  /** Reads the config again if either file has changed. */
+  refreshConfig(): Config {
+    const stamp = [this.workspace.config, this.workspace.userConfig].map((path) => stampOf(statOf(path))).join();
+    if (this.#config && stamp === this.#configStamp) return this.#config;
+    if (this.#config) this.log('info', 'config', 'The config has changed, and was read again.');
+    const config = loadConfig(this.workspace, this.#config);
+    [this.#config, this.#configStamp, this.clis] = [config, stamp, knownClis(config.clis)];
+    this.problem('config', 'config', config.problems.slice(0, 5).join(' ') || undefined);
+    return config;
+  }
+
+  /** For routing, which must go on while a config is being edited: the last one that could be read stands. */
+  readonly meshOf = (template: string): Mesh | undefined => {
+    const stamp = /^[\w-]+$/.test(template) ? stampOf(statOf(meshConfigPath(this.workspace, template))) : '';
+    const known = this.#meshes.get(template);
+    if (stamp === (known?.stamp ?? '')) return known?.mesh;
+    let mesh = known?.mesh;
+    try {
+      mesh = readMesh(this.workspace, template);
+      this.problem(`mesh ${template}`, 'config', undefined);
+    } catch (error) {
+      this.problem(`mesh ${template}`, 'config', messageOf(error));
+    }
+    this.#meshes.set(template, { stamp, mesh });
+    return mesh;
+  };
+
+  office(): Office {
+    return { book: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now() };
+  }
+
+  tmux(socket: string, env: NodeJS.ProcessEnv = this.workspace.env): Tmux {
+    return new Tmux(socket, inheritable(env));
+  }
+
+  /** What we write on a pane that we start, by which it is known even if the ledger is lost. */
+  tag(agentId: string): string {
+    return `${digest(this.workspace.root, 12)}:${agentId}`;
+  }
+
+  /** Reports a standing problem once, however often it is met. Without `text`, it is over. */
+  problem(key: string, component: Component, text: string | undefined): void {
+    if (this.#problems.get(key) === text) return;
+    if (text === undefined) this.#problems.delete(key);
+    else this.#problems.set(key, text);
+    if (text !== undefined) this.log('warn', component, text);
+    this.onProblem();
+  }
+
+  problems(): Notice[] {
+    return [...this.#problems.values()].map((text) => ({
+      id: `problem:${digest(text, 12)}`,
+      kind: 'problem',
+      text: oneLine(text, 900),
+    }));
+  }
+
+  /** False if the disk refused, in which case nothing may be done that depends on the record. */
+  store(options?: { durable: boolean }): boolean {
+    try {
+      this.ledger.store(options);
+      this.problem('ledger', 'state-manager', undefined);
+      return true;
+    } catch (error) {
+      const cause = messageOf(error).split(',')[0];
+      this.problem(
+        'ledger',
+        'state-manager',
+        `The ledger in ${this.workspace.private} cannot be written (${cause}). Nothing is typed until it can; free some space or check the permissions.`,
+      );
+      return false;
+    }
+  }
+}

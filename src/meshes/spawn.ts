@@ -1,0 +1,133 @@
+import { checkName, PERSON, templateOf } from '../core/address.ts';
+import { type Agent, moveTo, newAgent, wasCutOff } from '../core/agent.ts';
+import { UserError } from '../core/errors.ts';
+import { findInstance, sessionName, wasLost, wholeMesh } from '../core/instances.ts';
+import type { Mesh } from '../core/mesh.ts';
+import type { SpawnRequest } from '../core/requests.ts';
+import { readMesh } from '../storage/mesh-config.ts';
+import { writeMessage } from '../storage/outgoing.ts';
+import { findProgram, randomHex } from '../system/files.ts';
+import { tmuxMissing } from '../system/tmux.ts';
+import { findCli, launch } from './launcher.ts';
+import { relaunch } from './restart.ts';
+import type { Site } from './site.ts';
+import { addWorktree } from './worktrees.ts';
+
+export interface Spawned {
+  agents: { id: string; kept: boolean }[];
+  /** The id of the task that was sent. */
+  task?: string;
+}
+
+interface Member {
+  instance: string;
+  template: string;
+  name: string;
+  cli: string;
+  known: Agent | undefined;
+}
+
+function defaultCli(site: Site, path: string): string {
+  const installed = ['claude', 'codex'].find((name) => findProgram(site.clis.get(name)?.command ?? name, path));
+  if (installed) return installed;
+  const installs = ['claude', 'codex'].map((name) => `"${site.clis.get(name)?.install}"`).join(' or ');
+  throw new UserError('not-found', 'Neither claude nor codex is installed, or on PATH.', `Install one with ${installs}.`);
+}
+
+/** Checks everything first, so that a mesh is not left half started over a typing mistake. */
+function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; members: Member[] } {
+  const agents = site.records.agents();
+  const template = agents.some((agent) => agent.launch && agent.mesh === request.mesh) ? templateOf(request.mesh) : request.mesh;
+  checkName('mesh', template);
+  if (request.agent !== undefined) checkName('agent', request.agent);
+  if (!findProgram('tmux', request.env.PATH)) throw tmuxMissing();
+  const config = readMesh(site.workspace, template);
+  const persistent = config?.persistent ?? template === 'core';
+  if (persistent && request.newInstance) {
+    throw new UserError('refused', `The mesh ${template} is persistent, so it has only one instance.`, 'Leave out --new.');
+  }
+
+  const existing = request.newInstance ? undefined : findInstance(agents, request.mesh);
+  const instance = persistent ? template : (existing ?? `${template}-${randomHex(3)}`);
+  const present = agents.filter((agent) => agent.mesh === instance && agent.launch);
+  const names = request.agent === undefined ? wholeMesh(present, config) : [request.agent];
+  const path = request.env.PATH ?? '';
+  const members = names.map((name) => {
+    const known = site.records.agent(`${instance}/${name}`);
+    if (known && !known.launch)
+      throw new UserError('refused', `${known.id} is the name of an adopted agent.`, 'Choose another name.');
+    if (known && !known.ended) return { instance, template, name, known, cli: known.cli };
+    const configured = config?.agents.find((agent) => agent.name === name)?.cli;
+    const lost = known && wasLost(known) && known.log ? known.cli : undefined;
+    // For a whole mesh, --cli is only the default: an agent's own config stands.
+    const chosen = request.agent === undefined ? (configured ?? request.cli) : (request.cli ?? configured);
+    const cli = chosen ?? lost ?? known?.cli ?? defaultCli(site, path);
+    findCli(site, cli, path);
+    return { instance, template, name, known, cli };
+  });
+
+  const live =
+    agents.filter((agent) => agent.launch && !agent.ended).length + members.filter(({ known }) => !known || known.ended).length;
+  if (live > site.policy.maxAgents) {
+    throw new UserError(
+      'refused',
+      `That would make ${live} agents, over the limit of ${site.policy.maxAgents}.`,
+      'Stop some, or raise limits.live_agents.',
+    );
+  }
+  return { config, members };
+}
+
+async function start(
+  site: Site,
+  { instance, template, name, cli, known }: Member,
+  config: Mesh | undefined,
+  request: SpawnRequest,
+): Promise<void> {
+  const lost = known !== undefined && wasLost(known);
+  const inWorktree = request.worktree || (lost && known.launch?.branch !== undefined);
+  const folder = inWorktree
+    ? await addWorktree(site.workspace, sessionName(instance, name))
+    : { cwd: site.workspace.root, branch: undefined };
+  const settings = { ...folder, path: request.env.PATH ?? '', restarts: [] };
+  if (known) {
+    const note = lost ? 'restored' : 'spawned again';
+    return relaunch(site, known, { fresh: !lost, carryOn: wasCutOff(known), note, caller: request, cli, changes: settings });
+  }
+
+  const id = `${instance}/${name}`;
+  const identity = { mesh: instance, name, cli, launch: { ...settings, template, at: 0, resumed: false, up: false } };
+  site.launching.add(id);
+  try {
+    const place = await launch(site, { ...identity, config }, undefined, request);
+    const now = Date.now();
+    site.records.putAgent(
+      moveTo(newAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now), 'initializing', now),
+    );
+    site.log('info', 'spawn', `${id}: started ${cli} in the tmux session ${place.session}`);
+    site.store({ durable: true });
+  } finally {
+    site.launching.delete(id);
+  }
+}
+
+/** Starts a mesh or one agent. One that already runs is kept, and one that was lost is restored. */
+export async function spawn(site: Site, request: SpawnRequest): Promise<Spawned> {
+  const { config, members } = plan(site, request);
+  const agents: Spawned['agents'] = [];
+  for (const member of members) {
+    const kept = member.known !== undefined && !member.known.ended;
+    if (!kept) await start(site, member, config, request);
+    agents.push({ id: `${member.instance}/${member.name}`, kept });
+  }
+
+  const first = members.find(({ name }) => name === config?.entryPoint) ?? members[0];
+  const isNew = first && (!first.known || (first.known.ended && !wasLost(first.known)));
+  const task = request.task ?? (isNew ? config?.agents.find(({ name }) => name === first.name)?.task : undefined);
+  if (!first || !task) return { agents };
+  const header = { to: `${first.instance}/${first.name}`, from: PERSON, type: 'task', status: 'start' };
+  return {
+    agents,
+    task: writeMessage(site.workspace, header, task, { byPerson: true, limitBytes: site.policy.maxMessageBytes }),
+  };
+}

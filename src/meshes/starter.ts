@@ -1,0 +1,73 @@
+// What `tx init` and "TX: Create Mesh" write: a builder and a reviewer that pass work between them.
+import { dirname, join } from 'node:path';
+import { checkName } from '../core/address.ts';
+import { UserError } from '../core/errors.ts';
+import { STARTER_CONFIG } from '../storage/config.ts';
+import { meshConfigPath } from '../storage/mesh-config.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { lstatOf, makeFolder, writeAtomic } from '../system/files.ts';
+
+const AGENTS = {
+  builder: {
+    description: 'Makes the change.',
+    prompt: `You are the builder in {{mesh}}. You make changes, and the reviewer checks them.
+
+Read the code that the task touches before you change it. Make the smallest change that does the whole job, and run
+the project's own tests. If the task can be read in two ways that lead to different work, ask the user first.
+
+When you report, say what was asked for, which files you changed and what you ran: the reviewer has not seen the task.
+`,
+  },
+  reviewer: {
+    description: 'Checks the change, and sends it back or reports it finished.',
+    prompt: `You are the reviewer in {{mesh}}. You check the builder's changes, and change no files yourself.
+
+Read the diff and run the tests. Look for behaviour that is wrong, cases that are missed and tests that cannot fail.
+Send work back only for things that matter, each with its file, its line and what would mend it.
+
+When the change is sound, report what was done and what you checked.
+`,
+  },
+};
+
+const meshConfig = (mesh: string) => ({
+  version: 1,
+  mesh,
+  description: 'A builder makes a change, and a reviewer checks it.',
+  agents: Object.keys(AGENTS).map((name) => `${mesh}/${name}`),
+  entry_point: 'builder',
+  completion_agent: 'reviewer',
+  routing: {
+    builder: { complete: { reviewer: 'The change is ready for review' }, blocked: { core: 'The change cannot be made' } },
+    reviewer: { complete: { core: 'The change is sound' }, 'needs-work': { builder: 'The change has faults to mend' } },
+  },
+});
+
+const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+
+/** Never replaces a file. Returns whether it wrote. */
+function create(workspace: Workspace, path: string, text: string): boolean {
+  if (lstatOf(path)) return false;
+  makeFolder(workspace.root, dirname(path));
+  writeAtomic(path, text, { exclusive: true });
+  return true;
+}
+
+export const ensureConfig = (workspace: Workspace): boolean => create(workspace, workspace.config, STARTER_CONFIG);
+
+/** Returns the files that it wrote, the mesh's config first. */
+export function writeStarter(workspace: Workspace, mesh: string): string[] {
+  checkName('mesh', mesh);
+  const path = meshConfigPath(workspace, mesh);
+  if (lstatOf(path)) throw new UserError('refused', `${path} already exists, and was left as it is.`, 'Choose another name.');
+  const files: [string, string][] = [[path, json(meshConfig(mesh))]];
+  for (const [name, { description, prompt }] of Object.entries(AGENTS)) {
+    const folder = join(workspace.meshes, 'agents', mesh, name);
+    files.push(
+      [join(folder, 'config.json'), json({ version: 1, name, description, options: {} })],
+      [join(folder, 'prompt.md'), prompt],
+    );
+  }
+  files.push([workspace.config, STARTER_CONFIG]);
+  return files.filter(([file, text]) => create(workspace, file, text)).map(([file]) => file);
+}

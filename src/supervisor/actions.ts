@@ -1,0 +1,188 @@
+// What a person's Nudge, Reset, Mark Done, Cancel Task, Suspend, Resume and Stop do.
+import { setTimeout as delay } from 'node:timers/promises';
+import { resolveAll } from '../core/address.ts';
+import { type Agent, forgiven, moveTo } from '../core/agent.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import { barToTyping } from '../core/outbox.ts';
+import { accept, cancelTask, reopenTask } from '../core/protocol.ts';
+import { type AgentAction, checkNudge, heldBack, needsConfirmation, notRunning, type Outcome } from '../core/requests.ts';
+import { relaunch } from '../meshes/restart.ts';
+import type { Site } from '../meshes/site.ts';
+import { retireWorktree } from '../meshes/worktrees.ts';
+import { randomHex } from '../system/files.ts';
+import { killPane } from '../system/sessions.ts';
+import type { Minder } from './minder.ts';
+import type { Supervisor } from './supervisor.ts';
+
+const PATIENCE_MS = 8000;
+
+/** One agent, for the length of one action. */
+interface Subject {
+  site: Site;
+  minder: Minder;
+  /** The latest record. */
+  agent: () => Agent;
+  /** Keeps looking until `isMet`, and says whether it was. */
+  until: (isMet: () => boolean) => Promise<boolean>;
+}
+
+async function closeTurn({ minder, agent, until }: Subject): Promise<void> {
+  if (minder.facts?.turnOpen) {
+    let result = await minder.exclusively(() => minder.courier.interrupt());
+    // A pane that is being redrawn refuses the key.
+    for (let tries = 0; result === 'busy' && tries < 3; tries += 1)
+      result = await minder.exclusively(() => minder.courier.interrupt());
+    if (result !== 'sent') throw heldBack(agent(), result);
+  }
+  await until(() => !minder.facts || barToTyping(agent(), minder.facts, Date.now()) !== 'busy');
+}
+
+async function nudge(subject: Subject): Promise<string> {
+  const { site, minder, agent } = subject;
+  checkNudge(agent(), minder.facts);
+  if (agent().intent) return 'Something is already on its way to it.';
+  const { id, nudgedAt, state } = agent();
+  site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true }));
+  await closeTurn(subject);
+  return minder.exclusively(async () => {
+    // The automatic nudge may have gone while we waited, and one is enough.
+    const result = agent().nudgedAt === nudgedAt ? await minder.courier.nudge() : 'sent';
+    if (result !== 'sent') throw heldBack(agent(), result);
+    site.records.updateAgent(id, (latest) => ({ ...(state === 'error' ? forgiven(latest) : latest), episode: undefined }));
+    return agent().task ? 'Nudged.' : 'Asked for its status.';
+  });
+}
+
+async function clearConversation(subject: Subject): Promise<void> {
+  const { site, minder, agent, until } = subject;
+  const { id, cli, conversation } = agent();
+  const command = site.clis.get(cli)?.typing?.clear;
+  if (agent().ended) throw notRunning(agent());
+  if (!command)
+    throw new UserError('refused', `We do not know how to clear a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
+  site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true, paused: false }));
+  await closeTurn(subject);
+  const result = await minder.exclusively(async () => {
+    const sent = await minder.courier.command(command);
+    // Nothing may be typed until the new conversation is there.
+    if (sent === 'sent') minder.quiet = true;
+    return sent;
+  });
+  if (result !== 'sent') throw heldBack(agent(), result);
+  try {
+    const typedAt = Date.now();
+    // Under Codex's daemon there may be no conversation to see change.
+    const cleared = await until(() => (conversation ? agent().conversation !== conversation : Date.now() - typedAt > 1500));
+    if (!cleared) throw new UserError('failed', `${id} did not start a new conversation.`, `Look at it with "tx attach ${id}".`);
+    reopenTask(site.office(), agent());
+  } finally {
+    minder.quiet = false;
+  }
+}
+
+async function reset(subject: Subject): Promise<string> {
+  const { site, minder, agent } = subject;
+  const { task, launch } = agent();
+  if (!launch) await clearConversation(subject);
+  else
+    await minder.exclusively(() =>
+      relaunch(site, agent(), { fresh: true, carryOn: false, note: 'reset', changes: { restarts: [] } }),
+    );
+  return task ? `Reset. Task ${task.id} will be delivered again.` : 'Reset.';
+}
+
+function openTask(agent: Agent): NonNullable<Agent['task']> {
+  if (!agent.task) throw new UserError('refused', `${agent.id} has no open task.`, '"tx msg" lists what is queued.');
+  return agent.task;
+}
+
+async function done({ site, agent }: Subject): Promise<string> {
+  const { id, headline } = openTask(agent());
+  const body = `The user marked this task as done: ${headline}`;
+  const report = {
+    id: randomHex(4),
+    from: agent().id,
+    type: 'task-complete',
+    inReplyTo: id,
+    headline: body,
+    body,
+    vouched: false,
+  };
+  accept(site.office(), report);
+  const told = site.records.delivery(report.id);
+  if (told?.unread) site.records.putDelivery({ ...told, unread: false });
+  return `Task ${id} is done.`;
+}
+
+async function cancel({ site, agent }: Subject): Promise<string> {
+  const { id } = openTask(agent());
+  cancelTask(site.office(), agent(), 'the user cancelled it');
+  return `Task ${id} is cancelled.`;
+}
+
+async function suspend({ site, minder, agent }: Subject): Promise<string> {
+  if (agent().state === 'killed') throw notRunning(agent());
+  await minder.exclusively(async () => site.records.putAgent({ ...agent(), paused: true }));
+  return 'Suspended. Nothing is typed into it, and its messages wait.';
+}
+
+async function resume({ site, agent }: Subject): Promise<string> {
+  if (!agent().paused) return 'It is not suspended.';
+  site.records.putAgent({ ...agent(), paused: false });
+  return 'Resumed.';
+}
+
+const stop = ({ site, minder, agent }: Subject): Promise<string> =>
+  minder.exclusively(async () => {
+    const { id, launch, ended, place, task } = agent();
+    site.launching.add(id);
+    try {
+      // What is left in a dead adopted agent's pane is the person's own shell.
+      if (launch || !ended) await killPane(site.tmux(place.socket), place);
+      const office = site.office();
+      cancelTask(office, agent(), 'the user stopped it');
+      const gone = { ended: launch ? 'stopped' : 'exited', paused: false, fault: undefined } as const;
+      site.records.putAgent({ ...moveTo(agent(), 'killed', office.now, { note: 'stopped' }), ...gone, awaits: [] });
+    } finally {
+      site.launching.delete(id);
+    }
+    const worktree = launch?.branch ? await retireWorktree(site.workspace, launch.cwd, launch.branch) : '';
+    return ['Stopped.', task ? `Its task ${task.id} is cancelled.` : '', worktree].filter(Boolean).join(' ');
+  });
+
+const ACTIONS: Record<AgentAction, (subject: Subject) => Promise<string>> = { nudge, reset, done, cancel, suspend, resume, stop };
+
+async function perform(supervisor: Supervisor, action: AgentAction, found: Agent): Promise<Outcome> {
+  const { site } = supervisor;
+  const { id } = found;
+  const minder = supervisor.minder(id);
+  const until = async (isMet: () => boolean): Promise<boolean> => {
+    for (const end = Date.now() + PATIENCE_MS; !isMet() && Date.now() < end && !supervisor.stopped; await supervisor.look())
+      await delay(100);
+    return isMet();
+  };
+  try {
+    if (!minder) throw notRunning(found);
+    const text = await ACTIONS[action]({ site, minder, until, agent: () => site.records.agent(id) ?? found });
+    site.log('info', 'state-manager', `${id}: ${action}, by a person`);
+    await minder.pass();
+    return { id, ok: true, text };
+  } catch (error) {
+    return { id, ok: false, text: messageOf(error) };
+  }
+}
+
+/** Acts on one agent, or on each of a mesh. */
+export async function act(supervisor: Supervisor, action: AgentAction, target: string, confirmed: boolean): Promise<Outcome[]> {
+  await supervisor.look();
+  const all = resolveAll(supervisor.site.records.agents(), target);
+  const meant = all.filter((agent) => (action === 'done' || action === 'cancel' ? agent.task : agent.ended !== 'stopped'));
+  const agents = meant.length > 0 ? meant : all;
+  const questions = agents.flatMap((agent) => needsConfirmation(action, agent) ?? []);
+  if (questions.length > 0 && !confirmed) throw new UserError('confirm', questions.join(' '), 'Add --yes to go ahead.');
+  const outcomes: Outcome[] = [];
+  for (const agent of agents) outcomes.push(await perform(supervisor, action, agent));
+  supervisor.site.store({ durable: true });
+  supervisor.lookIn(100);
+  return outcomes;
+}

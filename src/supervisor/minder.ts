@@ -1,0 +1,144 @@
+// Looks after one agent: observe, decide, act. Its passes never overlap, and another agent's trouble never delays them.
+import type { Agent } from '../core/agent.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Facts } from '../core/facts.ts';
+import type { Clock } from '../core/policy.ts';
+import { type Effect, step } from '../core/step.ts';
+import { Courier } from '../delivery/courier.ts';
+import type { Terminal } from '../delivery/terminal.ts';
+import { relaunch } from '../meshes/restart.ts';
+import type { Site } from '../meshes/site.ts';
+import type { PathWatcher } from '../system/watch.ts';
+import { Alarm } from './alarm.ts';
+import type { Monitor } from './monitor.ts';
+
+/** A receipt can land in a log that is not watched yet. */
+const RECEIPT_POLL_MS = 200;
+const RECEIPT_POLL_FOR_MS = 3000;
+/** A pane shows a change a moment after the file that hinted at it. */
+const HINT_DELAYS_MS = [60, 400];
+
+export interface Surroundings {
+  site: Site;
+  monitor: Monitor;
+  watcher: PathWatcher;
+  clock(): Clock;
+  lookIn(ms: number): void;
+  changed(): void;
+}
+
+export class Minder {
+  facts: Facts | undefined;
+  /** Why the nudge that is due has not been typed. */
+  nudgeHeld: string | undefined;
+  /** Set while an action is under way that no message or nudge may get in the middle of. */
+  quiet = false;
+  readonly courier: Courier;
+  readonly #alarm = new Alarm(() => this.wake());
+  readonly #afterHint = new Alarm(() => this.around.lookIn(0));
+  #last: Promise<unknown> = Promise.resolve();
+  #queued: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(
+    private readonly around: Surroundings,
+    readonly id: string,
+    terminal: Terminal,
+  ) {
+    this.courier = new Courier(around.site, id, terminal);
+  }
+
+  get agent(): Agent | undefined {
+    return this.around.site.records.agent(this.id);
+  }
+
+  readonly wake = (): void => void this.pass();
+
+  /** Asks for a pass. Requests that arrive while one waits its turn are that same one. */
+  pass(): Promise<void> {
+    this.#queued ??= this.exclusively(() => {
+      this.#queued = undefined;
+      return this.#run();
+    }).then(
+      () =>
+        this.around.site.problem(`agent ${this.id}`, 'state-manager', this.facts?.warning && `${this.id}: ${this.facts.warning}`),
+      (error: unknown) => this.around.site.problem(`agent ${this.id}`, 'state-manager', `${this.id}: ${messageOf(error)}`),
+    );
+    return this.#queued;
+  }
+
+  /** Runs between passes. */
+  exclusively<T>(job: () => Promise<T>): Promise<T> {
+    const result = this.#last.then(job);
+    this.#last = result.catch(() => undefined);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#last;
+    for (const alarm of [this.#alarm, this.#afterHint]) alarm.cancel();
+    for (const listener of [this.wake, this.#hinted]) this.around.watcher.set(listener, []);
+  }
+
+  readonly #hinted = (): void => {
+    const [soon = 0, later = 0] = HINT_DELAYS_MS;
+    this.around.lookIn(soon);
+    this.#afterHint.cancel();
+    this.#afterHint.ringIn(later);
+  };
+
+  async #observe(agent: Agent): Promise<Facts | undefined> {
+    const { monitor, site, watcher } = this.around;
+    const sighting = await monitor.trackOf(agent)?.sight(this.around.clock().now, site.policy);
+    watcher.set(this.wake, sighting?.watch ?? []);
+    watcher.set(this.#hinted, sighting?.hints ?? []);
+    if (sighting?.lookInMs !== undefined) this.around.lookIn(sighting.lookInMs);
+    if (sighting?.rereadInMs !== undefined) this.#alarm.ringIn(sighting.rereadInMs);
+    // The process may have been replaced while its log was read.
+    const latest = this.agent;
+    if (!latest || site.launching.has(this.id)) return undefined;
+    return sighting && latest.process === agent.process && !latest.ended ? sighting.facts : monitor.lifelessFacts(latest);
+  }
+
+  async #run(): Promise<void> {
+    const { site } = this.around;
+    if (this.#closed || !this.agent) return;
+    await this.courier.checkReceipt();
+    const facts = await this.#observe(this.agent);
+    if (!facts || !this.agent || this.#closed) return;
+    this.facts = facts;
+
+    const clock = this.around.clock();
+    const { agent, effect, wakeAt } = step(this.agent, facts, clock, site.policy);
+    site.records.putAgent(agent);
+    this.around.changed();
+    if (effect?.kind === 'restart') return this.#restart(agent, effect);
+    if (this.quiet) return;
+
+    const askAt = await this.courier.followUp(facts, clock);
+    // A message wakes an agent as well as a nudge does.
+    const delivered = await this.courier.deliver(facts);
+    const result = effect && !delivered ? await this.#type(effect, facts) : 'sent';
+    this.nudgeHeld = result === 'sent' ? undefined : result;
+
+    const intent = this.agent?.intent;
+    const pollAt = intent && clock.now - intent.at < RECEIPT_POLL_FOR_MS ? clock.now + RECEIPT_POLL_MS : undefined;
+    const retries = site.records.pendingFor(this.id).map((delivery) => delivery.retryAt);
+    for (const at of [wakeAt, askAt, pollAt, ...retries])
+      if (at !== undefined && at > clock.now) this.#alarm.ringIn(at - clock.now);
+    if (intent && !agent.intent) this.#hinted();
+  }
+
+  #type(effect: Effect, facts: Facts): ReturnType<Courier['nudge']> {
+    if (effect.kind === 'interrupt') return this.courier.interrupt();
+    return effect.kind === 'resume' ? this.courier.resume(facts) : this.courier.nudge();
+  }
+
+  async #restart(agent: Agent, { fresh, carryOn }: Extract<Effect, { kind: 'restart' }>): Promise<void> {
+    const { site } = this.around;
+    // If it fails, the next look finds the pane still dead, and that counts as another crash.
+    await relaunch(site, agent, { fresh, carryOn, note: agent.history.at(-1)?.note ?? 'restarted' });
+    this.around.lookIn(100);
+  }
+}

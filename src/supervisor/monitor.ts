@@ -1,0 +1,269 @@
+// One look at one tmux server: which agents live, which have come, and which have gone.
+import { isScript } from '../agents/cli.ts';
+import { findAgentProcess } from '../agents/registry.ts';
+import { type Agent, reborn, type Transition } from '../core/agent.ts';
+import { endingOf } from '../core/ending.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Facts } from '../core/facts.ts';
+import type { Snapshot } from '../core/snapshot.ts';
+import type { Site } from '../meshes/site.ts';
+import { captureScreens, listPanes, type Pane } from '../system/panes.ts';
+import type { Process, Processes, ProcessStatus } from '../system/processes.ts';
+import { lastLines, type Screen } from '../system/screen.ts';
+import { TmuxError } from '../system/tmux.ts';
+import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
+import { Track } from './track.ts';
+
+/** A launcher script may still be about to start the real program. */
+const PROVISIONAL_MS = 10_000;
+/** A command of the user's own that we do not recognise is taken to be the CLI that they say it is. */
+const UNRECOGNISED_MS = 3000;
+/** A pane reports its program's end a moment after the process table does. */
+const DYING_MS = 250;
+
+/** Reading tmux, apart so that recordings can stand in for it. */
+export interface Eyes {
+  list(socket: string): Promise<Pane[]>;
+  capture(socket: string, paneIds: string[]): Promise<Map<string, Screen>>;
+  processes: Processes;
+}
+
+export const realEyes = (site: Site, processes: Processes): Eyes => ({
+  list: (socket) => listPanes(site.tmux(socket)),
+  capture: (socket, ids) => captureScreens(site.tmux(socket), ids),
+  processes,
+});
+
+interface Look {
+  socket: string;
+  at: number;
+  statuses: Map<number, ProcessStatus>;
+  trees: Map<number, Process[]>;
+}
+
+export class Monitor {
+  readonly tracks = new Map<string, Track>();
+  /** Agents about which the last look could say nothing, with the time since when. */
+  readonly unsure = new Map<string, number>();
+  readonly #remains = new Map<string, Pick<Facts, 'signalled' | 'detail'>>();
+  readonly #servers = new Map<string, Snapshot['tmux']>();
+  readonly #panes = new Map<string, Map<string, Pane>>();
+  /** When each pane without an agent was last searched, by socket. */
+  readonly #searched = new Map<string, Map<string, number>>();
+  /** Set by a look that has left something half seen. */
+  wantsLookInMs: number | undefined;
+
+  constructor(
+    private readonly site: Site,
+    private readonly eyes: Eyes,
+    private readonly historyOf: (id: string) => Transition[],
+  ) {}
+
+  get tmux(): Snapshot['tmux'] {
+    const states = [...this.#servers.values()];
+    return (['failing', 'ok', 'missing'] as const).find((state) => states.includes(state)) ?? 'no-server';
+  }
+
+  /** The facts of an agent that has no live process, or undefined if it has one or we cannot tell. */
+  lifelessFacts(agent: Agent): Facts | undefined {
+    const facts = { started: false, turnOpen: false, sources: { life: 'tmux and the process table' } };
+    if (agent.ended)
+      return { ...facts, ...this.#remains.get(agent.id), life: agent.ended === 'stopped' ? 'exited' : agent.ended };
+    return agent.process || this.unsure.has(agent.id) ? undefined : { ...facts, life: 'launching' };
+  }
+
+  /** The track of the agent's present process. */
+  trackOf(agent: Agent): Track | undefined {
+    const track = this.tracks.get(agent.id);
+    return !agent.ended && !this.unsure.has(agent.id) && track?.process.birth === agent.process?.birth ? track : undefined;
+  }
+
+  hasPane({ place }: Agent): boolean {
+    return this.#panes.get(place.socket)?.has(place.server + place.pane) ?? false;
+  }
+
+  forget(id: string): void {
+    for (const map of [this.tracks, this.unsure, this.#remains]) map.delete(id);
+  }
+
+  /** A look that fails changes nothing. */
+  async look(socket: string, at: number): Promise<void> {
+    const key = `tmux ${socket}`;
+    try {
+      const panes = await this.eyes.list(socket).catch((error: unknown) => {
+        if (error instanceof TmuxError && error.kind === 'no-server') return undefined;
+        throw error;
+      });
+      this.#servers.set(socket, panes ? 'ok' : 'no-server');
+      const unseen = await this.#reconcile(socket, panes ?? [], at);
+      const warning = `tmux does not list the pane of an agent that is still running (${socket}). Its state is held.`;
+      this.site.problem(key, 'monitor', unseen ? warning : undefined);
+    } catch (error) {
+      const missing = error instanceof TmuxError && error.kind === 'missing';
+      this.#servers.set(socket, missing ? 'missing' : 'failing');
+      this.site.problem(
+        key,
+        'monitor',
+        missing ? error.message : `A look at ${socket} failed (${messageOf(error)}). States are held until one succeeds.`,
+      );
+    }
+  }
+
+  /** Returns whether a living agent's pane was missing. */
+  async #reconcile(socket: string, panes: Pane[], at: number): Promise<boolean> {
+    const { records } = this.site;
+    const agents = records.agents().filter((agent) => agent.place.socket === socket);
+    const byPlace = new Map(panes.map((pane) => [pane.server + pane.id, pane]));
+    this.#panes.set(socket, byPlace);
+    const paneOf = (agent: Agent): Pane | undefined => byPlace.get(agent.place.server + agent.place.pane);
+    const living = agents.filter((agent) => !agent.ended);
+    const pids = living.flatMap((agent) => [agent.process?.pid, paneOf(agent)?.dead ? paneOf(agent)?.pid : undefined]);
+    const statuses = await this.eyes.processes.statuses(pids.filter((pid) => pid !== undefined));
+
+    const settled = new Set(living.filter((agent) => this.#isSettled(agent, statuses, at)).map(paneOf));
+    const owned = new Set(agents.map(paneOf));
+    const searched = this.#searched.get(socket);
+    const keyOf = (pane: Pane): string => `${pane.id} ${pane.fingerprint}`;
+    const occupied = new Set(living.map(paneOf));
+    const open = panes.filter((pane) => !pane.dead && !settled.has(pane));
+    // Nothing has started in a pane that has drawn nothing since well before it was last searched.
+    const stirred = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searched?.get(keyOf(pane)) ?? 0);
+    const worthSearching = (pane: Pane): boolean => occupied.has(pane) || (stirred(pane) && isInWorkspace(this.site, pane));
+    const trees = await this.eyes.processes.inPanes(open.filter(worthSearching));
+    this.#searched.set(socket, new Map(open.map((pane) => [keyOf(pane), at])));
+
+    const look = { socket, at, statuses, trees };
+    let unseen = false;
+    for (const agent of agents) unseen = (await this.#follow(agent.id, paneOf(agent), look)) === 'unseen' || unseen;
+    for (const pane of open) if (!owned.has(pane)) await this.#welcome(pane, look);
+
+    const tracks = records.agents().flatMap((agent) => (agent.place.socket === socket && this.trackOf(agent)) || []);
+    const wanted = tracks.filter((track) => track.needsCapture).map((track) => track.pane.id);
+    const screens = wanted.length > 0 ? await this.eyes.capture(socket, wanted) : undefined;
+    for (const track of tracks) track.capture(screens?.get(track.pane.id), at);
+    return unseen;
+  }
+
+  #aliveStatus({ process }: Agent, statuses: Look['statuses']): ProcessStatus | undefined {
+    const status = process && statuses.get(process.pid);
+    return status && status.birth === process.birth && !status.exit ? status : undefined;
+  }
+
+  /** Its process is known and lives, so its pane need not be searched. */
+  #isSettled(agent: Agent, statuses: Look['statuses'], at: number): boolean {
+    const track = this.tracks.get(agent.id);
+    const status = this.#aliveStatus(agent, statuses);
+    if (!track || !status || track.process.birth !== status.birth || !status.foreground) return false;
+    return agent.launch?.up !== false && !(isScript(track.process) && at - track.process.startedAt < PROVISIONAL_MS);
+  }
+
+  async #follow(id: string, pane: Pane | undefined, look: Look): Promise<'unseen' | undefined> {
+    const { records, launching, clis } = this.site;
+    const agent = records.agent(id);
+    if (!agent || launching.has(id) || (agent.launch?.at ?? 0) >= look.at) return undefined;
+    const status = this.#aliveStatus(agent, look.statuses);
+    if (!pane && status?.foreground && !agent.ended) {
+      return this.#doubt(id, look.at) ? undefined : 'unseen';
+    }
+
+    const tree = (pane && look.trees.get(pane.pid)) ?? [];
+    const own = agent.launch && clis.get(agent.cli);
+    const fallback =
+      own && tree[0] && !agent.ended && look.at - (agent.launch?.at ?? 0) > UNRECOGNISED_MS
+        ? { cli: own, process: tree[0] }
+        : undefined;
+    const found = findAgentProcess(tree, own ? [own] : clis.values()) ?? fallback;
+    const track = this.tracks.get(id);
+    const tracked = status && track?.process.birth === status.birth && (!found || found.process.pid === status.pid);
+    if (pane && !pane.dead && tracked && !agent.ended) {
+      this.unsure.delete(id);
+      track.see(pane, status, look.at);
+      if (pane.session !== agent.place.session) records.putAgent({ ...agent, place: placeOf(look.socket, pane) });
+    } else if (pane && found && agent.ended !== 'stopped') {
+      await this.#attach(agent, pane, found, look);
+    } else if (pane && !pane.dead && !agent.process && !agent.ended) {
+      this.wantsLookInMs = DYING_MS;
+    } else if (!agent.ended) {
+      await this.#bury(agent, pane, look);
+    }
+    return undefined;
+  }
+
+  /** Suspends judgement on an agent. True while it is worth waiting for another quick look. */
+  #doubt(id: string, at: number): boolean {
+    const since = this.unsure.get(id) ?? at;
+    this.unsure.set(id, since);
+    if (at - since < DYING_MS) this.wantsLookInMs = DYING_MS;
+    return at - since < DYING_MS;
+  }
+
+  async #welcome(pane: Pane, look: Look): Promise<void> {
+    const { site } = this;
+    const found = findAgentProcess(look.trees.get(pane.pid) ?? [], site.clis.values());
+    const id = taggedId(site, pane);
+    const known = id === undefined ? undefined : site.records.agent(id);
+    if (!found || (id !== undefined && site.launching.has(id)) || (known && (!known.ended || (known.launch?.at ?? 0) >= look.at)))
+      return;
+    const agent = known
+      ? { ...known, place: placeOf(look.socket, pane) }
+      : adopt(site, look.socket, pane, found.cli.name, this.historyOf, look.at);
+    site.records.putAgent(agent);
+    site.log('info', 'monitor', `${agent.id}: found ${found.cli.name} in pane ${pane.id}`);
+    await this.#attach(agent, pane, found, look);
+  }
+
+  async #attach(
+    agent: Agent,
+    pane: Pane,
+    { cli, process }: NonNullable<ReturnType<typeof findAgentProcess>>,
+    look: Look,
+  ): Promise<void> {
+    const { processes } = this.eyes;
+    const env = await processes.environment(process.pid, cli.variables);
+    if (this.site.launching.has(agent.id) || this.site.records.agent(agent.id)?.launch?.at !== agent.launch?.at) return;
+    const same = !agent.ended && agent.process?.pid === process.pid && agent.process.birth === process.birth;
+    const subject = {
+      process,
+      processes,
+      cwd: pane.cwd,
+      env: { HOME: this.site.workspace.env.HOME ?? '/', ...env },
+      knownLog: same ? agent.log : undefined,
+    };
+    const track = new Track(cli, process, cli.observer(subject), pane, processes);
+    track.see(pane, process, look.at);
+    this.forget(agent.id);
+    this.tracks.set(agent.id, track);
+    if (same) return;
+    const identity = { cli: cli.name, process: { pid: process.pid, birth: process.birth } };
+    this.site.records.updateAgent(agent.id, (latest) => ({
+      ...(latest.process || latest.ended ? reborn(latest, look.at, 'a new process') : latest),
+      ...identity,
+    }));
+  }
+
+  async #bury(agent: Agent, pane: Pane | undefined, look: Look): Promise<void> {
+    const known = pane?.exit.status !== undefined || pane?.exit.signal !== undefined;
+    const exit = pane?.dead ? (known ? pane.exit : look.statuses.get(pane.pid)?.exit) : undefined;
+    if (this.#doubt(agent.id, look.at) && pane && !known) return;
+
+    const leftCleanly = this.tracks.get(agent.id)?.observer.leftCleanly();
+    const ended = endingOf({ pane, exit, leftCleanly, spawned: agent.launch !== undefined });
+    // A CLI that would not start has said why on its way out.
+    const screen =
+      pane && agent.launch?.up === false ? (await this.eyes.capture(look.socket, [pane.id])).get(pane.id) : undefined;
+    const words = lastLines(screen, 6).filter((line) => !line.startsWith('Pane is dead'));
+    const how = exit?.signal
+      ? `It was killed by signal ${exit.signal}.`
+      : exit?.status
+        ? `It exited with status ${exit.status}.`
+        : '';
+    const latest = this.site.records.agent(agent.id);
+    if (!latest || latest.ended || latest.launch?.at !== agent.launch?.at || this.site.launching.has(agent.id)) return;
+    this.forget(agent.id);
+    this.#remains.set(agent.id, {
+      signalled: exit?.signal !== undefined,
+      detail: pane ? [how, ...words].join(' ') : 'Its pane or its tmux server is gone.',
+    });
+    this.site.records.putAgent({ ...latest, ended });
+  }
+}

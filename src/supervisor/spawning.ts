@@ -1,0 +1,122 @@
+// Spawns, one at a time, whether a person or a message asks.
+import { setTimeout as delay } from 'node:timers/promises';
+import { couldExist } from '../core/address.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import { START_LIMIT_MS } from '../core/judge.ts';
+import type { Delivery } from '../core/message.ts';
+import { fail } from '../core/post.ts';
+import type { Outcome, SpawnRequest } from '../core/requests.ts';
+import type { AgentView } from '../core/snapshot.ts';
+import { reasonWords, remedyFor } from '../core/words.ts';
+import { type Spawned, spawn } from '../meshes/spawn.ts';
+import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import type { Supervisor } from './supervisor.ts';
+
+/** A process takes a moment to end after its pane has gone. */
+const DYING_WAIT_MS = 3000;
+
+const isStarting = (agent: AgentView): boolean => agent.state === 'spawned' || agent.state === 'initializing';
+
+function outcomeOf(agent: AgentView, kept: boolean): Outcome {
+  const { id, state, reason, detail, cli, sessionName } = agent;
+  if (state === 'killed') return { id, ok: false, text: `${cli} exited at once. See why with "tx attach ${id}".` };
+  if (isStarting(agent)) return { id, ok: false, text: `${cli} is still starting. Look at it with "tx attach ${id}".` };
+  if (state === 'error' && reason) {
+    const remedy =
+      reason === 'start-failed' ? `See its screen with "tx attach ${id}", mend the cause, and spawn it again.` : remedyFor(agent);
+    return {
+      id,
+      ok: kept || reason === 'login',
+      text: [`${cli} ${reasonWords(reason)}.`, detail, remedy].filter(Boolean).join(' '),
+    };
+  }
+  if (reason === 'dialog')
+    return {
+      id,
+      ok: true,
+      text: `${cli} is waiting at a dialog, such as its question about trusting the folder. ${remedyFor(agent)}`,
+    };
+  return { id, ok: true, text: kept ? `Already running (${state}).` : `Ready: ${cli}, in the tmux session ${sessionName}.` };
+}
+
+export class Spawning {
+  #last: Promise<unknown> = Promise.resolve();
+  /** Messages that have had their one automatic start. */
+  readonly #tried = new Set<string>();
+
+  constructor(private readonly supervisor: Supervisor) {
+    supervisor.on('looked', () => this.#spawnForMessages());
+  }
+
+  /** Resolves once each agent is ready, has failed, or waits at a dialog. */
+  async spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }> {
+    const { supervisor } = this;
+    const { agents, task } = await this.#start(request);
+    const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
+    for (const end = Date.now() + START_LIMIT_MS + 5000; views().some(isStarting) && Date.now() < end; await delay(50)) {
+      if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor changed hands.');
+    }
+    supervisor.publisher.flush(Date.now(), { sweep: true });
+    return {
+      task,
+      outcomes: views().map((view) =>
+        outcomeOf(
+          view,
+          agents.some(({ id, kept }) => id === view.id && kept),
+        ),
+      ),
+    };
+  }
+
+  /** Resolves once no launch is under way. */
+  async idle(): Promise<void> {
+    await this.#last;
+  }
+
+  #start(request: SpawnRequest): Promise<Spawned> {
+    const { supervisor } = this;
+    const result = this.#last.then(async () => {
+      await supervisor.look();
+      for (
+        const end = Date.now() + DYING_WAIT_MS;
+        supervisor.monitor.unsure.size > 0 && Date.now() < end;
+        await supervisor.look()
+      )
+        await delay(100);
+      if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor changed hands.');
+      try {
+        return await spawn(supervisor.site, request);
+      } finally {
+        supervisor.lookIn(50);
+      }
+    });
+    this.#last = result.catch(() => undefined);
+    return result;
+  }
+
+  #spawnForMessages(): void {
+    const { records, policy, workspace } = this.supervisor.site;
+    if (!policy.autoSpawn || this.supervisor.stopped) return;
+    // An agent in `error` has used up its restarts, and waits for a person.
+    const dead = records.agents().filter((agent) => agent.launch && agent.state === 'killed');
+    const waiting = [...records.pendingFor(undefined), ...dead.flatMap((agent) => records.pendingFor(agent.id))];
+    for (const id of this.#tried) if (!waiting.some((delivery) => delivery.id === id)) this.#tried.delete(id);
+
+    const asked = new Set<string>();
+    for (const delivery of waiting.filter(({ id }) => !this.#tried.has(id))) {
+      const address = delivery.recipient ?? delivery.to;
+      const [mesh = '', agent] = address.split('/');
+      this.#tried.add(delivery.id);
+      if (asked.size === asked.add(address).size || !couldExist(address)) continue;
+      const caller = { env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) };
+      this.#start({ mesh, agent, ...caller }).catch((error: unknown) => this.#couldNotStart(delivery, error));
+    }
+  }
+
+  #couldNotStart({ id }: Delivery, error: unknown): void {
+    const { site, stopped } = this.supervisor;
+    const delivery = site.records.delivery(id);
+    if (!stopped && delivery?.state === 'held')
+      fail(site.office(), delivery, `Its recipient could not be started: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,84 @@
+import { ReceiptSearch } from '../agents/pinned-log.ts';
+import type { Agent, Intent } from '../core/agent.ts';
+import type { Reading, Terminal } from '../delivery/terminal.ts';
+import type { Site } from '../meshes/site.ts';
+import { statOf } from '../system/files.ts';
+import { paste, press, settlePaste } from '../system/keys.ts';
+import { readPane } from '../system/panes.ts';
+import type { Processes } from '../system/processes.ts';
+import type { Monitor } from './monitor.ts';
+import type { Track } from './track.ts';
+
+/** An agent's real pane and logs, as delivery sees them. */
+export class PaneTerminal implements Terminal {
+  #search: { token: string; search: ReceiptSearch } | undefined;
+
+  constructor(
+    private readonly site: Site,
+    private readonly monitor: Monitor,
+    private readonly processes: Processes,
+    private readonly id: string,
+  ) {}
+
+  get #agent(): Agent | undefined {
+    return this.site.records.agent(this.id);
+  }
+
+  get #track(): Track | undefined {
+    return this.#agent && this.monitor.trackOf(this.#agent);
+  }
+
+  get keepsLog(): boolean {
+    return this.site.clis.get(this.#agent?.cli ?? '')?.log !== undefined;
+  }
+
+  async read(): Promise<Reading | undefined> {
+    const [agent, track, at] = [this.#agent, this.#track, Date.now()];
+    const typing = track?.cli.typing;
+    if (!agent || !track || !typing) return undefined;
+    const tmux = this.site.tmux(agent.place.socket);
+    const { pane, screen } = await readPane(tmux, agent.place.pane);
+    // After the pane, so that a death since then changes the pane's fingerprint or is seen here.
+    const status = (await this.processes.statuses([track.process.pid])).get(track.process.pid);
+    const same = pane.server === agent.place.server && pane.pid === track.pane.pid && status?.birth === track.process.birth;
+    if (!same || pane.dead || status.exit) return undefined;
+
+    track.see(pane, status, at);
+    track.capture(screen, at);
+    const { facts } = await track.sight(Date.now(), this.site.policy);
+    return {
+      facts,
+      composer: typing.composer(screen),
+      bar: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
+      paste: (text, token) => paste(tmux, pane, text, typing.submit, token),
+      submit: () => press(tmux, pane, typing.submit),
+      interrupt: () => press(tmux, pane, 'Escape'),
+    };
+  }
+
+  async marks(): Promise<Record<string, number>> {
+    const logs = (await this.#track?.observer.receiptLogs()) ?? [];
+    return Object.fromEntries(logs.map((path) => [path, statOf(path)?.size ?? 0]));
+  }
+
+  async hasReceipt({ id, token, marks, birth }: Intent): Promise<boolean> {
+    const log = this.site.clis.get(this.#agent?.cli ?? '')?.log;
+    if (!log) return false;
+    if (this.#search?.token !== token) this.#search = { token, search: new ReceiptSearch(id, marks, log.parser) };
+    // A later process's logs are no evidence: a redelivered task has the same id.
+    const observer = this.#track?.process.birth === birth ? this.#track.observer : undefined;
+    const path = await this.#search.search.find((await observer?.receiptLogs()) ?? []);
+    if (path === undefined) return false;
+    observer?.confirmLog?.(path);
+    if (this.#agent?.process?.birth === birth)
+      this.site.records.updateAgent(this.id, (agent) => ({ ...agent, log: agent.log ?? path }));
+    return true;
+  }
+
+  /** With the process gone, so is whatever was pasted and not logged. */
+  async settle(token: string): Promise<boolean> {
+    const agent = this.#agent;
+    if (!agent || agent.ended || agent.process?.birth !== agent.intent?.birth) return true;
+    return settlePaste(this.site.tmux(agent.place.socket), agent.place.pane, token);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Cli, Observer, Sighting } from '../agents/cli.ts';
+import type { Facts } from '../core/facts.ts';
+import type { Policy } from '../core/policy.ts';
+import type { Pane } from '../system/panes.ts';
+import type { Process, Processes, ProcessStatus } from '../system/processes.ts';
+import type { Screen } from '../system/screen.ts';
+
+/** What is known of one live agent process between looks. */
+export class Track {
+  status: ProcessStatus;
+  screen: Screen | undefined;
+  capturedAt = 0;
+  lookedAt = 0;
+  #pausedAt: number | undefined;
+
+  constructor(
+    readonly cli: Cli,
+    readonly process: Process,
+    readonly observer: Observer,
+    public pane: Pane,
+    private readonly processes: Processes,
+  ) {
+    this.status = process;
+  }
+
+  /** Captures follow output, so an idle agent costs none. */
+  get needsCapture(): boolean {
+    return this.observer.wantsScreen(this.pane) && (!this.screen || this.pane.drawnAt > this.capturedAt);
+  }
+
+  /** Takes in one look. An older one that arrives late is ignored. */
+  see(pane: Pane, status: ProcessStatus, lookedAt: number): void {
+    if (lookedAt >= this.lookedAt) [this.pane, this.status, this.lookedAt] = [pane, status, lookedAt];
+  }
+
+  /** Without a capture, an old screen is kept only if nothing has been drawn since. */
+  capture(screen: Screen | undefined, at: number): void {
+    if (at < this.capturedAt) return;
+    if (screen) [this.screen, this.capturedAt] = [screen, at];
+    else if (this.pane.drawnAt > this.capturedAt && !this.observer.wantsScreen(this.pane)) this.screen = undefined;
+  }
+
+  async sight(now: number, policy: Policy): Promise<Omit<Sighting, 'facts'> & { facts: Facts }> {
+    const { pane, screen, lookedAt, status } = this;
+    const sighting = await this.observer.observe({ pane, screen, lookedAt, now, policy });
+    const facts: Facts = { ...sighting.facts, life: status.stopped || !status.foreground ? 'paused' : 'running' };
+    facts.sources = { ...facts.sources, life: 'the process table' };
+
+    if (facts.drawnAt !== undefined && facts.turnOpen) {
+      if (facts.life === 'paused') {
+        // A shell or a sibling pane goes on drawing, and a child goes on logging, while the agent itself is stopped.
+        facts.drawnAt = this.#pausedAt ??= Math.min(facts.drawnAt, lookedAt);
+      } else if (lookedAt - facts.drawnAt < policy.distractionMs || (await this.#isExcused(facts))) {
+        // Stillness counts only as far as a look has seen it, and not while a tool's own process runs.
+        facts.drawnAt = undefined;
+      }
+    }
+    if (facts.life !== 'paused') this.#pausedAt = undefined;
+    return { ...sighting, facts };
+  }
+
+  async #isExcused({ busyWith }: Facts): Promise<boolean> {
+    return busyWith === 'tool' ? this.processes.hasChildren(this.process.pid) : busyWith !== undefined;
+  }
+}
