@@ -1,0 +1,25 @@
+import { UserError } from '../core/errors.ts';
+import { callingAgent } from './caller.ts';
+import { followUp, store } from './sending.ts';
+import { workspaceHere } from './session.ts';
+
+export async function run(words: string[], { status, task }: { status: string; task?: string }): Promise<void> {
+  const workspace = workspaceHere();
+  // The task says who has it. Only TX_AGENT is surer, and keeps one agent from closing another's by mistake.
+  const from = task === undefined ? callingAgent(workspace) : workspace.env.TX_AGENT || undefined;
+  if (from === undefined && task === undefined) {
+    throw new UserError(
+      'usage',
+      'Cannot tell whose task is done.',
+      'Add --task with the id that came with the task; "tx state" shows it too.',
+    );
+  }
+  const summary = words.join(' ').trim() || 'No summary was given.';
+  const id = await store(workspace, { from, type: 'task-complete', status, 'in-reply-to': task }, summary);
+  const view = await followUp(workspace, id);
+  console.log(
+    view
+      ? `The task is closed, and ${view.to === 'user' ? 'the user' : view.to} is told (message ${id}).`
+      : `Reported as message ${id}.`,
+  );
+}

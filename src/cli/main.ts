@@ -1,0 +1,169 @@
+// The `tx` command line. Each command is loaded only when it runs, as agents call `tx msg` and `tx done` all day.
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { version } from '../../package.json';
+import { codeOf, messageOf, UserError } from '../core/errors.ts';
+import { plain } from '../core/text.ts';
+
+const integer =
+  (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(
+      `Give a whole number ${max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`}.`,
+    );
+  };
+
+const program = new Command('tx')
+  .description(
+    'Supervises coding agents in tmux. An agent is "mesh/agent", "mesh agent", or any shorter form that is unambiguous.',
+  )
+  .version(version)
+  .showHelpAfterError('Run with --help to see the usage.')
+  .exitOverride();
+
+/** Commander passes the arguments, then the options; each command's own signature names them. */
+const lazy =
+  (load: () => Promise<{ run: (...args: never[]) => Promise<void> | void }>) =>
+  async (...args: unknown[]): Promise<void> =>
+    (await load()).run(...(args as never[]));
+
+program
+  .command('state')
+  .description('show every agent, one mesh, or one agent in detail')
+  .arguments('[mesh] [agent]')
+  .option('-w, --watch', 'keep it up to date')
+  .option('-d, --distracted', 'only distracted agents')
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./state.ts')));
+
+program
+  .command('spawn')
+  .description('start a mesh or one agent, or restore one that was lost')
+  .arguments('<mesh> [agent]')
+  .option('--cli <name>', 'claude, codex, or one from your config (default: the first installed)')
+  .option('-i, --init <task>', 'a first task')
+  .option('--new', 'start another instance of the mesh')
+  .option('--worktree', 'give each agent a git worktree of its own')
+  .action(lazy(() => import('./spawn.ts')));
+
+program
+  .command('msg')
+  .description('send a message (from standard input without TEXT), or list them')
+  .argument('[text...]')
+  .option('--to <agent>', 'the recipient: an agent, a mesh, or "core" for the person')
+  .option('--type <type>', 'task, ask, ask-human, update (the default) or any other; in a list, a filter')
+  .option('--reply-to <id>', 'answer this message')
+  .option('--status <status>', 'the status, which a routing table may act on')
+  .option('--headline <text>', 'a summary (default: the first line)')
+  .option('--from <agent>', 'the sender (default: the calling agent, or the user)')
+  .option('--agent <agent>', 'list only those from or to this agent')
+  .option('--mesh <mesh>', 'list only those from or to this mesh')
+  .option('--failed', 'list only dead letters')
+  .option('--archived', 'list archived messages too')
+  .option('--limit <count>', 'list only the latest (default: 50, or all with --json)', integer(1))
+  .option('-f, --follow', 'keep listing changes')
+  .option('--json', 'print JSON')
+  .option('--retry <id>', 'queue a dead letter again')
+  .option('--discard <id>', 'give up on a message, or dismiss one that is for you')
+  .action(lazy(() => import('./msg.ts')));
+
+program
+  .command('done')
+  .description("close the calling agent's task")
+  .argument('[summary...]')
+  .option('--status <status>', 'complete, blocked, or a status from the routing table', 'complete')
+  .option('--task <id>', 'the task, which also says who the caller is')
+  .action(lazy(() => import('./done.ts')));
+
+for (const [action, description] of [
+  ['nudge', 'remind an agent of its task, or ask for its status'],
+  ['reset', 'start a fresh conversation, and deliver the open task again'],
+  ['cancel', 'close the open task without a result'],
+  ['suspend', 'type nothing into an agent, and stop its timers'],
+  ['resume', 'undo suspend'],
+  ['stop', 'end an agent or a whole mesh'],
+] as const) {
+  program
+    .command(action)
+    .description(description)
+    .arguments('<mesh> [agent]')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .action(async (mesh: string, agent: string | undefined, options: { yes?: boolean }) =>
+      (await import('./act.ts')).run(action, mesh, agent, options),
+    );
+}
+
+program
+  .command('attach')
+  .description("attach this terminal to an agent's pane")
+  .arguments('<mesh> [agent]')
+  .addOption(new Option('-y, --yes').hideHelp())
+  .action(lazy(() => import('./attach.ts')));
+
+program
+  .command('explain')
+  .description("show the facts behind an agent's state, and the source of each")
+  .arguments('<mesh> [agent]')
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./explain.ts')));
+
+program
+  .command('replay')
+  .description("print a log's turns and tokens, or an agent's recorded transitions")
+  .arguments('<log-or-mesh> [agent]')
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./replay.ts')));
+
+program
+  .command('logs')
+  .description("print the supervisor's own log")
+  .option('-c, --component <name>', 'state-manager, monitor, delivery, spawn, config or host')
+  .option('-n, --lines <count>', 'how many of the latest', integer(0), 50)
+  .option('-f, --follow', 'keep printing')
+  .action(lazy(() => import('./logs.ts')));
+
+program
+  .command('init')
+  .description('write a starter mesh and a config')
+  .argument('[mesh]', "the mesh's name", 'starter')
+  .action(lazy(() => import('./init.ts')));
+
+program
+  .command('serve')
+  .description('run the supervisor in the foreground')
+  .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
+  .addOption(new Option('--background').hideHelp())
+  .action(lazy(() => import('./serve.ts')));
+
+program
+  .command('demo')
+  .description('watch simulated agents under the real supervisor; needs no account')
+  .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
+  .action(lazy(() => import('./demo.ts')));
+
+program
+  .command('flicker')
+  .description('poll /api/snapshot and count flickers; exits 0 if none, 1 if any, 2 if sampling failed')
+  .option('--endpoint <url>', 'what to poll', 'http://127.0.0.1:8787/api/snapshot')
+  .option('--interval-ms <ms>', 'between polls', integer(1), 250)
+  .option('--duration-ms <ms>', 'how long to poll', integer(1), 120_000)
+  .option('--window-ms <ms>', 'idle for no longer than this is a flicker', integer(0), 10_000)
+  .option('--out <file>', 'the summary', 'tmp/flicker-summary.json')
+  .option('--out-jsonl <file>', 'the transitions (default: beside the summary)')
+  .option('--max-interval-factor <factor>', 'fail if polls are this many times too far apart', Number.parseFloat, 2)
+  .option('-v, --verbose', 'print each transition')
+  .action(lazy(() => import('./flicker.ts')));
+
+// `tx state | head` closes the pipe, which is no failure. Commands that hold resources listen for this too.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') throw error;
+    if (stream === process.stdout && !process.emit('SIGHUP')) process.exit();
+  });
+}
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
+  console.error(`tx: ${plain(messageOf(error))}`);
+  process.exitCode = error instanceof UserError && error.code === 'usage' ? 2 : 1;
+});

@@ -1,0 +1,60 @@
+// What `tx msg` and `tx done` share: writing the file, then finding out what became of it.
+import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Sandboxed } from '../api/client.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import { type MessageView, messageView } from '../core/snapshot.ts';
+import { ledgerPath } from '../storage/ledger-file.ts';
+import type { Header } from '../storage/message-file.ts';
+import { writeMessage } from '../storage/outgoing.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { attempt, decodeText } from '../system/files.ts';
+import { ask, warn } from './session.ts';
+
+/** No config can set a lower limit, so a shorter message need not wait for the config to load. */
+const ALWAYS_FITS_BYTES = 512;
+const STDIN_LIMIT_BYTES = 16 * 1024 * 1024;
+const OWNER_WAIT_MS = 3000;
+
+export async function readStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > STDIN_LIMIT_BYTES)
+      throw new UserError('refused', 'The input is too long for a message.', 'Send the path of a file instead.');
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks));
+}
+
+export async function store(workspace: Workspace, header: Header, body: string): Promise<string> {
+  const long = Buffer.byteLength(body) > ALWAYS_FITS_BYTES;
+  const limitBytes = long ? (await import('../storage/config.ts')).loadConfig(workspace).policy.maxMessageBytes : undefined;
+  return writeMessage(workspace, header, body, { byPerson: !workspace.env.TX_AGENT && header.from === 'user', limitBytes });
+}
+
+/** A sandbox blocks sockets, but lets us read the ledger. */
+async function fromLedger(workspace: Workspace, id: string): Promise<MessageView | undefined> {
+  for (const end = Date.now() + OWNER_WAIT_MS; Date.now() < end; await delay(100)) {
+    if (!attempt(() => readFileSync(ledgerPath(workspace)).includes(`["${id}",`))) continue;
+    const delivery = (await import('../storage/ledger.ts')).readLedger(workspace).records.delivery(id);
+    if (delivery) return messageView(delivery);
+  }
+  warn('The message is stored, but no supervisor has taken it in yet. It is delivered once an editor or "tx serve" runs here.');
+  return undefined;
+}
+
+/** The message is safe whatever happens here, so only its own failure is ours. Undefined if its fate is not known yet. */
+export async function followUp(workspace: Workspace, id: string): Promise<MessageView | undefined> {
+  let view: MessageView | undefined;
+  try {
+    view = (await ask((client) => client.call('intake', { id }, OWNER_WAIT_MS * 2), workspace)) ?? undefined;
+  } catch (error) {
+    if (error instanceof Sandboxed) view = await fromLedger(workspace, id);
+    else warn(`The message is stored, and is delivered once a supervisor runs. ${messageOf(error)}`);
+  }
+  if (view?.delivery === 'failed' || view?.delivery === 'discarded') {
+    throw new UserError('failed', `Not delivered: ${view.reason}`, `Its text is kept in ${workspace.messages}/${view.file}`);
+  }
+  return view;
+}

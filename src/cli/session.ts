@@ -1,0 +1,42 @@
+// What the commands share: the workspace, the way to its owner, and printing.
+import { realpathSync } from 'node:fs';
+import { Client } from '../api/client.ts';
+import type { Outcome } from '../core/requests.ts';
+import { oneLine } from '../core/text.ts';
+import { withOwner } from '../host/background.ts';
+import { openWorkspace, type Workspace } from '../storage/workspace.ts';
+
+export const script = (): string => realpathSync(process.argv[1] ?? '');
+
+export const workspaceHere = (): Workspace =>
+  openWorkspace(process.env.TX_ROOT?.startsWith('/') ? '/' : process.cwd(), process.env);
+
+/** Makes a request of the workspace's owner, starting one in the background if there is none. */
+export function ask<T>(request: (client: Client) => Promise<T>, workspace = workspaceHere()): Promise<T> {
+  return withOwner(workspace, script(), () => request(new Client(workspace)));
+}
+
+export const addressOf = (mesh: string, agent: string | undefined): string => (agent === undefined ? mesh : `${mesh}/${agent}`);
+
+export const printJson = (value: unknown): void => console.log(JSON.stringify(value, undefined, 2));
+
+export const warn = (text: string): void => console.error(`tx: ${oneLine(text, 2000)}`);
+
+export function printOutcomes(outcomes: readonly Outcome[]): void {
+  for (const { id, ok, text } of outcomes) {
+    const line = text.includes(id) && !ok && !text.includes(`attach ${id}`) ? text : `${id}: ${text}`;
+    if (ok) console.log(oneLine(line, 2000));
+    else warn(line);
+  }
+  if (outcomes.some(({ ok }) => !ok)) process.exitCode = 1;
+}
+
+/** Aborts on Ctrl-C, on a request to end, and when the terminal or pipe closes. */
+export function untilInterrupted(): { signal: AbortSignal; interrupted: Promise<void> } {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => controller.abort());
+  return {
+    signal: controller.signal,
+    interrupted: new Promise((resolve) => controller.signal.addEventListener('abort', () => resolve())),
+  };
+}

@@ -1,0 +1,28 @@
+import { UserError } from '../core/errors.ts';
+import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { ask, printOutcomes } from './session.ts';
+
+interface Options {
+  cli?: string;
+  init?: string;
+  new?: boolean;
+  worktree?: boolean;
+}
+
+export async function run(target: string, name: string | undefined, options: Options): Promise<void> {
+  if (options.init?.trim() === '') throw new UserError('usage', 'The task is empty.', 'Give it some text, or leave out --init.');
+  const [, mesh = target, agent = name] = (name === undefined && /^([^/]+)\/([^/]+)$/.exec(target)) || [];
+  const caller = { env: inheritable(process.env), socket: tmuxSocket(process.env) };
+  const request = {
+    mesh,
+    agent,
+    cli: options.cli,
+    task: options.init,
+    newInstance: options.new,
+    worktree: options.worktree,
+    ...caller,
+  };
+  const { outcomes, task } = await ask((client) => client.call('spawn', request));
+  printOutcomes(outcomes);
+  if (task) console.log(`Its first task is ${task}.`);
+}

@@ -1,0 +1,48 @@
+import { matching, resolveAll } from '../core/address.ts';
+import type { Snapshot } from '../core/snapshot.ts';
+import { addressOf, ask, printJson, untilInterrupted, warn } from './session.ts';
+import { agentText, fleetText, liveView } from './state-view.ts';
+
+interface Options {
+  watch?: boolean;
+  distracted?: boolean;
+  json?: boolean;
+}
+
+function emptyText({ root, tmux }: Snapshot, { distracted }: Options): string {
+  if (distracted) return 'No agent is distracted.';
+  const cause = tmux === 'no-server' ? ' No tmux server is running.' : '';
+  return `No agents in ${root}.${cause} Start one with "tx spawn <mesh> <agent>", or try "tx demo".`;
+}
+
+export async function run(mesh: string | undefined, name: string | undefined, options: Options): Promise<void> {
+  const address = mesh === undefined ? undefined : addressOf(mesh, name);
+  const narrow = (snapshot: Snapshot): Snapshot => {
+    const chosen = address === undefined ? snapshot.agents : matching(snapshot.agents, address);
+    const agents = chosen.filter((agent) => !options.distracted || agent.state === 'distracted');
+    if (address === undefined && !options.distracted) return snapshot;
+    const isChosen = (id: string | undefined): boolean => agents.some((agent) => agent.id === id);
+    const notices = snapshot.notices.filter((notice) => isChosen(notice.agent) || notice.kind === 'problem');
+    return { ...snapshot, agents, notices, messages: snapshot.messages.filter(({ from, to }) => isChosen(from) || isChosen(to)) };
+  };
+  const render = (snapshot: Snapshot, now: number): string => {
+    const [only] = snapshot.agents;
+    return only && address?.includes('/') ? agentText(only, now) : fleetText(snapshot, emptyText(snapshot, options), now);
+  };
+
+  // A fresh look first, so that what was changed a moment ago is what is shown.
+  const first = await ask(async (client) => (await client.call('look', { wait: true }), client.state()));
+  if (address?.includes('/') || (address !== undefined && matching(first.agents, address).length === 0))
+    resolveAll(first.agents, address);
+  for (const notice of first.notices) if (notice.kind === 'problem') warn(notice.text);
+  if (first.tmux === 'missing') process.exitCode = 1;
+  if (!options.watch) return options.json ? printJson(narrow(first)) : console.log(render(narrow(first), Date.now()));
+
+  const { signal } = untilInterrupted();
+  const view = liveView(options.json ? (snapshot) => JSON.stringify(snapshot) : render, process.stdout.isTTY && !options.json);
+  try {
+    while (!signal.aborted) await ask((client) => client.watch((snapshot) => view.show(narrow(snapshot)), signal));
+  } finally {
+    view.close();
+  }
+}

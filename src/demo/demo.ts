@@ -1,0 +1,121 @@
+// The demo: simulated agents in a world of their own, under the real supervisor.
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { PERSON } from '../core/address.ts';
+import type { Snapshot } from '../core/snapshot.ts';
+import { Host } from '../host/host.ts';
+import { writeMessage } from '../storage/outgoing.ts';
+import { writeShim } from '../storage/shim.ts';
+import { inheritable, openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { findProgram } from '../system/files.ts';
+import { Tmux, tmuxMissing } from '../system/tmux.ts';
+
+const MESH = 'demo';
+const CAST = {
+  builder: { cli: 'codex', task: 'Build the checkout page' },
+  deployer: { cli: 'claude', task: 'Deploy to staging' },
+  writer: { cli: 'claude', task: 'Write the release notes' },
+};
+/** Longer than the flicker detector's window, to which a quick second turn is a flicker. */
+const REST_MS = 12_000;
+
+/** Runs in the demo's own tmux server, and cleans up if we are killed before we can. */
+const JANITOR = 'while kill -0 "$1" 2>/dev/null; do sleep 1; done; trap "" HUP; kill "$PPID"; sleep 1; rm -rf "$2" "$3"';
+
+export interface Demo {
+  host: Host;
+  close(): Promise<void>;
+}
+
+function write(path: string, value: unknown): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, JSON.stringify(value));
+}
+
+/** A home, a workspace and a tmux socket that share nothing with the user's but PATH. */
+function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv): Workspace {
+  const [home, root] = [join(folder, 'home'), join(folder, 'tx-demo')];
+  const env = {
+    PATH: outer.PATH,
+    LANG: outer.LANG,
+    SHELL: '/bin/sh',
+    HOME: home,
+    TX_ROOT: root,
+    TX_TMUX_SOCKET: join(folder, 'tmux'),
+  };
+  const clis = Object.fromEntries(['claude', 'codex'].map((cli) => [cli, { command: join(folder, 'bin', cli) }]));
+  for (const [cli, { command }] of Object.entries(clis))
+    writeShim(command, join(dirname(script), 'stand-in.js'), { TX_STAND_IN: cli });
+  write(join(home, '.config/tx/config.json'), { clis });
+  write(join(root, `meshes/mesh-configs/${MESH}.json`), { mesh: MESH, type: 'persistent', agents: Object.keys(CAST) });
+  for (const [name, { cli }] of Object.entries(CAST))
+    write(join(root, 'meshes/agents', name, 'config.json'), { name, options: { cli } });
+  return openWorkspace(root, { ...env, TX_API_TOKEN: outer.TX_API_TOKEN });
+}
+
+/** Gives each of the cast its task, and again after a rest whenever it has finished. */
+function direct(workspace: Workspace, snapshot: Snapshot, given: Map<string, string>): void {
+  for (const [name, { task }] of Object.entries(CAST)) {
+    const agent = snapshot.agents.find(({ id }) => id === `${MESH}/${name}`);
+    if (agent?.state !== 'ready' || agent.queued > 0 || given.get(name) === agent.since) continue;
+    if (given.has(name) && Date.now() - Date.parse(agent.since) < REST_MS) continue;
+    given.set(name, agent.since);
+    writeMessage(workspace, { to: agent.id, from: PERSON, type: 'task', status: 'start' }, task, { byPerson: true });
+  }
+}
+
+export async function startDemo(
+  script: string,
+  outer: NodeJS.ProcessEnv,
+  onSnapshot: (snapshot: Snapshot) => void,
+): Promise<Demo> {
+  if (!findProgram('tmux', outer.PATH)) throw tmuxMissing();
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-demo-')));
+  const workspace = makeWorld(folder, script, outer);
+  const [env, socket] = [inheritable(workspace.env), tmuxSocket(workspace.env)];
+  const tmux = new Tmux(socket, env);
+  let latest: Snapshot | undefined;
+  let ready = { resolve: (): void => {}, reject: (_error: unknown): void => {} };
+  const supervised = new Promise<void>((resolve, reject) => (ready = { resolve, reject }));
+  const host = new Host(workspace, {
+    role: 'serve',
+    script,
+    demo: true,
+    onSnapshot: (snapshot) => snapshot && (onSnapshot((latest = snapshot)), ready.resolve()),
+    onError: (error) => ready.reject(error),
+  });
+  const given = new Map<string, string>();
+  const director = setInterval(() => latest && direct(workspace, latest, given), 250);
+
+  async function close(): Promise<void> {
+    clearInterval(director);
+    await host.close('the demo is over');
+    await tmux.run(['kill-server']).catch(() => undefined);
+    for (const path of [folder, workspace.lock]) rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  try {
+    await supervised;
+    await tmux.run([
+      'start-server',
+      ';',
+      'new-session',
+      '-d',
+      '-s',
+      'janitor',
+      '/bin/sh',
+      '-c',
+      JANITOR,
+      'sh',
+      String(process.pid),
+      folder,
+      workspace.lock,
+    ]);
+    await host.client.call('spawn', { mesh: MESH, env, socket });
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { host, close };
+}

@@ -1,0 +1,106 @@
+// Commands that act on agents.
+import * as vscode from 'vscode';
+import { PERSON } from '../core/address.ts';
+import { UserError } from '../core/errors.ts';
+import type { AgentAction, Outcome } from '../core/requests.ts';
+import type { AgentView } from '../core/snapshot.ts';
+import { counted } from '../core/text.ts';
+import type { Header } from '../storage/message-file.ts';
+import { writeMessage } from '../storage/outgoing.ts';
+import { findProgram } from '../system/files.ts';
+import { tmuxMissing } from '../system/tmux.ts';
+import type { Fleet, From, Source } from './fleet.ts';
+import { forLabel, forMessage } from './safe-text.ts';
+import { chooseAgents, type Target } from './targets.ts';
+
+const FEEDBACK_MS = 4000;
+
+const lives = ({ state }: AgentView): boolean => state !== 'killed';
+
+const ACTIONS: Record<AgentAction, { title: string; fits: (agent: AgentView) => boolean }> = {
+  nudge: { title: 'Nudge', fits: lives },
+  reset: { title: 'Reset', fits: (agent) => lives(agent) || agent.spawned },
+  done: { title: 'Mark Done', fits: ({ currentTask }) => currentTask !== null },
+  cancel: { title: 'Cancel Task', fits: ({ currentTask }) => currentTask !== null },
+  suspend: { title: 'Suspend', fits: (agent) => lives(agent) && agent.state !== 'suspended' },
+  resume: { title: 'Resume', fits: ({ state }) => state === 'suspended' },
+  stop: { title: 'Stop', fits: (agent) => lives(agent) || agent.currentTask !== null },
+};
+
+export function report(outcomes: readonly Outcome[]): void {
+  const failures = outcomes.filter(({ ok }) => !ok).map(({ id, text }) => (text.includes(id) ? text : `${id}: ${text}`));
+  if (failures.length > 0) void vscode.window.showWarningMessage(forMessage(failures.join(' ')));
+  else vscode.window.setStatusBarMessage(forLabel(outcomes.map(({ id, text }) => `${id}: ${text}`).join(' ')), FEEDBACK_MS);
+}
+
+function doubtAbout(action: AgentAction, agents: AgentView[], targets: Target[]): string | undefined {
+  const who = agents.length === 1 ? agents[0]?.id : counted(agents.length, 'agent');
+  const theirs = agents.some(({ spawned }) => !spawned) ? ' It was not started by TX Squirrel.' : '';
+  if (action === 'stop') return `Stop ${who}? This closes the pane, and cancels any open task.${theirs}`;
+  // An old notification's Reset must not wipe a conversation that has moved on to other work.
+  const movedOn = targets.some(({ about, agent }) => about && agents.find(({ id }) => id === agent)?.currentTask !== about.task);
+  const risky = theirs || agents.length > 1 || movedOn;
+  return action === 'reset' && risky ? `Reset ${who}? This starts a fresh conversation.${theirs}` : undefined;
+}
+
+export async function act(fleet: Fleet, action: AgentAction, targets: Target[]): Promise<void> {
+  const { title, fits } = ACTIONS[action];
+  const agents = await chooseAgents(fleet, targets, title, fits);
+  if (agents.length === 0) return;
+  const doubt = doubtAbout(action, agents, targets);
+  if (doubt && (await vscode.window.showWarningMessage(forMessage(doubt), { modal: true }, title)) !== title) return;
+  const call = ({ id, source }: From<AgentView>) => source.host.client.call('act', { action, target: id, confirmed: true });
+  const outcomes = (
+    await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => Promise.all(agents.map(call)))
+  ).flat();
+  for (const { text } of outcomes) if (text.includes('is kept')) void vscode.window.showInformationMessage(forMessage(text));
+  report(outcomes);
+}
+
+export async function send({ host }: Source, header: Header, text: string): Promise<string> {
+  const id = writeMessage(host.workspace, { ...header, from: PERSON }, text, { byPerson: true });
+  const view = await host.client.call('intake', { id });
+  if (view?.delivery === 'failed' || view?.delivery === 'discarded')
+    throw new UserError('failed', `Not delivered: ${view.reason}`);
+  return id;
+}
+
+export const askForText = (title: string, prompt: string): Thenable<string | undefined> =>
+  vscode.window.showInputBox({ title: forLabel(title), prompt: forLabel(prompt), ignoreFocusOut: true });
+
+export async function sendTask(fleet: Fleet, targets: Target[], given: unknown): Promise<void> {
+  const [agent] = await chooseAgents(
+    fleet,
+    targets.filter((target) => target.agent),
+    'Send Task',
+    lives,
+  );
+  const text = agent && (typeof given === 'string' ? given : await askForText(`Task for ${agent.id}`, 'What should it do?'));
+  if (!agent || !text?.trim()) return;
+  const id = await send(agent.source, { to: agent.id, type: 'task', status: 'start' }, text);
+  report([{ id: agent.id, ok: true, text: `Task ${id} is on its way.` }]);
+}
+
+const terminals = new WeakMap<vscode.Terminal, string>();
+
+export async function openTerminal(fleet: Fleet, targets: Target[]): Promise<void> {
+  const [agent] = await chooseAgents(fleet, targets, 'Open Terminal', ({ hasPane }) => hasPane);
+  if (!agent) return;
+  const shellPath = findProgram('tmux', process.env.PATH);
+  if (!shellPath) throw tmuxMissing();
+  if (!agent.hasPane) throw new UserError('refused', `${agent.id} has no pane any more.`, 'Start it again first.');
+  const key = agent.socket + agent.pane;
+  const terminal =
+    vscode.window.terminals.find((open) => terminals.get(open) === key && !open.exitStatus) ??
+    vscode.window.createTerminal({
+      name: forLabel(agent.id),
+      shellPath,
+      shellArgs: ['-u', '-S', agent.socket, 'attach', '-t', agent.pane],
+      // tmux refuses to attach from inside tmux, which an editor that was started there seems to be.
+      env: { TMUX: null },
+      iconPath: new vscode.ThemeIcon('squirrel'),
+      isTransient: true,
+    });
+  terminals.set(terminal, key);
+  terminal.show();
+}

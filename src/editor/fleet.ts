@@ -1,0 +1,126 @@
+// The window's view of every workspace that it has open, and of the demo.
+import * as vscode from 'vscode';
+import { messageOf, UserError } from '../core/errors.ts';
+import type { AgentView, Notice, Snapshot } from '../core/snapshot.ts';
+import { type Demo, startDemo } from '../demo/demo.ts';
+import { startBackgroundOwner } from '../host/background.ts';
+import { Host } from '../host/host.ts';
+import { openWorkspace, type Workspace } from '../storage/workspace.ts';
+import { attempt } from '../system/files.ts';
+
+export interface Source {
+  host: Host;
+  snapshot?: Snapshot;
+  failure?: string;
+}
+
+/** Something that came from one source, with the way back to it. */
+export type From<T> = T & { source: Source };
+
+export class Fleet {
+  readonly #sources = new Map<string, Source>();
+  readonly #changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.#changed.event;
+  #demo: Promise<{ demo: Demo; source: Source }> | undefined;
+  #demoSource: Source | undefined;
+
+  constructor(
+    private readonly script: string,
+    private readonly output: vscode.LogOutputChannel,
+  ) {}
+
+  /** The open folders' workspaces, without the demo. */
+  get workspaces(): Source[] {
+    return [...this.#sources.values()];
+  }
+
+  get sources(): Source[] {
+    return this.#demoSource ? [...this.workspaces, this.#demoSource] : this.workspaces;
+  }
+
+  get demoRunning(): boolean {
+    return this.#demo !== undefined;
+  }
+
+  agents(): From<AgentView>[] {
+    return this.sources.flatMap((source) => source.snapshot?.agents.map((agent) => ({ ...agent, source })) ?? []);
+  }
+
+  notices(): From<Notice>[] {
+    return this.sources.flatMap((source) => {
+      const own: Notice[] = source.failure ? [{ id: `problem:${source.failure}`, kind: 'problem', text: source.failure }] : [];
+      return [...(source.snapshot?.notices ?? []), ...own].map((notice) => ({ ...notice, source }));
+    });
+  }
+
+  /** Follows the window's folders. With `anew`, also those that are attached already, as when trust is granted. */
+  async attach({ anew = false } = {}): Promise<void> {
+    const folders = vscode.workspace.workspaceFolders?.filter((folder) => folder.uri.scheme === 'file') ?? [];
+    const open = folders.flatMap((folder) => attempt(() => openWorkspace(folder.uri.fsPath, process.env)) ?? []);
+    const gone = this.workspaces.filter(({ host }) => anew || !open.some(({ root }) => root === host.workspace.root));
+    for (const { host } of gone) this.#sources.delete(host.workspace.root);
+    for (const workspace of open)
+      if (!this.#sources.has(workspace.root)) this.#sources.set(workspace.root, this.#connect(workspace));
+    this.#changed.fire();
+    await Promise.all(gone.map((source) => this.#leave(source)));
+  }
+
+  async startDemo(): Promise<void> {
+    if (this.#demo) throw new UserError('refused', 'The demo is already running.', 'End it with "TX: Stop Demo".');
+    let latest: Snapshot | undefined;
+    const show = (snapshot: Snapshot): void => {
+      latest = snapshot;
+      if (this.#demoSource) this.#update(this.#demoSource, snapshot);
+    };
+    this.#demo = startDemo(this.script, process.env, show).then((demo) => ({
+      demo,
+      source: { host: demo.host, snapshot: latest },
+    }));
+    try {
+      this.#demoSource = (await this.#demo).source;
+    } catch (error) {
+      this.#demo = undefined;
+      throw error;
+    } finally {
+      this.#changed.fire();
+    }
+  }
+
+  async stopDemo(): Promise<void> {
+    const running = await this.#demo?.catch(() => undefined);
+    this.#demo = this.#demoSource = undefined;
+    this.#changed.fire();
+    await running?.demo.close();
+  }
+
+  async close(): Promise<void> {
+    this.#changed.dispose();
+    await Promise.all([this.stopDemo(), ...this.workspaces.map((source) => this.#leave(source))]);
+  }
+
+  #connect(workspace: Workspace): Source {
+    const source: Source = {
+      host: new Host(workspace, {
+        role: 'editor',
+        script: this.script,
+        onlooker: !vscode.workspace.isTrusted,
+        // The channel is disposed as soon as the window starts to close, while the supervisor still has things to say.
+        onLog: ({ level, component, message }) => attempt(() => this.output[level](`[${component}] ${message}`)),
+        onSnapshot: (snapshot) => this.#update(source, snapshot),
+        onError: (error) => void (source.failure = messageOf(error)),
+      }),
+    };
+    return source;
+  }
+
+  #update(source: Source, snapshot: Snapshot | undefined): void {
+    source.snapshot = snapshot;
+    if (snapshot) source.failure = undefined;
+    this.#changed.fire();
+  }
+
+  /** Work must not go unwatched because a window closed. If another window takes over first, the new process just ends. */
+  async #leave({ host }: Source): Promise<void> {
+    if (await host.close('its window is closing')) void startBackgroundOwner(host.workspace, this.script);
+  }
+}

@@ -1,0 +1,136 @@
+import * as vscode from 'vscode';
+import { detailRows } from '../core/summary.ts';
+import { counted, oneLine } from '../core/text.ts';
+import { stateWords } from '../core/words.ts';
+import { digest } from '../storage/workspace.ts';
+import type { Fleet } from './fleet.ts';
+import { badgeFor, type Row, rowsOf, SQUIRREL_COLOUR } from './rows.ts';
+import { forMessage } from './safe-text.ts';
+
+/** The editor restarts its own 200 ms wait with each event, so a faster stream would never be drawn. */
+const REDRAW_GAP_MS = 300;
+const SCHEME = 'tx-squirrel-row';
+
+/** The editor knows an element by its identity, so a node stays the same object for as long as its row exists. */
+export class Node {
+  children: Node[] = [];
+  constructor(public row: Row) {}
+}
+
+const uriOf = (row: Row): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path: `/${digest(row.key, 16)}` });
+const sameNodes = (a: Node[], b: Node[]): boolean => a.length === b.length && a.every((node, index) => node === b[index]);
+
+function tooltipOf({ agent, look }: Row): vscode.MarkdownString {
+  const tooltip = new vscode.MarkdownString();
+  if (!agent) return tooltip.appendText(`${look.label}\n${look.description}`);
+  tooltip
+    .appendMarkdown('**')
+    .appendText(oneLine(agent.id))
+    .appendMarkdown('**  \n')
+    .appendText(stateWords(agent))
+    .appendMarkdown('\n\n');
+  for (const [name, value] of detailRows(agent)) tooltip.appendMarkdown(`*${name}:* `).appendText(value).appendMarkdown('  \n');
+  tooltip.appendMarkdown('\n**Recent transitions**  \n');
+  for (const { at, from, to, reason, note } of agent.transitions.toReversed()) {
+    const why = reason ?? note;
+    tooltip
+      .appendText(oneLine(`${new Date(at).toLocaleTimeString()} ${from ?? 'new'} → ${to}${why ? ` (${why})` : ''}`))
+      .appendMarkdown('  \n');
+  }
+  return tooltip;
+}
+
+export class AgentTree implements vscode.TreeDataProvider<Node>, vscode.FileDecorationProvider, vscode.Disposable {
+  readonly #rowsChanged = new vscode.EventEmitter<Node[] | undefined>();
+  readonly #badgesChanged = new vscode.EventEmitter<vscode.Uri[]>();
+  readonly onDidChangeTreeData = this.#rowsChanged.event;
+  readonly onDidChangeFileDecorations = this.#badgesChanged.event;
+  readonly #view = vscode.window.createTreeView('txSquirrel.agents', { treeDataProvider: this });
+  readonly #disposables: vscode.Disposable[];
+  #roots: Node[] = [];
+  /** By the path of their URI. */
+  #nodes = new Map<string, Node>();
+  #timer: NodeJS.Timeout | undefined;
+  #drawnAt = 0;
+
+  constructor(private readonly fleet: Fleet) {
+    const schedule = (): void =>
+      void (this.#timer ??= setTimeout(() => this.#update(), Math.max(0, this.#drawnAt + REDRAW_GAP_MS - Date.now())));
+    this.#disposables = [
+      this.#view,
+      this.#rowsChanged,
+      this.#badgesChanged,
+      vscode.window.registerFileDecorationProvider(this),
+      fleet.onDidChange(schedule),
+    ];
+  }
+
+  getChildren(node?: Node): Node[] {
+    return node ? node.children : this.#roots;
+  }
+
+  getTreeItem({ row }: Node): vscode.TreeItem {
+    const { label, description, icon, colour, context } = row.look;
+    const item = new vscode.TreeItem(label, row.children ? vscode.TreeItemCollapsibleState.Expanded : undefined);
+    const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
+    const accessibilityInformation = { label: `${label}, ${description}` };
+    return Object.assign(item, {
+      id: row.key,
+      description,
+      iconPath,
+      contextValue: context,
+      resourceUri: uriOf(row),
+      accessibilityInformation,
+    });
+  }
+
+  /** Made only on hover, so that it can be long and up to date at no cost to the row. */
+  resolveTreeItem(item: vscode.TreeItem, { row }: Node): vscode.TreeItem {
+    return Object.assign(item, { tooltip: tooltipOf(row) });
+  }
+
+  provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
+    const row = uri.scheme === SCHEME ? this.#nodes.get(uri.path)?.row : undefined;
+    if (!row?.squirrels) return undefined;
+    return new vscode.FileDecoration(badgeFor(row), `${row.squirrels} distracted`, new vscode.ThemeColor(SQUIRREL_COLOUR));
+  }
+
+  dispose(): void {
+    clearTimeout(this.#timer);
+    for (const disposable of this.#disposables) disposable.dispose();
+  }
+
+  /** Redrawing the whole tree closes tooltips and loses clicks, so only what differs is announced. */
+  #update(): void {
+    [this.#timer, this.#drawnAt] = [undefined, Date.now()];
+    const nodes = new Map<string, Node>();
+    const [redraw, rebadge]: [Node[], vscode.Uri[]] = [[], []];
+    const place = (row: Row): Node => {
+      const uri = uriOf(row);
+      const known = this.#nodes.get(uri.path);
+      const node = known ?? new Node(row);
+      const children = row.children?.map(place) ?? [];
+      const differs = JSON.stringify([node.row.look, node.row.agent?.since]) !== JSON.stringify([row.look, row.agent?.since]);
+      if (known && (differs || !sameNodes(children, node.children))) redraw.push(node);
+      if ((known?.row.squirrels ?? 0) !== row.squirrels) rebadge.push(uri);
+      nodes.set(uri.path, Object.assign(node, { row, children }));
+      return node;
+    };
+    const several = this.fleet.workspaces.length > 1;
+    const roots = this.fleet.sources.flatMap(({ snapshot }) => (snapshot ? rowsOf(snapshot, several) : [])).map(place);
+    const reshaped = !sameNodes(roots, this.#roots);
+    [this.#roots, this.#nodes] = [roots, nodes];
+
+    if (reshaped || redraw.length > 0) this.#rowsChanged.fire(reshaped ? undefined : redraw);
+    if (rebadge.length > 0) this.#badgesChanged.fire(rebadge);
+    const value = this.fleet.agents().filter(({ state }) => state === 'distracted' || state === 'error').length;
+    if (value !== (this.#view.badge?.value ?? 0))
+      this.#view.badge = { value, tooltip: value > 0 ? `${counted(value, 'agent')} distracted or in error` : '' };
+    // A message would hide the welcome view, which says the same in more words.
+    const problems = this.fleet
+      .notices()
+      .filter((notice) => notice.kind === 'problem' && notice.source.snapshot?.tmux !== 'missing');
+    const message = problems.length > 0 ? forMessage(problems.map(({ text }) => text).join(' ')) : undefined;
+    if (message !== this.#view.message) this.#view.message = message;
+  }
+}
