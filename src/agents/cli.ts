@@ -52,8 +52,8 @@ export interface Subject {
   env: Record<string, string>;
   cwd: string;
   processes: Processes;
-  /** The log that an earlier supervisor had pinned for this same process. */
-  knownLog?: string;
+  /** What was already known of this same process, so that a change of supervisor changes no state. */
+  known: { log?: string; started?: boolean; waiting?: boolean };
 }
 
 export interface LaunchRequest {

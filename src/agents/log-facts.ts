@@ -1,6 +1,7 @@
 import type { Facts } from '../core/facts.ts';
 import { oneLine } from '../core/text.ts';
 import { EMPTY_TRANSCRIPT, type Transcript } from '../core/transcript.ts';
+import type { Subject } from './cli.ts';
 import type { PinnedLog } from './pinned-log.ts';
 
 /** A composer must stay this long in a new process, because a start-up offer can cover it just after it shows. */
@@ -36,9 +37,13 @@ export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Pa
 /** Tells when a CLI's start-up is over. */
 export class StartUp {
   #shownAt: number | undefined;
-  #over = false;
+  #over: boolean;
+  private readonly processStartedAt: number;
 
-  constructor(private readonly processStartedAt: number) {}
+  constructor({ process, known }: Subject) {
+    this.#over = known.started ?? false;
+    this.processStartedAt = process.startedAt;
+  }
 
   get over(): boolean {
     return this.#over;
@@ -59,6 +64,10 @@ export class StartUp {
 /** How long something has been true without a break. */
 export class Streak {
   #since: number | undefined;
+
+  constructor(alreadyTrue = false) {
+    this.#since = alreadyTrue ? -Infinity : undefined;
+  }
 
   lasted(isTrue: boolean, now: number, ms: number): boolean {
     this.#since = isTrue ? (this.#since ?? now) : undefined;

@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { Client } from '../api/client.ts';
 import type { Outcome } from '../core/requests.ts';
+import type { Snapshot } from '../core/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import { withOwner } from '../host/background.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
@@ -21,6 +22,10 @@ export const addressOf = (mesh: string, agent: string | undefined): string => (a
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, undefined, 2));
 
 export const warn = (text: string): void => console.error(`tx: ${oneLine(text, 2000)}`);
+
+export function warnOfProblems({ notices }: Snapshot): void {
+  for (const notice of notices) if (notice.kind === 'problem') warn(notice.text);
+}
 
 export function printOutcomes(outcomes: readonly Outcome[]): void {
   for (const { id, ok, text } of outcomes) {

@@ -1,6 +1,6 @@
 import { UserError } from '../core/errors.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
-import { ask, printOutcomes } from './session.ts';
+import { ask, printOutcomes, warnOfProblems } from './session.ts';
 
 interface Options {
   cli?: string;
@@ -23,6 +23,7 @@ export async function run(target: string, name: string | undefined, options: Opt
     ...caller,
   };
   const { outcomes, task } = await ask((client) => client.call('spawn', request));
+  warnOfProblems(await ask((client) => client.state()));
   printOutcomes(outcomes);
   if (task) console.log(`Its first task is ${task}.`);
 }

@@ -1,6 +1,6 @@
 import { matching, resolveAll } from '../core/address.ts';
 import type { Snapshot } from '../core/snapshot.ts';
-import { addressOf, ask, printJson, untilInterrupted, warn } from './session.ts';
+import { addressOf, ask, printJson, untilInterrupted, warnOfProblems } from './session.ts';
 import { agentText, fleetText, liveView } from './state-view.ts';
 
 interface Options {
@@ -34,7 +34,7 @@ export async function run(mesh: string | undefined, name: string | undefined, op
   const first = await ask(async (client) => (await client.call('look', { wait: true }), client.state()));
   if (address?.includes('/') || (address !== undefined && matching(first.agents, address).length === 0))
     resolveAll(first.agents, address);
-  for (const notice of first.notices) if (notice.kind === 'problem') warn(notice.text);
+  warnOfProblems(first);
   if (first.tmux === 'missing') process.exitCode = 1;
   if (!options.watch) return options.json ? printJson(narrow(first)) : console.log(render(narrow(first), Date.now()));
 

@@ -80,7 +80,8 @@ export interface Agent {
   place: Place;
   /** Absent for an adopted agent. */
   launch?: Launch;
-  process?: { pid: number; birth: string };
+  /** `started`: it has been seen past its start-up. */
+  process?: { pid: number; birth: string; started?: boolean };
   ended?: Ending;
   conversation?: string;
   log?: string;

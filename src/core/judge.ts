@@ -84,7 +84,7 @@ function judgeOwedWork(agent: Agent, facts: Facts, clock: Clock, policy: Policy)
   if (!policy.enabled) return { state: 'working' };
   // Our own interrupt ended the turn, and the nudge that belongs to it is still to come.
   const midRescue = agent.state === 'distracted' && (agent.interruptedAt ?? -1) >= agent.since;
-  if (midRescue && (agent.nudgedAt ?? 0) < agent.since) return { state: 'distracted', reason: agent.reason };
+  if (midRescue && (agent.nudgedAt ?? -1) < agent.since) return { state: 'distracted', reason: agent.reason };
 
   const failed = facts.turn?.outcome === 'failed';
   const reason = facts.life === 'paused' ? 'frozen' : failed ? 'turn-failed' : 'dropped-task';

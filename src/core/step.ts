@@ -32,6 +32,7 @@ function remember(before: Agent, facts: Facts, now: number): Agent {
   if (facts.started) {
     agent.conversation = facts.conversation;
     agent.log = facts.log;
+    if (agent.process && !agent.process.started) agent.process = { ...agent.process, started: true };
     if (agent.launch && !agent.launch.up) agent.launch = { ...agent.launch, up: true };
   }
   if (agent.intent && facts.turnOpen && !agent.intent.turnSeen) agent.intent = { ...agent.intent, turnSeen: true };

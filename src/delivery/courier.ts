@@ -62,7 +62,8 @@ export class Courier {
     // The receipt may have been written while we looked.
     if (await this.checkReceipt()) return undefined;
     if (fate.kind !== 'submit') this.#close(fate);
-    else if (reading && !reading.bar) await this.#resubmit(intent, reading);
+    else if (await reading?.submit())
+      this.desk.office().book.putAgent({ ...this.#agent, intent: { ...intent, resubmitted: true } });
     return undefined;
   }
 
@@ -164,13 +165,6 @@ export class Courier {
     markPasted(this.desk.office(), this.#agent);
     this.desk.log('info', kind === 'message' ? 'delivery' : 'state-manager', `${this.agentId}: sent ${kind} ${id}`);
     if (!this.terminal.keepsLog) this.#close({ kind: 'unconfirmed' });
-  }
-
-  /** Our own text sits whole in the composer. It is submitted once, and noted first so that it is only once. */
-  async #resubmit(intent: Intent, reading: Reading): Promise<void> {
-    const { book } = this.desk.office();
-    book.putAgent({ ...this.#agent, intent: { ...intent, resubmitted: true } });
-    if (!this.desk.store({ durable: true }) || !(await reading.submit())) book.putAgent({ ...this.#agent, intent });
   }
 
   /** An interrupt before any output puts Claude Code's prompt back in the composer. If it is ours, sending it is the nudge. */

@@ -17,7 +17,7 @@ import { attempt, decodeText, listDirectory, lstatOf, readBounded, refuseLinks, 
 import { readRange } from '../system/tail.ts';
 
 /** How long a hand-written file must lie unchanged: if it looks finished, if it does not, and if it has no front matter yet. */
-const QUIET_MS = { finished: 700, unfinished: 4000, headless: 10_000 };
+const QUIET_MS = { finished: 700, unfinished: 2500, headless: 10_000 };
 const USABLE_ID = /^[A-Za-z0-9][\w-]{0,39}$/;
 /** The path is typed into an agent, where these would attach a file or act as keys. */
 const UNTYPEABLE_NAME = /[\x00-\x1f\x7f-\x9f]|\s@/;
@@ -110,15 +110,19 @@ export class Inbox {
       (a, b) => a.stats.mtimeMs - b.stats.mtimeMs || (a.parsed?.timestamp ?? '').localeCompare(b.parsed?.timestamp ?? ''),
     );
 
-    const behind = new Set<string | undefined>();
+    // A file that must wait keeps its place: later ones from its sender or for its recipient wait behind it.
+    const behind = new Set<string>();
     let nextAt = files.length > BATCH ? now + 50 : Infinity;
     for (const arrival of arrivals) {
-      const sender = arrival.parsed && senderOf(records, arrival.parsed);
-      const writer = sender?.id ?? arrival.parsed?.from;
+      const { parsed, readyAt } = arrival;
+      const sender = parsed && senderOf(records, parsed);
+      const lines = [sender && `from ${sender.id}`, parsed?.to && `to ${parsed.to.split('/').at(-1)}`].filter(
+        (line) => line !== undefined,
+      );
       // A quick agent can report a task done before its log shows that it got it.
       const early = sender?.intent?.kind === 'message';
-      if (now < arrival.readyAt) nextAt = Math.min(nextAt, arrival.readyAt);
-      if (early || now < arrival.readyAt || (writer !== undefined && behind.has(writer))) behind.add(writer);
+      if (now < readyAt) nextAt = Math.min(nextAt, readyAt);
+      if (early || now < readyAt || lines.some((line) => behind.has(line))) for (const line of lines) behind.add(line);
       else this.#take(arrival);
     }
     this.waiting = behind.size > 0 || nextAt < Infinity;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type ConfiguredCli, knownClis } from '../agents/registry.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Mesh } from '../core/mesh.ts';
@@ -48,7 +49,9 @@ export class Site {
     if (this.#config && stamp === this.#configStamp) return this.#config;
     if (this.#config) this.log('info', 'config', 'The config has changed, and was read again.');
     const config = loadConfig(this.workspace, this.#config);
-    [this.#config, this.#configStamp, this.clis] = [config, stamp, knownClis(config.clis)];
+    // A new definition makes every agent's observer start again.
+    if (!isDeepStrictEqual(config.clis, this.#config?.clis)) this.clis = knownClis(config.clis);
+    [this.#config, this.#configStamp] = [config, stamp];
     this.problem('config', 'config', config.problems.slice(0, 5).join(' ') || undefined);
     return config;
   }

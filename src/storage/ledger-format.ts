@@ -35,7 +35,7 @@ const agentSchema: z.ZodType<Agent> = z.looseObject({
       restarts: z.array(time),
     })
     .optional(),
-  process: z.object({ pid: z.number(), birth: text }).optional(),
+  process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),
   ended: z.enum(['exited', 'crashed', 'vanished', 'stopped']).optional(),
   conversation: text.optional(),
   log: text.optional(),

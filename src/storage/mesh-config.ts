@@ -24,11 +24,9 @@ export const meshConfigSchema = z.looseObject({
     .meta({ description: 'A persistent mesh has one instance, without an id in its name.' }),
   agents: z
     .array(
-      z
-        .string()
-        .regex(new RegExp(`^(${NAME}/){0,3}${NAME}$`), {
-          error: 'must be "name" or "category/name", of letters, digits, - and _',
-        }),
+      z.string().regex(new RegExp(`^(${NAME}/){0,3}${NAME}$`), {
+        error: 'must be "name" or "category/name", of letters, digits, - and _',
+      }),
       {
         error: 'must be a list of agent names, such as ["writer", "reviewer"]',
       },

@@ -26,8 +26,8 @@ export interface ParsedMessage extends Omit<Message, 'id' | 'file' | 'vouched'> 
 
 function valueOf(raw: string, key: string): string {
   const value = raw.trim();
-  const quoted = /^(["'`“‘])(.*)["'`”’](\s+#.*)?$/.exec(value)?.[2];
-  return quoted?.trim() ?? (key === 'headline' ? value : value.replace(/\s+#.*$/, ''));
+  const quoted = /^(["'`“‘])(.*)["'`”’](\s+# .*)?$/.exec(value)?.[2];
+  return quoted?.trim() ?? (key === 'headline' ? value : value.replace(/\s+# .*$/, ''));
 }
 
 /** The first line that says something. A heading such as `## Question` only announces it. */
@@ -43,6 +43,8 @@ export function parseMessage(text: string): ParsedMessage | undefined {
   const end = lines.slice(0, HEADER_LINE_LIMIT).findIndex((line, index) => index > 0 && FENCE.test(line));
   if (!FENCE.test(lines[0] ?? '') || end < 0) return undefined;
 
+  // What tx wrote has no quotes or comments, so there they are part of the value.
+  const whole = lines.slice(1, end).some((line) => line.startsWith(`${FORMAT_KEY}: `));
   const fields = new Map<string, { value: string; indent: number }>();
   for (const line of lines.slice(1, end)) {
     const [, name, raw] = FIELD.exec(line.slice(0, 2000)) ?? [];
@@ -50,7 +52,8 @@ export function parseMessage(text: string): ParsedMessage | undefined {
     const key = name.toLowerCase().replace(/[-_ ]/g, '');
     const indent = line.length - line.trimStart().length;
     // An indented `to:` belongs to some nested field, unless it is the only one.
-    if (indent < (fields.get(key)?.indent ?? Infinity)) fields.set(key, { value: oneLine(valueOf(raw, key), 300), indent });
+    if (indent < (fields.get(key)?.indent ?? Infinity))
+      fields.set(key, { value: oneLine(whole ? raw : valueOf(raw, key), 300), indent });
   }
   const field = (key: string): string | undefined => fields.get(key)?.value || undefined;
   const word = (key: string): string | undefined => field(key)?.toLowerCase().replace(/[_ ]/g, '-');
@@ -69,7 +72,7 @@ export function parseMessage(text: string): ParsedMessage | undefined {
     inReplyTo: field('inreplyto'),
     headline: headline && !/^[|>][-+]?$/.test(headline) ? oneLine(headline, 120) : headlineOf(body),
     body,
-    whole: field('txformat') !== undefined,
+    whole,
     timestamp: field('timestamp'),
   };
 }

@@ -154,6 +154,7 @@ export class Monitor {
     const track = this.tracks.get(agent.id);
     const status = this.#aliveStatus(agent, statuses);
     if (!track || !status || track.process.birth !== status.birth || !status.foreground) return false;
+    if (track.cli !== this.site.clis.get(agent.cli)) return false;
     return agent.launch?.up !== false && !(isScript(track.process) && at - track.process.startedAt < PROVISIONAL_MS);
   }
 
@@ -174,7 +175,10 @@ export class Monitor {
         : undefined;
     const found = findAgentProcess(tree, own ? [own] : clis.values()) ?? fallback;
     const track = this.tracks.get(id);
-    const tracked = status && track?.process.birth === status.birth && (!found || found.process.pid === status.pid);
+    const tracked =
+      status &&
+      track?.process.birth === status.birth &&
+      (!found || (found.process.pid === status.pid && found.cli === track.cli));
     if (pane && !pane.dead && tracked && !agent.ended) {
       this.unsure.delete(id);
       track.see(pane, status, look.at);
@@ -222,12 +226,13 @@ export class Monitor {
     const env = await processes.environment(process.pid, cli.variables);
     if (this.site.launching.has(agent.id) || this.site.records.agent(agent.id)?.launch?.at !== agent.launch?.at) return;
     const same = !agent.ended && agent.process?.pid === process.pid && agent.process.birth === process.birth;
+    const waiting = ['permission', 'question', 'dialog', 'login'].includes(agent.reason ?? '');
     const subject = {
       process,
       processes,
       cwd: pane.cwd,
       env: { HOME: this.site.workspace.env.HOME ?? '/', ...env },
-      knownLog: same ? agent.log : undefined,
+      known: same ? { log: agent.log, started: agent.process?.started, waiting } : {},
     };
     const track = new Track(cli, process, cli.observer(subject), pane, processes);
     track.see(pane, process, look.at);
@@ -251,7 +256,7 @@ export class Monitor {
     // A CLI that would not start has said why on its way out.
     const screen =
       pane && agent.launch?.up === false ? (await this.eyes.capture(look.socket, [pane.id])).get(pane.id) : undefined;
-    const words = lastLines(screen, 6).filter((line) => !line.startsWith('Pane is dead'));
+    const words = lastLines(screen, 6).filter((line) => /\p{L}/u.test(line) && !line.startsWith('Pane is dead'));
     const how = exit?.signal
       ? `It was killed by signal ${exit.signal}.`
       : exit?.status

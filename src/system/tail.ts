@@ -89,21 +89,22 @@ export class Tail {
 
 /**
  * The offset of the last line that `isStart` accepts, searching backwards over at most `limitBytes`.
- * Without one, the earliest line start in that range.
+ * Without one, the earliest line start in that range. Oversized lines are not parsed, so they do not count.
  */
 export async function findLastLine(path: string, isStart: (line: string) => boolean, limitBytes: number): Promise<number> {
   const size = statOf(path)?.size ?? 0;
   let earliest: number | undefined;
+  let searchedBytes = 0;
   let parts: Buffer[] = [];
   let lineBytes = 0;
   for (let end = size; end > 0; end -= CHUNK_BYTES) {
-    // An oversized last line must be passed whatever the limit, or we would begin in the middle of it.
-    if (size - end >= limitBytes && earliest !== undefined && earliest < size) return earliest;
+    if (earliest !== undefined && searchedBytes >= limitBytes) return earliest;
     const start = Math.max(0, end - CHUNK_BYTES);
     let chunk = attempt(() => readRange(path, start, end - start)) ?? Buffer.alloc(0);
     for (let newline = chunk.lastIndexOf(NEWLINE); newline >= 0; newline = chunk.lastIndexOf(NEWLINE)) {
       const complete = earliest !== undefined && lineBytes <= LINE_LIMIT_BYTES;
       earliest = start + newline + 1;
+      if (complete) searchedBytes += lineBytes + chunk.length - newline;
       if (complete && isStart(Buffer.concat([chunk.subarray(newline + 1), ...parts]).toString())) return earliest;
       chunk = chunk.subarray(0, newline);
       parts = [];

@@ -33,7 +33,7 @@ export class ClaudeObserver implements Observer {
     const home = resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
     this.#statusPath = join(home, 'sessions', `${process.pid}.json`);
     this.#pin = new ClaudePin(subject, home);
-    this.#startUp = new StartUp(process.startedAt);
+    this.#startUp = new StartUp(subject);
   }
 
   wantsScreen(): boolean {

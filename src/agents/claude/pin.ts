@@ -11,6 +11,8 @@ import { parseClaudeRecord } from './log.ts';
 import { readComposer, showsWork } from './screen.ts';
 
 const MOVED_ON_MS = 3000;
+/** The status file has appeared by then, in a release that has one. */
+const STATUS_FILE_MS = 2000;
 const SEARCH_EVERY_MS = 2000;
 
 const open = (path: string): PinnedLog => new PinnedLog(path, () => parseClaudeRecord);
@@ -32,7 +34,7 @@ export class ClaudePin {
     private readonly subject: Subject,
     private readonly home: string,
   ) {
-    if (subject.knownLog) this.confirm(subject.knownLog, 'kept from the last supervisor');
+    if (subject.known.log) this.confirm(subject.known.log, 'kept from the last supervisor');
     else this.#fromArguments = sessionInArguments(programOf(subject.process).args);
   }
 
@@ -54,7 +56,8 @@ export class ClaudePin {
 
   async update(status: Status | undefined, screen: Screen | undefined, now: number): Promise<void> {
     if (status) this.#follow(status, now);
-    else if (!this.log && this.#sessionId === undefined) await this.#guess(screen);
+    else if (!this.log && this.#sessionId === undefined && now - this.subject.process.startedAt > STATUS_FILE_MS)
+      await this.#guess(screen);
     if (this.log && !(await this.log.update())) this.log = undefined;
     if (this.#sessionId !== undefined || !this.log) return;
 

@@ -19,6 +19,8 @@ import { dayFolder } from './threads.ts';
 
 /** The cursor also hides for an instant while the screen is redrawn. */
 const HIDDEN_MS = 100;
+/** Without a log, only a look can see a turn end. */
+const TITLE_POLL_MS = 1000;
 const DISAGREEMENT_MS = 3000;
 const LAUNCH_SPIN_MS = 5000;
 /** An approval dialog follows its tool call by about this much, and is never logged. */
@@ -28,7 +30,7 @@ export class CodexObserver implements Observer {
   readonly #home: string;
   readonly #pin: CodexPin;
   readonly #startUp: StartUp;
-  readonly #hidden = new Streak();
+  readonly #hidden: Streak;
   readonly #disagreement = new Streak();
   #scannedAt = -Infinity;
   #titleSpins = false;
@@ -41,10 +43,11 @@ export class CodexObserver implements Observer {
   #turnOpen = false;
 
   constructor(private readonly subject: Subject) {
-    const { env, cwd, process } = subject;
+    const { env, cwd } = subject;
     this.#home = resolve(cwd, env.CODEX_HOME ?? join(env.HOME ?? '/', '.codex'));
     this.#pin = new CodexPin(subject, this.#home);
-    this.#startUp = new StartUp(process.startedAt);
+    this.#startUp = new StartUp(subject);
+    this.#hidden = new Streak(subject.known.waiting);
   }
 
   wantsScreen(pane: Pane): boolean {
@@ -78,6 +81,7 @@ export class CodexObserver implements Observer {
     const call = transcript.openCalls.at(-1)?.id;
     const mayAsk = call !== undefined && call !== this.#lastCall;
     this.#lastCall = call;
+    const byTitle = byPane && this.#turnOpen && !waiting ? TITLE_POLL_MS : undefined;
     const unsure = pane.cursor.visible === (this.#waiting !== undefined) && this.#startUp.over;
     return {
       facts: {
@@ -99,7 +103,7 @@ export class CodexObserver implements Observer {
         .concat(pin.log || pin.shared ? [] : dayFolder(this.#home, now)),
       // Each prompt is appended to the history, also the first of a thread that we have not seen yet.
       hints: [join(this.#home, 'history.jsonl'), ...(byPane ? [dayFolder(this.#home, now)] : [])],
-      lookInMs: unsure && !waiting ? HIDDEN_MS : mayAsk ? DIALOG_DELAY_MS : this.#startUp.lookInMs(now),
+      lookInMs: unsure && !waiting ? HIDDEN_MS : mayAsk ? DIALOG_DELAY_MS : (this.#startUp.lookInMs(now) ?? byTitle),
     };
   }
 
@@ -168,9 +172,10 @@ export class CodexObserver implements Observer {
       detail: this.#paneTurn?.error,
       log: undefined,
       warning: logFacts(this.#pin.log, this.#transcript()).warning,
-      doubt: this.#pin.log
-        ? undefined
-        : "It runs under Codex's shared daemon, where its log cannot be told for certain. Its state is read from the pane.",
+      doubt:
+        this.#pin.log || !this.#startUp.over
+          ? undefined
+          : "It runs under Codex's shared daemon, where its log cannot be told for certain. Its state is read from the pane.",
     };
   }
 }

@@ -34,7 +34,7 @@ export class CodexPin {
     private readonly subject: Subject,
     private readonly home: string,
   ) {
-    this.#proven = subject.knownLog && threadOfRollout(subject.knownLog);
+    this.#proven = subject.known.log && threadOfRollout(subject.known.log);
   }
 
   get log(): PinnedLog | undefined {

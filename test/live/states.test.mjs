@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import opencode from '../rig/clis/opencode.mjs';
+import { playScenario } from '../rig/play.mjs';
+import { QUICK, World } from '../support/world.mjs';
+
+describe('live scenarios', () => {
+  for (const name of [
+    'claude/permission-denied',
+    'claude/clear',
+    'claude/crash',
+    'codex/daemon-turn',
+    'codex/rewind',
+    'codex/interrupt-early',
+  ]) {
+    it(`${name}: every state is true, without a flicker`, async () => {
+      const { mistakes, flickers, judged } = await playScenario(...name.split('/'));
+      assert.deepEqual(
+        { mistakes, flickers, judged: Object.keys(judged).length > 0 },
+        { mistakes: {}, flickers: 0, judged: true },
+      );
+    });
+  }
+});
+
+describe('real OpenCode', () => {
+  World.each({ real: [opencode], config: { state: { ...QUICK.state, distraction_threshold: 3000 } } });
+
+  it('is recognised, and followed through a turn and a permission prompt by its pane', async function () {
+    const { world } = this;
+    await world.serve();
+    const pane = await world.stage.agent(opencode, 'mine');
+    await world.agent('mine/opencode', { state: 'ready', cli: 'opencode', log: null });
+    const seen = (await world.history('opencode')).length;
+    const tool = { name: 'bash', input: { command: 'touch marker.txt', description: 'Make the marker' } };
+    world.stage.model.plan('Make the marker', [
+      { think: 6, tool },
+      { think: 1, say: 'Made.' },
+    ]);
+    await pane.submit('Make the marker');
+    await world.agent('opencode', { state: 'blocked' });
+    await pane.press('Enter');
+    await world.agent('opencode', { state: 'ready' });
+    assert.equal((await world.history('opencode')).slice(seen).join(' '), 'working blocked/dialog working ready');
+  });
+});

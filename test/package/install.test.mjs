@@ -1,0 +1,68 @@
+// npm runs here with the user's own settings and network. What it has installed runs with neither.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { offline, ROOT } from '../setup.mjs';
+import { until } from '../support/until.mjs';
+
+describe('tx, installed outside the checkout', () => {
+  let folder;
+  const run = (cwd, program, ...args) =>
+    execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe', env: { ...process.env, NODE_OPTIONS: '' } });
+
+  /** The working tree as a fresh clone would have it, so that this also tests what is not committed yet. */
+  function repository() {
+    const copy = join(folder, 'repository');
+    const files = run(ROOT, 'git', 'ls-files', '-co', '--exclude-standard').trim().split('\n');
+    for (const file of files.filter((path) => existsSync(join(ROOT, path)))) cpSync(join(ROOT, file), join(copy, file));
+    for (const args of [
+      ['init'],
+      ['add', '.'],
+      ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '-m', 'copy'],
+    ])
+      run(copy, 'git', ...args);
+    return copy;
+  }
+
+  beforeEach(() => {
+    folder = mkdtempSync(join(process.env.RIG_TMP, 'install-'));
+  });
+  afterEach(() => rmSync(folder, { recursive: true, force: true }));
+
+  for (const [from, source] of Object.entries({
+    'npm pack': () => join(folder, run(ROOT, 'npm', 'pack', '--silent', '--pack-destination', folder).trim().split('\n').at(-1)),
+    'a git URL': () => `git+file://${repository()}`,
+  })) {
+    it(`runs the demo when it came from ${from}`, async () => {
+      const prefix = join(folder, 'user');
+      mkdirSync(prefix);
+      run(prefix, 'npm', 'install', '--prefix', prefix, source());
+      assert.deepEqual(readdirSync(join(prefix, 'node_modules/tx-squirrel')).sort(), [
+        'LICENSE',
+        'README.md',
+        'dist',
+        'package.json',
+      ]);
+
+      const [program, ...args] = [...offline(), join(prefix, 'node_modules/.bin/tx'), 'demo'];
+      const demo = spawn(program, args, {
+        cwd: prefix,
+        env: { HOME: prefix, PATH: `${dirname(process.execPath)}:${process.env.PATH}` },
+      });
+      const ended = once(demo, 'close');
+      let output = '';
+      for (const stream of [demo.stdout, demo.stderr]) stream.on('data', (chunk) => (output += chunk));
+      try {
+        await until(
+          () => /DEMO.*blocked \(permission\).*🐿️ distracted \(.*writer has finished/s.test(output),
+          () => `the story in ${output}`,
+        );
+      } finally {
+        demo.kill('SIGINT');
+      }
+      assert.equal((await ended)[0], 0);
+    });
+  }
+});

@@ -1,0 +1,79 @@
+// `npm test [-- SUITE... [MOCHA OPTIONS]]`: sets up, builds, and runs each suite in an environment built from nothing.
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { agentClis, chromium, CLIS, codeServer, Missing, offline, packages, program, ROOT, run, SEARCH_PATH } from './setup.mjs';
+
+const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typescript.mjs')];
+const mocha = (suite, timeoutS, ...options) => [
+  join(ROOT, 'node_modules/mocha/bin/mocha.js'),
+  ...['--forbid-only', '--fail-zero', '--slow', '600000', '--timeout', String(timeoutS * 1000)].concat(options),
+  `test/${suite}/*.test.mjs`,
+];
+
+const done = new Set();
+const once = (script) => done.has(script) || (run('npm', ['run', '--silent', script]) && done.add(script));
+
+function agents({ real }) {
+  for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['ps', ['procps']]]) program([name], debian);
+  if (real) agentClis();
+  return { prefix: offline(), path: real ? [join(CLIS, 'node_modules/.bin')] : [], build: 'build' };
+}
+
+/** Each says what it needs and how it is run. Those with `extra` run only when named. */
+const SUITES = {
+  unit: { needs: () => ({}), args: mocha('unit', 60) },
+  tmux: { needs: () => agents({ real: false }), args: mocha('tmux', 180, '--parallel', '--jobs', '3') },
+  live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },
+  editor: {
+    needs: () => ({ ...agents({ real: true }), build: 'package', env: { CHROMIUM: chromium(), CODE_SERVER: codeServer() } }),
+    args: mocha('editor', 240),
+  },
+  // npm needs the user's own settings and the network. The test runs what it has installed without either.
+  package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
+  score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
+  faults: { extra: true, needs: () => agents({ real: false }), args: ['test/faults.mjs'] },
+};
+
+function runSuite({ needs, args }, more) {
+  const { prefix = [], path = [], env, build } = needs();
+  if (build && !once(build)) return false;
+  // Not under /tmp, which Codex's sandbox may write to: a home there would prove nothing about sandboxes.
+  const scratch = mkdtempSync('/var/tmp/tx-');
+  const PATH = [...path, dirname(process.execPath), SEARCH_PATH].join(delimiter);
+  const { TX_PROCESSES, CI } = process.env;
+  const [first, ...rest] = [...prefix, process.execPath, ...args, ...more];
+  try {
+    return run(first, rest, {
+      env: { HOME: scratch, LANG: 'C.UTF-8', CI, TX_PROCESSES, ...env, PATH, RIG_TMP: scratch, NODE_OPTIONS: LOADER.join(' ') },
+    });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+const words = process.argv.slice(2);
+const firstOther = words.findIndex((word) => !Object.hasOwn(SUITES, word));
+const [named, more] = firstOther < 0 ? [words, []] : [words.slice(0, firstOther), words.slice(firstOther)];
+if (named.length === 0 && more.length > 0) {
+  console.error(`There is no suite "${more[0]}". Use ${Object.keys(SUITES).join(', ')}.`);
+  process.exit(2);
+}
+
+packages();
+mkdirSync(join(ROOT, 'test/results'), { recursive: true });
+const verdicts = named.length === 0 ? [['lint', once('lint') ? 'passed' : 'FAILED']] : [];
+for (const name of named.length > 0 ? named : Object.keys(SUITES).filter((suite) => !SUITES[suite].extra)) {
+  console.log(`\n===== ${name} =====`);
+  const startedAt = Date.now();
+  try {
+    verdicts.push([
+      name,
+      `${runSuite(SUITES[name], more) ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - startedAt) / 1000)} s`,
+    ]);
+  } catch (error) {
+    if (!(error instanceof Missing)) throw error;
+    verdicts.push([name, `${process.env.CI || named.length > 0 ? 'FAILED' : '!!! NOT RUN !!!'} It needs ${error.message}`]);
+  }
+}
+console.log(`\n${verdicts.map(([name, verdict]) => `${name.padEnd(8)} ${verdict}`).join('\n')}`);
+if (verdicts.some(([, verdict]) => verdict.startsWith('FAILED'))) process.exitCode = 1;

@@ -1,0 +1,46 @@
+// Small values and a scratch workspace for unit tests.
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { newAgent } from '../../src/core/agent.ts';
+import { Site } from '../../src/meshes/site.ts';
+import { Ledger } from '../../src/storage/ledger.ts';
+import { openWorkspace } from '../../src/storage/workspace.ts';
+
+export const TASK = { id: 't1', headline: 'Write the notes', requester: 'user', startedAt: 0 };
+export const LAUNCH = { template: 'mesh', cwd: '/', path: '', at: 0, resumed: false, up: true, restarts: [] };
+
+/** An idle spawned agent. */
+export function anAgent(id = 'mesh/one', fields = {}) {
+  const [mesh, name] = id.split('/');
+  const place = { socket: '/s', server: '1', session: mesh, pane: '%1' };
+  const idle = { state: 'ready', closedAt: -1000, process: { pid: 1, birth: 'first' } };
+  return { ...newAgent({ mesh, name, cli: 'claude', place, launch: LAUNCH }, 0), ...idle, ...fields };
+}
+
+export const someFacts = (fields = {}) => ({ life: 'running', started: true, turnOpen: false, sources: {}, ...fields });
+
+export const jsonLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
+
+/** Gives each test of a suite `this.folder`, `this.workspace`, `this.write()` and `this.site()`. */
+export function scratchEach() {
+  beforeEach(function () {
+    const folder = (this.folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-unit-'))));
+    mkdirSync(join(folder, 'project'));
+    this.workspace = openWorkspace('/', { HOME: join(folder, 'home'), TX_ROOT: join(folder, 'project') });
+    this.write = (path, content) => {
+      const full = path.startsWith('/') ? path : join(folder, path);
+      mkdirSync(dirname(full), { recursive: true });
+      writeFileSync(full, typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content));
+      return full;
+    };
+    this.site = () => {
+      const site = new Site(this.workspace, new Ledger(this.workspace, 0), () => {});
+      site.refreshConfig();
+      return site;
+    };
+  });
+  afterEach(function () {
+    rmSync(this.folder, { recursive: true, force: true });
+  });
+}

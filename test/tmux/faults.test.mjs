@@ -1,0 +1,60 @@
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { faultRun } from '../support/fault-run.mjs';
+import { until } from '../support/until.mjs';
+import { World } from '../support/world.mjs';
+
+describe('a short fault run', () => {
+  World.each();
+
+  it('loses, repeats and reorders nothing while the owner, agents and tmux are killed', async function () {
+    const { killed, ...result } = await faultRun(this.world, {
+      seed: 1,
+      messages: 80,
+      agents: 4,
+      ownerKills: 8,
+      agentKills: 3,
+      serverKills: 1,
+    });
+    assert.deepEqual(result, { lost: 0, duplicated: 0, outOfOrder: 0, delivered: 80 });
+    assert.equal(killed.owner, 8);
+  });
+});
+
+describe('the demo', () => {
+  World.each();
+
+  async function startDemo(world) {
+    const demo = world.start(['demo', '--port', '0']);
+    const [, root, origin] = await until(
+      () => /DEMO: simulated agents in (\S+)\. .*(http:\/\/[\d.:]+)/s.exec(demo.output),
+      () => `the demo: ${demo.output}`,
+    );
+    const { agents } = await (await fetch(`${origin}/api/state`)).json();
+    const gone = () => !existsSync(dirname(root)) && agents.every(({ pid }) => !existsSync(`/proc/${pid}/cwd`));
+    return { demo, origin, gone };
+  }
+
+  it('tells its story without a flicker, and leaves nothing behind', async function () {
+    const { world } = this;
+    const { demo, origin, gone } = await startDemo(world);
+    await world.tx('flicker', '--endpoint', `${origin}/api/snapshot`, '--duration-ms', '35000', '--max-interval-factor', '8');
+    const { totalFlickerCount, agents } = JSON.parse(readFileSync(join(world.root, 'tmp/flicker-summary.json')));
+    assert.deepEqual([totalFlickerCount, agents.filter(({ transitionCount }) => transitionCount > 0).length], [0, 3]);
+    await until(
+      () => /deployer.*blocked \(permission\).*writer.*🐿️ distracted.*writer has finished/s.test(demo.output),
+      'the story',
+    );
+    demo.kill('SIGINT');
+    assert.equal((await demo.ended)[0], 0);
+    await until(gone, 'the demo to be gone');
+    assert.deepEqual([readdirSync(world.stage.home), await world.stage.tmux('list-sessions')], [['project'], '']);
+  });
+
+  it('cleans up even when it is killed', async function () {
+    const { demo, gone } = await startDemo(this.world);
+    demo.kill('SIGKILL');
+    await until(gone, 'the demo to be gone');
+  });
+});

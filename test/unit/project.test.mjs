@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, normalize } from 'node:path';
+
+const SOURCE = join(import.meta.dirname, '../../src');
+const LAYERS = [
+  'core',
+  'system',
+  'storage',
+  'agents',
+  'meshes',
+  'delivery',
+  'supervisor',
+  'api',
+  'host',
+  'demo',
+  'cli',
+  'editor',
+  'extension.ts',
+];
+
+const files = readdirSync(SOURCE, { recursive: true })
+  .filter((path) => path.endsWith('.ts'))
+  .map((path) => {
+    const text = readFileSync(join(SOURCE, path), 'utf8');
+    return {
+      path,
+      text,
+      layer: path.split('/')[0],
+      imports: [...text.matchAll(/(?:from |import\()'([^']+)'/g)].map(([, name]) => name),
+    };
+  });
+const those = (test) => files.filter(test).map(({ path }) => path);
+
+describe('the layout', () => {
+  it('has imports that only point down', () => {
+    const rank = (path) => LAYERS.indexOf(path.split('/')[0]);
+    assert.deepEqual(new Set(files.map(({ layer }) => layer)), new Set(LAYERS));
+    assert.deepEqual(
+      those(({ path, imports }) =>
+        imports.some((name) => name.startsWith('.') && rank(normalize(join(dirname(path), name))) > rank(path)),
+      ),
+      [],
+    );
+  });
+
+  it('keeps I/O, the clock and chance out of the core', () => {
+    const impure = ({ text, imports }) =>
+      imports.some((name) => !name.startsWith('./')) ||
+      /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.env/.test(text);
+    assert.deepEqual(
+      those((file) => file.layer === 'core' && impure(file)),
+      [],
+    );
+  });
+
+  it('imports vscode only in the editor', () => {
+    assert.deepEqual(
+      those(({ layer, imports }) => imports.includes('vscode') && !['editor', 'extension.ts'].includes(layer)),
+      [],
+    );
+  });
+
+  it('sends keys from one file', () =>
+    assert.deepEqual(
+      those(({ text }) => /send-keys|paste-buffer/.test(text)),
+      ['system/keys.ts'],
+    ));
+});

@@ -1,0 +1,169 @@
+import assert from 'node:assert/strict';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileStem, moveTo } from '../../src/core/agent.ts';
+import { accept, arrive } from '../../src/core/protocol.ts';
+import { archiveOld, readArchive } from '../../src/storage/archive.ts';
+import { ledgerPath } from '../../src/storage/ledger-file.ts';
+import { Ledger } from '../../src/storage/ledger.ts';
+import { formatMessage, parseMessage } from '../../src/storage/message-file.ts';
+import { StateFiles } from '../../src/storage/state-files.ts';
+import { decodeText } from '../../src/system/files.ts';
+import { anAgent, scratchEach, TASK } from '../support/fixtures.mjs';
+
+const message = (id, type = 'update') => ({
+  id,
+  file: `${id}.md`,
+  from: 'user',
+  to: 'mesh/one',
+  type,
+  headline: id,
+  body: id,
+  vouched: true,
+});
+
+describe('the ledger', () => {
+  scratchEach();
+
+  function filled(context) {
+    const site = context.site();
+    site.records.putAgent(anAgent('mesh/one', { task: TASK, nudges: 2 }));
+    site.store();
+    accept(site.office(), message('m1'));
+    site.store();
+    return site;
+  }
+
+  it('opens version 1 whole', function () {
+    mkdirSync(this.workspace.private, { recursive: true });
+    copyFileSync(join(import.meta.dirname, 'fixtures/ledger-v1.jsonl'), ledgerPath(this.workspace));
+    const { records, setAside } = new Ledger(this.workspace, 0);
+    const { task, nudges, awaits, intent, launch, history } = records.agent('team-0a0a0a/one');
+    assert.deepEqual(
+      [setAside, task.id, nudges, awaits[0].id, intent.id, launch.branch, history.length],
+      [undefined, 't1', 2, 'q1', 'm2', 'tx/one', 2],
+    );
+    assert.deepEqual(
+      [records.pendingFor('team-0a0a0a/one').map(({ id }) => id), [...records.files.keys()], records.nextSequence()],
+      [['m2'], ['old.md', 'm2.md'], 4],
+    );
+  });
+
+  it('drops a write that was cut short, and carries on after it', function () {
+    filled(this);
+    appendFileSync(ledgerPath(this.workspace), `{"agents":[["mesh/one",${' '.repeat(5000)}`);
+    const site = this.site();
+    accept(site.office(), message('m2'));
+    site.store();
+    const { records, setAside } = new Ledger(this.workspace, 0);
+    assert.deepEqual([setAside, records.agent('mesh/one').nudges, records.pendingFor('mesh/one').length], [undefined, 2, 2]);
+  });
+
+  it('is set aside when corrupt, keeps what it can, and sends nothing doubtful again', function () {
+    filled(this);
+    appendFileSync(ledgerPath(this.workspace), 'garbage\n');
+    this.write(join(this.workspace.messages, 'unrecorded.md'), '');
+    const { records, setAside } = new Ledger(this.workspace, 7);
+    assert.match(readFileSync(setAside, 'utf8'), /garbage/);
+    assert.deepEqual(
+      [records.agent('mesh/one').task, records.delivery('m1').state, records.files.has('unrecorded.md')],
+      [TASK, 'failed', true],
+    );
+    assert.equal(new Ledger(this.workspace, 8).setAside, undefined);
+  });
+
+  it('is left alone if a newer release wrote it', function () {
+    const newer = '{"format":"tx-ledger","version":2}\n{"what":1}\n';
+    this.write(ledgerPath(this.workspace), newer);
+    assert.throws(() => new Ledger(this.workspace, 0), /newer TX Squirrel/);
+    assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);
+  });
+
+  it('stays small however long it is used', function () {
+    const site = filled(this);
+    for (let at = 0; at < 1500; at += 1) {
+      site.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
+      site.store();
+    }
+    assert.ok(statSync(ledgerPath(this.workspace)).size < 1.1 * 1024 * 1024);
+    const { history } = new Ledger(this.workspace, 0).records.agent('mesh/one');
+    assert.deepEqual([history.length, history.at(-1).at], [100, 1499]);
+  });
+
+  it("archives what is old and settled, but not an open task's message or anyone else's file", function () {
+    this.write(join(this.workspace.messages, 'theirs.md'), '');
+    const site = this.site();
+    const { records } = site;
+    records.putAgent(anAgent());
+    for (const [id, type] of [['old'], ['task', 'task'], ['waiting']]) {
+      this.write(join(this.workspace.messages, `${id}.md`), id);
+      accept({ ...site.office(), now: 0 }, message(id, type));
+      if (id !== 'waiting') arrive(records, records.delivery(id), 'delivered', 0);
+    }
+    assert.deepEqual(
+      [6, 8].map((days) => archiveOld(this.workspace, records, days * 86_400_000)),
+      [0, 1],
+    );
+    assert.deepEqual(
+      [readdirSync(this.workspace.messages), readArchive(this.workspace).map(({ id }) => id)],
+      [['task.md', 'theirs.md', 'waiting.md'], ['old']],
+    );
+    assert.ok(existsSync(join(this.workspace.shared, 'archive/1970-01/old.md')));
+  });
+});
+
+describe('state files', () => {
+  scratchEach();
+
+  it("have the seed's shape, and give their history back", function () {
+    const files = new StateFiles(this.workspace, assert.fail);
+    const agent = moveTo(anAgent('research-807055/interviewer', { task: TASK }), 'working', 1000);
+    files.publish(agent, 0);
+    const { version, state, since, currentTask, metadata, transitions } = JSON.parse(
+      readFileSync(join(this.workspace.stateFiles, 'research-807055-interviewer.json')),
+    );
+    const at = '1970-01-01T00:00:01.000Z';
+    assert.deepEqual(
+      [version, state, since, currentTask, metadata.lastTransition, transitions.at(-1)],
+      [1, 'working', at, 't1', 'ready->working', { from: 'ready', to: 'working', at }],
+    );
+    assert.deepEqual(files.history(agent.id), agent.history);
+  });
+
+  it('have names that stay in their folder', () => {
+    assert.deepEqual(['../x', 'my work #(a)/claude'].map(fileStem), ['%2e.-x', 'my%20work%20%23%28a%29-claude']);
+    assert.ok(Buffer.byteLength(fileStem(`${'語'.repeat(100)}/claude`)) < 220);
+  });
+});
+
+describe('message files', () => {
+  const WANTED = { to: 'mesh/one', type: 'task', headline: 'Fix: the "thing" #3', body: 'Café\n\n---\n\nto: nobody' };
+  const clean = `---\nto: mesh/one\ntype: task\nheadline: Fix: the "thing" #3\ntimestamp: $(date -u)\n---\n\n${WANTED.body}\n`;
+  for (const [name, content] of Object.entries({
+    'front matter that is not YAML, a nonsense timestamp and a rule in the body': clean,
+    CRLF: clean.replaceAll('\n', '\r\n'),
+    'a BOM and leading blank lines': `\ufeff\n \n${clean}`,
+    'UTF-16': Buffer.from(`\ufeff${clean}`, 'utf16le'),
+    'Windows-1252': Buffer.from(clean, 'latin1'),
+    'other letter case': clean.replace('to:', 'TO :').replace('type: task', 'Type: Task'),
+    'quotes and a comment': clean.replace('mesh/one', '"mesh/one" # the writer'),
+    'spaces after the fences': clean.replace('---\n', '---  \n').replace('---\n\nC', '--- \n\nC'),
+    'a nested field of the same name': clean.replace('to:', 'extra:\n  to: other\nto:'),
+    'what tx writes': formatMessage({ to: 'mesh/one', type: 'task', headline: WANTED.headline }, WANTED.body),
+  })) {
+    it(`are read with ${name}`, () => {
+      const { to, type, headline, body } = parseMessage(decodeText(Buffer.from(content)));
+      assert.deepEqual({ to, type, headline, body }, WANTED);
+    });
+  }
+
+  it('are not read until their front matter is whole', () => assert.equal(parseMessage('---\nto: mesh/on'), undefined));
+
+  it('take their headline from the first line that says something', () => {
+    assert.equal(parseMessage('---\nto: core\n---\n## Question\n\nWhich one?').headline, 'Which one?');
+  });
+
+  it('cannot be given another field through a value', () => {
+    assert.equal(parseMessage(formatMessage({ headline: 'x\nto: evil', to: 'good' }, 'body')).to, 'good');
+  });
+});
