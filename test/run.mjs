@@ -22,11 +22,11 @@ function agents({ real }) {
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
-  tmux: { needs: () => agents({ real: false }), args: mocha('tmux', 180, '--parallel', '--jobs', '3') },
+  tmux: { needs: () => agents({ real: false }), args: mocha('tmux', 180, '--parallel', '--jobs', '4') },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },
   editor: {
     needs: () => ({ ...agents({ real: true }), build: 'package', env: { CHROMIUM: chromium(), CODE_SERVER: codeServer() } }),
-    args: mocha('editor', 240),
+    args: mocha('editor', 240, '--parallel', '--jobs', '2'),
   },
   // npm needs the user's own settings and the network. The test runs what it has installed without either.
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },

@@ -78,7 +78,8 @@ function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy)
 
 function judgeOwedWork(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (personIsIn(agent, facts)) {
-    const until = (facts.turn?.endedAt ?? agent.closedAt ?? clock.now) + HANDS_OFF_MS;
+    const endedAt = facts.turn?.endedAt ?? agent.closedAt ?? clock.now;
+    const until = Math.max(endedAt, agent.reason === 'person' ? clock.awakeSince : 0) + HANDS_OFF_MS;
     if (clock.now < until) return { state: 'blocked', reason: 'person', until };
   }
   if (!policy.enabled) return { state: 'working' };

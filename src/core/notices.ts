@@ -11,6 +11,9 @@ import { reasonWords, remedyFor } from './words.ts';
 /** A person who is looking at the pane has answered by then. */
 const PROMPT_NOTICE_MS = 3000;
 const HELD_NOTICE_MS = 2 * 60_000;
+const NEWS_KEPT = 50;
+/** Long enough for a weekend. */
+const NEWS_KEPT_MS = 3 * 86_400_000;
 const HOLDS_THAT_PASS = new Set(['busy', 'task-open', 'starting', 'suspended', 'usage-limit', 'person', 'error', 'dialog']);
 
 function aboutAgent(agent: Agent, book: Book, now: number): Notice | undefined {
@@ -127,4 +130,11 @@ export function noticesOf(book: Book, open: readonly Delivery[], meshOf: MeshLoo
     ...deadlocks,
     ...unanswered(book, now),
   ];
+}
+
+/** What was for the person and need no longer be shown. A question stays for as long as its asker waits. */
+export function staleNews(book: Book, open: readonly Delivery[], now: number): Delivery[] {
+  const isAwaited = ({ id, from }: Delivery): boolean => book.agent(from)?.awaits.some((wait) => wait.id === id) ?? false;
+  const news = open.filter((delivery) => delivery.unread && !isAwaited(delivery));
+  return news.filter(({ since }, index) => index < news.length - NEWS_KEPT || now - since > NEWS_KEPT_MS);
 }

@@ -1,5 +1,5 @@
 // Puts one message on its way to one recipient, or fails it where everyone can see.
-import { ambiguous, couldExist, PERSON, SUPERVISOR } from './address.ts';
+import { ambiguous, couldExist, PERSON, SUPERVISOR, templateOf } from './address.ts';
 import type { Agent, Chain } from './agent.ts';
 import { type Book, type Delivery, type Message, unusedId, withState } from './message.ts';
 import type { Policy } from './policy.ts';
@@ -57,11 +57,14 @@ export function post(office: Office, unbound: Delivery, sender: Agent | undefine
   const delivery = { ...unbound, to, recipient, chain };
   const queued = book.pendingFor(recipient).filter((other) => recipient !== undefined || other.to === to);
 
+  // A person can start whom they wrote to. An agent that names a stranger has made a mistake, unless naming one starts it.
+  const mayAppear = !sender || (policy.autoSpawn && to.includes('/') && !office.meshOf(templateOf(to.split('/')[0] ?? '')));
+
   if (found.kind === 'person') {
     book.putDelivery({ ...withState(delivery, 'delivered', now, 'shown to the person'), unread: true });
   } else if (found.kind === 'ambiguous') {
     fail(office, delivery, ambiguous(to, found.matches).message);
-  } else if (found.kind === 'absent' && !found.declared && (sender || !couldExist(to))) {
+  } else if (found.kind === 'absent' && !found.declared && !(mayAppear && couldExist(to))) {
     fail(office, delivery, `No agent or mesh is called "${oneLine(to, 80)}". Check the address with "tx state".`);
   } else if (queued.length >= policy.maxQueueDepth) {
     fail(office, delivery, `${queued.length} messages already wait for it (limits.queue_depth). Send it again later.`);

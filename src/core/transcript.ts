@@ -27,6 +27,8 @@ export type LogEvent = { at?: number } & (
   | { kind: 'turn-start' }
   | { kind: 'prompt'; text: string; typed: boolean; starts: 'always' | 'if-closed' | 'never' }
   | { kind: 'output' }
+  // A sign of life that says nothing about whether a turn is open.
+  | { kind: 'progress' }
   | { kind: 'call'; id: string; label: string; signature: string; waits: boolean }
   | { kind: 'result'; id: string; signature: string }
   | ({ kind: 'turn-end' } & TurnEnd)
@@ -84,7 +86,7 @@ function prompted(before: Transcript, event: Extract<LogEvent, { kind: 'prompt' 
 
 function answered(transcript: Transcript, id: string, signature: string, at: number): Transcript {
   const call = transcript.openCalls.find((open) => open.id === id);
-  if (!call) return isOpen(transcript) ? { ...transcript, progressAt: at } : transcript;
+  if (!call) return foldEvent(transcript, { kind: 'progress', at });
   const trace = { signature: `${call.signature}>${signature}`, waits: call.waits };
   const finishedCalls = [...transcript.finishedCalls, trace].slice(-LOOP_WINDOW);
   const openCalls = transcript.openCalls.filter((open) => open !== call);
@@ -108,6 +110,8 @@ export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
       return prompted(transcript, event, at);
     case 'output':
       return progressed(transcript, at, false);
+    case 'progress':
+      return isOpen(transcript) ? { ...transcript, progressAt: at } : transcript;
     case 'call': {
       const next = progressed(transcript, at, true);
       return isOpen(next) ? { ...next, openCalls: [...next.openCalls, event].slice(-OPEN_CALL_LIMIT) } : next;

@@ -1,4 +1,5 @@
 // Commands that start agents, or write and open configs.
+import { delimiter } from 'node:path';
 import * as vscode from 'vscode';
 import { knownClis } from '../agents/registry.ts';
 import { checkName, templateOf } from '../core/address.ts';
@@ -8,6 +9,7 @@ import { loadConfig } from '../storage/config.ts';
 import { listMeshes, meshConfigPath } from '../storage/mesh-config.ts';
 import { inheritable, tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { findProgram, statOf } from '../system/files.ts';
+import { Tmux } from '../system/tmux.ts';
 import { report } from './agent-commands.ts';
 import type { Fleet } from './fleet.ts';
 import { forMessage } from './safe-text.ts';
@@ -59,10 +61,19 @@ async function askWhat(
   return mesh && choice ? { mesh, agent, ...choice } : undefined;
 }
 
+/** An editor that was started from a desktop often lacks the PATH on which its user runs agents. Their tmux server has it. */
+async function withTmuxPath(workspace: Workspace): Promise<Workspace> {
+  const { env } = workspace;
+  const answer = await new Tmux(tmuxSocket(env), env).run(['show-environment', '-g', 'PATH']).catch(() => '');
+  const folders = [env.PATH, /^PATH=(.*)/.exec(answer)?.[1]].flatMap((path) => path?.split(delimiter) ?? []);
+  return { ...workspace, env: { ...env, PATH: [...new Set(folders)].join(delimiter) } };
+}
+
 export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   const source = await chooseWorkspace(fleet, targets);
   if (!source) return;
-  const { workspace, client } = source.host;
+  const { client } = source.host;
+  const workspace = await withTmuxPath(source.host.workspace);
   const [target] = targets;
   // On a dead agent's row it starts that agent again; on any other row, another in the same mesh.
   const row = source.snapshot?.agents.find(({ id, mesh, spawned }) => spawned && (id === target?.agent || mesh === target?.mesh));

@@ -19,7 +19,8 @@ export interface Row {
   children?: Row[];
 }
 
-export const SQUIRREL_COLOUR = 'charts.orange';
+/** Our own, because the theme's `charts.orange` is translucent and makes a row hard to read. */
+export const SQUIRREL_COLOUR = 'txSquirrel.distracted';
 
 export const STATE_ICONS: Record<State, { icon: string; colour?: string }> = {
   spawned: { icon: 'circle-outline' },

@@ -33,6 +33,10 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
       'noTmux',
       fleet.workspaces.some(({ snapshot }) => snapshot?.tmux === 'missing'),
     );
+    setContext(
+      'looked',
+      fleet.workspaces.some(({ snapshot }) => snapshot),
+    );
     setContext('demo', fleet.demoRunning);
   };
   update();

@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -19,9 +19,12 @@ import { acquire, type Lock } from '../system/lock.ts';
 import { procProcesses } from '../system/processes-proc.ts';
 import { psProcesses } from '../system/processes-ps.ts';
 import { callsFor } from './calls.ts';
+import { Clients } from './clients.ts';
 
 /** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
 const LINGER_MS = 10_000;
+/** How long calls get to be answered when the owner must go. A closing window has 5 s in all. */
+const FAREWELL_MS = 2000;
 
 export interface OwnerOptions {
   role: Role;
@@ -39,15 +42,15 @@ export interface Owner {
 }
 
 function buildSupervisor(workspace: Workspace, { role, script, demo = false, onLog }: OwnerOptions, lock: Lock): Supervisor {
-  const site = new Site(workspace, new Ledger(workspace, Date.now()), openLog(workspace, onLog));
+  const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root) !== undefined;
+  const site = new Site(workspace, new Ledger(workspace, Date.now()), openLog(workspace, onLog), mayAct);
   try {
     writeShim(shimPath(workspace), script, { TX_ROOT: workspace.root, XDG_STATE_HOME: dirname(dirname(workspace.private)) });
   } catch (error) {
     site.problem('shim', 'host', `The tx command for agents cannot be written: ${messageOf(error)}`);
   }
   const useProc = workspace.env.TX_PROCESSES !== 'ps' && process.platform === 'linux';
-  const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root) !== undefined;
-  return new Supervisor(site, useProc ? procProcesses : psProcesses, { role, demo, mayAct });
+  return new Supervisor(site, useProc ? procProcesses : psProcesses, { role, demo });
 }
 
 /** Undefined if the workspace has an owner already. */
@@ -71,7 +74,7 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   const { log } = supervisor.site;
   const spawning = new Spawning(supervisor);
   const background = options.role === 'background';
-  let [clients, busyAt] = [0, Date.now()];
+  const clients = new Clients();
   let resigning: Promise<void> | undefined;
 
   // The lock goes last: a successor must find the ledger complete and nobody typing.
@@ -80,20 +83,21 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
       log('info', 'host', `The supervisor (pid ${process.pid}) is stopping: ${why}.`);
       await supervisor.stop();
       await spawning.idle();
-      await breathe();
+      await Promise.race([clients.answered(), delay(FAREWELL_MS, undefined, { ref: false })]);
       if (!statOf(workspace.root) && lock.isHeld()) rmSync(workspace.lock, { recursive: true, force: true });
       server.close().closeAllConnections();
     })());
 
+  // A spawn or a reset cannot be repeated safely, so one that is under way is finished first. The asker waits as a client.
   const makeWay = (): boolean => {
-    if (background) void resign('an editor or "tx serve" is taking over');
-    return background;
+    if (background) void clients.answered().then(() => resign('an editor or "tx serve" is taking over'));
+    return background && clients.calls === 1;
   };
   supervisor.on('looked', () => {
-    if (clients > 0 || supervisor.hasWork()) busyAt = Date.now();
+    if (clients.connected > 0 || supervisor.hasWork()) clients.lastAt = Date.now();
     if (!statOf(workspace.root)) void resign('its workspace is gone');
     else if (!lock.isHeld()) void resign('its lock was deleted');
-    else if (background && Date.now() - busyAt > LINGER_MS) void resign('it has nothing left to do');
+    else if (background && Date.now() - clients.lastAt > LINGER_MS) void resign('it has nothing left to do');
   });
 
   log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
@@ -110,8 +114,7 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   };
   supervisor.setMaxListeners(0);
   server.on('request', (request, response) => {
-    [clients, busyAt] = [clients + 1, Date.now()];
-    response.on('close', () => (clients -= 1));
+    clients.add(request, response);
     answer(service, request, response);
   });
   return { supervisor, resign, ended: new Promise((resolve) => server.once('close', resolve)) };

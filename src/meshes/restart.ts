@@ -3,7 +3,8 @@ import { withState } from '../core/message.ts';
 import { tell } from '../core/post.ts';
 import { carryOn } from '../core/prompts.ts';
 import { reopenTask } from '../core/protocol.ts';
-import { statOf } from '../system/files.ts';
+import { readMesh } from '../storage/mesh-config.ts';
+import { attempt, statOf } from '../system/files.ts';
 import { type Caller, launch } from './launcher.ts';
 import type { Site } from './site.ts';
 
@@ -28,7 +29,9 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
   const resumable = !how.fresh && cli === agent.cli && agent.log !== undefined && statOf(agent.log) !== undefined;
   const resume = resumable ? agent.conversation : undefined;
   const next = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false };
-  const blueprint = { ...agent, cli, launch: next, config: site.meshOf(next.template), resume };
+  // Read anew, so that an edited prompt takes effect; but a config that is broken just now must not stop a restart.
+  const config = attempt(() => readMesh(workspace, next.template)) ?? site.meshOf(next.template);
+  const blueprint = { ...agent, cli, launch: next, config, resume };
 
   site.launching.add(agent.id);
   try {

@@ -14,7 +14,7 @@ import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
 import type { Records } from '../storage/records.ts';
 import { shimPath } from '../storage/shim.ts';
 import { digest, inheritable, type Workspace } from '../storage/workspace.ts';
-import { stampOf, statOf } from '../system/files.ts';
+import { findProgram, stampOf, statOf } from '../system/files.ts';
 import { Tmux } from '../system/tmux.ts';
 
 /** What all parts of one workspace's owner share. */
@@ -34,6 +34,8 @@ export class Site {
     readonly workspace: Workspace,
     readonly ledger: Ledger,
     readonly log: Log,
+    /** False once the lock or the workspace is gone, and another process may be the owner. */
+    readonly mayAct: () => boolean = () => true,
   ) {
     this.records = ledger.records;
     this.where = { tx: shimPath(workspace), messages: workspace.messages };
@@ -76,8 +78,12 @@ export class Site {
     return { book: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now() };
   }
 
-  tmux(socket: string, env: NodeJS.ProcessEnv = this.workspace.env): Tmux {
-    return new Tmux(socket, inheritable(env));
+  /** Without a caller's environment it has ours, and if our PATH lacks tmux, that of whoever spawned an agent. */
+  tmux(socket: string, env?: NodeJS.ProcessEnv): Tmux {
+    const own = inheritable(env ?? this.workspace.env);
+    const hasTmux = (path: string | undefined): boolean => findProgram('tmux', path) !== undefined;
+    const PATH = hasTmux(own.PATH) ? own.PATH : this.records.agents().find(({ launch }) => hasTmux(launch?.path))?.launch?.path;
+    return new Tmux(socket, { ...own, PATH });
   }
 
   /** What we write on a pane that we start, by which it is known even if the ledger is lost. */
@@ -104,6 +110,7 @@ export class Site {
 
   /** False if the disk refused, in which case nothing may be done that depends on the record. */
   store(options?: { durable: boolean }): boolean {
+    if (!this.mayAct()) return false;
     try {
       this.ledger.store(options);
       this.problem('ledger', 'state-manager', undefined);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
-import { attempt, refuseLinks } from '../system/files.ts';
+import { attempt, refuseLinks, statOf } from '../system/files.ts';
 import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -141,6 +141,8 @@ export function loadConfig(workspace: Workspace, previous?: Config): Config {
   const load = (path: string, schema: z.ZodType<ConfigFile>, last: ConfigFile | undefined, follow: boolean): ConfigFile => {
     try {
       if (!follow) refuseLinks(workspace.root, path);
+      // An editor that saves in place leaves the file empty for a moment, which must not switch anything back on.
+      if (last && statOf(path)?.size === 0) return last;
       const file = readJsonc(path, { follow });
       return file ? salvage(file, schema, problems) : {};
     } catch (error) {

@@ -5,7 +5,6 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { decodeText, readBounded } from '../system/files.ts';
 
 const LIMIT_BYTES = 1024 * 1024;
-const DEPTH_LIMIT = 100;
 
 const FIXES: Record<string, string> = {
   CommaExpected: 'a comma is missing before this',
@@ -45,12 +44,13 @@ export function parseJsonc(text: string, path: string): JsonFile {
   try {
     tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   } catch {
-    throw new UserError('failed', `${path}:1 is nested too deeply.`, `Keep it under ${DEPTH_LIMIT} levels.`);
+    throw new UserError('failed', `${path}:1 is nested too deeply.`, 'Check its brackets.');
   }
   const [error] = errors;
   if (error) {
     const name = printParseErrorCode(error.error);
-    throw new UserError('failed', `${at(error.offset)} is not valid JSON:`, `${FIXES[name] ?? `mend it (${name})`}.`);
+    const fix = text.startsWith('```', error.offset) ? 'remove the ``` lines' : (FIXES[name] ?? `mend it (${name})`);
+    throw new UserError('failed', `${at(error.offset)} is not valid JSON:`, `${fix}.`);
   }
   const locate = (keys: readonly PropertyKey[]): string => {
     const node = tree && findNodeAtLocation(tree, keys as (string | number)[]);

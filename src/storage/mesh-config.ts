@@ -74,7 +74,8 @@ function readChecked<T>(workspace: Workspace, path: string, schema: z.ZodType<T>
   refuseLinks(workspace.root, path);
   const file = readJsonc(path);
   if (!file) return undefined;
-  const { data, error } = schema.safeParse(file.value);
+  // Generated configs often write `null` for a field that they leave out.
+  const { data, error } = schema.safeParse(JSON.parse(JSON.stringify(file.value), (_, value: unknown) => value ?? undefined));
   if (error)
     throw new UserError(
       'failed',

@@ -1,6 +1,6 @@
 // A message is Markdown with `key: value` lines between fences. Agents write it by hand, so it is often not valid YAML.
 import type { Message } from '../core/message.ts';
-import { oneLine } from '../core/text.ts';
+import { oneLine, plain } from '../core/text.ts';
 
 /** Marks a file that `tx` wrote whole, so that nobody waits for more of it. */
 const FORMAT_KEY = 'tx-format';
@@ -37,9 +37,15 @@ export function headlineOf(body: string): string {
   return oneLine((first ?? lines.join(' ')).replace(/^#+\s+/, ''), 120);
 }
 
+/** A model sometimes writes the code fence that it would show the file in. */
+function unwrapped(text: string): string {
+  const inside = text.trimStart().replace(/^```\w*[ ]*\n/, '');
+  return inside.length < text.trimStart().length ? inside.trim().replace(/\n```$/, '') : inside;
+}
+
 /** Undefined until the text has its whole front matter. */
 export function parseMessage(text: string): ParsedMessage | undefined {
-  const lines = text.trimStart().split('\n');
+  const lines = unwrapped(text).split('\n');
   const end = lines.slice(0, HEADER_LINE_LIMIT).findIndex((line, index) => index > 0 && FENCE.test(line));
   if (!FENCE.test(lines[0] ?? '') || end < 0) return undefined;
 
@@ -47,7 +53,7 @@ export function parseMessage(text: string): ParsedMessage | undefined {
   const whole = lines.slice(1, end).some((line) => line.startsWith(`${FORMAT_KEY}: `));
   const fields = new Map<string, { value: string; indent: number }>();
   for (const line of lines.slice(1, end)) {
-    const [, name, raw] = FIELD.exec(line.slice(0, 2000)) ?? [];
+    const [, name, raw] = FIELD.exec(plain(line.slice(0, 2000))) ?? [];
     if (name === undefined || raw === undefined) continue;
     const key = name.toLowerCase().replace(/[-_ ]/g, '');
     const indent = line.length - line.trimStart().length;

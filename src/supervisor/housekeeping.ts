@@ -1,5 +1,6 @@
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
+import { staleNews } from '../core/notices.ts';
 import type { Site } from '../meshes/site.ts';
 import { archiveOld } from '../storage/archive.ts';
 
@@ -16,6 +17,7 @@ export function tidy(site: Site, now: number): void {
     const owed = agent.task !== undefined || agent.intent !== undefined || records.pendingFor(agent.id).length > 0;
     if (agent.ended && !owed && now - agent.since > keptForMs(agent)) records.removeAgent(agent.id);
   }
+  for (const delivery of staleNews(records, records.openDeliveries(), now)) records.putDelivery({ ...delivery, unread: false });
   try {
     const count = archiveOld(workspace, records, now);
     if (count > 0) site.log('info', 'delivery', `Archived ${count} messages.`);

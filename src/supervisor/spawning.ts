@@ -53,10 +53,9 @@ export class Spawning {
     const { supervisor } = this;
     const { agents, task } = await this.#start(request);
     const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
-    for (const end = Date.now() + START_LIMIT_MS + 5000; views().some(isStarting) && Date.now() < end; await delay(50)) {
-      if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor changed hands.');
-    }
-    supervisor.publisher.flush(Date.now(), { sweep: true });
+    const end = Date.now() + START_LIMIT_MS + 5000;
+    while (views().some(isStarting) && Date.now() < end && !supervisor.stopped) await delay(50);
+    if (!supervisor.stopped) supervisor.publisher.flush(Date.now(), { sweep: true });
     return {
       task,
       outcomes: views().map((view) =>

@@ -52,7 +52,7 @@ export class Supervisor extends EventEmitter<Events> {
   constructor(
     readonly site: Site,
     private readonly processes: Processes,
-    private readonly identity: { role: Role; demo: boolean; mayAct(): boolean },
+    private readonly identity: { role: Role; demo: boolean },
   ) {
     super();
     this.publisher = new Publisher(site, (event) => this.emit(event.type, event));
@@ -82,7 +82,7 @@ export class Supervisor extends EventEmitter<Events> {
     await Promise.all([...this.#minders.values()].map((minder) => minder.close()));
     for (const alarm of [this.#lookAlarm, this.#flushAlarm]) alarm.cancel();
     this.#watcher.close();
-    if (this.identity.mayAct()) this.publisher.flush(Date.now(), { sweep: true });
+    if (this.site.mayAct()) this.publisher.flush(Date.now(), { sweep: true });
   }
 
   get stopped(): boolean {
@@ -148,7 +148,8 @@ export class Supervisor extends EventEmitter<Events> {
       owner: { role: identity.role, pid: process.pid },
       tmux: this.monitor.tmux,
       agents: records.agents().map(viewOf),
-      messages: open.map(messageView),
+      // What waits behind another message is only counted, on its recipient's row.
+      messages: open.filter(({ state }) => state !== 'queued').map(messageView),
       notices: [...noticesOf(records, open, site.meshOf, now), ...site.problems()],
     };
   }
@@ -172,7 +173,7 @@ export class Supervisor extends EventEmitter<Events> {
     const { site, monitor } = this;
     this.#lookAlarm.cancel();
     this.#lookedAt = performance.now();
-    if (this.#stopped || !this.identity.mayAct()) return void this.emit('looked');
+    if (this.#stopped || !this.site.mayAct()) return void this.emit('looked');
     site.refreshConfig();
     this.#watchConfig();
     const { now } = this.#clock();
@@ -229,7 +230,7 @@ export class Supervisor extends EventEmitter<Events> {
   }
 
   #flush(): void {
-    if (this.#stopped || !this.identity.mayAct()) return;
+    if (this.#stopped || !this.site.mayAct()) return;
     this.publisher.flush(Date.now());
     this.emit('changed');
   }

@@ -32,7 +32,7 @@ function isAbandoned(path: string): Promise<boolean> {
 }
 
 export interface Lock {
-  /** False once something has deleted the socket, after which another process may win. */
+  /** False once something has deleted or outnumbered the socket, after which another process may win. */
   isHeld(): boolean;
 }
 
@@ -51,7 +51,7 @@ export async function acquire(folder: string, server: Server): Promise<Lock | un
     if (highest(folder) === last + 1) {
       for (const old of numbers(folder)) if (old <= last) rmSync(join(folder, String(old)), { force: true });
       const inode = lstatOf(claimed)?.ino;
-      return { isHeld: () => lstatOf(claimed)?.ino === inode };
+      return { isHeld: () => lstatOf(claimed)?.ino === inode && highest(folder) === last + 1 };
     }
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') {

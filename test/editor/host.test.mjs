@@ -8,6 +8,8 @@ describe('inside the extension host', () => {
 
   it('passes its own mocha suite', async function () {
     const { HOME, PATH, TX_TMUX_SOCKET } = this.world.env;
+    // The editor takes its environment from a login shell, whose system profile resets PATH.
+    this.world.write('../.bash_profile', `PATH='${PATH}'\n`);
     const status = await runTests({
       vscodeExecutablePath: join(ROOT, 'test/rig/code-launcher.mjs'),
       extensionDevelopmentPath: ROOT,

@@ -24,22 +24,19 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       const settings = { 'workbench.colorTheme': themeName };
       const editor = (this.editor = await openOn(world, {
         settings,
-        viewport: { width: 1100, height: 560 },
+        viewport: { width: 1180, height: 520 },
         context: { deviceScaleFactor: 1.5 },
       }));
       await editor.row('claude', /^ready/);
       await editor.row('codex', /^ready/);
       assert.equal((await world.owner()).role, 'editor');
-      await editor.widenSidebar(230);
+      await editor.widenSidebar(370);
 
       await editor.runCommand('TX: Spawn');
       await editor.answer('The mesh', 'docs');
       await editor.answer("The agent's name", 'writer');
       await editor.answer('Which CLI?', name);
       await editor.row('writer', /^ready/);
-      await editor.clickRowButton('writer', 'Open Terminal');
-      await until(async () => /[❯›]/.test(await editor.terminalText()), "the agent's composer in the terminal");
-      await editor.runCommand('View: Toggle Maximized Panel');
 
       // With the default thresholds, and nobody clicking.
       stage.model.plan('Reminder', [obey, { say: 'The notes are written.' }]);
@@ -55,6 +52,7 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       );
       assert.deepEqual([await editor.statusBarText(STATUS), await editor.activityBadge()], ['1 distracted', '1']);
       assert.match(await editor.page.locator(`[id="${STATUS}"]`).getAttribute('class'), /warning-kind/);
+      await editor.page.mouse.move(800, 150);
       await editor.shoot(`story-${theme}`);
       await editor.toast(/writer has finished/);
       await editor.row('writer', /^ready/);
@@ -63,6 +61,9 @@ describe('the squirrel, end to end, with the packaged extension', () => {
         Date.parse(transitions.find(({ to }) => to === state).at),
       );
       assert.ok(distractedAt - workedAt >= 10_000);
+
+      await editor.clickRowButton('writer', 'Open Terminal');
+      await until(async () => /[❯›]/.test(await editor.terminalText()), "the agent's composer in the terminal");
 
       // From here on only a person acts.
       await editor.runCommand('Notifications: Clear All Notifications');
@@ -87,7 +88,7 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       await editor.rowOf('claude').hover();
       await editor.page
         .locator('.monaco-hover')
-        .getByText(/working\s→\sblocked/)
+        .getByText(/→\sblocked\s\(permission\)/)
         .waitFor();
       await editor.shoot(`tooltip-${theme}`);
     });

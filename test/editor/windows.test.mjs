@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { which } from '../setup.mjs';
 import { closeEach, drive, openOn, STATUS } from '../support/editor.mjs';
@@ -93,6 +93,7 @@ describe('the editor, with stand-in agents', () => {
     const { world } = this;
     const hostile = '<b>bold</b> $(bug) [click](command:workbench.action.closeWindow)';
     const editor = (this.editor = await openOn(world));
+    await welcome(editor, 'No agents yet');
     const agents = await Promise.all(
       ['a', 'b', 'c'].map(async (mesh) => world.agent(/^\S+(?=:)/.exec(await world.tx('spawn', mesh, 'sleeper'))[0])),
     );
@@ -103,7 +104,7 @@ describe('the editor, with stand-in agents', () => {
     await world.looks(1);
     for (const { id } of agents) await world.message(await world.task(id, 'Work'), { delivery: 'delivered' });
     world.write('.tx/config.json', { state: { ...MANUAL.state, distraction_threshold: 0 } });
-    await editor.toast(/^3 agents are distracted: a-/);
+    await editor.toast(/^3 agents are distracted: /);
     assert.equal((await editor.notifications()).length, 1);
     for (const { id } of agents) await world.tx('cancel', id);
     await clear();
@@ -155,8 +156,8 @@ describe('the editor, with stand-in agents', () => {
     await editor.runCommand('TX: Create Mesh');
     await editor.answer('A name for a mesh', 'duo');
     await editor.editorText('completion_agent');
-    const path = join(world.root, 'meshes/mesh-configs/duo.json');
-    world.write(path, readFileSync(path, 'utf8').replace('{', '{\n  // a comment\n  "type": "forever",'));
+    await editor.page.keyboard.press('End');
+    await editor.page.keyboard.insertText(' /* a comment */ "type": "forever",');
     await editor.runCommand('TX: Open Config');
     await editor.editorText('auto_recovery');
     world.write('.tx/config.json', '{\n  "state": { "nudge_delay": "soon", "" },\n}');
@@ -180,6 +181,7 @@ describe('the editor, with stand-in agents', () => {
   it('only looks on while untrusted, and then says that tmux is missing', async function () {
     const { world } = this;
     for (const name of ['sh', 'bash', 'dirname', 'readlink', 'realpath', 'env']) symlinkSync(which(name), join(world.bin, name));
+    world.write('../.bash_profile', `PATH='${world.bin}'\n`);
     const settings = { 'security.workspace.trust.startupPrompt': 'never' };
     const editor = (this.editor = await openOn(world, { trust: true, settings, env: { PATH: world.bin } }));
     await editor.openView('TX Squirrel');

@@ -41,9 +41,10 @@ export function drive(window) {
     async menu(label, item) {
       await rowOf(label).click({ button: 'right' });
       const entry = page.getByRole('menuitem', { name: item, exact: true });
-      // A menu ignores a click that comes right after it opens.
+      // A menu ignores a click that comes right after it opens, but not a key.
       await entry.hover();
-      await until(async () => (await entry.click({ delay: 150 }), !(await entry.isVisible())), `the menu item ${item}`);
+      await page.keyboard.press('Enter');
+      await entry.waitFor({ state: 'hidden' });
     },
 
     async widenSidebar(pixels) {
@@ -57,7 +58,7 @@ export function drive(window) {
     activityBadge: () => page.locator('.activitybar .action-item:has(a[aria-label^="TX Squirrel"]) .badge-content').innerText(),
     confirm: (button) => page.locator('.monaco-dialog-box').getByRole('button', { name: button, exact: true }).click(),
     editorText: (text) => page.locator('.part.editor .view-lines').getByText(text).first().waitFor(),
-    shoot: (name) => window.screenshot(join(ROOT, 'test/results', `${name}.png`)),
+    shoot: (name) => window.screenshot(join(ROOT, 'test/results', `${name}.png`), { animations: 'disabled' }),
   };
 }
 

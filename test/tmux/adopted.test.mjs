@@ -157,6 +157,13 @@ describe('bad input', () => {
     await world.refused(['spawn', 'm'], 1, /Neither claude nor codex is installed.*npm install -g/, { env });
   });
 
+  it('supervises a spawned agent even if the owner was started without tmux on its PATH', async function () {
+    const { world } = this;
+    await world.serve([], { PATH: '/nowhere' });
+    await world.spawn('m', 'quick', '--init', 'One');
+    await world.notice(/has finished/);
+  });
+
   it('starts a tmux server only for a spawn, and gives the agent the environment of whoever asked', async function () {
     const { world } = this;
     await world.stage.tmux('kill-server');

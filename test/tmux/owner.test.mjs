@@ -54,6 +54,22 @@ describe('one owner per workspace', () => {
     assert.deepEqual([(await world.owner()).pid, (await world.prompts('sleeper')).length], [second.pid, 6]);
   });
 
+  it('lets a spawn finish, once, before the background owner yields', async function () {
+    const { world } = this;
+    world.write(world.workspace.userConfig, {
+      clis: { claude: { command: 'sh', args: ['-c', 'until [ -e go ]; do sleep 0.1; done; exec claude'] } },
+    });
+    const spawning = world.tx('spawn', 'm', 'quick', '--new', '--init', 'One');
+    await world.agent('quick', { state: 'initializing' });
+    const next = world.start(['serve']);
+    await until(() => next.output.includes('Standing by'), 'tx serve to wait');
+    world.write('go', '');
+    assert.match(await spawning, /Ready/);
+    await until(async () => (await world.owner())?.pid === next.pid, 'tx serve to take over');
+    await world.notice(/has finished/);
+    assert.deepEqual([(await world.agents()).length, (await world.prompts('quick')).length], [1, 1]);
+  });
+
   it('ends a background owner that has nothing to do, or no workspace', async function () {
     const { world } = this;
     await world.tx('state');

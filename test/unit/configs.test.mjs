@@ -42,6 +42,13 @@ describe('the config', () => {
     assert.deepEqual([policy.autoRecovery, readFileSync(this.workspace.config, 'utf8')], [false, broken]);
   });
 
+  it('keeps its settings while it is empty in the middle of a save', function () {
+    this.write(this.workspace.config, { state: { auto_recovery: false } });
+    const good = loadConfig(this.workspace);
+    this.write(this.workspace.config, '');
+    assert.equal(loadConfig(this.workspace, good).policy.autoRecovery, false);
+  });
+
   it('keeps the right settings beside a wrong one and a misspelt one', function () {
     this.write(this.workspace.config, '{ "state": {\n"nudge_delay": "5s",\n"auto_recover": false,\n"stall_threshold": 1000 } }');
     const { policy, problems } = loadConfig(this.workspace);
@@ -84,6 +91,7 @@ describe('mesh configs', () => {
       mesh: 'm',
       type: 'persistent',
       agents: ['kind/a', 'b'],
+      description: null,
       capabilities: [],
       brain: true,
     });

@@ -278,7 +278,7 @@ describe('replaying a log', () => {
 
   it('reads Codex 0.45, which marks no turns, up to a last line without a newline', async function () {
     const tool = (id) => [item('function_call', { call_id: id, name: 'shell' }), item('function_call_output', { call_id: id })];
-    const said = () => [event('agent_message'), item('message', { role: 'assistant' })];
+    const said = () => [event('agent_message'), item('reasoning'), item('message', { role: 'assistant' })];
     const records = [
       event('user_message'),
       ...said(),

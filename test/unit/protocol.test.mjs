@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { resolveAll, resolveOne } from '../../src/core/address.ts';
-import { circles, noticesOf } from '../../src/core/notices.ts';
+import { circles, noticesOf, staleNews } from '../../src/core/notices.ts';
 import { backOffMs, planDeliveries } from '../../src/core/outbox.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { bindWaiting, retry } from '../../src/core/post.ts';
@@ -239,6 +239,13 @@ describe('limits and retries', () => {
 
   it('let one agent send as much as it likes', () => {
     assert.ok(Array.from({ length: 300 }, () => exchange(A, B, 'update')).every(({ state }) => state === 'queued'));
+  });
+
+  it('let old news for the person go, but never an open question', () => {
+    exchange(A, 'core', 'ask-human');
+    for (let index = 0; index < 52; index += 1) send(B, 'core', 'update');
+    const stale = (days) => staleNews(book, book.openDeliveries(), days * 86_400_000).map(({ id }) => id);
+    assert.deepEqual([stale(0), stale(4).length], [['m2', 'm3'], 52]);
   });
 
   it('refuse a message past the queue depth', () => {

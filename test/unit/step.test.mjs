@@ -53,6 +53,7 @@ describe('one step', () => {
     ['runs no timer while suspended', { agent: { ...squirrel, paused: true }, at: 60 * MINUTE }, 'suspended'],
     ['keeps its hands off after a person', { agent: owing, facts: ended('done', { personAt: 1 }), at: 4 * MINUTE }, 'blocked/person'],
     ['starts the clock again 5 minutes later', { agent: { ...owing, state: 'blocked', reason: 'person' }, facts: ended('interrupted'), at: 5 * MINUTE + 1 }, 'working'],
+    ['counts no sleep toward those 5 minutes', { agent: { ...owing, state: 'blocked', reason: 'person' }, facts: ended('interrupted'), at: 60 * MINUTE, awakeSince: 59 * MINUTE }, 'blocked/person'],
     ['is blocked on an answer, not distracted', { agent: { ...owing, awaits: [{ id: 'q', kind: 'ask', on: 'mesh/two', since: 0 }] }, at: MINUTE }, 'blocked/ask'],
     ['excuses a background shell', { agent: owing, facts: { backgroundShell: true }, at: 5 * MINUTE }, 'working'],
     ['but only until the stall threshold', { agent: owing, facts: { backgroundShell: true }, at: 6 * MINUTE + 1 }, 'distracted/dropped-task'],

@@ -143,6 +143,8 @@ describe('message files', () => {
     'front matter that is not YAML, a nonsense timestamp and a rule in the body': clean,
     CRLF: clean.replaceAll('\n', '\r\n'),
     'a BOM and leading blank lines': `\ufeff\n \n${clean}`,
+    'a code fence around it all': `\`\`\`markdown\n${clean}\`\`\`\n`,
+    'colour codes': clean.replace('to: mesh/one', '\x1b[32mto: mesh/one\x1b[0m'),
     'UTF-16': Buffer.from(`\ufeff${clean}`, 'utf16le'),
     'Windows-1252': Buffer.from(clean, 'latin1'),
     'other letter case': clean.replace('to:', 'TO :').replace('type: task', 'Type: Task'),

@@ -87,10 +87,7 @@ function assistantEvents(record: Json): LogEvent[] {
 function eventsOf(record: Json): LogEvent[] {
   // Old releases log a sub-agent in its parent's file. That is progress, and nothing more.
   if (record.isSidechain === true) {
-    return [
-      { kind: 'result', id: '', signature: '' },
-      ...(record.type === 'assistant' ? [usageEvent(object(record.message))] : []),
-    ];
+    return [{ kind: 'progress' }, ...(record.type === 'assistant' ? [usageEvent(object(record.message))] : [])];
   }
   switch (record.type) {
     case 'user':
@@ -99,7 +96,7 @@ function eventsOf(record: Json): LogEvent[] {
       return assistantEvents(record);
     case 'system':
       if (record.subtype === 'turn_duration') return [{ kind: 'turn-end', outcome: 'done' }];
-      if (record.subtype === 'compact_boundary') return [{ kind: 'result', id: '', signature: '' }];
+      if (record.subtype === 'compact_boundary') return [{ kind: 'progress' }];
       return /continu\w+ automatically/i.test(string(record.content)) ? [{ kind: 'limit', resumesItself: true }] : [];
     case 'queue-operation': {
       const text = record.operation === 'enqueue' ? string(record.content) : '';

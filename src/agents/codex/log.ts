@@ -20,7 +20,7 @@ function callEvent(item: Json): LogEvent {
   };
 }
 
-function itemEvents(item: Json): LogEvent[] {
+function itemEvents(item: Json, marksTurns: boolean): LogEvent[] {
   const type = string(item.type);
   if (/^(function|custom_tool|local_shell)_call$/.test(type)) return [callEvent(item)];
   if (type.endsWith('_call_output')) {
@@ -28,7 +28,9 @@ function itemEvents(item: Json): LogEvent[] {
       { kind: 'result', id: string(item.call_id), signature: signature(JSON.stringify(item.output ?? '').replace(VOLATILE, '')) },
     ];
   }
-  return type === 'reasoning' || type.endsWith('_call') ? [{ kind: 'output' }] : [];
+  if (type !== 'reasoning' && !type.endsWith('_call')) return [];
+  // Old releases log the reasoning after the answer that it led to, so there it must not open the turn again.
+  return [{ kind: marksTurns ? 'output' : 'progress' }];
 }
 
 function endEvent({ error }: Json): LogEvent {
@@ -111,7 +113,7 @@ export function codexParser(): Parser {
       record.type === 'event_msg'
         ? messageEvents(payload)
         : record.type === 'response_item'
-          ? itemEvents(payload)
+          ? itemEvents(payload, marksTurns)
           : record.type === 'turn_context' && payload.model
             ? [{ kind: 'model', model: string(payload.model) }]
             : [];

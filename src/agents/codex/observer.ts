@@ -22,6 +22,7 @@ const HIDDEN_MS = 100;
 /** Without a log, only a look can see a turn end. */
 const TITLE_POLL_MS = 1000;
 const DISAGREEMENT_MS = 3000;
+const BRIEF_SPIN_MS = 900;
 const LAUNCH_SPIN_MS = 5000;
 /** An approval dialog follows its tool call by about this much, and is never logged. */
 const DIALOG_DELAY_MS = 300;
@@ -31,6 +32,7 @@ export class CodexObserver implements Observer {
   readonly #pin: CodexPin;
   readonly #startUp: StartUp;
   readonly #hidden: Streak;
+  readonly #spinning: Streak;
   readonly #disagreement = new Streak();
   #scannedAt = -Infinity;
   #titleSpins = false;
@@ -48,6 +50,7 @@ export class CodexObserver implements Observer {
     this.#pin = new CodexPin(subject, this.#home);
     this.#startUp = new StartUp(subject);
     this.#hidden = new Streak(subject.known.waiting);
+    this.#spinning = new Streak(subject.known.started);
   }
 
   wantsScreen(pane: Pane): boolean {
@@ -73,7 +76,10 @@ export class CodexObserver implements Observer {
     const transcript = this.#transcript();
     // A process that runs its own turns and has no rollout yet has had no turn, whatever its title says.
     const byPane = pin.log ? !trusted : pin.shared;
-    const facts: Partial<Facts> = byPane ? this.#fromPane(paneBusy && this.#startUp.over, view) : this.#fromLog(transcript, view);
+    // The title also spins for a moment after /new, with nothing at work on the screen.
+    const spinsOn = this.#spinning.lasted(paneBusy, lookedAt, BRIEF_SPIN_MS);
+    const isTurn = paneBusy && this.#startUp.over && (this.#turnOpen || spinsOn || showsWork(screen) || waiting !== undefined);
+    const facts: Partial<Facts> = byPane ? this.#fromPane(isTurn, view) : this.#fromLog(transcript, view);
     this.#turnOpen = facts.turnOpen === true;
     const silent = now - (facts.progressAt ?? now) > view.policy.stallMs / 2;
     this.#needsScreen = byPane || !this.#startUp.over || !this.#turnOpen || silent;
@@ -81,7 +87,7 @@ export class CodexObserver implements Observer {
     const call = transcript.openCalls.at(-1)?.id;
     const mayAsk = call !== undefined && call !== this.#lastCall;
     this.#lastCall = call;
-    const byTitle = byPane && this.#turnOpen && !waiting ? TITLE_POLL_MS : undefined;
+    const byTitle = byPane && paneBusy && !waiting ? TITLE_POLL_MS : undefined;
     const unsure = pane.cursor.visible === (this.#waiting !== undefined) && this.#startUp.over;
     return {
       facts: {
