@@ -6,7 +6,7 @@ export type Cell = string | { text: string; colour: Colour };
 
 const CODES: Record<Colour, number> = { red: 31, green: 32, yellow: 33, blue: 34, dim: 2, bold: 1 };
 
-export const wantsColour = (): boolean => process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+const wantsColour = (): boolean => process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
 export const paint = (text: string, colour: Colour | undefined): string =>
   colour && wantsColour() ? `\x1b[${CODES[colour]}m${text}\x1b[0m` : text;

@@ -6,7 +6,7 @@ import type { Turn } from './transcript.ts';
 
 /** A queued prompt starts about 150 ms after the turn before it, and Claude Code's log trails its status by up to 250 ms. */
 export const SETTLE_MS = 500;
-export const HANDS_OFF_MS = 5 * 60_000;
+const HANDS_OFF_MS = 5 * 60_000;
 export const START_LIMIT_MS = 60_000;
 const UNKNOWN_LIMIT_MS = 15 * 60_000;
 const LIMIT_MARGIN_MS = 3000;

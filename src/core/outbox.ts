@@ -35,7 +35,7 @@ export const holdWords = (reason: string): string =>
 
 export const MAX_ATTEMPTS = 6;
 /** Receipts take under a second on an idle machine, and have been seen to take 30 s on a starved one. */
-export const RECEIPT_WAIT_MS = 45_000;
+const RECEIPT_WAIT_MS = 45_000;
 const RESUBMIT_AFTER_MS = 3000;
 /** A dying process may still be writing, and Codex's daemon outlives the pane. */
 const LAST_WORDS_MS = 1000;

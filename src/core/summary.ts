@@ -9,7 +9,7 @@ export function queueWords({ queued, held }: Pick<AgentView, 'queued' | 'held'>)
   return `${queued} queued${held ? `, held: ${holdWords(held)}` : ''}`;
 }
 
-export function contextWords({ context }: Pick<AgentView, 'context'>): string | undefined {
+function contextWords({ context }: Pick<AgentView, 'context'>): string | undefined {
   if (!context) return undefined;
   const tokens = context.used < 1000 ? `${context.used} tokens` : `${Math.round(context.used / 1000)}k tokens`;
   return context.window ? `${Math.round((100 * context.used) / context.window)}% of context` : tokens;

@@ -32,7 +32,7 @@ export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
 
 export const targetFor = ({ id, source }: From<AgentView>): Target => ({ root: source.host.workspace.root, agent: id });
 
-export const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
+const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
   fleet.sources.find(({ host }) => host.workspace.root === target?.root);
 
 export const agentItem = (agent: From<AgentView>) => ({

@@ -37,7 +37,7 @@ export function readJsonc(path: string, options?: { follow: boolean }): JsonFile
   return bytes && parseJsonc(decodeText(bytes), path);
 }
 
-export function parseJsonc(text: string, path: string): JsonFile {
+function parseJsonc(text: string, path: string): JsonFile {
   const at = (offset: number): string => `${path}:${text.slice(0, offset).split('\n').length}`;
   const errors: ParseError[] = [];
   let tree: Node | undefined;

@@ -159,7 +159,7 @@ export class Monitor {
   }
 
   async #follow(id: string, pane: Pane | undefined, look: Look): Promise<'unseen' | undefined> {
-    const { records, launching, clis } = this.site;
+    const { records, launching } = this.site;
     const agent = records.agent(id);
     if (!agent || launching.has(id) || (agent.launch?.at ?? 0) >= look.at) return undefined;
     const status = this.#aliveStatus(agent, look.statuses);
@@ -167,13 +167,7 @@ export class Monitor {
       return this.#doubt(id, look.at) ? undefined : 'unseen';
     }
 
-    const tree = (pane && look.trees.get(pane.pid)) ?? [];
-    const own = agent.launch && clis.get(agent.cli);
-    const fallback =
-      own && tree[0] && !agent.ended && look.at - (agent.launch?.at ?? 0) > UNRECOGNISED_MS
-        ? { cli: own, process: tree[0] }
-        : undefined;
-    const found = findAgentProcess(tree, own ? [own] : clis.values()) ?? fallback;
+    const found = pane && this.#findProcess(agent, pane, look);
     const track = this.tracks.get(id);
     const tracked =
       status &&
@@ -191,6 +185,16 @@ export class Monitor {
       await this.#bury(agent, pane, look);
     }
     return undefined;
+  }
+
+  #findProcess({ launch, cli, process, ended }: Agent, pane: Pane, look: Look): ReturnType<typeof findAgentProcess> {
+    const tree = look.trees.get(pane.pid) ?? [];
+    const own = launch && this.site.clis.get(cli);
+    const found = findAgentProcess(tree, own ? [own] : this.site.clis.values());
+    const [root] = tree;
+    if (found || !own || !root || ended || look.at - launch.at < UNRECOGNISED_MS) return found;
+    // A wrapper that outlives the agent inside it does not become the agent.
+    return (process?.pid ?? root.pid) === root.pid ? { cli: own, process: root } : undefined;
   }
 
   /** Suspends judgement on an agent. True while it is worth waiting for another quick look. */

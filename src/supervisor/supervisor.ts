@@ -5,6 +5,7 @@ import { type FSWatcher, watch } from 'chokidar';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { AgentEvent } from '../core/events.ts';
+import { isPending } from '../core/message.ts';
 import { noticesOf } from '../core/notices.ts';
 import type { Clock } from '../core/policy.ts';
 import { bindWaiting } from '../core/post.ts';
@@ -62,9 +63,8 @@ export class Supervisor extends EventEmitter<Events> {
     site.onProblem = () => this.#changed();
     site.records.onAgent = (before, after) => this.#agentChanged(before, after);
     site.records.onDelivery = (before, after) => {
-      // A recipient's own pass holds and sends; anything else is news to it.
-      const isNews =
-        after.state === 'queued' || (before?.state !== after.state && after.state !== 'held' && after.state !== 'sent');
+      // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
+      const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
       if (isNews && after.recipient !== undefined) this.minder(after.recipient)?.wake();
       this.#changed();
     };

@@ -12,6 +12,7 @@ export class Track {
   capturedAt = 0;
   lookedAt = 0;
   #pausedAt: number | undefined;
+  #still = false;
 
   constructor(
     readonly cli: Cli,
@@ -25,7 +26,7 @@ export class Track {
 
   /** Captures follow output, so an idle agent costs none. */
   get needsCapture(): boolean {
-    return this.observer.wantsScreen(this.pane) && (!this.screen || this.pane.drawnAt > this.capturedAt);
+    return this.#wantsScreen && (!this.screen || this.pane.drawnAt > this.capturedAt);
   }
 
   /** Takes in one look. An older one that arrives late is ignored. */
@@ -37,7 +38,7 @@ export class Track {
   capture(screen: Screen | undefined, at: number): void {
     if (at < this.capturedAt) return;
     if (screen) [this.screen, this.capturedAt] = [screen, at];
-    else if (this.pane.drawnAt > this.capturedAt && !this.observer.wantsScreen(this.pane)) this.screen = undefined;
+    else if (this.pane.drawnAt > this.capturedAt && !this.#wantsScreen) this.screen = undefined;
   }
 
   async sight(now: number, policy: Policy): Promise<Omit<Sighting, 'facts'> & { facts: Facts }> {
@@ -46,12 +47,13 @@ export class Track {
     const facts: Facts = { ...sighting.facts, life: status.stopped || !status.foreground ? 'paused' : 'running' };
     facts.sources = { ...facts.sources, life: 'the process table' };
 
+    // Stillness counts only as far as a look has seen it.
+    this.#still = facts.turnOpen && lookedAt - (facts.drawnAt ?? Infinity) >= policy.distractionMs;
     if (facts.drawnAt !== undefined && facts.turnOpen) {
       if (facts.life === 'paused') {
         // A shell or a sibling pane goes on drawing, and a child goes on logging, while the agent itself is stopped.
         facts.drawnAt = this.#pausedAt ??= Math.min(facts.drawnAt, lookedAt);
-      } else if (lookedAt - facts.drawnAt < policy.distractionMs || (await this.#isExcused(facts))) {
-        // Stillness counts only as far as a look has seen it, and not while a tool's own process runs.
+      } else if (!this.#still || (await this.#mayBeStill(facts))) {
         facts.drawnAt = undefined;
       }
     }
@@ -59,7 +61,13 @@ export class Track {
     return { ...sighting, facts };
   }
 
-  async #isExcused({ busyWith }: Facts): Promise<boolean> {
+  get #wantsScreen(): boolean {
+    return this.#still || this.observer.wantsScreen(this.pane);
+  }
+
+  /** A healthy CLI repaints its timer, but not while its transcript or an editor covers it. A running tool is work too. */
+  async #mayBeStill({ busyWith }: Facts): Promise<boolean> {
+    if (!this.screen || this.cli.typing?.composer(this.screen).kind === 'absent') return true;
     return busyWith === 'tool' ? this.processes.hasChildren(this.process.pid) : busyWith !== undefined;
   }
 }

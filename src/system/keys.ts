@@ -6,7 +6,7 @@ import type { Tmux } from './tmux.ts';
 export type Key = 'Enter' | 'Tab' | 'Escape';
 
 /** Copy mode strips a paste's brackets, a synchronized pane repeats the key next door, and a dead one crashes tmux 3.3a. */
-export const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;
+const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;
 
 const guarded = (pane: Pane, commands: string, otherwise: string): string[] => [
   'if-shell',

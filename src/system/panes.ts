@@ -55,7 +55,7 @@ export interface Pane {
 /** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
 const formatWith = (separator: string): string => `${Object.values(FIELDS).join(separator)}${separator}`;
 
-export function parsePanes(output: string, separator: string): Pane[] {
+function parsePanes(output: string, separator: string): Pane[] {
   const names = Object.keys(FIELDS);
   const values = output.split(separator);
   const panes: Pane[] = [];

@@ -64,6 +64,14 @@ for (const cli of REAL) {
       });
     });
 
+    it('delivers into a pane of 47 by 7, as an attached editor panel leaves it', async function () {
+      const { world } = this;
+      const { pane } = await world.spawn('m', 'a');
+      await world.stage.tmux('resize-window', '-t', pane, '-x', '47', '-y', '7');
+      for (const text of ['One', 'Two']) await world.message(await world.tx('msg', '--to', 'a', text), { delivery: 'delivered' });
+      await world.agent('a', { state: 'ready' });
+    });
+
     it('delivers commands, escapes and mentions as plain text', async function () {
       const { world } = this;
       world.write('secret.txt', 'SECRET CONTENT');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { until } from '../support/until.mjs';
 import { QUICK, ROOT, World } from '../support/world.mjs';
 
@@ -80,6 +80,26 @@ describe('adopted agents', () => {
       await Promise.all(ids.map((id) => world.prompts(id))),
       ids.map((id) => [`I am ${id}`]),
     );
+  });
+
+  it('cost no more to read beside a 600 MB log, a 10 MB line and 20,000 old logs', async function () {
+    const { world } = this;
+    const first = await world.serve();
+    const ids = ['a', 'b', 'c', 'd', 'e'].map((session) => `${session}/claude`);
+    for (const id of ids) await world.stage.pane(id[0], ['claude']);
+    for (const id of ids) await world.message(await world.tx('msg', '--to', id, 'Hello'), { delivery: 'delivered' });
+    const { log } = await world.agent(ids[0], (agent) => agent.log && agent.state === 'ready');
+    first.kill('SIGKILL');
+
+    const turn = readFileSync(log);
+    truncateSync(log, 600e6);
+    appendFileSync(log, `\n${turn}{"type":"user","text":"${'x'.repeat(10e6)}"}\n`);
+    for (let index = 0; index < 20_000; index += 1) writeFileSync(join(dirname(log), `old-${index}.jsonl`), turn);
+    const { pid } = await world.serve();
+    for (const id of ids) await world.agent(id, { state: 'ready', model: 'simulated' });
+    const io = readFileSync(`/proc/${pid}/io`, 'utf8');
+    const [bytes, reads] = ['rchar', 'syscr'].map((name) => Number(new RegExp(`${name}: (\\d+)`).exec(io)[1]));
+    assert.ok(bytes < 40e6 && reads < 10_000, io);
   });
 
   it('follow the pane rule for any other CLI, and are typed into only with a composer pattern', async function () {

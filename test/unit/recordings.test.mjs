@@ -130,6 +130,28 @@ describe('recordings of the real CLIs', () => {
       });
     }
 
+    it('stays with the parent when three newer logs name it as theirs', async function () {
+      const child = readRecording('codex/subagent')
+        .find(({ text }) => text?.includes('parent_thread_id'))
+        .path.slice(-42, -6);
+      const copies = (text) => ['1', '2'].map((digit) => text.replaceAll(child, child.slice(0, -1) + digit));
+      const events = rewritten('codex/subagent', (event) => {
+        if (event.tree)
+          return {
+            ...event,
+            tree: event.tree.map((entry) => ({ ...entry, open: [...entry.open, ...entry.open.flatMap(copies)] })),
+          };
+        return event.path?.includes(child) ? [event, ...copies(JSON.stringify(event)).map((text) => JSON.parse(text))] : event;
+      });
+      const site = this.site();
+      const result = await replay(events, site);
+      assertTrue(result);
+      assert.deepEqual(
+        [site.records.agents().length, pins(result)],
+        [1, [join(this.workspace.env.HOME, events.find(({ path }) => path).path)]],
+      );
+    });
+
     it("says so when a daemon's log cannot be told", async function () {
       assert.match((await replay(readRecording('codex/daemon-turn'), this.site())).facts.doubt, /shared daemon/);
     });
@@ -160,6 +182,17 @@ describe('recordings of the real CLIs', () => {
       );
       assert.equal((await replay(events, this.site())).history.join(' '), 'ready working ready');
     });
+
+    for (const [showing, change, wanted] of [
+      ['its timer', (ansi) => ansi, 'ready working distracted/frozen ready'],
+      ['its transcript', () => '  Showing detailed transcript', 'ready working ready'],
+    ]) {
+      it(`a long thought in a pane that stands still on ${showing}: ${wanted}`, async function () {
+        const still = (event) => (event.t > 6000 ? undefined : event.t > 4500 ? { ...event, ansi: change(event.ansi) } : event);
+        const events = rewritten('claude/long-think', (event) => (event.ansi && event.t < 28_000 ? still(event) : event));
+        assert.equal((await replay(events, this.site())).history.join(' '), wanted);
+      });
+    }
 
     it('a process named after its version, under two wrappers, is recognised', async function () {
       const wrap = ([entry, ...rest]) => [
@@ -201,6 +234,14 @@ describe('recordings of the real CLIs', () => {
         assertTrue(await replay(rewritten(`codex/${scenario}`, holdingNothing), this.site()));
       });
     }
+
+    it('a failed turn under the daemon stays failed while a status line shows below it', async function () {
+      const events = rewritten('codex/api-error', (event) => {
+        if (event.tree) return { ...event, tree: event.tree.map((entry) => ({ ...entry, open: [] })) };
+        return event.ansi ? { ...event, ansi: event.ansi.replace(/(■.*\n.*\n)/, '$1• Reconnecting to server… (1s)') } : event;
+      });
+      assertTrue(await replay(events, this.site()));
+    });
 
     it('a log that stops making sense gives way to the pane, with a warning', async function () {
       const garbled = (event) =>

@@ -43,6 +43,11 @@ describe('the composer on recorded screens', () => {
     );
   });
 
+  it('needs no lower rule when the cursor is on the last row', () => {
+    const kinds = [1, 0].map((y) => claude.typing.composer(parseScreen('────\n❯ ', { x: 2, y, visible: false })).kind);
+    assert.deepEqual(kinds, ['empty', 'absent']);
+  });
+
   it('takes shell mode for no composer', () => assert.equal(between('! ', 2), 'absent'));
 });
 

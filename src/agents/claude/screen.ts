@@ -8,7 +8,9 @@ const PROMPT = /^(❯|>|│ >)( |$)/;
 /** Past prompts start with the same sign, and a dialog's choices are indented: only the composer lies between two rules. */
 export function readComposer({ lines, solid, cursor }: Screen): Composer {
   const top = lines.findLastIndex((line, y) => PROMPT.test(line) && RULE.test(lines[y - 1] ?? ''));
-  const bottom = lines.findIndex((line, y) => y > top && RULE.test(line));
+  // In a pane as short as an editor's panel, the lower rule is off the screen.
+  const clipped = cursor.y === top && lines.slice(top + 1).every((line) => line === '');
+  const bottom = clipped ? top + 1 : lines.findIndex((line, y) => y > top && RULE.test(line));
   if (top < 0 || bottom < 0) return { kind: 'absent' };
   const indent = lines[top]?.startsWith('│') ? 4 : 2;
   const text = solid

@@ -3,6 +3,8 @@ import type { TurnEnd } from '../../core/transcript.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
 
 const PROMPT = /^[›▌]( |$)/;
+/** A line with a running timer, such as `• Reconnecting to server… (1s)`, is no part of the conversation. */
+const STATUS = /^• .*\((\d+[hms] ?)+[•)]/;
 const RULE = /^─{3}/;
 
 /** Past prompts and menu choices start with the same sign. Only the composer has the visible cursor in it. */
@@ -41,7 +43,7 @@ export const showsBackgroundShell = (screen: Screen | undefined): boolean =>
 export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
   if (!screen) return undefined;
   const composer = screen.lines.findLastIndex((line, y) => y <= screen.cursor.y && PROMPT.test(line));
-  const last = screen.lines.slice(0, Math.max(composer, 0)).findLastIndex((line) => /^[■•›▸]/.test(line));
+  const last = screen.lines.slice(0, Math.max(composer, 0)).findLastIndex((line) => /^[■•›▸]/.test(line) && !STATUS.test(line));
   if (!screen.lines[last]?.startsWith('■')) return undefined;
   const error = screen.lines
     .slice(last, last + 2)

@@ -1,8 +1,8 @@
 // Things that happen to a Codex agent. Truth comes from what the driver typed and what the model
 // served, never from the logs. The screen is only read to see that a dialog is ready for keys.
 import { execFileSync } from 'node:child_process';
-import { on } from 'node:events';
 import { sleep } from '../stage.mjs';
+import { scenario } from './moves.mjs';
 
 export const APPROVAL = /Yes, proceed/;
 export const failure = (status, error, headers) => ({ status, headers, body: { error } });
@@ -30,74 +30,6 @@ export const usageLimit = () =>
     { type: 'usage_limit_reached', message: 'The usage limit has been reached', plan_type: 'plus', resets_at: inTwoHours() },
     usage(100),
   );
-
-/** The moves that scenarios are made of, added to the rig's own context. */
-function driver(context) {
-  const { model, pane, cli, truth } = context;
-  const until = async (name, test) => {
-    for await (const event of on(model, name, { signal: AbortSignal.timeout(90_000) })) if (test(...event)) return;
-  };
-  const self = {
-    ...context,
-
-    /** Resolves when the model has answered for `key` and has `left` steps to go. */
-    served: (key, left = 0) => until('served', (served, rest) => served === key && rest === left),
-
-    /** Resolves when a request that contains `key` reaches the model. */
-    requested: (key) => until('prompt', (prompt) => prompt.includes(key)),
-
-    async ready() {
-      await pane.waitFor(cli.ready, 60);
-      truth('idle', 'composer shown');
-      await sleep(2);
-    },
-
-    /** Types a prompt, which the model will answer with `steps`. */
-    async ask(prompt, steps) {
-      model.plan(prompt, steps);
-      await pane.submit(prompt);
-      truth('busy', 'prompt submitted');
-    },
-
-    async finish(key) {
-      await self.served(key);
-      truth('idle', 'final answer served');
-    },
-
-    async turn(prompt, steps) {
-      await self.ask(prompt, steps);
-      await self.finish(prompt);
-    },
-
-    /** Presses a key, and notes what that makes true. */
-    async key(name, phase, detail) {
-      await pane.press(name);
-      truth(phase, detail);
-    },
-
-    /** The native binary: the pane's own process, or the child of npm's launcher on an older Node. */
-    async pid() {
-      const pid = await pane.format('#{pane_pid}');
-      const launcher = (await pane.format('#{pane_current_command}')) === 'node';
-      return Number(launcher ? execFileSync('pgrep', ['-P', pid]) : pid);
-    },
-  };
-  return self;
-}
-
-/** Plays from an idle composer (unless `options.cold`), and ends with 3 s of steady state. */
-export function scenario(about, play, options = {}) {
-  return {
-    about,
-    options,
-    async play(context) {
-      const moves = driver(context);
-      if (!options.cold) await moves.ready();
-      await play(moves);
-      await sleep(3);
-    },
-  };
-}
 
 const brief = [{ think: 2, say: 'Done.' }];
 
