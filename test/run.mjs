@@ -1,6 +1,6 @@
 // `npm test [-- SUITE... [MOCHA OPTIONS]]`: sets up, builds, and runs each suite in an environment built from nothing.
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { agentClis, chromium, CLIS, codeServer, Missing, offline, packages, program, ROOT, run, SEARCH_PATH } from './setup.mjs';
 
 const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typescript.mjs')];
@@ -39,7 +39,7 @@ function runSuite({ needs, args }, more) {
   if (build && !once(build)) return false;
   // Not under /tmp, which Codex's sandbox may write to: a home there would prove nothing about sandboxes.
   const scratch = mkdtempSync('/var/tmp/tx-');
-  const PATH = [...path, dirname(process.execPath), SEARCH_PATH].join(delimiter);
+  const PATH = [...path, SEARCH_PATH].join(delimiter);
   const { TX_PROCESSES, CI } = process.env;
   const [first, ...rest] = [...prefix, process.execPath, ...args, ...more];
   try {

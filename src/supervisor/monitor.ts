@@ -7,9 +7,9 @@ import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/facts.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Site } from '../meshes/site.ts';
-import { captureScreens, listPanes, type Pane } from '../system/panes.ts';
+import { captureScreens, lastWords, listPanes, type Pane } from '../system/panes.ts';
 import type { Process, Processes, ProcessStatus } from '../system/processes.ts';
-import { lastLines, type Screen } from '../system/screen.ts';
+import type { Screen } from '../system/screen.ts';
 import { TmuxError } from '../system/tmux.ts';
 import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
 import { Track } from './track.ts';
@@ -25,12 +25,14 @@ const DYING_MS = 250;
 export interface Eyes {
   list(socket: string): Promise<Pane[]>;
   capture(socket: string, paneIds: string[]): Promise<Map<string, Screen>>;
+  lastWords(socket: string, paneId: string): Promise<string>;
   processes: Processes;
 }
 
 export const realEyes = (site: Site, processes: Processes): Eyes => ({
   list: (socket) => listPanes(site.tmux(socket)),
   capture: (socket, ids) => captureScreens(site.tmux(socket), ids),
+  lastWords: (socket, id) => lastWords(site.tmux(socket), id).catch(() => ''),
   processes,
 });
 
@@ -258,9 +260,7 @@ export class Monitor {
     const leftCleanly = this.tracks.get(agent.id)?.observer.leftCleanly();
     const ended = endingOf({ pane, exit, leftCleanly, spawned: agent.launch !== undefined });
     // A CLI that would not start has said why on its way out.
-    const screen =
-      pane && agent.launch?.up === false ? (await this.eyes.capture(look.socket, [pane.id])).get(pane.id) : undefined;
-    const words = lastLines(screen, 6).filter((line) => /\p{L}/u.test(line) && !line.startsWith('Pane is dead'));
+    const words = pane && agent.launch?.up === false ? await this.eyes.lastWords(look.socket, pane.id) : '';
     const how = exit?.signal
       ? `It was killed by signal ${exit.signal}.`
       : exit?.status
@@ -271,7 +271,7 @@ export class Monitor {
     this.forget(agent.id);
     this.#remains.set(agent.id, {
       signalled: exit?.signal !== undefined,
-      detail: pane ? [how, ...words].join(' ') : 'Its pane or its tmux server is gone.',
+      detail: pane ? `${how} ${words}`.trim() : 'Its pane or its tmux server is gone.',
     });
     this.site.records.putAgent({ ...latest, ended });
   }

@@ -122,6 +122,15 @@ export async function captureScreens(tmux: Tmux, ids: readonly string[]): Promis
   return screens;
 }
 
+/** What a dead pane's program last printed. tmux's own notice scrolls the first line off the screen. */
+export async function lastWords(tmux: Tmux, id: string): Promise<string> {
+  const lines = (await tmux.run(['capture-pane', '-pJ', '-S', '-5', '-t', id])).split('\n');
+  return lines
+    .filter((line) => /\p{L}/u.test(line) && !line.startsWith('Pane is dead'))
+    .slice(-5)
+    .join(' ');
+}
+
 /** One pane and its screen at the same instant. */
 export async function readPane(tmux: Tmux, id: string): Promise<{ pane: Pane; screen: Screen }> {
   const separator = `|${randomHex(4)}|`;
