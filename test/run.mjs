@@ -41,7 +41,9 @@ function runSuite({ needs, args }, more) {
   const scratch = mkdtempSync('/var/tmp/tx-');
   const PATH = [...path, SEARCH_PATH].join(delimiter);
   const { TX_PROCESSES, CI } = process.env;
-  const [first, ...rest] = [...prefix, process.execPath, ...args, ...more];
+  // With a filter, a file in which no test matches is no failure.
+  const own = more.length > 0 ? args.filter((word) => word !== '--fail-zero') : args;
+  const [first, ...rest] = [...prefix, process.execPath, ...own, ...more];
   try {
     return run(first, rest, {
       env: { HOME: scratch, LANG: 'C.UTF-8', CI, TX_PROCESSES, ...env, PATH, RIG_TMP: scratch, NODE_OPTIONS: LOADER.join(' ') },

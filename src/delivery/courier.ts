@@ -22,6 +22,8 @@ export interface Desk {
 
 export type Sent = 'sent' | HoldReason;
 
+const COMPOSER_BARS = { draft: 'draft', absent: 'no-composer' } as const;
+
 /** Calls for one agent must not overlap. */
 export class Courier {
   /** The token of a paste whose tmux call failed, as opposed to one cut short by the last owner's death. */
@@ -98,7 +100,7 @@ export class Courier {
     if (!reading || reading.facts.life !== 'running') return 'not-running';
     if (reading.facts.waiting) return 'dialog';
     if (reading.bar) return reading.bar;
-    if (reading.composer.kind === 'absent') return 'no-composer';
+    if (reading.composer.kind !== 'empty') return COMPOSER_BARS[reading.composer.kind];
     if (!reading.facts.turnOpen) return 'sent';
     const { book, now } = this.desk.office();
     const { interruptedAt } = this.#agent;
@@ -120,10 +122,11 @@ export class Courier {
   #bar(reading: Reading | undefined): HoldReason | undefined {
     if (!reading) return 'not-running';
     const bar = barToTyping(this.#agent, reading.facts, this.desk.office().now) ?? reading.bar;
-    return bar ?? ({ empty: undefined, draft: 'draft', absent: 'no-composer' } as const)[reading.composer.kind];
+    return bar ?? (reading.composer.kind === 'empty' ? undefined : COMPOSER_BARS[reading.composer.kind]);
   }
 
   async #type(kind: Intent['kind'], id: string, text: string, changes: Partial<Agent> = {}): Promise<Sent> {
+    const { task } = this.#agent;
     let intent: Intent | undefined;
     try {
       const marks = await this.terminal.marks();
@@ -134,7 +137,8 @@ export class Courier {
 
       // Mail is taken in, and people act, while we read the pane.
       const office = this.desk.office();
-      const withdrawn = kind === 'message' && !office.book.pendingFor(this.agentId).some((delivery) => delivery.id === id);
+      const queued = office.book.pendingFor(this.agentId).some((delivery) => delivery.id === id);
+      const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';
       const before = this.#agent;
       intent = openIntent(office, { ...before, ...changes }, { id, kind, text, marks, token: randomHex(6) });
