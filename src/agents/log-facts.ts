@@ -49,9 +49,9 @@ export class StartUp {
     return this.#over;
   }
 
-  /** `usable`: the composer shows, or a turn runs, and no dialog is in the way. */
-  note(usable: boolean, now: number): void {
-    this.#shownAt = usable ? (this.#shownAt ?? now) : undefined;
+  /** `usable`: the composer shows, or a turn runs, and no dialog is in the way. `since`: it is known to have been so from then on. */
+  note(usable: boolean, now: number, since = now): void {
+    this.#shownAt = usable ? Math.min(this.#shownAt ?? now, since) : undefined;
     this.#over ||= this.#shownAt !== undefined && (now - this.#shownAt >= STAY_MS || now - this.processStartedAt > YOUNG_MS * 6);
   }
 

@@ -12,12 +12,10 @@ describe('live scenarios', () => {
     'codex/rewind',
     'codex/interrupt-early',
   ]) {
-    it(`${name}: every state is true, without a flicker`, async () => {
-      const { mistakes, flickers, judged } = await playScenario(...name.split('/'));
-      assert.deepEqual(
-        { mistakes, flickers, judged: Object.keys(judged).length > 0 },
-        { mistakes: {}, flickers: 0, judged: true },
-      );
+    // How soon each state is reached is for `npm run score` to measure.
+    it(`${name}: every state is reached, without a flicker`, async () => {
+      const { endedWrong, flickers, judged } = await playScenario(...name.split('/'));
+      assert.deepEqual([endedWrong, flickers, Object.keys(judged).length > 0], [[], 0, true]);
     });
   }
 });

@@ -15,7 +15,7 @@ const RIGHT = {
 };
 
 export function score(truths, samples) {
-  const result = { judged: {}, wrong: {}, mistakes: {}, flickers: 0, lagMs: {} };
+  const result = { judged: {}, wrong: {}, mistakes: {}, flickers: 0, lagMs: {}, endedWrong: [] };
   const count = (table, key) => (table[key] = (table[key] ?? 0) + 1);
   for (const [index, { phase, at }] of truths.entries()) {
     if (!RIGHT[phase]) continue;
@@ -27,6 +27,9 @@ export function score(truths, samples) {
       count(result.wrong, phase);
       count(result.mistakes, `${phase} shown as ${state}`);
     }
+    const last = seen.at(-1);
+    if (last?.at >= at + GRACE_MS && !RIGHT[phase].includes(last.state))
+      result.endedWrong.push(`${phase} shown as ${last.state}`);
     if (phase === 'busy')
       result.flickers +=
         seen

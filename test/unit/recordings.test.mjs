@@ -194,6 +194,18 @@ describe('recordings of the real CLIs', () => {
       });
     }
 
+    for (const cli of ['claude', 'codex']) {
+      it(`${cli}, first seen a whole interval after its start, is ready at that look`, async function () {
+        const { samples } = await replay(
+          rewritten(`${cli}/draft`, (event) => (event.kind === 'screen' && event.t < 300 ? { ...event, t: 300 } : event)).sort(
+            (a, b) => a.t - b.t,
+          ),
+          this.site(),
+        );
+        assert.equal(samples.find(({ state }) => state !== 'absent').state, 'ready');
+      });
+    }
+
     it('a process named after its version, under two wrappers, is recognised', async function () {
       const wrap = ([entry, ...rest]) => [
         { pid: 2, parent: 1, name: 'zsh', open: [] },

@@ -52,7 +52,7 @@ export class ClaudeObserver implements Observer {
     const { usable, source, ...reading } = this.#status?.status
       ? this.#fromStatus(this.#status, transcript, now)
       : this.#fromLogAndScreen(transcript, view);
-    this.#startUp.note(usable, now);
+    this.#startUp.note(usable, now, this.#status?.changedAt || undefined);
     if (this.#turnOpen && !reading.turnOpen) this.#idleSince = now;
     this.#turnOpen = reading.turnOpen;
     const facts = { ...logFacts(log, transcript), ...reading };

@@ -42,6 +42,7 @@ export class CodexObserver implements Observer {
   /** The turn as the pane shows it, for when no log can be trusted. */
   #paneTurn: Turn | undefined;
   #needsScreen = true;
+  #observed = false;
   #turnOpen = false;
 
   constructor(private readonly subject: Subject) {
@@ -70,7 +71,10 @@ export class CodexObserver implements Observer {
     const waiting = this.#readWaiting(view);
     const launching = title.busy && !showsWork(screen) && now - this.subject.process.startedAt < LAUNCH_SPIN_MS;
     const titled = pane.title !== '' || now - this.subject.process.startedAt > LAUNCH_SPIN_MS;
-    this.#startUp.note(screen !== undefined && readComposer(screen).kind !== 'absent' && titled && !launching, now);
+    const usable = screen !== undefined && readComposer(screen).kind !== 'absent' && titled && !launching;
+    // It sets its title only once its launch dialogs are over, so one that is first seen like this has started.
+    this.#startUp.note(usable, now, this.#observed || pane.title === '' ? undefined : this.subject.process.startedAt);
+    this.#observed = true;
 
     const trusted = this.#checkLog(title, paneBusy, view);
     const transcript = this.#transcript();
