@@ -10,7 +10,7 @@ const kindOf = (prompt) => /Reminder|Status request|Task from/.exec(prompt)[0];
 describe('the ladder, and what a person can do', () => {
   World.each({ config: QUICK });
 
-  it("follows the seed's Testing steps with no editor and no tx serve", async function () {
+  it('spawns, takes a task, shows the squirrel and nudges, with no editor and no tx serve', async function () {
     const { world } = this;
     assert.match(await world.tx('spawn', 'research', 'sleeper'), /^research-[0-9a-f]{6}\/sleeper: Ready/);
     const watch = world.start(['state', '--watch']);

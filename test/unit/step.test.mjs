@@ -106,7 +106,7 @@ describe('transitions', () => {
       for (const to of STATES.filter((state) => state !== from)) assert.equal(routeBetween(from, to).at(-1), to);
   });
 
-  it("raise the seed's events", () => {
+  it('raise their events', () => {
     const working = anAgent('mesh/one', owing);
     const next = (agent, facts, now) => step(agent, someFacts(facts), { now, awakeSince: 0 }, DEFAULT_POLICY).agent;
     const distracted = next(working, {}, 10_000);

@@ -115,7 +115,7 @@ describe('the ledger', () => {
 describe('state files', () => {
   scratchEach();
 
-  it("have the seed's shape, and give their history back", function () {
+  it("have TX's shape, and give their history back", function () {
     const files = new StateFiles(this.workspace, assert.fail);
     const agent = moveTo(anAgent('research-807055/interviewer', { task: TASK }), 'working', 1000);
     files.publish(agent, 0);
