@@ -120,6 +120,7 @@ export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy):
   if (facts.waiting === 'login') return { state: 'error', reason: 'login' };
   if (agent.fault) return { state: 'error', reason: agent.fault.reason };
   if (facts.waiting) return { state: 'blocked', reason: facts.waiting };
-  if (!facts.started) return judgeStarting(agent, clock);
+  // A process starts once: a blank frame between two screens is no new start.
+  if (!facts.started && !agent.process?.started) return judgeStarting(agent, clock);
   return facts.turnOpen ? judgeOpenTurn(agent, facts, clock, policy) : judgeClosedTurn(agent, facts, clock, policy);
 }

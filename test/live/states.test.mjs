@@ -28,7 +28,6 @@ describe('real OpenCode', () => {
     await world.serve();
     const pane = await world.stage.agent(opencode, 'mine');
     await world.agent('mine/opencode', { state: 'ready', cli: 'opencode', log: null });
-    const seen = (await world.history('opencode')).length;
     const tool = { name: 'bash', input: { command: 'touch marker.txt', description: 'Make the marker' } };
     world.stage.model.plan('Make the marker', [
       { think: 6, tool },
@@ -38,6 +37,6 @@ describe('real OpenCode', () => {
     await world.agent('opencode', { state: 'blocked' });
     await pane.press('Enter');
     await world.agent('opencode', { state: 'ready' });
-    assert.equal((await world.history('opencode')).slice(seen).join(' '), 'working blocked/dialog working ready');
+    assert.equal((await world.history('opencode')).slice(-5).join(' '), 'ready working blocked/dialog working ready');
   });
 });

@@ -72,6 +72,7 @@ describe('one step', () => {
     ['restarts no adopted agent', { agent: { launch: undefined }, facts: crash, at: 5 }, 'error/crashed'],
     ['restarts nothing that never ran', { agent: { state: 'initializing', launch: { ...LAUNCH, up: false } }, facts: crash, at: 5 }, 'error/start-failed'],
     ['gives up on a start after a minute', { agent: { state: 'initializing', launch: { ...LAUNCH, up: false } }, facts: { started: false }, at: MINUTE }, 'error/start-failed'],
+    ['takes a blank frame for no new start', { agent: { ...inTurn, process: { pid: 1, birth: 'first', started: true } }, facts: { ...open, started: false }, at: 5 }, 'working'],
     ['takes a clean exit for no crash', { agent: owing, facts: { life: 'exited' }, at: 5 }, 'killed'],
     ['puts a lost pane with a task in front of a person', { agent: owing, facts: { life: 'vanished' }, at: 5 }, 'error/crashed'],
   ];
