@@ -81,6 +81,7 @@ describe('meshes', () => {
 
   it('block an asker until the answer arrives, and report a circle', async function () {
     const { world } = this;
+    world.write('.tx/config.json', { state: { ...QUICK.state, auto_recovery: false } });
     const { id: a } = await world.spawn('m', 'sleeper', '--init', 'Work');
     const { id: b } = await world.spawn('m', 'other');
     const question = await world.as(a, 'msg', '--to', 'other', '--type', 'ask', 'Which?');
