@@ -36,17 +36,23 @@ function closeTask(book: Book, agent: Agent): void {
   book.putAgent({ ...forgiven(agent), task: undefined, completing: agent.closedAt === undefined });
 }
 
+const routesOf = ({ meshOf }: Office, sender: Agent, status: string): string[] =>
+  destinations(meshOf(templateOf(sender.mesh)), sender.name, status);
+
+/** One spelling for each recipient, whether or not it runs yet. Undefined if the address is ambiguous. */
+function meaningOf({ book, meshOf }: Office, sender: Agent, address: string): string | undefined {
+  const found = findRecipient(book.agents(), address, sender, meshOf);
+  return found.kind === 'absent' ? found.address : recipientId(found);
+}
+
 /** The sender's task is over: it goes on along the routes, and whoever waits for it hears. */
 function report(office: Office, message: Message, sender: Agent): void {
-  const { book, meshOf } = office;
+  const { book } = office;
   const task = sender.task;
   const status = message.status ?? 'complete';
-  const routes = destinations(meshOf(templateOf(sender.mesh)), sender.name, status);
+  const routes = routesOf(office, sender, status);
   const targets = message.to ? [message.to] : routes.length > 0 ? routes : [task?.requester ?? PERSON];
-  const idOf = (address: string): string => {
-    const found = findRecipient(book.agents(), address, sender, meshOf);
-    return recipientId(found) ?? (found.kind === 'absent' ? found.address : address);
-  };
+  const idOf = (address: string): string => meaningOf(office, sender, address) ?? address;
   const waiter = task && awaiting(book, task.id);
   if (waiter && !targets.some((target) => idOf(target) === waiter.id)) targets.push(waiter.id);
 
@@ -61,15 +67,11 @@ function report(office: Office, message: Message, sender: Agent): void {
   }
 }
 
-function isHandOff({ book, meshOf }: Office, { type, status, to }: Message, sender: Agent): boolean {
+function isHandOff(office: Office, { type, status, to }: Message, sender: Agent): boolean {
   if (NEVER_A_HAND_OFF.has(type) || status === undefined) return false;
-  const routes = destinations(meshOf(templateOf(sender.mesh)), sender.name, status);
+  const routes = routesOf(office, sender, status);
   if (to === undefined) return routes.length > 0;
-  const key = (address: string): string | undefined => {
-    const found = findRecipient(book.agents(), address, sender, meshOf);
-    return found.kind === 'absent' ? found.address : recipientId(found);
-  };
-  return routes.some((route) => key(route) === key(to));
+  return routes.some((route) => meaningOf(office, sender, route) === meaningOf(office, sender, to));
 }
 
 /** The wait that an answer ends: the one it quotes, either way, or else the oldest on its sender. */
