@@ -71,7 +71,8 @@ function isHandOff(office: Office, { type, status, to }: Message, sender: Agent)
   if (NEVER_A_HAND_OFF.has(type) || status === undefined) return false;
   const routes = routesOf(office, sender, status);
   if (to === undefined) return routes.length > 0;
-  return routes.some((route) => meaningOf(office, sender, route) === meaningOf(office, sender, to));
+  const meant = meaningOf(office, sender, to) ?? to;
+  return routes.some((route) => (meaningOf(office, sender, route) ?? route) === meant);
 }
 
 /** The wait that an answer ends: the one it quotes, either way, or else the oldest on its sender. */

@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { PERSON } from '../core/address.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { Host } from '../host/host.ts';
@@ -65,6 +66,17 @@ function direct(workspace: Workspace, snapshot: Snapshot, given: Map<string, str
   }
 }
 
+/** A dying agent can still write into a folder that has just been emptied, and `maxRetries` does not empty it again. */
+async function removeAll(path: string, triesLeft = 20): Promise<void> {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch (error) {
+    if (triesLeft === 0) throw error;
+    await delay(100);
+    await removeAll(path, triesLeft - 1);
+  }
+}
+
 export async function startDemo(
   script: string,
   outer: NodeJS.ProcessEnv,
@@ -76,13 +88,14 @@ export async function startDemo(
   const [env, socket] = [inheritable(workspace.env), tmuxSocket(workspace.env)];
   const tmux = new Tmux(socket, env);
   let latest: Snapshot | undefined;
+  let closing = false;
   let ready = { resolve: (): void => {}, reject: (_error: unknown): void => {} };
   const supervised = new Promise<void>((resolve, reject) => (ready = { resolve, reject }));
   const host = new Host(workspace, {
     role: 'serve',
     script,
     demo: true,
-    onSnapshot: (snapshot) => snapshot && (onSnapshot((latest = snapshot)), ready.resolve()),
+    onSnapshot: (snapshot) => snapshot && !closing && (onSnapshot((latest = snapshot)), ready.resolve()),
     onError: (error) => ready.reject(error),
   });
   const given = new Map<string, string>();
@@ -90,9 +103,11 @@ export async function startDemo(
 
   async function close(): Promise<void> {
     clearInterval(director);
-    await host.close('the demo is over');
+    closing = true;
+    // The agents go while we still hold the lock, or a last `tx done` would start an owner of its own.
     await tmux.run(['kill-server']).catch(() => undefined);
-    for (const path of [folder, workspace.lock]) rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+    await host.close('the demo is over');
+    for (const path of [folder, workspace.lock]) await removeAll(path);
   }
 
   try {

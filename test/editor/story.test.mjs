@@ -42,6 +42,7 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       stage.model.plan('Reminder', [obey, { say: 'The notes are written.' }]);
       stage.model.plan('Write the release notes', [{ say: 'Next I will write the notes.' }]);
       await editor.clickRowButton('writer', 'Send Task');
+      const givenAt = Date.now();
       await editor.answer('What should it do?', 'Write the release notes');
       const row = await editor.row('writer', /^distracted: stopped without finishing its task · Write the release notes/);
       const toast = await editor.toast(/writer is distracted/);
@@ -57,10 +58,9 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       await editor.toast(/writer has finished/);
       await editor.row('writer', /^ready/);
       const { transitions } = await world.agent('writer');
-      const [workedAt, distractedAt] = ['working', 'distracted'].map((state) =>
-        Date.parse(transitions.find(({ to }) => to === state).at),
-      );
-      assert.ok(distractedAt - workedAt >= 10_000);
+      // Its turn cannot have ended before the task was given, however late that turn was published.
+      const idleMs = Date.parse(transitions.find(({ to }) => to === 'distracted').at) - givenAt;
+      assert.ok(idleMs >= 10_000, `distracted after ${idleMs} ms`);
 
       await editor.clickRowButton('writer', 'Open Terminal');
       await until(async () => /[❯›]/.test(await editor.terminalText()), "the agent's composer in the terminal");

@@ -62,7 +62,7 @@ describe('tx, installed outside the checkout', () => {
       } finally {
         demo.kill('SIGINT');
       }
-      assert.equal((await ended)[0], 0);
+      assert.equal((await ended)[0], 0, output.slice(-2000));
     });
   }
 });
