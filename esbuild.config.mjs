@@ -13,11 +13,30 @@ const shared = {
   logLevel: 'warning',
 };
 
+/** The Redis client is a bundle of its own, which costs nothing until a Redis is configured. */
+const redisApart = {
+  plugins: [
+    {
+      name: 'redis',
+      setup: (on) => on.onResolve({ filter: /^@redis\/client$/ }, () => ({ path: './redis.js', external: true })),
+    },
+  ],
+  supported: { 'dynamic-import': false },
+};
+const redis = { contents: "export { createClient, RESP_TYPES } from '@redis/client';", resolveDir: import.meta.dirname };
+
 const [schemas] = await Promise.all([
   build({ ...shared, entryPoints: ['src/storage/json-schemas.ts'], format: 'esm', write: false }),
-  build({ ...shared, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] }),
-  build({ ...shared, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
+  build({ ...shared, ...redisApart, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] }),
+  build({
+    ...shared,
+    ...redisApart,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/tx.js',
+    banner: { js: '#!/usr/bin/env node' },
+  }),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
+  build({ ...shared, stdin: redis, outfile: 'dist/redis.js' }),
 ]);
 
 const { jsonSchemas } = await import(

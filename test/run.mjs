@@ -13,8 +13,11 @@ const mocha = (suite, timeoutS, ...options) => [
 const done = new Set();
 const once = (script) => done.has(script) || (run('npm', ['run', '--silent', script]) && done.add(script));
 
+const redis = () => program(['redis-server'], ['redis-server', 'redis-tools'], ['redis']);
+
 function agents({ real }) {
   for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['ps', ['procps']]]) program([name], debian);
+  redis();
   if (real) agentClis();
   return { prefix: offline(), path: real ? [join(CLIS, 'node_modules/.bin')] : [], build: 'build' };
 }

@@ -11,7 +11,8 @@ import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './
 
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
-const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act'];
+/** These are also the ones that cannot safely be made twice. */
+const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act', 'coordinator'];
 
 /** Nobody has acted on the request, so it can be made again once there is an owner. */
 export class NoOwner extends UserError {
@@ -22,7 +23,7 @@ export class NoOwner extends UserError {
 
 export class Sandboxed extends UserError {
   constructor() {
-    super('refused', 'This sandbox does not let tx reach the supervisor.', 'Only "tx msg" and "tx done" work in it.');
+    super('refused', 'This sandbox does not let tx reach the supervisor.', 'Only "tx msg", "tx done" and "tx coord" work in it.');
   }
 }
 
@@ -76,7 +77,7 @@ export class Client {
     try {
       return JSON.parse(await readBody(await this.#open(method, name, body, timeoutMs), Infinity));
     } catch (error) {
-      throw translate(error, name !== 'act' && name !== 'spawn');
+      throw translate(error, !SLOW_CALLS.some((call) => call === name));
     }
   }
 

@@ -2,7 +2,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
-import { AGENT_ACTIONS } from '../core/requests.ts';
+import { AGENT_ACTIONS, COORDINATOR_ACTIONS } from '../core/requests.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
@@ -12,26 +12,27 @@ const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
 const STREAM_GAP_MS = 100;
 
 const target = z.object({ target: z.string() });
+const caller = z.object({ env: z.record(z.string(), z.string()), socket: z.string() });
 const message = z.object({ id: z.string() });
 
 const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
   look: z.object({ wait: z.boolean() }),
   act: target.extend({ action: z.enum(AGENT_ACTIONS), confirmed: z.boolean() }),
-  spawn: z.object({
+  spawn: caller.extend({
     mesh: z.string(),
     agent: z.string().optional(),
     cli: z.string().optional(),
     task: z.string().optional(),
     newInstance: z.boolean().optional(),
     worktree: z.boolean().optional(),
-    env: z.record(z.string(), z.string()),
-    socket: z.string(),
   }),
   explain: target,
   history: target,
   intake: message,
   retry: message,
   discard: message,
+  coordinate: z.object({}),
+  coordinator: caller.extend({ action: z.enum(COORDINATOR_ACTIONS), id: z.string(), heir: z.string().optional() }),
   yield: z.object({}),
 };
 

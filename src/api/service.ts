@@ -1,5 +1,5 @@
 import type { Explanation } from '../core/explain.ts';
-import type { AgentAction, Outcome, SpawnRequest } from '../core/requests.ts';
+import type { AgentAction, CoordinatorRequest, Outcome, SpawnRequest } from '../core/requests.ts';
 import type { MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
 
 /** Owner and client may be different releases. Within one version, calls and fields are only ever added. */
@@ -20,6 +20,9 @@ export interface Calls {
   intake(request: { id: string }): Promise<MessageView | null>;
   retry(request: { id: string }): Promise<MessageView>;
   discard(request: { id: string }): Promise<MessageView>;
+  /** Has coordinators' requests read now. */
+  coordinate(request: Record<string, never>): Promise<null>;
+  coordinator(request: CoordinatorRequest): Promise<Outcome>;
   /** Asks a background owner to make way. */
   yield(request: Record<string, never>): Promise<boolean>;
 }

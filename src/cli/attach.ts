@@ -10,7 +10,8 @@ import { addressOf, ask } from './session.ts';
 export async function run(mesh: string, name: string | undefined): Promise<void> {
   const tmux = findProgram('tmux', process.env.PATH);
   if (!tmux) throw tmuxMissing();
-  const { id, socket, pane, hasPane } = resolveOne((await ask((client) => client.state())).agents, addressOf(mesh, name));
+  const { id, socket, pane, hasPane, host } = resolveOne((await ask((client) => client.state())).agents, addressOf(mesh, name));
+  if (host) throw new UserError('refused', `${id} is on another machine.`, `Attach on ${host}.`);
   if (!hasPane) throw new UserError('refused', `${id} has no pane any more.`, 'Start it again first.');
   const { TMUX, ...env } = process.env;
   const inside = TMUX !== undefined && tmuxSocket({ TMUX }) === socket;

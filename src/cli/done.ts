@@ -1,9 +1,16 @@
 import { UserError } from '../core/errors.ts';
+import { parseConfidence } from '../core/message.ts';
 import { callingAgent } from './caller.ts';
 import { followUp, store } from './sending.ts';
 import { workspaceHere } from './session.ts';
 
-export async function run(words: string[], { status, task }: { status: string; task?: string }): Promise<void> {
+interface Options {
+  status: string;
+  task?: string;
+  confidence?: string;
+}
+
+export async function run(words: string[], { status, task, confidence }: Options): Promise<void> {
   const workspace = workspaceHere();
   // The task says who has it. Only TX_AGENT is surer, and keeps one agent from closing another's by mistake.
   const from = task === undefined ? callingAgent(workspace) : workspace.env.TX_AGENT || undefined;
@@ -14,8 +21,10 @@ export async function run(words: string[], { status, task }: { status: string; t
       'Add --task with the id that came with the task; "tx state" shows it too.',
     );
   }
+  if (confidence !== undefined && parseConfidence(confidence) === undefined)
+    throw new UserError('usage', `"${confidence}" is no confidence.`, 'Give a number from 0 to 1, such as 0.8.');
   const summary = words.join(' ').trim() || 'No summary was given.';
-  const id = await store(workspace, { from, type: 'task-complete', status, 'in-reply-to': task }, summary);
+  const id = await store(workspace, { from, type: 'task-complete', status, confidence, 'in-reply-to': task }, summary);
   const view = await followUp(workspace, id);
   console.log(
     view

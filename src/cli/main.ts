@@ -13,6 +13,11 @@ const integer =
     );
   };
 
+function seconds(text: string): number {
+  if (/^\d{1,7}(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a number of seconds, such as 30.');
+}
+
 const program = new Command('tx')
   .description(
     'Supervises coding agents in tmux. An agent is "mesh/agent", "mesh agent", or any shorter form that is unambiguous.',
@@ -73,7 +78,48 @@ program
   .argument('[summary...]')
   .option('--status <status>', 'complete, blocked, or a status from the routing table', 'complete')
   .option('--task <id>', 'the task, which also says who the caller is')
+  .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
   .action(lazy(() => import('./done.ts')));
+
+const coord = program.command('coord').description('keep coordinators waiting for retry requests and their completion signal');
+const coordCommand = (name: keyof typeof import('./coord.ts'), syntax: string, description: string): Command =>
+  coord
+    .command(name)
+    .description(description)
+    .arguments(syntax)
+    .action(lazy(async () => ({ run: (await import('./coord.ts'))[name] })));
+
+coordCommand('wait', '[id]', 'block, then print one JSON line whose event is retry, message, complete, timeout or again')
+  .option('--for <seconds>', 'end with "again" after this long (default: 100 in Claude Code, 8 in Codex, else never)', seconds)
+  .option('--timeout <seconds>', 'end with "timeout" after this long (default: 30 minutes since the last event)', seconds);
+coordCommand('retry', '<id>', 'ask a coordinator to have a file done again')
+  .requiredOption('--file <file>', 'the file, or any other name for the item')
+  .requiredOption('--issue <text>', 'what is wrong; may be repeated', (text: string, others?: string[]) => [
+    ...(others ?? []),
+    text,
+  ])
+  .option('--agent <agent>', 'the agent whose work it was')
+  .option('--error-type <type>', 'the kind of fault, such as syntax or logic');
+coordCommand('spawn', '[id]', 'give each request that the coordinator has taken to a fresh agent').option(
+  '--file <file>',
+  'only this one',
+);
+coordCommand('resolve', '[id]', 'end the present attempt on a file')
+  .requiredOption('--file <file>', 'the file')
+  .option('--failed', 'it is not fixed, so queue the next attempt')
+  .option('--note <text>', 'why it failed');
+coordCommand('signal', '<id>', 'send the completion signal, and wait for its acknowledgement').option(
+  '--timeout <seconds>',
+  'for all three attempts',
+  seconds,
+  30,
+);
+coordCommand('status', '[id]', 'show coordinators, their queues, review loops and the store').option('--json', 'print JSON');
+coordCommand('replace', '<id>', 'start a coordinator again, or give its queue to another agent').option(
+  '--with <agent>',
+  'the agent that takes over',
+);
+coordCommand('reset', '<id>', 'clear the signal and its acknowledgement, for another run');
 
 for (const [action, description] of [
   ['nudge', 'remind an agent of its task, or ask for its status'],
@@ -117,7 +163,7 @@ program
 program
   .command('logs')
   .description("print the supervisor's own log")
-  .option('-c, --component <name>', 'state-manager, monitor, delivery, spawn, config or host')
+  .option('-c, --component <name>', 'state-manager, monitor, delivery, coordination, spawn, config or host')
   .option('-n, --lines <count>', 'how many of the latest', integer(0), 50)
   .option('-f, --follow', 'keep printing')
   .action(lazy(() => import('./logs.ts')));

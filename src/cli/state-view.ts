@@ -26,7 +26,10 @@ function row(agent: AgentView, now: number): Cell[] {
   const task = agent.currentTask ? `${agent.currentTask} ${oneLine(agent.taskHeadline ?? '', 40)}` : '-';
   return [
     `  ${agent.name}`,
-    { text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}`, colour },
+    {
+      text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}${agent.stale ? ', stale' : ''}`,
+      colour: agent.stale ? 'dim' : colour,
+    },
     duration(now - Date.parse(agent.since)),
     task,
     ago(now - Date.parse(agent.lastActivity)),

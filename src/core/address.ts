@@ -30,6 +30,9 @@ export function checkName(kind: string, name: string): void {
 export const isPerson = (address: string): boolean => /^(user|human|person)(\/\1)?$/i.test(address);
 export const isCore = (address: string): boolean => /^core(\/core)?$/i.test(address);
 
+/** `host:mesh/agent` on another machine, or a part of the supervisor. Neither tmux nor we allow a colon in a name. */
+export const isElsewhere = (address: string): boolean => /^[\w.-]+:\S/.test(address);
+
 /** A mesh's name without the instance id. */
 export const templateOf = (mesh: string): string => mesh.replace(/-[0-9a-f]{6}$/, '');
 
@@ -40,7 +43,10 @@ function preferLiving<T extends Addressable>(matches: T[]): T[] {
 }
 
 /** The agents that an address can mean: an id, `mesh/agent`, a whole mesh, or a bare agent name. */
-export function matching<T extends Addressable>(agents: readonly T[], address: string): T[] {
+export function matching<T extends Addressable>(all: readonly T[], address: string): T[] {
+  // Another machine's agent is only meant when its host is named.
+  const host = isElsewhere(address) ? address.slice(0, address.indexOf(':') + 1) : '';
+  const agents = all.filter(({ mesh }) => (host ? mesh.startsWith(host) : !mesh.includes(':')));
   const slash = address.indexOf('/');
   const [mesh, name] = slash < 0 ? [address, undefined] : [address.slice(0, slash), address.slice(slash + 1)];
   const named = name === undefined ? agents : agents.filter((agent) => agent.name === name);
@@ -50,7 +56,7 @@ export function matching<T extends Addressable>(agents: readonly T[], address: s
   const tests = [
     (agent: T) => templateOf(agent.mesh) === mesh,
     (agent: T) => mesh.startsWith(`${templateOf(agent.mesh)}-`) && agent.mesh.startsWith(mesh),
-    (agent: T) => name === undefined && agent.name === mesh,
+    (agent: T) => name === undefined && host + agent.name === mesh,
   ];
   for (const test of tests) {
     const found = named.filter(test);

@@ -67,6 +67,8 @@ export interface Launch {
   /** Whether this launch has come as far as a composer. */
   up: boolean;
   restarts: number[];
+  /** It was started for one retry, and is stopped when that is over. */
+  worker?: boolean;
 }
 
 /** `vanished`: the pane went too, so nothing tells a crash from a person's `kill-session`. */
@@ -120,6 +122,8 @@ export interface Agent {
   lastTyped?: string;
   /** How many messages in a row, none from a person, led to its present work. */
   chain?: Chain;
+  /** It is a coordinator that has not acknowledged its signal; `waiting` while it is in `tx coord wait`. */
+  coordinating?: 'active' | 'waiting';
 }
 
 export interface Chain {
@@ -179,7 +183,8 @@ export const reborn = (agent: Agent, now: number, note: string): Agent => ({
 
 /** Whether its end left work half done. */
 export const wasCutOff = (agent: Agent): boolean =>
-  (agent.launch?.up === true && agent.closedAt === undefined) || (agent.task !== undefined && agent.awaits.length === 0);
+  (agent.launch?.up === true && agent.closedAt === undefined) ||
+  (agent.task !== undefined && agent.awaits.length === 0 && !agent.coordinating);
 
 /** Names the agent's files. An adopted agent's id holds a tmux session's name, which can be anything. */
 export const fileStem = (id: string): string =>

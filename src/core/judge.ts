@@ -63,6 +63,7 @@ function after(agent: Agent, reason: Reason, from: number, limitMs: number, cloc
 }
 
 function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  if (agent.coordinating === 'waiting' && facts.life === 'running') return { state: 'blocked', reason: 'signal' };
   const healthy: State = agent.completing ? 'completing' : 'working';
   if (!policy.enabled) return { state: healthy };
   const verdicts: Verdict[] = [];
@@ -76,12 +77,16 @@ function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy)
   return verdicts.find((verdict) => verdict.state === 'distracted') ?? { state: healthy, until };
 }
 
+/** A coordinator may end its turn before the signal, as it is woken. A turn that failed was not ended on purpose. */
+const isParked = (agent: Agent, facts: Facts): boolean => agent.coordinating !== undefined && facts.turn?.outcome !== 'failed';
+
 function judgeOwedWork(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (personIsIn(agent, facts)) {
     const endedAt = facts.turn?.endedAt ?? agent.closedAt ?? clock.now;
     const until = Math.max(endedAt, agent.reason === 'person' ? clock.awakeSince : 0) + HANDS_OFF_MS;
     if (clock.now < until) return { state: 'blocked', reason: 'person', until };
   }
+  if (isParked(agent, facts)) return { state: 'blocked', reason: 'signal' };
   if (!policy.enabled) return { state: 'working' };
   // Our own interrupt ended the turn, and the nudge that belongs to it is still to come.
   const midRescue = agent.state === 'distracted' && (agent.interruptedAt ?? -1) >= agent.since;
@@ -109,6 +114,7 @@ function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Polic
   const [wait] = agent.awaits;
   if (wait) return { state: 'blocked', reason: wait.kind };
   if (agent.task) return judgeOwedWork(agent, facts, clock, policy);
+  if (isParked(agent, facts)) return { state: 'blocked', reason: 'signal' };
   return turn?.outcome === 'failed' ? { state: 'error', reason: 'turn-failed' } : { state: 'ready' };
 }
 

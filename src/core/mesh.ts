@@ -8,7 +8,27 @@ export interface Mesh {
   completionAgent?: string;
   /** agent -> status -> destination -> when to take that route */
   routing: Record<string, Record<string, Record<string, string>>>;
+  coordinators?: string[];
+  reviewLoop?: ReviewLoop;
 }
+
+export interface ReviewLoop {
+  implementers: string[];
+  validators: string[];
+  productOwner?: string;
+  confidence: number;
+  consensus: number;
+  maxRounds: number;
+}
+
+export const reviewAddress = (instance: string): string => `review:${instance}`;
+
+/** `coder` for `coder-retry-2`. */
+export const roleOf = (name: string): string => name.replace(/(-retry-\d+)+$/, '');
+
+/** The config that an agent runs with. A fresh agent for a retry has that of the agent which it stands in for. */
+export const memberOf = (mesh: Mesh | undefined, name: string): MeshAgent | undefined =>
+  mesh?.agents.find((agent) => agent.name === name) ?? mesh?.agents.find((agent) => agent.name === roleOf(name));
 
 export interface MeshAgent {
   name: string;

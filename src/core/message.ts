@@ -13,6 +13,8 @@ export interface Message {
   status?: string;
   requester?: string;
   inReplyTo?: string;
+  /** How sure a report is, from 0 to 1. */
+  confidence?: number;
   headline: string;
   body: string;
   /** A person sent it, from the editor or an unsandboxed `tx`. */
@@ -70,4 +72,11 @@ export function unusedId(book: Book, wanted: string): string {
   let id = wanted;
   for (let copy = 2; book.delivery(id); copy += 1) id = `${wanted}-${copy}`;
   return id;
+}
+
+/** `0.8` or `80%`. */
+export function parseConfidence(text: string | undefined): number | undefined {
+  const [, digits, percent] = /^\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*$/.exec(text ?? '') ?? [];
+  const value = Number(digits) / (percent ? 100 : 1);
+  return value >= 0 && value <= 1 ? value : undefined;
 }

@@ -1,6 +1,7 @@
 // Notices are derived from the ledger, not stored, so that none outlives its cause.
 import { PERSON, templateOf } from './address.ts';
 import type { Agent } from './agent.ts';
+import { succeeded } from './letters.ts';
 import type { Book, Delivery } from './message.ts';
 import { holdWords } from './outbox.ts';
 import type { MeshLookup } from './recipients.ts';
@@ -70,10 +71,14 @@ function aboutDelivery(delivery: Delivery, book: Book, meshOf: MeshLookup, now: 
     return open ? notice('question', `${from} asks: ${gist}`, `tx msg --reply-to ${id} "your answer"`, sender?.id) : undefined;
   }
   if (delivery.type !== 'task-complete') return notice('message', `${from} says: ${gist}`, undefined, sender?.id);
-  if (delivery.status !== undefined && !/^(completed?|done|approved)$/.test(delivery.status)) {
-    return notice('message', `${from} reports "${oneLine(delivery.status, 40)}": ${gist}`, undefined, sender?.id);
+  if (!succeeded(delivery.status)) {
+    return notice('message', `${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`, undefined, sender?.id);
   }
   const last = sender && meshOf(templateOf(sender.mesh))?.completionAgent === sender.name;
+  // A mesh has not finished while one of its coordinators still waits for its signal.
+  const isOpen = (agent: Agent): boolean =>
+    agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
+  if (sender && (last ? book.agents() : [sender]).some(isOpen)) return undefined;
   return notice('message', `${last ? `Mesh ${sender.mesh}` : from} has finished: ${gist}`, undefined, sender?.id);
 }
 

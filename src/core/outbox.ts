@@ -26,6 +26,7 @@ export const HOLD_WORDS = {
   person: 'a person is working with the agent',
   'usage-limit': 'the agent is at its usage limit',
   'send-failed': 'the last attempt failed, and another will follow',
+  'host-away': 'its machine has not been heard from',
   'disk-error': 'the ledger cannot be written',
 } as const;
 export type HoldReason = keyof typeof HOLD_WORDS;

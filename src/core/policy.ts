@@ -14,6 +14,11 @@ export interface Policy {
   maxQueueDepth: number;
   maxAgents: number;
   maxExchangesPerHour: number;
+  waitTimeoutMs: number;
+  heartbeatMs: number;
+  leaseMs: number;
+  maxAttempts: number;
+  maxWorkers: number;
 }
 
 export const DEFAULT_POLICY: Policy = {
@@ -30,6 +35,11 @@ export const DEFAULT_POLICY: Policy = {
   maxQueueDepth: 1000,
   maxAgents: 500,
   maxExchangesPerHour: 100,
+  waitTimeoutMs: 30 * 60_000,
+  heartbeatMs: 90_000,
+  leaseMs: 10 * 60_000,
+  maxAttempts: 10,
+  maxWorkers: 8,
 };
 
 export const recovers = (policy: Policy): boolean => policy.enabled && policy.autoRecovery;

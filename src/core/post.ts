@@ -4,7 +4,7 @@ import type { Agent, Chain } from './agent.ts';
 import { type Book, type Delivery, type Message, unusedId, withState } from './message.ts';
 import type { Policy } from './policy.ts';
 import { inlineOf } from './prompts.ts';
-import { findRecipient, type MeshLookup, recipientId } from './recipients.ts';
+import { findRecipient, type MeshLookup, taker } from './recipients.ts';
 import { oneLine } from './text.ts';
 
 const HOUR_MS = 3_600_000;
@@ -15,6 +15,8 @@ export interface Office {
   meshOf: MeshLookup;
   policy: Policy;
   now: number;
+  /** Why a message for an address with a colon cannot go there, if it cannot. */
+  refuses?: (delivery: Delivery) => string | undefined;
 }
 
 export function draft({ book, now }: Pick<Office, 'book' | 'now'>, message: Message, to: string): Delivery {
@@ -51,9 +53,10 @@ function extend(chain: Chain | undefined, now: number): Chain {
 export function post(office: Office, unbound: Delivery, sender: Agent | undefined): Delivery {
   const { book, policy, now } = office;
   const found = findRecipient(book.agents(), unbound.to, sender, office.meshOf);
-  const recipient = recipientId(found);
+  const recipient = taker(found, unbound, office.meshOf);
+  const refusal = found.kind === 'elsewhere' ? office.refuses?.(unbound) : undefined;
   const to = found.kind === 'absent' ? found.address : found.kind === 'agent' ? found.agent.id : unbound.to;
-  const chain = sender && !unbound.vouched ? extend(sender.chain, now) : undefined;
+  const chain = unbound.vouched ? undefined : sender ? extend(sender.chain, now) : unbound.chain;
   const delivery = { ...unbound, to, recipient, chain };
   const queued = book.pendingFor(recipient).filter((other) => recipient !== undefined || other.to === to);
 
@@ -62,6 +65,8 @@ export function post(office: Office, unbound: Delivery, sender: Agent | undefine
 
   if (found.kind === 'person') {
     book.putDelivery({ ...withState(delivery, 'delivered', now, 'shown to the person'), unread: true });
+  } else if (refusal !== undefined) {
+    fail(office, { ...delivery, recipient: undefined }, refusal);
   } else if (found.kind === 'ambiguous') {
     fail(office, delivery, ambiguous(to, found.matches).message);
   } else if (found.kind === 'absent' && !found.declared && !(mayAppear && couldExist(to))) {
@@ -85,7 +90,7 @@ export function bindWaiting(office: Office): void {
   for (const delivery of book.pendingFor(undefined)) {
     const found = findRecipient(book.agents(), delivery.to, undefined, office.meshOf);
     if (found.kind !== 'agent') continue;
-    book.putDelivery({ ...withState(delivery, 'queued', now), recipient: found.agent.id });
+    book.putDelivery({ ...withState(delivery, 'queued', now), recipient: taker(found, delivery, office.meshOf) });
     if (delivery.vouched && !found.agent.enlisted) book.putAgent({ ...found.agent, enlisted: true });
   }
 }

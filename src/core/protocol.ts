@@ -1,5 +1,5 @@
 // What each type of message does to its sender's and its recipient's tasks and waits.
-import { isPerson, matching, PERSON, templateOf } from './address.ts';
+import { isElsewhere, isPerson, matching, PERSON, templateOf } from './address.ts';
 import { type Agent, forgiven, type Wait } from './agent.ts';
 import { destinations } from './mesh.ts';
 import { type Book, type Delivery, type Message, withState } from './message.ts';
@@ -50,11 +50,12 @@ function report(office: Office, message: Message, sender: Agent): void {
   const { book } = office;
   const task = sender.task;
   const status = message.status ?? 'complete';
-  const routes = routesOf(office, sender, status);
+  const routes = task && /^(review|coord):/.test(task.requester) ? [] : routesOf(office, sender, status);
   const targets = message.to ? [message.to] : routes.length > 0 ? routes : [task?.requester ?? PERSON];
   const idOf = (address: string): string => meaningOf(office, sender, address) ?? address;
   const waiter = task && awaiting(book, task.id);
-  if (waiter && !targets.some((target) => idOf(target) === waiter.id)) targets.push(waiter.id);
+  const owed = waiter?.id ?? (task && isElsewhere(task.requester) ? task.requester : undefined);
+  if (owed !== undefined && !targets.some((target) => idOf(target) === owed)) targets.push(owed);
 
   if (task) closeTask(book, sender);
   for (const target of targets) {
@@ -62,7 +63,7 @@ function report(office: Office, message: Message, sender: Agent): void {
     const handsOff = routes.some((route) => idOf(route) === idOf(target));
     // The next agent answers to whoever asked in the first place. `core` is told, not put to work.
     const opensTask = handsOff && answers === undefined && idOf(target) !== 'core/core';
-    const details = { status, inReplyTo: task?.id, requester: message.requester ?? (waiter ? undefined : task?.requester) };
+    const details = { status, inReplyTo: task?.id, requester: message.requester ?? (owed ? undefined : task?.requester) };
     post(office, { ...draft(office, { ...message, ...details }, target), opensTask, answers }, sender);
   }
 }
@@ -78,10 +79,13 @@ function isHandOff(office: Office, { type, status, to }: Message, sender: Agent)
 /** The wait that an answer ends: the one it quotes, either way, or else the oldest on its sender. */
 function answeredWait(asker: Agent, message: Message, sender: Agent | undefined, book: Book): Wait | undefined {
   const taken = new Set(book.pendingFor(asker.id).map((delivery) => delivery.answers));
-  const asks = asker.awaits.filter((wait) => wait.kind === 'ask' && !taken.has(wait.id));
+  // Another machine's report is all that we see of a task that was given there.
+  const kind = message.type === 'task-complete' && isElsewhere(message.from) ? 'delegated' : 'ask';
+  const asks = asker.awaits.filter((wait) => wait.kind === kind && !taken.has(wait.id));
   const quotes = [message.inReplyTo, message.alias].filter((id) => id !== undefined);
   const quoted = asks.find((wait) => quotes.includes(wait.id)) ?? asks.find((wait) => quotes.includes(wait.alias ?? wait.id));
-  const answerer = sender && sender.id !== 'core/core' ? [sender.id] : [PERSON, 'core/core'];
+  const answerer =
+    sender && sender.id !== 'core/core' ? [sender.id] : isElsewhere(message.from) ? [message.from] : [PERSON, 'core/core'];
   return quoted ?? (message.type === 'ask-response' ? asks.find((wait) => answerer.includes(wait.on)) : undefined);
 }
 
@@ -92,7 +96,8 @@ function send(office: Office, message: Message, to: string, sender: Agent | unde
   const answers = mayAnswer ? answeredWait(found.agent, message, sender, book)?.id : undefined;
   const delivery = post(office, { ...draft(office, message, to), opensTask: message.type === 'task', answers }, sender);
 
-  const question = answers === undefined ? undefined : book.delivery(answers);
+  const answered = found.kind === 'elsewhere' && message.vouched ? message.inReplyTo : answers;
+  const question = answered === undefined ? undefined : book.delivery(answered);
   if (question?.unread) book.putDelivery({ ...question, unread: false });
   if (sender && message.type === 'task') addWait(book, sender.id, delivery, 'delegated', now);
   if (sender && (message.type === 'ask' || message.type === 'ask-human')) addWait(book, sender.id, delivery, 'ask', now);
@@ -146,12 +151,16 @@ export function arrive(book: Book, delivery: Delivery, state: 'delivered' | 'unc
 }
 
 /** Closes the task without a result. An agent that waits for it is told. */
-export function cancelTask(office: Pick<Office, 'book' | 'now'>, agent: Agent, cause: string): void {
+export function cancelTask(office: Office, agent: Agent, cause: string): void {
   const { task } = agent;
   if (!task) return;
   office.book.putAgent({ ...forgiven(agent), task: undefined, awaits: [] });
   const waiter = awaiting(office.book, task.id);
   if (waiter) tell(office, waiter.id, `Task ${task.id}, which you gave to ${agent.id}, will not be finished: ${cause}.`, task.id);
+  if (waiter || !isElsewhere(task.requester)) return;
+  const body = `Task ${task.id} will not be finished: ${cause}.`;
+  const header = { id: `tx${office.book.nextSequence()}`, from: agent.id, type: 'task-complete', status: 'cancelled' };
+  post(office, draft(office, { ...header, inReplyTo: task.id, headline: body, body, vouched: false }, task.requester), undefined);
 }
 
 /** A fresh conversation knows nothing of the open task, so the task goes back to the head of its lane. */

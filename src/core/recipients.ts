@@ -1,11 +1,13 @@
-import { isCore, isPerson, matching, PERSON, templateOf } from './address.ts';
+import { isCore, isElsewhere, isPerson, matching, PERSON, templateOf } from './address.ts';
 import type { Agent } from './agent.ts';
-import type { Mesh } from './mesh.ts';
+import { type Mesh, reviewAddress } from './mesh.ts';
+import type { Delivery } from './message.ts';
 
 export type MeshLookup = (template: string) => Mesh | undefined;
 
 export type Found =
   | { kind: 'person' }
+  | { kind: 'elsewhere'; address: string }
   | { kind: 'agent'; agent: Agent }
   /** No such agent exists yet. `address` is what to wait for, and `declared` whether a mesh config has it. */
   | { kind: 'absent'; address: string; declared: boolean }
@@ -24,6 +26,7 @@ function nearSender(address: string, sender: Agent, agents: readonly Agent[], me
 /** Who a message's `to` means. */
 export function findRecipient(agents: readonly Agent[], to: string, sender: Agent | undefined, meshOf: MeshLookup): Found {
   if (isPerson(to)) return { kind: 'person' };
+  if (isElsewhere(to)) return { kind: 'elsewhere', address: to };
   if (isCore(to)) {
     const core = agents.find((agent) => agent.id === 'core/core' && !agent.ended && agent.id !== sender?.id);
     return core ? { kind: 'agent', agent: core } : { kind: 'person' };
@@ -45,5 +48,16 @@ export function findRecipient(agents: readonly Agent[], to: string, sender: Agen
   return { kind: 'absent', address, declared: agent !== undefined || declares(meshOf(templateOf(mesh)), name) };
 }
 
-export const recipientId = (found: Found): string | undefined =>
-  found.kind === 'person' ? PERSON : found.kind === 'agent' ? found.agent.id : undefined;
+export function recipientId(found: Found): string | undefined {
+  if (found.kind === 'elsewhere') return found.address;
+  return found.kind === 'person' ? PERSON : found.kind === 'agent' ? found.agent.id : undefined;
+}
+
+/** A task that comes from outside to a mesh with a review loop is for the loop, which then puts the agents to work. */
+export function taker(found: Found, { opensTask, from }: Delivery, meshOf: MeshLookup): string | undefined {
+  if (found.kind !== 'agent' || !opensTask || !found.agent.launch) return recipientId(found);
+  const { mesh, name, id } = found.agent;
+  const config = meshOf(templateOf(mesh));
+  const fromInside = from.startsWith(`${mesh}/`) || /^(review|coord):/.test(from);
+  return config?.reviewLoop && config.entryPoint === name && !fromInside ? reviewAddress(mesh) : id;
+}

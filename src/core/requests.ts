@@ -18,6 +18,17 @@ export interface SpawnRequest {
   /** The caller's, so that an agent does not depend on who happens to supervise. */
   env: Record<string, string>;
   socket: string;
+  /** Only the supervisor's own requests have these. */
+  own?: { cwd?: string; worker?: boolean };
+}
+
+export const COORDINATOR_ACTIONS = ['signal', 'replace', 'reset'] as const;
+
+export interface CoordinatorRequest extends Pick<SpawnRequest, 'env' | 'socket'> {
+  action: (typeof COORDINATOR_ACTIONS)[number];
+  id: string;
+  /** The agent that is to take over. Without one, the coordinator is started again. */
+  heir?: string;
 }
 
 /** What became of a request, for one agent or message. */

@@ -47,6 +47,58 @@ export interface AgentView {
   /** Why its next message or nudge is not being typed. */
   held: string | null;
   transitions: TransitionView[];
+  /** Only on another machine's agent, whose id and mesh then start with `<host>:`. */
+  host?: string;
+  /** That machine has not been heard from, so this is its last known state. */
+  stale?: boolean;
+}
+
+export interface RequestView {
+  file: string;
+  attempt: number;
+  issues: string;
+  state: 'queued' | 'leased' | 'escalated';
+  worker: string | null;
+}
+
+export interface CoordinatorView {
+  id: string;
+  agent: string | null;
+  state: 'idle' | 'working' | 'waiting' | 'parked' | 'dead' | 'unclaimed' | 'finished' | 'replaced';
+  heartbeatAt: string | null;
+  signalled: boolean;
+  acknowledged: boolean;
+  replacedBy: string | null;
+  queued: number;
+  leased: number;
+  resolved: number;
+  /** The first 100. */
+  requests: RequestView[];
+}
+
+export interface ReviewView {
+  mesh: string;
+  task: string;
+  headline: string;
+  phase: 'implement' | 'validate' | 'decide' | 'escalated';
+  round: number;
+  consensus: number | null;
+  awaits: string[];
+}
+
+export interface StoreView {
+  kind: 'files' | 'redis';
+  connected: boolean;
+  /** Writes that the store has not had yet. */
+  waiting: number;
+  /** What other machines call this one. */
+  host?: string;
+}
+
+export interface CoordinationView {
+  store: StoreView;
+  coordinators: CoordinatorView[];
+  reviews: ReviewView[];
 }
 
 export interface MessageView {
@@ -69,6 +121,7 @@ export interface Notice {
   remedy?: string;
   agent?: string;
   message?: string;
+  coordinator?: string;
 }
 
 export interface Snapshot {
@@ -82,6 +135,8 @@ export interface Snapshot {
   /** Those that wait, have failed, or are for the person and unread. */
   messages: MessageView[];
   notices: Notice[];
+  /** An owner of an older release does not send it. */
+  coordination?: CoordinationView;
 }
 
 export type Role = 'editor' | 'serve' | 'background';
@@ -143,5 +198,6 @@ export const messageView = (delivery: Delivery): MessageView => ({
   file: delivery.file ?? null,
 });
 
-export const needsAttention = ({ state, reason }: Pick<AgentView, 'state' | 'reason'>): boolean =>
-  state === 'distracted' || state === 'error' || reason === 'permission' || reason === 'question' || reason === 'dialog';
+export const needsAttention = ({ state, reason, stale }: Pick<AgentView, 'state' | 'reason' | 'stale'>): boolean =>
+  !stale &&
+  (state === 'distracted' || state === 'error' || reason === 'permission' || reason === 'question' || reason === 'dialog');

@@ -1,4 +1,4 @@
-import { type Agent, forgiven, moveTo, reborn, wasCutOff } from './agent.ts';
+import { type Agent, forgiven, type Launch, moveTo, reborn, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { interruptedByUs, judge, limitEndsAt, personIsIn, SETTLE_MS, type Verdict } from './judge.ts';
 import { type Clock, type Policy, recovers } from './policy.ts';
@@ -56,6 +56,12 @@ function remember(before: Agent, facts: Facts, now: number): Agent {
   return agent;
 }
 
+/** Its recent restarts with one more, or undefined if it has had all that it may. */
+export function oneMoreRestart({ restarts }: Launch, now: number): number[] | undefined {
+  const recent = restarts.filter((at) => now - at < RESTART_WINDOW_MS);
+  return recent.length < RESTART_LIMIT ? [...recent, now] : undefined;
+}
+
 function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step | undefined {
   const { launch } = agent;
   const given = agent.state === 'error' && (agent.reason === 'crashed' || agent.reason === 'start-failed');
@@ -69,9 +75,9 @@ function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step 
       effect: { kind: 'restart', fresh: true, carryOn: false },
     };
   }
-  const recent = launch.restarts.filter((at) => now - at < RESTART_WINDOW_MS);
-  if (recent.length >= RESTART_LIMIT || (!launch.up && launch.restarts.length === 0)) return undefined;
-  const counted = { ...agent, launch: { ...launch, restarts: [...recent, now] } };
+  const restarts = oneMoreRestart(launch, now);
+  if (!restarts || (!launch.up && launch.restarts.length === 0)) return undefined;
+  const counted = { ...agent, launch: { ...launch, restarts } };
   return {
     agent: reborn(counted, now, 'restarted after a crash'),
     effect: { kind: 'restart', fresh: false, carryOn: wasCutOff(agent) },

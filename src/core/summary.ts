@@ -18,7 +18,15 @@ function contextWords({ context }: Pick<AgentView, 'context'>): string | undefin
 /** The most important first, as a narrow sidebar cuts off the rest. No clock: a row that ticks loses clicks. */
 export const rowWords = (agent: AgentView): string =>
   oneLine(
-    [stateWords(agent), agent.doing, agent.taskHeadline, queueWords(agent), agent.model, contextWords(agent)]
+    [
+      agent.stale && 'stale',
+      stateWords(agent),
+      agent.doing,
+      agent.taskHeadline,
+      queueWords(agent),
+      agent.model,
+      contextWords(agent),
+    ]
       .filter(Boolean)
       .join(' · '),
     300,
@@ -26,6 +34,7 @@ export const rowWords = (agent: AgentView): string =>
 
 export function detailRows(agent: AgentView): [string, string][] {
   const rows: [string, string | false | null | undefined][] = [
+    ['Host', agent.host && `${agent.host}${agent.stale ? ', not heard from: this is its last known state' : ''}`],
     ['Detail', agent.detail],
     ['Task', agent.currentTask && `${agent.taskHeadline} (${agent.currentTask})`],
     ['Doing', agent.doing],
@@ -48,7 +57,7 @@ export interface Summary {
 }
 
 export function summarise(agents: readonly AgentView[], notices: readonly Notice[]): Summary {
-  const count = (test: (agent: AgentView) => boolean): number => agents.filter(test).length;
+  const count = (test: (agent: AgentView) => boolean): number => agents.filter((agent) => !agent.stale && test(agent)).length;
   const noticed = (kind: Notice['kind']): number => notices.filter((notice) => notice.kind === kind).length;
   const errors = count(({ state }) => state === 'error');
   const attention: [number, string][] = [

@@ -137,7 +137,7 @@ export class Courier {
 
       // Mail is taken in, and people act, while we read the pane.
       const office = this.desk.office();
-      const queued = office.book.pendingFor(this.agentId).some((delivery) => delivery.id === id);
+      const queued = office.book.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';
       const before = this.#agent;

@@ -88,6 +88,7 @@ export async function openTerminal(fleet: Fleet, targets: Target[]): Promise<voi
   if (!agent) return;
   const shellPath = findProgram('tmux', process.env.PATH);
   if (!shellPath) throw tmuxMissing();
+  if (agent.host) throw new UserError('refused', `${agent.id} is on another machine.`, `Open it on ${agent.host}.`);
   if (!agent.hasPane) throw new UserError('refused', `${agent.id} has no pane any more.`, 'Start it again first.');
   const key = agent.socket + agent.pane;
   const terminal =

@@ -31,15 +31,20 @@ function itemsOf(fleet: Fleet): Item[] {
     .filter(needsAttention)
     .sort((a, b) => a.since.localeCompare(b.since))
     .map((agent) => ({ ...agentItem(agent), buttons: agent.state === 'blocked' ? [open] : rescue, target: targetFor(agent) }));
-  const others = fleet.notices().flatMap(({ kind, text, agent, message, source }) => {
+  const others = fleet.notices().flatMap(({ kind, text, agent, message, coordinator, source }) => {
     const read = choice('Open Message', 'openMessage', 'go-to-file');
     const buttons = {
       question: [choice('Answer', 'answer', 'reply'), read],
       'dead-letter': [choice('Retry', 'retryMessage', 'refresh'), choice('Discard', 'discardMessage', 'close'), read],
       held: agent === undefined ? [read] : [open],
-      stuck: [open],
+      stuck:
+        coordinator === undefined
+          ? [open]
+          : [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')],
     }[kind as string];
-    return buttons ? [{ label: forLabel(text), buttons, target: { root: source.host.workspace.root, agent, message } }] : [];
+    return buttons
+      ? [{ label: forLabel(text), buttons, target: { root: source.host.workspace.root, agent, message, coordinator } }]
+      : [];
   });
   return [...agents, ...others];
 }

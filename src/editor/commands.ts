@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { messageOf, UserError } from '../core/errors.ts';
 import { act, openTerminal, sendTask } from './agent-commands.ts';
 import { showAttention } from './attention.ts';
+import { replaceCoordinator, signalComplete } from './coordinator-commands.ts';
 import type { Fleet } from './fleet.ts';
 import { createMesh, openConfig, spawn } from './mesh-commands.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './message-commands.ts';
@@ -43,6 +44,8 @@ export function registerCommands(fleet: Fleet, output: vscode.LogOutputChannel):
     retryMessage,
     discardMessage,
     openMessage,
+    signalComplete,
+    replaceCoordinator,
   };
 
   const register = ([name, handler]: [string, Handler]): vscode.Disposable =>

@@ -20,7 +20,8 @@ const LEVELS: Record<string, (notice: Notice) => boolean> = {
 
 type Buttons = Record<string, string>;
 
-function buttonsFor({ kind, agent }: Notice): Buttons {
+function buttonsFor({ kind, agent, coordinator }: Notice): Buttons {
+  if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };
   if (kind === 'distracted' || kind === 'error') return { Nudge: 'nudge', Reset: 'reset', Open: 'openTerminal' };
   if (kind === 'question') return { Answer: 'answer', Open: 'openMessage' };
   if (kind === 'dead-letter') return { Retry: 'retryMessage', Discard: 'discardMessage', Open: 'openMessage' };
@@ -96,9 +97,9 @@ export class Notifications implements vscode.Disposable {
         : window.showWarningMessage;
     const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
 
-    const targets = (only ? [only] : troubled).map(({ source, agent, message }): Target => {
+    const targets = (only ? [only] : troubled).map(({ source, agent, message, coordinator }): Target => {
       const task = source.snapshot?.agents.find(({ id }) => id === agent)?.currentTask;
-      return { root: source.host.workspace.root, agent, message, about: { task: task ?? null } };
+      return { root: source.host.workspace.root, agent, message, coordinator, about: { task: task ?? null } };
     });
     const chosen = await show(forMessage(demo + mergeNotices(notices)), ...Object.keys(buttons));
     if (chosen !== undefined)

@@ -1,7 +1,8 @@
 // What the tree shows, as plain data that can be compared with what it showed before.
 import { basename } from 'node:path';
+import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../core/coordination-words.ts';
 import { holdWords } from '../core/outbox.ts';
-import type { AgentView, MessageView, Snapshot } from '../core/snapshot.ts';
+import type { AgentView, CoordinatorView, MessageView, Snapshot } from '../core/snapshot.ts';
 import type { State } from '../core/states.ts';
 import { rowWords } from '../core/summary.ts';
 import { counted, oneLine } from '../core/text.ts';
@@ -15,6 +16,7 @@ export interface Row {
   squirrels: number;
   agent?: AgentView;
   message?: MessageView;
+  coordinator?: CoordinatorView;
   mesh?: string;
   children?: Row[];
 }
@@ -37,10 +39,88 @@ export const STATE_ICONS: Record<State, { icon: string; colour?: string }> = {
 
 const MESSAGE_ROWS = 50;
 
-function agentRow(root: string, agent: AgentView): Row {
-  const context = `agent ${agent.state}${agent.currentTask ? ' task' : ''}${agent.hasPane ? ' pane' : ''}`;
-  const look = { label: oneLine(agent.name), description: rowWords(agent), ...STATE_ICONS[agent.state], context };
-  return { key: `${root} agent ${agent.id}`, root, look, squirrels: Number(agent.state === 'distracted'), agent };
+const REQUEST_ICONS = { queued: 'clock', leased: 'tools', escalated: 'question' };
+
+/** What a coordinator adds to its agent's row, or shows on a row of its own. */
+function coordinatorParts(root: string, coordinator: CoordinatorView) {
+  const { id, state, requests } = coordinator;
+  const children = requests.map((request, index): Row => {
+    const look = {
+      label: oneLine(request.file, 120),
+      description: requestWords(request),
+      icon: REQUEST_ICONS[request.state],
+      context: 'request',
+    };
+    return { key: `${root} request ${id} ${index}`, root, look, squirrels: 0 };
+  });
+  return {
+    words: [waitWords(coordinator), countWords(coordinator), heartbeatWords(coordinator)].filter(Boolean).join(' · '),
+    context: state === 'finished' || state === 'replaced' ? '' : ' coordinating',
+    fields: { coordinator, children: children.length > 0 ? children : undefined },
+  };
+}
+
+function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView | undefined): Row {
+  const parts = coordinator && coordinatorParts(root, coordinator);
+  const { host, state, reason, stale } = agent;
+  const context = host
+    ? `remote ${state}`
+    : `agent ${state}${agent.currentTask ? ' task' : ''}${agent.hasPane ? ' pane' : ''}${parts?.context ?? ''}`;
+  // "Waiting for a signal" would only say again what the coordinator's own words say better.
+  const words =
+    parts && reason === 'signal'
+      ? [`blocked: ${parts.words}`, agent.taskHeadline]
+      : [rowWords(agent), parts && `coordinator: ${parts.words}`];
+  const icon = { ...STATE_ICONS[state], ...(stale && { colour: 'disabledForeground' }) };
+  const look = { label: oneLine(agent.name), description: oneLine(words.filter(Boolean).join(' · '), 400), ...icon, context };
+  return {
+    key: `${root} agent ${agent.id}`,
+    root,
+    look,
+    squirrels: Number(state === 'distracted' && !stale),
+    agent,
+    ...parts?.fields,
+  };
+}
+
+function coordinatorRow(root: string, coordinator: CoordinatorView): Row {
+  const { words, context, fields } = coordinatorParts(root, coordinator);
+  const icon = coordinator.state === 'dead' ? STATE_ICONS.error : { icon: 'type-hierarchy' };
+  const look = { label: coordinator.id, description: words, ...icon, context: `coordinator${context}` };
+  return { key: `${root} coordinator ${coordinator.id}`, root, look, squirrels: 0, ...fields };
+}
+
+function meshRow({ root, agents, demo, coordination }: Snapshot, mesh: string, where: string | undefined): Row {
+  const members = agents.filter((agent) => agent.mesh === mesh);
+  const children = members.map((agent) =>
+    agentRow(
+      root,
+      agent,
+      coordination?.coordinators.find((each) => each.agent === agent.id),
+    ),
+  );
+  const review = coordination?.reviews.find((each) => each.mesh === mesh);
+  const { host, stale } = members[0] ?? {};
+  const words = [
+    host && `on ${host}${stale ? ', stale' : ''}`,
+    where,
+    review && reviewWords(review),
+    counted(children.length, 'agent'),
+  ];
+  const look = {
+    label: oneLine(host ? mesh.slice(host.length + 1) : mesh),
+    description: words.filter(Boolean).join(' · '),
+    icon: host ? 'remote' : demo ? 'beaker' : 'package',
+    context: host ? 'elsewhere' : demo ? 'mesh demo' : 'mesh',
+  };
+  return {
+    key: `${root} mesh ${mesh}`,
+    root,
+    look,
+    squirrels: children.reduce((sum, row) => sum + row.squirrels, 0),
+    mesh,
+    children,
+  };
 }
 
 function messageRow(root: string, message: MessageView, isQuestion: boolean): Row {
@@ -50,7 +130,10 @@ function messageRow(root: string, message: MessageView, isQuestion: boolean): Ro
     failed: { icon: 'error', colour: 'charts.red', description: `not delivered: ${reason}` },
     question: { icon: 'question', colour: 'charts.yellow', description: `${from} asks you` },
     news: { icon: 'mail', description: `from ${from}` },
-    waiting: { icon: 'clock', description: `for ${to}: ${holdWords(reason ?? 'not-running')}` },
+    waiting: {
+      icon: 'clock',
+      description: `for ${to}: ${delivery === 'sent' ? 'on its way' : holdWords(reason ?? 'not-running')}`,
+    },
   }[kind];
   const look = {
     ...looks,
@@ -62,36 +145,30 @@ function messageRow(root: string, message: MessageView, isQuestion: boolean): Ro
 }
 
 /** `several`: the window has more than one workspace, so each mesh says whose it is. */
-export function rowsOf({ root, agents, messages, notices, demo }: Snapshot, several: boolean): Row[] {
+export function rowsOf(snapshot: Snapshot, several: boolean): Row[] {
+  const { root, agents, messages, notices, demo, coordination } = snapshot;
   const where = demo ? 'demo, simulated' : several ? basename(root) : undefined;
   const meshes = [...new Set(agents.map((agent) => agent.mesh))]
-    .sort((a, b) => a.localeCompare(b))
-    .map((mesh): Row => {
-      const children = agents.filter((agent) => agent.mesh === mesh).map((agent) => agentRow(root, agent));
-      const description = [where, counted(children.length, 'agent')].filter(Boolean).join(' · ');
-      const look = { label: oneLine(mesh), description, icon: demo ? 'beaker' : 'package', context: demo ? 'mesh demo' : 'mesh' };
-      return {
-        key: `${root} mesh ${mesh}`,
-        root,
-        look,
-        squirrels: children.reduce((sum, row) => sum + row.squirrels, 0),
-        mesh,
-        children,
-      };
-    });
+    .sort((a, b) => Number(a.includes(':')) - Number(b.includes(':')) || a.localeCompare(b))
+    .map((mesh) => meshRow(snapshot, mesh, where));
+  const group = (label: string, icon: string, children: Row[]): Row[] => {
+    const look = { label, description: where ?? '', icon, context: 'group' };
+    return children.length > 0 ? [{ key: `${root} ${label}`, root, look, squirrels: 0, children }] : [];
+  };
+  const loose = coordination?.coordinators.filter(({ agent }) => !agents.some(({ id }) => id === agent)) ?? [];
 
   // What waits for a known agent is on that agent's row. Reports of finished work are not listed: there would be one a task.
   const questions = new Set(notices.flatMap((notice) => (notice.kind === 'question' ? notice.message : [])));
   const isListed = ({ id, delivery, to, type }: MessageView): boolean =>
     delivery === 'failed' ||
     questions.has(id) ||
-    (delivery === 'delivered' ? !/^(task-complete|ask)/.test(type) : !agents.some((agent) => agent.id === to));
+    (delivery === 'delivered' ? !/^(task-complete|ask)/.test(type) : !agents.some((agent) => agent.id === to && !agent.host));
   const children = messages
     .filter(isListed)
     .slice(-MESSAGE_ROWS)
     .map((message) => messageRow(root, message, questions.has(message.id)));
-  const look = { label: 'Messages', description: where ?? '', icon: 'inbox', context: 'messages' };
-  return children.length > 0 ? [...meshes, { key: `${root} messages`, root, look, squirrels: 0, children }] : meshes;
+  const coordinators = loose.map((coordinator) => coordinatorRow(root, coordinator));
+  return [...meshes, ...group('Coordinators', 'type-hierarchy', coordinators), ...group('Messages', 'inbox', children)];
 }
 
 /** A badge holds two characters; with more the editor drops it, colour and all. */

@@ -15,6 +15,7 @@ export interface Target {
   agent?: string;
   mesh?: string;
   message?: string;
+  coordinator?: string;
   /** What was true when a notification was shown, as its button can be clicked much later. */
   about?: { task: string | null };
 }
@@ -23,8 +24,8 @@ export interface Target {
 export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   if (Array.isArray(argument)) return argument.flatMap((each) => targetsOf(fleet, each));
   if (argument instanceof Node) {
-    const { root, agent, mesh, message } = argument.row;
-    return [{ root, agent: agent?.id, mesh, message: message?.id }];
+    const { root, agent, mesh, message, coordinator } = argument.row;
+    return [{ root, agent: agent?.id, mesh, message: message?.id, coordinator: coordinator?.id }];
   }
   if (typeof argument === 'string') return resolveAll(fleet.agents(), argument).map(targetFor);
   return typeof argument === 'object' && argument !== null && 'root' in argument ? [argument as Target] : [];
@@ -32,7 +33,7 @@ export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
 
 export const targetFor = ({ id, source }: From<AgentView>): Target => ({ root: source.host.workspace.root, agent: id });
 
-const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
+export const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
   fleet.sources.find(({ host }) => host.workspace.root === target?.root);
 
 export const agentItem = (agent: From<AgentView>) => ({

@@ -20,16 +20,19 @@ export class Node {
 const uriOf = (row: Row): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path: `/${digest(row.key, 16)}` });
 const sameNodes = (a: Node[], b: Node[]): boolean => a.length === b.length && a.every((node, index) => node === b[index]);
 
-function tooltipOf({ agent, look }: Row): vscode.MarkdownString {
+function tooltipOf({ agent, look, coordinator }: Row): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString();
-  if (!agent) return tooltip.appendText(`${look.label}\n${look.description}`);
+  const beat = coordinator?.heartbeatAt ? `, last heartbeat at ${new Date(coordinator.heartbeatAt).toLocaleTimeString()}` : '';
+  if (!agent) return tooltip.appendText(`${look.label}\n${look.description}${beat}`);
+  const role: [string, string][] = coordinator ? [['Coordinator', `${coordinator.id}${beat}`]] : [];
   tooltip
     .appendMarkdown('**')
     .appendText(oneLine(agent.id))
     .appendMarkdown('**  \n')
     .appendText(stateWords(agent))
     .appendMarkdown('\n\n');
-  for (const [name, value] of detailRows(agent)) tooltip.appendMarkdown(`*${name}:* `).appendText(value).appendMarkdown('  \n');
+  for (const [name, value] of [...role, ...detailRows(agent)])
+    tooltip.appendMarkdown(`*${name}:* `).appendText(value).appendMarkdown('  \n');
   tooltip.appendMarkdown('\n**Recent transitions**  \n');
   for (const { at, from, to, reason, note } of agent.transitions.toReversed()) {
     const why = reason ?? note;
@@ -123,7 +126,9 @@ export class AgentTree implements vscode.TreeDataProvider<Node>, vscode.FileDeco
 
     if (reshaped || redraw.length > 0) this.#rowsChanged.fire(reshaped ? undefined : redraw);
     if (rebadge.length > 0) this.#badgesChanged.fire(rebadge);
-    const value = this.fleet.agents().filter(({ state }) => state === 'distracted' || state === 'error').length;
+    const value = this.fleet
+      .agents()
+      .filter(({ state, stale }) => !stale && (state === 'distracted' || state === 'error')).length;
     if (value !== (this.#view.badge?.value ?? 0))
       this.#view.badge = { value, tooltip: value > 0 ? `${counted(value, 'agent')} distracted or in error` : '' };
     // A message would hide the welcome view, which says the same in more words.

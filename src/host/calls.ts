@@ -1,6 +1,8 @@
 // The supervisor's side of each call that a client can make.
 import type { Calls } from '../api/service.ts';
-import { resolveOne } from '../core/address.ts';
+import type { Coordination } from '../coordination/coordination.ts';
+import { isElsewhere, resolveOne } from '../core/address.ts';
+import type { Agent } from '../core/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { explain } from '../core/explain.ts';
 import { type Delivery, withState } from '../core/message.ts';
@@ -12,7 +14,12 @@ import { act } from '../supervisor/actions.ts';
 import type { Spawning } from '../supervisor/spawning.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
-export function callsFor(supervisor: Supervisor, spawning: Spawning, options: { demo: boolean; makeWay(): boolean }): Calls {
+export function callsFor(
+  supervisor: Supervisor,
+  spawning: Spawning,
+  coordination: Coordination,
+  options: { demo: boolean; makeWay(): boolean },
+): Calls {
   const { site } = supervisor;
   const { records, workspace } = site;
   const deliveryOf = (id: string): Delivery => {
@@ -20,29 +27,40 @@ export function callsFor(supervisor: Supervisor, spawning: Spawning, options: { 
     if (!delivery) throw new UserError('not-found', `No message has the id "${id}".`, '"tx msg" lists them.');
     return delivery;
   };
+  // A demo stays inside its own tmux server and environment, whoever asks.
+  const confined = options.demo ? { env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) } : {};
+  const ownAgent = (target: string): Agent => {
+    if (!isElsewhere(target)) return resolveOne(records.agents(), target);
+    throw new UserError('refused', `Only its own supervisor knows that about ${target}.`, 'Ask on its machine.');
+  };
   const stored = (id: string) => (site.store({ durable: true }), messageView(deliveryOf(id)));
 
   return {
     async look({ wait }) {
-      if (wait) await supervisor.look();
+      if (wait) await supervisor.look().then(() => coordination.firstPass());
       else supervisor.lookIn(0);
       return null;
     },
 
-    act: ({ action, target, confirmed }) => act(supervisor, action, target, confirmed),
+    act: ({ action, target, confirmed }) =>
+      coordination.peers && isElsewhere(target)
+        ? coordination.peers.act(action, target, confirmed)
+        : act(supervisor, action, target, confirmed),
 
-    // A demo stays inside its own tmux server and environment, whoever asks.
-    spawn: (request) =>
-      spawning.spawn(options.demo ? { ...request, env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) } : request),
+    spawn: (request) => spawning.spawn({ ...request, ...confined }),
+
+    coordinate: async () => (coordination.soon(), null),
+
+    coordinator: async (request) => ({ id: request.id, ok: true, text: await coordination.command({ ...request, ...confined }) }),
 
     async explain({ target }) {
       await supervisor.look();
-      const agent = resolveOne(records.agents(), target);
+      const agent = ownAgent(target);
       return explain(agent, supervisor.minder(agent.id)?.facts, records.pendingFor(agent.id), site.policy, Date.now());
     },
 
     async history({ target }) {
-      const { id, history } = resolveOne(records.agents(), target);
+      const { id, history } = ownAgent(target);
       return { id, transitions: transitionViews(history) };
     },
 

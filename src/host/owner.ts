@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
+import { Coordination } from '../coordination/coordination.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { Role } from '../core/snapshot.ts';
 import { Site } from '../meshes/site.ts';
@@ -73,6 +74,7 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   }
   const { log } = supervisor.site;
   const spawning = new Spawning(supervisor);
+  const coordination = new Coordination(supervisor, spawning);
   const background = options.role === 'background';
   const clients = new Clients();
   let resigning: Promise<void> | undefined;
@@ -103,7 +105,7 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
   const started = supervisor.start();
   const service: Service = {
-    calls: callsFor(supervisor, spawning, { demo: options.demo ?? false, makeWay }),
+    calls: callsFor(supervisor, spawning, coordination, { demo: options.demo ?? false, makeWay }),
     async ready(socket) {
       await started;
       if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();

@@ -1,4 +1,4 @@
-import { type Mesh, routesFrom } from '../core/mesh.ts';
+import { memberOf, type Mesh, routesFrom } from '../core/mesh.ts';
 import { shellWord } from '../core/text.ts';
 
 function routes(mesh: Mesh | undefined, name: string): string[] {
@@ -12,9 +12,28 @@ function routes(mesh: Mesh | undefined, name: string): string[] {
     : [];
 }
 
+function coordination(mesh: Mesh | undefined, name: string): string[] {
+  const leads = mesh?.coordinators ?? [];
+  if (leads.includes(name)) {
+    return [
+      '',
+      'You are a coordinator: your work is not over until you are sent the completion signal.',
+      '- `tx coord wait` once your own part is done. It prints one JSON line with retry requests, a message or the signal, and says what to do next.',
+      'You may end your turn instead of waiting again. You will be woken when there is something to do.',
+    ];
+  }
+  if (leads.length === 0) return [];
+  return [
+    '',
+    `The mesh's coordinators (${leads.join(', ')}) stay until they are signalled. If you review their work:`,
+    '- `tx coord retry COORDINATOR --file FILE --issue "what is wrong"` has a file done again. You are told when it has been.',
+    '- `tx coord signal COORDINATOR` once all of its work is right.',
+  ];
+}
+
 /** The standing instructions of a spawned agent. They go in at launch, so they cost no turn and survive a compaction. */
 export function briefingFor(instance: string, name: string, mesh: Mesh | undefined, tx: string): string {
-  const own = mesh?.agents.find((agent) => agent.name === name);
+  const own = memberOf(mesh, name);
   const others = mesh?.agents.filter((agent) => agent !== own).map((agent) => agent.name) ?? [];
   const prompt = own?.prompt?.replace(/\{\{\s*(mesh|agent)\s*\}\}/g, (_, key) => (key === 'mesh' ? instance : name));
   return [
@@ -30,6 +49,7 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     '- `tx msg --reply-to ID "answer"` to answer a question.',
     'After asking or handing out work, end your turn. Do not poll: the answer arrives as a new prompt.',
     `If \`tx\` is not found, it is ${tx}`,
+    ...coordination(mesh, name),
     ...routes(mesh, name),
     ...(prompt ? ['', prompt] : []),
   ].join('\n');

@@ -5,8 +5,9 @@ import type { ConfiguredCli } from '../agents/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/instances.ts';
-import type { Mesh } from '../core/mesh.ts';
+import { memberOf, type Mesh } from '../core/mesh.ts';
 import { shellWord } from '../core/text.ts';
+import { coordFolder } from '../storage/coord-files.ts';
 import { inheritable, makeSharedFolder } from '../storage/workspace.ts';
 import { findProgram, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
@@ -53,15 +54,16 @@ function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, r
   const { cli, program } = findCli(site, cliName, launch.path);
   if (!statOf(launch.cwd))
     throw new UserError('not-found', `The folder ${launch.cwd} is gone.`, 'Stop the agent, and spawn it again.');
-  makeSharedFolder(workspace, workspace.messages);
+  const shared = [workspace.messages, coordFolder(workspace)];
+  for (const folder of shared) makeSharedFolder(workspace, folder);
   const path = [dirname(where.tx), launch.path].join(delimiter);
   const args = cli.launchArgs({
     briefing: briefingFor(mesh, name, config, where.tx).replaceAll('\0', ''),
-    model: config?.agents.find((agent) => agent.name === name)?.model,
+    model: memberOf(config, name)?.model,
     resume,
     tx: ['tx', shellWord(where.tx)],
     path,
-    extraFolders: launch.branch ? [workspace.messages] : [],
+    extraFolders: launch.cwd === workspace.root ? [] : shared,
   });
   const id = `${mesh}/${name}`;
   const lines = [

@@ -25,6 +25,7 @@ export class Site {
   readonly launching = new Set<string>();
   clis: Map<string, ConfiguredCli> = new Map();
   onProblem: () => void = () => {};
+  refuses: Office['refuses'];
   #config: Config | undefined;
   #configStamp: string | undefined;
   readonly #meshes = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
@@ -41,8 +42,12 @@ export class Site {
     this.where = { tx: shimPath(workspace), messages: workspace.messages };
   }
 
+  get config(): Config {
+    return this.#config ?? this.refreshConfig();
+  }
+
   get policy(): Policy {
-    return (this.#config ?? this.refreshConfig()).policy;
+    return this.config.policy;
   }
 
   /** Reads the config again if either file has changed. */
@@ -75,7 +80,7 @@ export class Site {
   };
 
   office(): Office {
-    return { book: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now() };
+    return { book: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now(), refuses: this.refuses };
   }
 
   /** Without a caller's environment it has ours, and if our PATH lacks tmux, that of whoever spawned an agent. */

@@ -88,8 +88,8 @@ async function start(
   const inWorktree = request.worktree || (lost && known.launch?.branch !== undefined);
   const folder = inWorktree
     ? await addWorktree(site.workspace, sessionName(instance, name))
-    : { cwd: site.workspace.root, branch: undefined };
-  const settings = { ...folder, path: request.env.PATH ?? '', restarts: [] };
+    : { cwd: request.own?.cwd ?? site.workspace.root, branch: undefined };
+  const settings = { ...folder, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
   if (known) {
     const note = lost ? 'restored' : 'spawned again';
     return relaunch(site, known, { fresh: !lost, carryOn: wasCutOff(known), note, caller: request, cli, changes: settings });

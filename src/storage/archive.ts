@@ -1,6 +1,6 @@
 // Settled messages leave the ledger and the message folder, so that a year's use does not slow start-up.
 import { appendFileSync, readFileSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Delivery } from '../core/message.ts';
 import { attempt, listDirectory, lstatOf } from '../system/files.ts';
 import { deliverySchema } from './ledger-format.ts';
@@ -38,7 +38,8 @@ export function archiveOld(workspace: Workspace, records: Records, now: number):
   for (const { id, file } of old) {
     if (!file || stillUsed.has(file)) continue;
     const source = join(workspace.messages, file);
-    if (lstatOf(source)) renameSync(source, join(folder, lstatOf(join(folder, file)) ? `${id}-${file}` : file));
+    const name = basename(file);
+    if (lstatOf(source)) renameSync(source, join(folder, lstatOf(join(folder, name)) ? `${id}-${name}` : name));
     records.putFile(file, null);
   }
   return old.length;

@@ -1,11 +1,16 @@
+import { hostname } from 'node:os';
+import { basename } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
 import { attempt, refuseLinks, statOf } from '../system/files.ts';
 import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
-import type { Workspace } from './workspace.ts';
+import { digest, type Workspace } from './workspace.ts';
 
 const DAY_MS = 86_400_000;
+export const HOST_NAME = /^(?!(coord|review)$)[\w.-]{1,40}$/;
+/** A workspace may come from anyone, so it does not choose programs or servers. */
+const USER_ONLY = /^(clis|redis\.(url|accept_remote|host))$/;
 
 function whole(min: number, max: number, unit: string, fallback: number, about: string) {
   const error = `must be a whole number of ${unit} from ${min} to ${max}, without quotes`;
@@ -16,6 +21,18 @@ const flag = (fallback: boolean, about: string) =>
 const time = (min: number, fallback: number, about: string) => whole(min, 7 * DAY_MS, 'milliseconds', fallback, about);
 
 const defaults = DEFAULT_POLICY;
+
+const word = (description: string) =>
+  z
+    .string()
+    .regex(/^[\w.:-]{0,64}$/, { error: 'must be up to 64 letters, digits, "_", "-", "." and ":"' })
+    .optional()
+    .meta({ description });
+
+const redisNames = z.strictObject({
+  prefix: word('Goes before every Redis key, as in "shop:", to keep projects apart.'),
+  project: word("Supervisors with the same Redis, prefix and project see each other. The default is the folder's name."),
+});
 
 export const workspaceConfigSchema = z.strictObject({
   $schema: z.string().optional(),
@@ -65,6 +82,20 @@ export const workspaceConfigSchema = z.strictObject({
       ),
     })
     .optional(),
+  coordination: z
+    .strictObject({
+      timeout: time(
+        100,
+        defaults.waitTimeoutMs,
+        'Milliseconds without a request, message or signal after which a wait times out.',
+      ),
+      heartbeat: time(1000, defaults.heartbeatMs, 'Milliseconds without a heartbeat after which a coordinator is dead.'),
+      lease: time(100, defaults.leaseMs, 'Milliseconds after which a request that is taken and not resolved is offered again.'),
+      max_attempts: whole(1, 1000, 'attempts', defaults.maxAttempts, 'Attempts on one file before a person is asked.'),
+      max_workers: whole(1, 200, 'agents', defaults.maxWorkers, 'Fresh agents that one coordinator has at work at once.'),
+    })
+    .optional(),
+  redis: redisNames.optional(),
 });
 
 const pattern = z.string().refine((source) => attempt(() => new RegExp(source)), { error: 'must be a regular expression' });
@@ -80,11 +111,30 @@ export type CliConfig = z.infer<typeof cliSchema>;
 
 const userConfigSchema = workspaceConfigSchema.extend({
   clis: z.record(z.string().regex(/^\w[\w-]{0,31}$/), cliSchema, { error: 'must map plain names to settings' }).optional(),
+  redis: redisNames
+    .extend({
+      url: z.string({ error: 'must be a URL in quotes' }).optional(),
+      accept_remote: z.boolean({ error: 'must be true or false, without quotes' }).optional(),
+      host: z
+        .string()
+        .regex(HOST_NAME, { error: 'must be up to 40 letters, digits, "_", "-" and ".", and not coord or review' })
+        .optional(),
+    })
+    .optional(),
 });
 type ConfigFile = z.infer<typeof userConfigSchema>;
 
+export interface RedisSettings {
+  url: string;
+  prefix: string;
+  project: string;
+  host: string;
+  acceptRemote: boolean;
+}
+
 export interface Config {
   policy: Policy;
+  redis?: RedisSettings;
   clis: Record<string, CliConfig>;
   problems: string[];
   /** What each file last held that could be read. It stays in force while the file is broken. */
@@ -103,8 +153,9 @@ function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
     for (const path of paths) {
       const name = path.join('.');
-      const why =
-        name === 'clis' ? 'is only read from your user config, as a workspace may not choose programs' : 'is not a setting';
+      const why = USER_ONLY.test(name)
+        ? 'is only read from your user config, as a workspace may not choose programs or servers'
+        : 'is not a setting';
       const unknown = `${file.locate(path)}: "${name}" ${why}.`;
       problems.push(
         `${issue.code === 'unrecognized_keys' ? unknown : describeIssue(file, issue)} It is ignored until you mend it.`,
@@ -118,6 +169,7 @@ function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string
 function policyOf({ user, workspace }: Config['files']): Policy {
   const state = { ...user.state, ...workspace.state };
   const limits = { ...user.limits, ...workspace.limits };
+  const coordination = { ...user.coordination, ...workspace.coordination };
   return {
     enabled: state.enabled ?? defaults.enabled,
     autoRecovery: state.auto_recovery ?? defaults.autoRecovery,
@@ -132,7 +184,24 @@ function policyOf({ user, workspace }: Config['files']): Policy {
     maxQueueDepth: limits.queue_depth ?? defaults.maxQueueDepth,
     maxAgents: limits.live_agents ?? defaults.maxAgents,
     maxExchangesPerHour: limits.exchanges_per_hour ?? defaults.maxExchangesPerHour,
+    waitTimeoutMs: coordination.timeout ?? defaults.waitTimeoutMs,
+    heartbeatMs: coordination.heartbeat ?? defaults.heartbeatMs,
+    leaseMs: coordination.lease ?? defaults.leaseMs,
+    maxAttempts: coordination.max_attempts ?? defaults.maxAttempts,
+    maxWorkers: coordination.max_workers ?? defaults.maxWorkers,
   };
+}
+
+function redisOf(workspace: Workspace, files: Config['files']): RedisSettings | undefined {
+  const { url: configured, prefix = '', project, host, accept_remote } = { ...files.user.redis, ...files.workspace.redis };
+  const url = workspace.env.TX_REDIS_URL || configured;
+  if (!url) return undefined;
+  // Two checkouts on one machine are two supervisors, so the machine's name is not enough.
+  const machine = hostname()
+    .replace(/\..*|[^\w-]/g, '')
+    .slice(0, 30);
+  const label = host ?? `${machine}-${digest(workspace.private, 4)}`;
+  return { url, prefix, project: project || basename(workspace.root), host: label, acceptRemote: accept_remote ?? false };
 }
 
 /** Never throws and never writes: what is wrong comes back in `problems`. */
@@ -155,7 +224,7 @@ export function loadConfig(workspace: Workspace, previous?: Config): Config {
     user: load(workspace.userConfig, userConfigSchema, previous?.files.user, true),
     workspace: load(workspace.config, workspaceConfigSchema, previous?.files.workspace, false),
   };
-  return { policy: policyOf(files), clis: files.user.clis ?? {}, problems, files };
+  return { policy: policyOf(files), redis: redisOf(workspace, files), clis: files.user.clis ?? {}, problems, files };
 }
 
 export const STARTER_CONFIG = `{

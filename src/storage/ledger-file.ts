@@ -2,10 +2,11 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../core/errors.ts';
-import { listDirectory, statOf, writeAtomic } from '../system/files.ts';
+import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts';
+import { setAsideOldRequests } from './coord-files.ts';
 import type { Workspace } from './workspace.ts';
 
-export const LEDGER_VERSION = 1;
+export const LEDGER_VERSION = 2;
 
 export const ledgerPath = (workspace: Workspace): string => join(workspace.private, 'ledger.jsonl');
 
@@ -19,6 +20,7 @@ export const isMessageName = (name: string): boolean => /^[^.].*\.md$/is.test(na
 export function ensureLedger(workspace: Workspace): void {
   if (statOf(ledgerPath(workspace))) return;
   mkdirSync(workspace.private, { recursive: true, mode: 0o700 });
+  attempt(() => setAsideOldRequests(workspace, Date.now()));
   const files = listDirectory(workspace.messages).filter(isMessageName);
   const history = `${JSON.stringify({ files: files.map((name) => [name, {}]) })}\n`;
   try {

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Agent } from '../core/agent.ts';
 import { DELIVERY_STATES, type Delivery } from '../core/message.ts';
 import { REASONS, STATES } from '../core/states.ts';
+import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
 
 const text = z.string();
 const time = z.number();
@@ -33,6 +34,7 @@ const agentSchema: z.ZodType<Agent> = z.looseObject({
       resumed: z.boolean(),
       up: z.boolean(),
       restarts: z.array(time),
+      worker: z.boolean().optional(),
     })
     .optional(),
   process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),
@@ -73,6 +75,7 @@ const agentSchema: z.ZodType<Agent> = z.looseObject({
     })
     .optional(),
   lastTyped: text.optional(),
+  coordinating: z.enum(['active', 'waiting']).optional(),
   chain: chain.optional(),
 });
 
@@ -86,6 +89,7 @@ export const deliverySchema: z.ZodType<Delivery> = z.looseObject({
   status: text.optional(),
   requester: text.optional(),
   inReplyTo: text.optional(),
+  confidence: z.number().optional(),
   headline: text,
   vouched: z.boolean(),
   recipient: text.optional(),
@@ -115,6 +119,11 @@ export const changesSchema = z.object({
   agents: table(agentSchema),
   deliveries: table(deliverySchema),
   files: table(fileSchema),
+  coordinators: table(coordinatorSchema),
+  outbox: table(changeSchema),
+  writer: table(writerSchema),
+  reviews: table(reviewSchema),
+  relays: table(relaySchema),
   sequence: z.number().optional(),
 });
 export type Changes = z.infer<typeof changesSchema>;

@@ -10,7 +10,7 @@ import type { Workspace } from './workspace.ts';
 const COMPACT_AFTER_BYTES = 1024 * 1024;
 
 /** Reads without changing anything, so any process may. */
-export function readLedger(workspace: Workspace): { records: Records; damaged: boolean } {
+export function readLedger(workspace: Workspace): { records: Records; damaged: boolean; version?: number } {
   const path = ledgerPath(workspace);
   const records = new Records();
   // What follows the last newline is a write that was cut short, and was never acted on.
@@ -26,7 +26,7 @@ export function readLedger(workspace: Workspace): { records: Records; damaged: b
     else damaged = true;
   }
   records.markStored();
-  return { records, damaged };
+  return { records, damaged, version: header?.version };
 }
 
 /** A lost line may have said that something was delivered. Nothing in doubt is sent again unless a person asks. */
@@ -55,7 +55,7 @@ export class Ledger {
   ) {
     ensureLedger(workspace);
     this.#path = ledgerPath(workspace);
-    const { records, damaged } = readLedger(workspace);
+    const { records, damaged, version } = readLedger(workspace);
     this.records = records;
     if (damaged) {
       // A copy, because with no ledger in place a `tx msg` would start an empty one.
@@ -63,7 +63,8 @@ export class Ledger {
       copyFileSync(this.#path, this.setAside);
       distrust(records, workspace, now);
       this.#rewrite();
-    } else {
+    } else if (version === LEDGER_VERSION) {
+      // An older format only lacks tables. It is written anew with the first change, so that no older release drops them.
       this.#size = readFileSync(this.#path).lastIndexOf('\n') + 1;
       this.#compactedSize = this.#size / 4;
     }

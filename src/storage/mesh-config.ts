@@ -14,6 +14,13 @@ const NAME = '[A-Za-z0-9_][A-Za-z0-9_-]{0,47}';
 
 const text = (description: string) => z.string().optional().meta({ description });
 
+const members = (description: string) => z.array(z.string(), { error: 'must be a list of agent names' }).meta({ description });
+
+function share(fallback: number, description: string) {
+  const error = 'must be a number from 0 to 1';
+  return z.number({ error }).min(0, { error }).max(1, { error }).default(fallback).meta({ description });
+}
+
 export const meshConfigSchema = z.looseObject({
   version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
   mesh: text("The mesh's name, which is also the file's."),
@@ -39,6 +46,23 @@ export const meshConfigSchema = z.looseObject({
     .record(z.string(), z.record(z.string(), z.record(z.string(), z.string())))
     .optional()
     .meta({ description: 'agent -> status -> destination (an agent, or "core") -> when to take that route' }),
+  coordinators: members('Agents that are coordinators from their first task on.').optional(),
+  review_loop: z
+    .strictObject({
+      implementers: members('They do the work.').min(1, { error: 'must name at least one agent' }),
+      validators: members('They check it.').min(1, { error: 'must name at least one agent' }),
+      product_owner: text('It decides: proceed, defer or escalate. Without one, consensus is enough.'),
+      confidence: share(0.75, 'How sure each implementer must be.'),
+      consensus: share(0.9, 'How sure the validators must be, on average.'),
+      max_rounds: z
+        .int({ error: 'must be a whole number from 1 to 100' })
+        .min(1)
+        .max(100)
+        .default(10)
+        .meta({ description: 'Rounds, and tries of one agent in a round, before a person is asked.' }),
+    })
+    .optional()
+    .meta({ description: 'A task for this mesh is implemented, validated and decided on, in rounds.' }),
 });
 
 export const agentConfigSchema = z.looseObject({
@@ -109,7 +133,7 @@ export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
   const refuse = (path: PropertyKey[], problem: string, remedy: string): never => {
     throw new UserError('failed', `${file.locate(path)}: ${problem}`, remedy);
   };
-  const member = (path: string[], reference: string): string =>
+  const member = (path: PropertyKey[], reference: string): string =>
     names.includes(lastSegment(reference))
       ? lastSegment(reference)
       : refuse(path, `"${reference}" is not one of the mesh's agents.`, `Use one of ${names.join(', ')}, or add it to "agents".`);
@@ -127,6 +151,10 @@ export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
       for (const target of inside) member(['routing', agent, status, target], target);
     }
   }
+  const each = (path: string[], references: string[]): string[] => [
+    ...new Set(references.map((reference, index) => member([...path, index], reference))),
+  ];
+  const loop = config.review_loop;
   return {
     name,
     description: config.description,
@@ -135,6 +163,15 @@ export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
     entryPoint: member(['entry_point'], config.entry_point ?? names[0] ?? ''),
     completionAgent: config.completion_agent && member(['completion_agent'], config.completion_agent),
     routing: config.routing ?? {},
+    coordinators: config.coordinators && each(['coordinators'], config.coordinators),
+    reviewLoop: loop && {
+      implementers: each(['review_loop', 'implementers'], loop.implementers),
+      validators: each(['review_loop', 'validators'], loop.validators),
+      productOwner: loop.product_owner && member(['review_loop', 'product_owner'], loop.product_owner),
+      confidence: loop.confidence,
+      consensus: loop.consensus,
+      maxRounds: loop.max_rounds,
+    },
   };
 }
 

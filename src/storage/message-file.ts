@@ -1,5 +1,5 @@
 // A message is Markdown with `key: value` lines between fences. Agents write it by hand, so it is often not valid YAML.
-import type { Message } from '../core/message.ts';
+import { type Message, parseConfidence } from '../core/message.ts';
 import { oneLine, plain } from '../core/text.ts';
 
 /** Marks a file that `tx` wrote whole, so that nobody waits for more of it. */
@@ -10,7 +10,10 @@ const FIELD = /^\s*(?:[-*] )?[*"']*([A-Za-z][\w -]{0,40}?)[*"']*\s*:(?:\*\*)?(.*
 const HEADER_LINE_LIMIT = 200;
 
 export type Header = Partial<
-  Record<'to' | 'from' | 'type' | 'status' | 'requester' | 'msg-id' | 'in-reply-to' | 'headline' | 'timestamp', string>
+  Record<
+    'to' | 'from' | 'type' | 'status' | 'requester' | 'msg-id' | 'in-reply-to' | 'confidence' | 'headline' | 'timestamp',
+    string
+  >
 >;
 
 export function formatMessage(header: Header, body: string): string {
@@ -76,6 +79,7 @@ export function parseMessage(text: string): ParsedMessage | undefined {
     status: field('status')?.toLowerCase(),
     requester: field('requester'),
     inReplyTo: field('inreplyto'),
+    confidence: parseConfidence(field('confidence')),
     headline: headline && !/^[|>][-+]?$/.test(headline) ? oneLine(headline, 120) : headlineOf(body),
     body,
     whole,

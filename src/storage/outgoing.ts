@@ -11,6 +11,11 @@ import { digest, makeSharedFolder, type Workspace } from './workspace.ts';
 const voucherPath = (workspace: Workspace, content: string | Buffer): string =>
   join(workspace.private, 'vouched', digest(content, 32));
 
+export function vouch(workspace: Workspace, content: string): void {
+  mkdirSync(join(workspace.private, 'vouched'), { recursive: true });
+  writeFileSync(voucherPath(workspace, content), '');
+}
+
 export const isVouched = (workspace: Workspace, content: Buffer): boolean =>
   statOf(voucherPath(workspace, content)) !== undefined;
 export const dropVoucher = (workspace: Workspace, content: Buffer): void =>
@@ -39,9 +44,7 @@ export function writeMessage(
   // Both fail in a sandbox, which is how a sandboxed caller comes to have no say in enlisting an agent.
   attempt(() => {
     ensureLedger(workspace);
-    if (!options.byPerson) return;
-    mkdirSync(join(workspace.private, 'vouched'), { recursive: true });
-    writeFileSync(voucherPath(workspace, content), '');
+    if (options.byPerson) vouch(workspace, content);
   });
   try {
     makeSharedFolder(workspace, workspace.messages);

@@ -1,5 +1,10 @@
 import type { Agent } from '../core/agent.ts';
-import { type Book, type Delivery, isPending } from '../core/message.ts';
+import type { Change, Numbered } from '../core/board.ts';
+import type { CoordinationBook, Coordinator } from '../core/coordinator.ts';
+import { type Delivery, isPending } from '../core/message.ts';
+import type { Review } from '../core/review.ts';
+import { randomHex } from '../system/files.ts';
+import type { Relay, Writer } from './coord-format.ts';
 import type { Changes, KnownFile } from './ledger-format.ts';
 
 /** A map that remembers which keys have changed since it was last stored. */
@@ -13,18 +18,35 @@ class Table<T> {
     this.changed.add(key);
   }
 
-  changes(): [string, T | null][] | undefined {
-    return this.changed.size > 0 ? [...this.changed].map((key) => [key, this.rows.get(key) ?? null]) : undefined;
+  changes(): [string, T | null][] {
+    return [...this.changed].map((key) => [key, this.rows.get(key) ?? null]);
   }
 }
+
+type TableName = Exclude<keyof Changes, 'sequence'>;
 
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
 /** The ledger's content in memory. */
-export class Records implements Book {
+export class Records implements CoordinationBook {
   readonly #agents = new Table<Agent>();
   readonly #deliveries = new Table<Delivery>();
   readonly #files = new Table<KnownFile>();
+  readonly #coordinators = new Table<Coordinator>();
+  readonly #outbox = new Table<Numbered>();
+  readonly #writer = new Table<Writer>();
+  readonly #reviews = new Table<Review>();
+  readonly #relays = new Table<Relay>();
+  readonly #tables: Record<TableName, Table<unknown>> = {
+    files: this.#files,
+    agents: this.#agents,
+    deliveries: this.#deliveries,
+    coordinators: this.#coordinators,
+    outbox: this.#outbox,
+    writer: this.#writer,
+    reviews: this.#reviews,
+    relays: this.#relays,
+  };
   readonly #open = new Map<string, Delivery>();
   readonly #queues = new Map<string | undefined, Delivery[]>();
   #sequence = 0;
@@ -103,28 +125,80 @@ export class Records implements Book {
     this.#files.put(name, file);
   }
 
-  apply(changes: Changes): void {
-    for (const [id, agent] of changes.agents ?? []) this.#agents.put(id, agent);
-    for (const [id, delivery] of changes.deliveries ?? []) this.#setDelivery(id, delivery);
-    for (const [name, file] of changes.files ?? []) this.#files.put(name, file);
-    this.#sequence = changes.sequence ?? this.#sequence;
+  coordinators(): Coordinator[] {
+    return [...this.#coordinators.rows.values()];
+  }
+
+  coordinator(id: string): Coordinator | undefined {
+    return this.#coordinators.rows.get(id);
+  }
+
+  putCoordinator(id: string, coordinator: Coordinator | null): void {
+    this.#coordinators.put(id, coordinator);
+  }
+
+  reviews(): Review[] {
+    return [...this.#reviews.rows.values()];
+  }
+
+  putReview(mesh: string, review: Review | null): void {
+    this.#reviews.put(mesh, review);
+  }
+
+  get writer(): Writer {
+    const writer = this.#writer.rows.get('') ?? { id: randomHex(8), numbered: 0, applied: 0 };
+    if (!this.#writer.rows.has('')) this.#writer.put('', writer);
+    return writer;
+  }
+
+  /** Changes that the store is not known to have, in order. */
+  outbox(): Numbered[] {
+    return [...this.#outbox.rows.values()];
+  }
+
+  queueChange(change: Change, at: number): void {
+    const number = this.writer.numbered + 1;
+    this.#writer.put('', { ...this.writer, numbered: number });
+    this.#outbox.put(String(number), { ...change, number, at });
+  }
+
+  markApplied(applied: number): void {
+    const { writer } = this;
+    if (writer.applied !== applied) this.#writer.put('', { ...writer, applied, numbered: Math.max(writer.numbered, applied) });
+    for (const [key, { number }] of this.#outbox.rows) if (number <= applied) this.#outbox.put(key, null);
+  }
+
+  get relays(): ReadonlyMap<string, Relay> {
+    return this.#relays.rows;
+  }
+
+  putRelay(key: string, relay: Relay | null): void {
+    this.#relays.put(key, relay);
+  }
+
+  apply({ deliveries = [], sequence, ...others }: Changes): void {
+    for (const [name, rows = []] of Object.entries(others))
+      for (const [key, row] of rows) this.#tables[name as TableName].put(key, row);
+    for (const [id, delivery] of deliveries) this.#setDelivery(id, delivery);
+    this.#sequence = sequence ?? this.#sequence;
   }
 
   /** Undefined if all is stored. */
   unstored(): Changes | undefined {
-    const [agents, deliveries, files] = [this.#agents.changes(), this.#deliveries.changes(), this.#files.changes()];
-    return agents || deliveries || files ? { agents, deliveries, files, sequence: this.#sequence } : undefined;
+    const changed = Object.entries(this.#tables).filter(([, table]) => table.changed.size > 0);
+    if (changed.length === 0) return undefined;
+    return { ...Object.fromEntries(changed.map(([name, table]) => [name, table.changes()])), sequence: this.#sequence };
   }
 
   markStored(): void {
-    for (const table of [this.#agents, this.#deliveries, this.#files]) table.changed.clear();
+    for (const table of Object.values(this.#tables)) table.changed.clear();
   }
 
   /** Everything, one entry to a set, so that damage to one line loses little. */
   *everything(): Generator<Changes> {
-    yield { files: [...this.#files.rows], sequence: this.#sequence };
-    for (const row of this.#agents.rows) yield { agents: [row] };
-    for (const row of this.#deliveries.rows) yield { deliveries: [row] };
+    const { files, ...others } = this.#tables;
+    yield { files: [...(files as Table<KnownFile>).rows], sequence: this.#sequence };
+    for (const [name, table] of Object.entries(others)) for (const row of table.rows) yield { [name]: [row] };
   }
 
   #setDelivery(id: string, delivery: Delivery | null): void {

@@ -132,7 +132,7 @@ async function resume({ site, agent }: Subject): Promise<string> {
   return 'Resumed.';
 }
 
-const stop = ({ site, minder, agent }: Subject): Promise<string> =>
+export const stop = ({ site, minder, agent }: Omit<Subject, 'until'>): Promise<string> =>
   minder.exclusively(async () => {
     const { id, launch, ended, place, task } = agent();
     site.launching.add(id);

@@ -80,6 +80,10 @@ export class Monitor {
     return !agent.ended && !this.unsure.has(agent.id) && track?.process.birth === agent.process?.birth ? track : undefined;
   }
 
+  serves(socket: string): boolean {
+    return this.#servers.get(socket) === 'ok';
+  }
+
   hasPane({ place }: Agent): boolean {
     return this.#panes.get(place.socket)?.has(place.server + place.pane) ?? false;
   }

@@ -51,7 +51,7 @@ export class Spawning {
   /** Resolves once each agent is ready, has failed, or waits at a dialog. */
   async spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }> {
     const { supervisor } = this;
-    const { agents, task } = await this.#start(request);
+    const { agents, task } = await this.start(request);
     const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
     const end = Date.now() + START_LIMIT_MS + 5000;
     while (views().some(isStarting) && Date.now() < end && !supervisor.stopped) await delay(50);
@@ -72,7 +72,8 @@ export class Spawning {
     await this.#last;
   }
 
-  #start(request: SpawnRequest): Promise<Spawned> {
+  /** Resolves once the panes are there. */
+  start(request: SpawnRequest): Promise<Spawned> {
     const { supervisor } = this;
     const result = this.#last.then(async () => {
       await supervisor.look();
@@ -108,7 +109,7 @@ export class Spawning {
       this.#tried.add(delivery.id);
       if (asked.size === asked.add(address).size || !couldExist(address)) continue;
       const caller = { env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) };
-      this.#start({ mesh, agent, ...caller }).catch((error: unknown) => this.#couldNotStart(delivery, error));
+      this.start({ mesh, agent, ...caller }).catch((error: unknown) => this.#couldNotStart(delivery, error));
     }
   }
 

@@ -31,10 +31,18 @@ const TIDY_EVERY_MS = 60_000;
 
 type Events = Record<AgentEvent['type'], [AgentEvent]> & { changed: []; looked: [] };
 
+/** Something that runs beside the loop, and shares its snapshot and its life. */
+export interface Part {
+  extend(snapshot: Snapshot): Snapshot;
+  hasWork(): boolean;
+  stop(): Promise<void>;
+}
+
 export class Supervisor extends EventEmitter<Events> {
   readonly monitor: Monitor;
   readonly inbox: Inbox;
   readonly publisher: Publisher;
+  readonly parts: Part[] = [];
   readonly #minders = new Map<string, Minder>();
   readonly #sockets = new Set<string>();
   readonly #watcher = new PathWatcher();
@@ -60,13 +68,13 @@ export class Supervisor extends EventEmitter<Events> {
     this.monitor = new Monitor(site, realEyes(site, processes), (id) => this.publisher.files.history(id));
     this.inbox = new Inbox(site);
     this.#sockets.add(tmuxSocket(site.workspace.env));
-    site.onProblem = () => this.#changed();
+    site.onProblem = () => this.changed();
     site.records.onAgent = (before, after) => this.#agentChanged(before, after);
     site.records.onDelivery = (before, after) => {
       // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
       const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
       if (isNews && after.recipient !== undefined) this.minder(after.recipient)?.wake();
-      this.#changed();
+      this.changed();
     };
   }
 
@@ -78,7 +86,12 @@ export class Supervisor extends EventEmitter<Events> {
   /** Resolves once nothing more will be typed or written. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    await Promise.all([this.inbox.close(), this.#configWatcher?.close(), this.#looking]);
+    await Promise.all([
+      this.inbox.close(),
+      this.#configWatcher?.close(),
+      this.#looking,
+      ...this.parts.map((part) => part.stop()),
+    ]);
     await Promise.all([...this.#minders.values()].map((minder) => minder.close()));
     for (const alarm of [this.#lookAlarm, this.#flushAlarm]) alarm.cancel();
     this.#watcher.close();
@@ -104,7 +117,7 @@ export class Supervisor extends EventEmitter<Events> {
       watcher: this.#watcher,
       clock: () => this.#clock(),
       lookIn: this.lookIn,
-      changed: () => this.#changed(),
+      changed: () => this.changed(),
     };
     const minder = new Minder(around, id, new PaneTerminal(site, monitor, this.processes, id));
     this.#minders.set(id, minder);
@@ -140,7 +153,7 @@ export class Supervisor extends EventEmitter<Events> {
         hasPane: this.monitor.hasPane(agent),
       });
     };
-    return {
+    const own: Snapshot = {
       v: 1,
       at: iso(now),
       root: site.workspace.root,
@@ -152,6 +165,7 @@ export class Supervisor extends EventEmitter<Events> {
       messages: open.filter(({ state }) => state !== 'queued').map(messageView),
       notices: [...noticesOf(records, open, site.meshOf, now), ...site.problems()],
     };
+    return this.parts.reduce((snapshot, part) => part.extend(snapshot), own);
   }
 
   /** Whether anything would be neglected if nobody supervised. */
@@ -159,7 +173,8 @@ export class Supervisor extends EventEmitter<Events> {
     const { records } = this.site;
     const busy = (agent: Agent): boolean =>
       Boolean(agent.task ?? agent.intent ?? (agent.launch && !agent.ended)) || records.pendingFor(agent.id).length > 0;
-    return this.inbox.waiting || records.pendingFor(undefined).length > 0 || records.agents().some(busy);
+    const mail = this.inbox.waiting || records.pendingFor(undefined).length > 0;
+    return mail || records.agents().some(busy) || this.parts.some((part) => part.hasWork());
   }
 
   #clock(): Clock {
@@ -220,12 +235,13 @@ export class Supervisor extends EventEmitter<Events> {
       this.monitor.forget(before.id);
       this.site.problem(`agent ${before.id}`, 'state-manager', undefined);
     }
-    if (after && before?.task !== after.task) this.minder(after.id)?.wake();
+    if (after && (before?.task !== after.task || before?.coordinating !== after.coordinating)) this.minder(after.id)?.wake();
     if (before?.intent && !after?.intent && this.inbox.waiting) queueMicrotask(() => this.inbox.scan());
-    this.#changed();
+    this.changed();
   }
 
-  #changed(): void {
+  /** Has the ledger stored, and clients told, soon. */
+  changed(): void {
     if (!this.#stopped) this.#flushAlarm.ringIn(0);
   }
 

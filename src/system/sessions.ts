@@ -60,3 +60,11 @@ export const respawnPane = (tmux: Tmux, place: { server: string; pane: string })
 export async function killPane(tmux: Tmux, place: { server: string; pane: string }): Promise<void> {
   await actOn(tmux, place, `kill-pane -t ${place.pane}`);
 }
+
+/** The environment that a session was started with. Empty if it has gone. */
+export async function environmentOf(tmux: Tmux, pane: string): Promise<Record<string, string>> {
+  // As shell words, because a value can have line breaks in it.
+  const output = await tmux.run(['show-environment', '-s', '-t', pane]).catch(() => '');
+  const pairs = [...output.matchAll(/^(\w+)="((?:[^"\\]|\\.)*)"; export \1;$/gms)];
+  return Object.fromEntries(pairs.map(([, name = '', value = '']) => [name, value.replace(/\\([$`"\\])/g, '$1')]));
+}

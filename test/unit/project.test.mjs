@@ -11,6 +11,7 @@ const LAYERS = [
   'meshes',
   'delivery',
   'supervisor',
+  'coordination',
   'api',
   'host',
   'demo',

@@ -73,7 +73,7 @@ describe('the ledger', () => {
   });
 
   it('is left alone if a newer release wrote it', function () {
-    const newer = '{"format":"tx-ledger","version":2}\n{"what":1}\n';
+    const newer = '{"format":"tx-ledger","version":3}\n{"what":1}\n';
     this.write(ledgerPath(this.workspace), newer);
     assert.throws(() => new Ledger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);

@@ -1,0 +1,118 @@
+// The default store: one file in the private folder, which only the owner touches.
+import { appendFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { applyChange, type Board, EMPTY_BOARD, type Numbered } from '../core/board.ts';
+import { UserError } from '../core/errors.ts';
+import { parseObject } from '../core/retry-request.ts';
+import { boardSchema } from '../storage/coord-format.ts';
+import { attempt, setAside, stampOf, statOf, writeAtomic } from '../system/files.ts';
+import { LIFETIMES, malformed, readEntry, type Reading, type Store } from './store.ts';
+
+const VERSION = 1;
+
+const fileSchema = z.object({
+  version: z.literal(VERSION),
+  applied: z.array(z.tuple([z.string(), z.number()])),
+  boards: z.array(z.object({ id: z.string(), board: boardSchema, signalUntil: z.number(), ackUntil: z.number() })),
+});
+type Content = z.infer<typeof fileSchema>;
+type Row = Content['boards'][number];
+
+const current = ({ board, signalUntil, ackUntil }: Row, now: number): Board => ({
+  ...board,
+  signalled: board.signalled && now < signalUntil,
+  ack: now < ackUntil ? board.ack : undefined,
+});
+
+export class FileStore implements Store {
+  readonly kind = 'files';
+  readonly path: string;
+  /** Only this process could read them, so they need no file. */
+  readonly #heartbeats = new Map<string, { text: string; until: number }>();
+  #loaded: { stamp: string; content: Content } | undefined;
+  #complaints: string[] = [];
+
+  constructor(folder: string) {
+    this.path = join(folder, 'coordination.json');
+  }
+
+  async read(writer: string, ids: readonly string[]): Promise<Reading> {
+    const [{ applied, boards }, now] = [this.#load(), Date.now()];
+    const boardOf = (row: Row | undefined): Board => (row ? current(row, now) : EMPTY_BOARD);
+    return {
+      applied: new Map(applied).get(writer) ?? 0,
+      boards: new Map(ids.map((id) => [id, boardOf(boards.find((row) => row.id === id))])),
+      heartbeats: new Map(
+        [...this.#heartbeats].flatMap(([id, { text, until }]) => (until > now && ids.includes(id) ? [[id, text]] : [])),
+      ),
+      complaints: this.#complaints.splice(0),
+    };
+  }
+
+  async write(writer: string, known: number, changes: readonly Numbered[]): Promise<boolean> {
+    const [content, now] = [this.#load(), Date.now()];
+    const applied = new Map(content.applied);
+    const rows = new Map(content.boards.map((row) => [row.id, { ...row, board: current(row, now) }]));
+    if ((applied.get(writer) ?? 0) < known) return false;
+    for (const change of changes.filter(({ number }) => number > (applied.get(writer) ?? 0))) {
+      for (const [id, board] of applyChange((other) => rows.get(other)?.board ?? EMPTY_BOARD, change))
+        rows.set(id, { id, signalUntil: 0, ackUntil: 0, ...rows.get(id), board });
+      const row = 'id' in change ? rows.get(change.id) : undefined;
+      if (row && change.kind === 'signal') row.signalUntil = now + LIFETIMES.signal * 1000;
+      if (row && change.kind === 'ack') row.ackUntil = now + LIFETIMES.ack * 1000;
+      applied.set(writer, change.number);
+    }
+    const inUse = ({ board }: Row): boolean =>
+      board.queue.length + board.leased.length > 0 || board.signalled || board.ack !== undefined;
+    this.#save({ version: VERSION, applied: [...applied], boards: [...rows.values()].filter(inUse) });
+    return true;
+  }
+
+  async beat(id: string, text: string | undefined, lifetimeMs: number): Promise<void> {
+    if (text === undefined) this.#heartbeats.delete(id);
+    else this.#heartbeats.set(id, { text, until: Date.now() + lifetimeMs });
+  }
+
+  async discover(): Promise<string[]> {
+    return [...this.#heartbeats].flatMap(([id, { until }]) => (until > Date.now() ? id : []));
+  }
+
+  /** Not flushed: the ledger is, and it restores a store that is behind. */
+  #save(content: Content): void {
+    writeAtomic(this.path, `${JSON.stringify(content)}\n`, { mode: 0o600 });
+    this.#loaded = { stamp: stampOf(statOf(this.path)), content };
+  }
+
+  #load(): Content {
+    const stamp = stampOf(statOf(this.path));
+    if (this.#loaded?.stamp === stamp) return this.#loaded.content;
+    const fields = stamp ? parseObject(readFileSync(this.path, 'utf8')) : undefined;
+    if (typeof fields?.version === 'number' && fields.version > VERSION)
+      throw new UserError(
+        'refused',
+        `${this.path} was written by a newer TX Squirrel (format ${fields.version}).`,
+        'Update this one.',
+      );
+    const found = fileSchema.safeParse(fields).data;
+    if (stamp && !found)
+      this.#complaints.push(`${this.path} was corrupt. It was set aside as ${setAside(this.path, Date.now())}, and rebuilt.`);
+    const content = found ?? { version: VERSION, applied: [], boards: [] };
+    this.#loaded = { stamp: found ? stamp : '', content };
+    if (content.boards.filter((row) => this.#weed(row)).length > 0) attempt(() => this.#save(content));
+    return content;
+  }
+
+  /** Returns whether it set anything aside. */
+  #weed(row: Row): boolean {
+    const isSound = (entry: string): boolean => readEntry(Buffer.from(entry)) !== undefined;
+    const { queue, leased } = row.board;
+    const bad = [...queue, ...leased].filter((entry) => !isSound(entry));
+    if (bad.length === 0) return false;
+    const aside = `${this.path}.malformed`;
+    appendFileSync(aside, bad.map((entry) => `${JSON.stringify({ coordinator: row.id, entry })}\n`).join(''), { mode: 0o600 });
+    row.board = { ...row.board, queue: queue.filter(isSound), leased: leased.filter(isSound) };
+    this.#complaints.push(malformed(bad.length, row.id, aside));
+    return true;
+  }
+}

@@ -1,0 +1,86 @@
+// What supervisors say to each other through Redis. Whoever can reach that Redis can write it, so all of it is checked.
+import * as z from 'zod';
+import type { AgentView } from '../core/snapshot.ts';
+import { REASONS, STATES } from '../core/states.ts';
+import { HOST_NAME } from '../storage/config.ts';
+
+export const PEER_VERSION = 1;
+
+const v = z.literal(PEER_VERSION);
+const text = z.string().max(1000);
+const time = z.iso.datetime();
+const state = z.enum(STATES);
+// A later release may know more reasons.
+const reason = z.enum(REASONS);
+
+/** Parsing drops all else, so that paths and process ids stay on their own machine. */
+export const sharedAgentSchema = z.object({
+  mesh: text,
+  name: text,
+  cli: text,
+  spawned: z.boolean(),
+  enlisted: z.boolean(),
+  state,
+  reason: reason.nullable().catch(null),
+  since: time,
+  lastActivity: time,
+  currentTask: text.nullable(),
+  taskHeadline: text.nullable(),
+  distractionCount: z.number(),
+  sessionName: text,
+  pane: text,
+  model: text.nullable(),
+  awaits: z.array(text),
+  queued: z.number(),
+  held: text.nullable(),
+  transitions: z.array(
+    z.object({ from: state.nullable(), to: state, at: time, reason: reason.optional().catch(undefined), note: text.optional() }),
+  ),
+});
+type SharedAgent = z.infer<typeof sharedAgentSchema>;
+
+export const fleetSchema = z.object({ v, agents: z.array(sharedAgentSchema).max(5000) });
+
+/** `at` is by Redis's clock, so that no two machines' clocks are compared. */
+export const presenceSchema = z.object({ v, at: z.number(), instance: text, revision: text, accepts: z.boolean() });
+export type Presence = z.infer<typeof presenceSchema>;
+
+export function remoteView(host: string, agent: SharedAgent, stale: boolean): AgentView {
+  const mesh = `${host}:${agent.mesh}`;
+  const unshared = { log: null, socket: '', hasPane: false, pid: null, doing: null, context: null, detail: null };
+  return { ...agent, ...unshared, id: `${mesh}/${agent.name}`, mesh, host, stale };
+}
+
+export const REMOTE_ACTIONS = ['nudge', 'reset'] as const;
+
+const envelope = z.object({ v, id: z.string().max(120), host: z.string().regex(HOST_NAME) });
+
+export const envelopeSchema = z.discriminatedUnion('kind', [
+  envelope.extend({
+    kind: z.literal('message'),
+    message: z.object({
+      id: z.string().regex(/^[A-Za-z0-9][\w-]{0,59}$/),
+      from: text,
+      to: text,
+      type: text,
+      status: text.optional(),
+      inReplyTo: text.optional(),
+      confidence: z.number().optional(),
+      headline: text,
+      body: z.string(),
+      vouched: z.boolean(),
+      hops: z.number().optional(),
+    }),
+  }),
+  envelope.extend({ kind: z.literal('receipt'), state: z.enum(['delivered', 'unconfirmed', 'failed']), reason: text.optional() }),
+  envelope.extend({ kind: z.literal('act'), action: z.enum(REMOTE_ACTIONS), target: text, confirmed: z.boolean() }),
+  envelope.extend({
+    kind: z.literal('outcome'),
+    outcomes: z.array(z.object({ id: text, ok: z.boolean(), text: z.string() })),
+    confirm: z.string().optional(),
+  }),
+]);
+export type Envelope = z.infer<typeof envelopeSchema>;
+
+/** An envelope without what its sender's link adds. */
+export type Content = Envelope extends infer Each ? (Each extends Envelope ? Omit<Each, 'v' | 'host'> : never) : never;

@@ -1,0 +1,271 @@
+// Messages, nudges and resets between machines. Each has a stream in Redis. A sender repeats a message until it has a
+// receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
+import { isElsewhere } from '../core/address.ts';
+import type { Bureau } from '../core/coordinator.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import { type Delivery, isPending, unusedId, withState } from '../core/message.ts';
+import { fail } from '../core/post.ts';
+import { accept } from '../core/protocol.ts';
+import type { AgentAction, Outcome } from '../core/requests.ts';
+import { parseObject } from '../core/retry-request.ts';
+import type { AgentView } from '../core/snapshot.ts';
+import { oneLine } from '../core/text.ts';
+import type { RedisSettings } from '../storage/config.ts';
+import { act } from '../supervisor/actions.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+import { randomHex } from '../system/files.ts';
+import { type Content, type Envelope, envelopeSchema, PEER_VERSION } from './peer-format.ts';
+import { GONE_MS, Roster } from './presence.ts';
+import type { Redis } from './redis.ts';
+import type { Sync } from './sync.ts';
+
+const PRESENCE_MS = 1000;
+const RESEND_MS = 30_000;
+/** A nudge or reset that arrives later than this could hit other work, and is dropped. */
+const ACT_LIFETIME_MS = 20_000;
+const OUTCOME_WAIT_MS = 45_000;
+const RELAY_KEPT_MS = 7 * 86_400_000;
+const NOT_ACCEPTED = 'does not accept commands from other machines. Set redis.accept_remote in its user config.';
+
+const hostOf = (address: string): string => address.slice(0, address.indexOf(':'));
+const localPart = (address: string): string => address.slice(address.indexOf(':') + 1);
+/** A person's Retry gives a message a new sequence, and so is no repeat. */
+const envelopeId = ({ id, sequence, at }: Delivery): string => `${id}.${sequence}.${at}`;
+
+export class Peers {
+  readonly #base: string;
+  readonly #roster: Roster;
+  readonly #sentAt = new Map<string, number>();
+  readonly #askers = new Map<string, (outcome: Extract<Envelope, { kind: 'outcome' }>) => void>();
+  #exchangedAt = 0;
+  #shown = '';
+
+  constructor(
+    private readonly supervisor: Supervisor,
+    private readonly redis: Redis,
+    private readonly settings: RedisSettings,
+    private readonly sync: Sync,
+    private readonly bureau: () => Bureau,
+  ) {
+    this.#base = `${settings.prefix}tx:${settings.project}:`;
+    this.#roster = new Roster(redis, this.#base, settings);
+  }
+
+  agents(): AgentView[] {
+    return this.#roster.agents();
+  }
+
+  /** An answer to what a machine has sent is always welcome there. While we know of no host, the message waits. */
+  refusal(host: string, isReply: boolean): string | undefined {
+    const peer = this.#roster.peers.get(host);
+    if (host === this.settings.host) return `${host} is this machine. Leave "${host}:" out of the address.`;
+    if (!peer)
+      return this.sync.outage || this.#exchangedAt === 0
+        ? undefined
+        : `No machine is called "${oneLine(host, 60)}". Check the address with "tx state".`;
+    return peer.accepts || isReply ? undefined : `${host} ${NOT_ACCEPTED}`;
+  }
+
+  /** `mail` is what waits for other machines. */
+  async run(mail: Delivery[]): Promise<void> {
+    const { site } = this.supervisor;
+    if (!this.sync.outage) {
+      await this.sync.guarded(async () => {
+        if (Date.now() - this.#exchangedAt >= PRESENCE_MS) {
+          await this.#roster.exchange(this.supervisor.snapshot().agents.filter(({ host }) => host === undefined));
+          this.#exchangedAt = Date.now();
+        }
+        await this.#receive();
+        await this.#sendReceipts();
+        await this.#sendMail(mail);
+      });
+    }
+    // Redis may have lost them, and sending them all again in order keeps that order.
+    if (this.sync.outage) this.#sentAt.clear();
+    const twin = `Another supervisor is also called ${this.settings.host}. Give each its own redis.host.`;
+    if (this.#roster.hasTwin) this.sync.complain(twin);
+    const shown = JSON.stringify(
+      [...this.#roster.peers].map(([host, { revision }]) => [host, revision, this.#roster.isStale(host)]),
+    );
+    if (shown !== this.#shown && site.mayAct()) this.supervisor.changed();
+    this.#shown = shown;
+  }
+
+  async act(action: AgentAction, target: string, confirmed: boolean): Promise<Outcome[]> {
+    const host = hostOf(target);
+    if (action !== 'nudge' && action !== 'reset')
+      throw new UserError(
+        'refused',
+        "Another machine's agent can only be sent a message, nudged or reset.",
+        `Do that on ${host}.`,
+      );
+    const refusal =
+      this.sync.outage ??
+      this.refusal(host, false) ??
+      (this.#roster.isStale(host) ? `${host} has not been heard from lately.` : undefined);
+    if (refusal !== undefined) throw new UserError('refused', `Nothing was sent: ${refusal}`);
+
+    const id = randomHex(8);
+    let timer: NodeJS.Timeout | undefined;
+    const answered = new Promise<Extract<Envelope, { kind: 'outcome' }> | undefined>((resolve) => {
+      this.#askers.set(id, resolve);
+      timer = setTimeout(() => resolve(undefined), OUTCOME_WAIT_MS).unref();
+    });
+    try {
+      await this.#send(host, { kind: 'act', id, action, target: localPart(target), confirmed });
+      const answer = await answered;
+      if (!answer) throw new UserError('failed', `${host} did not answer.`, 'Check with "tx state" whether it was done.');
+      if (answer.confirm !== undefined) throw new UserError('confirm', answer.confirm, 'Add --yes to go ahead.');
+      return answer.outcomes.map((outcome) => ({ ...outcome, id: `${host}:${outcome.id}` }));
+    } finally {
+      clearTimeout(timer);
+      this.#askers.delete(id);
+    }
+  }
+
+  async #send(host: string, content: Content): Promise<void> {
+    const [key, text] = [`${this.#base}inbox:${host}`, JSON.stringify({ v: PEER_VERSION, host: this.settings.host, ...content })];
+    await Promise.all([
+      this.redis.send(['XADD', key, 'MAXLEN', '~', '10000', '*', 'envelope', text]),
+      this.redis.send(['PEXPIRE', key, `${GONE_MS}`]),
+    ]);
+  }
+
+  async #sendMail(mail: Delivery[]): Promise<void> {
+    const { site } = this.supervisor;
+    const open = new Set(mail.map(envelopeId));
+    for (const id of this.#sentAt.keys()) if (!open.has(id)) this.#sentAt.delete(id);
+    for (const known of mail.toSorted((a, b) => a.sequence - b.sequence)) {
+      const [bureau, delivery] = [this.bureau(), site.records.delivery(known.id)];
+      if (!delivery || !isPending(delivery)) continue;
+      const [host, id] = [hostOf(delivery.to), envelopeId(delivery)];
+      if (this.#roster.isStale(host)) {
+        this.#sentAt.delete(id);
+        if (delivery.state !== 'sent') site.records.putDelivery(withState(delivery, 'held', bureau.now, 'host-away'));
+        else if (bureau.now - delivery.since > GONE_MS)
+          fail(bureau, delivery, `${host} has been away for a day, and may or may not have it.`);
+      } else if (bureau.now - (this.#sentAt.get(id) ?? 0) > RESEND_MS) {
+        site.records.putDelivery(withState(delivery, 'sent', bureau.now));
+        if (!site.store({ durable: true })) return;
+        const { from, type, status, confidence, headline, vouched, chain } = delivery;
+        // What it answers may have had to take another id here.
+        const quoted = site.records.delivery(delivery.inReplyTo ?? '');
+        const inReplyTo = (quoted?.from.startsWith(`${host}:`) ? quoted.alias : undefined) ?? delivery.inReplyTo;
+        const fields = { from, type, status, confidence, headline, vouched, inReplyTo, hops: chain?.hops };
+        await this.#send(host, {
+          kind: 'message',
+          id,
+          message: { ...fields, id: delivery.id, to: localPart(delivery.to), body: bureau.textOf(delivery) },
+        });
+        this.#sentAt.set(id, bureau.now);
+      }
+    }
+  }
+
+  async #sendReceipts(): Promise<void> {
+    const { records } = this.supervisor.site;
+    for (const [key, relay] of records.relays) {
+      const delivery = relay.told || relay.delivery === undefined ? undefined : records.delivery(relay.delivery);
+      if (!delivery && Date.now() - relay.at > RELAY_KEPT_MS) records.putRelay(key, null);
+      if (!delivery || isPending(delivery)) continue;
+      const state = delivery.state === 'delivered' || delivery.state === 'unconfirmed' ? delivery.state : 'failed';
+      const reason = state === 'failed' ? oneLine(delivery.reason ?? 'It was discarded there.', 500) : undefined;
+      await this.#send(relay.host, { kind: 'receipt', id: relay.envelope, state, reason });
+      records.putRelay(key, { ...relay, told: true });
+    }
+  }
+
+  async #receive(): Promise<void> {
+    const { site } = this.supervisor;
+    const key = `${this.#base}inbox:${this.settings.host}`;
+    for (const [entry, [, text = '']] of await this.redis.send<[string, string[]][]>(['XRANGE', key, '-', '+', 'COUNT', '50'])) {
+      if (this.supervisor.stopped) return;
+      const envelope = envelopeSchema.safeParse(parseObject(text)).data;
+      const then = envelope && this.#take(envelope, this.#roster.now - Number.parseInt(entry));
+      if (!envelope) {
+        await this.redis.send(['XADD', `${key}:malformed`, 'MAXLEN', '100', '*', 'envelope', text]);
+        this.sync.complain(
+          `An entry in the Redis stream ${key} could not be read, and is now in ${key}:malformed. Its sender may be a newer release.`,
+        );
+      }
+      // The ledger has it before it is acted on, and before the stream loses it.
+      if (!site.store({ durable: true })) return;
+      void then?.().catch((error: unknown) =>
+        site.log('warn', 'coordination', `An answer to another machine was lost: ${messageOf(error)}`),
+      );
+      await this.redis.send(['XDEL', key, entry]);
+    }
+  }
+
+  /** Returns what is to be done once the ledger is stored. */
+  #take(envelope: Envelope, ageMs: number): (() => Promise<void>) | undefined {
+    const { records } = this.supervisor.site;
+    const { host, id } = envelope;
+    const key = `${host} ${id}`;
+    const known = records.relays.get(key);
+    if (envelope.kind === 'outcome') this.#askers.get(id)?.(envelope);
+    else if (envelope.kind === 'receipt') this.#takeReceipt(envelope);
+    else if (known) records.putRelay(key, { ...known, told: false });
+    if (known || envelope.kind === 'outcome' || envelope.kind === 'receipt') return undefined;
+    if (envelope.kind === 'act') {
+      records.putRelay(key, { at: Date.now(), host, envelope: id });
+      return async () => this.#send(host, { kind: 'outcome', id, ...(await this.#perform(envelope, ageMs)) });
+    }
+    const refusal = this.#takeMessage(envelope, key);
+    return refusal === undefined ? undefined : () => this.#send(host, { kind: 'receipt', id, state: 'failed', reason: refusal });
+  }
+
+  #takeReceipt({ id, host, state, reason }: Extract<Envelope, { kind: 'receipt' }>): void {
+    const bureau = this.bureau();
+    const delivery = bureau.book.delivery(id.split('.')[0] ?? '');
+    if (!delivery || envelopeId(delivery) !== id || delivery.state !== 'sent' || hostOf(delivery.to) !== host) return;
+    if (state === 'failed') fail(bureau, delivery, `On ${host}: ${reason}`);
+    else bureau.book.putDelivery(withState(delivery, state, bureau.now));
+  }
+
+  /** Returns why it is refused, if it is. */
+  #takeMessage(
+    { host, id: envelope, message: { hops, ...message } }: Extract<Envelope, { kind: 'message' }>,
+    key: string,
+  ): string | undefined {
+    const { site } = this.supervisor;
+    const bureau = this.bureau();
+    const asked = site.records.delivery(message.inReplyTo ?? '');
+    const isReply = asked?.to.startsWith(`${host}:`) && asked.from === message.to && message.type !== 'task';
+    if (!this.settings.acceptRemote && !isReply) return `${this.settings.host} ${NOT_ACCEPTED}`;
+    if (isElsewhere(message.to)) return 'A message is not passed on to a third machine.';
+    if (Buffer.byteLength(message.body) > site.policy.maxMessageBytes)
+      return `It is over the limit of ${site.policy.maxMessageBytes} bytes (limits.message_size).`;
+
+    const id = unusedId(site.records, message.id);
+    const from = `${host}:${oneLine(message.from, 200)}`;
+    const origin = {
+      from,
+      requester: message.type === 'task' ? from : undefined,
+      vouched: message.vouched && this.settings.acceptRemote,
+    };
+    const chain = hops === undefined ? undefined : { hops, since: bureau.now };
+    const arrived = { ...message, ...origin, id, alias: message.id, chain, file: bureau.keep(`${host}-${id}`, message.body) };
+    accept(bureau, arrived);
+    site.records.putRelay(key, { at: bureau.now, host, envelope, delivery: id });
+    site.log('info', 'coordination', `Took in ${id} from ${from}`);
+    return undefined;
+  }
+
+  async #perform(
+    { host, action, target, confirmed }: Extract<Envelope, { kind: 'act' }>,
+    ageMs: number,
+  ): Promise<{ outcomes: Outcome[]; confirm?: string }> {
+    const refused = (text: string) => ({ outcomes: [{ id: target, ok: false, text }] });
+    if (!this.settings.acceptRemote) return refused(`${this.settings.host} ${NOT_ACCEPTED}`);
+    if (ageMs > ACT_LIFETIME_MS) return refused('It arrived too late, and was not done.');
+    this.supervisor.site.log('info', 'coordination', `${host} asks to ${action} ${oneLine(target)}`);
+    try {
+      return { outcomes: await act(this.supervisor, action, target, confirmed) };
+    } catch (error) {
+      return error instanceof UserError && error.code === 'confirm'
+        ? { outcomes: [], confirm: error.problem }
+        : refused(messageOf(error));
+    }
+  }
+}

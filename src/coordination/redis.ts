@@ -1,0 +1,101 @@
+// One connection to Redis. It never queues a command and never waits long: what must wait, waits in the ledger.
+import { messageOf } from '../core/errors.ts';
+import { attempt } from '../system/files.ts';
+
+const TIMEOUT_MS = 5000;
+const RETRY_MS = { first: 250, longest: 5000 };
+
+type Argument = string | Buffer;
+
+interface Link {
+  send(command: Argument[], raw: boolean): Promise<unknown>;
+  close(): void;
+}
+
+/** Rejects if `work` takes too long, which is how a server that hangs is told from one that is slow. */
+async function inTime<T>(work: Promise<T>): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => (timer = setTimeout(() => reject(new Error('no answer for 5 s')), TIMEOUT_MS)));
+  try {
+    return await Promise.race([work, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export class Redis {
+  #link: Link | undefined;
+  #opening: Promise<void> | undefined;
+  #abandon = (): void => {};
+  #failure: Error | undefined;
+  #failures = 0;
+  #retryAt = 0;
+  #closed = false;
+
+  constructor(private readonly url: string) {}
+
+  /** With `raw`, strings come back as buffers. It rejects with a sentence for the user, which never has the password in it. */
+  async send<T>(command: Argument[], { raw = false } = {}): Promise<T> {
+    if (!this.#link && !this.#closed && performance.now() >= this.#retryAt)
+      this.#opening ??= this.#open().finally(() => (this.#opening = undefined));
+    // Only the first attempt is waited for. During an outage, callers must get on with what they can do without us.
+    if (!this.#failure) await this.#opening;
+    const link = this.#link;
+    if (!link) throw this.#failure ?? new Error('The connection to Redis is closed.');
+    try {
+      const reply = await inTime(link.send(command, raw));
+      this.#failures = 0;
+      return reply as T;
+    } catch (error) {
+      if (this.#link === link) this.#fail(error);
+      throw this.#failure ?? error;
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#abandon();
+    this.#link = undefined;
+  }
+
+  async #open(): Promise<void> {
+    try {
+      if (!/^rediss?:\/\//.test(this.url) || !URL.canParse(this.url)) throw new TypeError('Invalid URL');
+      const { createClient, RESP_TYPES } = await import('@redis/client');
+      if (this.#closed) return;
+      const socket = { reconnectStrategy: false, connectTimeout: TIMEOUT_MS } as const;
+      const client = createClient({ url: this.url, RESP: 2, socket, disableOfflineQueue: true }).on('error', () => {});
+      const close = (this.#abandon = (): void => attempt(() => client.destroy()));
+      const buffers = { typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } };
+      await inTime(client.connect());
+      await inTime(client.ping());
+      if (this.#closed) close();
+      else this.#link = { close, send: (command, raw) => client.sendCommand(command, raw ? buffers : undefined) };
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#abandon();
+    this.#link = undefined;
+    this.#retryAt = performance.now() + Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest);
+    this.#failure = new Error(this.#explain(error));
+  }
+
+  /** The same words for each attempt of one outage, so that it is reported once. */
+  #explain(error: unknown): string {
+    const where = 'redis.url in your user config, or TX_REDIS_URL';
+    const text = messageOf(error);
+    const url = attempt(() => new URL(this.url));
+    if (!url || error instanceof TypeError || error instanceof URIError)
+      return `The Redis URL is not valid. Write ${where}, as redis://:password@host:6379/0, with special characters percent-encoded.`;
+    const server = `Redis at ${url.host}`;
+    if (/WRONGPASS|NOAUTH|\bAUTH\b/.test(text)) return `${server} did not accept the user name or password. Correct ${where}.`;
+    const refusal = /^(NOPERM|OOM|READONLY|MISCONF|ERR)\b/.exec(text)?.[0];
+    // A server's own words can quote the command, and so the password.
+    if (refusal)
+      return `${server} refuses our commands (${refusal}). It must be Redis 6.2 or later, writable, and allow scripts; check ${where}.`;
+    return `${server} cannot be reached. Start it, or correct ${where}.`;
+  }
+}

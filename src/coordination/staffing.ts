@@ -1,0 +1,174 @@
+// The processes that coordination starts and ends: fresh agents for retries, and replacements for dead coordinators.
+import { resolveOne } from '../core/address.ts';
+import { type Agent, wasCutOff } from '../core/agent.ts';
+import { agentOf, type Bureau, type Coordinator, isFinished, knownIdOf, recordOf, update } from '../core/coordinator.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import { moveQueue, sendHandOver } from '../core/hand-over.ts';
+import { recovers } from '../core/policy.ts';
+import { discard } from '../core/protocol.ts';
+import { notRunning, type SpawnRequest } from '../core/requests.ts';
+import { release, resolve } from '../core/retries.ts';
+import { oneMoreRestart } from '../core/step.ts';
+import { workFor } from '../core/tending.ts';
+import { hold } from '../core/waiting.ts';
+import { employ, idleWorkers, nextWorker, type WorkerPlan } from '../core/workers.ts';
+import { relaunch } from '../meshes/restart.ts';
+import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { stop } from '../supervisor/actions.ts';
+import type { Spawning } from '../supervisor/spawning.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+import { environmentOf } from '../system/sessions.ts';
+
+/** A look that began before a worker was stopped would take its pane for a new agent's, if its record were gone. */
+const FORGET_AFTER_MS = 3000;
+const REPLACEMENTS = 'coordinators';
+
+export class Staffing {
+  /** Jobs under way, by what they are about. */
+  readonly #jobs = new Map<string, Promise<void>>();
+  readonly #failedAt = new Map<string, number>();
+
+  constructor(
+    private readonly supervisor: Supervisor,
+    private readonly spawning: Spawning,
+    private readonly bureau: () => Bureau,
+    private readonly changed: () => void,
+  ) {}
+
+  /** Starts what is due, and does not wait for it. */
+  run(bureau: Bureau): void {
+    for (const coordinator of bureau.book.coordinators()) {
+      // One start at a time, as two could choose the same name.
+      const plan = this.#jobs.has('start') || this.#isFull(bureau) ? undefined : nextWorker(bureau, coordinator);
+      if (plan) this.#job('start', () => this.#startWorker(coordinator.id, plan));
+      this.#revive(bureau, coordinator);
+    }
+    // The one that is being started has no lease yet.
+    for (const worker of idleWorkers(bureau)) if (!this.#jobs.has('start') || !isNew(worker)) this.#retire(bureau, worker);
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#jobs.values());
+  }
+
+  /** A person's Replace. Returns what was done. */
+  async replace(id: string, address: string | undefined, caller: Pick<SpawnRequest, 'env' | 'socket'>): Promise<string> {
+    const { records } = this.supervisor.site;
+    const coordinator = recordOf(this.bureau(), id);
+    const old = agentOf(records, coordinator);
+    if (isFinished(coordinator) || coordinator.movedTo !== undefined)
+      throw new UserError(
+        'refused',
+        `${id} has ${coordinator.movedTo ? `been replaced by ${coordinator.movedTo}` : 'finished'}.`,
+        'It needs no replacement.',
+      );
+    if (coordinator.holder === 'other' && coordinator.diedAt === undefined)
+      throw new UserError('refused', `${id} runs elsewhere, and its heartbeat is live.`, 'End it there first.');
+    if (address === undefined && old?.launch) {
+      await this.#relaunch(old, [], 'replaced', caller);
+      return `${old.id} is started again, ${records.agent(old.id)?.launch?.resumed ? 'on its own conversation' : 'with a hand-over'}.`;
+    }
+
+    const name = `${id
+      .replace(/[^\w-]+/g, '-')
+      .slice(-30)
+      .replace(/^-+/, '')}-replacement`;
+    const started =
+      address === undefined
+        ? await this.spawning.start({ mesh: REPLACEMENTS, agent: name, cli: old?.cli, ...caller })
+        : undefined;
+    const heir = resolveOne(records.agents(), started?.agents[0]?.id ?? address ?? '');
+    if (heir.ended) throw notRunning(heir);
+    if (heir.id === old?.id)
+      throw new UserError('usage', `${heir.id} cannot replace itself.`, 'Leave out --with, or name another agent.');
+    const bureau = this.bureau();
+    const own = knownIdOf(records, heir) ?? id;
+    records.updateAgent(heir.id, (latest) => ({ ...latest, enlisted: true }));
+    update(bureau, id, { begun: true });
+    if (own !== id) moveQueue(bureau, id, own);
+    hold(bureau, own, heir);
+    update(bureau, own, { begun: true });
+    sendHandOver(bureau, own, heir);
+    return `${heir.id} has taken over the queue of ${id}.`;
+  }
+
+  #isFull({ book, policy }: Bureau): boolean {
+    return book.agents().filter(({ launch, ended }) => launch && !ended).length >= policy.maxAgents;
+  }
+
+  #job(key: string, work: () => Promise<unknown>): void {
+    const { site } = this.supervisor;
+    // A failure that would only come again at once is not tried on every pass.
+    if (this.#jobs.has(key) || Date.now() - (this.#failedAt.get(key) ?? 0) < 10_000) return;
+    const job = work().then(
+      () => void this.#failedAt.delete(key),
+      (error: unknown) => (this.#failedAt.set(key, Date.now()), site.log('warn', 'coordination', `${key}: ${messageOf(error)}`)),
+    );
+    this.#jobs.set(
+      key,
+      job.finally(() => (this.#jobs.delete(key), this.changed())),
+    );
+  }
+
+  async #startWorker(id: string, { lease, mesh, name, like }: WorkerPlan): Promise<void> {
+    const { site, monitor } = this.supervisor;
+    const { env: own } = site.workspace;
+    const socket = like?.place.socket ?? tmuxSocket(own);
+    const session = like?.launch && monitor.hasPane(like) ? await environmentOf(site.tmux(socket), like.place.pane) : {};
+    const env = inheritable({ ...own, ...session, PATH: like?.launch?.path ?? own.PATH });
+    try {
+      const { agents } = await this.spawning.start({
+        mesh,
+        agent: name,
+        cli: like?.cli,
+        env,
+        socket,
+        own: { cwd: like?.launch?.cwd, worker: true },
+      });
+      employ(this.bureau(), id, lease.entry, agents[0]?.id ?? '');
+    } catch (error) {
+      if (this.supervisor.stopped || !site.records.coordinator(id)?.leases.some(({ entry }) => entry === lease.entry)) return;
+      resolve(this.bureau(), id, {
+        file: lease.file,
+        failed: true,
+        note: `No agent could be started for it: ${messageOf(error)}`,
+      });
+    }
+  }
+
+  #retire(bureau: Bureau, worker: Agent): void {
+    const { site } = this.supervisor;
+    const minder = this.supervisor.minder(worker.id);
+    if (minder && worker.ended !== 'stopped')
+      return this.#job(`stop ${worker.id}`, () => stop({ site, minder, agent: () => minder.agent ?? worker }));
+    if (bureau.now - worker.since < FORGET_AFTER_MS) return;
+    for (const delivery of site.records.pendingFor(worker.id)) discard(bureau, delivery);
+    site.records.removeAgent(worker.id);
+  }
+
+  /** A crash is mended as any agent's is. This is for one that has exited, lost its pane or frozen, and is needed. */
+  #revive(bureau: Bureau, coordinator: Coordinator): void {
+    const agent = agentOf(bureau.book, coordinator);
+    if (coordinator.diedAt === undefined || !agent?.launch || agent.ended === 'stopped' || agent.ended === 'crashed') return;
+    const restarts = oneMoreRestart(agent.launch, bureau.now);
+    // Without its tmux server, a reboot or a person has ended everything.
+    if (!restarts || !recovers(bureau.policy) || !workFor(coordinator) || !this.supervisor.monitor.serves(agent.place.socket))
+      return;
+    if (!this.supervisor.site.launching.has(agent.id))
+      this.#job(`revive ${agent.id}`, () => this.#relaunch(agent, restarts, 'revived as a coordinator'));
+  }
+
+  async #relaunch(agent: Agent, restarts: number[], note: string, caller?: Pick<SpawnRequest, 'env' | 'socket'>): Promise<void> {
+    const { site } = this.supervisor;
+    await this.supervisor.minder(agent.id)?.exclusively(async () => {
+      const latest = site.records.agent(agent.id);
+      if (!latest || latest.launch?.at !== agent.launch?.at) return;
+      await relaunch(site, latest, { fresh: false, carryOn: wasCutOff(latest), note, caller, changes: { restarts } });
+      const id = knownIdOf(site.records, agent);
+      if (id !== undefined) release(this.bureau(), id, ({ worker }) => !worker);
+    });
+    this.supervisor.lookIn(100);
+  }
+}
+
+const isNew = ({ history }: Agent): boolean => !history.some(({ to }) => to === 'working' || to === 'error' || to === 'killed');

@@ -1,0 +1,99 @@
+// Keeps the ledger's copy of each board and the store in step. Decisions use the copy, so they go on during an outage.
+import { isDeepStrictEqual } from 'node:util';
+import { type Board, EMPTY_BOARD, project, restoring } from '../core/board.ts';
+import { type Bureau, isOurs, update } from '../core/coordinator.ts';
+import { messageOf } from '../core/errors.ts';
+import { reconcile } from '../core/retries.ts';
+import type { Site } from '../meshes/site.ts';
+import type { Store } from './store.ts';
+
+/** A script holds Redis for as long as it runs. */
+const BATCH = 200;
+/** How long something that was set aside stays among the problems. */
+const COMPLAINT_MS = 10 * 60_000;
+
+const same = (a: Board, b: Board): boolean => isDeepStrictEqual({ ack: undefined, ...a }, { ack: undefined, ...b });
+
+export class Sync {
+  /** Why the store cannot be used just now. */
+  outage: string | undefined;
+  heartbeats: ReadonlyMap<string, string> = new Map();
+  /** When the store last came back, or forgot. Nobody's silence before then counts. */
+  steadySince = Date.now();
+  readonly #complainedAt = new Map<string, number>();
+
+  constructor(
+    private readonly site: Site,
+    readonly store: Store,
+    private readonly bureau: () => Bureau,
+  ) {}
+
+  /** Reads every board that we know of, and `more`; then writes what is waiting. Never rejects. */
+  async run(more: readonly string[] = []): Promise<void> {
+    await this.guarded(async () => {
+      const { records } = this.site;
+      const applied = await this.#read([...new Set([...records.coordinators().map(({ id }) => id), ...more])]);
+      // A change that the ledger could lose must not reach the store, or its number could be given twice.
+      if (records.outbox().length === 0 || !this.site.store({ durable: true })) return;
+      for (let [known, rest] = [applied, records.outbox()]; rest.length > 0; rest = rest.slice(BATCH)) {
+        const batch = rest.slice(0, BATCH);
+        if (!(await this.store.write(records.writer.id, known, batch))) return;
+        records.markApplied((known = batch.at(-1)?.number ?? known));
+      }
+    }, true);
+  }
+
+  /** Only a whole round of reading and writing ends an outage, as a Redis that is full can still be read. */
+  async guarded(work: () => Promise<void>, proves = false): Promise<void> {
+    const before = this.outage;
+    try {
+      await work();
+      if (proves) this.outage = undefined;
+    } catch (error) {
+      this.outage = messageOf(error);
+    }
+    if (before !== undefined) this.steadySince = Date.now();
+    if (before !== undefined && this.outage === undefined)
+      this.site.log('info', 'coordination', 'The store can be reached again.');
+    this.site.problem('store', 'coordination', this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`);
+  }
+
+  complain(text: string): void {
+    this.#complainedAt.set(text, Date.now());
+    this.site.problem(text, 'coordination', text);
+  }
+
+  dropOldComplaints(now: number): void {
+    for (const [text, at] of this.#complainedAt)
+      if (now - at > COMPLAINT_MS && this.#complainedAt.delete(text)) this.site.problem(text, 'coordination', undefined);
+  }
+
+  async #read(ids: string[]): Promise<number> {
+    const { records } = this.site;
+    const { applied, boards, heartbeats, complaints } = await this.store.read(records.writer.id, ids);
+    const bureau = this.bureau();
+    const lost = applied < records.writer.applied;
+    this.heartbeats = heartbeats;
+    for (const text of complaints) this.complain(text);
+    records.markApplied(applied);
+
+    const known = records.coordinators().filter(({ id }) => boards.has(id));
+    const uncounted = applied === 0 && known.length > 0 && records.outbox().length === 0;
+    if (lost || uncounted) records.queueChange({ kind: 'hello' }, bureau.now);
+    if (lost) {
+      this.site.log('warn', 'coordination', 'The store is behind the ledger, and is restored from it.');
+      this.steadySince = bureau.now;
+      const found = project(boards, records.outbox());
+      for (const each of known)
+        for (const change of restoring(each.id, each.board, found.get(each.id) ?? EMPTY_BOARD, isOurs(each)))
+          records.queueChange(change, bureau.now);
+    }
+    const projected = project(boards, records.outbox());
+    for (const coordinator of known) {
+      const board = projected.get(coordinator.id) ?? EMPTY_BOARD;
+      if (!same(board, coordinator.board)) update(bureau, coordinator.id, { board });
+      if (isOurs(coordinator)) reconcile(bureau, coordinator.id, lost);
+    }
+    return applied;
+  }
+}

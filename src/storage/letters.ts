@@ -1,0 +1,24 @@
+// The texts of messages that the supervisor writes itself or gets from another machine. They lie in a folder of their own,
+// where the inbox does not look, as the ledger has them from the start.
+import { join } from 'node:path';
+import type { Delivery } from '../core/message.ts';
+import { attempt, decodeText, readBounded, writeAtomic } from '../system/files.ts';
+import { parseMessage } from './message-file.ts';
+import { makeSharedFolder, type Workspace } from './workspace.ts';
+
+const FOLDER = 'from-tx';
+
+/** Returns its path from the message folder. */
+export function keepLetter(workspace: Workspace, id: string, text: string): string {
+  makeSharedFolder(workspace, join(workspace.messages, FOLDER));
+  const file = `${FOLDER}/${id}.md`;
+  writeAtomic(join(workspace.messages, file), `${text.trimEnd()}\n`, { durable: true });
+  return file;
+}
+
+export function textOf(workspace: Workspace, { inline, file, headline }: Delivery, limitBytes: number): string {
+  if (inline !== undefined || file === undefined) return inline || headline;
+  const bytes = attempt(() => readBounded(join(workspace.messages, file), limitBytes));
+  if (!bytes) return headline;
+  return file.startsWith(`${FOLDER}/`) ? decodeText(bytes).trim() : (parseMessage(decodeText(bytes))?.body ?? headline);
+}
