@@ -231,7 +231,7 @@ export class Coordination implements Part {
     this.#decide(sync);
     if (site.records.outbox().length > 0 && !sync.outage) await sync.run();
     if (isOver()) return;
-    const stored = !this.#counter.busy && !this.#inUse() ? site.store() : site.store({ durable: true });
+    const stored = site.store({ durable: this.#counter.consumes });
     if (stored) this.#counter.answer(this.bureau(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
     await this.#pulses.beat(this.bureau(), sync, settings?.host ?? 'local');
     await peers?.run(this.#mail().filter(({ recipient }) => !/^(coord|review):/.test(recipient ?? '')));

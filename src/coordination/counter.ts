@@ -1,7 +1,7 @@
 // Serves `tx coord`: applies each request, keeps track of the waits that are running, and answers.
 import { matching } from '../core/address.ts';
 import type { Agent } from '../core/agent.ts';
-import { agentOf, type Bureau, knownIdOf, meantId, recordOf } from '../core/coordinator.ts';
+import { agentOf, type Bureau, heirOf, knownIdOf, meantId, recordOf } from '../core/coordinator.ts';
 import { UserError } from '../core/errors.ts';
 import { requestRetry, resolve } from '../core/retries.ts';
 import type { CoordinationView } from '../core/snapshot.ts';
@@ -37,6 +37,11 @@ export class Counter {
 
   get busy(): boolean {
     return this.#received.some(({ alive }) => alive);
+  }
+
+  /** Whether a request is about to be deleted, after which only the ledger has it. */
+  get consumes(): boolean {
+    return this.#received.some(({ request }) => request.op !== 'wait' && request.op !== 'status');
   }
 
   takeIn(bureau: Bureau): void {
@@ -108,7 +113,7 @@ export class Counter {
     const coordinator = bureau.book.coordinators().find(({ offer }) => offer?.wait === wait);
     if (!coordinator) return;
     const { id, iteration, holder, offer } = coordinator;
-    // Codex keeps variables with SECRET in their name from its commands, so we sign for our own agents.
+    // Codex can keep variables with SECRET in their name from its commands, so we sign for our own agents.
     const secret = holder === 'agent' ? this.site.workspace.env[SECRET] : undefined;
     confirmOffer(bureau, id, ack ?? makeAck(id, iteration, bureau.now, secret));
     this.site.log('info', 'coordination', `${id}: its wait ended with ${offer?.event}`);
@@ -163,14 +168,14 @@ export class Counter {
         };
       }
       case 'resolve': {
-        const coordinator = this.#existing(bureau, request.coordinator, caller);
+        const coordinator = heirOf(bureau.book, this.#existing(bureau, request.coordinator, caller));
         const isNews = resolve(bureau, coordinator, { ...request, by: caller?.id });
         this.events.heardFrom(coordinator);
         const outcome = !isNews ? 'was already resolved' : request.failed ? 'has failed this attempt' : 'is resolved';
         return { coordinator, text: `${coordinator}: ${oneLine(request.file)} ${outcome}.` };
       }
       case 'spawn': {
-        const coordinator = this.#existing(bureau, request.coordinator, caller);
+        const coordinator = heirOf(bureau.book, this.#existing(bureau, request.coordinator, caller));
         if (!vouched && !agentOf(bureau.book, recordOf(bureau, coordinator))?.enlisted) {
           const remedy = 'Fix the files yourself, or ask the user to send you any message first.';
           throw new UserError('refused', 'Agents are only started for a coordinator that a person has put to work.', remedy);

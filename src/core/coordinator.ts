@@ -51,7 +51,7 @@ export interface Coordinator {
   holder?: 'agent' | 'script' | 'other';
   agent?: string;
   conversation?: string;
-  /** False for one that is only marked in its config, until it has a task or waits. */
+  /** False for one that is only marked in its config, until it has a task or waits; and for an id that its agent has left for another. */
   begun: boolean;
   /** The store's content as last read, with our own changes since. */
   board: Board;
@@ -171,11 +171,19 @@ export function meantId(bureau: Bureau, name: string, caller: Agent | undefined)
   const { book, meshOf } = bureau;
   if (book.coordinator(name)) return name;
   const found = findRecipient(book.agents(), name, caller, meshOf);
-  const known = found.kind === 'agent' ? knownIdOf(book, found.agent) : undefined;
-  const rivals = found.kind === 'ambiguous' ? found.matches.flatMap((agent) => knownIdOf(book, agent) ?? []) : [];
-  if (rivals.length > 1) throw new UserError('ambiguous', `"${name}" matches ${rivals.join(', ')}.`, 'Name one of them in full.');
-  if (known === undefined && rivals.length === 0) checkId(name);
-  return known ?? rivals[0] ?? name;
+  // One that has died is still meant, as its queue waits for its replacement.
+  const agents =
+    found.kind === 'agent'
+      ? [found.agent]
+      : found.kind === 'ambiguous'
+        ? found.matches
+        : found.kind === 'absent'
+          ? matching(book.agents(), found.address)
+          : [];
+  const ids = agents.flatMap((agent) => knownIdOf(book, agent) ?? []);
+  if (ids.length > 1) throw new UserError('ambiguous', `"${name}" matches ${ids.join(', ')}.`, 'Name one of them in full.');
+  if (ids.length === 0) checkId(name);
+  return ids[0] ?? name;
 }
 
 /** Where an id's requests go now. */

@@ -54,14 +54,18 @@ export function reopen(bureau: Bureau, id: string): void {
 export function hold(bureau: Bureau, id: string, agent: Agent | undefined): void {
   const before = recordOf(bureau, id);
   const holder = agent ? 'agent' : 'script';
-  if (before.holder === holder && before.agent === agent?.id && before.movedTo === undefined) return;
+  // Scripts cannot be told apart, so one that comes after a death is taken for another.
+  const isSame = before.holder === holder && (agent ? before.agent === agent.id : before.diedAt === undefined);
+  if (isSame) return;
   const earlier = agent && knownIdOf(bureau.book, agent);
   if (agent && before.agent !== undefined && isFinished(before)) reopen(bureau, id);
   else if (before.diedAt !== undefined) update(bureau, id, { inherits: true });
   release(bureau, id, ({ worker }) => !worker);
   const fresh = { movedTo: undefined, diedAt: undefined, wakes: 0, quietSince: bureau.now };
   update(bureau, id, { ...fresh, holder, agent: agent?.id, conversation: agent?.conversation });
-  if (earlier !== undefined && earlier !== id) moveQueue(bureau, earlier, id);
+  if (earlier === undefined || earlier === id) return;
+  moveQueue(bureau, earlier, id);
+  update(bureau, earlier, { begun: false });
 }
 
 /** Marks the caller as a coordinator, and returns its id. */

@@ -56,6 +56,8 @@ function coordinatorParts(root: string, coordinator: CoordinatorView) {
   return {
     words: [waitWords(coordinator), countWords(coordinator), heartbeatWords(coordinator)].filter(Boolean).join(' · '),
     context: state === 'finished' || state === 'replaced' ? '' : ' coordinating',
+    // The editor leaves a row folded when it gains its first child, but unfolds one that is new.
+    suffix: children.length > 0 ? ' queue' : '',
     fields: { coordinator, children: children.length > 0 ? children : undefined },
   };
 }
@@ -74,7 +76,7 @@ function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView |
   const icon = { ...STATE_ICONS[state], ...(stale && { colour: 'disabledForeground' }) };
   const look = { label: oneLine(agent.name), description: oneLine(words.filter(Boolean).join(' · '), 400), ...icon, context };
   return {
-    key: `${root} agent ${agent.id}`,
+    key: `${root} agent ${agent.id}${parts?.suffix ?? ''}`,
     root,
     look,
     squirrels: Number(state === 'distracted' && !stale),
@@ -84,10 +86,10 @@ function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView |
 }
 
 function coordinatorRow(root: string, coordinator: CoordinatorView): Row {
-  const { words, context, fields } = coordinatorParts(root, coordinator);
+  const { words, context, suffix, fields } = coordinatorParts(root, coordinator);
   const icon = coordinator.state === 'dead' ? STATE_ICONS.error : { icon: 'type-hierarchy' };
   const look = { label: coordinator.id, description: words, ...icon, context: `coordinator${context}` };
-  return { key: `${root} coordinator ${coordinator.id}`, root, look, squirrels: 0, ...fields };
+  return { key: `${root} coordinator ${coordinator.id}${suffix}`, root, look, squirrels: 0, ...fields };
 }
 
 function meshRow({ root, agents, demo, coordination }: Snapshot, mesh: string, where: string | undefined): Row {

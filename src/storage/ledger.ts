@@ -48,6 +48,8 @@ export class Ledger {
   /** Undefined when the file must be written anew. */
   #size: number | undefined;
   #compactedSize = 0;
+  /** The last line was stored by a caller that did not need it to survive a power cut. */
+  #unflushed = false;
 
   constructor(
     private readonly workspace: Workspace,
@@ -73,10 +75,11 @@ export class Ledger {
   /** Stores all changes as one line. If that fails they stay in memory, and go with the next call. */
   store({ durable = false } = {}): void {
     const changes = this.records.unstored();
-    if (!changes) return;
+    if (!changes && !(durable && this.#unflushed)) return;
     const tooLong = (this.#size ?? 0) > Math.max(COMPACT_AFTER_BYTES, this.#compactedSize * 4);
     if (this.#size === undefined || (statOf(this.#path)?.size ?? -1) < this.#size) this.#rewrite();
-    else if (!tooLong || !attempt(() => this.#rewrite())) this.#append(`${JSON.stringify(changes)}\n`, this.#size, durable);
+    else if (!tooLong || !attempt(() => this.#rewrite()))
+      this.#append(changes ? `${JSON.stringify(changes)}\n` : '', this.#size, durable);
   }
 
   #append(line: string, at: number, durable: boolean): void {
@@ -91,6 +94,7 @@ export class Ledger {
       closeSync(file);
     }
     this.#size = at + bytes.length;
+    this.#unflushed = !durable;
     this.records.markStored();
   }
 
@@ -100,6 +104,7 @@ export class Ledger {
     mkdirSync(this.workspace.private, { recursive: true, mode: 0o700 });
     writeAtomic(this.#path, text, { mode: 0o600, durable: true });
     this.#size = this.#compactedSize = Buffer.byteLength(text);
+    this.#unflushed = false;
     this.records.markStored();
     return true;
   }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { FileStore } from '../../src/coordination/file-store.ts';
 import { fileStem, moveTo } from '../../src/core/agent.ts';
 import { accept, arrive } from '../../src/core/protocol.ts';
 import { archiveOld, readArchive } from '../../src/storage/archive.ts';
@@ -47,6 +48,39 @@ describe('the ledger', () => {
       [records.pendingFor('team-0a0a0a/one').map(({ id }) => id), [...records.files.keys()], records.nextSequence()],
       [['m2'], ['old.md', 'm2.md'], 4],
     );
+  });
+
+  it('carries version 1 into version 2 with its first change', function () {
+    this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, 'fixtures/ledger-v1.jsonl')));
+    const ledger = new Ledger(this.workspace, 0);
+    ledger.records.queueChange({ kind: 'hello' }, 0);
+    ledger.store();
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":2,/);
+    assert.deepEqual([...new Ledger(this.workspace, 0).records.everything()], [...ledger.records.everything()]);
+  });
+
+  it("opens version 2 whole, and version 1 of the coordinators' store", async function () {
+    for (const [fixture, name] of Object.entries({
+      'ledger-v2.jsonl': 'ledger.jsonl',
+      'coordination-v1.json': 'coordination.json',
+    }))
+      this.write(join(this.workspace.private, name), readFileSync(join(import.meta.dirname, 'fixtures', fixture)));
+    const { records, setAside } = new Ledger(this.workspace, 0);
+    const { leases, board, items } = records.coordinator('lead');
+    assert.deepEqual(
+      [
+        setAside,
+        leases[0].file,
+        board.queue.length,
+        items.length,
+        records.outbox()[0].kind,
+        records.reviews()[0].round,
+        records.relays.size,
+      ],
+      [undefined, 'a.js', 1, 2, 'signal', 2, 1],
+    );
+    const { applied, boards } = await new FileStore(this.workspace.private).read(records.writer.id, ['lead']);
+    assert.deepEqual([applied, boards.get('lead').leased], [records.writer.applied, board.leased]);
   });
 
   it('drops a write that was cut short, and carries on after it', function () {
