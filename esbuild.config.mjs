@@ -1,4 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 
 const shared = {
@@ -13,30 +14,21 @@ const shared = {
   logLevel: 'warning',
 };
 
-/** The Redis client is a bundle of its own, which costs nothing until a Redis is configured. */
-const redisApart = {
-  plugins: [
-    {
-      name: 'redis',
-      setup: (on) => on.onResolve({ filter: /^@redis\/client$/ }, () => ({ path: './redis.js', external: true })),
-    },
-  ],
-  supported: { 'dynamic-import': false },
-};
-const redis = { contents: "export { createClient, RESP_TYPES } from '@redis/client';", resolveDir: import.meta.dirname };
+/** Libraries that few runs need. Each is a bundle of its own, which costs nothing until it is imported. */
+const APART = { '@redis/client': 'redis.js', '@xterm/headless': 'xterm.js' };
+const leaveOut = (on) =>
+  on.onResolve({ filter: /^@/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
+const program = { ...shared, plugins: [{ name: 'apart', setup: leaveOut }], supported: { 'dynamic-import': false } };
+const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
+const { resolve } = createRequire(import.meta.url);
 
 const [schemas] = await Promise.all([
   build({ ...shared, entryPoints: ['src/storage/json-schemas.ts'], format: 'esm', write: false }),
-  build({ ...shared, ...redisApart, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] }),
-  build({
-    ...shared,
-    ...redisApart,
-    entryPoints: ['src/cli/main.ts'],
-    outfile: 'dist/tx.js',
-    banner: { js: '#!/usr/bin/env node' },
-  }),
+  build({ ...program, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] }),
+  build({ ...program, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
-  build({ ...shared, stdin: redis, outfile: 'dist/redis.js' }),
+  build({ ...page, entryPoints: ['src/webview/timeline.ts', 'src/webview/timeline.css'], outdir: 'dist/webview' }),
+  ...Object.entries(APART).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
 ]);
 
 const { jsonSchemas } = await import(

@@ -2,10 +2,13 @@ import * as vscode from 'vscode';
 import { messageOf } from './core/errors.ts';
 import { registerCommands } from './editor/commands.ts';
 import { Fleet } from './editor/fleet.ts';
+import { tellOfLongTurns } from './editor/long-turns.ts';
 import { Notifications } from './editor/notifications.ts';
 import { showStatus } from './editor/status-bar.ts';
+import { TerminalAgents } from './editor/terminal-agents.ts';
 import { offerTx } from './editor/terminal-path.ts';
-import { AgentTree } from './editor/tree.ts';
+import { TimelinePanel } from './editor/timeline-panel.ts';
+import { Views } from './editor/views.ts';
 
 let running: Fleet | undefined;
 
@@ -13,16 +16,23 @@ export function activate(context: vscode.ExtensionContext): void {
   const script = context.asAbsolutePath('dist/tx.js');
   const output = vscode.window.createOutputChannel('TX Squirrel', { log: true });
   const fleet = (running = new Fleet(script, output));
+  const views = new Views(fleet, context.workspaceState);
+  const timeline = new TimelinePanel(fleet, context.extensionUri, output);
   context.subscriptions.push(
     output,
-    new AgentTree(fleet),
+    views,
+    timeline,
+    tellOfLongTurns(fleet),
     new Notifications(fleet, context.workspaceState),
     showStatus(fleet),
-    registerCommands(fleet, output),
+    registerCommands(fleet, views, timeline, output),
     vscode.workspace.onDidChangeWorkspaceFolders(() => fleet.attach()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => fleet.attach({ anew: true })),
   );
+  // The welcome view, and any command, says why.
+  if (process.platform === 'win32') return;
   void fleet.attach();
+  context.subscriptions.push(new TerminalAgents(fleet, output));
   try {
     offerTx(context, script);
   } catch (error) {

@@ -22,18 +22,21 @@ function agents({ real }) {
   return { prefix: offline(), path: real ? [join(CLIS, 'node_modules/.bin')] : [], build: 'build' };
 }
 
+const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHROMIUM: chromium(), CODE_SERVER: codeServer() } });
+
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
   tmux: { needs: () => agents({ real: false }), args: mocha('tmux', 180, '--parallel', '--jobs', '4') },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },
   editor: {
-    needs: () => ({ ...agents({ real: true }), build: 'package', env: { CHROMIUM: chromium(), CODE_SERVER: codeServer() } }),
+    needs: editor,
     args: mocha('editor', 240, '--parallel', '--jobs', '2'),
   },
   // npm needs the user's own settings and the network. The test runs what it has installed without either.
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
+  media: { extra: true, needs: editor, args: ['test/media.mjs'] },
   faults: { extra: true, needs: () => agents({ real: false }), args: ['test/faults.mjs'] },
 };
 

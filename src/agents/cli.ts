@@ -1,6 +1,6 @@
 // What the rest of the product needs to know about an agent CLI. Supporting another means one more folder here.
 import { basename } from 'node:path';
-import type { Composer, Facts } from '../core/facts.ts';
+import type { Composer, Facts, Menu } from '../core/facts.ts';
 import type { Policy } from '../core/policy.ts';
 import type { LogEvent } from '../core/transcript.ts';
 import type { Key } from '../system/keys.ts';
@@ -77,9 +77,14 @@ export interface Cli {
   observer(subject: Subject): Observer;
   launchArgs(request: LaunchRequest): string[];
   /** Absent if no text can be delivered to it. */
-  typing?: { composer(screen: Screen): Composer; submit: Key; clear?: string };
+  typing?: { composer(screen: Screen): Composer; menu?(screen: Screen): Menu | undefined; submit: Key; clear?: string };
   /** Absent if it keeps no log that we can read. */
-  log?: { parser: () => Parser; owns(record: Json): boolean };
+  log?: {
+    parser: () => Parser;
+    owns(record: Json): boolean;
+    /** What the model says in this record, if anything. */
+    answerIn(record: Json): string;
+  };
 }
 
 const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*)$/i;

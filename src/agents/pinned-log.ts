@@ -3,7 +3,7 @@ import { listDirectory } from '../system/files.ts';
 import { marker } from '../core/prompts.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/transcript.ts';
 import { findLastLine, type Line, Tail } from '../system/tail.ts';
-import type { Parser } from './cli.ts';
+import type { Cli, Parser } from './cli.ts';
 import { parseRecord } from './json.ts';
 
 /** How far back to look for the start of the latest turn. Further back, the turn is taken up in the middle. */
@@ -86,4 +86,13 @@ export class ReceiptSearch {
     }
     return undefined;
   }
+}
+
+/** The last thing that the model said, if that is near the log's end. */
+export async function lastAnswer(path: string, log: NonNullable<Cli['log']>): Promise<string | undefined> {
+  const answerOf = (line: string): string => log.answerIn(parseRecord(line) ?? {});
+  let answer: string | undefined;
+  const start = await findLastLine(path, (line) => answerOf(line) !== '', ATTACH_LIMIT_BYTES);
+  await new Tail(path, start).read(({ text }) => void (answer ||= answerOf(text) || undefined));
+  return answer;
 }

@@ -12,7 +12,7 @@ import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
 /** These are also the ones that cannot safely be made twice. */
-const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act', 'coordinator'];
+const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act', 'coordinator', 'answer'];
 
 /** Nobody has acted on the request, so it can be made again once there is an owner. */
 export class NoOwner extends UserError {

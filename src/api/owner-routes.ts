@@ -28,6 +28,17 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
   }),
   explain: target,
   history: target,
+  peek: target,
+  answer: target.extend({
+    key: z.string().regex(/^[1-9]$/),
+    prompt: z.object({
+      pid: z.number(),
+      subject: z.string(),
+      text: z.array(z.string()),
+      choices: z.array(z.object({ key: z.string(), label: z.string() })),
+    }),
+  }),
+  mail: target,
   intake: message,
   retry: message,
   discard: message,

@@ -1,5 +1,5 @@
 import type { Explanation } from '../core/explain.ts';
-import type { AgentAction, CoordinatorRequest, Outcome, SpawnRequest } from '../core/requests.ts';
+import type { AgentAction, CoordinatorRequest, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
 import type { MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
 
 /** Owner and client may be different releases. Within one version, calls and fields are only ever added. */
@@ -16,6 +16,11 @@ export interface Calls {
   spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }>;
   explain(request: { target: string }): Promise<Explanation>;
   history(request: { target: string }): Promise<{ id: string; transitions: TransitionView[] }>;
+  peek(request: { target: string }): Promise<Peek>;
+  /** For the editor alone: no command of `tx` and no route of the port leads here. */
+  answer(request: { target: string; prompt: Prompt; key: string }): Promise<Outcome>;
+  /** The latest messages from or to an agent. */
+  mail(request: { target: string }): Promise<MessageView[]>;
   /** Takes in a message that the caller has just written, and says what became of it. */
   intake(request: { id: string }): Promise<MessageView | null>;
   retry(request: { id: string }): Promise<MessageView>;

@@ -3,11 +3,11 @@ import { servePort } from './serve.ts';
 import { script, untilInterrupted } from './session.ts';
 import { fleetText, liveView } from './state-view.ts';
 
-export async function run({ port }: { port?: number }): Promise<void> {
+export async function run({ port, agents }: { port?: number; agents?: number }): Promise<void> {
   const { interrupted } = untilInterrupted();
-  const view = liveView((snapshot, now) => fleetText(snapshot, 'Starting three simulated agents…', now), process.stdout.isTTY);
+  const view = liveView((snapshot, now) => fleetText(snapshot, 'Starting simulated agents…', now), process.stdout.isTTY);
   try {
-    const demo = await startDemo(script(), process.env, view.show);
+    const demo = await startDemo(script(), process.env, view.show, agents);
     try {
       const closePort = await servePort(demo.host.client, port);
       await interrupted;

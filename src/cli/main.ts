@@ -175,6 +175,12 @@ program
   .action(lazy(() => import('./init.ts')));
 
 program
+  .command('doctor')
+  .description('check tmux, the agent CLIs, the configs and Redis, and say how to mend what is wrong')
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./doctor.ts')));
+
+program
   .command('serve')
   .description('run the supervisor in the foreground')
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
@@ -184,6 +190,7 @@ program
 program
   .command('demo')
   .description('watch simulated agents under the real supervisor; needs no account')
+  .option('--agents <count>', 'how many (default: 3)', integer(1, 200))
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
   .action(lazy(() => import('./demo.ts')));
 

@@ -80,7 +80,6 @@ export class Coordination implements Part {
       },
     });
     site.refuses = (delivery) => this.#refusal(delivery);
-    supervisor.parts.push(this);
     supervisor.on('looked', () => ((this.#looked = true), this.soon()));
     supervisor.on('changed', () => this.#inUse() && this.soon());
   }

@@ -11,6 +11,13 @@ export class UserError extends Error {
   }
 }
 
+export const onWindows = (): UserError =>
+  new UserError(
+    'refused',
+    'TX Squirrel does not run on Windows itself, because tmux does not.',
+    'Install WSL with "wsl --install", and open your project there: in the editor, with "WSL: Reopen Folder in WSL".',
+  );
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** The `code` of a system error, such as `ENOENT`. */

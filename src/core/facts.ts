@@ -3,6 +3,14 @@ import type { Turn } from './transcript.ts';
 
 export type Waiting = 'permission' | 'question' | 'dialog' | 'login';
 
+/** A permission prompt or a question, read whole from the screen. */
+export interface Menu {
+  /** The command, or the question. */
+  subject: string;
+  text: string[];
+  choices: { key: string; label: string }[];
+}
+
 /** What one look found out about one agent. Each fact has a single source, which `sources` names. */
 export interface Facts {
   /** `launching`: the pane lives, and the CLI's process has not been found in it yet. */
@@ -11,6 +19,7 @@ export interface Facts {
   started: boolean;
   turnOpen: boolean;
   waiting?: Waiting;
+  menu?: Menu;
   /** The latest turn of this process. */
   turn?: Turn;
   /** What makes silence inside a turn expected. */

@@ -1,7 +1,7 @@
 // What a person can ask of the supervisor, from the editor or the command line.
 import type { Agent } from './agent.ts';
 import { UserError } from './errors.ts';
-import type { Facts } from './facts.ts';
+import type { Facts, Menu } from './facts.ts';
 import { holdWords } from './outbox.ts';
 import { remedyFor, stateWords } from './words.ts';
 
@@ -20,6 +20,18 @@ export interface SpawnRequest {
   socket: string;
   /** Only the supervisor's own requests have these. */
   own?: { cwd?: string; worker?: boolean };
+}
+
+/** A dialog, and the process that shows it. */
+export interface Prompt extends Menu {
+  pid: number;
+}
+
+/** What an agent shows this instant. */
+export interface Peek {
+  screen: string[];
+  answer: string | null;
+  prompt: Prompt | null;
 }
 
 export const COORDINATOR_ACTIONS = ['signal', 'replace', 'reset'] as const;

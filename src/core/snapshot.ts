@@ -47,9 +47,13 @@ export interface AgentView {
   /** Why its next message or nudge is not being typed. */
   held: string | null;
   transitions: TransitionView[];
+  /** The command or question of its dialog, if that can be read whole. */
+  prompt?: string;
+  /** Only on an agent in one of a window's own terminals: the pid of that terminal's shell. */
+  terminal?: number;
   /** Only on another machine's agent, whose id and mesh then start with `<host>:`. */
   host?: string;
-  /** That machine has not been heard from, so this is its last known state. */
+  /** Its state cannot be vouched for: its machine has not been heard from, or its terminal cannot be read. */
   stale?: boolean;
 }
 
@@ -179,6 +183,7 @@ export function agentView(agent: Agent, pending: readonly Delivery[], { facts, n
     model: facts?.model ?? null,
     context: facts?.context ?? null,
     detail: detail ? oneLine(detail, 400) : null,
+    prompt: facts?.menu && oneLine(facts.menu.subject, 300),
     awaits: agent.awaits.map((wait) => wait.on),
     queued: pending.length,
     held: nudgeHeld ?? holds.find((reason) => reason !== 'task-open') ?? holds[0] ?? null,

@@ -21,7 +21,7 @@ export const rowWords = (agent: AgentView): string =>
     [
       agent.stale && 'stale',
       stateWords(agent),
-      agent.doing,
+      agent.prompt ?? agent.doing,
       agent.taskHeadline,
       queueWords(agent),
       agent.model,
@@ -37,16 +37,17 @@ export function detailRows(agent: AgentView): [string, string][] {
     ['Host', agent.host && `${agent.host}${agent.stale ? ', not heard from: this is its last known state' : ''}`],
     ['Detail', agent.detail],
     ['Task', agent.currentTask && `${agent.taskHeadline} (${agent.currentTask})`],
+    ['Asks', agent.prompt],
     ['Doing', agent.doing],
     ['Awaits', agent.awaits.join(', ')],
     ['Messages', queueWords(agent)],
     ['Distractions', agent.distractionCount > 0 && String(agent.distractionCount)],
     [
       'CLI',
-      `${agent.cli}, ${agent.spawned ? 'spawned' : agent.enlisted ? 'adopted' : 'adopted, and only watched until you send it something'}`,
+      `${agent.cli}, ${agent.terminal ? 'only watched, as it is not in tmux' : agent.spawned ? 'spawned' : agent.enlisted ? 'adopted' : 'adopted, and only watched until you send it something'}`,
     ],
     ['Model', [agent.model, contextWords(agent)].filter(Boolean).join(', ')],
-    ['tmux', `session ${agent.sessionName}, pane ${agent.pane}`],
+    agent.terminal ? ['Terminal', agent.sessionName] : ['tmux', `session ${agent.sessionName}, pane ${agent.pane}`],
   ];
   return rows.flatMap(([name, value]) => (value ? [[name, oneLine(value, 400)]] : []));
 }

@@ -11,6 +11,7 @@ export interface Reading {
   paste(text: string, token: string): Promise<boolean>;
   submit(): Promise<boolean>;
   interrupt(): Promise<boolean>;
+  choose(digit: number): Promise<boolean>;
 }
 
 /** All that delivery needs of one agent's pane and logs. */

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { PERSON } from '../core/address.ts';
+import { onWindows } from '../core/errors.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { Host } from '../host/host.ts';
 import { writeMessage } from '../storage/outgoing.ts';
@@ -12,12 +13,12 @@ import { inheritable, openWorkspace, tmuxSocket, type Workspace } from '../stora
 import { findProgram } from '../system/files.ts';
 import { Tmux, tmuxMissing } from '../system/tmux.ts';
 
-const MESH = 'demo';
 const CAST = {
   builder: { cli: 'codex', task: 'Build the checkout page' },
   deployer: { cli: 'claude', task: 'Deploy to staging' },
   writer: { cli: 'claude', task: 'Write the release notes' },
 };
+export const DEMO_LIMIT = 200;
 /** Longer than the flicker detector's window, to which a quick second turn is a flicker. */
 const REST_MS = 12_000;
 
@@ -34,8 +35,17 @@ function write(path: string, value: unknown): void {
   writeFileSync(path, JSON.stringify(value));
 }
 
+/** The agents of each mesh: the whole cast, as often as it takes. */
+function meshesOf(size: number): [mesh: string, agents: string[]][] {
+  const names = Object.keys(CAST);
+  return Array.from({ length: Math.ceil(size / names.length) }, (_, index) => [
+    index === 0 ? 'demo' : `demo-${index + 1}`,
+    names.slice(0, size - index * names.length),
+  ]);
+}
+
 /** A home, a workspace and a tmux socket that share nothing with the user's but PATH. */
-function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv): Workspace {
+function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv, size: number): Workspace {
   const [home, root] = [join(folder, 'home'), join(folder, 'tx-demo')];
   const env = {
     PATH: outer.PATH,
@@ -49,7 +59,8 @@ function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv): Wo
   for (const [cli, { command }] of Object.entries(clis))
     writeShim(command, join(dirname(script), 'stand-in.js'), { TX_STAND_IN: cli });
   write(join(home, '.config/tx/config.json'), { clis });
-  write(join(root, `meshes/mesh-configs/${MESH}.json`), { mesh: MESH, type: 'persistent', agents: Object.keys(CAST) });
+  for (const [mesh, agents] of meshesOf(size))
+    write(join(root, `meshes/mesh-configs/${mesh}.json`), { mesh, type: 'persistent', agents });
   for (const [name, { cli }] of Object.entries(CAST))
     write(join(root, 'meshes/agents', name, 'config.json'), { name, options: { cli } });
   return openWorkspace(root, { ...env, TX_API_TOKEN: outer.TX_API_TOKEN });
@@ -57,11 +68,11 @@ function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv): Wo
 
 /** Gives each of the cast its task, and again after a rest whenever it has finished. */
 function direct(workspace: Workspace, snapshot: Snapshot, given: Map<string, string>): void {
-  for (const [name, { task }] of Object.entries(CAST)) {
-    const agent = snapshot.agents.find(({ id }) => id === `${MESH}/${name}`);
-    if (agent?.state !== 'ready' || agent.queued > 0 || given.get(name) === agent.since) continue;
-    if (given.has(name) && Date.now() - Date.parse(agent.since) < REST_MS) continue;
-    given.set(name, agent.since);
+  for (const agent of snapshot.agents) {
+    const task = Object.entries(CAST).find(([name]) => name === agent.name)?.[1].task;
+    if (task === undefined || agent.state !== 'ready' || agent.queued > 0 || given.get(agent.id) === agent.since) continue;
+    if (given.has(agent.id) && Date.now() - Date.parse(agent.since) < REST_MS) continue;
+    given.set(agent.id, agent.since);
     writeMessage(workspace, { to: agent.id, from: PERSON, type: 'task', status: 'start' }, task, { byPerson: true });
   }
 }
@@ -81,10 +92,12 @@ export async function startDemo(
   script: string,
   outer: NodeJS.ProcessEnv,
   onSnapshot: (snapshot: Snapshot) => void,
+  size = 3,
 ): Promise<Demo> {
+  if (process.platform === 'win32') throw onWindows();
   if (!findProgram('tmux', outer.PATH)) throw tmuxMissing();
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-demo-')));
-  const workspace = makeWorld(folder, script, outer);
+  const workspace = makeWorld(folder, script, outer, size);
   const [env, socket] = [inheritable(workspace.env), tmuxSocket(workspace.env)];
   const tmux = new Tmux(socket, env);
   let latest: Snapshot | undefined;
@@ -127,7 +140,7 @@ export async function startDemo(
       folder,
       workspace.lock,
     ]);
-    await host.client.call('spawn', { mesh: MESH, env, socket });
+    for (const [mesh] of meshesOf(size)) await host.client.call('spawn', { mesh, env, socket });
   } catch (error) {
     await close();
     throw error;

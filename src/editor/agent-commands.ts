@@ -1,7 +1,7 @@
 // Commands that act on agents.
 import * as vscode from 'vscode';
 import { PERSON } from '../core/address.ts';
-import { UserError } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import type { AgentAction, Outcome } from '../core/requests.ts';
 import type { AgentView } from '../core/snapshot.ts';
 import { counted } from '../core/text.ts';
@@ -15,7 +15,7 @@ import { chooseAgents, type Target } from './targets.ts';
 
 const FEEDBACK_MS = 4000;
 
-const lives = ({ state }: AgentView): boolean => state !== 'killed';
+const lives = ({ state, terminal }: AgentView): boolean => state !== 'killed' && !terminal;
 
 const ACTIONS: Record<AgentAction, { title: string; fits: (agent: AgentView) => boolean }> = {
   nudge: { title: 'Nudge', fits: lives },
@@ -26,6 +26,16 @@ const ACTIONS: Record<AgentAction, { title: string; fits: (agent: AgentView) => 
   resume: { title: 'Resume', fits: ({ state }) => state === 'suspended' },
   stop: { title: 'Stop', fits: (agent) => lives(agent) || agent.currentTask !== null },
 };
+
+export function refuseOutside(agents: readonly AgentView[]): void {
+  const outside = agents.find(({ terminal }) => terminal);
+  if (outside)
+    throw new UserError(
+      'refused',
+      `${outside.id} is only watched, as it is not in tmux.`,
+      'Click its row to go to its terminal.',
+    );
+}
 
 export function report(outcomes: readonly Outcome[]): void {
   const failures = outcomes.filter(({ ok }) => !ok).map(({ id, text }) => (text.includes(id) ? text : `${id}: ${text}`));
@@ -45,11 +55,17 @@ function doubtAbout(action: AgentAction, agents: AgentView[], targets: Target[])
 
 export async function act(fleet: Fleet, action: AgentAction, targets: Target[]): Promise<void> {
   const { title, fits } = ACTIONS[action];
-  const agents = await chooseAgents(fleet, targets, title, fits);
+  const travels = action === 'nudge' || action === 'reset';
+  const agents = await chooseAgents(fleet, targets, title, (agent) => fits(agent) && (travels || !agent.host));
   if (agents.length === 0) return;
+  refuseOutside(agents);
   const doubt = doubtAbout(action, agents, targets);
   if (doubt && (await vscode.window.showWarningMessage(forMessage(doubt), { modal: true }, title)) !== title) return;
-  const call = ({ id, source }: From<AgentView>) => source.host.client.call('act', { action, target: id, confirmed: true });
+  // One agent's failure must not hide what became of the others.
+  const call = ({ id, source }: From<AgentView>): Promise<Outcome[]> =>
+    source.host.client
+      .call('act', { action, target: id, confirmed: true })
+      .catch((error: unknown) => [{ id, ok: false, text: messageOf(error) }]);
   const outcomes = (
     await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => Promise.all(agents.map(call)))
   ).flat();
@@ -68,24 +84,33 @@ export async function send({ host }: Source, header: Header, text: string): Prom
 export const askForText = (title: string, prompt: string): Thenable<string | undefined> =>
   vscode.window.showInputBox({ title: forLabel(title), prompt: forLabel(prompt), ignoreFocusOut: true });
 
+/** A selection gets the same task, each agent for itself. With the text given as an argument, only the first gets it. */
 export async function sendTask(fleet: Fleet, targets: Target[], given: unknown): Promise<void> {
-  const [agent] = await chooseAgents(
+  const chosen = await chooseAgents(
     fleet,
     targets.filter((target) => target.agent),
     'Send Task',
     lives,
   );
-  const text = agent && (typeof given === 'string' ? given : await askForText(`Task for ${agent.id}`, 'What should it do?'));
-  if (!agent || !text?.trim()) return;
-  const id = await send(agent.source, { to: agent.id, type: 'task', status: 'start' }, text);
-  report([{ id: agent.id, ok: true, text: `Task ${id} is on its way.` }]);
+  const agents = typeof given === 'string' ? chosen.slice(0, 1) : chosen;
+  if (agents.length === 0) return;
+  refuseOutside(agents);
+  const whom = agents.length === 1 ? agents[0]?.id : `each of ${agents.length} agents`;
+  const text = typeof given === 'string' ? given : await askForText(`Task for ${whom}`, 'What should it do?');
+  if (!text?.trim()) return;
+  const sendTo = async ({ id, source }: From<AgentView>): Promise<Outcome> => {
+    return { id, ok: true, text: `Task ${await send(source, { to: id, type: 'task', status: 'start' }, text)} is on its way.` };
+  };
+  report(await Promise.all(agents.map(sendTo)));
 }
 
 const terminals = new WeakMap<vscode.Terminal, string>();
 
 export async function openTerminal(fleet: Fleet, targets: Target[]): Promise<void> {
-  const [agent] = await chooseAgents(fleet, targets, 'Open Terminal', ({ hasPane }) => hasPane);
+  const [agent] = await chooseAgents(fleet, targets, 'Open Terminal', ({ hasPane, terminal }) => hasPane || Boolean(terminal));
   if (!agent) return;
+  for (const own of agent.terminal ? vscode.window.terminals : [])
+    if ((await own.processId) === agent.terminal) return own.show();
   const shellPath = findProgram('tmux', process.env.PATH);
   if (!shellPath) throw tmuxMissing();
   if (agent.host) throw new UserError('refused', `${agent.id} is on another machine.`, `Open it on ${agent.host}.`);

@@ -1,19 +1,15 @@
-// What a click on the status bar shows: who needs attention, and what can be done about each.
+// Who needs a person, and what can be done about each: from the status bar, the Needs You view, or a key.
 import * as vscode from 'vscode';
-import { needsAttention } from '../core/snapshot.ts';
-import type { Fleet } from './fleet.ts';
+import { byWait, cannotPass, type Need, needsOf } from '../core/needs.ts';
+import type { Fleet, From } from './fleet.ts';
+import { NEED_ICONS } from './need-rows.ts';
 import { forLabel } from './safe-text.ts';
-import { agentItem, type Target, targetFor } from './targets.ts';
+import { sourceOf, type Target } from './targets.ts';
 
 interface Choice extends vscode.QuickInputButton {
   tooltip: string;
   command: string;
   icon: string;
-}
-
-interface Item extends vscode.QuickPickItem {
-  buttons: Choice[];
-  target: Target;
 }
 
 const choice = (tooltip: string, command: string, icon: string): Choice => ({
@@ -23,35 +19,56 @@ const choice = (tooltip: string, command: string, icon: string): Choice => ({
   iconPath: new vscode.ThemeIcon(icon),
 });
 
-function itemsOf(fleet: Fleet): Item[] {
+function choicesFor({ kind, agent, notice }: Need): Choice[] {
   const open = choice('Open Terminal', 'openTerminal', 'terminal');
-  const rescue = [choice('Nudge', 'nudge', 'bell'), choice('Reset', 'reset', 'debug-restart'), open];
-  const agents = fleet
-    .agents()
-    .filter(needsAttention)
-    .sort((a, b) => a.since.localeCompare(b.since))
-    .map((agent) => ({ ...agentItem(agent), buttons: agent.state === 'blocked' ? [open] : rescue, target: targetFor(agent) }));
-  const others = fleet.notices().flatMap(({ kind, text, agent, message, coordinator, source }) => {
-    const read = choice('Open Message', 'openMessage', 'go-to-file');
-    const buttons = {
-      question: [choice('Answer', 'answer', 'reply'), read],
-      'dead-letter': [choice('Retry', 'retryMessage', 'refresh'), choice('Discard', 'discardMessage', 'close'), read],
-      held: agent === undefined ? [read] : [open],
-      stuck:
-        coordinator === undefined
-          ? [open]
-          : [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')],
-    }[kind as string];
-    return buttons
-      ? [{ label: forLabel(text), buttons, target: { root: source.host.workspace.root, agent, message, coordinator } }]
-      : [];
-  });
-  return [...agents, ...others];
+  const read = choice('Open Message', 'openMessage', 'go-to-file');
+  const rescue = [choice('Nudge', 'nudge', 'bell'), choice('Reset', 'reset', 'debug-restart')];
+  if (agent?.terminal) return [open];
+  if (kind === 'prompt') return [choice('Answer', 'answerPrompt', 'reply'), open];
+  if (kind === 'question') return [choice('Answer', 'answer', 'reply'), read];
+  if (kind === 'dead-letter')
+    return [choice('Retry', 'retryMessage', 'refresh'), choice('Discard', 'discardMessage', 'close'), read];
+  if (notice?.coordinator !== undefined)
+    return [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')];
+  if (notice) return notice.agent === undefined ? [read] : [open];
+  return agent?.host ? rescue : [...rescue, open];
+}
+
+const allNeeds = (fleet: Fleet): From<Need>[] =>
+  fleet.sources
+    .flatMap((source) => (source.snapshot ? needsOf(source.snapshot).map((need) => ({ ...need, source })) : []))
+    .sort(byWait);
+
+function targetOf({ source, agent, notice }: From<Need>): Target {
+  return {
+    root: source.host.workspace.root,
+    agent: agent?.id ?? notice?.agent,
+    message: notice?.message,
+    coordinator: notice?.coordinator,
+  };
+}
+
+/** Goes straight to a question, and otherwise asks what to do. */
+async function deal(need: From<Need>, given?: vscode.QuickInputButton): Promise<void> {
+  const choices = choicesFor(need);
+  const direct = choices.length === 1 || need.kind === 'prompt' || need.kind === 'question' ? choices[0] : undefined;
+  const menu = choices.map((each) => ({ ...each, iconPath: undefined, label: `$(${each.icon}) ${each.tooltip}` }));
+  const chosen =
+    choices.find(({ tooltip }) => tooltip === given?.tooltip) ??
+    direct ??
+    (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
+  if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targetOf(need));
 }
 
 export async function showAttention(fleet: Fleet): Promise<void> {
-  const items = itemsOf(fleet);
+  const items = allNeeds(fleet).map((need) => ({
+    label: `$(${NEED_ICONS[need.kind].icon}) ${forLabel(need.text)}`,
+    description: forLabel(need.about),
+    buttons: choicesFor(need),
+    need,
+  }));
   if (items.length === 0) return vscode.commands.executeCommand('txSquirrel.agents.focus');
+  type Item = (typeof items)[number];
   const picker = Object.assign(vscode.window.createQuickPick<Item>(), {
     items,
     title: 'Needs attention',
@@ -64,12 +81,19 @@ export async function showAttention(fleet: Fleet): Promise<void> {
     picker.show();
   });
   picker.dispose();
-  if (!picked?.item) return;
-  // The same choices by keyboard.
-  const { buttons, target, label } = picked.item;
-  const menu = buttons.map((button) => ({ ...button, iconPath: undefined, label: `$(${button.icon}) ${button.tooltip}` }));
-  const chosen =
-    buttons.find((button) => button === picked.button) ??
-    (await vscode.window.showQuickPick(menu, { title: label.replace(/^\$\(\S+\) /, '') }));
-  if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, target);
+  if (picked?.item) await deal(picked.item.need, picked.button);
+}
+
+let lastOffered: Need | undefined;
+
+/** The row that was clicked, or else the longest wait. Asking again without having dealt with that gives the one after it. */
+export async function attend(fleet: Fleet, [target]: Target[]): Promise<void> {
+  const needs = allNeeds(fleet).filter(cannotPass);
+  const skipped = needs.findIndex(({ key, since }) => key === lastOffered?.key && since === lastOffered.since);
+  const need = target?.need
+    ? needs.find(({ key, source }) => key === target.need && source === sourceOf(fleet, target))
+    : (needs[skipped + 1] ?? needs[0]);
+  if (!target?.need) lastOffered = need;
+  if (need) await deal(need);
+  else vscode.window.setStatusBarMessage(target?.need ? 'That has been dealt with.' : 'Nothing needs you.', 4000);
 }

@@ -1,28 +1,51 @@
 import * as vscode from 'vscode';
-import { messageOf, UserError } from '../core/errors.ts';
+import { messageOf, onWindows, UserError } from '../core/errors.ts';
+import { DEMO_LIMIT } from '../demo/demo.ts';
 import { act, openTerminal, sendTask } from './agent-commands.ts';
-import { showAttention } from './attention.ts';
+import { attend, showAttention } from './attention.ts';
 import { replaceCoordinator, signalComplete } from './coordinator-commands.ts';
+import { Documents } from './documents.ts';
 import type { Fleet } from './fleet.ts';
 import { createMesh, openConfig, spawn } from './mesh-commands.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './message-commands.ts';
-import { Reports } from './reports.ts';
+import { answerPrompt } from './prompt-picker.ts';
+import { checkSetup, explain, peek, showLog, showMessages } from './reports.ts';
 import { forMessage } from './safe-text.ts';
 import { type Target, targetsOf } from './targets.ts';
+import type { TimelinePanel } from './timeline-panel.ts';
+import type { Views } from './views.ts';
 
-type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<void>;
+type Handler = (fleet: Fleet, targets: Target[], extra: unknown, argument: unknown) => Promise<unknown> | void;
 
-/** All that an untrusted window may do. */
-const ONLY_LOOKS = new Set(['showLog', 'explain', 'showAttention', 'openMessage']);
-
-async function startDemo(fleet: Fleet): Promise<void> {
+async function startDemo(fleet: Fleet, _targets: Target[], _extra: unknown, size: unknown): Promise<void> {
+  const agents = typeof size === 'number' && size >= 1 ? Math.min(Math.floor(size), DEMO_LIMIT) : undefined;
   await vscode.commands.executeCommand('txSquirrel.agents.focus');
-  await vscode.window.withProgress({ location: { viewId: 'txSquirrel.agents' } }, () => fleet.startDemo());
+  await vscode.window.withProgress({ location: { viewId: 'txSquirrel.agents' } }, () => fleet.startDemo(agents));
 }
 
-export function registerCommands(fleet: Fleet, output: vscode.LogOutputChannel): vscode.Disposable {
-  const reports = new Reports(fleet);
-  const handlers: Record<string, Handler> = {
+export function registerCommands(
+  fleet: Fleet,
+  views: Views,
+  timeline: TimelinePanel,
+  output: vscode.LogOutputChannel,
+): vscode.Disposable {
+  const documents = new Documents();
+  /** All that an untrusted window may do. */
+  const looks: Record<string, Handler> = {
+    showLog: (_, targets) => showLog(fleet, documents, targets),
+    explain: (_, targets) => explain(fleet, documents, targets),
+    peek: (_, targets) => peek(fleet, documents, targets),
+    showTimeline: () => timeline.show(),
+    filter: () => views.chooseFilter(),
+    clearFilter: () => views.arrange({ states: [] }),
+    sortByAttention: () => views.arrange({ byAttention: true }),
+    sortByName: () => views.arrange({ byAttention: false }),
+    showAttention,
+    attend,
+    showMessages,
+    openMessage,
+  };
+  const acts: Record<string, Handler> = {
     nudge: (_, targets) => act(fleet, 'nudge', targets),
     reset: (_, targets) => act(fleet, 'reset', targets),
     markDone: (_, targets) => act(fleet, 'done', targets),
@@ -30,20 +53,18 @@ export function registerCommands(fleet: Fleet, output: vscode.LogOutputChannel):
     suspend: (_, targets) => act(fleet, 'suspend', targets),
     resume: (_, targets) => act(fleet, 'resume', targets),
     stop: (_, targets) => act(fleet, 'stop', targets),
-    showLog: (_, targets) => reports.showLog(targets),
-    explain: (_, targets) => reports.explain(targets),
+    checkSetup: (_, targets) => checkSetup(fleet, documents, targets),
     stopDemo: () => fleet.stopDemo(),
     spawn,
     sendTask,
     openTerminal,
     openConfig,
     createMesh,
-    showAttention,
     startDemo,
     answer,
+    answerPrompt,
     retryMessage,
     discardMessage,
-    openMessage,
     signalComplete,
     replaceCoordinator,
   };
@@ -51,18 +72,20 @@ export function registerCommands(fleet: Fleet, output: vscode.LogOutputChannel):
   const register = ([name, handler]: [string, Handler]): vscode.Disposable =>
     vscode.commands.registerCommand(`txSquirrel.${name}`, async (argument: unknown, extra: unknown) => {
       try {
-        if (!vscode.workspace.isTrusted && !ONLY_LOOKS.has(name)) {
+        if (process.platform === 'win32') throw onWindows();
+        if (!vscode.workspace.isTrusted && name in acts)
           throw new UserError(
             'refused',
             'In an untrusted workspace TX Squirrel types and starts nothing.',
             'Trust the folder first.',
           );
-        }
-        await handler(fleet, targetsOf(fleet, argument), extra);
+        // From a row that is one of several selected, the editor passes them all as the second argument.
+        const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
+        await handler(fleet, targetsOf(fleet, selection), extra, argument);
       } catch (error) {
         if (!(error instanceof UserError)) output.error(error instanceof Error ? error : messageOf(error));
         void vscode.window.showErrorMessage(forMessage(messageOf(error)));
       }
     });
-  return vscode.Disposable.from(reports, ...Object.entries(handlers).map(register));
+  return vscode.Disposable.from(documents, ...Object.entries({ ...looks, ...acts }).map(register));
 }

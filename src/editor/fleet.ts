@@ -6,11 +6,14 @@ import { type Demo, startDemo } from '../demo/demo.ts';
 import { startBackgroundOwner } from '../host/background.ts';
 import { Host } from '../host/host.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
-import { attempt } from '../system/files.ts';
+import type { OutsideSighting } from '../supervisor/outside.ts';
+import { attempt, isInside } from '../system/files.ts';
 
 export interface Source {
   host: Host;
+  /** The owner's snapshot, with the agents in this window's own terminals. */
   snapshot?: Snapshot;
+  owners?: Snapshot;
   failure?: string;
 }
 
@@ -23,6 +26,7 @@ export class Fleet {
   readonly onDidChange = this.#changed.event;
   #demo: Promise<{ demo: Demo; source: Source }> | undefined;
   #demoSource: Source | undefined;
+  #outside: Pick<OutsideSighting, 'agents' | 'notices'> = { agents: [], notices: [] };
 
   constructor(
     private readonly script: string,
@@ -65,14 +69,20 @@ export class Fleet {
     await Promise.all(gone.map((source) => this.#leave(source)));
   }
 
-  async startDemo(): Promise<void> {
+  showOutside({ agents, notices }: OutsideSighting): void {
+    if (JSON.stringify({ agents, notices }) === JSON.stringify(this.#outside)) return;
+    this.#outside = { agents, notices };
+    for (const source of this.workspaces) this.#update(source, source.owners);
+  }
+
+  async startDemo(size?: number): Promise<void> {
     if (this.#demo) throw new UserError('refused', 'The demo is already running.', 'End it with "TX: Stop Demo".');
     let latest: Snapshot | undefined;
     const show = (snapshot: Snapshot): void => {
       latest = snapshot;
       if (this.#demoSource) this.#update(this.#demoSource, snapshot);
     };
-    this.#demo = startDemo(this.script, process.env, show).then((demo) => ({
+    this.#demo = startDemo(this.script, process.env, show, size).then((demo) => ({
       demo,
       source: { host: demo.host, snapshot: latest },
     }));
@@ -114,7 +124,16 @@ export class Fleet {
   }
 
   #update(source: Source, snapshot: Snapshot | undefined): void {
-    source.snapshot = snapshot;
+    const homeOf = (cwd: string): Source | undefined =>
+      this.workspaces.find(({ host }) => isInside(host.workspace.root, cwd)) ?? this.workspaces[0];
+    const agents = this.#outside.agents.filter(({ cwd }) => homeOf(cwd) === source);
+    const notices = this.#outside.notices.filter((notice) => agents.some(({ id }) => id === notice.agent));
+    source.owners = snapshot;
+    source.snapshot = snapshot && {
+      ...snapshot,
+      agents: [...snapshot.agents, ...agents],
+      notices: [...snapshot.notices, ...notices],
+    };
     if (snapshot) source.failure = undefined;
     this.#changed.fire();
   }

@@ -62,7 +62,7 @@ async function askWhat(
 }
 
 /** An editor that was started from a desktop often lacks the PATH on which its user runs agents. Their tmux server has it. */
-async function withTmuxPath(workspace: Workspace): Promise<Workspace> {
+export async function withTmuxPath(workspace: Workspace): Promise<Workspace> {
   const { env } = workspace;
   const answer = await new Tmux(tmuxSocket(env), env).run(['show-environment', '-g', 'PATH']).catch(() => '');
   const folders = [env.PATH, /^PATH=(.*)/.exec(answer)?.[1]].flatMap((path) => path?.split(delimiter) ?? []);
@@ -76,9 +76,9 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   const workspace = await withTmuxPath(source.host.workspace);
   const [target] = targets;
   // On a dead agent's row it starts that agent again; on any other row, another in the same mesh.
-  const row = source.snapshot?.agents.find(({ id, mesh, spawned }) => spawned && (id === target?.agent || mesh === target?.mesh));
+  const row = source.snapshot?.agents.find(({ id, spawned }) => spawned && id === target?.agent);
   const what =
-    row && row.id === target?.agent && row.pid === null
+    row && target?.mesh === undefined && row.pid === null
       ? { mesh: row.mesh, agent: row.name }
       : await askWhat(workspace, row?.mesh);
   if (!what) return;

@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../core/errors.ts';
+import type { MessageView } from '../core/snapshot.ts';
 import { askForText, send } from './agent-commands.ts';
-import type { Fleet } from './fleet.ts';
+import type { Fleet, From } from './fleet.ts';
 import { forMessage } from './safe-text.ts';
 import { chooseMessage, type Target } from './targets.ts';
 
@@ -31,7 +32,10 @@ export async function discardMessage(fleet: Fleet, targets: Target[]): Promise<v
 
 export async function openMessage(fleet: Fleet, targets: Target[]): Promise<void> {
   const message = await chooseMessage(fleet, targets, 'Open Message', () => true);
-  if (message?.file)
-    await vscode.window.showTextDocument(vscode.Uri.file(join(message.source.host.workspace.messages, message.file)));
-  else if (message) void vscode.window.showInformationMessage(forMessage(message.headline));
+  if (message) await showMessage(message);
+}
+
+export async function showMessage({ file, headline, source }: From<MessageView>): Promise<void> {
+  if (file) await vscode.window.showTextDocument(vscode.Uri.file(join(source.host.workspace.messages, file)));
+  else void vscode.window.showInformationMessage(forMessage(headline));
 }

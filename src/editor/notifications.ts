@@ -20,7 +20,10 @@ const LEVELS: Record<string, (notice: Notice) => boolean> = {
 
 type Buttons = Record<string, string>;
 
-function buttonsFor({ kind, agent, coordinator }: Notice): Buttons {
+function buttonsFor({ kind, agent, coordinator, source }: From<Notice>): Buttons {
+  const about = source.snapshot?.agents.find(({ id }) => id === agent);
+  if (about?.terminal) return { Open: 'openTerminal' };
+  if (kind === 'blocked' && about?.prompt !== undefined) return { Answer: 'answerPrompt', Open: 'openTerminal' };
   if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };
   if (kind === 'distracted' || kind === 'error') return { Nudge: 'nudge', Reset: 'reset', Open: 'openTerminal' };
   if (kind === 'question') return { Answer: 'answer', Open: 'openMessage' };

@@ -1,57 +1,104 @@
-// Read-only documents: the supervisor's log, and the facts behind a state. Plain text, so nothing in them can act.
+// Commands that only show something: the log, the facts behind a state, an agent's screen and messages, and the set-up.
 import * as vscode from 'vscode';
 import { fileStem } from '../core/agent.ts';
+import { UserError } from '../core/errors.ts';
 import { explanationText } from '../core/explain.ts';
+import type { AgentView } from '../core/snapshot.ts';
+import { rowWords } from '../core/summary.ts';
+import { oneLine } from '../core/text.ts';
+import { checkSetup as runChecks, checksText } from '../host/doctor.ts';
 import { logLine, LogReader } from '../storage/log.ts';
-import type { Fleet } from './fleet.ts';
+import { digest, openWorkspace } from '../storage/workspace.ts';
+import { refuseOutside } from './agent-commands.ts';
+import type { Documents } from './documents.ts';
+import type { Fleet, From } from './fleet.ts';
+import { withTmuxPath } from './mesh-commands.ts';
+import { showMessage } from './message-commands.ts';
+import { forLabel } from './safe-text.ts';
 import { chooseAgents, chooseWorkspace, type Target } from './targets.ts';
 
-const SCHEME = 'tx-squirrel';
 const LOG_LINES = 2000;
 
-export class Reports implements vscode.Disposable {
-  readonly #texts = new Map<string, string>();
-  readonly #changed = new vscode.EventEmitter<vscode.Uri>();
-  readonly #registration = vscode.Disposable.from(
-    this.#changed,
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === SCHEME && this.#texts.delete(uri.path)),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      onDidChange: this.#changed.event,
-      provideTextDocumentContent: (uri) => this.#texts.get(uri.path) ?? 'Run the command again to see this.',
-    }),
+async function chooseOwn(fleet: Fleet, targets: Target[], title: string): Promise<From<AgentView> | undefined> {
+  const agents = (await chooseAgents(fleet, targets, title, ({ host, terminal }) => !host && !terminal)).slice(0, 1);
+  refuseOutside(agents);
+  return agents[0];
+}
+
+/** From the file, not this window's own output, since another process may be the one that supervises. */
+export async function showLog(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
+  const source = await chooseWorkspace(fleet, targets);
+  if (!source) return;
+  const subject = targets[0]?.mesh ?? targets[0]?.agent;
+  const entries = (await new LogReader(source.host.workspace).read()).filter(({ message }) => message.includes(subject ?? ''));
+  await documents.show(
+    `${subject ? fileStem(subject) : 'supervisor'}.log`,
+    entries.slice(-LOG_LINES).map(logLine).join('\n') || 'Nothing has been logged yet.',
   );
+}
 
-  constructor(private readonly fleet: Fleet) {}
-
-  dispose(): void {
-    this.#registration.dispose();
-  }
-
-  /** From the file, not this window's own output, since another process may be the one that supervises. */
-  async showLog(targets: Target[]): Promise<void> {
-    const source = await chooseWorkspace(this.fleet, targets);
-    if (!source) return;
-    const subject = targets[0]?.agent ?? targets[0]?.mesh;
-    const entries = (await new LogReader(source.host.workspace).read()).filter(({ message }) => message.includes(subject ?? ''));
-    await this.#open(
-      `${subject ? fileStem(subject) : 'supervisor'}.log`,
-      entries.slice(-LOG_LINES).map(logLine).join('\n') || 'Nothing has been logged yet.',
+export async function explain(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
+  const agent = await chooseOwn(fleet, targets, 'Explain State');
+  if (agent)
+    await documents.show(
+      `${fileStem(agent.id)}.txt`,
+      explanationText(await agent.source.host.client.call('explain', { target: agent.id })),
     );
-  }
+}
 
-  async explain(targets: Target[]): Promise<void> {
-    const [agent] = await chooseAgents(this.fleet, targets, 'Explain State');
-    if (agent)
-      await this.#open(
-        `${fileStem(agent.id)}.txt`,
-        explanationText(await agent.source.host.client.call('explain', { target: agent.id })),
-      );
-  }
+export async function peek(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
+  const chosen = await chooseOwn(fleet, targets, 'Peek');
+  if (!chosen) return;
+  const { id, source } = chosen;
+  const read = async (): Promise<string> => {
+    const { screen, answer } = await source.host.client.call('peek', { target: id });
+    const agent = source.snapshot?.agents.find((each) => each.id === id) ?? chosen;
+    // Both CLIs keep their composer at the foot of a tall screen, far below what they last said.
+    const shown = screen
+      .join('\n')
+      .replace(/\n{3,}/g, '\n\n')
+      .replace(/^\n+/, '')
+      .trimEnd();
+    return [
+      `${oneLine(id)} · ${rowWords(agent)}`,
+      '═══ Last answer',
+      answer ?? 'None is known.',
+      '═══ Screen',
+      shown || 'It has none.',
+    ].join('\n\n');
+  };
+  // Two workspaces can have agents with the same id.
+  await documents.show(`${digest(source.host.workspace.root, 6)}/${fileStem(id)}.screen`, await read(), read);
+}
 
-  async #open(name: string, text: string): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
-    this.#texts.set(uri.path, text);
-    this.#changed.fire(uri);
-    await vscode.window.showTextDocument(uri);
-  }
+export async function showMessages(fleet: Fleet, targets: Target[]): Promise<void> {
+  const agent = await chooseOwn(fleet, targets, 'Show Messages');
+  if (!agent) return;
+  const items = (await agent.source.host.client.call('mail', { target: agent.id })).toReversed().map((message) => ({
+    label: `$(${message.from === agent.id ? 'arrow-up' : 'arrow-down'}) ${forLabel(message.headline)}`,
+    description: forLabel(
+      `${message.type} · ${message.from} → ${message.to} · ${message.delivery} · ${new Date(message.at).toLocaleTimeString()}`,
+    ),
+    message,
+  }));
+  if (items.length === 0) throw new UserError('not-found', `${agent.id} has sent and received nothing lately.`);
+  const picked = await vscode.window.showQuickPick(items, {
+    title: forLabel(`Messages of ${agent.id}`),
+    matchOnDescription: true,
+  });
+  if (picked) await showMessage({ ...picked.message, source: agent.source });
+}
+
+export async function checkSetup(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
+  // With no folder open there is still tmux, the CLIs and the user's own config to check.
+  const workspace =
+    fleet.workspaces.length > 0
+      ? (await chooseWorkspace(fleet, targets))?.host.workspace
+      : openWorkspace(process.env.HOME ?? '/', process.env);
+  if (!workspace) return;
+  const progress = { location: vscode.ProgressLocation.Notification, title: 'Checking the set-up' };
+  await documents.show(
+    'setup.txt',
+    checksText(await vscode.window.withProgress(progress, async () => runChecks(await withTmuxPath(workspace)))),
+  );
 }

@@ -1,8 +1,9 @@
 // What the tree shows, as plain data that can be compared with what it showed before.
 import { basename } from 'node:path';
 import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../core/coordination-words.ts';
+import { urgencyOf } from '../core/needs.ts';
 import { holdWords } from '../core/outbox.ts';
-import type { AgentView, CoordinatorView, MessageView, Snapshot } from '../core/snapshot.ts';
+import { type AgentView, type CoordinatorView, type MessageView, needsAttention, type Snapshot } from '../core/snapshot.ts';
 import type { State } from '../core/states.ts';
 import { rowWords } from '../core/summary.ts';
 import { counted, oneLine } from '../core/text.ts';
@@ -19,6 +20,10 @@ export interface Row {
   coordinator?: CoordinatorView;
   mesh?: string;
   children?: Row[];
+  /** Its key in the list of needs. */
+  need?: string;
+  /** The command that a click runs. */
+  click?: string;
 }
 
 /** Our own, because the theme's `charts.orange` is translucent and makes a row hard to read. */
@@ -62,18 +67,38 @@ function coordinatorParts(root: string, coordinator: CoordinatorView) {
   };
 }
 
+/** What the menus' conditions see of an agent. */
+export function contextOf({ host, terminal, state, reason, currentTask, hasPane }: AgentView): string {
+  if (host || terminal) return `${host ? 'remote' : 'terminal'} ${state}`;
+  const asks = reason === 'permission' || reason === 'question';
+  return `agent ${state}${currentTask ? ' task' : ''}${hasPane ? ' pane' : ''}${asks ? ' prompt' : ''}`;
+}
+
+/** Which agents are shown, and in what order. */
+export interface Arrangement {
+  /** All of them, if it is empty. */
+  states: readonly State[];
+  byAttention: boolean;
+}
+
+const mostUrgentFirst = (a: AgentView, b: AgentView): number =>
+  urgencyOf(a) - urgencyOf(b) || (needsAttention(a) ? a.since.localeCompare(b.since) : 0);
+
 function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView | undefined): Row {
   const parts = coordinator && coordinatorParts(root, coordinator);
-  const { host, state, reason, stale } = agent;
-  const context = host
-    ? `remote ${state}`
-    : `agent ${state}${agent.currentTask ? ' task' : ''}${agent.hasPane ? ' pane' : ''}${parts?.context ?? ''}`;
+  const { state, reason, stale, terminal } = agent;
+  const context = contextOf(agent) + (parts?.context ?? '');
   // "Waiting for a signal" would only say again what the coordinator's own words say better.
   const words =
     parts && reason === 'signal'
       ? [`blocked: ${parts.words}`, agent.taskHeadline]
       : [rowWords(agent), parts && `coordinator: ${parts.words}`];
-  const icon = { ...STATE_ICONS[state], ...(stale && { colour: 'disabledForeground' }) };
+  if (terminal && stale) words.splice(0, 2, 'state unknown: its terminal cannot be read');
+  const icon = {
+    ...STATE_ICONS[state],
+    ...(terminal && stale && { icon: 'question' }),
+    ...(stale && { colour: 'disabledForeground' }),
+  };
   const look = { label: oneLine(agent.name), description: oneLine(words.filter(Boolean).join(' · '), 400), ...icon, context };
   return {
     key: `${root} agent ${agent.id}${parts?.suffix ?? ''}`,
@@ -81,6 +106,7 @@ function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView |
     look,
     squirrels: Number(state === 'distracted' && !stale),
     agent,
+    click: terminal ? 'openTerminal' : undefined,
     ...parts?.fields,
   };
 }
@@ -102,7 +128,7 @@ function meshRow({ root, agents, demo, coordination }: Snapshot, mesh: string, w
     ),
   );
   const review = coordination?.reviews.find((each) => each.mesh === mesh);
-  const { host, stale } = members[0] ?? {};
+  const { host, stale, terminal } = members[0] ?? {};
   const words = [
     host && `on ${host}${stale ? ', stale' : ''}`,
     where,
@@ -112,8 +138,8 @@ function meshRow({ root, agents, demo, coordination }: Snapshot, mesh: string, w
   const look = {
     label: oneLine(host ? mesh.slice(host.length + 1) : mesh),
     description: words.filter(Boolean).join(' · '),
-    icon: host ? 'remote' : demo ? 'beaker' : 'package',
-    context: host ? 'elsewhere' : demo ? 'mesh demo' : 'mesh',
+    icon: host ? 'remote' : terminal ? 'terminal' : demo ? 'beaker' : 'package',
+    context: host || terminal ? 'elsewhere' : demo ? 'mesh demo' : 'mesh',
   };
   return {
     key: `${root} mesh ${mesh}`,
@@ -147,12 +173,18 @@ function messageRow(root: string, message: MessageView, isQuestion: boolean): Ro
 }
 
 /** `several`: the window has more than one workspace, so each mesh says whose it is. */
-export function rowsOf(snapshot: Snapshot, several: boolean): Row[] {
+export function rowsOf(
+  snapshot: Snapshot,
+  several: boolean,
+  { states, byAttention }: Arrangement = { states: [], byAttention: false },
+): Row[] {
   const { root, agents, messages, notices, demo, coordination } = snapshot;
   const where = demo ? 'demo, simulated' : several ? basename(root) : undefined;
-  const meshes = [...new Set(agents.map((agent) => agent.mesh))]
-    .sort((a, b) => Number(a.includes(':')) - Number(b.includes(':')) || a.localeCompare(b))
-    .map((mesh) => meshRow(snapshot, mesh, where));
+  const shown = agents.filter(({ state }) => states.length === 0 || states.includes(state));
+  const byMesh = (a: AgentView, b: AgentView): number =>
+    Number(a.host !== undefined) - Number(b.host !== undefined) || a.mesh.localeCompare(b.mesh, undefined, { numeric: true });
+  const arranged = { ...snapshot, agents: shown.sort((a, b) => (byAttention && mostUrgentFirst(a, b)) || byMesh(a, b)) };
+  const meshes = [...new Set(shown.map((agent) => agent.mesh))].map((mesh) => meshRow(arranged, mesh, where));
   const group = (label: string, icon: string, children: Row[]): Row[] => {
     const look = { label, description: where ?? '', icon, context: 'group' };
     return children.length > 0 ? [{ key: `${root} ${label}`, root, look, squirrels: 0, children }] : [];

@@ -7,4 +7,7 @@ const ZERO_WIDTH_SPACE = '\u200b';
 export const forMessage = (text: string): string => oneLine(text, 1000).replaceAll('](', `]${ZERO_WIDTH_SPACE}(`);
 
 /** For quick picks and the status bar, where `$(name)` is an icon. */
-export const forLabel = (text: string): string => forMessage(text).replaceAll('$(', `$${ZERO_WIDTH_SPACE}(`);
+export const forLabel = (text: string): string => harmless(forMessage(text));
+
+/** The same for one line whose spaces matter. */
+export const harmless = (line: string): string => line.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);

@@ -39,6 +39,7 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     );
     setContext('demo', fleet.demoRunning);
   };
+  setContext('windows', process.platform === 'win32');
   update();
   return vscode.Disposable.from(item, fleet.onDidChange(update));
 }

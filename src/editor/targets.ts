@@ -16,6 +16,7 @@ export interface Target {
   mesh?: string;
   message?: string;
   coordinator?: string;
+  need?: string;
   /** What was true when a notification was shown, as its button can be clicked much later. */
   about?: { task: string | null };
 }
@@ -24,8 +25,10 @@ export interface Target {
 export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   if (Array.isArray(argument)) return argument.flatMap((each) => targetsOf(fleet, each));
   if (argument instanceof Node) {
-    const { root, agent, mesh, message, coordinator } = argument.row;
-    return [{ root, agent: agent?.id, mesh, message: message?.id, coordinator: coordinator?.id }];
+    const { root, agent, mesh, message, coordinator, need, children } = argument.row;
+    // A mesh stands for the agents that show under it, which a filter may have made fewer than all.
+    if (mesh !== undefined) return children?.map((child) => ({ root, mesh, agent: child.agent?.id })) ?? [];
+    return [{ root, agent: agent?.id, message: message?.id, coordinator: coordinator?.id, need }];
   }
   if (typeof argument === 'string') return resolveAll(fleet.agents(), argument).map(targetFor);
   return typeof argument === 'object' && argument !== null && 'root' in argument ? [argument as Target] : [];
@@ -54,11 +57,14 @@ export async function chooseAgents(
   if (named.length > 0) {
     const found = all.filter((agent) =>
       named.some(
-        (target) => sourceOf(fleet, target) === agent.source && (target.agent === agent.id || target.mesh === agent.mesh),
+        (target) =>
+          sourceOf(fleet, target) === agent.source &&
+          (target.agent === undefined ? target.mesh === agent.mesh : target.agent === agent.id),
       ),
     );
     if (found.length === 0) throw new UserError('not-found', 'That agent is gone.');
-    return found;
+    // Of several, those that it does not apply to are left out. A single one is told why not.
+    return found.length > 1 && found.some(fits) ? found.filter(fits) : found;
   }
   const candidates = all.filter(fits);
   if (candidates.length === 0) {

@@ -1,11 +1,9 @@
 import * as vscode from 'vscode';
 import { detailRows } from '../core/summary.ts';
-import { counted, oneLine } from '../core/text.ts';
+import { oneLine } from '../core/text.ts';
 import { stateWords } from '../core/words.ts';
 import { digest } from '../storage/workspace.ts';
-import type { Fleet } from './fleet.ts';
-import { badgeFor, type Row, rowsOf, SQUIRREL_COLOUR } from './rows.ts';
-import { forMessage } from './safe-text.ts';
+import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';
 
 /** The editor restarts its own 200 ms wait with each event, so a faster stream would never be drawn. */
 const REDRAW_GAP_MS = 300;
@@ -43,12 +41,20 @@ function tooltipOf({ agent, look, coordinator }: Row): vscode.MarkdownString {
   return tooltip;
 }
 
-export class AgentTree implements vscode.TreeDataProvider<Node>, vscode.FileDecorationProvider, vscode.Disposable {
+/** What a view shows just now. */
+export interface Content {
+  rows: Row[];
+  badge?: vscode.ViewBadge;
+  message?: string;
+  description?: string;
+}
+
+export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecorationProvider, vscode.Disposable {
   readonly #rowsChanged = new vscode.EventEmitter<Node[] | undefined>();
   readonly #badgesChanged = new vscode.EventEmitter<vscode.Uri[]>();
   readonly onDidChangeTreeData = this.#rowsChanged.event;
   readonly onDidChangeFileDecorations = this.#badgesChanged.event;
-  readonly #view = vscode.window.createTreeView('txSquirrel.agents', { treeDataProvider: this });
+  readonly #view: vscode.TreeView<Node>;
   readonly #disposables: vscode.Disposable[];
   #roots: Node[] = [];
   /** By the path of their URI. */
@@ -56,23 +62,25 @@ export class AgentTree implements vscode.TreeDataProvider<Node>, vscode.FileDeco
   #timer: NodeJS.Timeout | undefined;
   #drawnAt = 0;
 
-  constructor(private readonly fleet: Fleet) {
-    const schedule = (): void =>
-      void (this.#timer ??= setTimeout(() => this.#update(), Math.max(0, this.#drawnAt + REDRAW_GAP_MS - Date.now())));
-    this.#disposables = [
-      this.#view,
-      this.#rowsChanged,
-      this.#badgesChanged,
-      vscode.window.registerFileDecorationProvider(this),
-      fleet.onDidChange(schedule),
-    ];
+  constructor(
+    id: string,
+    private readonly content: () => Content,
+    options: { canSelectMany?: boolean; showCollapseAll?: boolean } = {},
+  ) {
+    this.#view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
+    this.#disposables = [this.#view, this.#rowsChanged, this.#badgesChanged, vscode.window.registerFileDecorationProvider(this)];
   }
+
+  readonly refresh = (): void => {
+    this.#timer ??= setTimeout(() => this.#update(), Math.max(0, this.#drawnAt + REDRAW_GAP_MS - Date.now()));
+  };
 
   getChildren(node?: Node): Node[] {
     return node ? node.children : this.#roots;
   }
 
-  getTreeItem({ row }: Node): vscode.TreeItem {
+  getTreeItem(node: Node): vscode.TreeItem {
+    const { row } = node;
     const { label, description, icon, colour, context } = row.look;
     const item = new vscode.TreeItem(label, row.children ? vscode.TreeItemCollapsibleState.Expanded : undefined);
     const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
@@ -84,6 +92,7 @@ export class AgentTree implements vscode.TreeDataProvider<Node>, vscode.FileDeco
       contextValue: context,
       resourceUri: uriOf(row),
       accessibilityInformation,
+      command: row.click && { command: `txSquirrel.${row.click}`, title: label, arguments: [node] },
     });
   }
 
@@ -119,23 +128,15 @@ export class AgentTree implements vscode.TreeDataProvider<Node>, vscode.FileDeco
       nodes.set(uri.path, Object.assign(node, { row, children }));
       return node;
     };
-    const several = this.fleet.workspaces.length > 1;
-    const roots = this.fleet.sources.flatMap(({ snapshot }) => (snapshot ? rowsOf(snapshot, several) : [])).map(place);
+    const { rows, badge, message, description } = this.content();
+    const roots = rows.map(place);
     const reshaped = !sameNodes(roots, this.#roots);
     [this.#roots, this.#nodes] = [roots, nodes];
 
     if (reshaped || redraw.length > 0) this.#rowsChanged.fire(reshaped ? undefined : redraw);
     if (rebadge.length > 0) this.#badgesChanged.fire(rebadge);
-    const value = this.fleet
-      .agents()
-      .filter(({ state, stale }) => !stale && (state === 'distracted' || state === 'error')).length;
-    if (value !== (this.#view.badge?.value ?? 0))
-      this.#view.badge = { value, tooltip: value > 0 ? `${counted(value, 'agent')} distracted or in error` : '' };
-    // A message would hide the welcome view, which says the same in more words.
-    const problems = this.fleet
-      .notices()
-      .filter((notice) => notice.kind === 'problem' && notice.source.snapshot?.tmux !== 'missing');
-    const message = problems.length > 0 ? forMessage(problems.map(({ text }) => text).join(' ')) : undefined;
+    if (badge && badge.value !== (this.#view.badge?.value ?? 0)) this.#view.badge = badge;
     if (message !== this.#view.message) this.#view.message = message;
+    if (description !== this.#view.description) this.#view.description = description;
   }
 }

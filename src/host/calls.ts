@@ -11,6 +11,7 @@ import { discard } from '../core/protocol.ts';
 import { messageView, transitionViews } from '../core/snapshot.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
 import { act } from '../supervisor/actions.ts';
+import { answerPrompt, peek } from '../supervisor/prompting.ts';
 import type { Spawning } from '../supervisor/spawning.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
@@ -62,6 +63,23 @@ export function callsFor(
     async history({ target }) {
       const { id, history } = ownAgent(target);
       return { id, transitions: transitionViews(history) };
+    },
+
+    peek: async ({ target }) => peek(supervisor, ownAgent(target)),
+
+    answer: async ({ target, prompt, key }) => ({
+      id: target,
+      ok: true,
+      text: await answerPrompt(supervisor, ownAgent(target), prompt, key),
+    }),
+
+    async mail({ target }) {
+      const { id } = ownAgent(target);
+      return records
+        .deliveries()
+        .filter(({ from, recipient }) => from === id || recipient === id)
+        .slice(-200)
+        .map(messageView);
     },
 
     async intake({ id }) {

@@ -13,12 +13,12 @@ import { Ledger } from '../storage/ledger.ts';
 import { type LogEntry, openLog } from '../storage/log.ts';
 import { shimPath, writeShim } from '../storage/shim.ts';
 import type { Workspace } from '../storage/workspace.ts';
+import { Chronicler } from '../supervisor/chronicler.ts';
 import { Spawning } from '../supervisor/spawning.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
 import { statOf } from '../system/files.ts';
 import { acquire, type Lock } from '../system/lock.ts';
-import { procProcesses } from '../system/processes-proc.ts';
-import { psProcesses } from '../system/processes-ps.ts';
+import { processesFor } from '../system/platform.ts';
 import { callsFor } from './calls.ts';
 import { Clients } from './clients.ts';
 
@@ -50,8 +50,7 @@ function buildSupervisor(workspace: Workspace, { role, script, demo = false, onL
   } catch (error) {
     site.problem('shim', 'host', `The tx command for agents cannot be written: ${messageOf(error)}`);
   }
-  const useProc = workspace.env.TX_PROCESSES !== 'ps' && process.platform === 'linux';
-  return new Supervisor(site, useProc ? procProcesses : psProcesses, { role, demo });
+  return new Supervisor(site, processesFor(workspace.env), { role, demo });
 }
 
 /** Undefined if the workspace has an owner already. */
@@ -75,6 +74,7 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   const { log } = supervisor.site;
   const spawning = new Spawning(supervisor);
   const coordination = new Coordination(supervisor, spawning);
+  supervisor.parts.push(new Chronicler(supervisor), coordination);
   const background = options.role === 'background';
   const clients = new Clients();
   let resigning: Promise<void> | undefined;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { UserError } from '../core/errors.ts';
+import { onWindows, UserError } from '../core/errors.ts';
 import { attempt, lstatOf, makeFolder, readBounded, statOf, writeAtomic } from '../system/files.ts';
 
 export interface Workspace {
@@ -46,6 +46,7 @@ export function nearestRoot(start: string): string | undefined {
 }
 
 export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
+  if (process.platform === 'win32') throw onWindows();
   const start = attempt(() => realpathSync(resolve(cwd, env.TX_ROOT ?? '')));
   if (!start || !statOf(start)?.isDirectory()) {
     const remedy = env.TX_ROOT ? 'Correct TX_ROOT, or unset it.' : 'Change to your project first.';

@@ -165,6 +165,7 @@ async function perform(supervisor: Supervisor, action: AgentAction, found: Agent
     if (!minder) throw notRunning(found);
     const text = await ACTIONS[action]({ site, minder, until, agent: () => site.records.agent(id) ?? found });
     site.log('info', 'state-manager', `${id}: ${action}, by a person`);
+    supervisor.emit('acted', action, id);
     await minder.pass();
     return { id, ok: true, text };
   } catch (error) {

@@ -24,7 +24,7 @@ export interface Surroundings {
   watcher: PathWatcher;
   clock(): Clock;
   lookIn(ms: number): void;
-  changed(): void;
+  observed(facts: Facts): void;
 }
 
 export class Minder {
@@ -43,7 +43,7 @@ export class Minder {
   constructor(
     private readonly around: Surroundings,
     readonly id: string,
-    terminal: Terminal,
+    readonly terminal: Terminal,
   ) {
     this.courier = new Courier(around.site, id, terminal);
   }
@@ -112,7 +112,7 @@ export class Minder {
     const clock = this.around.clock();
     const { agent, effect, wakeAt } = step(this.agent, facts, clock, site.policy);
     site.records.putAgent(agent);
-    this.around.changed();
+    this.around.observed(facts);
     if (effect?.kind === 'restart') return this.#restart(agent, effect);
     if (this.quiet) return;
 

@@ -5,10 +5,12 @@ import { type FSWatcher, watch } from 'chokidar';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { AgentEvent } from '../core/events.ts';
-import { isPending } from '../core/message.ts';
+import type { Facts } from '../core/facts.ts';
+import { type Delivery, isPending } from '../core/message.ts';
 import { noticesOf } from '../core/notices.ts';
 import type { Clock } from '../core/policy.ts';
 import { bindWaiting } from '../core/post.ts';
+import type { AgentAction } from '../core/requests.ts';
 import { agentView, iso, messageView, type Role, type Snapshot } from '../core/snapshot.ts';
 import { Inbox } from '../delivery/inbox.ts';
 import type { Site } from '../meshes/site.ts';
@@ -29,12 +31,20 @@ const LOOK_GAP_MS = 100;
 const SLEPT_MS = 10_000;
 const TIDY_EVERY_MS = 60_000;
 
-type Events = Record<AgentEvent['type'], [AgentEvent]> & { changed: []; looked: [] };
+type Events = Record<AgentEvent['type'], [AgentEvent]> & {
+  changed: [];
+  looked: [];
+  /** These four come in the middle of the supervisor's own work, so a listener may only take note. */
+  agent: [before: Agent | undefined, after: Agent | undefined];
+  delivery: [before: Delivery | undefined, after: Delivery];
+  observed: [id: string, facts: Facts];
+  acted: [action: AgentAction, id: string];
+};
 
 /** Something that runs beside the loop, and shares its snapshot and its life. */
 export interface Part {
-  extend(snapshot: Snapshot): Snapshot;
-  hasWork(): boolean;
+  extend?(snapshot: Snapshot): Snapshot;
+  hasWork?(): boolean;
   stop(): Promise<void>;
 }
 
@@ -74,6 +84,7 @@ export class Supervisor extends EventEmitter<Events> {
       // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
       const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
       if (isNews && after.recipient !== undefined) this.minder(after.recipient)?.wake();
+      this.emit('delivery', before, after);
       this.changed();
     };
   }
@@ -117,7 +128,7 @@ export class Supervisor extends EventEmitter<Events> {
       watcher: this.#watcher,
       clock: () => this.#clock(),
       lookIn: this.lookIn,
-      changed: () => this.changed(),
+      observed: (facts: Facts) => (this.emit('observed', id, facts), this.changed()),
     };
     const minder = new Minder(around, id, new PaneTerminal(site, monitor, this.processes, id));
     this.#minders.set(id, minder);
@@ -165,7 +176,7 @@ export class Supervisor extends EventEmitter<Events> {
       messages: open.filter(({ state }) => state !== 'queued').map(messageView),
       notices: [...noticesOf(records, open, site.meshOf, now), ...site.problems()],
     };
-    return this.parts.reduce((snapshot, part) => part.extend(snapshot), own);
+    return this.parts.reduce((snapshot, part) => part.extend?.(snapshot) ?? snapshot, own);
   }
 
   /** Whether anything would be neglected if nobody supervised. */
@@ -174,7 +185,7 @@ export class Supervisor extends EventEmitter<Events> {
     const busy = (agent: Agent): boolean =>
       Boolean(agent.task ?? agent.intent ?? (agent.launch && !agent.ended)) || records.pendingFor(agent.id).length > 0;
     const mail = this.inbox.waiting || records.pendingFor(undefined).length > 0;
-    return mail || records.agents().some(busy) || this.parts.some((part) => part.hasWork());
+    return mail || records.agents().some(busy) || this.parts.some((part) => part.hasWork?.());
   }
 
   #clock(): Clock {
@@ -229,6 +240,7 @@ export class Supervisor extends EventEmitter<Events> {
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
     this.publisher.note(before, after);
+    this.emit('agent', before, after);
     if (before && !after) {
       void this.#minders.get(before.id)?.close();
       this.#minders.delete(before.id);

@@ -53,6 +53,7 @@ export class PaneTerminal implements Terminal {
       paste: (text, token) => paste(tmux, pane, text, typing.submit, token),
       submit: () => press(tmux, pane, typing.submit),
       interrupt: () => press(tmux, pane, 'Escape'),
+      choose: (digit) => press(tmux, pane, `${digit}`),
     };
   }
 

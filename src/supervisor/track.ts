@@ -5,6 +5,9 @@ import type { Pane } from '../system/panes.ts';
 import type { Process, Processes, ProcessStatus } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 
+/** A status file can tell of a dialog before the screen shows it. */
+const DRAWING_MS = 1000;
+
 /** What is known of one live agent process between looks. */
 export class Track {
   status: ProcessStatus;
@@ -13,6 +16,7 @@ export class Track {
   lookedAt = 0;
   #pausedAt: number | undefined;
   #still = false;
+  #askedAt: number | undefined;
 
   constructor(
     readonly cli: Cli,
@@ -58,11 +62,20 @@ export class Track {
       }
     }
     if (facts.life !== 'paused') this.#pausedAt = undefined;
-    return { ...sighting, facts };
+
+    const asks = facts.waiting === 'permission' || facts.waiting === 'question';
+    this.#askedAt = asks ? (this.#askedAt ?? now) : undefined;
+    if (asks && screen) facts.menu = this.cli.typing?.menu?.(screen);
+    const undrawn = asks && !facts.menu && now - (this.#askedAt ?? 0) < DRAWING_MS;
+    return {
+      ...sighting,
+      facts,
+      lookInMs: undrawn ? Math.min(sighting.lookInMs ?? Infinity, DRAWING_MS / 4) : sighting.lookInMs,
+    };
   }
 
   get #wantsScreen(): boolean {
-    return this.#still || this.observer.wantsScreen(this.pane);
+    return this.#still || this.#askedAt !== undefined || this.observer.wantsScreen(this.pane);
   }
 
   /** A healthy CLI repaints its timer, but not while its transcript or an editor covers it. A running tool is work too. */

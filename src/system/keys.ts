@@ -3,7 +3,7 @@ import { randomHex } from './files.ts';
 import { FINGERPRINT, type Pane } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
-export type Key = 'Enter' | 'Tab' | 'Escape';
+export type Key = 'Enter' | 'Tab' | 'Escape' | `${number}`;
 
 /** Copy mode strips a paste's brackets, a synchronized pane repeats the key next door, and a dead one crashes tmux 3.3a. */
 const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;

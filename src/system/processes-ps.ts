@@ -54,7 +54,11 @@ const list = async (selector: string, values: (string | number)[]): Promise<Retu
 /** macOS, and any system without /proc. */
 export const psProcesses: Processes = {
   async inPanes(panes) {
-    const terminals = panes.map(({ tty }) => tty.replace('/dev/', ''));
+    const unknown = await list(
+      '-p',
+      panes.flatMap(({ pid, tty }) => (tty ? [] : pid)),
+    );
+    const terminals = [...panes, ...unknown].flatMap(({ tty }) => (/^\?*$/.test(tty) ? [] : tty.replace('/dev/', '')));
     const all = await list('-t', terminals);
     return new Map(
       panes.map(({ pid }) => {

@@ -19,7 +19,7 @@ export interface Process extends ProcessStatus {
 
 /** Looks only where it is pointed, never across the machine. A look-up that fails throws, so that it is not taken for a death. */
 export interface Processes {
-  /** The processes on each pane's terminal, parents first, by the pane's pid. Daemons have left that terminal. */
+  /** The processes on each pane's terminal, parents first, by the pane's pid. Daemons have left that terminal. An empty `tty` is looked up. */
   inPanes(panes: readonly { pid: number; tty: string }[]): Promise<Map<number, Process[]>>;
   /** Those that are gone are left out. */
   statuses(pids: readonly number[]): Promise<Map<number, ProcessStatus>>;

@@ -25,6 +25,25 @@ export function drive(window) {
         async () => `the row ${label} to match ${description} in ${JSON.stringify(await window.treeRows())}`,
       ),
 
+    /** Waits for the Needs You view to list exactly these, in order. */
+    needs: (...labels) =>
+      until(
+        async () => (await window.treeRows(1)).map(({ label }) => label).join('\n') === labels.join('\n'),
+        async () => `the needs ${labels.join()} in ${JSON.stringify(await window.treeRows(1))}`,
+      ),
+
+    /** The quick pick's row with this text. */
+    item: (text) => page.locator('.quick-input-list .monaco-list-row').filter({ hasText: text }).first(),
+
+    timeline: page.frameLocator('iframe.webview').frameLocator('#active-frame'),
+
+    async useTheme(name) {
+      await window.runCommand('Preferences: Color Theme');
+      await input.fill(name);
+      await page.locator('.quick-input-list .label-name').getByText(name, { exact: true }).first().click();
+      await input.waitFor({ state: 'hidden' });
+    },
+
     toast: (pattern) =>
       until(
         async () => (await window.notifications()).find(({ message }) => pattern.test(message)),
@@ -58,6 +77,14 @@ export function drive(window) {
     activityBadge: () => page.locator('.activitybar .action-item:has(a[aria-label^="TX Squirrel"]) .badge-content').innerText(),
     confirm: (button) => page.locator('.monaco-dialog-box').getByRole('button', { name: button, exact: true }).click(),
     editorText: (text) => page.locator('.part.editor .view-lines').getByText(text).first().waitFor(),
+    /** The lines that show, in their order on the screen. */
+    documentText: () =>
+      page.locator('.part.editor .view-line').evaluateAll((lines) =>
+        lines
+          .sort((a, b) => a.offsetTop - b.offsetTop)
+          .map(({ textContent }) => textContent.replaceAll('\u00a0', ' '))
+          .join('\n'),
+      ),
     shoot: (name) => window.screenshot(join(ROOT, 'test/results', `${name}.png`), { animations: 'disabled' }),
   };
 }
@@ -75,8 +102,12 @@ export async function openOn(world, { env, ...options } = {}) {
 /** Keeps a screenshot of a failed test, and closes its editor. */
 export function closeEach() {
   afterEach(async function () {
-    if (this.currentTest.state === 'failed')
+    if (this.currentTest.state === 'failed') {
       await this.editor?.shoot(`failed ${this.currentTest.title.slice(0, 40).replaceAll('/', '')}`).catch(() => {});
+      // Toasts have gone by the time that a wait times out.
+      await this.editor?.clickStatusBar('status.notifications').catch(() => {});
+      this.currentTest.err.stack += `\n${await this.editor?.page.locator('.notification-list-item-message').allTextContents()}`;
+    }
     await this.editor?.close();
     this.editor = undefined;
   });

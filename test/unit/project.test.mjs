@@ -5,6 +5,7 @@ import { dirname, join, normalize } from 'node:path';
 const SOURCE = join(import.meta.dirname, '../../src');
 const LAYERS = [
   'core',
+  'webview',
   'system',
   'storage',
   'agents',
@@ -61,6 +62,18 @@ describe('the layout', () => {
       [],
     );
   });
+
+  it('makes no markup in the timeline page', () =>
+    assert.deepEqual(
+      those(({ layer, text }) => layer === 'webview' && /innerHTML|outerHTML|insertAdjacentHTML|document\.write/.test(text)),
+      [],
+    ));
+
+  it('answers a dialog only from the picker, and so never through tx or the port', () =>
+    assert.deepEqual(
+      those(({ text }) => /call\(\s*'answer'/.test(text)),
+      ['editor/prompt-picker.ts'],
+    ));
 
   it('sends keys from one file', () =>
     assert.deepEqual(

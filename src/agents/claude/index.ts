@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type Cli, programOf } from '../cli.ts';
-import { isClaudeRecord, parseClaudeRecord } from './log.ts';
+import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
-import { readComposer } from './screen.ts';
+import { readComposer, readMenu } from './screen.ts';
 
 const NOT_A_SESSION = /^(mcp|config|doctor|update|install|auth|plugins?|setup-token|--version|-v|--help|-h)$/;
 
@@ -33,6 +33,6 @@ export const claude: Cli = {
     briefing,
   ],
 
-  typing: { composer: readComposer, submit: 'Enter', clear: '/clear ' },
-  log: { parser: () => parseClaudeRecord, owns: isClaudeRecord },
+  typing: { composer: readComposer, menu: readMenu, submit: 'Enter', clear: '/clear ' },
+  log: { parser: () => parseClaudeRecord, owns: isClaudeRecord, answerIn: claudeAnswer },
 };

@@ -112,3 +112,8 @@ export const parseClaudeRecord = (record: Json): LogEvent[] =>
 
 export const isClaudeRecord = (record: Json): boolean =>
   'sessionId' in record || ((record.type === 'user' || record.type === 'assistant') && 'message' in record);
+
+export function claudeAnswer(record: Json): string {
+  const { content, model } = object(record.message);
+  return record.type === 'assistant' && record.isSidechain !== true && model !== '<synthetic>' ? textOf(content).trim() : '';
+}

@@ -1,5 +1,6 @@
-import type { Composer, Waiting } from '../../core/facts.ts';
+import type { Composer, Menu, Waiting } from '../../core/facts.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
+import { isAbridged, readChoices, tidy } from '../menu.ts';
 
 const RULE = /^[╭╰]?─{3}/;
 /** Old releases use `>`, and the oldest draw a box around it. */
@@ -31,6 +32,28 @@ export function readDialog(screen: Screen): Waiting | undefined {
   if (/Do you want to (proceed|make|create|allow)/.test(text)) return 'permission';
   if (/to navigate/.test(text) && /Type something/.test(text)) return 'question';
   return /^[│ ]+❯ |(enter|esc) to (confirm|cancel|continue|exit|close|select)/im.test(text) ? 'dialog' : undefined;
+}
+
+/** Undefined unless all of the dialog is on the screen, and one key answers it. */
+export function readMenu({ lines }: Screen): Menu | undefined {
+  // Under an answer to a question is its description. Under any other choice is the rest of it.
+  const found = readChoices(lines, lines.some((line) => line.includes('Type something')) ? ' · ' : ' ');
+  // What an agent wrote is indented, so it cannot pass for the dialog's upper edge.
+  const edge = lines.findLastIndex((line, y) => y < (found?.top ?? 0) && RULE.test(line));
+  if (!found || edge < 0) return undefined;
+  const body = lines.slice(edge + 1, found.top);
+  const choices = found.choices.filter(({ label }) => !label.startsWith('Type something'));
+  // With the cursor in a text field, a digit would be text; in a list of boxes, it would only tick one.
+  if (!choices.some(({ key }) => key === found.selected) || choices.some(({ label }) => /^\[.\] /.test(label))) return undefined;
+  const text = tidy(body.filter((line) => !line.startsWith('╌')));
+  const [from, to] = [body.findIndex((line) => line.startsWith('╌')), body.findLastIndex((line) => line.startsWith('╌'))];
+  const subject =
+    text[0]?.endsWith('command') && to > from
+      ? tidy(body.slice(from + 1, to))
+          .join(' ')
+          .replaceAll('│ ', '')
+      : text.at(-1);
+  return isAbridged([...text, ...lines.slice(found.top)]) ? undefined : { subject: subject ?? '', text, choices };
 }
 
 /** The spinner's glyph and verb vary, and a narrow pane cuts the hint off, so either sign will do. */

@@ -1,7 +1,7 @@
 import { type Cli, programOf } from '../cli.ts';
-import { codexParser, isCodexRecord } from './log.ts';
+import { codexAnswer, codexParser, isCodexRecord } from './log.ts';
 import { CodexObserver } from './observer.ts';
-import { readComposer } from './screen.ts';
+import { readComposer, readMenu } from './screen.ts';
 
 const NOT_A_SESSION =
   /^(e|exec|review|login|logout|mcp|mcp-server|plugin|app-server|exec-server|sandbox|queue|update|doctor|debug|--version|-V|--help|-h)$/;
@@ -41,6 +41,6 @@ export const codex: Cli = {
 
   // Enter would approve a dialog that opened at the last moment; Tab confirms nothing.
   // In a git repository /new asks where to run, and /clear does not.
-  typing: { composer: readComposer, submit: 'Tab', clear: '/clear ' },
-  log: { parser: codexParser, owns: isCodexRecord },
+  typing: { composer: readComposer, menu: readMenu, submit: 'Tab', clear: '/clear ' },
+  log: { parser: codexParser, owns: isCodexRecord, answerIn: codexAnswer },
 };

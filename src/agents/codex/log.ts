@@ -123,3 +123,13 @@ export function codexParser(): Parser {
 
 export const isCodexRecord = (record: Json): boolean =>
   isObject(record.payload) && /^(session_meta|event_msg|response_item|turn_context)$/.test(string(record.type));
+
+export function codexAnswer(record: Json): string {
+  const { type, role, content, message, last_agent_message: last } = object(record.payload);
+  if (type === 'message' && role === 'assistant')
+    return objects(content)
+      .map(({ text }) => string(text))
+      .join('\n')
+      .trim();
+  return string(type === 'agent_message' ? message : last).trim();
+}

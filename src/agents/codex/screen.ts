@@ -1,6 +1,7 @@
-import type { Composer, Waiting } from '../../core/facts.ts';
+import type { Composer, Menu, Waiting } from '../../core/facts.ts';
 import type { TurnEnd } from '../../core/transcript.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
+import { isAbridged, readChoices, tidy } from '../menu.ts';
 
 const PROMPT = /^[›▌]( |$)/;
 /** A line with a running timer, such as `• Reconnecting to server… (1s)`, is no part of the conversation. */
@@ -28,6 +29,21 @@ export function dialogKind(screen: Screen | undefined, title: string): Waiting {
   if (/Sign in with ChatGPT|Finish signing in/.test(text)) return 'login';
   if (/Question \d+\/\d+|to submit answer/.test(text)) return 'question';
   return title.includes('Action Required') || /Would you like to (run|make|grant)/.test(text) ? 'permission' : 'dialog';
+}
+
+/** Undefined unless all of the dialog is on the screen. */
+export function readMenu({ lines }: Screen): Menu | undefined {
+  const found = readChoices(lines);
+  const past = lines.findLastIndex((line, y) => y < (found?.top ?? 0) && /^\S/.test(line));
+  // The first heading, as a command can have a line that looks like one.
+  const heading = lines.findIndex(
+    (line, y) => y > past && /^ {2}(Would you like to |Question \d+\/\d+|Do you want to )/.test(line),
+  );
+  if (!found || heading < 0 || heading >= found.top) return undefined;
+  const text = tidy(lines.slice(heading, found.top));
+  const command = text.findIndex((line) => line.startsWith('$ '));
+  const subject = command < 0 ? text.slice(1).join(' ') : text.slice(command).join(' ').slice(2);
+  return isAbridged(text) ? undefined : { subject, text, choices: found.choices };
 }
 
 export const showsWork = (screen: Screen | undefined): boolean =>

@@ -1,0 +1,84 @@
+// What waits for a person, as one list.
+import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
+import { reasonWords } from './words.ts';
+
+export interface Need {
+  key: string;
+  /** `distracted` and `held` may pass by themselves. The rest will not. */
+  kind: 'prompt' | 'question' | 'error' | 'dead-letter' | 'stuck' | 'distracted' | 'held';
+  since: string;
+  /** The command, the question, or what went wrong. */
+  text: string;
+  about: string;
+  agent?: AgentView;
+  notice?: Notice;
+}
+
+export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && kind !== 'held';
+
+/** The longest wait first. */
+export const byWait = (a: Need, b: Need): number => a.since.localeCompare(b.since);
+
+export function needsOf({ agents, notices, messages, coordination }: Snapshot): Need[] {
+  const ofAgents = agents.filter(needsAttention).map((agent): Need => {
+    const { id, state, reason, since, prompt, detail, doing, taskHeadline } = agent;
+    const why = reason ? reasonWords(reason) : state;
+    const text = state === 'blocked' ? (prompt ?? doing) : (detail ?? taskHeadline);
+    const kind = state === 'distracted' || state === 'error' ? state : 'prompt';
+    return {
+      key: `agent ${id}`,
+      kind,
+      since,
+      agent,
+      ...(kind === 'prompt' && text ? { text, about: `${id} · ${why}` } : { text: `${id}: ${why}`, about: text ?? '' }),
+    };
+  });
+  const others = notices.flatMap((notice): Need[] => {
+    const { kind } = notice;
+    if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];
+    const message = messages.find(({ id }) => id === notice.message);
+    const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;
+    const since = message?.at ?? beatAt ?? agents.find(({ id }) => id === notice.agent)?.since ?? '';
+    const [, asker, question] = (kind === 'question' && /^(.*?) asks: (.*)$/s.exec(notice.text)) || [];
+    return [
+      {
+        key: notice.id,
+        kind,
+        since,
+        text: question ?? notice.text,
+        about: asker === undefined ? '' : `${asker} · waiting for your answer`,
+        notice,
+      },
+    ];
+  });
+  return [...ofAgents, ...others].sort(byWait);
+}
+
+/** Lower for an agent that deserves a look sooner. */
+export function urgencyOf(agent: AgentView): number {
+  if (needsAttention(agent)) return agent.state === 'error' ? 0 : agent.state === 'blocked' ? 1 : 2;
+  return (
+    3 +
+    [
+      'working',
+      'completing',
+      'blocked',
+      'initializing',
+      'spawned',
+      'ready',
+      'suspended',
+      'killed',
+      'error',
+      'distracted',
+    ].indexOf(agent.state)
+  );
+}
+
+/** How long an agent that is ready has just been at work, with any dialogs on the way. Undefined if it has not. */
+export function longTurnOf({ state, since, transitions }: AgentView): number | undefined {
+  const inTurn = ({ to, reason }: TransitionView): boolean =>
+    to === 'working' || to === 'completing' || reason === 'permission' || reason === 'question';
+  const earlier = transitions.slice(0, -1);
+  const first = earlier[earlier.findLastIndex((move) => !inTurn(move)) + 1];
+  return state === 'ready' && first ? Date.parse(since) - Date.parse(first.at) : undefined;
+}

@@ -1,0 +1,91 @@
+// Finds Claude Code and Codex in this window's own terminals.
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import { messageOf } from '../core/errors.ts';
+import { Alarm } from '../supervisor/alarm.ts';
+import { OutsideAgents, type OutsideTerminal } from '../supervisor/outside.ts';
+import { processesFor } from '../system/platform.ts';
+import { VirtualScreen } from '../system/virtual-screen.ts';
+import { PathWatcher } from '../system/watch.ts';
+import type { Fleet } from './fleet.ts';
+
+const AFTER_OUTPUT_MS = 400;
+const GAP_MS = 100;
+
+export class TerminalAgents implements vscode.Disposable {
+  readonly #agents = new OutsideAgents(processesFor(process.env), homedir());
+  readonly #pids = new WeakMap<vscode.Terminal, number>();
+  readonly #screens = new WeakMap<vscode.Terminal, VirtualScreen>();
+  readonly #watcher = new PathWatcher();
+  readonly #alarm = new Alarm(() => void (this.#looking = this.#looking.then(() => this.#look())));
+  readonly #subscription: vscode.Disposable;
+  #looking = Promise.resolve();
+  #disposed = false;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly output: vscode.LogOutputChannel,
+  ) {
+    const { window } = vscode;
+    this.#subscription = vscode.Disposable.from(
+      window.onDidOpenTerminal((terminal) => this.#meet(terminal)),
+      window.onDidCloseTerminal(this.#soon),
+      window.onDidStartTerminalShellExecution(({ terminal, execution }) => {
+        // The output of any other command is none of our business.
+        if (/\b(claude|codex)\b/.test(execution.commandLine.value)) void this.#read(terminal, execution.read());
+      }),
+    );
+    for (const terminal of window.terminals) void this.#meet(terminal);
+  }
+
+  dispose(): void {
+    this.#disposed = true;
+    this.#subscription.dispose();
+    this.#alarm.cancel();
+    this.#watcher.close();
+  }
+
+  readonly #soon = (): void => this.#lookIn(0);
+
+  #lookIn(ms: number): void {
+    if (!this.#disposed) this.#alarm.ringIn(Math.max(ms, GAP_MS));
+  }
+
+  async #meet(terminal: vscode.Terminal): Promise<void> {
+    const pid = await terminal.processId;
+    if (pid !== undefined && pid > 0) this.#pids.set(terminal, pid);
+    this.#soon();
+  }
+
+  async #read(terminal: vscode.Terminal, output: AsyncIterable<string>): Promise<void> {
+    const screen = await VirtualScreen.open();
+    this.#screens.set(terminal, screen);
+    for await (const data of output) {
+      await screen.write(data);
+      this.#lookIn(AFTER_OUTPUT_MS);
+    }
+    if (this.#screens.get(terminal) === screen) this.#screens.delete(terminal);
+    screen.close();
+    this.#soon();
+  }
+
+  async #look(): Promise<void> {
+    const fallback = this.fleet.workspaces[0]?.host.workspace.root;
+    const terminals = vscode.window.terminals.flatMap((terminal): OutsideTerminal[] => {
+      const [pid, cwd] = [this.#pids.get(terminal), terminal.shellIntegration?.cwd?.fsPath ?? fallback];
+      return pid === undefined || cwd === undefined
+        ? []
+        : [{ pid, cwd, name: terminal.name, screen: this.#screens.get(terminal) }];
+    });
+    try {
+      const sighting = await this.#agents.look(terminals);
+      if (this.#disposed) return;
+      this.#watcher.set(this.#soon, sighting.watch);
+      this.fleet.showOutside(sighting);
+      if (terminals.length > 0) this.#lookIn(sighting.lookInMs);
+    } catch (error) {
+      this.output.warn(`A look at the terminals failed: ${messageOf(error)}`);
+      this.#lookIn(10_000);
+    }
+  }
+}

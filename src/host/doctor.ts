@@ -1,0 +1,175 @@
+// Checks what supervision needs, and says how to mend what is missing. It changes nothing.
+import { accessSync, constants } from 'node:fs';
+import { dirname } from 'node:path';
+import { execa } from 'execa';
+import { knownClis } from '../agents/registry.ts';
+import { Client, NoOwner } from '../api/client.ts';
+import { Redis } from '../coordination/redis.ts';
+import { messageOf } from '../core/errors.ts';
+import { counted, oneLine } from '../core/text.ts';
+import { type Config, loadConfig } from '../storage/config.ts';
+import { listMeshes, readMesh } from '../storage/mesh-config.ts';
+import { inheritable, type Workspace } from '../storage/workspace.ts';
+import { attempt, findProgram, statOf } from '../system/files.ts';
+import { tmuxMissing } from '../system/tmux.ts';
+
+export interface Check {
+  name: string;
+  /** Only `fail` keeps something from working. */
+  result: 'ok' | 'note' | 'fail';
+  text: string;
+  fix?: string;
+}
+
+/** The releases that the test suite runs. */
+const TESTED: Record<string, string> = { claude: '2.1.358', codex: '0.177.3' };
+const VERSION_WAIT_MS = 20_000;
+
+function isOlder(version: string, than: string): boolean {
+  return version.localeCompare(than, 'en', { numeric: true }) < 0;
+}
+
+/** Undefined if it does not run, or names no version. */
+async function versionOf(program: string, flag: string, { env }: Workspace): Promise<string | undefined> {
+  const options = {
+    env: inheritable(env),
+    extendEnv: false,
+    cwd: '/',
+    reject: false,
+    timeout: VERSION_WAIT_MS,
+    stdin: 'ignore',
+  } as const;
+  const { stdout, failed } = await execa(program, [flag], options);
+  return failed ? undefined : /\d+\.\d+[\w.]*/.exec(stdout)?.[0];
+}
+
+async function checkTmux(workspace: Workspace): Promise<Check> {
+  const [name, program, { problem, remedy }] = ['tmux', findProgram('tmux', workspace.env.PATH), tmuxMissing()];
+  if (!program) return { name, result: 'fail', text: problem, fix: remedy };
+  const version = await versionOf(program, '-V', workspace);
+  if (version === undefined)
+    return {
+      name,
+      result: 'note',
+      text: `${program} did not say its version.`,
+      fix: 'Check that "tmux -V" works, and gives 3.2 or later.',
+    };
+  return isOlder(version, '3.2')
+    ? { name, result: 'fail', text: `${version} is older than 3.2.`, fix: remedy }
+    : { name, result: 'ok', text: `${version}, at ${program}` };
+}
+
+async function checkClis(workspace: Workspace, config: Config): Promise<Check[]> {
+  const clis = [...knownClis(config.clis).values()].map((cli) => ({
+    ...cli,
+    program: findProgram(cli.command, workspace.env.PATH),
+  }));
+  const anyFound = clis.some(({ program }) => program);
+  const listed = clis.filter(({ name, program }) => program || name in TESTED || name in config.clis);
+  return Promise.all(
+    listed.map(async ({ name, program, command, install }): Promise<Check> => {
+      const fix = `${install ? `Run "${install}"` : 'Install it'}, or set clis.${name}.command in ${workspace.userConfig}.`;
+      if (!program)
+        return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
+      const tested = TESTED[name];
+      // An unknown program may take --version for anything.
+      if (tested === undefined) return { name, result: 'ok', text: `at ${program}` };
+      const version = await versionOf(program, '--version', workspace);
+      if (version === undefined) return { name, result: 'fail', text: `"${program} --version" failed.`, fix };
+      if (!isOlder(version, tested)) return { name, result: 'ok', text: `${version}, at ${program}` };
+      return {
+        name,
+        result: 'note',
+        text: `${version} is older than the tested ${tested}, so its states may be less exact.`,
+        fix: `Run "${install}".`,
+      };
+    }),
+  );
+}
+
+function checkConfigs(workspace: Workspace, config: Config): Check[] {
+  const meshes = listMeshes(workspace);
+  const broken = meshes.flatMap((mesh) => {
+    try {
+      return readMesh(workspace, mesh) ? [] : [`${mesh} has gone.`];
+    } catch (error) {
+      return messageOf(error);
+    }
+  });
+  const files = [workspace.userConfig, workspace.config].filter((path) => statOf(path));
+  const verdicts = (name: string, problems: string[], fine: string): Check[] =>
+    problems.length > 0
+      ? problems.map((text) => ({ name, result: 'fail', text, fix: 'Edit that file; it is read again when saved.' }))
+      : [{ name, result: 'ok', text: fine }];
+  return [
+    ...verdicts('config', config.problems, files.join(', ') || 'none, so the defaults apply'),
+    ...verdicts('meshes', broken, counted(meshes.length, 'config')),
+  ];
+}
+
+function checkFolders(workspace: Workspace): Check {
+  const existing = (path: string): string => (statOf(path) || path === dirname(path) ? path : existing(dirname(path)));
+  const isWritable = (path: string): boolean =>
+    statOf(path)?.isDirectory() === true && attempt(() => (accessSync(path, constants.W_OK), true)) === true;
+  const [closed] = [workspace.private, workspace.shared].map(existing).filter((path) => !isWritable(path));
+  if (closed === undefined) return { name: 'folders', result: 'ok', text: `the ledger is in ${workspace.private}` };
+  return {
+    name: 'folders',
+    result: 'fail',
+    text: `${closed} is not a folder that can be written.`,
+    fix: 'Mend its permissions. XDG_STATE_HOME moves the ledger.',
+  };
+}
+
+async function checkRedis({ redis: settings }: Config): Promise<Check> {
+  const name = 'Redis';
+  if (!settings) return { name, result: 'ok', text: 'not configured, so coordinators use files' };
+  const redis = new Redis(settings.url);
+  try {
+    // A script, as that is how the store does everything.
+    const info = await redis.send<string>(['EVAL', "return redis.call('INFO', 'server')", '0']);
+    const version = /redis_version:(\S+)/.exec(info)?.[1] ?? '';
+    if (isOlder(version, '6.2')) return { name, result: 'fail', text: `${version} is older than 6.2.`, fix: 'Update it.' };
+    return { name, result: 'ok', text: `${version}, as ${settings.host} in the project ${settings.project}` };
+  } catch (error) {
+    const [text = '', fix] = messageOf(error).split(/(?<=\.) (.*)/s);
+    return { name, result: 'fail', text, fix };
+  } finally {
+    redis.close();
+  }
+}
+
+async function checkSupervisor(workspace: Workspace): Promise<Check> {
+  const name = 'supervisor';
+  try {
+    const { owner, agents } = await new Client(workspace, true).state(5000);
+    return { name, result: 'ok', text: `${owner.role}, pid ${owner.pid}, with ${counted(agents.length, 'agent')}` };
+  } catch (error) {
+    return error instanceof NoOwner
+      ? { name, result: 'ok', text: 'none runs; one starts when it is needed' }
+      : { name, result: 'fail', text: messageOf(error) };
+  }
+}
+
+export async function checkSetup(workspace: Workspace): Promise<Check[]> {
+  const config = loadConfig(workspace);
+  const [tmux, clis, redis, supervisor] = await Promise.all([
+    checkTmux(workspace),
+    checkClis(workspace, config),
+    checkRedis(config),
+    checkSupervisor(workspace),
+  ]);
+  return [tmux, ...clis, ...checkConfigs(workspace, config), checkFolders(workspace), redis, supervisor];
+}
+
+export function checksText(checks: readonly Check[]): string {
+  const signs = { ok: '✔', note: '!', fail: '✘' };
+  const lines = checks.flatMap(({ name, result, text, fix }) => [
+    `${signs[result]} ${name.padEnd(11)}${oneLine(text, 600)}`,
+    ...(fix ? [`${' '.repeat(13)}→ ${oneLine(fix, 600)}`] : []),
+  ]);
+  const failures = checks.filter(({ result }) => result === 'fail').length;
+  return [...lines, '', failures > 0 ? `${counted(failures, 'problem')} to mend.` : 'Everything that is needed is here.'].join(
+    '\n',
+  );
+}

@@ -1,0 +1,132 @@
+// Agents in terminals that are not tmux's. They are judged as any other, by the window that has them, and never typed into.
+import { claude } from '../agents/claude/index.ts';
+import { codex } from '../agents/codex/index.ts';
+import { findAgentProcess } from '../agents/registry.ts';
+import { type Agent, newAgent } from '../core/agent.ts';
+import { noticesOf } from '../core/notices.ts';
+import { DEFAULT_POLICY } from '../core/policy.ts';
+import { agentView, type AgentView, type Notice } from '../core/snapshot.ts';
+import { step } from '../core/step.ts';
+import { Records } from '../storage/records.ts';
+import type { Pane } from '../system/panes.ts';
+import type { Processes } from '../system/processes.ts';
+import type { Screen } from '../system/screen.ts';
+import type { VirtualScreen } from '../system/virtual-screen.ts';
+import { Track } from './track.ts';
+
+export const OUTSIDE_MESH = 'editor terminals';
+const UNREAD =
+  "Its terminal's output cannot be read. That needs shell integration, and an agent that was started by name after this window opened.";
+
+export interface OutsideTerminal {
+  pid: number;
+  name: string;
+  cwd: string;
+  screen?: VirtualScreen;
+}
+
+export interface OutsideSighting {
+  agents: (AgentView & { cwd: string })[];
+  notices: Notice[];
+  /** Files whose change is worth another look, and when to take one anyway. */
+  watch: string[];
+  lookInMs: number;
+}
+
+interface Followed {
+  track: Track;
+  agent: Agent;
+}
+
+function paneOf({ pid, name, cwd, screen }: OutsideTerminal, shown: Screen | undefined, now: number): Pane {
+  const modes = { dead: false, exit: {}, inMode: false, inputOff: false, synchronized: false, alternateScreen: false };
+  const output = {
+    title: screen?.title ?? '',
+    drawnAt: screen?.drawnAt ?? now,
+    cursor: shown?.cursor ?? { x: 0, y: 0, visible: true },
+  };
+  return { ...modes, ...output, id: '', server: '', session: name, pid, tty: '', cwd, tag: '', fingerprint: '' };
+}
+
+export class OutsideAgents {
+  /** By the pid of the terminal's shell. */
+  readonly #followed = new Map<number, Followed>();
+  #lookedAt = 0;
+  #awakeSince = 0;
+
+  constructor(
+    private readonly processes: Processes,
+    private readonly home: string,
+  ) {}
+
+  async look(terminals: readonly OutsideTerminal[]): Promise<OutsideSighting> {
+    const trees = await this.processes.inPanes(terminals.map(({ pid }) => ({ pid, tty: '' })));
+    const now = Date.now();
+    if (now - this.#lookedAt > 5 * DEFAULT_POLICY.lookIntervalMs) this.#awakeSince = now;
+    this.#lookedAt = now;
+    const sighting: OutsideSighting = { agents: [], notices: [], watch: [], lookInMs: DEFAULT_POLICY.lookIntervalMs };
+    const book = new Records();
+    for (const pid of this.#followed.keys()) if (!terminals.some((terminal) => terminal.pid === pid)) this.#followed.delete(pid);
+
+    for (const terminal of terminals) {
+      const shown = terminal.screen?.read();
+      const pane = paneOf(terminal, shown, now);
+      const followed = await this.#follow(terminal, pane, findAgentProcess(trees.get(terminal.pid) ?? [], [claude, codex]), now);
+      if (!followed) continue;
+      followed.track.capture(shown, now);
+      const { facts, watch, hints = [], lookInMs, rereadInMs } = await followed.track.sight(now, DEFAULT_POLICY);
+      const { agent, wakeAt } = step(
+        followed.agent,
+        { ...facts, watchOnly: true },
+        { now, awakeSince: this.#awakeSince },
+        DEFAULT_POLICY,
+      );
+      followed.agent = agent;
+      sighting.watch.push(...watch, ...hints);
+      sighting.lookInMs = Math.min(sighting.lookInMs, lookInMs ?? Infinity, rereadInMs ?? Infinity, (wakeAt ?? Infinity) - now);
+      // Codex logs no dialog, and under its daemon nothing that is known to be this terminal's.
+      const unread = !shown && agent.cli === codex.name;
+      const view = agentView(agent, [], { facts: unread ? { ...facts, doubt: UNREAD } : facts, hasPane: false });
+      sighting.agents.push({ ...view, sessionName: terminal.name, terminal: terminal.pid, stale: unread, cwd: terminal.cwd });
+      if (!unread) book.putAgent(agent);
+    }
+    sighting.notices = noticesOf(book, [], () => undefined, now).map((notice) => ({ ...notice, remedy: undefined }));
+    return sighting;
+  }
+
+  async #follow(
+    terminal: OutsideTerminal,
+    pane: Pane,
+    found: ReturnType<typeof findAgentProcess>,
+    now: number,
+  ): Promise<Followed | undefined> {
+    const known = this.#followed.get(terminal.pid);
+    if (found && known?.track.process.pid === found.process.pid && known.track.process.birth === found.process.birth) {
+      known.track.see(pane, found.process, now);
+      return known;
+    }
+    this.#followed.delete(terminal.pid);
+    if (!found) return undefined;
+    const { cli, process } = found;
+    const { processes } = this;
+    const env = { HOME: this.home, ...(await processes.environment(process.pid, cli.variables)) };
+    const track = new Track(
+      cli,
+      process,
+      cli.observer({ process, processes, env, cwd: terminal.cwd, known: {} }),
+      pane,
+      processes,
+    );
+    track.see(pane, process, now);
+    const taken = new Set([...this.#followed.values()].map(({ agent }) => agent.name));
+    let name = cli.name;
+    for (let copy = 2; taken.has(name); copy += 1) name = `${cli.name}-${copy}`;
+    const place = { socket: '', server: '', session: terminal.name, pane: '' };
+    const agent = {
+      ...newAgent({ mesh: OUTSIDE_MESH, name, cli: cli.name, place }, now),
+      process: { pid: process.pid, birth: process.birth },
+    };
+    this.#followed.set(terminal.pid, { track, agent });
+    return this.#followed.get(terminal.pid);
+  }
+}

@@ -1,0 +1,64 @@
+// Looking into an agent's pane for a person, and giving its dialog the answer that they have picked.
+import { setTimeout as delay } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { lastAnswer } from '../agents/pinned-log.ts';
+import type { Agent } from '../core/agent.ts';
+import { UserError } from '../core/errors.ts';
+import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.ts';
+import { oneLine, plain } from '../core/text.ts';
+import type { Reading } from '../delivery/terminal.ts';
+import { readPane } from '../system/panes.ts';
+import type { Supervisor } from './supervisor.ts';
+
+const ANSWER_LIMIT = 20_000;
+const TAKEN_MS = 5000;
+/** Claude Code was seen to ignore a key half a second after it had put a question. */
+const YOUNG_MS = 1500;
+
+const promptOf = (reading: Reading | undefined, { process }: Agent): Prompt | null =>
+  reading?.facts.menu && process && reading.facts.life === 'running' ? { ...reading.facts.menu, pid: process.pid } : null;
+
+/** It only reads, so the agent's window keeps its size. */
+export async function peek(supervisor: Supervisor, agent: Agent): Promise<Peek> {
+  const { site, monitor } = supervisor;
+  const minder = supervisor.minder(agent.id);
+  const format = site.clis.get(agent.cli)?.log;
+  const shown = monitor.hasPane(agent) ? await readPane(site.tmux(agent.place.socket), agent.place.pane) : undefined;
+  const reading = minder?.facts?.waiting ? await minder.exclusively(() => minder.terminal.read()) : undefined;
+  const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : undefined;
+  return {
+    screen: shown?.pane.server === agent.place.server ? shown.screen.lines.map(plain) : [],
+    answer: answer === undefined ? null : plain(answer.slice(0, ANSWER_LIMIT)),
+    prompt: promptOf(reading, agent),
+  };
+}
+
+/** Sends one key, and only if the dialog that the person saw is the one that shows. */
+export async function answerPrompt(supervisor: Supervisor, found: Agent, seen: Prompt, key: string): Promise<string> {
+  const minder = supervisor.minder(found.id);
+  const choice = seen.choices.find((each) => each.key === key);
+  if (!minder) throw notRunning(found);
+  if (!choice) throw new UserError('usage', 'That is not one of its choices.');
+  const shows = (reading: Reading | undefined): reading is Reading =>
+    isDeepStrictEqual(promptOf(reading, minder.agent ?? found), seen);
+
+  await delay(Math.min(YOUNG_MS, Math.max(0, found.since + YOUNG_MS - Date.now())));
+  await minder.exclusively(async () => {
+    const reading = await minder.terminal.read();
+    if (minder.agent?.paused) throw heldBack(found, 'suspended');
+    if (shows(reading) && reading.bar) throw heldBack(found, reading.bar);
+    if (!shows(reading) || !(await reading.choose(Number(key))))
+      throw new UserError('refused', `${found.id} no longer shows that prompt, so nothing was sent.`);
+    supervisor.site.log(
+      'info',
+      'state-manager',
+      `${found.id}: a person chose "${oneLine(choice.label, 80)}" for "${oneLine(seen.subject, 200)}"`,
+    );
+    // Until the dialog has gone, a second click would pass the same check, and its key would land in whatever comes next.
+    for (const end = Date.now() + TAKEN_MS; shows(await minder.terminal.read()); await delay(50))
+      if (Date.now() > end)
+        throw new UserError('failed', `${found.id} was sent your answer, and still shows that prompt.`, 'Look at its terminal.');
+  });
+  supervisor.lookIn(0);
+  return `Answered: ${oneLine(choice.label, 80)}`;
+}

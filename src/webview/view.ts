@@ -1,0 +1,142 @@
+// What the page is showing: which lanes, which stretch of time, and what is selected.
+import {
+  addEntry,
+  emptyTimeline,
+  firstAfter,
+  forget,
+  type JournalBatch,
+  knownUntil,
+  type Lane,
+  parseEntry,
+  type Span,
+  spanAt,
+  type Timeline,
+} from '../core/timeline.ts';
+
+export const MINUTE_MS = 60_000;
+export const DAY_MS = 1440 * MINUTE_MS;
+
+export interface LaneRow {
+  root: string;
+  timeline: Timeline;
+  lane: Lane;
+  name: string;
+}
+export type Row = LaneRow | { mesh: string };
+
+/** What outlives a hidden tab. */
+export interface Settings {
+  widthMs: number;
+  /** The time at the right edge. Without one, that is now. */
+  end?: number;
+  selected?: { root: string; agent: string; at: number };
+}
+
+export class View {
+  rows: Row[] = [];
+  loaded = false;
+  readonly sources = new Map<string, { label: string; timeline: Timeline }>();
+  #skewMs = 0;
+  #laneCount = 0;
+  #forgotAt = 0;
+
+  constructor(public settings: Settings = { widthMs: 15 * MINUTE_MS }) {}
+
+  get now(): number {
+    return Date.now() + this.#skewMs;
+  }
+
+  get to(): number {
+    return this.settings.end ?? this.now;
+  }
+
+  get from(): number {
+    return this.to - this.settings.widthMs;
+  }
+
+  /** The moment whose states the labels show. */
+  get moment(): number {
+    return this.settings.selected?.at ?? this.to;
+  }
+
+  get lanes(): LaneRow[] {
+    return this.rows.filter((row) => 'lane' in row);
+  }
+
+  get selectedRow(): LaneRow | undefined {
+    const { selected } = this.settings;
+    return selected && this.lanes.find(({ root, lane }) => root === selected.root && lane.id === selected.agent);
+  }
+
+  spanOf({ lane, timeline }: LaneRow, at: number): Span | undefined {
+    return spanAt(lane, at, knownUntil(timeline, this.now));
+  }
+
+  take(batch: JournalBatch): void {
+    if (batch.kind === 'lines') {
+      const timeline = this.sources.get(batch.root)?.timeline ?? emptyTimeline();
+      this.sources.set(batch.root, { label: batch.label, timeline });
+      for (const entry of batch.text.split('\n').map(parseEntry)) if (entry) addEntry(timeline, entry);
+      return;
+    }
+    // The message took a while to come, so a small difference is not the clocks'.
+    if (Math.abs(batch.now - this.now) > 2000) this.#skewMs = batch.now - Date.now();
+    for (const root of this.sources.keys()) if (!batch.roots.includes(root)) this.sources.delete(root);
+    const timelines = [...this.sources.values()].map(({ timeline }) => timeline);
+    const tidies = this.now - this.#forgotAt > 10 * MINUTE_MS;
+    if (tidies) for (const timeline of timelines) forget(timeline, (this.#forgotAt = this.now) - DAY_MS - 60 * MINUTE_MS);
+    const count = timelines.reduce((sum, { lanes }) => sum + lanes.size, 0);
+    if (tidies || count !== this.#laneCount) this.#arrange();
+    [this.#laneCount, this.loaded] = [count, true];
+  }
+
+  /** Keeps the time under `anchor`, a share of the width, where it is. */
+  zoom(widthMs: number, anchor = 1): void {
+    const width = Math.min(DAY_MS, Math.max(MINUTE_MS, widthMs));
+    const end = this.from + anchor * this.settings.widthMs + (1 - anchor) * width;
+    this.settings.widthMs = width;
+    this.moveTo(end);
+  }
+
+  moveTo(end: number): void {
+    const earliest = this.now - DAY_MS + this.settings.widthMs;
+    const bounded = Math.max(end, earliest);
+    this.settings.end = bounded >= this.now - this.settings.widthMs / 500 ? undefined : bounded;
+  }
+
+  select({ root, lane }: LaneRow, at: number): void {
+    this.settings.selected = { root, agent: lane.id, at };
+    if (at < this.from || at > this.to) this.moveTo(at + this.settings.widthMs / 2);
+  }
+
+  /** To the lane above or below, at the same moment. */
+  stepLane(by: number): void {
+    const { lanes, selectedRow } = this;
+    const row = selectedRow ? lanes[Math.min(lanes.length - 1, Math.max(0, lanes.indexOf(selectedRow) + by))] : lanes[0];
+    if (row) this.select(row, this.moment);
+  }
+
+  stepSpan(by: -1 | 1): void {
+    const row = this.selectedRow;
+    if (!row) return this.stepLane(0);
+    const { spans } = row.lane;
+    const index = firstAfter(spans, this.moment, ({ to }) => to);
+    // From a gap, the span that `index` names is already the next.
+    const span = spans[by > 0 && !this.spanOf(row, this.moment) ? index : index + by];
+    if (span) this.select(row, (span.from + Math.min(span.to, knownUntil(row.timeline, this.now))) / 2);
+  }
+
+  #arrange(): void {
+    this.rows = [...this.sources].flatMap(([root, { label, timeline }]) => {
+      const meshOf = (lane: Lane | undefined): string | undefined => lane?.id.slice(0, lane.id.indexOf('/'));
+      const order = (a = '', b = ''): number => a.localeCompare(b, undefined, { numeric: true });
+      const lanes = [...timeline.lanes.values()].sort((a, b) => order(meshOf(a), meshOf(b)) || order(a.id, b.id));
+      return lanes.flatMap((lane, index): Row[] => [
+        ...(meshOf(lane) === meshOf(lanes[index - 1])
+          ? []
+          : [{ mesh: [meshOf(lane), label !== meshOf(lane) && label].filter(Boolean).join(' · ') }]),
+        { root, timeline, lane, name: lane.id.slice(lane.id.indexOf('/') + 1) },
+      ]);
+    });
+  }
+}

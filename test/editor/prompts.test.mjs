@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { closeEach, openOn } from '../support/editor.mjs';
+import { REAL, RISKY } from '../support/real.mjs';
+import { until } from '../support/until.mjs';
+import { World } from '../support/world.mjs';
+
+const CHOICES = { claude: { yes: '1. Yes', no: /\d\. No\b/ }, codex: { yes: /1\. Yes, proceed/, no: /\d\. No, and tell/ } };
+
+describe('real agents, from the editor', function () {
+  this.timeout(400_000);
+  closeEach();
+  World.each({ real: REAL, config: { state: { activity_check_interval: 500 } } });
+
+  it('are approved, denied and peeked at, never for a prompt that has changed, and are followed in its own terminals', async function () {
+    const { world } = this;
+    const { model } = world.stage;
+    const settings = { 'txSquirrel.notifications': 'problems', 'txSquirrel.longTurnSeconds': 1 };
+    const [editor] = await Promise.all([
+      openOn(world, { settings }).then((opened) => (this.editor = opened)),
+      ...REAL.map((cli) => world.stage.agent(cli, cli.name)),
+    ]);
+    await editor.widenSidebar(150);
+
+    for (const { name } of REAL) {
+      const command = (file) => RISKY[name].step.run.replace('marker', `${name}-${file}`);
+      const step = (file) => ({ ...RISKY[name].step, run: command(file) });
+      const made = (file) => existsSync(join(world.root, command(file).slice('touch '.length)));
+      const pane = world.paneOf(await world.agent(name, { state: 'ready' }));
+      model.plan(`Work, ${name}`, [step('one'), step('two'), step('three')]);
+      await pane.submit(`Work, ${name}`);
+
+      // Two clicks.
+      await editor.needs(command('one'));
+      await editor.rowOf(command('one')).click();
+      await editor.item(command('one')).waitFor();
+      await editor.page.keyboard.press('Enter');
+      await editor.shoot(`prompt-${name}`);
+      assert.equal((await world.client.call('peek', { target: `${name}/${name}` })).prompt.subject, command('one'));
+      await editor.item(CHOICES[name].yes).click();
+      await until(() => made('one'), 'the approved command to run');
+
+      // Someone answers in the terminal while the editor still shows that prompt.
+      await editor.needs(command('two'));
+      await editor.page.keyboard.press('Control+Alt+y');
+      await editor.item(command('two')).waitFor();
+      await pane.press('1');
+      await editor.needs(command('three'));
+      await editor.item(CHOICES[name].yes).click();
+      await editor.clickNotificationButton('Show Prompt', 'no longer shows that prompt, so nothing was sent');
+      await editor.item(command('three')).waitFor();
+      await editor.item(CHOICES[name].no).click();
+      await world.agent(name, { state: 'ready' });
+      await editor.needs();
+      assert.deepEqual(['one', 'two', 'three'].map(made), [true, true, false]);
+
+      model.plan(`Report, ${name}`, [{ say: `All is well with ${name}.` }]);
+      await editor.clickNotificationButton('Peek', `${name}/${name} has finished a turn of`);
+      await editor.editorText('═══ Screen');
+      await pane.submit(`Report, ${name}`);
+      await until(
+        async () => new RegExp(`Last answer\\s+All is well with ${name}`).test(await editor.documentText()),
+        'the peek to follow',
+      );
+      assert.equal(await pane.format('#{window_width}x#{window_height}'), '120x36');
+      await editor.shoot(`peek-${name}`);
+      await editor.runCommand('Notifications: Clear All Notifications');
+    }
+
+    // Plain `codex`, whose log cannot be told, and `claude`, each in a terminal of the editor's own.
+    for (const { name } of REAL) await world.stage.tmux('kill-session', '-t', name);
+    for (const { name, ready } of REAL) {
+      const state = (pattern) =>
+        until(
+          async () =>
+            (await editor.treeRows()).some(
+              ({ label, description }, index, rows) =>
+                label === name &&
+                pattern.test(description) &&
+                rows.findLast((row, at) => at < index && row.level === 1).label === 'editor terminals',
+            ),
+          async () => `${name} to be ${pattern} in ${JSON.stringify(await editor.treeRows())}`,
+        );
+      const shows = (pattern) =>
+        until(
+          async () => pattern.test(await editor.terminalText()),
+          async () => `${pattern} in ${await editor.terminalText()}`,
+        );
+      await editor.runCommand('Terminal: Create New Terminal');
+      if (name === 'claude') await editor.runCommand('View: Toggle Maximized Panel');
+      await shows(/^\S*[$#] *$/m);
+      await editor.page.keyboard.type(`${name}\n`);
+      await shows(ready);
+      await state(/^ready/);
+      model.plan(`Outside, ${name}`, [{ think: 4, ...RISKY[name].step }]);
+      await editor.page.keyboard.type(`Outside, ${name}`, { delay: 30 });
+      await shows(new RegExp(`Outside, ${name}`));
+      await editor.page.keyboard.press(name === 'codex' ? 'Tab' : 'Enter');
+      await state(/^working/);
+      await state(/^blocked: waiting for permission · touch/);
+    }
+    await editor.needs('touch marker.txt', 'touch ../marker.txt');
+    await editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, blocked"]').click();
+    await until(
+      async () => /Do you want to proceed/.test(await editor.terminalText()),
+      "Claude Code's terminal to come to the front",
+    );
+    await editor.shoot('outside');
+    await editor.page.keyboard.press('1');
+    await editor.needs('touch ../marker.txt');
+    await editor.row('claude', /^ready/);
+  });
+});
