@@ -63,7 +63,16 @@ export function claudeDialect(): Dialect {
       };
       if (published !== phase + sessionId) writeFileSync(statusPath, JSON.stringify(record));
       published = phase + sessionId;
-      const dialog = [` Bash command: ${command}`, ' Do you want to proceed?', ' ❯ 1. Yes', '   2. No'];
+      const dialog = [
+        '─'.repeat(40),
+        ' Bash command',
+        '╌'.repeat(40),
+        ` ${command}`,
+        '╌'.repeat(40),
+        ' Do you want to proceed?',
+        ' ❯ 1. Yes',
+        '   2. No',
+      ];
       return {
         lines: { idle: [], busy: [`✻ Working… (${seconds}s · esc to interrupt)`], asking: dialog }[phase],
         escapes: '\x1b[?25l',

@@ -63,12 +63,24 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   #drawnAt = 0;
 
   constructor(
-    id: string,
+    private readonly id: string,
     private readonly content: () => Content,
     options: { canSelectMany?: boolean; showCollapseAll?: boolean } = {},
   ) {
     this.#view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
-    this.#disposables = [this.#view, this.#rowsChanged, this.#badgesChanged, vscode.window.registerFileDecorationProvider(this)];
+    this.#disposables = [
+      this.#view,
+      this.#rowsChanged,
+      this.#badgesChanged,
+      vscode.window.registerFileDecorationProvider(this),
+      // A row's command has no argument, because one that has is withdrawn for a moment whenever the row is redrawn.
+      vscode.commands.registerCommand(`${id}.click`, () => {
+        const [node, ...others] = this.#view.selection;
+        return node?.row.click && others.length === 0
+          ? vscode.commands.executeCommand(`txSquirrel.${node.row.click}`, node)
+          : undefined;
+      }),
+    ];
   }
 
   readonly refresh = (): void => {
@@ -79,8 +91,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
     return node ? node.children : this.#roots;
   }
 
-  getTreeItem(node: Node): vscode.TreeItem {
-    const { row } = node;
+  getTreeItem({ row }: Node): vscode.TreeItem {
     const { label, description, icon, colour, context } = row.look;
     const item = new vscode.TreeItem(label, row.children ? vscode.TreeItemCollapsibleState.Expanded : undefined);
     const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
@@ -92,7 +103,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
       contextValue: context,
       resourceUri: uriOf(row),
       accessibilityInformation,
-      command: row.click && { command: `txSquirrel.${row.click}`, title: label, arguments: [node] },
+      command: row.click && { command: `${this.id}.click`, title: label },
     });
   }
 

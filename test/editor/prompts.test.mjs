@@ -69,6 +69,7 @@ describe('real agents, from the editor', function () {
     }
 
     // Plain `codex`, whose log cannot be told, and `claude`, each in a terminal of the editor's own.
+    world.write('../.bashrc', `PATH='${world.env.PATH}'\n`);
     for (const { name } of REAL) await world.stage.tmux('kill-session', '-t', name);
     for (const { name, ready } of REAL) {
       const state = (pattern) =>
@@ -93,9 +94,9 @@ describe('real agents, from the editor', function () {
       await editor.page.keyboard.type(`${name}\n`);
       await shows(ready);
       await state(/^ready/);
-      model.plan(`Outside, ${name}`, [{ think: 4, ...RISKY[name].step }]);
-      await editor.page.keyboard.type(`Outside, ${name}`, { delay: 30 });
-      await shows(new RegExp(`Outside, ${name}`));
+      model.plan(`outside, ${name}`, [{ think: 4, ...RISKY[name].step }]);
+      await editor.page.keyboard.type(`outside, ${name}`, { delay: 30 });
+      await shows(new RegExp(`outside, ${name}`));
       await editor.page.keyboard.press(name === 'codex' ? 'Tab' : 'Enter');
       await state(/^working/);
       await state(/^blocked: waiting for permission · touch/);

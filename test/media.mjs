@@ -1,0 +1,95 @@
+// `npm run media`: records the README's GIF from the real editor on the demo, and takes the pictures by which its looks are judged.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import gifenc from 'gifenc';
+import { PNG } from 'pngjs';
+import { openOn } from './support/editor.mjs';
+import { ROOT, World } from './support/world.mjs';
+
+const FRAME_MS = 1000;
+const SPEED = 3;
+
+/** One palette for all frames. A pixel that has not changed is transparent, which is what keeps the file small. */
+function gifOf(frames) {
+  const { width, height } = frames[0];
+  const samples = new Uint8Array(Buffer.concat(frames.filter((_, index) => index % 3 === 0).map(({ data }) => data)));
+  const palette = gifenc.quantize(samples, 255);
+  const gif = gifenc.GIFEncoder();
+  let shown;
+  for (const [number, { data }] of frames.entries()) {
+    const pixels = gifenc.applyPalette(new Uint8Array(data), palette);
+    const changes = pixels.map((colour, index) => (colour === shown?.[index] ? palette.length : colour));
+    const delay = number === frames.length - 1 ? 2000 : FRAME_MS / SPEED;
+    gif.writeFrame(changes, width, height, {
+      palette: number === 0 ? [...palette, [0, 0, 0]] : undefined,
+      delay,
+      transparent: number > 0,
+      transparentIndex: palette.length,
+      dispose: 1,
+    });
+    shown = pixels;
+  }
+  gif.finish();
+  return gif.bytes();
+}
+
+async function record(editor) {
+  const { page, timeline } = editor;
+  await editor.runCommand('TX: Start Demo');
+  await editor.runCommand('TX: Show Timeline');
+  await timeline.getByRole('button', { name: 'Show 1m' }).click();
+  await editor.widenSidebar(130);
+  await editor.row('writer', /^distracted/);
+  await editor.row('writer', /^ready/);
+  await page.waitForTimeout(8000);
+  await editor.runCommand('Notifications: Clear All Notifications');
+  await page.mouse.move(500, 5);
+  const frames = [];
+  for (let [distracted, after] = [false, 0]; after < 2;) {
+    const [picture, rows] = await Promise.all([page.screenshot(), editor.treeRows(), page.waitForTimeout(FRAME_MS)]);
+    const { description } = rows.find(({ label }) => label === 'writer');
+    frames.push(PNG.sync.read(picture));
+    distracted ||= description.startsWith('distracted');
+    if (distracted && description.startsWith('ready')) after += 1;
+  }
+  writeFileSync(join(ROOT, 'media/demo.gif'), gifOf(frames));
+}
+
+async function look(editor, agents) {
+  await editor.timeline.getByText(/^Now.* distracted/).waitFor();
+  for (const [name, theme] of Object.entries({ light: 'Light Modern', contrast: 'Dark High Contrast', dark: 'Dark Modern' })) {
+    await editor.useTheme(theme);
+    await editor.shoot(`look-${agents}-${name}`);
+  }
+}
+
+const world = await World.open();
+const editor = await openOn(world, {
+  viewport: { width: 1100, height: 560 },
+  settings: { 'txSquirrel.notifications': 'problems' },
+});
+try {
+  await record(editor);
+  await look(editor, 3);
+  await editor.runCommand('TX: Stop Demo');
+  await editor.page.setViewportSize({ width: 1280, height: 800 });
+  await editor.widenSidebar(-230);
+  writeFileSync(
+    join(editor.profile, 'data/User/keybindings.json'),
+    JSON.stringify([{ key: 'f8', command: 'txSquirrel.startDemo', args: 50 }]),
+  );
+  await editor.page.locator('.welcome-view-content').getByText('No agents yet').waitFor();
+  await editor.page.waitForTimeout(2000);
+  await editor.page.keyboard.press('F8');
+  await editor.timeline
+    .getByText(/^Now.* 17 waiting for you/)
+    .first()
+    .waitFor({ timeout: 180_000 });
+  await editor.runCommand('TX: Sort by Attention');
+  await editor.timeline.getByRole('button', { name: 'Show 5m' }).click();
+  await look(editor, 50);
+  await editor.runCommand('TX: Stop Demo');
+} finally {
+  await editor.close();
+  await world.close();
+}
