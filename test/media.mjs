@@ -57,39 +57,42 @@ async function record(editor) {
 
 async function look(editor, agents) {
   await editor.timeline.getByText(/^Now.* distracted/).waitFor();
-  for (const [name, theme] of Object.entries({ light: 'Light Modern', contrast: 'Dark High Contrast', dark: 'Dark Modern' })) {
-    await editor.useTheme(theme);
-    await editor.shoot(`look-${agents}-${name}`);
+  for (const [kind, theme] of Object.entries({
+    vs: 'Light Modern',
+    'hc-black': 'Dark High Contrast',
+    'vs-dark': 'Dark Modern',
+  })) {
+    await editor.useTheme(theme, kind);
+    await editor.timeline.locator(`body[data-vscode-theme-name="${theme}"]`).waitFor();
+    await editor.shoot(`look-${agents}-${kind}`);
   }
 }
 
-const world = await World.open();
-const editor = await openOn(world, {
-  viewport: { width: 1100, height: 560 },
-  settings: { 'txSquirrel.notifications': 'problems' },
-});
-try {
-  await record(editor);
-  await look(editor, 3);
-  await editor.runCommand('TX: Stop Demo');
-  await editor.page.setViewportSize({ width: 1280, height: 800 });
-  await editor.widenSidebar(-230);
-  writeFileSync(
-    join(editor.profile, 'data/User/keybindings.json'),
-    JSON.stringify([{ key: 'f8', command: 'txSquirrel.startDemo', args: 50 }]),
-  );
-  await editor.page.locator('.welcome-view-content').getByText('No agents yet').waitFor();
-  await editor.page.waitForTimeout(2000);
-  await editor.page.keyboard.press('F8');
-  await editor.timeline
-    .getByText(/^Now.* 17 waiting for you/)
-    .first()
-    .waitFor({ timeout: 180_000 });
+async function crowd(editor) {
+  await editor.runCommand('TX: Start Demo');
+  await editor.runCommand('TX: Show Timeline');
+  await editor.widenSidebar(-100);
+  await editor.timeline.getByText(/^Now.* 17 waiting for you/).waitFor({ timeout: 120_000 });
   await editor.runCommand('TX: Sort by Attention');
-  await editor.timeline.getByRole('button', { name: 'Show 5m' }).click();
-  await look(editor, 50);
-  await editor.runCommand('TX: Stop Demo');
-} finally {
-  await editor.close();
-  await world.close();
+  await editor.timeline.getByRole('button', { name: 'Show 1m' }).click();
+}
+
+for (const [agents, viewport, play] of [
+  [3, { width: 1100, height: 560 }, record],
+  [50, { width: 1280, height: 800 }, crowd],
+]) {
+  if (process.argv[2] && process.argv[2] !== String(agents)) continue;
+  const world = await World.open();
+  const editor = await openOn(world, {
+    viewport,
+    settings: { 'txSquirrel.notifications': 'problems', 'txSquirrel.demoAgents': agents },
+  });
+  try {
+    await play(editor);
+    await look(editor, agents);
+  } finally {
+    await editor.runCommand('TX: Stop Demo');
+    await editor.close();
+    await world.close();
+  }
 }

@@ -120,6 +120,8 @@ export async function startDemo(
     // The agents go while we still hold the lock, or a last `tx done` would start an owner of its own.
     await tmux.run(['kill-server']).catch(() => undefined);
     await host.close('the demo is over');
+    // A mesh that was still being started has made a new server.
+    await tmux.run(['kill-server']).catch(() => undefined);
     for (const path of [folder, workspace.lock]) await removeAll(path);
   }
 
@@ -140,7 +142,16 @@ export async function startDemo(
       folder,
       workspace.lock,
     ]);
-    for (const [mesh] of meshesOf(size)) await host.client.call('spawn', { mesh, env, socket });
+    const [first, ...others] = meshesOf(size).map(
+      ([mesh]) =>
+        () =>
+          host.client.call('spawn', { mesh, env, socket }),
+    );
+    await first?.();
+    // The rest join while it is already on show. One that cannot start says so on its own row, or in the log.
+    void (async () => {
+      for (const start of others) if (!closing) await start().catch(() => undefined);
+    })();
   } catch (error) {
     await close();
     throw error;

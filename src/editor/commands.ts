@@ -15,9 +15,10 @@ import { type Target, targetsOf } from './targets.ts';
 import type { TimelinePanel } from './timeline-panel.ts';
 import type { Views } from './views.ts';
 
-type Handler = (fleet: Fleet, targets: Target[], extra: unknown, argument: unknown) => Promise<unknown> | void;
+type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
 
-async function startDemo(fleet: Fleet, _targets: Target[], _extra: unknown, size: unknown): Promise<void> {
+async function startDemo(fleet: Fleet): Promise<void> {
+  const size = vscode.workspace.getConfiguration('txSquirrel').get('demoAgents');
   const agents = typeof size === 'number' && size >= 1 ? Math.min(Math.floor(size), DEMO_LIMIT) : undefined;
   await vscode.commands.executeCommand('txSquirrel.agents.focus');
   await vscode.window.withProgress({ location: { viewId: 'txSquirrel.agents' } }, () => fleet.startDemo(agents));
@@ -81,7 +82,7 @@ export function registerCommands(
           );
         // From a row that is one of several selected, the editor passes them all as the second argument.
         const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
-        await handler(fleet, targetsOf(fleet, selection), extra, argument);
+        await handler(fleet, targetsOf(fleet, selection), extra);
       } catch (error) {
         if (!(error instanceof UserError)) output.error(error instanceof Error ? error : messageOf(error));
         void vscode.window.showErrorMessage(forMessage(messageOf(error)));

@@ -8,6 +8,8 @@ import type { Target } from './targets.ts';
 
 const GATHER_MS = 700;
 const GATHER_LIMIT_MS = 2500;
+/** The editor shows three at once, for about this long. What comes while it is full waits, and is told together. */
+const ROOM = { toasts: 3, ms: 12_000 };
 const REMEMBERED = 1000;
 const SEEN_KEY = 'seenNotices.v1';
 
@@ -39,6 +41,7 @@ export class Notifications implements vscode.Disposable {
   readonly #subscription: vscode.Disposable;
   #gathered = new Set<string>();
   #firstAt = 0;
+  #shownAt: number[] = [];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -64,7 +67,9 @@ export class Notifications implements vscode.Disposable {
     if (this.#gathered.size === 0) this.#firstAt = Date.now();
     this.#gathered = new Set([...this.#gathered, ...keys]);
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#tell(), Math.min(GATHER_MS, this.#firstAt + GATHER_LIMIT_MS - Date.now()));
+    const roomAt = this.#shownAt.length < ROOM.toasts ? 0 : (this.#shownAt.at(-1) ?? 0) + ROOM.ms;
+    const dueAt = Math.max(roomAt, Math.min(Date.now() + GATHER_MS, this.#firstAt + GATHER_LIMIT_MS));
+    this.#timer = setTimeout(() => this.#tell(), dueAt - Date.now());
   }
 
   #tell(): void {
@@ -104,7 +109,10 @@ export class Notifications implements vscode.Disposable {
       const task = source.snapshot?.agents.find(({ id }) => id === agent)?.currentTask;
       return { root: source.host.workspace.root, agent, message, coordinator, about: { task: task ?? null } };
     });
+    const shownAt = Date.now();
+    this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < ROOM.ms), shownAt];
     const chosen = await show(forMessage(demo + mergeNotices(notices)), ...Object.keys(buttons));
+    this.#shownAt = this.#shownAt.filter((at) => at !== shownAt);
     if (chosen !== undefined)
       await commands.executeCommand(`txSquirrel.${buttons[chosen]}`, targets.length === 1 ? targets[0] : targets);
   }

@@ -37,10 +37,12 @@ export function drive(window) {
 
     timeline: page.frameLocator('iframe.webview').frameLocator('#active-frame'),
 
-    async useTheme(name) {
+    /** `kind` is the workbench's class for it. */
+    async useTheme(name, kind) {
       await window.runCommand('Preferences: Color Theme');
-      await input.fill(name);
-      await page.locator('.quick-input-list .label-name').getByText(name, { exact: true }).first().click();
+      await page.getByPlaceholder('Select Color Theme').fill(name);
+      await page.locator(`.monaco-workbench.${kind}`).waitFor();
+      await input.press('Enter');
       await input.waitFor({ state: 'hidden' });
     },
 
