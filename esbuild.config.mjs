@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build } from 'esbuild';
 
@@ -15,9 +15,9 @@ const shared = {
 };
 
 /** Libraries that few runs need. Each is a bundle of its own, which costs nothing until it is imported. */
-const APART = { '@redis/client': 'redis.js', '@xterm/headless': 'xterm.js' };
+const APART = { '@redis/client': 'redis.js', '@xterm/headless': 'xterm.js', 'prom-client': 'prometheus.js' };
 const leaveOut = (on) =>
-  on.onResolve({ filter: /^@/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
+  on.onResolve({ filter: /^(@|prom-)/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
 const program = { ...shared, plugins: [{ name: 'apart', setup: leaveOut }], supported: { 'dynamic-import': false } };
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
 const { resolve } = createRequire(import.meta.url);
@@ -27,6 +27,7 @@ const [schemas] = await Promise.all([
   build({ ...program, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] }),
   build({ ...program, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
+  build({ ...shared, entryPoints: ['src/library/index.ts'], outfile: 'dist/library.js' }),
   build({ ...page, entryPoints: ['src/webview/timeline.ts', 'src/webview/timeline.css'], outdir: 'dist/webview' }),
   ...Object.entries(APART).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
 ]);
@@ -37,3 +38,4 @@ const { jsonSchemas } = await import(
 const folder = new URL('dist/schemas/', import.meta.url);
 mkdirSync(folder, { recursive: true });
 for (const [name, schema] of Object.entries(jsonSchemas)) writeFileSync(new URL(`${name}.json`, folder), JSON.stringify(schema));
+copyFileSync(new URL('src/library/api.d.ts', import.meta.url), new URL('dist/library.d.ts', import.meta.url));

@@ -1,18 +1,21 @@
 import * as vscode from 'vscode';
 import { messageOf } from './core/errors.ts';
 import { registerCommands } from './editor/commands.ts';
+import { exportedApi } from './editor/exported-api.ts';
 import { Fleet } from './editor/fleet.ts';
 import { tellOfLongTurns } from './editor/long-turns.ts';
 import { Notifications } from './editor/notifications.ts';
+import { servePortSetting } from './editor/port-setting.ts';
 import { showStatus } from './editor/status-bar.ts';
 import { TerminalAgents } from './editor/terminal-agents.ts';
 import { offerTx } from './editor/terminal-path.ts';
 import { TimelinePanel } from './editor/timeline-panel.ts';
 import { Views } from './editor/views.ts';
+import type { TxSquirrel } from './library/api.d.ts';
 
 let running: Fleet | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export function activate(context: vscode.ExtensionContext): TxSquirrel {
   const script = context.asAbsolutePath('dist/tx.js');
   const output = vscode.window.createOutputChannel('TX Squirrel', { log: true });
   const fleet = (running = new Fleet(script, output));
@@ -23,14 +26,16 @@ export function activate(context: vscode.ExtensionContext): void {
     views,
     timeline,
     tellOfLongTurns(fleet),
+    servePortSetting(fleet),
     new Notifications(fleet, context.workspaceState),
     showStatus(fleet),
     registerCommands(fleet, views, timeline, output),
     vscode.workspace.onDidChangeWorkspaceFolders(() => fleet.attach()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => fleet.attach({ anew: true })),
   );
+  const api = exportedApi(fleet, context.subscriptions);
   // The welcome view, and any command, says why.
-  if (process.platform === 'win32') return;
+  if (process.platform === 'win32') return api;
   void fleet.attach();
   context.subscriptions.push(new TerminalAgents(fleet, output));
   try {
@@ -38,6 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
   } catch (error) {
     output.warn(`tx is not on the PATH of terminals: ${messageOf(error)}`);
   }
+  return api;
 }
 
 export const deactivate = (): Promise<void> | undefined => running?.close();

@@ -15,6 +15,9 @@ const once = (script) => done.has(script) || (run('npm', ['run', '--silent', scr
 
 const redis = () => program(['redis-server'], ['redis-server', 'redis-tools'], ['redis']);
 
+// Newer releases of Debian and Ubuntu have promtool in a package of its own.
+const prometheus = () => (program(['prometheus']), program(['promtool'], ['promtool'], ['prometheus']));
+
 function agents({ real }) {
   for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['ps', ['procps']]]) program([name], debian);
   redis();
@@ -27,7 +30,7 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
-  tmux: { needs: () => agents({ real: false }), args: mocha('tmux', 180, '--parallel', '--jobs', '4') },
+  tmux: { needs: () => (prometheus(), agents({ real: false })), args: mocha('tmux', 180, '--parallel', '--jobs', '4') },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },
   editor: {
     needs: editor,
@@ -36,6 +39,7 @@ const SUITES = {
   // npm needs the user's own settings and the network. The test runs what it has installed without either.
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
+  timeline: { extra: true, needs: editor, args: ['test/bench/timeline.mjs'] },
   media: { extra: true, needs: editor, args: ['test/media.mjs'] },
   faults: { extra: true, needs: () => agents({ real: false }), args: ['test/faults.mjs'] },
 };

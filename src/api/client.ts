@@ -73,6 +73,13 @@ export class Client {
     lines.close();
   }
 
+  /** The stream of server-sent events. It ends when the owner goes. */
+  events(lastId: string | undefined, signal: AbortSignal): Promise<IncomingMessage> {
+    return this.#open('GET', 'events', undefined, 0, signal, lastId).catch((error: unknown) =>
+      Promise.reject(translate(error, true)),
+    );
+  }
+
   async #json(method: string, name: string, body: unknown, timeoutMs: number): Promise<unknown> {
     try {
       return JSON.parse(await readBody(await this.#open(method, name, body, timeoutMs), Infinity));
@@ -81,8 +88,16 @@ export class Client {
     }
   }
 
-  async #open(method: string, name: string, body: unknown, timeout: number, signal?: AbortSignal): Promise<IncomingMessage> {
+  async #open(
+    method: string,
+    name: string,
+    body: unknown,
+    timeout: number,
+    signal?: AbortSignal,
+    lastId?: string,
+  ): Promise<IncomingMessage> {
     const headers: Record<string, string> = { [PROTOCOL_HEADER]: PROTOCOL_VERSION };
+    if (lastId !== undefined) headers['last-event-id'] = lastId;
     if (!this.onlooker) headers[SOCKET_HEADER] = encodeURIComponent(tmuxSocket(this.workspace.env));
     const options = {
       socketPath: ownerSocket(this.workspace.lock),

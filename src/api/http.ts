@@ -11,24 +11,37 @@ const STATUS: Record<ErrorCode, number> = {
   unreachable: 503,
 };
 
+/** A refusal whose status says more than its code does. */
+export class HttpError extends UserError {
+  constructor(
+    readonly status: number,
+    problem: string,
+    remedy = '',
+  ) {
+    super(status === 413 ? 'usage' : 'refused', problem, remedy);
+  }
+}
+
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers: Record<string, string> = {}): void {
   response
     .writeHead(status, { 'content-type': 'application/json', 'cache-control': 'no-store', ...headers })
     .end(`${JSON.stringify(body)}\n`);
 }
 
-export function sendError(response: ServerResponse, error: unknown, status?: number): void {
+export function sendError(response: ServerResponse, error: unknown): void {
   const { code, problem, remedy } = error instanceof UserError ? error : new UserError('failed', messageOf(error));
+  const status = error instanceof HttpError ? error.status : STATUS[code];
+  const headers: Record<number, Record<string, string>> = { 401: { 'www-authenticate': 'Bearer' }, 413: { connection: 'close' } };
   if (response.headersSent) response.destroy();
-  else sendJson(response, status ?? STATUS[code], { error: { code, problem, remedy } });
+  else sendJson(response, status, { error: { code, problem, remedy } }, headers[status]);
 }
 
 export async function readBody(stream: IncomingMessage, limitBytes: number): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
+  for await (const chunk of stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     if ((size += chunk.length) > limitBytes)
-      throw new UserError('usage', `The request is over the limit of ${limitBytes} bytes.`);
+      throw new HttpError(413, `The request is over the limit of ${limitBytes} bytes.`, 'Send less.');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
 import { AGENT_ACTIONS, COORDINATOR_ACTIONS } from '../core/requests.ts';
+import { STATES } from '../core/states.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
@@ -28,6 +29,18 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
   }),
   explain: target,
   history: target,
+  declare: z.discriminatedUnion('kind', [
+    target.extend({ kind: z.literal('agent'), session: z.string(), socket: z.string() }),
+    target.extend({
+      kind: z.literal('state'),
+      state: z.enum(STATES),
+      note: z.string().optional(),
+      waitingFor: z.string().optional(),
+    }),
+    target.extend({ kind: z.literal('task'), id: z.string(), text: z.string() }),
+    target.extend({ kind: z.literal('activity') }),
+  ]),
+  metrics: z.object({}),
   peek: target,
   answer: target.extend({
     key: z.string().regex(/^[1-9]$/),
@@ -86,6 +99,8 @@ async function route(service: Service, request: IncomingMessage, response: Serve
   const name = request.url?.replace('/api/', '') ?? '';
   if (request.method === 'GET' && name === 'state') return sendJson(response, 200, service.snapshot());
   if (request.method === 'GET' && name === 'watch') return stream(service, response);
+  if (request.method === 'GET' && name === 'events')
+    return service.events.stream(response, request.headers['last-event-id']?.toString());
   if (request.method !== 'POST' || !Object.hasOwn(ARGUMENTS, name)) {
     throw new UserError(
       'not-found',

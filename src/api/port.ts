@@ -3,11 +3,15 @@ import { timingSafeEqual } from 'node:crypto';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { codeOf, messageOf, UserError } from '../core/errors.ts';
 import { digest } from '../storage/workspace.ts';
+import { attempt } from '../system/files.ts';
 import type { Client } from './client.ts';
-import { sendError, sendJson } from './http.ts';
+import { HttpError, readBody, sendError, sendJson } from './http.ts';
 import { lanesOf } from './lanes.ts';
+import { PORT_ACTIONS } from './port-actions.ts';
 
 const FULL_SCAN_LIMIT_MS = 5000;
+const BODY_LIMIT_BYTES = 1024 * 1024;
+const CONNECTION_LIMIT = 200;
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
 /** A web page can reach a loopback port, directly or by rebinding its own name to it. */
@@ -36,26 +40,86 @@ async function snapshotRoute(client: Client, query: URLSearchParams, response: S
   sendJson(response, 200, lanesOf(await client.state()), { 'x-consensus-snapshot': kind });
 }
 
+async function healthRoute(client: Client, _query: URLSearchParams, response: ServerResponse): Promise<void> {
+  const snapshot = await client
+    .state(FULL_SCAN_LIMIT_MS)
+    .catch((error: unknown) => Promise.reject(new UserError('unreachable', messageOf(error))));
+  const { tmux, owner, agents, notices, coordination } = snapshot;
+  const problems = notices.flatMap(({ kind, text }) => (kind === 'problem' ? text : []));
+  sendJson(response, 200, {
+    status: problems.length > 0 ? 'degraded' : 'ok',
+    owner,
+    tmux,
+    store: coordination?.store,
+    agents: agents.length,
+    problems,
+  });
+}
+
+/** The pipe passes a slow reader's pace on to the owner, which keeps only its place. */
+async function eventsRoute(client: Client, _query: URLSearchParams, response: ServerResponse): Promise<void> {
+  const closed = new AbortController();
+  response.on('close', () => closed.abort());
+  const events = await client.events(response.req.headers['last-event-id']?.toString(), closed.signal);
+  response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' });
+  events
+    .on('error', () => {})
+    .on('close', () => response.end())
+    .pipe(response);
+}
+
+const READS: Record<string, (client: Client, query: URLSearchParams, response: ServerResponse) => Promise<void>> = {
+  '/health': healthRoute,
+  '/api/state': async (client, _, response) => sendJson(response, 200, await client.state()),
+  '/api/snapshot': snapshotRoute,
+  '/api/events': eventsRoute,
+  '/metrics': async (client, _, response) => {
+    const text = await client.call('metrics', {});
+    response.writeHead(200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(text);
+  },
+};
+
 async function route(client: Client, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const refused = refusal(request, client.workspace.env.TX_API_TOKEN);
-  if (refused) return sendError(response, new UserError('refused', refused[1]), refused[0]);
-  if (request.method !== 'GET') return sendError(response, new UserError('refused', 'Only GET is served on this port.'), 405);
-  const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
-  if (pathname === '/api/state') return sendJson(response, 200, await client.state());
-  if (pathname === '/api/snapshot') return snapshotRoute(client, searchParams, response);
-  throw new UserError('not-found', 'There is no such route.', 'Try /api/state or /api/snapshot.');
+  const token = client.workspace.env.TX_API_TOKEN;
+  const refused = refusal(request, token);
+  if (refused) throw new HttpError(...refused);
+  const url = attempt(() => new URL(request.url ?? '/', 'http://localhost'));
+  const path = url && attempt(() => decodeURIComponent(url.pathname));
+  if (!url || path === undefined) throw new UserError('usage', 'The path is malformed.', 'Percent-encode it.');
+  const read = Object.hasOwn(READS, path) ? READS[path] : undefined;
+  const [pattern, action] = PORT_ACTIONS.find(([each]) => each.test(path)) ?? [];
+  if (!read && !action && (token || request.method === 'GET'))
+    throw new UserError('not-found', 'There is no such route.', `Try ${Object.keys(READS).join(', ')}.`);
+  const method = action ? 'POST' : 'GET';
+  if (request.method !== method) {
+    response.setHeader('allow', method);
+    throw new HttpError(405, `This route takes only ${method}.`);
+  }
+  if (read) return read(client, url.searchParams, response);
+  if (!token)
+    throw new HttpError(
+      403,
+      'Without TX_API_TOKEN this port is read-only.',
+      'Set it where the port is opened, and send it as a bearer token.',
+    );
+  sendJson(
+    response,
+    200,
+    await action?.(client, await readBody(request, BODY_LIMIT_BYTES), ...(pattern?.exec(path)?.slice(1) ?? [])),
+  );
 }
 
 export async function openPort(client: Client, port: number): Promise<Server> {
   const server = createServer(
     (request, response) => void route(client, request, response).catch((error: unknown) => sendError(response, error)),
   );
+  server.maxConnections = CONNECTION_LIMIT;
   try {
     await new Promise<void>((resolve, reject) => server.once('error', reject).listen(port, '127.0.0.1', resolve));
   } catch (error) {
     const problem =
       codeOf(error) === 'EADDRINUSE' ? `Port ${port} is in use.` : `Cannot listen on port ${port}: ${messageOf(error)}.`;
-    throw new UserError('failed', problem, 'Choose another with --port.');
+    throw new UserError('failed', problem, 'Choose another with --port, or txSquirrel.port.');
   }
   return server;
 }

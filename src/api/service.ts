@@ -1,6 +1,7 @@
 import type { Explanation } from '../core/explain.ts';
-import type { AgentAction, CoordinatorRequest, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
-import type { MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
+import type { AgentAction, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
+import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
+import type { EventLog } from './event-log.ts';
 
 /** Owner and client may be different releases. Within one version, calls and fields are only ever added. */
 export const PROTOCOL_VERSION = '1';
@@ -16,6 +17,9 @@ export interface Calls {
   spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }>;
   explain(request: { target: string }): Promise<Explanation>;
   history(request: { target: string }): Promise<{ id: string; transitions: TransitionView[] }>;
+  declare(request: Declaration): Promise<AgentView>;
+  /** In Prometheus's text format. */
+  metrics(request: Record<string, never>): Promise<string>;
   peek(request: { target: string }): Promise<Peek>;
   /** For the editor alone: no command of `tx` and no route of the port leads here. */
   answer(request: { target: string; prompt: Prompt; key: string }): Promise<Outcome>;
@@ -34,6 +38,7 @@ export interface Calls {
 
 export interface Service {
   calls: Calls;
+  events: EventLog;
   /** Resolves once requests can be answered; with `socket`, once that tmux server has been looked at. */
   ready(socket: string | undefined): Promise<void>;
   snapshot(): Snapshot;

@@ -163,7 +163,7 @@ program
 program
   .command('logs')
   .description("print the supervisor's own log")
-  .option('-c, --component <name>', 'state-manager, monitor, delivery, coordination, spawn, config or host')
+  .option('-c, --component <name>', 'state-manager, monitor, delivery, coordination, integrations, spawn, config or host')
   .option('-n, --lines <count>', 'how many of the latest', integer(0), 50)
   .option('-f, --follow', 'keep printing')
   .action(lazy(() => import('./logs.ts')));

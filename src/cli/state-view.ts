@@ -27,7 +27,7 @@ function row(agent: AgentView, now: number): Cell[] {
   return [
     `  ${agent.name}`,
     {
-      text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}${agent.stale ? ', stale' : ''}`,
+      text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}${agent.stale ? ', stale' : ''}${agent.quiet ? ', unusually quiet' : ''}`,
       colour: agent.stale ? 'dim' : colour,
     },
     duration(now - Date.parse(agent.since)),

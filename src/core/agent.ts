@@ -8,6 +8,8 @@ export interface Transition {
   at: number;
   reason?: Reason;
   note?: string;
+  /** No change of state, only something that happened in it. */
+  aside?: boolean;
 }
 
 export interface Task {
@@ -102,7 +104,7 @@ export interface Agent {
   /** It has reported its task done, and that turn has not closed yet. */
   completing: boolean;
   /** An error that the facts alone would not show, and that only a person clears. */
-  fault?: { reason: 'chronic' | 'undeliverable'; at: number; detail?: string };
+  fault?: { reason: 'chronic' | 'undeliverable' | 'reported'; at: number; detail?: string };
 
   distractionCount: number;
   /** Nudges sent for the open task. Only these advance the ladder. */
@@ -159,6 +161,11 @@ export function moveTo(agent: Agent, to: State, now: number, why: { reason?: Rea
     ...(state === to && why),
   }));
   return { ...agent, state: to, reason: why.reason, since: now, history: [...agent.history, ...moves].slice(-HISTORY_LIMIT) };
+}
+
+export function withAside(agent: Agent, now: number, note: string): Agent {
+  const aside = { from: agent.state, to: agent.state, at: now, note, aside: true };
+  return { ...agent, history: [...agent.history, aside].slice(-HISTORY_LIMIT) };
 }
 
 /** Back to the foot of the ladder. */

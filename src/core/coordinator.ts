@@ -68,6 +68,8 @@ export interface Coordinator {
   iteration: number;
   /** When it was last given or sent anything. */
   quietSince: number;
+  /** When its first wait since its last event began. */
+  waitingSince?: number;
   signalledAt?: number;
   ack?: { text: string; at: number };
   /** Wakes since it last got anything done. */

@@ -1,8 +1,10 @@
 import type { Agent } from './agent.ts';
 import type { Reason, State } from './states.ts';
 
+export const AGENT_EVENTS = ['agent:state:changed', 'agent:distracted', 'agent:error', 'agent:recovered'] as const;
+
 export interface AgentEvent {
-  type: 'agent:state:changed' | 'agent:distracted' | 'agent:error' | 'agent:recovered';
+  type: (typeof AGENT_EVENTS)[number];
   agentId: string;
   oldState: State | null;
   newState: State;
@@ -21,6 +23,7 @@ export function eventsBetween(before: Agent | undefined, after: Agent): AgentEve
   // A new agent may come with the history of an earlier life, which is no news.
   const from = last ? after.history.lastIndexOf(last) + 1 : after.history.findLastIndex((move) => move.to === 'spawned');
   return after.history.slice(Math.max(from, 0)).flatMap((move) => {
+    if (move.aside) return [];
     const types: AgentEvent['type'][] = ['agent:state:changed'];
     if (move.from !== move.to && move.to === 'distracted') types.push('agent:distracted');
     if (move.to === 'error') types.push('agent:error');

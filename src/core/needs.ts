@@ -78,7 +78,7 @@ export function urgencyOf(agent: AgentView): number {
 export function longTurnOf({ state, since, transitions }: AgentView): number | undefined {
   const inTurn = ({ to, reason }: TransitionView): boolean =>
     to === 'working' || to === 'completing' || reason === 'permission' || reason === 'question';
-  const earlier = transitions.slice(0, -1);
+  const earlier = transitions.filter(({ aside }) => !aside).slice(0, -1);
   const first = earlier[earlier.findLastIndex((move) => !inTurn(move)) + 1];
   return state === 'ready' && first ? Date.parse(since) - Date.parse(first.at) : undefined;
 }

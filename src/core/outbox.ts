@@ -63,7 +63,7 @@ function barToLane(agent: Agent, lane: readonly Delivery[], head: Delivery, now:
   if (now < (head.retryAt ?? 0)) return 'send-failed';
   // A person's own message overrides these, and takes along what is ahead of it so that order is kept.
   if (lane.some((delivery) => delivery.vouched && delivery.at >= agent.since)) return undefined;
-  if (agent.reason === 'chronic' || agent.reason === 'login') return 'error';
+  if (agent.reason === 'chronic' || agent.reason === 'login' || agent.reason === 'reported') return 'error';
   return agent.reason === 'person' ? 'person' : undefined;
 }
 

@@ -6,6 +6,7 @@ export interface Policy {
   autoSpawn: boolean;
   distractionMs: number;
   stallMs: number;
+  quietMs: number;
   nudgeDelayMs: number;
   lookIntervalMs: number;
   persistIntervalMs: number;
@@ -27,6 +28,7 @@ export const DEFAULT_POLICY: Policy = {
   autoSpawn: false,
   distractionMs: 10_000,
   stallMs: 360_000,
+  quietMs: 75_000,
   nudgeDelayMs: 5000,
   lookIntervalMs: 2000,
   persistIntervalMs: 5000,

@@ -3,6 +3,7 @@ import type { Agent } from './agent.ts';
 import { UserError } from './errors.ts';
 import type { Facts, Menu } from './facts.ts';
 import { holdWords } from './outbox.ts';
+import type { State } from './states.ts';
 import { remedyFor, stateWords } from './words.ts';
 
 export const AGENT_ACTIONS = ['nudge', 'reset', 'done', 'cancel', 'suspend', 'resume', 'stop'] as const;
@@ -21,6 +22,14 @@ export interface SpawnRequest {
   /** Only the supervisor's own requests have these. */
   own?: { cwd?: string; worker?: boolean };
 }
+
+/** What the StateManager can say about an agent. */
+export type Declaration = { target: string } & (
+  | { kind: 'agent'; session: string; socket: string }
+  | { kind: 'state'; state: State; note?: string; waitingFor?: string }
+  | { kind: 'task'; id: string; text: string }
+  | { kind: 'activity' }
+);
 
 /** A dialog, and the process that shows it. */
 export interface Prompt extends Menu {

@@ -13,6 +13,7 @@ export interface TransitionView {
   at: string;
   reason?: Reason;
   note?: string;
+  aside?: boolean;
 }
 
 export interface AgentView {
@@ -47,6 +48,8 @@ export interface AgentView {
   /** Why its next message or nudge is not being typed. */
   held: string | null;
   transitions: TransitionView[];
+  /** Its turn has been silent for longer than 99 in 100 silences last. */
+  quiet?: boolean;
   /** The command or question of its dialog, if that can be read whole. */
   prompt?: string;
   /** Only on an agent in one of a window's own terminals: the pid of that terminal's shell. */
@@ -153,10 +156,11 @@ export const transitionViews = (history: Agent['history']): TransitionView[] =>
 interface Live {
   facts?: Facts;
   nudgeHeld?: string;
+  quiet?: boolean;
   hasPane: boolean;
 }
 
-export function agentView(agent: Agent, pending: readonly Delivery[], { facts, nudgeHeld, hasPane }: Live): AgentView {
+export function agentView(agent: Agent, pending: readonly Delivery[], { facts, nudgeHeld, quiet, hasPane }: Live): AgentView {
   const detail = agent.fault?.detail ?? (agent.state === 'error' || agent.reason ? facts?.detail : undefined) ?? facts?.doubt;
   const holds = pending.filter((delivery) => delivery.state === 'held').map((delivery) => delivery.reason);
   return {
@@ -183,6 +187,7 @@ export function agentView(agent: Agent, pending: readonly Delivery[], { facts, n
     model: facts?.model ?? null,
     context: facts?.context ?? null,
     detail: detail ? oneLine(detail, 400) : null,
+    quiet: quiet || undefined,
     prompt: facts?.menu && oneLine(facts.menu.subject, 300),
     awaits: agent.awaits.map((wait) => wait.on),
     queued: pending.length,

@@ -34,6 +34,7 @@ export const REASONS = [
   'login',
   'start-failed',
   'undeliverable',
+  'reported',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 

@@ -21,6 +21,7 @@ export const rowWords = (agent: AgentView): string =>
     [
       agent.stale && 'stale',
       stateWords(agent),
+      agent.quiet && 'unusually quiet',
       agent.prompt ?? agent.doing,
       agent.taskHeadline,
       queueWords(agent),
@@ -37,6 +38,7 @@ export function detailRows(agent: AgentView): [string, string][] {
     ['Host', agent.host && `${agent.host}${agent.stale ? ', not heard from: this is its last known state' : ''}`],
     ['Detail', agent.detail],
     ['Task', agent.currentTask && `${agent.taskHeadline} (${agent.currentTask})`],
+    ['Hint', agent.quiet && 'unusually quiet'],
     ['Asks', agent.prompt],
     ['Doing', agent.doing],
     ['Awaits', agent.awaits.join(', ')],

@@ -83,6 +83,7 @@ export function beginWait(bureau: Bureau, name: string | undefined, agent: Agent
     throw new UserError('refused', `The coordinator ${id} is ${holder.id}, which is still running.`, 'Wait under another id.');
   hold(bureau, id, agent);
   if (!coordinator.begun) update(bureau, id, { begun: true, quietSince: bureau.now });
+  update(bureau, id, { waitingSince: coordinator.waitingSince ?? bureau.now });
   return id;
 }
 
@@ -167,7 +168,13 @@ export function confirmOffer(bureau: Bureau, id: string, ack: string): void {
     update(bureau, id, { leases: [] });
     acknowledge(bureau, id, ack);
   }
-  update(bureau, id, { offer: undefined, inherits: undefined, iteration: coordinator.iteration + 1, quietSince: now });
+  update(bureau, id, {
+    offer: undefined,
+    inherits: undefined,
+    waitingSince: undefined,
+    iteration: coordinator.iteration + 1,
+    quietSince: now,
+  });
 }
 
 /** The wait ended without its event. */

@@ -19,6 +19,7 @@ const REASON_WORDS: Record<Reason, string> = {
   login: 'needs you to log in',
   'start-failed': 'did not start',
   undeliverable: 'a message could not be delivered',
+  reported: 'another program has reported an error',
 };
 
 export const reasonWords = (reason: Reason): string => REASON_WORDS[reason];
@@ -39,6 +40,7 @@ export function remedyFor({ id, reason, spawned }: { id: string; reason: Reason 
       return `Look at its terminal: tx attach ${id}`;
     case 'chronic':
     case 'turn-failed':
+    case 'reported':
       return `Try again with "tx nudge ${id}", or start over with "tx reset ${id}".`;
     case 'crashed':
     case 'start-failed':

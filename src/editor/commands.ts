@@ -5,6 +5,7 @@ import { act, openTerminal, sendTask } from './agent-commands.ts';
 import { attend, showAttention } from './attention.ts';
 import { replaceCoordinator, signalComplete } from './coordinator-commands.ts';
 import { Documents } from './documents.ts';
+import { checkTrust } from './exported-api.ts';
 import type { Fleet } from './fleet.ts';
 import { createMesh, openConfig, spawn } from './mesh-commands.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './message-commands.ts';
@@ -74,12 +75,7 @@ export function registerCommands(
     vscode.commands.registerCommand(`txSquirrel.${name}`, async (argument: unknown, extra: unknown) => {
       try {
         if (process.platform === 'win32') throw onWindows();
-        if (!vscode.workspace.isTrusted && name in acts)
-          throw new UserError(
-            'refused',
-            'In an untrusted workspace TX Squirrel types and starts nothing.',
-            'Trust the folder first.',
-          );
+        if (name in acts) checkTrust();
         // From a row that is one of several selected, the editor passes them all as the second argument.
         const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
         await handler(fleet, targetsOf(fleet, selection), extra);

@@ -97,6 +97,7 @@ function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView |
   const icon = {
     ...STATE_ICONS[state],
     ...(terminal && stale && { icon: 'question' }),
+    ...(agent.quiet && { icon: 'watch' }),
     ...(stale && { colour: 'disabledForeground' }),
   };
   const look = { label: oneLine(agent.name), description: oneLine(words.filter(Boolean).join(' · '), 400), ...icon, context };

@@ -7,6 +7,9 @@ import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';
 
 /** The editor restarts its own 200 ms wait with each event, so a faster stream would never be drawn. */
 const REDRAW_GAP_MS = 300;
+/** It also redraws rows one by one, and would fall ever further behind a large fleet that kept that pace. */
+const ROW_COST_MS = 100;
+const LONGEST_GAP_MS = 2000;
 const SCHEME = 'tx-squirrel-row';
 
 /** The editor knows an element by its identity, so a node stays the same object for as long as its row exists. */
@@ -60,7 +63,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   /** By the path of their URI. */
   #nodes = new Map<string, Node>();
   #timer: NodeJS.Timeout | undefined;
-  #drawnAt = 0;
+  #nextAt = 0;
 
   constructor(
     private readonly id: string,
@@ -84,7 +87,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   }
 
   readonly refresh = (): void => {
-    this.#timer ??= setTimeout(() => this.#update(), Math.max(0, this.#drawnAt + REDRAW_GAP_MS - Date.now()));
+    this.#timer ??= setTimeout(() => this.#update(), Math.max(0, this.#nextAt - Date.now()));
   };
 
   getChildren(node?: Node): Node[] {
@@ -125,7 +128,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
 
   /** Redrawing the whole tree closes tooltips and loses clicks, so only what differs is announced. */
   #update(): void {
-    [this.#timer, this.#drawnAt] = [undefined, Date.now()];
+    this.#timer = undefined;
     const nodes = new Map<string, Node>();
     const [redraw, rebadge]: [Node[], vscode.Uri[]] = [[], []];
     const place = (row: Row): Node => {
@@ -144,6 +147,8 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
     const reshaped = !sameNodes(roots, this.#roots);
     [this.#roots, this.#nodes] = [roots, nodes];
 
+    const cost = reshaped ? roots.length : redraw.length;
+    this.#nextAt = Date.now() + Math.min(LONGEST_GAP_MS, Math.max(REDRAW_GAP_MS, cost * ROW_COST_MS));
     if (reshaped || redraw.length > 0) this.#rowsChanged.fire(reshaped ? undefined : redraw);
     if (rebadge.length > 0) this.#badgesChanged.fire(rebadge);
     if (badge && badge.value !== (this.#view.badge?.value ?? 0)) this.#view.badge = badge;

@@ -9,16 +9,23 @@ import { type Delivery, withState } from '../core/message.ts';
 import { retry } from '../core/post.ts';
 import { discard } from '../core/protocol.ts';
 import { messageView, transitionViews } from '../core/snapshot.ts';
+import type { Metrics } from '../integrations/metrics.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
 import { act } from '../supervisor/actions.ts';
+import { declare } from '../supervisor/declaring.ts';
 import { answerPrompt, peek } from '../supervisor/prompting.ts';
 import type { Spawning } from '../supervisor/spawning.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
+export interface Services {
+  supervisor: Supervisor;
+  spawning: Spawning;
+  coordination: Coordination;
+  metrics: Metrics;
+}
+
 export function callsFor(
-  supervisor: Supervisor,
-  spawning: Spawning,
-  coordination: Coordination,
+  { supervisor, spawning, coordination, metrics }: Services,
   options: { demo: boolean; makeWay(): boolean },
 ): Calls {
   const { site } = supervisor;
@@ -64,6 +71,13 @@ export function callsFor(
       const { id, history } = ownAgent(target);
       return { id, transitions: transitionViews(history) };
     },
+
+    async declare(declaration) {
+      const id = await declare(supervisor, declaration.kind === 'agent' ? { ...declaration, ...confined } : declaration);
+      return resolveOne(supervisor.snapshot().agents, id);
+    },
+
+    metrics: () => metrics.text(),
 
     peek: async ({ target }) => peek(supervisor, ownAgent(target)),
 

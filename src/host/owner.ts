@@ -3,11 +3,16 @@ import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { EventLog } from '../api/event-log.ts';
 import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
 import { Coordination } from '../coordination/coordination.ts';
 import { messageOf, UserError } from '../core/errors.ts';
+import { AGENT_EVENTS } from '../core/events.ts';
 import type { Role } from '../core/snapshot.ts';
+import { Metrics } from '../integrations/metrics.ts';
+import { Scripts } from '../integrations/scripts.ts';
+import { Webhooks } from '../integrations/webhooks.ts';
 import { Site } from '../meshes/site.ts';
 import { Ledger } from '../storage/ledger.ts';
 import { type LogEntry, openLog } from '../storage/log.ts';
@@ -74,7 +79,9 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   const { log } = supervisor.site;
   const spawning = new Spawning(supervisor);
   const coordination = new Coordination(supervisor, spawning);
-  supervisor.parts.push(new Chronicler(supervisor), coordination);
+  supervisor.parts.push(new Chronicler(supervisor), coordination, new Webhooks(supervisor), new Scripts(supervisor));
+  const [metrics, events] = [new Metrics(supervisor), new EventLog()];
+  for (const type of AGENT_EVENTS) supervisor.on(type, events.add);
   const background = options.role === 'background';
   const clients = new Clients();
   let resigning: Promise<void> | undefined;
@@ -105,7 +112,8 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
   const started = supervisor.start();
   const service: Service = {
-    calls: callsFor(supervisor, spawning, coordination, { demo: options.demo ?? false, makeWay }),
+    calls: callsFor({ supervisor, spawning, coordination, metrics }, { demo: options.demo ?? false, makeWay }),
+    events,
     async ready(socket) {
       await started;
       if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type ConfiguredCli, knownClis } from '../agents/registry.ts';
+import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Mesh } from '../core/mesh.ts';
 import type { Policy } from '../core/policy.ts';
@@ -26,6 +27,8 @@ export class Site {
   clis: Map<string, ConfiguredCli> = new Map();
   onProblem: () => void = () => {};
   refuses: Office['refuses'];
+  /** Whether something else is being done in place of the nudge that is due. */
+  replacesNudge: (agent: Agent) => boolean = () => false;
   #config: Config | undefined;
   #configStamp: string | undefined;
   readonly #meshes = new Map<string, { stamp: string; mesh: Mesh | undefined }>();

@@ -4,13 +4,14 @@ import * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
 import { attempt, refuseLinks, statOf } from '../system/files.ts';
+import { type ScriptConfig, scriptSchema, type WebhookConfig, webhookSchema } from './integration-config.ts';
 import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
 import { digest, type Workspace } from './workspace.ts';
 
 const DAY_MS = 86_400_000;
 export const HOST_NAME = /^(?!(coord|review)$)[\w.-]{1,40}$/;
 /** A workspace may come from anyone, so it does not choose programs or servers. */
-const USER_ONLY = /^(clis|redis\.(url|accept_remote|host))$/;
+const USER_ONLY = /^(clis|scripts|webhooks|redis\.(url|accept_remote|host))$/;
 
 function whole(min: number, max: number, unit: string, fallback: number, about: string) {
   const error = `must be a whole number of ${unit} from ${min} to ${max}, without quotes`;
@@ -47,6 +48,11 @@ export const workspaceConfigSchema = z.strictObject({
         'Milliseconds of idleness with a task open that count as distracted.',
       ),
       stall_threshold: time(100, defaults.stallMs, 'Milliseconds without progress inside a turn that count as stalled.'),
+      quiet_threshold: time(
+        0,
+        defaults.quietMs,
+        'Milliseconds of silence inside a turn before the hint "unusually quiet". 0 is never.',
+      ),
       nudge_delay: time(0, defaults.nudgeDelayMs, 'Milliseconds between the squirrel and the automatic nudge.'),
       activity_check_interval: whole(50, 60_000, 'milliseconds', defaults.lookIntervalMs, 'Milliseconds between looks at tmux.'),
       persist_interval: time(
@@ -100,6 +106,8 @@ export const workspaceConfigSchema = z.strictObject({
 
 const pattern = z.string().refine((source) => attempt(() => new RegExp(source)), { error: 'must be a regular expression' });
 
+const plainName = z.string().regex(/^\w[\w-]{0,31}$/);
+
 const cliSchema = z.strictObject({
   command: z.string().min(1, { error: 'must name a program' }).optional(),
   args: z.array(z.string()).optional(),
@@ -110,7 +118,9 @@ const cliSchema = z.strictObject({
 export type CliConfig = z.infer<typeof cliSchema>;
 
 const userConfigSchema = workspaceConfigSchema.extend({
-  clis: z.record(z.string().regex(/^\w[\w-]{0,31}$/), cliSchema, { error: 'must map plain names to settings' }).optional(),
+  clis: z.record(plainName, cliSchema, { error: 'must map plain names to settings' }).optional(),
+  webhooks: z.record(plainName, webhookSchema, { error: 'must map plain names to webhooks' }).optional(),
+  scripts: z.record(plainName, scriptSchema, { error: 'must map plain names to scripts' }).optional(),
   redis: redisNames
     .extend({
       url: z.string({ error: 'must be a URL in quotes' }).optional(),
@@ -136,6 +146,8 @@ export interface Config {
   policy: Policy;
   redis?: RedisSettings;
   clis: Record<string, CliConfig>;
+  webhooks: Record<string, WebhookConfig>;
+  scripts: Record<string, ScriptConfig>;
   problems: string[];
   /** What each file last held that could be read. It stays in force while the file is broken. */
   files: { user: ConfigFile; workspace: ConfigFile };
@@ -160,7 +172,8 @@ function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string
       problems.push(
         `${issue.code === 'unrecognized_keys' ? unknown : describeIssue(file, issue)} It is ignored until you mend it.`,
       );
-      remove(file.value, path);
+      // Half of a webhook or a script could do what was never meant, so it is left out whole.
+      remove(file.value, path[0] === 'webhooks' || path[0] === 'scripts' ? path.slice(0, 2) : path);
     }
   }
   return schema.safeParse(file.value).data ?? {};
@@ -176,6 +189,7 @@ function policyOf({ user, workspace }: Config['files']): Policy {
     autoSpawn: workspace.beta?.auto_spawn_on_message ?? user.beta?.auto_spawn_on_message ?? defaults.autoSpawn,
     distractionMs: state.distraction_threshold ?? defaults.distractionMs,
     stallMs: state.stall_threshold ?? defaults.stallMs,
+    quietMs: state.quiet_threshold ?? defaults.quietMs,
     nudgeDelayMs: state.nudge_delay ?? defaults.nudgeDelayMs,
     lookIntervalMs: state.activity_check_interval ?? defaults.lookIntervalMs,
     persistIntervalMs: state.persist_interval ?? defaults.persistIntervalMs,
@@ -224,7 +238,8 @@ export function loadConfig(workspace: Workspace, previous?: Config): Config {
     user: load(workspace.userConfig, userConfigSchema, previous?.files.user, true),
     workspace: load(workspace.config, workspaceConfigSchema, previous?.files.workspace, false),
   };
-  return { policy: policyOf(files), redis: redisOf(workspace, files), clis: files.user.clis ?? {}, problems, files };
+  const { clis = {}, webhooks = {}, scripts = {} } = files.user;
+  return { policy: policyOf(files), redis: redisOf(workspace, files), clis, webhooks, scripts, problems, files };
 }
 
 export const STARTER_CONFIG = `{

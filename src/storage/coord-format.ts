@@ -78,6 +78,7 @@ export const coordinatorSchema: z.ZodType<Coordinator> = z.looseObject({
   inherits: z.boolean().optional(),
   iteration: number,
   quietSince: number,
+  waitingSince: number.optional(),
   signalledAt: number.optional(),
   ack: z.object({ text, at: number }).optional(),
   wakes: number,

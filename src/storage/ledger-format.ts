@@ -15,6 +15,7 @@ export const transitionSchema = z.object({
   at: time,
   reason: z.enum(REASONS).optional(),
   note: text.optional(),
+  aside: z.boolean().optional(),
 });
 
 // Loose, so that fields added by a later release of the same version survive a turn of this one as owner.
@@ -51,7 +52,7 @@ const agentSchema: z.ZodType<Agent> = z.looseObject({
   task: z.object({ id: text, headline: text, requester: text, startedAt: time }).optional(),
   awaits: z.array(z.object({ id: text, alias: text.optional(), kind: z.enum(['ask', 'delegated']), on: text, since: time })),
   completing: z.boolean(),
-  fault: z.object({ reason: z.enum(['chronic', 'undeliverable']), at: time, detail: text.optional() }).optional(),
+  fault: z.object({ reason: z.enum(['chronic', 'undeliverable', 'reported']), at: time, detail: text.optional() }).optional(),
   distractionCount: z.number(),
   nudges: z.number(),
   nudgedAt: time.optional(),
@@ -124,6 +125,8 @@ export const changesSchema = z.object({
   writer: table(writerSchema),
   reviews: table(reviewSchema),
   relays: table(relaySchema),
+  /** When each webhook was told of each notice that still stands. */
+  told: table(time),
   sequence: z.number().optional(),
 });
 export type Changes = z.infer<typeof changesSchema>;

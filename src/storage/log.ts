@@ -8,7 +8,16 @@ import type { Workspace } from './workspace.ts';
 
 const LIMIT_BYTES = 2 * 1024 * 1024;
 
-export const COMPONENTS = ['state-manager', 'monitor', 'delivery', 'coordination', 'spawn', 'config', 'host'] as const;
+export const COMPONENTS = [
+  'state-manager',
+  'monitor',
+  'delivery',
+  'coordination',
+  'integrations',
+  'spawn',
+  'config',
+  'host',
+] as const;
 export type Component = (typeof COMPONENTS)[number];
 export type Level = 'info' | 'warn' | 'error';
 

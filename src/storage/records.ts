@@ -37,6 +37,7 @@ export class Records implements CoordinationBook {
   readonly #writer = new Table<Writer>();
   readonly #reviews = new Table<Review>();
   readonly #relays = new Table<Relay>();
+  readonly #told = new Table<number>();
   readonly #tables: Record<TableName, Table<unknown>> = {
     files: this.#files,
     agents: this.#agents,
@@ -46,6 +47,7 @@ export class Records implements CoordinationBook {
     writer: this.#writer,
     reviews: this.#reviews,
     relays: this.#relays,
+    told: this.#told,
   };
   readonly #open = new Map<string, Delivery>();
   readonly #queues = new Map<string | undefined, Delivery[]>();
@@ -53,6 +55,7 @@ export class Records implements CoordinationBook {
 
   onAgent: (before: Agent | undefined, after: Agent | undefined) => void = () => {};
   onDelivery: (before: Delivery | undefined, after: Delivery) => void = () => {};
+  onCoordinator: (before: Coordinator, after: Coordinator) => void = () => {};
 
   agents(): Agent[] {
     return [...this.#agents.rows.values()];
@@ -134,7 +137,9 @@ export class Records implements CoordinationBook {
   }
 
   putCoordinator(id: string, coordinator: Coordinator | null): void {
+    const before = this.coordinator(id);
     this.#coordinators.put(id, coordinator);
+    if (before && coordinator) this.onCoordinator(before, coordinator);
   }
 
   reviews(): Review[] {
@@ -174,6 +179,14 @@ export class Records implements CoordinationBook {
 
   putRelay(key: string, relay: Relay | null): void {
     this.#relays.put(key, relay);
+  }
+
+  get told(): ReadonlyMap<string, number> {
+    return this.#told.rows;
+  }
+
+  putTold(key: string, at: number | null): void {
+    this.#told.put(key, at);
   }
 
   apply({ deliveries = [], sequence, ...others }: Changes): void {

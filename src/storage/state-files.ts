@@ -16,7 +16,7 @@ const storedSchema = z.object({
 });
 
 function documentOf(agent: Agent) {
-  const last = agent.history.at(-1);
+  const last = agent.history.findLast(({ aside }) => !aside);
   return {
     version: 1,
     agentId: agent.id,

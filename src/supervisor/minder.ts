@@ -119,7 +119,8 @@ export class Minder {
     const askAt = await this.courier.followUp(facts, clock);
     // A message wakes an agent as well as a nudge does.
     const delivered = await this.courier.deliver(facts);
-    const result = effect && !delivered ? await this.#type(effect, facts) : 'sent';
+    const replaced = effect && effect.kind !== 'resume' && !delivered && site.replacesNudge(agent);
+    const result = effect && !delivered && !replaced ? await this.#type(effect, facts) : 'sent';
     this.nudgeHeld = result === 'sent' ? undefined : result;
 
     const intent = this.agent?.intent;

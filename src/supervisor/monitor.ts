@@ -186,7 +186,7 @@ export class Monitor {
     } else if (pane && found && agent.ended !== 'stopped') {
       await this.#attach(agent, pane, found, look);
     } else if (pane && !pane.dead && !agent.process && !agent.ended) {
-      this.wantsLookInMs = DYING_MS;
+      if (look.at - agent.since < PROVISIONAL_MS) this.wantsLookInMs = DYING_MS;
     } else if (!agent.ended) {
       await this.#bury(agent, pane, look);
     }

@@ -3,9 +3,11 @@ import { EventEmitter } from 'node:events';
 import { dirname } from 'node:path';
 import { type FSWatcher, watch } from 'chokidar';
 import type { Agent } from '../core/agent.ts';
+import type { Coordinator } from '../core/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import type { AgentEvent } from '../core/events.ts';
 import type { Facts } from '../core/facts.ts';
+import { isUnusuallyQuiet } from '../core/judge.ts';
 import { type Delivery, isPending } from '../core/message.ts';
 import { noticesOf } from '../core/notices.ts';
 import type { Clock } from '../core/policy.ts';
@@ -33,10 +35,11 @@ const TIDY_EVERY_MS = 60_000;
 
 type Events = Record<AgentEvent['type'], [AgentEvent]> & {
   changed: [];
-  looked: [];
-  /** These four come in the middle of the supervisor's own work, so a listener may only take note. */
+  looked: [tookMs?: number];
+  /** These come in the middle of the supervisor's own work, so a listener may only take note. */
   agent: [before: Agent | undefined, after: Agent | undefined];
   delivery: [before: Delivery | undefined, after: Delivery];
+  coordinator: [before: Coordinator, after: Coordinator];
   observed: [id: string, facts: Facts];
   acted: [action: AgentAction, id: string];
 };
@@ -80,6 +83,7 @@ export class Supervisor extends EventEmitter<Events> {
     this.#sockets.add(tmuxSocket(site.workspace.env));
     site.onProblem = () => this.changed();
     site.records.onAgent = (before, after) => this.#agentChanged(before, after);
+    site.records.onCoordinator = (before, after) => this.emit('coordinator', before, after);
     site.records.onDelivery = (before, after) => {
       // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
       const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
@@ -161,6 +165,7 @@ export class Supervisor extends EventEmitter<Events> {
       return agentView(agent, records.pendingFor(agent.id), {
         facts: minder?.facts,
         nudgeHeld: minder?.nudgeHeld,
+        quiet: isUnusuallyQuiet(agent, minder?.facts, now, site.policy),
         hasPane: this.monitor.hasPane(agent),
       });
     };
@@ -223,7 +228,7 @@ export class Supervisor extends EventEmitter<Events> {
     }
     if (monitor.wantsLookInMs !== undefined) this.lookIn(monitor.wantsLookInMs);
     this.#flush();
-    this.emit('looked');
+    this.emit('looked', performance.now() - this.#lookedAt);
   }
 
   /** Each look checks the config too, so this only makes a change felt sooner. */

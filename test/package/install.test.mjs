@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { offline, ROOT } from '../setup.mjs';
 import { until } from '../support/until.mjs';
@@ -35,7 +35,7 @@ describe('tx, installed outside the checkout', () => {
     'npm pack': () => join(folder, run(ROOT, 'npm', 'pack', '--silent', '--pack-destination', folder).trim().split('\n').at(-1)),
     'a git URL': () => `git+file://${repository()}`,
   })) {
-    it(`runs the demo when it came from ${from}`, async () => {
+    it(`has a typed library and runs the demo when it came from ${from}`, async () => {
       const prefix = join(folder, 'user');
       mkdirSync(prefix);
       run(prefix, 'npm', 'install', '--prefix', prefix, source());
@@ -45,6 +45,31 @@ describe('tx, installed outside the checkout', () => {
         'dist',
         'package.json',
       ]);
+
+      const use = `import { StateManager } from 'tx-squirrel';
+        const states = await StateManager.getAllStates();
+        console.log(states.map((each) => each.agentId.length));`;
+      for (const name of ['use.mjs', 'use.mts']) writeFileSync(join(prefix, name), use);
+      run(
+        prefix,
+        join(ROOT, 'node_modules/.bin/tsc'),
+        '--noEmit',
+        '--strict',
+        '--module',
+        'nodenext',
+        '--target',
+        'es2022',
+        'use.mts',
+      );
+      const alone = [
+        'env',
+        '-i',
+        `HOME=${prefix}`,
+        `PATH=${process.env.PATH}`,
+        `TX_ROOT=${prefix}`,
+        `TX_TMUX_SOCKET=${folder}/tmux`,
+      ];
+      assert.equal(run(prefix, ...offline(), ...alone, process.execPath, 'use.mjs'), '[]\n');
 
       const [program, ...args] = [...offline(), join(prefix, 'node_modules/.bin/tx'), 'demo'];
       const demo = spawn(program, args, {

@@ -1,0 +1,90 @@
+// The routes of the port that change something. None answers a dialog, and none chooses a program or an environment.
+import * as z from 'zod';
+import { PERSON, resolveAll } from '../core/address.ts';
+import { UserError } from '../core/errors.ts';
+import { AGENT_ACTIONS, type Outcome } from '../core/requests.ts';
+import { loadConfig } from '../storage/config.ts';
+import { writeMessage } from '../storage/outgoing.ts';
+import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { attempt } from '../system/files.ts';
+import type { Client } from './client.ts';
+
+type Action = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;
+
+function parse<T>(schema: z.ZodType<T>, body: string): T {
+  const value: unknown = body.trim() === '' ? {} : attempt(() => JSON.parse(body));
+  if (value === undefined) throw new UserError('usage', 'The body is not JSON.', 'Send one JSON object.');
+  const { data, error } = schema.safeParse(value);
+  if (error)
+    throw new UserError(
+      'usage',
+      `The body is malformed: ${[error.issues[0]?.path.join('.'), error.issues[0]?.message].filter(Boolean).join(': ')}.`,
+    );
+  return data;
+}
+
+/** If nothing at all was done, that is an error, so that a caller need only look at the status. */
+function reported<T extends { outcomes: Outcome[] }>(result: T): T {
+  if (result.outcomes.some(({ ok }) => ok)) return result;
+  throw new UserError('refused', result.outcomes.map(({ text }) => text).join(' '));
+}
+
+const callerOf = ({ workspace: { env } }: Client) => ({ env: inheritable(env), socket: tmuxSocket(env) });
+const name = z.string().min(1).max(300);
+const messageSchema = z.strictObject({
+  to: name.optional(),
+  text: z.string().trim().min(1),
+  type: name.optional(),
+  replyTo: name.optional(),
+  headline: name.optional(),
+});
+const spawnSchema = z.strictObject({
+  mesh: name,
+  agent: name.optional(),
+  cli: name.optional(),
+  task: z.string().min(1).optional(),
+  newInstance: z.boolean().optional(),
+  worktree: z.boolean().optional(),
+});
+
+const send: Action = async (client, body) => {
+  const { to, text, replyTo, headline, type = replyTo ? 'ask-response' : 'update' } = parse(messageSchema, body);
+  if (to === undefined && replyTo === undefined)
+    throw new UserError('usage', 'The message has no recipient.', 'Give "to" or "replyTo".');
+  const { agents } = await client.state();
+  const header = { to, from: PERSON, type, status: type === 'task' ? 'start' : undefined, 'in-reply-to': replyTo, headline };
+  const id = writeMessage(client.workspace, header, text, {
+    byPerson: true,
+    limitBytes: loadConfig(client.workspace).policy.maxMessageBytes,
+  });
+  const view = await client.call('intake', { id });
+  if (view?.delivery !== 'failed' && view?.delivery !== 'discarded') return view ?? { id };
+  // This throws the error that says whether the address is unknown or ambiguous.
+  if (to !== undefined) resolveAll(agents, to);
+  throw new UserError('refused', `Not delivered: ${view.reason}`);
+};
+
+export const PORT_ACTIONS: [RegExp, Action][] = [
+  [
+    new RegExp(`^/api/agents/(.+)/(${AGENT_ACTIONS.join('|')})$`),
+    async (client, body, target = '', action) => {
+      const { confirmed = false } = parse(z.strictObject({ confirmed: z.boolean().optional() }), body);
+      return reported({ outcomes: await client.call('act', { action: z.enum(AGENT_ACTIONS).parse(action), target, confirmed }) });
+    },
+  ],
+  [
+    /^\/api\/spawn$/,
+    async (client, body) => reported(await client.call('spawn', { ...parse(spawnSchema, body), ...callerOf(client) })),
+  ],
+  [/^\/api\/messages$/, send],
+  [
+    /^\/api\/messages\/([^/]+)\/(retry|discard)$/,
+    (client, _, id = '', action) => client.call(action === 'retry' ? 'retry' : 'discard', { id }),
+  ],
+  [
+    /^\/api\/coordinators\/(.+)\/signal$/,
+    async (client, _, id = '') => ({
+      outcomes: [await client.call('coordinator', { action: 'signal', id, ...callerOf(client) })],
+    }),
+  ],
+];

@@ -1,0 +1,85 @@
+// What another program may say about an agent. It cannot make a state untrue: each wish is a change to the record, and
+// stands only if the facts then lead to the state that was wished for.
+import { PERSON } from './address.ts';
+import { type Agent, forgiven, moveTo } from './agent.ts';
+import { UserError } from './errors.ts';
+import type { Facts } from './facts.ts';
+import { SETTLE_MS } from './judge.ts';
+import { isPending } from './message.ts';
+import type { Clock, Policy } from './policy.ts';
+import { draft, type Office } from './post.ts';
+import { arrive } from './protocol.ts';
+import { type State, TRANSITIONS } from './states.ts';
+import { step } from './step.ts';
+import { oneLine } from './text.ts';
+import { stateWords } from './words.ts';
+
+/** The id of the wait that makes an agent `blocked` at a program's word. */
+const HELD = 'declared';
+
+export interface Remarks {
+  note?: string;
+  waitingFor?: string;
+}
+
+function wishing(agent: Agent, state: State, { note, waitingFor }: Remarks, now: number): Agent {
+  if (state === 'suspended') return { ...agent, paused: true };
+  const awaits = agent.awaits.filter(({ id }) => id !== HELD);
+  const free = { ...(agent.fault ? forgiven(agent) : agent), paused: false, awaits };
+  if (state === 'error') return { ...free, fault: { reason: 'reported', at: now, detail: note } };
+  if (state === 'blocked')
+    return { ...free, awaits: [...awaits, { id: HELD, kind: 'ask', on: waitingFor ?? 'another program', since: now }] };
+  if (state === 'distracted') return { ...free, quietSince: 0 };
+  return state === 'completing' ? { ...free, completing: true } : { ...free, quietSince: now };
+}
+
+export function declareState(agent: Agent, facts: Facts, state: State, remarks: Remarks, { now }: Clock, policy: Policy): Agent {
+  if (agent.state === state) return agent;
+  const allowed = TRANSITIONS[agent.state];
+  if (!allowed.includes(state))
+    throw new UserError(
+      'refused',
+      `${agent.id} cannot go from ${agent.state} to ${state}.`,
+      `It can go to ${allowed.join(', ')}.`,
+    );
+  const note = remarks.note === undefined ? undefined : oneLine(remarks.note, 200);
+  const wished = wishing(agent, state, { note, waitingFor: remarks.waitingFor && oneLine(remarks.waitingFor, 80) }, now);
+  // A turn that has just closed is not given its moment to open again: the caller has said that it is over.
+  const settled = { ...wished, closedAt: wished.closedAt === undefined ? undefined : Math.min(wished.closedAt, now - SETTLE_MS) };
+  const outcome = step(settled, facts, { now, awakeSince: 0 }, policy).agent;
+  if (outcome.state === state)
+    return { ...outcome, history: moveTo(agent, state, now, { reason: outcome.reason, note }).history };
+  const source = (facts.waiting ? facts.sources.waiting : facts.sources.turn) ?? facts.sources.life;
+  const task = outcome.task ? `, with task ${outcome.task.id} open` : '';
+  const remedy = state === 'killed' ? `To end it: tx stop ${agent.id}` : `"tx explain ${agent.id}" shows them.`;
+  throw new UserError(
+    'refused',
+    `${agent.id} is not ${state}: the facts, from ${source}, make it ${stateWords(outcome)}${task}.`,
+    remedy,
+  );
+}
+
+/** Opens a task that the caller has given to the agent in its own way. Nothing is typed until a nudge or a reset. */
+export function declareTask(office: Office, agent: Agent, id: string, text: string): void {
+  const { book, now } = office;
+  const headline = oneLine(text, 120);
+  if (!/^[A-Za-z0-9][\w-]{0,39}$/.test(id))
+    throw new UserError(
+      'usage',
+      `${JSON.stringify(id.slice(0, 50))} cannot name a task.`,
+      'Use up to 40 letters, digits, "-" and "_".',
+    );
+  if (agent.task?.id === id) return book.putAgent({ ...agent, task: { ...agent.task, headline } });
+  if (agent.ended) throw new UserError('refused', `${agent.id} is not running.`);
+  const open = agent.task?.id ?? book.pendingFor(agent.id).find(({ opensTask, state }) => opensTask && state === 'sent')?.id;
+  if (open !== undefined) throw new UserError('refused', `${agent.id} has task ${open} open.`, 'Clear that first.');
+  const known = book.delivery(id);
+  if (
+    (known && (isPending(known) || known.state === 'failed' || known.unread)) ||
+    book.agents().some(({ task }) => task?.id === id)
+  )
+    throw new UserError('refused', `The id ${id} is in use.`, 'Give this task another.');
+  const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
+  book.putAgent({ ...agent, enlisted: true });
+  arrive(book, { ...draft(office, message, agent.id), id, recipient: agent.id, opensTask: true }, 'unconfirmed', now);
+}

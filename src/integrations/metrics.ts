@@ -1,0 +1,161 @@
+// Prometheus metrics. No label is an agent's id or anything that an agent wrote, so their number stays bounded.
+import type * as Prometheus from 'prom-client';
+import { templateOf } from '../core/address.ts';
+import type { Coordinator } from '../core/coordinator.ts';
+import { messageOf } from '../core/errors.ts';
+import { isPending } from '../core/message.ts';
+import { STATES } from '../core/states.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+import { shielded } from './listen.ts';
+
+const LABEL_LIMIT = 30;
+
+function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
+  const registry = new Registry();
+  const about = (name: string, help: string, labelNames: string[]) => ({ name, help, labelNames, registers: [registry] });
+  const counter = (name: string, help: string, ...labels: string[]) => new Counter(about(name, help, labels));
+  const gauge = (name: string, help: string, ...labels: string[]) => new Gauge(about(name, help, labels));
+  const histogram = (name: string, help: string, buckets: number[], ...labels: string[]) =>
+    new Histogram({ ...about(name, help, labels), buckets });
+  const quick = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10];
+  const slow = [1, 5, 10, 30, 60, 120, 300, 600, 1800];
+  return {
+    registry,
+    agents: gauge('tx_agents', 'Agents in each state.', 'state'),
+    transitions: counter('tx_transitions_total', 'Changes of state.', 'from', 'to'),
+    distractions: counter('tx_distractions_total', 'Times that an agent became distracted.', 'reason'),
+    recoveries: counter('tx_recoveries_total', 'Times that an agent came back from a distraction or an error.', 'from'),
+    delivery: histogram(
+      'tx_delivery_latency_seconds',
+      "From taking a message in to its receipt, with any wait for its recipient's turn.",
+      [...quick, 60, 300, 1800],
+    ),
+    queue: gauge('tx_queue_depth', 'Messages that are not delivered yet.'),
+    deadLetters: gauge('tx_dead_letters', 'Messages that have failed, and are not retried or discarded.'),
+    look: histogram(
+      'tx_look_duration_seconds',
+      'How long a look at tmux and the agents takes.',
+      [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5],
+    ),
+    store: gauge('tx_store_up', "1 if the coordinators' store can be reached."),
+    // Its name is claude-flow-novice's. Prometheus keeps that ending for counters, and for metrics of no declared type.
+    coordinators: Object.assign(gauge('blocking_coordinators_total', 'Coordinators at present.', 'swarm_id', 'phase', 'status'), {
+      type: 'untyped',
+    }),
+    blocking: histogram(
+      'blocking_duration_seconds',
+      'How long a coordinator waited for an event.',
+      slow,
+      'swarm_id',
+      'coordinator_id',
+      'status',
+    ),
+    signal: histogram(
+      'signal_delivery_latency_seconds',
+      'From a signal to its acknowledgement.',
+      quick,
+      'sender_id',
+      'receiver_id',
+      'signal_type',
+    ),
+    heartbeats: counter('heartbeat_failures_total', 'Coordinators that were found dead.', 'coordinator_id', 'failure_type'),
+    timeouts: counter('timeout_events_total', 'Waits that timed out.', 'coordinator_id', 'timeout_type'),
+  };
+}
+type Instruments = ReturnType<typeof define>;
+
+export class Metrics {
+  #instruments: Promise<Instruments> | undefined;
+  readonly #names = new Set<string>();
+
+  constructor(private readonly supervisor: Supervisor) {
+    const { site } = supervisor;
+    supervisor.on('agent:state:changed', ({ oldState, newState }) =>
+      this.#record(({ transitions }) => transitions.inc({ from: oldState ?? 'none', to: newState })),
+    );
+    supervisor.on('agent:distracted', ({ reason }) =>
+      this.#record(({ distractions }) => distractions.inc({ reason: reason ?? 'none' })),
+    );
+    supervisor.on('agent:recovered', ({ oldState }) =>
+      this.#record(({ recoveries }) => recoveries.inc({ from: oldState ?? 'none' })),
+    );
+    supervisor.on('delivery', (before, { state, since, at }) => {
+      if (state === 'delivered' && before && before.state !== state)
+        this.#record(({ delivery }) => delivery.observe(Math.max(0, since - at) / 1000));
+    });
+    supervisor.on('looked', (tookMs) => {
+      if (tookMs !== undefined && this.#instruments) this.#record(({ look }) => look.observe(tookMs / 1000));
+    });
+    supervisor.on(
+      'coordinator',
+      shielded(site, 'metrics', (before, after) => this.#coordinatorChanged(before, after)),
+    );
+  }
+
+  async text(): Promise<string> {
+    const instruments = await this.#load();
+    const { agents, coordination } = this.supervisor.snapshot();
+    const open = this.supervisor.site.records.openDeliveries();
+    for (const state of STATES)
+      instruments.agents.set({ state }, agents.filter((agent) => agent.state === state && !agent.host).length);
+    instruments.queue.set(open.filter(isPending).length);
+    instruments.deadLetters.set(open.filter(({ state }) => state === 'failed').length);
+    instruments.store.set(Number(coordination?.store.connected ?? true));
+    instruments.coordinators.reset();
+    for (const { id, agent, state, signalled } of coordination?.coordinators ?? [])
+      instruments.coordinators.inc({
+        swarm_id: this.#labelsOf(id, agent ?? undefined).swarm_id,
+        phase: signalled ? 'signalled' : 'open',
+        status: state,
+      });
+    return instruments.registry.metrics();
+  }
+
+  /** The library is loaded with the first agent or the first scrape, so an empty workspace does not pay for it. */
+  #load(): Promise<Instruments> {
+    return (this.#instruments ??= import('prom-client').then(define));
+  }
+
+  #record(change: (instruments: Instruments) => void): void {
+    this.#load()
+      .then(change)
+      .catch((error: unknown) =>
+        this.supervisor.site.problem('metrics', 'integrations', `Metrics cannot be kept: ${messageOf(error)}`),
+      );
+  }
+
+  /** Without the instance's id, and `other` once there are too many. */
+  #labelsOf(id: string, agent: string | undefined): { swarm_id: string; coordinator_id: string } {
+    const bounded = (name: string): string =>
+      this.#names.has(name) || this.#names.size < LABEL_LIMIT ? (this.#names.add(name), name) : 'other';
+    return {
+      swarm_id: bounded(templateOf(agent?.split('/')[0] ?? 'none')),
+      coordinator_id: bounded(id.split('/').map(templateOf).join('/')),
+    };
+  }
+
+  #coordinatorChanged(before: Coordinator, after: Coordinator): void {
+    const { ack, signalledAt, diedAt, holder } = after;
+    const served = after.iteration > before.iteration ? before.offer?.event : undefined;
+    const [acknowledged, died] = [ack && !before.ack, diedAt !== undefined && before.diedAt === undefined];
+    if (!served && !acknowledged && !died) return;
+    const labels = this.#labelsOf(after.id, after.agent);
+    const { coordinator_id } = labels;
+    const ended = holder === 'agent' && this.supervisor.site.records.agent(after.agent ?? '')?.ended !== undefined;
+    this.#record(({ blocking, timeouts, signal, heartbeats }) => {
+      if (served)
+        blocking.observe(
+          { ...labels, status: served },
+          Math.max(0, after.quietSince - (before.waitingSince ?? before.quietSince)) / 1000,
+        );
+      if (served === 'timeout') timeouts.inc({ coordinator_id, timeout_type: 'wait' });
+      // A signal is the word `true`, and does not say who sent it.
+      if (acknowledged && ack)
+        signal.observe(
+          { sender_id: 'unknown', receiver_id: coordinator_id, signal_type: 'completion' },
+          Math.max(0, ack.at - (signalledAt ?? ack.at)) / 1000,
+        );
+      if (died) heartbeats.inc({ coordinator_id, failure_type: ended ? 'process' : 'expired' });
+    });
+  }
+}

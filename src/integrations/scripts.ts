@@ -1,0 +1,158 @@
+// The user's own steps on the ladder.
+import { delimiter, dirname } from 'node:path';
+import { execa } from 'execa';
+import { type Agent, withAside } from '../core/agent.ts';
+import { recovers } from '../core/policy.ts';
+import type { ScriptConfig } from '../storage/integration-config.ts';
+import { inheritable } from '../storage/workspace.ts';
+import type { Part, Supervisor } from '../supervisor/supervisor.ts';
+import { attempt, findProgram } from '../system/files.ts';
+import { shielded } from './listen.ts';
+
+const AT_ONCE = 8;
+
+/** Without `reasons` a script is for distractions. An error must be asked for by its reason. */
+function isFor({ reasons, counts }: ScriptConfig, { state, reason, distractionCount }: Agent): boolean {
+  const fits = reasons ? reason !== undefined && reasons.includes(reason) : state === 'distracted';
+  return fits && (!counts || counts.includes(Math.max(1, distractionCount)));
+}
+
+export class Scripts implements Part {
+  /** How to end each that runs, by script and agent. */
+  readonly #running = new Map<string, () => void>();
+  /** The step of each agent for which a script has taken the nudge's place, and whether it still holds that. */
+  readonly #replaced = new Map<string, { step: string; holds: boolean }>();
+
+  constructor(private readonly supervisor: Supervisor) {
+    const { site } = supervisor;
+    supervisor.on(
+      'agent',
+      shielded(site, 'recovery scripts', (before, after) => this.#agentChanged(before, after)),
+    );
+    site.replacesNudge = (agent) => this.#replacesNudge(agent);
+  }
+
+  hasWork(): boolean {
+    return this.#running.size > 0;
+  }
+
+  async stop(): Promise<void> {
+    for (const end of this.#running.values()) end();
+  }
+
+  #scriptsFor(agent: Agent, replace: boolean): [string, ScriptConfig][] {
+    const { config, policy } = this.supervisor.site;
+    return recovers(policy)
+      ? Object.entries(config.scripts).filter(([, script]) => script.replace === replace && isFor(script, agent))
+      : [];
+  }
+
+  #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
+    if (before && after?.state !== 'distracted') this.#replaced.delete(before.id);
+    if (after?.state !== 'distracted' && after?.state !== 'error') return;
+    const isNews =
+      before?.state !== after.state || before.reason !== after.reason || before.distractionCount < after.distractionCount;
+    if (isNews) for (const [name, script] of this.#scriptsFor(after, false)) void this.#run(name, script, after);
+  }
+
+  /** Asked when a nudge is due. If the script fails, the nudge goes after all. */
+  #replacesNudge(agent: Agent): boolean {
+    const { site } = this.supervisor;
+    const step = `${agent.task?.id} ${agent.nudges}`;
+    const known = this.#replaced.get(agent.id);
+    const [found] = this.#scriptsFor(agent, true);
+    if (known?.step === step || !found) return known?.step === step && known.holds;
+    const entry = { step, holds: true };
+    this.#replaced.set(agent.id, entry);
+    void this.#run(...found, agent).then((succeeded) => {
+      entry.holds = false;
+      if (this.supervisor.stopped) return;
+      const counts = (latest: Agent): boolean =>
+        succeeded && latest.task?.id === agent.task?.id && latest.nudges === agent.nudges;
+      site.records.updateAgent(agent.id, (latest) =>
+        counts(latest) ? { ...latest, nudges: latest.nudges + 1, nudgedAt: Date.now() } : latest,
+      );
+      this.supervisor.minder(agent.id)?.wake();
+    });
+    return true;
+  }
+
+  async #run(name: string, script: ScriptConfig, agent: Agent): Promise<boolean> {
+    const { site } = this.supervisor;
+    const key = `${name} ${agent.id}`;
+    const busy = this.#running.has(key) || this.#running.size >= AT_ONCE;
+    const failure = await (busy
+      ? Promise.resolve('was skipped, as too many were running')
+      : this.#execute(key, script, agent).catch(() => 'could not be started'));
+    if (this.supervisor.stopped) return false;
+    const outcome = `script ${name} ${failure ?? 'succeeded'}`;
+    site.records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
+    site.log('info', 'integrations', `${agent.id}: ${outcome}`);
+    if (!busy)
+      site.problem(
+        `script ${name}`,
+        'integrations',
+        failure && `The recovery script "${name}" ${failure}. Check it in your user config.`,
+      );
+    return failure === undefined;
+  }
+
+  /** Resolves with how it failed, if it did. What it prints is not kept, as that could be anything. */
+  async #execute(
+    key: string,
+    { command: [name = '', ...args], timeout }: ScriptConfig,
+    agent: Agent,
+  ): Promise<string | undefined> {
+    const { workspace, where } = this.supervisor.site;
+    const program = findProgram(name, workspace.env.PATH);
+    if (!program) return 'was not found, by an absolute path or on PATH';
+    const { id: agentId, state, reason, distractionCount, cli, enlisted, task, place, log } = agent;
+    const event = {
+      v: 1,
+      type: `agent:${state}`,
+      agentId,
+      state,
+      reason,
+      distractionCount,
+      timestamp: Date.now(),
+      cli,
+      enlisted,
+      task: task ?? null,
+      ...place,
+      log: log ?? null,
+    };
+    const env = {
+      ...inheritable(workspace.env),
+      TX_ROOT: workspace.root,
+      PATH: [dirname(where.tx), workspace.env.PATH].join(delimiter),
+    };
+    const options = {
+      cwd: workspace.root,
+      env,
+      extendEnv: false,
+      input: `${JSON.stringify(event)}\n`,
+      reject: false,
+      detached: true,
+    } as const;
+    const child = execa(program, args, { ...options, stdout: 'ignore', stderr: 'ignore' });
+    // Its whole process group, or what it has started would run on.
+    const end = (): void => void attempt(() => child.pid !== undefined && process.kill(-child.pid, 'SIGKILL'));
+    let late = false;
+    const timer = setTimeout(() => ((late = true), end()), timeout);
+    this.#running.set(key, end);
+    try {
+      const { exitCode, signal } = await child;
+      if (late) return `was ended after ${timeout} ms`;
+      return exitCode === 0
+        ? undefined
+        : exitCode === undefined
+          ? signal
+            ? `was killed by ${signal}`
+            : 'could not be started'
+          : `exited with ${exitCode}`;
+    } finally {
+      clearTimeout(timer);
+      this.#running.delete(key);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+// The public types of the package and of the extension's API. This file ships as it is, so it imports nothing.
+
+export type State =
+  'spawned' | 'initializing' | 'ready' | 'working' | 'blocked' | 'distracted' | 'completing' | 'error' | 'suspended' | 'killed';
+
+export interface AgentState {
+  agentId: string;
+  state: State;
+  reason: string | null;
+  /** ISO times. */
+  since: string;
+  lastActivity: string;
+  sessionName: string;
+  currentTask: string | null;
+  metadata: { cli: string; distractionCount: number; taskHeadline: string | null; host: string | null };
+  /** The latest, oldest first. */
+  transitions: { from: State | null; to: State; at: string; reason?: string; note?: string }[];
+}
+
+export interface Activity {
+  /** Whether it is `working` or `completing`. */
+  active: boolean;
+  idleMs: number;
+  state: AgentState;
+}
+
+export type EventName = 'agent:state:changed' | 'agent:distracted' | 'agent:error' | 'agent:recovered';
+
+export interface AgentEvent {
+  type: EventName;
+  agentId: string;
+  oldState: State | null;
+  newState: State;
+  reason: string | null;
+  note?: string;
+  distractionCount: number;
+  /** Milliseconds since 1970. */
+  timestamp: number;
+}
+
+/** What a call rejects with. */
+export interface TxError extends Error {
+  code: 'failed' | 'usage' | 'not-found' | 'ambiguous' | 'refused' | 'confirm' | 'unreachable';
+  problem: string;
+  remedy: string;
+}
+
+export interface StateManager {
+  /** Names the agent that runs in a tmux session, or is about to, and lets the supervisor type into it. */
+  initializeAgent(agentId: string, sessionName: string): Promise<AgentState>;
+  /** Rejects, with the reason, if the move is illegal or the facts contradict it. */
+  transitionState(agentId: string, newState: State, metadata?: { note?: string; waitingFor?: string }): Promise<AgentState>;
+  /** Opens a task that you have given to the agent yourself. Nothing is typed. */
+  updateTask(agentId: string, taskId: string, taskInfo?: string | { headline?: string }): Promise<AgentState>;
+  /** Closes the open task as done, if there is one. */
+  clearTask(agentId: string): Promise<AgentState>;
+  /** Starts the distraction clock again. */
+  updateActivity(agentId: string): Promise<AgentState>;
+  /** Takes a fresh look. */
+  checkAgentActivity(agentId: string): Promise<Activity>;
+  /** Null if there is no such agent. */
+  getState(agentId: string): Promise<AgentState | null>;
+  getMeshState(mesh: string): Promise<AgentState[]>;
+  getAllStates(): Promise<AgentState[]>;
+  /** A listener hears of all that the calls after it cause. While there is one, the process stays alive. */
+  on(event: EventName, listener: (event: AgentEvent) => void): this;
+  once(event: EventName, listener: (event: AgentEvent) => void): this;
+  off(event: EventName, listener: (event: AgentEvent) => void): this;
+  /** Removes every listener. */
+  close(): void;
+}
+
+/** What the extension exports. */
+export interface TxSquirrel {
+  /** Each call gives a manager of its own, for the workspace of `folder` or else the window's first. */
+  getAPI(version: 1, folder?: string): StateManager;
+}
+
+/** For the workspace of the current folder, or `TX_ROOT`. */
+export declare const StateManager: StateManager;
+
+export declare function connect(options?: { folder?: string; env?: Record<string, string | undefined> }): StateManager;

@@ -1,0 +1,173 @@
+// A thin face on the workspace's one supervisor, whichever process that is.
+import type { Client } from '../api/client.ts';
+import { matching, resolveOne } from '../core/address.ts';
+import { UserError } from '../core/errors.ts';
+import { AGENT_EVENTS } from '../core/events.ts';
+import type { Declaration } from '../core/requests.ts';
+import type { AgentView } from '../core/snapshot.ts';
+import { STATES } from '../core/states.ts';
+import { tmuxSocket } from '../storage/workspace.ts';
+import type { Activity, AgentEvent, AgentState, EventName, State, StateManager } from './api.d.ts';
+import { type Reach, Subscription } from './subscription.ts';
+
+type Listener = (event: AgentEvent) => void;
+
+function stateOf(agent: AgentView): AgentState {
+  const {
+    id,
+    state,
+    reason,
+    since,
+    lastActivity,
+    sessionName,
+    currentTask,
+    cli,
+    distractionCount,
+    taskHeadline,
+    host,
+    transitions,
+  } = agent;
+  return {
+    agentId: id,
+    state,
+    reason,
+    since,
+    lastActivity,
+    sessionName,
+    currentTask,
+    metadata: { cli, distractionCount, taskHeadline, host: host ?? null },
+    transitions,
+  };
+}
+
+/** Callers in plain JavaScript can pass anything. */
+function text(name: string, value: unknown): string {
+  if (typeof value === 'string' && value !== '') return value;
+  throw new UserError('usage', `${name} must be a string that is not empty.`);
+}
+
+export class Manager implements StateManager {
+  #listeners: { event: EventName; listener: Listener; once: boolean }[] = [];
+  #subscription: Subscription | undefined;
+
+  constructor(
+    private readonly reach: Reach,
+    /** Throws if nothing may be changed. */
+    private readonly checkMayAct: () => void = () => {},
+  ) {}
+
+  async initializeAgent(agentId: string, sessionName: string): Promise<AgentState> {
+    const session = text('sessionName', sessionName);
+    return this.#declare(({ workspace }) => ({
+      kind: 'agent',
+      target: text('agentId', agentId),
+      session,
+      socket: tmuxSocket(workspace.env),
+    }));
+  }
+
+  async transitionState(
+    agentId: string,
+    newState: State,
+    metadata?: { note?: string; waitingFor?: string },
+  ): Promise<AgentState> {
+    if (!STATES.includes(newState))
+      throw new UserError('usage', `${JSON.stringify(newState)} is no state.`, `Use one of ${STATES.join(', ')}.`);
+    return this.#declare(() => ({
+      kind: 'state',
+      target: text('agentId', agentId),
+      state: newState,
+      note: metadata?.note,
+      waitingFor: metadata?.waitingFor,
+    }));
+  }
+
+  async updateTask(agentId: string, taskId: string, taskInfo?: string | { headline?: string }): Promise<AgentState> {
+    const headline = (typeof taskInfo === 'string' ? taskInfo : taskInfo?.headline) || taskId;
+    return this.#declare(() => ({ kind: 'task', target: text('agentId', agentId), id: text('taskId', taskId), text: headline }));
+  }
+
+  async clearTask(agentId: string): Promise<AgentState> {
+    this.checkMayAct();
+    const { id: target, currentTask } = resolveOne(await this.#agents(), text('agentId', agentId));
+    if (currentTask !== null) await this.#call((client) => client.call('act', { action: 'done', target, confirmed: false }));
+    return stateOf(resolveOne(await this.#agents(), target));
+  }
+
+  async updateActivity(agentId: string): Promise<AgentState> {
+    return this.#declare(() => ({ kind: 'activity', target: text('agentId', agentId) }));
+  }
+
+  async checkAgentActivity(agentId: string): Promise<Activity> {
+    await this.#call((client) => client.call('look', { wait: true }));
+    const state = stateOf(resolveOne(await this.#agents(), text('agentId', agentId)));
+    return {
+      active: state.state === 'working' || state.state === 'completing',
+      idleMs: Math.max(0, Date.now() - Date.parse(state.lastActivity)),
+      state,
+    };
+  }
+
+  async getState(agentId: string): Promise<AgentState | null> {
+    const found = matching(await this.#agents(), text('agentId', agentId));
+    return found.length > 0 ? stateOf(resolveOne(found, agentId)) : null;
+  }
+
+  async getMeshState(mesh: string): Promise<AgentState[]> {
+    // An address can also be an agent's bare name, which is no mesh.
+    return matching(await this.#agents(), text('mesh', mesh))
+      .filter((agent) => agent.mesh.startsWith(mesh))
+      .map(stateOf);
+  }
+
+  async getAllStates(): Promise<AgentState[]> {
+    return (await this.#agents()).map(stateOf);
+  }
+
+  on(event: EventName, listener: Listener): this {
+    return this.#add(event, listener, false);
+  }
+
+  once(event: EventName, listener: Listener): this {
+    return this.#add(event, listener, true);
+  }
+
+  off(event: EventName, listener: Listener): this {
+    this.#listeners = this.#listeners.filter((each) => each.event !== event || each.listener !== listener);
+    if (this.#listeners.length === 0) this.close();
+    return this;
+  }
+
+  close(): void {
+    this.#subscription?.close();
+    [this.#listeners, this.#subscription] = [[], undefined];
+  }
+
+  #add(event: EventName, listener: Listener, once: boolean): this {
+    if (!AGENT_EVENTS.includes(event))
+      throw new UserError('usage', `${JSON.stringify(event)} is no event.`, `Use one of ${AGENT_EVENTS.join(', ')}.`);
+    this.#listeners.push({ event, listener, once });
+    this.#subscription ??= new Subscription(this.reach, (heard) => {
+      for (const each of this.#listeners.filter((candidate) => candidate.event === heard.type)) {
+        if (each.once) this.off(each.event, each.listener);
+        // On its own, so that one that throws stops neither the others nor the stream.
+        queueMicrotask(() => each.listener(heard));
+      }
+    });
+    return this;
+  }
+
+  async #call<T>(request: (client: Client) => Promise<T>): Promise<T> {
+    await this.#subscription?.opened;
+    return this.reach(request);
+  }
+
+  async #agents(): Promise<AgentView[]> {
+    return (await this.#call((client) => client.state())).agents;
+  }
+
+  async #declare(declaration: (client: Client) => Declaration): Promise<AgentState> {
+    this.checkMayAct();
+    return stateOf(await this.#call((client) => client.call('declare', declaration(client))));
+  }
+}

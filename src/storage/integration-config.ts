@@ -1,0 +1,42 @@
+// Webhooks and recovery scripts, as the user's own config has them.
+import * as z from 'zod';
+import { REASONS } from '../core/states.ts';
+import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../core/webhooks.ts';
+
+const oneOf = (values: readonly string[]) => ({ error: `must be one of ${values.join(', ')}` });
+const flag = z.boolean({ error: 'must be true or false, without quotes' }).default(false);
+
+function timeout(fallback: number) {
+  const error = 'must be a whole number of milliseconds from 100 to 600000';
+  return z.int({ error }).min(100, { error }).max(600_000, { error }).default(fallback);
+}
+
+const isWebAddress = (text: string): boolean =>
+  /^https?:\/\//.test(text) && URL.canParse(text) && !new URL(text).username && !new URL(text).password;
+
+export const webhookSchema = z.strictObject({
+  url: z
+    .string({ error: 'must be a URL in quotes' })
+    .refine(isWebAddress, { error: 'must be an http or https URL, with no user name in it' }),
+  events: z.array(z.enum(WEBHOOK_EVENTS, oneOf(WEBHOOK_EVENTS))).default(['needs-you']),
+  format: z.enum(WEBHOOK_FORMATS, oneOf(WEBHOOK_FORMATS)).default('json'),
+  secret: z.string().min(1).optional(),
+  token: z
+    .string()
+    .regex(/^[!-~]+$/, { error: 'must be one word' })
+    .optional(),
+  include_text: flag,
+  timeout: timeout(10_000),
+});
+export type WebhookConfig = z.infer<typeof webhookSchema>;
+
+const words = { error: 'must be a list of the program and its arguments, such as ["/path/to/script"]' };
+
+export const scriptSchema = z.strictObject({
+  command: z.array(z.string(), words).min(1, words),
+  reasons: z.array(z.enum(REASONS, oneOf(REASONS))).optional(),
+  counts: z.array(z.int({ error: 'must be a whole number from 1' }).min(1)).optional(),
+  replace: flag,
+  timeout: timeout(30_000),
+});
+export type ScriptConfig = z.infer<typeof scriptSchema>;

@@ -1,0 +1,77 @@
+// The supervisor's side of the StateManager's calls that change something.
+import { checkName, resolveOne } from '../core/address.ts';
+import { type Agent, moveTo, newAgent } from '../core/agent.ts';
+import { declareState, declareTask } from '../core/declarations.ts';
+import { UserError } from '../core/errors.ts';
+import type { Declaration } from '../core/requests.ts';
+import { listPanes } from '../system/panes.ts';
+import { TmuxError } from '../system/tmux.ts';
+import { placeOf } from './adoption.ts';
+import type { Supervisor } from './supervisor.ts';
+
+/** Gives a name to the agent that runs in a tmux session, or is about to. */
+async function initialize(
+  supervisor: Supervisor,
+  { target, session, socket }: Extract<Declaration, { kind: 'agent' }>,
+): Promise<string> {
+  const { records } = supervisor.site;
+  const [mesh = '', name = '', ...rest] = target.split('/');
+  if (!name || rest.length > 0)
+    throw new UserError('usage', `${JSON.stringify(target)} is no agent id.`, 'Write it as "mesh/agent".');
+  checkName('mesh', mesh);
+  checkName('agent', name);
+  const all = await listPanes(supervisor.site.tmux(socket)).catch((error: unknown) => {
+    if (error instanceof TmuxError && error.kind === 'no-server') return [];
+    throw error;
+  });
+  await supervisor.look();
+  const panes = all.filter((pane) => pane.session === session && !pane.dead);
+  const isHere = ({ place }: Agent): boolean =>
+    place.socket === socket && panes.some(({ server, id }) => server === place.server && id === place.pane);
+  const known = records.agent(target);
+  if (known && !known.ended && isHere(known)) return target;
+  if (known && (!known.ended || known.launch || known.task))
+    throw new UserError('refused', `${target} is already the agent in ${known.place.session}.`, 'Choose another id.');
+
+  const occupants = records.agents().filter(isHere);
+  const [occupant, ...others] = occupants.filter(({ ended }) => !ended);
+  const pane = occupant ? panes.find(({ id }) => id === occupant.place.pane) : panes[0];
+  if (!pane) throw new UserError('not-found', `tmux has no session "${session}".`, 'Create it first.');
+  if (others.length > 0 || (!occupant && panes.length > 1))
+    throw new UserError('ambiguous', `The session "${session}" has several panes.`, 'Give each agent a session of its own.');
+  const taken = occupants.find((agent) => agent.launch ?? agent.task ?? (agent.enlisted && !agent.ended));
+  if (taken ?? pane.tag)
+    throw new UserError(
+      'refused',
+      `The agent in "${session}" is already supervised${taken ? `, as ${taken.id}` : ' by another workspace'}.`,
+      'Use it by that id.',
+    );
+
+  const now = Date.now();
+  for (const { id } of [...occupants, ...(known ? [known] : [])]) records.removeAgent(id);
+  const agent = newAgent({ mesh, name, cli: occupant?.cli ?? 'unknown', place: placeOf(socket, pane) }, now);
+  records.putAgent({ ...moveTo(agent, 'initializing', now), enlisted: true });
+  await supervisor.look();
+  return target;
+}
+
+/** Returns the agent's id. */
+export async function declare(supervisor: Supervisor, declaration: Declaration): Promise<string> {
+  if (declaration.kind === 'agent') return initialize(supervisor, declaration);
+  const { site } = supervisor;
+  await supervisor.look();
+  const { id } = resolveOne(site.records.agents(), declaration.target);
+  const minder = supervisor.minder(id);
+  await minder?.exclusively(async () => {
+    const { agent, facts } = minder;
+    const office = site.office();
+    const { now, policy } = office;
+    if (!agent || !facts) throw new UserError('refused', `Nothing is known of ${id} just now.`, 'Try again in a moment.');
+    if (declaration.kind === 'task') declareTask(office, agent, declaration.id, declaration.text);
+    else if (declaration.kind === 'activity') site.records.putAgent({ ...agent, lastActivity: now, quietSince: now });
+    else site.records.putAgent(declareState(agent, facts, declaration.state, declaration, { now, awakeSince: 0 }, policy));
+  });
+  await minder?.pass();
+  site.store({ durable: true });
+  return id;
+}
