@@ -12,9 +12,9 @@ export type Entry =
   /** A supervisor starts, or is still there. */
   | [at: number, kind: 'start' | 'beat'];
 
-/** What the editor sends the page. `now` is the supervisor's clock, which a remote window's may differ from. */
+/** What the editor sends the page. A `preview` is the latest file, to show while the day loads. `now` is the supervisor's clock, which a remote window's may differ from. */
 export type JournalBatch =
-  { kind: 'lines'; root: string; label: string; text: string } | { kind: 'now'; now: number; roots: string[] };
+  { kind: 'lines' | 'preview'; root: string; label: string; text: string } | { kind: 'now'; now: number; roots: string[] };
 
 export const BEAT_MS = 30_000;
 /** Longer without an entry, and nobody was looking. */

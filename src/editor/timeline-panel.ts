@@ -82,6 +82,8 @@ export class TimelinePanel implements vscode.Disposable {
         const { root } = host.workspace;
         const reader = readers.get(root) ?? new JournalReader(host.workspace);
         const label = snapshot?.demo ? 'demo' : workspaces.length > 1 ? basename(root) : '';
+        const preview = (lines: string[]): unknown => post({ kind: 'preview', root, label, text: lines.join('\n') });
+        if (!readers.has(root)) await new JournalReader(host.workspace).read(preview, { onlyLatest: true });
         readers.set(root, reader);
         await reader.read((lines) => post({ kind: 'lines', root, label, text: lines.join('\n') }));
       }

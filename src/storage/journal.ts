@@ -66,8 +66,9 @@ export class JournalReader {
 
   constructor(private readonly workspace: Workspace) {}
 
-  async read(take: (lines: string[]) => unknown): Promise<void> {
-    for (const path of filesOf(this.workspace).filter((each) => each >= (this.#tail?.path ?? ''))) {
+  async read(take: (lines: string[]) => unknown, { onlyLatest = false } = {}): Promise<void> {
+    const files = filesOf(this.workspace).filter((each) => each >= (this.#tail?.path ?? ''));
+    for (const path of onlyLatest ? files.slice(-1) : files) {
       if (path !== this.#tail?.path) [this.#tail, this.#readable] = [new Tail(path), true];
       const lines: string[] = [];
       await this.#tail.read(({ text }) => {

@@ -1,5 +1,5 @@
 // Draws the lanes. Only the rows on the screen are visited, and no lane draws more than one rectangle a pixel.
-import { between, firstAfter, knownUntil, type Span, type Use, useOf } from '../core/timeline.ts';
+import { type Arrow, between, firstAfter, knownUntil, type Span, type Use, useOf, USES } from '../core/timeline.ts';
 import type { LaneRow, View } from './view.ts';
 
 export const ROW_PX = 24;
@@ -124,13 +124,15 @@ export class Chart {
   #lane({ lane, timeline }: LaneRow, y: number): void {
     const { pen, theme } = this;
     const end = Math.min(this.#to, knownUntil(timeline, this.view.now));
-    const bar = (use: Use, x: number, width: number): void =>
-      this.#fill(theme[use], x, Math.round(y - HEIGHTS[use] / 2), width, HEIGHTS[use]);
-    let pixel: { x: number; weights: Partial<Record<Use, number>> } | undefined;
-    const drawPixel = (): void => {
-      const [use] = Object.entries(pixel?.weights ?? {}).sort((a, b) => b[1] - a[1]);
-      if (pixel && use) bar(use[0] as Use, pixel.x, 1);
+    // Gathered by colour, as changing the pen's for each of a day's spans costs more than all else.
+    const bars = USES.map((): number[] => []);
+    const weights = USES.map(() => 0);
+    const captions: [Span, x: number, room: number][] = [];
+    let pixel: number | undefined;
+    const closePixel = (): void => {
+      if (pixel !== undefined) bars[weights.indexOf(Math.max(...weights))]?.push(pixel, 1);
       pixel = undefined;
+      weights.fill(0);
     };
     const { spans } = lane;
     for (
@@ -138,20 +140,29 @@ export class Chart {
       span && span.from < end;
       span = spans[(index += 1)]
     ) {
-      const [from, to, use] = [this.#x(Math.max(span.from, this.#from)), this.#x(Math.min(span.to, end)), useOf(span)];
+      const from = this.#x(Math.max(span.from, this.#from));
+      const to = this.#x(Math.min(span.to, end));
+      const use = useOf(span);
+      const slot = USES.indexOf(use);
       const x = Math.floor(from);
-      if (pixel && pixel.x !== x) drawPixel();
+      if (pixel !== x || to - from >= 2) closePixel();
       if (to - from < 2) {
-        pixel ??= { x, weights: {} };
-        pixel.weights[use] = (pixel.weights[use] ?? 0) + (to - from) * (TROUBLE.includes(use) ? 4 : 1);
-        if (Math.floor(to) > x + 1) bar(use, x + 1, 1);
+        pixel = x;
+        weights[slot] = (weights[slot] ?? 0) + (to - from) * (TROUBLE.includes(use) ? 4 : 1);
+        if (Math.floor(to) > x + 1) bars[slot]?.push(x + 1, 1);
       } else {
-        drawPixel();
-        bar(use, x, Math.floor(to) - x - (to - from > 8 ? 1 : 0));
-        if (to - from > 48 && HEIGHTS[use] >= 14) this.#text(captionOf(span), x + 5, y + 0.5, to - from - 9, theme.onBar, '11px');
+        bars[slot]?.push(x, Math.floor(to) - x - (to - from > 8 ? 1 : 0));
+        if (to - from > 48 && HEIGHTS[use] >= 14) captions.push([span, x + 5, to - from - 9]);
       }
     }
-    drawPixel();
+    closePixel();
+    for (const [slot, use] of USES.entries()) {
+      const pairs = bars[slot] ?? [];
+      pen.fillStyle = theme[use];
+      for (let index = 0; index < pairs.length; index += 2)
+        pen.fillRect(pairs[index] ?? 0, Math.round(y - HEIGHTS[use] / 2), pairs[index + 1] ?? 0, HEIGHTS[use]);
+    }
+    for (const [span, x, room] of captions) this.#text(captionOf(span), x, y + 0.5, room, theme.onBar, '11px');
 
     let lastX = -Infinity;
     for (const { at, kind } of between(lane.marks, this.#from, this.#to)) {
@@ -190,10 +201,17 @@ export class Chart {
         view.rows.flatMap((row, index) => ('lane' in row && row.root === root ? [[row.lane.id, this.#middleOf(index)]] : [])),
       );
       const isShown = (id: string): boolean => (rows.get(id) ?? -1) > 0 && (rows.get(id) ?? 0) < box.height;
-      const all = between(timeline.arrows, this.#from, this.#to).filter(({ from, to }) => isShown(from) || isShown(to));
-      const own = view.settings.selected?.agent;
-      const arrows =
-        all.length <= ARROW_LIMIT ? all : all.filter(({ from, to }) => from === own || to === own).slice(-ARROW_LIMIT);
+      const latest = (test: (id: string) => boolean): Arrow[] => {
+        const found: Arrow[] = [];
+        for (let index = firstAfter(timeline.arrows, this.#to, ({ at }) => at) - 1; found.length <= ARROW_LIMIT; index -= 1) {
+          const arrow = timeline.arrows[index];
+          if (!arrow || arrow.at < this.#from) break;
+          if (test(arrow.from) || test(arrow.to)) found.push(arrow);
+        }
+        return found;
+      };
+      const [all, own] = [latest(isShown), view.settings.selected?.agent];
+      const arrows = all.length <= ARROW_LIMIT ? all : own === undefined ? [] : latest((id) => id === own);
       for (const { at, from, to } of arrows) {
         const x = Math.round(this.#x(at)) + 0.5;
         const start = rows.get(from) ?? (rows.get(to) ?? 0) - 15;

@@ -59,7 +59,7 @@ function draw(): void {
 
   for (const { minutes, control } of zooms) control.ariaPressed = String(minutes * MINUTE_MS === view.settings.widthMs);
   live.ariaPressed = String(view.settings.end === undefined);
-  moment.textContent = view.loaded ? momentWords(view) : '';
+  moment.textContent = view.loaded ? momentWords(view) : 'Reading the rest of the day…';
   empty.hidden = view.rows.length > 0;
   empty.textContent = view.loaded
     ? 'Nothing has happened yet. Agents appear here once they run in tmux; "TX: Start Demo" shows some.'
@@ -167,7 +167,7 @@ new MutationObserver(() => ((theme = readTheme()), redraw())).observe(document.d
 window.addEventListener('message', ({ data, origin }: MessageEvent<JournalBatch>) => {
   if (origin !== window.origin) return;
   view.take(data);
-  if (data.kind === 'now') redraw();
+  if (data.kind !== 'lines') redraw();
 });
 editor.postMessage({ kind: 'ready' });
 lanes.focus();

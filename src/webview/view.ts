@@ -36,6 +36,8 @@ export class View {
   rows: Row[] = [];
   loaded = false;
   readonly sources = new Map<string, { label: string; timeline: Timeline }>();
+  /** What takes each preview's place once it has all come. */
+  readonly #whole = new Map<string, Timeline>();
   #skewMs = 0;
   #laneCount = 0;
   #forgotAt = 0;
@@ -73,15 +75,22 @@ export class View {
   }
 
   take(batch: JournalBatch): void {
-    if (batch.kind === 'lines') {
-      const timeline = this.sources.get(batch.root)?.timeline ?? emptyTimeline();
-      this.sources.set(batch.root, { label: batch.label, timeline });
+    if (batch.kind !== 'now') {
+      const timeline = (batch.kind === 'lines' && this.#whole.get(batch.root)) || emptyTimeline();
       for (const entry of batch.text.split('\n').map(parseEntry)) if (entry) addEntry(timeline, entry);
+      if (batch.kind === 'lines') this.#whole.set(batch.root, timeline);
+      if (!this.sources.has(batch.root)) this.sources.set(batch.root, { label: batch.label, timeline });
+      if (batch.kind === 'preview') this.#arrange();
       return;
+    }
+    for (const [root, source] of this.sources) {
+      const whole = this.#whole.get(root) ?? source.timeline;
+      if (whole !== source.timeline) [source.timeline, this.#forgotAt] = [whole, 0];
     }
     // The message took a while to come, so a small difference is not the clocks'.
     if (Math.abs(batch.now - this.now) > 2000) this.#skewMs = batch.now - Date.now();
-    for (const root of this.sources.keys()) if (!batch.roots.includes(root)) this.sources.delete(root);
+    for (const root of this.sources.keys())
+      if (!batch.roots.includes(root)) for (const map of [this.sources, this.#whole]) map.delete(root);
     const timelines = [...this.sources.values()].map(({ timeline }) => timeline);
     const tidies = this.now - this.#forgotAt > 10 * MINUTE_MS;
     if (tidies) for (const timeline of timelines) forget(timeline, (this.#forgotAt = this.now) - DAY_MS - 60 * MINUTE_MS);

@@ -24,8 +24,14 @@ try {
   await page.locator('.welcome-view-content').getByText('No agents yet').waitFor();
   await editor.runCommand('TX: Show Timeline');
   const openedAt = performance.now();
+  const since = () => Math.round(performance.now() - openedAt);
+  await timeline
+    .getByText(/\dm \d+s|\dh \d+m|\dd \d+h/)
+    .first()
+    .waitFor();
+  const shownMs = since();
   await timeline.getByText(/^Now/).waitFor();
-  console.log(`${entries} entries; open in ${Math.round(performance.now() - openedAt)} ms`);
+  console.log(`${entries} entries: the latest show after ${shownMs} ms, and all after ${since()} ms`);
   for (const zoom of ['15m', '6h', '24h']) {
     await timeline.getByRole('button', { name: `Show ${zoom}` }).click();
     const gaps = (await timeline.locator('canvas').evaluate(drag)).sort((a, b) => a - b);
