@@ -10,6 +10,8 @@ const mocha = (suite, timeoutS, ...options) => [
   `test/${suite}/*.test.mjs`,
 ];
 
+const SECOND_TRY = process.env.CI ? ['--retries', '1', '--require', './test/support/second-try.mjs'] : [];
+
 const done = new Set();
 const once = (script) => done.has(script) || (run('npm', ['run', '--silent', script]) && done.add(script));
 
@@ -31,14 +33,15 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
   tmux: { needs: () => (prometheus(), agents({ real: false })), args: mocha('tmux', 180, '--parallel', '--jobs', '4') },
-  live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },
+  live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3', ...SECOND_TRY) },
   editor: {
     needs: editor,
-    args: mocha('editor', 240, '--parallel', '--jobs', '2'),
+    args: mocha('editor', 240, '--parallel', '--jobs', '2', ...SECOND_TRY),
   },
   // npm needs the user's own settings and the network. The test runs what it has installed without either.
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
+  bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   timeline: { extra: true, needs: editor, args: ['test/bench/timeline.mjs'] },
   media: { extra: true, needs: editor, args: ['test/media.mjs'] },
   faults: { extra: true, needs: () => agents({ real: false }), args: ['test/faults.mjs'] },

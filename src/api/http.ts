@@ -31,9 +31,10 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 export function sendError(response: ServerResponse, error: unknown): void {
   const { code, problem, remedy } = error instanceof UserError ? error : new UserError('failed', messageOf(error));
   const status = error instanceof HttpError ? error.status : STATUS[code];
-  const headers: Record<number, Record<string, string>> = { 401: { 'www-authenticate': 'Bearer' }, 413: { connection: 'close' } };
+  // What is left of the body is thrown away. Closing on it instead could reset the connection before the answer is read.
+  response.req.resume();
   if (response.headersSent) response.destroy();
-  else sendJson(response, status, { error: { code, problem, remedy } }, headers[status]);
+  else sendJson(response, status, { error: { code, problem, remedy } }, status === 401 ? { 'www-authenticate': 'Bearer' } : {});
 }
 
 export async function readBody(stream: IncomingMessage, limitBytes: number): Promise<string> {

@@ -100,7 +100,7 @@ export function coordinatorNotices(book: CoordinationBook, policy: Policy, now: 
         `Check the id, or start one: tx coord replace ${id}`,
       );
     const parked = agent?.reason === 'signal' && agent.closedAt !== undefined && coordinator.leases.length === 0;
-    if (!parked || now - quietSince < policy.waitTimeoutMs) return [];
+    if (!parked || now - Math.max(quietSince, agent.closedAt ?? now) < policy.waitTimeoutMs) return [];
     return notice(
       quietSince,
       `The coordinator ${id} has had no request or signal for ${duration(policy.waitTimeoutMs)}.`,

@@ -119,7 +119,9 @@ export function makeOffer(bureau: Bureau, id: string, waiter: Waiter): void {
   // A fresh agent that fails brings its request back, and the coordinator must still be there for that.
   const inFlight = coordinator.board.queue.length > 0 || coordinator.leases.some(({ worker }) => worker);
   if (coordinator.signalledAt !== undefined && !inFlight) return offer('complete');
-  const dueAt = waiter.timeoutMs === undefined ? coordinator.quietSince + policy.waitTimeoutMs : waiter.at + waiter.timeoutMs;
+  // Time spent at work before it began to wait is not time waited.
+  const since = Math.max(coordinator.quietSince, coordinator.waitingSince ?? now);
+  const dueAt = waiter.timeoutMs === undefined ? since + policy.waitTimeoutMs : waiter.at + waiter.timeoutMs;
   if (now >= dueAt) offer('timeout');
 }
 

@@ -21,8 +21,8 @@ describe('a window that is not the owner', () => {
     });
     const { pid } = await world.serve();
     await world.spawn('m', 'sleeper');
-    const settings = { 'txSquirrel.port': port, 'txSquirrel.notifications': 'off' };
-    const editor = (this.editor = await openOn(world, { vsix: [join(ROOT, 'tx-squirrel.vsix'), packagePath], settings }));
+    const options = { machineSettings: { 'txSquirrel.port': port }, settings: { 'txSquirrel.notifications': 'off' } };
+    const editor = (this.editor = await openOn(world, { vsix: [join(ROOT, 'tx-squirrel.vsix'), packagePath], ...options }));
 
     assert.equal(
       (await editor.toast(/^Heard/)).message,

@@ -45,6 +45,8 @@ describe('real agents, from the editor', function () {
       await editor.needs(command('two'));
       await editor.page.keyboard.press('Control+Alt+y');
       await editor.item(command('two')).waitFor();
+      // Claude Code ignores a key that comes just after its dialog.
+      await world.agent(name, ({ since }) => Date.now() - Date.parse(since) > 1500);
       await pane.press('1');
       await editor.needs(command('three'));
       await editor.item(CHOICES[name].yes).click();

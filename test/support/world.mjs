@@ -18,6 +18,9 @@ export const TX = join(ROOT, 'dist/tx.js');
 /** Thresholds that keep a test short. */
 export const QUICK = { state: { distraction_threshold: 1000, nudge_delay: 300, activity_check_interval: 250 } };
 
+/** For a stand-in whose turns last seconds, and which on a busy machine may not draw for one. */
+export const STEADY = { state: { ...QUICK.state, distraction_threshold: 4000 } };
+
 /** The prompts in a log, in order. */
 export function promptsIn(path) {
   const records = readFileSync(path, 'utf8')

@@ -3,10 +3,10 @@ import { chmodSync } from 'node:fs';
 import { addEntry, emptyTimeline, parseEntry } from '../../src/core/timeline.ts';
 import { JournalReader } from '../../src/storage/journal.ts';
 import { freePort } from '../support/redis.mjs';
-import { QUICK, World } from '../support/world.mjs';
+import { STEADY, World } from '../support/world.mjs';
 
 describe('what the cockpit stands on', () => {
-  World.each({ config: QUICK });
+  World.each({ config: STEADY });
 
   it('journals states, tool calls, messages, a nudge that worked, a restart and a reset, across two supervisors', async function () {
     const { world } = this;

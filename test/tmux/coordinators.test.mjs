@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { coordinator, journal, retry, useActors, wait } from '../support/coordination.mjs';
 import { until } from '../support/until.mjs';
@@ -149,7 +149,7 @@ describe('an agent as a coordinator', () => {
     await world.task('early', 'Begin');
     await world.task('reviewer', 'Review');
     await coordinator(world, 'early', { state: 'parked' });
-    await world.agent('reviewer', { state: 'distracted' });
+    await world.prompt('reviewer', /Reminder/);
     await world.as('m/reviewer', 'done', 'Reviewed.');
     await world.agent('reviewer', { state: 'ready' });
     assert.deepEqual(
@@ -214,6 +214,23 @@ describe('an agent as a coordinator', () => {
     );
     await world.tx('coord', 'signal', 'early', '--timeout', '60');
     await coordinator(world, 'early', { state: 'finished', resolved: 2 });
+  });
+
+  it('has its queue and its conversation after the supervisor and tmux have both gone', async function () {
+    const { world } = this;
+    await start(world, ['early']);
+    await world.task('early', 'Begin');
+    await coordinator(world, 'early', { state: 'parked' });
+    const { log, pid } = await world.agent('early', { reason: 'signal' });
+    await world.tx('suspend', 'early');
+    await retry(world, 'early', 'out/1.txt');
+    process.kill((await world.owner()).pid, 'SIGKILL');
+    await world.stage.tmux('kill-server');
+    await until(() => !existsSync(`/proc/${pid}/fd/0`), 'the agent to end');
+    await world.tx('spawn', 'm');
+    await world.tx('coord', 'signal', 'early', '--timeout', '60');
+    await coordinator(world, 'early', { state: 'finished', resolved: 1 });
+    assert.equal((await world.agent('early')).log, log);
   });
 
   it('is an error when waking it leads nowhere, and its queue moves to its replacement', async function () {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { retry, wait } from '../support/coordination.mjs';
 import { freePort } from '../support/redis.mjs';
 import { until } from '../support/until.mjs';
-import { QUICK, World } from '../support/world.mjs';
+import { STEADY, World } from '../support/world.mjs';
 
 const TOKEN = 'open-sesame';
 
@@ -32,7 +32,7 @@ async function eventsUntil(response, pattern) {
 }
 
 describe('the HTTP API', () => {
-  World.each({ config: QUICK });
+  World.each({ config: STEADY });
 
   it('spawns, sends and acts, and streams events that resume where they broke off', async function () {
     const { world } = this;
@@ -103,17 +103,18 @@ describe('the HTTP API', () => {
 
   it('has metrics that promtool passes and Prometheus scrapes', async function () {
     const { world } = this;
-    world.write('.tx/config.json', { ...QUICK, coordination: { heartbeat: 1000 } });
+    world.write('.tx/config.json', { ...STEADY, coordination: { heartbeat: 1000 } });
     const { call, port } = await serve(world);
     await world.spawn('m', 'writer');
     await world.task('writer', 'Write the notes');
-    await world.run(['msg', '--to', 'no/body', 'Lost'], { env: { TX_AGENT: 'm/writer' } });
     await wait(world, 'lead', '--timeout', '0.1');
     await world.notice(/lead is dead/);
     await retry(world, 'lead', 'a.js');
     await wait(world, 'lead');
     await Promise.all([wait(world, 'lead'), world.tx('coord', 'signal', 'lead')]);
     await world.notice(/writer has finished/);
+    await world.run(['msg', '--to', 'no/body', 'Lost'], { env: { TX_AGENT: 'm/writer' } });
+    await world.agent('writer', { queued: 0 });
 
     const text = await (await call('/metrics')).text();
     assert.deepEqual(await world.exec('promtool', ['check', 'metrics'], { input: text }), { status: 0, stdout: '', stderr: '' });

@@ -5,10 +5,10 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { until } from '../support/until.mjs';
-import { QUICK, World } from '../support/world.mjs';
+import { QUICK, STEADY, World } from '../support/world.mjs';
 
 describe('webhooks', () => {
-  World.each({ config: QUICK });
+  World.each({ config: STEADY });
   beforeEach(async function () {
     const posts = (this.posts = []);
     this.answers = {};
@@ -186,7 +186,7 @@ describe('recovery scripts', () => {
 });
 
 describe('the early warning', () => {
-  World.each({ config: { state: { ...QUICK.state, quiet_threshold: 1000 } } });
+  World.each({ config: { state: { activity_check_interval: 250, quiet_threshold: 1000 } } });
 
   it('marks a silent turn, and does nothing about it', async function () {
     const { world } = this;

@@ -99,6 +99,18 @@ describe('a coordinator', () => {
     });
   }
 
+  it('times out 30 minutes after it began to wait, however long it had worked', () => {
+    change({ task: TASK });
+    markConfigured(bureau);
+    look();
+    bureau.now = 60 * 60_000;
+    begin();
+    assert.equal(offer(), undefined);
+    bureau.now = 90 * 60_000;
+    begin();
+    assert.equal(offer().event, 'timeout');
+  });
+
   it('is not answered in a wait that has outlived its turn or its process', () => {
     const heard = (fields) => isHeard(anAgent(LEAD, fields), { id: 'w', at: 10 });
     assert.deepEqual([{}, { closedAt: 11 }, { ended: 'crashed' }, { launch: { at: 11 } }].map(heard), [

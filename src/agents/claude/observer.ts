@@ -12,6 +12,8 @@ import { readComposer, readDialog, showsCompaction, showsWork } from './screen.t
 const LOCAL_COMMAND_MS = 900;
 /** The log trails the status file. Past this, an open turn under an idle status was ended by an early Esc. */
 const LOG_LAG_MS = 450;
+/** On a busy machine the status file can trail the log instead, and then says nothing about the turn that has just begun. */
+const STATUS_LAG_MS = 5000;
 const STILL_MS = 3000;
 
 const waitingKind = (waitingFor: string): Waiting =>
@@ -62,7 +64,9 @@ export class ClaudeObserver implements Observer {
     if (reading.turnOpen && transcript.turn && !isOpen(transcript)) facts.busyWith = 'sub-agent';
     if (this.#silentTurn && showsCompaction(screen)) Object.assign(facts, { busyWith: 'compaction', doing: 'compacting' });
     const unlogged = !reading.turnOpen && !reading.waiting && transcript.turn?.outcome === 'open';
-    if (unlogged && now - this.#idleSince >= LOG_LAG_MS) {
+    const startedAt = transcript.turn?.startedAt ?? 0;
+    const statusTrails = (this.#status?.changedAt || Infinity) < startedAt && now - startedAt < STATUS_LAG_MS;
+    if (unlogged && !statusTrails && now - this.#idleSince >= LOG_LAG_MS) {
       const endedAt = Math.max(this.#status?.changedAt ?? 0, transcript.progressAt ?? 0);
       Object.assign(facts, {
         turn: { ...transcript.turn, outcome: 'interrupted', endedAt },
