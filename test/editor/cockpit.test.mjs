@@ -105,7 +105,7 @@ describe('the cockpit, in a window with two folders', function () {
     await page.mouse.move(x + width * 0.8, y + height - 30, { steps: 10 });
     await page.mouse.up();
     const counted = (words) =>
-      /^At /.test(words) && words.match(/\d+(?= [a-z])(?! yesterday)/g)?.reduce((sum, count) => sum + Number(count), 0);
+      words.startsWith('At ') && words.match(/\d+(?= [a-z])(?! yesterday)/g)?.reduce((sum, count) => sum + Number(count), 0);
     await until(async () => counted(await timeline.locator('.moment').textContent()) === 200, 'the 200 agents as they were');
     await page.mouse.click(x + width * 0.6, y + 24 + 12.5 * 24);
     await details.getByText(/^team-1\/agent-\d .* to \d\d:\d\d:\d\d/).waitFor();
