@@ -43,7 +43,7 @@ async function record(editor) {
   await editor.row('writer', /^ready/);
   await page.waitForTimeout(8000);
   await editor.runCommand('Notifications: Clear All Notifications');
-  await page.mouse.move(500, 5);
+  await page.mouse.move(760, 380);
   const frames = [];
   for (let [distracted, after] = [false, 0]; after < 2;) {
     const [picture, rows] = await Promise.all([page.screenshot(), editor.treeRows(), page.waitForTimeout(FRAME_MS)]);
