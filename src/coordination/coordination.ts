@@ -1,6 +1,6 @@
 // The loop for coordinators, review loops and other machines. It runs beside the supervisor's, so a slow Redis delays only this.
 import { isDeepStrictEqual } from 'node:util';
-import { isElsewhere, templateOf } from '../core/address.ts';
+import { isElsewhere, isService, templateOf } from '../core/address.ts';
 import { coordinatorNotices, coordinatorView, reviewView } from '../core/coordination-view.ts';
 import { type Bureau, isFinished, isOurs, meantId, recordOf } from '../core/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -233,7 +233,7 @@ export class Coordination implements Part {
     const stored = site.store({ durable: this.#counter.consumes });
     if (stored) this.#counter.answer(this.bureau(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
     await this.#pulses.beat(this.bureau(), sync, settings?.host ?? 'local');
-    await peers?.run(this.#mail().filter(({ recipient }) => !/^(coord|review):/.test(recipient ?? '')));
+    await peers?.run(this.#mail().filter(({ recipient }) => !isService(recipient ?? '')));
     sync.dropOldComplaints(Date.now());
 
     const shown = JSON.stringify([this.#view(), coordinatorNotices(site.records, site.policy, Date.now())]);
@@ -260,7 +260,7 @@ export class Coordination implements Part {
     const { records, workspace } = this.#site;
     const { waiters } = this.#counter;
     const mail = this.#mail();
-    for (const delivery of mail.filter(({ recipient = '' }) => !this.peers && !/^(coord|review):/.test(recipient)))
+    for (const delivery of mail.filter(({ recipient = '' }) => !this.peers && !isService(recipient)))
       fail(bureau, delivery, this.#refusal(delivery) ?? '');
     const addressed = (kind: string): string[] =>
       mail.flatMap(({ recipient = '' }) => (recipient.startsWith(kind) ? recipient.slice(kind.length) : []));

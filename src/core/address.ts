@@ -33,6 +33,9 @@ export const isCore = (address: string): boolean => /^core(\/core)?$/i.test(addr
 /** `host:mesh/agent` on another machine, or a part of the supervisor. Neither tmux nor we allow a colon in a name. */
 export const isElsewhere = (address: string): boolean => /^[\w.-]+:\S/.test(address);
 
+/** A part of this supervisor that takes mail: a coordinator's queue, or a review loop. */
+export const isService = (address: string): boolean => /^(coord|review):/.test(address);
+
 /** A mesh's name without the instance id. */
 export const templateOf = (mesh: string): string => mesh.replace(/-[0-9a-f]{6}$/, '');
 

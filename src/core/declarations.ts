@@ -5,7 +5,7 @@ import { type Agent, forgiven, moveTo } from './agent.ts';
 import { UserError } from './errors.ts';
 import type { Facts } from './facts.ts';
 import { SETTLE_MS } from './judge.ts';
-import { isPending } from './message.ts';
+import { isPending, USABLE_ID } from './message.ts';
 import type { Clock, Policy } from './policy.ts';
 import { draft, type Office } from './post.ts';
 import { arrive } from './protocol.ts';
@@ -63,7 +63,7 @@ export function declareState(agent: Agent, facts: Facts, state: State, remarks: 
 export function declareTask(office: Office, agent: Agent, id: string, text: string): void {
   const { book, now } = office;
   const headline = oneLine(text, 120);
-  if (!/^[A-Za-z0-9][\w-]{0,39}$/.test(id))
+  if (!USABLE_ID.test(id))
     throw new UserError(
       'usage',
       `${JSON.stringify(id.slice(0, 50))} cannot name a task.`,

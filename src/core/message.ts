@@ -1,5 +1,8 @@
 import type { Agent, Chain } from './agent.ts';
 
+/** What others may choose as the id of a message or a task. */
+export const USABLE_ID = /^[A-Za-z0-9][\w-]{0,39}$/;
+
 /** A message file, as read. Everything but `file` and `vouched` is only its writer's claim. */
 export interface Message {
   /** Unique in the ledger, and the writer's `msg-id` where that is usable. */

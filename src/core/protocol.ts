@@ -1,5 +1,5 @@
 // What each type of message does to its sender's and its recipient's tasks and waits.
-import { isElsewhere, isPerson, matching, PERSON, templateOf } from './address.ts';
+import { isElsewhere, isPerson, isService, matching, PERSON, templateOf } from './address.ts';
 import { type Agent, forgiven, type Wait } from './agent.ts';
 import { destinations } from './mesh.ts';
 import { type Book, type Delivery, type Message, withState } from './message.ts';
@@ -29,7 +29,7 @@ function addWait(book: Book, senderId: string, delivery: Delivery, kind: Wait['k
   book.putAgent({ ...sender, awaits: [...sender.awaits, wait] });
 }
 
-const awaiting = (book: Book, id: string): Agent | undefined =>
+export const awaiting = (book: Book, id: string): Agent | undefined =>
   book.agents().find((agent) => agent.awaits.some((wait) => wait.id === id));
 
 function closeTask(book: Book, agent: Agent): void {
@@ -50,7 +50,7 @@ function report(office: Office, message: Message, sender: Agent): void {
   const { book } = office;
   const task = sender.task;
   const status = message.status ?? 'complete';
-  const routes = task && /^(review|coord):/.test(task.requester) ? [] : routesOf(office, sender, status);
+  const routes = task && isService(task.requester) ? [] : routesOf(office, sender, status);
   const targets = message.to ? [message.to] : routes.length > 0 ? routes : [task?.requester ?? PERSON];
   const idOf = (address: string): string => meaningOf(office, sender, address) ?? address;
   const waiter = task && awaiting(book, task.id);

@@ -1,4 +1,4 @@
-import { isCore, isElsewhere, isPerson, matching, PERSON, templateOf } from './address.ts';
+import { isCore, isElsewhere, isPerson, isService, matching, PERSON, templateOf } from './address.ts';
 import type { Agent } from './agent.ts';
 import { type Mesh, reviewAddress } from './mesh.ts';
 import type { Delivery } from './message.ts';
@@ -58,6 +58,6 @@ export function taker(found: Found, { opensTask, from }: Delivery, meshOf: MeshL
   if (found.kind !== 'agent' || !opensTask || !found.agent.launch) return recipientId(found);
   const { mesh, name, id } = found.agent;
   const config = meshOf(templateOf(mesh));
-  const fromInside = from.startsWith(`${mesh}/`) || /^(review|coord):/.test(from);
+  const fromInside = from.startsWith(`${mesh}/`) || isService(from);
   return config?.reviewLoop && config.entryPoint === name && !fromInside ? reviewAddress(mesh) : id;
 }

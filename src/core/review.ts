@@ -5,6 +5,7 @@ import { isAbandoned, succeeded, takeIn, write } from './letters.ts';
 import { reviewAddress, type ReviewLoop } from './mesh.ts';
 import { type Delivery, parseConfidence, withState } from './message.ts';
 import { fail } from './post.ts';
+import { awaiting } from './protocol.ts';
 import { oneLine, shellWord } from './text.ts';
 
 const NOTE_LIMIT = 4000;
@@ -152,7 +153,7 @@ function obey(bureau: Bureau, review: Review, loop: ReviewLoop, answer: string):
 }
 
 function begin(bureau: Bureau, mesh: string, loop: ReviewLoop, task: Delivery): Review {
-  const waiter = bureau.book.agents().find(({ awaits }) => awaits.some(({ id }) => id === task.id));
+  const waiter = awaiting(bureau.book, task.id);
   const requester = waiter?.id ?? task.requester ?? PERSON;
   return enter(
     bureau,

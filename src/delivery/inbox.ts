@@ -3,7 +3,7 @@ import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type FSWatcher, watch } from 'chokidar';
 import { messageOf } from '../core/errors.ts';
-import { type Message, withState } from '../core/message.ts';
+import { type Message, USABLE_ID, withState } from '../core/message.ts';
 import { draft, fail } from '../core/post.ts';
 import { inlineOf } from '../core/prompts.ts';
 import { accept, senderOf } from '../core/protocol.ts';
@@ -18,7 +18,6 @@ import { readRange } from '../system/tail.ts';
 
 /** How long a hand-written file must lie unchanged: if it looks finished, if it does not, and if it has no front matter yet. */
 const QUIET_MS = { finished: 700, unfinished: 2500, headless: 10_000 };
-const USABLE_ID = /^[A-Za-z0-9][\w-]{0,39}$/;
 /** The path is typed into an agent, where these would attach a file or act as keys. */
 const UNTYPEABLE_NAME = /[\x00-\x1f\x7f-\x9f]|\s@/;
 const HEAD_BYTES = 8192;
