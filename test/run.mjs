@@ -1,7 +1,8 @@
 // `npm test [-- SUITE... [MOCHA OPTIONS]]`: sets up, builds, and runs each suite in an environment built from nothing.
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { agentClis, chromium, CLIS, codeServer, Missing, offline, packages, program, ROOT, run, SEARCH_PATH } from './setup.mjs';
+import { remove } from './support/remove.mjs';
 
 const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typescript.mjs')];
 const mocha = (suite, timeoutS, ...options) => [
@@ -47,7 +48,7 @@ const SUITES = {
   faults: { extra: true, needs: () => agents({ real: false }), args: ['test/faults.mjs'] },
 };
 
-function runSuite({ needs, args }, more) {
+async function runSuite({ needs, args }, more) {
   const { prefix = [], path = [], env, build } = needs();
   if (build && !once(build)) return false;
   // Not under /tmp, which Codex's sandbox may write to: a home there would prove nothing about sandboxes.
@@ -62,7 +63,7 @@ function runSuite({ needs, args }, more) {
       env: { HOME: scratch, LANG: 'C.UTF-8', CI, TX_PROCESSES, ...env, PATH, RIG_TMP: scratch, NODE_OPTIONS: LOADER.join(' ') },
     });
   } finally {
-    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+    await remove(scratch);
   }
 }
 
@@ -83,7 +84,7 @@ for (const name of named.length > 0 ? named : Object.keys(SUITES).filter((suite)
   try {
     verdicts.push([
       name,
-      `${runSuite(SUITES[name], more) ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - startedAt) / 1000)} s`,
+      `${(await runSuite(SUITES[name], more)) ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - startedAt) / 1000)} s`,
     ]);
   } catch (error) {
     if (!(error instanceof Missing)) throw error;

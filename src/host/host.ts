@@ -1,10 +1,8 @@
 // Keeps a window or `tx serve` attached to its workspace: as the owner if it can be, else as a client that takes over.
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, NoOwner } from '../api/client.ts';
-import { UserError } from '../core/errors.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Workspace } from '../storage/workspace.ts';
-import { statOf } from '../system/files.ts';
 import { type Owner, type OwnerOptions, tryToOwn } from './owner.ts';
 
 const RETRY_MS = { handOver: 10, noOwner: 1000, failure: 5000 };
@@ -61,8 +59,6 @@ export class Host {
     const { workspace, options, client } = this;
     if (this.owner?.supervisor.stopped) this.owner = await this.owner.ended.then(() => undefined);
     if (!options.onlooker && !this.owner) {
-      if (!statOf(workspace.root))
-        throw new UserError('not-found', `The workspace ${workspace.root} is gone.`, 'Supervision goes on if it comes back.');
       this.owner = await tryToOwn(workspace, options);
       if (!this.owner && (await client.call('yield', {}))) return;
     }

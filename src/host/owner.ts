@@ -60,6 +60,8 @@ function buildSupervisor(workspace: Workspace, { role, script, demo = false, onL
 
 /** Undefined if the workspace has an owner already. */
 export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Promise<Owner | undefined> {
+  if (!statOf(workspace.root))
+    throw new UserError('not-found', `The workspace ${workspace.root} is gone.`, 'Supervision goes on if it comes back.');
   const server = createServer({ requestTimeout: 0 });
   const lock = await acquire(workspace.lock, server);
   if (!lock) return undefined;

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { claude } from '../../src/agents/claude/index.ts';
 import { codex } from '../../src/agents/codex/index.ts';
@@ -10,6 +10,7 @@ import { Client } from '../../src/api/client.ts';
 import { writeShim } from '../../src/storage/shim.ts';
 import { openWorkspace } from '../../src/storage/workspace.ts';
 import { Pane, Stage } from '../rig/stage.mjs';
+import { remove } from './remove.mjs';
 import { until } from './until.mjs';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
@@ -30,6 +31,15 @@ export function promptsIn(path) {
   const parse = (path.includes('rollout-') ? codex : claude).log.parser();
   const events = records.filter(({ type }) => type !== 'queue-operation').flatMap((record) => parse(record));
   return events.filter(({ kind, typed }) => kind === 'prompt' && typed).map(({ text }) => text);
+}
+
+/** Ends a process that one of our own commands started, unless it has just ended by itself. */
+function kill(pid) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (error.code !== 'ESRCH') throw error;
+  }
 }
 
 export class World {
@@ -235,10 +245,11 @@ export class World {
   async close() {
     for (const child of this.#children) child.kill('SIGKILL');
     await Promise.all(this.#children.map((child) => child.ended));
-    // A background owner was started by one of our own commands.
+    // Panes go before the owner, since a `tx` in one of them would start another. One that is still starting finds no workspace.
+    await this.stage.tmux('kill-server').catch(() => {});
     const owner = await this.owner();
-    if (owner?.role === 'background') process.kill(owner.pid, 'SIGKILL');
+    if (owner?.role === 'background') kill(owner.pid);
     await this.stage.close();
-    rmSync(this.workspace.lock, { recursive: true, force: true });
+    await remove(this.workspace.lock);
   }
 }
