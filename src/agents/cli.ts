@@ -26,10 +26,14 @@ export interface Sighting {
   facts: Omit<Facts, 'life'>;
   /** Files whose change is news in itself. */
   watch: string[];
+  /** Files whose change is the progress of a running turn. With many agents at work, the next regular look reads them. */
+  follow?: string[];
   /** Files and folders whose change means that the pane is worth a look. */
   hints?: string[];
   /** The pane needs another look this soon. */
   lookInMs?: number;
+  /** The pane may show something new by then. With many agents at work, the next regular look will do. */
+  glanceInMs?: number;
   /** The files need another read this soon. */
   rereadInMs?: number;
 }

@@ -2,12 +2,13 @@
 import { type IncomingMessage, request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { codeOf, type ErrorCode, messageOf, UserError } from '../core/errors.ts';
+import { applyDelta, type Delta } from '../core/snapshot-delta.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import { ownerSocket } from '../system/lock.ts';
 import { readBody } from './http.ts';
-import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
+import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
 
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
@@ -64,9 +65,12 @@ export class Client {
     });
     if (!response) return;
     const lines = createInterface({ input: response }).on('error', () => {});
-    // A dying owner can cut its last line short.
+    let snapshot: Snapshot | undefined;
     lines.on('line', (line) => {
-      const snapshot = attempt(() => JSON.parse(line) as Snapshot);
+      // A dying owner can cut its last line short.
+      const news = attempt(() => JSON.parse(line) as Snapshot | Delta);
+      if (!news) return;
+      snapshot = 'agents' in news ? news : snapshot && applyDelta(snapshot, news);
       if (snapshot) listener(snapshot);
     });
     await new Promise((resolve) => response.on('close', resolve));
@@ -96,7 +100,7 @@ export class Client {
     signal?: AbortSignal,
     lastId?: string,
   ): Promise<IncomingMessage> {
-    const headers: Record<string, string> = { [PROTOCOL_HEADER]: PROTOCOL_VERSION };
+    const headers: Record<string, string> = { [PROTOCOL_HEADER]: PROTOCOL_VERSION, [DELTA_HEADER]: '1' };
     if (lastId !== undefined) headers['last-event-id'] = lastId;
     if (!this.onlooker) headers[SOCKET_HEADER] = encodeURIComponent(tmuxSocket(this.workspace.env));
     const options = {

@@ -6,11 +6,10 @@ import { AGENT_ACTIONS, COORDINATOR_ACTIONS } from '../core/requests.ts';
 import { STATES } from '../core/states.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
-import { type Calls, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
+import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
+import { streamSnapshots } from './snapshot-stream.ts';
 
 const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
-/** Changes come in bursts, and a client only needs the latest snapshot. */
-const STREAM_GAP_MS = 100;
 
 const target = z.object({ target: z.string() });
 const caller = z.object({ env: z.record(z.string(), z.string()), socket: z.string() });
@@ -60,29 +59,6 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
   yield: z.object({}),
 };
 
-/** One snapshot a line, whenever it differs. A client that does not read is sent nothing more until it does. */
-function stream(service: Service, response: ServerResponse): void {
-  let sent = '';
-  let timer: NodeJS.Timeout | undefined;
-  let again = false;
-  const send = (): void => {
-    again = timer !== undefined || response.writableNeedDrain;
-    if (again) return;
-    const snapshot = service.snapshot();
-    const content = JSON.stringify({ ...snapshot, at: '' });
-    if (content !== sent) response.write(`${JSON.stringify(snapshot)}\n`);
-    sent = content;
-    timer = setTimeout(() => {
-      timer = undefined;
-      if (again) send();
-    }, STREAM_GAP_MS);
-  };
-  const unsubscribe = service.subscribe(send);
-  response.writeHead(200, { 'content-type': 'application/x-ndjson' }).on('drain', send);
-  response.on('close', () => (unsubscribe(), clearTimeout(timer)));
-  send();
-}
-
 async function route(service: Service, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const version = request.headers[PROTOCOL_HEADER] ?? PROTOCOL_VERSION;
   if (version !== PROTOCOL_VERSION) {
@@ -98,7 +74,7 @@ async function route(service: Service, request: IncomingMessage, response: Serve
   if (response.destroyed) return;
   const name = request.url?.replace('/api/', '') ?? '';
   if (request.method === 'GET' && name === 'state') return sendJson(response, 200, service.snapshot());
-  if (request.method === 'GET' && name === 'watch') return stream(service, response);
+  if (request.method === 'GET' && name === 'watch') return streamSnapshots(service, response, DELTA_HEADER in request.headers);
   if (request.method === 'GET' && name === 'events')
     return service.events.stream(response, request.headers['last-event-id']?.toString());
   if (request.method !== 'POST' || !Object.hasOwn(ARGUMENTS, name)) {

@@ -8,6 +8,8 @@ export const PROTOCOL_VERSION = '1';
 export const PROTOCOL_HEADER = 'tx-protocol';
 /** The client's tmux server, which the owner then looks at too. */
 export const SOCKET_HEADER = 'tx-tmux-socket';
+/** The client of `/api/watch` can read deltas. An owner that does not know this goes on sending whole snapshots. */
+export const DELTA_HEADER = 'tx-deltas';
 
 /** What the owner does for its clients. Each is `POST /api/<name>` on the owner's socket, with its argument as JSON. */
 export interface Calls {

@@ -17,10 +17,10 @@ import type { Site } from '../meshes/site.ts';
 import type { RedisSettings } from '../storage/config.ts';
 import { keepLetter, textOf } from '../storage/letters.ts';
 import { Alarm } from '../supervisor/alarm.ts';
+import { Serial } from '../supervisor/serial.ts';
 import type { Spawning } from '../supervisor/spawning.ts';
 import type { Part, Supervisor } from '../supervisor/supervisor.ts';
 import { isGenuine, makeAck, SECRET } from '../system/signing.ts';
-import { PathWatcher } from '../system/watch.ts';
 import { Counter } from './counter.ts';
 import { FileStore } from './file-store.ts';
 import { Peers } from './peers.ts';
@@ -52,11 +52,15 @@ export class Coordination implements Part {
   readonly #staffing: Staffing;
   readonly #receipts: Receipts;
   readonly #pulses = new Pulses();
-  readonly #watcher = new PathWatcher();
   readonly #alarm = new Alarm(() => void this.pass());
+  readonly #passes = new Serial(() =>
+    this.#run().then(
+      () => this.#site.problem('coordination', 'coordination', undefined),
+      (error: unknown) =>
+        this.#site.problem('coordination', 'coordination', `Coordinators cannot be served: ${messageOf(error)}`),
+    ),
+  );
   #backend: Backend;
-  #passing: Promise<void> = Promise.resolve();
-  #next: Promise<void> | undefined;
   #first: Promise<void> | undefined;
   #passedAt = 0;
   #discoveredAt = 0;
@@ -69,7 +73,7 @@ export class Coordination implements Part {
   ) {
     const site = (this.#site = supervisor.site);
     this.#backend = this.#connect();
-    this.#files = new RequestFiles(site.workspace, (text) => this.#backend.sync.complain(text));
+    this.#files = new RequestFiles(site.workspace, (text) => site.report('coordination', text));
     this.#staffing = new Staffing(supervisor, spawning, this.bureau, this.soon);
     this.#receipts = new Receipts(site.records);
     this.#counter = new Counter(site, this.#files, {
@@ -106,16 +110,7 @@ export class Coordination implements Part {
 
   /** Resolves after a pass that began after the call. */
   pass(): Promise<void> {
-    this.#next ??= this.#passing.then(() => {
-      this.#next = undefined;
-      this.#passing = this.#run().then(
-        () => this.#site.problem('coordination', 'coordination', undefined),
-        (error: unknown) =>
-          this.#site.problem('coordination', 'coordination', `Coordinators cannot be served: ${messageOf(error)}`),
-      );
-      return this.#passing;
-    });
-    return this.#next;
+    return this.#passes.run();
   }
 
   /** A supervisor that has just started knows of no other machine until it has asked. */
@@ -158,9 +153,8 @@ export class Coordination implements Part {
 
   async stop(): Promise<void> {
     this.#backend.redis?.close();
-    await Promise.all([this.#next, this.#passing, this.#staffing.idle()]);
+    await Promise.all([this.#passes.idle(), this.#staffing.idle()]);
     this.#alarm.cancel();
-    this.#watcher.close();
   }
 
   #connect(): Backend {
@@ -220,7 +214,7 @@ export class Coordination implements Part {
       site.problem('store', 'coordination', undefined);
     }
     const { sync, peers, settings } = this.#backend;
-    this.#watcher.set(this.soon, [this.#files.folder]);
+    this.supervisor.watcher.set(this.soon, [this.#files.folder]);
     markConfigured(this.bureau());
     this.#counter.takeIn(this.bureau());
     if (settings || this.#inUse()) await this.#exchange(sync);
@@ -234,7 +228,6 @@ export class Coordination implements Part {
     if (stored) this.#counter.answer(this.bureau(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
     await this.#pulses.beat(this.bureau(), sync, settings?.host ?? 'local');
     await peers?.run(this.#mail().filter(({ recipient }) => !isService(recipient ?? '')));
-    sync.dropOldComplaints(Date.now());
 
     const shown = JSON.stringify([this.#view(), coordinatorNotices(site.records, site.policy, Date.now())]);
     if (shown !== this.#shown) this.supervisor.changed();

@@ -83,7 +83,7 @@ export class Peers {
     // Redis may have lost them, and sending them all again in order keeps that order.
     if (this.sync.outage) this.#sentAt.clear();
     const twin = `Another supervisor is also called ${this.settings.host}. Give each its own redis.host.`;
-    if (this.#roster.hasTwin) this.sync.complain(twin);
+    if (this.#roster.hasTwin) this.supervisor.site.report('coordination', twin);
     const shown = JSON.stringify(
       [...this.#roster.peers].map(([host, { revision }]) => [host, revision, this.#roster.isStale(host)]),
     );
@@ -184,7 +184,8 @@ export class Peers {
       const then = envelope && this.#take(envelope, this.#roster.now - Number.parseInt(entry));
       if (!envelope) {
         await this.redis.send(['XADD', `${key}:malformed`, 'MAXLEN', '100', '*', 'envelope', text]);
-        this.sync.complain(
+        this.supervisor.site.report(
+          'coordination',
           `An entry in the Redis stream ${key} could not be read, and is now in ${key}:malformed. Its sender may be a newer release.`,
         );
       }

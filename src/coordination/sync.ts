@@ -9,8 +9,6 @@ import type { Store } from './store.ts';
 
 /** A script holds Redis for as long as it runs. */
 const BATCH = 200;
-/** How long something that was set aside stays among the problems. */
-const COMPLAINT_MS = 10 * 60_000;
 
 const same = (a: Board, b: Board): boolean => isDeepStrictEqual({ ack: undefined, ...a }, { ack: undefined, ...b });
 
@@ -20,7 +18,6 @@ export class Sync {
   heartbeats: ReadonlyMap<string, string> = new Map();
   /** When the store last came back, or forgot. Nobody's silence before then counts. */
   steadySince = Date.now();
-  readonly #complainedAt = new Map<string, number>();
 
   constructor(
     private readonly site: Site,
@@ -58,23 +55,13 @@ export class Sync {
     this.site.problem('store', 'coordination', this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`);
   }
 
-  complain(text: string): void {
-    this.#complainedAt.set(text, Date.now());
-    this.site.problem(text, 'coordination', text);
-  }
-
-  dropOldComplaints(now: number): void {
-    for (const [text, at] of this.#complainedAt)
-      if (now - at > COMPLAINT_MS && this.#complainedAt.delete(text)) this.site.problem(text, 'coordination', undefined);
-  }
-
   async #read(ids: string[]): Promise<number> {
     const { records } = this.site;
     const { applied, boards, heartbeats, complaints } = await this.store.read(records.writer.id, ids);
     const bureau = this.bureau();
     const lost = applied < records.writer.applied;
     this.heartbeats = heartbeats;
-    for (const text of complaints) this.complain(text);
+    for (const text of complaints) this.site.report('coordination', text);
     records.markApplied(applied);
 
     const known = records.coordinators().filter(({ id }) => boards.has(id));

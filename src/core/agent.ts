@@ -150,6 +150,14 @@ export function newAgent(identity: Pick<Agent, 'mesh' | 'name' | 'cli' | 'place'
   };
 }
 
+export function changedFields(before: Agent | undefined, after: Agent): (keyof Agent)[] {
+  const changed: (keyof Agent)[] = [];
+  let key: keyof Agent;
+  for (key in after) if (before?.[key] !== after[key]) changed.push(key);
+  if (before) for (key in before) if (!(key in after) && before[key] !== undefined) changed.push(key);
+  return changed;
+}
+
 /** The only way in which a state changes, so that every change is one that the table allows. */
 export function moveTo(agent: Agent, to: State, now: number, why: { reason?: Reason; note?: string } = {}): Agent {
   if (agent.state === to && agent.reason === why.reason) return agent;

@@ -1,5 +1,5 @@
 // The one document that the editor, the CLI and the HTTP API all show. It may gain fields and never loses one.
-import type { Agent } from './agent.ts';
+import type { Agent, Transition } from './agent.ts';
 import type { Facts } from './facts.ts';
 import type { Delivery, DeliveryState } from './message.ts';
 import type { Reason, State } from './states.ts';
@@ -150,10 +150,17 @@ export type Role = 'editor' | 'serve' | 'background';
 
 export const iso = (ms: number): string => new Date(ms).toISOString();
 
-export const transitionViews = (history: Agent['history']): TransitionView[] =>
-  history.map((transition) => ({ ...transition, at: iso(transition.at) }));
+/** A transition never changes, and formatting its time again for each snapshot and state file was their main cost. */
+const viewed = new WeakMap<Transition, TransitionView>();
 
-interface Live {
+export const transitionViews = (history: Agent['history']): TransitionView[] =>
+  history.map((transition) => {
+    const view = viewed.get(transition) ?? { ...transition, at: iso(transition.at) };
+    viewed.set(transition, view);
+    return view;
+  });
+
+export interface Live {
   facts?: Facts;
   nudgeHeld?: string;
   quiet?: boolean;

@@ -1,7 +1,6 @@
 // Takes message files into the ledger, each once and in the order in which they were written.
 import type { Stats } from 'node:fs';
-import { basename, join } from 'node:path';
-import { type FSWatcher, watch } from 'chokidar';
+import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { type Message, USABLE_ID, withState } from '../core/message.ts';
 import { draft, fail } from '../core/post.ts';
@@ -15,6 +14,7 @@ import { dropVoucher, isVouched } from '../storage/outgoing.ts';
 import { digest } from '../storage/workspace.ts';
 import { attempt, decodeText, listDirectory, lstatOf, readBounded, refuseLinks, stampOf } from '../system/files.ts';
 import { readRange } from '../system/tail.ts';
+import type { PathWatcher } from '../system/watch.ts';
 
 /** How long a hand-written file must lie unchanged: if it looks finished, if it does not, and if it has no front matter yet. */
 const QUIET_MS = { finished: 700, unfinished: 2500, headless: 10_000 };
@@ -22,6 +22,8 @@ const QUIET_MS = { finished: 700, unfinished: 2500, headless: 10_000 };
 const UNTYPEABLE_NAME = /[\x00-\x1f\x7f-\x9f]|\s@/;
 const HEAD_BYTES = 8192;
 const BATCH = 200;
+/** File times can lag the clock by this much. */
+const CLOCK_STEP_MS = 20;
 
 interface Arrival {
   name: string;
@@ -34,8 +36,8 @@ interface Arrival {
 }
 
 export class Inbox {
-  #watcher: FSWatcher | undefined;
-  #watchedInode: number | undefined;
+  #watch: object | undefined;
+  #checkedAt = 0;
   #folderStamp = '';
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
@@ -44,35 +46,41 @@ export class Inbox {
   /** Some file is waiting for time to pass, or for its sender's receipt. */
   waiting = false;
 
-  constructor(private readonly site: Site) {}
+  constructor(
+    private readonly site: Site,
+    private readonly watcher: PathWatcher,
+  ) {}
 
-  /** For each look: notices the folder's coming and going, and whatever the watcher has missed. */
+  /** For each look: notices the folder's coming and going, and whatever the watch has missed. */
   check(): void {
+    if (this.#closed) return;
     const { messages } = this.site.workspace;
     const stats = lstatOf(messages);
-    if (this.#closed) return;
-    if (stats?.ino !== this.#watchedInode) {
-      void this.#watcher?.close();
-      this.#watchedInode = stats?.ino;
-      this.#watcher = stats?.isDirectory()
-        ? watch(messages, { depth: 0, ignoreInitial: true, followSymlinks: false })
-        : undefined;
-      this.#watcher?.on('error', (error) =>
-        this.site.log('warn', 'delivery', `Messages are only polled for: ${messageOf(error)}`),
-      );
-      this.#watcher?.on('all', (event, path) => {
-        if (event === 'change' || event === 'add') this.#touched.add(basename(path));
-        this.#scanIn(0);
-      });
-      this.#watcher?.on('ready', () => this.#scanIn(0));
-    }
-    if (this.waiting || stampOf(stats) !== this.#folderStamp) this.scan();
+    this.watcher.set(this.#heard, stats && !stats.isDirectory() ? [] : [messages]);
+    const watch = this.watcher.watchOn(messages);
+    if (!watch || watch !== this.#watch) this.#findChanged();
+    [this.#watch, this.#checkedAt] = [watch, Date.now()];
+    if (this.waiting || this.#touched.size > 0 || stampOf(stats) !== this.#folderStamp) this.scan();
   }
 
-  async close(): Promise<void> {
+  close(): void {
     this.#closed = true;
     clearTimeout(this.#timer);
-    await this.#watcher?.close();
+  }
+
+  readonly #heard = (name?: string): void => {
+    if (name !== undefined && this.site.records.files.has(name)) this.#touched.add(name);
+    this.#scanIn(0);
+  };
+
+  /** Writing into a file leaves its folder's stamp alone. Before our first check, only a change of size tells of it. */
+  #findChanged(): void {
+    const { records, workspace } = this.site;
+    for (const [name, { size }] of records.files) {
+      const stats = size === undefined ? undefined : lstatOf(join(workspace.messages, name));
+      if (stats && (this.#checkedAt === 0 ? stats.size !== size : stats.ctimeMs > this.#checkedAt - CLOCK_STEP_MS))
+        this.#touched.add(name);
+    }
   }
 
   scan(): void {
@@ -103,6 +111,8 @@ export class Inbox {
         return stats && !stats.isDirectory() ? { name, stats } : [];
       })
       .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs || a.name.localeCompare(b.name, 'en', { numeric: true }));
+    const present = new Set(files.map(({ name }) => name));
+    for (const name of this.#touched) if (!present.has(name)) this.#touched.delete(name);
     // File times move in steps of a few milliseconds; within one step, the writer's own time decides.
     const arrivals = files.slice(0, BATCH).map(({ name, stats }) => this.#read(name, stats));
     arrivals.sort(

@@ -81,6 +81,7 @@ export class TerminalAgents implements vscode.Disposable {
       const sighting = await this.#agents.look(terminals);
       if (this.#disposed) return;
       this.#watcher.set(this.#soon, sighting.watch);
+      this.#watcher.renew();
       this.fleet.showOutside(sighting);
       if (terminals.length > 0) this.#lookIn(sighting.lookInMs);
     } catch (error) {

@@ -62,7 +62,7 @@ export function callsFor(
     coordinator: async (request) => ({ id: request.id, ok: true, text: await coordination.command({ ...request, ...confined }) }),
 
     async explain({ target }) {
-      await supervisor.look();
+      await supervisor.look({ thorough: true });
       const agent = ownAgent(target);
       return explain(agent, supervisor.minder(agent.id)?.facts, records.pendingFor(agent.id), site.policy, Date.now());
     },

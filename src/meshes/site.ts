@@ -18,6 +18,8 @@ import { digest, inheritable, type Workspace } from '../storage/workspace.ts';
 import { findProgram, stampOf, statOf } from '../system/files.ts';
 import { Tmux } from '../system/tmux.ts';
 
+const REPORT_MS = 10 * 60_000;
+
 /** What all parts of one workspace's owner share. */
 export class Site {
   readonly records: Records;
@@ -33,6 +35,7 @@ export class Site {
   #configStamp: string | undefined;
   readonly #meshes = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
   readonly #problems = new Map<string, string>();
+  readonly #reportedAt = new Map<string, number>();
 
   constructor(
     readonly workspace: Workspace,
@@ -106,6 +109,17 @@ export class Site {
     else this.#problems.set(key, text);
     if (text !== undefined) this.log('warn', component, text);
     this.onProblem();
+  }
+
+  /** For something that has been dealt with, such as a file that was set aside. It stays among the problems for a while. */
+  report(component: Component, text: string): void {
+    this.#reportedAt.set(text, Date.now());
+    this.problem(text, component, text);
+  }
+
+  dropOldReports(now: number): void {
+    for (const [text, at] of this.#reportedAt)
+      if (now - at > REPORT_MS && this.#reportedAt.delete(text)) this.problem(text, 'host', undefined);
   }
 
   problems(): Notice[] {

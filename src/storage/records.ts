@@ -1,4 +1,4 @@
-import type { Agent } from '../core/agent.ts';
+import { type Agent, changedFields } from '../core/agent.ts';
 import type { Change, Numbered } from '../core/board.ts';
 import type { CoordinationBook, Coordinator } from '../core/coordinator.ts';
 import { type Delivery, isPending } from '../core/message.ts';
@@ -24,6 +24,8 @@ class Table<T> {
 }
 
 type TableName = Exclude<keyof Changes, 'sequence'>;
+
+const NONE: readonly Delivery[] = [];
 
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
@@ -67,8 +69,7 @@ export class Records implements CoordinationBook {
 
   putAgent(agent: Agent): void {
     const before = this.agent(agent.id);
-    const differs = (key: keyof Agent): boolean => before?.[key] !== agent[key];
-    const changed = (Object.keys({ ...before, ...agent }) as (keyof Agent)[]).filter(differs);
+    const changed = changedFields(before, agent);
     if (changed.length === 0) return;
     // Activity alone changes with every log line, and the log has it again after a restart.
     if (changed.length === 1 && changed[0] === 'lastActivity') this.#agents.rows.set(agent.id, agent);
@@ -102,7 +103,7 @@ export class Records implements CoordinationBook {
   }
 
   pendingFor(recipient: string | undefined): readonly Delivery[] {
-    return this.#queues.get(recipient) ?? [];
+    return this.#queues.get(recipient) ?? NONE;
   }
 
   putDelivery(delivery: Delivery): void {

@@ -41,23 +41,26 @@ function documentOf(agent: Agent) {
 }
 
 export class StateFiles {
-  readonly #written = new Map<string, { text: string; stamp: string }>();
+  readonly #written = new Map<string, { agent: Agent; stamp: string }>();
 
   constructor(
     private readonly workspace: Workspace,
     private readonly onCorrupt: (path: string, aside: string) => void,
   ) {}
 
-  /** Writes the file if the agent has changed, or if someone has deleted or damaged it. */
+  /** False if the agent has changed, or if someone has deleted or damaged its file. */
+  isCurrent(agent: Agent): boolean {
+    const last = this.#written.get(agent.id);
+    return last?.agent === agent && last.stamp === stampOf(lstatOf(this.#pathOf(agent.id)));
+  }
+
   publish(agent: Agent, now: number): void {
     const path = this.#pathOf(agent.id);
-    const text = `${JSON.stringify(documentOf(agent), undefined, 2)}\n`;
     const [last, stamp] = [this.#written.get(agent.id), stampOf(lstatOf(path))];
-    if (last?.text === text && last.stamp === stamp) return;
     makeSharedFolder(this.workspace, this.workspace.stateFiles);
     if (stamp && stamp !== last?.stamp && !this.#read(agent.id)) this.onCorrupt(path, setAside(path, now));
-    writeAtomic(path, text);
-    this.#written.set(agent.id, { text, stamp: stampOf(lstatOf(path)) });
+    writeAtomic(path, `${JSON.stringify(documentOf(agent), undefined, 2)}\n`);
+    this.#written.set(agent.id, { agent, stamp: stampOf(lstatOf(path)) });
   }
 
   /** The workspace is not trusted, so a state file is only ever read back as history. */

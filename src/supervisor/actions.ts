@@ -175,7 +175,7 @@ async function perform(supervisor: Supervisor, action: AgentAction, found: Agent
 
 /** Acts on one agent, or on each of a mesh. */
 export async function act(supervisor: Supervisor, action: AgentAction, target: string, confirmed: boolean): Promise<Outcome[]> {
-  await supervisor.look();
+  await supervisor.look({ thorough: true });
   const all = resolveAll(supervisor.site.records.agents(), target);
   const meant = all.filter((agent) => (action === 'done' || action === 'cancel' ? agent.task : agent.ended !== 'stopped'));
   const agents = meant.length > 0 ? meant : all;

@@ -13,6 +13,7 @@ const keptForMs = (agent: Agent): number =>
 /** Keeps the ledger small: dead agents that nothing depends on, and old messages, leave it. */
 export function tidy(site: Site, now: number): void {
   const { records, workspace } = site;
+  site.dropOldReports(now);
   for (const agent of records.agents()) {
     const owed = agent.task !== undefined || agent.intent !== undefined || records.pendingFor(agent.id).length > 0;
     if (agent.ended && !owed && now - agent.since > keptForMs(agent)) records.removeAgent(agent.id);

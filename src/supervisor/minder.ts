@@ -2,7 +2,8 @@
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/facts.ts';
-import type { Clock } from '../core/policy.ts';
+import { mayRest } from '../core/pace.ts';
+import type { Clock, Policy } from '../core/policy.ts';
 import { type Effect, step } from '../core/step.ts';
 import { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
@@ -11,19 +12,18 @@ import type { Site } from '../meshes/site.ts';
 import type { PathWatcher } from '../system/watch.ts';
 import { Alarm } from './alarm.ts';
 import type { Monitor } from './monitor.ts';
+import type { Pace } from './pace.ts';
 
 /** A receipt can land in a log that is not watched yet. */
 const RECEIPT_POLL_MS = 200;
 const RECEIPT_POLL_FOR_MS = 3000;
-/** A pane shows a change a moment after the file that hinted at it. */
-const HINT_DELAYS_MS = [60, 400];
 
 export interface Surroundings {
   site: Site;
   monitor: Monitor;
   watcher: PathWatcher;
   clock(): Clock;
-  lookIn(ms: number): void;
+  pace: Pace;
   observed(facts: Facts): void;
 }
 
@@ -35,7 +35,8 @@ export class Minder {
   quiet = false;
   readonly courier: Courier;
   readonly #alarm = new Alarm(() => this.wake());
-  readonly #afterHint = new Alarm(() => this.around.lookIn(0));
+  /** What its last pass went by, if that left it with nothing to wait for. */
+  #rest: { agent: Agent; policy: Policy; lookedAt: number | undefined } | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #queued: Promise<void> | undefined;
   #closed = false;
@@ -50,6 +51,17 @@ export class Minder {
 
   get agent(): Agent | undefined {
     return this.around.site.records.agent(this.id);
+  }
+
+  /** Whether another pass could only find what the last one did. */
+  get isResting(): boolean {
+    const [rest, { site, monitor }] = [this.#rest, this.around];
+    if (!rest || rest.agent !== this.agent || rest.policy !== site.policy || this.#isExpecting) return false;
+    return rest.lookedAt === monitor.trackOf(rest.agent)?.lookedAt;
+  }
+
+  get #isExpecting(): boolean {
+    return this.agent?.intent !== undefined || this.around.site.records.pendingFor(this.id).length > 0;
   }
 
   readonly wake = (): void => void this.pass();
@@ -77,23 +89,29 @@ export class Minder {
   async close(): Promise<void> {
     this.#closed = true;
     await this.#last;
-    for (const alarm of [this.#alarm, this.#afterHint]) alarm.cancel();
-    for (const listener of [this.wake, this.#hinted]) this.around.watcher.set(listener, []);
+    this.#alarm.cancel();
+    for (const listener of [this.wake, this.#progressed, this.#hinted]) this.around.watcher.set(listener, []);
   }
 
-  readonly #hinted = (): void => {
-    const [soon = 0, later = 0] = HINT_DELAYS_MS;
-    this.around.lookIn(soon);
-    this.#afterHint.cancel();
-    this.#afterHint.ringIn(later);
+  readonly #hinted = (): void => this.around.pace.hint();
+
+  readonly #progressed = (): void => {
+    const waitMs = this.#isExpecting ? 0 : this.around.pace.leisureMs;
+    if (waitMs === 0) this.wake();
+    else if (waitMs < this.around.site.policy.lookIntervalMs) this.#alarm.ringIn(waitMs);
   };
 
   async #observe(agent: Agent): Promise<Facts | undefined> {
-    const { monitor, site, watcher } = this.around;
+    const { monitor, site, watcher, pace } = this.around;
     const sighting = await monitor.trackOf(agent)?.sight(this.around.clock().now, site.policy);
+    // In this order, a log that passes from one to the other keeps its folder's watch.
+    const follow = sighting?.follow ?? [];
+    if (follow.length > 0) watcher.set(this.#progressed, follow);
     watcher.set(this.wake, sighting?.watch ?? []);
+    watcher.set(this.#progressed, follow);
     watcher.set(this.#hinted, sighting?.hints ?? []);
-    if (sighting?.lookInMs !== undefined) this.around.lookIn(sighting.lookInMs);
+    if (sighting?.lookInMs !== undefined) pace.lookIn(sighting.lookInMs);
+    if (sighting?.glanceInMs !== undefined) pace.glanceIn(sighting.glanceInMs);
     if (sighting?.rereadInMs !== undefined) this.#alarm.ringIn(sighting.rereadInMs);
     // The process may have been replaced while its log was read.
     const latest = this.agent;
@@ -104,14 +122,19 @@ export class Minder {
   async #run(): Promise<void> {
     const { site } = this.around;
     if (this.#closed || !this.agent) return;
+    this.#rest = undefined;
+    const track = this.around.monitor.trackOf(this.agent);
+    const lookedAt = track?.lookedAt;
     await this.courier.checkReceipt();
     const facts = await this.#observe(this.agent);
     if (!facts || !this.agent || this.#closed) return;
     this.facts = facts;
 
     const clock = this.around.clock();
-    const { agent, effect, wakeAt } = step(this.agent, facts, clock, site.policy);
+    const { policy } = site;
+    const { agent, effect, wakeAt } = step(this.agent, facts, clock, policy);
     site.records.putAgent(agent);
+    const stepped = this.agent;
     this.around.observed(facts);
     if (effect?.kind === 'restart') return this.#restart(agent, effect);
     if (this.quiet) return;
@@ -128,7 +151,8 @@ export class Minder {
     const retries = site.records.pendingFor(this.id).map((delivery) => delivery.retryAt);
     for (const at of [wakeAt, askAt, pollAt, ...retries])
       if (at !== undefined && at > clock.now) this.#alarm.ringIn(at - clock.now);
-    if (intent && !agent.intent) this.#hinted();
+    if (intent && !agent.intent) this.around.pace.hint();
+    if (!effect && mayRest(agent, facts, track?.stillForMs ?? Infinity)) this.#rest = { agent: stepped, policy, lookedAt };
   }
 
   #type(effect: Effect, facts: Facts): ReturnType<Courier['nudge']> {
@@ -140,6 +164,6 @@ export class Minder {
     const { site } = this.around;
     // If it fails, the next look finds the pane still dead, and that counts as another crash.
     await relaunch(site, agent, { fresh, carryOn, note: agent.history.at(-1)?.note ?? 'restarted' });
-    this.around.lookIn(100);
+    this.around.pace.lookIn(100);
   }
 }

@@ -1,17 +1,18 @@
 // One look at one tmux server: which agents live, which have come, and which have gone.
 import { isScript } from '../agents/cli.ts';
 import { findAgentProcess } from '../agents/registry.ts';
-import { type Agent, reborn, type Transition } from '../core/agent.ts';
+import { type Agent, type Place, reborn, type Transition } from '../core/agent.ts';
 import { endingOf } from '../core/ending.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/facts.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Site } from '../meshes/site.ts';
-import { captureScreens, lastWords, listPanes, type Pane } from '../system/panes.ts';
-import type { Process, Processes, ProcessStatus } from '../system/processes.ts';
-import type { Screen } from '../system/screen.ts';
+import { Breath } from '../system/breath.ts';
+import type { Pane } from '../system/panes.ts';
+import type { Process, ProcessStatus } from '../system/processes.ts';
 import { TmuxError } from '../system/tmux.ts';
 import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
+import type { Eyes } from './eyes.ts';
 import { Track } from './track.ts';
 
 /** A launcher script may still be about to start the real program. */
@@ -20,21 +21,6 @@ const PROVISIONAL_MS = 10_000;
 const UNRECOGNISED_MS = 3000;
 /** A pane reports its program's end a moment after the process table does. */
 const DYING_MS = 250;
-
-/** Reading tmux, apart so that recordings can stand in for it. */
-export interface Eyes {
-  list(socket: string): Promise<Pane[]>;
-  capture(socket: string, paneIds: string[]): Promise<Map<string, Screen>>;
-  lastWords(socket: string, paneId: string): Promise<string>;
-  processes: Processes;
-}
-
-export const realEyes = (site: Site, processes: Processes): Eyes => ({
-  list: (socket) => listPanes(site.tmux(socket)),
-  capture: (socket, ids) => captureScreens(site.tmux(socket), ids),
-  lastWords: (socket, id) => lastWords(site.tmux(socket), id).catch(() => ''),
-  processes,
-});
 
 interface Look {
   socket: string;
@@ -85,15 +71,15 @@ export class Monitor {
   }
 
   hasPane({ place }: Agent): boolean {
-    return this.#panes.get(place.socket)?.has(place.server + place.pane) ?? false;
+    return this.#paneAt(place) !== undefined;
   }
 
   forget(id: string): void {
     for (const map of [this.tracks, this.unsure, this.#remains]) map.delete(id);
   }
 
-  /** A look that fails changes nothing. */
-  async look(socket: string, at: number): Promise<void> {
+  /** A look that fails changes nothing. It passes over the `resting` agents whose panes are as they were. */
+  async look(socket: string, at: number, resting: ReadonlySet<string> = new Set()): Promise<void> {
     const key = `tmux ${socket}`;
     try {
       const panes = await this.eyes.list(socket).catch((error: unknown) => {
@@ -101,7 +87,7 @@ export class Monitor {
         throw error;
       });
       this.#servers.set(socket, panes ? 'ok' : 'no-server');
-      const unseen = await this.#reconcile(socket, panes ?? [], at);
+      const unseen = await this.#reconcile(socket, panes ?? [], at, resting);
       const warning = `tmux does not list the pane of an agent that is still running (${socket}). Its state is held.`;
       this.site.problem(key, 'monitor', unseen ? warning : undefined);
     } catch (error) {
@@ -115,13 +101,23 @@ export class Monitor {
     }
   }
 
+  #paneAt({ socket, server, pane: id }: Place): Pane | undefined {
+    const pane = this.#panes.get(socket)?.get(id);
+    return pane?.server === server ? pane : undefined;
+  }
+
   /** Returns whether a living agent's pane was missing. */
-  async #reconcile(socket: string, panes: Pane[], at: number): Promise<boolean> {
+  async #reconcile(socket: string, panes: Pane[], at: number, resting: ReadonlySet<string>): Promise<boolean> {
     const { records } = this.site;
-    const agents = records.agents().filter((agent) => agent.place.socket === socket);
-    const byPlace = new Map(panes.map((pane) => [pane.server + pane.id, pane]));
-    this.#panes.set(socket, byPlace);
-    const paneOf = (agent: Agent): Pane | undefined => byPlace.get(agent.place.server + agent.place.pane);
+    this.#panes.set(socket, new Map(panes.map((pane) => [pane.id, pane])));
+    const paneOf = (agent: Agent): Pane | undefined => this.#paneAt(agent.place);
+    const agents: Agent[] = [];
+    const passedOver = new Set<Pane>();
+    for (const agent of records.agents().filter(({ place }) => place.socket === socket)) {
+      const known = resting.has(agent.id) ? this.trackOf(agent)?.pane : undefined;
+      if (known && known === paneOf(agent)) passedOver.add(known);
+      else agents.push(agent);
+    }
     const living = agents.filter((agent) => !agent.ended);
     const pids = living.flatMap((agent) => [agent.process?.pid, paneOf(agent)?.dead ? paneOf(agent)?.pid : undefined]);
     const statuses = await this.eyes.processes.statuses(pids.filter((pid) => pid !== undefined));
@@ -131,7 +127,7 @@ export class Monitor {
     const searched = this.#searched.get(socket);
     const keyOf = (pane: Pane): string => `${pane.id} ${pane.fingerprint}`;
     const occupied = new Set(living.map(paneOf));
-    const open = panes.filter((pane) => !pane.dead && !settled.has(pane));
+    const open = panes.filter((pane) => !pane.dead && !passedOver.has(pane) && !settled.has(pane));
     // Nothing has started in a pane that has drawn nothing since well before it was last searched.
     const stirred = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searched?.get(keyOf(pane)) ?? 0);
     const worthSearching = (pane: Pane): boolean => occupied.has(pane) || (stirred(pane) && isInWorkspace(this.site, pane));
@@ -140,10 +136,20 @@ export class Monitor {
 
     const look = { socket, at, statuses, trees };
     let unseen = false;
-    for (const agent of agents) unseen = (await this.#follow(agent.id, paneOf(agent), look)) === 'unseen' || unseen;
-    for (const pane of open) if (!owned.has(pane)) await this.#welcome(pane, look);
+    const breath = new Breath();
+    for (const agent of agents) {
+      if (breath.due) await breath.take();
+      unseen = (await this.#follow(agent.id, paneOf(agent), look)) === 'unseen' || unseen;
+    }
+    for (const pane of open.filter((each) => !owned.has(each) && trees.has(each.pid))) {
+      if (breath.due) await breath.take();
+      await this.#welcome(pane, look);
+    }
 
-    const tracks = records.agents().flatMap((agent) => (agent.place.socket === socket && this.trackOf(agent)) || []);
+    const seen = records.agents().filter(({ place }) => place.socket === socket);
+    const tracks = seen
+      .map((agent) => this.trackOf(agent))
+      .filter((track): track is Track => track !== undefined && !passedOver.has(track.pane));
     const wanted = tracks.filter((track) => track.needsCapture).map((track) => track.pane.id);
     const screens = wanted.length > 0 ? await this.eyes.capture(socket, wanted) : undefined;
     for (const track of tracks) track.capture(screens?.get(track.pane.id), at);

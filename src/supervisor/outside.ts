@@ -74,7 +74,15 @@ export class OutsideAgents {
       const followed = await this.#follow(terminal, pane, findAgentProcess(trees.get(terminal.pid) ?? [], [claude, codex]), now);
       if (!followed) continue;
       followed.track.capture(shown, now);
-      const { facts, watch, hints = [], lookInMs, rereadInMs } = await followed.track.sight(now, DEFAULT_POLICY);
+      const {
+        facts,
+        watch,
+        follow = [],
+        hints = [],
+        lookInMs,
+        glanceInMs,
+        rereadInMs,
+      } = await followed.track.sight(now, DEFAULT_POLICY);
       const { agent, wakeAt } = step(
         followed.agent,
         { ...facts, watchOnly: true },
@@ -82,8 +90,9 @@ export class OutsideAgents {
         DEFAULT_POLICY,
       );
       followed.agent = agent;
-      sighting.watch.push(...watch, ...hints);
-      sighting.lookInMs = Math.min(sighting.lookInMs, lookInMs ?? Infinity, rereadInMs ?? Infinity, (wakeAt ?? Infinity) - now);
+      sighting.watch.push(...watch, ...follow, ...hints);
+      const waits = [sighting.lookInMs, lookInMs, glanceInMs, rereadInMs, (wakeAt ?? Infinity) - now];
+      sighting.lookInMs = Math.min(...waits.filter((ms) => ms !== undefined));
       // Codex logs no dialog, and under its daemon nothing that is known to be this terminal's.
       const unread = !shown && agent.cli === codex.name;
       const view = agentView(agent, [], { facts: unread ? { ...facts, doubt: UNREAD } : facts, hasPane: false });

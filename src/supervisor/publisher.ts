@@ -6,14 +6,15 @@ import { type AgentEvent, eventsBetween } from '../core/events.ts';
 import { launcherPath } from '../meshes/launcher.ts';
 import type { Site } from '../meshes/site.ts';
 import { StateFiles } from '../storage/state-files.ts';
+import { Breath } from '../system/breath.ts';
 
-/** How long a damaged file stays among the problems, once it has been rebuilt. */
-const REPORT_MS = 10 * 60_000;
+/** How many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
+const SWEEP_LIMIT = 25;
 
 export class Publisher {
   readonly files: StateFiles;
   readonly #changed = new Set<string>();
-  readonly #reports = new Map<string, number>();
+  readonly #seen = new Set<string>();
   #events: AgentEvent[] = [];
   #sweptAt = 0;
 
@@ -22,12 +23,12 @@ export class Publisher {
     private readonly emit: (event: AgentEvent) => void,
   ) {
     this.files = new StateFiles(site.workspace, (path, aside) =>
-      this.#report(path, `${path} was corrupt. It was set aside as ${aside}, and rebuilt.`),
+      site.report('state-manager', `${path} was corrupt. It was set aside as ${aside}, and rebuilt.`),
     );
     const { setAside } = site.ledger;
     if (setAside)
-      this.#report(
-        setAside,
+      site.report(
+        'state-manager',
         `The ledger was corrupt. It was set aside as ${setAside}, and rebuilt from what could be read; check your agents' tasks.`,
       );
   }
@@ -36,18 +37,32 @@ export class Publisher {
     if (after) this.#events.push(...eventsBetween(before, after));
     const keys = ['history', 'task', 'distractionCount', 'nudges', 'conversation', 'place'] as const;
     const id = (after ?? before)?.id;
-    if (id !== undefined && keys.some((key) => before?.[key] !== after?.[key])) this.#changed.add(id);
+    if (id !== undefined) (keys.some((key) => before?.[key] !== after?.[key]) ? this.#changed : this.#seen).add(id);
   }
 
-  /** Files whose agents have only been active, or that someone has touched, are written each `persist_interval`. */
-  flush(now: number, { sweep = false } = {}): void {
+  /** A pass has looked at this agent, so its file is checked at the next sweep. */
+  noteSeen(id: string): void {
+    this.#seen.add(id);
+  }
+
+  /**
+   * Files whose agents have only been active, or that someone has touched, are written each `persist_interval`.
+   * False if some are left for another call, which with `sweep` none are.
+   */
+  flush(now: number, { sweep = false } = {}): boolean {
     const { site } = this;
     site.store();
     if (sweep || now - this.#sweptAt >= site.policy.persistIntervalMs) {
       this.#sweptAt = now;
-      for (const { id } of site.records.agents()) this.#changed.add(id);
+      const limit = sweep ? Infinity : this.#changed.size + SWEEP_LIMIT;
+      for (const id of this.#seen) {
+        if (this.#changed.size >= limit) break;
+        const agent = site.records.agent(id);
+        this.#seen.delete(id);
+        if (agent && !this.files.isCurrent(agent)) this.#changed.add(id);
+      }
     }
-    this.#writeFiles(now);
+    const finished = this.#writeFiles(now, sweep ? undefined : new Breath());
 
     const events = this.#events;
     this.#events = [];
@@ -62,16 +77,15 @@ export class Publisher {
       );
       this.emit(event);
     }
-    for (const [key, at] of this.#reports) {
-      if (now - at > REPORT_MS && this.#reports.delete(key)) site.problem(key, 'state-manager', undefined);
-    }
+    return finished;
   }
 
-  #writeFiles(now: number): void {
+  #writeFiles(now: number, breath: Breath | undefined): boolean {
     const { site } = this;
-    if (this.#changed.size === 0) return;
+    if (this.#changed.size === 0) return true;
     try {
       for (const id of this.#changed) {
+        if (breath?.due) return false;
         const agent = site.records.agent(id);
         if (agent) {
           this.files.publish(agent, now);
@@ -79,7 +93,7 @@ export class Publisher {
           this.files.remove(id);
           rmSync(launcherPath(site, id), { force: true });
         }
-        this.#changed.delete(id);
+        for (const ids of [this.#changed, this.#seen]) ids.delete(id);
       }
       site.problem('state files', 'state-manager', undefined);
     } catch (error) {
@@ -90,10 +104,6 @@ export class Publisher {
         `State files cannot be written in ${site.workspace.stateFiles} (${cause}). Supervision goes on.`,
       );
     }
-  }
-
-  #report(key: string, text: string): void {
-    this.#reports.set(key, Date.now());
-    this.site.problem(key, 'state-manager', text);
+    return true;
   }
 }

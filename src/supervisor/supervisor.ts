@@ -1,8 +1,7 @@
 // The loop: look at tmux, give each agent a pass, publish. Everything else asks it for an earlier turn.
 import { EventEmitter } from 'node:events';
-import { dirname } from 'node:path';
-import { type FSWatcher, watch } from 'chokidar';
-import type { Agent } from '../core/agent.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type Agent, changedFields } from '../core/agent.ts';
 import type { Coordinator } from '../core/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import type { AgentEvent } from '../core/events.ts';
@@ -10,28 +9,36 @@ import type { Facts } from '../core/facts.ts';
 import { isUnusuallyQuiet } from '../core/judge.ts';
 import { type Delivery, isPending } from '../core/message.ts';
 import { noticesOf } from '../core/notices.ts';
+import { ROUNDS_PER_LOOK } from '../core/pace.ts';
 import type { Clock } from '../core/policy.ts';
 import { bindWaiting } from '../core/post.ts';
 import type { AgentAction } from '../core/requests.ts';
-import { agentView, iso, messageView, type Role, type Snapshot } from '../core/snapshot.ts';
+import { iso, messageView, type Role, type Snapshot } from '../core/snapshot.ts';
 import { Inbox } from '../delivery/inbox.ts';
 import type { Site } from '../meshes/site.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
-import { statOf } from '../system/files.ts';
 import type { Processes } from '../system/processes.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { Alarm } from './alarm.ts';
+import { realEyes } from './eyes.ts';
 import { tidy } from './housekeeping.ts';
 import { Minder } from './minder.ts';
-import { Monitor, realEyes } from './monitor.ts';
+import { Monitor } from './monitor.ts';
+import { Pace } from './pace.ts';
 import { Publisher } from './publisher.ts';
+import { Serial } from './serial.ts';
 import { PaneTerminal } from './terminal.ts';
+import { AgentViews } from './views.ts';
 
-/** However many hints arrive, looks stay this far apart. */
-const LOOK_GAP_MS = 100;
 /** A timer that is this late means that the machine slept, or that we were stopped. */
 const SLEPT_MS = 10_000;
 const TIDY_EVERY_MS = 60_000;
+/** After this many passes, whatever else shares the thread gets its turn. */
+const PASSES_PER_TURN = 16;
+/** Nobody waits to hear of a change in these, and the logs have them again after a restart. */
+const CLOCKS: readonly (keyof Agent)[] = ['lastActivity', 'closedAt', 'quietSince'];
+const OUT_OF_WATCHES =
+  'The system has no file watches left, so changes are seen only at each look. Raise fs.inotify.max_user_watches and max_user_instances with sysctl, or close other programs that watch files.';
 
 type Events = Record<AgentEvent['type'], [AgentEvent]> & {
   changed: [];
@@ -56,16 +63,20 @@ export class Supervisor extends EventEmitter<Events> {
   readonly inbox: Inbox;
   readonly publisher: Publisher;
   readonly parts: Part[] = [];
+  readonly watcher = new PathWatcher();
   readonly #minders = new Map<string, Minder>();
   readonly #sockets = new Set<string>();
-  readonly #watcher = new PathWatcher();
-  readonly #lookAlarm = new Alarm(() => void this.look());
+  readonly #views = new AgentViews();
+  readonly #pace: Pace;
+  readonly #looks = new Serial(() =>
+    this.#look()
+      .catch((error: unknown) => this.site.log('error', 'monitor', `A look failed: ${messageOf(error)}`))
+      .finally(() => this.lookIn(this.site.policy.lookIntervalMs - this.#pace.elapsedMs)),
+  );
   readonly #flushAlarm = new Alarm(() => this.#flush());
-  #configWatcher: FSWatcher | undefined;
-  #watchedConfigs = '';
-  #looking: Promise<void> = Promise.resolve();
-  #nextLook: Promise<void> | undefined;
-  #lookedAt = 0;
+  #thorough = false;
+  /** Where the last look's rounds among the resting agents ended. */
+  #roundsAt = 0;
   #tidiedAt = 0;
   #seenAt = Date.now();
   #awakeSince = Date.now();
@@ -79,7 +90,8 @@ export class Supervisor extends EventEmitter<Events> {
     super();
     this.publisher = new Publisher(site, (event) => this.emit(event.type, event));
     this.monitor = new Monitor(site, realEyes(site, processes), (id) => this.publisher.files.history(id));
-    this.inbox = new Inbox(site);
+    this.inbox = new Inbox(site, this.watcher);
+    this.#pace = new Pace(site, () => void this.look());
     this.#sockets.add(tmuxSocket(site.workspace.env));
     site.onProblem = () => this.changed();
     site.records.onAgent = (before, after) => this.#agentChanged(before, after);
@@ -101,15 +113,12 @@ export class Supervisor extends EventEmitter<Events> {
   /** Resolves once nothing more will be typed or written. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    await Promise.all([
-      this.inbox.close(),
-      this.#configWatcher?.close(),
-      this.#looking,
-      ...this.parts.map((part) => part.stop()),
-    ]);
+    this.#pace.stop();
+    this.inbox.close();
+    await Promise.all([this.#looks.idle(), ...this.parts.map((part) => part.stop())]);
     await Promise.all([...this.#minders.values()].map((minder) => minder.close()));
-    for (const alarm of [this.#lookAlarm, this.#flushAlarm]) alarm.cancel();
-    this.#watcher.close();
+    this.#flushAlarm.cancel();
+    this.watcher.close();
     if (this.site.mayAct()) this.publisher.flush(Date.now(), { sweep: true });
   }
 
@@ -129,30 +138,28 @@ export class Supervisor extends EventEmitter<Events> {
     const around = {
       site,
       monitor,
-      watcher: this.#watcher,
+      watcher: this.watcher,
       clock: () => this.#clock(),
-      lookIn: this.lookIn,
-      observed: (facts: Facts) => (this.emit('observed', id, facts), this.changed()),
+      pace: this.#pace,
+      observed: (facts: Facts) => {
+        this.publisher.noteSeen(id);
+        this.emit('observed', id, facts);
+        this.changed(this.#pace.leisureMs);
+      },
     };
     const minder = new Minder(around, id, new PaneTerminal(site, monitor, this.processes, id));
     this.#minders.set(id, minder);
     return minder;
   }
 
-  readonly lookIn = (ms: number): void => {
-    if (!this.#stopped) this.#lookAlarm.ringIn(Math.max(ms, this.#lookedAt + LOOK_GAP_MS - performance.now()));
-  };
+  lookIn(ms: number): void {
+    this.#pace.lookIn(ms);
+  }
 
-  /** Resolves after a look that began after the call. Looks never overlap or pile up. */
-  look(): Promise<void> {
-    this.#nextLook ??= this.#looking.then(() => {
-      this.#nextLook = undefined;
-      this.#looking = this.#look()
-        .catch((error: unknown) => this.site.log('error', 'monitor', `A look failed: ${messageOf(error)}`))
-        .finally(() => this.lookIn(this.site.policy.lookIntervalMs - (performance.now() - this.#lookedAt)));
-      return this.#looking;
-    });
-    return this.#nextLook;
+  /** Resolves after a look that began after the call. A `thorough` one passes over no agent. */
+  look({ thorough = false } = {}): Promise<void> {
+    this.#thorough ||= thorough;
+    return this.#looks.run();
   }
 
   snapshot(): Snapshot {
@@ -162,7 +169,7 @@ export class Supervisor extends EventEmitter<Events> {
     const open = records.openDeliveries();
     const viewOf = (agent: Agent) => {
       const minder = this.#minders.get(agent.id);
-      return agentView(agent, records.pendingFor(agent.id), {
+      return this.#views.of(agent, records.pendingFor(agent.id), {
         facts: minder?.facts,
         nudgeHeld: minder?.nudgeHeld,
         quiet: isUnusuallyQuiet(agent, minder?.facts, now, site.policy),
@@ -202,25 +209,22 @@ export class Supervisor extends EventEmitter<Events> {
 
   async #look(): Promise<void> {
     const { site, monitor } = this;
-    this.#lookAlarm.cancel();
-    this.#lookedAt = performance.now();
+    this.#pace.begin();
     if (this.#stopped || !this.site.mayAct()) return void this.emit('looked');
     site.refreshConfig();
-    this.#watchConfig();
+    // Each look checks the config too, so this only makes a change felt sooner.
+    this.watcher.set(this.#configChanged, [site.workspace.config, site.workspace.userConfig]);
     const { now } = this.#clock();
-    const sockets = new Set([
-      ...this.#sockets,
-      ...site.records.agents().flatMap((agent) => (agent.ended ? [] : agent.place.socket)),
-    ]);
+    const sockets = new Set(this.#sockets);
+    for (const agent of site.records.agents()) if (!agent.ended) sockets.add(agent.place.socket);
+    const resting = this.#resting();
     monitor.wantsLookInMs = undefined;
-    await Promise.all([...sockets].map((socket) => monitor.look(socket, now)));
+    await Promise.all([...sockets].map((socket) => monitor.look(socket, now, resting)));
+    await this.#passAll(resting);
     if (this.#stopped) return;
 
-    // A pass that is stuck on a hung tmux must not hold up the next look.
-    const passes = Promise.all(site.records.agents().map((agent) => this.minder(agent.id)?.pass() ?? Promise.resolve()));
-    await Promise.race([passes, new Promise((resolve) => setTimeout(resolve, site.policy.lookIntervalMs).unref())]);
-    if (this.#stopped) return;
     bindWaiting(site.office());
+    site.problem('watches', 'monitor', this.watcher.renew() ? undefined : OUT_OF_WATCHES);
     this.inbox.check();
     if (now - this.#tidiedAt > TIDY_EVERY_MS) {
       this.#tidiedAt = now;
@@ -228,19 +232,35 @@ export class Supervisor extends EventEmitter<Events> {
     }
     if (monitor.wantsLookInMs !== undefined) this.lookIn(monitor.wantsLookInMs);
     this.#flush();
-    this.emit('looked', performance.now() - this.#lookedAt);
+    this.emit('looked', this.#pace.elapsedMs);
   }
 
-  /** Each look checks the config too, so this only makes a change felt sooner. */
-  #watchConfig(): void {
-    const { config, userConfig } = this.site.workspace;
-    const folders = [config, userConfig].map((path) => dirname(path)).filter((folder) => statOf(folder));
-    if (folders.join() === this.#watchedConfigs) return;
-    this.#watchedConfigs = folders.join();
-    void this.#configWatcher?.close();
-    this.#configWatcher = watch(folders, { depth: 0, ignoreInitial: true })
-      .on('all', () => this.lookIn(0))
-      .on('error', (error) => this.site.log('warn', 'config', `The config is only polled: ${messageOf(error)}`));
+  readonly #configChanged = (): void => this.lookIn(0);
+
+  /** The agents that this look may pass over, unless their panes have changed. */
+  #resting(): Set<string> {
+    const ids = this.#thorough ? [] : [...this.#minders.values()].filter(({ isResting }) => isResting).map(({ id }) => id);
+    const from = this.#roundsAt < ids.length ? this.#roundsAt : 0;
+    [this.#thorough, this.#roundsAt] = [false, from + ROUNDS_PER_LOOK];
+    return new Set(ids.toSpliced(from, ROUNDS_PER_LOOK));
+  }
+
+  async #passAll(resting: ReadonlySet<string>): Promise<void> {
+    const passes: Promise<void>[] = [];
+    for (const { id } of this.site.records.agents()) {
+      const minder = this.minder(id);
+      if (this.#stopped) return;
+      if (!minder || (resting.has(id) && minder.isResting)) continue;
+      if (passes.push(minder.pass()) % PASSES_PER_TURN === 0) await nextTurn();
+    }
+    // A pass that is stuck on a hung tmux must not hold up the next look.
+    let timer: NodeJS.Timeout | undefined;
+    await Promise.race([
+      Promise.all(passes),
+      new Promise((resolve) => (timer = setTimeout(resolve, this.site.policy.lookIntervalMs))),
+    ]);
+    clearTimeout(timer);
+    this.#pace.working = [...this.#minders.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
   }
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
@@ -254,17 +274,19 @@ export class Supervisor extends EventEmitter<Events> {
     }
     if (after && (before?.task !== after.task || before?.coordinating !== after.coordinating)) this.minder(after.id)?.wake();
     if (before?.intent && !after?.intent && this.inbox.waiting) queueMicrotask(() => this.inbox.scan());
-    this.changed();
+    const isNews = !after || changedFields(before, after).some((field) => !CLOCKS.includes(field));
+    this.changed(isNews ? 0 : this.#pace.leisureMs);
   }
 
   /** Has the ledger stored, and clients told, soon. */
-  changed(): void {
-    if (!this.#stopped) this.#flushAlarm.ringIn(0);
+  changed(withinMs = 0): void {
+    if (!this.#stopped) this.#flushAlarm.ringIn(withinMs);
   }
 
   #flush(): void {
+    this.#flushAlarm.cancel();
     if (this.#stopped || !this.site.mayAct()) return;
-    this.publisher.flush(Date.now());
+    if (!this.publisher.flush(Date.now())) this.changed();
     this.emit('changed');
   }
 }

@@ -14,6 +14,7 @@ export class Track {
   screen: Screen | undefined;
   capturedAt = 0;
   lookedAt = 0;
+  #firstLookedAt = Infinity;
   #pausedAt: number | undefined;
   #still = false;
   #askedAt: number | undefined;
@@ -33,8 +34,14 @@ export class Track {
     return this.#wantsScreen && (!this.screen || this.pane.drawnAt > this.capturedAt);
   }
 
+  /** How long looks have seen nothing drawn. */
+  get stillForMs(): number {
+    return this.needsCapture ? 0 : this.lookedAt - Math.max(this.pane.drawnAt, this.#firstLookedAt);
+  }
+
   /** Takes in one look. An older one that arrives late is ignored. */
   see(pane: Pane, status: ProcessStatus, lookedAt: number): void {
+    this.#firstLookedAt = Math.min(this.#firstLookedAt, lookedAt);
     if (lookedAt >= this.lookedAt) [this.pane, this.status, this.lookedAt] = [pane, status, lookedAt];
   }
 

@@ -98,9 +98,11 @@ export function writeAtomic(path: string, text: string, { mode = 0o644, durable,
   try {
     fs.writeFileSync(temporary, text, { mode, flag: 'wx', flush: durable });
     (exclusive ? fs.linkSync : fs.renameSync)(temporary, path);
-  } finally {
-    fs.rmSync(temporary, { force: true });
+  } catch (error) {
+    attempt(() => fs.unlinkSync(temporary));
+    throw error;
   }
+  if (exclusive) fs.rmSync(temporary, { force: true });
   if (!durable) return;
   const folder = fs.openSync(dirname(path), 'r');
   attempt(() => fs.fsyncSync(folder));

@@ -53,9 +53,9 @@ export interface Pane {
 }
 
 /** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
-const formatWith = (separator: string): string => `${Object.values(FIELDS).join(separator)}${separator}`;
+export const formatWith = (separator: string): string => `${Object.values(FIELDS).join(separator)}${separator}`;
 
-function parsePanes(output: string, separator: string): Pane[] {
+export function parsePanes(output: string, separator: string): Pane[] {
   const names = Object.keys(FIELDS);
   const values = output.split(separator);
   const panes: Pane[] = [];
@@ -88,17 +88,24 @@ function parsePanes(output: string, separator: string): Pane[] {
   return panes.filter((pane) => /^%\d+$/.test(pane.id));
 }
 
-export async function listPanes(tmux: Tmux): Promise<Pane[]> {
-  const separator = `|${randomHex(4)}|`;
-  try {
-    const panes = parsePanes(await tmux.run(['list-panes', '-a', '-F', formatWith(separator)]), separator);
-    if (panes.length === 0) throw new TmuxError('failed', 'tmux answered with no panes and no error');
-    // A window that is linked into several sessions is listed once for each.
-    return [...new Map(panes.toReversed().map((pane) => [pane.id, pane])).values()].toReversed();
-  } catch (error) {
-    if (error instanceof TmuxError && /no current target|no sessions/.test(error.message)) return [];
+export const newSeparator = (): string => `|${randomHex(4)}|`;
+
+/** Undefined if the server has no panes. */
+export const listWith = (tmux: Tmux, format: string): Promise<string | undefined> =>
+  tmux.run(['list-panes', '-a', '-F', format]).catch((error: unknown) => {
+    if (error instanceof TmuxError && /no current target|no sessions/.test(error.message)) return undefined;
     throw error;
-  }
+  });
+
+export async function listPanes(tmux: Tmux): Promise<Pane[]> {
+  const separator = newSeparator();
+  const output = await listWith(tmux, formatWith(separator));
+  if (output === undefined) return [];
+  const panes = new Map<string, Pane>();
+  // A window that is linked into several sessions is listed once for each.
+  for (const pane of parsePanes(output, separator)) if (!panes.has(pane.id)) panes.set(pane.id, pane);
+  if (panes.size === 0) throw new TmuxError('failed', 'tmux answered with no panes and no error');
+  return [...panes.values()];
 }
 
 /** A pane that has gone is left out, and with it the rest of its batch until the next look. */
@@ -133,7 +140,7 @@ export async function lastWords(tmux: Tmux, id: string): Promise<string> {
 
 /** One pane and its screen at the same instant. */
 export async function readPane(tmux: Tmux, id: string): Promise<{ pane: Pane; screen: Screen }> {
-  const separator = `|${randomHex(4)}|`;
+  const separator = newSeparator();
   const output = await tmux.run(['display', '-p', '-t', id, formatWith(separator), ';', 'capture-pane', '-pe', '-t', id]);
   const [pane] = parsePanes(output, separator);
   if (!pane) throw new TmuxError('failed', `tmux has no pane ${id}`);

@@ -1,5 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../core/errors.ts';
+import { Breath } from './breath.ts';
 import { attempt, listDirectory } from './files.ts';
 import type { Process, Processes, ProcessStatus } from './processes.ts';
 
@@ -56,13 +57,24 @@ function onTerminal(root: number, boot: number): Process[] {
 /** Linux. */
 export const procProcesses: Processes = {
   async inPanes(panes) {
-    const boot = bootedAt();
-    return new Map(panes.map(({ pid }) => [pid, onTerminal(pid, boot)]));
+    const boot = panes.length > 0 ? bootedAt() : 0;
+    const [trees, breath] = [new Map<number, Process[]>(), new Breath()];
+    for (const { pid } of panes) {
+      if (breath.due) await breath.take();
+      trees.set(pid, onTerminal(pid, boot));
+    }
+    return trees;
   },
 
   async statuses(pids) {
     const boot = bootedAt();
-    return new Map(pids.flatMap((pid) => readStatus(pid, boot) ?? []).map((status) => [status.pid, status]));
+    const [statuses, breath] = [new Map<number, ProcessStatus>(), new Breath()];
+    for (const pid of pids) {
+      if (breath.due) await breath.take();
+      const status = readStatus(pid, boot);
+      if (status) statuses.set(pid, status);
+    }
+    return statuses;
   },
 
   async openFiles(pid) {

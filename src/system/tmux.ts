@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
 import { UserError } from '../core/errors.ts';
 import { findProgram, statOf } from './files.ts';
 
@@ -22,6 +22,32 @@ export class TmuxError extends Error {
   }
 }
 
+/** Not through execa, which adds half to the cost of a call that is made every two seconds. */
+function runClient(
+  program: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+  input: string | undefined,
+): Promise<{ output: string; problem?: string }> {
+  const client = spawn(program, args, { env, cwd: '/', stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+  const [output, errors]: [Buffer[], Buffer[]] = [[], []];
+  const textOf = (chunks: Buffer[]): string => Buffer.concat(chunks).toString().replace(/\n$/, '');
+  client.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
+  client.stderr?.on('data', (chunk: Buffer) => errors.push(chunk));
+  client.stdin?.on('error', () => {}).end(input);
+  return new Promise((resolve) => {
+    const end = (problem?: string): void => (clearTimeout(timer), resolve({ output: textOf(output), problem }));
+    // A client hands its pipes to the server. A hung server keeps them open, so they would never close by themselves.
+    const timer = setTimeout(() => {
+      client.kill('SIGKILL');
+      for (const stream of client.stdio) stream?.destroy();
+      end(`no answer within ${TIMEOUT_MS / 1000} s`);
+    }, TIMEOUT_MS);
+    client.on('error', (error) => end(error.message));
+    client.on('close', (status, signal) => end(status === 0 ? undefined : textOf(errors) || `it ended with ${signal ?? status}`));
+  });
+}
+
 /** One tmux server. */
 export class Tmux {
   constructor(
@@ -35,22 +61,8 @@ export class Tmux {
     if (!program) throw new TmuxError('missing', tmuxMissing().message);
     if (args[0] !== 'start-server' && !statOf(this.socket)) throw new TmuxError('no-server', `No tmux server at ${this.socket}`);
     // Without -u, tmux turns every non-ASCII character of a title or path into `_` under LANG=C.
-    const client = execa(program, ['-u', '-S', this.socket, ...args], {
-      env: this.env,
-      extendEnv: false,
-      cwd: '/',
-      input: input ?? '',
-      reject: false,
-    });
-    // A client hands its pipes to the server. A hung server keeps them open, so execa's own time-out would never end.
-    const timer = setTimeout(() => {
-      client.kill('SIGKILL');
-      for (const stream of [client.stdin, client.stdout, client.stderr]) stream.destroy();
-    }, TIMEOUT_MS);
-    const result = await client.finally(() => clearTimeout(timer));
-    if (!result.failed) return result.stdout;
-    const problem =
-      result.signal === 'SIGKILL' ? `no answer within ${TIMEOUT_MS / 1000} s` : result.stderr || result.shortMessage;
-    throw new TmuxError(NO_SERVER.test(result.stderr) ? 'no-server' : 'failed', `tmux: ${problem}`, result.stdout);
+    const { output, problem } = await runClient(program, ['-u', '-S', this.socket, ...args], this.env, input);
+    if (problem === undefined) return output;
+    throw new TmuxError(NO_SERVER.test(problem) ? 'no-server' : 'failed', `tmux: ${problem}`, output);
   }
 }

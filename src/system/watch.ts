@@ -1,14 +1,23 @@
 import { type FSWatcher, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { attempt, statOf } from './files.ts';
+import { codeOf } from '../core/errors.ts';
+import { statOf } from './files.ts';
 
-type Listener = () => void;
+/** The name is absent where the system does not tell it. */
+type Listener = (name?: string) => void;
 
 interface Folder {
-  watcher: FSWatcher;
-  inode: number;
+  /** Absent while the system refuses one. */
+  watcher: FSWatcher | undefined;
+  inode: number | undefined;
   /** By file name; the empty name hears of every file. */
   listeners: Map<string, Set<Listener>>;
+}
+
+interface Subscription {
+  /** Absent if one did not exist, as it may yet turn out to be a folder, or to be in one that is not there now. */
+  paths: readonly string[] | undefined;
+  targets: { folder: string; name: string }[];
 }
 
 /**
@@ -17,50 +26,72 @@ interface Folder {
  */
 export class PathWatcher {
   readonly #folders = new Map<string, Folder>();
-  readonly #subscriptions = new Map<Listener, [folder: string, name: string][]>();
+  readonly #subscriptions = new Map<Listener, Subscription>();
+  #exhausted = false;
 
   /** Replaces what `listener` hears of. A path that is a folder stands for all that is directly in it. */
   set(listener: Listener, paths: readonly string[]): void {
-    const before = this.#subscriptions.get(listener) ?? [];
-    for (const [folder, name] of before) this.#folders.get(folder)?.listeners.get(name)?.delete(listener);
+    const before = this.#subscriptions.get(listener) ?? { paths: [], targets: [] };
+    if (before.paths?.length === paths.length && before.paths.every((path, index) => path === paths[index])) return;
+    for (const { folder, name } of before.targets) this.#folders.get(folder)?.listeners.get(name)?.delete(listener);
     const targets = paths.map((path) => this.#subscribe(listener, path));
-    if (targets.length > 0) this.#subscriptions.set(listener, targets);
-    else this.#subscriptions.delete(listener);
+    if (targets.length === 0) this.#subscriptions.delete(listener);
+    else this.#subscriptions.set(listener, { paths: targets.every(({ exists }) => exists) ? paths : undefined, targets });
 
-    for (const [path, name] of before) {
+    for (const { folder: path, name } of before.targets) {
       const folder = this.#folders.get(path);
       if (folder?.listeners.get(name)?.size === 0) folder.listeners.delete(name);
-      if (folder?.listeners.size === 0) this.#drop(path);
+      if (folder?.listeners.size === 0 && this.#folders.delete(path)) folder.watcher?.close();
     }
   }
 
+  /** For each look: takes up the watches that were refused, or whose folders were replaced. False if the system has run out. */
+  renew(): boolean {
+    this.#exhausted = false;
+    for (const [path, folder] of this.#folders) this.#open(path, folder, statOf(path)?.ino);
+    return !this.#exhausted;
+  }
+
+  /** Changes whenever events in this folder may have been missed. Undefined while they are. */
+  watchOn(folder: string): object | undefined {
+    return this.#folders.get(folder)?.watcher;
+  }
+
   close(): void {
-    for (const path of this.#folders.keys()) this.#drop(path);
+    for (const { watcher } of this.#folders.values()) watcher?.close();
+    this.#folders.clear();
     this.#subscriptions.clear();
   }
 
-  #subscribe(listener: Listener, wanted: string): [string, string] {
+  #subscribe(listener: Listener, wanted: string): { folder: string; name: string; exists: boolean } {
     let [path, name, stats] = [wanted, '', statOf(wanted)];
+    const exists = stats !== undefined;
     while (!stats?.isDirectory() && path !== dirname(path))
       [path, name, stats] = [dirname(path), basename(path), statOf(dirname(path))];
-    if (this.#folders.get(path)?.inode !== stats?.ino) this.#open(path, stats?.ino ?? 0);
-    const listeners = this.#folders.get(path)?.listeners;
-    listeners?.set(name, (listeners.get(name) ?? new Set<Listener>()).add(listener));
-    return [path, name];
+    const folder: Folder = this.#folders.get(path) ?? { watcher: undefined, inode: undefined, listeners: new Map() };
+    this.#folders.set(path, folder);
+    this.#open(path, folder, stats?.ino);
+    folder.listeners.set(name, (folder.listeners.get(name) ?? new Set<Listener>()).add(listener));
+    return { folder: path, name, exists };
   }
 
-  #open(path: string, inode: number): void {
-    const listeners = this.#folders.get(path)?.listeners ?? new Map<string, Set<Listener>>();
-    this.#drop(path);
-    const notify = (_event: string, name: string | null): void => {
-      for (const listener of [...(listeners.get(name ?? '') ?? []), ...(listeners.get('') ?? [])]) listener();
+  #open(path: string, folder: Folder, inode: number | undefined): void {
+    if (folder.inode === inode && (folder.watcher || inode === undefined)) return;
+    const drop = (): void => {
+      folder.watcher?.close();
+      folder.watcher = undefined;
     };
-    const watcher = attempt(() => watch(path, { persistent: false }, notify).on('error', () => this.#drop(path)));
-    if (watcher) this.#folders.set(path, { watcher, inode, listeners });
-  }
-
-  #drop(path: string): void {
-    this.#folders.get(path)?.watcher.close();
-    this.#folders.delete(path);
+    const notify = (event: string, name: string | null): void => {
+      // The folder itself has gone, and one that takes its place may well get the same inode.
+      if (event === 'rename' && name === basename(path)) drop();
+      for (const key of [name ?? '', '']) for (const listener of folder.listeners.get(key) ?? []) listener(name ?? undefined);
+    };
+    drop();
+    folder.inode = inode;
+    try {
+      folder.watcher = watch(path, { persistent: false }, notify).on('error', drop);
+    } catch (error) {
+      this.#exhausted ||= codeOf(error) === 'ENOSPC' || codeOf(error) === 'EMFILE';
+    }
   }
 }

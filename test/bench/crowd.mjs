@@ -1,105 +1,59 @@
-// Hundreds of stand-in agents that cost little themselves: each pane runs `cat` under the name `claude`, and this
-// process writes their status files, logs and screens as Claude Code would.
-import { randomUUID } from 'node:crypto';
-import { appendFileSync, copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+// Hundreds of stand-in agents in real tmux, half of them Claude Code and half Codex.
+import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { projectFolder } from '../../src/agents/claude/files.ts';
 import { which } from '../setup.mjs';
+import { ClaudeExtra, CodexExtra } from './extras.mjs';
 
-const TURN_STEPS = 20;
+/** tmux refuses a long command line. */
+const PANES_PER_CALL = 20;
+const TICKS_PER_SECOND = 20;
 
-class Extra {
-  sessionId = randomUUID();
-  #steps = 0;
+export class Crowd {
+  busy = [];
+  idle = [];
+  #made = 0;
+  #tick = 0;
+  #timer = setInterval(() => this.#work(), 1000 / TICKS_PER_SECOND);
 
-  constructor(world, [session, pid, tty]) {
-    const home = join(world.stage.home, '.claude');
-    Object.assign(this, { id: `${session}/claude`, tty, cwd: world.root, statusPath: join(home, 'sessions', `${pid}.json`) });
-    this.log = join(projectFolder(home, world.root), `${this.sessionId}.jsonl`);
-    for (const folder of [join(home, 'sessions'), projectFolder(home, world.root)]) mkdirSync(folder, { recursive: true });
-    this.begin();
-    this.end();
+  constructor(world) {
+    this.world = world;
+    this.programs = join(world.stage.root, 'extras');
+    mkdirSync(this.programs);
+    for (const name of ['claude', 'codex']) copyFileSync(which('cat'), join(this.programs, name));
   }
 
-  record(record) {
-    appendFileSync(
-      this.log,
-      `${JSON.stringify({ timestamp: new Date().toISOString(), sessionId: this.sessionId, version: '2.1.358', ...record })}\n`,
-    );
+  /** Starts `count` agents, of which a fifth work until `stop` is called. */
+  static async of(world, count) {
+    const crowd = new Crowd(world);
+    for (let left = count; left > 0; left -= PANES_PER_CALL) await crowd.add(Math.min(left, PANES_PER_CALL));
+    return crowd;
   }
 
-  begin() {
-    this.record({ type: 'user', origin: { kind: 'human' }, message: { role: 'user', content: 'Carry on' } });
-    this.#status('busy');
+  async add(count) {
+    const { world } = this;
+    const numbers = Array.from({ length: count }, () => this.#made++);
+    const agents = numbers.map((number) => new (number % 2 ? CodexExtra : ClaudeExtra)(world, `s${number}`, number));
+    const start = (agent) => ['new-session', '-dP', '-F', '#{pane_pid} #{pane_tty}', '-s', agent.session, '-c', world.root];
+    const args = agents.flatMap((agent) => [...start(agent), '--', ...agent.argv(this.programs), ';']);
+    const lines = (await world.stage.tmux(...args.slice(0, -1))).trim().split('\n');
+    for (const [index, agent] of agents.entries()) {
+      agent.arrive(...lines[index].split(' '));
+      (numbers[index] % 5 === 0 ? this.busy : this.idle).push(agent);
+    }
   }
 
-  end() {
-    this.#say({ type: 'text', text: 'Done.' }, 'end_turn');
-    this.record({ type: 'system', subtype: 'turn_duration' });
-    this.#status('idle');
+  /** Takes the agent that has been there longest out of the crowd, for the caller to end. */
+  dismiss() {
+    const number = ({ session }) => Number(session.slice(1));
+    return (number(this.busy[0]) < number(this.idle[0]) ? this.busy : this.idle).shift();
   }
 
-  /** A second of work: one tool call with a result of 2 KB, and a repaint. A turn has twenty, and then a pause of two. */
-  work(resultBytes = 2000) {
-    const [step, id] = [(this.#steps += 1) % (TURN_STEPS + 2), randomUUID()];
-    if (step === 1) this.begin();
-    if (step === TURN_STEPS + 1) this.end();
-    if (step === 0 || step > TURN_STEPS) return;
-    this.#say({ type: 'tool_use', id, name: 'Bash', input: { command: `make part-${this.#steps}` } }, 'tool_use');
-    this.record({
-      type: 'user',
-      message: { role: 'user', content: [{ type: 'tool_result', tool_use_id: id, content: 'x'.repeat(resultBytes) }] },
-    });
-    writeFileSync(this.tty, `\r✻ Working… (${step}s · esc to interrupt)`);
+  stop() {
+    clearInterval(this.#timer);
   }
 
-  #say(block, stop_reason) {
-    const usage = { input_tokens: 1000 + this.#steps, output_tokens: 40 };
-    this.record({
-      type: 'assistant',
-      message: { id: randomUUID(), role: 'assistant', model: 'simulated', content: [block], stop_reason, usage },
-    });
+  #work() {
+    const tick = this.#tick++ % TICKS_PER_SECOND;
+    for (const [index, agent] of this.busy.entries()) if (index % TICKS_PER_SECOND === tick) agent.work();
   }
-
-  #status(status) {
-    const { sessionId, cwd } = this;
-    writeFileSync(
-      this.statusPath,
-      JSON.stringify({ sessionId, cwd, status, statusUpdatedAt: Date.now(), promptedAt: Date.now() }),
-    );
-  }
-}
-
-/** Starts `count` agents, of which a fifth work until `stop` is called. */
-export async function crowd(world, count) {
-  const program = join(world.stage.root, 'extras', 'claude');
-  mkdirSync(join(program, '..'));
-  copyFileSync(which('cat'), program);
-  const agents = [];
-  const format = ['-P', '-F', '#{session_name} #{pane_pid} #{pane_tty}'];
-  while (agents.length < count) {
-    const names = Array.from({ length: Math.min(25, count - agents.length) }, (_, index) => `s${agents.length + index}`);
-    const args = names.flatMap((name) => [
-      'new-session',
-      '-d',
-      ...format,
-      '-s',
-      name,
-      '-c',
-      world.root,
-      '--',
-      program,
-      '-u',
-      ';',
-    ]);
-    for (const line of (await world.stage.tmux(...args.slice(0, -1))).trim().split('\n'))
-      agents.push(new Extra(world, line.split(' ')));
-  }
-  const busy = agents.filter((_, index) => index % 5 === 0);
-  let tick = 0;
-  const timer = setInterval(
-    () => busy.filter((_, index) => index % 20 === tick % 20).forEach((agent) => agent.work()) ?? (tick += 1),
-    50,
-  );
-  return { busy, idle: agents.filter((agent) => !busy.includes(agent)), stop: () => clearInterval(timer) };
 }

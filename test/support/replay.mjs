@@ -117,9 +117,9 @@ export async function replay(events, site, { given, policy = site.policy, afterM
         : { agent: before };
       site.records.putAgent(agent);
       if (effect) result.effects.push(effect.kind);
-      [watch, hints] = [sighting?.watch ?? [], sighting?.hints ?? []];
+      [watch, hints] = [[sighting?.watch ?? [], sighting?.follow ?? []].flat(), sighting?.hints ?? []];
       passAt = Math.min(wakeAt ?? Infinity, now + (sighting?.rereadInMs ?? Infinity));
-      lookAt = Math.min(lookAt, now + (sighting?.lookInMs ?? Infinity));
+      lookAt = Math.min(lookAt, now + (sighting?.lookInMs ?? Infinity), now + (sighting?.glanceInMs ?? Infinity));
     }
     const agent = site.records.agents().at(-1);
     if ((now - epoch) % 100 === 0)

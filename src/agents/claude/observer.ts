@@ -76,6 +76,9 @@ export class ClaudeObserver implements Observer {
     }
 
     const unsettled = read === 'torn' || (this.#status?.status === 'busy' && !reading.turnOpen);
+    const logPath = [log?.path ?? this.#pin.expected ?? []].flat();
+    // While the status file and the log agree that a turn is running, the status file will tell of its end.
+    const runs = Boolean(this.#status?.status) && reading.turnOpen && isOpen(transcript);
     return {
       facts: {
         ...facts,
@@ -84,7 +87,8 @@ export class ClaudeObserver implements Observer {
         drawnAt: pane.drawnAt,
         sources: { pin: this.#pin.source, turn: source, waiting: this.#status?.status ? source : 'the screen' },
       },
-      watch: [this.#statusPath, log?.path ?? this.#pin.expected ?? []].flat(),
+      watch: runs ? [this.#statusPath] : [this.#statusPath, ...logPath],
+      follow: runs ? logPath : [],
       lookInMs: this.#startUp.lookInMs(now),
       rereadInMs: unsettled && now - (this.#status?.changedAt ?? now) < LOCAL_COMMAND_MS ? 100 : undefined,
     };

@@ -93,6 +93,7 @@ export class CodexObserver implements Observer {
     this.#lastCall = call;
     const byTitle = byPane && paneBusy && !waiting ? TITLE_POLL_MS : undefined;
     const unsure = pane.cursor.visible === (this.#waiting !== undefined) && this.#startUp.over;
+    const logs = [pin.log, ...pin.busyChildren].flatMap((log) => log?.path ?? []);
     return {
       facts: {
         ...facts,
@@ -108,12 +109,12 @@ export class CodexObserver implements Observer {
           waiting: `its cursor, which is ${pane.cursor.visible ? 'visible' : 'hidden'}`,
         },
       },
-      watch: [pin.log, ...pin.busyChildren]
-        .flatMap((log) => log?.path ?? [])
-        .concat(pin.log || pin.shared ? [] : dayFolder(this.#home, now)),
+      watch: [...(this.#turnOpen ? [] : logs), ...(pin.log || pin.shared ? [] : [dayFolder(this.#home, now)])],
+      follow: this.#turnOpen ? logs : [],
       // Each prompt is appended to the history, also the first of a thread that we have not seen yet.
       hints: [join(this.#home, 'history.jsonl'), ...(byPane ? [dayFolder(this.#home, now)] : [])],
-      lookInMs: unsure && !waiting ? HIDDEN_MS : mayAsk ? DIALOG_DELAY_MS : (this.#startUp.lookInMs(now) ?? byTitle),
+      lookInMs: unsure && !waiting ? HIDDEN_MS : this.#startUp.lookInMs(now),
+      glanceInMs: mayAsk ? DIALOG_DELAY_MS : byTitle,
     };
   }
 

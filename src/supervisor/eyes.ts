@@ -1,0 +1,28 @@
+import type { Site } from '../meshes/site.ts';
+import { PaneList } from '../system/pane-list.ts';
+import { captureScreens, lastWords, type Pane } from '../system/panes.ts';
+import type { Processes } from '../system/processes.ts';
+import type { Screen } from '../system/screen.ts';
+
+/** Reading tmux, apart so that recordings can stand in for it. */
+export interface Eyes {
+  /** A pane that is the same object as last time has not changed. */
+  list(socket: string): Promise<Pane[]>;
+  capture(socket: string, paneIds: string[]): Promise<Map<string, Screen>>;
+  lastWords(socket: string, paneId: string): Promise<string>;
+  processes: Processes;
+}
+
+export function realEyes(site: Site, processes: Processes): Eyes {
+  const lists = new Map<string, PaneList>();
+  return {
+    list(socket) {
+      const list = lists.get(socket) ?? new PaneList();
+      lists.set(socket, list);
+      return list.read(site.tmux(socket), Date.now());
+    },
+    capture: (socket, ids) => captureScreens(site.tmux(socket), ids),
+    lastWords: (socket, id) => lastWords(site.tmux(socket), id).catch(() => ''),
+    processes,
+  };
+}

@@ -1,0 +1,67 @@
+// When the next look is taken.
+import { leisureMs } from '../core/pace.ts';
+import type { Site } from '../meshes/site.ts';
+import { Alarm } from './alarm.ts';
+
+/** However many hints arrive, looks stay this far apart. */
+const LOOK_GAP_MS = 100;
+/** A pane shows a change a moment after the file that hinted at it. */
+const HINT_DELAYS_MS = { first: 60, last: 400 };
+
+export class Pace {
+  /** How many agents have a turn open. */
+  working = 0;
+  readonly #look: Alarm;
+  readonly #afterHint = new Alarm(() => this.#followHint());
+  #lookedAt = 0;
+  #hintedAt = 0;
+  #stopped = false;
+
+  constructor(
+    private readonly site: Site,
+    look: () => void,
+  ) {
+    this.#look = new Alarm(look);
+  }
+
+  get leisureMs(): number {
+    return leisureMs(this.working, this.site.policy);
+  }
+
+  /** Since the latest look began. */
+  get elapsedMs(): number {
+    return performance.now() - this.#lookedAt;
+  }
+
+  begin(): void {
+    this.#look.cancel();
+    this.#lookedAt = performance.now();
+  }
+
+  lookIn(ms: number): void {
+    if (!this.#stopped) this.#look.ringIn(Math.max(ms, LOOK_GAP_MS - this.elapsedMs));
+  }
+
+  /** For a look that may well find nothing. */
+  glanceIn(ms: number): void {
+    this.lookIn(Math.max(ms, this.leisureMs - this.elapsedMs));
+  }
+
+  hint(): void {
+    if (this.#stopped) return;
+    this.#hintedAt = performance.now();
+    this.glanceIn(HINT_DELAYS_MS.first);
+    this.#afterHint.ringIn(HINT_DELAYS_MS.last);
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    for (const alarm of [this.#look, this.#afterHint]) alarm.cancel();
+  }
+
+  #followHint(): void {
+    const leftMs = this.#hintedAt + HINT_DELAYS_MS.last - performance.now();
+    this.glanceIn(0);
+    if (leftMs > 0) this.#afterHint.ringIn(leftMs);
+  }
+}

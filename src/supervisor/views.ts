@@ -1,0 +1,18 @@
+import type { Agent } from '../core/agent.ts';
+import type { Delivery } from '../core/message.ts';
+import { type AgentView, agentView, type Live } from '../core/snapshot.ts';
+
+/** Each agent's row, made again only when something that it shows has changed. */
+export class AgentViews {
+  readonly #made = new WeakMap<Agent, { pending: readonly Delivery[]; live: Live; view: AgentView }>();
+
+  of(agent: Agent, pending: readonly Delivery[], live: Live): AgentView {
+    const made = this.#made.get(agent);
+    const { facts, nudgeHeld, quiet, hasPane } = made?.live ?? {};
+    const sameLive = facts === live.facts && nudgeHeld === live.nudgeHeld && quiet === live.quiet && hasPane === live.hasPane;
+    if (made?.pending === pending && sameLive) return made.view;
+    const view = agentView(agent, pending, live);
+    this.#made.set(agent, { pending, live, view });
+    return view;
+  }
+}

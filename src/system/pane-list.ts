@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes } from './panes.ts';
+import type { Tmux } from './tmux.ts';
+
+/** A program can change its folder, or give way to another, without drawing anything. */
+const WHOLE_EVERY_MS = 60_000;
+
+/** What else can change in a pane that draws nothing. */
+const STAMP = '#{pane_id} #{pane_pid} #{pane_dead} #{session_name}';
+const stampOf = ({ id, pid, dead, session }: Pane): string => `${id} ${pid} ${Number(dead)} ${session}`;
+
+/**
+ * One server's panes, from look to look. Describing a pane costs tmux four times as much as naming it, so only those that
+ * have drawn are described again. A pane in which nothing has changed stays the same object.
+ */
+export class PaneList {
+  #panes = new Map<string, Pane>();
+  #listedAt = -Infinity;
+  #wholeAt = -Infinity;
+
+  async read(tmux: Tmux, now: number): Promise<Pane[]> {
+    const isRecent = now >= this.#listedAt && now - this.#wholeAt < WHOLE_EVERY_MS;
+    let panes = isRecent ? await this.#update(tmux) : undefined;
+    if (!panes) {
+      panes = (await listPanes(tmux)).map((pane) => {
+        const known = this.#panes.get(pane.id);
+        return known && isDeepStrictEqual(known, pane) ? known : pane;
+      });
+      this.#wholeAt = now;
+    }
+    this.#panes = new Map(panes.map((pane) => [pane.id, pane]));
+    this.#listedAt = now;
+    return panes;
+  }
+
+  /** Undefined if the answer does not fit what is known. */
+  async #update(tmux: Tmux): Promise<Pane[] | undefined> {
+    const [separator, end] = [newSeparator(), newSeparator()];
+    const hasDrawn = `#{e|>=:#{window_activity},${Math.floor(this.#listedAt / 1000)}}`;
+    const output = await listWith(tmux, `#{?${hasDrawn},${formatWith(separator)},${STAMP}}${end}`);
+    if (output === undefined) return [];
+    const panes = new Map<string, Pane>();
+    for (const entry of `\n${output}`.split(end).slice(0, -1)) {
+      const id = /^\n(%\d+)/.exec(entry)?.[1] ?? '';
+      if (panes.has(id)) continue;
+      const described = entry.endsWith(separator);
+      const pane = described ? parsePanes(entry, separator)[0] : this.#panes.get(id);
+      if (!pane || !(described || entry.slice(1) === stampOf(pane))) return undefined;
+      panes.set(id, pane);
+    }
+    return panes.size > 0 ? [...panes.values()] : undefined;
+  }
+}
