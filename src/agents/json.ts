@@ -4,12 +4,17 @@ import { createHash } from 'node:crypto';
 export type Json = Readonly<Record<string, unknown>>;
 
 const NOTHING: Json = {};
+const LAST_DATE_MS = 8.64e15;
 
 export const isObject = (value: unknown): value is Json => typeof value === 'object' && value !== null && !Array.isArray(value);
 export const object = (value: unknown): Json => (isObject(value) ? value : NOTHING);
 export const objects = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
 export const string = (value: unknown): string => (typeof value === 'string' ? value : '');
 export const number = (value: unknown): number => (typeof value === 'number' && Number.isFinite(value) ? value : 0);
+/** Small enough that a sum of them cannot overflow. */
+export const count = (value: unknown): number => (Number.isSafeInteger(value) ? Math.max(number(value), 0) : 0);
+/** Milliseconds since 1970, or 0 if no date has them. */
+export const instant = (value: unknown): number => (number(value) > 0 && number(value) < LAST_DATE_MS ? number(value) : 0);
 export const time = (value: unknown): number | undefined => Date.parse(string(value)) || undefined;
 
 export function parseRecord(line: string): Json | undefined {
@@ -18,6 +23,15 @@ export function parseRecord(line: string): Json | undefined {
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** Empty for a value that is nested too deeply: `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
+export function jsonText(value: unknown): string {
+  try {
+    return JSON.stringify(value ?? '');
+  } catch {
+    return '';
   }
 }
 

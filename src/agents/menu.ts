@@ -43,7 +43,5 @@ export function tidy(lines: readonly string[]): string[] {
 /** Either CLI's way of saying that it has left some of the command out. */
 export const isAbridged = (text: readonly string[]): boolean =>
   text.some((line) =>
-    /(…|\.\.\.) *\+?\d+ (more )?lines?\b|\d+ (more )?lines? (hidden|truncated)|[↑↓] *(\d+ )?more|to (scroll|expand)\b/i.test(
-      line,
-    ),
+    /(…|\.\.\.) *\+?\d+ (more )?lines?\b|\d (more )?lines? (hidden|truncated)|[↑↓] *(\d+ )?more|to (scroll|expand)\b/i.test(line),
   );

@@ -16,6 +16,10 @@ export function oneLine(text: string, limit = 200): string {
   return characters.length > limit ? `${characters.slice(0, limit - 1).join('')}…` : characters.join('');
 }
 
+/** The start of a text, as a copy. A slice would keep the whole text in memory for as long as it is kept itself. */
+export const startOf = (text: string, limit: number): string =>
+  text.length > limit ? text.slice(0, limit).split('').join('') : text;
+
 /** For comparing text with what a screen shows of it, where wrapping has moved the spaces. */
 export const unspaced = (text: string): string => text.replace(/\s+/g, '');
 

@@ -1,4 +1,5 @@
 import { type CallTrace, isLooping, LOOP_WINDOW } from './loops.ts';
+import { oneLine, startOf } from './text.ts';
 
 export type Outcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
 
@@ -56,6 +57,7 @@ export interface Transcript {
 export const EMPTY_TRANSCRIPT: Transcript = { openCalls: [], finishedCalls: [], looping: false };
 const NO_CALLS = EMPTY_TRANSCRIPT;
 const OPEN_CALL_LIMIT = 200;
+const TEXT_LIMITS = { id: 200, label: 400, prompt: 200, error: 2000, model: 100 };
 const OUR_MARKER = /\[tx [\w.-]+\]/;
 
 export const isOpen = (transcript: Transcript): boolean => transcript.turn?.outcome === 'open';
@@ -81,7 +83,7 @@ function prompted(before: Transcript, event: Extract<LogEvent, { kind: 'prompt' 
   const transcript = starts ? started(before, at) : before;
   if (!event.typed || transcript.turn?.outcome !== 'open') return transcript;
   const personAt = OUR_MARKER.test(event.text) ? transcript.turn.personAt : at;
-  return { ...transcript, lastPrompt: event.text.slice(0, 200), turn: { ...transcript.turn, personAt } };
+  return { ...transcript, lastPrompt: startOf(event.text, TEXT_LIMITS.prompt), turn: { ...transcript.turn, personAt } };
 }
 
 function answered(transcript: Transcript, id: string, signature: string, at: number): Transcript {
@@ -93,11 +95,12 @@ function answered(transcript: Transcript, id: string, signature: string, at: num
   return { ...transcript, openCalls, finishedCalls, looping: isLooping(finishedCalls), progressAt: at };
 }
 
-function ended(transcript: Transcript, { outcome, error, login, tentative }: TurnEnd, at: number): Transcript {
+function ended(transcript: Transcript, { outcome, error: words, login, tentative }: TurnEnd, at: number): Transcript {
   const turn = transcript.turn ?? { startedAt: at, outcome: 'open' };
   // Several records can close one turn. The first says how, unless it only said `done`.
   if (turn.outcome !== 'open' && turn.outcome !== 'done') return transcript;
   if (tentative && transcript.openCalls.length > 0) return transcript;
+  const error = words && startOf(words, TEXT_LIMITS.error);
   return { ...transcript, ...NO_CALLS, progressAt: at, turn: { ...turn, outcome, error, login, tentative, endedAt: at } };
 }
 
@@ -114,10 +117,11 @@ export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
       return isOpen(transcript) ? { ...transcript, progressAt: at } : transcript;
     case 'call': {
       const next = progressed(transcript, at, true);
-      return isOpen(next) ? { ...next, openCalls: [...next.openCalls, event].slice(-OPEN_CALL_LIMIT) } : next;
+      const call = { ...event, id: startOf(event.id, TEXT_LIMITS.id), label: startOf(event.label, TEXT_LIMITS.label) };
+      return isOpen(next) ? { ...next, openCalls: [...next.openCalls, call].slice(-OPEN_CALL_LIMIT) } : next;
     }
     case 'result':
-      return answered(transcript, event.id, event.signature, at);
+      return answered(transcript, startOf(event.id, TEXT_LIMITS.id), event.signature, at);
     case 'turn-end':
       return ended(transcript, event, at);
     case 'limit': {
@@ -128,7 +132,7 @@ export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
     case 'usage':
       return { ...transcript, context: { used: event.context, window: event.window } };
     case 'model':
-      return { ...transcript, model: event.model };
+      return event.model === transcript.model ? transcript : { ...transcript, model: oneLine(event.model, TEXT_LIMITS.model) };
     case 'oversized': {
       // It was most likely a tool's result. If its start does not say whose, no call may be left open for ever.
       const others = transcript.openCalls.filter((call) => !event.head.includes(call.id));

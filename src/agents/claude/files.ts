@@ -1,8 +1,9 @@
 // Where Claude Code keeps a process's status and a session's log.
 import { join } from 'node:path';
+import { oneLine } from '../../core/text.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
 import type { Process } from '../../system/processes.ts';
-import { number, parseRecord, string } from '../json.ts';
+import { instant, number, parseRecord, string } from '../json.ts';
 
 const SESSION_ID = /^[\w-]{8,64}$/;
 
@@ -31,10 +32,10 @@ export function readStatus(path: string, process: Process): Status | 'torn' | un
   return {
     sessionId: string(record.sessionId),
     cwd: string(record.cwd),
-    status: string(record.status),
-    waitingFor: string(record.waitingFor),
-    changedAt: number(record.statusUpdatedAt),
-    promptedAt: number(record.promptedAt),
+    status: oneLine(string(record.status), 100),
+    waitingFor: oneLine(string(record.waitingFor), 100),
+    changedAt: instant(record.statusUpdatedAt),
+    promptedAt: instant(record.promptedAt),
   };
 }
 

@@ -1,5 +1,6 @@
+import { startOf } from '../../core/text.ts';
 import type { LogEvent } from '../../core/transcript.ts';
-import { type Json, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { count, instant, type Json, jsonText, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const INTERRUPTED = '[Request interrupted by user';
 /** Records of local commands, which are logged as the user's and start no turn. */
@@ -20,7 +21,7 @@ function userEvents(record: Json): LogEvent[] {
   const events = results.map((block): LogEvent => ({
     kind: 'result',
     id: string(block.tool_use_id),
-    signature: signature(JSON.stringify(block.content ?? '')),
+    signature: signature(jsonText(block.content)),
   }));
   if (text.trimStart().startsWith(INTERRUPTED)) return [...events, { kind: 'turn-end', outcome: 'interrupted' }];
   if (results.length > 0) return events;
@@ -34,7 +35,9 @@ function userEvents(record: Json): LogEvent[] {
 
 function failureEvents(record: Json): LogEvent[] {
   const error = textOf(object(record.message).content);
-  const resetsAt = (number(object(record.quotaLimits).resetsAt) || Number(/limit reached\|(\d+)/.exec(error)?.[1])) * 1000;
+  const resetsAt = instant(
+    (number(object(record.quotaLimits).resetsAt) || Number(/limit reached\|(\d+)/.exec(error)?.[1])) * 1000,
+  );
   if (resetsAt || record.apiError === 'usage_limit_reached' || /hit your (\w+ )?limit|usage limit reached/i.test(error)) {
     return [
       { kind: 'turn-end', outcome: 'limited', error },
@@ -55,16 +58,16 @@ function callEvent(block: Json): LogEvent {
   return {
     kind: 'call',
     id: string(block.id),
-    label: subject ? `${name}: ${subject.slice(0, 200)}` : name,
-    signature: signature(name + JSON.stringify(input)),
+    label: subject ? `${name}: ${startOf(subject, 200)}` : name,
+    signature: signature(name + jsonText(input)),
     waits: WAITING_TOOLS.test(name) || WAITS.test(string(input.command)),
   };
 }
 
 function usageEvent(message: Json): LogEvent {
   const usage = object(message.usage);
-  const input = number(usage.input_tokens) + number(usage.cache_creation_input_tokens) + number(usage.cache_read_input_tokens);
-  const output = number(usage.output_tokens);
+  const input = count(usage.input_tokens) + count(usage.cache_creation_input_tokens) + count(usage.cache_read_input_tokens);
+  const output = count(usage.output_tokens);
   return { kind: 'usage', key: string(message.id), input, output, context: input + output };
 }
 
@@ -97,7 +100,7 @@ function eventsOf(record: Json): LogEvent[] {
     case 'system':
       if (record.subtype === 'turn_duration') return [{ kind: 'turn-end', outcome: 'done' }];
       if (record.subtype === 'compact_boundary') return [{ kind: 'progress' }];
-      return /continu\w+ automatically/i.test(string(record.content)) ? [{ kind: 'limit', resumesItself: true }] : [];
+      return /continu\w{1,5} automatically/i.test(string(record.content)) ? [{ kind: 'limit', resumesItself: true }] : [];
     case 'queue-operation': {
       const text = record.operation === 'enqueue' ? string(record.content) : '';
       return text ? [{ kind: 'prompt', text, typed: !text.startsWith('<'), starts: 'never' }] : [];
@@ -107,8 +110,10 @@ function eventsOf(record: Json): LogEvent[] {
   }
 }
 
-export const parseClaudeRecord = (record: Json): LogEvent[] =>
-  eventsOf(record).map((event) => ({ ...event, at: time(record.timestamp) }));
+export function parseClaudeRecord(record: Json): LogEvent[] {
+  const at = time(record.timestamp);
+  return eventsOf(record).map((event) => ({ ...event, at }));
+}
 
 export const isClaudeRecord = (record: Json): boolean =>
   'sessionId' in record || ((record.type === 'user' || record.type === 'assistant') && 'message' in record);

@@ -1,6 +1,20 @@
+import { startOf } from '../../core/text.ts';
 import type { LogEvent } from '../../core/transcript.ts';
 import type { Parser } from '../cli.ts';
-import { isObject, type Json, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import {
+  count,
+  instant,
+  isObject,
+  type Json,
+  jsonText,
+  number,
+  object,
+  objects,
+  signature,
+  string,
+  time,
+  WAITS,
+} from '../json.ts';
 
 const WAITING_TOOLS = /wait|write_stdin|sleep/i;
 /** Parts of a result that differ between runs of the same command. */
@@ -8,9 +22,9 @@ const VOLATILE = /(Wall time:?|Chunk ID:|(?:chunk_id|wall_time_seconds|duration_
 
 function callEvent(item: Json): LogEvent {
   const name = string(item.name) || 'shell';
-  const input = string(item.arguments) || string(item.input) || JSON.stringify(item.action ?? '');
+  const input = string(item.arguments) || string(item.input) || jsonText(item.action);
   // Current models send a script that calls the shell tool; older ones call it directly.
-  const command = /\b(?:cmd|command)"?:\s*(?:\[(?:"[^"]*",\s*)*)?"((?:[^"\\]|\\.){1,200})/.exec(input.slice(0, 2000))?.[1];
+  const command = /\b(?:cmd|command)"?:\s*(?:\[(?:"[^"]*",\s*)*)?"((?:[^"\\]|\\.){1,200})/.exec(startOf(input, 2000))?.[1];
   return {
     kind: 'call',
     id: string(item.call_id),
@@ -24,9 +38,7 @@ function itemEvents(item: Json, marksTurns: boolean): LogEvent[] {
   const type = string(item.type);
   if (/^(function|custom_tool|local_shell)_call$/.test(type)) return [callEvent(item)];
   if (type.endsWith('_call_output')) {
-    return [
-      { kind: 'result', id: string(item.call_id), signature: signature(JSON.stringify(item.output ?? '').replace(VOLATILE, '')) },
-    ];
+    return [{ kind: 'result', id: string(item.call_id), signature: signature(jsonText(item.output).replace(VOLATILE, '')) }];
   }
   if (type !== 'reasoning' && !type.endsWith('_call')) return [];
   // Old releases log the reasoning after the answer that it led to, so there it must not open the turn again.
@@ -35,7 +47,7 @@ function itemEvents(item: Json, marksTurns: boolean): LogEvent[] {
 
 function endEvent({ error }: Json): LogEvent {
   if (!isObject(error)) return { kind: 'turn-end', outcome: 'done' };
-  const info = JSON.stringify(error.codex_error_info ?? '');
+  const info = jsonText(error.codex_error_info);
   const outcome = info.includes('usage_limit') ? 'limited' : 'failed';
   return { kind: 'turn-end', outcome, error: string(error.message), login: /"http_status_code":401|unauthorized/.test(info) };
 }
@@ -43,7 +55,7 @@ function endEvent({ error }: Json): LogEvent {
 /** The limit that is in the way is the fullest one; of two that are full, the later. */
 function limitEvents(limits: Json): LogEvent[] {
   const [fullest] = [object(limits.primary), object(limits.secondary)]
-    .filter((window) => number(window.resets_at) > 0)
+    .filter((window) => instant(number(window.resets_at) * 1000) > 0)
     .sort((a, b) => number(b.used_percent) - number(a.used_percent) || number(b.resets_at) - number(a.resets_at));
   return fullest ? [{ kind: 'limit', resetsAt: number(fullest.resets_at) * 1000 }] : [];
 }
@@ -58,13 +70,10 @@ export function codexParser(): Parser {
     const usage = object(info.total_token_usage);
     if (!('input_tokens' in usage)) return [];
     // The totals are cumulative, and some releases start them again on a resume.
-    if (number(usage.input_tokens) < total) run += 1;
-    total = number(usage.input_tokens);
-    const [context, window] = [
-      number(object(info.last_token_usage).total_tokens),
-      number(info.model_context_window) || undefined,
-    ];
-    return [{ kind: 'usage', key: `run ${run}`, input: total, output: number(usage.output_tokens), context, window }];
+    if (count(usage.input_tokens) < total) run += 1;
+    total = count(usage.input_tokens);
+    const [context, window] = [count(object(info.last_token_usage).total_tokens), count(info.model_context_window) || undefined];
+    return [{ kind: 'usage', key: `run ${run}`, input: total, output: count(usage.output_tokens), context, window }];
   }
 
   function messageEvents(event: Json): LogEvent[] {

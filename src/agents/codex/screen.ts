@@ -53,7 +53,7 @@ export const showsCompaction = (screen: Screen | undefined): boolean =>
   lastLines(screen, 10).some((line) => /^\S Compacting/u.test(line));
 
 export const showsBackgroundShell = (screen: Screen | undefined): boolean =>
-  lastLines(screen, 8).some((line) => /\d+ background terminals? running/.test(line));
+  lastLines(screen, 8).some((line) => /\d background terminals? running/.test(line));
 
 /** How the last turn ended, for a pane whose log is not known. Errors and interrupts print a line that starts with `■`. */
 export function readEnding(screen: Screen | undefined): TurnEnd | undefined {

@@ -13,7 +13,7 @@ export const PROFILES: Record<string, CliConfig> = {
   gemini: {
     dialogs: ['Allow (once|execution)', 'Apply this change', 'Waiting for user confirmation', String.raw`No, suggest changes`],
   },
-  aider: { dialogs: [String.raw`\(Y\)es/\(N\)o.*:$`] },
+  aider: { dialogs: [String.raw`^(?=.*:$).*\(Y\)es/\(N\)o`] },
 };
 
 class PaneObserver implements Observer {
