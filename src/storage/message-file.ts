@@ -30,7 +30,7 @@ export interface ParsedMessage extends Omit<Message, 'id' | 'file' | 'vouched'> 
 function valueOf(raw: string, key: string): string {
   const value = raw.trim();
   const quoted = /^(["'`“‘])(.*)["'`”’](\s+# .*)?$/.exec(value)?.[2];
-  return quoted?.trim() ?? (key === 'headline' ? value : value.replace(/\s+# .*$/, ''));
+  return quoted?.trim() ?? (key === 'headline' ? value : value.replace(/\s# .*$/, ''));
 }
 
 /** The first line that says something. A heading such as `## Question` only announces it. */
@@ -48,8 +48,9 @@ function unwrapped(text: string): string {
 
 /** Undefined until the text has its whole front matter. */
 export function parseMessage(text: string): ParsedMessage | undefined {
-  const lines = unwrapped(text).split('\n');
-  const end = lines.slice(0, HEADER_LINE_LIMIT).findIndex((line, index) => index > 0 && FENCE.test(line));
+  const content = unwrapped(text);
+  const lines = content.split('\n', HEADER_LINE_LIMIT);
+  const end = lines.findIndex((line, index) => index > 0 && FENCE.test(line));
   if (!FENCE.test(lines[0] ?? '') || end < 0) return undefined;
 
   // What tx wrote has no quotes or comments, so there they are part of the value.
@@ -66,10 +67,7 @@ export function parseMessage(text: string): ParsedMessage | undefined {
   }
   const field = (key: string): string | undefined => fields.get(key)?.value || undefined;
   const word = (key: string): string | undefined => field(key)?.toLowerCase().replace(/[_ ]/g, '-');
-  const body = lines
-    .slice(end + 1)
-    .join('\n')
-    .trim();
+  const body = content.slice(lines.slice(0, end + 1).join('\n').length).trim();
   const headline = field('headline');
   return {
     alias: field('msgid') ?? field('id'),
@@ -80,7 +78,7 @@ export function parseMessage(text: string): ParsedMessage | undefined {
     requester: field('requester'),
     inReplyTo: field('inreplyto'),
     confidence: parseConfidence(field('confidence')),
-    headline: headline && !/^[|>][-+]?$/.test(headline) ? oneLine(headline, 120) : headlineOf(body),
+    headline: headline && (whole || !/^[|>][-+]?$/.test(headline)) ? oneLine(headline, 120) : headlineOf(body),
     body,
     whole,
     timestamp: field('timestamp'),
