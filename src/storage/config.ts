@@ -3,12 +3,15 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
+import { counted } from '../core/text.ts';
 import { attempt, refuseLinks, statOf } from '../system/files.ts';
 import { type ScriptConfig, scriptSchema, type WebhookConfig, webhookSchema } from './integration-config.ts';
-import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
+import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import { digest, type Workspace } from './workspace.ts';
 
 const DAY_MS = 86_400_000;
+/** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
+const REPORTED_MISTAKES = 20;
 export const HOST_NAME = /^(?!(coord|review)$)[\w.-]{1,40}$/;
 /** A workspace may come from anyone, so it does not choose programs or servers. */
 const USER_ONLY = /^(clis|scripts|webhooks|redis\.(url|accept_remote|host))$/;
@@ -159,23 +162,31 @@ function remove(value: unknown, [key = '', ...rest]: readonly PropertyKey[]): vo
   else Reflect.deleteProperty(value, key);
 }
 
-/** Keeps every setting that is right, and reports each one that is not. */
+function describeMistake(file: JsonFile, issue: z.core.$ZodIssue, path: PropertyKey[]): string {
+  if (issue.code !== 'unrecognized_keys') return describeIssue(file, issue);
+  const name = path.join('.');
+  const why = USER_ONLY.test(name)
+    ? 'is only read from your user config, as a workspace may not choose programs or servers'
+    : 'is not a setting';
+  return `${file.locate(path)}: ${quoted(name)} ${why}.`;
+}
+
+/** Keeps every setting that is right, and reports those that are not. */
 function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string[]): ConfigFile {
+  let mistakes = 0;
   for (const issue of schema.safeParse(file.value).error?.issues ?? []) {
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
     for (const path of paths) {
-      const name = path.join('.');
-      const why = USER_ONLY.test(name)
-        ? 'is only read from your user config, as a workspace may not choose programs or servers'
-        : 'is not a setting';
-      const unknown = `${file.locate(path)}: "${name}" ${why}.`;
-      problems.push(
-        `${issue.code === 'unrecognized_keys' ? unknown : describeIssue(file, issue)} It is ignored until you mend it.`,
-      );
+      mistakes += 1;
+      if (mistakes <= REPORTED_MISTAKES) problems.push(`${describeMistake(file, issue, path)} It is ignored until you mend it.`);
       // Half of a webhook or a script could do what was never meant, so it is left out whole.
       remove(file.value, path[0] === 'webhooks' || path[0] === 'scripts' ? path.slice(0, 2) : path);
     }
   }
+  if (mistakes > REPORTED_MISTAKES)
+    problems.push(
+      `${file.locate([])}: The file has ${counted(mistakes - REPORTED_MISTAKES, 'more mistake')}. Mend these to see the rest.`,
+    );
   return schema.safeParse(file.value).data ?? {};
 }
 

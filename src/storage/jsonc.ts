@@ -1,10 +1,23 @@
 // JSON that people write: comments and trailing commas are read, and every error names the file, the line and the fix.
-import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  createScanner,
+  findNodeAtLocation,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser';
 import type * as z from 'zod';
 import { messageOf, UserError } from '../core/errors.ts';
+import { oneLine } from '../core/text.ts';
 import { decodeText, readBounded } from '../system/files.ts';
 
 const LIMIT_BYTES = 1024 * 1024;
+/** Everything that walks the value recurses. */
+const DEPTH_LIMIT = 64;
+/** Keys, values and punctuation. Each becomes a node, and perhaps a complaint, of a hundred times its size. */
+const TOKEN_LIMIT = 50_000;
 
 const FIXES: Record<string, string> = {
   CommaExpected: 'a comma is missing before this',
@@ -37,14 +50,42 @@ export function readJsonc(path: string, options?: { follow: boolean }): JsonFile
   return bytes && parseJsonc(decodeText(bytes), path);
 }
 
+function lineAt(text: string, offset: number): number {
+  let line = 1;
+  for (let end = text.indexOf('\n'); end >= 0 && end < offset; end = text.indexOf('\n', end + 1)) line += 1;
+  return line;
+}
+
+const tooDeep = (place: string): UserError => new UserError('failed', `${place} is nested too deeply.`, 'Check its brackets.');
+
+function checkShape(text: string, at: (offset: number) => string): void {
+  const scanner = createScanner(text, true);
+  for (let [tokens, depth] = [1, 0]; ; tokens += 1) {
+    scanner.scan();
+    const offset = scanner.getTokenOffset();
+    const first = text[offset];
+    if (first === undefined) return;
+    depth += Number('[{'.includes(first)) - Number(']}'.includes(first));
+    if (depth > DEPTH_LIMIT) throw tooDeep(at(offset));
+    if (tokens > TOKEN_LIMIT)
+      throw new UserError(
+        'refused',
+        `${at(offset)} is past the limit of ${TOKEN_LIMIT} keys, values and signs.`,
+        'Make it shorter.',
+      );
+  }
+}
+
 function parseJsonc(text: string, path: string): JsonFile {
-  const at = (offset: number): string => `${path}:${text.slice(0, offset).split('\n').length}`;
+  const at = (offset: number): string => `${path}:${lineAt(text, offset)}`;
+  checkShape(text, at);
   const errors: ParseError[] = [];
   let tree: Node | undefined;
   try {
     tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   } catch {
-    throw new UserError('failed', `${path}:1 is nested too deeply.`, 'Check its brackets.');
+    // The parser skips a closing bracket of the wrong kind, and so can go deeper than was counted.
+    throw tooDeep(at(0));
   }
   const [error] = errors;
   if (error) {
@@ -59,10 +100,13 @@ function parseJsonc(text: string, path: string): JsonFile {
   return { value: tree ? getNodeValue(tree) : {}, locate };
 }
 
+/** A key or a name from the file, fit to stand in a sentence. */
+export const quoted = (text: string): string => `"${oneLine(text, 100)}"`;
+
 /** One schema complaint, as a sentence that says where it is and what is wanted. */
 export function describeIssue(file: JsonFile, issue: z.core.$ZodIssue): string {
-  const key = issue.path.length > 0 ? `"${issue.path.join('.')}"` : 'The file';
+  const key = issue.path.length > 0 ? quoted(issue.path.join('.')) : 'The file';
   const wanted =
     issue.code === 'invalid_type' && issue.message.startsWith('Invalid') ? `must be of type ${issue.expected}` : issue.message;
-  return `${file.locate(issue.path)}: ${key} ${wanted}.`;
+  return `${file.locate(issue.path)}: ${key} ${oneLine(wanted, 400)}.`;
 }

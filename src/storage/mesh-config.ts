@@ -4,12 +4,15 @@ import * as z from 'zod';
 import { isName } from '../core/address.ts';
 import { UserError } from '../core/errors.ts';
 import type { Mesh, MeshAgent } from '../core/mesh.ts';
+import { oneLine } from '../core/text.ts';
 import { decodeText, listDirectory, readBounded, refuseLinks } from '../system/files.ts';
-import { describeIssue, type JsonFile, readJsonc } from './jsonc.ts';
+import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A briefing is one argument, and Linux limits those to 128 KB. */
 const PROMPT_LIMIT_BYTES = 96 * 1024;
+/** The most that `limits.live_agents` can allow. Each one's files are read whenever the mesh is. */
+const AGENT_LIMIT = 2000;
 const NAME = '[A-Za-z0-9_][A-Za-z0-9_-]{0,47}';
 
 const text = (description: string) => z.string().optional().meta({ description });
@@ -39,6 +42,7 @@ export const meshConfigSchema = z.looseObject({
       },
     )
     .min(1, { error: 'must name at least one agent' })
+    .max(AGENT_LIMIT, { error: `must name at most ${AGENT_LIMIT} agents` })
     .meta({ description: 'Each is a folder under meshes/agents, as "name" or "category/name".' }),
   entry_point: text('The agent that gets a message addressed to the mesh. The default is the first.'),
   completion_agent: text('The agent whose report finishes the mesh.'),
@@ -104,9 +108,10 @@ function readChecked<T>(workspace: Workspace, path: string, schema: z.ZodType<T>
     throw new UserError(
       'failed',
       error.issues
-        .map((issue) => describeIssue(file, issue))
         .slice(0, 3)
+        .map((issue) => describeIssue(file, issue))
         .join(' '),
+      'Mend the file, and try again.',
     );
   return { config: data, file };
 }
@@ -136,10 +141,14 @@ export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
   const member = (path: PropertyKey[], reference: string): string =>
     names.includes(lastSegment(reference))
       ? lastSegment(reference)
-      : refuse(path, `"${reference}" is not one of the mesh's agents.`, `Use one of ${names.join(', ')}, or add it to "agents".`);
+      : refuse(
+          path,
+          `${quoted(reference)} is not one of the mesh's agents.`,
+          `Use one of ${oneLine(names.join(', '), 400)}, or add it to "agents".`,
+        );
 
   if (config.mesh !== undefined && config.mesh !== name) {
-    refuse(['mesh'], `"mesh" is "${config.mesh}", but the file is ${name}.json.`, 'Make them the same.');
+    refuse(['mesh'], `"mesh" is ${quoted(config.mesh)}, but the file is ${name}.json.`, 'Make them the same.');
   }
   const repeated = names.findIndex((agent, index) => names.indexOf(agent) !== index);
   if (repeated >= 0) refuse(['agents', repeated], `two agents are called "${names[repeated]}".`, 'Rename one.');
@@ -162,7 +171,8 @@ export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
     agents: config.agents.map((reference) => readAgent(workspace, reference)),
     entryPoint: member(['entry_point'], config.entry_point ?? names[0] ?? ''),
     completionAgent: config.completion_agent && member(['completion_agent'], config.completion_agent),
-    routing: config.routing ?? {},
+    // Routes are looked up by an agent's bare name.
+    routing: Object.fromEntries(Object.entries(config.routing ?? {}).map(([agent, routes]) => [lastSegment(agent), routes])),
     coordinators: config.coordinators && each(['coordinators'], config.coordinators),
     reviewLoop: loop && {
       implementers: each(['review_loop', 'implementers'], loop.implementers),
