@@ -1,12 +1,10 @@
 // Logs have no schema and change with each release, so they are read leniently; zod on each line costs a third more CPU.
 import { createHash } from 'node:crypto';
-
-export type Json = Readonly<Record<string, unknown>>;
+import { isObject, type Json } from '../core/json.ts';
 
 const NOTHING: Json = {};
 const LAST_DATE_MS = 8.64e15;
 
-export const isObject = (value: unknown): value is Json => typeof value === 'object' && value !== null && !Array.isArray(value);
 export const object = (value: unknown): Json => (isObject(value) ? value : NOTHING);
 export const objects = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
 export const string = (value: unknown): string => (typeof value === 'string' ? value : '');
@@ -16,24 +14,6 @@ export const count = (value: unknown): number => (Number.isSafeInteger(value) ? 
 /** Milliseconds since 1970, or 0 if no date has them. */
 export const instant = (value: unknown): number => (number(value) > 0 && number(value) < LAST_DATE_MS ? number(value) : 0);
 export const time = (value: unknown): number | undefined => Date.parse(string(value)) || undefined;
-
-export function parseRecord(line: string): Json | undefined {
-  try {
-    const value: unknown = JSON.parse(line.trim());
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Empty for a value that is nested too deeply: `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
-export function jsonText(value: unknown): string {
-  try {
-    return JSON.stringify(value ?? '');
-  } catch {
-    return '';
-  }
-}
 
 /** Stands for a tool's arguments or result, which can be megabytes. */
 export const signature = (text: string): string => createHash('sha1').update(text).digest('base64');

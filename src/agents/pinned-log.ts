@@ -1,10 +1,10 @@
 import { basename, dirname, join } from 'node:path';
+import { parseObject } from '../core/json.ts';
 import { listDirectory } from '../system/files.ts';
 import { marker } from '../core/prompts.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/transcript.ts';
 import { findLastLine, type Line, Tail } from '../system/tail.ts';
 import type { Cli, Parser } from './cli.ts';
-import { parseRecord } from './json.ts';
 
 /** How far back to look for the start of the latest turn. Further back, the turn is taken up in the middle. */
 const ATTACH_LIMIT_BYTES = 8 * 1024 * 1024;
@@ -37,7 +37,7 @@ export class PinnedLog {
       const result = await this.#tail.read(this.#take);
       if (result !== 'replaced') return result === 'ok';
     }
-    const isStart = (line: string): boolean => this.parser()(parseRecord(line) ?? {}).some(startsAfresh);
+    const isStart = (line: string): boolean => this.parser()(parseObject(line) ?? {}).some(startsAfresh);
     this.#tail = new Tail(this.path, await findLastLine(this.path, isStart, ATTACH_LIMIT_BYTES));
     this.#parse = this.parser();
     this.transcript = EMPTY_TRANSCRIPT;
@@ -46,7 +46,7 @@ export class PinnedLog {
   }
 
   readonly #take = ({ text, oversized }: Line): void => {
-    const record = oversized ? undefined : parseRecord(text);
+    const record = oversized ? undefined : parseObject(text);
     this.#lines += 1;
     this.#garbageInARow = record || oversized ? 0 : this.#garbageInARow + 1;
     const events = oversized ? [{ kind: 'oversized', head: text } as const] : record ? this.#parse(record) : [];
@@ -78,7 +78,7 @@ export class ReceiptSearch {
       const tail = this.#tails.get(path) ?? new Tail(path, this.marks[path] ?? 0);
       let found = false;
       const result = await tail.read(({ text }) => {
-        const events = text.includes(wanted) ? this.parser()(parseRecord(text) ?? {}) : [];
+        const events = text.includes(wanted) ? this.parser()(parseObject(text) ?? {}) : [];
         found ||= events.some((event) => event.kind === 'prompt' && event.text.includes(wanted));
       });
       if (found) return path;
@@ -90,7 +90,7 @@ export class ReceiptSearch {
 
 /** The last thing that the model said, if that is near the log's end. */
 export async function lastAnswer(path: string, log: NonNullable<Cli['log']>): Promise<string | undefined> {
-  const answerOf = (line: string): string => log.answerIn(parseRecord(line) ?? {});
+  const answerOf = (line: string): string => log.answerIn(parseObject(line) ?? {});
   let answer: string | undefined;
   const start = await findLastLine(path, (line) => answerOf(line) !== '', ATTACH_LIMIT_BYTES);
   await new Tail(path, start).read(({ text }) => void (answer ||= answerOf(text) || undefined));

@@ -1,11 +1,11 @@
 import { UserError } from '../core/errors.ts';
+import { parseObject } from '../core/json.ts';
 import { iso } from '../core/snapshot.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Outcome, type Turn } from '../core/transcript.ts';
 import { type Line, Tail } from '../system/tail.ts';
 import { claude } from './claude/index.ts';
 import type { Parser } from './cli.ts';
 import { codex } from './codex/index.ts';
-import { parseRecord } from './json.ts';
 
 export interface Replay {
   cli: string;
@@ -42,7 +42,7 @@ export async function replayLog(path: string): Promise<Replay> {
     });
   };
   const take = ({ text, oversized }: Line): void => {
-    const record = oversized ? undefined : parseRecord(text);
+    const record = oversized ? undefined : parseObject(text);
     if (oversized) fold({ kind: 'oversized', head: text });
     if (!record) return void (skippedLines += 1);
     for (const { name, log } of [claude, codex]) if (!reader && log?.owns(record)) reader = { cli: name, parse: log.parser() };

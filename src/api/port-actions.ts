@@ -5,7 +5,7 @@ import { UserError } from '../core/errors.ts';
 import { AGENT_ACTIONS, type Outcome } from '../core/requests.ts';
 import { loadConfig } from '../storage/config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
-import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { callerOf } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import type { Client } from './client.ts';
 
@@ -29,7 +29,6 @@ function reported<T extends { outcomes: Outcome[] }>(result: T): T {
   throw new UserError('refused', result.outcomes.map(({ text }) => text).join(' '));
 }
 
-const callerOf = ({ workspace: { env } }: Client) => ({ env: inheritable(env), socket: tmuxSocket(env) });
 const name = z.string().min(1).max(300);
 const messageSchema = z.strictObject({
   to: name.optional(),
@@ -74,7 +73,8 @@ export const PORT_ACTIONS: [RegExp, Action][] = [
   ],
   [
     /^\/api\/spawn$/,
-    async (client, body) => reported(await client.call('spawn', { ...parse(spawnSchema, body), ...callerOf(client) })),
+    async (client, body) =>
+      reported(await client.call('spawn', { ...parse(spawnSchema, body), ...callerOf(client.workspace.env) })),
   ],
   [/^\/api\/messages$/, send],
   [
@@ -84,7 +84,7 @@ export const PORT_ACTIONS: [RegExp, Action][] = [
   [
     /^\/api\/coordinators\/(.+)\/signal$/,
     async (client, _, id = '') => ({
-      outcomes: [await client.call('coordinator', { action: 'signal', id, ...callerOf(client) })],
+      outcomes: [await client.call('coordinator', { action: 'signal', id, ...callerOf(client.workspace.env) })],
     }),
   ],
 ];

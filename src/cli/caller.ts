@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { object, parseRecord, string } from '../agents/json.ts';
+import { object, string } from '../agents/json.ts';
+import { parseObject } from '../core/json.ts';
 import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt, listDirectory, readBounded } from '../system/files.ts';
 
@@ -11,7 +12,7 @@ export function callingAgent({ env, stateFiles }: Workspace): string | undefined
   if (env.TX_AGENT || !runByAgent(env)) return env.TX_AGENT || undefined;
   const socket = tmuxSocket({ TMUX: env.TMUX });
   for (const name of listDirectory(stateFiles).filter((file) => file.endsWith('.json'))) {
-    const file = parseRecord(attempt(() => readBounded(join(stateFiles, name), 1024 * 1024)?.toString()) ?? '') ?? {};
+    const file = parseObject(attempt(() => readBounded(join(stateFiles, name), 1024 * 1024)?.toString()) ?? '') ?? {};
     const { conversation, pane, socket: itsSocket } = object(file.metadata);
     // Under Codex's daemon every agent's commands get the first pane's TMUX_PANE.
     const matches = env.CODEX_THREAD_ID ? conversation === env.CODEX_THREAD_ID : pane === env.TMUX_PANE && itsSocket === socket;

@@ -4,7 +4,7 @@ import { FILE_LIMIT, isFileName } from '../core/retry-request.ts';
 import { oneLine } from '../core/text.ts';
 import type { WaitEvent } from '../core/waiting.ts';
 import type { Ask, Reply } from '../storage/coord-files.ts';
-import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { callerOf } from '../storage/workspace.ts';
 import { isGenuine, makeAck, SECRET } from '../system/signing.ts';
 import { runByAgent } from './caller.ts';
 import { Call } from './coord-call.ts';
@@ -127,7 +127,7 @@ async function byPerson(action: 'replace' | 'reset', id: string, heir?: string):
   // An agent's `tx coord` is approved in advance, and these are a person's decisions.
   if (runByAgent(process.env))
     throw new UserError('refused', `An agent may not ${action} a coordinator.`, 'Ask the user: tx msg --type ask-human "..."');
-  const caller = { env: inheritable(process.env), socket: tmuxSocket(process.env) };
+  const caller = callerOf(process.env);
   printOutcomes([await ask((client) => client.call('coordinator', { action, id, heir, ...caller }))]);
 }
 

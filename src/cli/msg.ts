@@ -47,7 +47,7 @@ export async function run(words: string[], options: Options): Promise<void> {
   const id = retry ?? discard;
   if (id !== undefined) {
     // These are a person's decisions, and an agent's `tx msg` is approved in advance.
-    if (process.env.TX_AGENT)
+    if (runByAgent(process.env))
       throw new UserError('refused', 'Only a person can retry or discard a message.', 'Send a new one instead.');
     const view = await ask((client) => client.call(retry === undefined ? 'discard' : 'retry', { id }));
     if (view.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);

@@ -1,5 +1,5 @@
 import { UserError } from '../core/errors.ts';
-import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { callerOf } from '../storage/workspace.ts';
 import { ask, printOutcomes, warnOfProblems } from './session.ts';
 
 interface Options {
@@ -12,7 +12,7 @@ interface Options {
 export async function run(target: string, name: string | undefined, options: Options): Promise<void> {
   if (options.init?.trim() === '') throw new UserError('usage', 'The task is empty.', 'Give it some text, or leave out --init.');
   const [, mesh = target, agent = name] = (name === undefined && /^([^/]+)\/([^/]+)$/.exec(target)) || [];
-  const caller = { env: inheritable(process.env), socket: tmuxSocket(process.env) };
+  const caller = callerOf(process.env);
   const request = {
     mesh,
     agent,

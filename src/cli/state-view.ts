@@ -2,7 +2,7 @@
 import type { AgentView, Snapshot, TransitionView } from '../core/snapshot.ts';
 import type { State } from '../core/states.ts';
 import { detailRows, queueWords } from '../core/summary.ts';
-import { ago, duration, oneLine } from '../core/text.ts';
+import { ago, duration, counted, oneLine } from '../core/text.ts';
 import { remedyFor, stateWords } from '../core/words.ts';
 import { type Cell, type Colour, paint, table } from './table.ts';
 
@@ -37,6 +37,14 @@ function row(agent: AgentView, now: number): Cell[] {
   ];
 }
 
+function tally(agents: readonly AgentView[]): string {
+  const counts = Object.keys(LOOKS).flatMap((state) => {
+    const count = agents.filter((agent) => agent.state === state).length;
+    return count > 0 ? `${count} ${state}` : [];
+  });
+  return `${counted(agents.length, 'agent')}: ${counts.join(', ')}`;
+}
+
 function legend(agents: readonly AgentView[]): string {
   const shown = Object.entries(LOOKS).filter(
     ([state], index) => index < ALWAYS_IN_LEGEND || agents.some((agent) => agent.state === state),
@@ -64,7 +72,10 @@ export function fleetText(snapshot: Snapshot, whenEmpty: string, now: number): s
     agents.filter((agent) => agent.mesh === mesh).map((agent) => row(agent, now)),
   ]);
   const head = ['Agent', 'State', 'Duration', 'Task', 'Last Activity', 'Distractions'];
-  const parts = agents.length > 0 ? [table(head, groups), notes(snapshot), legend(agents)] : [whenEmpty, notes(snapshot)];
+  const parts =
+    agents.length > 0
+      ? [`${table(head, groups)}\n${tally(agents)}`, notes(snapshot), legend(agents)]
+      : [whenEmpty, notes(snapshot)];
   return [title, ...parts].filter(Boolean).join('\n\n');
 }
 

@@ -7,7 +7,7 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/message.ts';
 import { fail } from '../core/post.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
-import { parseObject } from '../core/retry-request.ts';
+import { parseObject } from '../core/json.ts';
 import { runReview } from '../core/review.ts';
 import type { CoordinationView, Snapshot } from '../core/snapshot.ts';
 import { markAgents, markConfigured, tend } from '../core/tending.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { applyChange, type Board, EMPTY_BOARD, type Numbered } from '../core/board.ts';
 import { UserError } from '../core/errors.ts';
-import { parseObject } from '../core/retry-request.ts';
+import { parseObject } from '../core/json.ts';
 import { boardSchema } from '../storage/coord-format.ts';
 import { attempt, setAside, stampOf, statOf, writeAtomic } from '../system/files.ts';
 import { LIFETIMES, malformed, readEntry, type Reading, type Store } from './store.ts';

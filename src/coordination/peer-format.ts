@@ -45,10 +45,10 @@ export const fleetSchema = z.object({ v, agents: z.array(sharedAgentSchema).max(
 export const presenceSchema = z.object({ v, at: z.number(), instance: text, revision: text, accepts: z.boolean() });
 export type Presence = z.infer<typeof presenceSchema>;
 
-export function remoteView(host: string, agent: SharedAgent, stale: boolean): AgentView {
+export function remoteView(host: string, agent: SharedAgent): AgentView {
   const mesh = `${host}:${agent.mesh}`;
   const unshared = { log: null, socket: '', hasPane: false, pid: null, doing: null, context: null, detail: null };
-  return { ...agent, ...unshared, id: `${mesh}/${agent.name}`, mesh, host, stale };
+  return { ...agent, ...unshared, id: `${mesh}/${agent.name}`, mesh, host };
 }
 
 export const REMOTE_ACTIONS = ['nudge', 'reset'] as const;

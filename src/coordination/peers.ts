@@ -7,7 +7,7 @@ import { type Delivery, isPending, unusedId, withState } from '../core/message.t
 import { fail } from '../core/post.ts';
 import { accept } from '../core/protocol.ts';
 import type { AgentAction, Outcome } from '../core/requests.ts';
-import { parseObject } from '../core/retry-request.ts';
+import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import type { RedisSettings } from '../storage/config.ts';

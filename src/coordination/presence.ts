@@ -1,5 +1,5 @@
 // Which other supervisors share our project, and their agents as they last published them.
-import { parseObject } from '../core/retry-request.ts';
+import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/snapshot.ts';
 import { HOST_NAME, type RedisSettings } from '../storage/config.ts';
 import { digest } from '../storage/workspace.ts';
@@ -84,8 +84,7 @@ export class Roster {
     let agents = known?.agents ?? [];
     if (known?.revision !== presence.revision) {
       const [text] = await this.redis.send<(string | null)[]>(['MGET', `${this.base}host:${host}`]);
-      agents =
-        fleetSchema.safeParse(parseObject(text ?? '')).data?.agents.map((agent) => remoteView(host, agent, false)) ?? agents;
+      agents = fleetSchema.safeParse(parseObject(text ?? '')).data?.agents.map((agent) => remoteView(host, agent)) ?? agents;
     }
     this.peers.set(host, { ...presence, agents, freshUntil: Date.now() + STALE_MS - (this.now - presence.at) });
   }

@@ -1,7 +1,7 @@
 // Who lives: the heartbeats that we keep for our coordinators, and those that we watch. Only our own clock is trusted.
 import { agentOf, type Bureau, type Coordinator, isFinished, isOurs, update } from '../core/coordinator.ts';
 import type { Facts } from '../core/facts.ts';
-import { parseObject } from '../core/retry-request.ts';
+import { parseObject } from '../core/json.ts';
 import type { Pulse } from '../core/tending.ts';
 import type { Sync } from './sync.ts';
 

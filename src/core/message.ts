@@ -79,7 +79,7 @@ export function unusedId(book: Book, wanted: string): string {
 
 /** `0.8` or `80%`. */
 export function parseConfidence(text: string | undefined): number | undefined {
-  const [, digits, percent] = /^\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*$/.exec(text ?? '') ?? [];
+  const [, digits, percent] = /^\s*(\d+(?:\.\d*)?|\.\d+)(?:\s*(%))?\s*$/.exec(text ?? '') ?? [];
   const value = Number(digits) / (percent ? 100 : 1);
   return value >= 0 && value <= 1 ? value : undefined;
 }

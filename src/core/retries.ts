@@ -49,7 +49,9 @@ export function attemptOf(coordinator: Coordinator, entry: string, request: Retr
 
 function escalate(bureau: Bureau, id: string, entry: string, { file, issues }: RetryRequest): void {
   const item = itemOf(recordOf(bureau, id), file);
-  if (item.question) return;
+  const asked = item.question?.id;
+  const isAnswered = bureau.book.pendingFor(addressOf(id)).some(({ inReplyTo }) => inReplyTo === asked);
+  if (asked !== undefined && (isAnswered || bureau.book.delivery(asked)?.unread)) return;
   const problem = `${oneLine(file, 120)} is still wrong after ${bureau.policy.maxAttempts} attempts by ${id}`;
   const body = `${problem}: ${oneLine(issues.join('; '), 300)}\nAnswer with advice to have it tried again, or dismiss this to give up.`;
   const question = write(bureau, { from: addressOf(id), to: PERSON, type: 'ask-human', body });

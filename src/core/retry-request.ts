@@ -1,4 +1,5 @@
 // One entry of a coordinator's queue. Other tools write these too, so every field but `file` may be missing.
+import { jsonText, parseObject } from './json.ts';
 
 export const ENTRY_LIMIT_BYTES = 16 * 1024;
 export const FILE_LIMIT = 500;
@@ -18,27 +19,18 @@ export interface RetryRequest {
 
 export const isFileName = (file: string): boolean => file.trim() !== '' && file.length <= FILE_LIMIT && !/[\0-\x1f]/.test(file);
 
-export function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? { ...value } : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value !== '' ? value : undefined);
 
 /** Undefined if it is malformed. */
 export function parseRequest(entry: string): RetryRequest | undefined {
-  const fields = parseObject(entry.replace(/^\ufeff/, ''));
+  const fields = parseObject(entry);
   const file = textOf(fields?.file);
   if (!fields || file === undefined || !isFileName(file)) return undefined;
-  const count = Number(fields.retryCount);
+  const count = typeof fields.retryCount === 'object' ? 0 : Number(fields.retryCount);
   return {
     id: textOf(fields.txId),
     file,
-    issues: [fields.issues ?? []].flat().map((issue: unknown) => (typeof issue === 'string' ? issue : JSON.stringify(issue))),
+    issues: [fields.issues ?? []].flat().map((issue: unknown) => (typeof issue === 'string' ? issue : jsonText(issue))),
     agent: textOf(fields.agent) ?? textOf(fields.originalAgent),
     errorType: textOf(fields.errorType),
     retryCount: Number.isSafeInteger(count) && count > 0 ? count : undefined,

@@ -48,6 +48,9 @@ export interface AgentView {
   /** Why its next message or nudge is not being typed. */
   held: string | null;
   transitions: TransitionView[];
+  /** When its task was opened, and how many nudges it has had for it. Absent on another machine's agent. */
+  taskStarted?: string | null;
+  nudges?: number;
   /** Its turn has been silent for longer than 99 in 100 silences last. */
   quiet?: boolean;
   /** The command or question of its dialog, if that can be read whole. */
@@ -190,6 +193,8 @@ export function agentView(agent: Agent, pending: readonly Delivery[], { facts, n
     pid: agent.ended ? null : (agent.process?.pid ?? null),
     enlisted: agent.enlisted,
     taskHeadline: agent.task?.headline ?? null,
+    taskStarted: agent.task ? iso(agent.task.startedAt) : null,
+    nudges: agent.nudges,
     doing: facts?.doing ?? null,
     model: facts?.model ?? null,
     context: facts?.context ?? null,

@@ -9,7 +9,7 @@ import type { Snapshot } from '../core/snapshot.ts';
 import { Host } from '../host/host.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { writeShim } from '../storage/shim.ts';
-import { inheritable, openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { callerOf, openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
 import { Tmux, tmuxMissing } from '../system/tmux.ts';
 
@@ -98,7 +98,7 @@ export async function startDemo(
   if (!findProgram('tmux', outer.PATH)) throw tmuxMissing();
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-demo-')));
   const workspace = makeWorld(folder, script, outer, size);
-  const [env, socket] = [inheritable(workspace.env), tmuxSocket(workspace.env)];
+  const { env, socket } = callerOf(workspace.env);
   const tmux = new Tmux(socket, env);
   let latest: Snapshot | undefined;
   let closing = false;

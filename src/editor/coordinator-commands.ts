@@ -4,7 +4,7 @@ import { waitWords } from '../core/coordination-words.ts';
 import { UserError } from '../core/errors.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
 import type { CoordinatorView } from '../core/snapshot.ts';
-import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { callerOf } from '../storage/workspace.ts';
 import { report } from './agent-commands.ts';
 import type { Fleet, From } from './fleet.ts';
 import { forLabel } from './safe-text.ts';
@@ -34,8 +34,7 @@ async function request(
   what: Pick<CoordinatorRequest, 'action' | 'heir'>,
 ): Promise<void> {
   const { client, workspace } = source.host;
-  const call = () =>
-    client.call('coordinator', { ...what, id, env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) });
+  const call = () => client.call('coordinator', { ...what, id, ...callerOf(workspace.env) });
   report([await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, call)]);
 }
 

@@ -7,7 +7,7 @@ import { messageOf } from '../core/errors.ts';
 import { ensureConfig, writeStarter } from '../meshes/starter.ts';
 import { loadConfig } from '../storage/config.ts';
 import { listMeshes, meshConfigPath } from '../storage/mesh-config.ts';
-import { inheritable, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { callerOf, tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { findProgram, statOf } from '../system/files.ts';
 import { Tmux } from '../system/tmux.ts';
 import { report } from './agent-commands.ts';
@@ -82,7 +82,7 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
       ? { mesh: row.mesh, agent: row.name }
       : await askWhat(workspace, row?.mesh);
   if (!what) return;
-  const request = { ...what, env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) };
+  const request = { ...what, ...callerOf(workspace.env) };
   const title = `Starting ${[what.mesh, what.agent].filter(Boolean).join('/')}`;
   report(
     (await window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => client.call('spawn', request)))

@@ -10,7 +10,7 @@ import { retry } from '../core/post.ts';
 import { discard } from '../core/protocol.ts';
 import { messageView, transitionViews } from '../core/snapshot.ts';
 import type { Metrics } from '../integrations/metrics.ts';
-import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { callerOf } from '../storage/workspace.ts';
 import { act } from '../supervisor/actions.ts';
 import { declare } from '../supervisor/declaring.ts';
 import { answerPrompt, peek } from '../supervisor/prompting.ts';
@@ -36,7 +36,7 @@ export function callsFor(
     return delivery;
   };
   // A demo stays inside its own tmux server and environment, whoever asks.
-  const confined = options.demo ? { env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) } : {};
+  const confined = options.demo ? callerOf(workspace.env) : {};
   const ownAgent = (target: string): Agent => {
     if (!isElsewhere(target)) return resolveOne(records.agents(), target);
     throw new UserError('refused', `Only its own supervisor knows that about ${target}.`, 'Ask on its machine.');

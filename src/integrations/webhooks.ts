@@ -117,7 +117,8 @@ export class Webhooks implements Part {
           `Gave up on ${letter.news.type} for the webhook "${name}": ${answer.status ? `status ${answer.status}` : 'no answer'}.`,
         );
       if (letter.key !== undefined) site.records.putTold(letter.key, Date.now());
-      [attempts] = [1, queue.shift()];
+      queue.shift();
+      attempts = 1;
     }
     this.#queues.delete(name);
   }

@@ -12,7 +12,17 @@ export interface AgentState {
   lastActivity: string;
   sessionName: string;
   currentTask: string | null;
-  metadata: { cli: string; distractionCount: number; taskHeadline: string | null; host: string | null };
+  metadata: {
+    cli: string;
+    distractionCount: number;
+    /** Nudges sent for the open task. */
+    inactiveCount: number;
+    taskHeadline: string | null;
+    taskStarted: string | null;
+    /** Such as `ready->working`. */
+    lastTransition: string | null;
+    host: string | null;
+  };
   /** The latest, oldest first. */
   transitions: { from: State | null; to: State; at: string; reason?: string; note?: string }[];
 }

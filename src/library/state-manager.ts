@@ -13,31 +13,18 @@ import { type Reach, Subscription } from './subscription.ts';
 type Listener = (event: AgentEvent) => void;
 
 function stateOf(agent: AgentView): AgentState {
-  const {
-    id,
-    state,
-    reason,
-    since,
-    lastActivity,
-    sessionName,
-    currentTask,
-    cli,
-    distractionCount,
-    taskHeadline,
-    host,
-    transitions,
-  } = agent;
-  return {
-    agentId: id,
-    state,
-    reason,
-    since,
-    lastActivity,
-    sessionName,
-    currentTask,
-    metadata: { cli, distractionCount, taskHeadline, host: host ?? null },
-    transitions,
+  const { id, state, reason, since, lastActivity, sessionName, currentTask, transitions } = agent;
+  const last = transitions.findLast(({ aside }) => !aside);
+  const metadata = {
+    cli: agent.cli,
+    distractionCount: agent.distractionCount,
+    inactiveCount: agent.nudges ?? 0,
+    taskHeadline: agent.taskHeadline,
+    taskStarted: agent.taskStarted ?? null,
+    lastTransition: last ? `${last.from}->${last.to}` : null,
+    host: agent.host ?? null,
   };
+  return { agentId: id, state, reason, since, lastActivity, sessionName, currentTask, metadata, transitions };
 }
 
 /** Callers in plain JavaScript can pass anything. */

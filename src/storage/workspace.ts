@@ -92,6 +92,12 @@ export function tmuxSocket(env: NodeJS.ProcessEnv): string {
 const NOT_INHERITED =
   /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_ROOT|TX_AGENT|TX_API_TOKEN|ELECTRON_.*|VSCODE_.*|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*|CI))$/;
 
+/** Where, and with what environment, a pane is made for whoever has this environment. */
+export const callerOf = (env: NodeJS.ProcessEnv): { env: Record<string, string>; socket: string } => ({
+  env: inheritable(env),
+  socket: tmuxSocket(env),
+});
+
 /** An environment for a process that we start, without what only describes our own place in an editor, pane or agent. */
 export const inheritable = (env: NodeJS.ProcessEnv): Record<string, string> =>
   Object.fromEntries(

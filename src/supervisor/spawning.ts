@@ -9,7 +9,7 @@ import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/words.ts';
 import { type Spawned, spawn } from '../meshes/spawn.ts';
-import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import { callerOf } from '../storage/workspace.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** A process takes a moment to end after its pane has gone. */
@@ -108,7 +108,7 @@ export class Spawning {
       const [mesh = '', agent] = address.split('/');
       this.#tried.add(delivery.id);
       if (asked.size === asked.add(address).size || !couldExist(address)) continue;
-      const caller = { env: inheritable(workspace.env), socket: tmuxSocket(workspace.env) };
+      const caller = callerOf(workspace.env);
       this.start({ mesh, agent, ...caller }).catch((error: unknown) => this.#couldNotStart(delivery, error));
     }
   }

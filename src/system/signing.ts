@@ -1,6 +1,6 @@
 // Acknowledgements of the completion signal, signed as claude-flow-novice signs them.
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { parseObject } from '../core/retry-request.ts';
+import { parseObject } from '../core/json.ts';
 
 export const SECRET = 'BLOCKING_COORDINATION_SECRET';
 /** The signal's key holds only `true`, so it has no id but its name. */

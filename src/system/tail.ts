@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { setImmediate as breathe } from 'node:timers/promises';
+import { hasTooManyValues } from '../core/json.ts';
 import { attempt, statOf } from './files.ts';
 
 /** Parsing a longer line would stall the extension host, so it is counted and skipped. */
@@ -82,7 +83,8 @@ export class Tail {
       this.#parts = [];
       this.#lineBytes = 0;
       start = end + 1;
-      if (text) onLine({ text, oversized });
+      if (oversized || hasTooManyValues(text)) onLine({ text: text.slice(0, HEAD_BYTES), oversized: true });
+      else if (text) onLine({ text, oversized });
     }
   }
 }
@@ -105,7 +107,8 @@ export async function findLastLine(path: string, isStart: (line: string) => bool
       const complete = earliest !== undefined && lineBytes <= LINE_LIMIT_BYTES;
       earliest = start + newline + 1;
       if (complete) searchedBytes += lineBytes + chunk.length - newline;
-      if (complete && isStart(Buffer.concat([chunk.subarray(newline + 1), ...parts]).toString())) return earliest;
+      const line = complete ? Buffer.concat([chunk.subarray(newline + 1), ...parts]).toString() : '';
+      if (complete && !hasTooManyValues(line) && isStart(line)) return earliest;
       chunk = chunk.subarray(0, newline);
       parts = [];
       lineBytes = 0;

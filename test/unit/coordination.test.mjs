@@ -99,6 +99,19 @@ describe('a coordinator', () => {
     });
   }
 
+  it('asks the person about a spent file once, and again if it comes back after they have dismissed that', () => {
+    bureau.policy = { ...DEFAULT_POLICY, maxAttempts: 1 };
+    const questions = () => book.openDeliveries().filter(({ type }) => type === 'ask-human');
+    begin();
+    assert.deepEqual(
+      [1, 2, 3].map(() => ask('a.js').outcome),
+      ['queued', 'escalated', 'escalated'],
+    );
+    const [first, ...others] = questions();
+    discard(bureau, first);
+    assert.deepEqual([others, questions(), ask('a.js').outcome, questions().length], [[], [], 'escalated', 1]);
+  });
+
   it('times out 30 minutes after it began to wait, however long it had worked', () => {
     change({ task: TASK });
     markConfigured(bureau);
@@ -293,8 +306,17 @@ describe('what others write', () => {
       '{"file":"a","issues":[{"line":3}],"retryCount":-1}',
       '{"file":"a\\nb"}',
       'null',
+      '{"file":"a","retryCount":{"toString":0}}',
+      `{"file":"a","issues":[${'['.repeat(8000)}${']'.repeat(8000)}]}`,
     ];
-    assert.deepEqual(texts.map(read), [[['one'], 2], [['{"line":3}'], undefined], undefined, undefined]);
+    assert.deepEqual(texts.map(read), [
+      [['one'], 2],
+      [['{"line":3}'], undefined],
+      undefined,
+      undefined,
+      [[], undefined],
+      [[''], undefined],
+    ]);
   });
 
   it('is read as a confidence if it is from 0 to 1', () =>

@@ -9,10 +9,10 @@ import * as claudeScreen from '../../src/agents/claude/screen.ts';
 import { codex } from '../../src/agents/codex/index.ts';
 import * as codexScreen from '../../src/agents/codex/screen.ts';
 import { daemonPid } from '../../src/agents/codex/threads.ts';
-import { parseRecord } from '../../src/agents/json.ts';
 import { knownClis } from '../../src/agents/registry.ts';
 import { RequestFiles } from '../../src/coordination/request-files.ts';
 import { UserError } from '../../src/core/errors.ts';
+import { parseObject } from '../../src/core/json.ts';
 import { routesFrom } from '../../src/core/mesh.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { oneLine, plain } from '../../src/core/text.ts';
@@ -76,7 +76,7 @@ describe('fuzzed logs', () => {
   ];
   const fold = (cli, lines) => {
     const parse = cli.log.parser();
-    return lines.flatMap((line) => parse(parseRecord(line) ?? {})).reduce(foldEvent, EMPTY_TRANSCRIPT);
+    return lines.flatMap((line) => parse(parseObject(line) ?? {})).reduce(foldEvent, EMPTY_TRANSCRIPT);
   };
   const said = (content, more) => JSON.stringify({ type: 'assistant', message: { content, ...more } });
   const failed = (content, more) => JSON.stringify({ type: 'assistant', isApiErrorMessage: true, message: { content }, ...more });
@@ -100,7 +100,7 @@ describe('fuzzed logs', () => {
       // One record of each kind, or the commonest would get nearly all of the damage.
       const kinds = new Map();
       for (const { text } of recorded[cli.name].filter(({ path, text }) => text && path?.endsWith('.jsonl'))) {
-        for (const record of text.split('\n').flatMap((line) => parseRecord(line) ?? [])) {
+        for (const record of text.split('\n').flatMap((line) => parseObject(line) ?? [])) {
           const kind = cli.log
             .parser()(record)
             .map(({ kind, outcome }) => kind + outcome);
@@ -113,7 +113,7 @@ describe('fuzzed logs', () => {
       const holds = (lines) => {
         const parse = cli.log.parser();
         let transcript = EMPTY_TRANSCRIPT;
-        for (const record of lines.flatMap((each) => parseRecord(each) ?? [])) {
+        for (const record of lines.flatMap((each) => parseObject(each) ?? [])) {
           assert.equal(typeof cli.log.owns(record), 'boolean');
           assert.equal(typeof cli.log.answerIn(record), 'string');
           for (const each of parse(record)) {
@@ -180,7 +180,7 @@ describe('fuzzed logs', () => {
 
   it('give a status that names no path outside the projects, or none', function () {
     const files = recorded.claude.filter(({ path, text }) => text && /sessions\/\d+\.json$/.test(path));
-    const statuses = files.flatMap(({ text }) => parseRecord(text) ?? []);
+    const statuses = files.flatMap(({ text }) => parseObject(text) ?? []);
     let read = 0;
     const holds = (bytes) => {
       const status = readStatus(this.write('status.json', bytes), { birth: 'unknown', startedAt: 0 });

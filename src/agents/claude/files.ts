@@ -1,9 +1,10 @@
 // Where Claude Code keeps a process's status and a session's log.
 import { join } from 'node:path';
+import { parseObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
 import type { Process } from '../../system/processes.ts';
-import { instant, number, parseRecord, string } from '../json.ts';
+import { instant, number, string } from '../json.ts';
 
 const SESSION_ID = /^[\w-]{8,64}$/;
 
@@ -21,7 +22,7 @@ export interface Status {
 export function readStatus(path: string, process: Process): Status | 'torn' | undefined {
   const bytes = attempt(() => readBounded(path, 64 * 1024, { follow: true }));
   if (!bytes) return undefined;
-  const record = parseRecord(bytes.toString());
+  const record = parseObject(bytes.toString());
   if (!record) return 'torn';
   // SIGKILL leaves the file behind, and the pid may since have gone to another process.
   const ticksKnown = /^\d+$/.test(process.birth) && /^\d+$/.test(string(record.procStart));

@@ -1,6 +1,7 @@
+import { type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
 import type { LogEvent } from '../../core/transcript.ts';
-import { count, instant, type Json, jsonText, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const INTERRUPTED = '[Request interrupted by user';
 /** Records of local commands, which are logged as the user's and start no turn. */

@@ -1,20 +1,8 @@
+import { isObject, type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
 import type { LogEvent } from '../../core/transcript.ts';
 import type { Parser } from '../cli.ts';
-import {
-  count,
-  instant,
-  isObject,
-  type Json,
-  jsonText,
-  number,
-  object,
-  objects,
-  signature,
-  string,
-  time,
-  WAITS,
-} from '../json.ts';
+import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const WAITING_TOOLS = /wait|write_stdin|sleep/i;
 /** Parts of a result that differ between runs of the same command. */

@@ -1,8 +1,9 @@
 // Which of Codex's threads a process holds, told from the files that it has open.
 import { basename, join } from 'node:path';
+import { parseObject } from '../../core/json.ts';
 import { attempt, readBounded } from '../../system/files.ts';
 import { readRange } from '../../system/tail.ts';
-import { count, parseRecord } from '../json.ts';
+import { count } from '../json.ts';
 
 const ID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const ROLLOUT = new RegExp(`^rollout-.{19}-(${ID})(?:_${ID})?\\.jsonl$`);
@@ -38,7 +39,7 @@ export function readLineage(rollout: string): { parent?: string; isSubAgent: boo
 
 export function daemonPid(home: string): number | undefined {
   const text = attempt(() => readBounded(join(home, 'app-server-daemon', 'daemon.pid'), 4096)?.toString());
-  return count(parseRecord(text ?? '')?.pid) || undefined;
+  return count(parseObject(text ?? '')?.pid) || undefined;
 }
 
 /** Where a thread that starts at this time logs. */
