@@ -15,9 +15,9 @@ const shared = {
 };
 
 /** Libraries that few runs need. Each is a bundle of its own, which costs nothing until it is imported. */
-const APART = { '@redis/client': 'redis.js', '@xterm/headless': 'xterm.js', 'prom-client': 'prometheus.js' };
+const APART = { '@redis/client': 'redis.js', '@xterm/headless': 'xterm.js', 'prom-client': 'prometheus.js', execa: 'execa.js' };
 const leaveOut = (on) =>
-  on.onResolve({ filter: /^(@|prom-)/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
+  on.onResolve({ filter: /^[^.]/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
 const program = { ...shared, plugins: [{ name: 'apart', setup: leaveOut }], supported: { 'dynamic-import': false } };
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
 const { resolve } = createRequire(import.meta.url);

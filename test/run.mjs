@@ -43,6 +43,8 @@ const SUITES = {
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
+  soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },
+  window: { extra: true, needs: editor, args: ['test/bench/editor.mjs'] },
   timeline: { extra: true, needs: editor, args: ['test/bench/timeline.mjs'] },
   media: { extra: true, needs: editor, args: ['test/media.mjs'] },
   faults: { extra: true, needs: () => agents({ real: false }), args: ['test/faults.mjs'] },

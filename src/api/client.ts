@@ -109,6 +109,8 @@ export class Client {
       method,
       headers,
       agent: false,
+      // Or Node works one out for TLS, with patterns that take 5 ms to compile.
+      servername: '',
       timeout,
       signal,
     };

@@ -1,5 +1,5 @@
-import stringWidth from 'string-width';
 import { oneLine } from '../core/text.ts';
+import { widthOf } from './width.ts';
 
 export type Colour = 'red' | 'green' | 'yellow' | 'blue' | 'dim' | 'bold';
 export type Cell = string | { text: string; colour: Colour };
@@ -19,16 +19,14 @@ function textOf(cell: Cell): string {
 
 function fit(text: string, width: number): string {
   const characters = Array.from(text);
-  while (stringWidth(characters.join('')) > width) characters.splice(-2, 2, '…');
-  return characters.join('') + ' '.repeat(width - stringWidth(characters.join('')));
+  while (widthOf(characters.join('')) > width) characters.splice(-2, 2, '…');
+  return characters.join('') + ' '.repeat(width - widthOf(characters.join('')));
 }
 
 /** Each group of rows lies under a rule. In a terminal the widest columns give way; into a pipe nothing is cut. */
 export function table(head: string[], groups: Cell[][][]): string {
   const rows = [head, ...groups.flat()];
-  const widths = head.map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, stringWidth(textOf(row[column] ?? ''))), 0),
-  );
+  const widths = head.map((_, column) => rows.reduce((widest, row) => Math.max(widest, widthOf(textOf(row[column] ?? ''))), 0));
   const room = (process.stdout.isTTY ? process.stdout.columns || Infinity : Infinity) - 3 * widths.length - 1;
   while (widths.reduce((sum, width) => sum + width) > room && Math.max(...widths) > 6) {
     const widest = Math.max(...widths);

@@ -1,5 +1,4 @@
 // With no editor and no `tx serve`, a detached process owns the workspace for as long as there is work.
-import { spawn } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { NoOwner } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
@@ -8,7 +7,8 @@ import { inheritable, tmuxSocket, type Workspace } from '../storage/workspace.ts
 const START_LIMIT_MS = 20_000;
 
 /** Resolves with its complaint if it gives up at once, and with nothing if it ends in peace. Neither keeps us alive. */
-export function startBackgroundOwner(workspace: Workspace, script: string): Promise<string | undefined> {
+export async function startBackgroundOwner(workspace: Workspace, script: string): Promise<string | undefined> {
+  const { spawn } = await import('node:child_process');
   const env = {
     ...inheritable(workspace.env),
     TX_ROOT: workspace.root,

@@ -1,7 +1,6 @@
 // Checks what supervision needs, and says how to mend what is missing. It changes nothing.
 import { accessSync, constants } from 'node:fs';
 import { dirname } from 'node:path';
-import { execa } from 'execa';
 import { knownClis } from '../agents/registry.ts';
 import { Client, NoOwner } from '../api/client.ts';
 import { Redis } from '../coordination/redis.ts';
@@ -39,6 +38,7 @@ async function versionOf(program: string, flag: string, { env }: Workspace): Pro
     timeout: VERSION_WAIT_MS,
     stdin: 'ignore',
   } as const;
+  const { execa } = await import('execa');
   const { stdout, failed } = await execa(program, [flag], options);
   return failed ? undefined : /\d+\.\d+[\w.]*/.exec(stdout)?.[0];
 }

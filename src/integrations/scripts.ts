@@ -1,6 +1,5 @@
 // The user's own steps on the ladder.
 import { delimiter, dirname } from 'node:path';
-import { execa } from 'execa';
 import { type Agent, withAside } from '../core/agent.ts';
 import { recovers } from '../core/policy.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
@@ -81,9 +80,12 @@ export class Scripts implements Part {
     const { site } = this.supervisor;
     const key = `${name} ${agent.id}`;
     const busy = this.#running.has(key) || this.#running.size >= AT_ONCE;
-    const failure = await (busy
-      ? Promise.resolve('was skipped, as too many were running')
-      : this.#execute(key, script, agent).catch(() => 'could not be started'));
+    let failure: string | undefined = 'was skipped, as too many were running';
+    if (!busy) {
+      this.#running.set(key, () => {});
+      failure = await this.#execute(key, script, agent).catch(() => 'could not be started');
+      this.#running.delete(key);
+    }
     if (this.supervisor.stopped) return false;
     const outcome = `script ${name} ${failure ?? 'succeeded'}`;
     site.records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
@@ -134,25 +136,17 @@ export class Scripts implements Part {
       reject: false,
       detached: true,
     } as const;
+    const { execa } = await import('execa');
+    if (this.supervisor.stopped) return 'was not started';
     const child = execa(program, args, { ...options, stdout: 'ignore', stderr: 'ignore' });
     // Its whole process group, or what it has started would run on.
     const end = (): void => void attempt(() => child.pid !== undefined && process.kill(-child.pid, 'SIGKILL'));
     let late = false;
     const timer = setTimeout(() => ((late = true), end()), timeout);
     this.#running.set(key, end);
-    try {
-      const { exitCode, signal } = await child;
-      if (late) return `was ended after ${timeout} ms`;
-      return exitCode === 0
-        ? undefined
-        : exitCode === undefined
-          ? signal
-            ? `was killed by ${signal}`
-            : 'could not be started'
-          : `exited with ${exitCode}`;
-    } finally {
-      clearTimeout(timer);
-      this.#running.delete(key);
-    }
+    const { exitCode, signal } = await child.finally(() => clearTimeout(timer));
+    if (late) return `was ended after ${timeout} ms`;
+    if (exitCode === undefined) return signal ? `was killed by ${signal}` : 'could not be started';
+    return exitCode === 0 ? undefined : `exited with ${exitCode}`;
   }
 }

@@ -9,7 +9,7 @@ import { StateFiles } from '../storage/state-files.ts';
 import { Breath } from '../system/breath.ts';
 
 /** How many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
-const SWEEP_LIMIT = 25;
+const SWEEP_LIMIT = 10;
 
 export class Publisher {
   readonly files: StateFiles;

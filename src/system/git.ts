@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { UserError } from '../core/errors.ts';
 import { findProgram } from './files.ts';
 
@@ -9,6 +8,7 @@ export async function git(cwd: string, args: string[], env: NodeJS.ProcessEnv): 
   const program = findProgram('git', env.PATH);
   if (!program) throw new UserError('not-found', 'git is not installed, or not on PATH.', 'Install it, or leave out --worktree.');
   const options = { cwd, env, extendEnv: false, reject: false, timeout: 120_000, stdin: 'ignore' } as const;
+  const { execa } = await import('execa');
   const result = await execa(program, [...NO_PROGRAMS, ...args], options);
   return { ok: !result.failed, output: (result.failed ? result.stderr : result.stdout).trim() };
 }

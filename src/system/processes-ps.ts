@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { execa } from 'execa';
 import type { Process, Processes } from './processes.ts';
 
 const TIMEOUT_MS = 5000;
@@ -14,6 +13,7 @@ async function run(program: string, args: string[]): Promise<string> {
     LC_CTYPE: process.platform === 'darwin' ? 'UTF-8' : 'C.UTF-8',
     TZ: 'UTC',
   };
+  const { execa } = await import('execa');
   const result = await execa(program, args, { env, extendEnv: false, reject: false, timeout: TIMEOUT_MS, stdin: 'ignore' });
   if (result.exitCode !== 0 && result.exitCode !== 1) throw new Error(`${program} failed: ${result.shortMessage}`);
   return result.stdout;

@@ -25,11 +25,16 @@ export class Crowd {
   /** Starts `count` agents, of which a fifth work until `stop` is called. */
   static async of(world, count) {
     const crowd = new Crowd(world);
-    for (let left = count; left > 0; left -= PANES_PER_CALL) await crowd.add(Math.min(left, PANES_PER_CALL));
+    await crowd.growTo(count);
     return crowd;
   }
 
-  async add(count) {
+  async growTo(count) {
+    for (let left = count - this.busy.length - this.idle.length; left > 0; left -= PANES_PER_CALL)
+      await this.#add(Math.min(left, PANES_PER_CALL));
+  }
+
+  async #add(count) {
     const { world } = this;
     const numbers = Array.from({ length: count }, () => this.#made++);
     const agents = numbers.map((number) => new (number % 2 ? CodexExtra : ClaudeExtra)(world, `s${number}`, number));

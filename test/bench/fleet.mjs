@@ -4,53 +4,26 @@ import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { until } from '../support/until.mjs';
-import { World } from '../support/world.mjs';
-import { crowd } from './crowd.mjs';
+import { TX, World } from '../support/world.mjs';
+import { Crowd } from './crowd.mjs';
+import { allSeen, cpuMs, load, memoryMb, quantile, repeat, report, settle, sum, timed, tmuxPid } from './measure.mjs';
 
-const WINDOW_MS = 20_000;
-const report = (what, value) => console.log(`${what.padEnd(62)} ${value}`);
-const quantile = (values, share) => Math.round(values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]);
+const PROBED = { NODE_OPTIONS: `--require ${join(import.meta.dirname, 'probe.cjs')}` };
+const percent = (value) => `${value.toFixed(1)}%`;
 
-/** Of a process and the children that it has collected. */
-function cpuMs(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return 10 * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0);
-}
-const memoryMb = (pid, field = 'VmRSS') =>
-  Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
-
-/** Percent of a core, with the tmux server. */
-async function load(world, ...pids) {
-  const all = [Number(await world.stage.tmux('display', '-p', '#{pid}')), ...pids];
-  const total = () => all.reduce((sum, pid) => sum + cpuMs(pid), 0);
-  const [before, startedAt] = [total(), performance.now()];
-  await delay(WINDOW_MS);
-  return (100 * (total() - before)) / (performance.now() - startedAt);
-}
-
-async function timed(work) {
-  const startedAt = performance.now();
-  await work();
-  return performance.now() - startedAt;
-}
-
-async function repeat(count, measure) {
-  const values = [];
-  while (values.length < count) values.push(await measure(values.length));
-  return values;
-}
-
-async function supervise(world, count) {
-  const extras = await crowd(world, count);
-  const server = await world.serve([], { NODE_OPTIONS: `--require ${join(import.meta.dirname, 'probe.cjs')}` });
-  await until(
-    async () => (await world.agents()).filter(({ state }) => state === 'ready' || state === 'working').length === count,
-    'every agent',
-    120_000,
-  );
-  // Newly found processes are looked at more closely for ten seconds.
-  await delay(12_000);
-  return { ...extras, server };
+/** tmux works for the agents whether or not anyone watches them, so it is measured alone first. */
+async function cost(world, count, start) {
+  const crowd = await Crowd.of(world, count);
+  const tmux = await tmuxPid(world);
+  const [alone] = await load(tmux);
+  const server = await start();
+  await allSeen(world, count);
+  await settle();
+  const [own, withUs] = await load(server.pid, tmux);
+  const [total, added] = [own + withUs, own + withUs - alone];
+  report(`CPU, ${count} agents`, `${percent(total)}: ours ${percent(own)}, tmux ${percent(withUs)}`);
+  report('  tmux with nobody watching', `${percent(alone)}, so supervision adds ${percent(added)}`);
+  return { crowd, server, tmux, total, added, alone };
 }
 
 async function longestStall(server, work) {
@@ -64,21 +37,38 @@ async function longestStall(server, work) {
 
 const BENCHES = {
   async empty(world) {
+    await world.stage.tmux('kill-server');
     const { pid } = await world.serve();
-    await delay(3000);
-    report('CPU, no agents', `${(await load(world, pid)).toFixed(2)}%`);
-    const median = async (work) => quantile(await repeat(15, () => timed(work)), 0.5);
-    const node = await median(() => world.exec(process.execPath, ['-e', '0']));
-    for (const args of [['state'], ['msg', '--to', 'user', 'Hello']]) {
-      const ms = await median(() => world.tx(...args));
-      report(`tx ${args[0]}, against node -e 0`, `${ms} ms, ${(ms / node).toFixed(1)} times ${node} ms`);
-    }
+    await settle();
+    report('CPU, no agents and no tmux server', `${(await load(pid))[0].toFixed(2)}%`);
+  },
+
+  async commands(world) {
+    (await Crowd.of(world, 10)).stop();
+    await world.serve();
+    await allSeen(world, 10);
+    const commands = [
+      ['-e', '0'],
+      [TX, 'state'],
+      [TX, 'msg', '--to', 'user', 'Hello'],
+    ];
+    // In turns, so that each meets the same load.
+    const rounds = await repeat(31, () =>
+      repeat(commands.length, (index) => timed(() => world.exec(process.execPath, commands[index]))),
+    );
+    const [node, ...others] = commands.map((_, index) =>
+      quantile(
+        rounds.map((round) => round[index]),
+        0.5,
+      ),
+    );
+    for (const [index, ms] of others.entries())
+      report(`tx ${commands[index + 1][1]}, against node -e 0`, `${ms} ms, ${(ms / node).toFixed(1)} times ${node} ms`);
   },
 
   async 100(world) {
-    const { server, idle, stop } = await supervise(world, 100);
-    const ours = await load(world, server.pid);
-    report('CPU, 100 agents', `${ours.toFixed(1)}%`);
+    const { crowd, server, tmux, total, added, alone } = await cost(world, 100, () => world.serve());
+    const { idle } = crowd;
 
     const closing = new AbortController();
     let heard = () => {};
@@ -108,25 +98,27 @@ const BENCHES = {
     report('A message, from its file to the paste', `p50 ${quantile(pastes, 0.5)} ms`);
 
     let owner = server;
-    const takeovers = await repeat(5, async () => {
+    const takeovers = await repeat(7, async () => {
       const heir = world.start(['serve']);
       await until(() => heir.output.includes('Standing by'), 'a second process');
+      await delay(1000);
       const killedAt = Date.now();
       owner.kill('SIGKILL');
       owner = heir;
-      return Date.parse((await until(() => /^(\S+) .*Supervising/m.exec(heir.output), 'the takeover'))[1]) - killedAt;
+      const [, ownedAt] = await until(() => /^(\S+) .*Supervising/m.exec(heir.output), 'the takeover');
+      await world.client.state();
+      return [Date.parse(ownedAt) - killedAt, Date.now() - killedAt];
     });
-    report(
-      'Takeover, until the heir has the lock and the ledger',
-      `p50 ${quantile(takeovers, 0.5)} ms, longest ${quantile(takeovers, 1)} ms`,
-    );
+    for (const [index, what] of ['has the lock and the ledger', 'has looked at every agent, and answers'].entries()) {
+      const times = takeovers.map((pair) => pair[index]);
+      report(`Takeover, until the heir ${what}`, `p50 ${quantile(times, 0.5)} ms, longest ${quantile(times, 1)} ms`);
+    }
 
     owner.kill('SIGKILL');
-    const alone = await load(world);
-    const theirs = await load(world, world.start([world.stage.socket], {}, join(import.meta.dirname, 'baseline.mjs')).pid);
-    report('CPU, tmux alone with those agents', `${alone.toFixed(1)}%`);
-    report('CPU, two tmux calls an agent every 2 s', `${theirs.toFixed(1)}%, ${(theirs / ours).toFixed(1)} times ours`);
-    stop();
+    const theirs = sum(await load(tmux, world.start([world.stage.socket], {}, join(import.meta.dirname, 'baseline.mjs')).pid));
+    report('CPU, two tmux calls an agent every 2 s', `${percent(theirs)}, ${(theirs / total).toFixed(1)} times ours`);
+    report('  beyond tmux alone', `${percent(theirs - alone)}, ${((theirs - alone) / added).toFixed(1)} times ours`);
+    crowd.stop();
   },
 
   async 500(world) {
@@ -134,23 +126,22 @@ const BENCHES = {
     await delay(2000);
     const without = memoryMb(bare.pid);
     bare.kill('SIGKILL');
-    const { server, busy, stop } = await supervise(world, 500);
-    report('CPU, 500 agents', `${(await load(world, server.pid)).toFixed(1)}%`);
+    const { crowd, server } = await cost(world, 500, async () => {
+      const started = await world.serve([], PROBED);
+      report('Longest stall, while 500 agents are found', await longestStall(started, () => allSeen(world, 500)));
+      return started;
+    });
     report('Memory added by 500 agents', `${Math.round(memoryMb(server.pid) - without)} MB`);
-    report('Longest stall, 500 agents', await longestStall(server, () => delay(12_000)));
-    report(
-      'Longest stall, with a 20 MB line',
-      await longestStall(server, () => ([0, 1, 2].forEach(() => busy[0].work(20e6)), delay(3000))),
-    );
-    stop();
+    report('Longest stall in a minute, 500 agents', await longestStall(server, () => delay(62_000)));
+    const longLines = () => (crowd.busy.slice(0, 4).forEach((agent) => agent.work(20e6)), delay(5000));
+    report('Longest stall, with 20 MB lines', await longestStall(server, longLines));
+    crowd.stop();
   },
 
   async logs(world) {
-    const {
-      busy: [agent],
-      stop,
-    } = await crowd(world, 1);
-    stop();
+    const crowd = await Crowd.of(world, 1);
+    const [agent] = crowd.busy;
+    crowd.stop();
     const start = async () => {
       let server;
       const ms = await timed(async () => ((server = await world.serve()), world.agent('claude', { log: agent.log })));
