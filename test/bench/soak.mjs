@@ -1,0 +1,91 @@
+// `npm run soak [-- MINUTES]`: 200 agents start, work, crash and stop, and what the supervisor holds must level off.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { writeMessage } from '../../src/storage/outgoing.ts';
+import { attempt } from '../../src/system/files.ts';
+import { World } from '../support/world.mjs';
+import { Crowd } from './crowd.mjs';
+import { cpuMs, descriptors, memoryMb, report, sum } from './measure.mjs';
+
+const MINUTES = Number(process.argv[2] ?? 30);
+const [ADOPTED, SPAWNED] = [190, 10];
+/** These are records, which are kept for a day or more before they are pruned or archived. */
+const KEPT = ['journal KB', 'messages KB'];
+
+const sizeOf = (path) => attempt(() => statSync(path).size) ?? 0;
+const kilobytes = (folder, test = () => true) =>
+  sum((attempt(() => readdirSync(folder, { recursive: true })) ?? []).filter(test).map((name) => sizeOf(join(folder, name)))) /
+  1024;
+
+async function sample(world, pid) {
+  const { workspace } = world;
+  const watchesOf = (fd) => attempt(() => readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8').match(/^inotify/gm).length) ?? 0;
+  return {
+    'memory MB': memoryMb(pid),
+    descriptors: descriptors(pid).length,
+    watches: sum(descriptors(pid).map(watchesOf)),
+    'tmux buffers': (await world.stage.tmux('list-buffers')).split('\n').length - 1,
+    rows: (await world.agents()).length,
+    'ledger KB': sizeOf(join(workspace.private, 'ledger.jsonl')) / 1024,
+    'log KB': kilobytes(workspace.private, (name) => name.startsWith('supervisor')),
+    'state files KB': kilobytes(workspace.stateFiles),
+    'journal KB': kilobytes(join(workspace.private, 'journal')),
+    'messages KB': kilobytes(workspace.messages),
+  };
+}
+
+/** One second of the fleet's life. */
+async function stir(world, crowd, spawned, second) {
+  const to = spawned[second % SPAWNED];
+  if (second % 3 === 0) writeMessage(world.workspace, { to, from: 'user', type: 'task' }, `Job ${second}`, { byPerson: true });
+  const victim = second % 31 === 0 ? (await world.agent(to)).pid : null;
+  if (victim) process.kill(victim, 'SIGKILL');
+  if (second % 2 === 1) return;
+  const { pid, session } = crowd.dismiss();
+  const close = () => world.stage.tmux('kill-session', '-t', `=${session}`).catch(() => {});
+  // Every other one crashes, and its dead pane stays for a while.
+  const crashes = second % 4 === 0;
+  if (crashes) process.kill(pid, 'SIGKILL');
+  setTimeout(close, crashes ? 10_000 : 0);
+  await crowd.growTo(ADOPTED);
+}
+
+const world = await World.open();
+try {
+  const crowd = await Crowd.of(world, ADOPTED);
+  const server = await world.serve();
+  const spawned = [];
+  for (let index = 0; index < SPAWNED; index += 1)
+    spawned.push((await world.spawn(`m${index}`, `quick-${index}`, '--cli', index % 2 ? 'codex' : 'claude')).id);
+
+  const samples = [];
+  const startedAt = Date.now();
+  let cpuBefore = cpuMs(server.pid);
+  for (let second = 1; second <= MINUTES * 60; second += 1) {
+    await delay(startedAt + second * 1000 - Date.now());
+    await stir(world, crowd, spawned, second);
+    if (second % 10 === 0) samples.push(await sample(world, server.pid));
+    if (second % 60 > 0) continue;
+    const figures = Object.entries(samples.at(-1)).map(([name, value]) => `${name} ${Math.round(value)}`);
+    console.log(`minute ${second / 60}: ${figures.join(', ')}, CPU ${((cpuMs(server.pid) - cpuBefore) / 600).toFixed(1)}%`);
+    cpuBefore = cpuMs(server.pid);
+  }
+  crowd.stop();
+
+  const third = Math.floor(samples.length / 3);
+  for (const name of Object.keys(samples[0])) {
+    const peaks = [0, 1, 2].map((part) => Math.max(...samples.slice(part * third, (part + 1) * third).map((each) => each[name])));
+    // A sample can fall in the middle of a call to tmux, which has a few descriptors and a buffer.
+    const grows = peaks[2] > peaks[1] * 1.15 + 4;
+    report(`Peak ${name}, in each third`, `${peaks.map(Math.round).join(', ')}${grows ? ': still growing' : ''}`);
+    if (grows && !KEPT.includes(name)) process.exitCode = 1;
+  }
+  const tasks = (await world.messages()).filter(({ type }) => type === 'task');
+  report('Tasks delivered', `${tasks.filter(({ delivery }) => delivery === 'delivered').length} of ${tasks.length}`);
+} catch (error) {
+  console.error(error);
+  process.exitCode = 1;
+}
+await world.close();
+process.exit();
