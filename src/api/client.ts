@@ -8,7 +8,7 @@ import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import { ownerSocket } from '../system/lock.ts';
 import { readBody } from './http.ts';
-import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
+import { BEAT_MS, type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
 
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
@@ -19,6 +19,13 @@ const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act', 'coordinator', 'answer'];
 export class NoOwner extends UserError {
   constructor() {
     super('unreachable', 'No supervisor is running for this workspace.', 'Start one with "tx serve".');
+  }
+}
+
+/** It keeps the lock, because it may wake in the middle of typing. */
+export class SilentOwner extends UserError {
+  constructor(forMs: number) {
+    super('failed', `The supervisor has not answered for ${forMs / 1000} s.`, 'If its process is stopped, continue or end it.');
   }
 }
 
@@ -58,9 +65,9 @@ export class Client {
     >;
   }
 
-  /** Calls `listener` with each new snapshot. Resolves when the owner goes, or on `signal`. */
+  /** Calls `listener` with each new snapshot. Resolves when the owner goes or falls silent, or on `signal`. */
   async watch(listener: (snapshot: Snapshot) => void, signal?: AbortSignal): Promise<void> {
-    const response = await this.#open('GET', 'watch', undefined, 0, signal).catch((error: unknown) => {
+    const response = await this.#open('GET', 'watch', undefined, 3 * BEAT_MS, signal).catch((error: unknown) => {
       if (!signal?.aborted) throw translate(error, true);
     });
     if (!response) return;
@@ -116,12 +123,7 @@ export class Client {
     };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const call = request(options, resolve).on('error', reject);
-      const silent = new UserError(
-        'failed',
-        `The supervisor has not answered for ${timeout / 1000} s.`,
-        'If its process is stopped, continue or end it.',
-      );
-      call.on('timeout', () => call.destroy(silent)).end(body === undefined ? undefined : JSON.stringify(body));
+      call.on('timeout', () => call.destroy(new SilentOwner(timeout))).end(body === undefined ? undefined : JSON.stringify(body));
     });
     if (response.statusCode === 200) return response;
     const { error } = JSON.parse(await readBody(response, Infinity)) as {

@@ -10,6 +10,8 @@ export const PROTOCOL_HEADER = 'tx-protocol';
 export const SOCKET_HEADER = 'tx-tmux-socket';
 /** The client of `/api/watch` can read deltas. An owner that does not know this goes on sending whole snapshots. */
 export const DELTA_HEADER = 'tx-deltas';
+/** Such a client is also sent an empty line this often, by which it can tell a quiet owner from a stopped one. */
+export const BEAT_MS = 4000;
 
 /** What the owner does for its clients. Each is `POST /api/<name>` on the owner's socket, with its argument as JSON. */
 export interface Calls {

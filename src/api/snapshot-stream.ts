@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Snapshot } from '../core/snapshot.ts';
 import { deltaBetween } from '../core/snapshot-delta.ts';
-import type { Service } from './service.ts';
+import { BEAT_MS, type Service } from './service.ts';
 
 /** Changes come in bursts, and a client only needs the latest snapshot. Each costs it more the more agents there are. */
 const gapMs = ({ agents }: Snapshot): number => Math.max(100, agents.length * 2);
@@ -25,6 +25,7 @@ export function streamSnapshots(service: Service, response: ServerResponse, asDe
   };
   const unsubscribe = service.subscribe(send);
   response.writeHead(200, { 'content-type': 'application/x-ndjson' }).on('drain', send);
-  response.on('close', () => (unsubscribe(), clearTimeout(timer)));
+  const beat = asDeltas ? setInterval(() => response.writableNeedDrain || response.write('\n'), BEAT_MS) : undefined;
+  response.on('close', () => (unsubscribe(), clearTimeout(timer), clearInterval(beat)));
   send();
 }

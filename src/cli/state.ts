@@ -1,5 +1,7 @@
+import { SilentOwner } from '../api/client.ts';
 import { matching, resolveAll } from '../core/address.ts';
 import type { Snapshot } from '../core/snapshot.ts';
+import { oneLine } from '../core/text.ts';
 import { addressOf, ask, printJson, untilInterrupted, warnOfProblems } from './session.ts';
 import { agentText, fleetText, liveView } from './state-view.ts';
 
@@ -39,9 +41,24 @@ export async function run(mesh: string | undefined, name: string | undefined, op
   if (!options.watch) return options.json ? printJson(narrow(first)) : console.log(render(narrow(first), Date.now()));
 
   const { signal } = untilInterrupted();
-  const view = liveView(options.json ? (snapshot) => JSON.stringify(snapshot) : render, process.stdout.isTTY && !options.json);
+  // A problem can begin or end while it watches, so it is part of the picture.
+  const withProblems = (snapshot: Snapshot, now: number): string => {
+    const problems = snapshot.notices.filter(({ kind }) => kind === 'problem').map(({ text }) => `⚠ ${oneLine(text, 900)}`);
+    return [...problems, render(snapshot, now)].join('\n');
+  };
+  const view = liveView(
+    options.json ? (snapshot) => JSON.stringify(snapshot) : withProblems,
+    process.stdout.isTTY && !options.json,
+  );
+  let latest = first;
+  const showSilence = (error: unknown): void => {
+    if (!(error instanceof SilentOwner)) throw error;
+    const agents = latest.agents.map((agent) => ({ ...agent, stale: true }));
+    view.show(narrow({ ...latest, agents, notices: [{ id: 'problem:silent', kind: 'problem', text: error.message }] }));
+  };
   try {
-    while (!signal.aborted) await ask((client) => client.watch((snapshot) => view.show(narrow(snapshot)), signal));
+    while (!signal.aborted)
+      await ask((client) => client.watch((snapshot) => view.show(narrow((latest = snapshot))), signal)).catch(showSilence);
   } finally {
     view.close();
   }

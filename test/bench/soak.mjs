@@ -10,8 +10,8 @@ import { cpuMs, descriptors, memoryMb, report, sum } from './measure.mjs';
 
 const MINUTES = Number(process.argv[2] ?? 30);
 const [ADOPTED, SPAWNED] = [190, 10];
-/** These are records, which are kept for a day or more before they are pruned or archived. */
-const KEPT = ['journal KB', 'messages KB'];
+/** These are records, which take an hour or more to reach the size or age at which they are pruned. */
+const KEPT = ['log KB', 'journal KB', 'messages KB'];
 
 const sizeOf = (path) => attempt(() => statSync(path).size) ?? 0;
 const kilobytes = (folder, test = () => true) =>

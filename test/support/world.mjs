@@ -137,8 +137,9 @@ export class World {
   }
 
   /** Starts a long-running `tx`, whose output gathers in `output`. */
-  start(args, env, script = TX) {
-    const child = spawn(process.execPath, [script, ...args], { cwd: this.root, env: { ...this.env, ...env } });
+  start(args, env, script = TX, wrapper = []) {
+    const [program, ...words] = [...wrapper, process.execPath, script, ...args];
+    const child = spawn(program, words, { cwd: this.root, env: { ...this.env, ...env } });
     Object.assign(child, { output: '', ended: once(child, 'close') });
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (child.output += chunk));
     this.#children.push(child);
@@ -146,8 +147,8 @@ export class World {
   }
 
   /** Resolves once the new process is the owner. */
-  async serve(args = [], env = {}) {
-    const child = this.start(['serve', ...args], env);
+  async serve(args = [], env = {}, wrapper = []) {
+    const child = this.start(['serve', ...args], env, TX, wrapper);
     await until(
       async () => (await this.owner())?.pid === child.pid,
       () => `tx serve to own the workspace: ${child.output}`,

@@ -4,6 +4,7 @@ import { createServer as createHttpServer, request } from 'node:http';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { acquire } from '../../src/system/lock.ts';
+import { remove } from '../support/remove.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
@@ -77,7 +78,7 @@ describe('one owner per workspace', () => {
     await until(() => !lives(idle.pid), 'the idle owner to end');
     await world.spawn('m', 'quick');
     const busy = await world.owner();
-    rmSync(world.root, { recursive: true });
+    await remove(world.root);
     await until(() => !lives(busy.pid), 'the homeless owner to end');
   });
 

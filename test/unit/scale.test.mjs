@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import stringWidth from 'string-width';
+import { widthOf } from '../../src/cli/width.ts';
+import { hasTooManyValues } from '../../src/core/json.ts';
+import { leisureMs, mayRest } from '../../src/core/pace.ts';
+import { DEFAULT_POLICY } from '../../src/core/policy.ts';
+import { forgettable } from '../../src/core/retention.ts';
+import { applyDelta, deltaBetween } from '../../src/core/snapshot-delta.ts';
+import { Records } from '../../src/storage/records.ts';
+import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
+
+describe('a large fleet', () => {
+  for (const [name, state, facts, stillForMs, rests] of [
+    ['that is ready and still', 'ready', {}, 10_000, true],
+    ['that has just drawn', 'ready', {}, 9999, false],
+    ['that awaits an answer', 'blocked', {}, 60_000, true],
+    ['at a prompt inside a turn', 'blocked', { turnOpen: true }, 60_000, false],
+    ['that owes work', 'working', {}, 60_000, false],
+    ['that is distracted', 'distracted', {}, 60_000, false],
+  ]) {
+    it(`${rests ? 'passes over' : 'looks at'} an agent ${name}`, () =>
+      assert.equal(mayRest(anAgent('m/a', { state }), someFacts(facts), stillForMs), rests));
+  }
+
+  it('reads one running turn at once, and many no later than the next look', () =>
+    assert.deepEqual(
+      [0, 1, 3, 100].map((working) => leisureMs(working, DEFAULT_POLICY)),
+      [0, 0, 300, 2000],
+    ));
+
+  it('gives a client of deltas every snapshot whole, and nothing when only the time has moved', () => {
+    const row = fc.record({
+      id: fc.constantFrom(...'abcd'),
+      state: fc.constantFrom('ready', 'working'),
+      lastActivity: fc.constantFrom('1', '2'),
+    });
+    const snapshot = fc.record({
+      at: fc.string(),
+      agents: fc.uniqueArray(row, { selector: ({ id }) => id }),
+      notices: fc.subarray(['x']),
+    });
+    const wire = (value) => JSON.parse(JSON.stringify(value));
+    fc.assert(
+      fc.property(snapshot, snapshot, (before, after) => {
+        const delta = deltaBetween(before, after);
+        assert.deepEqual(wire(delta ? applyDelta(before, wire(delta)) : { ...before, at: after.at }), wire(after));
+        assert.equal(deltaBetween(after, { ...wire(after), at: 'later' }), undefined);
+      }),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
+
+  it('keeps the latest hundred dead, and all that can be restored or are owed something', () => {
+    const book = new Records();
+    const dead = (id, since, more) =>
+      book.putAgent(anAgent(id, { state: 'error', ended: 'crashed', launch: undefined, since, ...more }));
+    dead('m/spawned', 0, { launch: {} });
+    dead('m/owing', 0, { task: TASK });
+    for (let index = 1; index <= 102; index += 1) dead(`m/${index}`, index);
+    assert.deepEqual(
+      forgettable(book, 1000).map(({ id }) => id),
+      ['m/1', 'm/2'],
+    );
+  });
+
+  it('parses no line that is a heap of values, however much punctuation its text has', () => {
+    const heap = `[${'[],'.repeat(60_000)}0]`;
+    assert.deepEqual([heap, JSON.stringify({ text: `"\\${heap}` })].map(hasTooManyValues), [true, false]);
+  });
+});
+
+describe('the width of a cell', () => {
+  for (const text of ['plain', '日本語', 'e\u0301', '🐿️ ⏸️ ✅ ⚡ 📦', '👩‍👩‍👧', '👍🏽', '🇩🇪', 'a\u200bb', '한글…'])
+    it(`is a terminal's for ${text}`, () => assert.equal(widthOf(text), stringWidth(text)));
+});
