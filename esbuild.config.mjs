@@ -15,9 +15,15 @@ const shared = {
 };
 
 /** Libraries that few runs need. Each is a bundle of its own, which costs nothing until it is imported. */
-const APART = { '@redis/client': 'redis.js', '@xterm/headless': 'xterm.js', 'prom-client': 'prometheus.js', execa: 'execa.js' };
+const LIBRARIES = {
+  '@redis/client': 'redis.js',
+  '@xterm/headless': 'xterm.js',
+  'prom-client': 'prometheus.js',
+  execa: 'execa.js',
+};
+const APART = { ...LIBRARIES, './owning.ts': 'owning.js' };
 const leaveOut = (on) =>
-  on.onResolve({ filter: /^[^.]/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
+  on.onResolve({ filter: /^[^.]|owning/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
 const program = { ...shared, plugins: [{ name: 'apart', setup: leaveOut }], supported: { 'dynamic-import': false } };
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
 const { resolve } = createRequire(import.meta.url);
@@ -29,7 +35,8 @@ const [schemas] = await Promise.all([
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
   build({ ...shared, entryPoints: ['src/library/index.ts'], outfile: 'dist/library.js' }),
   build({ ...page, entryPoints: ['src/webview/timeline.ts', 'src/webview/timeline.css'], outdir: 'dist/webview' }),
-  ...Object.entries(APART).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
+  build({ ...program, entryPoints: ['./src/cli/owning.ts'], outfile: 'dist/owning.js' }),
+  ...Object.entries(LIBRARIES).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
 ]);
 
 const { jsonSchemas } = await import(

@@ -1,7 +1,7 @@
 // The `tx` command line. Each command is loaded only when it runs, as agents call `tx msg` and `tx done` all day.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../package.json';
-import { codeOf, messageOf, UserError } from '../core/errors.ts';
+import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 
 const integer =
@@ -185,14 +185,14 @@ program
   .description('run the supervisor in the foreground')
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
   .addOption(new Option('--background').hideHelp())
-  .action(lazy(() => import('./serve.ts')));
+  .action(lazy(async () => ({ run: (await import('./owning.ts')).serve })));
 
 program
   .command('demo')
   .description('watch simulated agents under the real supervisor; needs no account')
   .option('--agents <count>', 'how many (default: 3)', integer(1, 200))
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
-  .action(lazy(() => import('./demo.ts')));
+  .action(lazy(async () => ({ run: (await import('./owning.ts')).demo })));
 
 program
   .command('flicker')
@@ -218,5 +218,5 @@ for (const stream of [process.stdout, process.stderr]) {
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
   console.error(`tx: ${plain(messageOf(error))}`);
-  process.exitCode = error instanceof UserError && error.code === 'usage' ? 2 : 1;
+  process.exitCode = codeOf(error) === 'usage' ? 2 : 1;
 });
