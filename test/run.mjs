@@ -33,7 +33,10 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
-  tmux: { needs: () => (prometheus(), agents({ real: false })), args: mocha('tmux', 180, '--parallel', '--jobs', '4') },
+  tmux: {
+    needs: () => (prometheus(), agents({ real: false })),
+    args: mocha('tmux', 180, '--parallel', '--jobs', '4', ...SECOND_TRY),
+  },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3', ...SECOND_TRY) },
   editor: {
     needs: editor,

@@ -3,15 +3,15 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { writeMessage } from '../../src/storage/outgoing.ts';
-import { attempt } from '../../src/system/files.ts';
+import { attempt, listDirectory } from '../../src/system/files.ts';
 import { World } from '../support/world.mjs';
 import { Crowd } from './crowd.mjs';
 import { cpuMs, descriptors, memoryMb, report, sum } from './measure.mjs';
 
 const MINUTES = Number(process.argv[2] ?? 30);
 const [ADOPTED, SPAWNED] = [190, 10];
-/** These are records, which take an hour or more to reach the size or age at which they are pruned. */
-const KEPT = ['log KB', 'journal KB', 'messages KB'];
+/** These hold records for an hour or more before they are pruned or archived. The ledger is judged by its size for each. */
+const KEPT = ['ledger KB', 'log KB', 'journal KB', 'messages KB'];
 
 const sizeOf = (path) => attempt(() => statSync(path).size) ?? 0;
 const kilobytes = (folder, test = () => true) =>
@@ -21,13 +21,15 @@ const kilobytes = (folder, test = () => true) =>
 async function sample(world, pid) {
   const { workspace } = world;
   const watchesOf = (fd) => attempt(() => readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8').match(/^inotify/gm).length) ?? 0;
+  const [rows, ledgerBytes] = [(await world.agents()).length, sizeOf(join(workspace.private, 'ledger.jsonl'))];
   return {
     'memory MB': memoryMb(pid),
     descriptors: descriptors(pid).length,
     watches: sum(descriptors(pid).map(watchesOf)),
     'tmux buffers': (await world.stage.tmux('list-buffers')).split('\n').length - 1,
-    rows: (await world.agents()).length,
-    'ledger KB': sizeOf(join(workspace.private, 'ledger.jsonl')) / 1024,
+    rows,
+    'ledger KB': ledgerBytes / 1024,
+    'ledger bytes a record': ledgerBytes / (rows + listDirectory(workspace.messages).length),
     'log KB': kilobytes(workspace.private, (name) => name.startsWith('supervisor')),
     'state files KB': kilobytes(workspace.stateFiles),
     'journal KB': kilobytes(join(workspace.private, 'journal')),

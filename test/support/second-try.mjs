@@ -1,4 +1,4 @@
-// Suites that run other people's programs, and a browser, get a second try in CI. That must not pass unseen.
+// Suites that run other people's programs get a second try in CI. That must not pass unseen.
 export const mochaHooks = {
   beforeEach() {
     if (this.currentTest.currentRetry() > 0)
