@@ -1,5 +1,5 @@
 // Starts a spawned agent's process: the first time, after a crash, or for a reset.
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { ConfiguredCli } from '../agents/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent.ts';
@@ -9,7 +9,7 @@ import { memberOf, type Mesh } from '../core/mesh.ts';
 import { shellWord } from '../core/text.ts';
 import { coordFolder } from '../storage/coord-files.ts';
 import { inheritable, makeSharedFolder } from '../storage/workspace.ts';
-import { findProgram, statOf, writeAtomic } from '../system/files.ts';
+import { attempt, findProgram, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
 import { briefingFor } from './briefing.ts';
 import type { Site } from './site.ts';
@@ -48,6 +48,12 @@ export function findCli(site: Site, name: string, path: string): { cli: Configur
 
 export const launcherPath = (site: Site, id: string): string => join(site.workspace.private, 'launch', `${fileStem(id)}.sh`);
 
+const WORKER_MARK = '# For one retry.\n';
+
+/** The script is written before the pane is made, so it still tells if the supervisor died before it could record that. */
+export const wasLaunchedAsWorker = (site: Site, id: string): boolean =>
+  attempt(() => readFileSync(launcherPath(site, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
+
 /** The arguments go through a script, because a briefing can be longer than tmux's limit of about 16 KB. */
 function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, resume }: Blueprint): string {
   const { workspace, where } = site;
@@ -73,7 +79,7 @@ function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, r
   ];
   const script = launcherPath(site, id);
   mkdirSync(dirname(script), { recursive: true, mode: 0o700 });
-  writeAtomic(script, `${lines.join('\n')}\n`, { mode: 0o600 });
+  writeAtomic(script, `${launch.worker ? WORKER_MARK : ''}${lines.join('\n')}\n`, { mode: 0o600 });
   return script;
 }
 

@@ -2,6 +2,7 @@
 import { templateOf } from '../core/address.ts';
 import { type Agent, fileStem, HISTORY_LIMIT, moveTo, newAgent, type Place, type Transition } from '../core/agent.ts';
 import { oneLine } from '../core/text.ts';
+import { wasLaunchedAsWorker } from '../meshes/launcher.ts';
 import type { Site } from '../meshes/site.ts';
 import { nearestRoot } from '../storage/workspace.ts';
 import { isInside } from '../system/files.ts';
@@ -46,7 +47,16 @@ export function adopt(
   const mesh = ownMesh ?? (oneLine(pane.session, 100).replaceAll('/', '-') || 'tmux');
   const path = site.workspace.env.PATH ?? '';
   const launch = ownName
-    ? { template: templateOf(mesh), cwd: pane.cwd, path, at: 0, resumed: false, up: true, restarts: [] }
+    ? {
+        template: templateOf(mesh),
+        cwd: pane.cwd,
+        path,
+        at: 0,
+        resumed: false,
+        up: true,
+        restarts: [],
+        worker: wasLaunchedAsWorker(site, `${mesh}/${ownName}`),
+      }
     : undefined;
   const agent = newAgent({ mesh, name: ownName ?? freeName(site, mesh, cli), cli, place, launch }, now);
   const earlier = site.records.agent(agent.id)?.history ?? historyOf(agent.id);

@@ -3,6 +3,7 @@ import { createHmac } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { coordinator, journal, retry, useActors, wait } from '../support/coordination.mjs';
+import { meddle } from '../support/meddle.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
@@ -231,6 +232,26 @@ describe('an agent as a coordinator', () => {
     await world.tx('coord', 'signal', 'early', '--timeout', '60');
     await coordinator(world, 'early', { state: 'finished', resolved: 1 });
     assert.equal((await world.agent('early')).log, log);
+  });
+
+  it('leaves no fresh agent behind when the supervisor is killed before it has recorded one', async function () {
+    const { world } = this;
+    await start(world, ['early']);
+    await world.task('early', 'Begin');
+    await coordinator(world, 'early', { state: 'parked' });
+    const shown = `"$real" -S "${world.stage.socket}" capture-pane -p -t =m-coder-retry-1: | grep -q ❯`;
+    const once = `mkdir "${world.stage.root}/once" 2>/dev/null`;
+    await meddle(
+      world,
+      'source-file',
+      `if ${once}; then "$real" "$@"; until ${shown}; do sleep 0.05; done; kill -9 $PPID; exit; fi`,
+    );
+    const { pid } = await world.owner();
+    await retry(world, 'early', 'out/1.txt', 'wrong', '--agent', 'coder');
+    await until(async () => (await world.owner())?.pid !== pid, 'the supervisor to be killed');
+    await world.serve();
+    await coordinator(world, 'early', { resolved: 1 });
+    await until(async () => (await world.agents()).length === 1, 'the fresh agents to be retired');
   });
 
   it('is an error when waking it leads nowhere, and its queue moves to its replacement', async function () {

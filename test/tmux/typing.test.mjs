@@ -1,22 +1,14 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { paste, settlePaste } from '../../src/system/keys.ts';
 import { readPane } from '../../src/system/panes.ts';
 import { Tmux } from '../../src/system/tmux.ts';
+import { meddle } from '../support/meddle.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
-/** Puts a `tmux` in front of the real one that does something else to a paste. */
-async function meddleWithPastes(world, script) {
-  const real = (await world.exec('sh', ['-c', 'command -v tmux'])).stdout.trim();
-  const path = world.write(
-    join(world.bin, 'tmux.new'),
-    `#!/bin/bash\nreal=${real}\nif [[ "$*" == *paste-buffer* ]]; then ${script}; fi\nexec ${real} "$@"\n`,
-  );
-  await world.exec('sh', ['-c', 'chmod +x "$0" && mv "$0" "${0%.new}"', path]);
-  return () => rmSync(join(world.bin, 'tmux'));
-}
+const meddleWithPastes = (world, script) => meddle(world, 'paste-buffer', script);
 
 describe('the guarded send', () => {
   World.each({ config: QUICK });
