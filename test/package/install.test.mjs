@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { offline, ROOT } from '../setup.mjs';
+import { remove } from '../support/remove.mjs';
 import { until } from '../support/until.mjs';
 
 describe('tx, installed outside the checkout', () => {
@@ -29,7 +30,7 @@ describe('tx, installed outside the checkout', () => {
   beforeEach(() => {
     folder = mkdtempSync(join(process.env.RIG_TMP, 'install-'));
   });
-  afterEach(() => rmSync(folder, { recursive: true, force: true }));
+  afterEach(() => remove(folder));
 
   for (const [from, source] of Object.entries({
     'npm pack': () => join(folder, run(ROOT, 'npm', 'pack', '--silent', '--pack-destination', folder).trim().split('\n').at(-1)),
