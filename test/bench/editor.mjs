@@ -14,11 +14,7 @@ async function activationMs(editor) {
 }
 
 const world = await World.open();
-// The editor's own search for ports to forward runs in the extension host, and would be counted as ours.
-const editor = await openOn(world, {
-  settings: { 'remote.autoForwardPorts': false },
-  machineSettings: { 'remote.autoForwardPorts': false },
-});
+const editor = await openOn(world);
 try {
   let { pid } = await until(() => world.owner(), 'the window to supervise');
   const times = await repeat(7, async () => {
