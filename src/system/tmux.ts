@@ -22,7 +22,7 @@ export class TmuxError extends Error {
   }
 }
 
-/** Not through execa, which adds half to the cost of a call that is made every two seconds. */
+/** Not through execa, which adds a third to the cost of a call that is made every two seconds. */
 function runClient(
   program: string,
   args: string[],

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Puts a `tmux` in front of the real one that does something else to one command. Returns the way to take it out. */
+/** Puts a `tmux` in front of the real one that does something else to one command, or with '' to all. Returns the way to take it out. */
 export async function meddle(world, command, script) {
   const real = (await world.exec('sh', ['-c', 'command -v tmux'])).stdout.trim();
   const path = world.write(
