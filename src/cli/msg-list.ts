@@ -7,7 +7,7 @@ import { iso, type MessageView, messageView } from '../core/snapshot.ts';
 import { ago, oneLine } from '../core/text.ts';
 import { readArchive } from '../storage/archive.ts';
 import { isMessageName, ledgerPath } from '../storage/ledger-file.ts';
-import { readLedger } from '../storage/ledger.ts';
+import { readLedger } from '../storage/ledger-reader.ts';
 import { parseMessage } from '../storage/message-file.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { attempt, decodeText, listDirectory, lstatOf, readBounded, refuseLinks, stampOf, statOf } from '../system/files.ts';

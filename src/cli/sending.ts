@@ -37,7 +37,7 @@ export async function store(workspace: Workspace, header: Header, body: string):
 async function fromLedger(workspace: Workspace, id: string): Promise<MessageView | undefined> {
   for (const end = Date.now() + OWNER_WAIT_MS; Date.now() < end; await delay(100)) {
     if (!attempt(() => readFileSync(ledgerPath(workspace)).includes(`["${id}",`))) continue;
-    const delivery = (await import('../storage/ledger.ts')).readLedger(workspace).records.delivery(id);
+    const delivery = (await import('../storage/ledger-reader.ts')).readLedger(workspace).records.delivery(id);
     if (delivery) return messageView(delivery);
   }
   warn('The message is stored, but no supervisor has taken it in yet. It is delivered once an editor or "tx serve" runs here.');

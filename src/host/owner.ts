@@ -1,9 +1,10 @@
 // Being the owner: holding the lock, running the supervisor, and answering clients.
 import { rmSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { EventLog } from '../api/event-log.ts';
+import { sendError } from '../api/http.ts';
 import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
 import { Coordination } from '../coordination/coordination.ts';
@@ -21,6 +22,7 @@ import type { Workspace } from '../storage/workspace.ts';
 import { Chronicler } from '../supervisor/chronicler.ts';
 import { Spawning } from '../supervisor/spawning.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
+import { takeTurn } from '../system/breath.ts';
 import { statOf } from '../system/files.ts';
 import { acquire, type Lock } from '../system/lock.ts';
 import { processesFor } from '../system/platform.ts';
@@ -47,9 +49,30 @@ export interface Owner {
   resign(why: string): Promise<void>;
 }
 
-function buildSupervisor(workspace: Workspace, { role, script, demo = false, onLog }: OwnerOptions, lock: Lock): Supervisor {
+/** What a process has from the moment that it wins the lock. */
+interface Seat {
+  lock: Lock;
+  server: Server;
+  clients: Clients;
+}
+
+async function openLedger(workspace: Workspace): Promise<Ledger> {
+  try {
+    return await Ledger.open(workspace, Date.now());
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const remedy = 'Check its permissions and the free space, or set XDG_STATE_HOME.';
+    throw new UserError('failed', `Cannot keep a ledger in ${workspace.private}: ${messageOf(error)}.`, remedy);
+  }
+}
+
+async function buildSupervisor(
+  workspace: Workspace,
+  { role, script, demo = false, onLog }: OwnerOptions,
+  lock: Lock,
+): Promise<Supervisor> {
   const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root) !== undefined;
-  const site = new Site(workspace, new Ledger(workspace, Date.now()), openLog(workspace, onLog), mayAct);
+  const site = new Site(workspace, await openLedger(workspace), openLog(workspace, onLog), mayAct);
   try {
     writeShim(shimPath(workspace), script, { TX_ROOT: workspace.root, XDG_STATE_HOME: dirname(dirname(workspace.private)) });
   } catch (error) {
@@ -58,34 +81,15 @@ function buildSupervisor(workspace: Workspace, { role, script, demo = false, onL
   return new Supervisor(site, processesFor(workspace.env), { role, demo });
 }
 
-/** Undefined if the workspace has an owner already. */
-export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Promise<Owner | undefined> {
-  if (!statOf(workspace.root))
-    throw new UserError('not-found', `The workspace ${workspace.root} is gone.`, 'Supervision goes on if it comes back.');
-  const server = createServer({ requestTimeout: 0 });
-  const lock = await acquire(workspace.lock, server);
-  if (!lock) return undefined;
-  let supervisor: Supervisor;
-  try {
-    supervisor = buildSupervisor(workspace, options, lock);
-  } catch (error) {
-    server.close();
-    throw error instanceof UserError
-      ? error
-      : new UserError(
-          'failed',
-          `Cannot keep a ledger in ${workspace.private}: ${messageOf(error)}.`,
-          'Check its permissions and the free space, or set XDG_STATE_HOME.',
-        );
-  }
-  const { log } = supervisor.site;
+/** Starts the supervisor and all that runs beside it. */
+function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clients }: Seat): { owner: Owner; service: Service } {
+  const { log, workspace } = supervisor.site;
   const spawning = new Spawning(supervisor);
   const coordination = new Coordination(supervisor, spawning);
   supervisor.parts.push(new Chronicler(supervisor), coordination, new Webhooks(supervisor), new Scripts(supervisor));
   const [metrics, events] = [new Metrics(supervisor), new EventLog()];
   for (const type of AGENT_EVENTS) supervisor.on(type, events.add);
   const background = options.role === 'background';
-  const clients = new Clients();
   let resigning: Promise<void> | undefined;
 
   // The lock goes last: a successor must find the ledger complete and nobody typing.
@@ -112,12 +116,13 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   });
 
   log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
-  const started = supervisor.start();
+  let starting: Promise<void> | undefined = supervisor.start().then(() => void (starting = undefined));
   const service: Service = {
     calls: callsFor({ supervisor, spawning, coordination, metrics }, { demo: options.demo ?? false, makeWay }),
     events,
     async ready(socket) {
-      await started;
+      // Each of those that have waited for the first look is about to be sent every agent.
+      await starting?.then(takeTurn);
       if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();
       if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor is stopping.');
     },
@@ -125,9 +130,32 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
     subscribe: (listener) => (supervisor.on('changed', listener), () => void supervisor.off('changed', listener)),
   };
   supervisor.setMaxListeners(0);
+  return { service, owner: { supervisor, resign, ended: new Promise((resolve) => server.once('close', resolve)) } };
+}
+
+/** Undefined if the workspace has an owner already. */
+export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Promise<Owner | undefined> {
+  if (!statOf(workspace.root))
+    throw new UserError('not-found', `The workspace ${workspace.root} is gone.`, 'Supervision goes on if it comes back.');
+  const server = createServer({ requestTimeout: 0 });
+  const lock = await acquire(workspace.lock, server);
+  if (!lock) return undefined;
+  const clients = new Clients();
+  const running = buildSupervisor(workspace, options, lock).then((supervisor) =>
+    run(supervisor, options, { lock, server, clients }),
+  );
+  // Clients come as soon as the lock is held, and wait while the ledger is read.
   server.on('request', (request, response) => {
     clients.add(request, response);
-    answer(service, request, response);
+    running.then(
+      ({ service }) => answer(service, request, response),
+      () => sendError(response, new UserError('unreachable', 'The supervisor could not start.')),
+    );
   });
-  return { supervisor, resign, ended: new Promise((resolve) => server.once('close', resolve)) };
+  try {
+    return (await running).owner;
+  } catch (error) {
+    server.close();
+    throw error;
+  }
 }

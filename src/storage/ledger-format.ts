@@ -1,6 +1,7 @@
 // The ledger is JSON Lines: a header, then one line for each set of changes. A line counts whole or not at all.
 import * as z from 'zod';
 import type { Agent } from '../core/agent.ts';
+import type { Json } from '../core/json.ts';
 import { DELIVERY_STATES, type Delivery } from '../core/message.ts';
 import { REASONS, STATES } from '../core/states.ts';
 import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
@@ -130,5 +131,23 @@ export const changesSchema = z.object({
   sequence: z.number().optional(),
 });
 export type Changes = z.infer<typeof changesSchema>;
+
+type Row = [table: string, key: string, row: unknown];
+
+/** A line's rows, which are not checked. Undefined if it is not a set of changes at all. */
+export function outlineOf(line: Json | undefined): { rows: Row[]; sequence: number | undefined } | undefined {
+  const { sequence, ...tables } = line ?? {};
+  if (!line || (sequence !== undefined && typeof sequence !== 'number')) return undefined;
+  const rows: Row[] = [];
+  for (const [name, entries] of Object.entries(tables)) {
+    if (!Object.hasOwn(changesSchema.shape, name)) continue;
+    if (!Array.isArray(entries)) return undefined;
+    for (const entry of entries) {
+      if (!Array.isArray(entry) || entry.length !== 2 || typeof entry[0] !== 'string') return undefined;
+      rows.push([name, entry[0], entry[1]]);
+    }
+  }
+  return { rows, sequence };
+}
 
 export const headerSchema = z.object({ format: z.literal('tx-ledger'), version: z.number() });

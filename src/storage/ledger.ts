@@ -1,33 +1,16 @@
-import { closeSync, copyFileSync, fdatasyncSync, ftruncateSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { UserError } from '../core/errors.ts';
+import { closeSync, copyFileSync, fdatasyncSync, ftruncateSync, mkdirSync, openSync, writeSync } from 'node:fs';
 import { isPending, withState } from '../core/message.ts';
 import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts';
+import { LedgerDraft, lineOf } from './ledger-draft.ts';
 import { ensureLedger, isMessageName, LEDGER_VERSION, ledgerHeader, ledgerPath } from './ledger-file.ts';
-import { changesSchema, headerSchema } from './ledger-format.ts';
-import { Records } from './records.ts';
+import { type Contents, readLedgerInTurns } from './ledger-reader.ts';
+import type { Records } from './records.ts';
 import type { Workspace } from './workspace.ts';
 
 const COMPACT_AFTER_BYTES = 1024 * 1024;
 
-/** Reads without changing anything, so any process may. */
-export function readLedger(workspace: Workspace): { records: Records; damaged: boolean; version?: number } {
-  const path = ledgerPath(workspace);
-  const records = new Records();
-  // What follows the last newline is a write that was cut short, and was never acted on.
-  const [first = '', ...lines] = readFileSync(path, 'utf8').split('\n').slice(0, -1);
-  const header = headerSchema.safeParse(attempt(() => JSON.parse(first))).data;
-  if (header && header.version > LEDGER_VERSION) {
-    throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${header.version}).`, 'Update this one.');
-  }
-  let damaged = !header || lines.length === 0;
-  for (const line of lines) {
-    const changes = changesSchema.safeParse(attempt(() => JSON.parse(line))).data;
-    if (changes) records.apply(changes);
-    else damaged = true;
-  }
-  records.markStored();
-  return { records, damaged, version: header?.version };
-}
+/** A successor reads all of it, so it does not grow to more than twice what it must hold. */
+const limitFor = (compactBytes: number): number => Math.max(COMPACT_AFTER_BYTES, compactBytes * 2);
 
 /** A lost line may have said that something was delivered. Nothing in doubt is sent again unless a person asks. */
 function distrust(records: Records, workspace: Workspace, now: number): void {
@@ -47,17 +30,23 @@ export class Ledger {
   readonly #path: string;
   /** Undefined when the file must be written anew. */
   #size: number | undefined;
-  #compactedSize = 0;
+  #limit = COMPACT_AFTER_BYTES;
+  #draft: LedgerDraft | undefined;
   /** The last line was stored by a caller that did not need it to survive a power cut. */
   #unflushed = false;
+  #closed = false;
+
+  static async open(workspace: Workspace, now: number): Promise<Ledger> {
+    ensureLedger(workspace);
+    return new Ledger(workspace, await readLedgerInTurns(workspace), now);
+  }
 
   constructor(
     private readonly workspace: Workspace,
+    { records, damaged, version, bytes, compactBytes }: Contents,
     now: number,
   ) {
-    ensureLedger(workspace);
     this.#path = ledgerPath(workspace);
-    const { records, damaged, version } = readLedger(workspace);
     this.records = records;
     if (damaged) {
       // A copy, because with no ledger in place a `tx msg` would start an empty one.
@@ -67,19 +56,35 @@ export class Ledger {
       this.#rewrite();
     } else if (version === LEDGER_VERSION) {
       // An older format only lacks tables. It is written anew with the first change, so that no older release drops them.
-      this.#size = readFileSync(this.#path).lastIndexOf('\n') + 1;
-      this.#compactedSize = this.#size / 4;
+      [this.#size, this.#limit] = [bytes, limitFor(compactBytes)];
     }
   }
 
   /** Stores all changes as one line. If that fails they stay in memory, and go with the next call. */
   store({ durable = false } = {}): void {
     const changes = this.records.unstored();
-    if (!changes && !(durable && this.#unflushed)) return;
-    const tooLong = (this.#size ?? 0) > Math.max(COMPACT_AFTER_BYTES, this.#compactedSize * 4);
-    if (this.#size === undefined || (statOf(this.#path)?.size ?? -1) < this.#size) this.#rewrite();
-    else if (!tooLong || !attempt(() => this.#rewrite()))
-      this.#append(changes ? `${JSON.stringify(changes)}\n` : '', this.#size, durable);
+    if (!changes && !(durable && this.#unflushed) && !this.#draft?.outcome) return;
+    if (this.#size === undefined || (statOf(this.#path)?.size ?? -1) < this.#size) return this.#rewrite();
+    this.#append(changes ? lineOf(changes) : '', this.#size, durable);
+    this.#compact(this.#size);
+  }
+
+  /** Resolves once nothing is being written in the background. It can still be stored to. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#draft?.written;
+  }
+
+  #compact(size: number): void {
+    const draft = this.#draft;
+    if (!draft && !this.#closed && size > this.#limit)
+      this.#draft = new LedgerDraft(this.#path, size, ledgerHeader(this.workspace), [...this.records.everything()]);
+    if (!draft?.outcome) return;
+    const compacted = attempt(() => draft.replace(size));
+    this.#draft = undefined;
+    // After a failure it is not tried again with every line.
+    this.#limit = compacted === undefined ? size + COMPACT_AFTER_BYTES : limitFor(compacted);
+    this.#size = compacted ?? size;
   }
 
   #append(line: string, at: number, durable: boolean): void {
@@ -98,14 +103,15 @@ export class Ledger {
     this.records.markStored();
   }
 
-  #rewrite(): true {
-    const lines = [...this.records.everything()].map((changes) => `${JSON.stringify(changes)}\n`);
-    const text = ledgerHeader(this.workspace) + lines.join('');
+  /** For a ledger that is damaged, gone or of an older format, where nothing can be added until this is done. */
+  #rewrite(): void {
+    const text = ledgerHeader(this.workspace) + [...this.records.everything()].map(lineOf).join('');
+    this.#draft = undefined;
     mkdirSync(this.workspace.private, { recursive: true, mode: 0o700 });
     writeAtomic(this.#path, text, { mode: 0o600, durable: true });
-    this.#size = this.#compactedSize = Buffer.byteLength(text);
+    this.#size = Buffer.byteLength(text);
+    this.#limit = limitFor(this.#size);
     this.#unflushed = false;
     this.records.markStored();
-    return true;
   }
 }

@@ -9,6 +9,7 @@ import { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
 import { relaunch } from '../meshes/restart.ts';
 import type { Site } from '../meshes/site.ts';
+import { takeTurn } from '../system/breath.ts';
 import type { PathWatcher } from '../system/watch.ts';
 import { Alarm } from './alarm.ts';
 import type { Monitor } from './monitor.ts';
@@ -68,7 +69,8 @@ export class Minder {
 
   /** Asks for a pass. Requests that arrive while one waits its turn are that same one. */
   pass(): Promise<void> {
-    this.#queued ??= this.exclusively(() => {
+    this.#queued ??= this.exclusively(async () => {
+      await takeTurn();
       this.#queued = undefined;
       return this.#run();
     }).then(
@@ -104,11 +106,8 @@ export class Minder {
   async #observe(agent: Agent): Promise<Facts | undefined> {
     const { monitor, site, watcher, pace } = this.around;
     const sighting = await monitor.trackOf(agent)?.sight(this.around.clock().now, site.policy);
-    // In this order, a log that passes from one to the other keeps its folder's watch.
-    const follow = sighting?.follow ?? [];
-    if (follow.length > 0) watcher.set(this.#progressed, follow);
     watcher.set(this.wake, sighting?.watch ?? []);
-    watcher.set(this.#progressed, follow);
+    watcher.set(this.#progressed, sighting?.follow ?? []);
     watcher.set(this.#hinted, sighting?.hints ?? []);
     if (sighting?.lookInMs !== undefined) pace.lookIn(sighting.lookInMs);
     if (sighting?.glanceInMs !== undefined) pace.glanceIn(sighting.glanceInMs);

@@ -1,6 +1,5 @@
 // The loop: look at tmux, give each agent a pass, publish. Everything else asks it for an earlier turn.
 import { EventEmitter } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Agent, changedFields } from '../core/agent.ts';
 import type { Coordinator } from '../core/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
@@ -17,6 +16,7 @@ import { iso, messageView, type Role, type Snapshot } from '../core/snapshot.ts'
 import { Inbox } from '../delivery/inbox.ts';
 import type { Site } from '../meshes/site.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
+import { takeTurn } from '../system/breath.ts';
 import type { Processes } from '../system/processes.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { Alarm } from './alarm.ts';
@@ -33,8 +33,6 @@ import { AgentViews } from './views.ts';
 /** A timer that is this late means that the machine slept, or that we were stopped. */
 const SLEPT_MS = 10_000;
 const TIDY_EVERY_MS = 60_000;
-/** After this many passes, whatever else shares the thread gets its turn. */
-const PASSES_PER_TURN = 16;
 /** Nobody waits to hear of a change in these, and the logs have them again after a restart. */
 const CLOCKS: readonly (keyof Agent)[] = ['lastActivity', 'closedAt', 'quietSince'];
 const OUT_OF_WATCHES =
@@ -119,6 +117,7 @@ export class Supervisor extends EventEmitter<Events> {
     await Promise.all([...this.#minders.values()].map((minder) => minder.close()));
     this.#flushAlarm.cancel();
     this.watcher.close();
+    await this.site.ledger.close();
     if (this.site.mayAct()) this.publisher.flush(Date.now(), { sweep: true });
   }
 
@@ -221,6 +220,7 @@ export class Supervisor extends EventEmitter<Events> {
     monitor.wantsLookInMs = undefined;
     await Promise.all([...sockets].map((socket) => monitor.look(socket, now, resting)));
     await this.#passAll(resting);
+    await takeTurn();
     if (this.#stopped) return;
 
     bindWaiting(site.office());
@@ -250,8 +250,7 @@ export class Supervisor extends EventEmitter<Events> {
     for (const { id } of this.site.records.agents()) {
       const minder = this.minder(id);
       if (this.#stopped) return;
-      if (!minder || (resting.has(id) && minder.isResting)) continue;
-      if (passes.push(minder.pass()) % PASSES_PER_TURN === 0) await nextTurn();
+      if (minder && !(resting.has(id) && minder.isResting)) passes.push(minder.pass());
     }
     // A pass that is stuck on a hung tmux must not hold up the next look.
     let timer: NodeJS.Timeout | undefined;

@@ -1,8 +1,20 @@
+// For work that grows with the number of agents: the extension host has one thread, which every extension shares.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SLICE_MS = 8;
 
-/** For work that grows with the number of agents: the extension host has one thread, which every extension shares. */
+/** When the first job of this turn of the event loop began. */
+let sliceAt: number | undefined;
+
+/** Waits for a turn of the event loop that has time left, however many jobs became ready together. */
+export async function takeTurn(): Promise<void> {
+  do await nextTurn();
+  while (sliceAt !== undefined && performance.now() - sliceAt > SLICE_MS);
+  if (sliceAt === undefined) setImmediate(() => (sliceAt = undefined));
+  sliceAt ??= performance.now();
+}
+
+/** For one long loop. */
 export class Breath {
   #takenAt = performance.now();
 
@@ -12,7 +24,7 @@ export class Breath {
 
   /** Lets everything else run. Await it only when it is `due`. */
   async take(): Promise<void> {
-    await nextTurn();
+    await takeTurn();
     this.#takenAt = performance.now();
   }
 }

@@ -103,8 +103,13 @@ export function writeAtomic(path: string, text: string, { mode = 0o644, durable,
     throw error;
   }
   if (exclusive) fs.rmSync(temporary, { force: true });
-  if (!durable) return;
-  const folder = fs.openSync(dirname(path), 'r');
+  if (durable) flushFolder(dirname(path));
+}
+
+/** Makes a rename survive a power cut, where the system allows that. */
+export function flushFolder(path: string): void {
+  const folder = attempt(() => fs.openSync(path, 'r'));
+  if (folder === undefined) return;
   attempt(() => fs.fsyncSync(folder));
   fs.closeSync(folder);
 }

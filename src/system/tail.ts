@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { setImmediate as breathe } from 'node:timers/promises';
 import { hasTooManyValues } from '../core/json.ts';
+import { takeTurn } from './breath.ts';
 import { attempt, statOf } from './files.ts';
 
 /** Parsing a longer line would stall the extension host, so it is counted and skipped. */
@@ -30,8 +30,8 @@ export function readRange(path: string, start: number, length: number): Buffer {
 export class Tail {
   #position: number;
   #inode: number | undefined;
-  /** The last bytes read. If they change, the file was rewritten in place, whatever its size. */
-  #anchor: Buffer = Buffer.alloc(0);
+  /** The last bytes read. If they change, the file was rewritten in place. Not a Buffer, which would keep its 8 KB pool alive. */
+  #anchor = '';
   #modifiedAt = 0;
   #parts: Buffer[] = [];
   #lineBytes = 0;
@@ -56,11 +56,11 @@ export class Tail {
       const length = known + Math.min(CHUNK_BYTES, stats.size - this.#position);
       const bytes = attempt(() => readRange(this.path, this.#position - known, length));
       if (!bytes) return 'missing';
-      if (bytes.length < length || !bytes.subarray(0, known).equals(this.#anchor)) return 'replaced';
+      if (bytes.length < length || bytes.toString('latin1', 0, known) !== this.#anchor) return 'replaced';
       this.#position += bytes.length - known;
-      this.#anchor = Buffer.from(bytes.subarray(-ANCHOR_BYTES));
+      this.#anchor = bytes.subarray(-ANCHOR_BYTES).toString('latin1');
       this.#split(bytes.subarray(known), onLine);
-      if (this.#position < stats.size) await breathe();
+      if (this.#position < stats.size) await takeTurn();
     } while (this.#position < stats.size);
     return 'ok';
   }
@@ -115,7 +115,7 @@ export async function findLastLine(path: string, isStart: (line: string) => bool
     }
     lineBytes += chunk.length;
     parts = lineBytes > LINE_LIMIT_BYTES ? [] : [chunk, ...parts];
-    await breathe();
+    await takeTurn();
   }
   return 0;
 }

@@ -33,22 +33,26 @@ export class PathWatcher {
   set(listener: Listener, paths: readonly string[]): void {
     const before = this.#subscriptions.get(listener) ?? { paths: [], targets: [] };
     if (before.paths?.length === paths.length && before.paths.every((path, index) => path === paths[index])) return;
-    for (const { folder, name } of before.targets) this.#folders.get(folder)?.listeners.get(name)?.delete(listener);
+    for (const { folder, name } of before.targets) {
+      const listeners = this.#folders.get(folder)?.listeners;
+      listeners?.get(name)?.delete(listener);
+      if (listeners?.get(name)?.size === 0) listeners.delete(name);
+    }
     const targets = paths.map((path) => this.#subscribe(listener, path));
     if (targets.length === 0) this.#subscriptions.delete(listener);
     else this.#subscriptions.set(listener, { paths: targets.every(({ exists }) => exists) ? paths : undefined, targets });
-
-    for (const { folder: path, name } of before.targets) {
-      const folder = this.#folders.get(path);
-      if (folder?.listeners.get(name)?.size === 0) folder.listeners.delete(name);
-      if (folder?.listeners.size === 0 && this.#folders.delete(path)) folder.watcher?.close();
-    }
   }
 
-  /** For each look: takes up the watches that were refused, or whose folders were replaced. False if the system has run out. */
+  /**
+   * For each look: takes up the watches that were refused, or whose folders were replaced. False if the system has run out.
+   * Only this closes one that nobody hears, so that a file which passes from one listener to another loses no event.
+   */
   renew(): boolean {
     this.#exhausted = false;
-    for (const [path, folder] of this.#folders) this.#open(path, folder, statOf(path)?.ino);
+    for (const [path, folder] of this.#folders) {
+      if (folder.listeners.size > 0) this.#open(path, folder, statOf(path)?.ino);
+      else if (this.#folders.delete(path)) folder.watcher?.close();
+    }
     return !this.#exhausted;
   }
 

@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { newAgent } from '../../src/core/agent.ts';
 import { Site } from '../../src/meshes/site.ts';
+import { ensureLedger } from '../../src/storage/ledger-file.ts';
+import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { openWorkspace } from '../../src/storage/workspace.ts';
 
@@ -16,6 +18,12 @@ export function anAgent(id = 'mesh/one', fields = {}) {
   const place = { socket: '/s', server: '1', session: mesh, pane: '%1' };
   const idle = { state: 'ready', closedAt: -1000, process: { pid: 1, birth: 'first' } };
   return { ...newAgent({ mesh, name, cli: 'claude', place, launch: LAUNCH }, 0), ...idle, ...fields };
+}
+
+/** As `Ledger.open`, but at once. */
+export function openLedger(workspace, now = 0) {
+  ensureLedger(workspace);
+  return new Ledger(workspace, readLedger(workspace), now);
 }
 
 export const someFacts = (fields = {}) => ({ life: 'running', started: true, turnOpen: false, sources: {}, ...fields });
@@ -35,7 +43,7 @@ export function scratchEach() {
       return full;
     };
     this.site = () => {
-      const site = new Site(this.workspace, new Ledger(this.workspace, 0), () => {});
+      const site = new Site(this.workspace, openLedger(this.workspace), () => {});
       site.refreshConfig();
       return site;
     };

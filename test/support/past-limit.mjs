@@ -77,7 +77,7 @@ const READERS = {
   lineage: readLineage,
   daemonPid,
   async inbox() {
-    const site = new Site(workspace, new Ledger(workspace, 0), () => {});
+    const site = new Site(workspace, await Ledger.open(workspace, 0), () => {});
     const inbox = new Inbox(site);
     inbox.scan();
     await inbox.close();

@@ -8,6 +8,7 @@ import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { forgettable } from '../../src/core/retention.ts';
 import { applyDelta, deltaBetween } from '../../src/core/snapshot-delta.ts';
 import { Records } from '../../src/storage/records.ts';
+import { takeTurn } from '../../src/system/breath.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 describe('a large fleet', () => {
@@ -22,6 +23,18 @@ describe('a large fleet', () => {
     it(`${rests ? 'passes over' : 'looks at'} an agent ${name}`, () =>
       assert.equal(mayRest(anAgent('m/a', { state }), someFacts(facts), stillForMs), rests));
   }
+
+  it('lets others run between jobs that became ready together, and keeps their order', async () => {
+    const done = [];
+    const job = async (name) => {
+      await takeTurn();
+      for (const end = performance.now() + 9; performance.now() < end;);
+      done.push(name);
+      setImmediate(() => done.push('other'));
+    };
+    await Promise.all(['a', 'b', 'c'].map(job));
+    assert.deepEqual(done.slice(0, 5), ['a', 'other', 'b', 'other', 'c']);
+  });
 
   it('reads one running turn at once, and many no later than the next look', () =>
     assert.deepEqual(

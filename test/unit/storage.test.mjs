@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { FileStore } from '../../src/coordination/file-store.ts';
 import { fileStem, moveTo } from '../../src/core/agent.ts';
 import { accept, arrive } from '../../src/core/protocol.ts';
 import { archiveOld, readArchive } from '../../src/storage/archive.ts';
-import { ledgerPath } from '../../src/storage/ledger-file.ts';
+import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { formatMessage, parseMessage } from '../../src/storage/message-file.ts';
 import { StateFiles } from '../../src/storage/state-files.ts';
-import { decodeText } from '../../src/system/files.ts';
-import { anAgent, scratchEach, TASK } from '../support/fixtures.mjs';
+import { decodeText, writeAtomic } from '../../src/system/files.ts';
+import { anAgent, jsonLines, openLedger, scratchEach, TASK } from '../support/fixtures.mjs';
+import { until } from '../support/until.mjs';
 
 const message = (id, type = 'update') => ({
   id,
@@ -22,6 +24,11 @@ const message = (id, type = 'update') => ({
   body: id,
   vouched: true,
 });
+
+const MIB = 1024 * 1024;
+const sizeOf = ({ workspace }) => statSync(ledgerPath(workspace)).size;
+/** As they are stored: without the fields that are undefined. */
+const stored = (records) => JSON.parse(JSON.stringify([...records.everything()]));
 
 describe('the ledger', () => {
   scratchEach();
@@ -38,7 +45,7 @@ describe('the ledger', () => {
   it('opens version 1 whole', function () {
     mkdirSync(this.workspace.private, { recursive: true });
     copyFileSync(join(import.meta.dirname, 'fixtures/ledger-v1.jsonl'), ledgerPath(this.workspace));
-    const { records, setAside } = new Ledger(this.workspace, 0);
+    const { records, setAside } = openLedger(this.workspace, 0);
     const { task, nudges, awaits, intent, launch, history } = records.agent('team-0a0a0a/one');
     assert.deepEqual(
       [setAside, task.id, nudges, awaits[0].id, intent.id, launch.branch, history.length],
@@ -52,11 +59,11 @@ describe('the ledger', () => {
 
   it('carries version 1 into version 2 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, 'fixtures/ledger-v1.jsonl')));
-    const ledger = new Ledger(this.workspace, 0);
+    const ledger = openLedger(this.workspace, 0);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
     assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":2,/);
-    assert.deepEqual([...new Ledger(this.workspace, 0).records.everything()], [...ledger.records.everything()]);
+    assert.deepEqual([...openLedger(this.workspace, 0).records.everything()], [...ledger.records.everything()]);
   });
 
   it("opens version 2 whole, and version 1 of the coordinators' store", async function () {
@@ -65,7 +72,7 @@ describe('the ledger', () => {
       'coordination-v1.json': 'coordination.json',
     }))
       this.write(join(this.workspace.private, name), readFileSync(join(import.meta.dirname, 'fixtures', fixture)));
-    const { records, setAside } = new Ledger(this.workspace, 0);
+    const { records, setAside } = openLedger(this.workspace, 0);
     const { leases, board, items } = records.coordinator('lead');
     assert.deepEqual(
       [
@@ -89,7 +96,7 @@ describe('the ledger', () => {
     const site = this.site();
     accept(site.office(), message('m2'));
     site.store();
-    const { records, setAside } = new Ledger(this.workspace, 0);
+    const { records, setAside } = openLedger(this.workspace, 0);
     assert.deepEqual([setAside, records.agent('mesh/one').nudges, records.pendingFor('mesh/one').length], [undefined, 2, 2]);
   });
 
@@ -97,32 +104,105 @@ describe('the ledger', () => {
     filled(this);
     appendFileSync(ledgerPath(this.workspace), 'garbage\n');
     this.write(join(this.workspace.messages, 'unrecorded.md'), '');
-    const { records, setAside } = new Ledger(this.workspace, 7);
+    const { records, setAside } = openLedger(this.workspace, 7);
     assert.match(readFileSync(setAside, 'utf8'), /garbage/);
     assert.deepEqual(
       [records.agent('mesh/one').task, records.delivery('m1').state, records.files.has('unrecorded.md')],
       [TASK, 'failed', true],
     );
-    assert.equal(new Ledger(this.workspace, 8).setAside, undefined);
+    assert.equal(openLedger(this.workspace, 8).setAside, undefined);
   });
 
   it('is left alone if a newer release wrote it', function () {
     const newer = '{"format":"tx-ledger","version":3}\n{"what":1}\n';
     this.write(ledgerPath(this.workspace), newer);
-    assert.throws(() => new Ledger(this.workspace, 0), /newer TX Squirrel/);
+    assert.throws(() => openLedger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);
   });
 
-  it('stays small however long it is used', function () {
+  it('stays small however long it is used', async function () {
     const site = filled(this);
     for (let at = 0; at < 1500; at += 1) {
       site.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
       site.store();
+      if (at % 50 === 0) await until(() => (site.store(), sizeOf(this) <= MIB), 'it to be compacted');
     }
-    assert.ok(statSync(ledgerPath(this.workspace)).size < 1.1 * 1024 * 1024);
-    const { history } = new Ledger(this.workspace, 0).records.agent('mesh/one');
+    await site.ledger.close();
+    const { history } = openLedger(this.workspace).records.agent('mesh/one');
     assert.deepEqual([history.length, history.at(-1).at], [100, 1499]);
   });
+
+  describe('while it is compacted', () => {
+    function overgrown(context) {
+      const site = filled(context);
+      for (let at = 0; sizeOf(context) <= MIB; at += 1) {
+        site.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
+        site.store();
+      }
+      return site;
+    }
+    const isWhole = (context, site) => assert.deepEqual(stored(openLedger(context.workspace).records), stored(site.records));
+
+    it('has every change at every moment', async function () {
+      const site = overgrown(this);
+      for (let count = 0; sizeOf(this) > MIB; count += 1) {
+        site.records.putFile(`${count}.md`, {});
+        if (count === 0) site.records.removeDelivery('m1');
+        site.store();
+        isWhole(this, site);
+        await nextTurn();
+      }
+      assert.deepEqual(readdirSync(this.workspace.private), ['ledger.jsonl']);
+    });
+
+    it('is left to its successor by an owner that has lost the lock', async function () {
+      const old = overgrown(this);
+      await old.ledger.close();
+      const heir = this.site();
+      accept(heir.office(), message('m2'));
+      await until(() => (heir.store(), sizeOf(this) < MIB), 'the heir to compact it');
+      isWhole(this, heir);
+    });
+
+    for (const [name, meddle] of Object.entries({
+      'its draft is deleted': (path) => rmSync(`${path}.next`),
+      'its draft is swapped for another': (path) => writeAtomic(`${path}.next`, 'rubbish\n'),
+      'it is deleted': (path) => rmSync(path),
+    })) {
+      it(`loses nothing if ${name}`, async function () {
+        const site = overgrown(this);
+        await site.ledger.close();
+        meddle(ledgerPath(this.workspace));
+        accept(site.office(), message('m2'));
+        assert.ok(site.store());
+        isWhole(this, site);
+      });
+    }
+  });
+
+  it('is read in turns, with the same result', async function () {
+    const { records } = filled(this);
+    for (let index = 0; index < 5000; index += 1) records.putAgent(anAgent(`mesh/a${index}`));
+    this.write(ledgerPath(this.workspace), ledgerHeader(this.workspace) + jsonLines([...records.everything()]));
+    let hadTurn = false;
+    setImmediate(() => (hadTurn = true));
+    const opened = await Ledger.open(this.workspace, 0);
+    assert.deepEqual([hadTurn, stored(opened.records)], [true, stored(records)]);
+  });
+
+  for (const [name, line] of Object.entries({
+    'a row of the wrong shape': '{"agents":[["mesh/one",{"id":7}]]}',
+    'a table that is no list': '{"agents":{}}',
+    'a row without its key': '{"agents":[[null,null]]}',
+    'a sequence that is no number': '{"sequence":"9"}',
+  })) {
+    it(`falls back on the line before ${name}`, function () {
+      filled(this);
+      appendFileSync(ledgerPath(this.workspace), `${line}\n`);
+      const { records, setAside } = openLedger(this.workspace);
+      assert.deepEqual([existsSync(setAside), records.agent('mesh/one').nudges], [true, 2]);
+    });
+  }
 
   it("archives what is old and settled, but not an open task's message or anyone else's file", function () {
     this.write(join(this.workspace.messages, 'theirs.md'), '');
