@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const shared = {
   absWorkingDir: import.meta.dirname,
@@ -28,9 +28,32 @@ const program = { ...shared, plugins: [{ name: 'apart', setup: leaveOut }], supp
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
 const { resolve } = createRequire(import.meta.url);
 
+/**
+ * Three files: what activation needs, the engine, and what both use. Two bundles would each have their own classes, which
+ * `instanceof` tells apart. esbuild splits only ES modules, so each part is then made CommonJS.
+ */
+async function buildExtension() {
+  const { outputFiles } = await build({
+    ...program,
+    entryPoints: ['src/extension.ts'],
+    external: ['vscode'],
+    outdir: 'dist',
+    chunkNames: 'extension-[name]',
+    format: 'esm',
+    splitting: true,
+    supported: {},
+    write: false,
+  });
+  const { platform, target, format, minify, supported } = program;
+  for (const { path, text } of outputFiles)
+    writeFileSync(path, (await transform(text, { platform, target, format, minify, supported })).code);
+}
+
+const folder = new URL('dist/schemas/', import.meta.url);
+mkdirSync(folder, { recursive: true });
 const [schemas] = await Promise.all([
   build({ ...shared, entryPoints: ['src/storage/json-schemas.ts'], format: 'esm', write: false }),
-  build({ ...program, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] }),
+  buildExtension(),
   build({ ...program, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
   build({ ...shared, entryPoints: ['src/library/index.ts'], outfile: 'dist/library.js' }),
@@ -42,7 +65,5 @@ const [schemas] = await Promise.all([
 const { jsonSchemas } = await import(
   `data:text/javascript;base64,${Buffer.from(schemas.outputFiles[0].contents).toString('base64')}`
 );
-const folder = new URL('dist/schemas/', import.meta.url);
-mkdirSync(folder, { recursive: true });
 for (const [name, schema] of Object.entries(jsonSchemas)) writeFileSync(new URL(`${name}.json`, folder), JSON.stringify(schema));
 copyFileSync(new URL('src/library/api.d.ts', import.meta.url), new URL('dist/library.d.ts', import.meta.url));

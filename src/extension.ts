@@ -3,11 +3,12 @@ import { messageOf } from './core/errors.ts';
 import { registerCommands } from './editor/commands.ts';
 import { exportedApi } from './editor/exported-api.ts';
 import { Fleet } from './editor/fleet.ts';
+import { loadEngine } from './editor/load-engine.ts';
 import { tellOfLongTurns } from './editor/long-turns.ts';
 import { Notifications } from './editor/notifications.ts';
 import { servePortSetting } from './editor/port-setting.ts';
+import { forMessage } from './editor/safe-text.ts';
 import { showStatus } from './editor/status-bar.ts';
-import { TerminalAgents } from './editor/terminal-agents.ts';
 import { offerTx } from './editor/terminal-path.ts';
 import { TimelinePanel } from './editor/timeline-panel.ts';
 import { Views } from './editor/views.ts';
@@ -36,8 +37,11 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
   const api = exportedApi(fleet, context.subscriptions);
   // The welcome view, and any command, says why.
   if (process.platform === 'win32') return api;
-  void fleet.attach();
-  context.subscriptions.push(new TerminalAgents(fleet, output));
+  const watchTerminals = loadEngine().then(({ TerminalAgents }) => context.subscriptions.push(new TerminalAgents(fleet, output)));
+  // The editor reports only what goes wrong during activation itself.
+  Promise.all([fleet.attach(), watchTerminals]).catch((error: unknown) =>
+    vscode.window.showErrorMessage(forMessage(`TX Squirrel could not start: ${messageOf(error)}. Install it again.`)),
+  );
   try {
     offerTx(context, script);
   } catch (error) {

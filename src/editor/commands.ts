@@ -1,16 +1,14 @@
 import * as vscode from 'vscode';
 import { messageOf, onWindows, UserError } from '../core/errors.ts';
-import { DEMO_LIMIT } from '../demo/demo.ts';
 import { act, openTerminal, sendTask } from './agent-commands.ts';
 import { attend, showAttention } from './attention.ts';
 import { replaceCoordinator, signalComplete } from './coordinator-commands.ts';
 import { Documents } from './documents.ts';
 import { checkTrust } from './exported-api.ts';
 import type { Fleet } from './fleet.ts';
-import { createMesh, openConfig, spawn } from './mesh-commands.ts';
+import { loadEngine } from './load-engine.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './message-commands.ts';
 import { answerPrompt } from './prompt-picker.ts';
-import { checkSetup, explain, peek, showLog, showMessages } from './reports.ts';
 import { forMessage } from './safe-text.ts';
 import { type Target, targetsOf } from './targets.ts';
 import type { TimelinePanel } from './timeline-panel.ts';
@@ -20,7 +18,7 @@ type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unkn
 
 async function startDemo(fleet: Fleet): Promise<void> {
   const size = vscode.workspace.getConfiguration('txSquirrel').get('demoAgents');
-  const agents = typeof size === 'number' && size >= 1 ? Math.min(Math.floor(size), DEMO_LIMIT) : undefined;
+  const agents = typeof size === 'number' && size >= 1 ? Math.floor(size) : undefined;
   await vscode.commands.executeCommand('txSquirrel.agents.focus');
   await vscode.window.withProgress({ location: { viewId: 'txSquirrel.agents' } }, () => fleet.startDemo(agents));
 }
@@ -32,11 +30,19 @@ export function registerCommands(
   output: vscode.LogOutputChannel,
 ): vscode.Disposable {
   const documents = new Documents();
+  const report =
+    (name: 'showLog' | 'explain' | 'peek' | 'checkSetup'): Handler =>
+    async (_, targets) =>
+      (await loadEngine())[name](fleet, documents, targets);
+  const inEngine =
+    (name: 'showMessages' | 'spawn' | 'openConfig' | 'createMesh'): Handler =>
+    async (_, targets) =>
+      (await loadEngine())[name](fleet, targets);
   /** All that an untrusted window may do. */
   const looks: Record<string, Handler> = {
-    showLog: (_, targets) => showLog(fleet, documents, targets),
-    explain: (_, targets) => explain(fleet, documents, targets),
-    peek: (_, targets) => peek(fleet, documents, targets),
+    showLog: report('showLog'),
+    explain: report('explain'),
+    peek: report('peek'),
     showTimeline: () => timeline.show(),
     filter: () => views.chooseFilter(),
     clearFilter: () => views.arrange({ states: [] }),
@@ -44,7 +50,7 @@ export function registerCommands(
     sortByName: () => views.arrange({ byAttention: false }),
     showAttention,
     attend,
-    showMessages,
+    showMessages: inEngine('showMessages'),
     openMessage,
   };
   const acts: Record<string, Handler> = {
@@ -55,13 +61,13 @@ export function registerCommands(
     suspend: (_, targets) => act(fleet, 'suspend', targets),
     resume: (_, targets) => act(fleet, 'resume', targets),
     stop: (_, targets) => act(fleet, 'stop', targets),
-    checkSetup: (_, targets) => checkSetup(fleet, documents, targets),
+    checkSetup: report('checkSetup'),
     stopDemo: () => fleet.stopDemo(),
-    spawn,
+    spawn: inEngine('spawn'),
     sendTask,
     openTerminal,
-    openConfig,
-    createMesh,
+    openConfig: inEngine('openConfig'),
+    createMesh: inEngine('createMesh'),
     startDemo,
     answer,
     answerPrompt,
@@ -76,6 +82,7 @@ export function registerCommands(
       try {
         if (process.platform === 'win32') throw onWindows();
         if (name in acts) checkTrust();
+        await fleet.attached;
         // From a row that is one of several selected, the editor passes them all as the second argument.
         const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
         await handler(fleet, targetsOf(fleet, selection), extra);

@@ -21,6 +21,7 @@ const reachFor =
   (fleet: Fleet, folder: string | undefined): Reach =>
   async (request) => {
     const root = folder === undefined ? undefined : openWorkspace(folder, process.env).root;
+    await fleet.attached;
     for (const end = Date.now() + OWNER_WAIT_MS; ; await delay(50)) {
       const source = fleet.workspaces.find(({ host }) => root === undefined || host.workspace.root === root);
       if (!source)

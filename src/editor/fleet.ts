@@ -2,12 +2,13 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { AgentView, Notice, Snapshot } from '../core/snapshot.ts';
-import { type Demo, startDemo } from '../demo/demo.ts';
+import type { Demo } from '../demo/demo.ts';
 import { startBackgroundOwner } from '../host/background.ts';
-import { Host } from '../host/host.ts';
+import type { Host } from '../host/host.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import type { OutsideSighting } from '../supervisor/outside.ts';
 import { attempt, isInside } from '../system/files.ts';
+import { type Engine, loadEngine } from './load-engine.ts';
 
 export interface Source {
   host: Host;
@@ -24,6 +25,9 @@ export class Fleet {
   readonly #sources = new Map<string, Source>();
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
+  /** Resolves once the window's folders are among the sources. */
+  attached: Promise<unknown> = Promise.resolve();
+  #closed = false;
   #demo: Promise<{ demo: Demo; source: Source }> | undefined;
   #demoSource: Source | undefined;
   #outside: Pick<OutsideSighting, 'agents' | 'notices'> = { agents: [], notices: [] };
@@ -50,6 +54,11 @@ export class Fleet {
     return this.sources.flatMap((source) => source.snapshot?.agents.map((agent) => ({ ...agent, source })) ?? []);
   }
 
+  /** For what is done at each change, where a copy of every agent would cost too much. */
+  views(): AgentView[] {
+    return this.sources.flatMap(({ snapshot }) => snapshot?.agents ?? []);
+  }
+
   notices(): From<Notice>[] {
     return this.sources.flatMap((source) => {
       const own: Notice[] = source.failure ? [{ id: `problem:${source.failure}`, kind: 'problem', text: source.failure }] : [];
@@ -59,14 +68,21 @@ export class Fleet {
 
   /** Follows the window's folders. With `anew`, also those that are attached already, as when trust is granted. */
   async attach({ anew = false } = {}): Promise<void> {
+    const following = loadEngine().then((engine) => (this.#closed ? [] : this.#follow(engine, anew)));
+    this.attached = following;
+    await Promise.all((await following).map((source) => this.#leave(source)));
+  }
+
+  /** Returns the sources that it has dropped. */
+  #follow(engine: Engine, anew: boolean): Source[] {
     const folders = vscode.workspace.workspaceFolders?.filter((folder) => folder.uri.scheme === 'file') ?? [];
     const open = folders.flatMap((folder) => attempt(() => openWorkspace(folder.uri.fsPath, process.env)) ?? []);
     const gone = this.workspaces.filter(({ host }) => anew || !open.some(({ root }) => root === host.workspace.root));
     for (const { host } of gone) this.#sources.delete(host.workspace.root);
     for (const workspace of open)
-      if (!this.#sources.has(workspace.root)) this.#sources.set(workspace.root, this.#connect(workspace));
+      if (!this.#sources.has(workspace.root)) this.#sources.set(workspace.root, this.#connect(engine, workspace));
     this.#changed.fire();
-    await Promise.all(gone.map((source) => this.#leave(source)));
+    return gone;
   }
 
   showOutside({ agents, notices }: OutsideSighting): void {
@@ -75,7 +91,9 @@ export class Fleet {
     for (const source of this.workspaces) this.#update(source, source.owners);
   }
 
-  async startDemo(size?: number): Promise<void> {
+  async startDemo(wanted?: number): Promise<void> {
+    const { startDemo, DEMO_LIMIT } = await loadEngine();
+    const size = wanted && Math.min(wanted, DEMO_LIMIT);
     if (this.#demo) throw new UserError('refused', 'The demo is already running.', 'End it with "TX: Stop Demo".');
     let latest: Snapshot | undefined;
     const show = (snapshot: Snapshot): void => {
@@ -104,11 +122,12 @@ export class Fleet {
   }
 
   async close(): Promise<void> {
+    this.#closed = true;
     this.#changed.dispose();
     await Promise.all([this.stopDemo(), ...this.workspaces.map((source) => this.#leave(source))]);
   }
 
-  #connect(workspace: Workspace): Source {
+  #connect({ Host }: Engine, workspace: Workspace): Source {
     const source: Source = {
       host: new Host(workspace, {
         role: 'editor',

@@ -2,9 +2,9 @@
 import type { Server } from 'node:http';
 import * as vscode from 'vscode';
 import type { Client } from '../api/client.ts';
-import { openPort } from '../api/port.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Fleet } from './fleet.ts';
+import { loadEngine } from './load-engine.ts';
 import { forMessage } from './safe-text.ts';
 
 /** Another window may have the port, and give it up when it closes. */
@@ -21,7 +21,7 @@ export function servePortSetting(fleet: Fleet): vscode.Disposable {
 
   const open = async (wanted: NonNullable<typeof current>): Promise<void> => {
     try {
-      wanted.server = await openPort(wanted.client, wanted.port);
+      wanted.server = await (await loadEngine()).openPort(wanted.client, wanted.port);
       if (current !== wanted) wanted.server.close();
     } catch (error) {
       if (current !== wanted) return;

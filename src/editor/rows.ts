@@ -84,6 +84,9 @@ export interface Arrangement {
 const mostUrgentFirst = (a: AgentView, b: AgentView): number =>
   urgencyOf(a) - urgencyOf(b) || (needsAttention(a) ? a.since.localeCompare(b.since) : 0);
 
+/** `localeCompare` with options would make one of these for each comparison. */
+let collator: Intl.Collator | undefined;
+
 function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView | undefined): Row {
   const parts = coordinator && coordinatorParts(root, coordinator);
   const { state, reason, stale, terminal } = agent;
@@ -119,15 +122,18 @@ function coordinatorRow(root: string, coordinator: CoordinatorView): Row {
   return { key: `${root} coordinator ${coordinator.id}${suffix}`, root, look, squirrels: 0, ...fields };
 }
 
-function meshRow({ root, agents, demo, coordination }: Snapshot, mesh: string, where: string | undefined): Row {
-  const members = agents.filter((agent) => agent.mesh === mesh);
-  const children = members.map((agent) =>
-    agentRow(
-      root,
-      agent,
-      coordination?.coordinators.find((each) => each.agent === agent.id),
-    ),
-  );
+/** An agent that has not changed is the same object from one snapshot to the next. */
+const plainRows = new WeakMap<AgentView, Row>();
+
+function meshRow({ root, demo, coordination }: Snapshot, mesh: string, members: AgentView[], where: string | undefined): Row {
+  const children = members.map((agent) => {
+    const coordinator = coordination?.coordinators.find((each) => each.agent === agent.id);
+    if (coordinator) return agentRow(root, agent, coordinator);
+    const known = plainRows.get(agent);
+    const row = known?.root === root ? known : agentRow(root, agent, undefined);
+    plainRows.set(agent, row);
+    return row;
+  });
   const review = coordination?.reviews.find((each) => each.mesh === mesh);
   const { host, stale, terminal } = members[0] ?? {};
   const words = [
@@ -183,9 +189,12 @@ export function rowsOf(
   const where = demo ? 'demo, simulated' : several ? basename(root) : undefined;
   const shown = agents.filter(({ state }) => states.length === 0 || states.includes(state));
   const byMesh = (a: AgentView, b: AgentView): number =>
-    Number(a.host !== undefined) - Number(b.host !== undefined) || a.mesh.localeCompare(b.mesh, undefined, { numeric: true });
-  const arranged = { ...snapshot, agents: shown.sort((a, b) => (byAttention && mostUrgentFirst(a, b)) || byMesh(a, b)) };
-  const meshes = [...new Set(shown.map((agent) => agent.mesh))].map((mesh) => meshRow(arranged, mesh, where));
+    Number(a.host !== undefined) - Number(b.host !== undefined) ||
+    (collator ??= new Intl.Collator(undefined, { numeric: true })).compare(a.mesh, b.mesh);
+  const members = new Map<string, AgentView[]>();
+  for (const agent of shown.sort((a, b) => (byAttention && mostUrgentFirst(a, b)) || byMesh(a, b)))
+    if (!members.get(agent.mesh)?.push(agent)) members.set(agent.mesh, [agent]);
+  const meshes = [...members].map(([mesh, its]) => meshRow(snapshot, mesh, its, where));
   const group = (label: string, icon: string, children: Row[]): Row[] => {
     const look = { label, description: where ?? '', icon, context: 'group' };
     return children.length > 0 ? [{ key: `${root} ${label}`, root, look, squirrels: 0, children }] : [];

@@ -17,7 +17,7 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
   };
 
   const update = (): void => {
-    const agents = fleet.agents();
+    const agents = fleet.views();
     const { text, severity } = summarise(agents, fleet.notices());
     const label = `$(squirrel) ${fleet.sources.some(({ snapshot }) => snapshot?.demo) ? 'Demo: ' : ''}${text}`;
     if (label !== item.text) {

@@ -1,8 +1,8 @@
 // The timeline's tab. It passes the journal on as text, so that reading a day's worth costs the extension host little.
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
+import { isObject, type Json } from '../core/json.ts';
 import type { JournalBatch } from '../core/timeline.ts';
 import { JournalReader } from '../storage/journal.ts';
 import { randomHex } from '../system/files.ts';
@@ -10,11 +10,6 @@ import type { Fleet } from './fleet.ts';
 
 const VIEW_TYPE = 'txSquirrel.timeline';
 const POLL_MS = 500;
-
-const fromPage = z.union([
-  z.object({ kind: z.literal('ready') }),
-  z.object({ kind: z.literal('peek'), root: z.string(), agent: z.string() }),
-]);
 
 function pageFor(webview: vscode.Webview, folder: vscode.Uri): string {
   const nonce = randomHex(16);
@@ -66,9 +61,10 @@ export class TimelinePanel implements vscode.Disposable {
     panel.webview.html = pageFor(panel.webview, this.#folder);
     panel.onDidDispose(() => (this.#panel = this.#readers = undefined));
     panel.webview.onDidReceiveMessage((raw: unknown) => {
-      const message = fromPage.safeParse(raw).data;
-      if (message?.kind === 'ready') void this.#feed(panel, (this.#readers = new Map()));
-      else if (message) void vscode.commands.executeCommand('txSquirrel.peek', { root: message.root, agent: message.agent });
+      const { kind, root, agent } = isObject(raw) ? raw : ({} as Json);
+      if (kind === 'ready') void this.#feed(panel, (this.#readers = new Map()));
+      else if (kind === 'peek' && typeof root === 'string' && typeof agent === 'string')
+        void vscode.commands.executeCommand('txSquirrel.peek', { root, agent });
     });
   }
 
@@ -77,6 +73,7 @@ export class TimelinePanel implements vscode.Disposable {
     const isCurrent = (): boolean => this.#readers === readers && panel.visible;
     const post = (batch: JournalBatch): unknown => isCurrent() && panel.webview.postMessage(batch);
     try {
+      await this.fleet.attached;
       const { sources, workspaces } = this.fleet;
       for (const { host, snapshot } of sources) {
         const { root } = host.workspace;

@@ -15,10 +15,16 @@ const SCHEME = 'tx-squirrel-row';
 /** The editor knows an element by its identity, so a node stays the same object for as long as its row exists. */
 export class Node {
   children: Node[] = [];
-  constructor(public row: Row) {}
+  readonly uri: vscode.Uri;
+
+  constructor(public row: Row) {
+    this.uri = vscode.Uri.from({ scheme: SCHEME, path: `/${digest(row.key, 16)}` });
+  }
 }
 
-const uriOf = (row: Row): vscode.Uri => vscode.Uri.from({ scheme: SCHEME, path: `/${digest(row.key, 16)}` });
+const LOOK_FIELDS = ['label', 'description', 'icon', 'colour', 'context'] as const;
+const looksAlike = (a: Row, b: Row): boolean =>
+  a.agent?.since === b.agent?.since && LOOK_FIELDS.every((field) => a.look[field] === b.look[field]);
 const sameNodes = (a: Node[], b: Node[]): boolean => a.length === b.length && a.every((node, index) => node === b[index]);
 
 function tooltipOf({ agent, look, coordinator }: Row): vscode.MarkdownString {
@@ -60,8 +66,9 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   readonly #view: vscode.TreeView<Node>;
   readonly #disposables: vscode.Disposable[];
   #roots: Node[] = [];
-  /** By the path of their URI. */
   #nodes = new Map<string, Node>();
+  /** The rows that have a badge, by the path of their URI. */
+  #badged = new Map<string, Row>();
   #timer: NodeJS.Timeout | undefined;
   #nextAt = 0;
 
@@ -94,7 +101,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
     return node ? node.children : this.#roots;
   }
 
-  getTreeItem({ row }: Node): vscode.TreeItem {
+  getTreeItem({ row, uri }: Node): vscode.TreeItem {
     const { label, description, icon, colour, context } = row.look;
     const item = new vscode.TreeItem(label, row.children ? vscode.TreeItemCollapsibleState.Expanded : undefined);
     const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
@@ -104,7 +111,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
       description,
       iconPath,
       contextValue: context,
-      resourceUri: uriOf(row),
+      resourceUri: uri,
       accessibilityInformation,
       command: row.click && { command: `${this.id}.click`, title: label },
     });
@@ -116,8 +123,8 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   }
 
   provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
-    const row = uri.scheme === SCHEME ? this.#nodes.get(uri.path)?.row : undefined;
-    if (!row?.squirrels) return undefined;
+    const row = uri.scheme === SCHEME ? this.#badged.get(uri.path) : undefined;
+    if (!row) return undefined;
     return new vscode.FileDecoration(badgeFor(row), `${row.squirrels} distracted`, new vscode.ThemeColor(SQUIRREL_COLOUR));
   }
 
@@ -129,23 +136,22 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   /** Redrawing the whole tree closes tooltips and loses clicks, so only what differs is announced. */
   #update(): void {
     this.#timer = undefined;
-    const nodes = new Map<string, Node>();
+    const [nodes, badged] = [new Map<string, Node>(), new Map<string, Row>()];
     const [redraw, rebadge]: [Node[], vscode.Uri[]] = [[], []];
     const place = (row: Row): Node => {
-      const uri = uriOf(row);
-      const known = this.#nodes.get(uri.path);
+      const known = this.#nodes.get(row.key);
       const node = known ?? new Node(row);
       const children = row.children?.map(place) ?? [];
-      const differs = JSON.stringify([node.row.look, node.row.agent?.since]) !== JSON.stringify([row.look, row.agent?.since]);
-      if (known && (differs || !sameNodes(children, node.children))) redraw.push(node);
-      if ((known?.row.squirrels ?? 0) !== row.squirrels) rebadge.push(uri);
-      nodes.set(uri.path, Object.assign(node, { row, children }));
+      if (known && (!looksAlike(node.row, row) || !sameNodes(children, node.children))) redraw.push(node);
+      if ((known?.row.squirrels ?? 0) !== row.squirrels) rebadge.push(node.uri);
+      if (row.squirrels > 0) badged.set(node.uri.path, row);
+      nodes.set(row.key, Object.assign(node, { row, children }));
       return node;
     };
     const { rows, badge, message, description } = this.content();
     const roots = rows.map(place);
     const reshaped = !sameNodes(roots, this.#roots);
-    [this.#roots, this.#nodes] = [roots, nodes];
+    [this.#roots, this.#nodes, this.#badged] = [roots, nodes, badged];
 
     const cost = reshaped ? roots.length : redraw.length;
     this.#nextAt = Date.now() + Math.min(LONGEST_GAP_MS, Math.max(REDRAW_GAP_MS, cost * ROW_COST_MS));

@@ -39,7 +39,7 @@ export class Views implements vscode.Disposable {
   }
 
   async chooseFilter(): Promise<void> {
-    const agents = this.fleet.agents();
+    const agents = this.fleet.views();
     const items = STATES.map((state) => ({
       state,
       label: `$(${STATE_ICONS[state].icon}) ${state}`,
@@ -61,7 +61,7 @@ export class Views implements vscode.Disposable {
   #agentContent(): Content {
     const { fleet } = this;
     const { states } = this.#arrangement;
-    const agents = fleet.agents();
+    const agents = fleet.views();
     const value = agents.filter(({ state, stale }) => !stale && (state === 'distracted' || state === 'error')).length;
     // A message would hide the welcome view, which says the same in more words.
     const problems = fleet.notices().filter((notice) => notice.kind === 'problem' && notice.source.snapshot?.tmux !== 'missing');

@@ -10,6 +10,7 @@ import type { AgentView } from '../core/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/words.ts';
 import { type Spawned, spawn } from '../meshes/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
+import { takeTurn } from '../system/breath.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** A process takes a moment to end after its pane has gone. */
@@ -55,7 +56,8 @@ export class Spawning {
     const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
     const end = Date.now() + START_LIMIT_MS + 5000;
     while (views().some(isStarting) && Date.now() < end && !supervisor.stopped) await delay(50);
-    if (!supervisor.stopped) supervisor.publisher.flush(Date.now(), { sweep: true });
+    // The caller may read the state files next.
+    while (!supervisor.stopped && !supervisor.publisher.flush(Date.now())) await takeTurn();
     return {
       task,
       outcomes: views().map((view) =>

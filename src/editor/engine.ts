@@ -1,0 +1,7 @@
+// The supervisor, and all else that needs a schema. It is five times the rest, so it is loaded after activation.
+export { openPort } from '../api/port.ts';
+export { DEMO_LIMIT, startDemo } from '../demo/demo.ts';
+export { Host } from '../host/host.ts';
+export { createMesh, openConfig, spawn } from './mesh-commands.ts';
+export { checkSetup, explain, peek, showLog, showMessages } from './reports.ts';
+export { TerminalAgents } from './terminal-agents.ts';

@@ -1,0 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+export type Engine = typeof import('./engine.ts');
+
+let engine: Promise<Engine> | undefined;
+
+/** In a turn of its own, so that extensions that are activated with us do not wait for it. */
+export const loadEngine = (): Promise<Engine> => (engine ??= nextTurn().then(() => import('./engine.ts')));
