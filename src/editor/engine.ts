@@ -5,3 +5,4 @@ export { Host } from '../host/host.ts';
 export { createMesh, openConfig, spawn } from './mesh-commands.ts';
 export { checkSetup, explain, peek, showLog, showMessages } from './reports.ts';
 export { TerminalAgents } from './terminal-agents.ts';
+export { offerTx } from './terminal-path.ts';

@@ -33,7 +33,7 @@ export class Fleet {
   #outside: Pick<OutsideSighting, 'agents' | 'notices'> = { agents: [], notices: [] };
 
   constructor(
-    private readonly script: string,
+    readonly script: string,
     private readonly output: vscode.LogOutputChannel,
   ) {}
 
