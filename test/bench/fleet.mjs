@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { until } from '../support/until.mjs';
 import { TX, World } from '../support/world.mjs';
+import { age } from './age.mjs';
 import { Crowd } from './crowd.mjs';
 import { allSeen, cpuMs, load, memoryMb, quantile, repeat, report, settle, sum, timed, tmuxPid } from './measure.mjs';
 
@@ -26,13 +27,50 @@ async function cost(world, count, start) {
   return { crowd, server, tmux, total, added, alone };
 }
 
-async function longestStall(server, work) {
+async function probe(server, signal) {
   const from = server.output.length;
-  server.kill('SIGUSR2');
-  await delay(200);
+  server.kill(signal);
+  return Math.round(await until(() => /probe (\S+)\n/.exec(server.output.slice(from))?.[1], 'the probe'));
+}
+
+async function longestStall(server, work) {
+  await probe(server, 'SIGUSR2');
   await work();
-  server.kill('SIGUSR2');
-  return `${await until(() => /stall (\d+)/.exec(server.output.slice(from))?.[1], 'the probe')} ms`;
+  return `${await probe(server, 'SIGUSR2')} ms`;
+}
+
+async function standBy(world) {
+  const heir = world.start(['serve']);
+  await until(() => heir.output.includes('Standing by'), 'a second process');
+  await delay(1000);
+  return heir;
+}
+
+/** Ends `owner`, makes the workspace an old one, and returns its next owner. */
+async function aged(world, owner) {
+  owner.kill('SIGKILL');
+  await owner.ended;
+  await age(world);
+  return world.serve([], PROBED);
+}
+
+/** Returns the last heir. */
+async function takeovers(world, first, which) {
+  let owner = first;
+  const pairs = await repeat(7, async () => {
+    const heir = await standBy(world);
+    const killedAt = Date.now();
+    owner.kill('SIGKILL');
+    owner = heir;
+    const [, ownedAt] = await until(() => /^(\S+) .*Supervising/m.exec(heir.output), 'the takeover');
+    await world.client.state();
+    return [Date.parse(ownedAt) - killedAt, Date.now() - killedAt];
+  });
+  for (const [index, what] of [`Takeover of ${which} workspace, to the lock and ledger`, '  until it answers'].entries()) {
+    const times = pairs.map((pair) => pair[index]);
+    report(what, `p50 ${quantile(times, 0.5)} ms, longest ${quantile(times, 1)} ms`);
+  }
+  return owner;
 }
 
 const BENCHES = {
@@ -97,24 +135,9 @@ const BENCHES = {
     });
     report('A message, from its file to the paste', `p50 ${quantile(pastes, 0.5)} ms`);
 
-    let owner = server;
-    const takeovers = await repeat(7, async () => {
-      const heir = world.start(['serve']);
-      await until(() => heir.output.includes('Standing by'), 'a second process');
-      await delay(1000);
-      const killedAt = Date.now();
-      owner.kill('SIGKILL');
-      owner = heir;
-      const [, ownedAt] = await until(() => /^(\S+) .*Supervising/m.exec(heir.output), 'the takeover');
-      await world.client.state();
-      return [Date.parse(ownedAt) - killedAt, Date.now() - killedAt];
-    });
-    for (const [index, what] of ['has the lock and the ledger', 'has looked at every agent, and answers'].entries()) {
-      const times = takeovers.map((pair) => pair[index]);
-      report(`Takeover, until the heir ${what}`, `p50 ${quantile(times, 0.5)} ms, longest ${quantile(times, 1)} ms`);
-    }
+    const heir = await takeovers(world, server, 'a new');
+    (await takeovers(world, await aged(world, heir), 'an old')).kill('SIGKILL');
 
-    owner.kill('SIGKILL');
     const theirs = sum(await load(tmux, world.start([world.stage.socket], {}, join(import.meta.dirname, 'baseline.mjs')).pid));
     report('CPU, two tmux calls an agent every 2 s', `${percent(theirs)}, ${(theirs / total).toFixed(1)} times ours`);
     report('  beyond tmux alone', `${percent(theirs - alone)}, ${((theirs - alone) / added).toFixed(1)} times ours`);
@@ -122,19 +145,31 @@ const BENCHES = {
   },
 
   async 500(world) {
-    const bare = await world.serve();
+    const memory = async (server) => [memoryMb(server.pid), await probe(server, 'SIGWINCH')];
+    const bare = await world.serve([], PROBED);
     await delay(2000);
-    const without = memoryMb(bare.pid);
+    const without = await memory(bare);
     bare.kill('SIGKILL');
+    const reportMemory = async (server, what) => {
+      const [resident, live] = (await memory(server)).map((mb, index) => Math.round(mb - without[index]));
+      report(what, `${resident} MB resident, ${live} MB after a collection`);
+    };
     const { crowd, server } = await cost(world, 500, async () => {
       const started = await world.serve([], PROBED);
-      report('Longest stall, while 500 agents are found', await longestStall(started, () => allSeen(world, 500)));
+      await allSeen(world, 500);
+      report('Longest stall, while 500 agents are found', `${await probe(started, 'SIGUSR2')} ms`);
       return started;
     });
-    report('Memory added by 500 agents', `${Math.round(memoryMb(server.pid) - without)} MB`);
+    await reportMemory(server, 'Memory added by 500 agents');
     report('Longest stall in a minute, 500 agents', await longestStall(server, () => delay(62_000)));
     const longLines = () => (crowd.busy.slice(0, 4).forEach((agent) => agent.work(20e6)), delay(5000));
     report('Longest stall, with 20 MB lines', await longestStall(server, longLines));
+
+    const old = await aged(world, server);
+    await allSeen(world, 500);
+    report('Longest stall, while an old workspace is opened', `${await probe(old, 'SIGUSR2')} ms`);
+    report('Longest stall in a minute there', await longestStall(old, () => delay(62_000)));
+    await reportMemory(old, 'Memory added there');
     crowd.stop();
   },
 

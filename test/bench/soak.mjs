@@ -5,13 +5,16 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { attempt, listDirectory } from '../../src/system/files.ts';
 import { World } from '../support/world.mjs';
+import { age, fillLogs } from './age.mjs';
 import { Crowd } from './crowd.mjs';
 import { cpuMs, descriptors, memoryMb, report, sum } from './measure.mjs';
 
 const MINUTES = Number(process.argv[2] ?? 30);
 const [ADOPTED, SPAWNED] = [190, 10];
-/** These hold records for an hour or more before they are pruned or archived. The ledger is judged by its size for each. */
-const KEPT = ['ledger KB', 'log KB', 'journal KB', 'messages KB'];
+/** These swing between empty and full, so each is judged by its limit in KB, with room for the write that reaches it. */
+const LIMITS = { 'log KB': 4 * 1024 + 1, 'journal KB': 48 * 1024 + 64 };
+/** How much a peak may pass the one before. Unpruned, messages would grow by an eighth. The archive is meant to grow. */
+const SLACK = { messages: 1.03, 'archive KB': Infinity };
 
 const sizeOf = (path) => attempt(() => statSync(path).size) ?? 0;
 const kilobytes = (folder, test = () => true) =>
@@ -21,19 +24,21 @@ const kilobytes = (folder, test = () => true) =>
 async function sample(world, pid) {
   const { workspace } = world;
   const watchesOf = (fd) => attempt(() => readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8').match(/^inotify/gm).length) ?? 0;
-  const [rows, ledgerBytes] = [(await world.agents()).length, sizeOf(join(workspace.private, 'ledger.jsonl'))];
+  const own = (pattern) => kilobytes(workspace.private, (name) => pattern.test(name));
   return {
     'memory MB': memoryMb(pid),
     descriptors: descriptors(pid).length,
     watches: sum(descriptors(pid).map(watchesOf)),
     'tmux buffers': (await world.stage.tmux('list-buffers')).split('\n').length - 1,
-    rows,
-    'ledger KB': ledgerBytes / 1024,
-    'ledger bytes a record': ledgerBytes / (rows + listDirectory(workspace.messages).length),
-    'log KB': kilobytes(workspace.private, (name) => name.startsWith('supervisor')),
+    rows: (await world.agents()).length,
+    messages: listDirectory(workspace.messages).length,
     'state files KB': kilobytes(workspace.stateFiles),
-    'journal KB': kilobytes(join(workspace.private, 'journal')),
-    'messages KB': kilobytes(workspace.messages),
+    'ledger KB': own(/^ledger\.jsonl$/),
+    'log KB': own(/^supervisor/),
+    'journal KB': own(/^journal\//),
+    'other private files': readdirSync(workspace.private, { recursive: true }).filter((name) => !name.startsWith('journal'))
+      .length,
+    'archive KB': own(/^archive/) + kilobytes(join(workspace.shared, 'archive')),
   };
 }
 
@@ -56,6 +61,9 @@ async function stir(world, crowd, spawned, second) {
 const world = await World.open();
 try {
   const crowd = await Crowd.of(world, ADOPTED);
+  // Messages are kept for an hour, and come as the soak's own will: a task and its report every 3 s.
+  await age(world, { messages: 2400, gapMs: 1500 });
+  fillLogs(world);
   const server = await world.serve();
   const spawned = [];
   for (let index = 0; index < SPAWNED; index += 1)
@@ -79,11 +87,11 @@ try {
   for (const name of Object.keys(samples[0])) {
     const peaks = [0, 1, 2].map((part) => Math.max(...samples.slice(part * third, (part + 1) * third).map((each) => each[name])));
     // A sample can fall in the middle of a call to tmux, which has a few descriptors and a buffer.
-    const grows = peaks[2] > peaks[1] * 1.15 + 4;
+    const grows = name in LIMITS ? Math.max(...peaks) > LIMITS[name] : peaks[2] > peaks[1] * (SLACK[name] ?? 1.15) + 4;
     report(`Peak ${name}, in each third`, `${peaks.map(Math.round).join(', ')}${grows ? ': still growing' : ''}`);
-    if (grows && !KEPT.includes(name)) process.exitCode = 1;
+    if (grows) process.exitCode = 1;
   }
-  const tasks = (await world.messages()).filter(({ type }) => type === 'task');
+  const tasks = JSON.parse(await world.tx('msg', '--json', '--archived')).filter(({ type }) => type === 'task');
   report('Tasks delivered', `${tasks.filter(({ delivery }) => delivery === 'delivered').length} of ${tasks.length}`);
 } catch (error) {
   console.error(error);
