@@ -14,7 +14,7 @@ const state = z.enum(STATES);
 const reason = z.enum(REASONS);
 
 /** Parsing drops all else, so that paths and process ids stay on their own machine. */
-export const sharedAgentSchema = z.object({
+const sharedAgentSchema = z.object({
   mesh: text,
   name: text,
   cli: text,
@@ -38,6 +38,14 @@ export const sharedAgentSchema = z.object({
   ),
 });
 type SharedAgent = z.infer<typeof sharedAgentSchema>;
+
+const shared = new WeakMap<AgentView, SharedAgent | undefined>();
+
+/** It is asked for each second, and most agents are the same object as the second before. */
+export function sharedPartOf(agent: AgentView): SharedAgent | undefined {
+  if (!shared.has(agent)) shared.set(agent, sharedAgentSchema.safeParse(agent).data);
+  return shared.get(agent);
+}
 
 export const fleetSchema = z.object({ v, agents: z.array(sharedAgentSchema).max(5000) });
 

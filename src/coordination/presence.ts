@@ -4,7 +4,7 @@ import type { AgentView } from '../core/snapshot.ts';
 import { HOST_NAME, type RedisSettings } from '../storage/config.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
-import { fleetSchema, PEER_VERSION, type Presence, presenceSchema, remoteView, sharedAgentSchema } from './peer-format.ts';
+import { fleetSchema, PEER_VERSION, type Presence, presenceSchema, remoteView, sharedPartOf } from './peer-format.ts';
 import type { Redis } from './redis.ts';
 
 const STALE_MS = 10_000;
@@ -69,7 +69,7 @@ export class Roster {
       stored !== undefined &&
       stored.instance !== this.#instance &&
       stored.at >= this.#published.at;
-    const agents = own.flatMap((agent) => sharedAgentSchema.safeParse(agent).data ?? []);
+    const agents = own.flatMap((agent) => sharedPartOf(agent) ?? []);
     const fleet = JSON.stringify({ v: PEER_VERSION, agents });
     // The hour is in it so that an unchanging fleet is written again before its key expires.
     const revision = digest(`${Math.floor(now / 3_600_000)}${fleet}`, 12);

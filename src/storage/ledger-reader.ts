@@ -4,9 +4,11 @@ import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { Breath } from '../system/breath.ts';
 import { LEDGER_VERSION, ledgerPath } from './ledger-file.ts';
-import { changesSchema, headerSchema, outlineOf } from './ledger-format.ts';
+import { type Changes, changesSchema, headerSchema, outlineOf } from './ledger-format.ts';
 import { Records } from './records.ts';
 import type { Workspace } from './workspace.ts';
+
+const NEWLINE = 10;
 
 export interface Contents {
   records: Records;
@@ -21,41 +23,59 @@ export interface Contents {
 /** Work that may be paused wherever it yields. */
 type Steps<T> = Generator<undefined, T>;
 
-function* linesOf(bytes: Buffer, from: number): Generator<string> {
-  for (let start = from, end; (end = bytes.indexOf('\n', start)) >= 0; start = end + 1) yield bytes.toString('utf8', start, end);
+function linesOf(content: Buffer): Buffer[] {
+  const lines: Buffer[] = [];
+  for (let start = 0, end; (end = content.indexOf(NEWLINE, start)) >= 0; start = end + 1)
+    lines.push(content.subarray(start, end));
+  return lines;
 }
 
-/** Checking a row costs more than parsing it, and most have been replaced by a later line. Undefined if anything is amiss. */
-function* readLatest(lines: Iterable<string>): Steps<{ records: Records; share: number } | undefined> {
-  const latest = new Map<string, { changes: object; weight: number }>();
-  let [sequence, total, live] = [0, 0, 0];
-  for (const line of lines) {
-    const outline = outlineOf(parseObject(line));
+interface Latest {
+  changes: Changes;
+  /** Rows keep the order in which they were first put, since they were last removed. */
+  rank: number;
+  removed: boolean;
+}
+
+/**
+ * From the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much of
+ * the ledger is not such rows. Undefined if anything is amiss.
+ */
+function* readLatest(lines: readonly Buffer[]): Steps<{ records: Records; share: number } | undefined> {
+  const latest = new Map<string, Latest>();
+  let [rank, total, live] = [0, 0, 0];
+  let sequence: number | undefined;
+  for (const line of lines.toReversed()) {
+    const outline = outlineOf(parseObject(line.toString()));
     if (!outline) return undefined;
-    sequence = outline.sequence ?? sequence;
+    sequence ??= outline.sequence;
     total += line.length;
-    for (const [table, key, row] of outline.rows) {
-      if (row === null) latest.delete(`${table} ${key}`);
-      else latest.set(`${table} ${key}`, { changes: { [table]: [[key, row]] }, weight: line.length / outline.rows.length });
+    for (const [table, key, row] of outline.rows.toReversed()) {
+      let known = latest.get(`${table} ${key}`);
+      if (!known) {
+        const changes = changesSchema.safeParse({ [table]: [[key, row]] }).data;
+        if (!changes) return undefined;
+        latest.set(`${table} ${key}`, (known = { changes, rank, removed: false }));
+        if (row !== null) live += line.length / outline.rows.length;
+      }
+      known.removed ||= row === null;
+      if (!known.removed) known.rank = rank -= 1;
     }
     yield;
   }
   const records = new Records();
-  for (const { changes, weight } of latest.values()) {
-    const checked = changesSchema.safeParse(changes).data;
-    if (!checked) return undefined;
-    records.apply(checked);
-    live += weight;
+  for (const { changes } of [...latest.values()].sort((a, b) => a.rank - b.rank)) {
+    records.apply(changes);
     yield;
   }
   records.apply({ sequence });
   return total > 0 ? { records, share: live / total } : undefined;
 }
 
-function* salvage(lines: Iterable<string>): Steps<Records> {
+function* salvage(lines: readonly Buffer[]): Steps<Records> {
   const records = new Records();
   for (const line of lines) {
-    records.apply(changesSchema.safeParse(parseObject(line)).data ?? {});
+    records.apply(changesSchema.safeParse(parseObject(line.toString())).data ?? {});
     yield;
   }
   return records;
@@ -64,12 +84,12 @@ function* salvage(lines: Iterable<string>): Steps<Records> {
 function* read(workspace: Workspace): Steps<Contents> {
   const path = ledgerPath(workspace);
   const content = readFileSync(path);
-  const [start, bytes] = [content.indexOf('\n') + 1, content.lastIndexOf('\n') + 1];
-  const version = headerSchema.safeParse(parseObject(content.toString('utf8', 0, start))).data?.version;
+  const [[header, ...lines], bytes] = [linesOf(content), content.lastIndexOf(NEWLINE) + 1];
+  const version = headerSchema.safeParse(parseObject(header?.toString() ?? '')).data?.version;
   if (version !== undefined && version > LEDGER_VERSION)
     throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${version}).`, 'Update this one.');
-  const sound = yield* readLatest(linesOf(content, start));
-  const records = sound?.records ?? (yield* salvage(linesOf(content, start)));
+  const sound = yield* readLatest(lines);
+  const records = sound?.records ?? (yield* salvage(lines));
   records.markStored();
   return { records, damaged: !sound || version === undefined, version, bytes, compactBytes: bytes * (sound?.share ?? 1) };
 }
@@ -83,7 +103,7 @@ export function readLedger(workspace: Workspace): Contents {
 export async function readLedgerInTurns(workspace: Workspace): Promise<Contents> {
   const [steps, breath] = [read(workspace), new Breath()];
   for (let step = steps.next(); ; step = steps.next()) {
+    if (breath.due || step.done) await breath.take();
     if (step.done) return step.value;
-    if (breath.due) await breath.take();
   }
 }

@@ -226,6 +226,8 @@ export class Supervisor extends EventEmitter<Events> {
     bindWaiting(site.office());
     site.problem('watches', 'monitor', this.watcher.renew() ? undefined : OUT_OF_WATCHES);
     this.inbox.check();
+    await takeTurn();
+    if (this.#stopped) return;
     if (now - this.#tidiedAt > TIDY_EVERY_MS) {
       this.#tidiedAt = now;
       tidy(site, now);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import fc from 'fast-check';
 import { FileStore } from '../../src/coordination/file-store.ts';
 import { fileStem, moveTo } from '../../src/core/agent.ts';
 import { accept, arrive } from '../../src/core/protocol.ts';
@@ -9,6 +10,7 @@ import { archiveOld, readArchive } from '../../src/storage/archive.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { formatMessage, parseMessage } from '../../src/storage/message-file.ts';
+import { Records } from '../../src/storage/records.ts';
 import { StateFiles } from '../../src/storage/state-files.ts';
 import { decodeText, writeAtomic } from '../../src/system/files.ts';
 import { anAgent, jsonLines, openLedger, scratchEach, TASK } from '../support/fixtures.mjs';
@@ -178,6 +180,20 @@ describe('the ledger', () => {
         isWhole(this, site);
       });
     }
+  });
+
+  it('holds what its lines add up to, in their order', function () {
+    const rows = fc.array(fc.tuple(fc.constantFrom(...'abcd'), fc.option(fc.nat(9), { freq: 3 })), { maxLength: 3 });
+    const line = fc.record({ told: rows, sequence: fc.nat(9) }, { requiredKeys: ['told'] });
+    fc.assert(
+      fc.property(fc.array(line, { minLength: 1 }), (lines) => {
+        const records = new Records();
+        for (const changes of lines) records.apply(changes);
+        this.write(ledgerPath(this.workspace), ledgerHeader(this.workspace) + jsonLines(lines));
+        assert.deepEqual(stored(openLedger(this.workspace).records), stored(records));
+      }),
+      { seed: 1, numRuns: 300 },
+    );
   });
 
   it('is read in turns, with the same result', async function () {
