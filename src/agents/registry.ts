@@ -1,4 +1,4 @@
-import type { CliConfig } from '../storage/config.ts';
+import type { CliConfig } from '../storage/config-format.ts';
 import type { Process } from '../system/processes.ts';
 import { claude } from './claude/index.ts';
 import { type Cli, isScript } from './cli.ts';

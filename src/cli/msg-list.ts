@@ -10,7 +10,8 @@ import { isMessageName, ledgerPath } from '../storage/ledger-file.ts';
 import { readLedger } from '../storage/ledger-reader.ts';
 import { parseMessage } from '../storage/message-file.ts';
 import type { Workspace } from '../storage/workspace.ts';
-import { attempt, decodeText, listDirectory, lstatOf, readBounded, refuseLinks, stampOf, statOf } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { attempt, listDirectory, lstatOf, readBounded, refuseLinks, stampOf, statOf } from '../system/files.ts';
 import { printJson, untilInterrupted } from './session.ts';
 import { table } from './table.ts';
 

@@ -8,7 +8,8 @@ import { ledgerPath } from '../storage/ledger-file.ts';
 import type { Header } from '../storage/message-file.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import type { Workspace } from '../storage/workspace.ts';
-import { attempt, decodeText } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { attempt } from '../system/files.ts';
 import { ask, warn } from './session.ts';
 
 /** No config can set a lower limit, so a shorter message need not wait for the config to load. */

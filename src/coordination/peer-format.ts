@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { AgentView } from '../core/snapshot.ts';
 import { REASONS, STATES } from '../core/states.ts';
-import { HOST_NAME } from '../storage/config.ts';
+import { HOST_NAME } from '../storage/config-format.ts';
 
 export const PEER_VERSION = 1;
 

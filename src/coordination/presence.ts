@@ -1,7 +1,8 @@
 // Which other supervisors share our project, and their agents as they last published them.
 import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/snapshot.ts';
-import { HOST_NAME, type RedisSettings } from '../storage/config.ts';
+import type { RedisSettings } from '../storage/config.ts';
+import { HOST_NAME } from '../storage/config-format.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
 import { fleetSchema, PEER_VERSION, type Presence, presenceSchema, remoteView, sharedPartOf } from './peer-format.ts';

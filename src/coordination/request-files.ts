@@ -7,7 +7,8 @@ import { coordFolder, type Reply, type Request, TOUCH_MS } from '../storage/coor
 import { requestSchema } from '../storage/coord-format.ts';
 import { dropVoucher, isVouched } from '../storage/outgoing.ts';
 import { makeSharedFolder, type Workspace } from '../storage/workspace.ts';
-import { attempt, decodeText, listDirectory, lstatOf, readBounded, refuseLinks, writeAtomic } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { attempt, listDirectory, lstatOf, readBounded, refuseLinks, writeAtomic } from '../system/files.ts';
 
 const NAME = /^([\w-]{1,64})\.json$/;
 const LIMIT_BYTES = 64 * 1024;

@@ -12,7 +12,8 @@ import { isMessageName } from '../storage/ledger-file.ts';
 import { type ParsedMessage, parseMessage } from '../storage/message-file.ts';
 import { dropVoucher, isVouched } from '../storage/outgoing.ts';
 import { digest } from '../storage/workspace.ts';
-import { attempt, decodeText, listDirectory, lstatOf, readBounded, refuseLinks, stampOf } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { attempt, listDirectory, lstatOf, readBounded, refuseLinks, stampOf } from '../system/files.ts';
 import { readRange } from '../system/tail.ts';
 import type { PathWatcher } from '../system/watch.ts';
 

@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path';
 import { checkName } from '../core/address.ts';
 import { UserError } from '../core/errors.ts';
-import { STARTER_CONFIG } from '../storage/config.ts';
+import { STARTER_CONFIG } from '../storage/config-format.ts';
 import { meshConfigPath } from '../storage/mesh-config.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { lstatOf, makeFolder, writeAtomic } from '../system/files.ts';

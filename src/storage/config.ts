@@ -1,141 +1,20 @@
+// Reads both configs, keeps what is right in them, and says what is not.
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
-import { DEFAULT_POLICY, type Policy } from '../core/policy.ts';
+import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
 import { counted } from '../core/text.ts';
-import { attempt, refuseLinks, statOf } from '../system/files.ts';
-import { type ScriptConfig, scriptSchema, type WebhookConfig, webhookSchema } from './integration-config.ts';
+import { refuseLinks, statOf } from '../system/files.ts';
+import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchema } from './config-format.ts';
+import type { ScriptConfig, WebhookConfig } from './integration-config.ts';
 import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import { digest, type Workspace } from './workspace.ts';
 
-const DAY_MS = 86_400_000;
 /** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
 const REPORTED_MISTAKES = 20;
-export const HOST_NAME = /^(?!(coord|review)$)[\w.-]{1,40}$/;
 /** A workspace may come from anyone, so it does not choose programs or servers. */
 const USER_ONLY = /^(clis|scripts|webhooks|redis\.(url|accept_remote|host))$/;
-
-function whole(min: number, max: number, unit: string, fallback: number, about: string) {
-  const error = `must be a whole number of ${unit} from ${min} to ${max}, without quotes`;
-  return z.int({ error }).min(min, { error }).max(max, { error }).optional().meta({ description: about, default: fallback });
-}
-const flag = (fallback: boolean, about: string) =>
-  z.boolean({ error: 'must be true or false, without quotes' }).optional().meta({ description: about, default: fallback });
-const time = (min: number, fallback: number, about: string) => whole(min, 7 * DAY_MS, 'milliseconds', fallback, about);
-
-const defaults = DEFAULT_POLICY;
-
-const word = (description: string) =>
-  z
-    .string()
-    .regex(/^[\w.:-]{0,64}$/, { error: 'must be up to 64 letters, digits, "_", "-", "." and ":"' })
-    .optional()
-    .meta({ description });
-
-const redisNames = z.strictObject({
-  prefix: word('Goes before every Redis key, as in "shop:", to keep projects apart.'),
-  project: word("Supervisors with the same Redis, prefix and project see each other. The default is the folder's name."),
-});
-
-export const workspaceConfigSchema = z.strictObject({
-  $schema: z.string().optional(),
-  version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
-  state: z
-    .strictObject({
-      enabled: flag(defaults.enabled, 'Detect distraction and recover. When off, states are shown and messages delivered.'),
-      auto_recovery: flag(defaults.autoRecovery, 'Nudge, interrupt, restart and resume agents without being asked.'),
-      distraction_threshold: time(
-        0,
-        defaults.distractionMs,
-        'Milliseconds of idleness with a task open that count as distracted.',
-      ),
-      stall_threshold: time(100, defaults.stallMs, 'Milliseconds without progress inside a turn that count as stalled.'),
-      quiet_threshold: time(
-        0,
-        defaults.quietMs,
-        'Milliseconds of silence inside a turn before the hint "unusually quiet". 0 is never.',
-      ),
-      nudge_delay: time(0, defaults.nudgeDelayMs, 'Milliseconds between the squirrel and the automatic nudge.'),
-      activity_check_interval: whole(50, 60_000, 'milliseconds', defaults.lookIntervalMs, 'Milliseconds between looks at tmux.'),
-      persist_interval: time(
-        0,
-        defaults.persistIntervalMs,
-        'Milliseconds between writes of a state file whose state is unchanged.',
-      ),
-      max_distraction_count: whole(
-        0,
-        1000,
-        'distractions',
-        defaults.maxDistractions,
-        'Distractions per task before the error state.',
-      ),
-    })
-    .optional(),
-  beta: z
-    .strictObject({
-      auto_spawn_on_message: flag(defaults.autoSpawn, 'Start an agent that is sent a message and is not running.'),
-    })
-    .optional(),
-  limits: z
-    .strictObject({
-      message_size: whole(1024, 16 * 1024 * 1024, 'bytes', defaults.maxMessageBytes, 'The largest message file, in bytes.'),
-      queue_depth: whole(1, 10_000, 'messages', defaults.maxQueueDepth, 'Messages that may wait for one agent.'),
-      live_agents: whole(1, 2000, 'agents', defaults.maxAgents, 'Spawned agents that may run at once.'),
-      exchanges_per_hour: whole(
-        1,
-        10_000,
-        'messages',
-        defaults.maxExchangesPerHour,
-        'Messages in a row between agents, per hour.',
-      ),
-    })
-    .optional(),
-  coordination: z
-    .strictObject({
-      timeout: time(
-        100,
-        defaults.waitTimeoutMs,
-        'Milliseconds without a request, message or signal after which a wait times out.',
-      ),
-      heartbeat: time(1000, defaults.heartbeatMs, 'Milliseconds without a heartbeat after which a coordinator is dead.'),
-      lease: time(100, defaults.leaseMs, 'Milliseconds after which a request that is taken and not resolved is offered again.'),
-      max_attempts: whole(1, 1000, 'attempts', defaults.maxAttempts, 'Attempts on one file before a person is asked.'),
-      max_workers: whole(1, 200, 'agents', defaults.maxWorkers, 'Fresh agents that one coordinator has at work at once.'),
-    })
-    .optional(),
-  redis: redisNames.optional(),
-});
-
-const pattern = z.string().refine((source) => attempt(() => new RegExp(source)), { error: 'must be a regular expression' });
-
-const plainName = z.string().regex(/^\w[\w-]{0,31}$/);
-
-const cliSchema = z.strictObject({
-  command: z.string().min(1, { error: 'must name a program' }).optional(),
-  args: z.array(z.string()).optional(),
-  process: pattern.optional(),
-  dialogs: z.array(pattern).optional(),
-  composer: pattern.optional(),
-});
-export type CliConfig = z.infer<typeof cliSchema>;
-
-const userConfigSchema = workspaceConfigSchema.extend({
-  clis: z.record(plainName, cliSchema, { error: 'must map plain names to settings' }).optional(),
-  webhooks: z.record(plainName, webhookSchema, { error: 'must map plain names to webhooks' }).optional(),
-  scripts: z.record(plainName, scriptSchema, { error: 'must map plain names to scripts' }).optional(),
-  redis: redisNames
-    .extend({
-      url: z.string({ error: 'must be a URL in quotes' }).optional(),
-      accept_remote: z.boolean({ error: 'must be true or false, without quotes' }).optional(),
-      host: z
-        .string()
-        .regex(HOST_NAME, { error: 'must be up to 40 letters, digits, "_", "-" and ".", and not coord or review' })
-        .optional(),
-    })
-    .optional(),
-});
-type ConfigFile = z.infer<typeof userConfigSchema>;
 
 export interface RedisSettings {
   url: string;
@@ -252,14 +131,3 @@ export function loadConfig(workspace: Workspace, previous?: Config): Config {
   const { clis = {}, webhooks = {}, scripts = {} } = files.user;
   return { policy: policyOf(files), redis: redisOf(workspace, files), clis, webhooks, scripts, problems, files };
 }
-
-export const STARTER_CONFIG = `{
-  "version": 1,
-  "state": {
-    "distraction_threshold": ${defaults.distractionMs}, // ms of idleness with a task open before the squirrel
-    "nudge_delay": ${defaults.nudgeDelayMs}, // ms from the squirrel to the automatic nudge
-    "max_distraction_count": ${defaults.maxDistractions}, // per task; the next one is an error
-    "auto_recovery": true // false: only tell me
-  }
-}
-`;

@@ -1,6 +1,6 @@
 // The build writes these beside the bundles, and the editor validates and completes configs with them.
 import * as z from 'zod';
-import { workspaceConfigSchema } from './config.ts';
+import { workspaceConfigSchema } from './config-format.ts';
 import { agentConfigSchema, meshConfigSchema } from './mesh-config.ts';
 
 const forEditor = (schema: z.ZodType) => ({

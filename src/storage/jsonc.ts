@@ -11,7 +11,8 @@ import {
 import type * as z from 'zod';
 import { messageOf, UserError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
-import { decodeText, readBounded } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { readBounded } from '../system/files.ts';
 
 const LIMIT_BYTES = 1024 * 1024;
 /** Everything that walks the value recurses. */

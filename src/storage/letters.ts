@@ -2,7 +2,8 @@
 // where the inbox does not look, as the ledger has them from the start.
 import { join } from 'node:path';
 import type { Delivery } from '../core/message.ts';
-import { attempt, decodeText, readBounded, writeAtomic } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { attempt, readBounded, writeAtomic } from '../system/files.ts';
 import { parseMessage } from './message-file.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
 

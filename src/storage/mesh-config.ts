@@ -5,7 +5,8 @@ import { isName } from '../core/address.ts';
 import { UserError } from '../core/errors.ts';
 import type { Mesh, MeshAgent } from '../core/mesh.ts';
 import { oneLine } from '../core/text.ts';
-import { decodeText, listDirectory, readBounded, refuseLinks } from '../system/files.ts';
+import { decodeText } from '../system/encoding.ts';
+import { listDirectory, readBounded, refuseLinks } from '../system/files.ts';
 import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import type { Workspace } from './workspace.ts';
 

@@ -21,7 +21,7 @@ import { loadConfig } from '../../src/storage/config.ts';
 import { coordFolder } from '../../src/storage/coord-files.ts';
 import { meshConfigPath, readMesh } from '../../src/storage/mesh-config.ts';
 import { formatMessage, parseMessage } from '../../src/storage/message-file.ts';
-import { decodeText } from '../../src/system/files.ts';
+import { decodeText } from '../../src/system/encoding.ts';
 import { captureScreens, listPanes, readPane } from '../../src/system/panes.ts';
 import { parseScreen } from '../../src/system/screen.ts';
 import { TmuxError } from '../../src/system/tmux.ts';

@@ -12,7 +12,8 @@ import { Ledger } from '../../src/storage/ledger.ts';
 import { formatMessage, parseMessage } from '../../src/storage/message-file.ts';
 import { Records } from '../../src/storage/records.ts';
 import { StateFiles } from '../../src/storage/state-files.ts';
-import { decodeText, writeAtomic } from '../../src/system/files.ts';
+import { decodeText } from '../../src/system/encoding.ts';
+import { writeAtomic } from '../../src/system/files.ts';
 import { anAgent, jsonLines, openLedger, scratchEach, TASK } from '../support/fixtures.mjs';
 import { until } from '../support/until.mjs';
 
