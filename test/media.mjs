@@ -1,8 +1,10 @@
 // `npm run media`: records the README's GIF from the real editor on the demo, and takes the pictures by which its looks are judged.
+// `npm run media -- codex` instead films a real Codex through one turn.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import gifenc from 'gifenc';
 import { PNG } from 'pngjs';
+import codex from './rig/clis/codex.mjs';
 import { openOn } from './support/editor.mjs';
 import { ROOT, World } from './support/world.mjs';
 
@@ -76,6 +78,34 @@ async function crowd(editor) {
   await editor.runCommand('TX: Sort by Attention');
   await editor.timeline.getByRole('button', { name: 'Show 1m' }).click();
 }
+
+/** Its own terminal beside its row, so that the two can be compared by eye. */
+async function filmCodex() {
+  const world = await World.open({ real: [codex] });
+  const editor = await openOn(world, {
+    viewport: { width: 1100, height: 560 },
+    settings: { 'terminal.integrated.defaultLocation': 'editor' },
+  });
+  try {
+    const pane = await world.stage.agent(codex, 'web');
+    await editor.row('codex', /^ready/);
+    await editor.clickRowButton('codex', 'Open Terminal');
+    world.stage.model.plan('Run the tests', [{ run: 'sleep 6' }, { think: 6, say: 'They pass.' }]);
+    const frames = [];
+    for (let second = 0; second < 30; second += 1) {
+      if (second === 4) await pane.submit('Run the tests');
+      const [picture] = await Promise.all([editor.page.screenshot(), editor.page.waitForTimeout(FRAME_MS)]);
+      frames.push(PNG.sync.read(picture));
+      if (second === 8) await editor.shoot('codex');
+    }
+    writeFileSync(join(ROOT, 'test/results/codex.gif'), gifOf(frames));
+  } finally {
+    await editor.close();
+    await world.close();
+  }
+}
+
+if (process.argv[2] === 'codex') await filmCodex();
 
 for (const [agents, viewport, play] of [
   [3, { width: 1100, height: 560 }, record],
