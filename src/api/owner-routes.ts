@@ -13,6 +13,7 @@ const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
 
 const target = z.object({ target: z.string() });
 const caller = z.object({ env: z.record(z.string(), z.string()), socket: z.string() });
+const metadata = z.record(z.string(), z.unknown()).optional();
 const message = z.object({ id: z.string() });
 
 const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
@@ -35,8 +36,9 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
       state: z.enum(STATES),
       note: z.string().optional(),
       waitingFor: z.string().optional(),
+      metadata,
     }),
-    target.extend({ kind: z.literal('task'), id: z.string(), text: z.string() }),
+    target.extend({ kind: z.literal('task'), id: z.string(), text: z.string(), metadata }),
     target.extend({ kind: z.literal('activity') }),
   ]),
   metrics: z.object({}),

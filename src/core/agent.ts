@@ -1,3 +1,4 @@
+import type { Json } from './json.ts';
 import { type Reason, routeBetween, type State } from './states.ts';
 
 export const HISTORY_LIMIT = 100;
@@ -124,6 +125,8 @@ export interface Agent {
   lastTyped?: string;
   /** How many messages in a row, none from a person, led to its present work. */
   chain?: Chain;
+  /** What other programs have noted on it. Nothing is decided by this. */
+  metadata?: Json;
   /** It is a coordinator that has not acknowledged its signal; `waiting` while it is in `tx coord wait`. */
   coordinating?: 'active' | 'waiting';
 }

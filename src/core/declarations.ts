@@ -4,6 +4,7 @@ import { PERSON } from './address.ts';
 import { type Agent, forgiven, moveTo } from './agent.ts';
 import { UserError } from './errors.ts';
 import type { Facts } from './facts.ts';
+import { type Json, jsonText } from './json.ts';
 import { SETTLE_MS } from './judge.ts';
 import { isPending, USABLE_ID } from './message.ts';
 import type { Clock, Policy } from './policy.ts';
@@ -16,6 +17,8 @@ import { stateWords } from './words.ts';
 
 /** The id of the wait that makes an agent `blocked` at a program's word. */
 const HELD = 'declared';
+/** It is in every line of the ledger that is about its agent. */
+const METADATA_CHARACTERS = 4000;
 
 export interface Remarks {
   note?: string;
@@ -82,4 +85,18 @@ export function declareTask(office: Office, agent: Agent, id: string, text: stri
   const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
   book.putAgent({ ...agent, enlisted: true });
   arrive(book, { ...draft(office, message, agent.id), id, recipient: agent.id, opensTask: true }, 'unconfirmed', now);
+}
+
+/** Adds a program's own keys to those that it gave before. `null` removes one, and past the limit the oldest go. */
+export function annotate(agent: Agent, news: Json): Agent {
+  const fits = ([key, value]: [string, unknown]): boolean =>
+    value !== null && (jsonText({ [key]: value }).length || Infinity) <= METADATA_CHARACTERS;
+  const earlier = Object.entries(agent.metadata ?? {}).filter(([key]) => !Object.hasOwn(news, key));
+  const kept: [string, unknown][] = [];
+  let length = 0;
+  for (const entry of [...earlier, ...Object.entries(news).filter(fits)].toReversed()) {
+    if ((length += jsonText({ [entry[0]]: entry[1] }).length) > METADATA_CHARACTERS) break;
+    kept.unshift(entry);
+  }
+  return { ...agent, metadata: kept.length > 0 ? Object.fromEntries(kept) : undefined };
 }

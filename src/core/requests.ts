@@ -2,6 +2,7 @@
 import type { Agent } from './agent.ts';
 import { UserError } from './errors.ts';
 import type { Facts, Menu } from './facts.ts';
+import type { Json } from './json.ts';
 import { holdWords } from './outbox.ts';
 import type { State } from './states.ts';
 import { remedyFor, stateWords } from './words.ts';
@@ -24,7 +25,7 @@ export interface SpawnRequest {
 }
 
 /** What the StateManager can say about an agent. */
-export type Declaration = { target: string } & (
+export type Declaration = { target: string; metadata?: Json } & (
   | { kind: 'agent'; session: string; socket: string }
   | { kind: 'state'; state: State; note?: string; waitingFor?: string }
   | { kind: 'task'; id: string; text: string }

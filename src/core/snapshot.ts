@@ -1,6 +1,7 @@
 // The one document that the editor, the CLI and the HTTP API all show. It may gain fields and never loses one.
 import type { Agent, Transition } from './agent.ts';
 import type { Facts } from './facts.ts';
+import type { Json } from './json.ts';
 import type { Delivery, DeliveryState } from './message.ts';
 import type { Reason, State } from './states.ts';
 import { oneLine } from './text.ts';
@@ -51,6 +52,8 @@ export interface AgentView {
   /** When its task was opened, and how many nudges it has had for it. Absent on another machine's agent. */
   taskStarted?: string | null;
   nudges?: number;
+  /** What other programs have noted on it. */
+  metadata?: Json;
   /** Its turn has been silent for longer than 99 in 100 silences last. */
   quiet?: boolean;
   /** The command or question of its dialog, if that can be read whole. */
@@ -195,6 +198,7 @@ export function agentView(agent: Agent, pending: readonly Delivery[], { facts, n
     taskHeadline: agent.task?.headline ?? null,
     taskStarted: agent.task ? iso(agent.task.startedAt) : null,
     nudges: agent.nudges,
+    metadata: agent.metadata,
     doing: facts?.doing ?? null,
     model: facts?.model ?? null,
     context: facts?.context ?? null,

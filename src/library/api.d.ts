@@ -22,6 +22,8 @@ export interface AgentState {
     /** Such as `ready->working`. */
     lastTransition: string | null;
     host: string | null;
+    /** Your own keys, from `transitionState` and `updateTask`. */
+    [key: string]: unknown;
   };
   /** The latest, oldest first. */
   transitions: { from: State | null; to: State; at: string; reason?: string; note?: string }[];
@@ -55,13 +57,20 @@ export interface TxError extends Error {
   remedy: string;
 }
 
+/** Any other keys are kept in the agent's `metadata`. */
+export type WithOwnKeys<Known> = Known | (Known & Record<string, unknown>);
+
 export interface StateManager {
   /** Names the agent that runs in a tmux session, or is about to, and lets the supervisor type into it. */
   initializeAgent(agentId: string, sessionName: string): Promise<AgentState>;
   /** Rejects, with the reason, if the move is illegal or the facts contradict it. */
-  transitionState(agentId: string, newState: State, metadata?: { note?: string; waitingFor?: string }): Promise<AgentState>;
+  transitionState(
+    agentId: string,
+    newState: State,
+    metadata?: WithOwnKeys<{ note?: string; waitingFor?: string }>,
+  ): Promise<AgentState>;
   /** Opens a task that you have given to the agent yourself. Nothing is typed. */
-  updateTask(agentId: string, taskId: string, taskInfo?: string | { headline?: string }): Promise<AgentState>;
+  updateTask(agentId: string, taskId: string, taskInfo?: string | WithOwnKeys<{ headline?: string }>): Promise<AgentState>;
   /** Closes the open task as done, if there is one. */
   clearTask(agentId: string): Promise<AgentState>;
   /** Starts the distraction clock again. */

@@ -3,6 +3,7 @@ import type { Client } from '../api/client.ts';
 import { matching, resolveOne } from '../core/address.ts';
 import { UserError } from '../core/errors.ts';
 import { AGENT_EVENTS } from '../core/events.ts';
+import { isObject, type Json, jsonText } from '../core/json.ts';
 import type { Declaration } from '../core/requests.ts';
 import type { AgentView } from '../core/snapshot.ts';
 import { STATES } from '../core/states.ts';
@@ -16,6 +17,7 @@ function stateOf(agent: AgentView): AgentState {
   const { id, state, reason, since, lastActivity, sessionName, currentTask, transitions } = agent;
   const last = transitions.findLast(({ aside }) => !aside);
   const metadata = {
+    ...agent.metadata,
     cli: agent.cli,
     distractionCount: agent.distractionCount,
     inactiveCount: agent.nudges ?? 0,
@@ -31,6 +33,12 @@ function stateOf(agent: AgentView): AgentState {
 function text(name: string, value: unknown): string {
   if (typeof value === 'string' && value !== '') return value;
   throw new UserError('usage', `${name} must be a string that is not empty.`);
+}
+
+/** What a caller has passed beyond the keys that mean something to us, as far as JSON can hold it. */
+function ownKeys(given: unknown, ours: string[]): Json | undefined {
+  const entries = Object.entries(isObject(given) ? given : {}).filter(([key, value]) => !ours.includes(key) && jsonText(value));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 export class Manager implements StateManager {
@@ -66,12 +74,19 @@ export class Manager implements StateManager {
       state: newState,
       note: metadata?.note,
       waitingFor: metadata?.waitingFor,
+      metadata: ownKeys(metadata, ['note', 'waitingFor']),
     }));
   }
 
   async updateTask(agentId: string, taskId: string, taskInfo?: string | { headline?: string }): Promise<AgentState> {
     const headline = (typeof taskInfo === 'string' ? taskInfo : taskInfo?.headline) || taskId;
-    return this.#declare(() => ({ kind: 'task', target: text('agentId', agentId), id: text('taskId', taskId), text: headline }));
+    return this.#declare(() => ({
+      kind: 'task',
+      target: text('agentId', agentId),
+      id: text('taskId', taskId),
+      text: headline,
+      metadata: ownKeys(taskInfo, ['headline']),
+    }));
   }
 
   async clearTask(agentId: string): Promise<AgentState> {

@@ -77,6 +77,7 @@ const agentSchema: z.ZodType<Agent> = z.looseObject({
     })
     .optional(),
   lastTyped: text.optional(),
+  metadata: z.record(text, z.unknown()).optional(),
   coordinating: z.enum(['active', 'waiting']).optional(),
   chain: chain.optional(),
 });

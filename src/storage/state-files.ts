@@ -27,6 +27,7 @@ function documentOf(agent: Agent) {
     sessionName: agent.place.session,
     currentTask: agent.task?.id ?? null,
     metadata: {
+      ...agent.metadata,
       taskStarted: agent.task ? iso(agent.task.startedAt) : null,
       inactiveCount: agent.nudges,
       distractionCount: agent.distractionCount,

@@ -1,7 +1,7 @@
 // The supervisor's side of the StateManager's calls that change something.
 import { checkName, resolveOne } from '../core/address.ts';
 import { type Agent, moveTo, newAgent } from '../core/agent.ts';
-import { declareState, declareTask } from '../core/declarations.ts';
+import { annotate, declareState, declareTask } from '../core/declarations.ts';
 import { UserError } from '../core/errors.ts';
 import type { Declaration } from '../core/requests.ts';
 import { listPanes } from '../system/panes.ts';
@@ -70,6 +70,7 @@ export async function declare(supervisor: Supervisor, declaration: Declaration):
     if (declaration.kind === 'task') declareTask(office, agent, declaration.id, declaration.text);
     else if (declaration.kind === 'activity') site.records.putAgent({ ...agent, lastActivity: now, quietSince: now });
     else site.records.putAgent(declareState(agent, facts, declaration.state, declaration, { now, awakeSince: 0 }, policy));
+    site.records.updateAgent(id, (latest) => (declaration.metadata ? annotate(latest, declaration.metadata) : latest));
   });
   await minder?.pass();
   site.store({ durable: true });

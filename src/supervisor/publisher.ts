@@ -35,7 +35,7 @@ export class Publisher {
 
   note(before: Agent | undefined, after: Agent | undefined): void {
     if (after) this.#events.push(...eventsBetween(before, after));
-    const keys = ['history', 'task', 'distractionCount', 'nudges', 'conversation', 'place'] as const;
+    const keys = ['history', 'task', 'distractionCount', 'nudges', 'conversation', 'place', 'metadata'] as const;
     const id = (after ?? before)?.id;
     if (id !== undefined) (keys.some((key) => before?.[key] !== after?.[key]) ? this.#changed : this.#seen).add(id);
   }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { libraryExamples } from '../support/examples.mjs';
@@ -68,6 +68,29 @@ describe('the StateManager', () => {
       [await world.history('one'), await manager.getState('m/nobody'), await manager.getMeshState('one')],
       [['spawned', 'initializing', 'ready'], null, []],
     );
+  });
+
+  it("keeps a caller's own metadata, across a change of owner and in the state file", async function () {
+    const { world, manager } = this;
+    const owner = await world.serve();
+    const { id } = await world.spawn('m', 'one');
+    const circle = {};
+    circle.self = circle;
+    await manager.transitionState(id, 'suspended', { ticket: 42, stale: true, cli: 'mine', circle });
+    await manager.updateTask(id, 'job', { headline: 'Port the cart', files: ['cart.js'], stale: null });
+    owner.kill('SIGKILL');
+    await owner.ended;
+    const own = ({ metadata: { ticket, files, stale, cli, circle, headline } }) => [
+      ticket,
+      files,
+      cli,
+      stale ?? circle ?? headline,
+    ];
+    const wanted = [42, ['cart.js'], 'claude', undefined];
+    assert.deepEqual(own(await manager.getState(id)), wanted);
+    const stored = () => JSON.parse(readFileSync(join(world.workspace.stateFiles, `${id.replace('/', '-')}.json`), 'utf8'));
+    await until(() => stored().metadata.files, 'the state file');
+    assert.deepEqual(own(stored()), wanted);
   });
 
   it('goes on hearing events when the owner changes', async function () {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { widthOf } from '../../src/cli/width.ts';
+import { annotate } from '../../src/core/declarations.ts';
 import { hasTooManyValues } from '../../src/core/json.ts';
 import { leisureMs, mayRest } from '../../src/core/pace.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
@@ -75,6 +76,12 @@ describe('a large fleet', () => {
       forgettable(book, 1000).map(({ id }) => id),
       ['m/1', 'm/2'],
     );
+  });
+
+  it("keeps the newest of a caller's metadata that fits, and is not emptied by one value that does not", () => {
+    const long = 'x'.repeat(1500);
+    const notes = [{ a: long, b: long }, { a: long }, { c: long }, { huge: long.repeat(3) }];
+    assert.deepEqual(Object.keys(notes.reduce(annotate, anAgent()).metadata), ['a', 'c']);
   });
 
   it('parses no line that is a heap of values, however much punctuation its text has', () => {
