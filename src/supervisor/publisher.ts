@@ -40,6 +40,11 @@ export class Publisher {
     if (id !== undefined) (keys.some((key) => before?.[key] !== after?.[key]) ? this.#changed : this.#seen).add(id);
   }
 
+  /** Has its file written with the next flush, changed or not. */
+  renew(id: string): void {
+    this.#changed.add(id);
+  }
+
   /** A pass has looked at this agent, so its file is checked at the next sweep. */
   noteSeen(id: string): void {
     this.#seen.add(id);

@@ -56,7 +56,8 @@ export class Spawning {
     const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
     const end = Date.now() + START_LIMIT_MS + 5000;
     while (views().some(isStarting) && Date.now() < end && !supervisor.stopped) await delay(50);
-    // The caller may read the state files next.
+    // The caller may read their state files next, also one that had been deleted.
+    for (const { id } of agents) supervisor.publisher.renew(id);
     while (!supervisor.stopped && !supervisor.publisher.flush(Date.now())) await takeTurn();
     return {
       task,
