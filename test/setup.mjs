@@ -25,7 +25,10 @@ function installFrom(folder, file, args) {
     .update(readFileSync(join(folder, file)))
     .digest('hex');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
-  if (!run('npm', args, { cwd: folder })) throw new Missing(`its packages: cd ${folder} && npm ${args[0]}`);
+  // An install by hand leaves no stamp of ours, and `npm ci` would begin by deleting it.
+  const byHand = !existsSync(stamp) && run('npm', ['ls'], { cwd: folder, stdio: 'ignore' });
+  if (!byHand) console.log(`Installing the packages of ${folder}`);
+  if (!byHand && !run('npm', args, { cwd: folder })) throw new Missing(`its packages: cd ${folder} && npm ${args[0]}`);
   writeFileSync(stamp, wanted);
 }
 
