@@ -4,6 +4,7 @@ import { HISTORY_LIMIT } from '../../src/core/agent.ts';
 import { withState } from '../../src/core/message.ts';
 import { draft } from '../../src/core/post.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
+import { lineOf } from '../../src/storage/ledger-draft.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
 import { formatMessage } from '../../src/storage/message-file.ts';
 import { digest } from '../../src/storage/workspace.ts';
@@ -33,7 +34,7 @@ export async function age(world, { messages = 2000, gapMs = 1000 } = {}) {
   const { records } = await Ledger.open(world.workspace, Date.now());
   for (let left = messages; left > 0; left -= 1) addMessage(world, records, `old${left}`, Date.now() - left * gapMs);
   for (const agent of records.agents()) records.putAgent(fillHistory(agent));
-  const lines = [...records.everything()].map((changes) => `${JSON.stringify(changes)}\n`).join('');
+  const lines = [...records.everything()].map(lineOf).join('');
   world.write(ledgerPath(world.workspace), ledgerHeader(world.workspace) + lines + lines);
 }
 

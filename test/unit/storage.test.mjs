@@ -131,6 +131,8 @@ describe('the ledger', () => {
       if (at % 50 === 0) await until(() => (site.store(), sizeOf(this) <= MIB), 'it to be compacted');
     }
     await site.ledger.close();
+    site.store();
+    assert.ok(sizeOf(this) < 1.1 * MIB);
     const { history } = openLedger(this.workspace).records.agent('mesh/one');
     assert.deepEqual([history.length, history.at(-1).at], [100, 1499]);
   });
@@ -201,10 +203,13 @@ describe('the ledger', () => {
     const { records } = filled(this);
     for (let index = 0; index < 5000; index += 1) records.putAgent(anAgent(`mesh/a${index}`));
     this.write(ledgerPath(this.workspace), ledgerHeader(this.workspace) + jsonLines([...records.everything()]));
-    let hadTurn = false;
-    setImmediate(() => (hadTurn = true));
-    const opened = await Ledger.open(this.workspace, 0);
-    assert.deepEqual([hadTurn, stored(opened.records)], [true, stored(records)]);
+    let opened;
+    const opening = Ledger.open(this.workspace, 0).then((ledger) => (opened = ledger));
+    let turns = 0;
+    while (!(await Promise.race([opening, nextTurn()]))) turns += 1;
+    // One turn is taken after the reading, however that was done.
+    assert.ok(turns > 1, `It took ${turns} turns`);
+    assert.deepEqual(stored(opened.records), stored(records));
   });
 
   for (const [name, line] of Object.entries({
