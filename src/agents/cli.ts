@@ -38,10 +38,19 @@ export interface Sighting {
   rereadInMs?: number;
 }
 
+/** The keys of one process, which its user may have bound as they like. Each is absent if no key that we can send does it. */
+export interface Keys {
+  submit?: Key;
+  /** They are pressed one after the other. */
+  interrupt?: Key[];
+}
+
 /** Follows one process for as long as it lives. A new process gets a new observer, and so a clean record. */
 export interface Observer {
   wantsScreen(pane: Pane): boolean;
   observe(view: View): Promise<Sighting>;
+  /** Absent if the CLI's keys cannot be changed. Then `Cli.typing.submit` submits, and Escape interrupts. */
+  keys?(screen: Screen): Keys;
   /** The logs in which text that we type could turn up. */
   receiptLogs(): Promise<string[]>;
   /** Our own text was found in this log, which proves whose it is. */
@@ -61,6 +70,9 @@ export interface Subject {
 }
 
 export interface LaunchRequest {
+  /** The installed program and the environment that it will get, for asking which options this release has. */
+  program: string;
+  env: Record<string, string>;
   briefing: string;
   model?: string;
   /** The conversation to carry on with. */
@@ -76,10 +88,12 @@ export interface Cli {
   name: string;
   command: string;
   install?: string;
+  /** The oldest release that works, and the one that the test suite runs. */
+  releases?: { oldest: string; tested: string };
   variables: string[];
   recognises(process: Process): boolean;
   observer(subject: Subject): Observer;
-  launchArgs(request: LaunchRequest): string[];
+  launchArgs(request: LaunchRequest): string[] | Promise<string[]>;
   /** Absent if no text can be delivered to it. */
   typing?: { composer(screen: Screen): Composer; menu?(screen: Screen): Menu | undefined; submit: Key; clear?: string };
   /** Absent if it keeps no log that we can read. */

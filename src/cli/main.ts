@@ -215,7 +215,8 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-program.parseAsync().catch((error: unknown) => {
+// Under Electron, commander would otherwise take the script's path for the command.
+program.parseAsync(process.argv.slice(2), { from: 'user' }).catch((error: unknown) => {
   if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
   console.error(`tx: ${plain(messageOf(error))}`);
   process.exitCode = codeOf(error) === 'usage' ? 2 : 1;

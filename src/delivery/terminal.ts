@@ -8,6 +8,8 @@ export interface Reading {
   composer: Composer;
   /** What in tmux would send keys astray. */
   bar?: HoldReason;
+  /** What the CLI's settings have left without a key that we can send. */
+  missingKeys?: { submit: boolean; interrupt: boolean };
   paste(text: string, token: string): Promise<boolean>;
   submit(): Promise<boolean>;
   interrupt(): Promise<boolean>;

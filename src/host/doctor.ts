@@ -1,47 +1,17 @@
 // Checks what supervision needs, and says how to mend what is missing. It changes nothing.
 import { accessSync, constants } from 'node:fs';
 import { dirname } from 'node:path';
-import { knownClis } from '../agents/registry.ts';
 import { Client, NoOwner } from '../api/client.ts';
-import { Redis } from '../coordination/redis.ts';
 import { messageOf } from '../core/errors.ts';
 import { counted, oneLine } from '../core/text.ts';
 import { type Config, loadConfig } from '../storage/config.ts';
 import { listMeshes, readMesh } from '../storage/mesh-config.ts';
-import { inheritable, type Workspace } from '../storage/workspace.ts';
+import type { Workspace } from '../storage/workspace.ts';
 import { attempt, findProgram, statOf } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
-
-export interface Check {
-  name: string;
-  /** Only `fail` keeps something from working. */
-  result: 'ok' | 'note' | 'fail';
-  text: string;
-  fix?: string;
-}
-
-/** The releases that the test suite runs. */
-const TESTED: Record<string, string> = { claude: '2.1.358', codex: '0.177.3' };
-const VERSION_WAIT_MS = 20_000;
-
-function isOlder(version: string, than: string): boolean {
-  return version.localeCompare(than, 'en', { numeric: true }) < 0;
-}
-
-/** Undefined if it does not run, or names no version. */
-async function versionOf(program: string, flag: string, { env }: Workspace): Promise<string | undefined> {
-  const options = {
-    env: inheritable(env),
-    extendEnv: false,
-    cwd: '/',
-    reject: false,
-    timeout: VERSION_WAIT_MS,
-    stdin: 'ignore',
-  } as const;
-  const { execa } = await import('execa');
-  const { stdout, failed } = await execa(program, [flag], options);
-  return failed ? undefined : /\d+\.\d+[\w.]*/.exec(stdout)?.[0];
-}
+import { type Check, isOlder, versionOf } from './doctor-check.ts';
+import { checkClis } from './doctor-clis.ts';
+import { checkRedis } from './doctor-redis.ts';
 
 async function checkTmux(workspace: Workspace): Promise<Check> {
   const [name, program, { problem, remedy }] = ['tmux', findProgram('tmux', workspace.env.PATH), tmuxMissing()];
@@ -57,34 +27,6 @@ async function checkTmux(workspace: Workspace): Promise<Check> {
   return isOlder(version, '3.2')
     ? { name, result: 'fail', text: `${version} is older than 3.2.`, fix: remedy }
     : { name, result: 'ok', text: `${version}, at ${program}` };
-}
-
-async function checkClis(workspace: Workspace, config: Config): Promise<Check[]> {
-  const clis = [...knownClis(config.clis).values()].map((cli) => ({
-    ...cli,
-    program: findProgram(cli.command, workspace.env.PATH),
-  }));
-  const anyFound = clis.some(({ program }) => program);
-  const listed = clis.filter(({ name, program }) => program || name in TESTED || name in config.clis);
-  return Promise.all(
-    listed.map(async ({ name, program, command, install }): Promise<Check> => {
-      const fix = `${install ? `Run "${install}"` : 'Install it'}, or set clis.${name}.command in ${workspace.userConfig}.`;
-      if (!program)
-        return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
-      const tested = TESTED[name];
-      // An unknown program may take --version for anything.
-      if (tested === undefined) return { name, result: 'ok', text: `at ${program}` };
-      const version = await versionOf(program, '--version', workspace);
-      if (version === undefined) return { name, result: 'fail', text: `"${program} --version" failed.`, fix };
-      if (!isOlder(version, tested)) return { name, result: 'ok', text: `${version}, at ${program}` };
-      return {
-        name,
-        result: 'note',
-        text: `${version} is older than the tested ${tested}, so its states may be less exact.`,
-        fix: `Run "${install}".`,
-      };
-    }),
-  );
 }
 
 function checkConfigs(workspace: Workspace, config: Config): Check[] {
@@ -119,24 +61,6 @@ function checkFolders(workspace: Workspace): Check {
     text: `${closed} is not a folder that can be written.`,
     fix: 'Mend its permissions. XDG_STATE_HOME moves the ledger.',
   };
-}
-
-async function checkRedis({ redis: settings }: Config): Promise<Check> {
-  const name = 'Redis';
-  if (!settings) return { name, result: 'ok', text: 'not configured, so coordinators use files' };
-  const redis = new Redis(settings.url);
-  try {
-    // A script, as that is how the store does everything.
-    const info = await redis.send<string>(['EVAL', "return redis.call('INFO', 'server')", '0']);
-    const version = /redis_version:(\S+)/.exec(info)?.[1] ?? '';
-    if (isOlder(version, '6.2')) return { name, result: 'fail', text: `${version} is older than 6.2.`, fix: 'Update it.' };
-    return { name, result: 'ok', text: `${version}, as ${settings.host} in the project ${settings.project}` };
-  } catch (error) {
-    const [text = '', fix] = messageOf(error).split(/(?<=\.) (.*)/s);
-    return { name, result: 'fail', text, fix };
-  } finally {
-    redis.close();
-  }
 }
 
 async function checkSupervisor(workspace: Workspace): Promise<Check> {

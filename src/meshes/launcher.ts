@@ -55,7 +55,8 @@ export const wasLaunchedAsWorker = (site: Site, id: string): boolean =>
   attempt(() => readFileSync(launcherPath(site, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
 
 /** The arguments go through a script, because a briefing can be longer than tmux's limit of about 16 KB. */
-function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, resume }: Blueprint): string {
+async function writeLauncher(site: Site, blueprint: Blueprint, caller: Caller): Promise<string> {
+  const { mesh, name, cli: cliName, launch, config, resume } = blueprint;
   const { workspace, where } = site;
   const { cli, program } = findCli(site, cliName, launch.path);
   if (!statOf(launch.cwd))
@@ -63,7 +64,9 @@ function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, r
   const shared = [workspace.messages, coordFolder(workspace)];
   for (const folder of shared) makeSharedFolder(workspace, folder);
   const path = [dirname(where.tx), launch.path].join(delimiter);
-  const args = cli.launchArgs({
+  const args = await cli.launchArgs({
+    program,
+    env: { ...inheritable(caller.env), PATH: path },
     briefing: briefingFor(mesh, name, config, where.tx).replaceAll('\0', ''),
     model: memberOf(config, name)?.model,
     resume,
@@ -85,7 +88,7 @@ function writeLauncher(site: Site, { mesh, name, cli: cliName, launch, config, r
 
 /** Uses the agent's old pane if that is still there, so that whoever is attached to it stays attached. */
 export async function launch(site: Site, blueprint: Blueprint, old: Place | undefined, caller: Caller): Promise<Place> {
-  const script = writeLauncher(site, blueprint);
+  const script = await writeLauncher(site, blueprint, caller);
   if (old && (await respawnPane(site.tmux(old.socket), old))) return old;
   const session = sessionName(blueprint.mesh, blueprint.name);
   const tag = site.tag(`${blueprint.mesh}/${blueprint.name}`);

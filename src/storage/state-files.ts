@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { type Agent, fileStem, HISTORY_LIMIT, type Transition } from '../core/agent.ts';
 import { iso, transitionViews } from '../core/snapshot.ts';
 import { attempt, lstatOf, readBounded, setAside, stampOf, writeAtomic } from '../system/files.ts';
-import { transitionSchema } from './ledger-format.ts';
+import { transitionSchema } from './agent-format.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
 
 const LIMIT_BYTES = 1024 * 1024;

@@ -46,13 +46,15 @@ export class PaneTerminal implements Terminal {
     track.see(pane, status, at);
     track.capture(screen, at);
     const { facts } = await track.sight(Date.now(), this.site.policy);
+    const { submit, interrupt } = track.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
     return {
       facts,
       composer: typing.composer(screen),
       bar: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
-      paste: (text, token) => paste(tmux, pane, text, typing.submit, token),
-      submit: () => press(tmux, pane, typing.submit),
-      interrupt: () => press(tmux, pane, 'Escape'),
+      missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined },
+      paste: async (text, token) => submit !== undefined && paste(tmux, pane, text, submit, token),
+      submit: async () => submit !== undefined && press(tmux, pane, submit),
+      interrupt: async () => interrupt !== undefined && press(tmux, pane, ...interrupt),
       choose: (digit) => press(tmux, pane, `${digit}`),
     };
   }

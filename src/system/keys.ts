@@ -3,7 +3,14 @@ import { randomHex } from './files.ts';
 import { FINGERPRINT, type Pane } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
-export type Key = 'Enter' | 'Tab' | 'Escape' | `${number}`;
+/** A key as tmux names it, such as `Enter`, `M-Enter`, `C-g` or `F12`. */
+export type Key = string;
+
+/** A key can come from a CLI's settings, and it becomes part of a tmux command. */
+function checked(key: Key): Key {
+  if (/^([CMS]-)*[A-Za-z0-9]+$/.test(key)) return key;
+  throw new Error(`${JSON.stringify(key)} is not a key that can be sent.`);
+}
 
 /** Copy mode strips a paste's brackets, a synchronized pane repeats the key next door, and a dead one crashes tmux 3.3a. */
 const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;
@@ -25,16 +32,16 @@ export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key, t
   const commands = [
     `paste-buffer -p -r -d -b ${buffer} -t ${pane.id}`,
     `set -p -t ${pane.id} @tx_sent ${token}`,
-    `send-keys -t ${pane.id} ${submit}`,
+    `send-keys -t ${pane.id} ${checked(submit)}`,
   ];
   const args = ['load-buffer', '-b', buffer, '-', ';', ...guarded(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`)];
   return (await tmux.run(args, text)).trim() === 'sent';
 }
 
-export async function press(tmux: Tmux, pane: Pane, key: Key): Promise<boolean> {
-  return (
-    takesKeys(pane) && (await tmux.run(guarded(pane, `send-keys -t ${pane.id} ${key}`, 'display -p refused'))).trim() === 'sent'
-  );
+export async function press(tmux: Tmux, pane: Pane, ...keys: Key[]): Promise<boolean> {
+  if (!takesKeys(pane)) return false;
+  const command = `send-keys -t ${pane.id} ${keys.map(checked).join(' ')}`;
+  return (await tmux.run(guarded(pane, command, 'display -p refused'))).trim() === 'sent';
 }
 
 /**

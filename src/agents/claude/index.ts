@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { type Cli, programOf } from '../cli.ts';
+import { launchArgs } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readComposer, readMenu } from './screen.ts';
@@ -10,6 +10,7 @@ export const claude: Cli = {
   name: 'claude',
   command: 'claude',
   install: 'npm install -g @anthropic-ai/claude-code',
+  releases: { oldest: '2.1.358', tested: '2.1.358' },
   variables: ['HOME', 'CLAUDE_CONFIG_DIR'],
 
   recognises(process) {
@@ -22,16 +23,7 @@ export const claude: Cli = {
 
   observer: (subject) => new ClaudeObserver(subject),
 
-  launchArgs: ({ briefing, model, resume, tx, extraFolders }) => [
-    // Both take a list, so an option must follow them.
-    '--allowedTools',
-    ...tx.flatMap((command) => ['msg', 'done', 'coord'].map((verb) => `Bash(${command} ${verb}:*)`)),
-    ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
-    ...(resume ? ['--resume', resume] : ['--session-id', randomUUID()]),
-    ...(model ? ['--model', model] : []),
-    '--append-system-prompt',
-    briefing,
-  ],
+  launchArgs,
 
   typing: { composer: readComposer, menu: readMenu, submit: 'Enter', clear: '/clear ' },
   log: { parser: () => parseClaudeRecord, owns: isClaudeRecord, answerIn: claudeAnswer },

@@ -1,0 +1,33 @@
+import { knownClis } from '../agents/registry.ts';
+import type { Config } from '../storage/config.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { findProgram } from '../system/files.ts';
+import { type Check, isOlder, versionOf } from './doctor-check.ts';
+
+export async function checkClis(workspace: Workspace, config: Config): Promise<Check[]> {
+  const clis = [...knownClis(config.clis).values()].map((cli) => ({
+    ...cli,
+    program: findProgram(cli.command, workspace.env.PATH),
+  }));
+  const anyFound = clis.some(({ program }) => program);
+  const listed = clis.filter(({ name, program, releases }) => program || releases || name in config.clis);
+  return Promise.all(
+    listed.map(async ({ name, program, command, install, releases }): Promise<Check> => {
+      const fix = `${install ? `Run "${install}"` : 'Install it'}, or set clis.${name}.command in ${workspace.userConfig}.`;
+      if (!program)
+        return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
+      const tested = releases?.tested;
+      // An unknown program may take --version for anything.
+      if (tested === undefined) return { name, result: 'ok', text: `at ${program}` };
+      const version = await versionOf(program, '--version', workspace);
+      if (version === undefined) return { name, result: 'fail', text: `"${program} --version" failed.`, fix };
+      if (!isOlder(version, tested)) return { name, result: 'ok', text: `${version}, at ${program}` };
+      return {
+        name,
+        result: 'note',
+        text: `${version} is older than the tested ${tested}, so its states may be less exact.`,
+        fix: `Run "${install}".`,
+      };
+    }),
+  );
+}

@@ -1,0 +1,81 @@
+// The stored shape of an agent's record in the ledger.
+import * as z from 'zod';
+import type { Agent } from '../core/agent.ts';
+import { REASONS, STATES } from '../core/states.ts';
+
+const text = z.string();
+const time = z.number();
+
+export const chainSchema = z.object({ hops: z.number(), since: time });
+
+export const transitionSchema = z.object({
+  from: z.enum(STATES).nullable(),
+  to: z.enum(STATES),
+  at: time,
+  reason: z.enum(REASONS).optional(),
+  note: text.optional(),
+  aside: z.boolean().optional(),
+});
+
+// Loose, so that fields added by a later release of the same version survive a turn of this one as owner.
+export const agentSchema: z.ZodType<Agent> = z.looseObject({
+  id: text,
+  mesh: text,
+  name: text,
+  cli: text,
+  place: z.object({ socket: text, server: text, session: text, pane: text }),
+  launch: z
+    .looseObject({
+      template: text,
+      cwd: text,
+      path: text,
+      branch: text.optional(),
+      at: time,
+      resumed: z.boolean(),
+      up: z.boolean(),
+      restarts: z.array(time),
+      worker: z.boolean().optional(),
+    })
+    .optional(),
+  process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),
+  ended: z.enum(['exited', 'crashed', 'vanished', 'stopped']).optional(),
+  conversation: text.optional(),
+  log: text.optional(),
+  enlisted: z.boolean(),
+  paused: z.boolean(),
+  state: z.enum(STATES),
+  reason: z.enum(REASONS).optional(),
+  since: time,
+  lastActivity: time,
+  history: z.array(transitionSchema),
+  task: z.object({ id: text, headline: text, requester: text, startedAt: time }).optional(),
+  awaits: z.array(z.object({ id: text, alias: text.optional(), kind: z.enum(['ask', 'delegated']), on: text, since: time })),
+  completing: z.boolean(),
+  fault: z.object({ reason: z.enum(['chronic', 'undeliverable', 'reported']), at: time, detail: text.optional() }).optional(),
+  distractionCount: z.number(),
+  nudges: z.number(),
+  nudgedAt: time.optional(),
+  interruptedAt: time.optional(),
+  episode: time.optional(),
+  quietSince: time.optional(),
+  closedAt: time.optional(),
+  limitHandled: time.optional(),
+  intent: z
+    .object({
+      id: text,
+      kind: z.enum(['message', 'nudge', 'resume']),
+      text,
+      at: time,
+      token: text,
+      birth: text,
+      marks: z.record(text, z.number()),
+      pasted: z.boolean(),
+      resubmitted: z.boolean(),
+      turnSeen: z.boolean(),
+    })
+    .optional(),
+  lastTyped: text.optional(),
+  metadata: z.record(text, z.unknown()).optional(),
+  coordinating: z.enum(['active', 'waiting']).optional(),
+  chain: chainSchema.optional(),
+});
