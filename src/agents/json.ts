@@ -1,6 +1,7 @@
 // Logs have no schema and change with each release, so they are read leniently; zod on each line costs a third more CPU.
 import { createHash } from 'node:crypto';
 import { isObject, type Json } from '../core/json.ts';
+import { onPresentClock } from '../system/clock.ts';
 
 const NOTHING: Json = {};
 const LAST_DATE_MS = 8.64e15;
@@ -13,7 +14,8 @@ export const number = (value: unknown): number => (typeof value === 'number' && 
 export const count = (value: unknown): number => (Number.isSafeInteger(value) ? Math.max(number(value), 0) : 0);
 /** Milliseconds since 1970, or 0 if no date has them. */
 export const instant = (value: unknown): number => (number(value) > 0 && number(value) < LAST_DATE_MS ? number(value) : 0);
-export const time = (value: unknown): number | undefined => Date.parse(string(value)) || undefined;
+/** When a record was written. */
+export const time = (value: unknown): number | undefined => onPresentClock(Date.parse(string(value)) || 0) || undefined;
 
 /** Stands for a tool's arguments or result, which can be megabytes. */
 export const signature = (text: string): string => createHash('sha1').update(text).digest('base64');

@@ -80,7 +80,7 @@ export class Chronicler implements Part {
     const { id, intent, launch, history } = after;
     const asked = intent?.kind === 'nudge' && intent.pasted && !before?.intent?.pasted;
     if (asked || after.nudges > (before?.nudges ?? Infinity)) this.#add([now, 'nudge', id]);
-    const relaunched = before?.launch && launch && launch.at !== before.launch.at;
+    const relaunched = before?.launch && launch && launch.at > before.launch.at;
     if (relaunched && history.at(-1)?.note !== 'reset') this.#add([now, 'restart', id]);
     if (before?.state === after.state && before.reason === after.reason) return;
     this.#noteDoing(id, now);

@@ -63,6 +63,11 @@ export class OutsideAgents {
     const trees = await this.processes.inPanes(terminals.map(({ pid }) => ({ pid, tty: '' })));
     const now = Date.now();
     if (now - this.#lookedAt > 5 * DEFAULT_POLICY.lookIntervalMs) this.#awakeSince = now;
+    // After the clock is set back, all that is known of these agents lies in the future.
+    if (now < this.#lookedAt) {
+      this.#followed.clear();
+      this.#awakeSince = now;
+    }
     this.#lookedAt = now;
     const sighting: OutsideSighting = { agents: [], notices: [], watch: [], lookInMs: DEFAULT_POLICY.lookIntervalMs };
     const book = new Records();

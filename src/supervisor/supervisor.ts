@@ -1,6 +1,7 @@
 // The loop: look at tmux, give each agent a pass, publish. Everything else asks it for an earlier turn.
 import { EventEmitter } from 'node:events';
 import { type Agent, changedFields } from '../core/agent.ts';
+import type { ClockStep } from '../core/clock-step.ts';
 import type { Coordinator } from '../core/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import type { AgentEvent } from '../core/events.ts';
@@ -17,9 +18,11 @@ import { Inbox } from '../delivery/inbox.ts';
 import type { Site } from '../meshes/site.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import { takeTurn } from '../system/breath.ts';
+import { ClockWatch } from '../system/clock.ts';
 import type { Processes } from '../system/processes.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { Alarm } from './alarm.ts';
+import { followClockStep, followEarlierClockStep } from './clock-steps.ts';
 import { realEyes } from './eyes.ts';
 import { tidy } from './housekeeping.ts';
 import { Minder } from './minder.ts';
@@ -72,6 +75,8 @@ export class Supervisor extends EventEmitter<Events> {
       .finally(() => this.lookIn(this.site.policy.lookIntervalMs - this.#pace.elapsedMs)),
   );
   readonly #flushAlarm = new Alarm(() => this.#flush());
+  readonly #clockWatch = new ClockWatch();
+  #clockStep: ClockStep | undefined;
   #thorough = false;
   /** Where the last look's rounds among the resting agents ended. */
   #roundsAt = 0;
@@ -86,6 +91,7 @@ export class Supervisor extends EventEmitter<Events> {
     private readonly identity: { role: Role; demo: boolean },
   ) {
     super();
+    followEarlierClockStep(site);
     this.publisher = new Publisher(site, (event) => this.emit(event.type, event));
     this.monitor = new Monitor(site, realEyes(site, processes), (id) => this.publisher.files.history(id));
     this.inbox = new Inbox(site, this.watcher);
@@ -118,7 +124,15 @@ export class Supervisor extends EventEmitter<Events> {
     this.#flushAlarm.cancel();
     this.watcher.close();
     await this.site.ledger.close();
-    if (this.site.mayAct()) this.publisher.flush(Date.now(), { sweep: true });
+    if (!this.site.mayAct()) return;
+    if (this.#clockStep) followClockStep(this.site, this.#clockStep);
+    this.publisher.flush(Date.now(), { sweep: true });
+  }
+
+  /** Once it has been, this supervisor takes no more looks, and must be replaced by a new one. */
+  get clockWasSetBack(): boolean {
+    this.#clockStep ??= this.#clockWatch.check();
+    return this.#clockStep !== undefined;
   }
 
   get stopped(): boolean {
@@ -209,7 +223,7 @@ export class Supervisor extends EventEmitter<Events> {
   async #look(): Promise<void> {
     const { site, monitor } = this;
     this.#pace.begin();
-    if (this.#stopped || !this.site.mayAct()) return void this.emit('looked');
+    if (this.#stopped || this.clockWasSetBack || !this.site.mayAct()) return void this.emit('looked');
     site.refreshConfig();
     // Each look checks the config too, so this only makes a change felt sooner.
     this.watcher.set(this.#configChanged, [site.workspace.config, site.workspace.userConfig]);
