@@ -23,8 +23,15 @@ const LIBRARIES = {
 };
 const APART = { ...LIBRARIES, './owning.ts': 'owning.js' };
 const leaveOut = (on) =>
-  on.onResolve({ filter: /^[^.]|owning/ }, ({ path }) => APART[path] && { path: `./${APART[path]}`, external: true });
-const program = { ...shared, plugins: [{ name: 'apart', setup: leaveOut }], supported: { 'dynamic-import': false } };
+  on.onResolve({ filter: /^[^.]|owning/ }, ({ path }) => APART[path] && { path: APART[path], external: true });
+/** Those bundles are looked for in a list of folders, to which `storage/release.ts` adds a copy that outlasts an update. */
+const footer = 'module.paths = globalThis.txBundleFolders ??= [__dirname];';
+const program = {
+  ...shared,
+  footer: { js: footer },
+  plugins: [{ name: 'apart', setup: leaveOut }],
+  supported: { 'dynamic-import': false },
+};
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
 const { resolve } = createRequire(import.meta.url);
 
@@ -41,12 +48,13 @@ async function buildExtension() {
     chunkNames: 'extension-[name]',
     format: 'esm',
     splitting: true,
+    footer: {},
     supported: {},
     write: false,
   });
   const { platform, target, format, minify, supported } = program;
   for (const { path, text } of outputFiles)
-    writeFileSync(path, (await transform(text, { platform, target, format, minify, supported })).code);
+    writeFileSync(path, (await transform(text, { platform, target, format, minify, supported, footer })).code);
 }
 
 const folder = new URL('dist/schemas/', import.meta.url);

@@ -8,6 +8,7 @@ import { onWindows } from '../core/errors.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { Host } from '../host/host.ts';
 import { writeMessage } from '../storage/outgoing.ts';
+import { bundlePath } from '../storage/release.ts';
 import { writeShim } from '../storage/shim.ts';
 import { callerOf, openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
@@ -57,7 +58,7 @@ function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv, siz
   };
   const clis = Object.fromEntries(['claude', 'codex'].map((cli) => [cli, { command: join(folder, 'bin', cli) }]));
   for (const [cli, { command }] of Object.entries(clis))
-    writeShim(command, join(dirname(script), 'stand-in.js'), { TX_STAND_IN: cli });
+    writeShim(command, bundlePath(script, 'stand-in.js'), { TX_STAND_IN: cli });
   write(join(home, '.config/tx/config.json'), { clis });
   for (const [mesh, agents] of meshesOf(size))
     write(join(root, `meshes/mesh-configs/${mesh}.json`), { mesh, type: 'persistent', agents });

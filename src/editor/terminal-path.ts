@@ -1,11 +1,10 @@
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import type * as vscode from 'vscode';
-import { writeShim } from '../storage/shim.ts';
+import { installTx } from '../storage/shim.ts';
 
 /** Puts `tx` on the PATH of the editor's terminals. */
 export function offerTx({ globalStorageUri, environmentVariableCollection }: vscode.ExtensionContext, script: string): void {
-  const folder = join(globalStorageUri.fsPath, 'bin');
-  writeShim(join(folder, 'tx'), script);
+  const folder = dirname(installTx(globalStorageUri.fsPath, script));
   environmentVariableCollection.description = 'Adds the `tx` command.';
   // A login shell's profile can undo the first, so it is applied again once the shell is up.
   environmentVariableCollection.prepend('PATH', folder + delimiter, {

@@ -2,7 +2,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { NoOwner } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
+import { shimPath } from '../storage/shim.ts';
 import { inheritable, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { statOf } from '../system/files.ts';
 
 const START_LIMIT_MS = 20_000;
 
@@ -15,7 +17,9 @@ export async function startBackgroundOwner(workspace: Workspace, script: string)
     TX_TMUX_SOCKET: tmuxSocket(workspace.env),
     ELECTRON_RUN_AS_NODE: '1',
   };
-  const child = spawn(process.execPath, [script, 'serve', '--background'], {
+  // An update may have taken our own files or our runtime away since we started. The agents' `tx` outlasts both.
+  const [program, ...args] = statOf(process.execPath) && statOf(script) ? [process.execPath, script] : [shimPath(workspace)];
+  const child = spawn(program, [...args, 'serve', '--background'], {
     cwd: '/',
     env,
     detached: true,
