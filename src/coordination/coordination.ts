@@ -1,6 +1,6 @@
 // The loop for coordinators, review loops and other machines. It runs beside the supervisor's, so a slow Redis delays only this.
 import { isDeepStrictEqual } from 'node:util';
-import { isElsewhere, isService, templateOf } from '../core/address.ts';
+import { isElsewhere, isService, templateAmong } from '../core/address.ts';
 import { coordinatorNotices, coordinatorView, reviewView } from '../core/coordination-view.ts';
 import { type Bureau, isFinished, isOurs, meantId, recordOf } from '../core/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -181,7 +181,8 @@ export class Coordination implements Part {
     const [kind = '', rest = ''] = delivery.to.split(/:(.*)/s);
     if (kind === 'coord')
       return records.coordinator(rest) || delivery.type === 'task-complete' ? undefined : `There is no coordinator "${rest}".`;
-    if (kind === 'review') return meshOf(templateOf(rest))?.reviewLoop ? undefined : `The mesh ${rest} has no "review_loop".`;
+    if (kind === 'review')
+      return meshOf(templateAmong(records.agents(), rest))?.reviewLoop ? undefined : `The mesh ${rest} has no "review_loop".`;
     if (this.peers) return this.peers.refusal(kind, delivery.inReplyTo !== undefined);
     return `"${kind}" would be another machine, and no Redis is configured. Check the address with "tx state".`;
   }

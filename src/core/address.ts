@@ -1,7 +1,10 @@
 import type { Agent } from './agent.ts';
 import { UserError } from './errors.ts';
+import type { Mesh } from './mesh.ts';
 
-export type Addressable = Pick<Agent, 'id' | 'mesh' | 'name' | 'state'>;
+/** A spawned agent's record has its mesh's name in `launch`, and its view has it in `template`. */
+export type Member = Pick<Agent, 'mesh' | 'launch'> & { template?: string };
+export type Addressable = Member & Pick<Agent, 'id' | 'name' | 'state'>;
 
 /** How the person is written in a wait or as a recipient. */
 export const PERSON = 'user';
@@ -36,8 +39,20 @@ export const isElsewhere = (address: string): boolean => /^[\w.-]+:\S/.test(addr
 /** A part of this supervisor that takes mail: a coordinator's queue, or a review loop. */
 export const isService = (address: string): boolean => /^(coord|review):/.test(address);
 
-/** A mesh's name without the instance id. */
+/** A mesh's name without what looks like an instance id. It is a guess, since a name can end like one: `sprint-202612`. */
 export const templateOf = (mesh: string): string => mesh.replace(/-[0-9a-f]{6}$/, '');
+
+/** The name of an agent's mesh without the instance id. Only for an agent that we did not start is it a guess. */
+export function templateOfAgent({ mesh, launch, template }: Member, meshOf?: (template: string) => Mesh | undefined): string {
+  return launch?.template ?? template ?? (meshOf?.(mesh) ? mesh : templateOf(mesh));
+}
+
+/** The same for a name in an address, which means an instance only if an agent is in one of that name. */
+export function templateAmong(agents: readonly Member[], mesh: string, meshOf?: (template: string) => Mesh | undefined): string {
+  const members = agents.filter((agent) => agent.mesh === mesh);
+  const member = members.find(({ launch }) => launch) ?? members[0];
+  return member ? templateOfAgent(member, meshOf) : mesh;
+}
 
 /** A dead agent's name is only meant when no living one has it. */
 function preferLiving<T extends Addressable>(matches: T[]): T[] {
@@ -54,11 +69,11 @@ export function matching<T extends Addressable>(all: readonly T[], address: stri
   const [mesh, name] = slash < 0 ? [address, undefined] : [address.slice(0, slash), address.slice(slash + 1)];
   const named = name === undefined ? agents : agents.filter((agent) => agent.name === name);
   const exact = named.filter((agent) => agent.mesh === mesh);
-  if (exact.length > 0 && (mesh !== templateOf(mesh) || exact.some((agent) => agent.state !== 'killed'))) return exact;
+  if (exact.some((agent) => mesh !== templateOfAgent(agent) || agent.state !== 'killed')) return exact;
 
   const tests = [
-    (agent: T) => templateOf(agent.mesh) === mesh,
-    (agent: T) => mesh.startsWith(`${templateOf(agent.mesh)}-`) && agent.mesh.startsWith(mesh),
+    (agent: T) => templateOfAgent(agent) === mesh,
+    (agent: T) => mesh.startsWith(`${templateOfAgent(agent)}-`) && agent.mesh.startsWith(mesh),
     (agent: T) => name === undefined && host + agent.name === mesh,
   ];
   for (const test of tests) {

@@ -1,5 +1,4 @@
 // Which instance of a mesh a spawn means, and which of its agents.
-import { templateOf } from './address.ts';
 import type { Agent } from './agent.ts';
 import { UserError } from './errors.ts';
 import type { Mesh } from './mesh.ts';
@@ -12,7 +11,7 @@ export const wasLost = (agent: Agent): boolean => agent.ended === 'crashed' || a
 /** The instance that runs; else the one that a crash or reboot took; else the last that was stopped. */
 export function findInstance(agents: readonly Agent[], mesh: string): string | undefined {
   const spawned = agents.filter((agent) => agent.launch);
-  if (mesh !== templateOf(mesh) && spawned.some((agent) => agent.mesh === mesh)) return mesh;
+  if (spawned.some((agent) => agent.mesh === mesh && agent.launch?.template !== mesh)) return mesh;
   const members = spawned.filter((agent) => agent.launch?.template === mesh);
   for (const group of [members.filter((agent) => !agent.ended), members.filter(wasLost)]) {
     const instances = [...new Set(group.map((agent) => agent.mesh))];

@@ -1,5 +1,5 @@
 // The review loop: implement until confident, validate until agreed, then proceed, defer or escalate.
-import { PERSON, templateOf } from './address.ts';
+import { PERSON, templateAmong } from './address.ts';
 import type { Bureau } from './coordinator.ts';
 import { isAbandoned, succeeded, takeIn, write } from './letters.ts';
 import { reviewAddress, type ReviewLoop } from './mesh.ts';
@@ -166,7 +166,7 @@ function begin(bureau: Bureau, mesh: string, loop: ReviewLoop, task: Delivery): 
 /** Takes one mesh's loop as far as its mail allows. It works on one task at a time. */
 export function runReview(bureau: Bureau, mesh: string): void {
   const { book, now } = bureau;
-  const loop = bureau.meshOf(templateOf(mesh))?.reviewLoop;
+  const loop = bureau.meshOf(templateAmong(bureau.book.agents(), mesh))?.reviewLoop;
   let review = book.reviews().find((each) => each.mesh === mesh) ?? null;
   const keep = (next: Review | null): void => {
     if (next !== review) book.putReview(mesh, (review = next));

@@ -52,6 +52,8 @@ export interface AgentView {
   /** When its task was opened, and how many nudges it has had for it. Absent on another machine's agent. */
   taskStarted?: string | null;
   nudges?: number;
+  /** A spawned agent's mesh without the instance id. */
+  template?: string;
   /** What other programs have noted on it. */
   metadata?: Json;
   /** Its turn has been silent for longer than 99 in 100 silences last. */
@@ -198,6 +200,7 @@ export function agentView(agent: Agent, pending: readonly Delivery[], { facts, n
     taskHeadline: agent.task?.headline ?? null,
     taskStarted: agent.task ? iso(agent.task.startedAt) : null,
     nudges: agent.nudges,
+    template: agent.launch?.template,
     metadata: agent.metadata,
     doing: facts?.doing ?? null,
     model: facts?.model ?? null,

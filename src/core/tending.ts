@@ -1,5 +1,4 @@
 // What the supervisor does for a coordinator between its waits: it notices a death, takes leases back, and wakes it.
-import { templateOf } from './address.ts';
 import type { Agent } from './agent.ts';
 import {
   agentOf,
@@ -45,7 +44,7 @@ export function markConfigured(bureau: Bureau): void {
   const meshes = new Set(book.agents().flatMap(({ launch, ended }) => (launch && !ended ? launch.template : [])));
   const marked = new Map([...meshes].map((template) => [template, meshOf(template)?.coordinators ?? []]));
   for (const agent of book.agents()) {
-    if (agent.ended || held.has(agent.id) || !agent.launch || !marked.get(templateOf(agent.mesh))?.includes(agent.name)) continue;
+    if (agent.ended || held.has(agent.id) || !agent.launch || !marked.get(agent.launch.template)?.includes(agent.name)) continue;
     const id = idOf(book, agent);
     if (book.coordinator(id)?.movedTo === undefined && !book.coordinator(id)?.holder) hold(bureau, id, agent);
   }

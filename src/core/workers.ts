@@ -1,5 +1,4 @@
 // Fresh agents for retries: which to start, what to tell them, and what their reports mean.
-import { templateOf } from './address.ts';
 import type { Agent } from './agent.ts';
 import { addressOf, agentOf, type Bureau, type Coordinator, heirOf, type Lease, recordOf, update } from './coordinator.ts';
 import { UserError } from './errors.ts';
@@ -47,9 +46,7 @@ export function nextWorker(bureau: Bureau, coordinator: Coordinator): WorkerPlan
   const found = address === undefined ? undefined : findRecipient(book.agents(), address, lead, meshOf);
   const original = found?.kind === 'agent' && found.agent.launch ? found.agent : undefined;
   const like = original ?? lead;
-  const mesh = like?.launch
-    ? like.mesh
-    : (book.agents().find((agent) => templateOf(agent.mesh) === OWN_MESH && agent.launch)?.mesh ?? OWN_MESH);
+  const mesh = like?.launch ? like.mesh : (book.agents().find((agent) => agent.launch?.template === OWN_MESH)?.mesh ?? OWN_MESH);
   const given = roleOf(original?.name ?? address?.split('/').at(-1) ?? '');
   const role =
     given

@@ -2,7 +2,7 @@
 import { delimiter } from 'node:path';
 import * as vscode from 'vscode';
 import { knownClis } from '../agents/registry.ts';
-import { checkName, templateOf } from '../core/address.ts';
+import { checkName, templateAmong } from '../core/address.ts';
 import { messageOf } from '../core/errors.ts';
 import { ensureConfig, writeStarter } from '../meshes/starter.ts';
 import { loadConfig } from '../storage/config.ts';
@@ -102,7 +102,7 @@ export async function openConfig(fleet: Fleet, targets: Target[]): Promise<void>
   const workspace = (await chooseWorkspace(fleet, targets))?.host.workspace;
   if (!workspace) return;
   const mesh = targets[0]?.mesh ?? targets[0]?.agent?.split('/')[0];
-  const own = mesh === undefined ? undefined : meshConfigPath(workspace, templateOf(mesh));
+  const own = mesh === undefined ? undefined : meshConfigPath(workspace, templateAmong(fleet.agents(), mesh));
   const path = own && statOf(own) ? own : (ensureConfig(workspace), workspace.config);
   await window.showTextDocument(vscode.Uri.file(path));
 }

@@ -1,4 +1,4 @@
-import { checkName, PERSON, templateOf } from '../core/address.ts';
+import { checkName, PERSON } from '../core/address.ts';
 import { type Agent, moveTo, newAgent, wasCutOff } from '../core/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { findInstance, sessionName, wasLost, wholeMesh } from '../core/instances.ts';
@@ -37,11 +37,11 @@ function defaultCli(site: Site, path: string): string {
 /** Checks everything first, so that a mesh is not left half started over a typing mistake. */
 function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; members: Member[] } {
   const agents = site.records.agents();
-  const template = agents.some((agent) => agent.launch && agent.mesh === request.mesh) ? templateOf(request.mesh) : request.mesh;
+  const template = agents.find((agent) => agent.launch && agent.mesh === request.mesh)?.launch?.template ?? request.mesh;
   checkName('mesh', template);
   if (request.agent !== undefined) checkName('agent', request.agent);
   if (!findProgram('tmux', request.env.PATH)) throw tmuxMissing();
-  const config = readMesh(site.workspace, template);
+  const config = readMesh(site.workspace, template) ?? site.meshOf(template);
   const persistent = config?.persistent ?? template === 'core';
   if (persistent && request.newInstance) {
     throw new UserError('refused', `The mesh ${template} is persistent, so it has only one instance.`, 'Leave out --new.');
