@@ -92,16 +92,7 @@ export async function launch(site: Site, blueprint: Blueprint, old: Place | unde
   if (old && (await respawnPane(site.tmux(old.socket), old))) return old;
   const session = sessionName(blueprint.mesh, blueprint.name);
   const tag = site.tag(`${blueprint.mesh}/${blueprint.name}`);
-  try {
-    const tmux = site.tmux(caller.socket, caller.env);
-    const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env: inheritable(caller.env) });
-    return { ...started, socket: caller.socket, session };
-  } catch (error) {
-    if (!(error instanceof Error) || !error.message.includes('duplicate session')) throw error;
-    throw new UserError(
-      'refused',
-      `tmux already has a session called "${session}" that is not this workspace's.`,
-      'Rename or end it.',
-    );
-  }
+  const tmux = site.tmux(caller.socket, caller.env);
+  const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env: inheritable(caller.env) });
+  return { ...started, socket: caller.socket };
 }

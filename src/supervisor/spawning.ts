@@ -11,6 +11,7 @@ import { reasonWords, remedyFor } from '../core/words.ts';
 import { type Spawned, spawn } from '../meshes/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { takeTurn } from '../system/breath.ts';
+import { keepPanesUsable } from './pane-upkeep.ts';
 import type { Supervisor } from './supervisor.ts';
 
 /** A process takes a moment to end after its pane has gone. */
@@ -47,6 +48,7 @@ export class Spawning {
 
   constructor(private readonly supervisor: Supervisor) {
     supervisor.on('looked', () => this.#spawnForMessages());
+    keepPanesUsable(supervisor);
   }
 
   /** Resolves once each agent is ready, has failed, or waits at a dialog. */

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes } from './panes.ts';
+import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes, UPKEEP } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
 /** A program can change its folder, or give way to another, without drawing anything. */
 const WHOLE_EVERY_MS = 60_000;
 
 /** What else can change in a pane that draws nothing. */
-const STAMP = '#{pane_id} #{pane_pid} #{pane_dead} #{session_name}';
-const stampOf = ({ id, pid, dead, session }: Pane): string => `${id} ${pid} ${Number(dead)} ${session}`;
+const STAMP = `#{pane_id} #{pane_pid} #{pane_dead} ${UPKEEP} #{session_name}`;
+const stampOf = ({ id, pid, dead, upkeep, session }: Pane): string => `${id} ${pid} ${Number(dead)} ${upkeep ?? ''} ${session}`;
 
 /**
  * One server's panes, from look to look. Describing a pane costs tmux four times as much as naming it, so only those that

@@ -1,6 +1,8 @@
 // Reading tmux: the list of panes, and what they show.
+import { onPresentClock } from './clock.ts';
 import { randomHex } from './files.ts';
 import { parseScreen, type Screen } from './screen.ts';
+import { signalNumber } from './signals.ts';
 import { type Tmux, TmuxError } from './tmux.ts';
 
 /** tmux refuses a command line of more than about 16 KB. */
@@ -15,6 +17,26 @@ export const FINGERPRINT = [
   ...['pane_current_command', '@tx_agent', '@tx_sent'].map(lettersOf),
 ].join('-');
 
+export const SPAWNED_SIZE = { columns: 160, rows: 48 };
+const SIZE = `${SPAWNED_SIZE.columns}x${SPAWNED_SIZE.rows}`;
+
+const IS_UNSEEN = '#{==:#{session_attached}#{window_active_clients},00}';
+/** The window is still in the session that we made, and nobody has chosen a size for it with `resize-window`. */
+const SIZE_IS_OURS = `#{&&:#{==:#{default-size},${SIZE}},#{!=:#{window-size},manual}}`;
+/** A window keeps the size of the last terminal that showed it. */
+export const HAS_LOST_SIZE = `#{?#{==:#{window_width}x#{window_height},${SIZE}},0,#{&&:${IS_UNSEEN},${SIZE_IS_OURS}}}`;
+/** tmux covers a pane with a config's errors or a hook's output, until someone presses a key. */
+export const HAS_UNSEEN_VIEW = `#{?#{==:#{pane_mode},view-mode},${IS_UNSEEN},0}`;
+export const UPKEEP = `#{?@tx_agent,#{?${HAS_UNSEEN_VIEW},view,#{?${HAS_LOST_SIZE},size,}},}`;
+
+/** tmux 3.4 prints a backslash before each `$` that could start a variable. How this comes back says whether it does. */
+export const DOLLAR_PROBE = '$a';
+
+export const unescaper =
+  (probe: string | undefined) =>
+  (text: string): string =>
+    probe === `\\${DOLLAR_PROBE}` ? text.replace(/\\\$(?=[A-Za-z_{])/g, '$') : text;
+
 const FIELDS = {
   id: '#{pane_id}',
   server: '#{pid}-#{start_time}',
@@ -26,6 +48,8 @@ const FIELDS = {
   status: '#{pane_dead_status}',
   signal: '#{pane_dead_signal}',
   activity: '#{window_activity}',
+  upkeep: UPKEEP,
+  probe: DOLLAR_PROBE,
   fingerprint: FINGERPRINT,
 };
 
@@ -50,6 +74,8 @@ export interface Pane {
   /** No output came later. tmux keeps this per window and in whole seconds. */
   drawnAt: number;
   fingerprint: string;
+  /** What needs putting right in a pane that we started, now that nobody is looking at it. */
+  upkeep?: 'view' | 'size';
 }
 
 /** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
@@ -64,25 +90,27 @@ export function parsePanes(output: string, separator: string): Pane[] {
     const [, pid = 0, dead, inputOff, inMode, synchronized, x = 0, y = 0, visible, alternate] = raw.fingerprint
       .split('-')
       .map(Number);
-    const { server, session, tty, cwd, title, tag, fingerprint } = raw;
+    const { server, tty, tag, fingerprint, upkeep } = raw;
+    const unescape = unescaper(raw.probe);
     panes.push({
       id: raw.id.trim(),
       server,
-      session,
+      session: unescape(raw.session),
       pid,
       tty,
-      cwd,
-      title,
+      cwd: unescape(raw.cwd),
+      title: unescape(raw.title),
       tag,
       dead: dead === 1,
-      exit: raw.signal ? { signal: Number(raw.signal) || 1 } : raw.status ? { status: Number(raw.status) } : {},
+      exit: raw.signal ? { signal: signalNumber(raw.signal) } : raw.status ? { status: Number(raw.status) } : {},
       inMode: Boolean(inMode),
       inputOff: inputOff === 1,
       synchronized: synchronized === 1,
       alternateScreen: alternate === 1,
       cursor: { x, y, visible: visible === 1 },
-      drawnAt: (Number(raw.activity) + 1) * 1000,
+      drawnAt: onPresentClock((Number(raw.activity) + 1) * 1000),
       fingerprint,
+      upkeep: upkeep === 'view' || upkeep === 'size' ? upkeep : undefined,
     });
   }
   return panes.filter((pane) => /^%\d+$/.test(pane.id));

@@ -1,6 +1,9 @@
 // Starting and ending the panes of spawned agents.
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { UserError } from '../core/errors.ts';
+import { DOLLAR_PROBE, HAS_LOST_SIZE, HAS_UNSEEN_VIEW, SPAWNED_SIZE, unescaper } from './panes.ts';
 import { type Tmux, TmuxError } from './tmux.ts';
 
 /** A word of tmux's own command language. Octal escapes leave nothing for its parser to expand. */
@@ -19,20 +22,101 @@ export interface NewSession {
   env: Record<string, string>;
 }
 
-/** The pane outlives its program, so that a crash can be seen and the same pane used again. */
-export async function startSession(tmux: Tmux, { name, tag, argv, env }: NewSession): Promise<{ pane: string; server: string }> {
-  mkdirSync(dirname(tmux.socket), { recursive: true, mode: 0o700 });
-  const variables = Object.entries(env).flatMap(([key, value]) => ['-e', `${key}=${value}`]);
-  const size = ['-x', '160', '-y', '48'];
-  const output = await runScript(tmux, [
-    ['new-session', '-d', '-P', '-F', '#{pane_id} #{pid}-#{start_time}', '-s', name, ...size, ...variables, '--', ...argv],
-    ['set', '-p', '-t', `=${name}:`, 'remain-on-exit', 'on'],
-    ['set', '-p', '-t', `=${name}:`, '@tx_agent', tag],
-  ]);
-  const [, pane, server] = /^(%\d+) (\S+)$/m.exec(output) ?? [];
-  if (!pane || !server) throw new TmuxError('failed', `tmux did not start the session ${name}: ${output}`);
-  return { pane, server };
+/** Wide and high enough for every dialog to be read whole. */
+const SIZE = ['-x', `${SPAWNED_SIZE.columns}`, '-y', `${SPAWNED_SIZE.rows}`];
+
+/** Holds a new pane until its options are set. It also takes whatever a hook types into a new session. */
+const PLACEHOLDER = ['/bin/sh', '-c', 'command -p sleep 30'];
+
+/** A server whose last pane has just been closed turns clients away until it has ended. */
+const START_TRIES = 5;
+
+export interface Started {
+  pane: string;
+  server: string;
+  session: string;
 }
+
+/** A hook or a config that fails makes the whole call fail, so it is the output that says whether our commands ran. */
+async function outputOf(call: Promise<string>, expected: RegExp): Promise<RegExpExecArray> {
+  const result = await call.catch((error: unknown) => {
+    if (error instanceof TmuxError && expected.test(error.output)) return error.output;
+    throw error;
+  });
+  const match = expected.exec(result);
+  if (!match) throw new TmuxError('failed', `tmux did not start the session: ${result}`);
+  return match;
+}
+
+async function openSession(tmux: Tmux, name: string, env: NewSession['env']): Promise<Started> {
+  const variables = Object.entries(env).flatMap(([key, value]) => ['-e', `${key}=${value}`]);
+  const format = 'opened #{pane_id} #{pid}-#{start_time} #{exit-unattached}';
+  const call = runScript(tmux, [
+    ['new-session', '-d', '-P', '-F', format, '-s', name, ...SIZE, ...variables, '--', ...PLACEHOLDER],
+    // This cannot wait for the next call, because tmux destroys such sessions whenever a client leaves.
+    ['set', '-q', '-t', `=${name}:`, 'destroy-unattached', 'off'],
+    ['list-clients', '-F', 'attached'],
+  ]);
+  const { input, 1: pane = '', 2: server = '', 3: exitsUnattached } = await outputOf(call, /^opened (%\d+) (\S+) (\d)$/m);
+  if (exitsUnattached === '0' || /^attached$/m.test(input)) return { pane, server, session: name };
+  await killPane(tmux, { pane, server });
+  throw new UserError(
+    'refused',
+    'tmux has "exit-unattached" on and no terminal attached, so it would end the agent at once.',
+    'Take that option out of your tmux config, or keep a terminal attached to tmux.',
+  );
+}
+
+const MANUAL_SIZE = 'With "window-size manual" set globally, tmux crashes when it opens a session.';
+
+/** The crash would take all of the person's sessions with it. */
+async function refuseManualSize(tmux: Tmux): Promise<void> {
+  const sizing = await tmux.run(['show', '-gwv', 'window-size']).catch(() => '');
+  if (sizing === 'manual') throw new UserError('refused', MANUAL_SIZE, 'Run "tmux set -g window-size latest", and spawn again.');
+}
+
+/** A session of the wanted name may be a person's, or an empty one that tmux-resurrect has restored. It is left alone. */
+async function openFreeSession(tmux: Tmux, wanted: string, env: NewSession['env']): Promise<Started> {
+  let copy = 1;
+  let tries = 1;
+  while (tries <= START_TRIES) {
+    const name = copy === 1 ? wanted : `${wanted}-${copy}`;
+    try {
+      return await openSession(tmux, name, env);
+    } catch (error) {
+      if (!(error instanceof TmuxError)) throw error;
+      if (error.message.includes(`duplicate session: ${name}`)) copy += 1;
+      else if (error.kind === 'no-server') await delay(100 * tries++);
+      else throw error;
+    }
+  }
+  throw new UserError('failed', 'The tmux server ends as soon as it starts.', `Check your tmux config. ${MANUAL_SIZE}`);
+}
+
+/**
+ * The pane outlives its program, so that a crash can be seen and the same pane used again. Options are set by the pane's
+ * id, because a hook may have split, moved or renamed anything, and only on our own pane and session.
+ */
+export async function startSession(tmux: Tmux, { name, tag, argv, env }: NewSession): Promise<Started> {
+  mkdirSync(dirname(tmux.socket), { recursive: true, mode: 0o700 });
+  await refuseManualSize(tmux);
+  const started = await openFreeSession(tmux, name, env);
+  const { pane } = started;
+  const call = runScript(tmux, [
+    ['set', '-p', '-t', pane, 'remain-on-exit', 'on'],
+    ['set', '-p', '-t', pane, '@tx_agent', tag],
+    // A CLI's title says what it is doing. Before 3.5, tmux has no such option.
+    ['set', '-pq', '-t', pane, 'allow-set-title', 'on'],
+    ['if-shell', '-F', '-t', pane, '#{pane_synchronized}', `set -p -t ${pane} synchronize-panes off`],
+    ['respawn-pane', '-k', '-t', pane, '--', ...argv],
+    ['display', '-p', 'started'],
+  ]);
+  await outputOf(call, /^started$/m);
+  return started;
+}
+
+/** A hook may print lines of its own. */
+const DONE = /^done$/m;
 
 const onServer = (server: string, pane: string, command: string): string[] => [
   'if-shell',
@@ -46,8 +130,9 @@ const onServer = (server: string, pane: string, command: string): string[] => [
 /** False if the pane is gone. Another server may have given its id to someone else's. */
 async function actOn(tmux: Tmux, place: { server: string; pane: string }, command: string): Promise<boolean> {
   try {
-    return (await tmux.run(onServer(place.server, place.pane, command))).trim() === 'done';
+    return DONE.test(await tmux.run(onServer(place.server, place.pane, command)));
   } catch (error) {
+    if (error instanceof TmuxError && DONE.test(error.output)) return true;
     if (error instanceof TmuxError && (error.kind === 'no-server' || /can't find|no current/.test(error.message))) return false;
     throw error;
   }
@@ -61,10 +146,21 @@ export async function killPane(tmux: Tmux, place: { server: string; pane: string
   await actOn(tmux, place, `kill-pane -t ${place.pane}`);
 }
 
+/** `resize-window` also fixes the size for good, which is undone so that the next terminal to attach fits again. */
+export async function restoreSize(tmux: Tmux, place: { server: string; pane: string }): Promise<void> {
+  const resize = `resize-window -t ${place.pane} ${SIZE.join(' ')} ; set -wu -t ${place.pane} window-size`;
+  await actOn(tmux, place, `if-shell -F -t ${place.pane} '${HAS_LOST_SIZE}' '${resize}'`);
+}
+
+export async function closeView(tmux: Tmux, place: { server: string; pane: string }): Promise<void> {
+  await actOn(tmux, place, `if-shell -F -t ${place.pane} '${HAS_UNSEEN_VIEW}' 'copy-mode -q -t ${place.pane}'`);
+}
+
 /** The environment that a session was started with. Empty if it has gone. */
 export async function environmentOf(tmux: Tmux, pane: string): Promise<Record<string, string>> {
   // As shell words, because a value can have line breaks in it.
-  const output = await tmux.run(['show-environment', '-s', '-t', pane]).catch(() => '');
+  const printed = await tmux.run(['display', '-p', DOLLAR_PROBE, ';', 'show-environment', '-s', '-t', pane]).catch(() => '');
+  const output = unescaper(printed.split('\n', 1)[0])(printed);
   const pairs = [...output.matchAll(/^(\w+)="((?:[^"\\]|\\.)*)"; export \1;$/gms)];
   return Object.fromEntries(pairs.map(([, name = '', value = '']) => [name, value.replace(/\\([$`"\\])/g, '$1')]));
 }
