@@ -1,7 +1,7 @@
 import { type FSWatcher, watch } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../core/errors.ts';
-import { statOf } from './files.ts';
+import { attempt, statOf } from './files.ts';
 
 /** The name is absent where the system does not tell it. */
 type Listener = (name?: string) => void;
@@ -12,6 +12,8 @@ interface Folder {
   inode: number | undefined;
   /** By file name; the empty name hears of every file. */
   listeners: Map<string, Set<Listener>>;
+  /** By name, the watches on those of the files that exist. */
+  files: Map<string, FSWatcher>;
 }
 
 interface Subscription {
@@ -20,9 +22,29 @@ interface Subscription {
   targets: { folder: string; name: string }[];
 }
 
+function unwatchFile({ files }: Folder, name: string): void {
+  files.get(name)?.close();
+  files.delete(name);
+}
+
+/** Watches the file that has this name now. If that is refused, the folder's events stand in. */
+function watchFile(path: string, folder: Folder, name: string): void {
+  unwatchFile(folder, name);
+  const file = join(path, name);
+  if (!folder.listeners.has(name) || !statOf(file)?.isFile()) return;
+  const notify = (event: string): void => {
+    if (event === 'rename') watchFile(path, folder, name);
+    for (const listener of folder.listeners.get(name) ?? []) listener(name);
+  };
+  const watcher = attempt(() => watch(file, { persistent: false }, notify));
+  watcher?.on('error', () => unwatchFile(folder, name));
+  if (watcher) folder.files.set(name, watcher);
+}
+
 /**
- * Watches single files through their folders: a watch on a file goes deaf when it is replaced, and cannot begin
- * before it exists. An event only asks for an earlier look, so a watch that cannot be had costs speed, not truth.
+ * Watches a file both through its folder and itself. A watch on the file goes deaf when it is replaced, and cannot begin
+ * before it exists. On macOS, one on the folder hears nothing of a log that is written to and kept open.
+ * An event only asks for an earlier look, so a watch that cannot be had costs speed, not truth.
  */
 export class PathWatcher {
   readonly #folders = new Map<string, Folder>();
@@ -50,6 +72,7 @@ export class PathWatcher {
   renew(): boolean {
     this.#exhausted = false;
     for (const [path, folder] of this.#folders) {
+      for (const name of folder.files.keys()) if (!folder.listeners.has(name)) unwatchFile(folder, name);
       if (folder.listeners.size > 0) this.#open(path, folder, statOf(path)?.ino);
       else if (this.#folders.delete(path)) folder.watcher?.close();
     }
@@ -62,7 +85,7 @@ export class PathWatcher {
   }
 
   close(): void {
-    for (const { watcher } of this.#folders.values()) watcher?.close();
+    for (const { watcher, files } of this.#folders.values()) for (const each of [watcher, ...files.values()]) each?.close();
     this.#folders.clear();
     this.#subscriptions.clear();
   }
@@ -72,10 +95,16 @@ export class PathWatcher {
     const exists = stats !== undefined;
     while (!stats?.isDirectory() && path !== dirname(path))
       [path, name, stats] = [dirname(path), basename(path), statOf(dirname(path))];
-    const folder: Folder = this.#folders.get(path) ?? { watcher: undefined, inode: undefined, listeners: new Map() };
+    const folder: Folder = this.#folders.get(path) ?? {
+      watcher: undefined,
+      inode: undefined,
+      listeners: new Map(),
+      files: new Map(),
+    };
     this.#folders.set(path, folder);
     this.#open(path, folder, stats?.ino);
     folder.listeners.set(name, (folder.listeners.get(name) ?? new Set<Listener>()).add(listener));
+    if (!folder.files.has(name)) watchFile(path, folder, name);
     return { folder: path, name, exists };
   }
 
@@ -88,10 +117,14 @@ export class PathWatcher {
     const notify = (event: string, name: string | null): void => {
       // The folder itself has gone, and one that takes its place may well get the same inode.
       if (event === 'rename' && name === basename(path)) drop();
-      for (const key of [name ?? '', '']) for (const listener of folder.listeners.get(key) ?? []) listener(name ?? undefined);
+      const heardByFile = event === 'change' && name !== null && folder.files.has(name);
+      if (name && !heardByFile) watchFile(path, folder, name);
+      for (const key of name && !heardByFile ? [name, ''] : [''])
+        for (const listener of folder.listeners.get(key) ?? []) listener(name ?? undefined);
     };
     drop();
     folder.inode = inode;
+    for (const name of folder.listeners.keys()) watchFile(path, folder, name);
     try {
       folder.watcher = watch(path, { persistent: false }, notify).on('error', drop);
     } catch (error) {
