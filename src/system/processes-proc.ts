@@ -9,6 +9,7 @@ const MS_PER_TICK = 10;
 const TREE_LIMIT = 200;
 
 const readProc = (path: string): string => attempt(() => readFileSync(`/proc/${path}`, 'utf8')) ?? '';
+const argvOf = (pid: number): string[] => readProc(`${pid}/cmdline`).replace(/\0+$/, '').split('\0');
 const bootedAt = (): number => Date.now() - Number.parseFloat(readProc('uptime')) * 1000;
 
 function readStatus(pid: number, boot: number): (ProcessStatus & { name: string; parent: number; tty: string }) | undefined {
@@ -48,7 +49,7 @@ function onTerminal(root: number, boot: number): Process[] {
   for (const pid of queue) {
     const status = readStatus(pid, boot);
     if (!status || status.exit || status.tty !== (terminal ??= status.tty)) continue;
-    found.push({ ...status, argv: readProc(`${pid}/cmdline`).replace(/\0+$/, '').split('\0') });
+    found.push({ ...status, argv: argvOf(pid) });
     if (queue.length < TREE_LIMIT) queue.push(...childrenOf(pid));
   }
   return found;
@@ -75,6 +76,17 @@ export const procProcesses: Processes = {
       if (status) statuses.set(pid, status);
     }
     return statuses;
+  },
+
+  async ancestors(pid) {
+    const boot = bootedAt();
+    const found: Process[] = [];
+    let status = readStatus(pid, boot);
+    while (status && status.parent > 1) {
+      status = readStatus(status.parent, boot);
+      if (status) found.push({ ...status, argv: argvOf(status.pid) });
+    }
+    return found;
   },
 
   async openFiles(pid) {

@@ -1,11 +1,19 @@
 import { basename } from 'node:path';
+import { splitCommandLine } from './command-line.ts';
+import { statOf } from './files.ts';
 import type { Process, Processes } from './processes.ts';
 
 const TIMEOUT_MS = 5000;
 const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'stat', 'etime', 'tty', 'lstart', 'args'].flatMap((name) => ['-o', `${name}=`]);
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+\s+\S+\s+\d+\s+[\d:]+\s+\d+)\s+(.*)$/;
 
-/** All three tools exit with 1 when nothing matches, which is an answer and not a failure. */
+/**
+ * Apple's ps reads the whole process table for a list of two or more. With `-x` that is reported to take 10 ms rather than 130,
+ * and it selects nothing more. On Linux `-x` would add all of the user's processes.
+ */
+const LIST_OPTIONS = process.platform === 'darwin' ? ['-x', '-ww'] : ['-ww'];
+
+/** All three tools exit with 1 when nothing matches, and also when they fail. Only a failure comes with a complaint. */
 async function run(program: string, args: string[]): Promise<string> {
   const env = {
     PATH: `${process.env.PATH}:/usr/sbin:/usr/bin:/bin`,
@@ -16,6 +24,7 @@ async function run(program: string, args: string[]): Promise<string> {
   const { execa } = await import('execa');
   const result = await execa(program, args, { env, extendEnv: false, reject: false, timeout: TIMEOUT_MS, stdin: 'ignore' });
   if (result.exitCode !== 0 && result.exitCode !== 1) throw new Error(`${program} failed: ${result.shortMessage}`);
+  if (!result.stdout && result.stderr) throw new Error(`${program} failed: ${result.stderr.split('\n')[0]}`);
   return result.stdout;
 }
 
@@ -25,11 +34,13 @@ function elapsedMs(text: string): number {
   return (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
 }
 
-export function parseProcessList(output: string, now: number): (Process & { tty: string })[] {
+type Row = Process & { tty: string };
+
+export function parseProcessList(output: string, now: number): Row[] {
   return output.split('\n').flatMap((line) => {
     const [, pid, parent, group, terminalGroup, state = '', elapsed = '', tty = '', birth = '', args = ''] = ROW.exec(line) ?? [];
     if (pid === undefined) return [];
-    const argv = args.trim().split(/\s+/);
+    const argv = splitCommandLine(args);
     return {
       pid: Number(pid),
       parent: Number(parent),
@@ -46,10 +57,54 @@ export function parseProcessList(output: string, now: number): (Process & { tty:
   });
 }
 
-const list = async (selector: string, values: (string | number)[]): Promise<ReturnType<typeof parseProcessList>> => {
+const list = async (selector: string, values: (string | number)[]): Promise<Row[]> => {
   const now = Date.now();
-  return values.length > 0 ? parseProcessList(await run('ps', ['-ww', ...COLUMNS, selector, values.join(',')]), now) : [];
+  return values.length > 0
+    ? parseProcessList(await run('ps', [...LIST_OPTIONS, ...COLUMNS, selector, values.join(',')]), now)
+    : [];
 };
+
+/** ps lists nothing if one of the terminals has gone, as one does whenever a pane closes. */
+async function onTerminals(terminals: string[]): Promise<Row[]> {
+  try {
+    return await list('-t', terminals);
+  } catch (error) {
+    const left = terminals.filter((terminal) => statOf(`/dev/${terminal}`));
+    if (left.length === terminals.length) throw error;
+    return onTerminals(left);
+  }
+}
+
+/** `lsof -Fpn` gives a line `p<pid>` for each process, and then a line `n<name>` for each of its files. */
+export function parseOpenFiles(output: string): Map<number, string[]> {
+  const byPid = new Map<number, string[]>();
+  let files: string[] = [];
+  for (const line of output.split('\n')) {
+    if (line.startsWith('n/')) files.push(line.slice(1));
+    if (!line.startsWith('p')) continue;
+    files = [];
+    byPid.set(Number(line.slice(1)), files);
+  }
+  return byPid;
+}
+
+let lastLsof: Promise<unknown> = Promise.resolve();
+let nextLsof: { pids: Set<number>; files: Promise<Map<number, string[]>> } | undefined;
+
+/** Most of lsof's cost is in starting. So one runs at a time, and the next answers all who have asked meanwhile. */
+async function openFiles(pid: number): Promise<string[]> {
+  if (!nextLsof) {
+    const pids = new Set<number>();
+    const files = lastLsof.then(async () => {
+      nextLsof = undefined;
+      return parseOpenFiles(await run('lsof', ['-n', '-P', '-l', '-w', '-Fpn', '-p', [...pids].join(',')]));
+    });
+    nextLsof = { pids, files };
+    lastLsof = files.catch(() => {});
+  }
+  nextLsof.pids.add(pid);
+  return (await nextLsof.files).get(pid) ?? [];
+}
 
 /** macOS, and any system without /proc. */
 export const psProcesses: Processes = {
@@ -59,7 +114,7 @@ export const psProcesses: Processes = {
       panes.flatMap(({ pid, tty }) => (tty ? [] : pid)),
     );
     const terminals = [...panes, ...unknown].flatMap(({ tty }) => (/^\?*$/.test(tty) ? [] : tty.replace('/dev/', '')));
-    const all = await list('-t', terminals);
+    const all = await onTerminals(terminals);
     return new Map(
       panes.map(({ pid }) => {
         const tree = all.filter((entry) => entry.pid === pid);
@@ -73,10 +128,18 @@ export const psProcesses: Processes = {
     return new Map((await list('-p', [...pids])).map((status) => [status.pid, status]));
   },
 
-  async openFiles(pid) {
-    const lines = (await run('lsof', ['-n', '-P', '-w', '-Fn', '-p', String(pid)])).split('\n');
-    return lines.filter((line) => line.startsWith('n/')).map((line) => line.slice(1));
+  // One pid at a time is the look-up that the kernel answers directly.
+  async ancestors(pid) {
+    const found: Process[] = [];
+    let [entry] = await list('-p', [pid]);
+    while (entry && entry.parent > 1) {
+      [entry] = await list('-p', [entry.parent]);
+      if (entry) found.push(entry);
+    }
+    return found;
   },
+
+  openFiles,
 
   async environment(pid, names) {
     // The variables follow the arguments, with nothing but a space between them.

@@ -23,6 +23,8 @@ export interface Processes {
   inPanes(panes: readonly { pid: number; tty: string }[]): Promise<Map<number, Process[]>>;
   /** Those that are gone are left out. */
   statuses(pids: readonly number[]): Promise<Map<number, ProcessStatus>>;
+  /** The process's parent, that one's parent, and so on, short of the system's first process. */
+  ancestors(pid: number): Promise<Process[]>;
   openFiles(pid: number): Promise<string[]>;
   /** Only the named variables are kept, as the rest may be secret. */
   environment(pid: number, names: readonly string[]): Promise<Record<string, string>>;
