@@ -96,6 +96,8 @@ function read(input: string): void {
 
 /** Takes over the terminal. A process has one terminal, and so one agent. */
 export function simulate(given: Mind): void {
+  // A spawn asks the installed CLI which options it has.
+  if (process.argv.includes('--help')) return console.log('A stand-in for an agent CLI, which takes any option.');
   mind = given;
   const resumeAt = process.argv.findIndex((word) => word === '--resume' || word === 'resume');
   if (!dialect.begin(resumeAt < 0 ? undefined : process.argv[resumeAt + 1])) {
