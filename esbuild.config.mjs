@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { build, transform } from 'esbuild';
 
@@ -57,8 +57,21 @@ async function buildExtension() {
     writeFileSync(path, (await transform(text, { platform, target, format, minify, supported, footer })).code);
 }
 
+/**
+ * The README as the Extensions view can show it. That view follows only links to the web, so a picture in this repository is left
+ * out, and a link to a page gives way to that page's path. `vsce` refuses a relative link that is left.
+ */
+function writeExtensionPage() {
+  const page = readFileSync(new URL('README.md', import.meta.url), 'utf8')
+    .replace(/!\[[^\]]*\]\((?!https:)[^)]*\)\n*/g, '')
+    .replace(/\[([^\]]*)\]\((?!\w+:|#)([^)#]*)[^)]*\)/g, '$1 (`$2`)');
+  const whereabouts = "The pages under `docs/` are in the extension's folder, as well as in its source.";
+  writeFileSync(new URL('dist/extension-page.md', import.meta.url), `${page}\n${whereabouts}\n`);
+}
+
 const folder = new URL('dist/schemas/', import.meta.url);
 mkdirSync(folder, { recursive: true });
+writeExtensionPage();
 const [schemas] = await Promise.all([
   build({ ...shared, entryPoints: ['src/storage/json-schemas.ts'], format: 'esm', write: false }),
   buildExtension(),

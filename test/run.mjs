@@ -47,6 +47,7 @@ const SUITES = {
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },
+  flood: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/flood.mjs'] },
   window: { extra: true, needs: editor, args: ['test/bench/editor.mjs'] },
   timeline: { extra: true, needs: editor, args: ['test/bench/timeline.mjs'] },
   media: { extra: true, needs: editor, args: ['test/media.mjs'] },
