@@ -1,4 +1,5 @@
 // One connection to Redis. It never queues a command and never waits long: what must wait, waits in the ledger.
+import { isIP } from 'node:net';
 import { messageOf } from '../core/errors.ts';
 import { attempt } from '../system/files.ts';
 
@@ -21,6 +22,12 @@ async function inTime<T>(work: Promise<T>): Promise<T> {
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Hosted Redis picks the certificate and the database by the server name, which Node does not send unless told to. */
+function tlsOptions({ protocol, hostname }: URL): { tls: true; servername: string } | undefined {
+  const isAddress = hostname.startsWith('[') || isIP(hostname) !== 0;
+  return protocol === 'rediss:' && !isAddress ? { tls: true, servername: hostname } : undefined;
 }
 
 export class Redis {
@@ -63,7 +70,7 @@ export class Redis {
       if (!/^rediss?:\/\//.test(this.url) || !URL.canParse(this.url)) throw new TypeError('Invalid URL');
       const { createClient, RESP_TYPES } = await import('@redis/client');
       if (this.#closed) return;
-      const socket = { reconnectStrategy: false, connectTimeout: TIMEOUT_MS } as const;
+      const socket = { reconnectStrategy: false, connectTimeout: TIMEOUT_MS, ...tlsOptions(new URL(this.url)) } as const;
       const client = createClient({ url: this.url, RESP: 2, socket, disableOfflineQueue: true }).on('error', () => {});
       const close = (this.#abandon = (): void => attempt(() => client.destroy()));
       const buffers = { typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } };
@@ -92,10 +99,12 @@ export class Redis {
       return `The Redis URL is not valid. Write ${where}, as redis://:password@host:6379/0, with special characters percent-encoded.`;
     const server = `Redis at ${url.host}`;
     if (/WRONGPASS|NOAUTH|\bAUTH\b/.test(text)) return `${server} did not accept the user name or password. Correct ${where}.`;
+    if (/certificate/i.test(text) && url.protocol === 'rediss:')
+      return `${server} has a certificate that is not trusted for that name, or wants one from us. Correct ${where}, or name your own authority's file in NODE_EXTRA_CA_CERTS.`;
     const refusal = /^(NOPERM|OOM|READONLY|MISCONF|ERR)\b/.exec(text)?.[0];
     // A server's own words can quote the command, and so the password.
     if (refusal)
-      return `${server} refuses our commands (${refusal}). It must be Redis 6.2 or later, writable, and allow scripts; check ${where}.`;
+      return `${server} refuses our commands (${refusal}). It must be Redis 6.2 or later, writable, and allow scripts; check its ACL, and ${where}.`;
     return `${server} cannot be reached. Start it, or correct ${where}.`;
   }
 }

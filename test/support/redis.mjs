@@ -20,8 +20,10 @@ export async function freePort() {
 export class RedisServer {
   #folder = mkdtempSync(join(process.env.RIG_TMP ?? tmpdir(), 'redis-'));
 
-  static async open() {
+  /** `settings` are added to those of redis.conf. */
+  static async open(settings = {}) {
     const server = new RedisServer();
+    server.settings = settings;
     server.port = await freePort();
     server.url = `redis://:${PASSWORD}@127.0.0.1:${server.port}`;
     await server.start();
@@ -39,7 +41,7 @@ export class RedisServer {
   }
 
   async start() {
-    const settings = { port: this.port, bind: '127.0.0.1', save: '', dir: this.#folder, requirepass: PASSWORD };
+    const settings = { port: this.port, bind: '127.0.0.1', save: '', dir: this.#folder, requirepass: PASSWORD, ...this.settings };
     const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
     this.process = spawn('redis-server', args, { stdio: 'ignore' });
     this.ended = once(this.process, 'exit');
