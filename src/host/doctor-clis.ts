@@ -16,16 +16,22 @@ export async function checkClis(workspace: Workspace, config: Config): Promise<C
       const fix = `${install ? `Run "${install}"` : 'Install it'}, or set clis.${name}.command in ${workspace.userConfig}.`;
       if (!program)
         return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
-      const tested = releases?.tested;
       // An unknown program may take --version for anything.
-      if (tested === undefined) return { name, result: 'ok', text: `at ${program}` };
+      if (!releases) return { name, result: 'ok', text: `at ${program}` };
       const version = await versionOf(program, '--version', workspace);
       if (version === undefined) return { name, result: 'fail', text: `"${program} --version" failed.`, fix };
-      if (!isOlder(version, tested)) return { name, result: 'ok', text: `${version}, at ${program}` };
+      const { oldest, tested } = releases;
+      // Nothing keeps an older release from being tried, and another CLI may be the one in use.
+      if (isOlder(version, oldest)) {
+        const text = `${version} is older than ${oldest}, the oldest release that is known to work.`;
+        return { name, result: 'note', text, fix: `Run "${install}".` };
+      }
+      const range = `The oldest release that works is ${oldest}.`;
+      if (!isOlder(version, tested)) return { name, result: 'ok', text: `${version}, at ${program}. ${range}` };
       return {
         name,
         result: 'note',
-        text: `${version} is older than the tested ${tested}, so its states may be less exact.`,
+        text: `${version} is older than the tested ${tested}, so its states may be less exact. ${range}`,
         fix: `Run "${install}".`,
       };
     }),

@@ -1,9 +1,12 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Facts, Waiting } from '../../core/facts.ts';
 import { isOpen, type Transcript, type Turn } from '../../core/transcript.ts';
 import type { Pane } from '../../system/panes.ts';
-import type { Observer, Sighting, Subject, View } from '../cli.ts';
+import type { Screen } from '../../system/screen.ts';
+import { type Keys, type Observer, programOf, type Sighting, type Subject, type View } from '../cli.ts';
 import { logFacts, StartUp, Streak, transcriptSince } from '../log-facts.ts';
+import { readCommandLine } from './command-line.ts';
+import { chooseKeys } from './keymap.ts';
 import { CodexPin } from './pin.ts';
 import {
   dialogKind,
@@ -12,9 +15,11 @@ import {
   readTitle,
   showsBackgroundShell,
   showsCompaction,
+  showsVimInsert,
   showsWork,
   type Title,
 } from './screen.ts';
+import { homeOf, readSettings } from './settings.ts';
 import { dayFolder } from './threads.ts';
 
 /** The cursor also hides for an instant while the screen is redrawn. */
@@ -46,8 +51,7 @@ export class CodexObserver implements Observer {
   #turnOpen = false;
 
   constructor(private readonly subject: Subject) {
-    const { env, cwd } = subject;
-    this.#home = resolve(cwd, env.CODEX_HOME ?? join(env.HOME ?? '/', '.codex'));
+    this.#home = homeOf(subject.env, subject.cwd);
     this.#pin = new CodexPin(subject, this.#home);
     this.#startUp = new StartUp(subject);
     this.#hidden = new Streak(subject.known.waiting);
@@ -118,6 +122,13 @@ export class CodexObserver implements Observer {
     };
   }
 
+  /** The settings are read each time, because /keymap changes them in a running process. */
+  keys(screen: Screen): Keys {
+    const { process, cwd } = this.subject;
+    const settings = readSettings(this.#home, cwd, readCommandLine(programOf(process).args));
+    return chooseKeys(settings, { idle: !this.#turnOpen && !showsWork(screen), inserting: showsVimInsert(screen) });
+  }
+
   receiptLogs(): Promise<string[]> {
     return this.#pin.candidates();
   }
@@ -149,9 +160,9 @@ export class CodexObserver implements Observer {
   #checkLog(title: Title, paneBusy: boolean, { lookedAt }: View): boolean {
     const pin = this.#pin;
     const open = isOpen(this.#transcript()) || pin.busyChildren.length > 0;
-    this.#titleSpins ||= title.busy && (open || pin.shared) && this.#startUp.over;
+    this.#titleSpins ||= title.spins && (open || pin.shared) && this.#startUp.over;
     // Only a title that has been seen to spin says anything by standing still.
-    const differs = pin.log !== undefined && this.#titleSpins && !this.#waiting && open !== paneBusy;
+    const differs = pin.log !== undefined && (this.#titleSpins || paneBusy) && !this.#waiting && open !== paneBusy;
     const lasting = this.#disagreement.lasted(differs, lookedAt, DISAGREEMENT_MS);
     const renewed = this.#named && !title.named;
     this.#named = title.named;

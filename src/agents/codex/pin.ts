@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { isOpen } from '../../core/transcript.ts';
+import { onPresentClock } from '../../system/clock.ts';
 import type { Subject } from '../cli.ts';
 import { PinnedLog } from '../pinned-log.ts';
 import { codexParser } from './log.ts';
@@ -70,13 +71,21 @@ export class CodexPin {
   }
 
   /** `rescan`: something has happened that may have changed which files are held. */
-  async update(title: Title, now: number, rescan: boolean): Promise<void> {
+  async update(shown: Title, now: number, rescan: boolean): Promise<void> {
+    // While the person looks at a sub-agent, the title has that one's id. The pane's conversation is still its parent.
+    const title = this.#current && this.#isSubAgent(shown.thread) ? { ...shown, thread: this.#current.id } : shown;
     if (rescan || (this.#proven !== undefined && !this.#current && this.shared)) await this.#scan(title, now);
     for (const thread of this.#threads.values()) {
       if (thread.log && !(await thread.log.update())) thread.log = undefined;
       thread.lineage ??= thread.log && readLineage(thread.log.path);
     }
     this.#choose(title);
+  }
+
+  #isSubAgent(prefix: string | undefined): boolean {
+    return (
+      prefix !== undefined && [...this.#threads.values()].some(({ id, lineage }) => id.startsWith(prefix) && lineage?.isSubAgent)
+    );
   }
 
   async #held(askDaemon: boolean): Promise<Map<string, string | undefined>> {
@@ -97,7 +106,7 @@ export class CodexPin {
     const threads = new Map<string, Thread>();
     for (const [id, path] of held) {
       if (this.shared && !isOurs(id, path)) continue;
-      const thread = this.#threads.get(id) ?? { id, appearedAt: this.#scanned ? now : createdAt(id) };
+      const thread = this.#threads.get(id) ?? { id, appearedAt: this.#scanned ? now : onPresentClock(createdAt(id)) };
       if (path && path !== thread.log?.path) thread.log = new PinnedLog(path, codexParser);
       threads.set(id, thread);
     }

@@ -6,12 +6,19 @@ import { isAbridged, readChoices, tidy } from '../menu.ts';
 const PROMPT = /^[›▌]( |$)/;
 /** A line with a running timer, such as `• Reconnecting to server… (1s)`, is no part of the conversation. */
 const STATUS = /^• .*\((\d+[hms] ?)+[•)]/;
+/** `• Working (4s • esc to interrupt)`. The key may be any, and without animations there is no bullet. */
+const WORK = /^[^\s›▌].*\((\d+[hms] ?)+• \S+( \S+){0,4} to/u;
+/** With the interrupt unbound, the line ends at its timer, and only its heading tells it from an answer's. */
+const WORK_WITHOUT_KEY = /^([•◦] Working|(?!Reconnecting to server)\p{Lu}.*) \((\d+[hms] ?)+\)( · |$)/u;
+/** The placeholder of a composer that takes no text. */
+const SUB_AGENT_VIEW = /^. Viewing sub-agent/;
 const RULE = /^─{3}/;
 
 /** Past prompts and menu choices start with the same sign. Only the composer has the visible cursor in it. */
 export function readComposer({ lines, solid, cursor }: Screen): Composer {
   const top = lines.findLastIndex((line, y) => y <= cursor.y && /^\S/.test(line));
   if (!cursor.visible || !PROMPT.test(lines[top] ?? '') || cursor.x < 2) return { kind: 'absent' };
+  if (SUB_AGENT_VIEW.test(lines[top] ?? '') && cursor.x === 2) return { kind: 'absent' };
   // Older releases draw no rules, and end the composer with an empty line.
   const ruled = RULE.test(lines[top - 1] ?? '');
   const bottom = lines.findIndex((line, y) => y > cursor.y && (ruled ? RULE.test(line) : line === ''));
@@ -46,11 +53,23 @@ export function readMenu({ lines }: Screen): Menu | undefined {
   return isAbridged(text) ? undefined : { subject, text, choices: found.choices };
 }
 
+/** The lines under the composer. They are Codex's own, where those above may be anything that was said. */
+function footerOf(screen: Screen | undefined): string[] {
+  const lines = lastLines(screen, 6);
+  const composer = lines.findLastIndex((line) => PROMPT.test(line));
+  return composer < 0 ? [] : lines.slice(composer + 1);
+}
+
+/** While an answer streams in, there is no status line, and the footer names the interrupt key instead. */
 export const showsWork = (screen: Screen | undefined): boolean =>
-  lastLines(screen, 10).some((line) => /^\S .*\((\d+[hms] ?)+• esc to/u.test(line));
+  lastLines(screen, 10).some((line) => WORK.test(line) || WORK_WITHOUT_KEY.test(line)) ||
+  footerOf(screen).some((line) => /(^ {2}| · )\S+( \S+){0,4} to interrupt( {2}| · |$)/.test(line));
+
+export const showsVimInsert = (screen: Screen): boolean =>
+  footerOf(screen).some((line) => /( {2}| · )(INSERT|Vim: Insert)( · |$)/.test(line));
 
 export const showsCompaction = (screen: Screen | undefined): boolean =>
-  lastLines(screen, 10).some((line) => /^\S Compacting/u.test(line));
+  lastLines(screen, 10).some((line) => /^(\S )?Compacting/u.test(line));
 
 export const showsBackgroundShell = (screen: Screen | undefined): boolean =>
   lastLines(screen, 8).some((line) => /\d background terminals? running/.test(line));
@@ -72,14 +91,20 @@ export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
 
 export interface Title {
   busy: boolean;
+  /** It is busy by its spinner or its run state. A title without either still says when a dialog is open. */
+  spins: boolean;
   /** The start of the thread's id, where `tui.terminal_title` has it. */
   thread?: string;
   /** The default title names the thread from its first prompt on, and stops after /new. */
   named: boolean;
 }
 
+/** The items of a title come in any order. A run state counts only before a thread's id, as a folder may have its name. */
+const SPINS = /(^| )[\u2800-\u28ff]( |$)|^(Working|Thinking|Waiting) \| [0-9a-f]{8}-/;
+
 export const readTitle = (title: string): Title => ({
-  busy: /^[\u2800-\u28ff]|^\[ [!.] \] Action Required|^(Working|Thinking|Waiting) \| [0-9a-f]{8}-/.test(title),
+  busy: SPINS.test(title) || /\[ [!.] \] Action Required/.test(title),
+  spins: SPINS.test(title),
   thread: /[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{2,12}/.exec(title)?.[0],
   named: title.includes(' | '),
 });

@@ -1,4 +1,5 @@
 // Codex CLI, pointed at the scripted model through a custom provider.
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,6 +11,7 @@ const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
  * The streaming half of the OpenAI Responses API. Beyond the common fields, a step may have:
  *   escalate  a reason: `run` asks to leave the sandbox, which raises an approval dialog
  *   yieldMs   how long `run` may block before Codex leaves it running in the background
+ *   lineS     seconds between the lines of `say`
  *   headers   response headers, also on success (rate-limit windows arrive this way)
  * A `tool` may have a `namespace`. A compaction request has the prompt "[compaction]".
  */
@@ -53,7 +55,10 @@ const protocol = {
         phase: calls.length > 0 ? 'commentary' : 'final_answer',
       };
       send('response.output_item.added', { item: { ...item, content: [] } });
-      send('response.output_text.delta', { item_id: item.id, delta: text });
+      for (const delta of step.lineS ? text.split(/(?<=\n)/) : [text]) {
+        send('response.output_text.delta', { item_id: item.id, delta });
+        if (step.lineS) await sleep(step.lineS);
+      }
       send('response.output_item.done', { item: { ...item, content: [{ type: 'output_text', text }] } });
     }
     for (const call of calls)
@@ -111,6 +116,9 @@ wire_api = "responses"
 trust_level = "trusted"
 `;
 
+/** The suite can be run on an older release, and those before 0.156 have no daemon. */
+let hasDaemon = true;
+
 export default {
   name: 'codex',
   protocol,
@@ -120,9 +128,11 @@ export default {
   prepare(stage) {
     mkdirSync(join(stage.home, '.codex'), { recursive: true });
     writeFileSync(join(stage.home, '.codex', 'config.toml'), config(stage));
+    const help = spawnSync('codex', ['--help'], { env: stage.env, encoding: 'utf8' });
+    hasDaemon = help.stdout?.includes('--no-daemon') ?? true;
     return { SCRIPTED_API_KEY: 'dummy' };
   },
 
   /** Without --no-daemon, Codex starts a shared server, which the stage ends when it closes. */
-  argv: ({ daemon = false, args = [] } = {}) => ['codex', ...(daemon ? [] : ['--no-daemon']), ...args],
+  argv: ({ daemon = false, args = [] } = {}) => ['codex', ...(daemon || !hasDaemon ? [] : ['--no-daemon']), ...args],
 };

@@ -1,0 +1,47 @@
+// The options that a spawned Codex gets, from those that the installed release has.
+import type { LaunchRequest } from '../cli.ts';
+import { string } from '../json.ts';
+import { homeOf, readSettings, settingOf } from './settings.ts';
+
+const HELP_WAIT_MS = 10_000;
+/** TX's configs name these whichever CLI runs them. */
+const CLAUDE_MODELS = /^(sonnet|opus|haiku|claude-)/;
+
+/** A JSON string is also a TOML one, once DEL is escaped. */
+const setting = (key: string, value: string | string[]): string[] => [
+  '-c',
+  `${key}=${JSON.stringify(value).replaceAll('\x7f', '\\u007f')}`,
+];
+
+/** Empty if the program gives no help, as a wrapper may not. */
+async function listedOptions({ program, env }: LaunchRequest): Promise<string[]> {
+  const { execa } = await import('execa');
+  const options = { env, extendEnv: false, cwd: '/', reject: false, timeout: HELP_WAIT_MS, stdin: 'ignore' } as const;
+  const { stdout, failed } = await execa(program, ['--help'], options);
+  return failed ? [] : (stdout.match(/(?<![\w-])--[a-z][\w-]*/g) ?? []);
+}
+
+export async function launchArgs(request: LaunchRequest): Promise<string[]> {
+  const { env, briefing, model, resume, path, extraFolders } = request;
+  const listed = await listedOptions(request);
+  const has = (option: string): boolean => listed.length === 0 || listed.includes(option);
+  const options = [
+    ...(resume ? ['resume', resume] : []),
+    // Under the shared daemon its commands would get another pane's environment, and its log could not be told.
+    ...(has('--no-daemon') ? ['--no-daemon'] : []),
+    ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
+    ...(model && !CLAUDE_MODELS.test(model) ? ['--model', model] : []),
+  ];
+  // `-c` is deprecated, but the only other way to give a setting is a file among the person's own. A release without
+  // it gets the briefing as its first prompt, which a resumed conversation already has.
+  if (!has('--config')) return resume ? options : [...options, briefing];
+  // The option replaces the person's own standing instructions, so those go first.
+  const own = string(settingOf(readSettings(homeOf(env, '/'), '/'), 'developer_instructions'));
+  return [
+    ...options,
+    ...setting('tui.terminal_title', ['activity', 'run-state', 'thread-id']),
+    // Commands run in a login shell, whose profile would take `tx` off the PATH.
+    ...setting('shell_environment_policy.set.PATH', path),
+    ...setting('developer_instructions', own ? `${own}\n\n${briefing}` : briefing),
+  ];
+}
