@@ -3,8 +3,14 @@
 import { linkSync, mkdirSync, rmSync } from 'node:fs';
 import { connect, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, UserError } from '../core/errors.ts';
 import { listDirectory, lstatOf, randomHex } from './files.ts';
+import { processesFor } from './platform.ts';
+import type { ProcessStatus } from './processes.ts';
+
+/** How long a contender lets an owner with a full backlog work through it. */
+const BACKLOG_MS = 100;
 
 const numbers = (folder: string): number[] => listDirectory(folder).flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
 const highest = (folder: string): number => Math.max(0, ...numbers(folder));
@@ -23,12 +29,42 @@ export function ownerSocket(folder: string): string {
   return join(folder, String(highest(folder)));
 }
 
-/** Only a refusal proves that nobody is there. A stopped owner's backlog fills up and gives another error. */
-function isAbandoned(path: string): Promise<boolean> {
+function refuses(path: string): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = connect(path, () => (socket.destroy(), resolve(false)));
     socket.on('error', (error) => resolve(['ECONNREFUSED', 'ENOENT', 'ENOTSOCK'].includes(String(codeOf(error)))));
   });
+}
+
+/** The living process that listens on a socket. Its own name for the socket has its pid, and goes when it closes the server. */
+async function listenerOn(path: string): Promise<ProcessStatus | undefined> {
+  const folder = dirname(path);
+  const socket = lstatOf(path);
+  const name = listDirectory(folder).find((each) => /^pid-\d+-/.test(each) && lstatOf(join(folder, each))?.ino === socket?.ino);
+  if (!socket || !name) return undefined;
+  const pid = Number(name.split('-')[1]);
+  const status = (await processesFor({}).statuses([pid])).get(pid);
+  // A process that is younger than the socket has only been given the same pid.
+  return status && !status.exit && status.startedAt <= socket.mtimeMs ? status : undefined;
+}
+
+/** A refusal alone proves nothing, because macOS also refuses when a living owner's backlog is full. */
+async function isAbandoned(path: string): Promise<boolean> {
+  if (!(await refuses(path))) return false;
+  const listener = await listenerOn(path);
+  if (!listener) return true;
+  if (listener.stopped)
+    throw new UserError('failed', `The supervisor (pid ${listener.pid}) is stopped, and keeps its lock.`, 'Continue or end it.');
+  await delay(BACKLOG_MS);
+  return false;
+}
+
+/** Removes the sockets of earlier owners, by both their names. */
+function prune(folder: string, last: number): void {
+  const old = numbers(folder).filter((number) => number <= last);
+  const inodes = new Set(old.map((number) => lstatOf(join(folder, String(number)))?.ino));
+  for (const name of listDirectory(folder))
+    if (inodes.has(lstatOf(join(folder, name))?.ino ?? -1)) rmSync(join(folder, name), { force: true });
 }
 
 export interface Lock {
@@ -43,13 +79,14 @@ export async function acquire(folder: string, server: Server): Promise<Lock | un
   const last = highest(folder);
   if (last > 0 && !(await isAbandoned(join(folder, String(last))))) return undefined;
 
-  const [own, claimed] = [join(folder, `new-${randomHex(4)}`), join(folder, String(last + 1))];
+  const own = join(folder, `pid-${process.pid}-${randomHex(4)}`);
+  const claimed = join(folder, String(last + 1));
   await new Promise<void>((resolve, reject) => server.once('error', reject).listen(own, resolve));
   try {
     linkSync(own, claimed);
     // Old numbers are pruned, so a contender that was held up may have linked one that is free again.
     if (highest(folder) === last + 1) {
-      for (const old of numbers(folder)) if (old <= last) rmSync(join(folder, String(old)), { force: true });
+      prune(folder, last);
       const inode = lstatOf(claimed)?.ino;
       return { isHeld: () => lstatOf(claimed)?.ino === inode && highest(folder) === last + 1 };
     }
@@ -58,8 +95,6 @@ export async function acquire(folder: string, server: Server): Promise<Lock | un
       server.close();
       throw error;
     }
-  } finally {
-    rmSync(own, { force: true });
   }
   server.close();
   return undefined;
