@@ -7,9 +7,9 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { type Ask, COORD_VERSION, coordFolder, type Reply, TOUCH_MS } from '../storage/coord-files.ts';
 import { ensureLedger } from '../storage/ledger-file.ts';
 import { vouch } from '../storage/outgoing.ts';
-import { makeSharedFolder, type Workspace } from '../storage/workspace.ts';
+import { makeSharedFolder } from '../storage/workspace.ts';
 import { attempt, randomHex, readBounded, writeAtomic } from '../system/files.ts';
-import { callingAgent, runByAgent } from './caller.ts';
+import type { Caller } from './caller.ts';
 import { ask, warn } from './session.ts';
 
 const POLL_MS = 40;
@@ -30,13 +30,14 @@ export class Call {
   #warned = false;
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly caller: Caller,
     private readonly asked: Ask,
   ) {
+    const { workspace } = caller;
     const name = `${Date.now().toString(36)}-${randomHex(4)}.json`;
     this.#request = join(coordFolder(workspace, 'requests'), name);
     this.#replyPath = join(coordFolder(workspace, 'replies'), name);
-    this.#header = { v: COORD_VERSION, at: Date.now(), agent: callingAgent(workspace) };
+    this.#header = { v: COORD_VERSION, at: Date.now(), agent: caller.id };
     this.#write(asked);
   }
 
@@ -69,14 +70,14 @@ export class Call {
   }
 
   #write(asked: Ask): void {
-    const { workspace } = this;
+    const { workspace, isAgent } = this.caller;
     this.#text = `${JSON.stringify({ ...this.#header, ...asked })}\n`;
     if (Buffer.byteLength(this.#text) > REQUEST_LIMIT_BYTES)
       throw new UserError('refused', 'The request is too long.', 'Put the details in a file, and name it.');
     // Both fail in a sandbox, which is how a sandboxed caller comes to have no say of its own in starting agents.
     attempt(() => {
       ensureLedger(workspace);
-      if (asked.op === 'spawn' && !runByAgent(workspace.env)) vouch(workspace, this.#text);
+      if (asked.op === 'spawn' && !isAgent) vouch(workspace, this.#text);
     });
     try {
       makeSharedFolder(workspace, coordFolder(workspace, 'requests'));
@@ -99,7 +100,7 @@ export class Call {
       this.close({ keep: false });
       throw new UserError(reply.error.code, reply.error.problem, reply.error.remedy);
     }
-    const elsewhere = this.workspace.env.TX_REDIS_URL && reply.store !== 'redis';
+    const elsewhere = this.caller.workspace.env.TX_REDIS_URL && reply.store !== 'redis';
     const warning = elsewhere
       ? 'The supervisor was started without TX_REDIS_URL, and uses files. Put redis.url in your user config.'
       : reply.outage && `${reply.outage} Until then, writes wait on disk.`;
@@ -112,7 +113,7 @@ export class Call {
   #ping(): void {
     if (this.#pinging) return;
     this.#pinging = true;
-    ask((client) => client.call('coordinate', {}, PING_MS), this.workspace).then(
+    ask((client) => client.call('coordinate', {}, PING_MS), this.caller.workspace).then(
       () => (this.#pinging = false),
       (error: unknown) => {
         this.#pinging = error instanceof Sandboxed;

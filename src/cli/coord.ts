@@ -6,7 +6,7 @@ import type { WaitEvent } from '../core/waiting.ts';
 import type { Ask, Reply } from '../storage/coord-files.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { isGenuine, makeAck, SECRET } from '../system/signing.ts';
-import { runByAgent } from './caller.ts';
+import { identifyCaller } from './caller.ts';
 import { Call } from './coord-call.ts';
 import { ask, printJson, printOutcomes, untilInterrupted, warn, workspaceHere } from './session.ts';
 
@@ -26,7 +26,7 @@ function checkFile(file: string): string {
 
 /** Undefined if it is stored for a supervisor that is yet to come. */
 async function once(asked: Ask): Promise<Reply | undefined> {
-  const call = new Call(workspaceHere(), asked);
+  const call = new Call(await identifyCaller(workspaceHere()), asked);
   // Outside a sandbox a supervisor is being started, which on a busy machine takes a while.
   const reply = await call.until(() => true, Date.now() + REPLY_WAIT_MS * (process.env.CODEX_THREAD_ID ? 1 : 4));
   call.close({ keep: asked.op !== 'status' });
@@ -41,7 +41,7 @@ export async function wait(coordinator: string | undefined, options: { for?: num
   const slice = options.for ?? (env.CODEX_THREAD_ID ? SLICE_S.codex : env.CLAUDECODE ? SLICE_S.claude : Infinity);
   const { signal } = untilInterrupted();
   const timeoutMs = options.timeout === undefined ? undefined : options.timeout * 1000;
-  const call = new Call(workspaceHere(), { op: 'wait', coordinator, timeoutMs });
+  const call = new Call(await identifyCaller(workspaceHere()), { op: 'wait', coordinator, timeoutMs });
   const startedAt = Date.now();
   // However short the slice, what is already there is given.
   if (!(await call.until(() => true, startedAt + REPLY_WAIT_MS, signal)) && !signal.aborted)
@@ -93,7 +93,7 @@ export async function signal(coordinator: string, { timeout }: { timeout: number
   const holds = ({ ack, coordinator: id = '' }: Reply): boolean =>
     ack !== undefined && (secret ? isGenuine(ack.text, id, secret) : ack.trusted);
   for (let attempt = 1; ; attempt += 1) {
-    const call = new Call(workspace, { op: 'signal', coordinator });
+    const call = new Call(await identifyCaller(workspace), { op: 'signal', coordinator });
     const startedAt = Date.now();
     await call.until(() => true, startedAt + REPLY_WAIT_MS);
     const reply = await call.until(holds, startedAt + (timeout * 1000) / SIGNAL_ATTEMPTS);
@@ -125,7 +125,7 @@ export async function status(coordinator: string | undefined, { json }: { json?:
 
 async function byPerson(action: 'replace' | 'reset', id: string, heir?: string): Promise<void> {
   // An agent's `tx coord` is approved in advance, and these are a person's decisions.
-  if (runByAgent(process.env))
+  if ((await identifyCaller(workspaceHere())).isAgent)
     throw new UserError('refused', `An agent may not ${action} a coordinator.`, 'Ask the user: tx msg --type ask-human "..."');
   const caller = callerOf(process.env);
   printOutcomes([await ask((client) => client.call('coordinator', { action, id, heir, ...caller }))]);

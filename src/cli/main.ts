@@ -3,6 +3,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from 'commander
 import { version } from '../../package.json';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
+import { holdRelease } from '../storage/release.ts';
 
 const integer =
   (min: number, max = Number.MAX_SAFE_INTEGER) =>
@@ -75,7 +76,7 @@ program
 program
   .command('done')
   .description("close the calling agent's task")
-  .argument('[summary...]')
+  .argument('[summary...]', 'what was done, or - to read that from standard input')
   .option('--status <status>', 'complete, blocked, or a status from the routing table', 'complete')
   .option('--task <id>', 'the task, which also says who the caller is')
   .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
@@ -214,6 +215,10 @@ for (const stream of [process.stdout, process.stderr]) {
     if (stream === process.stdout && !process.emit('SIGHUP')) process.exit();
   });
 }
+
+holdRelease(process.argv[1] ?? '');
+// It has done its work. A program that inherited it, such as another Electron application, would start as Node.
+delete process.env.ELECTRON_RUN_AS_NODE;
 
 // Under Electron, commander would otherwise take the script's path for the command.
 program.parseAsync(process.argv.slice(2), { from: 'user' }).catch((error: unknown) => {

@@ -1,6 +1,6 @@
-import { PERSON } from '../core/address.ts';
+import { isPerson, PERSON } from '../core/address.ts';
 import { UserError } from '../core/errors.ts';
-import { callingAgent, runByAgent } from './caller.ts';
+import { identifyCaller } from './caller.ts';
 import type { ListOptions } from './msg-list.ts';
 import { followUp, readStdin, store } from './sending.ts';
 import { ask, printJson, warn, workspaceHere } from './session.ts';
@@ -16,22 +16,24 @@ interface Options extends ListOptions {
 }
 
 async function send(text: string, options: Options): Promise<void> {
-  const workspace = workspaceHere();
+  const { workspace, isAgent, id: agent } = await identifyCaller(workspaceHere());
   if (options.to?.trim() === '') throw new UserError('usage', 'The recipient is empty.', 'Name one: --to mesh/agent');
   if (text.trim() === '')
     throw new UserError('usage', 'The message is empty.', 'Give its text as an argument, or on standard input.');
   const type = options.type?.toLowerCase() ?? (options.replyTo ? 'ask-response' : 'update');
   // An agent that cannot be told apart is known by the message that it answers.
-  const unknown = runByAgent(workspace.env) && options.replyTo ? undefined : PERSON;
+  const unknown = isAgent && options.replyTo ? undefined : PERSON;
+  // An agent does not speak for the person.
+  const claimed = agent !== undefined && isPerson(options.from ?? '') ? undefined : options.from;
   const header = {
     to: options.to ?? (type === 'ask-human' ? 'core/core' : undefined),
-    from: options.from ?? callingAgent(workspace) ?? unknown,
+    from: claimed ?? agent ?? unknown,
     type,
     status: options.status ?? (type === 'task' ? 'start' : undefined),
     'in-reply-to': options.replyTo,
     headline: options.headline,
   };
-  const id = await store(workspace, header, text);
+  const id = await store(workspace, header, text, { byPerson: !isAgent && header.from === PERSON });
   const view = await followUp(workspace, id);
   if (options.json) printJson(view ?? { id });
   else console.log(id);
@@ -42,12 +44,13 @@ async function send(text: string, options: Options): Promise<void> {
   }
 }
 
-export async function run(words: string[], options: Options): Promise<void> {
+export async function run(given: string[], options: Options): Promise<void> {
+  const words = given.join(' ') === '-' ? [] : given;
   const { retry, discard } = options;
   const id = retry ?? discard;
   if (id !== undefined) {
     // These are a person's decisions, and an agent's `tx msg` is approved in advance.
-    if (runByAgent(process.env))
+    if ((await identifyCaller(workspaceHere())).isAgent)
       throw new UserError('refused', 'Only a person can retry or discard a message.', 'Send a new one instead.');
     const view = await ask((client) => client.call(retry === undefined ? 'discard' : 'retry', { id }));
     if (view.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);

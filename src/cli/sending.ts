@@ -28,10 +28,10 @@ export async function readStdin(): Promise<string> {
   return decodeText(Buffer.concat(chunks));
 }
 
-export async function store(workspace: Workspace, header: Header, body: string): Promise<string> {
+export async function store(workspace: Workspace, header: Header, body: string, { byPerson = false } = {}): Promise<string> {
   const long = Buffer.byteLength(body) > ALWAYS_FITS_BYTES;
   const limitBytes = long ? (await import('../storage/config.ts')).loadConfig(workspace).policy.maxMessageBytes : undefined;
-  return writeMessage(workspace, header, body, { byPerson: !workspace.env.TX_AGENT && header.from === 'user', limitBytes });
+  return writeMessage(workspace, header, body, { byPerson, limitBytes });
 }
 
 /** A sandbox blocks sockets, but lets us read the ledger. */

@@ -3,8 +3,11 @@ import type { Client } from '../api/client.ts';
 import { openPort } from '../api/port.ts';
 import { messageOf } from '../core/errors.ts';
 import { Host } from '../host/host.ts';
+import { movedTo } from '../host/moving.ts';
 import { tryToOwn } from '../host/owner.ts';
 import { logLine } from '../storage/log.ts';
+import { openWorkspace } from '../storage/workspace.ts';
+import { statOf } from '../system/files.ts';
 import { script, untilInterrupted, warn, workspaceHere } from './session.ts';
 
 /** Returns the way to close it. */
@@ -16,10 +19,18 @@ export async function servePort(client: Client, port: number | undefined): Promi
 }
 
 async function inBackground(): Promise<void> {
-  const owner = await tryToOwn(workspaceHere(), { role: 'background', script: script() });
-  if (!owner) return;
-  void untilInterrupted().interrupted.then(() => owner.resign('it was asked to end'));
-  await owner.ended;
+  const options = { role: 'background', script: script() } as const;
+  const { signal, interrupted } = untilInterrupted();
+  for (let workspace = workspaceHere(); !signal.aborted;) {
+    const owner = await tryToOwn(workspace, options);
+    if (!owner) return;
+    void interrupted.then(() => owner.resign('it was asked to end'));
+    await owner.ended;
+    const root = movedTo(workspace) ?? workspace.root;
+    // Nobody stands by to replace a background owner, so it replaces itself.
+    if (!owner.wasUnseated() || !statOf(root)) return;
+    workspace = openWorkspace('/', { ...process.env, TX_ROOT: root });
+  }
 }
 
 export async function run({ port, background }: { port?: number; background?: boolean }): Promise<void> {

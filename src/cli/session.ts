@@ -6,11 +6,13 @@ import type { Snapshot } from '../core/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import { withOwner } from '../host/background.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
+import { attempt } from '../system/files.ts';
 
 export const script = (): string => realpathSync(process.argv[1] ?? '');
 
+/** With TX_ROOT, the folder that we are in may have been deleted. */
 export const workspaceHere = (): Workspace =>
-  openWorkspace(process.env.TX_ROOT?.startsWith('/') ? '/' : process.cwd(), process.env);
+  openWorkspace(process.env.TX_ROOT?.startsWith('/') ? (attempt(() => process.cwd()) ?? '/') : process.cwd(), process.env);
 
 /** Makes a request of the workspace's owner, starting one in the background if there is none. */
 export function ask<T>(request: (client: Client) => Promise<T>, workspace = workspaceHere()): Promise<T> {

@@ -1,6 +1,6 @@
 import { UserError } from '../core/errors.ts';
-import { callerOf } from '../storage/workspace.ts';
-import { ask, printOutcomes, warnOfProblems } from './session.ts';
+import { plainCallerOf } from './caller.ts';
+import { ask, printOutcomes, warnOfProblems, workspaceHere } from './session.ts';
 
 interface Options {
   cli?: string;
@@ -12,7 +12,7 @@ interface Options {
 export async function run(target: string, name: string | undefined, options: Options): Promise<void> {
   if (options.init?.trim() === '') throw new UserError('usage', 'The task is empty.', 'Give it some text, or leave out --init.');
   const [, mesh = target, agent = name] = (name === undefined && /^([^/]+)\/([^/]+)$/.exec(target)) || [];
-  const caller = callerOf(process.env);
+  const caller = await plainCallerOf(workspaceHere());
   const request = {
     mesh,
     agent,

@@ -2,7 +2,9 @@ import { SilentOwner } from '../api/client.ts';
 import { matching, resolveAll } from '../core/address.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { oneLine } from '../core/text.ts';
-import { addressOf, ask, printJson, untilInterrupted, warnOfProblems } from './session.ts';
+import { othersClaims } from '../storage/claims.ts';
+import { isInside, statOf } from '../system/files.ts';
+import { addressOf, ask, printJson, untilInterrupted, warnOfProblems, workspaceHere } from './session.ts';
 import { agentText, fleetText, liveView } from './state-view.ts';
 
 interface Options {
@@ -11,10 +13,17 @@ interface Options {
   json?: boolean;
 }
 
+/** Names the workspaces inside or around this one that have adopted agents, as those agents are not shown here. */
+function neighboursText(root: string): string {
+  const roots = othersClaims(workspaceHere()).map((claimant) => claimant.root);
+  const near = roots.filter((other) => statOf(other) && (isInside(root, other) || isInside(other, root)));
+  return near.length > 0 ? ` For those of another workspace, run "tx state" in ${oneLine(near.join(' or '), 500)}.` : '';
+}
+
 function emptyText({ root, tmux }: Snapshot, { distracted }: Options): string {
   if (distracted) return 'No agent is distracted.';
   const cause = tmux === 'no-server' ? ' No tmux server is running.' : '';
-  return `No agents in ${root}.${cause} Start one with "tx spawn <mesh> <agent>", or try "tx demo".`;
+  return `No agents in ${root}.${cause} Start one with "tx spawn <mesh> <agent>", or try "tx demo".${neighboursText(root)}`;
 }
 
 export async function run(mesh: string | undefined, name: string | undefined, options: Options): Promise<void> {
@@ -29,7 +38,9 @@ export async function run(mesh: string | undefined, name: string | undefined, op
   };
   const render = (snapshot: Snapshot, now: number): string => {
     const [only] = snapshot.agents;
-    return only && address?.includes('/') ? agentText(only, now) : fleetText(snapshot, emptyText(snapshot, options), now);
+    return only && address?.includes('/')
+      ? agentText(only, now)
+      : fleetText(snapshot, snapshot.agents.length === 0 ? emptyText(snapshot, options) : '', now);
   };
 
   // A fresh look first, so that what was changed a moment ago is what is shown.

@@ -12,6 +12,7 @@ import { tmuxMissing } from '../system/tmux.ts';
 import { type Check, isOlder, versionOf } from './doctor-check.ts';
 import { checkClis } from './doctor-clis.ts';
 import { checkRedis } from './doctor-redis.ts';
+import { workLeftBehind } from './moving.ts';
 
 async function checkTmux(workspace: Workspace): Promise<Check> {
   const [name, program, { problem, remedy }] = ['tmux', findProgram('tmux', workspace.env.PATH), tmuxMissing()];
@@ -83,7 +84,8 @@ export async function checkSetup(workspace: Workspace): Promise<Check[]> {
     checkRedis(config),
     checkSupervisor(workspace),
   ]);
-  return [tmux, ...clis, ...checkConfigs(workspace, config), checkFolders(workspace), redis, supervisor];
+  const moved = workLeftBehind(workspace).map((work): Check => ({ name: 'moved', result: 'fail', ...work }));
+  return [tmux, ...clis, ...checkConfigs(workspace, config), checkFolders(workspace), ...moved, redis, supervisor];
 }
 
 export function checksText(checks: readonly Check[]): string {

@@ -2,7 +2,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, NoOwner } from '../api/client.ts';
 import type { Snapshot } from '../core/snapshot.ts';
-import type { Workspace } from '../storage/workspace.ts';
+import { openWorkspace, type Workspace } from '../storage/workspace.ts';
+import { startBackgroundOwner } from './background.ts';
+import { movedTo } from './moving.ts';
 import { type Owner, type OwnerOptions, tryToOwn } from './owner.ts';
 
 const RETRY_MS = { handOver: 10, noOwner: 1000, failure: 5000 };
@@ -57,7 +59,13 @@ export class Host {
   /** Resolves when the present owner has gone. */
   async #attach(): Promise<void> {
     const { workspace, options, client } = this;
-    if (this.owner?.supervisor.stopped) this.owner = await this.owner.ended.then(() => undefined);
+    if (this.owner?.supervisor.stopped) {
+      await this.owner.ended;
+      this.owner = undefined;
+      // We stay with the folder that was opened, so another process must go after one that has moved.
+      const newRoot = movedTo(workspace);
+      if (newRoot) void startBackgroundOwner(openWorkspace('/', { ...workspace.env, TX_ROOT: newRoot }), options.script);
+    }
     if (!options.onlooker && !this.owner) {
       this.owner = await tryToOwn(workspace, options);
       if (!this.owner && (await client.call('yield', {}))) return;

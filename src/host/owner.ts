@@ -1,5 +1,5 @@
 // Being the owner: holding the lock, running the supervisor, and answering clients.
-import { rmSync } from 'node:fs';
+import { closeSync, openSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -17,17 +17,18 @@ import { Webhooks } from '../integrations/webhooks.ts';
 import { Site } from '../meshes/site.ts';
 import { Ledger } from '../storage/ledger.ts';
 import { type LogEntry, openLog } from '../storage/log.ts';
-import { shimPath, writeShim } from '../storage/shim.ts';
+import { installTx } from '../storage/shim.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { Chronicler } from '../supervisor/chronicler.ts';
 import { Spawning } from '../supervisor/spawning.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
 import { takeTurn } from '../system/breath.ts';
-import { statOf } from '../system/files.ts';
+import { attempt, statOf } from '../system/files.ts';
 import { acquire, type Lock } from '../system/lock.ts';
 import { processesFor } from '../system/platform.ts';
 import { callsFor } from './calls.ts';
 import { Clients } from './clients.ts';
+import { movedTo, noteNewPlace, settleIn } from './moving.ts';
 
 /** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
 const LINGER_MS = 10_000;
@@ -44,6 +45,8 @@ export interface OwnerOptions {
 
 export interface Owner {
   supervisor: Supervisor;
+  /** Whether it stopped for a reason that leaves its work to be done, with nobody on the way to do it. */
+  wasUnseated(): boolean;
   /** Resolves once the lock is free again, for whatever reason. */
   ended: Promise<void>;
   resign(why: string): Promise<void>;
@@ -71,10 +74,17 @@ async function buildSupervisor(
   { role, script, demo = false, onLog }: OwnerOptions,
   lock: Lock,
 ): Promise<Supervisor> {
-  const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root) !== undefined;
+  // Another folder may take the workspace's place between two looks.
+  const inode = statOf(workspace.root)?.ino;
+  const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root)?.ino === inode;
   const site = new Site(workspace, await openLedger(workspace), openLog(workspace, onLog), mayAct);
   try {
-    writeShim(shimPath(workspace), script, { TX_ROOT: workspace.root, XDG_STATE_HOME: dirname(dirname(workspace.private)) });
+    settleIn(site);
+  } catch (error) {
+    site.problem('moving', 'host', `The work may not follow if this folder is moved: ${messageOf(error)}`);
+  }
+  try {
+    installTx(workspace.private, script, { TX_ROOT: workspace.root, XDG_STATE_HOME: dirname(dirname(workspace.private)) });
   } catch (error) {
     site.problem('shim', 'host', `The tx command for agents cannot be written: ${messageOf(error)}`);
   }
@@ -91,6 +101,9 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
   for (const type of AGENT_EVENTS) supervisor.on(type, events.add);
   const background = options.role === 'background';
   let resigning: Promise<void> | undefined;
+  let unseated = false;
+  const { claims } = supervisor.monitor;
+  supervisor.on('changed', () => claims.publish({ running: true }));
 
   // The lock goes last: a successor must find the ledger complete and nobody typing.
   const resign = (why: string): Promise<void> =>
@@ -98,8 +111,10 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
       log('info', 'host', `The supervisor (pid ${process.pid}) is stopping: ${why}.`);
       await supervisor.stop();
       await spawning.idle();
+      if (supervisor.site.mayAct()) claims.publish({ running: false });
       await Promise.race([clients.answered(), delay(FAREWELL_MS, undefined, { ref: false })]);
-      if (!statOf(workspace.root) && lock.isHeld()) rmSync(workspace.lock, { recursive: true, force: true });
+      if (!statOf(workspace.root) && !movedTo(workspace) && lock.isHeld())
+        rmSync(workspace.lock, { recursive: true, force: true });
       server.close().closeAllConnections();
     })());
 
@@ -108,10 +123,18 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
     if (background) void clients.answered().then(() => resign('an editor or "tx serve" is taking over'));
     return background && clients.calls === 1;
   };
+  const openRoot = attempt(() => openSync(workspace.root, 'r'));
+  if (openRoot !== undefined) server.once('close', () => closeSync(openRoot));
+  const unseat = (why: string): void => {
+    if (openRoot !== undefined && resigning === undefined) attempt(() => noteNewPlace(workspace, openRoot));
+    unseated ||= resigning === undefined;
+    void resign(why);
+  };
   supervisor.on('looked', () => {
     if (clients.connected > 0 || supervisor.hasWork()) clients.lastAt = Date.now();
-    if (!statOf(workspace.root)) void resign('its workspace is gone');
-    else if (!lock.isHeld()) void resign('its lock was deleted');
+    if (!lock.isHeld()) unseat('its lock was deleted');
+    else if (!supervisor.site.mayAct()) unseat('its workspace is gone');
+    else if (supervisor.clockWasSetBack) unseat('the clock was set back');
     else if (background && Date.now() - clients.lastAt > LINGER_MS) void resign('it has nothing left to do');
   });
 
@@ -124,17 +147,27 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
       // Each of those that have waited for the first look is about to be sent every agent.
       await starting?.then(takeTurn);
       if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();
+      // A client at the workspace's new place comes to the same socket, and must get an owner that knows of the move.
+      if (!supervisor.site.mayAct()) await supervisor.look();
       if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor is stopping.');
     },
     snapshot: () => supervisor.snapshot(),
     subscribe: (listener) => (supervisor.on('changed', listener), () => void supervisor.off('changed', listener)),
   };
   supervisor.setMaxListeners(0);
-  return { service, owner: { supervisor, resign, ended: new Promise((resolve) => server.once('close', resolve)) } };
+  const ended = new Promise<void>((resolve) => server.once('close', resolve));
+  return { service, owner: { supervisor, resign, ended, wasUnseated: () => unseated } };
 }
 
 /** Undefined if the workspace has an owner already. */
 export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Promise<Owner | undefined> {
+  const newRoot = movedTo(workspace);
+  if (newRoot)
+    throw new UserError(
+      'not-found',
+      `The workspace ${workspace.root} has moved to ${newRoot}.`,
+      'Open it there, where its work goes on.',
+    );
   if (!statOf(workspace.root))
     throw new UserError('not-found', `The workspace ${workspace.root} is gone.`, 'Supervision goes on if it comes back.');
   const server = createServer({ requestTimeout: 0 });

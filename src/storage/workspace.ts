@@ -1,10 +1,13 @@
 // Which workspace a folder belongs to, and where everything about it is kept.
-import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { withoutSessions } from '../core/environment.ts';
 import { onWindows, UserError } from '../core/errors.ts';
 import { attempt, lstatOf, makeFolder, readBounded, statOf, writeAtomic } from '../system/files.ts';
+import { locate, movedFrom, realPath } from './folder-record.ts';
+
+export { digest } from '../system/files.ts';
 
 export interface Workspace {
   root: string;
@@ -22,9 +25,6 @@ export interface Workspace {
   lock: string;
 }
 
-export const digest = (content: string | Buffer, length: number): string =>
-  createHash('sha256').update(content).digest('hex').slice(0, length);
-
 const readLine = (path: string): string | undefined => attempt(() => readBounded(path, 4096)?.toString().trim());
 
 /** The main checkout, if `folder` is a linked worktree that this checkout knows of. */
@@ -33,8 +33,8 @@ function mainCheckoutOf(folder: string): string | undefined {
   const admin = pointer && resolve(folder, pointer);
   if (!admin || basename(dirname(admin)) !== 'worktrees' || basename(resolve(admin, '../..')) !== '.git') return undefined;
   // Any folder can claim to be a worktree, so the repository must point back.
-  const back = attempt(() => realpathSync(resolve(admin, readLine(join(admin, 'gitdir')) ?? '')));
-  return back === join(folder, '.git') ? attempt(() => realpathSync(resolve(admin, '../../..'))) : undefined;
+  const back = realPath(resolve(admin, readLine(join(admin, 'gitdir')) ?? ''));
+  return back === join(folder, '.git') ? realPath(resolve(admin, '../../..')) : undefined;
 }
 
 /** The nearest folder upward with `.ai/tx`, `.tx` or `.git`; a linked worktree means its main checkout. */
@@ -47,17 +47,19 @@ export function nearestRoot(start: string): string | undefined {
 
 export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
   if (process.platform === 'win32') throw onWindows();
-  const start = attempt(() => realpathSync(resolve(cwd, env.TX_ROOT ?? '')));
-  if (!start || !statOf(start)?.isDirectory()) {
-    const remedy = env.TX_ROOT ? 'Correct TX_ROOT, or unset it.' : 'Change to your project first.';
-    throw new UserError('not-found', `The folder ${env.TX_ROOT || cwd} does not exist.`, remedy);
-  }
-  const root = env.TX_ROOT ? start : (nearestRoot(start) ?? start);
   const xdg = (variable: string, fallback: string): string => {
     const value = env[variable];
     return value && isAbsolute(value) ? value : join(env.HOME ?? homedir(), fallback);
   };
-  const key = digest(root, 12);
+  const stateFolder = join(xdg('XDG_STATE_HOME', '.local/state'), 'tx');
+  const given = resolve(cwd, env.TX_ROOT ?? '');
+  // An agent keeps the TX_ROOT that it was started with, while its own folder moves with the project.
+  const start = realPath(given) ?? (env.TX_ROOT && movedFrom(stateFolder, given, cwd));
+  if (!start || !statOf(start)?.isDirectory()) {
+    const remedy = env.TX_ROOT ? 'Correct TX_ROOT, or unset it.' : 'Change to your project first.';
+    throw new UserError('not-found', `The folder ${env.TX_ROOT || cwd} does not exist.`, remedy);
+  }
+  const { root, key } = locate(stateFolder, env.TX_ROOT ? start : (nearestRoot(start) ?? start));
   return {
     root,
     env,
@@ -67,7 +69,7 @@ export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
     shared: join(root, '.ai/tx'),
     messages: join(root, '.ai/tx/msgs'),
     stateFiles: join(root, '.ai/tx/state/agents'),
-    private: join(xdg('XDG_STATE_HOME', '.local/state'), 'tx', key),
+    private: join(stateFolder, key),
     // Not TMPDIR: an editor and a shell must agree on it, and a socket's path is limited to about 100 bytes.
     lock: `/tmp/tx-${process.getuid?.()}/${key}`,
   };
@@ -90,7 +92,7 @@ export function tmuxSocket(env: NodeJS.ProcessEnv): string {
 }
 
 const NOT_INHERITED =
-  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_ROOT|TX_AGENT|TX_API_TOKEN|ELECTRON_.*|VSCODE_.*|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SESSION_ID|SANDBOX.*|CI))$/;
+  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_ROOT|TX_AGENT|TX_API_TOKEN|ELECTRON_.*|VSCODE_.*|CODEX_SANDBOX.*)$/;
 
 /** Where, and with what environment, a pane is made for whoever has this environment. */
 export const callerOf = (env: NodeJS.ProcessEnv): { env: Record<string, string>; socket: string } => ({
@@ -101,7 +103,7 @@ export const callerOf = (env: NodeJS.ProcessEnv): { env: Record<string, string>;
 /** An environment for a process that we start, without what only describes our own place in an editor, pane or agent. */
 export const inheritable = (env: NodeJS.ProcessEnv): Record<string, string> =>
   Object.fromEntries(
-    Object.entries(env).flatMap(([name, value]) =>
+    Object.entries(withoutSessions(env)).flatMap(([name, value]) =>
       value !== undefined && /^[A-Za-z_]\w*$/.test(name) && !NOT_INHERITED.test(name) ? [[name, value]] : [],
     ),
   );

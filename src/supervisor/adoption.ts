@@ -48,7 +48,7 @@ export function adopt(
   const path = site.workspace.env.PATH ?? '';
   const launch = ownName
     ? {
-        template: templateOf(mesh),
+        template: site.meshOf(mesh)?.persistent ? mesh : templateOf(mesh),
         cwd: pane.cwd,
         path,
         at: 0,

@@ -12,6 +12,7 @@ import type { Pane } from '../system/panes.ts';
 import type { Process, ProcessStatus } from '../system/processes.ts';
 import { TmuxError } from '../system/tmux.ts';
 import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
+import { Claims } from './claims.ts';
 import type { Eyes } from './eyes.ts';
 import { Track } from './track.ts';
 
@@ -30,6 +31,7 @@ interface Look {
 }
 
 export class Monitor {
+  readonly claims: Claims;
   readonly tracks = new Map<string, Track>();
   /** Agents about which the last look could say nothing, with the time since when. */
   readonly unsure = new Map<string, number>();
@@ -45,7 +47,9 @@ export class Monitor {
     private readonly site: Site,
     private readonly eyes: Eyes,
     private readonly historyOf: (id: string) => Transition[],
-  ) {}
+  ) {
+    this.claims = new Claims(site);
+  }
 
   get tmux(): Snapshot['tmux'] {
     const states = [...this.#servers.values()];
@@ -113,7 +117,14 @@ export class Monitor {
     const paneOf = (agent: Agent): Pane | undefined => this.#paneAt(agent.place);
     const agents: Agent[] = [];
     const passedOver = new Set<Pane>();
+    const { contested, ceded } = this.claims.settle(socket, panes);
     for (const agent of records.agents().filter(({ place }) => place.socket === socket)) {
+      const pane = paneOf(agent);
+      if (pane && contested.has(agent.id)) {
+        if (!this.unsure.has(agent.id)) this.unsure.set(agent.id, at);
+        passedOver.add(pane);
+        continue;
+      }
       const known = resting.has(agent.id) ? this.trackOf(agent)?.pane : undefined;
       if (known && known === paneOf(agent)) passedOver.add(known);
       else agents.push(agent);
@@ -130,7 +141,8 @@ export class Monitor {
     const open = panes.filter((pane) => !pane.dead && !passedOver.has(pane) && !settled.has(pane));
     // Nothing has started in a pane that has drawn nothing since well before it was last searched.
     const stirred = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searched?.get(keyOf(pane)) ?? 0);
-    const worthSearching = (pane: Pane): boolean => occupied.has(pane) || (stirred(pane) && isInWorkspace(this.site, pane));
+    const worthSearching = (pane: Pane): boolean =>
+      occupied.has(pane) || ((stirred(pane) || ceded.has(pane)) && isInWorkspace(this.site, pane));
     const trees = await this.eyes.processes.inPanes(open.filter(worthSearching));
     this.#searched.set(socket, new Map(open.map((pane) => [keyOf(pane), at])));
 
@@ -190,6 +202,7 @@ export class Monitor {
       track.see(pane, status, look.at);
       if (pane.session !== agent.place.session) records.putAgent({ ...agent, place: placeOf(look.socket, pane) });
     } else if (pane && found && agent.ended !== 'stopped') {
+      if (agent.ended && !agent.launch && this.claims.cedes(agent.place, found.process.pid, agent)) return undefined;
       await this.#attach(agent, pane, found, look);
     } else if (pane && !pane.dead && !agent.process && !agent.ended) {
       if (look.at - agent.since < PROVISIONAL_MS) this.wantsLookInMs = DYING_MS;
@@ -224,6 +237,7 @@ export class Monitor {
     const known = id === undefined ? undefined : site.records.agent(id);
     if (!found || (id !== undefined && site.launching.has(id)) || (known && (!known.ended || (known.launch?.at ?? 0) >= look.at)))
       return;
+    if (id === undefined && this.claims.cedes(placeOf(look.socket, pane), found.process.pid)) return;
     const agent = known
       ? { ...known, place: placeOf(look.socket, pane) }
       : adopt(site, look.socket, pane, found.cli.name, this.historyOf, look.at);

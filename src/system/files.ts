@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
@@ -6,6 +6,9 @@ import { codeOf, UserError } from '../core/errors.ts';
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, X_OK } = fs.constants;
 
 export const randomHex = (bytes: number): string => randomBytes(bytes).toString('hex');
+
+export const digest = (content: string | Buffer, length: number): string =>
+  createHash('sha256').update(content).digest('hex').slice(0, length);
 
 /** For reads of things that may be gone by now, such as a process or a log. */
 export function attempt<T>(read: () => T): T | undefined {

@@ -1,0 +1,47 @@
+// Which of two workspaces supervises an agent that a person started inside both. Each works out the same answer.
+import type { Agent, Place } from './agent.ts';
+
+/** From the weakest to the strongest. */
+const HOLDS = ['watched', 'enlisted', 'busy'] as const;
+export type Hold = (typeof HOLDS)[number];
+
+export interface Claim {
+  id: string;
+  pane: string;
+  pid: number;
+  birth: string;
+  hold: Hold;
+}
+
+export interface Claimant {
+  root: string;
+  submodule: boolean;
+  /** The pid of its supervisor, while that runs. */
+  supervisor?: number;
+  claims: Claim[];
+}
+
+export interface Bid extends Omit<Claimant, 'claims'> {
+  hold: Hold;
+}
+
+export const paneKey = ({ socket, server, pane }: Place): string => `${socket} ${server} ${pane}`;
+
+export function holdOn(agent: Agent | undefined, hasMail: boolean): Hold {
+  if (hasMail || agent?.task || agent?.intent || agent?.coordinating || agent?.awaits.length) return 'busy';
+  return agent?.enlisted ? 'enlisted' : 'watched';
+}
+
+/** The inner of two workspaces is nearer to the agent, except that a submodule is a part of the project around it. */
+function isNearer(one: Bid, other: Bid): boolean {
+  const isInner = one.root.length === other.root.length ? one.root < other.root : one.root.length > other.root.length;
+  return isInner ? !one.submodule : other.submodule;
+}
+
+/** Whether `theirs` gets the agent. With no supervisor running, only open work or a project's own enlisted agent is kept for it. */
+export function outbids(theirs: Bid, ours: Bid): boolean {
+  const stands =
+    theirs.supervisor !== undefined || theirs.hold === 'busy' || (theirs.hold === 'enlisted' && isNearer(theirs, ours));
+  if (!stands) return false;
+  return theirs.hold === ours.hold ? isNearer(theirs, ours) : HOLDS.indexOf(theirs.hold) > HOLDS.indexOf(ours.hold);
+}

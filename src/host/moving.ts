@@ -1,0 +1,123 @@
+// A workspace whose folder has been moved: taking its work along, or saying where that work is.
+import { basename, dirname, join, relative } from 'node:path';
+import { fileStem } from '../core/agent.ts';
+import { counted } from '../core/text.ts';
+import { isPending } from '../core/message.ts';
+import type { Site } from '../meshes/site.ts';
+import {
+  allFolderRecords,
+  type FolderRecord,
+  identityOf,
+  readFolderRecord,
+  realPath,
+  whereIs,
+  writeFolderRecord,
+} from '../storage/folder-record.ts';
+import { readLedger } from '../storage/ledger-reader.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { attempt, isInside, listDirectory, lstatOf, readBounded, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
+
+/** Work in a ledger whose own folder is gone, and of which this workspace has the files. */
+export interface LeftBehind {
+  text: string;
+  fix: string;
+}
+
+const recordOf = (workspace: Workspace): FolderRecord | undefined =>
+  readFolderRecord(dirname(workspace.private), basename(workspace.private));
+
+/** The workspace's new root, if its folder is no longer where it was and can be found. */
+export function movedTo(workspace: Workspace): string | undefined {
+  const record = recordOf(workspace);
+  if (!record || (record.root !== workspace.root && !record.former.includes(workspace.root))) return undefined;
+  const root = whereIs(record);
+  return root === workspace.root ? undefined : root;
+}
+
+/** A descriptor follows its folder, so an owner that has the root open can record where that has gone, however far. */
+export function noteNewPlace(workspace: Workspace, openRoot: number): void {
+  const record = recordOf(workspace);
+  const seenAt = realPath(`/dev/fd/${openRoot}`);
+  if (record?.root === workspace.root && seenAt !== undefined && seenAt !== workspace.root)
+    writeFolderRecord(dirname(workspace.private), { ...record, seenAt });
+}
+
+function describeLeftBehind(workspace: Workspace, { key, root }: FolderRecord): LeftBehind | undefined {
+  const folder = join(dirname(workspace.private), key);
+  const { records } = readLedger({ ...workspace, private: folder });
+  const hasMessages = listDirectory(workspace.messages).some((name) => records.files.has(name));
+  const hasAgents = records
+    .agents()
+    .some(({ id, launch }) => launch && lstatOf(join(workspace.stateFiles, `${fileStem(id)}.json`)));
+  const counts = {
+    'open task': records.agents().filter(({ task }) => task).length,
+    'waiting message': records.deliveries().filter(isPending).length,
+    'spawned agent': records.agents().filter(({ launch, ended }) => launch && !ended).length,
+  };
+  const work = Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : []));
+  if (work.length === 0 || !(hasMessages || hasAgents)) return undefined;
+  return {
+    text: `This project was at ${root}, and its work (${work.join(', ')}) did not follow. That is kept in ${folder}.`,
+    fix: `Move the project back to ${root} to carry on with it, or delete ${folder} to give it up.`,
+  };
+}
+
+/** A move to another disk is a copy and a deletion, and cannot be told from one copy among several. So the person decides. */
+export function workLeftBehind(workspace: Workspace): LeftBehind[] {
+  if (!statOf(workspace.shared)) return [];
+  return allFolderRecords(dirname(workspace.private))
+    .filter((record) => record.key !== basename(workspace.private) && !statOf(record.root) && !whereIs(record))
+    .flatMap((record) => attempt(() => describeLeftBehind(workspace, record)) ?? []);
+}
+
+/**
+ * A worktree and its repository point at each other by absolute paths. `git worktree repair` would also rewrite the person's
+ * own worktrees, and would follow the old path into whichever repository is there now.
+ */
+function mendWorktree({ root }: Workspace, worktree: string, oldRoot: string): void {
+  const pointer = join(worktree, '.git');
+  refuseLinks(root, pointer);
+  const oldAdmin = /^gitdir: (\/.*)$/m.exec(readBounded(pointer, 4096)?.toString() ?? '')?.[1];
+  if (!oldAdmin || dirname(oldAdmin) !== join(oldRoot, '.git/worktrees')) return;
+  const admin = join(root, '.git/worktrees', basename(oldAdmin));
+  refuseLinks(root, admin);
+  writeAtomic(join(admin, 'gitdir'), `${pointer}\n`);
+  writeAtomic(pointer, `gitdir: ${admin}\n`);
+}
+
+function takeWorkAlong(site: Site, oldRoot: string): void {
+  const { workspace, records } = site;
+  for (const agent of records.agents()) {
+    if (!agent.launch || !isInside(oldRoot, agent.launch.cwd)) continue;
+    records.putAgent({ ...agent, launch: { ...agent.launch, cwd: join(workspace.root, relative(oldRoot, agent.launch.cwd)) } });
+  }
+  site.ledger.store({ durable: true });
+  const worktrees = join(workspace.shared, 'worktrees');
+  for (const name of listDirectory(worktrees)) attempt(() => mendWorktree(workspace, join(worktrees, name), oldRoot));
+  site.log('info', 'host', `The workspace has moved here from ${oldRoot}, and its work with it.`);
+  if (statOf(oldRoot) === undefined && records.agents().some(({ ended }) => !ended)) {
+    site.report(
+      'host',
+      `This workspace has moved from ${oldRoot}, and its work with it. An agent that was running may still use the old path; if it does, exit it and start it again.`,
+    );
+  }
+}
+
+/** For a new owner: brings what is stored up to date with where the workspace is, and records that. */
+export function settleIn(site: Site): void {
+  const { workspace } = site;
+  const { root } = workspace;
+  const before = recordOf(workspace);
+  const former = new Set(before?.former);
+  if (before && before.root !== root) {
+    takeWorkAlong(site, before.root);
+    former.add(before.root);
+  }
+  former.delete(root);
+  const leftBehind = workLeftBehind(workspace);
+  for (const { text, fix } of leftBehind) site.problem(text, 'host', `${text} ${fix}`);
+  // Without an identity this ledger stays at this path, so that moving the project back leads to the earlier one.
+  const identity = leftBehind.length > 0 && before?.identity === undefined ? undefined : identityOf(root);
+  if (before?.root !== root || before.identity !== identity)
+    writeFolderRecord(dirname(workspace.private), { key: basename(workspace.private), root, identity, former: [...former] });
+}
