@@ -40,6 +40,8 @@ export interface Delivery extends Omit<Message, 'to' | 'body'> {
   opensTask: boolean;
   /** The recipient's wait that this ends. */
   answers?: string;
+  /** The recipient's question that this is about, whether or not it still waits for the answer. */
+  question?: { id: string; headline: string };
   chain?: Chain;
 
   state: DeliveryState;
@@ -67,15 +69,22 @@ export interface Book {
   delivery(id: string): Delivery | undefined;
   /** Those not yet delivered or failed, in order; `undefined` asks for those that have no recipient yet. */
   pendingFor(recipient: string | undefined): readonly Delivery[];
+  /** How many wait for a recipient, or for the address `to` if there is no recipient yet. */
+  queueDepth(recipient: string | undefined, to: string): number;
   putDelivery(delivery: Delivery): void;
   nextSequence(): number;
 }
 
+/** Copies of an id are counted up to this. Later ones take a sequence number, so that none costs a long search. */
+const COUNTED_COPIES = 20;
+
 export function unusedId(book: Book, wanted: string): string {
   let id = wanted;
-  for (let copy = 2; book.delivery(id); copy += 1) id = `${wanted}-${copy}`;
+  for (let copy = 2; book.delivery(id); copy += 1) id = `${wanted}-${copy <= COUNTED_COPIES ? copy : book.nextSequence()}`;
   return id;
 }
+
+export const isQuestion = ({ type }: Pick<Message, 'type'>): boolean => type === 'ask' || type === 'ask-human';
 
 /** `0.8` or `80%`. */
 export function parseConfidence(text: string | undefined): number | undefined {

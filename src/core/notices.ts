@@ -1,12 +1,12 @@
 // Notices are derived from the ledger, not stored, so that none outlives its cause.
-import { PERSON, templateOf } from './address.ts';
+import { PERSON, templateOfAgent } from './address.ts';
 import type { Agent } from './agent.ts';
 import { succeeded } from './letters.ts';
-import type { Book, Delivery } from './message.ts';
+import { type Book, type Delivery, isQuestion } from './message.ts';
 import { holdWords } from './outbox.ts';
 import type { MeshLookup } from './recipients.ts';
 import type { Notice } from './snapshot.ts';
-import { oneLine } from './text.ts';
+import { counted, oneLine } from './text.ts';
 import { reasonWords, remedyFor } from './words.ts';
 
 /** A person who is looking at the pane has answered by then. */
@@ -15,6 +15,8 @@ const HELD_NOTICE_MS = 2 * 60_000;
 const NEWS_KEPT = 50;
 /** Long enough for a weekend. */
 const NEWS_KEPT_MS = 3 * 86_400_000;
+/** Of each kind. Every client is sent all that is on show, and a flood of files can leave tens of thousands open. */
+const SHOWN_LIMIT = 200;
 const HOLDS_THAT_PASS = new Set(['busy', 'task-open', 'starting', 'suspended', 'usage-limit', 'person', 'error', 'dialog']);
 
 function aboutAgent(agent: Agent, book: Book, now: number): Notice | undefined {
@@ -66,7 +68,7 @@ function aboutDelivery(delivery: Delivery, book: Book, meshOf: MeshLookup, now: 
     return notice('held', `${subject} is held: ${holdWords(reason)}.`, undefined, delivery.recipient);
   }
   if (!delivery.unread) return undefined;
-  if (delivery.type === 'ask' || delivery.type === 'ask-human') {
+  if (isQuestion(delivery)) {
     const open = !sender || sender.awaits.some((wait) => wait.id === id);
     return open ? notice('question', `${from} asks: ${gist}`, `tx msg --reply-to ${id} "your answer"`, sender?.id) : undefined;
   }
@@ -74,7 +76,7 @@ function aboutDelivery(delivery: Delivery, book: Book, meshOf: MeshLookup, now: 
   if (!succeeded(delivery.status)) {
     return notice('message', `${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`, undefined, sender?.id);
   }
-  const last = sender && meshOf(templateOf(sender.mesh))?.completionAgent === sender.name;
+  const last = sender && meshOf(templateOfAgent(sender, meshOf))?.completionAgent === sender.name;
   // A mesh has not finished while one of its coordinators still waits for its signal.
   const isOpen = (agent: Agent): boolean =>
     agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
@@ -120,6 +122,27 @@ function unanswered(book: Book, now: number): Notice[] {
   );
 }
 
+/** The open deliveries that are listed one by one: the latest in each state, and all that an agent waits on or is next to get. */
+export function onShow(book: Book, open: readonly Delivery[]): Delivery[] {
+  const awaited = new Set(book.agents().flatMap(({ awaits }) => awaits.map(({ id }) => id)));
+  const counts = new Map<Delivery['state'], number>();
+  const isShown = ({ id, state, recipient, unread }: Delivery): boolean => {
+    // What waits behind another message is only counted, on its recipient's row.
+    if (state === 'queued') return false;
+    if (unread ? awaited.has(id) : state !== 'failed' && recipient !== undefined) return true;
+    const count = (counts.get(state) ?? 0) + 1;
+    counts.set(state, count);
+    return count <= SHOWN_LIMIT;
+  };
+  return open.toReversed().filter(isShown).reverse();
+}
+
+function aboutTheRest(open: readonly Delivery[], shown: readonly Delivery[]): Notice[] {
+  const count = open.filter(({ state }) => state !== 'queued').length - shown.length;
+  const text = `${counted(count, 'more message')} failed, are held or are unread. "tx msg --json" lists them all.`;
+  return count > 0 ? [{ id: 'problem:more-messages', kind: 'problem', text }] : [];
+}
+
 /** `open` holds the deliveries that wait, have failed or are unread. */
 export function noticesOf(book: Book, open: readonly Delivery[], meshOf: MeshLookup, now: number): Notice[] {
   const deadlocks = circles(book).map((circle): Notice => ({
@@ -129,9 +152,11 @@ export function noticesOf(book: Book, open: readonly Delivery[], meshOf: MeshLoo
     remedy: 'Send one of them an answer, or cancel its task.',
     agent: circle[0],
   }));
+  const shown = onShow(book, open);
   return [
     ...book.agents().flatMap((agent) => aboutAgent(agent, book, now) ?? []),
-    ...open.flatMap((delivery) => aboutDelivery(delivery, book, meshOf, now) ?? []),
+    ...shown.flatMap((delivery) => aboutDelivery(delivery, book, meshOf, now) ?? []),
+    ...aboutTheRest(open, shown),
     ...deadlocks,
     ...unanswered(book, now),
   ];

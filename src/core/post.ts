@@ -1,10 +1,10 @@
 // Puts one message on its way to one recipient, or fails it where everyone can see.
-import { ambiguous, couldExist, PERSON, SUPERVISOR, templateOf } from './address.ts';
+import { ambiguous, couldExist, PERSON, SUPERVISOR, templateAmong } from './address.ts';
 import type { Agent, Chain } from './agent.ts';
 import { type Book, type Delivery, type Message, unusedId, withState } from './message.ts';
 import type { Policy } from './policy.ts';
 import { inlineOf } from './prompts.ts';
-import { findRecipient, type MeshLookup, taker } from './recipients.ts';
+import { findRecipient, type Found, type MeshLookup, taker } from './recipients.ts';
 import { oneLine } from './text.ts';
 
 const HOUR_MS = 3_600_000;
@@ -58,10 +58,12 @@ export function post(office: Office, unbound: Delivery, sender: Agent | undefine
   const to = found.kind === 'absent' ? found.address : found.kind === 'agent' ? found.agent.id : unbound.to;
   const chain = unbound.vouched ? undefined : sender ? extend(sender.chain, now) : unbound.chain;
   const delivery = { ...unbound, to, recipient, chain };
-  const queued = book.pendingFor(recipient).filter((other) => recipient !== undefined || other.to === to);
+  const depth = book.queueDepth(recipient, to);
 
   // A person can start whom they wrote to. An agent that names a stranger has made a mistake, unless naming one starts it.
-  const mayAppear = !sender || (policy.autoSpawn && to.includes('/') && !office.meshOf(templateOf(to.split('/')[0] ?? '')));
+  const mayAppear =
+    !sender ||
+    (policy.autoSpawn && to.includes('/') && !office.meshOf(templateAmong(book.agents(), to.split('/')[0] ?? '', office.meshOf)));
 
   if (found.kind === 'person') {
     book.putDelivery({ ...withState(delivery, 'delivered', now, 'shown to the person'), unread: true });
@@ -71,8 +73,8 @@ export function post(office: Office, unbound: Delivery, sender: Agent | undefine
     fail(office, delivery, ambiguous(to, found.matches).message);
   } else if (found.kind === 'absent' && !found.declared && !(mayAppear && couldExist(to))) {
     fail(office, delivery, `No agent or mesh is called "${oneLine(to, 80)}". Check the address with "tx state".`);
-  } else if (queued.length >= policy.maxQueueDepth) {
-    fail(office, delivery, `${queued.length} messages already wait for it (limits.queue_depth). Send it again later.`);
+  } else if (depth >= policy.maxQueueDepth) {
+    fail(office, delivery, `${depth} messages already wait for it (limits.queue_depth). Send it again later.`);
   } else if (chain && chain.hops > policy.maxExchangesPerHour) {
     // No bounce: one more turn is what this limit is there to prevent.
     const reason = `Agents exchanged ${policy.maxExchangesPerHour} messages in a row within an hour (limits.exchanges_per_hour). Retry it to let them go on.`;
@@ -87,11 +89,14 @@ export function post(office: Office, unbound: Delivery, sender: Agent | undefine
 /** Gives the messages that waited for an agent to one that has appeared. */
 export function bindWaiting(office: Office): void {
   const { book, now } = office;
+  const foundAt = new Map<string, Found>();
   for (const delivery of book.pendingFor(undefined)) {
-    const found = findRecipient(book.agents(), delivery.to, undefined, office.meshOf);
+    const found = foundAt.get(delivery.to) ?? findRecipient(book.agents(), delivery.to, undefined, office.meshOf);
+    foundAt.set(delivery.to, found);
     if (found.kind !== 'agent') continue;
     book.putDelivery({ ...withState(delivery, 'queued', now), recipient: taker(found, delivery, office.meshOf) });
-    if (delivery.vouched && !found.agent.enlisted) book.putAgent({ ...found.agent, enlisted: true });
+    const agent = book.agent(found.agent.id);
+    if (delivery.vouched && agent && !agent.enlisted) book.putAgent({ ...agent, enlisted: true });
   }
 }
 

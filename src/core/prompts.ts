@@ -46,9 +46,23 @@ function label({ type, opensTask, status, inReplyTo, from }: Delivery): string {
   return `Report from ${sender}${inReplyTo ? ` on task ${harmless(inReplyTo, 40)}` : ''} (${harmless(status ?? 'complete', 30)}):`;
 }
 
+/** Without this, a late "Yes" would be taken for the answer to the agent's latest question. */
+function whatItAnswers({ type, question, answers, inReplyTo }: Delivery): string {
+  if (question) {
+    const name = `${question.id}, "${harmless(question.headline, 120)}"`;
+    return answers
+      ? `(This answers your question ${name}.)`
+      : `(This is about your earlier question ${name}, and answers no other.)`;
+  }
+  if (type !== 'ask-response') return '';
+  const id = answers ?? inReplyTo;
+  return id === undefined ? '(It names no question of yours.)' : `(This replies to your message ${harmless(id, 40)}.)`;
+}
+
 function instructions(delivery: Delivery, { tx }: Whereabouts): string {
   if (delivery.opensTask) return howToFinish(tx, delivery.id);
-  return delivery.type === 'ask' ? `To answer, run \`${shellWord(tx)} msg --reply-to ${delivery.id} "your answer"\`.` : '';
+  if (delivery.type === 'ask') return `To answer, run \`${shellWord(tx)} msg --reply-to ${delivery.id} "your answer"\`.`;
+  return whatItAnswers(delivery);
 }
 
 export function deliveryText(delivery: Delivery, where: Whereabouts): string {

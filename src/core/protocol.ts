@@ -1,8 +1,9 @@
 // What each type of message does to its sender's and its recipient's tasks and waits.
-import { isElsewhere, isPerson, isService, matching, PERSON, templateOf } from './address.ts';
+import { isElsewhere, isPerson, isService, matching, PERSON, templateOfAgent } from './address.ts';
 import { type Agent, forgiven, type Wait } from './agent.ts';
+import { type Answered, answeredBy } from './answers.ts';
 import { destinations } from './mesh.ts';
-import { type Book, type Delivery, type Message, withState } from './message.ts';
+import { type Book, type Delivery, isQuestion, type Message, withState } from './message.ts';
 import { draft, fail, type Office, post, tell, wentToPerson } from './post.ts';
 import { findRecipient, recipientId } from './recipients.ts';
 
@@ -37,7 +38,7 @@ function closeTask(book: Book, agent: Agent): void {
 }
 
 const routesOf = ({ meshOf }: Office, sender: Agent, status: string): string[] =>
-  destinations(meshOf(templateOf(sender.mesh)), sender.name, status);
+  destinations(meshOf(templateOfAgent(sender, meshOf)), sender.name, status);
 
 /** One spelling for each recipient, whether or not it runs yet. Undefined if the address is ambiguous. */
 function meaningOf({ book, meshOf }: Office, sender: Agent, address: string): string | undefined {
@@ -76,31 +77,18 @@ function isHandOff(office: Office, { type, status, to }: Message, sender: Agent)
   return routes.some((route) => (meaningOf(office, sender, route) ?? route) === meant);
 }
 
-/** The wait that an answer ends: the one it quotes, either way, or else the oldest on its sender. */
-function answeredWait(asker: Agent, message: Message, sender: Agent | undefined, book: Book): Wait | undefined {
-  const taken = new Set(book.pendingFor(asker.id).map((delivery) => delivery.answers));
-  // Another machine's report is all that we see of a task that was given there.
-  const kind = message.type === 'task-complete' && isElsewhere(message.from) ? 'delegated' : 'ask';
-  const asks = asker.awaits.filter((wait) => wait.kind === kind && !taken.has(wait.id));
-  const quotes = [message.inReplyTo, message.alias].filter((id) => id !== undefined);
-  const quoted = asks.find((wait) => quotes.includes(wait.id)) ?? asks.find((wait) => quotes.includes(wait.alias ?? wait.id));
-  const answerer =
-    sender && sender.id !== 'core/core' ? [sender.id] : isElsewhere(message.from) ? [message.from] : [PERSON, 'core/core'];
-  return quoted ?? (message.type === 'ask-response' ? asks.find((wait) => answerer.includes(wait.on)) : undefined);
-}
-
 function send(office: Office, message: Message, to: string, sender: Agent | undefined): void {
   const { book, now } = office;
   const found = findRecipient(book.agents(), to, sender, office.meshOf);
   const mayAnswer = found.kind === 'agent' && message.type !== 'ask' && message.type !== 'task';
-  const answers = mayAnswer ? answeredWait(found.agent, message, sender, book)?.id : undefined;
-  const delivery = post(office, { ...draft(office, message, to), opensTask: message.type === 'task', answers }, sender);
+  const { answers, question }: Answered = mayAnswer ? answeredBy(book, message, found.agent, sender) : {};
+  const delivery = post(office, { ...draft(office, message, to), opensTask: message.type === 'task', answers, question }, sender);
 
   const answered = found.kind === 'elsewhere' && message.vouched ? message.inReplyTo : answers;
-  const question = answered === undefined ? undefined : book.delivery(answered);
-  if (question?.unread) book.putDelivery({ ...question, unread: false });
+  const shown = answered === undefined ? undefined : book.delivery(answered);
+  if (shown?.unread) book.putDelivery({ ...shown, unread: false });
   if (sender && message.type === 'task') addWait(book, sender.id, delivery, 'delegated', now);
-  if (sender && (message.type === 'ask' || message.type === 'ask-human')) addWait(book, sender.id, delivery, 'ask', now);
+  if (sender && isQuestion(message)) addWait(book, sender.id, delivery, 'ask', now);
 }
 
 /** Takes in a new message. It always leaves at least one delivery, so that nothing is dropped unseen. */

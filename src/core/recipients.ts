@@ -1,4 +1,4 @@
-import { isCore, isElsewhere, isPerson, isService, matching, PERSON, templateOf } from './address.ts';
+import { isCore, isElsewhere, isPerson, isService, matching, PERSON, templateAmong, templateOfAgent } from './address.ts';
 import type { Agent } from './agent.ts';
 import { type Mesh, reviewAddress } from './mesh.ts';
 import type { Delivery } from './message.ts';
@@ -17,7 +17,7 @@ const declares = (mesh: Mesh | undefined, name: string): boolean => mesh?.agents
 
 /** Inside a mesh, `writer` and `research/writer` both mean the sender's own instance. */
 function nearSender(address: string, sender: Agent, agents: readonly Agent[], meshOf: MeshLookup): string {
-  const template = templateOf(sender.mesh);
+  const template = templateOfAgent(sender, meshOf);
   const name = address.startsWith(`${template}/`) ? address.slice(template.length + 1) : address;
   const exists = agents.some((agent) => agent.mesh === sender.mesh && agent.name === name);
   return exists || declares(meshOf(template), name) ? `${sender.mesh}/${name}` : address;
@@ -32,7 +32,7 @@ export function findRecipient(agents: readonly Agent[], to: string, sender: Agen
     return core ? { kind: 'agent', agent: core } : { kind: 'person' };
   }
   let address = sender ? nearSender(to, sender, agents, meshOf) : to;
-  const entryPoint = address.includes('/') ? undefined : meshOf(templateOf(address))?.entryPoint;
+  const entryPoint = address.includes('/') ? undefined : meshOf(templateAmong(agents, address, meshOf))?.entryPoint;
   if (entryPoint) address = `${address}/${entryPoint}`;
 
   const all = matching(agents, address);
@@ -45,7 +45,11 @@ export function findRecipient(agents: readonly Agent[], to: string, sender: Agen
   }
   if (agent && living.length > 0) return { kind: 'ambiguous', matches: living };
   const [mesh = '', name = ''] = address.split('/');
-  return { kind: 'absent', address, declared: agent !== undefined || declares(meshOf(templateOf(mesh)), name) };
+  return {
+    kind: 'absent',
+    address,
+    declared: agent !== undefined || declares(meshOf(templateAmong(agents, mesh, meshOf)), name),
+  };
 }
 
 export function recipientId(found: Found): string | undefined {
@@ -57,7 +61,7 @@ export function recipientId(found: Found): string | undefined {
 export function taker(found: Found, { opensTask, from }: Delivery, meshOf: MeshLookup): string | undefined {
   if (found.kind !== 'agent' || !opensTask || !found.agent.launch) return recipientId(found);
   const { mesh, name, id } = found.agent;
-  const config = meshOf(templateOf(mesh));
+  const config = meshOf(found.agent.launch.template);
   const fromInside = from.startsWith(`${mesh}/`) || isService(from);
   return config?.reviewLoop && config.entryPoint === name && !fromInside ? reviewAddress(mesh) : id;
 }

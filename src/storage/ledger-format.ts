@@ -1,6 +1,7 @@
 // The ledger is JSON Lines: a header, then one line for each set of changes. A line counts whole or not at all.
 import * as z from 'zod';
 import type { Json } from '../core/json.ts';
+import type { Mesh } from '../core/mesh.ts';
 import { DELIVERY_STATES, type Delivery } from '../core/message.ts';
 import { agentSchema, chainSchema } from './agent-format.ts';
 import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
@@ -27,6 +28,7 @@ export const deliverySchema: z.ZodType<Delivery> = z.looseObject({
   at: time,
   opensTask: z.boolean(),
   answers: text.optional(),
+  question: z.object({ id: text, headline: text }).optional(),
   chain: chainSchema.optional(),
   state: z.enum(DELIVERY_STATES),
   reason: text.optional(),
@@ -37,9 +39,44 @@ export const deliverySchema: z.ZodType<Delivery> = z.looseObject({
   unread: z.boolean().optional(),
 });
 
-/** What a message file held when it was taken in. A file that is only history has no fingerprint. */
-const fileSchema = z.object({ size: z.number().optional(), hash: text.optional() });
+/** What a message file held when it was last read. One that is older than the ledger has none of this. */
+const fileSchema = z.object({
+  size: z.number().optional(),
+  hash: text.optional(),
+  /** These two are described in `fingerprints.ts`. */
+  words: text.optional(),
+  fingerprints: z.array(text).optional(),
+  /** The first delivery that was made of it. */
+  delivery: text.optional(),
+  /** A checkout or a backup brought it. */
+  history: z.boolean().optional(),
+});
 export type KnownFile = z.infer<typeof fileSchema>;
+
+const names = z.array(text);
+
+const meshSchema: z.ZodType<Mesh> = z.looseObject({
+  name: text,
+  description: text.optional(),
+  persistent: z.boolean(),
+  agents: z.array(
+    z.looseObject({ name: text, cli: text.optional(), model: text.optional(), prompt: text.optional(), task: text.optional() }),
+  ),
+  entryPoint: text,
+  completionAgent: text.optional(),
+  routing: z.record(text, z.record(text, z.record(text, text))),
+  coordinators: names.optional(),
+  reviewLoop: z
+    .looseObject({
+      implementers: names,
+      validators: names,
+      productOwner: text.optional(),
+      confidence: z.number(),
+      consensus: z.number(),
+      maxRounds: z.number(),
+    })
+    .optional(),
+});
 
 /** `null` removes the entry. */
 const table = <T>(schema: z.ZodType<T>) => z.array(z.tuple([text, schema.nullable()])).optional();
@@ -55,6 +92,9 @@ export const changesSchema = z.object({
   relays: table(relaySchema),
   /** When each webhook was told of each notice that still stands. */
   told: table(time),
+  /** These two are copies of files in the workspace. A release that does not know them drops them, and they are made again. */
+  meshes: table(meshSchema),
+  settings: table(z.record(text, z.unknown())),
   sequence: z.number().optional(),
 });
 export type Changes = z.infer<typeof changesSchema>;

@@ -1,11 +1,14 @@
 import { type Agent, changedFields } from '../core/agent.ts';
 import type { Change, Numbered } from '../core/board.ts';
 import type { CoordinationBook, Coordinator } from '../core/coordinator.ts';
+import type { Json } from '../core/json.ts';
+import type { Mesh } from '../core/mesh.ts';
 import { type Delivery, isPending } from '../core/message.ts';
 import type { Review } from '../core/review.ts';
 import { randomHex } from '../system/files.ts';
 import type { Relay, Writer } from './coord-format.ts';
 import type { Changes, KnownFile } from './ledger-format.ts';
+import { Queues } from './queues.ts';
 
 /** A map that remembers which keys have changed since it was last stored. */
 class Table<T> {
@@ -25,8 +28,6 @@ class Table<T> {
 
 type TableName = Exclude<keyof Changes, 'sequence'>;
 
-const NONE: readonly Delivery[] = [];
-
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
 /** The ledger's content in memory. */
@@ -40,6 +41,8 @@ export class Records implements CoordinationBook {
   readonly #reviews = new Table<Review>();
   readonly #relays = new Table<Relay>();
   readonly #told = new Table<number>();
+  readonly #meshes = new Table<Mesh>();
+  readonly #settings = new Table<Json>();
   readonly #tables: Record<TableName, Table<unknown>> = {
     files: this.#files,
     agents: this.#agents,
@@ -50,9 +53,15 @@ export class Records implements CoordinationBook {
     reviews: this.#reviews,
     relays: this.#relays,
     told: this.#told,
+    meshes: this.#meshes,
+    settings: this.#settings,
   };
   readonly #open = new Map<string, Delivery>();
-  readonly #queues = new Map<string | undefined, Delivery[]>();
+  readonly #queues = new Queues();
+  /** The name of the file that has each fingerprint. */
+  readonly #fingerprinted = new Map<string, string>();
+  /** The ids of the deliveries that were made of each file. */
+  readonly #madeOf = new Map<string, string[]>();
   #sequence = 0;
 
   onAgent: (before: Agent | undefined, after: Agent | undefined) => void = () => {};
@@ -97,13 +106,21 @@ export class Records implements CoordinationBook {
     return [...this.#deliveries.rows.values()];
   }
 
+  deliveriesOf(file: string): Delivery[] {
+    return (this.#madeOf.get(file) ?? []).flatMap((id) => this.delivery(id) ?? []);
+  }
+
   /** Those that wait, have failed or are unread. */
   openDeliveries(): Delivery[] {
     return [...this.#open.values()];
   }
 
   pendingFor(recipient: string | undefined): readonly Delivery[] {
-    return this.#queues.get(recipient) ?? NONE;
+    return this.#queues.of(recipient);
+  }
+
+  queueDepth(recipient: string | undefined, to: string): number {
+    return this.#queues.depth(recipient, to);
   }
 
   putDelivery(delivery: Delivery): void {
@@ -126,7 +143,35 @@ export class Records implements CoordinationBook {
   }
 
   putFile(name: string, file: KnownFile | null): void {
+    for (const print of this.files.get(name)?.fingerprints ?? [])
+      if (this.#fingerprinted.get(print) === name) this.#fingerprinted.delete(print);
+    // A mere copy does not take the place of the file that the message was made of.
+    for (const print of file?.fingerprints ?? [])
+      if (file?.delivery !== undefined || !this.#fingerprinted.has(print)) this.#fingerprinted.set(print, name);
     this.#files.put(name, file);
+  }
+
+  fileWith(fingerprint: string): KnownFile | undefined {
+    const name = this.#fingerprinted.get(fingerprint);
+    return name === undefined ? undefined : this.files.get(name);
+  }
+
+  /** The configs of the meshes that run, by name. */
+  get meshes(): ReadonlyMap<string, Mesh> {
+    return this.#meshes.rows;
+  }
+
+  putMesh(name: string, mesh: Mesh | null): void {
+    this.#meshes.put(name, mesh);
+  }
+
+  /** What the workspace's config last held. */
+  get settings(): Json | undefined {
+    return this.#settings.rows.get('');
+  }
+
+  putSettings(settings: Json | null): void {
+    this.#settings.put('', settings);
   }
 
   coordinators(): Coordinator[] {
@@ -190,9 +235,10 @@ export class Records implements CoordinationBook {
     this.#told.put(key, at);
   }
 
-  apply({ deliveries = [], sequence, ...others }: Changes): void {
+  apply({ deliveries = [], files = [], sequence, ...others }: Changes): void {
     for (const [name, rows = []] of Object.entries(others))
       for (const [key, row] of rows) this.#tables[name as TableName].put(key, row);
+    for (const [name, file] of files) this.putFile(name, file);
     for (const [id, delivery] of deliveries) this.#setDelivery(id, delivery);
     this.#sequence = sequence ?? this.#sequence;
   }
@@ -221,14 +267,17 @@ export class Records implements CoordinationBook {
     if (delivery && isOpen(delivery)) this.#open.set(id, delivery);
     else this.#open.delete(id);
 
-    if (before && isPending(before)) {
-      const rest = this.pendingFor(before.recipient).filter((other) => other.id !== id);
-      if (rest.length > 0) this.#queues.set(before.recipient, rest);
-      else this.#queues.delete(before.recipient);
+    if (before && isPending(before)) this.#queues.remove(before);
+    if (delivery && isPending(delivery)) this.#queues.add(delivery);
+    if (before?.file !== delivery?.file) this.#moveToFile(id, before?.file, delivery?.file);
+  }
+
+  #moveToFile(id: string, from: string | undefined, to: string | undefined): void {
+    if (from !== undefined) {
+      const rest = this.#madeOf.get(from)?.filter((other) => other !== id) ?? [];
+      if (rest.length > 0) this.#madeOf.set(from, rest);
+      else this.#madeOf.delete(from);
     }
-    if (delivery && isPending(delivery)) {
-      const queue = [...this.pendingFor(delivery.recipient), delivery].sort((a, b) => a.sequence - b.sequence);
-      this.#queues.set(delivery.recipient, queue);
-    }
+    if (to !== undefined) this.#madeOf.set(to, [...(this.#madeOf.get(to) ?? []), id]);
   }
 }

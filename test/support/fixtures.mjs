@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { templateOf } from '../../src/core/address.ts';
 import { newAgent } from '../../src/core/agent.ts';
 import { Site } from '../../src/meshes/site.ts';
 import { ensureLedger } from '../../src/storage/ledger-file.ts';
@@ -17,7 +18,11 @@ export function anAgent(id = 'mesh/one', fields = {}) {
   const [mesh, name] = id.split('/');
   const place = { socket: '/s', server: '1', session: mesh, pane: '%1' };
   const idle = { state: 'ready', closedAt: -1000, process: { pid: 1, birth: 'first' } };
-  return { ...newAgent({ mesh, name, cli: 'claude', place, launch: LAUNCH }, 0), ...idle, ...fields };
+  return {
+    ...newAgent({ mesh, name, cli: 'claude', place, launch: { ...LAUNCH, template: templateOf(mesh) } }, 0),
+    ...idle,
+    ...fields,
+  };
 }
 
 /** As `Ledger.open`, but at once. */
