@@ -7,6 +7,7 @@ import { iso, type MessageView, messageView } from '../core/snapshot.ts';
 import { ago, oneLine } from '../core/text.ts';
 import { readArchive } from '../storage/archive.ts';
 import { isMessageName, ledgerPath } from '../storage/ledger-file.ts';
+import type { KnownFile } from '../storage/ledger-format.ts';
 import { readLedger } from '../storage/ledger-reader.ts';
 import { parseMessage } from '../storage/message-file.ts';
 import type { Workspace } from '../storage/workspace.ts';
@@ -35,7 +36,7 @@ function fileView(workspace: Workspace, file: string, isHistory: boolean): Messa
   const parsed = attempt(() => parseMessage(decodeText(readBounded(path, 16 * 1024 * 1024) ?? Buffer.alloc(0))));
   const { alias = file, from = '', to = '', type = '', headline = '' } = parsed ?? {};
   const delivery = isHistory
-    ? ({ delivery: 'history', reason: 'It was here before the ledger.' } as const)
+    ? ({ delivery: 'history', reason: 'It was here before the ledger, or a checkout or a backup brought it.' } as const)
     : ({ delivery: 'queued', reason: null } as const);
   return { id: alias, from, to, type, ...delivery, at: iso(lstatOf(path)?.mtimeMs ?? 0), headline, file };
 }
@@ -44,7 +45,10 @@ function readAll(workspace: Workspace, options: ListOptions): MessageView[] {
   refuseLinks(workspace.root, workspace.messages);
   const records = statOf(ledgerPath(workspace)) && readLedger(workspace).records;
   const deliveries = [...(options.archived ? readArchive(workspace) : []), ...(records?.deliveries() ?? [])];
-  const files = listDirectory(workspace.messages).filter((file) => isMessageName(file) && !records?.files.get(file)?.hash);
+  const hasNoDelivery = (known: KnownFile | undefined): boolean => known?.hash === undefined || known.history === true;
+  const files = listDirectory(workspace.messages).filter(
+    (file) => isMessageName(file) && hasNoDelivery(records?.files.get(file)),
+  );
   const all = [
     ...deliveries.map(messageView),
     ...files.map((file) => fileView(workspace, file, records?.files.has(file) ?? true)),

@@ -1,22 +1,26 @@
+import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type ConfiguredCli, knownClis } from '../agents/registry.ts';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Mesh } from '../core/mesh.ts';
-import type { Policy } from '../core/policy.ts';
+import type { Delivery } from '../core/message.ts';
+import { type Policy, recovers } from '../core/policy.ts';
 import type { Office } from '../core/post.ts';
 import type { Whereabouts } from '../core/prompts.ts';
 import type { Notice } from '../core/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import { type Config, loadConfig } from '../storage/config.ts';
+import { type ConfigFile, workspaceConfigSchema } from '../storage/config-format.ts';
+import { restoreText } from '../storage/kept-texts.ts';
 import type { Ledger } from '../storage/ledger.ts';
 import type { Component, Log } from '../storage/log.ts';
-import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
 import type { Records } from '../storage/records.ts';
 import { shimPath } from '../storage/shim.ts';
 import { digest, inheritable, type Workspace } from '../storage/workspace.ts';
 import { findProgram, stampOf, statOf } from '../system/files.ts';
 import { Tmux } from '../system/tmux.ts';
+import { MeshConfigs } from './mesh-configs.ts';
 
 const REPORT_MS = 10 * 60_000;
 
@@ -33,7 +37,7 @@ export class Site {
   replacesNudge: (agent: Agent) => boolean = () => false;
   #config: Config | undefined;
   #configStamp: string | undefined;
-  readonly #meshes = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
+  readonly #meshes: MeshConfigs;
   readonly #problems = new Map<string, string>();
   readonly #reportedAt = new Map<string, number>();
 
@@ -45,6 +49,7 @@ export class Site {
     readonly mayAct: () => boolean = () => true,
   ) {
     this.records = ledger.records;
+    this.#meshes = new MeshConfigs(workspace, this.records, (name, text) => this.problem(`mesh ${name}`, 'config', text));
     this.where = { tx: shimPath(workspace), messages: workspace.messages };
   }
 
@@ -56,34 +61,42 @@ export class Site {
     return this.config.policy;
   }
 
-  /** Reads the config again if either file has changed. */
+  /** Reads the config again if either file has changed, and likewise those of the meshes that run. */
   refreshConfig(): Config {
+    this.#meshes.refresh();
     const stamp = [this.workspace.config, this.workspace.userConfig].map((path) => stampOf(statOf(path))).join();
-    if (this.#config && stamp === this.#configStamp) return this.#config;
-    if (this.#config) this.log('info', 'config', 'The config has changed, and was read again.');
-    const config = loadConfig(this.workspace, this.#config);
+    const before = this.#config;
+    if (before && stamp === this.#configStamp) return before;
+    if (before) this.log('info', 'config', 'The config has changed, and was read again.');
+    const kept = workspaceConfigSchema.safeParse(this.records.settings).data;
+    const config = loadConfig(this.workspace, before ?? { files: { workspace: kept } });
     // A new definition makes every agent's observer start again.
-    if (!isDeepStrictEqual(config.clis, this.#config?.clis)) this.clis = knownClis(config.clis);
-    [this.#config, this.#configStamp] = [config, stamp];
+    if (!isDeepStrictEqual(config.clis, before?.clis)) this.clis = knownClis(config.clis);
+    this.#config = config;
+    this.#configStamp = stamp;
+    if (!isDeepStrictEqual(config.files.workspace, kept ?? {})) this.records.putSettings(config.files.workspace);
     this.problem('config', 'config', config.problems.slice(0, 5).join(' ') || undefined);
+    this.#noteRecovery(kept, config);
     return config;
   }
 
-  /** For routing, which must go on while a config is being edited: the last one that could be read stands. */
-  readonly meshOf = (template: string): Mesh | undefined => {
-    const stamp = /^[\w-]+$/.test(template) ? stampOf(statOf(meshConfigPath(this.workspace, template))) : '';
-    const known = this.#meshes.get(template);
-    if (stamp === (known?.stamp ?? '')) return known?.mesh;
-    let mesh = known?.mesh;
-    try {
-      mesh = readMesh(this.workspace, template);
-      this.problem(`mesh ${template}`, 'config', undefined);
-    } catch (error) {
-      this.problem(`mesh ${template}`, 'config', messageOf(error));
-    }
-    this.#meshes.set(template, { stamp, mesh });
-    return mesh;
-  };
+  /** A stash of a tracked config looks like any edit, so it takes effect. But typing must not begin unannounced. */
+  #noteRecovery(before: ConfigFile | undefined, { policy, files }: Config): void {
+    const text = `Automatic recovery is on again, as ${this.workspace.config} has changed. If a stash or a checkout did that, switch it off again there.`;
+    const wasOff = before?.state?.auto_recovery === false || before?.state?.enabled === false;
+    // An empty config is how a person accepts the defaults.
+    const isEmpty = Object.keys(files.workspace).length === 0;
+    if (!recovers(policy)) this.problem(text, 'config', undefined);
+    else if (wasOff && !isEmpty) this.report('config', text);
+  }
+
+  /** For routing, which must go on while a config is being edited or has been taken away. */
+  readonly meshOf = (template: string): Mesh | undefined => this.#meshes.get(template);
+
+  /** Puts a message's file back if it has gone, so that an agent can be pointed at it. False if it is gone for good. */
+  restoreFile({ file }: Pick<Delivery, 'file'>): boolean {
+    return file === undefined || restoreText(this.workspace, file);
+  }
 
   office(): Office {
     return { book: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now(), refuses: this.refuses };
@@ -99,7 +112,7 @@ export class Site {
 
   /** What we write on a pane that we start, by which it is known even if the ledger is lost. */
   tag(agentId: string): string {
-    return `${digest(this.workspace.root, 12)}:${agentId}`;
+    return `${basename(this.workspace.private)}:${agentId}`;
   }
 
   /** Reports a standing problem once, however often it is met. Without `text`, it is over. */

@@ -3,6 +3,8 @@ import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Delivery } from '../core/message.ts';
 import { attempt, listDirectory, lstatOf } from '../system/files.ts';
+import { archiveFingerprints } from './fingerprints.ts';
+import { dropText, restoreText } from './kept-texts.ts';
 import { deliverySchema } from './ledger-format.ts';
 import type { Records } from './records.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
@@ -33,13 +35,19 @@ export function archiveOld(workspace: Workspace, records: Records, now: number):
   const lines = old.map((delivery) => `${JSON.stringify({ v: 1, ...delivery })}\n`);
   appendFileSync(join(workspace.private, `archive-${month}.jsonl`), lines.join(''), { mode: 0o600 });
 
+  // Before the ledger forgets them, so that a crash in between cannot make a restored file new.
+  archiveFingerprints(
+    workspace,
+    old.flatMap(({ file }) => records.files.get(file ?? '')?.fingerprints ?? []),
+  );
+
   for (const { id } of old) records.removeDelivery(id);
-  const stillUsed = new Set(records.deliveries().map((delivery) => delivery.file));
   for (const { id, file } of old) {
-    if (!file || stillUsed.has(file)) continue;
+    if (!file || records.deliveriesOf(file).length > 0) continue;
     const source = join(workspace.messages, file);
     const name = basename(file);
-    if (lstatOf(source)) renameSync(source, join(folder, lstatOf(join(folder, name)) ? `${id}-${name}` : name));
+    if (restoreText(workspace, file)) renameSync(source, join(folder, lstatOf(join(folder, name)) ? `${id}-${name}` : name));
+    dropText(workspace, file);
     records.putFile(file, null);
   }
   return old.length;

@@ -1,11 +1,12 @@
 // Reads both configs, keeps what is right in them, and says what is not.
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
 import { counted } from '../core/text.ts';
-import { refuseLinks, statOf } from '../system/files.ts';
+import { lstatOf, refuseLinks, statOf } from '../system/files.ts';
 import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchema } from './config-format.ts';
 import type { ScriptConfig, WebhookConfig } from './integration-config.ts';
 import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
@@ -31,7 +32,7 @@ export interface Config {
   webhooks: Record<string, WebhookConfig>;
   scripts: Record<string, ScriptConfig>;
   problems: string[];
-  /** What each file last held that could be read. It stays in force while the file is broken. */
+  /** What each file last held that could be read. It stays in force while the file is broken, and the workspace's while it is gone. */
   files: { user: ConfigFile; workspace: ConfigFile };
 }
 
@@ -108,8 +109,10 @@ function redisOf(workspace: Workspace, files: Config['files']): RedisSettings | 
   return { url, prefix, project: project || basename(workspace.root), host: label, acceptRemote: accept_remote ?? false };
 }
 
+const effectOf = (workspace: Workspace, files: Config['files']): unknown => [policyOf(files), redisOf(workspace, files)];
+
 /** Never throws and never writes: what is wrong comes back in `problems`. */
-export function loadConfig(workspace: Workspace, previous?: Config): Config {
+export function loadConfig(workspace: Workspace, previous?: { files: Partial<Config['files']> }): Config {
   const problems: string[] = [];
   const load = (path: string, schema: z.ZodType<ConfigFile>, last: ConfigFile | undefined, follow: boolean): ConfigFile => {
     try {
@@ -128,6 +131,18 @@ export function loadConfig(workspace: Workspace, previous?: Config): Config {
     user: load(workspace.userConfig, userConfigSchema, previous?.files.user, true),
     workspace: load(workspace.config, workspaceConfigSchema, previous?.files.workspace, false),
   };
+  // A stash, a clean or a checkout takes the file away without meaning to change a setting.
+  const last = previous?.files.workspace;
+  if (
+    last &&
+    !lstatOf(workspace.config) &&
+    !isDeepStrictEqual(effectOf(workspace, files), effectOf(workspace, { ...files, workspace: last }))
+  ) {
+    files.workspace = last;
+    problems.push(
+      `${workspace.config} has gone, and its last settings still apply. Put it back, or write {} into it to accept the defaults.`,
+    );
+  }
   const { clis = {}, webhooks = {}, scripts = {} } = files.user;
   return { policy: policyOf(files), redis: redisOf(workspace, files), clis, webhooks, scripts, problems, files };
 }

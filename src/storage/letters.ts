@@ -4,22 +4,25 @@ import { join } from 'node:path';
 import type { Delivery } from '../core/message.ts';
 import { decodeText } from '../system/encoding.ts';
 import { attempt, readBounded, writeAtomic } from '../system/files.ts';
+import { keepText, keptText } from './kept-texts.ts';
 import { parseMessage } from './message-file.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
 
-const FOLDER = 'from-tx';
+export const LETTERS_FOLDER = 'from-tx';
 
 /** Returns its path from the message folder. */
 export function keepLetter(workspace: Workspace, id: string, text: string): string {
-  makeSharedFolder(workspace, join(workspace.messages, FOLDER));
-  const file = `${FOLDER}/${id}.md`;
-  writeAtomic(join(workspace.messages, file), `${text.trimEnd()}\n`, { durable: true });
+  makeSharedFolder(workspace, join(workspace.messages, LETTERS_FOLDER));
+  const file = `${LETTERS_FOLDER}/${id}.md`;
+  const content = `${text.trimEnd()}\n`;
+  writeAtomic(join(workspace.messages, file), content, { durable: true });
+  keepText(workspace, file, content);
   return file;
 }
 
 export function textOf(workspace: Workspace, { inline, file, headline }: Delivery, limitBytes: number): string {
   if (inline !== undefined || file === undefined) return inline || headline;
-  const bytes = attempt(() => readBounded(join(workspace.messages, file), limitBytes));
+  const bytes = keptText(workspace, file) ?? attempt(() => readBounded(join(workspace.messages, file), limitBytes));
   if (!bytes) return headline;
-  return file.startsWith(`${FOLDER}/`) ? decodeText(bytes).trim() : (parseMessage(decodeText(bytes))?.body ?? headline);
+  return file.startsWith(`${LETTERS_FOLDER}/`) ? decodeText(bytes).trim() : (parseMessage(decodeText(bytes))?.body ?? headline);
 }

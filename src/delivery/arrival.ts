@@ -1,0 +1,80 @@
+// Reads one message file, and says when it can be taken for finished.
+import type { Stats } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../core/errors.ts';
+import { type ParsedMessage, parseMessage } from '../storage/message-file.ts';
+import { decodeText } from '../system/encoding.ts';
+import { lstatOf, readBounded } from '../system/files.ts';
+import { readRange } from '../system/tail.ts';
+
+/** How long a hand-written file must lie unchanged: if it looks finished, if it does not, and if it has no front matter yet. */
+const QUIET_MS = { finished: 700, unfinished: 2500, headless: 10_000 };
+/** The path is typed into an agent, where these would attach a file or act as keys. */
+const UNTYPEABLE_NAME = /[\x00-\x1f\x7f-\x9f]|\s@/;
+const HEAD_BYTES = 8192;
+/** `tx` stamps a file a moment before it writes it. */
+const WRITING_MS = 60_000;
+const LONG_AGO_MS = 30 * 86_400_000;
+
+export interface Arrival {
+  name: string;
+  stats: Stats;
+  bytes: Buffer;
+  /** Absent unless all of the file has been read. */
+  text?: string;
+  parsed?: ParsedMessage;
+  /** Why it cannot be delivered, whatever else it says. */
+  refusal?: string;
+  readyAt: number;
+}
+
+/** Undefined if the file has gone. */
+export function readArrival(folder: string, name: string, limit: number): Arrival | undefined {
+  const path = join(folder, name);
+  const stats = lstatOf(path);
+  if (!stats) return undefined;
+  // Not mtime, which a writer can set. A change "in the future" comes from a disk with another clock, and is long past.
+  const changedAt = stats.ctimeMs > Date.now() + QUIET_MS.finished ? 0 : stats.ctimeMs;
+  const isTooLarge = stats.isFile() && stats.size > limit;
+  let bytes: Buffer | undefined;
+  try {
+    bytes = isTooLarge ? readRange(path, 0, HEAD_BYTES) : readBounded(path, limit);
+  } catch (error) {
+    return { name, stats, bytes: Buffer.alloc(0), refusal: messageOf(error), readyAt: changedAt + QUIET_MS.finished };
+  }
+  if (!bytes) return undefined;
+
+  const text = decodeText(bytes);
+  const parsed = parseMessage(text);
+  const look = !parsed ? 'headless' : parsed.body !== '' && text.endsWith('\n') ? 'finished' : 'unfinished';
+  const arrival = { name, stats, bytes, parsed, readyAt: parsed?.whole ? 0 : changedAt + QUIET_MS[look] };
+  if (isTooLarge) {
+    const refusal = `It has ${stats.size} bytes, over the limit of ${limit} (limits.message_size). Send the path of a file instead.`;
+    return { ...arrival, refusal };
+  }
+  if (UNTYPEABLE_NAME.test(name))
+    return { ...arrival, refusal: 'Its file name has a control character or " @" in it. Use a plain name.' };
+  if (parsed) return { ...arrival, text };
+  return {
+    ...arrival,
+    text,
+    refusal: 'It has no front matter. Begin it with "---", lines such as "to: mesh/agent", and "---" again.',
+  };
+}
+
+/** How long before it came into the folder the file says that it was written. NaN if it does not say. */
+const claimedAgeMs = ({ parsed, stats }: Arrival): number => stats.ctimeMs - Date.parse(parsed?.timestamp ?? '');
+
+/** `tx` wrote it where it lies, so no checkout can have brought it. */
+export const isFreshFromTx = (arrival: Arrival): boolean =>
+  arrival.parsed?.whole === true && Math.abs(claimedAgeMs(arrival)) < WRITING_MS;
+
+/**
+ * Whether it was copied here long after it was written. Models make timestamps up, so an old one needs a second witness:
+ * the file's own time, or the name that `tx` gives to what it has stamped itself.
+ */
+export function isFromLongAgo(arrival: Arrival): boolean {
+  const { name, stats, parsed } = arrival;
+  const stampedByTx = parsed?.whole === true && name.endsWith(`-${parsed.alias}.md`) && /^\d{10}-/.test(name);
+  return claimedAgeMs(arrival) > LONG_AGO_MS && (stampedByTx || stats.ctimeMs - stats.mtimeMs > LONG_AGO_MS);
+}

@@ -1,0 +1,67 @@
+// The mesh configs that routing goes by. That of a mesh that runs is copied to the ledger, so it outlasts its file.
+import type { Agent } from '../core/agent.ts';
+import { messageOf } from '../core/errors.ts';
+import { wasLost } from '../core/instances.ts';
+import type { Mesh } from '../core/mesh.ts';
+import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
+import type { Records } from '../storage/records.ts';
+import type { Workspace } from '../storage/workspace.ts';
+import { stampOf, statOf } from '../system/files.ts';
+
+/** An agent that a crash took, or that has a task, will be started again and go on along its routes. */
+const needsRoutes = (agent: Agent): boolean =>
+  !agent.ended || wasLost(agent) || (agent.ended !== 'stopped' && agent.task !== undefined);
+
+export class MeshConfigs {
+  readonly #read = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly records: Records,
+    /** Without `text`, the problem with that mesh is over. */
+    private readonly problem: (name: string, text: string | undefined) => void,
+  ) {}
+
+  /** While the file is broken, the last one that could be read stands. While it is gone, that holds for a mesh that runs. */
+  get(name: string): Mesh | undefined {
+    const path = meshConfigPath(this.workspace, name);
+    const stamp = /^[\w-]+$/.test(name) ? stampOf(statOf(path)) : '';
+    const known = this.#read.get(name);
+    const kept = this.records.meshes.get(name);
+    if (stamp === known?.stamp) return known.mesh;
+    if (stamp === '' && !known && !kept) return undefined;
+
+    let mesh = known?.mesh ?? kept;
+    let problem: string | undefined;
+    try {
+      const found = readMesh(this.workspace, name);
+      mesh = found ?? kept;
+      if (!found && kept)
+        problem = `${path} has gone, and the mesh that runs keeps its routes. Put the file back, or end them with "tx stop ${name}".`;
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    this.#read.set(name, { stamp, mesh });
+    this.problem(name, problem);
+    return mesh;
+  }
+
+  /** For each look: keeps the configs of the meshes that run, and lets go of the others. */
+  refresh(): void {
+    const { records } = this;
+    const running = new Set(
+      records.agents().flatMap((agent) => (agent.launch && needsRoutes(agent) ? agent.launch.template : [])),
+    );
+    for (const name of running) {
+      const mesh = this.get(name);
+      if (mesh && mesh !== records.meshes.get(name)) records.putMesh(name, mesh);
+    }
+    for (const name of records.meshes.keys()) {
+      if (running.has(name)) continue;
+      records.putMesh(name, null);
+      if (this.#read.get(name)?.stamp !== '') continue;
+      this.#read.delete(name);
+      this.problem(name, undefined);
+    }
+  }
+}
