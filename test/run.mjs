@@ -22,7 +22,7 @@ const redis = () => program(['redis-server'], ['redis-server', 'redis-tools'], [
 const prometheus = () => (program(['prometheus']), program(['promtool'], ['promtool'], ['prometheus']));
 
 function agents({ real }) {
-  for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['ps', ['procps']]]) program([name], debian);
+  for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['openssl'], ['ps', ['procps']]]) program([name], debian);
   redis();
   if (real) agentClis();
   return { prefix: offline(), path: real ? [join(CLIS, 'node_modules/.bin')] : [], build: 'build' };
