@@ -1,5 +1,5 @@
 // An update deletes the folder of the release before it, while that release's agents and processes go on. They use a copy.
-import { constants, copyFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, copyFileSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../core/errors.ts';
 import { attempt, listDirectory, stampOf, statOf } from '../system/files.ts';
@@ -64,7 +64,7 @@ export function keepRelease(script: string, home: string): string {
   const source = dirname(bundlePath(script));
   const names = listDirectory(source).filter((name) => name.endsWith('.js') && !NOT_FOR_TX.test(name));
   if (!names.includes(basename(script))) throw new Error(`${script} is gone. Start the present release.`);
-  const isCopy = statOf(dirname(source))?.ino === statOf(join(home, COPIES))?.ino;
+  const isCopy = realpathSync(dirname(source)) === attempt(() => realpathSync(join(home, COPIES)));
   const stamps = names.map((name) => stampOf(statOf(join(source, name))));
   const copy = join(home, COPIES, isCopy ? basename(source) : digest([source, ...stamps].join('\n'), 12));
   hold(home, basename(copy));

@@ -1,6 +1,6 @@
 // `tx` as a desktop editor runs it: on Electron, from a folder that the next update deletes.
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { lastingPath, shimPath } from '../../src/storage/shim.ts';
 import { ELECTRON, underElectron } from '../support/electron.mjs';
@@ -64,6 +64,18 @@ describe('in a desktop editor', () => {
     } finally {
       await world.exec('tmux', ['-S', socket, 'kill-server']);
     }
+  });
+
+  it('a recovery script can run tx, and does not inherit that switch either', async function () {
+    const { world } = this;
+    const command = ['/bin/sh', '-c', 'tx state > draft && env >> draft && mv draft seen'];
+    world.write(world.workspace.userConfig, { scripts: { look: { command, counts: [1] } } });
+    await world.spawn('m', 'sleeper');
+    await world.task('sleeper', 'Write the notes');
+    await until(() => existsSync(join(world.root, 'seen')), 'the script');
+    const seen = readFileSync(join(world.root, 'seen'), 'utf8');
+    assert.match(seen, /sleeper.*electron-preload/s);
+    assert.doesNotMatch(seen, /ELECTRON_RUN_AS_NODE/);
   });
 
   it('the demo runs', async function () {
