@@ -24,6 +24,8 @@ export interface View {
 
 export interface Sighting {
   facts: Omit<Facts, 'life'>;
+  /** The commands of the calls that are open in its log, one of which a permission prompt may be about. */
+  commands?: string[];
   /** Files whose change is news in itself. */
   watch: string[];
   /** Files whose change is the progress of a running turn. With many agents at work, the next regular look reads them. */
@@ -40,8 +42,8 @@ export interface Sighting {
 
 /** The keys of one process, which its user may have bound as they like. Each is absent if no key that we can send does it. */
 export interface Keys {
-  submit?: Key;
-  /** They are pressed one after the other. */
+  /** Several keys are pressed one after the other. */
+  submit?: Key | Key[];
   interrupt?: Key[];
 }
 
@@ -95,7 +97,12 @@ export interface Cli {
   observer(subject: Subject): Observer;
   launchArgs(request: LaunchRequest): string[] | Promise<string[]>;
   /** Absent if no text can be delivered to it. */
-  typing?: { composer(screen: Screen): Composer; menu?(screen: Screen): Menu | undefined; submit: Key; clear?: string };
+  typing?: {
+    composer(screen: Screen): Composer;
+    menu?(screen: Screen, commands?: readonly string[]): Menu | undefined;
+    submit: Key;
+    clear?: string;
+  };
   /** Absent if it keeps no log that we can read. */
   log?: {
     parser: () => Parser;

@@ -34,6 +34,10 @@ export interface Facts {
   quietSince?: number;
   /** No text can be delivered to this CLI. */
   watchOnly?: boolean;
+  /** Its turns run in another process, which outlives this one. */
+  detached?: boolean;
+  /** Its pane shows something other than its conversation, so a composer or a dialog there is not its own. */
+  offScreen?: boolean;
   /** It was ended from outside, so its end says nothing about its conversation. */
   signalled?: boolean;
 

@@ -30,7 +30,7 @@ export type LogEvent = { at?: number } & (
   | { kind: 'output' }
   // A sign of life that says nothing about whether a turn is open.
   | { kind: 'progress' }
-  | { kind: 'call'; id: string; label: string; signature: string; waits: boolean }
+  | { kind: 'call'; id: string; label: string; command?: string; signature: string; waits: boolean }
   | { kind: 'result'; id: string; signature: string }
   | ({ kind: 'turn-end' } & TurnEnd)
   | { kind: 'limit'; resetsAt?: number; resumesItself?: boolean }
@@ -57,7 +57,7 @@ export interface Transcript {
 export const EMPTY_TRANSCRIPT: Transcript = { openCalls: [], finishedCalls: [], looping: false };
 const NO_CALLS = EMPTY_TRANSCRIPT;
 const OPEN_CALL_LIMIT = 200;
-const TEXT_LIMITS = { id: 200, label: 400, prompt: 200, error: 2000, model: 100 };
+const TEXT_LIMITS = { id: 200, label: 400, prompt: 200, error: 2000, model: 100, command: 8000 };
 const OUR_MARKER = /\[tx [\w.-]+\]/;
 
 export const isOpen = (transcript: Transcript): boolean => transcript.turn?.outcome === 'open';
@@ -101,7 +101,15 @@ function ended(transcript: Transcript, { outcome, error: words, login, tentative
   if (turn.outcome !== 'open' && turn.outcome !== 'done') return transcript;
   if (tentative && transcript.openCalls.length > 0) return transcript;
   const error = words && startOf(words, TEXT_LIMITS.error);
-  return { ...transcript, ...NO_CALLS, progressAt: at, turn: { ...turn, outcome, error, login, tentative, endedAt: at } };
+  // A remark between two calls must not hide a loop.
+  const finishedCalls = tentative ? transcript.finishedCalls : [];
+  return {
+    ...transcript,
+    ...NO_CALLS,
+    finishedCalls,
+    progressAt: at,
+    turn: { ...turn, outcome, error, login, tentative, endedAt: at },
+  };
 }
 
 export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
@@ -117,7 +125,9 @@ export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
       return isOpen(transcript) ? { ...transcript, progressAt: at } : transcript;
     case 'call': {
       const next = progressed(transcript, at, true);
-      const call = { ...event, id: startOf(event.id, TEXT_LIMITS.id), label: startOf(event.label, TEXT_LIMITS.label) };
+      // A command is kept to be shown to whoever approves it, so it is kept whole or not at all.
+      const command = event.command && event.command.length <= TEXT_LIMITS.command ? event.command : undefined;
+      const call = { ...event, command, id: startOf(event.id, TEXT_LIMITS.id), label: startOf(event.label, TEXT_LIMITS.label) };
       return isOpen(next) ? { ...next, openCalls: [...next.openCalls, call].slice(-OPEN_CALL_LIMIT) } : next;
     }
     case 'result':

@@ -49,11 +49,11 @@ export class PaneTerminal implements Terminal {
     const { submit, interrupt } = track.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
     return {
       facts,
-      composer: typing.composer(screen),
+      composer: facts.offScreen ? { kind: 'absent' } : typing.composer(screen),
       bar: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
       missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined },
       paste: async (text, token) => submit !== undefined && paste(tmux, pane, text, submit, token),
-      submit: async () => submit !== undefined && press(tmux, pane, submit),
+      submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),
       interrupt: async () => interrupt !== undefined && press(tmux, pane, ...interrupt),
       choose: (digit) => press(tmux, pane, `${digit}`),
     };

@@ -72,7 +72,7 @@ export class Track {
 
     const asks = facts.waiting === 'permission' || facts.waiting === 'question';
     this.#askedAt = asks ? (this.#askedAt ?? now) : undefined;
-    if (asks && screen) facts.menu = this.cli.typing?.menu?.(screen);
+    if (asks && screen && !facts.offScreen) facts.menu = this.cli.typing?.menu?.(screen, sighting.commands);
     const undrawn = asks && !facts.menu && now - (this.#askedAt ?? 0) < DRAWING_MS;
     return {
       ...sighting,
@@ -86,8 +86,8 @@ export class Track {
   }
 
   /** A healthy CLI repaints its timer, but not while its transcript or an editor covers it. A running tool is work too. */
-  async #mayBeStill({ busyWith }: Facts): Promise<boolean> {
-    if (!this.screen || this.cli.typing?.composer(this.screen).kind === 'absent') return true;
+  async #mayBeStill({ busyWith, offScreen }: Facts): Promise<boolean> {
+    if (offScreen || !this.screen || this.cli.typing?.composer(this.screen).kind === 'absent') return true;
     return busyWith === 'tool' ? this.processes.hasChildren(this.process.pid) : busyWith !== undefined;
   }
 }

@@ -3,7 +3,7 @@ import { randomHex } from './files.ts';
 import { FINGERPRINT, type Pane } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
-/** A key as tmux names it, such as `Enter`, `M-Enter`, `C-g` or `F12`. */
+/** A key as tmux names it, such as `Enter`, `M-Enter`, `C-g`, `F12` or, by its code, `0x5b`. */
 export type Key = string;
 
 /** A key can come from a CLI's settings, and it becomes part of a tmux command. */
@@ -26,13 +26,13 @@ const guarded = (pane: Pane, commands: string, otherwise: string): string[] => [
 ];
 
 /** Pastes and submits as one step, and leaves `token` on the pane. False if the pane had changed. */
-export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key, token: string): Promise<boolean> {
+export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key | Key[], token: string): Promise<boolean> {
   if (!takesKeys(pane)) return false;
   const buffer = `tx-${token}`;
   const commands = [
     `paste-buffer -p -r -d -b ${buffer} -t ${pane.id}`,
     `set -p -t ${pane.id} @tx_sent ${token}`,
-    `send-keys -t ${pane.id} ${checked(submit)}`,
+    `send-keys -t ${pane.id} ${[submit].flat().map(checked).join(' ')}`,
   ];
   const args = ['load-buffer', '-b', buffer, '-', ';', ...guarded(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`)];
   return (await tmux.run(args, text)).trim() === 'sent';

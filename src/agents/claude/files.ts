@@ -2,9 +2,10 @@
 import { join } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
+import { onPresentClock } from '../../system/clock.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
-import type { Process } from '../../system/processes.ts';
-import { instant, number, string } from '../json.ts';
+import type { ProcessStatus } from '../../system/processes.ts';
+import { count, instant, number, string } from '../json.ts';
 
 const SESSION_ID = /^[\w-]{8,64}$/;
 
@@ -16,11 +17,24 @@ export interface Status {
   waitingFor: string;
   changedAt: number;
   promptedAt: number;
+  /** The background job to which the conversation has moved. The rest of the file is out of date from then on. */
+  parkedJobId: string;
+  /** It is a background job, and no terminal shows it. */
+  unwatched: boolean;
+}
+
+const readStatusFile = (path: string): Buffer | undefined => attempt(() => readBounded(path, 64 * 1024, { follow: true }));
+
+/** Undefined unless this is the status file of a background job. */
+export function readJobName(path: string): { id: string; name: string; pid: number } | undefined {
+  const record = parseObject(readStatusFile(path)?.toString() ?? '') ?? {};
+  const job = { id: string(record.jobId), name: string(record.name), pid: count(record.pid) };
+  return job.id && job.pid ? job : undefined;
 }
 
 /** `torn`: the file is rewritten in place, and we read it half-way. */
-export function readStatus(path: string, process: Process): Status | 'torn' | undefined {
-  const bytes = attempt(() => readBounded(path, 64 * 1024, { follow: true }));
+export function readStatus(path: string, process: ProcessStatus): Status | 'torn' | undefined {
+  const bytes = readStatusFile(path);
   if (!bytes) return undefined;
   const record = parseObject(bytes.toString());
   if (!record) return 'torn';
@@ -35,8 +49,10 @@ export function readStatus(path: string, process: Process): Status | 'torn' | un
     cwd: string(record.cwd),
     status: oneLine(string(record.status), 100),
     waitingFor: oneLine(string(record.waitingFor), 100),
-    changedAt: instant(record.statusUpdatedAt),
-    promptedAt: instant(record.promptedAt),
+    changedAt: onPresentClock(instant(record.statusUpdatedAt)),
+    promptedAt: onPresentClock(instant(record.promptedAt)),
+    parkedJobId: oneLine(string(record.parkedJobId), 100),
+    unwatched: record.unwatched === true,
   };
 }
 
@@ -54,8 +70,3 @@ export const logsSince = (folder: string, since: number): string[] =>
     .filter((name) => name.endsWith('.jsonl') && !name.startsWith('agent-'))
     .map((name) => join(folder, name))
     .filter((path) => (statOf(path)?.mtimeMs ?? 0) >= since);
-
-export function sessionInArguments(args: readonly string[]): string | undefined {
-  const id = /(?:^| )(?:--session-id|--resume|-r)[ =]([0-9a-f-]{36})(?: |$)/.exec(args.join(' '))?.[1];
-  return args.includes('--fork-session') ? undefined : id;
-}

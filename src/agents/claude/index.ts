@@ -1,10 +1,9 @@
 import { type Cli, programOf } from '../cli.ts';
+import { holdsConversation } from './arguments.ts';
 import { launchArgs } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readComposer, readMenu } from './screen.ts';
-
-const NOT_A_SESSION = /^(mcp|config|doctor|update|install|auth|plugins?|setup-token|--version|-v|--help|-h)$/;
 
 export const claude: Cli = {
   name: 'claude',
@@ -18,7 +17,7 @@ export const claude: Cli = {
     // The native installer names the program after its version.
     const named =
       name === 'claude' || process.name === 'claude' || /^\d+\.\d+\.\d+$/.test(name) || path.includes('/claude-code/cli');
-    return named && !NOT_A_SESSION.test(args[0] ?? '') && args[0] !== '-p' && !args.includes('--print');
+    return named && holdsConversation(args);
   },
 
   observer: (subject) => new ClaudeObserver(subject),

@@ -60,6 +60,7 @@ function callEvent(block: Json): LogEvent {
     kind: 'call',
     id: string(block.id),
     label: subject ? `${name}: ${startOf(subject, 200)}` : name,
+    command: string(input.command) || undefined,
     signature: signature(name + jsonText(input)),
     waits: WAITING_TOOLS.test(name) || WAITS.test(string(input.command)),
   };
@@ -83,9 +84,15 @@ function assistantEvents(record: Json): LogEvent[] {
   if (calls.length > 0) return events;
   if (message.stop_reason === 'end_turn' || message.stop_reason === 'refusal')
     return [...events, { kind: 'turn-end', outcome: 'done' }];
-  // Before 2.1 nearly no record has a stop reason.
-  const unmarked = !message.stop_reason && /^([01]|2\.0)\./.test(string(record.version)) && blocks.at(-1)?.type === 'text';
+  // Many releases log an answer with no stop reason. It ends the turn unless more follows.
+  const unmarked = !message.stop_reason && blocks.at(-1)?.type === 'text';
   return unmarked ? [...events, { kind: 'turn-end', outcome: 'done', tentative: true }] : events;
+}
+
+/** Stop hooks run when the model has finished. One that objects is listed as an error, and sends the model back to work. */
+function stopHookEvent({ hookErrors, preventedContinuation }: Json): LogEvent {
+  const mayGoOn = Array.isArray(hookErrors) && hookErrors.length > 0 && preventedContinuation !== true;
+  return { kind: 'turn-end', outcome: 'done', tentative: mayGoOn || undefined };
 }
 
 function eventsOf(record: Json): LogEvent[] {
@@ -100,6 +107,7 @@ function eventsOf(record: Json): LogEvent[] {
       return assistantEvents(record);
     case 'system':
       if (record.subtype === 'turn_duration') return [{ kind: 'turn-end', outcome: 'done' }];
+      if (record.subtype === 'stop_hook_summary') return [stopHookEvent(record)];
       if (record.subtype === 'compact_boundary') return [{ kind: 'progress' }];
       return /continu\w{1,5} automatically/i.test(string(record.content)) ? [{ kind: 'limit', resumesItself: true }] : [];
     case 'queue-operation': {

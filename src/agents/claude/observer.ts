@@ -2,9 +2,13 @@ import { join, resolve } from 'node:path';
 import type { Facts, Waiting } from '../../core/facts.ts';
 import { isOpen, type Transcript } from '../../core/transcript.ts';
 import { statOf } from '../../system/files.ts';
-import type { Observer, Sighting, Subject, View } from '../cli.ts';
+import type { Screen } from '../../system/screen.ts';
+import { type Keys, type Observer, programOf, type Sighting, type Subject, type View } from '../cli.ts';
 import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
+import { jobInArguments } from './arguments.ts';
 import { readStatus, type Status } from './files.ts';
+import { BackgroundJob } from './job.ts';
+import { claudeKeys } from './keys.ts';
 import { ClaudePin } from './pin.ts';
 import { readComposer, readDialog, showsCompaction, showsWork } from './screen.ts';
 
@@ -15,6 +19,7 @@ const LOG_LAG_MS = 450;
 /** On a busy machine the status file can trail the log instead, and then says nothing about the turn that has just begun. */
 const STATUS_LAG_MS = 5000;
 const STILL_MS = 3000;
+const JOB_LOOK_MS = 250;
 
 const waitingKind = (waitingFor: string): Waiting =>
   /permission|approv/.test(waitingFor) ? 'permission' : /input|question/.test(waitingFor) ? 'question' : 'dialog';
@@ -22,10 +27,12 @@ const waitingKind = (waitingFor: string): Waiting =>
 type Reading = Pick<Facts, 'turnOpen' | 'waiting' | 'backgroundShell' | 'doubt'> & { usable: boolean; source: string };
 
 export class ClaudeObserver implements Observer {
+  readonly #home: string;
   readonly #statusPath: string;
   readonly #pin: ClaudePin;
   readonly #startUp: StartUp;
   #status: Status | undefined;
+  #job: BackgroundJob | undefined;
   #turnOpen = false;
   #idleSince = 0;
   #silentTurn = false;
@@ -33,9 +40,11 @@ export class ClaudeObserver implements Observer {
   constructor(private readonly subject: Subject) {
     const { env, process, cwd } = subject;
     const home = resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
+    this.#home = home;
     this.#statusPath = join(home, 'sessions', `${process.pid}.json`);
     this.#pin = new ClaudePin(subject, home);
     this.#startUp = new StartUp(subject);
+    this.#followJob(jobInArguments(programOf(process).args));
   }
 
   wantsScreen(): boolean {
@@ -44,9 +53,7 @@ export class ClaudeObserver implements Observer {
 
   async observe(view: View): Promise<Sighting> {
     const { now, screen, pane } = view;
-    const read = readStatus(this.#statusPath, this.subject.process);
-    // A file that is half written, or just removed by a clean exit, leaves the last status standing.
-    if (read && read !== 'torn') this.#status = read;
+    const { torn, offScreen } = await this.#updateStatus(now);
     await this.#pin.update(this.#status, screen, now);
     const { log } = this.#pin;
     const transcript = transcriptSince(log, this.subject.process.startedAt);
@@ -61,7 +68,7 @@ export class ClaudeObserver implements Observer {
 
     this.#silentTurn = reading.turnOpen && !facts.busyWith && now - (facts.progressAt ?? now) > view.policy.stallMs / 2;
     // Busy with no turn in the log: /compact, or sub-agents at work in the background.
-    if (reading.turnOpen && transcript.turn && !isOpen(transcript)) facts.busyWith = 'sub-agent';
+    if (reading.turnOpen && transcript.turn && !transcript.turn.tentative && !isOpen(transcript)) facts.busyWith = 'sub-agent';
     if (this.#silentTurn && showsCompaction(screen)) Object.assign(facts, { busyWith: 'compaction', doing: 'compacting' });
     const unlogged = !reading.turnOpen && !reading.waiting && transcript.turn?.outcome === 'open';
     const startedAt = transcript.turn?.startedAt ?? 0;
@@ -75,23 +82,31 @@ export class ClaudeObserver implements Observer {
       });
     }
 
-    const unsettled = read === 'torn' || (this.#status?.status === 'busy' && !reading.turnOpen);
+    const unsettled = torn || (this.#status?.status === 'busy' && !reading.turnOpen);
     const logPath = [log?.path ?? this.#pin.expected ?? []].flat();
     // While the status file and the log agree that a turn is running, the status file will tell of its end.
     const runs = Boolean(this.#status?.status) && reading.turnOpen && isOpen(transcript);
+    const statusPaths = [this.#statusPath, this.#job?.statusPath ?? []].flat();
+    const job = this.#job && { detached: true, offScreen };
     return {
       facts: {
         ...facts,
+        ...job,
         started: this.#startUp.over || reading.turnOpen,
         conversation: this.#pin.conversation,
         drawnAt: pane.drawnAt,
         sources: { pin: this.#pin.source, turn: source, waiting: this.#status?.status ? source : 'the screen' },
       },
-      watch: runs ? [this.#statusPath] : [this.#statusPath, ...logPath],
+      commands: transcript.openCalls.flatMap(({ command }) => command ?? []),
+      watch: runs ? statusPaths : [...statusPaths, ...logPath],
       follow: runs ? logPath : [],
-      lookInMs: this.#startUp.lookInMs(now),
+      lookInMs: this.#job?.isArriving(now) ? JOB_LOOK_MS : this.#startUp.lookInMs(now),
       rereadInMs: unsettled && now - (this.#status?.changedAt ?? now) < LOCAL_COMMAND_MS ? 100 : undefined,
     };
+  }
+
+  keys(screen: Screen): Keys {
+    return claudeKeys(this.#home, this.subject.cwd, screen);
   }
 
   async receiptLogs(): Promise<string[]> {
@@ -106,6 +121,30 @@ export class ClaudeObserver implements Observer {
   leftCleanly(): boolean | undefined {
     if (statOf(this.#statusPath)) return false;
     return this.#status ? true : undefined;
+  }
+
+  #followJob(wanted: string | undefined): void {
+    if (wanted === this.#job?.wanted) return;
+    this.#job = wanted ? new BackgroundJob(wanted, join(this.#home, 'sessions'), this.subject.processes) : undefined;
+  }
+
+  /** Takes the status from whichever process runs the conversation. */
+  async #updateStatus(now: number): Promise<{ torn: boolean; offScreen: boolean }> {
+    const read = readStatus(this.#statusPath, this.subject.process);
+    // A file that is half written, or just removed by a clean exit, leaves the last status standing.
+    const own = read === 'torn' ? undefined : read;
+    if (own) this.#followJob(own.parkedJobId || undefined);
+    const job = this.#job;
+    if (!job) {
+      this.#status = own ?? this.#status;
+      return { torn: read === 'torn', offScreen: false };
+    }
+    const status = await job.read(now);
+    this.#status = status ?? this.#status ?? own;
+    // A job that has no process runs no turn.
+    if (this.#status && !status && !job.isArriving(now)) this.#status = { ...this.#status, status: 'idle', waitingFor: '' };
+    // From the list of agents, the pane can go on to show any other job.
+    return { torn: false, offScreen: status?.unwatched ?? true };
   }
 
   #fromStatus({ status, waitingFor, changedAt, promptedAt }: Status, transcript: Transcript, now: number): Reading {

@@ -6,7 +6,8 @@ import type { Screen } from '../../system/screen.ts';
 import { programOf, type Subject } from '../cli.ts';
 import { Streak } from '../log-facts.ts';
 import { PinnedLog } from '../pinned-log.ts';
-import { logsSince, projectFolder, searchLog, sessionInArguments, type Status } from './files.ts';
+import { sessionInArguments } from './arguments.ts';
+import { logsSince, projectFolder, searchLog, type Status } from './files.ts';
 import { parseClaudeRecord } from './log.ts';
 import { readComposer, showsWork } from './screen.ts';
 

@@ -1,18 +1,40 @@
 import type { Composer, Menu, Waiting } from '../../core/facts.ts';
+import { plain, unspaced } from '../../core/text.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
 import { isAbridged, readChoices, tidy } from '../menu.ts';
+import { withoutPanel } from './panel.ts';
 
 const RULE = /^[╭╰]?─{3}/;
 /** Old releases use `>`, and the oldest draw a box around it. */
 const PROMPT = /^(❯|>|│ >)( |$)/;
+/** The placeholders of the composers that talk to a sub-agent, and that start a new session from the list of agents. */
+const OTHER_PLACEHOLDER = /^❯ (Message @|describe a task for a n)/;
+/** Under the composer, the list of sub-agents has a filled dot for the one on show. */
+const MAIN_NOT_ON_SHOW = /^[❯ ] [◯○] main\b/;
+const GUTTER = /^ *│( |$)/;
+
+const conversationLines = (screen: Screen | undefined, count: number): string[] =>
+  screen ? lastLines({ ...screen, lines: [...withoutPanel(screen.lines)] }, count) : [];
+
+/** For a screen reader there are no rules. The composer is the last thing on the screen, and has the terminal's own cursor. */
+function readFlatComposer({ lines, solid, cursor }: Screen): Composer {
+  const top = lines.findLastIndex((line, y) => y <= cursor.y && /^\$( {2}|$)/.test(line));
+  const below = lines.slice(top + 1).join('\n');
+  if (top < 0 || !cursor.visible || /^(you|claude|tool): /m.test(below)) return { kind: 'absent' };
+  const text = solid.slice(top).join('\n').slice(1).trim();
+  return text || cursor.y > top || cursor.x > 2 ? { kind: 'draft', text } : { kind: 'empty' };
+}
 
 /** Past prompts start with the same sign, and a dialog's choices are indented: only the composer lies between two rules. */
-export function readComposer({ lines, solid, cursor }: Screen): Composer {
+export function readComposer(screen: Screen): Composer {
+  const { lines, solid, cursor } = screen;
   const top = lines.findLastIndex((line, y) => PROMPT.test(line) && RULE.test(lines[y - 1] ?? ''));
   // In a pane as short as an editor's panel, the lower rule is off the screen.
   const clipped = cursor.y === top && lines.slice(top + 1).every((line) => line === '');
   const bottom = clipped ? top + 1 : lines.findIndex((line, y) => y > top && RULE.test(line));
-  if (top < 0 || bottom < 0) return { kind: 'absent' };
+  if (top < 0) return readFlatComposer(screen);
+  const placeholder = OTHER_PLACEHOLDER.test(lines[top] ?? '');
+  if (bottom < 0 || placeholder || lines.slice(bottom).some((line) => MAIN_NOT_ON_SHOW.test(line))) return { kind: 'absent' };
   const indent = lines[top]?.startsWith('│') ? 4 : 2;
   const text = solid
     .slice(top, bottom)
@@ -25,7 +47,7 @@ export function readComposer({ lines, solid, cursor }: Screen): Composer {
 
 /** For the time before the status file exists, and for releases that have none. */
 export function readDialog(screen: Screen): Waiting | undefined {
-  const text = lastLines(screen, 20).join('\n');
+  const text = conversationLines(screen, 20).join('\n');
   if (text.includes('Send or clear your message to answer')) return 'permission';
   if (readComposer(screen).kind !== 'absent') return undefined;
   if (/Select login method|Paste code here|Browser didn't open/.test(text)) return 'login';
@@ -34,8 +56,34 @@ export function readDialog(screen: Screen): Waiting | undefined {
   return /^[│ ]+❯ |(enter|esc) to (confirm|cancel|continue|exit|close|select)/im.test(text) ? 'dialog' : undefined;
 }
 
+/**
+ * The screen breaks a long command anywhere, and hides where it had spaces, so the log has the exact text. It is used only
+ * if the screen agrees: a sub-agent's call is in another log, and a hook can rewrite a command after it has been logged.
+ */
+function loggedCommand(shown: readonly string[], commands: readonly string[]): string | undefined {
+  const wanted = unspaced(shown.map((line) => line.replace(GUTTER, '')).join(''));
+  const [command, other] = new Set(commands.filter((each) => unspaced(each) === wanted));
+  return other === undefined && command !== undefined ? plain(command) : undefined;
+}
+
+/** What a dialog's text is about, and that text. A command stands between two dashed rules. */
+function readBody(body: readonly string[], commands: readonly string[]): Omit<Menu, 'choices'> {
+  const isDashed = (line: string): boolean => line.startsWith('╌');
+  const text = tidy(body.filter((line) => !isDashed(line)));
+  const from = body.findIndex(isDashed);
+  const to = body.findLastIndex(isDashed);
+  if (!/\bcommand\b/.test(text[0] ?? '') || to <= from) return { subject: text.at(-1) ?? '', text };
+  const shown = body.slice(from + 1, to);
+  const command = loggedCommand(shown, commands);
+  if (command === undefined) return { subject: tidy(shown.map((line) => line.replace(GUTTER, ''))).join(' '), text };
+  // A command of several lines keeps its gutter, so that none of them can pass for the dialog's own words.
+  const own = command.includes('\n') ? command.split('\n').map((line) => `│ ${line}`) : [command];
+  return { subject: command, text: [...tidy(body.slice(0, from)), ...own, ...tidy(body.slice(to + 1))] };
+}
+
 /** Undefined unless all of the dialog is on the screen, and one key answers it. */
-export function readMenu({ lines }: Screen): Menu | undefined {
+export function readMenu(screen: Screen, commands: readonly string[] = []): Menu | undefined {
+  const lines = withoutPanel(screen.lines);
   // Under an answer to a question is its description. Under any other choice is the rest of it.
   const found = readChoices(lines, lines.some((line) => line.includes('Type something')) ? ' · ' : ' ');
   // What an agent wrote is indented, so it cannot pass for the dialog's upper edge.
@@ -45,20 +93,15 @@ export function readMenu({ lines }: Screen): Menu | undefined {
   const choices = found.choices.filter(({ label }) => !label.startsWith('Type something'));
   // With the cursor in a text field, a digit would be text; in a list of boxes, it would only tick one.
   if (!choices.some(({ key }) => key === found.selected) || choices.some(({ label }) => /^\[.\] /.test(label))) return undefined;
-  const text = tidy(body.filter((line) => !line.startsWith('╌')));
-  const [from, to] = [body.findIndex((line) => line.startsWith('╌')), body.findLastIndex((line) => line.startsWith('╌'))];
-  const subject =
-    text[0]?.endsWith('command') && to > from
-      ? tidy(body.slice(from + 1, to))
-          .join(' ')
-          .replaceAll('│ ', '')
-      : text.at(-1);
-  return isAbridged([...text, ...lines.slice(found.top)]) ? undefined : { subject: subject ?? '', text, choices };
+  return isAbridged([...body, ...lines.slice(found.top)]) ? undefined : { ...readBody(body, commands), choices };
 }
 
 /** The spinner's glyph and verb vary, and a narrow pane cuts the hint off, so either sign will do. */
 export const showsWork = (screen: Screen | undefined): boolean =>
-  lastLines(screen, 16).some((line) => /esc to interrupt/i.test(line) || /^\S \S.*… \(\d+[smh]/u.test(line));
+  conversationLines(screen, 16).some((line) => /esc to interrupt/i.test(line) || /^\S \S.*… \(\d+[smh]/u.test(line));
+
+export const showsVimMode = (screen: Screen): boolean =>
+  lastLines(screen, 12).some((line) => /-- (INSERT|VISUAL|REPLACE)/.test(line));
 
 export const showsCompaction = (screen: Screen | undefined): boolean =>
-  lastLines(screen, 16).some((line) => /^\S Compacting/u.test(line));
+  conversationLines(screen, 16).some((line) => /^\S Compacting/u.test(line));

@@ -1,0 +1,64 @@
+// A conversation that runs as a background job. Left moves it there, and from then on the pane's process only shows it.
+import { join } from 'node:path';
+import { listDirectory } from '../../system/files.ts';
+import type { Processes } from '../../system/processes.ts';
+import { readJobName, readStatus, type Status } from './files.ts';
+
+/** A job takes a moment to write its status, both at first and when its process is replaced. */
+const ARRIVAL_MS = 5000;
+
+export class BackgroundJob {
+  /** The status file of the job's process, while it has one. */
+  statusPath: string | undefined;
+  #id: string | undefined;
+  #missingSince: number | undefined;
+
+  constructor(
+    /** Its id, or part of its name. */
+    readonly wanted: string,
+    private readonly folder: string,
+    private readonly processes: Processes,
+  ) {}
+
+  /** Whether its status is missing, and may yet appear. */
+  isArriving(now: number): boolean {
+    return this.#missingSince !== undefined && now - this.#missingSince < ARRIVAL_MS;
+  }
+
+  async read(now: number): Promise<Status | undefined> {
+    const known = this.statusPath === undefined ? undefined : await this.#readFrom(this.statusPath);
+    const status = known ?? (await this.#search());
+    this.#missingSince = status?.status ? undefined : (this.#missingSince ?? now);
+    return status?.status ? status : undefined;
+  }
+
+  async #search(): Promise<Status | undefined> {
+    this.statusPath = undefined;
+    const names = listDirectory(this.folder).filter((name) => /^\d+\.json$/.test(name));
+    for (const name of names) {
+      const path = join(this.folder, name);
+      const status = await this.#readFrom(path);
+      if (!status) continue;
+      this.statusPath = path;
+      return status;
+    }
+    return undefined;
+  }
+
+  /** A killed process leaves its file behind, so the file counts only while that process lives. */
+  async #readFrom(path: string): Promise<Status | undefined> {
+    const job = readJobName(path);
+    if (!job || !this.#matches(job)) return undefined;
+    const process = (await this.processes.statuses([job.pid])).get(job.pid);
+    const status = process && !process.exit ? readStatus(path, process) : undefined;
+    if (!status || status === 'torn') return undefined;
+    this.#id = job.id;
+    return status;
+  }
+
+  /** A job's name changes as it works, so its id is kept once it is known. */
+  #matches({ id, name }: { id: string; name: string }): boolean {
+    if (this.#id !== undefined) return id === this.#id;
+    return /^[0-9a-f]{8}/.test(this.wanted) ? this.wanted.startsWith(id) : name.toLowerCase().includes(this.wanted.toLowerCase());
+  }
+}
