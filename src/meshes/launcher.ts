@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { ConfiguredCli } from '../agents/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent.ts';
+import { linesToForgetSessions } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/instances.ts';
 import { memberOf, type Mesh } from '../core/mesh.ts';
@@ -76,6 +77,7 @@ async function writeLauncher(site: Site, blueprint: Blueprint, caller: Caller): 
   });
   const id = `${mesh}/${name}`;
   const lines = [
+    ...linesToForgetSessions(inheritable(caller.env)),
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
     `cd ${shellWord(launch.cwd)} || exit 1`,
     `exec ${[program, ...cli.args, ...args].map(shellWord).join(' ')}`,
