@@ -18,7 +18,7 @@ const message = z.object({ id: z.string() });
 
 const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
   look: z.object({ wait: z.boolean() }),
-  act: target.extend({ action: z.enum(AGENT_ACTIONS), confirmed: z.boolean() }),
+  act: target.extend({ action: z.enum(AGENT_ACTIONS), confirmed: z.boolean(), episode: z.string().optional() }),
   spawn: caller.extend({
     mesh: z.string(),
     agent: z.string().optional(),

@@ -37,6 +37,7 @@ const messageSchema = z.strictObject({
   replyTo: name.optional(),
   headline: name.optional(),
 });
+const actSchema = z.strictObject({ confirmed: z.boolean().optional(), episode: name.optional() });
 const spawnSchema = z.strictObject({
   mesh: name,
   agent: name.optional(),
@@ -67,8 +68,10 @@ export const PORT_ACTIONS: [RegExp, Action][] = [
   [
     new RegExp(`^/api/agents/(.+)/(${AGENT_ACTIONS.join('|')})$`),
     async (client, body, target = '', action) => {
-      const { confirmed = false } = parse(z.strictObject({ confirmed: z.boolean().optional() }), body);
-      return reported({ outcomes: await client.call('act', { action: z.enum(AGENT_ACTIONS).parse(action), target, confirmed }) });
+      const { confirmed = false, episode } = parse(actSchema, body);
+      return reported({
+        outcomes: await client.call('act', { action: z.enum(AGENT_ACTIONS).parse(action), target, confirmed, episode }),
+      });
     },
   ],
   [

@@ -1,5 +1,5 @@
 import type { Explanation } from '../core/explain.ts';
-import type { AgentAction, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
+import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
 import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
 import type { EventLog } from './event-log.ts';
 
@@ -17,7 +17,7 @@ export const BEAT_MS = 4000;
 export interface Calls {
   /** Takes a look now. With `wait`, answers once it is done. */
   look(request: { wait: boolean }): Promise<null>;
-  act(request: { action: AgentAction; target: string; confirmed: boolean }): Promise<Outcome[]>;
+  act(request: ActRequest): Promise<Outcome[]>;
   spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }>;
   explain(request: { target: string }): Promise<Explanation>;
   history(request: { target: string }): Promise<{ id: string; transitions: TransitionView[] }>;

@@ -1,5 +1,6 @@
 // `tx nudge`, `reset`, `cancel`, `suspend`, `resume` and `stop`, which differ only in their name.
 import { createInterface } from 'node:readline/promises';
+import { matching } from '../core/address.ts';
 import { UserError } from '../core/errors.ts';
 import type { AgentAction } from '../core/requests.ts';
 import { oneLine } from '../core/text.ts';
@@ -13,12 +14,15 @@ async function confirm(question: string): Promise<boolean> {
 }
 
 export async function run(action: AgentAction, mesh: string, agent: string | undefined, { yes = false }): Promise<void> {
-  const request = (confirmed: boolean) =>
-    ask((client) => client.call('act', { action, target: addressOf(mesh, agent), confirmed }));
+  const target = addressOf(mesh, agent);
+  const request = (confirmed: boolean, episode?: string) =>
+    ask((client) => client.call('act', { action, target, confirmed, episode }));
   const outcomes = await request(yes).catch(async (error: unknown) => {
     if (!(error instanceof UserError && error.code === 'confirm' && process.stdin.isTTY)) throw error;
+    // The question can stay open for as long as the person likes.
+    const [first, ...others] = matching((await ask((client) => client.state())).agents, target);
     if (!(await confirm(error.problem))) throw new UserError('refused', 'Nothing was done.');
-    return request(true);
+    return request(true, others.length === 0 ? first?.episode : undefined);
   });
   printOutcomes(outcomes);
 }

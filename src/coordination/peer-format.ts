@@ -26,6 +26,8 @@ const sharedAgentSchema = z.object({
   lastActivity: time,
   currentTask: text.nullable(),
   taskHeadline: text.nullable(),
+  episode: text.optional(),
+  template: text.optional(),
   distractionCount: z.number(),
   sessionName: text,
   pane: text,
@@ -56,7 +58,8 @@ export type Presence = z.infer<typeof presenceSchema>;
 export function remoteView(host: string, agent: SharedAgent): AgentView {
   const mesh = `${host}:${agent.mesh}`;
   const unshared = { log: null, socket: '', hasPane: false, pid: null, doing: null, context: null, detail: null };
-  return { ...agent, ...unshared, id: `${mesh}/${agent.name}`, mesh, host };
+  const template = agent.template && `${host}:${agent.template}`;
+  return { ...agent, ...unshared, template, id: `${mesh}/${agent.name}`, mesh, host };
 }
 
 export const REMOTE_ACTIONS = ['nudge', 'reset'] as const;
@@ -81,7 +84,13 @@ export const envelopeSchema = z.discriminatedUnion('kind', [
     }),
   }),
   envelope.extend({ kind: z.literal('receipt'), state: z.enum(['delivered', 'unconfirmed', 'failed']), reason: text.optional() }),
-  envelope.extend({ kind: z.literal('act'), action: z.enum(REMOTE_ACTIONS), target: text, confirmed: z.boolean() }),
+  envelope.extend({
+    kind: z.literal('act'),
+    action: z.enum(REMOTE_ACTIONS),
+    target: text,
+    confirmed: z.boolean(),
+    episode: text.optional(),
+  }),
   envelope.extend({
     kind: z.literal('outcome'),
     outcomes: z.array(z.object({ id: text, ok: z.boolean(), text: z.string() })),

@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { type Delivery, isPending, unusedId, withState } from '../core/message.ts';
 import { fail } from '../core/post.ts';
 import { accept } from '../core/protocol.ts';
-import type { AgentAction, Outcome } from '../core/requests.ts';
+import type { ActRequest, Outcome } from '../core/requests.ts';
 import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/snapshot.ts';
 import { oneLine } from '../core/text.ts';
@@ -91,7 +91,7 @@ export class Peers {
     this.#shown = shown;
   }
 
-  async act(action: AgentAction, target: string, confirmed: boolean): Promise<Outcome[]> {
+  async act({ action, target, confirmed, episode }: ActRequest): Promise<Outcome[]> {
     const host = hostOf(target);
     if (action !== 'nudge' && action !== 'reset')
       throw new UserError(
@@ -112,7 +112,7 @@ export class Peers {
       timer = setTimeout(() => resolve(undefined), OUTCOME_WAIT_MS).unref();
     });
     try {
-      await this.#send(host, { kind: 'act', id, action, target: localPart(target), confirmed });
+      await this.#send(host, { kind: 'act', id, action, target: localPart(target), confirmed, episode });
       const answer = await answered;
       if (!answer) throw new UserError('failed', `${host} did not answer.`, 'Check with "tx state" whether it was done.');
       if (answer.confirm !== undefined) throw new UserError('confirm', answer.confirm, 'Add --yes to go ahead.');
@@ -254,7 +254,7 @@ export class Peers {
   }
 
   async #perform(
-    { host, action, target, confirmed }: Extract<Envelope, { kind: 'act' }>,
+    { host, action, target, confirmed, episode }: Extract<Envelope, { kind: 'act' }>,
     ageMs: number,
   ): Promise<{ outcomes: Outcome[]; confirm?: string }> {
     const refused = (text: string) => ({ outcomes: [{ id: target, ok: false, text }] });
@@ -262,7 +262,7 @@ export class Peers {
     if (ageMs > ACT_LIFETIME_MS) return refused('It arrived too late, and was not done.');
     this.supervisor.site.log('info', 'coordination', `${host} asks to ${action} ${oneLine(target)}`);
     try {
-      return { outcomes: await act(this.supervisor, action, target, confirmed) };
+      return { outcomes: await act(this.supervisor, { action, target, confirmed, episode }) };
     } catch (error) {
       return error instanceof UserError && error.code === 'confirm'
         ? { outcomes: [], confirm: error.problem }

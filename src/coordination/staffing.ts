@@ -14,8 +14,8 @@ import { hold } from '../core/waiting.ts';
 import { employ, idleWorkers, nextWorker, type WorkerPlan } from '../core/workers.ts';
 import { relaunch } from '../meshes/restart.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
-import { stop } from '../supervisor/actions.ts';
 import type { Spawning } from '../supervisor/spawning.ts';
+import { stopNow } from '../supervisor/stopping.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { environmentOf } from '../system/sessions.ts';
 
@@ -140,7 +140,7 @@ export class Staffing {
     const { site } = this.supervisor;
     const minder = this.supervisor.minder(worker.id);
     if (minder && worker.ended !== 'stopped')
-      return this.#job(`stop ${worker.id}`, () => stop({ site, minder, agent: () => minder.agent ?? worker }));
+      return this.#job(`stop ${worker.id}`, () => minder.exclusively(() => stopNow(this.supervisor, minder.agent ?? worker)));
     if (bureau.now - worker.since < FORGET_AFTER_MS) return;
     for (const delivery of site.records.pendingFor(worker.id)) discard(bureau, delivery);
     site.records.removeAgent(worker.id);

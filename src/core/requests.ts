@@ -10,6 +10,14 @@ import { remedyFor, stateWords } from './words.ts';
 export const AGENT_ACTIONS = ['nudge', 'reset', 'done', 'cancel', 'suspend', 'resume', 'stop'] as const;
 export type AgentAction = (typeof AGENT_ACTIONS)[number];
 
+export interface ActRequest {
+  action: AgentAction;
+  target: string;
+  confirmed: boolean;
+  /** The agent's `episode` when the action was offered. */
+  episode?: string;
+}
+
 export interface SpawnRequest {
   mesh: string;
   agent?: string;

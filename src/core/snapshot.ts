@@ -1,5 +1,6 @@
 // The one document that the editor, the CLI and the HTTP API all show. It may gain fields and never loses one.
 import type { Agent, Transition } from './agent.ts';
+import { episodeOf } from './episode.ts';
 import type { Facts } from './facts.ts';
 import type { Json } from './json.ts';
 import type { Delivery, DeliveryState } from './message.ts';
@@ -52,6 +53,8 @@ export interface AgentView {
   /** When its task was opened, and how many nudges it has had for it. Absent on another machine's agent. */
   taskStarted?: string | null;
   nudges?: number;
+  /** Names its present task, start and trouble. An action that quotes it is refused once the agent has moved on. */
+  episode?: string;
   /** A spawned agent's mesh without the instance id. */
   template?: string;
   /** What other programs have noted on it. */
@@ -200,6 +203,7 @@ export function agentView(agent: Agent, pending: readonly Delivery[], { facts, n
     taskHeadline: agent.task?.headline ?? null,
     taskStarted: agent.task ? iso(agent.task.startedAt) : null,
     nudges: agent.nudges,
+    episode: episodeOf(agent),
     template: agent.launch?.template,
     metadata: agent.metadata,
     doing: facts?.doing ?? null,

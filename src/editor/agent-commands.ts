@@ -11,7 +11,7 @@ import { findProgram } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
 import type { Fleet, From, Source } from './fleet.ts';
 import { forLabel, forMessage } from './safe-text.ts';
-import { chooseAgents, type Target } from './targets.ts';
+import { chooseAgents, sourceOf, type Target } from './targets.ts';
 
 const FEEDBACK_MS = 4000;
 
@@ -43,13 +43,11 @@ export function report(outcomes: readonly Outcome[]): void {
   else vscode.window.setStatusBarMessage(forLabel(outcomes.map(({ id, text }) => `${id}: ${text}`).join(' ')), FEEDBACK_MS);
 }
 
-function doubtAbout(action: AgentAction, agents: AgentView[], targets: Target[]): string | undefined {
+function doubtAbout(action: AgentAction, agents: AgentView[]): string | undefined {
   const who = agents.length === 1 ? agents[0]?.id : counted(agents.length, 'agent');
   const theirs = agents.some(({ spawned }) => !spawned) ? ' It was not started by TX Squirrel.' : '';
   if (action === 'stop') return `Stop ${who}? This closes the pane, and cancels any open task.${theirs}`;
-  // An old notification's Reset must not wipe a conversation that has moved on to other work.
-  const movedOn = targets.some(({ about, agent }) => about && agents.find(({ id }) => id === agent)?.currentTask !== about.task);
-  const risky = theirs || agents.length > 1 || movedOn;
+  const risky = theirs || agents.length > 1;
   return action === 'reset' && risky ? `Reset ${who}? This starts a fresh conversation.${theirs}` : undefined;
 }
 
@@ -59,13 +57,20 @@ export async function act(fleet: Fleet, action: AgentAction, targets: Target[]):
   const agents = await chooseAgents(fleet, targets, title, (agent) => fits(agent) && (travels || !agent.host));
   if (agents.length === 0) return;
   refuseOutside(agents);
-  const doubt = doubtAbout(action, agents, targets);
+  const doubt = doubtAbout(action, agents);
   if (doubt && (await vscode.window.showWarningMessage(forMessage(doubt), { modal: true }, title)) !== title) return;
+  // A row or a button says what it showed. Otherwise it is what a picker or a dialog showed, and a key shows nothing.
+  const wasAsked = doubt !== undefined || targets.length === 0;
+  const offeredFor = ({ id, source, episode }: From<AgentView>): string | undefined => {
+    if (action === 'suspend' || action === 'resume') return undefined;
+    const named = targets.find((target) => target.agent === id && sourceOf(fleet, target) === source);
+    return named?.episode ?? (wasAsked ? episode : undefined);
+  };
   // One agent's failure must not hide what became of the others.
-  const call = ({ id, source }: From<AgentView>): Promise<Outcome[]> =>
-    source.host.client
-      .call('act', { action, target: id, confirmed: true })
-      .catch((error: unknown) => [{ id, ok: false, text: messageOf(error) }]);
+  const call = (agent: From<AgentView>): Promise<Outcome[]> =>
+    agent.source.host.client
+      .call('act', { action, target: agent.id, confirmed: true, episode: offeredFor(agent) })
+      .catch((error: unknown) => [{ id: agent.id, ok: false, text: messageOf(error) }]);
   const outcomes = (
     await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => Promise.all(agents.map(call)))
   ).flat();

@@ -43,6 +43,7 @@ function targetOf({ source, agent, notice }: From<Need>): Target {
   return {
     root: source.host.workspace.root,
     agent: agent?.id ?? notice?.agent,
+    episode: agent?.episode,
     message: notice?.message,
     coordinator: notice?.coordinator,
   };

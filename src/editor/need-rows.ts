@@ -37,7 +37,8 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean): Row[
       context,
     };
     return {
-      key: `${root} need ${key}`,
+      // With the episode in it, a menu that was opened on the row of one trouble cannot act on the next.
+      key: `${root} need ${key} ${agent?.episode ?? ''}`,
       root,
       look,
       squirrels: 0,

@@ -106,8 +106,8 @@ export class Notifications implements vscode.Disposable {
     const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
 
     const targets = (only ? [only] : troubled).map(({ source, agent, message, coordinator }): Target => {
-      const task = source.snapshot?.agents.find(({ id }) => id === agent)?.currentTask;
-      return { root: source.host.workspace.root, agent, message, coordinator, about: { task: task ?? null } };
+      const episode = source.snapshot?.agents.find(({ id }) => id === agent)?.episode;
+      return { root: source.host.workspace.root, agent, message, coordinator, episode };
     });
     const shownAt = Date.now();
     this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < ROOM.ms), shownAt];

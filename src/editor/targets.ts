@@ -17,8 +17,8 @@ export interface Target {
   message?: string;
   coordinator?: string;
   need?: string;
-  /** What was true when a notification was shown, as its button can be clicked much later. */
-  about?: { task: string | null };
+  /** The agent's episode when the action was offered, as a button can be clicked much later. */
+  episode?: string;
 }
 
 /** A command's argument can be a row, a notification's targets, an agent's address, or nothing at all. */
@@ -27,8 +27,9 @@ export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   if (argument instanceof Node) {
     const { root, agent, mesh, message, coordinator, need, children } = argument.row;
     // A mesh stands for the agents that show under it, which a filter may have made fewer than all.
-    if (mesh !== undefined) return children?.map((child) => ({ root, mesh, agent: child.agent?.id })) ?? [];
-    return [{ root, agent: agent?.id, message: message?.id, coordinator: coordinator?.id, need }];
+    if (mesh !== undefined)
+      return children?.map((child) => ({ root, mesh, agent: child.agent?.id, episode: child.agent?.episode })) ?? [];
+    return [{ root, agent: agent?.id, episode: agent?.episode, message: message?.id, coordinator: coordinator?.id, need }];
   }
   if (typeof argument === 'string') return resolveAll(fleet.agents(), argument).map(targetFor);
   return typeof argument === 'object' && argument !== null && 'root' in argument ? [argument as Target] : [];

@@ -50,10 +50,8 @@ export function callsFor(
       return null;
     },
 
-    act: ({ action, target, confirmed }) =>
-      coordination.peers && isElsewhere(target)
-        ? coordination.peers.act(action, target, confirmed)
-        : act(supervisor, action, target, confirmed),
+    act: (request) =>
+      coordination.peers && isElsewhere(request.target) ? coordination.peers.act(request) : act(supervisor, request),
 
     spawn: (request) => spawning.spawn({ ...request, ...confined }),
 

@@ -1,4 +1,5 @@
 import { type Agent, type Launch, reborn } from '../core/agent.ts';
+import { sessionName } from '../core/instances.ts';
 import { withState } from '../core/message.ts';
 import { tell } from '../core/post.ts';
 import { carryOn } from '../core/prompts.ts';
@@ -7,6 +8,7 @@ import { readMesh } from '../storage/mesh-config.ts';
 import { attempt, statOf } from '../system/files.ts';
 import { type Caller, launch } from './launcher.ts';
 import type { Site } from './site.ts';
+import { addWorktree } from './worktrees.ts';
 
 const CARRY_ON = 'carry-on';
 
@@ -15,6 +17,7 @@ export interface Relaunch {
   fresh: boolean;
   carryOn: boolean;
   note: string;
+  staysSuspended?: boolean;
   caller?: Caller;
   cli?: string;
   changes?: Partial<Launch>;
@@ -29,6 +32,9 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
   const resumable = !how.fresh && cli === agent.cli && agent.log !== undefined && statOf(agent.log) !== undefined;
   const resume = resumable ? agent.conversation : undefined;
   const next = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false };
+  // A stop removes a worktree that holds no work.
+  if (next.branch !== undefined && !statOf(next.cwd))
+    Object.assign(next, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));
   // Read anew, so that an edited prompt takes effect; but a config that is broken just now must not stop a restart.
   const config = attempt(() => readMesh(workspace, next.template)) ?? site.meshOf(next.template);
   const blueprint = { ...agent, cli, launch: next, config, resume };
@@ -37,8 +43,12 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
   try {
     const place = await launch(site, blueprint, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
     const office = site.office();
-    const launched = { place, cli, launch: { ...next, at: office.now }, paused: false };
-    records.updateAgent(agent.id, (latest) => ({ ...reborn(latest, office.now, how.note), ...launched }));
+    const launched = { place, cli, launch: { ...next, at: office.now } };
+    records.updateAgent(agent.id, (latest) => ({
+      ...reborn(latest, office.now, how.note),
+      ...launched,
+      paused: latest.paused && how.staysSuspended === true,
+    }));
     const latest = records.agent(agent.id) ?? agent;
     const told = records.pendingFor(agent.id).find((delivery) => delivery.type === CARRY_ON && delivery.state !== 'sent');
     if (!resume) {

@@ -1,17 +1,17 @@
 import { checkName, PERSON } from '../core/address.ts';
-import { type Agent, moveTo, newAgent, wasCutOff } from '../core/agent.ts';
+import { type Agent, type Launch, moveTo, newAgent, wasCutOff } from '../core/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { findInstance, sessionName, wasLost, wholeMesh } from '../core/instances.ts';
 import type { Mesh } from '../core/mesh.ts';
 import type { SpawnRequest } from '../core/requests.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
-import { findProgram, randomHex } from '../system/files.ts';
+import { findProgram, randomHex, statOf } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
 import { findCli, launch } from './launcher.ts';
 import { relaunch } from './restart.ts';
 import type { Site } from './site.ts';
-import { addWorktree } from './worktrees.ts';
+import { addWorktree, worktreeRemains } from './worktrees.ts';
 
 export interface Spawned {
   agents: { id: string; kept: boolean }[];
@@ -78,17 +78,24 @@ function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; me
   return { config, members };
 }
 
-async function start(
-  site: Site,
-  { instance, template, name, cli, known }: Member,
-  config: Mesh | undefined,
+/** An agent that is started again goes back to where it worked, unless a stop has removed that. */
+async function folderFor(
+  { workspace }: Site,
+  { instance, name, known }: Member,
   request: SpawnRequest,
-): Promise<void> {
+): Promise<Pick<Launch, 'cwd' | 'branch'>> {
+  const before = known?.launch;
+  const hasWorktree =
+    before?.branch !== undefined && (known?.ended !== 'stopped' || (await worktreeRemains(workspace, before.cwd, before.branch)));
+  if (request.worktree || hasWorktree) return addWorktree(workspace, sessionName(instance, name));
+  const earlier = before && statOf(before.cwd) ? before.cwd : undefined;
+  return { cwd: request.own?.cwd ?? earlier ?? workspace.root, branch: undefined };
+}
+
+async function start(site: Site, member: Member, config: Mesh | undefined, request: SpawnRequest): Promise<void> {
+  const { instance, template, name, cli, known } = member;
   const lost = known !== undefined && wasLost(known);
-  const inWorktree = request.worktree || (lost && known.launch?.branch !== undefined);
-  const folder = inWorktree
-    ? await addWorktree(site.workspace, sessionName(instance, name))
-    : { cwd: request.own?.cwd ?? site.workspace.root, branch: undefined };
+  const folder = await folderFor(site, member, request);
   const settings = { ...folder, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
   if (known) {
     const note = lost ? 'restored' : 'spawned again';
@@ -111,14 +118,21 @@ async function start(
   }
 }
 
+/** Runs a job once nothing else, such as a stop or a reset, is being done to the agent with this id. */
+export type InTurn = (id: string, job: () => Promise<void>) => Promise<void>;
+
 /** Starts a mesh or one agent. One that already runs is kept, and one that was lost is restored. */
-export async function spawn(site: Site, request: SpawnRequest): Promise<Spawned> {
+export async function spawn(site: Site, request: SpawnRequest, inTurn: InTurn): Promise<Spawned> {
   const { config, members } = plan(site, request);
   const agents: Spawned['agents'] = [];
   for (const member of members) {
-    const kept = member.known !== undefined && !member.known.ended;
-    if (!kept) await start(site, member, config, request);
-    agents.push({ id: `${member.instance}/${member.name}`, kept });
+    const id = `${member.instance}/${member.name}`;
+    await inTurn(id, async () => {
+      member.known = site.records.agent(id);
+      const kept = member.known !== undefined && !member.known.ended;
+      if (!kept) await start(site, member, config, request);
+      agents.push({ id, kept });
+    });
   }
 
   const first = members.find(({ name }) => name === config?.entryPoint) ?? members[0];

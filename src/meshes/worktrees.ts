@@ -26,8 +26,14 @@ export async function addWorktree(workspace: Workspace, session: string): Promis
   return { cwd, branch };
 }
 
-/** Removes a worktree only if all its work is in the main checkout's HEAD. Says what it did. */
-export async function retireWorktree(workspace: Workspace, cwd: string, branch: string): Promise<string> {
+/** Whether anything is left of a worktree: its folder, or the branch from which that can be made again. */
+export async function worktreeRemains(workspace: Workspace, cwd: string, branch: string): Promise<boolean> {
+  if (statOf(cwd)) return true;
+  return (await git(workspace.root, ['rev-parse', '--verify', `refs/heads/${branch}`], inheritable(workspace.env))).ok;
+}
+
+/** Removes a worktree only if it has no `users`, and all its work is in the main checkout's HEAD. Says what it did. */
+export async function retireWorktree(workspace: Workspace, cwd: string, branch: string, users: () => string[]): Promise<string> {
   const run = (folder: string, ...args: string[]) => git(folder, args, inheritable(workspace.env));
   const kept = (why: string): string => `Its worktree ${cwd} (branch ${branch}) is kept: ${why}.`;
   if (!statOf(cwd)) return '';
@@ -39,6 +45,8 @@ export async function retireWorktree(workspace: Workspace, cwd: string, branch: 
   for (const commit of [(await run(cwd, 'rev-parse', 'HEAD')).output, branch]) {
     if (!(await run(workspace.root, 'merge-base', '--is-ancestor', commit, 'HEAD')).ok) return kept('it has unmerged commits');
   }
+  // This is asked last, since an agent may have been started there while git was answering.
+  if (users().length > 0) return kept(`it is in use by ${users().join(', ')}`);
   const removed = await run(workspace.root, 'worktree', 'remove', cwd);
   if (!removed.ok) return kept(removed.output);
   await run(workspace.root, 'branch', '-d', branch);

@@ -1,27 +1,38 @@
 // What a person's Nudge, Reset, Mark Done, Cancel Task, Suspend, Resume and Stop do.
 import { setTimeout as delay } from 'node:timers/promises';
 import { resolveAll } from '../core/address.ts';
-import { type Agent, forgiven, moveTo } from '../core/agent.ts';
+import { type Agent, forgiven } from '../core/agent.ts';
+import { checkEpisode } from '../core/episode.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { barToTyping } from '../core/outbox.ts';
 import { accept, cancelTask, reopenTask } from '../core/protocol.ts';
-import { type AgentAction, checkNudge, heldBack, needsConfirmation, notRunning, type Outcome } from '../core/requests.ts';
+import {
+  type ActRequest,
+  type AgentAction,
+  checkNudge,
+  heldBack,
+  needsConfirmation,
+  notRunning,
+  type Outcome,
+} from '../core/requests.ts';
 import { relaunch } from '../meshes/restart.ts';
 import type { Site } from '../meshes/site.ts';
-import { retireWorktree } from '../meshes/worktrees.ts';
 import { randomHex } from '../system/files.ts';
-import { killPane } from '../system/sessions.ts';
 import type { Minder } from './minder.ts';
+import { stopNow } from './stopping.ts';
 import type { Supervisor } from './supervisor.ts';
 
 const PATIENCE_MS = 8000;
 
 /** One agent, for the length of one action. */
 interface Subject {
+  supervisor: Supervisor;
   site: Site;
   minder: Minder;
   /** The latest record. */
   agent: () => Agent;
+  /** Runs a job once nothing else is being done to the agent, unless it has moved on by then. */
+  inTurn: <T>(job: () => Promise<T>) => Promise<T>;
   /** Keeps looking until `isMet`, and says whether it was. */
   until: (isMet: () => boolean) => Promise<boolean>;
 }
@@ -34,7 +45,7 @@ async function closeTurn({ minder, agent, until }: Subject): Promise<void> {
       result = await minder.exclusively(() => minder.courier.interrupt());
     if (result !== 'sent') throw heldBack(agent(), result);
   }
-  await until(() => !minder.facts || barToTyping(agent(), minder.facts, Date.now()) !== 'busy');
+  await until(() => !minder.facts || barToTyping({ ...agent(), paused: false }, minder.facts, Date.now()) !== 'busy');
 }
 
 async function nudge(subject: Subject): Promise<string> {
@@ -60,7 +71,7 @@ async function clearConversation(subject: Subject): Promise<void> {
   if (agent().ended) throw notRunning(agent());
   if (!command)
     throw new UserError('refused', `We do not know how to clear a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
-  site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true, paused: false }));
+  site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true }));
   await closeTurn(subject);
   const result = await minder.exclusively(async () => {
     const sent = await minder.courier.command(command);
@@ -81,14 +92,13 @@ async function clearConversation(subject: Subject): Promise<void> {
 }
 
 async function reset(subject: Subject): Promise<string> {
-  const { site, minder, agent } = subject;
-  const { task, launch } = agent();
-  if (!launch) await clearConversation(subject);
-  else
-    await minder.exclusively(() =>
-      relaunch(site, agent(), { fresh: true, carryOn: false, note: 'reset', changes: { restarts: [] } }),
-    );
-  return task ? `Reset. Task ${task.id} will be delivered again.` : 'Reset.';
+  const { site, agent, inTurn } = subject;
+  const afresh = { fresh: true, carryOn: false, note: 'reset', staysSuspended: true, changes: { restarts: [] } };
+  if (agent().launch) await inTurn(() => relaunch(site, agent(), afresh));
+  else await clearConversation(subject);
+  const { task, paused } = agent();
+  const again = task && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
+  return ['Reset.', paused && 'It is still suspended.', again].filter(Boolean).join(' ');
 }
 
 function openTask(agent: Agent): NonNullable<Agent['task']> {
@@ -132,27 +142,11 @@ async function resume({ site, agent }: Subject): Promise<string> {
   return 'Resumed.';
 }
 
-export const stop = ({ site, minder, agent }: Omit<Subject, 'until'>): Promise<string> =>
-  minder.exclusively(async () => {
-    const { id, launch, ended, place, task } = agent();
-    site.launching.add(id);
-    try {
-      // What is left in a dead adopted agent's pane is the person's own shell.
-      if (launch || !ended) await killPane(site.tmux(place.socket), place);
-      const office = site.office();
-      cancelTask(office, agent(), 'the user stopped it');
-      const gone = { ended: launch ? 'stopped' : 'exited', paused: false, fault: undefined } as const;
-      site.records.putAgent({ ...moveTo(agent(), 'killed', office.now, { note: 'stopped' }), ...gone, awaits: [] });
-    } finally {
-      site.launching.delete(id);
-    }
-    const worktree = launch?.branch ? await retireWorktree(site.workspace, launch.cwd, launch.branch) : '';
-    return ['Stopped.', task ? `Its task ${task.id} is cancelled.` : '', worktree].filter(Boolean).join(' ');
-  });
+const stop = ({ supervisor, agent, inTurn }: Subject): Promise<string> => inTurn(() => stopNow(supervisor, agent()));
 
 const ACTIONS: Record<AgentAction, (subject: Subject) => Promise<string>> = { nudge, reset, done, cancel, suspend, resume, stop };
 
-async function perform(supervisor: Supervisor, action: AgentAction, found: Agent): Promise<Outcome> {
+async function perform(supervisor: Supervisor, { action, episode }: ActRequest, found: Agent): Promise<Outcome> {
   const { site } = supervisor;
   const { id } = found;
   const minder = supervisor.minder(id);
@@ -163,7 +157,14 @@ async function perform(supervisor: Supervisor, action: AgentAction, found: Agent
   };
   try {
     if (!minder) throw notRunning(found);
-    const text = await ACTIONS[action]({ site, minder, until, agent: () => site.records.agent(id) ?? found });
+    const agent = (): Agent => site.records.agent(id) ?? found;
+    const inTurn: Subject['inTurn'] = (job) =>
+      minder.exclusively(() => {
+        checkEpisode(action, agent(), episode);
+        return job();
+      });
+    checkEpisode(action, agent(), episode);
+    const text = await ACTIONS[action]({ supervisor, site, minder, until, agent, inTurn });
     site.log('info', 'state-manager', `${id}: ${action}, by a person`);
     supervisor.emit('acted', action, id);
     await minder.pass();
@@ -174,7 +175,8 @@ async function perform(supervisor: Supervisor, action: AgentAction, found: Agent
 }
 
 /** Acts on one agent, or on each of a mesh. */
-export async function act(supervisor: Supervisor, action: AgentAction, target: string, confirmed: boolean): Promise<Outcome[]> {
+export async function act(supervisor: Supervisor, request: ActRequest): Promise<Outcome[]> {
+  const { action, target, confirmed } = request;
   await supervisor.look({ thorough: true });
   const all = resolveAll(supervisor.site.records.agents(), target);
   const meant = all.filter((agent) => (action === 'done' || action === 'cancel' ? agent.task : agent.ended !== 'stopped'));
@@ -182,7 +184,7 @@ export async function act(supervisor: Supervisor, action: AgentAction, target: s
   const questions = agents.flatMap((agent) => needsConfirmation(action, agent) ?? []);
   if (questions.length > 0 && !confirmed) throw new UserError('confirm', questions.join(' '), 'Add --yes to go ahead.');
   const outcomes: Outcome[] = [];
-  for (const agent of agents) outcomes.push(await perform(supervisor, action, agent));
+  for (const agent of agents) outcomes.push(await perform(supervisor, request, agent));
   supervisor.site.store({ durable: true });
   supervisor.lookIn(100);
   return outcomes;

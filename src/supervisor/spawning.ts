@@ -1,6 +1,7 @@
 // Spawns, one at a time, whether a person or a message asks.
 import { setTimeout as delay } from 'node:timers/promises';
 import { couldExist } from '../core/address.ts';
+import { wouldUndoStop } from '../core/auto-spawn.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { START_LIMIT_MS } from '../core/judge.ts';
 import type { Delivery } from '../core/message.ts';
@@ -19,8 +20,9 @@ const DYING_WAIT_MS = 3000;
 
 const isStarting = (agent: AgentView): boolean => agent.state === 'spawned' || agent.state === 'initializing';
 
-function outcomeOf(agent: AgentView, kept: boolean): Outcome {
+function outcomeOf(agent: AgentView, kept: boolean, stopped: boolean): Outcome {
   const { id, state, reason, detail, cli, sessionName } = agent;
+  if (stopped) return { id, ok: true, text: `${kept ? 'It was running' : 'It was started'}, and has since been stopped.` };
   if (state === 'killed') return { id, ok: false, text: `${cli} exited at once. See why with "tx attach ${id}".` };
   if (isStarting(agent)) return { id, ok: false, text: `${cli} is still starting. Look at it with "tx attach ${id}".` };
   if (state === 'error' && reason) {
@@ -58,18 +60,14 @@ export class Spawning {
     const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
     const end = Date.now() + START_LIMIT_MS + 5000;
     while (views().some(isStarting) && Date.now() < end && !supervisor.stopped) await delay(50);
+    const outcomes = views().map((view) => {
+      const kept = agents.some(({ id, kept }) => id === view.id && kept);
+      return outcomeOf(view, kept, supervisor.site.records.agent(view.id)?.ended === 'stopped');
+    });
     // The caller may read their state files next, also one that had been deleted.
     for (const { id } of agents) supervisor.publisher.renew(id);
     while (!supervisor.stopped && !supervisor.publisher.flush(Date.now())) await takeTurn();
-    return {
-      task,
-      outcomes: views().map((view) =>
-        outcomeOf(
-          view,
-          agents.some(({ id, kept }) => id === view.id && kept),
-        ),
-      ),
-    };
+    return { task, outcomes };
   }
 
   /** Resolves once no launch is under way. */
@@ -77,8 +75,8 @@ export class Spawning {
     await this.#last;
   }
 
-  /** Resolves once the panes are there. */
-  start(request: SpawnRequest): Promise<Spawned> {
+  /** Resolves once the panes are there. An agent is passed over if, when its turn comes, it is no longer `wanted`. */
+  start(request: SpawnRequest, wanted: () => boolean = () => true): Promise<Spawned> {
     const { supervisor } = this;
     const result = this.#last.then(async () => {
       await supervisor.look();
@@ -90,7 +88,10 @@ export class Spawning {
         await delay(100);
       if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor changed hands.');
       try {
-        return await spawn(supervisor.site, request);
+        return await spawn(supervisor.site, request, (id, job) => {
+          const ifWanted = async (): Promise<void> => (wanted() ? job() : undefined);
+          return supervisor.minder(id)?.exclusively(ifWanted) ?? ifWanted();
+        });
       } finally {
         supervisor.lookIn(50);
       }
@@ -112,9 +113,11 @@ export class Spawning {
       const address = delivery.recipient ?? delivery.to;
       const [mesh = '', agent] = address.split('/');
       this.#tried.add(delivery.id);
-      if (asked.size === asked.add(address).size || !couldExist(address)) continue;
+      const wanted = (): boolean => !wouldUndoStop(records.agents(), delivery);
+      if (!wanted() || asked.has(address) || !couldExist(address)) continue;
+      asked.add(address);
       const caller = callerOf(workspace.env);
-      this.start({ mesh, agent, ...caller }).catch((error: unknown) => this.#couldNotStart(delivery, error));
+      this.start({ mesh, agent, ...caller }, wanted).catch((error: unknown) => this.#couldNotStart(delivery, error));
     }
   }
 

@@ -1,0 +1,39 @@
+// Ends an agent for good, for a person or because its retry is over.
+import { type Agent, moveTo } from '../core/agent.ts';
+import { cancelTask } from '../core/protocol.ts';
+import { retireWorktree } from '../meshes/worktrees.ts';
+import { isInside } from '../system/files.ts';
+import { killPane } from '../system/sessions.ts';
+import type { Supervisor } from './supervisor.ts';
+
+/** The agents that work in a folder, or would if they were started again after a crash. */
+function agentsIn({ site, monitor }: Supervisor, folder: string): string[] {
+  const worksThere = (agent: Agent): boolean =>
+    [agent.launch?.cwd, monitor.trackOf(agent)?.pane.cwd].some((cwd) => cwd && isInside(folder, cwd));
+  return site.records
+    .agents()
+    .filter((agent) => agent.ended !== 'stopped' && worksThere(agent))
+    .map(({ id }) => id);
+}
+
+/** It must be called in the agent's turn. Returns what was done. */
+export async function stopNow(supervisor: Supervisor, agent: Agent): Promise<string> {
+  const { site } = supervisor;
+  const { id, launch, ended, place, task } = agent;
+  const latest = (): Agent => site.records.agent(id) ?? agent;
+  site.launching.add(id);
+  try {
+    // What is left in a dead adopted agent's pane is the person's own shell.
+    if (launch || !ended) await killPane(site.tmux(place.socket), place);
+    const office = site.office();
+    cancelTask(office, latest(), 'the user stopped it');
+    // One that had already exited gets a new `since` too, as that is what tells a later message from an earlier one.
+    const gone = { ended: launch ? 'stopped' : 'exited', since: office.now, paused: false, fault: undefined } as const;
+    site.records.putAgent({ ...moveTo(latest(), 'killed', office.now, { note: 'stopped' }), ...gone, awaits: [] });
+  } finally {
+    site.launching.delete(id);
+  }
+  const users = (): string[] => agentsIn(supervisor, launch?.cwd ?? '');
+  const worktree = launch?.branch ? await retireWorktree(site.workspace, launch.cwd, launch.branch, users) : '';
+  return ['Stopped.', task ? `Its task ${task.id} is cancelled.` : '', worktree].filter(Boolean).join(' ');
+}
