@@ -54,9 +54,9 @@ export class Inbox {
     private readonly site: Site,
     private readonly watcher: PathWatcher,
   ) {
-    const { root, messages, env } = site.workspace;
+    const { messages, env } = site.workspace;
     this.#intake = new Intake(site);
-    this.#tracked = new TrackedFiles(root, messages, env);
+    this.#tracked = new TrackedFiles(messages, env);
   }
 
   /** For each look: notices the folder's coming and going, and whatever the watch has missed. */
@@ -95,8 +95,9 @@ export class Inbox {
     const { records, workspace } = this.site;
     const stamp = [workspace.messages, join(workspace.messages, LETTERS_FOLDER)].map((path) => stampOf(lstatOf(path))).join();
     if (stamp === this.#restoredStamp || this.#pass) return;
-    const tasks = records.agents().flatMap(({ task }) => (task && records.delivery(task.id)) ?? []);
-    const needed = [...tasks, ...records.openDeliveries().filter(({ state }) => state !== 'failed')];
+    const inHand = records.agents().flatMap(({ task, awaits }) => (task ? [task, ...awaits] : awaits));
+    const unanswered = inHand.flatMap(({ id }) => records.delivery(id) ?? []);
+    const needed = [...unanswered, ...records.openDeliveries().filter(({ state }) => state !== 'failed')];
     const present = new Set(needed.length > 0 ? listDirectory(workspace.messages) : []);
     let count = 0;
     for (const { file } of needed) {

@@ -1,4 +1,5 @@
 // The mesh configs that routing goes by. That of a mesh that runs is copied to the ledger, so it outlasts its file.
+import { templateOfAgent } from '../core/address.ts';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { wasLost } from '../core/instances.ts';
@@ -10,7 +11,7 @@ import { stampOf, statOf } from '../system/files.ts';
 
 /** An agent that a crash took, or that has a task, will be started again and go on along its routes. */
 const needsRoutes = (agent: Agent): boolean =>
-  !agent.ended || wasLost(agent) || (agent.ended !== 'stopped' && agent.task !== undefined);
+  !agent.ended || (agent.launch !== undefined && wasLost(agent)) || (agent.ended !== 'stopped' && agent.task !== undefined);
 
 export class MeshConfigs {
   readonly #read = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
@@ -49,9 +50,8 @@ export class MeshConfigs {
   /** For each look: keeps the configs of the meshes that run, and lets go of the others. */
   refresh(): void {
     const { records } = this;
-    const running = new Set(
-      records.agents().flatMap((agent) => (agent.launch && needsRoutes(agent) ? agent.launch.template : [])),
-    );
+    const members = records.agents().filter((agent) => agent.enlisted && needsRoutes(agent));
+    const running = new Set(members.map((agent) => templateOfAgent(agent, (name) => this.get(name))));
     for (const name of running) {
       const mesh = this.get(name);
       if (mesh && mesh !== records.meshes.get(name)) records.putMesh(name, mesh);

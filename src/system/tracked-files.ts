@@ -30,14 +30,13 @@ export class TrackedFiles {
   #asking = false;
 
   constructor(
-    private readonly root: string,
     private readonly folder: string,
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
   /** Undefined while git is being asked, or may be in the middle of a checkout, which writes the index last. */
   current(): Tracked | undefined {
-    const gitFolder = gitFolderOf(this.root);
+    const gitFolder = gitFolderOf(this.folder);
     if (gitFolder === undefined) return new Map();
     const lock = statOf(join(gitFolder, 'index.lock'));
     if (lock && Math.abs(Date.now() - lock.mtimeMs) < CHECKOUT_MS) return undefined;

@@ -13,6 +13,8 @@ async function flood(count, recipients) {
   const world = await World.open();
   try {
     const { pid } = await world.serve();
+    // The first recipient runs, and the others do not.
+    await world.spawn('mesh', 'agent0');
     const staged = join(world.root, 'staged');
     mkdirSync(staged);
     for (let index = 0; index < count; index += 1) {
