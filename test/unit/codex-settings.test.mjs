@@ -6,7 +6,7 @@ import { parse } from 'smol-toml';
 import { readCommandLine } from '../../src/agents/codex/command-line.ts';
 import { codex } from '../../src/agents/codex/index.ts';
 import { chooseKeys } from '../../src/agents/codex/keymap.ts';
-import { readTitle, showsWork } from '../../src/agents/codex/screen.ts';
+import { readLeftThread, readTitle, showsWork } from '../../src/agents/codex/screen.ts';
 import { readSettings, settingOf } from '../../src/agents/codex/settings.ts';
 
 describe("Codex's command line", () => {
@@ -64,6 +64,26 @@ describe("Codex's signs of work", () => {
       ['project ⠋', 'Notes | Working'].map((title) => readTitle(title).busy),
       [true, false],
     );
+  });
+});
+
+describe('Codex 0.140', () => {
+  function outcome(...events) {
+    const payloads = [{ type: 'task_started' }, { type: 'user_message', message: 'Go' }, ...events];
+    payloads.push({ type: 'task_complete', last_agent_message: null });
+    const parser = codex.log.parser();
+    return payloads.flatMap((payload) => parser({ type: 'event_msg', payload })).at(-1).outcome;
+  }
+
+  it('logs no errors, so a prompt that nothing follows has failed or met the limit', () => {
+    const limit = { type: 'token_count', info: null, rate_limits: { primary: { used_percent: 100, resets_at: 1798289851 } } };
+    assert.deepEqual([outcome(), outcome(limit), outcome({ type: 'agent_message' }, limit)], ['failed', 'limited', 'done']);
+  });
+
+  it('names the thread that /clear has left, until the next prompt', () => {
+    const id = '01a2b1ff-a242-7891-a763-6c3a408816c2';
+    const lines = [`To continue this session, run codex resume ${id}`, '', '› Explain this codebase'];
+    assert.deepEqual([readLeftThread({ lines }), readLeftThread({ lines: [...lines, '• OK', '›'] })], [id, undefined]);
   });
 });
 

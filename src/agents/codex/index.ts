@@ -9,7 +9,7 @@ export const codex: Cli = {
   name: 'codex',
   command: 'codex',
   install: 'npm install -g @openai/codex',
-  releases: { oldest: '0.177.3', tested: '0.177.3' },
+  releases: { oldest: '0.140.0', tested: '0.177.3' },
   variables: ['HOME', 'CODEX_HOME'],
 
   recognises(process) {

@@ -40,6 +40,11 @@ function endEvent({ error }: Json): LogEvent {
   return { kind: 'turn-end', outcome, error: string(error.message), login: /"http_status_code":401|unauthorized/.test(info) };
 }
 
+const unansweredEvent = (atLimit: boolean): LogEvent =>
+  atLimit
+    ? { kind: 'turn-end', outcome: 'limited', error: 'The usage limit has been reached.' }
+    : { kind: 'turn-end', outcome: 'failed', error: 'The model did not answer. Its terminal says why.' };
+
 /** The limit that is in the way is the fullest one; of two that are full, the later. */
 function limitEvents(limits: Json): LogEvent[] {
   const [fullest] = [object(limits.primary), object(limits.secondary)]
@@ -51,6 +56,9 @@ function limitEvents(limits: Json): LogEvent[] {
 export function codexParser(): Parser {
   /** Releases before February 2026 log neither the start nor the end of a turn. */
   let marksTurns = false;
+  /** Releases that log prompts as `user_message` log no errors. A failed turn shows as a prompt that nothing follows. */
+  let unanswered = false;
+  let atLimit = false;
   let total = 0;
   let run = 0;
 
@@ -72,13 +80,16 @@ export function codexParser(): Parser {
       case 'task_started':
       case 'turn_started':
         marksTurns = true;
+        unanswered = false;
+        atLimit = false;
         return [{ kind: 'turn-start' }];
       case 'task_complete':
       case 'turn_complete':
-        return [endEvent(event)];
+        return [unanswered && event.last_agent_message === null && !event.error ? unansweredEvent(atLimit) : endEvent(event)];
       case 'turn_aborted':
         return [{ kind: 'turn-end', outcome: 'interrupted' }];
       case 'user_message':
+        unanswered = true;
         return prompt(string(event.message));
       case 'agent_message':
         return [
@@ -98,6 +109,7 @@ export function codexParser(): Parser {
         return item.type === 'AgentMessage' || item.type === 'ContextCompaction' ? [{ kind: 'output' }] : [];
       }
       case 'token_count':
+        atLimit = Object.values(object(event.rate_limits)).some((window) => number(object(window).used_percent) >= 100);
         return [...usageEvents(object(event.info)), ...limitEvents(object(event.rate_limits))];
       default:
         return [];
@@ -114,6 +126,7 @@ export function codexParser(): Parser {
           : record.type === 'turn_context' && payload.model
             ? [{ kind: 'model', model: string(payload.model) }]
             : [];
+    if (events.some(({ kind }) => kind === 'output' || kind === 'call')) unanswered = false;
     return events.map((event) => ({ ...event, at: time(record.timestamp) }));
   };
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Facts, Waiting } from '../../core/facts.ts';
+import type { Json } from '../../core/json.ts';
 import { isOpen, type Transcript, type Turn } from '../../core/transcript.ts';
 import type { Pane } from '../../system/panes.ts';
 import type { Screen } from '../../system/screen.ts';
@@ -12,6 +13,7 @@ import {
   dialogKind,
   readComposer,
   readEnding,
+  readLeftThread,
   readTitle,
   showsBackgroundShell,
   showsCompaction,
@@ -19,7 +21,7 @@ import {
   showsWork,
   type Title,
 } from './screen.ts';
-import { homeOf, readSettings } from './settings.ts';
+import { homeOf, readSettings, settingOf } from './settings.ts';
 import { dayFolder } from './threads.ts';
 
 /** The cursor also hides for an instant while the screen is redrawn. */
@@ -35,6 +37,8 @@ const DIALOG_DELAY_MS = 300;
 export class CodexObserver implements Observer {
   readonly #home: string;
   readonly #pin: CodexPin;
+  /** Without animations, a healthy turn may draw nothing for a long time. */
+  readonly #animates: boolean;
   readonly #startUp: StartUp;
   readonly #hidden: Streak;
   readonly #spinning: Streak;
@@ -53,6 +57,7 @@ export class CodexObserver implements Observer {
   constructor(private readonly subject: Subject) {
     this.#home = homeOf(subject.env, subject.cwd);
     this.#pin = new CodexPin(subject, this.#home);
+    this.#animates = settingOf(this.#settings(), 'tui', 'animations') !== false;
     this.#startUp = new StartUp(subject);
     this.#hidden = new Streak(subject.known.waiting);
     this.#spinning = new Streak(subject.known.started);
@@ -69,6 +74,7 @@ export class CodexObserver implements Observer {
     // Threads only change hands with something drawn in the pane, or with a first prompt.
     const rescan = (lookedAt > this.#scannedAt && pane.drawnAt > this.#scannedAt) || (!pin.shared && !pin.log && now > lookedAt);
     if (rescan) this.#scannedAt = lookedAt;
+    if (!this.#turnOpen) pin.leave(readLeftThread(screen));
     await pin.update(title, now, rescan);
 
     const paneBusy = title.busy || (!this.#titleSpins && showsWork(screen));
@@ -106,7 +112,8 @@ export class CodexObserver implements Observer {
         waiting,
         backgroundShell: !this.#turnOpen && showsBackgroundShell(screen),
         conversation: pin.conversation,
-        drawnAt: pane.drawnAt,
+        detached: pin.shared,
+        drawnAt: this.#animates ? pane.drawnAt : undefined,
         sources: {
           pin: pin.source,
           turn: byPane ? `its title, which is "${pane.title}"` : 'its log',
@@ -124,9 +131,7 @@ export class CodexObserver implements Observer {
 
   /** The settings are read each time, because /keymap changes them in a running process. */
   keys(screen: Screen): Keys {
-    const { process, cwd } = this.subject;
-    const settings = readSettings(this.#home, cwd, readCommandLine(programOf(process).args));
-    return chooseKeys(settings, { idle: !this.#turnOpen && !showsWork(screen), inserting: showsVimInsert(screen) });
+    return chooseKeys(this.#settings(), { idle: !this.#turnOpen && !showsWork(screen), inserting: showsVimInsert(screen) });
   }
 
   receiptLogs(): Promise<string[]> {
@@ -140,6 +145,11 @@ export class CodexObserver implements Observer {
 
   leftCleanly(): boolean | undefined {
     return this.#turnOpen ? false : undefined;
+  }
+
+  #settings(): Json[] {
+    const { process, cwd } = this.subject;
+    return readSettings(this.#home, cwd, readCommandLine(programOf(process).args));
   }
 
   /** The daemon carries a turn on after its pane's process has gone, so there an earlier process's turn still counts. */

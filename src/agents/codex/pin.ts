@@ -11,6 +11,8 @@ interface Thread {
   id: string;
   /** When it was made or taken up by this process. */
   appearedAt: number;
+  /** Its `lastSign` when the pane said that it had left it. A later turn in it takes it up again. */
+  leftAfter?: number;
   log?: PinnedLog;
   lineage?: ReturnType<typeof readLineage>;
 }
@@ -64,6 +66,12 @@ export class CodexPin {
   release(): void {
     this.#proven = this.#current = undefined;
     this.source = 'none: the pane has moved on to another thread';
+  }
+
+  /** Releases without thread locks hold nothing of a new thread until its first prompt, and keep the old one's log open. */
+  leave(id: string | undefined): void {
+    const thread = this.#current;
+    if (thread && thread.id === id) thread.leftAfter = lastSign(thread);
   }
 
   async candidates(): Promise<string[]> {
@@ -129,7 +137,8 @@ export class CodexPin {
       // A thread with no first line yet may be a sub-agent's, so it cannot take over from a turn in progress.
       const busy = this.log !== undefined && isOpen(this.log.transcript);
       const known = roots.filter((thread) => thread.lineage || !busy || thread === this.#current);
-      this.#current = known.toSorted((a, b) => lastSign(b) - lastSign(a))[0];
+      const [latest] = known.toSorted((a, b) => lastSign(b) - lastSign(a));
+      this.#current = latest && latest.leftAfter !== lastSign(latest) ? latest : undefined;
       this.source = 'the files that its process holds open';
     }
   }

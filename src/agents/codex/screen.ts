@@ -89,6 +89,16 @@ export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
   return /usage limit/.test(error) ? { outcome: 'limited', error } : { outcome: 'failed', error, login: /\b401\b/.test(error) };
 }
 
+/** The thread that /new or /clear has left, for as long as nothing has been said since. */
+export function readLeftThread(screen: Screen | undefined): string | undefined {
+  const lines = screen?.lines ?? [];
+  const notice = lines.findLastIndex((line) => line.startsWith('To continue this session'));
+  const below = notice < 0 ? [] : lines.slice(notice);
+  if (below.filter((line) => PROMPT.test(line)).length !== 1) return undefined;
+  // The notice wraps in a narrow pane.
+  return /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(below.slice(0, 4).join(''))?.[0];
+}
+
 export interface Title {
   busy: boolean;
   /** It is busy by its spinner or its run state. A title without either still says when a dialog is open. */
