@@ -1,6 +1,17 @@
 import { memberOf, type Mesh, routesFrom } from '../core/mesh.ts';
 import { shellWord } from '../core/text.ts';
 
+/** Claude Code asks for permission when a quoted argument has a line that starts with `#`, but not for a here-document. */
+const LONG_TEXTS = [
+  'Text in quotes must be one plain line. Give anything longer, and any Markdown, on standard input. This never needs permission:',
+  '```',
+  "tx done - <<'END'",
+  'your report',
+  'END',
+  '```',
+  'That works for `tx msg` too. Use only ordinary spaces, and at most 9,000 characters in one command: send the rest first with `tx msg`.',
+];
+
 function routes(mesh: Mesh | undefined, name: string): string[] {
   const lines = Object.entries(routesFrom(mesh, name)).flatMap(([status, targets]) =>
     Object.entries(targets).map(
@@ -47,6 +58,7 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     '- `tx msg --to AGENT --type ask "question"` to ask another agent, or `--type task` to hand it some work.',
     '- `tx msg --type ask-human "question"` to ask the user.',
     '- `tx msg --reply-to ID "answer"` to answer a question.',
+    ...LONG_TEXTS,
     'After asking or handing out work, end your turn. Do not poll: the answer arrives as a new prompt.',
     `If \`tx\` is not found, it is ${tx}`,
     ...coordination(mesh, name),
