@@ -44,6 +44,8 @@ export interface Intent {
   birth: string;
   /** The size of each log that might receive it. The receipt is looked for after that. */
   marks: Record<string, number>;
+  /** The agent's turns run in another process, or its log is in doubt. The end of its process then proves nothing. */
+  mayGoElsewhere?: boolean;
   pasted: boolean;
   resubmitted: boolean;
   turnSeen: boolean;

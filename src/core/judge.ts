@@ -1,12 +1,14 @@
 import type { Agent } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import type { Clock, Policy } from './policy.ts';
-import type { Reason, State } from './states.ts';
+import { ignoredInterrupt, type Reason, type State } from './states.ts';
 import type { Turn } from './transcript.ts';
 
 /** A queued prompt starts about 150 ms after the turn before it, and Claude Code's log trails its status by up to 250 ms. */
 export const SETTLE_MS = 500;
 const HANDS_OFF_MS = 5 * 60_000;
+/** Both CLIs end a turn within a second of the key. A turn that outlasts this has not taken it. */
+export const INTERRUPT_WAIT_MS = 10_000;
 export const START_LIMIT_MS = 60_000;
 const UNKNOWN_LIMIT_MS = 15 * 60_000;
 const LIMIT_MARGIN_MS = 3000;
@@ -35,7 +37,9 @@ export function personIsIn(agent: Agent, { turn }: Facts): boolean {
   if (!agent.task || !turn) return false;
   const lastFromUs = Math.max(agent.task.startedAt, agent.nudgedAt ?? 0);
   if (turn.personAt !== undefined && turn.personAt > lastFromUs) return true;
-  return turn.outcome === 'interrupted' && !interruptedByUs(agent, turn) && (turn.endedAt ?? Infinity) > lastFromUs;
+  const endedAt = turn.endedAt ?? Infinity;
+  const endedByUs = interruptedByUs(agent, turn) && (turn.endedAt ?? 0) < (agent.interruptedAt ?? 0) + INTERRUPT_WAIT_MS;
+  return turn.outcome === 'interrupted' && !endedByUs && endedAt > lastFromUs;
 }
 
 function judgeGone(agent: Agent, facts: Facts): Verdict {
@@ -57,7 +61,7 @@ function judgeStarting(agent: Agent, { now, awakeSince }: Clock): Verdict {
 
 /** `distracted` once `limitMs` have passed since `from`. A distraction already shown outlives a restart or a sleep. */
 function after(agent: Agent, reason: Reason, from: number, limitMs: number, clock: Clock): Verdict {
-  const shown = agent.state === 'distracted' && from <= agent.since;
+  const shown = (agent.state === 'distracted' || ignoredInterrupt(agent)) && from <= agent.since;
   const until = Math.max(from, shown ? 0 : clock.awakeSince) + limitMs;
   return clock.now >= until ? { state: 'distracted', reason } : { state: 'working', until };
 }
@@ -74,7 +78,15 @@ function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy)
   if (facts.looping) verdicts.push({ state: 'distracted', reason: 'looping' });
   if (progressAt !== undefined && !facts.busyWith) verdicts.push(after(agent, 'stalled', progressAt, policy.stallMs, clock));
   const until = verdicts.length > 0 ? Math.min(...verdicts.map((verdict) => verdict.until ?? Infinity)) : undefined;
-  return verdicts.find((verdict) => verdict.state === 'distracted') ?? { state: healthy, until };
+  const distracted = verdicts.find((verdict) => verdict.state === 'distracted');
+  return distracted ? judgeInterrupt(agent, facts, distracted, clock) : { state: healthy, until };
+}
+
+/** A turn that is still stalled or looping well after our interrupt needs a person. */
+function judgeInterrupt(agent: Agent, facts: Facts, distracted: Verdict, { now, awakeSince }: Clock): Verdict {
+  if (distracted.reason === 'frozen' || !interruptedByUs(agent, facts.turn)) return distracted;
+  const until = Math.max(agent.interruptedAt ?? 0, ignoredInterrupt(agent) ? 0 : awakeSince) + INTERRUPT_WAIT_MS;
+  return now < until ? { ...distracted, until } : { state: 'error', reason: distracted.reason };
 }
 
 /** A coordinator may end its turn before the signal, as it is woken. A turn that failed was not ended on purpose. */

@@ -17,6 +17,8 @@ export const HOLD_WORDS = {
   synchronized: 'its window synchronizes input between panes',
   'input-off': 'input to the pane is switched off',
   'no-composer': 'its prompt is not on the screen',
+  'no-submit-key': "its CLI's settings leave no key that sends a prompt",
+  'no-interrupt-key': "its CLI's settings leave no key that interrupts a turn",
   'process-stopped': 'its process is stopped or in the background',
   suspended: 'the agent is suspended',
   'not-enlisted': 'no person has sent this agent anything yet',
@@ -38,7 +40,7 @@ export const MAX_ATTEMPTS = 6;
 /** Receipts take under a second on an idle machine, and have been seen to take 30 s on a starved one. */
 const RECEIPT_WAIT_MS = 45_000;
 const RESUBMIT_AFTER_MS = 3000;
-/** A dying process may still be writing, and Codex's daemon outlives the pane. */
+/** A dying process may still be writing. */
 const LAST_WORDS_MS = 1000;
 
 /** 2, 4, 8, 16 and 32 s, each spread by a quarter so that agents that failed together do not retry together. */
@@ -102,13 +104,23 @@ export type Fate =
   | { kind: 'unconfirmed' }
   | { kind: 'failed'; reason: string };
 
+/** The text may have reached a conversation whose log we do not see, so only a person can allow a second copy. */
+const NOT_IN_LOG: Fate = {
+  kind: 'failed',
+  reason: 'It was typed, and did not turn up in the log. Look at the terminal, and retry it if it is missing.',
+};
+
+/** A process that ran its own turns, and has ended without logging the text, has taken it along. */
+function fateAfterEnd(intent: Intent, { now, awakeSince }: Clock): Fate {
+  const until = intent.mayGoElsewhere ? Math.max(intent.at, awakeSince) + RECEIPT_WAIT_MS : intent.at + LAST_WORDS_MS;
+  if (now < until) return { kind: 'wait', until };
+  return intent.mayGoElsewhere ? NOT_IN_LOG : { kind: 'again', counts: false };
+}
+
 /** What to do about pasted text whose receipt is not in the log. */
 export function fateOf(intent: Intent, agent: Agent, facts: Facts, clock: Clock, composer?: Composer): Fate {
   const { now } = clock;
-  if (agent.ended || isGone(facts) || agent.process?.birth !== intent.birth) {
-    const until = intent.at + LAST_WORDS_MS;
-    return now < until ? { kind: 'wait', until } : { kind: 'again', counts: false };
-  }
+  if (agent.ended || isGone(facts) || agent.process?.birth !== intent.birth) return fateAfterEnd(intent, clock);
   // Text that arrived mid-turn is queued by the CLI, and logged when that turn ends.
   if (barToTyping(agent, facts, now)) return { kind: 'wait' };
   if (now < intent.at + RESUBMIT_AFTER_MS) return { kind: 'wait', until: intent.at + RESUBMIT_AFTER_MS };
@@ -120,7 +132,5 @@ export function fateOf(intent: Intent, agent: Agent, facts: Facts, clock: Clock,
   if (intent.turnSeen && !facts.log && !inComposer) return { kind: 'unconfirmed' };
   if (now < until) return { kind: 'wait', until };
   if (inComposer) return { kind: 'failed', reason: 'It is still in the composer. Open the terminal, and send or clear it.' };
-  if (intent.turnSeen)
-    return { kind: 'failed', reason: 'A turn began, but its log does not have it. Retry it if it is missing.' };
-  return composer.kind === 'empty' ? { kind: 'again', counts: true } : { kind: 'wait' };
+  return intent.turnSeen || composer.kind === 'empty' ? NOT_IN_LOG : { kind: 'wait' };
 }

@@ -8,7 +8,7 @@ import { arrive } from './protocol.ts';
 export function openIntent(
   { book, now }: Office,
   agent: Agent,
-  what: Pick<Intent, 'id' | 'kind' | 'text' | 'marks' | 'token'>,
+  what: Pick<Intent, 'id' | 'kind' | 'text' | 'marks' | 'token' | 'mayGoElsewhere'>,
 ): Intent {
   const intent = { ...what, at: now, birth: agent.process?.birth ?? '', pasted: false, resubmitted: false, turnSeen: false };
   book.putAgent({ ...agent, intent });

@@ -22,7 +22,7 @@ export const REASONS = [
   'signal',
   'usage-limit',
   'person',
-  // distracted; `turn-failed` is an error when no task is open
+  // distracted; `turn-failed` is an error when no task is open, and `stalled` and `looping` when an interrupt has no effect
   'dropped-task',
   'turn-failed',
   'frozen',
@@ -37,6 +37,10 @@ export const REASONS = [
   'reported',
 ] as const;
 export type Reason = (typeof REASONS)[number];
+
+/** Its turn is stalled or looping, and went on after we had interrupted it. */
+export const ignoredInterrupt = ({ state, reason }: { state: State; reason?: Reason | null }): boolean =>
+  state === 'error' && (reason === 'stalled' || reason === 'looping');
 
 /** Every allowed move. A move to `initializing` from a later state is a restart or a reset. */
 export const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {

@@ -1,4 +1,4 @@
-import type { Reason, State } from './states.ts';
+import { ignoredInterrupt, type Reason, type State } from './states.ts';
 
 const REASON_WORDS: Record<Reason, string> = {
   permission: 'waiting for permission',
@@ -25,7 +25,9 @@ const REASON_WORDS: Record<Reason, string> = {
 export const reasonWords = (reason: Reason): string => REASON_WORDS[reason];
 
 export const stateWords = ({ state, reason }: { state: State; reason?: Reason | null }): string =>
-  reason ? `${state}: ${REASON_WORDS[reason]}` : state;
+  reason
+    ? `${state}: ${REASON_WORDS[reason]}${ignoredInterrupt({ state, reason }) ? ', and an interrupt had no effect' : ''}`
+    : state;
 
 /** What a person can do about a reason that needs one, as a command. */
 export function remedyFor({ id, reason, spawned }: { id: string; reason: Reason | null; spawned: boolean }): string | undefined {
@@ -38,6 +40,9 @@ export function remedyFor({ id, reason, spawned }: { id: string; reason: Reason 
       return `Log in in its terminal: tx attach ${id}`;
     case 'frozen':
       return `Look at its terminal: tx attach ${id}`;
+    case 'stalled':
+    case 'looping':
+      return `Look at its terminal with "tx attach ${id}", or start over with "tx reset ${id}".`;
     case 'chronic':
     case 'turn-failed':
     case 'reported':

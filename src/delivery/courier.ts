@@ -3,10 +3,10 @@ import type { Agent, Intent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/facts.ts';
 import { interruptedByUs } from '../core/judge.ts';
-import { withState } from '../core/message.ts';
+import { type Delivery, withState } from '../core/message.ts';
 import { barToTyping, fateOf, type HoldReason, holdsOnly, planDeliveries } from '../core/outbox.ts';
 import type { Clock } from '../core/policy.ts';
-import type { Office } from '../core/post.ts';
+import { fail, type Office } from '../core/post.ts';
 import { deliveryText, nudgeText, resumeText, type Whereabouts } from '../core/prompts.ts';
 import { closeIntent, type Closing, failAttempt, markPasted, openIntent } from '../core/sending.ts';
 import type { Log } from '../storage/log.ts';
@@ -17,6 +17,8 @@ export interface Desk {
   office(): Office;
   where: Whereabouts;
   store(options: { durable: boolean }): boolean;
+  /** Puts a message's file back if something has removed it. False if it is gone for good. */
+  restoreFile(delivery: Delivery): boolean;
   log: Log;
 }
 
@@ -75,6 +77,10 @@ export class Courier {
     const { next, held } = planDeliveries(this.#agent, facts, book.pendingFor(this.agentId), now);
     for (const [delivery, reason] of held) book.putDelivery(withState(delivery, 'held', now, reason));
     if (!next) return false;
+    if (!this.desk.restoreFile(next) && next.inline === undefined) {
+      fail(this.desk.office(), { ...next, refused: true }, 'Its file has gone. Send it again.');
+      return false;
+    }
     const result = await this.#type('message', next.id, deliveryText(next, this.desk.where));
     const latest = book.delivery(next.id);
     const waiting = latest?.state === 'queued' || latest?.state === 'held';
@@ -85,6 +91,7 @@ export class Courier {
   nudge(): Promise<Sent> {
     const [agent, id] = [this.#agent, `nudge-${randomHex(3)}`];
     const opened = agent.task && this.desk.office().book.delivery(agent.task.id);
+    if (opened) this.desk.restoreFile(opened);
     return this.#type('nudge', id, nudgeText(id, agent, opened, this.desk.where));
   }
 
@@ -94,7 +101,7 @@ export class Courier {
     return this.#type('resume', id, resumeText(id, this.#agent, this.desk.where), { limitHandled: facts.turn?.endedAt });
   }
 
-  /** One Esc, and only into a running turn: in a dialog it would answer, and twice when idle it opens a menu. */
+  /** Interrupts only a running turn: in a dialog the key would answer, and twice when idle it opens a menu. */
   async interrupt(): Promise<Sent> {
     const reading = await this.terminal.read();
     if (!reading || reading.facts.life !== 'running') return 'not-running';
@@ -105,6 +112,8 @@ export class Courier {
     const { book, now } = this.desk.office();
     const { interruptedAt } = this.#agent;
     book.putAgent({ ...this.#agent, interruptedAt: now });
+    // It counts as an interrupt that had no effect, so that the ladder goes on to a person.
+    if (reading.missingKeys?.interrupt) return 'no-interrupt-key';
     if (this.desk.store({ durable: true }) && (await reading.interrupt())) {
       this.desk.log('info', 'delivery', `${this.agentId}: interrupted`);
       return 'sent';
@@ -113,16 +122,20 @@ export class Courier {
     return 'busy';
   }
 
-  /** Types one of the CLI's own commands, which leaves no receipt. */
+  /** Types one of the CLI's own commands, which leaves no receipt. Only a person asks for one, so a suspension is no bar. */
   async command(text: string): Promise<Sent> {
     const reading = await this.terminal.read();
-    return this.#bar(reading) ?? ((await reading?.paste(text, randomHex(6))) ? 'sent' : 'busy');
+    return (
+      this.#bar(reading, { ...this.#agent, paused: false }) ?? ((await reading?.paste(text, randomHex(6))) ? 'sent' : 'busy')
+    );
   }
 
-  #bar(reading: Reading | undefined): HoldReason | undefined {
+  #bar(reading: Reading | undefined, agent = this.#agent): HoldReason | undefined {
     if (!reading) return 'not-running';
-    const bar = barToTyping(this.#agent, reading.facts, this.desk.office().now) ?? reading.bar;
-    return bar ?? (reading.composer.kind === 'empty' ? undefined : COMPOSER_BARS[reading.composer.kind]);
+    const bar = barToTyping(agent, reading.facts, this.desk.office().now) ?? reading.bar;
+    if (bar) return bar;
+    if (reading.composer.kind !== 'empty') return COMPOSER_BARS[reading.composer.kind];
+    return reading.missingKeys?.submit ? 'no-submit-key' : undefined;
   }
 
   async #type(kind: Intent['kind'], id: string, text: string, changes: Partial<Agent> = {}): Promise<Sent> {
@@ -141,7 +154,9 @@ export class Courier {
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';
       const before = this.#agent;
-      intent = openIntent(office, { ...before, ...changes }, { id, kind, text, marks, token: randomHex(6) });
+      const { detached, doubt, warning } = reading.facts;
+      const mayGoElsewhere = Boolean(detached || doubt || warning);
+      intent = openIntent(office, { ...before, ...changes }, { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
       const stored = this.desk.store({ durable: true });
       if (!stored || !(await reading.paste(text, intent.token))) {
         this.#close({ kind: 'again', counts: false });

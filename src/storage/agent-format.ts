@@ -69,6 +69,7 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
       token: text,
       birth: text,
       marks: z.record(text, z.number()),
+      mayGoElsewhere: z.boolean().optional(),
       pasted: z.boolean(),
       resubmitted: z.boolean(),
       turnSeen: z.boolean(),

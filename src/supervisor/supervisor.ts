@@ -8,7 +8,7 @@ import type { AgentEvent } from '../core/events.ts';
 import type { Facts } from '../core/facts.ts';
 import { isUnusuallyQuiet } from '../core/judge.ts';
 import { type Delivery, isPending } from '../core/message.ts';
-import { noticesOf } from '../core/notices.ts';
+import { noticesOf, onShow } from '../core/notices.ts';
 import { ROUNDS_PER_LOOK } from '../core/pace.ts';
 import type { Clock } from '../core/policy.ts';
 import { bindWaiting } from '../core/post.ts';
@@ -197,8 +197,7 @@ export class Supervisor extends EventEmitter<Events> {
       owner: { role: identity.role, pid: process.pid },
       tmux: this.monitor.tmux,
       agents: records.agents().map(viewOf),
-      // What waits behind another message is only counted, on its recipient's row.
-      messages: open.filter(({ state }) => state !== 'queued').map(messageView),
+      messages: onShow(records, open).map(messageView),
       notices: [...noticesOf(records, open, site.meshOf, now), ...site.problems()],
     };
     return this.parts.reduce((snapshot, part) => part.extend?.(snapshot) ?? snapshot, own);

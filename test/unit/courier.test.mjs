@@ -6,7 +6,7 @@ import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 describe('the courier, at the last moment', () => {
   /** Returns what the courier answered, and the keys that it sent. */
-  async function attempt(action, { facts, composer = { kind: 'empty' }, meanwhile }) {
+  async function attempt(action, { facts, composer = { kind: 'empty' }, meanwhile, missingKeys }) {
     const book = new Records();
     book.putAgent(anAgent('mesh/one', { task: TASK }));
     const keys = [];
@@ -16,11 +16,18 @@ describe('the courier, at the last moment', () => {
       marks: async () => ({}),
       async read() {
         book.updateAgent('mesh/one', (agent) => ({ ...agent, ...meanwhile }));
-        return { facts: someFacts(facts), composer, paste: key('paste'), submit: key('submit'), interrupt: key('Escape') };
+        return {
+          facts: someFacts(facts),
+          composer,
+          missingKeys,
+          paste: key('paste'),
+          submit: key('submit'),
+          interrupt: key('Escape'),
+        };
       },
     };
     const office = () => ({ book, policy: DEFAULT_POLICY, now: 0 });
-    const desk = { office, where: { tx: 'tx', messages: '/' }, store: () => true, log() {} };
+    const desk = { office, where: { tx: 'tx', messages: '/' }, store: () => true, restoreFile: () => true, log() {} };
     return [await new Courier(desk, 'mesh/one', terminal)[action](), ...keys].join(' ');
   }
 
@@ -30,6 +37,8 @@ describe('the courier, at the last moment', () => {
     ['drops a nudge whose task has just been closed', 'nudge', { meanwhile: { task: undefined } }, 'busy'],
     ['drops a nudge when a turn has just begun', 'nudge', { facts: inTurn }, 'busy'],
     ["never submits a person's draft", 'nudge', { composer: draft, meanwhile: { lastTyped: 'ours', interruptedAt: 1 } }, 'draft'],
+    ['pastes nothing that no key could send', 'nudge', { missingKeys: { submit: true } }, 'no-submit-key'],
+    ['says so when no key interrupts', 'interrupt', { facts: inTurn, missingKeys: { interrupt: true } }, 'no-interrupt-key'],
     ['interrupts a turn', 'interrupt', { facts: inTurn }, 'sent Escape'],
     ['sends no Escape once the turn is over', 'interrupt', {}, 'sent'],
     ['sends no Escape into a dialog', 'interrupt', { facts: { ...inTurn, waiting: 'permission' } }, 'dialog'],

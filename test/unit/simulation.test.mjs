@@ -19,6 +19,9 @@ const POLICY = { ...DEFAULT_POLICY, autoRecovery: false };
 /** A pane with an agent in it. `fault(name, chance)` says whether something goes wrong just now. */
 class Pane {
   log = [];
+  /** Prompts that reached a conversation whose log the supervisor does not see. */
+  elsewhere = [];
+  lost = [];
   birth = 1;
   token = '';
   /** What a person or the CLI has put in the way. */
@@ -33,10 +36,11 @@ class Pane {
 
   constructor(world) {
     this.world = world;
+    this.detached = world.random() < 0.5;
   }
 
   get facts() {
-    return someFacts({ log: 'log', waiting: this.obstacle === 'dialog' ? 'permission' : undefined });
+    return someFacts({ log: 'log', detached: this.detached, waiting: this.obstacle === 'dialog' ? 'permission' : undefined });
   }
 
   tick() {
@@ -47,6 +51,12 @@ class Pane {
     if (obstacle !== this.obstacle) [this.obstacle, this.changes] = [obstacle, this.changes + 1];
     if (fault('agent killed', 0.03))
       Object.assign(this, { birth: this.birth + 1, composer: '', unlogged: undefined, changes: this.changes + 1 });
+  }
+
+  #takeComposer() {
+    const text = this.composer;
+    this.composer = '';
+    return text;
   }
 
   #submit() {
@@ -78,7 +88,8 @@ class Pane {
         const call = () =>
           guarded(() => {
             [this.token, this.composer] = [next, this.composer + text];
-            if (world.fault('paste lost', 0.03)) this.composer = '';
+            if (world.fault('paste lost', 0.03)) this.lost.push(this.#takeComposer());
+            else if (this.detached && world.fault('conversation moved', 0.05)) this.elsewhere.push(this.#takeComposer());
             else if (!world.fault('Enter swallowed', 0.1)) this.#submit();
           });
         if (world.fault('tmux call outlives its caller', 0.1)) {
@@ -122,7 +133,12 @@ async function simulate(seed, seen) {
       book.markStored();
       return true;
     }
-    const courier = new Courier({ office, store, where: { tx: 'tx', messages: '/' }, log() {} }, ID, pane, random);
+    const courier = new Courier(
+      { office, store, restoreFile: () => true, where: { tx: 'tx', messages: '/' }, log() {} },
+      ID,
+      pane,
+      random,
+    );
     const killed = new Promise((resolve) => {
       // A killed process runs no catch block: its caller simply never continues.
       world.mayDie = (chance = 0.08) =>
@@ -169,9 +185,13 @@ async function simulate(seed, seen) {
       delivered,
       `seed ${seed}`,
     );
-    // The only other end is a dead letter, after every attempt has failed.
-    for (const { state, attempts } of lane)
-      assert.ok(state === 'delivered' || (state === 'failed' && attempts === 6), `seed ${seed}`);
+    // The only other end is a dead letter: every attempt has failed, or nothing proves where the text went.
+    for (const { id, state, attempts } of lane) {
+      const copies = (texts) => texts.filter((text) => text.includes(`[tx ${id}]`)).length;
+      const unproven = copies(pane.lost) > 0 || pane.detached;
+      assert.ok(state === 'delivered' || (state === 'failed' && (attempts === 6 || unproven)), `seed ${seed}`);
+      assert.ok(copies([...pane.log, ...pane.elsewhere]) <= 1, `seed ${seed}: ${id} was heard twice`);
+    }
   }
 }
 
@@ -179,6 +199,6 @@ describe('delivery under faults', () => {
   it(`loses, repeats and reorders nothing in ${SEEDS} seeded runs`, async () => {
     const seen = new Set();
     for (let seed = 1; seed <= SEEDS; seed += 1) await simulate(seed, seen);
-    assert.equal(seen.size, 11, `only these faults occurred: ${[...seen].join(', ')}`);
+    assert.equal(seen.size, 12, `only these faults occurred: ${[...seen].join(', ')}`);
   });
 });
