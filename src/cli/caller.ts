@@ -33,15 +33,21 @@ async function nearestCli(workspace: Workspace, ancestors: Process[]): Promise<P
   return ancestors.find((ancestor) => clis.some((cli) => cli.recognises(ancestor)));
 }
 
-/** The agent that the environment names. An adopted one is looked up in the state files. */
+/** Claude Code runs a conversation that was put in the background under a daemon, which has another agent's TX_AGENT. */
+export const spawnedAgent = (env: NodeJS.ProcessEnv): string | undefined => (!env.CLAUDE_JOB_DIR && env.TX_AGENT) || undefined;
+
+/** A daemon's commands get the environment of whichever pane started it, so only their conversation tells them apart. */
+const conversationOf = (env: NodeJS.ProcessEnv): string | undefined =>
+  env.CODEX_THREAD_ID || (env.CLAUDE_JOB_DIR && env.CLAUDE_CODE_SESSION_ID) || undefined;
+
+/** The agent that the environment names, or that the state files have for its conversation or its pane. */
 export function callingAgent({ env, stateFiles }: Workspace): string | undefined {
-  if (env.TX_AGENT || !SESSION_MARKS.some((mark) => env[mark])) return env.TX_AGENT || undefined;
+  if (spawnedAgent(env) || !(conversationOf(env) || SESSION_MARKS.some((mark) => env[mark]))) return spawnedAgent(env);
   const socket = tmuxSocket({ TMUX: env.TMUX });
   for (const name of listDirectory(stateFiles).filter((file) => file.endsWith('.json'))) {
     const file = parseObject(attempt(() => readBounded(join(stateFiles, name), 1024 * 1024)?.toString()) ?? '') ?? {};
     const { conversation, pane, socket: itsSocket } = object(file.metadata);
-    // Under Codex's daemon every agent's commands get the first pane's TMUX_PANE.
-    const matches = env.CODEX_THREAD_ID ? conversation === env.CODEX_THREAD_ID : pane === env.TMUX_PANE && itsSocket === socket;
+    const matches = conversationOf(env) ? conversation === conversationOf(env) : pane === env.TMUX_PANE && itsSocket === socket;
     if (matches && file.state !== 'killed') return string(file.agentId);
   }
   return undefined;
@@ -62,7 +68,7 @@ function adoptedAmong(ancestors: Process[], workspace: Workspace): Caller | unde
 
 export async function identifyCaller(workspace: Workspace): Promise<Caller> {
   const { env } = workspace;
-  const named = env.TX_AGENT || (env.CODEX_THREAD_ID && callingAgent(workspace));
+  const named = spawnedAgent(env) ?? (conversationOf(env) && callingAgent(workspace));
   if (named) return { workspace, isAgent: true, id: named };
 
   // What lies above our tmux server has only started that server, and may have left its marks in every pane.
@@ -71,8 +77,8 @@ export async function identifyCaller(workspace: Workspace): Promise<Caller> {
   const ancestors = server ? all.slice(0, all.indexOf(server)) : all;
   const inherited = server ? await processesFor(env).environment(server.pid, SESSION_MARKS) : {};
   const marks = SESSION_MARKS.filter((mark) => env[mark] && env[mark] !== inherited[mark]);
-  // Codex's daemon runs every conversation's commands, and descends from whichever Codex started it.
-  if (marks.includes('CODEX_THREAD_ID')) return { workspace, isAgent: true };
+  // A daemon descends from whichever agent started it, which says nothing about this conversation.
+  if (marks.includes('CODEX_THREAD_ID') || marks.includes('CLAUDE_JOB_DIR')) return { workspace, isAgent: true };
 
   const adopted = adoptedAmong(ancestors, workspace);
   if (adopted) return adopted;

@@ -13,7 +13,7 @@ interface Session {
 
 const SESSIONS: Session[] = [
   {
-    marks: ['CLAUDECODE', 'CLAUDE_CODE_CHILD_SESSION'],
+    marks: ['CLAUDECODE', 'CLAUDE_CODE_CHILD_SESSION', 'CLAUDE_JOB_DIR'],
     own: [
       'CLAUDE_PID',
       'CLAUDE_EFFORT',
