@@ -8,7 +8,7 @@ import { QUICK, World } from '../support/world.mjs';
 async function openWork(world, ...options) {
   await world.spawn('m', 'sleeper', ...options);
   const task = await world.task('sleeper', 'Write the notes');
-  await world.agent('sleeper', { currentTask: task, state: 'ready' });
+  await world.agent('sleeper', { currentTask: task, state: 'distracted' });
   await world.tx('suspend', 'sleeper');
   return { task, waiting: await world.tx('msg', '--to', 'sleeper', 'One more thing') };
 }
@@ -47,7 +47,7 @@ describe('a project that is moved', () => {
     await world.tx('resume', 'sleeper');
     await world.message(waiting, { delivery: 'delivered' });
     await world.tx('reset', 'sleeper');
-    const agent = await world.agent('sleeper', { currentTask: task, state: 'ready' });
+    const agent = await world.agent('sleeper', { currentTask: task, state: 'distracted' });
     assert.equal(await world.paneOf(agent).format('#{pane_current_path}'), join(moved, '.ai/tx/worktrees', agent.sessionName));
     assert.match(await world.paneOf(agent).format('#{@tx_agent}'), new RegExp(`^${world.workspace.private.slice(-12)}:`));
     assert.match((await world.exec(shim, ['done', '--task', task])).stdout, /The task is closed/);
