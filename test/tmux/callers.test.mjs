@@ -46,7 +46,8 @@ describe('who runs tx', () => {
       'tx msg --to mine --from user Two',
       `env -i HOME=$HOME ${world.bin}/tx msg --to mine Three`,
     ])
-      await world.message(await run(command), { from: 'own/robot', delivery: 'held', reason: 'not-enlisted' });
+      await world.message(await run(command), { from: 'own/robot' });
+    assert.equal((await world.agent('mine/claude')).enlisted, false);
     assert.match(await run('tx msg --retry abc'), /Only a person/);
     assert.match(await run('tx coord reset lead'), /An agent may not reset/);
 
@@ -81,7 +82,8 @@ describe('who runs tx', () => {
     await world.stage.pane('mine', ['claude']);
     await world.agent('mine/claude', { state: 'ready' });
     for (const env of [{ OPENCODE: '1' }, { GEMINI_CLI: '1' }])
-      await world.message(await world.tx('msg', '--to', 'mine', 'Hello', { env }), { delivery: 'held', reason: 'not-enlisted' });
+      await world.message(await world.tx('msg', '--to', 'mine', 'Hello', { env }), { to: 'mine/claude' });
+    assert.equal((await world.agent('mine/claude')).enlisted, false);
   });
 });
 
