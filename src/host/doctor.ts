@@ -5,6 +5,7 @@ import { Client, NoOwner } from '../api/client.ts';
 import { messageOf } from '../core/errors.ts';
 import { counted, oneLine } from '../core/text.ts';
 import { type Config, loadConfig } from '../storage/config.ts';
+import { readLedger } from '../storage/ledger-reader.ts';
 import { listMeshes, readMesh } from '../storage/mesh-config.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { attempt, findProgram, statOf } from '../system/files.ts';
@@ -12,7 +13,7 @@ import { tmuxMissing } from '../system/tmux.ts';
 import { type Check, isOlder, versionOf } from './doctor-check.ts';
 import { checkClis } from './doctor-clis.ts';
 import { checkRedis } from './doctor-redis.ts';
-import { workLeftBehind } from './moving.ts';
+import { restartAdvice, workLeftBehind } from './moving.ts';
 
 async function checkTmux(workspace: Workspace): Promise<Check> {
   const [name, program, { problem, remedy }] = ['tmux', findProgram('tmux', workspace.env.PATH), tmuxMissing()];
@@ -64,6 +65,12 @@ function checkFolders(workspace: Workspace): Check {
   };
 }
 
+function checkMoves(workspace: Workspace): Check[] {
+  const checks = workLeftBehind(workspace).map((advice): Check => ({ name: 'moved', result: 'fail', ...advice }));
+  const restarts = attempt(() => restartAdvice(workspace, () => readLedger(workspace).records.agents()));
+  return restarts ? [...checks, { name: 'moved', result: 'note', ...restarts }] : checks;
+}
+
 async function checkSupervisor(workspace: Workspace): Promise<Check> {
   const name = 'supervisor';
   try {
@@ -84,8 +91,15 @@ export async function checkSetup(workspace: Workspace): Promise<Check[]> {
     checkRedis(config),
     checkSupervisor(workspace),
   ]);
-  const moved = workLeftBehind(workspace).map((work): Check => ({ name: 'moved', result: 'fail', ...work }));
-  return [tmux, ...clis, ...checkConfigs(workspace, config), checkFolders(workspace), ...moved, redis, supervisor];
+  return [
+    tmux,
+    ...clis,
+    ...checkConfigs(workspace, config),
+    checkFolders(workspace),
+    ...checkMoves(workspace),
+    redis,
+    supervisor,
+  ];
 }
 
 export function checksText(checks: readonly Check[]): string {

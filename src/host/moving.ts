@@ -1,7 +1,7 @@
 // A workspace whose folder has been moved: taking its work along, or saying where that work is.
 import { basename, dirname, join, relative } from 'node:path';
-import { fileStem } from '../core/agent.ts';
-import { counted } from '../core/text.ts';
+import { type Agent, fileStem } from '../core/agent.ts';
+import { counted, oneLine } from '../core/text.ts';
 import { isPending } from '../core/message.ts';
 import type { Site } from '../meshes/site.ts';
 import {
@@ -17,8 +17,7 @@ import { readLedger } from '../storage/ledger-reader.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { attempt, isInside, listDirectory, lstatOf, readBounded, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
 
-/** Work in a ledger whose own folder is gone, and of which this workspace has the files. */
-export interface LeftBehind {
+export interface Advice {
   text: string;
   fix: string;
 }
@@ -42,7 +41,7 @@ export function noteNewPlace(workspace: Workspace, openRoot: number): void {
     writeFolderRecord(dirname(workspace.private), { ...record, seenAt });
 }
 
-function describeLeftBehind(workspace: Workspace, { key, root }: FolderRecord): LeftBehind | undefined {
+function describeLeftBehind(workspace: Workspace, { key, root }: FolderRecord): Advice | undefined {
   const folder = join(dirname(workspace.private), key);
   const { records } = readLedger({ ...workspace, private: folder });
   const hasMessages = listDirectory(workspace.messages).some((name) => records.files.has(name));
@@ -62,8 +61,11 @@ function describeLeftBehind(workspace: Workspace, { key, root }: FolderRecord): 
   };
 }
 
-/** A move to another disk is a copy and a deletion, and cannot be told from one copy among several. So the person decides. */
-export function workLeftBehind(workspace: Workspace): LeftBehind[] {
+/**
+ * The work in ledgers whose own folder is gone, and whose files this workspace has. A move to another disk is a copy and a
+ * deletion, and cannot be told from one copy among several. So the person decides.
+ */
+export function workLeftBehind(workspace: Workspace): Advice[] {
   if (!statOf(workspace.shared)) return [];
   return allFolderRecords(dirname(workspace.private))
     .filter((record) => record.key !== basename(workspace.private) && !statOf(record.root) && !whereIs(record))
@@ -95,12 +97,35 @@ function takeWorkAlong(site: Site, oldRoot: string): void {
   const worktrees = join(workspace.shared, 'worktrees');
   for (const name of listDirectory(worktrees)) attempt(() => mendWorktree(workspace, join(worktrees, name), oldRoot));
   site.log('info', 'host', `The workspace has moved here from ${oldRoot}, and its work with it.`);
-  if (statOf(oldRoot) === undefined && records.agents().some(({ ended }) => !ended)) {
-    site.report(
-      'host',
-      `This workspace has moved from ${oldRoot}, and its work with it. An agent that was running may still use the old path; if it does, exit it and start it again.`,
-    );
-  }
+}
+
+const processKey = ({ process }: Agent): string => `${process?.pid} ${process?.birth}`;
+
+/**
+ * Claude Code and Codex remember their folder by its path, so their commands fail once that has gone. Starting them again
+ * could cost a conversation or a draft, which is for the person to decide.
+ */
+export function restartAdvice(workspace: Workspace, agents: () => readonly Agent[]): Advice | undefined {
+  const { ranBefore = [], former = [] } = recordOf(workspace) ?? {};
+  if (ranBefore.length === 0 || former.every((root) => realPath(root) === workspace.root)) return undefined;
+  const stale = agents().filter((agent) => !agent.ended && ranBefore.includes(processKey(agent)));
+  if (stale.length === 0) return undefined;
+  const names = oneLine(stale.map(({ id }) => id).join(', '), 300);
+  return {
+    text: `This project has moved from ${former.at(-1)}, and its work with it. Agents that were running may still use that path: ${names}.`,
+    fix: '"tx reset <agent>" starts a spawned one here, with its task. Exit one that you started yourself, and start it again.',
+  };
+}
+
+/** Returns what keeps that advice among the problems for as long as it applies. */
+export function adviseOnRestarts(site: Site): () => void {
+  let applies = true;
+  return () => {
+    if (!applies) return;
+    const advice = restartAdvice(site.workspace, () => site.records.agents());
+    site.problem('moved', 'host', advice && `${advice.text} ${advice.fix}`);
+    applies = advice !== undefined;
+  };
 }
 
 /** For a new owner: brings what is stored up to date with where the workspace is, and records that. */
@@ -109,15 +134,24 @@ export function settleIn(site: Site): void {
   const { root } = workspace;
   const before = recordOf(workspace);
   const former = new Set(before?.former);
+  let ranBefore = before?.ranBefore ?? [];
   if (before && before.root !== root) {
+    ranBefore = site.records.agents().flatMap((agent) => (agent.process && !agent.ended ? processKey(agent) : []));
     takeWorkAlong(site, before.root);
     former.add(before.root);
   }
-  former.delete(root);
+  // Back at its only earlier place, the agents' path is right again.
+  if (former.delete(root) && former.size === 1) ranBefore = [];
   const leftBehind = workLeftBehind(workspace);
   for (const { text, fix } of leftBehind) site.problem(text, 'host', `${text} ${fix}`);
   // Without an identity this ledger stays at this path, so that moving the project back leads to the earlier one.
   const identity = leftBehind.length > 0 && before?.identity === undefined ? undefined : identityOf(root);
   if (before?.root !== root || before.identity !== identity)
-    writeFolderRecord(dirname(workspace.private), { key: basename(workspace.private), root, identity, former: [...former] });
+    writeFolderRecord(dirname(workspace.private), {
+      key: basename(workspace.private),
+      root,
+      identity,
+      former: [...former],
+      ranBefore,
+    });
 }

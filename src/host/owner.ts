@@ -28,7 +28,7 @@ import { acquire, type Lock } from '../system/lock.ts';
 import { processesFor } from '../system/platform.ts';
 import { callsFor } from './calls.ts';
 import { Clients } from './clients.ts';
-import { movedTo, noteNewPlace, settleIn } from './moving.ts';
+import { adviseOnRestarts, movedTo, noteNewPlace, settleIn } from './moving.ts';
 
 /** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
 const LINGER_MS = 10_000;
@@ -102,6 +102,7 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
   const background = options.role === 'background';
   let resigning: Promise<void> | undefined;
   let unseated = false;
+  supervisor.on('looked', adviseOnRestarts(supervisor.site));
   const { claims } = supervisor.monitor;
   supervisor.on('changed', () => claims.publish({ running: true }));
 

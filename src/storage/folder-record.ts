@@ -20,6 +20,8 @@ export interface FolderRecord {
   seenAt?: string;
   /** Its earlier roots, which the agents that were started there still have as TX_ROOT. */
   former: string[];
+  /** The agents' processes that were running when it was last moved. */
+  ranBefore: string[];
 }
 
 /** The system's own call gives the letter case that is on the disk, where Node's keeps the one that was typed. */
@@ -39,19 +41,22 @@ function isSameFolder(one: string, other: string): boolean {
 
 const ledgerIn = (stateFolder: string, key: string): string => join(stateFolder, key, 'ledger.jsonl');
 
+const stringsIn = (value: unknown): string[] => (Array.isArray(value) ? value.filter((item) => typeof item === 'string') : []);
+
 /** Where there is no record yet, the ledger's first line has the root. */
 export function readFolderRecord(stateFolder: string, key: string): FolderRecord | undefined {
   const text =
     attempt(() => readBounded(join(stateFolder, key, 'folder.json'), LIMIT_BYTES)?.toString()) ??
     attempt(() => readRange(ledgerIn(stateFolder, key), 0, HEADER_BYTES).toString().split('\n')[0]);
-  const { root, identity, seenAt, former } = parseObject(text ?? '') ?? {};
+  const { root, identity, seenAt, former, ranBefore } = parseObject(text ?? '') ?? {};
   if (typeof root !== 'string') return undefined;
   return {
     key,
     root,
     identity: typeof identity === 'string' ? identity : undefined,
     seenAt: typeof seenAt === 'string' ? seenAt : undefined,
-    former: Array.isArray(former) ? former.filter((path) => typeof path === 'string') : [],
+    former: stringsIn(former),
+    ranBefore: stringsIn(ranBefore),
   };
 }
 

@@ -5,12 +5,12 @@ import claude from '../rig/clis/claude.mjs';
 import opencode from '../rig/clis/opencode.mjs';
 import { allowingTx, obey } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
-import { World } from '../support/world.mjs';
+import { QUICK, World } from '../support/world.mjs';
 
 const txOf = (world) => join(world.workspace.private, 'bin/tx');
 
 describe('real Claude Code that runs tx', () => {
-  World.each({ real: [claude] });
+  World.each({ real: [claude], config: { state: { ...QUICK.state, auto_recovery: false } } });
 
   it('spawns an agent with nothing of its own session', async function () {
     const { world } = this;
@@ -24,14 +24,20 @@ describe('real Claude Code that runs tx', () => {
     assert.deepEqual(added, ['GIT_EDITOR=vim']);
   });
 
-  it('finishes a task after its project has been moved', async function () {
+  it('finishes its task in a project that has been moved, once it is reset as advised', async function () {
     const { world } = this;
     await world.spawn('m', 'worker');
-    await world.message(await world.tx('msg', '--to', 'worker', 'Hello'), { delivery: 'delivered' });
+    await world.message(await world.task('worker', 'Write the notes'), { delivery: 'delivered' });
+    const state = join(world.stage.home, '.claude.json');
+    const settings = JSON.parse(readFileSync(state, 'utf8'));
+    settings.projects[`${world.root}2`] = { hasTrustDialogAccepted: true };
+    world.write(state, settings);
     renameSync(world.root, `${world.root}2`);
     world.moveTo(`${world.root}2`);
-    world.stage.model.plan('Write the notes', [obey, { say: 'Over.' }]);
-    await world.message(await world.task('worker', 'Write the notes'), { delivery: 'delivered' });
+    await world.notice(/still use that path: .*worker.*tx reset/);
+    await world.agent('worker', { state: 'distracted' });
+    world.stage.model.plan('Task from the user: Write the notes', [obey, { say: 'Over.' }]);
+    await world.tx('reset', 'worker');
     await world.notice(/has finished/);
   });
 });

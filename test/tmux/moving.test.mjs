@@ -44,10 +44,13 @@ describe('a project that is moved', () => {
     await world.agent('mine/claude', { enlisted: true, state: 'ready' });
     assert.doesNotMatch(await world.git('worktree', 'list'), /prunable/);
 
+    assert.match((await world.run(['doctor'])).stdout, /still use that path: .*sleeper, mine\/claude/);
+
     await world.tx('resume', 'sleeper');
     await world.message(waiting, { delivery: 'delivered' });
     await world.tx('reset', 'sleeper');
     const agent = await world.agent('sleeper', { currentTask: task, state: 'distracted' });
+    await world.notice(/still use that path: mine\/claude\./);
     assert.equal(await world.paneOf(agent).format('#{pane_current_path}'), join(moved, '.ai/tx/worktrees', agent.sessionName));
     assert.match(await world.paneOf(agent).format('#{@tx_agent}'), new RegExp(`^${world.workspace.private.slice(-12)}:`));
     assert.match((await world.exec(shim, ['done', '--task', task])).stdout, /The task is closed/);
