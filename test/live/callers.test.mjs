@@ -34,7 +34,7 @@ describe('real Claude Code that runs tx', () => {
     world.write(state, settings);
     renameSync(world.root, `${world.root}2`);
     world.moveTo(`${world.root}2`);
-    await world.notice(/still use that path: .*worker.*tx reset/);
+    assert.match((await world.run(['state'])).stderr, /still use that path: .*worker.*tx reset/);
     await world.agent('worker', { state: 'distracted' });
     world.stage.model.plan('Task from the user: Write the notes', [obey, { say: 'Over.' }]);
     await world.tx('reset', 'worker');
