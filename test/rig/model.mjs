@@ -11,7 +11,7 @@ import { createServer } from 'node:http';
  *   say     assistant text
  *   run     a shell command, or an array of them as parallel tool calls
  *   tool    any other tool call: { name, input }
- * A step with neither `run` nor `tool` ends the turn. A step may also be a function of the prompt that returns one.
+ * A step with neither `run` nor `tool` ends the turn. A step may also be a function of the prompt that returns or promises one.
  *
  * Emits 'prompt' (text, whole request) for each request of an agent's main loop, and 'served' (key, stepsLeft).
  */
@@ -65,7 +65,7 @@ export class Model extends EventEmitter {
     if (prompt !== undefined) this.emit('prompt', prompt, raw);
     const [key, steps] = [...this.#plans].find(([k, s]) => s.length > 0 && prompt?.includes(k)) ?? [];
     const planned = steps?.shift() ?? { say: 'OK' };
-    const step = typeof planned === 'function' ? planned(prompt) : planned;
+    const step = typeof planned === 'function' ? await planned(prompt) : planned;
 
     if (step.hang) return;
     if (step.status) {

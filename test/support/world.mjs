@@ -47,9 +47,9 @@ export class World {
   /** What the scripted model has been asked, in order. */
   heard = [];
 
-  static async open({ real = [], config } = {}) {
+  static async open({ real = [], config, livedIn } = {}) {
     const world = new World();
-    const stage = (world.stage = await Stage.open(real));
+    const stage = (world.stage = await Stage.open(real, { livedIn }));
     world.bin = join(stage.root, 'bin');
     for (const cli of real.length === 0 ? ['claude', 'codex'] : [])
       writeShim(join(world.bin, cli), join(ROOT, 'dist/stand-in.js'), { TX_STAND_IN: cli });
