@@ -128,9 +128,10 @@ export class Metrics {
   #labelsOf(id: string, agent: string | undefined): { swarm_id: string; coordinator_id: string } {
     const bounded = (name: string): string =>
       this.#names.has(name) || this.#names.size < LABEL_LIMIT ? (this.#names.add(name), name) : 'other';
+    const withoutId = (name: string): string => (this.supervisor.site.meshOf(name)?.persistent ? name : templateOf(name));
     return {
-      swarm_id: bounded(templateOf(agent?.split('/')[0] ?? 'none')),
-      coordinator_id: bounded(id.split('/').map(templateOf).join('/')),
+      swarm_id: bounded(withoutId(agent?.split('/')[0] ?? 'none')),
+      coordinator_id: bounded(id.split('/').map(withoutId).join('/')),
     };
   }
 
