@@ -111,7 +111,15 @@ export async function startSession(tmux: Tmux, { name, tag, argv, env }: NewSess
     ['respawn-pane', '-k', '-t', pane, '--', ...argv],
     ['display', '-p', 'started'],
   ]);
-  await outputOf(call, /^started$/m);
+  await outputOf(call, /^started$/m).catch((error: unknown) => {
+    if (!(error instanceof TmuxError && (error.kind === 'no-server' || /can't find|no such pane/.test(error.message))))
+      throw error;
+    throw new UserError(
+      'failed',
+      `tmux closed the session ${started.session} before the agent could start.`,
+      'Look in your tmux config for a hook that closes new sessions, or one that renames or delays them under "destroy-unattached".',
+    );
+  });
   return started;
 }
 

@@ -69,6 +69,11 @@ describe('a tmux config', () => {
     await this.world.refused(['spawn', 'm', 'a'], 1, /"exit-unattached" on.*Take that option out/);
   });
 
+  it('that closes a new session before it can be set up is named as the cause', async function () {
+    await configure(this.world, ['set -g destroy-unattached on', 'set-hook -g after-new-session "rename-session work"']);
+    await this.world.refused(['spawn', 'm', 'a'], 1, /closed the session.*Look in your tmux config/);
+  });
+
   it('with which a new session would crash the server is named as the cause, and no session is lost', async function () {
     const { world } = this;
     const mine = await world.stage.pane('mine', ['sh', '-i']);
