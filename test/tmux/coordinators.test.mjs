@@ -240,11 +240,12 @@ describe('an agent as a coordinator', () => {
     await world.task('early', 'Begin');
     await coordinator(world, 'early', { state: 'parked' });
     const shown = `"$real" -S "${world.stage.socket}" capture-pane -p -t =m-coder-retry-1: | grep -q ❯`;
-    const once = `mkdir "${world.stage.root}/once" 2>/dev/null`;
+    // The first call opens the session, and the second starts the agent in it.
+    const isSecond = `echo >> "${world.stage.root}/calls"; (( $(wc -l < "${world.stage.root}/calls") == 2 ))`;
     await meddle(
       world,
       'source-file',
-      `if ${once}; then "$real" "$@"; until ${shown}; do sleep 0.05; done; kill -9 $PPID; exit; fi`,
+      `if ${isSecond}; then "$real" "$@"; until ${shown}; do sleep 0.05; done; kill -9 $PPID; exit; fi`,
     );
     const { pid } = await world.owner();
     await retry(world, 'early', 'out/1.txt', 'wrong', '--agent', 'coder');
