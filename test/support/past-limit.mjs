@@ -100,7 +100,7 @@ const READERS = {
     const complaints = [];
     return { read: new RequestFiles(workspace, (text) => complaints.push(text)).read(Date.now() + 10_000), complaints };
   },
-  ask: () => new Call(workspace, { op: 'resolve', file: 'a', failed: true, note: 'x'.repeat(8 * MIB) }),
+  ask: () => new Call({ workspace, isAgent: false }, { op: 'resolve', file: 'a', failed: true, note: 'x'.repeat(8 * MIB) }),
   entry: () => readEntry(Buffer.from(`{"file":"a","issues":[${'[],'.repeat(4 * MIB)}[]]}`))?.length,
   async port() {
     const server = await openPort({ workspace: { env: { TX_API_TOKEN: 'word' } } }, 0);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '../../src/api/client.ts';
 import { openWorkspace } from '../../src/storage/workspace.ts';
@@ -58,6 +59,28 @@ describe('workspaces inside one another', () => {
     outer.kill('SIGKILL');
     await outer.ended;
     assert.deepEqual(await inside(), []);
+  });
+
+  it('say so where both have work open, and the outer one keeps its record', async function () {
+    const { world } = this;
+    const atHome = { env: { TX_ROOT: world.stage.home } };
+    const outer = world.start(['serve'], atHome.env);
+    await until(() => outer.output.includes('Supervising'), 'the outer one to start');
+    await world.stage.pane('mine', ['env', 'TX_AGENT=x/sleeper', 'claude']);
+    await until(() => outer.output.includes('-> ready'), 'the outer one to adopt it');
+    const first = await world.tx('msg', '--to', 'mine/claude', '--type', 'task', 'One', atHome);
+    await until(() => outer.output.includes(`${first} delivered`), 'its task to arrive');
+    outer.kill('SIGKILL');
+    await outer.ended;
+    // An earlier release claimed nothing.
+    rmSync(join(world.workspace.private, '../claims'), { recursive: true });
+
+    world.write('.tx/config.json', { state: { ...QUICK.state, auto_recovery: false } });
+    await world.serve();
+    await world.agent('mine/claude', { currentTask: await world.task('mine/claude', 'Two') });
+    const { stdout, stderr } = await world.run(['state', '--json'], atHome);
+    assert.match(stderr, /mine\/claude also has work open in .*project, which supervises it/);
+    assert.equal(JSON.parse(stdout).agents[0].id, 'mine/claude');
   });
 
   it("keep a submodule's agent with the project", async function () {
