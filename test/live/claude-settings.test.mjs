@@ -23,6 +23,9 @@ async function adopt(world, options) {
   return pane;
 }
 
+/** The background sessions would outlive the tmux server. */
+const endBackground = (world) => world.exec('claude', ['daemon', 'stop', '--any']);
+
 const send = (world, text) => world.tx('msg', '--to', 'work/claude', text);
 
 async function arrivesOnce(world, id) {
@@ -53,7 +56,7 @@ describe('real Claude Code as people set it up', () => {
       await arrivesOnce(world, await send(world, 'First'));
       const before = await world.agent('claude');
       await pane.press('Left');
-      await pane.waitFor(/esc to return/);
+      await pane.waitFor(/describe a task/);
       await world.agent('claude', ({ log }) => log !== before.log);
       const id = await send(world, 'Second');
       await world.agent('claude', { held: 'no-composer' });
@@ -65,8 +68,28 @@ describe('real Claude Code as people set it up', () => {
       await world.agent('claude', { state: 'working' });
       await world.agent('claude', { reason: 'permission', prompt: 'touch marker.txt' });
     } finally {
-      // The background process would outlive the tmux server.
-      await world.exec('claude', ['daemon', 'stop', '--any']);
+      await endBackground(world);
+    }
+  });
+
+  it('finishes its own task from the background, though another agent went there first', async function () {
+    const { world } = this;
+    try {
+      for (const name of ['a', 'b']) {
+        await world.spawn(`mesh-${name}`, name);
+        await world.message(await world.tx('msg', '--to', name, 'Hello'), { delivery: 'delivered' });
+        const before = await world.agent(name, ({ state, log }) => state === 'ready' && log);
+        const pane = world.paneOf(before);
+        await pane.press('Left');
+        await pane.waitFor(/describe a task/);
+        await world.agent(name, ({ log }) => log !== before.log);
+        await pane.press('Escape');
+      }
+      world.stage.model.plan('Last task', [{ run: 'tx done' }, { say: 'Finished.' }]);
+      await world.prompt('b', new RegExp(await world.task('b', 'Last task')));
+      await world.agent('b', { state: 'ready', currentTask: null });
+    } finally {
+      await endBackground(world);
     }
   });
 
@@ -81,7 +104,7 @@ describe('real Claude Code as people set it up', () => {
     for (const [key, shown] of [
       ['Down', /❯ . main/],
       ['Down', /❯ . general-purpose/],
-      ['Enter', /Message @general-purpose/],
+      ['Enter', /◯ main/],
     ]) {
       await pane.press(key);
       await pane.waitFor(shown);

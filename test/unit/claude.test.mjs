@@ -17,7 +17,7 @@ describe("Claude Code's views", () => {
     draft: ['screen reader draft'],
     absent: [
       ...['list of agents', 'sub-agent on show', 'history search', 'transcript', 'shell mode', 'prompt beside the panel'],
-      ...['screen reader prompt', 'screen reader shell mode', 'inline prompt'],
+      ...['screen reader prompt', 'screen reader shell mode', 'screen reader sub-agent', 'inline prompt'],
     ],
   }))
     for (const name of names)
@@ -27,6 +27,7 @@ describe("Claude Code's views", () => {
     for (const [shown, command] of [
       ['touch built', 'rm -rf build && touch built'],
       ['touch 日本 ', 'rm -rf build && touch 日本'],
+      ['touch 👩‍👧👩‍👧👩‍👧👩‍👧👩‍👧', 'rm -rf build && touch 👩‍👧👩‍👧👩‍👧👩‍👧👩‍👧'],
       ['echo "a │b"', 'rm -rf build && echo "a │b"'],
     ]) {
       const menu = claude.typing.menu(screenOf('prompt beside the panel', (text) => text.replaceAll('touch built', shown)));
@@ -34,6 +35,12 @@ describe("Claude Code's views", () => {
       assert.deepEqual(menu.text, ['Bash command', 'Run shell command', command, 'Do you want to proceed?']);
       assert.equal(menu.choices.at(-1).label, 'No');
     }
+  });
+
+  it("tell the command from the model's description of it where no rule parts them", () => {
+    const command = 'rm -rf build && touch built';
+    assert.equal(claude.typing.menu(screenOf('prompt of 2.1.240'), [command]).subject, command);
+    assert.equal(claude.typing.menu(screenOf('prompt of 2.1.240')).subject, `${command} Clean up`);
   });
 
   it('give the command as it was logged, but only if it is the one on the screen', () => {
@@ -110,7 +117,7 @@ describe('a conversation that Claude Code has moved to the background', () => {
     const status = (pid, fields) => this.write(join(this.folder, `sessions/${pid}.json`), { pid, procStart: '1', ...fields });
     const job = { sessionId: 'job-session', jobId: '797b6df7' };
     status(7, { sessionId: 'own-session', status: 'busy', parkedJobId: job.jobId });
-    status(8, { sessionId: 'other-session', jobId: '3c61d3dc', status: 'idle' });
+    status(8, { sessionId: 'other-session', jobId: '3c61d3dc', name: 'Other work', status: 'idle' });
     const living = new Map([8, 9].map((pid) => [pid, { pid, birth: '1', startedAt: 0 }]));
     const observer = claude.observer({
       process: { pid: 7, birth: '1', startedAt: 0, argv: ['claude'] },
@@ -119,8 +126,8 @@ describe('a conversation that Claude Code has moved to the background', () => {
       env: { CLAUDE_CONFIG_DIR: this.folder },
       known: { started: true },
     });
-    const look = async (now) => {
-      const { facts } = await observer.observe({ pane: { drawnAt: now }, now, lookedAt: now, policy: DEFAULT_POLICY });
+    const look = async (now, title = 'Its own') => {
+      const { facts } = await observer.observe({ pane: { drawnAt: now, title }, now, lookedAt: now, policy: DEFAULT_POLICY });
       return [facts.conversation, facts.turnOpen, facts.offScreen, facts.detached];
     };
     assert.deepEqual(await look(10_000), ['own-session', true, true, true]);
@@ -128,6 +135,7 @@ describe('a conversation that Claude Code has moved to the background', () => {
     assert.deepEqual(await look(11_000), ['job-session', false, true, true]);
     status(9, { ...job, status: 'busy' });
     assert.deepEqual(await look(12_000), ['job-session', true, false, true]);
+    assert.deepEqual(await look(12_500, '✳ Other work'), ['job-session', true, true, true]);
     living.delete(9);
     await look(13_000);
     assert.deepEqual(await look(20_000), ['job-session', false, true, true]);

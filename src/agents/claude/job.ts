@@ -32,11 +32,24 @@ export class BackgroundJob {
     return status?.status ? status : undefined;
   }
 
+  /** A pane takes the name of the job on show as its title, after a sign of activity. */
+  isAnotherOnShow(title: string): boolean {
+    const isNamed = (path: string): boolean => {
+      const name = readJobName(path)?.name;
+      return name === title || name === title.replace(/^\S /u, '');
+    };
+    const own = this.statusPath !== undefined && isNamed(this.statusPath);
+    return !own && this.#statusPaths().some(isNamed);
+  }
+
+  #statusPaths(): string[] {
+    const names = listDirectory(this.folder).filter((name) => /^\d+\.json$/.test(name));
+    return names.map((name) => join(this.folder, name));
+  }
+
   async #search(): Promise<Status | undefined> {
     this.statusPath = undefined;
-    const names = listDirectory(this.folder).filter((name) => /^\d+\.json$/.test(name));
-    for (const name of names) {
-      const path = join(this.folder, name);
+    for (const path of this.#statusPaths()) {
       const status = await this.#readFrom(path);
       if (!status) continue;
       this.statusPath = path;

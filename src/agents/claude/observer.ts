@@ -53,7 +53,7 @@ export class ClaudeObserver implements Observer {
 
   async observe(view: View): Promise<Sighting> {
     const { now, screen, pane } = view;
-    const { torn, offScreen } = await this.#updateStatus(now);
+    const { torn, offScreen } = await this.#updateStatus(view);
     await this.#pin.update(this.#status, screen, now);
     const { log } = this.#pin;
     const transcript = transcriptSince(log, this.subject.process.startedAt);
@@ -129,7 +129,7 @@ export class ClaudeObserver implements Observer {
   }
 
   /** Takes the status from whichever process runs the conversation. */
-  async #updateStatus(now: number): Promise<{ torn: boolean; offScreen: boolean }> {
+  async #updateStatus({ now, pane }: View): Promise<{ torn: boolean; offScreen: boolean }> {
     const read = readStatus(this.#statusPath, this.subject.process);
     // A file that is half written, or just removed by a clean exit, leaves the last status standing.
     const own = read === 'torn' ? undefined : read;
@@ -143,8 +143,8 @@ export class ClaudeObserver implements Observer {
     this.#status = status ?? this.#status ?? own;
     // A job that has no process runs no turn.
     if (this.#status && !status && !job.isArriving(now)) this.#status = { ...this.#status, status: 'idle', waitingFor: '' };
-    // From the list of agents, the pane can go on to show any other job.
-    return { torn: false, offScreen: status?.unwatched ?? true };
+    // From the list of agents, the pane can go on to show any other job. Only its title tells of that in older releases.
+    return { torn: false, offScreen: !status || status.unwatched || job.isAnotherOnShow(pane.title) };
   }
 
   #fromStatus({ status, waitingFor, changedAt, promptedAt }: Status, transcript: Transcript, now: number): Reading {

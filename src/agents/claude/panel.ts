@@ -2,11 +2,10 @@
 import { widthOf } from '../../core/width.ts';
 
 const BORDER = '│';
+const DIALOG_EDGE = /^─{3}[^│]*─│/;
 /** The panel leaves the conversation at least this many columns. */
 const NARROWEST = 40;
 const SHORTEST = 5;
-/** Programs disagree about the width of some emoji. */
-const SLACK_COLUMNS = 3;
 /** No pane is wider. */
 const WIDEST = 1000;
 
@@ -22,22 +21,20 @@ function bordersIn(line: string): { index: number; column: number }[] {
   });
 }
 
-/** The part left of a border in this column, for as many lines from the top as have one. */
-function leftOf(column: number, lines: readonly string[]): string[] {
-  const left: string[] = [];
+/** Programs disagree about the width of some emoji, so the border is the sign that is nearest to its column. */
+function leftOf(column: number, line: string): string {
   const distance = (border: { column: number }): number => Math.abs(border.column - column);
-  for (const line of lines) {
-    const [nearest] = bordersIn(line).sort((a, b) => distance(a) - distance(b));
-    if (!nearest || distance(nearest) > SLACK_COLUMNS) break;
-    left.push(line.slice(0, nearest.index).trimEnd());
-  }
-  return left;
+  const [nearest] = bordersIn(line).sort((a, b) => distance(a) - distance(b));
+  return line.slice(0, nearest?.index).trimEnd();
 }
 
 /** The panel's border runs from the top of the screen to the composer, or to the foot of a dialog. */
 export function withoutPanel(lines: readonly string[]): readonly string[] {
-  // The panel's first line is empty but for the sign that closes it, so its border is the last on that line.
-  const border = bordersIn(lines[0] ?? '').at(-1);
-  const left = border && border.column >= NARROWEST ? leftOf(border.column, lines) : [];
-  return left.length >= SHORTEST ? [...left, ...lines.slice(left.length)] : lines;
+  const end = lines.findIndex((line) => !line.includes(BORDER));
+  const beside = end < 0 ? lines : lines.slice(0, end);
+  // The upper edge of a dialog ends at the border. Failing that, the panel's first line has no other such sign after it.
+  const edge = beside.findLast((line) => DIALOG_EDGE.test(line));
+  const border = edge === undefined ? bordersIn(beside[0] ?? '').at(-1) : bordersIn(edge)[0];
+  if (!border || border.column < NARROWEST || beside.length < SHORTEST) return lines;
+  return [...beside.map((line) => leftOf(border.column, line)), ...lines.slice(beside.length)];
 }

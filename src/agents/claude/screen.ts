@@ -9,8 +9,9 @@ const RULE = /^[╭╰]?─{3}/;
 const PROMPT = /^(❯|>|│ >)( |$)/;
 /** The placeholders of the composers that talk to a sub-agent, and that start a new session from the list of agents. */
 const OTHER_PLACEHOLDER = /^❯ (Message @|describe a task for a n)/;
-/** Under the composer, the list of sub-agents has a filled dot for the one on show. */
-const MAIN_NOT_ON_SHOW = /^[❯ ] [◯○] main\b/;
+/** Next to the composer, the list of sub-agents has a filled dot for the one on show. */
+const MAIN_NOT_ON_SHOW = /^([❯ ] )?[◯○] main\b/;
+const SUB_AGENT_LINES = 16;
 const GUTTER = /^ *│( |$)/;
 
 const conversationLines = (screen: Screen | undefined, count: number): string[] =>
@@ -21,6 +22,13 @@ function readFlatComposer({ lines, solid, cursor }: Screen): Composer {
   const top = lines.findLastIndex((line, y) => y <= cursor.y && /^\$( {2}|$)/.test(line));
   const below = lines.slice(top + 1).join('\n');
   if (top < 0 || !cursor.visible || /^(you|claude|tool): /m.test(below)) return { kind: 'absent' };
+  if (
+    lines
+      .slice(0, top)
+      .slice(-SUB_AGENT_LINES)
+      .some((line) => MAIN_NOT_ON_SHOW.test(line))
+  )
+    return { kind: 'absent' };
   const text = solid.slice(top).join('\n').slice(1).trim();
   return text || cursor.y > top || cursor.x > 2 ? { kind: 'draft', text } : { kind: 'empty' };
 }
@@ -66,19 +74,35 @@ function loggedCommand(shown: readonly string[], commands: readonly string[]): s
   return other === undefined && command !== undefined ? plain(command) : undefined;
 }
 
-/** What a dialog's text is about, and that text. A command stands between two dashed rules. */
+const isDashed = (line: string): boolean => line.startsWith('╌');
+const withoutDashed = (lines: readonly string[]): string[] => tidy(lines.filter((line) => !isDashed(line)));
+
+/** The lines of a dialog that hold its command: the first, and the one after the last. */
+function findCommand(body: readonly string[], commands: readonly string[]): { from: number; to: number } | undefined {
+  const title = body.findIndex((line) => line !== '');
+  if (!/\bcommand\b/.test(body[title] ?? '')) return undefined;
+  const dashed = { from: body.findIndex(isDashed) + 1, to: body.findLastIndex(isDashed) };
+  if (dashed.from < dashed.to) return dashed;
+  // Older releases indent the command under the title, and put the model's description of it right below.
+  const from = body.findIndex((line, y) => y > title && line.startsWith('   '));
+  const end = body.findLastIndex((line) => line.startsWith('   ')) + 1;
+  if (from < 0) return undefined;
+  for (let to = end; to > from; to -= 1) if (loggedCommand(body.slice(from, to), commands) !== undefined) return { from, to };
+  return { from, to: end };
+}
+
+/** What a dialog's text is about, and that text. */
 function readBody(body: readonly string[], commands: readonly string[]): Omit<Menu, 'choices'> {
-  const isDashed = (line: string): boolean => line.startsWith('╌');
-  const text = tidy(body.filter((line) => !isDashed(line)));
-  const from = body.findIndex(isDashed);
-  const to = body.findLastIndex(isDashed);
-  if (!/\bcommand\b/.test(text[0] ?? '') || to <= from) return { subject: text.at(-1) ?? '', text };
-  const shown = body.slice(from + 1, to);
+  const text = withoutDashed(body);
+  const place = findCommand(body, commands);
+  if (!place) return { subject: text.at(-1) ?? '', text };
+  const shown = body.slice(place.from, place.to);
   const command = loggedCommand(shown, commands);
   if (command === undefined) return { subject: tidy(shown.map((line) => line.replace(GUTTER, ''))).join(' '), text };
   // A command of several lines keeps its gutter, so that none of them can pass for the dialog's own words.
   const own = command.includes('\n') ? command.split('\n').map((line) => `│ ${line}`) : [command];
-  return { subject: command, text: [...tidy(body.slice(0, from)), ...own, ...tidy(body.slice(to + 1))] };
+  const above = withoutDashed(body.slice(0, place.from));
+  return { subject: command, text: [...above, ...own, ...withoutDashed(body.slice(place.to))] };
 }
 
 /** Undefined unless all of the dialog is on the screen, and one key answers it. */
