@@ -9,7 +9,7 @@ export const claude: Cli = {
   name: 'claude',
   command: 'claude',
   install: 'npm install -g @anthropic-ai/claude-code',
-  releases: { oldest: '2.1.358', tested: '2.1.358' },
+  releases: { oldest: '2.1.240', tested: '2.1.358' },
   variables: ['HOME', 'CLAUDE_CONFIG_DIR'],
 
   recognises(process) {
