@@ -8,6 +8,8 @@ import type { Cli, Parser } from './cli.ts';
 
 /** How far back to look for the start of the latest turn. Further back, the turn is taken up in the middle. */
 const ATTACH_LIMIT_BYTES = 8 * 1024 * 1024;
+/** A prompt this near the top may be the first, and its answer may have been written above it. */
+const FIRST_TURN_BYTES = 64 * 1024;
 const GARBAGE_LINES = 5;
 const STRANGE_LINES = 50;
 
@@ -38,7 +40,8 @@ export class PinnedLog {
       if (result !== 'replaced') return result === 'ok';
     }
     const isStart = (line: string): boolean => this.parser()(parseObject(line) ?? {}).some(startsAfresh);
-    this.#tail = new Tail(this.path, await findLastLine(this.path, isStart, ATTACH_LIMIT_BYTES));
+    const start = await findLastLine(this.path, isStart, ATTACH_LIMIT_BYTES);
+    this.#tail = new Tail(this.path, start < FIRST_TURN_BYTES ? 0 : start);
     this.#parse = this.parser();
     this.transcript = EMPTY_TRANSCRIPT;
     this.#garbageInARow = this.#lines = 0;

@@ -79,6 +79,9 @@ function progressed(transcript: Transcript, at: number, reopens: boolean): Trans
 }
 
 function prompted(before: Transcript, event: Extract<LogEvent, { kind: 'prompt' }>, at: number): Transcript {
+  // Claude Code can write a log's first prompt after the answer to it.
+  const late = before.lastPrompt === undefined && before.turn !== undefined && at < before.turn.startedAt;
+  if (late) return { ...before, lastPrompt: startOf(event.text, TEXT_LIMITS.prompt) };
   const starts = event.starts === 'always' || (event.starts === 'if-closed' && !isOpen(before));
   const transcript = starts ? started(before, at) : before;
   if (!event.typed || transcript.turn?.outcome !== 'open') return transcript;

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claude } from '../../src/agents/claude/index.ts';
 import { claudeKeys } from '../../src/agents/claude/keys.ts';
+import { PinnedLog } from '../../src/agents/pinned-log.ts';
 import { replayLog } from '../../src/agents/replay.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { parseScreen } from '../../src/system/screen.ts';
@@ -173,4 +174,21 @@ describe('a log of Claude Code whose answers have no stop reason', () => {
       assert.equal(turns.map(({ outcome, looped }) => (looped ? `${outcome} looped` : outcome)).join(' '), wanted);
     });
   }
+});
+
+describe('a log of Claude Code whose first prompt was written after the answer', () => {
+  scratchEach();
+
+  it('has one turn, which is done', async function () {
+    const at = (ms) => new Date(1e12 + ms);
+    const records = [
+      { type: 'assistant', timestamp: at(500), message: { content: [{ type: 'text', text: 'OK' }], stop_reason: 'end_turn' } },
+      { type: 'system', subtype: 'turn_duration', timestamp: at(600) },
+      { type: 'user', timestamp: at(0), message: { content: 'Go' } },
+    ];
+    const log = new PinnedLog(this.write('log.jsonl', jsonLines(records)), claude.log.parser);
+    await log.update();
+    assert.equal(log.transcript.turn.outcome, 'done');
+    assert.equal((await replayLog(log.path)).turns.length, 1);
+  });
 });
