@@ -14,6 +14,8 @@ import { Intake } from './intake.ts';
 /** How many files are read, and how many only looked at, before other work has a turn. */
 const READ_AT_ONCE = 100;
 const LISTED_AT_ONCE = 2000;
+/** A look takes many turns of the event loop. With no pause, each of them would wait for a batch of files. */
+const PAUSE_MS = 10;
 const RESTORED_AT_ONCE = 200;
 const ASK_GIT_AGAIN_MS = 100;
 /** File times can lag the clock by this much. */
@@ -135,7 +137,7 @@ export class Inbox {
       const step = this.#pass.next();
       if (step.done) return this.#finishPass(step.value);
       this.waiting = true;
-      this.#advanceIn(0);
+      this.#advanceIn(PAUSE_MS);
     } catch (error) {
       this.#pass = undefined;
       site.problem('inbox', 'delivery', `Messages cannot be read: ${messageOf(error)}`);

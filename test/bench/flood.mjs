@@ -7,7 +7,7 @@ import { World } from '../support/world.mjs';
 import { cpuMs, report, timed } from './measure.mjs';
 
 const COUNTS = (process.env.FLOOD_COUNTS ?? '1000,10000,50000').split(',').map(Number);
-const GIVE_UP_MS = Number(process.env.FLOOD_LIMIT_MS ?? 120_000);
+const GIVE_UP_MS = Number(process.env.FLOOD_LIMIT_MS ?? 180_000);
 
 async function flood(count, recipients) {
   const world = await World.open();
