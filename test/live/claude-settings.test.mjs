@@ -93,6 +93,23 @@ describe('real Claude Code as people set it up', () => {
     }
   });
 
+  it('is an agent when it is attached to a background session, and none when it lists them', async function () {
+    const { world } = this;
+    try {
+      const list = await world.stage.pane('list', claude.argv({ args: ['--verbose', 'agents'] }));
+      await list.waitFor(/describe a task/);
+      const { stdout } = await world.exec('claude', ['--bg', 'Hello']);
+      await adopt(world, { args: ['attach', /\b[0-9a-f]{8}\b/.exec(stdout)[0]] });
+      await arrivesOnce(world, await send(world, 'Again'));
+      assert.deepEqual(
+        (await world.agents()).map(({ id }) => id),
+        ['work/claude'],
+      );
+    } finally {
+      await endBackground(world);
+    }
+  });
+
   it('gets nothing while a sub-agent is on show', async function () {
     const { world } = this;
     const pane = await adopt(world, { args: ['--allowedTools', 'Bash'] });
@@ -121,7 +138,12 @@ describe('real Claude Code as people set it up', () => {
 
   it('takes messages and an interrupt in both modes of vim', async function () {
     const { world } = this;
-    configure(world, { editorMode: 'vim', statusLine: { type: 'command', command: 'echo mine' } });
+    configure(world, {
+      editorMode: 'vim',
+      tui: 'default',
+      prefersReducedMotion: true,
+      statusLine: { type: 'command', command: 'echo mine' },
+    });
     await rescuesHang(world);
     const pane = world.paneOf(await world.agent('a', { state: 'ready' }));
     await pane.waitFor(/-- INSERT --/);

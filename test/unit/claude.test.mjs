@@ -17,8 +17,16 @@ describe("Claude Code's views", () => {
     empty: ['composer under the panel', 'parked', 'vim insert', 'vim normal', 'sub-agent listed', 'screen reader', 'inline'],
     draft: ['screen reader draft'],
     absent: [
-      ...['list of agents', 'sub-agent on show', 'history search', 'transcript', 'shell mode', 'prompt beside the panel'],
-      ...['screen reader prompt', 'screen reader shell mode', 'screen reader sub-agent', 'inline prompt'],
+      'list of agents',
+      'sub-agent on show',
+      'history search',
+      'transcript',
+      'shell mode',
+      'prompt beside the panel',
+      'screen reader prompt',
+      'screen reader shell mode',
+      'screen reader sub-agent',
+      'inline prompt',
     ],
   }))
     for (const name of names)
