@@ -1,5 +1,5 @@
 import { oneLine } from '../core/text.ts';
-import { widthOf } from '../core/width.ts';
+import { widthOf } from '../system/width.ts';
 
 export type Colour = 'red' | 'green' | 'yellow' | 'blue' | 'dim' | 'bold';
 export type Cell = string | { text: string; colour: Colour };

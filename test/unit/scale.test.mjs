@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { widthOf } from '../../src/core/width.ts';
+import { widthOf } from '../../src/system/width.ts';
 import { annotate } from '../../src/core/declarations.ts';
 import { hasTooManyValues } from '../../src/core/json.ts';
 import { leisureMs, mayRest } from '../../src/core/pace.ts';

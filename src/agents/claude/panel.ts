@@ -1,5 +1,5 @@
 // In a wide pane, Claude Code draws a panel of changed files to the right of the conversation and its dialogs.
-import { widthOf } from '../../core/width.ts';
+import { widthOf } from '../../system/width.ts';
 
 const BORDER = '│';
 const DIALOG_EDGE = /^─{3}[^│]*─│/;
