@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import codex from '../rig/clis/codex.mjs';
 import { RISKY } from '../support/real.mjs';
@@ -46,6 +46,24 @@ describe("real Codex with a person's own settings", () => {
       assert.ok((await world.history('a')).includes('distracted/stalled'));
     });
   }
+
+  it('goes to a person when the interrupt has no effect on a turn that hangs', async function () {
+    const { world } = this;
+    world.write('.tx/config.json', { state: { ...QUICK.state, distraction_threshold: 3000, stall_threshold: 3000 } });
+    const settings = join(world.stage.home, '.codex/config.toml');
+    const defaults = readFileSync(settings);
+    addSettings(world, '[tui.keymap.chat]\ninterrupt_turn = "f12"');
+    await world.spawn('m', 'a');
+    // The running Codex keeps F12, and the next supervisor reads that Esc interrupts.
+    writeFileSync(settings, defaults);
+    await world.serve();
+    world.stage.model.plan('Hang at once', [{ hang: true }]);
+    await world.task('a', 'Hang at once');
+    const agent = await world.agent('a', { state: 'error', reason: 'stalled' });
+    assert.match(await world.tx('state', agent.id), /an interrupt had no effect.*tx reset/s);
+    await world.paneOf(agent).press('F12');
+    await world.agent('a', { state: 'blocked', reason: 'person' });
+  });
 
   it('keeps its conversation, and holds a message, while a sub-agent is on show', async function () {
     const { world } = this;
