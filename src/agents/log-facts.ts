@@ -1,6 +1,6 @@
-import type { Facts } from '../core/facts.ts';
+import type { Facts } from '../core/agent/facts.ts';
 import { oneLine } from '../core/text.ts';
-import { EMPTY_TRANSCRIPT, type Transcript } from '../core/transcript.ts';
+import { EMPTY_TRANSCRIPT, type Transcript } from '../core/agent/transcript.ts';
 import type { Subject } from './cli.ts';
 import type { PinnedLog } from './pinned-log.ts';
 

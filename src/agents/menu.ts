@@ -1,5 +1,5 @@
 // The numbered choices at the foot of a dialog, which both CLIs draw alike and take by their digit.
-import type { Menu } from '../core/facts.ts';
+import type { Menu } from '../core/agent/facts.ts';
 
 const SELECTED = /^( *)[❯›] ([1-9])\. /;
 const FOOTER_LINES = 3;

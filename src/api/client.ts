@@ -2,8 +2,8 @@
 import { type IncomingMessage, request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { codeOf, type ErrorCode, messageOf, UserError } from '../core/errors.ts';
-import { applyDelta, type Delta } from '../core/snapshot-delta.ts';
-import type { Snapshot } from '../core/snapshot.ts';
+import { applyDelta, type Delta } from '../core/views/snapshot-delta.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import { ownerSocket } from '../system/lock.ts';

@@ -1,6 +1,6 @@
 // The latest events, and server-sent streams of them. A reader has only a place in the log, so a slow one costs no memory.
 import type { ServerResponse } from 'node:http';
-import type { AgentEvent } from '../core/events.ts';
+import type { AgentEvent } from '../core/agent/events.ts';
 import { randomHex } from '../system/files.ts';
 
 const KEPT = 2000;

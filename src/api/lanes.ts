@@ -1,5 +1,5 @@
 // `GET /api/snapshot`, in the shape that Consensus's clients and its flicker detector read.
-import type { AgentView, Snapshot } from '../core/snapshot.ts';
+import type { AgentView, Snapshot } from '../core/views/snapshot.ts';
 
 const ACTIVE = ['working', 'completing'];
 /** The turn is still open in these, so showing them as idle would be a flicker. */

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
 import { AGENT_ACTIONS, COORDINATOR_ACTIONS } from '../core/requests.ts';
-import { STATES } from '../core/states.ts';
+import { STATES } from '../core/agent/states.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';

@@ -1,6 +1,6 @@
 // The routes of the port that change something. None answers a dialog, and none chooses a program or an environment.
 import * as z from 'zod';
-import { PERSON, resolveAll } from '../core/address.ts';
+import { PERSON, resolveAll } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
 import { AGENT_ACTIONS, type Outcome } from '../core/requests.ts';
 import { loadConfig } from '../storage/config.ts';

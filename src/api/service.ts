@@ -1,6 +1,6 @@
-import type { Explanation } from '../core/explain.ts';
+import type { Explanation } from '../core/views/explain.ts';
 import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
-import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/snapshot.ts';
+import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
 import type { EventLog } from './event-log.ts';
 
 /** Owner and client may be different releases. Within one version, calls and fields are only ever added. */

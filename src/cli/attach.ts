@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { resolveOne } from '../core/address.ts';
+import { resolveOne } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
 import { shellWord } from '../core/text.ts';
 import { tmuxSocket } from '../storage/workspace.ts';

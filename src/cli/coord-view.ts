@@ -1,5 +1,5 @@
-import { countWords, requestWords, reviewWords, storeWords, waitWords } from '../core/coordination-words.ts';
-import type { CoordinationView, CoordinatorView } from '../core/snapshot.ts';
+import { countWords, requestWords, reviewWords, storeWords, waitWords } from '../core/views/coordination-words.ts';
+import type { CoordinationView, CoordinatorView } from '../core/views/snapshot.ts';
 import { ago, oneLine } from '../core/text.ts';
 import { paint } from './table.ts';
 

@@ -1,8 +1,8 @@
 // `tx coord` and its subcommands.
 import { UserError } from '../core/errors.ts';
-import { FILE_LIMIT, isFileName } from '../core/retry-request.ts';
+import { FILE_LIMIT, isFileName } from '../core/coordination/retry-request.ts';
 import { oneLine } from '../core/text.ts';
-import type { WaitEvent } from '../core/waiting.ts';
+import type { WaitEvent } from '../core/coordination/waiting.ts';
 import type { Ask, Reply } from '../storage/coord-files.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { isGenuine, makeAck, SECRET } from '../system/signing.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../core/errors.ts';
-import { parseConfidence } from '../core/message.ts';
+import { parseConfidence } from '../core/messages/message.ts';
 import { identifyCaller, spawnedAgent } from './caller.ts';
 import { followUp, readStdin, store } from './sending.ts';
 import { workspaceHere } from './session.ts';

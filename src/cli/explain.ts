@@ -1,4 +1,4 @@
-import { explanationText } from '../core/explain.ts';
+import { explanationText } from '../core/views/explain.ts';
 import { addressOf, ask, printJson } from './session.ts';
 
 export async function run(mesh: string, agent: string | undefined, { json = false }): Promise<void> {

@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { object, objects } from '../agents/json.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type LaneHistory, notePoll } from '../core/flicker.ts';
-import { iso } from '../core/snapshot.ts';
+import { type LaneHistory, notePoll } from '../core/views/flicker.ts';
+import { iso } from '../core/views/snapshot.ts';
 import { counted } from '../core/text.ts';
 import { untilInterrupted, warn } from './session.ts';
 

@@ -1,9 +1,9 @@
 // Lists messages from the ledger and the folder themselves, so that it needs no owner.
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { templateOf } from '../core/address.ts';
-import { holdWords } from '../core/outbox.ts';
-import { iso, type MessageView, messageView } from '../core/snapshot.ts';
+import { templateOf } from '../core/messages/address.ts';
+import { holdWords } from '../core/messages/outbox.ts';
+import { iso, type MessageView, messageView } from '../core/views/snapshot.ts';
 import { ago, oneLine } from '../core/text.ts';
 import { readArchive } from '../storage/archive.ts';
 import { isMessageName, ledgerPath } from '../storage/ledger-file.ts';

@@ -1,4 +1,4 @@
-import { isPerson, PERSON } from '../core/address.ts';
+import { isPerson, PERSON } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
 import { identifyCaller } from './caller.ts';
 import type { ListOptions } from './msg-list.ts';

@@ -1,9 +1,9 @@
 // A snapshot as a terminal shows it.
-import type { AgentView, Snapshot, TransitionView } from '../core/snapshot.ts';
-import type { State } from '../core/states.ts';
-import { detailRows, queueWords } from '../core/summary.ts';
+import type { AgentView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
+import type { State } from '../core/agent/states.ts';
+import { detailRows, queueWords } from '../core/views/summary.ts';
 import { ago, duration, counted, oneLine } from '../core/text.ts';
-import { remedyFor, stateWords } from '../core/words.ts';
+import { remedyFor, stateWords } from '../core/views/words.ts';
 import { type Cell, type Colour, paint, table } from './table.ts';
 
 const LOOKS: Record<State, { icon: string; colour: Colour; legend: string }> = {

@@ -1,6 +1,6 @@
 import { SilentOwner } from '../api/client.ts';
-import { matching, resolveAll } from '../core/address.ts';
-import type { Snapshot } from '../core/snapshot.ts';
+import { matching, resolveAll } from '../core/messages/address.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import { othersClaims } from '../storage/claims.ts';
 import { isInside, statOf } from '../system/files.ts';

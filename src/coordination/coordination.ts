@@ -1,18 +1,18 @@
 // The loop for coordinators, review loops and other machines. It runs beside the supervisor's, so a slow Redis delays only this.
 import { isDeepStrictEqual } from 'node:util';
-import { isElsewhere, isService, templateAmong } from '../core/address.ts';
-import { coordinatorNotices, coordinatorView, reviewView } from '../core/coordination-view.ts';
-import { type Bureau, isFinished, isOurs, meantId, recordOf } from '../core/coordinator.ts';
+import { isElsewhere, isService, templateAmong } from '../core/messages/address.ts';
+import { coordinatorNotices, coordinatorView, reviewView } from '../core/views/coordination-view.ts';
+import { type Bureau, isFinished, isOurs, meantId, recordOf } from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type Delivery, isPending } from '../core/message.ts';
-import { fail } from '../core/post.ts';
+import { type Delivery, isPending } from '../core/messages/message.ts';
+import { fail } from '../core/messages/queueing.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
 import { parseObject } from '../core/json.ts';
-import { runReview } from '../core/review.ts';
-import type { CoordinationView, Snapshot } from '../core/snapshot.ts';
-import { markAgents, markConfigured, tend } from '../core/tending.ts';
-import { reopen, signal } from '../core/waiting.ts';
-import { checkWorkers, readMail } from '../core/workers.ts';
+import { runReview } from '../core/coordination/review.ts';
+import type { CoordinationView, Snapshot } from '../core/views/snapshot.ts';
+import { markAgents, markConfigured, tend } from '../core/coordination/between-waits.ts';
+import { reopen, signal } from '../core/coordination/waiting.ts';
+import { checkWorkers, readMail } from '../core/coordination/workers.ts';
 import type { Site } from '../meshes/site.ts';
 import type { RedisSettings } from '../storage/config.ts';
 import { keepLetter, textOf } from '../storage/letters.ts';

@@ -1,13 +1,22 @@
 // Serves `tx coord`: applies each request, keeps track of the waits that are running, and answers.
-import { matching } from '../core/address.ts';
-import type { Agent } from '../core/agent.ts';
-import { agentOf, type Bureau, heirOf, knownIdOf, meantId, recordOf } from '../core/coordinator.ts';
+import { matching } from '../core/messages/address.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { agentOf, type Bureau, heirOf, knownIdOf, meantId, recordOf } from '../core/coordination/coordinator.ts';
 import { UserError } from '../core/errors.ts';
-import { requestRetry, resolve } from '../core/retries.ts';
-import type { CoordinationView } from '../core/snapshot.ts';
+import { requestRetry, resolve } from '../core/coordination/retries.ts';
+import type { CoordinationView } from '../core/views/snapshot.ts';
 import { counted, oneLine } from '../core/text.ts';
-import { beginWait, confirmOffer, eventOf, isHeard, makeOffer, signal, type Waiter, withdrawOffer } from '../core/waiting.ts';
-import { wantWorkers } from '../core/workers.ts';
+import {
+  beginWait,
+  confirmOffer,
+  eventOf,
+  isHeard,
+  makeOffer,
+  signal,
+  type Waiter,
+  withdrawOffer,
+} from '../core/coordination/waiting.ts';
+import { wantWorkers } from '../core/coordination/workers.ts';
 import type { Site } from '../meshes/site.ts';
 import { COORD_VERSION, type Reply, type Request } from '../storage/coord-files.ts';
 import { makeAck, SECRET } from '../system/signing.ts';

@@ -2,7 +2,7 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { applyChange, type Board, EMPTY_BOARD, type Numbered } from '../core/board.ts';
+import { applyChange, type Board, EMPTY_BOARD, type Numbered } from '../core/coordination/board.ts';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { boardSchema } from '../storage/coord-format.ts';

@@ -1,14 +1,14 @@
 // Messages, nudges and resets between machines. Each has a stream in Redis. A sender repeats a message until it has a
 // receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
-import { isElsewhere } from '../core/address.ts';
-import type { Bureau } from '../core/coordinator.ts';
+import { isElsewhere } from '../core/messages/address.ts';
+import type { Bureau } from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type Delivery, isPending, unusedId, withState } from '../core/message.ts';
-import { fail } from '../core/post.ts';
-import { accept } from '../core/protocol.ts';
+import { type Delivery, isPending, unusedId, withState } from '../core/messages/message.ts';
+import { fail } from '../core/messages/queueing.ts';
+import { accept } from '../core/messages/protocol.ts';
 import type { ActRequest, Outcome } from '../core/requests.ts';
 import { parseObject } from '../core/json.ts';
-import type { AgentView } from '../core/snapshot.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import type { RedisSettings } from '../storage/config.ts';
 import { act } from '../supervisor/actions.ts';

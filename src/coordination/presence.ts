@@ -1,6 +1,6 @@
 // Which other supervisors share our project, and their agents as they last published them.
 import { parseObject } from '../core/json.ts';
-import type { AgentView } from '../core/snapshot.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
 import type { RedisSettings } from '../storage/config.ts';
 import { HOST_NAME } from '../storage/config-format.ts';
 import { digest } from '../storage/workspace.ts';

@@ -1,8 +1,8 @@
 // Who lives: the heartbeats that we keep for our coordinators, and those that we watch. Only our own clock is trusted.
-import { agentOf, type Bureau, type Coordinator, isFinished, isOurs, update } from '../core/coordinator.ts';
-import type { Facts } from '../core/facts.ts';
+import { agentOf, type Bureau, type Coordinator, isFinished, isOurs, update } from '../core/coordination/coordinator.ts';
+import type { Facts } from '../core/agent/facts.ts';
 import { parseObject } from '../core/json.ts';
-import type { Pulse } from '../core/tending.ts';
+import type { Pulse } from '../core/coordination/between-waits.ts';
 import type { Sync } from './sync.ts';
 
 /** A model takes a moment to answer `again` with another wait, and that is all one wait. */

@@ -1,6 +1,6 @@
 // A message that a wait has printed is unconfirmed until it shows in its agent's log, as a tool's result.
-import { withState } from '../core/message.ts';
-import { marker } from '../core/prompts.ts';
+import { withState } from '../core/messages/message.ts';
+import { marker } from '../core/messages/prompts.ts';
 import type { Records } from '../storage/records.ts';
 import { statOf } from '../system/files.ts';
 import { Tail } from '../system/tail.ts';

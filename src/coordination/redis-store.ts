@@ -1,7 +1,7 @@
 // The store in Redis, under the keys that claude-flow-novice's `redis-cli` loops use. Each call is one script, and so atomic.
-import type { Board, Numbered } from '../core/board.ts';
-import { isCoordinatorId } from '../core/coordinator.ts';
-import { QUEUE_LIMIT } from '../core/retries.ts';
+import type { Board, Numbered } from '../core/coordination/board.ts';
+import { isCoordinatorId } from '../core/coordination/coordinator.ts';
+import { QUEUE_LIMIT } from '../core/coordination/retries.ts';
 import type { Redis } from './redis.ts';
 import { LIFETIMES, malformed, readEntry, type Reading, type Store } from './store.ts';
 

@@ -1,17 +1,25 @@
 // The processes that coordination starts and ends: fresh agents for retries, and replacements for dead coordinators.
-import { resolveOne } from '../core/address.ts';
-import { type Agent, wasCutOff } from '../core/agent.ts';
-import { agentOf, type Bureau, type Coordinator, isFinished, knownIdOf, recordOf, update } from '../core/coordinator.ts';
+import { resolveOne } from '../core/messages/address.ts';
+import { type Agent, wasCutOff } from '../core/agent/agent.ts';
+import {
+  agentOf,
+  type Bureau,
+  type Coordinator,
+  isFinished,
+  knownIdOf,
+  recordOf,
+  update,
+} from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { moveQueue, sendHandOver } from '../core/hand-over.ts';
+import { moveQueue, sendHandOver } from '../core/coordination/hand-over.ts';
 import { recovers } from '../core/policy.ts';
-import { discard } from '../core/protocol.ts';
+import { discard } from '../core/messages/protocol.ts';
 import { notRunning, type SpawnRequest } from '../core/requests.ts';
-import { release, resolve } from '../core/retries.ts';
-import { oneMoreRestart } from '../core/step.ts';
-import { workFor } from '../core/tending.ts';
-import { hold } from '../core/waiting.ts';
-import { employ, idleWorkers, nextWorker, type WorkerPlan } from '../core/workers.ts';
+import { release, resolve } from '../core/coordination/retries.ts';
+import { oneMoreRestart } from '../core/agent/step.ts';
+import { workFor } from '../core/coordination/between-waits.ts';
+import { hold } from '../core/coordination/waiting.ts';
+import { employ, idleWorkers, nextWorker, type WorkerPlan } from '../core/coordination/workers.ts';
 import { relaunch } from '../meshes/restart.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
 import type { Spawning } from '../supervisor/spawning.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import type { Board, Numbered } from '../core/board.ts';
-import { ENTRY_LIMIT_BYTES, parseRequest } from '../core/retry-request.ts';
+import type { Board, Numbered } from '../core/coordination/board.ts';
+import { ENTRY_LIMIT_BYTES, parseRequest } from '../core/coordination/retry-request.ts';
 import { counted } from '../core/text.ts';
 
 /** How long each lasts in a store, in seconds. */

@@ -1,9 +1,9 @@
 // Keeps the ledger's copy of each board and the store in step. Decisions use the copy, so they go on during an outage.
 import { isDeepStrictEqual } from 'node:util';
-import { type Board, EMPTY_BOARD, project, restoring } from '../core/board.ts';
-import { type Bureau, isOurs, update } from '../core/coordinator.ts';
+import { type Board, EMPTY_BOARD, project, restoring } from '../core/coordination/board.ts';
+import { type Bureau, isOurs, update } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
-import { reconcile } from '../core/retries.ts';
+import { reconcile } from '../core/coordination/retries.ts';
 import type { Site } from '../meshes/site.ts';
 import type { Store } from './store.ts';
 

@@ -1,14 +1,14 @@
 // Types into agents: notes the intent, pastes under guard, and follows the text until its fate is known.
-import type { Agent, Intent } from '../core/agent.ts';
+import type { Agent, Intent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Facts } from '../core/facts.ts';
-import { interruptedByUs } from '../core/judge.ts';
-import { type Delivery, withState } from '../core/message.ts';
-import { barToTyping, fateOf, type HoldReason, holdsOnly, planDeliveries } from '../core/outbox.ts';
+import type { Facts } from '../core/agent/facts.ts';
+import { interruptedByUs } from '../core/agent/judge.ts';
+import { type Delivery, withState } from '../core/messages/message.ts';
+import { barToTyping, fateOf, type HoldReason, holdsOnly, planDeliveries } from '../core/messages/outbox.ts';
 import type { Clock } from '../core/policy.ts';
-import { fail, type Office } from '../core/post.ts';
-import { deliveryText, nudgeText, resumeText, type Whereabouts } from '../core/prompts.ts';
-import { closeIntent, type Closing, failAttempt, markPasted, openIntent } from '../core/sending.ts';
+import { fail, type Office } from '../core/messages/queueing.ts';
+import { deliveryText, nudgeText, resumeText, type Whereabouts } from '../core/messages/prompts.ts';
+import { closeIntent, type Closing, failAttempt, markPasted, openIntent } from '../core/messages/intents.ts';
 import type { Log } from '../storage/log.ts';
 import { randomHex } from '../system/files.ts';
 import type { Reading, Terminal } from './terminal.ts';

@@ -1,7 +1,7 @@
 // Takes message files into the ledger, each once and in the order in which they were written.
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
-import { senderOf } from '../core/protocol.ts';
+import { senderOf } from '../core/messages/protocol.ts';
 import type { Site } from '../meshes/site.ts';
 import { isMessageName } from '../storage/ledger-file.ts';
 import { LETTERS_FOLDER } from '../storage/letters.ts';

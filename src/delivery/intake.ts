@@ -1,8 +1,8 @@
 // Decides what a finished file is: a new message, more of one, one that we have already, or history.
-import { type Delivery, type Message, unusedId, USABLE_ID, withState } from '../core/message.ts';
-import { draft, fail } from '../core/post.ts';
-import { inlineOf } from '../core/prompts.ts';
-import { accept, senderOf } from '../core/protocol.ts';
+import { type Delivery, type Message, unusedId, USABLE_ID, withState } from '../core/messages/message.ts';
+import { draft, fail } from '../core/messages/queueing.ts';
+import { inlineOf } from '../core/messages/prompts.ts';
+import { accept, senderOf } from '../core/messages/protocol.ts';
 import { counted, oneLine } from '../core/text.ts';
 import type { Site } from '../meshes/site.ts';
 import { ArchivedFingerprints, fingerprintsOf, wordsPrintOf } from '../storage/fingerprints.ts';

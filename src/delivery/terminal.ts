@@ -1,6 +1,6 @@
-import type { Intent } from '../core/agent.ts';
-import type { Composer, Facts } from '../core/facts.ts';
-import type { HoldReason } from '../core/outbox.ts';
+import type { Intent } from '../core/agent/agent.ts';
+import type { Composer, Facts } from '../core/agent/facts.ts';
+import type { HoldReason } from '../core/messages/outbox.ts';
 
 /** A pane as it is this instant. Each of its keys is refused, with `false`, if the pane has changed since. */
 export interface Reading {

@@ -1,9 +1,9 @@
 // Commands that act on agents.
 import * as vscode from 'vscode';
-import { PERSON } from '../core/address.ts';
+import { PERSON } from '../core/messages/address.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { AgentAction, Outcome } from '../core/requests.ts';
-import type { AgentView } from '../core/snapshot.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
 import { counted } from '../core/text.ts';
 import type { Header } from '../storage/message-file.ts';
 import { writeMessage } from '../storage/outgoing.ts';

@@ -1,6 +1,6 @@
 // Who needs a person, and what can be done about each: from the status bar, the Needs You view, or a key.
 import * as vscode from 'vscode';
-import { byWait, cannotPass, type Need, needsOf } from '../core/needs.ts';
+import { byWait, cannotPass, type Need, needsOf } from '../core/views/needs.ts';
 import type { Fleet, From } from './fleet.ts';
 import { NEED_ICONS } from './need-rows.ts';
 import { forLabel } from './safe-text.ts';

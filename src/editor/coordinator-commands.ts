@@ -1,9 +1,9 @@
 // Signal Complete and Replace.
 import * as vscode from 'vscode';
-import { waitWords } from '../core/coordination-words.ts';
+import { waitWords } from '../core/views/coordination-words.ts';
 import { UserError } from '../core/errors.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
-import type { CoordinatorView } from '../core/snapshot.ts';
+import type { CoordinatorView } from '../core/views/snapshot.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { report } from './agent-commands.ts';
 import type { Fleet, From } from './fleet.ts';

@@ -1,7 +1,7 @@
 // The window's view of every workspace that it has open, and of the demo.
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../core/errors.ts';
-import type { AgentView, Notice, Snapshot } from '../core/snapshot.ts';
+import type { AgentView, Notice, Snapshot } from '../core/views/snapshot.ts';
 import type { Demo } from '../demo/demo.ts';
 import { startBackgroundOwner } from '../host/background.ts';
 import type { Host } from '../host/host.ts';

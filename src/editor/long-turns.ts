@@ -1,6 +1,6 @@
 // Says when an agent has finished a long turn, for those who have asked to be told.
 import * as vscode from 'vscode';
-import { longTurnOf } from '../core/needs.ts';
+import { longTurnOf } from '../core/views/needs.ts';
 import { duration } from '../core/text.ts';
 import type { Fleet } from './fleet.ts';
 import { forMessage } from './safe-text.ts';

@@ -2,7 +2,7 @@
 import { delimiter } from 'node:path';
 import * as vscode from 'vscode';
 import { knownClis } from '../agents/registry.ts';
-import { checkName, templateAmong } from '../core/address.ts';
+import { checkName, templateAmong } from '../core/messages/address.ts';
 import { messageOf } from '../core/errors.ts';
 import { ensureConfig, writeStarter } from '../meshes/starter.ts';
 import { loadConfig } from '../storage/config.ts';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../core/errors.ts';
-import type { MessageView } from '../core/snapshot.ts';
+import type { MessageView } from '../core/views/snapshot.ts';
 import { askForText, send } from './agent-commands.ts';
 import type { Fleet, From } from './fleet.ts';
 import { forMessage } from './safe-text.ts';

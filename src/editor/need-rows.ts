@@ -1,7 +1,7 @@
 // What the Needs You view shows.
 import { basename } from 'node:path';
-import { byWait, cannotPass, type Need, needsOf } from '../core/needs.ts';
-import type { Snapshot } from '../core/snapshot.ts';
+import { byWait, cannotPass, type Need, needsOf } from '../core/views/needs.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import { contextOf, type Row, STATE_ICONS } from './rows.ts';
 

@@ -1,7 +1,7 @@
 // Tells the person about each notice once. Those that come together are told together.
 import * as vscode from 'vscode';
-import type { Notice } from '../core/snapshot.ts';
-import { mergeNotices } from '../core/summary.ts';
+import type { Notice } from '../core/views/snapshot.ts';
+import { mergeNotices } from '../core/views/summary.ts';
 import type { Fleet, From } from './fleet.ts';
 import { forMessage } from './safe-text.ts';
 import type { Target } from './targets.ts';

@@ -1,10 +1,10 @@
 // Commands that only show something: the log, the facts behind a state, an agent's screen and messages, and the set-up.
 import * as vscode from 'vscode';
-import { fileStem } from '../core/agent.ts';
+import { fileStem } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
-import { explanationText } from '../core/explain.ts';
-import type { AgentView } from '../core/snapshot.ts';
-import { rowWords } from '../core/summary.ts';
+import { explanationText } from '../core/views/explain.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
+import { rowWords } from '../core/views/summary.ts';
 import { oneLine } from '../core/text.ts';
 import { checkSetup as runChecks, checksText } from '../host/doctor.ts';
 import { logLine, LogReader } from '../storage/log.ts';

@@ -1,11 +1,11 @@
 // What the tree shows, as plain data that can be compared with what it showed before.
 import { basename } from 'node:path';
-import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../core/coordination-words.ts';
-import { urgencyOf } from '../core/needs.ts';
-import { holdWords } from '../core/outbox.ts';
-import { type AgentView, type CoordinatorView, type MessageView, needsAttention, type Snapshot } from '../core/snapshot.ts';
-import type { State } from '../core/states.ts';
-import { rowWords } from '../core/summary.ts';
+import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../core/views/coordination-words.ts';
+import { urgencyOf } from '../core/views/needs.ts';
+import { holdWords } from '../core/messages/outbox.ts';
+import { type AgentView, type CoordinatorView, type MessageView, needsAttention, type Snapshot } from '../core/views/snapshot.ts';
+import type { State } from '../core/agent/states.ts';
+import { rowWords } from '../core/views/summary.ts';
 import { counted, oneLine } from '../core/text.ts';
 
 export interface Row {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { summarise } from '../core/summary.ts';
+import { summarise } from '../core/views/summary.ts';
 import type { Fleet } from './fleet.ts';
 
 /** The summary in the status bar, and the context keys that choose the welcome view and the menus. */

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf } from '../core/errors.ts';
 import { isObject, type Json } from '../core/json.ts';
-import type { JournalBatch } from '../core/timeline.ts';
+import type { JournalBatch } from '../core/views/timeline.ts';
 import { JournalReader } from '../storage/journal.ts';
 import { randomHex } from '../system/files.ts';
 import type { Fleet } from './fleet.ts';

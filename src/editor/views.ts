@@ -1,7 +1,7 @@
 // The two views in the sidebar, and how the person has arranged the first.
 import * as vscode from 'vscode';
-import type { Snapshot } from '../core/snapshot.ts';
-import { STATES } from '../core/states.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
+import { STATES } from '../core/agent/states.ts';
 import { counted } from '../core/text.ts';
 import type { Fleet } from './fleet.ts';
 import { needRows } from './need-rows.ts';

@@ -1,14 +1,14 @@
 // The supervisor's side of each call that a client can make.
 import type { Calls } from '../api/service.ts';
 import type { Coordination } from '../coordination/coordination.ts';
-import { isElsewhere, resolveOne } from '../core/address.ts';
-import type { Agent } from '../core/agent.ts';
+import { isElsewhere, resolveOne } from '../core/messages/address.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
-import { explain } from '../core/explain.ts';
-import { type Delivery, withState } from '../core/message.ts';
-import { retry } from '../core/post.ts';
-import { discard } from '../core/protocol.ts';
-import { messageView, transitionViews } from '../core/snapshot.ts';
+import { explain } from '../core/views/explain.ts';
+import { type Delivery, withState } from '../core/messages/message.ts';
+import { retry } from '../core/messages/queueing.ts';
+import { discard } from '../core/messages/protocol.ts';
+import { messageView, transitionViews } from '../core/views/snapshot.ts';
 import type { Metrics } from '../integrations/metrics.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { act } from '../supervisor/actions.ts';

@@ -1,7 +1,7 @@
 // Keeps a window or `tx serve` attached to its workspace: as the owner if it can be, else as a client that takes over.
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, NoOwner } from '../api/client.ts';
-import type { Snapshot } from '../core/snapshot.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { startBackgroundOwner } from './background.ts';
 import { movedTo } from './moving.ts';

@@ -1,8 +1,8 @@
 // A workspace whose folder has been moved: taking its work along, or saying where that work is.
 import { basename, dirname, join, relative } from 'node:path';
-import { type Agent, fileStem } from '../core/agent.ts';
+import { type Agent, fileStem } from '../core/agent/agent.ts';
 import { counted, oneLine } from '../core/text.ts';
-import { isPending } from '../core/message.ts';
+import { isPending } from '../core/messages/message.ts';
 import type { Site } from '../meshes/site.ts';
 import {
   allFolderRecords,

@@ -1,6 +1,6 @@
 // The user's own steps on the ladder.
 import { delimiter, dirname } from 'node:path';
-import { type Agent, withAside } from '../core/agent.ts';
+import { type Agent, withAside } from '../core/agent/agent.ts';
 import { recovers } from '../core/policy.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../storage/workspace.ts';

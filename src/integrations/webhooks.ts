@@ -2,9 +2,9 @@
 import { createHmac } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { AGENT_EVENTS } from '../core/events.ts';
-import { cannotPass, needsOf } from '../core/needs.ts';
-import { bodyOf, type News, newsOfEvent, newsOfNeed, retryInMs } from '../core/webhooks.ts';
+import { AGENT_EVENTS } from '../core/agent/events.ts';
+import { cannotPass, needsOf } from '../core/views/needs.ts';
+import { bodyOf, type News, newsOfEvent, newsOfNeed, retryInMs } from '../core/views/webhooks.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
 import type { Part, Supervisor } from '../supervisor/supervisor.ts';

@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '../api/client.ts';
-import type { AgentEvent } from '../core/events.ts';
+import type { AgentEvent } from '../core/agent/events.ts';
 import { attempt } from '../system/files.ts';
 
 /** Makes a request of the owner, waiting for one or starting one if need be. */

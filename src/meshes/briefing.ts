@@ -1,4 +1,4 @@
-import { memberOf, type Mesh, routesFrom } from '../core/mesh.ts';
+import { memberOf, type Mesh, routesFrom } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
 
 /** Claude Code asks for permission when a quoted argument has a line that starts with `#`, but not for a here-document. */

@@ -2,11 +2,11 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { ConfiguredCli } from '../agents/registry.ts';
-import { type Agent, fileStem, type Launch, type Place } from '../core/agent.ts';
+import { type Agent, fileStem, type Launch, type Place } from '../core/agent/agent.ts';
 import { linesToForgetSessions } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
-import { sessionName } from '../core/instances.ts';
-import { memberOf, type Mesh } from '../core/mesh.ts';
+import { sessionName } from '../core/mesh/instances.ts';
+import { memberOf, type Mesh } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
 import { coordFolder } from '../storage/coord-files.ts';
 import { inheritable, makeSharedFolder } from '../storage/workspace.ts';

@@ -1,9 +1,9 @@
-import { type Agent, type Launch, reborn } from '../core/agent.ts';
-import { sessionName } from '../core/instances.ts';
-import { withState } from '../core/message.ts';
-import { tell } from '../core/post.ts';
-import { carryOn } from '../core/prompts.ts';
-import { reopenTask } from '../core/protocol.ts';
+import { type Agent, type Launch, reborn } from '../core/agent/agent.ts';
+import { sessionName } from '../core/mesh/instances.ts';
+import { withState } from '../core/messages/message.ts';
+import { tell } from '../core/messages/queueing.ts';
+import { carryOn } from '../core/messages/prompts.ts';
+import { reopenTask } from '../core/messages/protocol.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { attempt, statOf } from '../system/files.ts';
 import { type Caller, launch } from './launcher.ts';

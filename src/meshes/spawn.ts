@@ -1,8 +1,8 @@
-import { checkName, PERSON } from '../core/address.ts';
-import { type Agent, type Launch, moveTo, newAgent, wasCutOff } from '../core/agent.ts';
+import { checkName, PERSON } from '../core/messages/address.ts';
+import { type Agent, type Launch, moveTo, newAgent, wasCutOff } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
-import { findInstance, sessionName, wasLost, wholeMesh } from '../core/instances.ts';
-import type { Mesh } from '../core/mesh.ts';
+import { findInstance, sessionName, wasLost, wholeMesh } from '../core/mesh/instances.ts';
+import type { Mesh } from '../core/mesh/mesh.ts';
 import type { SpawnRequest } from '../core/requests.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { writeMessage } from '../storage/outgoing.ts';

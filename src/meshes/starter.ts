@@ -1,6 +1,6 @@
 // What `tx init` and "TX: Create Mesh" write: a builder and a reviewer that pass work between them.
 import { dirname, join } from 'node:path';
-import { checkName } from '../core/address.ts';
+import { checkName } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
 import { STARTER_CONFIG } from '../storage/config-format.ts';
 import { meshConfigPath } from '../storage/mesh-config.ts';

@@ -1,7 +1,7 @@
 // The stored shape of an agent's record in the ledger.
 import * as z from 'zod';
-import type { Agent } from '../core/agent.ts';
-import { REASONS, STATES } from '../core/states.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { REASONS, STATES } from '../core/agent/states.ts';
 
 const text = z.string();
 const time = z.number();

@@ -1,7 +1,7 @@
 // Settled messages leave the ledger and the message folder, so that a year's use does not slow start-up.
 import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Delivery } from '../core/message.ts';
+import type { Delivery } from '../core/messages/message.ts';
 import { attempt, listDirectory, lstatOf } from '../system/files.ts';
 import { archiveFingerprints } from './fingerprints.ts';
 import { dropText, restoreText } from './kept-texts.ts';

@@ -1,7 +1,7 @@
 // Workspaces can lie inside one another, so each says in a file which adopted agents it has. The others read them all.
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Claim, Claimant } from '../core/claims.ts';
+import type { Claim, Claimant } from '../core/agent/claims.ts';
 import { parseObject } from '../core/json.ts';
 import { attempt, listDirectory, readBounded, writeAtomic } from '../system/files.ts';
 import type { Workspace } from './workspace.ts';

@@ -3,8 +3,8 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ErrorCode } from '../core/errors.ts';
-import type { CoordinationView } from '../core/snapshot.ts';
-import type { WaitEvent } from '../core/waiting.ts';
+import type { CoordinationView } from '../core/views/snapshot.ts';
+import type { WaitEvent } from '../core/coordination/waiting.ts';
 import { listDirectory, refuseLinks } from '../system/files.ts';
 import type { Workspace } from './workspace.ts';
 

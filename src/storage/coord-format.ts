@@ -1,9 +1,9 @@
 // The stored shapes of coordination: request files, and its tables in the ledger.
 import * as z from 'zod';
-import type { Board, Numbered } from '../core/board.ts';
-import type { Coordinator } from '../core/coordinator.ts';
-import { FILE_LIMIT, isFileName } from '../core/retry-request.ts';
-import type { Review } from '../core/review.ts';
+import type { Board, Numbered } from '../core/coordination/board.ts';
+import type { Coordinator } from '../core/coordination/coordinator.ts';
+import { FILE_LIMIT, isFileName } from '../core/coordination/retry-request.ts';
+import type { Review } from '../core/coordination/review.ts';
 import { COORD_VERSION, type Request } from './coord-files.ts';
 
 const text = z.string();

@@ -1,7 +1,7 @@
 // How a message is known again once its file has been reformatted, renamed, copied or restored.
 import { appendFileSync, readFileSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { wordsOf } from '../core/same-words.ts';
+import { wordsOf } from '../core/messages/same-words.ts';
 import { attempt, stampOf, statOf } from '../system/files.ts';
 import type { ParsedMessage } from './message-file.ts';
 import { digest, type Workspace } from './workspace.ts';

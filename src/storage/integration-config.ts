@@ -1,7 +1,7 @@
 // Webhooks and recovery scripts, as the user's own config has them.
 import * as z from 'zod';
-import { REASONS } from '../core/states.ts';
-import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../core/webhooks.ts';
+import { REASONS } from '../core/agent/states.ts';
+import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../core/views/webhooks.ts';
 
 const oneOf = (values: readonly string[]) => ({ error: `must be one of ${values.join(', ')}` });
 const flag = z.boolean({ error: 'must be true or false, without quotes' }).default(false);

@@ -1,7 +1,7 @@
 // The journal behind the timeline: JSON Lines in files that are each begun anew, so that the oldest can simply go.
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Entry } from '../core/timeline.ts';
+import type { Entry } from '../core/views/timeline.ts';
 import { listDirectory, statOf } from '../system/files.ts';
 import { Tail } from '../system/tail.ts';
 import type { Workspace } from './workspace.ts';

@@ -1,8 +1,8 @@
 // The ledger is JSON Lines: a header, then one line for each set of changes. A line counts whole or not at all.
 import * as z from 'zod';
 import type { Json } from '../core/json.ts';
-import type { Mesh } from '../core/mesh.ts';
-import { DELIVERY_STATES, type Delivery } from '../core/message.ts';
+import type { Mesh } from '../core/mesh/mesh.ts';
+import { DELIVERY_STATES, type Delivery } from '../core/messages/message.ts';
 import { agentSchema, chainSchema } from './agent-format.ts';
 import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
 

@@ -1,5 +1,5 @@
 import { closeSync, copyFileSync, fdatasyncSync, ftruncateSync, mkdirSync, openSync, writeSync } from 'node:fs';
-import { isPending, withState } from '../core/message.ts';
+import { isPending, withState } from '../core/messages/message.ts';
 import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts';
 import { LedgerDraft, lineOf } from './ledger-draft.ts';
 import { ensureLedger, isMessageName, LEDGER_VERSION, ledgerHeader, ledgerPath } from './ledger-file.ts';

@@ -1,7 +1,7 @@
 // The texts of messages that the supervisor writes itself or gets from another machine. They lie in a folder of their own,
 // where the inbox does not look, as the ledger has them from the start.
 import { join } from 'node:path';
-import type { Delivery } from '../core/message.ts';
+import type { Delivery } from '../core/messages/message.ts';
 import { decodeText } from '../system/encoding.ts';
 import { attempt, readBounded, writeAtomic } from '../system/files.ts';
 import { keepText, keptText } from './kept-texts.ts';

@@ -1,9 +1,9 @@
 // Mesh and agent configs, in TX's format. Fields that we do not use are allowed, as TX's own configs have many.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { isName } from '../core/address.ts';
+import { isName } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
-import type { Mesh, MeshAgent } from '../core/mesh.ts';
+import type { Mesh, MeshAgent } from '../core/mesh/mesh.ts';
 import { oneLine } from '../core/text.ts';
 import { decodeText } from '../system/encoding.ts';
 import { listDirectory, readBounded, refuseLinks } from '../system/files.ts';

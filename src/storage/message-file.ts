@@ -1,5 +1,5 @@
 // A message is Markdown with `key: value` lines between fences. Agents write it by hand, so it is often not valid YAML.
-import { type Message, parseConfidence } from '../core/message.ts';
+import { type Message, parseConfidence } from '../core/messages/message.ts';
 import { oneLine, plain } from '../core/text.ts';
 
 /** Marks a file that `tx` wrote whole, so that nobody waits for more of it. */

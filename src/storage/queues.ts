@@ -1,4 +1,4 @@
-import type { Delivery } from '../core/message.ts';
+import type { Delivery } from '../core/messages/message.ts';
 
 const NONE: readonly Delivery[] = [];
 

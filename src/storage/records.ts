@@ -1,10 +1,10 @@
-import { type Agent, changedFields } from '../core/agent.ts';
-import type { Change, Numbered } from '../core/board.ts';
-import type { CoordinationBook, Coordinator } from '../core/coordinator.ts';
+import { type Agent, changedFields } from '../core/agent/agent.ts';
+import type { Change, Numbered } from '../core/coordination/board.ts';
+import type { CoordinationBook, Coordinator } from '../core/coordination/coordinator.ts';
 import type { Json } from '../core/json.ts';
-import type { Mesh } from '../core/mesh.ts';
-import { type Delivery, isPending } from '../core/message.ts';
-import type { Review } from '../core/review.ts';
+import type { Mesh } from '../core/mesh/mesh.ts';
+import { type Delivery, isPending } from '../core/messages/message.ts';
+import type { Review } from '../core/coordination/review.ts';
 import { randomHex } from '../system/files.ts';
 import type { Relay, Writer } from './coord-format.ts';
 import type { Changes, KnownFile } from './ledger-format.ts';

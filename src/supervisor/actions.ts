@@ -1,11 +1,11 @@
 // What a person's Nudge, Reset, Mark Done, Cancel Task, Suspend, Resume and Stop do.
 import { setTimeout as delay } from 'node:timers/promises';
-import { resolveAll } from '../core/address.ts';
-import { type Agent, forgiven } from '../core/agent.ts';
-import { checkEpisode } from '../core/episode.ts';
+import { resolveAll } from '../core/messages/address.ts';
+import { type Agent, forgiven } from '../core/agent/agent.ts';
+import { checkEpisode } from '../core/agent/episode.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { barToTyping } from '../core/outbox.ts';
-import { accept, cancelTask, reopenTask } from '../core/protocol.ts';
+import { barToTyping } from '../core/messages/outbox.ts';
+import { accept, cancelTask, reopenTask } from '../core/messages/protocol.ts';
 import {
   type ActRequest,
   type AgentAction,

@@ -1,6 +1,6 @@
 // Which panes are this workspace's business, and the record for an agent that we find in one.
-import { templateOf } from '../core/address.ts';
-import { type Agent, fileStem, HISTORY_LIMIT, moveTo, newAgent, type Place, type Transition } from '../core/agent.ts';
+import { templateOf } from '../core/messages/address.ts';
+import { type Agent, fileStem, HISTORY_LIMIT, moveTo, newAgent, type Place, type Transition } from '../core/agent/agent.ts';
 import { oneLine } from '../core/text.ts';
 import { wasLaunchedAsWorker } from '../meshes/launcher.ts';
 import type { Site } from '../meshes/site.ts';

@@ -1,10 +1,10 @@
 // Writes down what happens, for the timeline.
-import { PERSON } from '../core/address.ts';
-import type { Agent } from '../core/agent.ts';
+import { PERSON } from '../core/messages/address.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Delivery } from '../core/message.ts';
+import type { Delivery } from '../core/messages/message.ts';
 import { oneLine } from '../core/text.ts';
-import { BEAT_MS, type Entry, SILENCE_MS } from '../core/timeline.ts';
+import { BEAT_MS, type Entry, SILENCE_MS } from '../core/views/timeline.ts';
 import { JournalWriter } from '../storage/journal.ts';
 import type { Part, Supervisor } from './supervisor.ts';
 

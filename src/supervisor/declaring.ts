@@ -1,7 +1,7 @@
 // The supervisor's side of the StateManager's calls that change something.
-import { checkName, resolveOne } from '../core/address.ts';
-import { type Agent, moveTo, newAgent } from '../core/agent.ts';
-import { annotate, declareState, declareTask } from '../core/declarations.ts';
+import { checkName, resolveOne } from '../core/messages/address.ts';
+import { type Agent, moveTo, newAgent } from '../core/agent/agent.ts';
+import { annotate, declareState, declareTask } from '../core/agent/declarations.ts';
 import { UserError } from '../core/errors.ts';
 import type { Declaration } from '../core/requests.ts';
 import { listPanes } from '../system/panes.ts';

@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
-import { staleNews } from '../core/notices.ts';
-import { forgettable } from '../core/retention.ts';
+import { staleNews } from '../core/views/notices.ts';
+import { forgettable } from '../core/agent/retention.ts';
 import type { Site } from '../meshes/site.ts';
 import { archiveOld } from '../storage/archive.ts';
 

@@ -1,10 +1,10 @@
 // Looks after one agent: observe, decide, act. Its passes never overlap, and another agent's trouble never delays them.
-import type { Agent } from '../core/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Facts } from '../core/facts.ts';
-import { mayRest } from '../core/pace.ts';
+import type { Facts } from '../core/agent/facts.ts';
+import { mayRest } from '../core/agent/pace.ts';
 import type { Clock, Policy } from '../core/policy.ts';
-import { type Effect, step } from '../core/step.ts';
+import { type Effect, step } from '../core/agent/step.ts';
 import { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
 import { relaunch } from '../meshes/restart.ts';

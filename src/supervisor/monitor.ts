@@ -1,11 +1,11 @@
 // One look at one tmux server: which agents live, which have come, and which have gone.
 import { isScript } from '../agents/cli.ts';
 import { findAgentProcess } from '../agents/registry.ts';
-import { type Agent, type Place, reborn, type Transition } from '../core/agent.ts';
-import { endingOf } from '../core/ending.ts';
+import { type Agent, type Place, reborn, type Transition } from '../core/agent/agent.ts';
+import { endingOf } from '../core/agent/ending.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Facts } from '../core/facts.ts';
-import type { Snapshot } from '../core/snapshot.ts';
+import type { Facts } from '../core/agent/facts.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import type { Site } from '../meshes/site.ts';
 import { Breath } from '../system/breath.ts';
 import type { Pane } from '../system/panes.ts';

@@ -2,11 +2,11 @@
 import { claude } from '../agents/claude/index.ts';
 import { codex } from '../agents/codex/index.ts';
 import { findAgentProcess } from '../agents/registry.ts';
-import { type Agent, newAgent } from '../core/agent.ts';
-import { noticesOf } from '../core/notices.ts';
+import { type Agent, newAgent } from '../core/agent/agent.ts';
+import { noticesOf } from '../core/views/notices.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
-import { agentView, type AgentView, type Notice } from '../core/snapshot.ts';
-import { step } from '../core/step.ts';
+import { agentView, type AgentView, type Notice } from '../core/views/snapshot.ts';
+import { step } from '../core/agent/step.ts';
 import { Records } from '../storage/records.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';

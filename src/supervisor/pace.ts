@@ -1,5 +1,5 @@
 // When the next look is taken.
-import { leisureMs } from '../core/pace.ts';
+import { leisureMs } from '../core/agent/pace.ts';
 import type { Site } from '../meshes/site.ts';
 import { Alarm } from './alarm.ts';
 

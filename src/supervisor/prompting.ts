@@ -2,7 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { lastAnswer } from '../agents/pinned-log.ts';
-import type { Agent } from '../core/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.ts';
 import { oneLine, plain } from '../core/text.ts';

@@ -1,8 +1,8 @@
 // Makes the ledger's changes known: on disk, in the log, and as events.
 import { rmSync } from 'node:fs';
-import type { Agent } from '../core/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
-import { type AgentEvent, eventsBetween } from '../core/events.ts';
+import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
 import { launcherPath } from '../meshes/launcher.ts';
 import type { Site } from '../meshes/site.ts';
 import { StateFiles } from '../storage/state-files.ts';

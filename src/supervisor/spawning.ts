@@ -1,14 +1,14 @@
 // Spawns, one at a time, whether a person or a message asks.
 import { setTimeout as delay } from 'node:timers/promises';
-import { couldExist } from '../core/address.ts';
-import { wouldUndoStop } from '../core/auto-spawn.ts';
+import { couldExist } from '../core/messages/address.ts';
+import { wouldUndoStop } from '../core/messages/auto-spawn.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { START_LIMIT_MS } from '../core/judge.ts';
-import type { Delivery } from '../core/message.ts';
-import { fail } from '../core/post.ts';
+import { START_LIMIT_MS } from '../core/agent/judge.ts';
+import type { Delivery } from '../core/messages/message.ts';
+import { fail } from '../core/messages/queueing.ts';
 import type { Outcome, SpawnRequest } from '../core/requests.ts';
-import type { AgentView } from '../core/snapshot.ts';
-import { reasonWords, remedyFor } from '../core/words.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
+import { reasonWords, remedyFor } from '../core/views/words.ts';
 import { type Spawned, spawn } from '../meshes/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { takeTurn } from '../system/breath.ts';

@@ -1,6 +1,6 @@
 // Ends an agent for good, for a person or because its retry is over.
-import { type Agent, moveTo } from '../core/agent.ts';
-import { cancelTask } from '../core/protocol.ts';
+import { type Agent, moveTo } from '../core/agent/agent.ts';
+import { cancelTask } from '../core/messages/protocol.ts';
 import { retireWorktree } from '../meshes/worktrees.ts';
 import { isInside } from '../system/files.ts';
 import { killPane } from '../system/sessions.ts';

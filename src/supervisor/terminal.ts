@@ -1,5 +1,5 @@
 import { ReceiptSearch } from '../agents/pinned-log.ts';
-import type { Agent, Intent } from '../core/agent.ts';
+import type { Agent, Intent } from '../core/agent/agent.ts';
 import type { Reading, Terminal } from '../delivery/terminal.ts';
 import type { Site } from '../meshes/site.ts';
 import { statOf } from '../system/files.ts';

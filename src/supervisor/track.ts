@@ -1,5 +1,5 @@
 import type { Cli, Observer, Sighting } from '../agents/cli.ts';
-import type { Facts } from '../core/facts.ts';
+import type { Facts } from '../core/agent/facts.ts';
 import type { Policy } from '../core/policy.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, Processes, ProcessStatus } from '../system/processes.ts';

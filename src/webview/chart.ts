@@ -1,5 +1,5 @@
 // Draws the lanes. Only the rows on the screen are visited, and no lane draws more than one rectangle a pixel.
-import { type Arrow, between, firstAfter, knownUntil, type Span, type Use, useOf, USES } from '../core/timeline.ts';
+import { type Arrow, between, firstAfter, knownUntil, type Span, type Use, useOf, USES } from '../core/views/timeline.ts';
 import type { LaneRow, View } from './view.ts';
 
 export const ROW_PX = 24;

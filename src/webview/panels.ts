@@ -1,7 +1,7 @@
 // The words around the chart. Everything goes in through `textContent`, so an agent's text is only ever text.
 import { counted, duration } from '../core/text.ts';
-import { between, knownUntil, totalsOf, type Use, useOf, USES } from '../core/timeline.ts';
-import { stateWords } from '../core/words.ts';
+import { between, knownUntil, totalsOf, type Use, useOf, USES } from '../core/views/timeline.ts';
+import { stateWords } from '../core/views/words.ts';
 import { clock } from './chart.ts';
 import type { View } from './view.ts';
 

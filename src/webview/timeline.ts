@@ -1,5 +1,5 @@
 // The timeline page: its controls, and when it is drawn.
-import type { JournalBatch } from '../core/timeline.ts';
+import type { JournalBatch } from '../core/views/timeline.ts';
 import { AXIS_PX, Chart, labelPx, plotPx, readTheme, ROW_PX } from './chart.ts';
 import { element, KEYS, momentWords, showDetails, showSummary } from './panels.ts';
 import { DAY_MS, MINUTE_MS, type Settings, View } from './view.ts';

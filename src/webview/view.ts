@@ -11,7 +11,7 @@ import {
   type Span,
   spanAt,
   type Timeline,
-} from '../core/timeline.ts';
+} from '../core/views/timeline.ts';
 
 export const MINUTE_MS = 60_000;
 export const DAY_MS = 1440 * MINUTE_MS;

@@ -1,8 +1,8 @@
 // Makes a workspace look as it would after days of use. No supervisor may be running in it.
 import { join } from 'node:path';
-import { HISTORY_LIMIT } from '../../src/core/agent.ts';
-import { withState } from '../../src/core/message.ts';
-import { draft } from '../../src/core/post.ts';
+import { HISTORY_LIMIT } from '../../src/core/agent/agent.ts';
+import { withState } from '../../src/core/messages/message.ts';
+import { draft } from '../../src/core/messages/queueing.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { lineOf } from '../../src/storage/ledger-draft.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';

@@ -6,7 +6,7 @@ import { claude } from '../../src/agents/claude/index.ts';
 import { codex } from '../../src/agents/codex/index.ts';
 import { parseRecord } from '../../src/agents/json.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { EMPTY_TRANSCRIPT, foldEvent, isOpen } from '../../src/core/transcript.ts';
+import { EMPTY_TRANSCRIPT, foldEvent, isOpen } from '../../src/core/agent/transcript.ts';
 
 /** Their silence is a person's, during which the agent is `blocked`. */
 const ASKS = /^(AskUserQuestion|ExitPlanMode|request_user_input)/;

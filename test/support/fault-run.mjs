@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isPending } from '../../src/core/message.ts';
+import { isPending } from '../../src/core/messages/message.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { seeded } from './seeded.mjs';

@@ -2,8 +2,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { templateOf } from '../../src/core/address.ts';
-import { newAgent } from '../../src/core/agent.ts';
+import { templateOf } from '../../src/core/messages/address.ts';
+import { newAgent } from '../../src/core/agent/agent.ts';
 import { Site } from '../../src/meshes/site.ts';
 import { ensureLedger } from '../../src/storage/ledger-file.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';

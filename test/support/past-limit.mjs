@@ -18,7 +18,7 @@ import { readStdin, store } from '../../src/cli/sending.ts';
 import { RequestFiles } from '../../src/coordination/request-files.ts';
 import { readEntry } from '../../src/coordination/store.ts';
 import { UserError } from '../../src/core/errors.ts';
-import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/transcript.ts';
+import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/agent/transcript.ts';
 import { Inbox } from '../../src/delivery/inbox.ts';
 import { Site } from '../../src/meshes/site.ts';
 import { loadConfig } from '../../src/storage/config.ts';

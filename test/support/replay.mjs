@@ -2,7 +2,7 @@
 // Only tmux and the process table are replaced; the logs and status files are real files.
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { step } from '../../src/core/step.ts';
+import { step } from '../../src/core/agent/step.ts';
 import { Monitor } from '../../src/supervisor/monitor.ts';
 import { parseScreen } from '../../src/system/screen.ts';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileStem } from '../../src/core/agent.ts';
+import { fileStem } from '../../src/core/agent/agent.ts';
 import { writeShim } from '../../src/storage/shim.ts';
 import { until } from '../support/until.mjs';
 import { QUICK, TX, World } from '../support/world.mjs';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { chmodSync } from 'node:fs';
-import { addEntry, emptyTimeline, parseEntry } from '../../src/core/timeline.ts';
+import { addEntry, emptyTimeline, parseEntry } from '../../src/core/views/timeline.ts';
 import { JournalReader } from '../../src/storage/journal.ts';
 import { freePort } from '../support/redis.mjs';
 import { STEADY, World } from '../support/world.mjs';

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { FileStore } from '../../src/coordination/file-store.ts';
 import { Redis } from '../../src/coordination/redis.ts';
 import { RedisStore } from '../../src/coordination/redis-store.ts';
-import { EMPTY_BOARD, project } from '../../src/core/board.ts';
+import { EMPTY_BOARD, project } from '../../src/core/coordination/board.ts';
 import { scratchEach } from '../support/fixtures.mjs';
 import { RedisServer } from '../support/redis.mjs';
 import { until } from '../support/until.mjs';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { deliveryText } from '../../src/core/prompts.ts';
-import { accept, arrive } from '../../src/core/protocol.ts';
+import { deliveryText } from '../../src/core/messages/prompts.ts';
+import { accept, arrive } from '../../src/core/messages/protocol.ts';
 import { Records } from '../../src/storage/records.ts';
 import { anAgent } from '../support/fixtures.mjs';
 

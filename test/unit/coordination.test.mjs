@@ -1,17 +1,17 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { matching } from '../../src/core/address.ts';
-import { coordinatorNotices } from '../../src/core/coordination-view.ts';
-import { isFinished, meantId } from '../../src/core/coordinator.ts';
-import { judge } from '../../src/core/judge.ts';
-import { parseConfidence } from '../../src/core/message.ts';
+import { matching } from '../../src/core/messages/address.ts';
+import { coordinatorNotices } from '../../src/core/views/coordination-view.ts';
+import { isFinished, meantId } from '../../src/core/coordination/coordinator.ts';
+import { judge } from '../../src/core/agent/judge.ts';
+import { parseConfidence } from '../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { accept, arrive, cancelTask, discard } from '../../src/core/protocol.ts';
-import { requestRetry, resolve } from '../../src/core/retries.ts';
-import { parseRequest } from '../../src/core/retry-request.ts';
-import { runReview } from '../../src/core/review.ts';
-import { markAgents, markConfigured, tend } from '../../src/core/tending.ts';
-import { beginWait, confirmOffer, isHeard, makeOffer, signal, withdrawOffer } from '../../src/core/waiting.ts';
+import { accept, arrive, cancelTask, discard } from '../../src/core/messages/protocol.ts';
+import { requestRetry, resolve } from '../../src/core/coordination/retries.ts';
+import { parseRequest } from '../../src/core/coordination/retry-request.ts';
+import { runReview } from '../../src/core/coordination/review.ts';
+import { markAgents, markConfigured, tend } from '../../src/core/coordination/between-waits.ts';
+import { beginWait, confirmOffer, isHeard, makeOffer, signal, withdrawOffer } from '../../src/core/coordination/waiting.ts';
 import { Records } from '../../src/storage/records.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 

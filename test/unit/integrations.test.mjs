@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { Writable } from 'node:stream';
 import { setImmediate as tick } from 'node:timers/promises';
 import { EventLog } from '../../src/api/event-log.ts';
-import { declareState } from '../../src/core/declarations.ts';
-import { isUnusuallyQuiet } from '../../src/core/judge.ts';
+import { declareState } from '../../src/core/agent/declarations.ts';
+import { isUnusuallyQuiet } from '../../src/core/agent/judge.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { STATES } from '../../src/core/states.ts';
-import { retryInMs } from '../../src/core/webhooks.ts';
+import { STATES } from '../../src/core/agent/states.ts';
+import { retryInMs } from '../../src/core/views/webhooks.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 describe('a state that another program declares', () => {

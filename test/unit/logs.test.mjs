@@ -5,7 +5,7 @@ import { claude } from '../../src/agents/claude/index.ts';
 import { codex } from '../../src/agents/codex/index.ts';
 import { PinnedLog, ReceiptSearch } from '../../src/agents/pinned-log.ts';
 import { replayLog } from '../../src/agents/replay.ts';
-import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/transcript.ts';
+import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/agent/transcript.ts';
 import { LINE_LIMIT_BYTES } from '../../src/system/tail.ts';
 import { jsonLines, scratchEach } from '../support/fixtures.mjs';
 import { recordedLog } from '../support/replay.mjs';

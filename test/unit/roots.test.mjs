@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { outbids } from '../../src/core/claims.ts';
+import { outbids } from '../../src/core/agent/claims.ts';
 import { settleIn } from '../../src/host/moving.ts';
 import { ensureLedger } from '../../src/storage/ledger-file.ts';
 import { digest, inheritable, openWorkspace } from '../../src/storage/workspace.ts';

@@ -1,10 +1,10 @@
 // The real courier, protocol and state machine against simulated panes, with faults at every step.
 import assert from 'node:assert/strict';
-import { reborn } from '../../src/core/agent.ts';
-import { isPending } from '../../src/core/message.ts';
+import { reborn } from '../../src/core/agent/agent.ts';
+import { isPending } from '../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { accept } from '../../src/core/protocol.ts';
-import { step } from '../../src/core/step.ts';
+import { accept } from '../../src/core/messages/protocol.ts';
+import { step } from '../../src/core/agent/step.ts';
 import { Courier } from '../../src/delivery/courier.ts';
 import { Records } from '../../src/storage/records.ts';
 import { anAgent, someFacts } from '../support/fixtures.mjs';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { HISTORY_LIMIT } from '../../src/core/agent.ts';
-import { endingOf } from '../../src/core/ending.ts';
-import { eventsBetween } from '../../src/core/events.ts';
+import { HISTORY_LIMIT } from '../../src/core/agent/agent.ts';
+import { endingOf } from '../../src/core/agent/ending.ts';
+import { eventsBetween } from '../../src/core/agent/events.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { routeBetween, STATES, TRANSITIONS } from '../../src/core/states.ts';
-import { step } from '../../src/core/step.ts';
+import { routeBetween, STATES, TRANSITIONS } from '../../src/core/agent/states.ts';
+import { step } from '../../src/core/agent/step.ts';
 import { anAgent, LAUNCH, someFacts, TASK } from '../support/fixtures.mjs';
 
 const MINUTE = 60_000;

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
-import type { Facts, Waiting } from '../../core/facts.ts';
-import { isOpen, type Transcript } from '../../core/transcript.ts';
+import type { Facts, Waiting } from '../../core/agent/facts.ts';
+import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type Keys, type Observer, programOf, type Sighting, type Subject, type View } from '../cli.ts';

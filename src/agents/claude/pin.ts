@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { unspaced } from '../../core/text.ts';
-import { isOpen } from '../../core/transcript.ts';
+import { isOpen } from '../../core/agent/transcript.ts';
 import { stampOf, statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
 import { programOf, type Subject } from '../cli.ts';

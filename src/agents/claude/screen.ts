@@ -1,4 +1,4 @@
-import type { Composer, Menu, Waiting } from '../../core/facts.ts';
+import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
 import { plain, unspaced } from '../../core/text.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
 import { isAbridged, readChoices, tidy } from '../menu.ts';

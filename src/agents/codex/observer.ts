@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Facts, Waiting } from '../../core/facts.ts';
+import type { Facts, Waiting } from '../../core/agent/facts.ts';
 import type { Json } from '../../core/json.ts';
-import { isOpen, type Transcript, type Turn } from '../../core/transcript.ts';
+import { isOpen, type Transcript, type Turn } from '../../core/agent/transcript.ts';
 import type { Pane } from '../../system/panes.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type Keys, type Observer, programOf, type Sighting, type Subject, type View } from '../cli.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isOpen } from '../../core/transcript.ts';
+import { isOpen } from '../../core/agent/transcript.ts';
 import { onPresentClock } from '../../system/clock.ts';
 import type { Subject } from '../cli.ts';
 import { PinnedLog } from '../pinned-log.ts';

@@ -1,5 +1,5 @@
-import type { Composer, Menu, Waiting } from '../../core/facts.ts';
-import type { TurnEnd } from '../../core/transcript.ts';
+import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
+import type { TurnEnd } from '../../core/agent/transcript.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
 import { isAbridged, readChoices, tidy } from '../menu.ts';
 

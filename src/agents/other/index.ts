@@ -1,6 +1,6 @@
 // Any CLI whose log we cannot read. Its state comes from its pane alone: recent output is work, and patterns find dialogs.
 import { basename } from 'node:path';
-import type { Composer } from '../../core/facts.ts';
+import type { Composer } from '../../core/agent/facts.ts';
 import type { CliConfig } from '../../storage/config-format.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
 import { type Cli, type Observer, programOf, type Sighting, type View } from '../cli.ts';

@@ -1,0 +1,214 @@
+import type { Json } from '../json.ts';
+import { type Reason, routeBetween, type State } from './states.ts';
+
+export const HISTORY_LIMIT = 100;
+
+export interface Transition {
+  from: State | null;
+  to: State;
+  at: number;
+  reason?: Reason;
+  note?: string;
+  /** No change of state, only something that happened in it. */
+  aside?: boolean;
+}
+
+export interface Task {
+  /** The id of the message that opened it. */
+  id: string;
+  headline: string;
+  /** Who gets the answer when no route says otherwise. */
+  requester: string;
+  startedAt: number;
+}
+
+/** Something that an agent sent and now rightly waits for. */
+export interface Wait {
+  id: string;
+  /** The `msg-id` that the sender chose, which an answer may quote instead of ours. */
+  alias?: string;
+  kind: 'ask' | 'delegated';
+  on: string;
+  since: number;
+}
+
+/** Text that is about to be, or has been, pasted and whose receipt has not been seen. Stored before the paste. */
+export interface Intent {
+  id: string;
+  kind: 'message' | 'nudge' | 'resume';
+  text: string;
+  at: number;
+  /** Left on the pane by the paste itself, so that tmux can say afterwards whether it happened. */
+  token: string;
+  /** The process that the text was meant for. */
+  birth: string;
+  /** The size of each log that might receive it. The receipt is looked for after that. */
+  marks: Record<string, number>;
+  /** The agent's turns run in another process, or its log is in doubt. The end of its process then proves nothing. */
+  mayGoElsewhere?: boolean;
+  pasted: boolean;
+  resubmitted: boolean;
+  turnSeen: boolean;
+}
+
+export interface Place {
+  socket: string;
+  /** Pane ids start again with each tmux server, so a pane is only identified together with this. */
+  server: string;
+  session: string;
+  pane: string;
+}
+
+/** How a spawned agent was started, which is all that is needed to start it again. */
+export interface Launch {
+  /** The mesh's name without its instance id. */
+  template: string;
+  cwd: string;
+  /** The PATH of whoever asked for it, so that a restart does not depend on who supervises. */
+  path: string;
+  branch?: string;
+  at: number;
+  resumed: boolean;
+  /** Whether this launch has come as far as a composer. */
+  up: boolean;
+  restarts: number[];
+  /** It was started for one retry, and is stopped when that is over. */
+  worker?: boolean;
+}
+
+/** `vanished`: the pane went too, so nothing tells a crash from a person's `kill-session`. */
+export type Ending = 'exited' | 'crashed' | 'vanished' | 'stopped';
+
+export interface Agent {
+  id: string;
+  mesh: string;
+  name: string;
+  cli: string;
+  place: Place;
+  /** Absent for an adopted agent. */
+  launch?: Launch;
+  /** `started`: it has been seen past its start-up. */
+  process?: { pid: number; birth: string; started?: boolean };
+  ended?: Ending;
+  conversation?: string;
+  log?: string;
+  /** Whether we may type into it at all. */
+  enlisted: boolean;
+  paused: boolean;
+
+  state: State;
+  reason?: Reason;
+  since: number;
+  lastActivity: number;
+  history: Transition[];
+
+  task?: Task;
+  awaits: Wait[];
+  /** It has reported its task done, and that turn has not closed yet. */
+  completing: boolean;
+  /** An error that the facts alone would not show, and that only a person clears. */
+  fault?: { reason: 'chronic' | 'undeliverable' | 'reported'; at: number; detail?: string };
+
+  distractionCount: number;
+  /** Nudges sent for the open task. Only these advance the ladder. */
+  nudges: number;
+  nudgedAt?: number;
+  interruptedAt?: number;
+  /** When the present run of distractions began. A run gets one notification. */
+  episode?: number;
+  /** Since when it has had no excuse for silence. */
+  quietSince?: number;
+  /** When the end of its turn was first seen. Absent while a turn is open. */
+  closedAt?: number;
+  /** The end of the turn whose usage limit has been dealt with. */
+  limitHandled?: number;
+
+  intent?: Intent;
+  lastTyped?: string;
+  /** How many messages in a row, none from a person, led to its present work. */
+  chain?: Chain;
+  /** What other programs have noted on it. Nothing is decided by this. */
+  metadata?: Json;
+  /** It is a coordinator that has not acknowledged its signal; `waiting` while it is in `tx coord wait`. */
+  coordinating?: 'active' | 'waiting';
+}
+
+export interface Chain {
+  hops: number;
+  since: number;
+}
+
+export function newAgent(identity: Pick<Agent, 'mesh' | 'name' | 'cli' | 'place' | 'launch'>, now: number): Agent {
+  return {
+    ...identity,
+    id: `${identity.mesh}/${identity.name}`,
+    enlisted: identity.launch !== undefined,
+    paused: false,
+    state: 'spawned',
+    since: now,
+    lastActivity: now,
+    history: [{ from: null, to: 'spawned', at: now }],
+    awaits: [],
+    completing: false,
+    distractionCount: 0,
+    nudges: 0,
+  };
+}
+
+export function changedFields(before: Agent | undefined, after: Agent): (keyof Agent)[] {
+  const changed: (keyof Agent)[] = [];
+  let key: keyof Agent;
+  for (key in after) if (before?.[key] !== after[key]) changed.push(key);
+  if (before) for (key in before) if (!(key in after) && before[key] !== undefined) changed.push(key);
+  return changed;
+}
+
+/** The only way in which a state changes, so that every change is one that the table allows. */
+export function moveTo(agent: Agent, to: State, now: number, why: { reason?: Reason; note?: string } = {}): Agent {
+  if (agent.state === to && agent.reason === why.reason) return agent;
+  const route = agent.state === to ? [to] : routeBetween(agent.state, to);
+  const moves = route.map((state, index) => ({
+    from: route[index - 1] ?? agent.state,
+    to: state,
+    at: now,
+    ...(state === to && why),
+  }));
+  return { ...agent, state: to, reason: why.reason, since: now, history: [...agent.history, ...moves].slice(-HISTORY_LIMIT) };
+}
+
+export function withAside(agent: Agent, now: number, note: string): Agent {
+  const aside = { from: agent.state, to: agent.state, at: now, note, aside: true };
+  return { ...agent, history: [...agent.history, aside].slice(-HISTORY_LIMIT) };
+}
+
+/** Back to the foot of the ladder. */
+export const forgiven = (agent: Agent): Agent => ({
+  ...agent,
+  distractionCount: 0,
+  nudges: 0,
+  nudgedAt: undefined,
+  episode: undefined,
+  fault: undefined,
+});
+
+/** Forgets what was true only of the process that has gone. */
+export const reborn = (agent: Agent, now: number, note: string): Agent => ({
+  ...moveTo(agent, 'initializing', now, { note }),
+  process: undefined,
+  ended: undefined,
+  completing: false,
+  quietSince: undefined,
+  closedAt: undefined,
+});
+
+/** Whether its end left work half done. */
+export const wasCutOff = (agent: Agent): boolean =>
+  (agent.launch?.up === true && agent.closedAt === undefined) ||
+  (agent.task !== undefined && agent.awaits.length === 0 && !agent.coordinating);
+
+/** Names the agent's files. An adopted agent's id holds a tmux session's name, which can be anything. */
+export const fileStem = (id: string): string =>
+  id
+    .replace('/', '-')
+    .replace(/^\.|[^\p{L}\p{N}_.-]/gu, (character) => `%${character.codePointAt(0)?.toString(16)}`)
+    .replace(/^(.{50}).{21,}(.{20})$/u, '$1~$2');

@@ -1,0 +1,102 @@
+// What another program may say about an agent. It cannot make a state untrue: each wish is a change to the record, and
+// stands only if the facts then lead to the state that was wished for.
+import { PERSON } from '../messages/address.ts';
+import { type Agent, forgiven, moveTo } from './agent.ts';
+import { UserError } from '../errors.ts';
+import type { Facts } from './facts.ts';
+import { type Json, jsonText } from '../json.ts';
+import { SETTLE_MS } from './judge.ts';
+import { isPending, USABLE_ID } from '../messages/message.ts';
+import type { Clock, Policy } from '../policy.ts';
+import { draft, type Office } from '../messages/queueing.ts';
+import { arrive } from '../messages/protocol.ts';
+import { type State, TRANSITIONS } from './states.ts';
+import { step } from './step.ts';
+import { oneLine } from '../text.ts';
+import { stateWords } from '../views/words.ts';
+
+/** The id of the wait that makes an agent `blocked` at a program's word. */
+const HELD = 'declared';
+/** It is in every line of the ledger that is about its agent. */
+const METADATA_CHARACTERS = 4000;
+
+export interface Remarks {
+  note?: string;
+  waitingFor?: string;
+}
+
+function wishing(agent: Agent, state: State, { note, waitingFor }: Remarks, now: number): Agent {
+  if (state === 'suspended') return { ...agent, paused: true };
+  const awaits = agent.awaits.filter(({ id }) => id !== HELD);
+  const free = { ...(agent.fault ? forgiven(agent) : agent), paused: false, awaits };
+  if (state === 'error') return { ...free, fault: { reason: 'reported', at: now, detail: note } };
+  if (state === 'blocked')
+    return { ...free, awaits: [...awaits, { id: HELD, kind: 'ask', on: waitingFor ?? 'another program', since: now }] };
+  if (state === 'distracted') return { ...free, quietSince: 0 };
+  return state === 'completing' ? { ...free, completing: true } : { ...free, quietSince: now };
+}
+
+export function declareState(agent: Agent, facts: Facts, state: State, remarks: Remarks, { now }: Clock, policy: Policy): Agent {
+  if (agent.state === state) return agent;
+  const allowed = TRANSITIONS[agent.state];
+  if (!allowed.includes(state))
+    throw new UserError(
+      'refused',
+      `${agent.id} cannot go from ${agent.state} to ${state}.`,
+      `It can go to ${allowed.join(', ')}.`,
+    );
+  const note = remarks.note === undefined ? undefined : oneLine(remarks.note, 200);
+  const wished = wishing(agent, state, { note, waitingFor: remarks.waitingFor && oneLine(remarks.waitingFor, 80) }, now);
+  // A turn that has just closed is not given its moment to open again: the caller has said that it is over.
+  const settled = { ...wished, closedAt: wished.closedAt === undefined ? undefined : Math.min(wished.closedAt, now - SETTLE_MS) };
+  const outcome = step(settled, facts, { now, awakeSince: 0 }, policy).agent;
+  if (outcome.state === state)
+    return { ...outcome, history: moveTo(agent, state, now, { reason: outcome.reason, note }).history };
+  const source = (facts.waiting ? facts.sources.waiting : facts.sources.turn) ?? facts.sources.life;
+  const task = outcome.task ? `, with task ${outcome.task.id} open` : '';
+  const remedy = state === 'killed' ? `To end it: tx stop ${agent.id}` : `"tx explain ${agent.id}" shows them.`;
+  throw new UserError(
+    'refused',
+    `${agent.id} is not ${state}: the facts, from ${source}, make it ${stateWords(outcome)}${task}.`,
+    remedy,
+  );
+}
+
+/** Opens a task that the caller has given to the agent in its own way. Nothing is typed until a nudge or a reset. */
+export function declareTask(office: Office, agent: Agent, id: string, text: string): void {
+  const { book, now } = office;
+  const headline = oneLine(text, 120);
+  if (!USABLE_ID.test(id))
+    throw new UserError(
+      'usage',
+      `${JSON.stringify(id.slice(0, 50))} cannot name a task.`,
+      'Use up to 40 letters, digits, "-" and "_".',
+    );
+  if (agent.task?.id === id) return book.putAgent({ ...agent, task: { ...agent.task, headline } });
+  if (agent.ended) throw new UserError('refused', `${agent.id} is not running.`);
+  const open = agent.task?.id ?? book.pendingFor(agent.id).find(({ opensTask, state }) => opensTask && state === 'sent')?.id;
+  if (open !== undefined) throw new UserError('refused', `${agent.id} has task ${open} open.`, 'Clear that first.');
+  const known = book.delivery(id);
+  if (
+    (known && (isPending(known) || known.state === 'failed' || known.unread)) ||
+    book.agents().some(({ task }) => task?.id === id)
+  )
+    throw new UserError('refused', `The id ${id} is in use.`, 'Give this task another.');
+  const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
+  book.putAgent({ ...agent, enlisted: true });
+  arrive(book, { ...draft(office, message, agent.id), id, recipient: agent.id, opensTask: true }, 'unconfirmed', now);
+}
+
+/** Adds a program's own keys to those that it gave before. `null` removes one, and past the limit the oldest go. */
+export function annotate(agent: Agent, news: Json): Agent {
+  const fits = ([key, value]: [string, unknown]): boolean =>
+    value !== null && (jsonText({ [key]: value }).length || Infinity) <= METADATA_CHARACTERS;
+  const earlier = Object.entries(agent.metadata ?? {}).filter(([key]) => !Object.hasOwn(news, key));
+  const kept: [string, unknown][] = [];
+  let length = 0;
+  for (const entry of [...earlier, ...Object.entries(news).filter(fits)].toReversed()) {
+    if ((length += jsonText({ [entry[0]]: entry[1] }).length) > METADATA_CHARACTERS) break;
+    kept.unshift(entry);
+  }
+  return { ...agent, metadata: kept.length > 0 ? Object.fromEntries(kept) : undefined };
+}

@@ -1,0 +1,150 @@
+import type { Agent } from './agent.ts';
+import { type Facts, isGone } from './facts.ts';
+import type { Clock, Policy } from '../policy.ts';
+import { ignoredInterrupt, type Reason, type State } from './states.ts';
+import type { Turn } from './transcript.ts';
+
+/** A queued prompt starts about 150 ms after the turn before it, and Claude Code's log trails its status by up to 250 ms. */
+export const SETTLE_MS = 500;
+const HANDS_OFF_MS = 5 * 60_000;
+/** Both CLIs end a turn within a second of the key. A turn that outlasts this has not taken it. */
+export const INTERRUPT_WAIT_MS = 10_000;
+export const START_LIMIT_MS = 60_000;
+const UNKNOWN_LIMIT_MS = 15 * 60_000;
+const LIMIT_MARGIN_MS = 3000;
+/** Claude Code was seen to carry on about 75 s after the reset. */
+const SELF_RESUME_MS = 3 * 60_000;
+
+export interface Verdict {
+  state: State;
+  reason?: Reason;
+  /** When the same facts would give another verdict. */
+  until?: number;
+}
+
+/** When a usage limit stops being a reason to wait. */
+export function limitEndsAt(turn: Turn): number {
+  const hitAt = turn.endedAt ?? turn.startedAt;
+  const resetsAt = turn.resetsAt !== undefined && turn.resetsAt > hitAt ? turn.resetsAt : hitAt + UNKNOWN_LIMIT_MS;
+  return resetsAt + (turn.resumesItself ? SELF_RESUME_MS : LIMIT_MARGIN_MS);
+}
+
+export const interruptedByUs = (agent: Agent, turn: Turn | undefined): boolean =>
+  agent.interruptedAt !== undefined && agent.interruptedAt >= (turn?.startedAt ?? agent.since);
+
+/** A person has put a prompt of their own into the latest turn, or ended it, since the task began. */
+export function personIsIn(agent: Agent, { turn }: Facts): boolean {
+  if (!agent.task || !turn) return false;
+  const lastFromUs = Math.max(agent.task.startedAt, agent.nudgedAt ?? 0);
+  if (turn.personAt !== undefined && turn.personAt > lastFromUs) return true;
+  const endedAt = turn.endedAt ?? Infinity;
+  const endedByUs = interruptedByUs(agent, turn) && (turn.endedAt ?? 0) < (agent.interruptedAt ?? 0) + INTERRUPT_WAIT_MS;
+  return turn.outcome === 'interrupted' && !endedByUs && endedAt > lastFromUs;
+}
+
+function judgeGone(agent: Agent, facts: Facts): Verdict {
+  const crashed = facts.life === 'crashed' || (facts.life === 'vanished' && agent.task !== undefined);
+  if (!crashed || agent.state === 'killed') return { state: 'killed' };
+  if (agent.paused) return { state: 'suspended' };
+  const neverRan = facts.life === 'crashed' && agent.launch?.up === false && agent.launch.restarts.length === 0;
+  return { state: 'error', reason: neverRan ? 'start-failed' : 'crashed' };
+}
+
+function judgeStarting(agent: Agent, { now, awakeSince }: Clock): Verdict {
+  if (!agent.launch || agent.launch.up) return { state: 'initializing' };
+  if (agent.reason === 'start-failed') return { state: 'error', reason: 'start-failed' };
+  const until = Math.max(agent.since, awakeSince) + START_LIMIT_MS;
+  return agent.state !== 'initializing' || now < until
+    ? { state: 'initializing', until }
+    : { state: 'error', reason: 'start-failed' };
+}
+
+/** `distracted` once `limitMs` have passed since `from`. A distraction already shown outlives a restart or a sleep. */
+function after(agent: Agent, reason: Reason, from: number, limitMs: number, clock: Clock): Verdict {
+  const shown = (agent.state === 'distracted' || ignoredInterrupt(agent)) && from <= agent.since;
+  const until = Math.max(from, shown ? 0 : clock.awakeSince) + limitMs;
+  return clock.now >= until ? { state: 'distracted', reason } : { state: 'working', until };
+}
+
+function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  if (agent.coordinating === 'waiting' && facts.life === 'running') return { state: 'blocked', reason: 'signal' };
+  const healthy: State = agent.completing ? 'completing' : 'working';
+  if (!policy.enabled) return { state: healthy };
+  const verdicts: Verdict[] = [];
+  const progressAt = facts.progressAt === undefined ? undefined : Math.max(facts.progressAt, agent.quietSince ?? 0);
+  if (facts.drawnAt !== undefined) {
+    verdicts.push(after(agent, 'frozen', Math.max(facts.drawnAt, progressAt ?? 0), policy.distractionMs, clock));
+  }
+  if (facts.looping) verdicts.push({ state: 'distracted', reason: 'looping' });
+  if (progressAt !== undefined && !facts.busyWith) verdicts.push(after(agent, 'stalled', progressAt, policy.stallMs, clock));
+  const until = verdicts.length > 0 ? Math.min(...verdicts.map((verdict) => verdict.until ?? Infinity)) : undefined;
+  const distracted = verdicts.find((verdict) => verdict.state === 'distracted');
+  return distracted ? judgeInterrupt(agent, facts, distracted, clock) : { state: healthy, until };
+}
+
+/** A turn that is still stalled or looping well after our interrupt needs a person. */
+function judgeInterrupt(agent: Agent, facts: Facts, distracted: Verdict, { now, awakeSince }: Clock): Verdict {
+  if (distracted.reason === 'frozen' || !interruptedByUs(agent, facts.turn)) return distracted;
+  const until = Math.max(agent.interruptedAt ?? 0, ignoredInterrupt(agent) ? 0 : awakeSince) + INTERRUPT_WAIT_MS;
+  return now < until ? { ...distracted, until } : { state: 'error', reason: distracted.reason };
+}
+
+/** A coordinator may end its turn before the signal, as it is woken. A turn that failed was not ended on purpose. */
+const isParked = (agent: Agent, facts: Facts): boolean => agent.coordinating !== undefined && facts.turn?.outcome !== 'failed';
+
+function judgeOwedWork(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  if (personIsIn(agent, facts)) {
+    const endedAt = facts.turn?.endedAt ?? agent.closedAt ?? clock.now;
+    const until = Math.max(endedAt, agent.reason === 'person' ? clock.awakeSince : 0) + HANDS_OFF_MS;
+    if (clock.now < until) return { state: 'blocked', reason: 'person', until };
+  }
+  if (isParked(agent, facts)) return { state: 'blocked', reason: 'signal' };
+  if (!policy.enabled) return { state: 'working' };
+  // Our own interrupt ended the turn, and the nudge that belongs to it is still to come.
+  const midRescue = agent.state === 'distracted' && (agent.interruptedAt ?? -1) >= agent.since;
+  if (midRescue && (agent.nudgedAt ?? -1) < agent.since) return { state: 'distracted', reason: agent.reason };
+
+  const failed = facts.turn?.outcome === 'failed';
+  const reason = facts.life === 'paused' ? 'frozen' : failed ? 'turn-failed' : 'dropped-task';
+  const limitMs = facts.backgroundShell ? Math.max(policy.stallMs, policy.distractionMs) : policy.distractionMs;
+  return after(agent, reason, agent.quietSince ?? clock.now, limitMs, clock);
+}
+
+function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  const settledAt = (agent.closedAt ?? clock.now) + SETTLE_MS;
+  const wasInTurn = ['working', 'completing', 'blocked', 'distracted'].includes(agent.state);
+  if (wasInTurn && clock.now < settledAt) {
+    const closing = agent.completing && agent.state === 'working';
+    return { state: closing ? 'completing' : agent.state, reason: agent.reason, until: settledAt };
+  }
+
+  const { turn } = facts;
+  if (turn?.login) return { state: 'error', reason: 'login' };
+  if (turn?.outcome === 'limited' && clock.now < limitEndsAt(turn)) {
+    return { state: 'blocked', reason: 'usage-limit', until: limitEndsAt(turn) };
+  }
+  const [wait] = agent.awaits;
+  if (wait) return { state: 'blocked', reason: wait.kind };
+  if (agent.task) return judgeOwedWork(agent, facts, clock, policy);
+  if (isParked(agent, facts)) return { state: 'blocked', reason: 'signal' };
+  return turn?.outcome === 'failed' ? { state: 'error', reason: 'turn-failed' } : { state: 'ready' };
+}
+
+/** The state that the facts call for. The first rule that applies decides, so no two sources ever vote. */
+export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  if (agent.ended === 'stopped') return { state: 'killed' };
+  if (isGone(facts)) return judgeGone(agent, facts);
+  if (agent.paused) return { state: 'suspended' };
+  if (facts.waiting === 'login') return { state: 'error', reason: 'login' };
+  if (agent.fault) return { state: 'error', reason: agent.fault.reason };
+  if (facts.waiting) return { state: 'blocked', reason: facts.waiting };
+  // A process starts once: a blank frame between two screens is no new start.
+  if (!facts.started && !agent.process?.started) return judgeStarting(agent, clock);
+  return facts.turnOpen ? judgeOpenTurn(agent, facts, clock, policy) : judgeClosedTurn(agent, facts, clock, policy);
+}
+
+/** A hint, on which nothing acts. The limit is fixed because that did better than limits learnt for each model and tool. */
+export function isUnusuallyQuiet(agent: Agent, facts: Facts | undefined, now: number, policy: Policy): boolean {
+  if (agent.state !== 'working' || !facts?.turnOpen || facts.progressAt === undefined || policy.quietMs === 0) return false;
+  return now - Math.max(facts.progressAt, agent.quietSince ?? 0) >= policy.quietMs;
+}

@@ -1,0 +1,137 @@
+import { type Agent, forgiven, type Launch, moveTo, reborn, wasCutOff } from './agent.ts';
+import { type Facts, isGone } from './facts.ts';
+import { interruptedByUs, judge, limitEndsAt, personIsIn, SETTLE_MS, type Verdict } from './judge.ts';
+import { type Clock, type Policy, recovers } from '../policy.ts';
+
+const RESTART_LIMIT = 3;
+const RESTART_WINDOW_MS = 10 * 60_000;
+
+export type Effect =
+  | { kind: 'nudge' }
+  | { kind: 'interrupt' }
+  /** Tell it that the usage limit has reset. */
+  | { kind: 'resume' }
+  | { kind: 'restart'; fresh: boolean; carryOn: boolean };
+
+export interface Step {
+  agent: Agent;
+  /** Wanted now. It is never queued: if it cannot be done, the next step decides afresh. */
+  effect?: Effect;
+  /** When to step again even if no fact changes. */
+  wakeAt?: number;
+}
+
+/** Takes into the record what must outlive the facts of one look. */
+function remember(before: Agent, facts: Facts, now: number): Agent {
+  const forPerson = (facts.turn?.personAt ?? 0) > (before.fault?.at ?? Infinity);
+  const agent = { ...(forPerson ? forgiven(before) : before) };
+  if (isGone(facts)) return { ...agent, paused: agent.paused && facts.life === 'crashed' };
+
+  agent.closedAt = facts.turnOpen ? undefined : (agent.closedAt ?? now);
+  if (agent.closedAt !== undefined && now >= agent.closedAt + SETTLE_MS) agent.completing = false;
+  if (facts.started) {
+    agent.conversation = facts.conversation;
+    agent.log = facts.log;
+    if (agent.process && !agent.process.started) agent.process = { ...agent.process, started: true };
+    if (agent.launch && !agent.launch.up) agent.launch = { ...agent.launch, up: true };
+  }
+  if (agent.intent && facts.turnOpen && !agent.intent.turnSeen) agent.intent = { ...agent.intent, turnSeen: true };
+  if ((facts.turn?.personAt ?? 0) > (agent.chain?.since ?? Infinity)) agent.chain = undefined;
+  // A person who types into the pane has answered there what the agent asked them.
+  const personAt = facts.turn?.personAt ?? 0;
+  if (agent.awaits.some((wait) => wait.on === 'user' && wait.since < personAt)) {
+    agent.awaits = agent.awaits.filter((wait) => wait.on !== 'user' || wait.since >= personAt);
+  }
+
+  const activeAt = facts.progressAt ?? facts.quietSince ?? (facts.turnOpen ? now : 0);
+  agent.lastActivity = Math.max(agent.lastActivity, Math.min(activeAt, now));
+  // The clock runs from the end of the last turn, also when that whole turn fell between two looks.
+  if (!facts.turnOpen) {
+    const turnEndedAt = facts.quietSince ?? Math.min(facts.turn?.endedAt ?? 0, now);
+    const justClosed = before.closedAt === undefined && facts.quietSince === undefined;
+    agent.quietSince = Math.max(agent.quietSince ?? now, turnEndedAt, justClosed ? now : 0);
+  } else if (before.closedAt !== undefined) {
+    agent.quietSince = now;
+  }
+  return agent;
+}
+
+/** Its recent restarts with one more, or undefined if it has had all that it may. */
+export function oneMoreRestart({ restarts }: Launch, now: number): number[] | undefined {
+  const recent = restarts.filter((at) => now - at < RESTART_WINDOW_MS);
+  return recent.length < RESTART_LIMIT ? [...recent, now] : undefined;
+}
+
+function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step | undefined {
+  const { launch } = agent;
+  const given = agent.state === 'error' && (agent.reason === 'crashed' || agent.reason === 'start-failed');
+  if (!launch || facts.life !== 'crashed' || given || agent.paused || agent.ended === 'stopped') return undefined;
+  if (!recovers(policy) || agent.state === 'killed') return undefined;
+
+  // A conversation that cannot be resumed is part of the same restart, not another crash.
+  if (launch.resumed && !launch.up && !facts.signalled) {
+    return {
+      agent: reborn(agent, now, 'its conversation could not be resumed'),
+      effect: { kind: 'restart', fresh: true, carryOn: false },
+    };
+  }
+  const restarts = oneMoreRestart(launch, now);
+  if (!restarts || (!launch.up && launch.restarts.length === 0)) return undefined;
+  const counted = { ...agent, launch: { ...launch, restarts } };
+  return {
+    agent: reborn(counted, now, 'restarted after a crash'),
+    effect: { kind: 'restart', fresh: false, carryOn: wasCutOff(agent) },
+  };
+}
+
+/** Counts a distraction, and turns the one past the limit into an error. */
+function count(agent: Agent, verdict: Verdict, now: number, policy: Policy): [Agent, Verdict] {
+  if (verdict.state !== 'distracted' || agent.intent) return [agent, verdict];
+  if (!agent.task) return [agent.state === 'distracted' ? agent : { ...agent, episode: now }, verdict];
+  const counted = { ...agent, distractionCount: agent.nudges + 1, episode: agent.episode ?? now };
+  if (counted.distractionCount <= policy.maxDistractions) return [counted, verdict];
+  return [
+    { ...counted, fault: { reason: 'chronic', at: now } },
+    { state: 'error', reason: 'chronic' },
+  ];
+}
+
+function ladder(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
+  if (!agent.task || agent.reason === 'frozen' || (facts.turnOpen && personIsIn(agent, facts))) return {};
+  const dueAt = Math.max(agent.since, agent.nudgedAt ?? 0, clock.awakeSince) + policy.nudgeDelayMs;
+  if (clock.now < dueAt) return { wakeAt: dueAt };
+  if (!facts.turnOpen) return { effect: { kind: 'nudge' } };
+  return interruptedByUs(agent, facts.turn) ? {} : { effect: { kind: 'interrupt' } };
+}
+
+function rescue(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
+  if (!recovers(policy) || !agent.enlisted || agent.intent || facts.watchOnly || facts.life !== 'running') return {};
+  const { turn } = facts;
+  const limitOver = turn?.outcome === 'limited' && clock.now >= limitEndsAt(turn) && agent.limitHandled !== turn.endedAt;
+  const free = ['ready', 'working', 'distracted'].includes(agent.state);
+  if (limitOver && free && !facts.turnOpen) return { effect: { kind: 'resume' } };
+  return agent.state === 'distracted' ? ladder(agent, facts, clock, policy) : {};
+}
+
+/** One agent's whole decision: its next record, and at most one thing to do to it. */
+export function step(before: Agent, facts: Facts, clock: Clock, policy: Policy): Step {
+  const restarted = restart(before, facts, clock.now, policy);
+  if (restarted) return restarted;
+
+  let known = remember(before, facts, clock.now);
+  let judged = judge(known, facts, clock, policy);
+  // Time spent waiting rightly, or paused, is not time spent distracted: the clock starts when the excuse ends.
+  const wasExcused = ['blocked', 'suspended', 'error', 'initializing', 'spawned'].includes(before.state);
+  if (wasExcused && (judged.state === 'distracted' || judged.state === 'working')) {
+    known = { ...known, quietSince: clock.now };
+    judged = judge(known, facts, clock, policy);
+  }
+  const [counted, verdict] = count(known, judged, clock.now, policy);
+  const agent = moveTo(counted, verdict.state, clock.now, { reason: verdict.reason });
+  const { effect, wakeAt } = rescue(agent, facts, clock, policy);
+  const settledAt = agent.closedAt === undefined ? undefined : agent.closedAt + SETTLE_MS;
+  const times = [verdict.until, wakeAt, settledAt].filter(
+    (at): at is number => at !== undefined && at > clock.now && at < Infinity,
+  );
+  return { agent, effect, wakeAt: times.length > 0 ? Math.min(...times) : undefined };
+}

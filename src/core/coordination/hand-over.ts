@@ -1,0 +1,72 @@
+// What passes from a coordinator to its replacement: its queue, and the story so far.
+import { SUPERVISOR } from '../messages/address.ts';
+import type { Agent } from '../agent/agent.ts';
+import { type Bureau, change, commandFor, type Coordinator, type Item, recordOf, update } from './coordinator.ts';
+import { write } from '../messages/own-messages.ts';
+import { queued } from './retries.ts';
+import { oneLine } from '../text.ts';
+
+const LISTED = 50;
+
+function section(title: string, lines: string[]): string {
+  const more = lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [];
+  return [`${title} (${lines.length}):`, ...[...lines.slice(0, LISTED), ...more].map((line) => `- ${oneLine(line, 200)}`)].join(
+    '\n',
+  );
+}
+
+export function handOver(bureau: Bureau, coordinator: Coordinator): string {
+  const { id, items, leases, signalledAt } = coordinator;
+  const failures = ({ file, history, status }: Item): string[] => {
+    const failed = history.filter((attempt) => attempt.status === 'failed');
+    const lines = failed.map(({ attempt, error }) => `${file}, attempt ${attempt}${error ? `: ${error}` : ''}`);
+    return status === 'escalated' ? [...lines, `${file}: out of attempts, and the user has been asked`] : lines;
+  };
+  const open = [
+    ...leases.map(({ file, worker }) => `${file}: ${worker?.agent ? `${worker.agent} is on it` : 'taken'}`),
+    ...queued(coordinator).map(({ request }) => `${request.file}: ${request.issues.join('; ')}`),
+  ];
+  return [
+    `Hand-over: you are now the coordinator ${id}, in place of one that was lost.`,
+    section(
+      'Done',
+      items.flatMap(({ file, status }) => (status === 'done' ? file : [])),
+    ),
+    section('Open', open),
+    section('Failed', items.flatMap(failures)),
+    `The completion signal has ${signalledAt === undefined ? 'not ' : ''}come. Run \`${commandFor(bureau, 'wait', id)}\` to go on.`,
+  ].join('\n\n');
+}
+
+/** It goes ahead of all else, so that a task that is delivered again is not begun from nothing. */
+export function sendHandOver(bureau: Bureau, id: string, agent: Agent): void {
+  const headline = `You are now the coordinator ${id}. This says what is done, open and failed`;
+  const letter = write(bureau, {
+    from: SUPERVISOR,
+    to: agent.id,
+    type: 'hand-over',
+    headline,
+    body: handOver(bureau, recordOf(bureau, id)),
+  });
+  bureau.book.putDelivery({ ...letter, sequence: -1 });
+  update(bureau, id, { inherits: undefined });
+}
+
+/** One change of the store, so that no request is ever in both queues or in neither. Later ones follow it. */
+export function moveQueue(bureau: Bureau, from: string, to: string): void {
+  const [old, heir] = [recordOf(bureau, from), recordOf(bureau, to)];
+  change(bureau, { kind: 'move', id: from, to });
+  const inFlight = old.leases.filter(({ worker }) => worker);
+  for (const { entry } of inFlight) change(bureau, { kind: 'lease', id: to, entry });
+  const items = [...old.items.filter(({ file }) => !heir.items.some((item) => item.file === file)), ...heir.items];
+  update(bureau, to, { items, leases: [...heir.leases, ...inFlight], settled: [...old.settled, ...heir.settled] });
+  const emptied = { items: old.items.filter(({ question }) => question), leases: [], settled: [], offer: undefined };
+  update(bureau, from, {
+    ...emptied,
+    movedTo: to,
+    holder: undefined,
+    agent: undefined,
+    diedAt: undefined,
+    quietSince: bureau.now,
+  });
+}

@@ -1,0 +1,215 @@
+// The life of a retry request: queued, leased, and then resolved, offered again or handed to a person.
+import { PERSON } from '../messages/address.ts';
+import {
+  addressOf,
+  type Bureau,
+  change,
+  type Coordinator,
+  heirOf,
+  type Item,
+  type Lease,
+  recordOf,
+  update,
+} from './coordinator.ts';
+import { UserError } from '../errors.ts';
+import { write } from '../messages/own-messages.ts';
+import type { Delivery } from '../messages/message.ts';
+import { ENTRY_LIMIT_BYTES, formatRequest, keyOf, parseRequest, type RetryRequest } from './retry-request.ts';
+import { oneLine } from '../text.ts';
+
+/** A store is read this far, so nothing further back could be restored. */
+export const QUEUE_LIMIT = 1000;
+const ITEMS_KEPT = 1000;
+const SETTLED_KEPT = 500;
+const HISTORY_KEPT = 10;
+/** Codex cuts a command's output at about 10 KB. */
+const BATCH_CHARACTERS = 6000;
+const BATCH_REQUESTS = 20;
+
+export const itemOf = ({ items }: Coordinator, file: string): Item =>
+  items.find((item) => item.file === file) ?? { file, status: 'open', asked: 0, attempts: 0, history: [] };
+
+export function putItem(bureau: Bureau, id: string, item: Item): void {
+  const items = [...recordOf(bureau, id).items.filter(({ file }) => file !== item.file), item];
+  const spare = items.length > ITEMS_KEPT ? items.findIndex(({ question }) => !question) : -1;
+  update(bureau, id, { items: spare < 0 ? items : items.toSpliced(spare, 1) });
+}
+
+export const queued = ({ board }: Coordinator): { entry: string; request: RetryRequest }[] =>
+  board.queue.flatMap((entry) => {
+    const request = parseRequest(entry);
+    return request ? { entry, request } : [];
+  });
+
+/** Which attempt an entry would be. Its writer's own count stands, unless we have seen more. */
+export function attemptOf(coordinator: Coordinator, entry: string, request: RetryRequest): number {
+  const { key, attempts } = itemOf(coordinator, request.file);
+  return key === keyOf(entry) ? attempts : Math.max(request.retryCount ?? 0, attempts + 1);
+}
+
+function escalate(bureau: Bureau, id: string, entry: string, { file, issues }: RetryRequest): void {
+  const item = itemOf(recordOf(bureau, id), file);
+  const asked = item.question?.id;
+  const isAnswered = bureau.book.pendingFor(addressOf(id)).some(({ inReplyTo }) => inReplyTo === asked);
+  if (asked !== undefined && (isAnswered || bureau.book.delivery(asked)?.unread)) return;
+  const problem = `${oneLine(file, 120)} is still wrong after ${bureau.policy.maxAttempts} attempts by ${id}`;
+  const body = `${problem}: ${oneLine(issues.join('; '), 300)}\nAnswer with advice to have it tried again, or dismiss this to give up.`;
+  const question = write(bureau, { from: addressOf(id), to: PERSON, type: 'ask-human', body });
+  putItem(bureau, id, { ...item, status: 'escalated', question: { id: question.id, entry } });
+}
+
+export interface Queued {
+  coordinator: string;
+  attempt: number;
+  outcome: 'queued' | 'repeated' | 'escalated';
+}
+
+export function requestRetry(bureau: Bureau, wanted: string, request: RetryRequest): Queued {
+  const id = heirOf(bureau.book, wanted);
+  const coordinator = recordOf(bureau, id);
+  const item = itemOf(coordinator, request.file);
+  const waiting = queued(coordinator).flatMap((each) => (each.request.file === request.file ? each.request : []));
+  // One that has been taken does not count: the file may have been changed, and found wrong again, since.
+  const same =
+    waiting.find(({ issues }) => issues.join('\n') === request.issues.join('\n')) ??
+    coordinator.leases
+      .map(({ entry }) => parseRequest(entry))
+      .find((taken) => taken?.id !== undefined && taken.id === request.id);
+  if (same) return { coordinator: id, attempt: same.retryCount ?? 1, outcome: 'repeated' };
+
+  const attempt = Math.max(item.asked, item.attempts + waiting.length) + 1;
+  const entry = formatRequest({ ...request, retryCount: attempt }, bureau.now);
+  if (new TextEncoder().encode(entry).length > ENTRY_LIMIT_BYTES)
+    throw new UserError(
+      'refused',
+      `The request is over the limit of ${ENTRY_LIMIT_BYTES} bytes.`,
+      'Put the details in a file, and name it.',
+    );
+  if (attempt > bureau.policy.maxAttempts) {
+    escalate(bureau, id, entry, request);
+    return { coordinator: id, attempt, outcome: 'escalated' };
+  }
+  if (coordinator.board.queue.length >= QUEUE_LIMIT)
+    throw new UserError('refused', `${QUEUE_LIMIT} requests already wait for ${id}.`, 'Send it again later.');
+  change(bureau, { kind: 'push', id, entry });
+  putItem(bureau, id, { ...item, status: 'open', asked: attempt });
+  update(bureau, id, { quietSince: bureau.now });
+  return { coordinator: id, attempt, outcome: 'queued' };
+}
+
+/** Two attempts on one file at once would overwrite each other, so its second request waits for the first. */
+export function offerable(coordinator: Coordinator): ReturnType<typeof queued> {
+  const busy = new Set(coordinator.leases.map(({ file }) => file));
+  return queued(coordinator).filter(({ request }) => busy.size < busy.add(request.file).size);
+}
+
+function settle(bureau: Bureau, id: string, entry: string, fixed?: string): void {
+  change(bureau, { kind: 'settle', id, entry, file: fixed });
+  const { leases, settled } = recordOf(bureau, id);
+  update(bureau, id, {
+    leases: leases.filter((lease) => lease.entry !== entry),
+    settled: [...settled, keyOf(entry)].slice(-SETTLED_KEPT),
+  });
+}
+
+/** Another tool's requests are counted too. */
+export function escalateSpent(bureau: Bureau, id: string): void {
+  for (const { entry, request } of offerable(recordOf(bureau, id))) {
+    if (attemptOf(recordOf(bureau, id), entry, request) <= bureau.policy.maxAttempts) continue;
+    escalate(bureau, id, entry, request);
+    settle(bureau, id, entry);
+  }
+}
+
+/** Returns the entries that it has leased. */
+export function leaseBatch(bureau: Bureau, id: string, birth: string | undefined): string[] {
+  const entries: string[] = [];
+  for (const { entry, request } of offerable(recordOf(bureau, id)).slice(0, BATCH_REQUESTS)) {
+    if (entries.length > 0 && entries.join('').length + entry.length > BATCH_CHARACTERS) break;
+    const coordinator = recordOf(bureau, id);
+    const lease = { entry, file: request.file, attempt: attemptOf(coordinator, entry, request), at: bureau.now, birth };
+    update(bureau, id, { leases: [...coordinator.leases, lease] });
+    putItem(bureau, id, { ...itemOf(coordinator, lease.file), status: 'open', attempts: lease.attempt, key: keyOf(entry) });
+    change(bureau, { kind: 'lease', id, entry });
+    entries.push(entry);
+  }
+  return entries;
+}
+
+/** Back to the head of the queue, in the order in which they were taken. */
+export function release(bureau: Bureau, id: string, test: (lease: Lease) => boolean): void {
+  const { leases } = recordOf(bureau, id);
+  const released = leases.filter(test);
+  if (released.length === 0) return;
+  for (const { entry } of released.toReversed()) change(bureau, { kind: 'release', id, entry });
+  update(bureau, id, { leases: leases.filter((lease) => !released.includes(lease)) });
+}
+
+export interface Resolution {
+  file: string;
+  failed: boolean;
+  note?: string;
+  by?: string;
+}
+
+/** Ends the present attempt on a file. One that failed is followed by the next. Returns false for a repeat. */
+export function resolve(bureau: Bureau, id: string, { file, failed, note, by }: Resolution): boolean {
+  const coordinator = recordOf(bureau, id);
+  const item = itemOf(coordinator, file);
+  // Its lease may have run out while the work was being done.
+  const entry =
+    coordinator.leases.find((lease) => lease.file === file)?.entry ??
+    coordinator.board.queue.find((each) => keyOf(each) === item.key);
+  const request = entry === undefined ? undefined : parseRequest(entry);
+  if (entry === undefined || !request) {
+    if (item.history.at(-1)?.attempt === item.attempts) return false;
+    throw new UserError('not-found', `${id} has taken no request for ${oneLine(file)}.`, '"tx coord status" lists its requests.');
+  }
+
+  const status = failed ? 'failed' : 'done';
+  const last = { attempt: item.attempts, agent: by, status, error: failed && note ? oneLine(note, 200) : undefined };
+  const history = [...item.history, last].slice(-HISTORY_KEPT);
+  settle(bureau, id, entry, failed ? undefined : file);
+  putItem(bureau, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
+  change(bureau, { kind: 'note', file, history: JSON.stringify({ attempt: item.attempts, history }) });
+  update(bureau, id, { wakes: 0, quietSince: bureau.now });
+  if (failed) again(bureau, id, request, note ? `Attempt ${item.attempts} failed: ${oneLine(note, 300)}` : undefined);
+  return true;
+}
+
+/** Queues a request once more. It had a place in the queue, so no limit may turn it away. */
+function again(bureau: Bureau, id: string, request: RetryRequest, issue: string | undefined): void {
+  const item = itemOf(recordOf(bureau, id), request.file);
+  const retryCount = Math.max(item.asked, item.attempts) + 1;
+  const next = { ...request, id: `tx${bureau.book.nextSequence()}`, retryCount };
+  const longer = formatRequest({ ...next, issues: issue === undefined ? next.issues : [...next.issues, issue] }, bureau.now);
+  const entry = [longer, formatRequest(next, bureau.now)].find(
+    (text) => new TextEncoder().encode(text).length <= ENTRY_LIMIT_BYTES,
+  );
+  if (entry === undefined || retryCount > bureau.policy.maxAttempts) return escalate(bureau, id, entry ?? longer, request);
+  change(bureau, { kind: 'push', id, entry });
+  putItem(bureau, id, { ...item, status: 'open', asked: retryCount });
+}
+
+/** A person's answer gives the file a new round of attempts. False if it answers no question of ours. */
+export function takeAdvice(bureau: Bureau, id: string, answer: Delivery): boolean {
+  const item = recordOf(bureau, id).items.find(({ question }) => question !== undefined && question.id === answer.inReplyTo);
+  const request = item?.question && parseRequest(item.question.entry);
+  if (!item || !request || !answer.vouched) return false;
+  const heir = heirOf(bureau.book, id);
+  for (const each of new Set([id, heir]))
+    putItem(bureau, each, { ...item, status: 'open', asked: 0, attempts: 0, key: undefined, question: undefined });
+  again(bureau, heir, request, `Advice from the user: ${oneLine(bureau.textOf(answer), 2000)}`);
+  return true;
+}
+
+/** Makes the board agree with the ledger. After a loss, a store may have brought back any entry, not only ours. */
+export function reconcile(bureau: Bureau, id: string, afterLoss: boolean): void {
+  const { board, leases, settled } = recordOf(bureau, id);
+  const taken = new Set(leases.map(({ entry }) => entry));
+  const isSettled = (entry: string): boolean =>
+    !taken.has(entry) && (afterLoss || parseRequest(entry)?.id !== undefined) && settled.includes(keyOf(entry));
+  for (const entry of [...board.leased, ...board.queue]) if (isSettled(entry)) change(bureau, { kind: 'settle', id, entry });
+  for (const entry of recordOf(bureau, id).board.leased.toReversed())
+    if (!taken.has(entry)) change(bureau, { kind: 'release', id, entry });
+}

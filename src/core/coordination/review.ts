@@ -1,0 +1,210 @@
+// The review loop: implement until confident, validate until agreed, then proceed, defer or escalate.
+import { PERSON, templateAmong } from '../messages/address.ts';
+import type { Bureau } from './coordinator.ts';
+import { isAbandoned, succeeded, takeIn, write } from '../messages/own-messages.ts';
+import { reviewAddress, type ReviewLoop } from '../mesh/mesh.ts';
+import { type Delivery, parseConfidence, withState } from '../messages/message.ts';
+import { fail } from '../messages/queueing.ts';
+import { awaiting } from '../messages/protocol.ts';
+import { oneLine, shellWord } from '../text.ts';
+
+const NOTE_LIMIT = 4000;
+
+/** One agent's part in the present phase. */
+export interface Seat {
+  agent: string;
+  task: string;
+  tries: number;
+  /** Set once it has given an answer that counts. */
+  score?: number;
+  note?: string;
+}
+
+export interface Review {
+  mesh: string;
+  /** The message that asked for the work. */
+  task: string;
+  text: string;
+  requester: string;
+  phase: 'implement' | 'validate' | 'decide' | 'escalated';
+  round: number;
+  seats: Seat[];
+  /** What the implementers, and then the validators, last said. */
+  work?: string;
+  feedback?: string;
+  consensus?: number;
+  question?: string;
+}
+
+const figure = (value: number): string => String(Math.round(value * 1000) / 1000);
+const said = (seats: readonly Seat[]): string =>
+  seats.map(({ agent, score, note }) => `${agent} (${figure(score ?? 0)}): ${note}`).join('\n');
+
+function brief({ tx }: Bureau, review: Review, loop: ReviewLoop, remark = ''): string {
+  const done = `${shellWord(tx)} done`;
+  const [subject, round] = [oneLine(review.text, 80), `round ${review.round} of ${loop.maxRounds}`];
+  const task = `The task:\n${review.text}`;
+  const work = `What was done:\n${review.work}`;
+  const parts = {
+    implement: [
+      `Implement (${round}): ${subject}`,
+      task,
+      review.feedback && `Mend what the last review found:\n${review.feedback}`,
+      `Report how sure you are that it is right, from 0 to 1: \`${done} --confidence NUMBER "what you did"\`.`,
+    ],
+    validate: [
+      `Validate (${round}): ${subject}`,
+      task,
+      work,
+      `Check it, and change nothing. Report how sure you are that it is right, from 0 to 1: \`${done} --confidence NUMBER "what is wrong"\`.`,
+    ],
+    decide: [
+      `Decide: ${subject}`,
+      task,
+      work,
+      `What the validators said:\n${review.feedback}`,
+      `Run \`${done} --status VERDICT "why"\`. VERDICT is proceed to accept it, defer to accept it and leave the rest for later, or escalate to ask the user.`,
+    ],
+    escalated: [],
+  }[review.phase];
+  return [...parts, remark].filter(Boolean).join('\n\n');
+}
+
+function seat(bureau: Bureau, review: Review, loop: ReviewLoop, agent: string, tries = 1, remark?: string): Seat {
+  const body = brief(bureau, review, loop, remark);
+  return { agent, tries, task: write(bureau, { from: reviewAddress(review.mesh), to: agent, type: 'task', body }).id };
+}
+
+function enter(bureau: Bureau, before: Review, loop: ReviewLoop, phase: 'implement' | 'validate' | 'decide'): Review {
+  const review = { ...before, phase, question: undefined };
+  const names = { implement: loop.implementers, validate: loop.validators, decide: loop.productOwner ? [loop.productOwner] : [] }[
+    phase
+  ];
+  return { ...review, seats: names.map((name) => seat(bureau, review, loop, `${review.mesh}/${name}`)) };
+}
+
+function escalate(bureau: Bureau, review: Review, why: string): Review {
+  const options = 'Answer "proceed" or "defer" to accept it, or with advice for more rounds. Dismiss this to end it.';
+  const body = `The review of "${oneLine(review.text, 60)}" needs you: ${oneLine(why, 200)}\n${options}`;
+  const question = write(bureau, { from: reviewAddress(review.mesh), to: PERSON, type: 'ask-human', body }).id;
+  return { ...review, phase: 'escalated', seats: [], question };
+}
+
+function finish(bureau: Bureau, review: Review, verdict: 'proceed' | 'defer' | 'escalate', why: string): null {
+  const outcome = { proceed: 'Accepted', defer: 'Accepted, with the rest deferred', escalate: 'Not accepted' }[verdict];
+  const consensus = review.consensus === undefined ? '' : `, consensus ${figure(review.consensus)}`;
+  const body = [
+    `${outcome} in round ${review.round}${consensus}: ${oneLine(review.text, 60)}`,
+    why,
+    review.work,
+    review.feedback,
+  ];
+  const status = { proceed: 'complete', defer: 'deferred', escalate: 'blocked' }[verdict];
+  const { task, requester, mesh } = review;
+  const report = { type: 'task-complete', status, inReplyTo: task, answers: task, body: body.filter(Boolean).join('\n\n') };
+  write(bureau, { ...report, from: reviewAddress(mesh), to: requester });
+  return null;
+}
+
+/** Every seat has its score. */
+function advance(bureau: Bureau, review: Review, loop: ReviewLoop): Review | null {
+  if (review.phase === 'implement') return enter(bureau, { ...review, work: said(review.seats) }, loop, 'validate');
+  const mean = review.seats.reduce((sum, { score = 0 }) => sum + score, 0) / review.seats.length;
+  // Rounded, or three scores of 0.9 could fall short of 0.9.
+  const consensus = Math.round(mean * 1e6) / 1e6;
+  const judged = { ...review, consensus, feedback: said(review.seats) };
+  if (consensus >= loop.consensus)
+    return loop.productOwner ? enter(bureau, judged, loop, 'decide') : finish(bureau, judged, 'proceed', '');
+  if (review.round < loop.maxRounds) return enter(bureau, { ...judged, round: review.round + 1 }, loop, 'implement');
+  return escalate(bureau, judged, `consensus is ${figure(consensus)} after ${review.round} rounds, short of ${loop.consensus}.`);
+}
+
+function hear(bureau: Bureau, review: Review, loop: ReviewLoop, from: Seat, report: Delivery): Review | null {
+  const note = oneLine(bureau.textOf(report), NOTE_LIMIT);
+  const { status = 'complete' } = report;
+  const replace = (next: Seat): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
+  // The others carry on while this one tries again.
+  const again = (remark: string, why: string): Review =>
+    from.tries < loop.maxRounds
+      ? replace(seat(bureau, review, loop, from.agent, from.tries + 1, remark))
+      : escalate(bureau, review, `${from.agent} ${why} after ${from.tries} tries.`);
+
+  if (review.phase === 'decide' && (status === 'proceed' || status === 'defer')) return finish(bureau, review, status, note);
+  const score = report.confidence ?? parseConfidence(/\bconfidence\W{1,4}(\d*\.?\d+%?)/i.exec(note)?.[1]);
+  // A validator's "rejected" with a score is a low score, not a failure of its own.
+  const isVote = review.phase === 'validate' && score !== undefined && status !== 'cancelled';
+  if (!succeeded(status) && !isVote) return escalate(bureau, review, `${from.agent} reports "${oneLine(status, 30)}": ${note}`);
+  if (review.phase === 'decide') return again('Your last report had no verdict.', 'gave no verdict');
+  if (score === undefined) return again('Your last report had no --confidence. Give one.', 'gave no confidence');
+  if (review.phase === 'implement' && score < loop.confidence)
+    return again(
+      `Your last confidence was ${figure(score)}, short of ${loop.confidence}. Improve the work. You said: ${note}`,
+      `is only ${figure(score)} sure`,
+    );
+  const heard = replace({ ...from, score, note });
+  return heard.seats.every((each) => each.score !== undefined) ? advance(bureau, heard, loop) : heard;
+}
+
+function obey(bureau: Bureau, review: Review, loop: ReviewLoop, answer: string): Review | null {
+  const verdict = /^\W*(proceed|defer)\W*$/i.exec(answer)?.[1]?.toLowerCase();
+  if (verdict === 'proceed' || verdict === 'defer') return finish(bureau, review, verdict, 'The user decided.');
+  const feedback = [review.feedback, `The user: ${oneLine(answer, NOTE_LIMIT)}`].filter(Boolean).join('\n');
+  return enter(bureau, { ...review, round: 1, feedback }, loop, 'implement');
+}
+
+function begin(bureau: Bureau, mesh: string, loop: ReviewLoop, task: Delivery): Review {
+  const waiter = awaiting(bureau.book, task.id);
+  const requester = waiter?.id ?? task.requester ?? PERSON;
+  return enter(
+    bureau,
+    { mesh, task: task.id, text: bureau.textOf(task), requester, phase: 'implement', round: 1, seats: [] },
+    loop,
+    'implement',
+  );
+}
+
+/** Takes one mesh's loop as far as its mail allows. It works on one task at a time. */
+export function runReview(bureau: Bureau, mesh: string): void {
+  const { book, now } = bureau;
+  const loop = bureau.meshOf(templateAmong(bureau.book.agents(), mesh))?.reviewLoop;
+  let review = book.reviews().find((each) => each.mesh === mesh) ?? null;
+  const keep = (next: Review | null): void => {
+    if (next !== review) book.putReview(mesh, (review = next));
+  };
+  const mail = book.pendingFor(reviewAddress(mesh));
+  if (!loop) {
+    for (const delivery of mail) fail(bureau, delivery, `The mesh ${mesh} has no "review_loop".`);
+    return keep(review && finish(bureau, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
+  }
+
+  for (const delivery of mail.filter(({ opensTask }) => !opensTask)) {
+    const from = review?.seats.find(({ task, score }) => task === delivery.inReplyTo && score === undefined);
+    const isAnswer = delivery.vouched && review?.question !== undefined && review.question === delivery.inReplyTo;
+    if (!isAnswer && delivery.type !== 'task-complete') {
+      fail(
+        bureau,
+        delivery,
+        `${reviewAddress(mesh)} takes only reports, and the user's answers. To ask the user, send an ask-human.`,
+      );
+      continue;
+    }
+    if (review && isAnswer) keep(obey(bureau, review, loop, bureau.textOf(delivery)));
+    else if (review && from) keep(hear(bureau, review, loop, from, delivery));
+    takeIn(bureau, delivery);
+  }
+  const lost = review?.seats.find(
+    ({ agent, task, score }) => score === undefined && book.agent(agent) && isAbandoned(bureau, agent, task),
+  );
+  if (review && lost) keep(escalate(bureau, review, `${lost.agent} was stopped, or did not get its task.`));
+  if (review?.question !== undefined && !book.delivery(review.question)?.unread)
+    keep(finish(bureau, review, 'escalate', 'The user ended it.'));
+
+  for (const task of mail.filter(({ opensTask }) => opensTask)) {
+    if (review) {
+      book.putDelivery(withState(task, 'held', now, 'task-open'));
+    } else {
+      keep(begin(bureau, mesh, loop, task));
+      takeIn(bureau, task);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+// Fresh agents for retries: which to start, what to tell them, and what their reports mean.
+import type { Agent } from '../agent/agent.ts';
+import { addressOf, agentOf, type Bureau, type Coordinator, heirOf, type Lease, recordOf, update } from './coordinator.ts';
+import { UserError } from '../errors.ts';
+import { isAbandoned, succeeded, takeIn, write } from '../messages/own-messages.ts';
+import { roleOf } from '../mesh/mesh.ts';
+import { fail } from '../messages/queueing.ts';
+import { findRecipient } from '../messages/recipients.ts';
+import { resolve, takeAdvice } from './retries.ts';
+import { parseRequest } from './retry-request.ts';
+import { oneLine } from '../text.ts';
+import { stateWords } from '../views/words.ts';
+
+/** The mesh of workers whose coordinator is in none that we started. */
+const OWN_MESH = 'retries';
+
+/** Marks what the coordinator has taken, or one file of it, for fresh agents. Returns the files. */
+export function wantWorkers(bureau: Bureau, id: string, file: string | undefined): string[] {
+  const { leases } = recordOf(bureau, id);
+  const meant = leases.filter((lease) => (file === undefined ? !lease.worker : lease.file === file));
+  if (meant.length === 0 && (file !== undefined || leases.length === 0)) {
+    const problem = `${id} has taken no request${file === undefined ? '' : ` for ${oneLine(file)}`}.`;
+    throw new UserError('not-found', problem, `Take them first: tx coord wait ${id}`);
+  }
+  update(bureau, id, {
+    leases: leases.map((lease) => (meant.includes(lease) ? { ...lease, worker: lease.worker ?? {} } : lease)),
+  });
+  return meant.map((lease) => lease.file);
+}
+
+export interface WorkerPlan {
+  lease: Lease;
+  mesh: string;
+  name: string;
+  /** The agent whose CLI, folder and environment it takes. */
+  like: Agent | undefined;
+}
+
+export function nextWorker(bureau: Bureau, coordinator: Coordinator): WorkerPlan | undefined {
+  const { book, meshOf, policy } = bureau;
+  const lease = coordinator.leases.find(({ worker }) => worker && worker.agent === undefined);
+  if (!lease || coordinator.leases.filter(({ worker }) => worker?.agent !== undefined).length >= policy.maxWorkers)
+    return undefined;
+  const lead = agentOf(book, coordinator);
+  const address = parseRequest(lease.entry)?.agent;
+  const found = address === undefined ? undefined : findRecipient(book.agents(), address, lead, meshOf);
+  const original = found?.kind === 'agent' && found.agent.launch ? found.agent : undefined;
+  const like = original ?? lead;
+  const mesh = like?.launch ? like.mesh : (book.agents().find((agent) => agent.launch?.template === OWN_MESH)?.mesh ?? OWN_MESH);
+  const given = roleOf(original?.name ?? address?.split('/').at(-1) ?? '');
+  const role =
+    given
+      .replace(/[^\w-]+/g, '-')
+      .replace(/^-+/, '')
+      .slice(0, 34) || 'worker';
+  let number = lease.attempt;
+  while (book.agent(`${mesh}/${role}-retry-${number}`)) number += 1;
+  return { lease, mesh, name: `${role}-retry-${number}`, like };
+}
+
+/** The worker has started. If its lease has gone meanwhile, it gets no task and is retired. */
+export function employ(bureau: Bureau, wanted: string, entry: string, agent: string): void {
+  const id = heirOf(bureau.book, wanted);
+  const leases = bureau.book.coordinator(id)?.leases ?? [];
+  const lease = leases.find((each) => each.entry === entry && each.worker);
+  const request = parseRequest(entry);
+  if (!lease || !request) return;
+  const kind = request.errorType === undefined ? '' : ` (${oneLine(request.errorType, 40)})`;
+  const body = [
+    `Fix ${lease.file}. This is attempt ${lease.attempt} of ${bureau.policy.maxAttempts}.`,
+    `A review found${kind}: ${request.issues.join('; ') || 'no details were given'}`,
+  ].join('\n');
+  const task = write(bureau, { from: addressOf(id), to: agent, type: 'task', body }).id;
+  update(bureau, id, { leases: leases.map((each) => (each === lease ? { ...each, worker: { agent, task } } : each)) });
+}
+
+/** Takes in what has come for `coord:<id>`: workers' reports, and a person's advice. */
+export function readMail(bureau: Bureau, id: string): void {
+  const { book } = bureau;
+  for (const delivery of book.pendingFor(addressOf(id))) {
+    const heir = heirOf(book, id);
+    const lease = recordOf(bureau, heir).leases.find(
+      ({ worker }) => worker?.task !== undefined && worker.task === delivery.inReplyTo,
+    );
+    if (delivery.type === 'task-complete') {
+      const note = bureau.textOf(delivery);
+      if (lease) resolve(bureau, heir, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
+      takeIn(bureau, delivery);
+    } else if (takeAdvice(bureau, id, delivery)) {
+      takeIn(bureau, delivery);
+    } else {
+      fail(bureau, delivery, `${addressOf(id)} takes only reports, and the user's answers. To ask the user, send an ask-human.`);
+    }
+  }
+}
+
+/** A worker that is past saving has failed its attempt. One that needs a login or a permission has not. */
+export function checkWorkers(bureau: Bureau, id: string): void {
+  for (const { file, worker } of recordOf(bureau, id).leases) {
+    if (worker?.agent === undefined || worker.task === undefined) continue;
+    const agent = bureau.book.agent(worker.agent);
+    const lost = agent?.state === 'killed' || ['chronic', 'crashed', 'start-failed'].includes(agent?.reason ?? '');
+    if (!lost && !isAbandoned(bureau, worker.agent, worker.task)) continue;
+    const note = `${worker.agent} ${lost && agent ? `is ${stateWords(agent)}` : 'never got its task'}.`;
+    resolve(bureau, id, { file, failed: true, note, by: worker.agent });
+  }
+}
+
+/** Workers that no request needs any more, and that nobody else has given work. */
+export function idleWorkers({ book }: Bureau): Agent[] {
+  const employed = new Set(book.coordinators().flatMap(({ leases }) => leases.map(({ worker }) => worker?.agent)));
+  return book.agents().filter((agent) => {
+    if (!agent.launch?.worker || employed.has(agent.id) || agent.paused) return false;
+    const isOthers = (address: string): boolean => !address.startsWith(addressOf('')) && address !== 'tx';
+    if ((agent.task && isOthers(agent.task.requester)) || book.pendingFor(agent.id).some(({ from }) => isOthers(from)))
+      return false;
+    return agent.state === 'killed' || agent.state === 'error' || (agent.state === 'ready' && !agent.intent);
+  });
+}

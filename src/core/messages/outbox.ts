@@ -1,0 +1,136 @@
+// Which message may be typed next, and what became of one that was.
+import type { Agent, Intent } from '../agent/agent.ts';
+import { type Composer, type Facts, isGone } from '../agent/facts.ts';
+import { SETTLE_MS } from '../agent/judge.ts';
+import type { Delivery } from './message.ts';
+import type { Clock } from '../policy.ts';
+import { marker } from './prompts.ts';
+import { unspaced } from '../text.ts';
+
+export const HOLD_WORDS = {
+  'not-running': 'the agent is not running',
+  starting: 'the agent is starting',
+  busy: 'the agent is in a turn',
+  dialog: 'a dialog is showing',
+  draft: 'someone has typed a draft',
+  'copy-mode': 'the pane is in copy mode',
+  synchronized: 'its window synchronizes input between panes',
+  'input-off': 'input to the pane is switched off',
+  'no-composer': 'its prompt is not on the screen',
+  'no-submit-key': "its CLI's settings leave no key that sends a prompt",
+  'no-interrupt-key': "its CLI's settings leave no key that interrupts a turn",
+  'process-stopped': 'its process is stopped or in the background',
+  suspended: 'the agent is suspended',
+  'not-enlisted': 'no person has sent this agent anything yet',
+  'watch-only': 'its CLI has no "composer" pattern in your config',
+  'task-open': 'another task is open',
+  error: 'the agent needs a person first',
+  person: 'a person is working with the agent',
+  'usage-limit': 'the agent is at its usage limit',
+  'send-failed': 'the last attempt failed, and another will follow',
+  'host-away': 'its machine has not been heard from',
+  'disk-error': 'the ledger cannot be written',
+} as const;
+export type HoldReason = keyof typeof HOLD_WORDS;
+
+export const holdWords = (reason: string): string =>
+  Object.hasOwn(HOLD_WORDS, reason) ? HOLD_WORDS[reason as HoldReason] : reason;
+
+export const MAX_ATTEMPTS = 6;
+/** Receipts take under a second on an idle machine, and have been seen to take 30 s on a starved one. */
+const RECEIPT_WAIT_MS = 45_000;
+const RESUBMIT_AFTER_MS = 3000;
+/** A dying process may still be writing. */
+const LAST_WORDS_MS = 1000;
+
+/** 2, 4, 8, 16 and 32 s, each spread by a quarter so that agents that failed together do not retry together. */
+export const backOffMs = (attempts: number, random: number): number => Math.round(1000 * 2 ** attempts * (0.75 + random / 2));
+
+/** Why no text at all may go to this agent now, as far as the facts say. The screen is asked last. */
+export function barToTyping(agent: Agent, facts: Facts, now: number): HoldReason | undefined {
+  if (agent.ended || isGone(facts)) return 'not-running';
+  if (agent.paused) return 'suspended';
+  if (facts.watchOnly) return 'watch-only';
+  if (!agent.enlisted) return 'not-enlisted';
+  if (facts.life === 'paused') return 'process-stopped';
+  if (facts.waiting) return 'dialog';
+  if (!facts.started) return 'starting';
+  if (facts.turnOpen || now < (agent.closedAt ?? now) + SETTLE_MS) return 'busy';
+  return undefined;
+}
+
+function barToLane(agent: Agent, lane: readonly Delivery[], head: Delivery, now: number): HoldReason | undefined {
+  if (head.opensTask && agent.task) return 'task-open';
+  if (agent.reason === 'usage-limit') return 'usage-limit';
+  if (now < (head.retryAt ?? 0)) return 'send-failed';
+  // A person's own message overrides these, and takes along what is ahead of it so that order is kept.
+  if (lane.some((delivery) => delivery.vouched && delivery.at >= agent.since)) return undefined;
+  if (agent.reason === 'chronic' || agent.reason === 'login' || agent.reason === 'reported') return 'error';
+  return agent.reason === 'person' ? 'person' : undefined;
+}
+
+export interface Plan {
+  next?: Delivery;
+  /** The head of each lane that must wait. */
+  held: [Delivery, HoldReason][];
+}
+
+/** Tasks are one lane and all else another, so that an answer is never stuck behind a task that needs it. */
+export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Delivery[], now: number): Plan {
+  const plan: Plan = { held: [] };
+  const bar = barToTyping(agent, facts, now);
+  for (const tasks of [true, false]) {
+    const lane = pending.filter((delivery) => delivery.opensTask === tasks);
+    const [head] = lane;
+    if (!head || head.state === 'sent') continue;
+    const own = barToLane(agent, lane, head, now);
+    const reason = own === 'task-open' && bar !== 'not-running' ? own : (bar ?? own ?? (agent.intent && 'busy'));
+    if (reason) plan.held.push([head, reason]);
+    else if (!plan.next || head.sequence < plan.next.sequence) plan.next = head;
+  }
+  return plan;
+}
+
+export const holdsOnly = (composer: Composer, text: string): boolean =>
+  composer.kind === 'draft' && unspaced(composer.text) === unspaced(text);
+
+export type Fate =
+  | { kind: 'wait'; until?: number }
+  /** The composer must be read before anything can be said. */
+  | { kind: 'look' }
+  | { kind: 'submit' }
+  /** It is provably nowhere. `counts` is false when the cause was the agent's death, not the send. */
+  | { kind: 'again'; counts: boolean }
+  | { kind: 'unconfirmed' }
+  | { kind: 'failed'; reason: string };
+
+/** The text may have reached a conversation whose log we do not see, so only a person can allow a second copy. */
+const NOT_IN_LOG: Fate = {
+  kind: 'failed',
+  reason: 'It was typed, and did not turn up in the log. Look at the terminal, and retry it if it is missing.',
+};
+
+/** A process that ran its own turns, and has ended without logging the text, has taken it along. */
+function fateAfterEnd(intent: Intent, { now, awakeSince }: Clock): Fate {
+  const until = intent.mayGoElsewhere ? Math.max(intent.at, awakeSince) + RECEIPT_WAIT_MS : intent.at + LAST_WORDS_MS;
+  if (now < until) return { kind: 'wait', until };
+  return intent.mayGoElsewhere ? NOT_IN_LOG : { kind: 'again', counts: false };
+}
+
+/** What to do about pasted text whose receipt is not in the log. */
+export function fateOf(intent: Intent, agent: Agent, facts: Facts, clock: Clock, composer?: Composer): Fate {
+  const { now } = clock;
+  if (agent.ended || isGone(facts) || agent.process?.birth !== intent.birth) return fateAfterEnd(intent, clock);
+  // Text that arrived mid-turn is queued by the CLI, and logged when that turn ends.
+  if (barToTyping(agent, facts, now)) return { kind: 'wait' };
+  if (now < intent.at + RESUBMIT_AFTER_MS) return { kind: 'wait', until: intent.at + RESUBMIT_AFTER_MS };
+  if (!composer) return { kind: 'look' };
+  if (!intent.resubmitted && holdsOnly(composer, intent.text)) return { kind: 'submit' };
+
+  const until = Math.max(intent.at, agent.closedAt ?? 0, clock.awakeSince) + RECEIPT_WAIT_MS;
+  const inComposer = composer.kind === 'draft' && composer.text.includes(marker(intent.id));
+  if (intent.turnSeen && !facts.log && !inComposer) return { kind: 'unconfirmed' };
+  if (now < until) return { kind: 'wait', until };
+  if (inComposer) return { kind: 'failed', reason: 'It is still in the composer. Open the terminal, and send or clear it.' };
+  return intent.turnSeen || composer.kind === 'empty' ? NOT_IN_LOG : { kind: 'wait' };
+}

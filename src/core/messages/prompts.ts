@@ -1,0 +1,103 @@
+// Everything that is ever typed into an agent.
+import { isPerson, SUPERVISOR } from './address.ts';
+import type { Agent } from '../agent/agent.ts';
+import type { Delivery } from './message.ts';
+import { oneLine, plain, shellWord } from '../text.ts';
+
+/** Past either limit Claude Code wraps a paste and tells the model to be wary of orders in it. */
+const INLINE_CHARACTERS = 800;
+const INLINE_LINES = 3;
+const GENTLE_NUDGES = 2;
+
+export interface Whereabouts {
+  /** A `tx` that needs no PATH or environment, as an adopted agent has neither. */
+  tx: string;
+  messages: string;
+}
+
+/** Disarms a leading `/` or `!`, and is the receipt to look for in the log. */
+export const marker = (id: string): string => `[tx ${id}]`;
+
+/** The body as it could be typed. `@file` would make Claude Code attach that file. */
+export function inlineOf(body: string): string | undefined {
+  if (body.length > INLINE_CHARACTERS * 2) return undefined;
+  const text = plain(body).trim();
+  return text.length <= INLINE_CHARACTERS && text.split('\n').length <= INLINE_LINES && !text.includes('@') ? text : undefined;
+}
+
+const harmless = (text: string, limit: number): string => oneLine(text, limit).replaceAll('@', '(at)');
+
+// The last space keeps a final `\` from turning Enter into a newline, and a final `$x` from opening a completion.
+const compose = (id: string, ...parts: string[]): string => `${marker(id)} ${parts.filter(Boolean).join(' ')} `;
+
+const howToFinish = (tx: string, taskId: string): string =>
+  `When it is finished, run \`${shellWord(tx)} done --task ${taskId}\` (a summary in quotes may follow).`;
+
+const whereToRead = (delivery: Delivery | undefined, { messages }: Whereabouts): string =>
+  delivery?.file ? `Read it in full at ${messages}/${delivery.file} first.` : '';
+
+function label({ type, opensTask, status, inReplyTo, from }: Delivery): string {
+  if (from === SUPERVISOR) return '';
+  const sender = isPerson(from) ? 'the user' : harmless(from, 80);
+  if (opensTask) return `Task from ${sender}:`;
+  if (type === 'ask') return `Question from ${sender}:`;
+  if (type === 'ask-response') return `Answer from ${sender}:`;
+  if (type !== 'task-complete') return `Message from ${sender} (${harmless(type, 30)}):`;
+  return `Report from ${sender}${inReplyTo ? ` on task ${harmless(inReplyTo, 40)}` : ''} (${harmless(status ?? 'complete', 30)}):`;
+}
+
+/** Without this, a late "Yes" would be taken for the answer to the agent's latest question. */
+function whatItAnswers({ type, question, answers, inReplyTo }: Delivery): string {
+  if (question) {
+    const name = `${question.id}, "${harmless(question.headline, 120)}"`;
+    return answers
+      ? `(This answers your question ${name}.)`
+      : `(This is about your earlier question ${name}, and answers no other.)`;
+  }
+  if (type !== 'ask-response') return '';
+  const id = answers ?? inReplyTo;
+  return id === undefined ? '(It names no question of yours.)' : `(This replies to your message ${harmless(id, 40)}.)`;
+}
+
+function instructions(delivery: Delivery, { tx }: Whereabouts): string {
+  if (delivery.opensTask) return howToFinish(tx, delivery.id);
+  if (delivery.type === 'ask') return `To answer, run \`${shellWord(tx)} msg --reply-to ${delivery.id} "your answer"\`.`;
+  return whatItAnswers(delivery);
+}
+
+export function deliveryText(delivery: Delivery, where: Whereabouts): string {
+  const { id, inline, headline, file } = delivery;
+  // A hand-written message can have a headline that its body does not repeat.
+  const title = inline && oneLine(inline, INLINE_CHARACTERS).includes(headline.replace(/…$/, '')) ? '' : harmless(headline, 120);
+  const whole = compose(id, label(delivery), title, inline ?? '', instructions(delivery, where));
+  if (inline !== undefined && (whole.length <= INLINE_CHARACTERS || !file)) return whole;
+  return compose(
+    id,
+    label(delivery),
+    `"${harmless(headline, 120)}".`,
+    whereToRead(delivery, where),
+    instructions(delivery, where),
+  );
+}
+
+/** `opened` is the message that opened the agent's task. */
+export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined, where: Whereabouts): string {
+  const { task } = agent;
+  if (!task) return compose(id, 'Status request: what have you done so far, and is anything blocking you?');
+  const name = `task ${task.id} ("${harmless(task.headline, 120)}")`;
+  const ask =
+    agent.nudges < GENTLE_NUDGES
+      ? `Reminder: ${name} is still open. Please carry on with it.`
+      : `Status request: ${name} is still open after ${agent.nudges} reminders. Say what is done, what is left and what blockers you have, then carry on.`;
+  const source = opened?.file ? `Its text is in ${where.messages}/${opened.file} if you need it.` : '';
+  return compose(id, ask, source, howToFinish(where.tx, task.id));
+}
+
+/** What to tell an agent whose work was cut off. */
+export function carryOn(cause: string, { task }: Agent, { tx }: Whereabouts): string {
+  if (!task) return `${cause} Carry on from where you stopped.`;
+  return `${cause} Carry on with task ${task.id} from where you stopped. ${howToFinish(tx, task.id)}`;
+}
+
+export const resumeText = (id: string, agent: Agent, where: Whereabouts): string =>
+  compose(id, carryOn('The usage limit has reset.', agent, where));

@@ -1,0 +1,170 @@
+// Notices are derived from the ledger, not stored, so that none outlives its cause.
+import { PERSON, templateOfAgent } from '../messages/address.ts';
+import type { Agent } from '../agent/agent.ts';
+import { succeeded } from '../messages/own-messages.ts';
+import { type Book, type Delivery, isQuestion } from '../messages/message.ts';
+import { holdWords } from '../messages/outbox.ts';
+import type { MeshLookup } from '../messages/recipients.ts';
+import type { Notice } from './snapshot.ts';
+import { counted, oneLine } from '../text.ts';
+import { reasonWords, remedyFor } from './words.ts';
+
+/** A person who is looking at the pane has answered by then. */
+const PROMPT_NOTICE_MS = 3000;
+const HELD_NOTICE_MS = 2 * 60_000;
+const NEWS_KEPT = 50;
+/** Long enough for a weekend. */
+const NEWS_KEPT_MS = 3 * 86_400_000;
+/** Of each kind. Every client is sent all that is on show, and a flood of files can leave tens of thousands open. */
+const SHOWN_LIMIT = 200;
+const HOLDS_THAT_PASS = new Set(['busy', 'task-open', 'starting', 'suspended', 'usage-limit', 'person', 'error', 'dialog']);
+
+function aboutAgent(agent: Agent, book: Book, now: number): Notice | undefined {
+  const { id, state, reason, task, since } = agent;
+  const remedy = remedyFor({ id, reason: reason ?? null, spawned: agent.launch !== undefined });
+  const notice = (kind: Notice['kind'], key: number, text: string): Notice => ({
+    id: `${kind}:${id}:${key}`,
+    kind,
+    text,
+    remedy,
+    agent: id,
+  });
+  const onTask = task ? ` Task: ${oneLine(task.headline, 80)}` : '';
+
+  if (state === 'killed' && task) return notice('stuck', since, `${id} exited with its task open.${onTask}`);
+  if (!reason) return undefined;
+  if (state === 'distracted') {
+    return agent.episode === undefined
+      ? undefined
+      : notice(state, agent.episode, `${id} is distracted: ${reasonWords(reason)}.${onTask}`);
+  }
+  if (state === 'error') return notice(state, since, `${id} needs you: ${reasonWords(reason)}.${onTask}`);
+  // A menu that a person opened is no news, unless it is in the way of work.
+  const inTheWay = reason === 'dialog' && (task || agent.launch?.up === false || book.pendingFor(id).length > 0);
+  const needsPerson = reason === 'permission' || reason === 'question' || reason === 'usage-limit' || inTheWay;
+  return needsPerson && now - since >= PROMPT_NOTICE_MS
+    ? notice('blocked', since, `${id} is blocked: ${reasonWords(reason)}.`)
+    : undefined;
+}
+
+function aboutDelivery(delivery: Delivery, book: Book, meshOf: MeshLookup, now: number): Notice | undefined {
+  const { id, from, reason = '', since } = delivery;
+  const sender = book.agent(from);
+  const notice = (kind: Notice['kind'], text: string, remedy?: string, agent?: string): Notice => ({
+    id: `${kind}:${id}:${since}`,
+    kind,
+    text,
+    remedy,
+    agent,
+    message: id,
+  });
+  const gist = oneLine(delivery.inline || delivery.headline, 300);
+  const subject = `Message ${id}${delivery.to ? ` to ${oneLine(delivery.to, 80)}` : ''}`;
+
+  if (delivery.state === 'failed') {
+    return notice('dead-letter', `${subject} was not delivered. ${reason}`, `tx msg --retry ${id}, or tx msg --discard ${id}`);
+  }
+  if (delivery.state === 'held' && !HOLDS_THAT_PASS.has(reason) && now - since >= HELD_NOTICE_MS) {
+    return notice('held', `${subject} is held: ${holdWords(reason)}.`, undefined, delivery.recipient);
+  }
+  if (!delivery.unread) return undefined;
+  if (isQuestion(delivery)) {
+    const open = !sender || sender.awaits.some((wait) => wait.id === id);
+    return open ? notice('question', `${from} asks: ${gist}`, `tx msg --reply-to ${id} "your answer"`, sender?.id) : undefined;
+  }
+  if (delivery.type !== 'task-complete') return notice('message', `${from} says: ${gist}`, undefined, sender?.id);
+  if (!succeeded(delivery.status)) {
+    return notice('message', `${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`, undefined, sender?.id);
+  }
+  const last = sender && meshOf(templateOfAgent(sender, meshOf))?.completionAgent === sender.name;
+  // A mesh has not finished while one of its coordinators still waits for its signal.
+  const isOpen = (agent: Agent): boolean =>
+    agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
+  if (sender && (last ? book.agents() : [sender]).some(isOpen)) return undefined;
+  return notice('message', `${last ? `Mesh ${sender.mesh}` : from} has finished: ${gist}`, undefined, sender?.id);
+}
+
+/** Agents that each wait for the next, with nothing on its way that could free one of them. */
+export function circles(book: Book): string[][] {
+  const stuck = (agent: Agent | undefined): agent is Agent =>
+    (agent?.reason === 'ask' || agent?.reason === 'delegated') &&
+    book.pendingFor(agent.id).every((delivery) => delivery.opensTask && agent.task);
+  const found: string[][] = [];
+  const visited = new Set<string>();
+  const visit = (agent: Agent, path: string[]): void => {
+    if (path.includes(agent.id)) return void found.push(path.slice(path.indexOf(agent.id)));
+    if (visited.has(agent.id)) return;
+    visited.add(agent.id);
+    for (const on of new Set(agent.awaits.map((wait) => book.delivery(wait.id)?.recipient ?? wait.on))) {
+      const next = book.agent(on);
+      if (stuck(next)) visit(next, [...path, agent.id]);
+    }
+  };
+  for (const agent of book.agents()) if (stuck(agent)) visit(agent, []);
+  return found;
+}
+
+/** Questions that an agent has received and left: it is idle, so no answer is coming. */
+function unanswered(book: Book, now: number): Notice[] {
+  return book.agents().flatMap((asker) =>
+    asker.awaits.flatMap((wait): Notice[] => {
+      const question = book.delivery(wait.id);
+      const asked =
+        question?.recipient === undefined || question.recipient === PERSON ? undefined : book.agent(question.recipient);
+      const idle = asked?.state === 'ready' || asked?.state === 'killed';
+      if (wait.kind !== 'ask' || !idle || question?.state !== 'delivered' || now - asked.since < HELD_NOTICE_MS) return [];
+      if (book.pendingFor(asker.id).some((delivery) => delivery.answers === wait.id)) return [];
+      const text = `${asker.id} waits for an answer that ${asked.id} has not given.`;
+      return [
+        { id: `stuck:${wait.id}`, kind: 'stuck', text, remedy: `tx msg --reply-to ${wait.id} "your answer"`, agent: asked.id },
+      ];
+    }),
+  );
+}
+
+/** The open deliveries that are listed one by one: the latest in each state, and all that an agent waits on or is next to get. */
+export function onShow(book: Book, open: readonly Delivery[]): Delivery[] {
+  const awaited = new Set(book.agents().flatMap(({ awaits }) => awaits.map(({ id }) => id)));
+  const counts = new Map<Delivery['state'], number>();
+  const isShown = ({ id, state, recipient, unread }: Delivery): boolean => {
+    // What waits behind another message is only counted, on its recipient's row.
+    if (state === 'queued') return false;
+    if (unread ? awaited.has(id) : state !== 'failed' && recipient !== undefined) return true;
+    const count = (counts.get(state) ?? 0) + 1;
+    counts.set(state, count);
+    return count <= SHOWN_LIMIT;
+  };
+  return open.toReversed().filter(isShown).reverse();
+}
+
+function aboutTheRest(open: readonly Delivery[], shown: readonly Delivery[]): Notice[] {
+  const count = open.filter(({ state }) => state !== 'queued').length - shown.length;
+  const text = `${counted(count, 'more message')} failed, are held or are unread. "tx msg --json" lists them all.`;
+  return count > 0 ? [{ id: 'problem:more-messages', kind: 'problem', text }] : [];
+}
+
+/** `open` holds the deliveries that wait, have failed or are unread. */
+export function noticesOf(book: Book, open: readonly Delivery[], meshOf: MeshLookup, now: number): Notice[] {
+  const deadlocks = circles(book).map((circle): Notice => ({
+    id: `stuck:${circle.join('>')}`,
+    kind: 'stuck',
+    text: `These agents wait for each other in a circle: ${[...circle, circle[0]].join(' → ')}.`,
+    remedy: 'Send one of them an answer, or cancel its task.',
+    agent: circle[0],
+  }));
+  const shown = onShow(book, open);
+  return [
+    ...book.agents().flatMap((agent) => aboutAgent(agent, book, now) ?? []),
+    ...shown.flatMap((delivery) => aboutDelivery(delivery, book, meshOf, now) ?? []),
+    ...aboutTheRest(open, shown),
+    ...deadlocks,
+    ...unanswered(book, now),
+  ];
+}
+
+/** What was for the person and need no longer be shown. A question stays for as long as its asker waits. */
+export function staleNews(book: Book, open: readonly Delivery[], now: number): Delivery[] {
+  const isAwaited = ({ id, from }: Delivery): boolean => book.agent(from)?.awaits.some((wait) => wait.id === id) ?? false;
+  const news = open.filter((delivery) => delivery.unread && !isAwaited(delivery));
+  return news.filter(({ since }, index) => index < news.length - NEWS_KEPT || now - since > NEWS_KEPT_MS);
+}

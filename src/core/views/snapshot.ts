@@ -1,0 +1,236 @@
+// The one document that the editor, the CLI and the HTTP API all show. It may gain fields and never loses one.
+import type { Agent, Transition } from '../agent/agent.ts';
+import { episodeOf } from '../agent/episode.ts';
+import type { Facts } from '../agent/facts.ts';
+import type { Json } from '../json.ts';
+import type { Delivery, DeliveryState } from '../messages/message.ts';
+import type { Reason, State } from '../agent/states.ts';
+import { oneLine } from '../text.ts';
+
+const RECENT_TRANSITIONS = 8;
+
+export interface TransitionView {
+  from: State | null;
+  to: State;
+  at: string;
+  reason?: Reason;
+  note?: string;
+  aside?: boolean;
+}
+
+export interface AgentView {
+  id: string;
+  mesh: string;
+  name: string;
+  cli: string;
+  spawned: boolean;
+  state: State;
+  reason: Reason | null;
+  since: string;
+  lastActivity: string;
+  currentTask: string | null;
+  distractionCount: number;
+  sessionName: string;
+  pane: string;
+  log: string | null;
+
+  socket: string;
+  /** False once the pane has gone, after which its id may be someone else's. */
+  hasPane: boolean;
+  pid: number | null;
+  enlisted: boolean;
+  taskHeadline: string | null;
+  doing: string | null;
+  model: string | null;
+  context: { used: number; window?: number } | null;
+  /** An error's own words, or why the state is less sure than usual. */
+  detail: string | null;
+  awaits: string[];
+  queued: number;
+  /** Why its next message or nudge is not being typed. */
+  held: string | null;
+  transitions: TransitionView[];
+  /** When its task was opened, and how many nudges it has had for it. Absent on another machine's agent. */
+  taskStarted?: string | null;
+  nudges?: number;
+  /** Names its present task, start and trouble. An action that quotes it is refused once the agent has moved on. */
+  episode?: string;
+  /** A spawned agent's mesh without the instance id. */
+  template?: string;
+  /** What other programs have noted on it. */
+  metadata?: Json;
+  /** Its turn has been silent for longer than 99 in 100 silences last. */
+  quiet?: boolean;
+  /** The command or question of its dialog, if that can be read whole. */
+  prompt?: string;
+  /** Only on an agent in one of a window's own terminals: the pid of that terminal's shell. */
+  terminal?: number;
+  /** Only on another machine's agent, whose id and mesh then start with `<host>:`. */
+  host?: string;
+  /** Its state cannot be vouched for: its machine has not been heard from, or its terminal cannot be read. */
+  stale?: boolean;
+}
+
+export interface RequestView {
+  file: string;
+  attempt: number;
+  issues: string;
+  state: 'queued' | 'leased' | 'escalated';
+  worker: string | null;
+}
+
+export interface CoordinatorView {
+  id: string;
+  agent: string | null;
+  state: 'idle' | 'working' | 'waiting' | 'parked' | 'dead' | 'unclaimed' | 'finished' | 'replaced';
+  heartbeatAt: string | null;
+  signalled: boolean;
+  acknowledged: boolean;
+  replacedBy: string | null;
+  queued: number;
+  leased: number;
+  resolved: number;
+  /** The first 100. */
+  requests: RequestView[];
+}
+
+export interface ReviewView {
+  mesh: string;
+  task: string;
+  headline: string;
+  phase: 'implement' | 'validate' | 'decide' | 'escalated';
+  round: number;
+  consensus: number | null;
+  awaits: string[];
+}
+
+export interface StoreView {
+  kind: 'files' | 'redis';
+  connected: boolean;
+  /** Writes that the store has not had yet. */
+  waiting: number;
+  /** What other machines call this one. */
+  host?: string;
+}
+
+export interface CoordinationView {
+  store: StoreView;
+  coordinators: CoordinatorView[];
+  reviews: ReviewView[];
+}
+
+export interface MessageView {
+  id: string;
+  from: string;
+  to: string;
+  type: string;
+  delivery: DeliveryState;
+  reason: string | null;
+  at: string;
+  headline: string;
+  file: string | null;
+}
+
+/** Something to tell a person. Its id is the same for as long as its cause lasts, also across restarts. */
+export interface Notice {
+  id: string;
+  kind: 'distracted' | 'error' | 'blocked' | 'question' | 'message' | 'dead-letter' | 'held' | 'stuck' | 'problem';
+  text: string;
+  remedy?: string;
+  agent?: string;
+  message?: string;
+  coordinator?: string;
+}
+
+export interface Snapshot {
+  v: 1;
+  at: string;
+  root: string;
+  demo: boolean;
+  owner: { role: Role; pid: number };
+  tmux: 'ok' | 'no-server' | 'missing' | 'failing';
+  agents: AgentView[];
+  /** Those that wait, have failed, or are for the person and unread. */
+  messages: MessageView[];
+  notices: Notice[];
+  /** An owner of an older release does not send it. */
+  coordination?: CoordinationView;
+}
+
+export type Role = 'editor' | 'serve' | 'background';
+
+export const iso = (ms: number): string => new Date(ms).toISOString();
+
+/** A transition never changes, and formatting its time again for each snapshot and state file was their main cost. */
+const viewed = new WeakMap<Transition, TransitionView>();
+
+export const transitionViews = (history: Agent['history']): TransitionView[] =>
+  history.map((transition) => {
+    const view = viewed.get(transition) ?? { ...transition, at: iso(transition.at) };
+    viewed.set(transition, view);
+    return view;
+  });
+
+export interface Live {
+  facts?: Facts;
+  nudgeHeld?: string;
+  quiet?: boolean;
+  hasPane: boolean;
+}
+
+export function agentView(agent: Agent, pending: readonly Delivery[], { facts, nudgeHeld, quiet, hasPane }: Live): AgentView {
+  const detail = agent.fault?.detail ?? (agent.state === 'error' || agent.reason ? facts?.detail : undefined) ?? facts?.doubt;
+  const holds = pending.filter((delivery) => delivery.state === 'held').map((delivery) => delivery.reason);
+  return {
+    id: agent.id,
+    mesh: agent.mesh,
+    name: agent.name,
+    cli: agent.cli,
+    spawned: agent.launch !== undefined,
+    state: agent.state,
+    reason: agent.reason ?? null,
+    since: iso(agent.since),
+    lastActivity: iso(agent.lastActivity),
+    currentTask: agent.task?.id ?? null,
+    distractionCount: agent.distractionCount,
+    sessionName: agent.place.session,
+    pane: agent.place.pane,
+    log: agent.log ?? null,
+    socket: agent.place.socket,
+    hasPane,
+    pid: agent.ended ? null : (agent.process?.pid ?? null),
+    enlisted: agent.enlisted,
+    taskHeadline: agent.task?.headline ?? null,
+    taskStarted: agent.task ? iso(agent.task.startedAt) : null,
+    nudges: agent.nudges,
+    episode: episodeOf(agent),
+    template: agent.launch?.template,
+    metadata: agent.metadata,
+    doing: facts?.doing ?? null,
+    model: facts?.model ?? null,
+    context: facts?.context ?? null,
+    detail: detail ? oneLine(detail, 400) : null,
+    quiet: quiet || undefined,
+    prompt: facts?.menu && oneLine(facts.menu.subject, 300),
+    awaits: agent.awaits.map((wait) => wait.on),
+    queued: pending.length,
+    held: nudgeHeld ?? holds.find((reason) => reason !== 'task-open') ?? holds[0] ?? null,
+    transitions: transitionViews(agent.history.slice(-RECENT_TRANSITIONS)),
+  };
+}
+
+export const messageView = (delivery: Delivery): MessageView => ({
+  id: delivery.id,
+  from: delivery.from,
+  to: delivery.recipient ?? delivery.to,
+  type: delivery.type,
+  delivery: delivery.state,
+  reason: delivery.reason ?? null,
+  at: iso(delivery.at),
+  headline: delivery.headline,
+  file: delivery.file ?? null,
+});
+
+export const needsAttention = ({ state, reason, stale }: Pick<AgentView, 'state' | 'reason' | 'stale'>): boolean =>
+  !stale &&
+  (state === 'distracted' || state === 'error' || reason === 'permission' || reason === 'question' || reason === 'dialog');

@@ -1,0 +1,204 @@
+// The journal's entries, and the lanes that they add up to.
+import { REASONS, type Reason, type State, STATES } from '../agent/states.ts';
+
+export const MARKS = ['nudge', 'reset', 'restart'] as const;
+
+/** Arrays, because a busy day has some hundred thousand of them. */
+export type Entry =
+  | [at: number, kind: 'state', agent: string, state: State, reason: Reason | '', task: string, doing: string]
+  | [at: number, kind: 'doing', agent: string, doing: string]
+  | [at: number, kind: (typeof MARKS)[number], agent: string]
+  | [at: number, kind: 'message', from: string, to: string, type: string, headline: string]
+  /** A supervisor starts, or is still there. */
+  | [at: number, kind: 'start' | 'beat'];
+
+/** What the editor sends the page. A `preview` is the latest file, to show while the day loads. `now` is the supervisor's clock, which a remote window's may differ from. */
+export type JournalBatch =
+  { kind: 'lines' | 'preview'; root: string; label: string; text: string } | { kind: 'now'; now: number; roots: string[] };
+
+export const BEAT_MS = 30_000;
+/** Longer without an entry, and nobody was looking. */
+export const SILENCE_MS = 3 * BEAT_MS;
+const TAKEOVER_MS = 3000;
+
+export interface Span {
+  from: number;
+  /** Infinity while it lasts. */
+  to: number;
+  state: State;
+  reason?: Reason;
+  task: string;
+  /** Its last tool call that is known. */
+  doing: string;
+}
+
+export interface Mark {
+  at: number;
+  kind: (typeof MARKS)[number];
+  /** For a nudge about a task: whether that was finished before the agent stopped again. */
+  worked?: boolean;
+}
+
+export interface Arrow {
+  at: number;
+  from: string;
+  to: string;
+  type: string;
+  headline: string;
+}
+
+export interface Lane {
+  id: string;
+  spans: Span[];
+  marks: Mark[];
+  /** The nudge whose outcome is open. */
+  pending?: Mark;
+}
+
+/** It is changed in place, as a day's worth is too much to copy for each entry. */
+export interface Timeline {
+  lanes: Map<string, Lane>;
+  arrows: Arrow[];
+  lastAt: number;
+}
+
+export const emptyTimeline = (): Timeline => ({ lanes: new Map(), arrows: [], lastAt: 0 });
+
+const LENGTHS: Record<string, number> = { state: 7, doing: 4, nudge: 3, reset: 3, restart: 3, message: 6, start: 2, beat: 2 };
+
+/** Undefined for a header, a line that was cut short, and a kind that a later release has added. */
+export function parseEntry(line: string): Entry | undefined {
+  try {
+    const entry: unknown = JSON.parse(line);
+    if (!Array.isArray(entry) || !Number.isFinite(entry[0]) || !(entry.length >= (LENGTHS[entry[1]] ?? Infinity)))
+      return undefined;
+    if (!entry.every((field, index) => index === 0 || typeof field === 'string')) return undefined;
+    if (entry[1] === 'state' && !REASONS.includes(entry[4])) entry[4] = '';
+    return entry[1] !== 'state' || STATES.includes(entry[3]) ? (entry as Entry) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function close(lane: Lane, at: number): void {
+  const last = lane.spans.at(-1);
+  if (last?.to === Infinity) last.to = at;
+  if (last && last.to === last.from) lane.spans.pop();
+}
+
+function settle(lane: Lane | undefined, worked: boolean): void {
+  if (lane?.pending) [lane.pending.worked, lane.pending] = [worked, undefined];
+}
+
+function enter(lane: Lane, at: number, [, , , state, given, task, doing]: Extract<Entry, [number, 'state', ...unknown[]]>): void {
+  const reason = given || undefined;
+  const last = lane.spans.at(-1);
+  // Each file of the journal, and each supervisor, begins by saying again how things stand.
+  if (last && last.to >= at && last.state === state && last.reason === reason && last.task === task) {
+    last.to = Infinity;
+    return;
+  }
+  close(lane, at);
+  if (state === 'distracted' || state === 'error' || state === 'killed') settle(lane, false);
+  if (state !== 'killed') lane.spans.push({ from: at, to: Infinity, state, reason, task, doing });
+}
+
+export function addEntry(timeline: Timeline, entry: Entry): void {
+  const { lanes, lastAt } = timeline;
+  // A clock that is set back must not put spans out of order.
+  const at = (timeline.lastAt = Math.max(entry[0], lastAt));
+  if (entry[1] === 'start' || at - lastAt > SILENCE_MS)
+    for (const lane of lanes.values()) close(lane, at - lastAt < TAKEOVER_MS ? at : lastAt);
+  if (entry.length === 2) return;
+  if (entry[1] === 'message') {
+    const [, , from, to, type, headline] = entry;
+    timeline.arrows.push({ at, from, to, type, headline });
+    if (type === 'task-complete') settle(lanes.get(from), true);
+    return;
+  }
+  const lane = lanes.get(entry[2]) ?? { id: entry[2], spans: [], marks: [] };
+  const last = lane.spans.at(-1);
+  lanes.set(lane.id, lane);
+  if (entry[1] === 'state') {
+    enter(lane, at, entry);
+    // Its report may wait for a busy recipient, and so reach the journal later.
+    if (entry[3] === 'completing') settle(lane, true);
+  } else if (entry[1] === 'doing') {
+    if (last) last.doing = entry[3];
+  } else if (MARKS.includes(entry[1])) {
+    const mark = { at, kind: entry[1] };
+    lane.marks.push(mark);
+    if (mark.kind !== 'restart') settle(lane, false);
+    if (mark.kind === 'nudge' && last?.task) lane.pending = mark;
+  }
+}
+
+/** The index of the first item whose time is after `at`. */
+export function firstAfter<T>(items: readonly T[], at: number, timeOf: (item: T) => number): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (timeOf(items[middle] as T) > at) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+export const between = <T extends { at: number }>(items: readonly T[], from: number, to: number): T[] =>
+  items.slice(
+    firstAfter(items, from - 1, ({ at }) => at),
+    firstAfter(items, to, ({ at }) => at),
+  );
+
+/** How far the spans that have not ended can be vouched for. */
+export const knownUntil = ({ lastAt }: Timeline, now: number): number => (now - lastAt > SILENCE_MS ? lastAt : now);
+
+export function spanAt({ spans }: Lane, at: number, until: number): Span | undefined {
+  const span = spans[firstAfter(spans, at, ({ to }) => to)];
+  return span && span.from <= at && at <= until ? span : undefined;
+}
+
+/** Drops what ended before `at`, so that a timeline that stays open does not grow for ever. */
+export function forget(timeline: Timeline, at: number): void {
+  timeline.arrows = between(timeline.arrows, at, Infinity);
+  for (const lane of timeline.lanes.values()) {
+    lane.spans = lane.spans.slice(firstAfter(lane.spans, at, ({ to }) => to));
+    lane.marks = between(lane.marks, at, Infinity);
+    if (lane.spans.length === 0) timeline.lanes.delete(lane.id);
+  }
+}
+
+export const USES = ['working', 'person', 'distracted', 'error', 'waiting', 'idle'] as const;
+export type Use = (typeof USES)[number];
+
+export function useOf({ state, reason }: Pick<Span, 'state' | 'reason'>): Use {
+  if (state === 'working' || state === 'completing') return 'working';
+  if (state === 'distracted' || state === 'error') return state;
+  if (state !== 'blocked') return 'idle';
+  return reason === 'permission' || reason === 'question' || reason === 'dialog' || reason === 'person' ? 'person' : 'waiting';
+}
+
+export interface Totals {
+  ms: Record<Use, number>;
+  nudges: { sent: number; worked: number };
+}
+
+/** Where the agents' time went between two moments. */
+export function totalsOf(timelines: Iterable<Timeline>, from: number, to: number, now: number): Totals {
+  const totals = { ms: { working: 0, person: 0, distracted: 0, error: 0, waiting: 0, idle: 0 }, nudges: { sent: 0, worked: 0 } };
+  for (const timeline of timelines) {
+    const end = Math.min(to, knownUntil(timeline, now));
+    for (const { spans, marks } of timeline.lanes.values()) {
+      for (
+        let index = firstAfter(spans, from, (span) => span.to), span = spans[index];
+        span && span.from < end;
+        span = spans[(index += 1)]
+      )
+        totals.ms[useOf(span)] += Math.max(0, Math.min(span.to, end) - Math.max(span.from, from));
+      const nudges = between(marks, from, to).filter(({ kind }) => kind === 'nudge');
+      totals.nudges.sent += nudges.length;
+      totals.nudges.worked += nudges.filter(({ worked }) => worked).length;
+    }
+  }
+  return totals;
+}

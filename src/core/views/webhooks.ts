@@ -1,0 +1,97 @@
+// What a webhook is sent, and when it is tried again.
+import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
+import type { Need } from './needs.ts';
+import { iso } from './snapshot.ts';
+import { oneLine } from '../text.ts';
+import { stateWords } from './words.ts';
+
+export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS] as const;
+export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
+export const WEBHOOK_ATTEMPTS = 6;
+const LONGEST_WAIT_MS = 15 * 60_000;
+
+export interface News {
+  type: (typeof WEBHOOK_EVENTS)[number];
+  at: number;
+  /** Names and states only. */
+  summary: string;
+  fields: Record<string, unknown>;
+  /** What an agent or a person wrote. */
+  text?: string;
+}
+
+export function newsOfEvent({ type, timestamp, note, ...fields }: AgentEvent, task: string | undefined): News {
+  const state = stateWords({ state: fields.newState, reason: fields.reason });
+  const summary =
+    type === 'agent:recovered'
+      ? `${fields.agentId} has recovered, and is ${state}`
+      : `${fields.agentId} is ${fields.newState === 'error' ? 'in ' : ''}${state}`;
+  return { type, at: timestamp, summary, fields, text: [task, note].filter(Boolean).join(' · ') || undefined };
+}
+
+export function newsOfNeed({ kind, agent, notice, text, about }: Need, now: number): News {
+  const who = agent?.id ?? notice?.agent ?? notice?.coordinator;
+  const others: Partial<Record<Need['kind'], string>> = {
+    question: 'it has a question',
+    'dead-letter': 'a message was not delivered',
+    stuck: 'work is stuck',
+  };
+  const summary = `${who ?? 'Your project'} needs you: ${agent ? stateWords(agent).replace(/^\w+: /, '') : others[kind]}`;
+  const written = kind === 'error' ? about : agent && !agent.prompt && !agent.doing ? '' : text;
+  return {
+    type: 'needs-you',
+    at: now,
+    summary,
+    fields: { kind, agentId: who ?? null, reason: agent?.reason ?? null },
+    text: written || undefined,
+  };
+}
+
+/** Even a name can come from an agent. No service may find a mention or a link in it. */
+const defused = (text: string): string => oneLine(text, 900).replace(/[@<]|:(?=\/\/)|\](?=\()/g, '$&\u200b');
+
+export function bodyOf(
+  format: (typeof WEBHOOK_FORMATS)[number],
+  news: News,
+  about: { id: string; project: string; withText: boolean },
+): { type: string; body: string } {
+  const text = about.withText ? news.text : undefined;
+  const line = defused(`[${about.project}] ${news.summary}${text ? `: ${text}` : ''}`);
+  const json = (value: unknown) => ({ type: 'application/json', body: JSON.stringify(value) });
+  switch (format) {
+    case 'json':
+      return json({
+        v: 1,
+        id: about.id,
+        type: news.type,
+        at: iso(news.at),
+        project: about.project,
+        summary: news.summary,
+        ...news.fields,
+        text,
+      });
+    case 'slack':
+      return json({
+        text: line.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
+        mrkdwn: false,
+        unfurl_links: false,
+      });
+    case 'discord':
+      return json({ content: line.replace(/[\\*_~`|]/g, '\\$&'), allowed_mentions: { parse: [] } });
+    case 'ntfy':
+      return { type: 'text/plain; charset=utf-8', body: line };
+  }
+}
+
+/** How long to wait before the next attempt, or undefined if there is no point in one. `status` is absent if no answer came. */
+export function retryInMs(
+  answer: { status?: number; retryAfter?: string | null },
+  attempts: number,
+  now: number,
+  random: number,
+): number | undefined {
+  const { status = 503, retryAfter } = answer;
+  if (attempts >= WEBHOOK_ATTEMPTS || (status < 500 && status !== 429 && status !== 408)) return undefined;
+  const asked = /^\d+(\.\d+)?$/.test(retryAfter ?? '') ? Number(retryAfter) * 1000 : Date.parse(retryAfter ?? '') - now;
+  return Math.round(asked > 0 ? Math.min(asked, LONGEST_WAIT_MS) : 1000 * 3 ** (attempts - 1) * (0.75 + random / 2));
+}
