@@ -1,6 +1,6 @@
 // Who is running this command: a person, or an agent, and then which.
 import { join } from 'node:path';
-import { object, string } from '../agents/json.ts';
+import { object, string } from '../adapters/json.ts';
 import { forcedVariables, SESSION_MARKS } from '../core/environment.ts';
 import { parseObject } from '../core/json.ts';
 import { othersClaims, ownClaims } from '../storage/claims.ts';
@@ -28,7 +28,7 @@ const ancestorsHere = (env: NodeJS.ProcessEnv): Promise<Process[]> =>
 
 async function nearestCli(workspace: Workspace, ancestors: Process[]): Promise<Process | undefined> {
   const { loadConfig } = await import('../storage/config.ts');
-  const { knownClis } = await import('../agents/registry.ts');
+  const { knownClis } = await import('../adapters/registry.ts');
   const clis = [...knownClis(loadConfig(workspace).clis).values()];
   return ancestors.find((ancestor) => clis.some((cli) => cli.recognises(ancestor)));
 }

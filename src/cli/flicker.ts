@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { object, objects } from '../agents/json.ts';
+import { object, objects } from '../adapters/json.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { type LaneHistory, notePoll } from '../core/views/flicker.ts';
 import { iso } from '../core/views/snapshot.ts';

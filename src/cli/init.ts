@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { writeStarter } from '../meshes/starter.ts';
+import { writeStarter } from '../spawning/starter.ts';
 import { workspaceHere } from './session.ts';
 
 export function run(mesh: string): void {

@@ -1,4 +1,4 @@
-import { replayLog } from '../agents/replay.ts';
+import { replayLog } from '../adapters/replay.ts';
 import { counted, duration } from '../core/text.ts';
 import { statOf } from '../system/files.ts';
 import { addressOf, ask, printJson } from './session.ts';

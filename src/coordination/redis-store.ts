@@ -2,7 +2,7 @@
 import type { Board, Numbered } from '../core/coordination/board.ts';
 import { isCoordinatorId } from '../core/coordination/coordinator.ts';
 import { QUEUE_LIMIT } from '../core/coordination/retries.ts';
-import type { Redis } from './redis.ts';
+import type { Redis } from '../system/redis.ts';
 import { LIFETIMES, malformed, readEntry, type Reading, type Store } from './store.ts';
 
 // A key of the wrong type would fail every command on it, so it is moved out of the way first.

@@ -4,7 +4,7 @@ import { type Board, EMPTY_BOARD, project, restoring } from '../core/coordinatio
 import { type Bureau, isOurs, update } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import { reconcile } from '../core/coordination/retries.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import type { Store } from './store.ts';
 
 /** A script holds Redis for as long as it runs. */

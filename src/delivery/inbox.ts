@@ -2,9 +2,9 @@
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { senderOf } from '../core/messages/protocol.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { isMessageName } from '../storage/ledger-file.ts';
-import { LETTERS_FOLDER } from '../storage/letters.ts';
+import { LETTERS_FOLDER } from '../storage/own-texts.ts';
 import { listDirectory, lstatOf, refuseLinks, stampOf } from '../system/files.ts';
 import { TrackedFiles } from '../system/tracked-files.ts';
 import type { PathWatcher } from '../system/watch.ts';

@@ -4,7 +4,7 @@ import { draft, fail } from '../core/messages/queueing.ts';
 import { inlineOf } from '../core/messages/prompts.ts';
 import { accept, senderOf } from '../core/messages/protocol.ts';
 import { counted, oneLine } from '../core/text.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { ArchivedFingerprints, fingerprintsOf, wordsPrintOf } from '../storage/fingerprints.ts';
 import { keepText, keptText } from '../storage/kept-texts.ts';
 import type { KnownFile } from '../storage/ledger-format.ts';

@@ -1,10 +1,10 @@
 // Commands that start agents, or write and open configs.
 import { delimiter } from 'node:path';
 import * as vscode from 'vscode';
-import { knownClis } from '../agents/registry.ts';
+import { knownClis } from '../adapters/registry.ts';
 import { checkName, templateAmong } from '../core/messages/address.ts';
 import { messageOf } from '../core/errors.ts';
-import { ensureConfig, writeStarter } from '../meshes/starter.ts';
+import { ensureConfig, writeStarter } from '../spawning/starter.ts';
 import { loadConfig } from '../storage/config.ts';
 import { listMeshes, meshConfigPath } from '../storage/mesh-config.ts';
 import { callerOf, tmuxSocket, type Workspace } from '../storage/workspace.ts';

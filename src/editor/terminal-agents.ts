@@ -2,8 +2,8 @@
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { messageOf } from '../core/errors.ts';
-import { Alarm } from '../supervisor/alarm.ts';
-import { OutsideAgents, type OutsideTerminal } from '../supervisor/outside.ts';
+import { Alarm } from '../system/alarm.ts';
+import { OutsideAgents, type OutsideTerminal } from './outside-agents.ts';
 import { processesFor } from '../system/platform.ts';
 import { VirtualScreen } from '../system/virtual-screen.ts';
 import { PathWatcher } from '../system/watch.ts';

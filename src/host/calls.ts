@@ -11,10 +11,10 @@ import { discard } from '../core/messages/protocol.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
 import type { Metrics } from '../integrations/metrics.ts';
 import { callerOf } from '../storage/workspace.ts';
-import { act } from '../supervisor/actions.ts';
-import { declare } from '../supervisor/declaring.ts';
-import { answerPrompt, peek } from '../supervisor/prompting.ts';
-import type { Spawning } from '../supervisor/spawning.ts';
+import { act } from '../actions/agent-actions.ts';
+import { declare } from '../actions/declaring.ts';
+import { answerPrompt, peek } from '../actions/prompts.ts';
+import type { Spawning } from '../actions/spawner.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
 export interface Services {

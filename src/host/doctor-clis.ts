@@ -1,4 +1,4 @@
-import { knownClis } from '../agents/registry.ts';
+import { knownClis } from '../adapters/registry.ts';
 import type { Config } from '../storage/config.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';

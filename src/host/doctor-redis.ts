@@ -1,4 +1,4 @@
-import { Redis } from '../coordination/redis.ts';
+import { Redis } from '../system/redis.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Config } from '../storage/config.ts';
 import { type Check, isOlder } from './doctor-check.ts';

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { type Agent, fileStem } from '../core/agent/agent.ts';
 import { counted, oneLine } from '../core/text.ts';
 import { isPending } from '../core/messages/message.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import {
   allFolderRecords,
   type FolderRecord,

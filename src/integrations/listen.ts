@@ -1,5 +1,5 @@
 import { messageOf } from '../core/errors.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 
 /** A listener runs inside the supervisor's own work, which a fault of its own must not break off. */
 export const shielded =

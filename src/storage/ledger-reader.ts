@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
-import { Breath } from '../system/breath.ts';
+import { Breath } from '../system/time-slice.ts';
 import { LEDGER_VERSION, ledgerPath } from './ledger-file.ts';
 import { type Changes, changesSchema, headerSchema, outlineOf } from './ledger-format.ts';
 import { Records } from './records.ts';

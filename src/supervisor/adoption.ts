@@ -2,8 +2,8 @@
 import { templateOf } from '../core/messages/address.ts';
 import { type Agent, fileStem, HISTORY_LIMIT, moveTo, newAgent, type Place, type Transition } from '../core/agent/agent.ts';
 import { oneLine } from '../core/text.ts';
-import { wasLaunchedAsWorker } from '../meshes/launcher.ts';
-import type { Site } from '../meshes/site.ts';
+import { wasLaunchedAsWorker } from '../spawning/launcher.ts';
+import type { Site } from '../runtime/site.ts';
 import { nearestRoot } from '../storage/workspace.ts';
 import { isInside } from '../system/files.ts';
 import type { Pane } from '../system/panes.ts';

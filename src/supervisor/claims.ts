@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Agent, Place } from '../core/agent/agent.ts';
 import { type Bid, type Claim, type Hold, holdOn, outbids, paneKey } from '../core/agent/claims.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { claimsPath, othersClaims, writeClaims } from '../storage/claims.ts';
 import { attempt, readBounded, statOf } from '../system/files.ts';
 import type { Pane } from '../system/panes.ts';

@@ -1,7 +1,7 @@
 import { messageOf } from '../core/errors.ts';
 import { staleNews } from '../core/views/notices.ts';
 import { forgettable } from '../core/agent/retention.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { archiveOld } from '../storage/archive.ts';
 
 /** Keeps the ledger small: dead agents that nothing depends on, and old messages, leave it. */

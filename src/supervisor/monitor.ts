@@ -1,20 +1,20 @@
 // One look at one tmux server: which agents live, which have come, and which have gone.
-import { isScript } from '../agents/cli.ts';
-import { findAgentProcess } from '../agents/registry.ts';
+import { isScript } from '../adapters/cli.ts';
+import { findAgentProcess } from '../adapters/registry.ts';
 import { type Agent, type Place, reborn, type Transition } from '../core/agent/agent.ts';
 import { endingOf } from '../core/agent/ending.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
-import type { Site } from '../meshes/site.ts';
-import { Breath } from '../system/breath.ts';
+import type { Site } from '../runtime/site.ts';
+import { Breath } from '../system/time-slice.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, ProcessStatus } from '../system/processes.ts';
 import { TmuxError } from '../system/tmux.ts';
 import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
 import { Claims } from './claims.ts';
-import type { Eyes } from './eyes.ts';
-import { Track } from './track.ts';
+import type { Eyes } from './pane-reader.ts';
+import { Track } from './watched-process.ts';
 
 /** A launcher script may still be about to start the real program. */
 const PROVISIONAL_MS = 10_000;

@@ -1,7 +1,7 @@
 // When the next look is taken.
 import { leisureMs } from '../core/agent/pace.ts';
-import type { Site } from '../meshes/site.ts';
-import { Alarm } from './alarm.ts';
+import type { Site } from '../runtime/site.ts';
+import { Alarm } from '../system/alarm.ts';
 
 /** However many hints arrive, looks stay this far apart. */
 const LOOK_GAP_MS = 100;

@@ -3,10 +3,10 @@ import { rmSync } from 'node:fs';
 import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
-import { launcherPath } from '../meshes/launcher.ts';
-import type { Site } from '../meshes/site.ts';
+import { launcherPath } from '../spawning/launcher.ts';
+import type { Site } from '../runtime/site.ts';
 import { StateFiles } from '../storage/state-files.ts';
-import { Breath } from '../system/breath.ts';
+import { Breath } from '../system/time-slice.ts';
 
 /** How many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
 const SWEEP_LIMIT = 10;

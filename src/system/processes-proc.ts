@@ -1,6 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../core/errors.ts';
-import { Breath } from './breath.ts';
+import { Breath } from './time-slice.ts';
 import { attempt, listDirectory } from './files.ts';
 import type { Process, Processes, ProcessStatus } from './processes.ts';
 

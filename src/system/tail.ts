@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { hasTooManyValues } from '../core/json.ts';
-import { takeTurn } from './breath.ts';
+import { takeTurn } from './time-slice.ts';
 import { attempt, statOf } from './files.ts';
 
 /** Parsing a longer line would stall the extension host, so it is counted and skipped. */

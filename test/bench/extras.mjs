@@ -3,8 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { projectFolder } from '../../src/agents/claude/files.ts';
-import { dayFolder } from '../../src/agents/codex/threads.ts';
+import { projectFolder } from '../../src/adapters/claude/files.ts';
+import { dayFolder } from '../../src/adapters/codex/threads.ts';
 
 const TURN_STEPS = 20;
 

@@ -2,9 +2,9 @@
 // Each log is judged by limits that were chosen on the other logs alone.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { claude } from '../../src/agents/claude/index.ts';
-import { codex } from '../../src/agents/codex/index.ts';
-import { parseRecord } from '../../src/agents/json.ts';
+import { claude } from '../../src/adapters/claude/index.ts';
+import { codex } from '../../src/adapters/codex/index.ts';
+import { parseRecord } from '../../src/adapters/json.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, isOpen } from '../../src/core/agent/transcript.ts';
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { templateOf } from '../../src/core/messages/address.ts';
 import { newAgent } from '../../src/core/agent/agent.ts';
-import { Site } from '../../src/meshes/site.ts';
+import { Site } from '../../src/runtime/site.ts';
 import { ensureLedger } from '../../src/storage/ledger-file.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { Ledger } from '../../src/storage/ledger.ts';

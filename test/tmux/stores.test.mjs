@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { FileStore } from '../../src/coordination/file-store.ts';
-import { Redis } from '../../src/coordination/redis.ts';
+import { Redis } from '../../src/system/redis.ts';
 import { RedisStore } from '../../src/coordination/redis-store.ts';
 import { EMPTY_BOARD, project } from '../../src/core/coordination/board.ts';
 import { scratchEach } from '../support/fixtures.mjs';

@@ -9,7 +9,7 @@ import { arrive } from '../../src/core/messages/protocol.ts';
 import { wordsOf } from '../../src/core/messages/same-words.ts';
 import { Inbox } from '../../src/delivery/inbox.ts';
 import { archiveOld } from '../../src/storage/archive.ts';
-import { keepLetter } from '../../src/storage/letters.ts';
+import { keepLetter } from '../../src/storage/own-texts.ts';
 import { formatMessage } from '../../src/storage/message-file.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { PathWatcher } from '../../src/system/watch.ts';

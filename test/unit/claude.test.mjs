@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { claude } from '../../src/agents/claude/index.ts';
-import { claudeKeys } from '../../src/agents/claude/keys.ts';
-import { PinnedLog } from '../../src/agents/pinned-log.ts';
-import { replayLog } from '../../src/agents/replay.ts';
+import { claude } from '../../src/adapters/claude/index.ts';
+import { claudeKeys } from '../../src/adapters/claude/keys.ts';
+import { PinnedLog } from '../../src/adapters/pinned-log.ts';
+import { replayLog } from '../../src/adapters/replay.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { parseScreen } from '../../src/system/screen.ts';
 import { jsonLines, scratchEach } from '../support/fixtures.mjs';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { claude } from '../../src/agents/claude/index.ts';
-import { codex } from '../../src/agents/codex/index.ts';
+import { claude } from '../../src/adapters/claude/index.ts';
+import { codex } from '../../src/adapters/codex/index.ts';
 import { longTurnOf, needsOf } from '../../src/core/views/needs.ts';
 import { agentView, iso } from '../../src/core/views/snapshot.ts';
 import { addEntry, emptyTimeline, parseEntry, totalsOf } from '../../src/core/views/timeline.ts';

@@ -3,11 +3,11 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
-import { readCommandLine } from '../../src/agents/codex/command-line.ts';
-import { codex } from '../../src/agents/codex/index.ts';
-import { chooseKeys } from '../../src/agents/codex/keymap.ts';
-import { readLeftThread, readTitle, showsWork } from '../../src/agents/codex/screen.ts';
-import { readSettings, settingOf } from '../../src/agents/codex/settings.ts';
+import { readCommandLine } from '../../src/adapters/codex/command-line.ts';
+import { codex } from '../../src/adapters/codex/index.ts';
+import { chooseKeys } from '../../src/adapters/codex/keymap.ts';
+import { readLeftThread, readTitle, showsWork } from '../../src/adapters/codex/screen.ts';
+import { readSettings, settingOf } from '../../src/adapters/codex/settings.ts';
 
 describe("Codex's command line", () => {
   const conversations = ['', 'resume --last', '-m exec', '-p review fork', '-- exec', 'explain exec --help', '--cd=e'];

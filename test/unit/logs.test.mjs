@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { claude } from '../../src/agents/claude/index.ts';
-import { codex } from '../../src/agents/codex/index.ts';
-import { PinnedLog, ReceiptSearch } from '../../src/agents/pinned-log.ts';
-import { replayLog } from '../../src/agents/replay.ts';
+import { claude } from '../../src/adapters/claude/index.ts';
+import { codex } from '../../src/adapters/codex/index.ts';
+import { PinnedLog, ReceiptSearch } from '../../src/adapters/pinned-log.ts';
+import { replayLog } from '../../src/adapters/replay.ts';
 import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/agent/transcript.ts';
 import { LINE_LIMIT_BYTES } from '../../src/system/tail.ts';
 import { jsonLines, scratchEach } from '../support/fixtures.mjs';

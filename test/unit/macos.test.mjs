@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findAgentProcess, knownClis } from '../../src/agents/registry.ts';
+import { findAgentProcess, knownClis } from '../../src/adapters/registry.ts';
 import { endingOf } from '../../src/core/agent/ending.ts';
 import { splitCommandLine } from '../../src/system/command-line.ts';
 import { parseOpenFiles, parseProcessList } from '../../src/system/processes-ps.ts';

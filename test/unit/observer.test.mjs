@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { projectFolder } from '../../src/agents/claude/files.ts';
-import { claude } from '../../src/agents/claude/index.ts';
+import { projectFolder } from '../../src/adapters/claude/files.ts';
+import { claude } from '../../src/adapters/claude/index.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { jsonLines, scratchEach } from '../support/fixtures.mjs';
 

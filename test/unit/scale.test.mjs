@@ -9,7 +9,7 @@ import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { forgettable } from '../../src/core/agent/retention.ts';
 import { applyDelta, deltaBetween } from '../../src/core/views/snapshot-delta.ts';
 import { Records } from '../../src/storage/records.ts';
-import { takeTurn } from '../../src/system/breath.ts';
+import { takeTurn } from '../../src/system/time-slice.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 describe('a large fleet', () => {

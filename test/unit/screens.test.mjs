@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { claude } from '../../src/agents/claude/index.ts';
-import { codex } from '../../src/agents/codex/index.ts';
-import { findAgentProcess, knownClis } from '../../src/agents/registry.ts';
+import { claude } from '../../src/adapters/claude/index.ts';
+import { codex } from '../../src/adapters/codex/index.ts';
+import { findAgentProcess, knownClis } from '../../src/adapters/registry.ts';
 import { parseProcessList } from '../../src/system/processes-ps.ts';
 import { parseScreen } from '../../src/system/screen.ts';
 import { readRecording, screenOf } from '../support/replay.mjs';

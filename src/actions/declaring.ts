@@ -6,8 +6,8 @@ import { UserError } from '../core/errors.ts';
 import type { Declaration } from '../core/requests.ts';
 import { listPanes } from '../system/panes.ts';
 import { TmuxError } from '../system/tmux.ts';
-import { placeOf } from './adoption.ts';
-import type { Supervisor } from './supervisor.ts';
+import { placeOf } from '../supervisor/adoption.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 
 /** Gives a name to the agent that runs in a tmux session, or is about to. */
 async function initialize(

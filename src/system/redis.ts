@@ -1,7 +1,7 @@
 // One connection to Redis. It never queues a command and never waits long: what must wait, waits in the ledger.
 import { isIP } from 'node:net';
 import { messageOf } from '../core/errors.ts';
-import { attempt } from '../system/files.ts';
+import { attempt } from './files.ts';
 
 const TIMEOUT_MS = 5000;
 const RETRY_MS = { first: 250, longest: 5000 };

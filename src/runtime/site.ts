@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type ConfiguredCli, knownClis } from '../agents/registry.ts';
+import { type ConfiguredCli, knownClis } from '../adapters/registry.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';

@@ -9,11 +9,11 @@ import { fail } from '../core/messages/queueing.ts';
 import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/views/words.ts';
-import { type Spawned, spawn } from '../meshes/spawn.ts';
+import { type Spawned, spawn } from '../spawning/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
-import { takeTurn } from '../system/breath.ts';
-import { keepPanesUsable } from './pane-upkeep.ts';
-import type { Supervisor } from './supervisor.ts';
+import { takeTurn } from '../system/time-slice.ts';
+import { keepPanesUsable } from '../supervisor/pane-upkeep.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 
 /** A process takes a moment to end after its pane has gone. */
 const DYING_WAIT_MS = 3000;

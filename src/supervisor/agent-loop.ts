@@ -7,11 +7,11 @@ import type { Clock, Policy } from '../core/policy.ts';
 import { type Effect, step } from '../core/agent/step.ts';
 import { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
-import { relaunch } from '../meshes/restart.ts';
-import type { Site } from '../meshes/site.ts';
-import { takeTurn } from '../system/breath.ts';
+import { relaunch } from '../spawning/restart.ts';
+import type { Site } from '../runtime/site.ts';
+import { takeTurn } from '../system/time-slice.ts';
 import type { PathWatcher } from '../system/watch.ts';
-import { Alarm } from './alarm.ts';
+import { Alarm } from '../system/alarm.ts';
 import type { Monitor } from './monitor.ts';
 import type { Pace } from './pace.ts';
 

@@ -1,10 +1,10 @@
 // Ends an agent for good, for a person or because its retry is over.
 import { type Agent, moveTo } from '../core/agent/agent.ts';
 import { cancelTask } from '../core/messages/protocol.ts';
-import { retireWorktree } from '../meshes/worktrees.ts';
+import { retireWorktree } from '../spawning/worktrees.ts';
 import { isInside } from '../system/files.ts';
 import { killPane } from '../system/sessions.ts';
-import type { Supervisor } from './supervisor.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 
 /** The agents that work in a folder, or would if they were started again after a crash. */
 function agentsIn({ site, monitor }: Supervisor, folder: string): string[] {

@@ -11,13 +11,13 @@ import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import type { RedisSettings } from '../storage/config.ts';
-import { act } from '../supervisor/actions.ts';
+import { act } from '../actions/agent-actions.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
 import { type Content, type Envelope, envelopeSchema, PEER_VERSION } from './peer-format.ts';
 import { GONE_MS, Roster } from './presence.ts';
-import type { Redis } from './redis.ts';
-import type { Sync } from './sync.ts';
+import type { Redis } from '../system/redis.ts';
+import type { Sync } from '../coordination/sync.ts';
 
 const PRESENCE_MS = 1000;
 const RESEND_MS = 30_000;

@@ -1,13 +1,13 @@
-import { ReceiptSearch } from '../agents/pinned-log.ts';
+import { ReceiptSearch } from '../adapters/pinned-log.ts';
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import type { Reading, Terminal } from '../delivery/terminal.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { statOf } from '../system/files.ts';
 import { paste, press, settlePaste } from '../system/keys.ts';
 import { readPane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Monitor } from './monitor.ts';
-import type { Track } from './track.ts';
+import type { Track } from './watched-process.ts';
 
 /** An agent's real pane and logs, as delivery sees them. */
 export class PaneTerminal implements Terminal {

@@ -10,7 +10,7 @@ import { findProgram, randomHex, statOf } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
 import { findCli, launch } from './launcher.ts';
 import { relaunch } from './restart.ts';
-import type { Site } from './site.ts';
+import type { Site } from '../runtime/site.ts';
 import { addWorktree, worktreeRemains } from './worktrees.ts';
 
 export interface Spawned {

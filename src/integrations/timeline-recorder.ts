@@ -6,7 +6,7 @@ import type { Delivery } from '../core/messages/message.ts';
 import { oneLine } from '../core/text.ts';
 import { BEAT_MS, type Entry, SILENCE_MS } from '../core/views/timeline.ts';
 import { JournalWriter } from '../storage/journal.ts';
-import type { Part, Supervisor } from './supervisor.ts';
+import type { Part, Supervisor } from '../supervisor/supervisor.ts';
 
 const TEXT_LIMIT = 80;
 

@@ -1,7 +1,7 @@
 // Starts a spawned agent's process: the first time, after a crash, or for a reset.
 import { mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import type { ConfiguredCli } from '../agents/registry.ts';
+import type { ConfiguredCli } from '../adapters/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent/agent.ts';
 import { linesToForgetSessions } from '../core/environment.ts';
 import { UserError } from '../core/errors.ts';
@@ -13,7 +13,7 @@ import { inheritable, makeSharedFolder } from '../storage/workspace.ts';
 import { attempt, findProgram, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
 import { briefingFor } from './briefing.ts';
-import type { Site } from './site.ts';
+import type { Site } from '../runtime/site.ts';
 
 export interface Blueprint extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
   launch: Launch;

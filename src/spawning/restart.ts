@@ -7,7 +7,7 @@ import { reopenTask } from '../core/messages/protocol.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { attempt, statOf } from '../system/files.ts';
 import { type Caller, launch } from './launcher.ts';
-import type { Site } from './site.ts';
+import type { Site } from '../runtime/site.ts';
 import { addWorktree } from './worktrees.ts';
 
 const CARRY_ON = 'carry-on';

@@ -20,10 +20,10 @@ import { oneMoreRestart } from '../core/agent/step.ts';
 import { workFor } from '../core/coordination/between-waits.ts';
 import { hold } from '../core/coordination/waiting.ts';
 import { employ, idleWorkers, nextWorker, type WorkerPlan } from '../core/coordination/workers.ts';
-import { relaunch } from '../meshes/restart.ts';
+import { relaunch } from '../spawning/restart.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
-import type { Spawning } from '../supervisor/spawning.ts';
-import { stopNow } from '../supervisor/stopping.ts';
+import type { Spawning } from '../actions/spawner.ts';
+import { stopNow } from '../actions/stopping.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { environmentOf } from '../system/sessions.ts';
 

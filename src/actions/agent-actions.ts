@@ -15,12 +15,12 @@ import {
   notRunning,
   type Outcome,
 } from '../core/requests.ts';
-import { relaunch } from '../meshes/restart.ts';
-import type { Site } from '../meshes/site.ts';
+import { relaunch } from '../spawning/restart.ts';
+import type { Site } from '../runtime/site.ts';
 import { randomHex } from '../system/files.ts';
-import type { Minder } from './minder.ts';
+import type { Minder } from '../supervisor/agent-loop.ts';
 import { stopNow } from './stopping.ts';
-import type { Supervisor } from './supervisor.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 
 const PATIENCE_MS = 8000;
 

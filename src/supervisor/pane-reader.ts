@@ -1,4 +1,4 @@
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { PaneList } from '../system/pane-list.ts';
 import { captureScreens, lastWords, type Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';

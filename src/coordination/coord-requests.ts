@@ -17,7 +17,7 @@ import {
   withdrawOffer,
 } from '../core/coordination/waiting.ts';
 import { wantWorkers } from '../core/coordination/workers.ts';
-import type { Site } from '../meshes/site.ts';
+import type { Site } from '../runtime/site.ts';
 import { COORD_VERSION, type Reply, type Request } from '../storage/coord-files.ts';
 import { makeAck, SECRET } from '../system/signing.ts';
 import type { Received, RequestFiles } from './request-files.ts';

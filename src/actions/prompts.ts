@@ -1,14 +1,14 @@
 // Looking into an agent's pane for a person, and giving its dialog the answer that they have picked.
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { lastAnswer } from '../agents/pinned-log.ts';
+import { lastAnswer } from '../adapters/pinned-log.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.ts';
 import { oneLine, plain } from '../core/text.ts';
 import type { Reading } from '../delivery/terminal.ts';
 import { readPane } from '../system/panes.ts';
-import type { Supervisor } from './supervisor.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 
 const ANSWER_LIMIT = 20_000;
 const TAKEN_MS = 5000;

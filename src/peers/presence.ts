@@ -6,7 +6,7 @@ import { HOST_NAME } from '../storage/config-format.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
 import { fleetSchema, PEER_VERSION, type Presence, presenceSchema, remoteView, sharedPartOf } from './peer-format.ts';
-import type { Redis } from './redis.ts';
+import type { Redis } from '../system/redis.ts';
 
 const STALE_MS = 10_000;
 /** A machine that has been silent this long is forgotten. */

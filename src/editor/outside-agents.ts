@@ -1,7 +1,7 @@
 // Agents in terminals that are not tmux's. They are judged as any other, by the window that has them, and never typed into.
-import { claude } from '../agents/claude/index.ts';
-import { codex } from '../agents/codex/index.ts';
-import { findAgentProcess } from '../agents/registry.ts';
+import { claude } from '../adapters/claude/index.ts';
+import { codex } from '../adapters/codex/index.ts';
+import { findAgentProcess } from '../adapters/registry.ts';
 import { type Agent, newAgent } from '../core/agent/agent.ts';
 import { noticesOf } from '../core/views/notices.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
@@ -12,7 +12,7 @@ import type { Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 import type { VirtualScreen } from '../system/virtual-screen.ts';
-import { Track } from './track.ts';
+import { Track } from '../supervisor/watched-process.ts';
 
 export const OUTSIDE_MESH = 'editor terminals';
 const UNREAD =

@@ -1,4 +1,4 @@
-import type { Cli, Observer, Sighting } from '../agents/cli.ts';
+import type { Cli, Observer, Sighting } from '../adapters/cli.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import type { Policy } from '../core/policy.ts';
 import type { Pane } from '../system/panes.ts';
