@@ -40,7 +40,7 @@ program
   .option('-w, --watch', 'keep it up to date')
   .option('-d, --distracted', 'only distracted agents')
   .option('--json', 'print JSON')
-  .action(lazy(() => import('./state.ts')));
+  .action(lazy(() => import('./commands/state.ts')));
 
 program
   .command('spawn')
@@ -50,7 +50,7 @@ program
   .option('-i, --init <task>', 'a first task')
   .option('--new', 'start another instance of the mesh')
   .option('--worktree', 'give each agent a git worktree of its own')
-  .action(lazy(() => import('./spawn.ts')));
+  .action(lazy(() => import('./commands/spawn.ts')));
 
 program
   .command('msg')
@@ -71,7 +71,7 @@ program
   .option('--json', 'print JSON')
   .option('--retry <id>', 'queue a dead letter again')
   .option('--discard <id>', 'give up on a message, or dismiss one that is for you')
-  .action(lazy(() => import('./msg.ts')));
+  .action(lazy(() => import('./commands/msg.ts')));
 
 program
   .command('done')
@@ -80,15 +80,15 @@ program
   .option('--status <status>', 'complete, blocked, or a status from the routing table', 'complete')
   .option('--task <id>', 'the task, which also says who the caller is')
   .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
-  .action(lazy(() => import('./done.ts')));
+  .action(lazy(() => import('./commands/done.ts')));
 
 const coord = program.command('coord').description('keep coordinators waiting for retry requests and their completion signal');
-const coordCommand = (name: keyof typeof import('./coord.ts'), syntax: string, description: string): Command =>
+const coordCommand = (name: keyof typeof import('./commands/coord.ts'), syntax: string, description: string): Command =>
   coord
     .command(name)
     .description(description)
     .arguments(syntax)
-    .action(lazy(async () => ({ run: (await import('./coord.ts'))[name] })));
+    .action(lazy(async () => ({ run: (await import('./commands/coord.ts'))[name] })));
 
 coordCommand('wait', '[id]', 'block, then print one JSON line whose event is retry, message, complete, timeout or again')
   .option('--for <seconds>', 'end with "again" after this long (default: 100 in Claude Code, 8 in Codex, else never)', seconds)
@@ -136,7 +136,7 @@ for (const [action, description] of [
     .arguments('<mesh> [agent]')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(async (mesh: string, agent: string | undefined, options: { yes?: boolean }) =>
-      (await import('./act.ts')).run(action, mesh, agent, options),
+      (await import('./commands/act.ts')).run(action, mesh, agent, options),
     );
 }
 
@@ -145,21 +145,21 @@ program
   .description("attach this terminal to an agent's pane")
   .arguments('<mesh> [agent]')
   .addOption(new Option('-y, --yes').hideHelp())
-  .action(lazy(() => import('./attach.ts')));
+  .action(lazy(() => import('./commands/attach.ts')));
 
 program
   .command('explain')
   .description("show the facts behind an agent's state, and the source of each")
   .arguments('<mesh> [agent]')
   .option('--json', 'print JSON')
-  .action(lazy(() => import('./explain.ts')));
+  .action(lazy(() => import('./commands/explain.ts')));
 
 program
   .command('replay')
   .description("print a log's turns and tokens, or an agent's recorded transitions")
   .arguments('<log-or-mesh> [agent]')
   .option('--json', 'print JSON')
-  .action(lazy(() => import('./replay.ts')));
+  .action(lazy(() => import('./commands/replay.ts')));
 
 program
   .command('logs')
@@ -167,19 +167,19 @@ program
   .option('-c, --component <name>', 'state-manager, monitor, delivery, coordination, integrations, spawn, config or host')
   .option('-n, --lines <count>', 'how many of the latest', integer(0), 50)
   .option('-f, --follow', 'keep printing')
-  .action(lazy(() => import('./logs.ts')));
+  .action(lazy(() => import('./commands/logs.ts')));
 
 program
   .command('init')
   .description('write a starter mesh and a config')
   .argument('[mesh]', "the mesh's name", 'starter')
-  .action(lazy(() => import('./init.ts')));
+  .action(lazy(() => import('./commands/init.ts')));
 
 program
   .command('doctor')
   .description('check tmux, the agent CLIs, the configs and Redis, and say how to mend what is wrong')
   .option('--json', 'print JSON')
-  .action(lazy(() => import('./doctor.ts')));
+  .action(lazy(() => import('./commands/doctor.ts')));
 
 program
   .command('serve')
@@ -206,7 +206,7 @@ program
   .option('--out-jsonl <file>', 'the transitions (default: beside the summary)')
   .option('--max-interval-factor <factor>', 'fail if polls are this many times too far apart', Number.parseFloat, 2)
   .option('-v, --verbose', 'print each transition')
-  .action(lazy(() => import('./flicker.ts')));
+  .action(lazy(() => import('./commands/flicker.ts')));
 
 // `tx state | head` closes the pipe, which is no failure. Commands that hold resources listen for this too.
 for (const stream of [process.stdout, process.stderr]) {

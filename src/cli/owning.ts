@@ -1,3 +1,3 @@
 // The commands that hold the whole supervisor. They are a bundle of their own, which the others need not parse.
-export { run as demo } from './demo.ts';
-export { run as serve } from './serve.ts';
+export { run as demo } from './commands/demo.ts';
+export { run as serve } from './commands/serve.ts';

@@ -2,7 +2,7 @@
 export { openPort } from '../api/port.ts';
 export { DEMO_LIMIT, startDemo } from '../demo/demo.ts';
 export { Host } from '../host/host.ts';
-export { createMesh, openConfig, spawn } from './mesh-commands.ts';
-export { checkSetup, explain, peek, showLog, showMessages } from './reports.ts';
+export { createMesh, openConfig, spawn } from './commands/meshes.ts';
+export { checkSetup, explain, peek, showLog, showMessages } from './commands/reports.ts';
 export { TerminalAgents } from './terminal-agents.ts';
 export { offerTx } from './terminal-path.ts';

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import stringWidth from 'string-width';
-import { fleetText } from '../../src/cli/state-view.ts';
+import { fleetText } from '../../src/cli/views/agents.ts';
 import { notePoll } from '../../src/core/views/flicker.ts';
 import { agentView } from '../../src/core/views/snapshot.ts';
 import { mergeNotices, summarise } from '../../src/core/views/summary.ts';
-import { badgeFor, rowsOf } from '../../src/editor/rows.ts';
+import { badgeFor, rowsOf } from '../../src/editor/views/rows.ts';
 import { forLabel, forMessage } from '../../src/editor/safe-text.ts';
 import { anAgent, TASK } from '../support/fixtures.mjs';
 

@@ -8,11 +8,14 @@ const LAYERS = [
   'webview',
   'system',
   'storage',
-  'agents',
-  'meshes',
+  'adapters',
+  'runtime',
+  'spawning',
   'delivery',
   'supervisor',
+  'peers',
   'coordination',
+  'actions',
   'integrations',
   'api',
   'host',
@@ -50,8 +53,7 @@ describe('the layout', () => {
 
   it('keeps I/O, the clock and chance out of the core', () => {
     const impure = ({ text, imports }) =>
-      imports.some((name) => !name.startsWith('./')) ||
-      /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.env/.test(text);
+      imports.some((name) => !name.startsWith('.')) || /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.env/.test(text);
     assert.deepEqual(
       those((file) => file.layer === 'core' && impure(file)),
       [],
@@ -74,7 +76,7 @@ describe('the layout', () => {
   it('answers a dialog only from the picker, and so never through tx or the port', () =>
     assert.deepEqual(
       those(({ text }) => /call\(\s*'answer'/.test(text)),
-      ['editor/prompt-picker.ts'],
+      ['editor/commands/prompt-picker.ts'],
     ));
 
   it('sends keys from one file', () =>

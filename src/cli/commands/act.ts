@@ -1,0 +1,28 @@
+// `tx nudge`, `reset`, `cancel`, `suspend`, `resume` and `stop`, which differ only in their name.
+import { createInterface } from 'node:readline/promises';
+import { matching } from '../../core/messages/address.ts';
+import { UserError } from '../../core/errors.ts';
+import type { AgentAction } from '../../core/requests.ts';
+import { oneLine } from '../../core/text.ts';
+import { addressOf, ask, printOutcomes } from '../session.ts';
+
+async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${oneLine(question, 1000)} [y/N] `).catch(() => '');
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+export async function run(action: AgentAction, mesh: string, agent: string | undefined, { yes = false }): Promise<void> {
+  const target = addressOf(mesh, agent);
+  const request = (confirmed: boolean, episode?: string) =>
+    ask((client) => client.call('act', { action, target, confirmed, episode }));
+  const outcomes = await request(yes).catch(async (error: unknown) => {
+    if (!(error instanceof UserError && error.code === 'confirm' && process.stdin.isTTY)) throw error;
+    // The question can stay open for as long as the person likes.
+    const [first, ...others] = matching((await ask((client) => client.state())).agents, target);
+    if (!(await confirm(error.problem))) throw new UserError('refused', 'Nothing was done.');
+    return request(true, others.length === 0 ? first?.episode : undefined);
+  });
+  printOutcomes(outcomes);
+}

@@ -1,0 +1,36 @@
+import { UserError } from '../../core/errors.ts';
+import { parseConfidence } from '../../core/messages/message.ts';
+import { identifyCaller, spawnedAgent } from '../caller.ts';
+import { followUp, readStdin, store } from '../sending.ts';
+import { workspaceHere } from '../session.ts';
+
+interface Options {
+  status: string;
+  task?: string;
+  confidence?: string;
+}
+
+export async function run(words: string[], { status, task, confidence }: Options): Promise<void> {
+  const { workspace, id: caller } = await identifyCaller(workspaceHere());
+  // The task says who has it. Only TX_AGENT is surer, and keeps one agent from closing another's by mistake.
+  const from = task === undefined ? caller : spawnedAgent(workspace.env);
+  if (from === undefined && task === undefined) {
+    throw new UserError(
+      'usage',
+      'Cannot tell whose task is done.',
+      'Add --task with the id that came with the task; "tx state" shows it too.',
+    );
+  }
+  if (confidence !== undefined && parseConfidence(confidence) === undefined)
+    throw new UserError('usage', `"${confidence}" is no confidence.`, 'Give a number from 0 to 1, such as 0.8.');
+  // Standard input is read only when asked for, as a caller may leave it open or be reading it itself.
+  const given = words.length === 1 && words[0] === '-' ? await readStdin() : words.join(' ');
+  const summary = given.trim() || 'No summary was given.';
+  const id = await store(workspace, { from, type: 'task-complete', status, confidence, 'in-reply-to': task }, summary);
+  const view = await followUp(workspace, id);
+  console.log(
+    view
+      ? `The task is closed, and ${view.to === 'user' ? 'the user' : view.to} is told (message ${id}).`
+      : `Reported as message ${id}.`,
+  );
+}

@@ -1,0 +1,67 @@
+import { isPerson, PERSON } from '../../core/messages/address.ts';
+import { UserError } from '../../core/errors.ts';
+import { identifyCaller } from '../caller.ts';
+import type { ListOptions } from './msg-list.ts';
+import { followUp, readStdin, store } from '../sending.ts';
+import { ask, printJson, warn, workspaceHere } from '../session.ts';
+
+interface Options extends ListOptions {
+  to?: string;
+  replyTo?: string;
+  status?: string;
+  headline?: string;
+  from?: string;
+  retry?: string;
+  discard?: string;
+}
+
+async function send(text: string, options: Options): Promise<void> {
+  const { workspace, isAgent, id: agent } = await identifyCaller(workspaceHere());
+  if (options.to?.trim() === '') throw new UserError('usage', 'The recipient is empty.', 'Name one: --to mesh/agent');
+  if (text.trim() === '')
+    throw new UserError('usage', 'The message is empty.', 'Give its text as an argument, or on standard input.');
+  const type = options.type?.toLowerCase() ?? (options.replyTo ? 'ask-response' : 'update');
+  // An agent that cannot be told apart is known by the message that it answers.
+  const unknown = isAgent && options.replyTo ? undefined : PERSON;
+  // An agent does not speak for the person.
+  const claimed = agent !== undefined && isPerson(options.from ?? '') ? undefined : options.from;
+  const header = {
+    to: options.to ?? (type === 'ask-human' ? 'core/core' : undefined),
+    from: claimed ?? agent ?? unknown,
+    type,
+    status: options.status ?? (type === 'task' ? 'start' : undefined),
+    'in-reply-to': options.replyTo,
+    headline: options.headline,
+  };
+  const id = await store(workspace, header, text, { byPerson: !isAgent && header.from === PERSON });
+  const view = await followUp(workspace, id);
+  if (options.json) printJson(view ?? { id });
+  else console.log(id);
+  if (view?.reason === 'not-running') {
+    warn(
+      `No agent "${view.to}" is running, so the message waits for it. Start it with "tx spawn ${view.to.replace('/', ' ')}", or withdraw the message with "tx msg --discard ${id}".`,
+    );
+  }
+}
+
+export async function run(given: string[], options: Options): Promise<void> {
+  const words = given.join(' ') === '-' ? [] : given;
+  const { retry, discard } = options;
+  const id = retry ?? discard;
+  if (id !== undefined) {
+    // These are a person's decisions, and an agent's `tx msg` is approved in advance.
+    if ((await identifyCaller(workspaceHere())).isAgent)
+      throw new UserError('refused', 'Only a person can retry or discard a message.', 'Send a new one instead.');
+    const view = await ask((client) => client.call(retry === undefined ? 'discard' : 'retry', { id }));
+    if (view.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);
+    return console.log(`${id}: ${retry === undefined ? 'discarded' : 'queued again'}.`);
+  }
+
+  if (options.to !== undefined || options.replyTo !== undefined || (options.type === 'ask-human' && words.length > 0)) {
+    if (words.length === 0 && process.stdin.isTTY) console.error('Type the message, and end it with Ctrl-D.');
+    return send(words.length > 0 ? words.join(' ') : await readStdin(), options);
+  }
+  if (words.length > 0) throw new UserError('usage', 'The message has no recipient.', 'Name one: --to mesh/agent');
+  const piped = options.type === 'ask-human' && !options.json && !options.follow && !process.stdin.isTTY ? await readStdin() : '';
+  return piped.trim() ? send(piped, options) : (await import('./msg-list.ts')).list(workspaceHere(), options);
+}

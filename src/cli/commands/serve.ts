@@ -1,0 +1,66 @@
+import type { AddressInfo } from 'node:net';
+import type { Client } from '../../api/client.ts';
+import { openPort } from '../../api/port.ts';
+import { messageOf } from '../../core/errors.ts';
+import { Host } from '../../host/host.ts';
+import { movedTo } from '../../host/moving.ts';
+import { tryToOwn } from '../../host/owner.ts';
+import { logLine } from '../../storage/log.ts';
+import { openWorkspace } from '../../storage/workspace.ts';
+import { statOf } from '../../system/files.ts';
+import { script, untilInterrupted, warn, workspaceHere } from '../session.ts';
+
+/** Returns the way to close it. */
+export async function servePort(client: Client, port: number | undefined): Promise<() => void> {
+  if (port === undefined) return () => {};
+  const server = await openPort(client, port);
+  console.log(`The API is at http://127.0.0.1:${(server.address() as AddressInfo).port}/api/state`);
+  return () => server.close().closeAllConnections();
+}
+
+async function inBackground(): Promise<void> {
+  const options = { role: 'background', script: script() } as const;
+  const { signal, interrupted } = untilInterrupted();
+  for (let workspace = workspaceHere(); !signal.aborted;) {
+    const owner = await tryToOwn(workspace, options);
+    if (!owner) return;
+    void interrupted.then(() => owner.resign('it was asked to end'));
+    await owner.ended;
+    const root = movedTo(workspace) ?? workspace.root;
+    // Nobody stands by to replace a background owner, so it replaces itself.
+    if (!owner.wasUnseated() || !statOf(root)) return;
+    workspace = openWorkspace('/', { ...process.env, TX_ROOT: root });
+  }
+}
+
+export async function run({ port, background }: { port?: number; background?: boolean }): Promise<void> {
+  if (background) return inBackground();
+  const { interrupted } = untilInterrupted();
+  let ownerPid: number | undefined;
+  let complaint = '';
+  let giveUp = (_error: unknown): void => {};
+  const failed = new Promise<never>((_, reject) => (giveUp = reject));
+  const host = new Host(workspaceHere(), {
+    role: 'serve',
+    script: script(),
+    onLog: (entry) => console.log(logLine(entry)),
+    onSnapshot(snapshot) {
+      if (!snapshot || snapshot.owner.pid === ownerPid) return;
+      ownerPid = snapshot.owner.pid;
+      if (ownerPid !== process.pid)
+        console.log(`Process ${ownerPid} (${snapshot.owner.role}) supervises this workspace. Standing by to take over.`);
+    },
+    // What stops it from starting at all is fatal. Later trouble may pass.
+    onError(error) {
+      if (ownerPid === undefined) giveUp(error);
+      else if (complaint !== messageOf(error)) warn((complaint = messageOf(error)));
+    },
+  });
+  const opening = servePort(host.client, port);
+  try {
+    await Promise.race([failed, opening.then(() => interrupted)]);
+  } finally {
+    (await opening.catch(() => undefined))?.();
+    await host.close('it was asked to end');
+  }
+}

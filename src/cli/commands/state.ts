@@ -1,0 +1,76 @@
+import { SilentOwner } from '../../api/client.ts';
+import { matching, resolveAll } from '../../core/messages/address.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
+import { oneLine } from '../../core/text.ts';
+import { othersClaims } from '../../storage/claims.ts';
+import { isInside, statOf } from '../../system/files.ts';
+import { addressOf, ask, printJson, untilInterrupted, warnOfProblems, workspaceHere } from '../session.ts';
+import { agentText, fleetText, liveView } from '../views/agents.ts';
+
+interface Options {
+  watch?: boolean;
+  distracted?: boolean;
+  json?: boolean;
+}
+
+/** Names the workspaces inside or around this one that have adopted agents, as those agents are not shown here. */
+function neighboursText(root: string): string {
+  const roots = othersClaims(workspaceHere()).map((claimant) => claimant.root);
+  const near = roots.filter((other) => statOf(other) && (isInside(root, other) || isInside(other, root)));
+  return near.length > 0 ? ` For those of another workspace, run "tx state" in ${oneLine(near.join(' or '), 500)}.` : '';
+}
+
+function emptyText({ root, tmux }: Snapshot, { distracted }: Options): string {
+  if (distracted) return 'No agent is distracted.';
+  const cause = tmux === 'no-server' ? ' No tmux server is running.' : '';
+  return `No agents in ${root}.${cause} Start one with "tx spawn <mesh> <agent>", or try "tx demo".${neighboursText(root)}`;
+}
+
+export async function run(mesh: string | undefined, name: string | undefined, options: Options): Promise<void> {
+  const address = mesh === undefined ? undefined : addressOf(mesh, name);
+  const narrow = (snapshot: Snapshot): Snapshot => {
+    const chosen = address === undefined ? snapshot.agents : matching(snapshot.agents, address);
+    const agents = chosen.filter((agent) => !options.distracted || agent.state === 'distracted');
+    if (address === undefined && !options.distracted) return snapshot;
+    const isChosen = (id: string | undefined): boolean => agents.some((agent) => agent.id === id);
+    const notices = snapshot.notices.filter((notice) => isChosen(notice.agent) || notice.kind === 'problem');
+    return { ...snapshot, agents, notices, messages: snapshot.messages.filter(({ from, to }) => isChosen(from) || isChosen(to)) };
+  };
+  const render = (snapshot: Snapshot, now: number): string => {
+    const [only] = snapshot.agents;
+    return only && address?.includes('/')
+      ? agentText(only, now)
+      : fleetText(snapshot, snapshot.agents.length === 0 ? emptyText(snapshot, options) : '', now);
+  };
+
+  // A fresh look first, so that what was changed a moment ago is what is shown.
+  const first = await ask(async (client) => (await client.call('look', { wait: true }), client.state()));
+  if (address?.includes('/') || (address !== undefined && matching(first.agents, address).length === 0))
+    resolveAll(first.agents, address);
+  warnOfProblems(first);
+  if (first.tmux === 'missing') process.exitCode = 1;
+  if (!options.watch) return options.json ? printJson(narrow(first)) : console.log(render(narrow(first), Date.now()));
+
+  const { signal } = untilInterrupted();
+  // A problem can begin or end while it watches, so it is part of the picture.
+  const withProblems = (snapshot: Snapshot, now: number): string => {
+    const problems = snapshot.notices.filter(({ kind }) => kind === 'problem').map(({ text }) => `⚠ ${oneLine(text, 900)}`);
+    return [...problems, render(snapshot, now)].join('\n');
+  };
+  const view = liveView(
+    options.json ? (snapshot) => JSON.stringify(snapshot) : withProblems,
+    process.stdout.isTTY && !options.json,
+  );
+  let latest = first;
+  const showSilence = (error: unknown): void => {
+    if (!(error instanceof SilentOwner)) throw error;
+    const agents = latest.agents.map((agent) => ({ ...agent, stale: true }));
+    view.show(narrow({ ...latest, agents, notices: [{ id: 'problem:silent', kind: 'problem', text: error.message }] }));
+  };
+  try {
+    while (!signal.aborted)
+      await ask((client) => client.watch((snapshot) => view.show(narrow((latest = snapshot))), signal)).catch(showSilence);
+  } finally {
+    view.close();
+  }
+}

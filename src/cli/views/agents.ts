@@ -1,0 +1,137 @@
+// A snapshot as a terminal shows it.
+import type { AgentView, Snapshot, TransitionView } from '../../core/views/snapshot.ts';
+import type { State } from '../../core/agent/states.ts';
+import { detailRows, queueWords } from '../../core/views/summary.ts';
+import { ago, duration, counted, oneLine } from '../../core/text.ts';
+import { remedyFor, stateWords } from '../../core/views/words.ts';
+import { type Cell, type Colour, paint, table } from './table.ts';
+
+const LOOKS: Record<State, { icon: string; colour: Colour; legend: string }> = {
+  ready: { icon: '✅', colour: 'green', legend: 'Available for tasks' },
+  working: { icon: '⚡', colour: 'blue', legend: 'Processing task' },
+  blocked: { icon: '⏸️', colour: 'yellow', legend: 'Waiting for input' },
+  distracted: { icon: '🐿️', colour: 'yellow', legend: 'Stuck/needs help' },
+  error: { icon: '❌', colour: 'red', legend: 'Crashed/failed' },
+  spawned: { icon: '🥚', colour: 'dim', legend: 'Its pane exists' },
+  initializing: { icon: '🔄', colour: 'dim', legend: 'Its CLI is starting' },
+  completing: { icon: '🏁', colour: 'blue', legend: 'Done, and closing its turn' },
+  suspended: { icon: '💤', colour: 'dim', legend: 'Paused by you' },
+  killed: { icon: '💀', colour: 'dim', legend: 'Stopped or exited' },
+};
+const ALWAYS_IN_LEGEND = 5;
+const NOTICE_LIMIT = 10;
+
+function row(agent: AgentView, now: number): Cell[] {
+  const { icon, colour } = LOOKS[agent.state];
+  const task = agent.currentTask ? `${agent.currentTask} ${oneLine(agent.taskHeadline ?? '', 40)}` : '-';
+  return [
+    `  ${agent.name}`,
+    {
+      text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}${agent.stale ? ', stale' : ''}${agent.quiet ? ', unusually quiet' : ''}`,
+      colour: agent.stale ? 'dim' : colour,
+    },
+    duration(now - Date.parse(agent.since)),
+    task,
+    ago(now - Date.parse(agent.lastActivity)),
+    String(agent.distractionCount),
+  ];
+}
+
+function tally(agents: readonly AgentView[]): string {
+  const counts = Object.keys(LOOKS).flatMap((state) => {
+    const count = agents.filter((agent) => agent.state === state).length;
+    return count > 0 ? `${count} ${state}` : [];
+  });
+  return `${counted(agents.length, 'agent')}: ${counts.join(', ')}`;
+}
+
+function legend(agents: readonly AgentView[]): string {
+  const shown = Object.entries(LOOKS).filter(
+    ([state], index) => index < ALWAYS_IN_LEGEND || agents.some((agent) => agent.state === state),
+  );
+  return ['State Legend:', ...shown.map(([state, look]) => `  ${look.icon} ${state.padEnd(12)} ${look.legend}`)].join('\n');
+}
+
+function notes({ agents, notices, messages }: Snapshot): string {
+  const queues = agents.flatMap((agent) => (queueWords(agent) ? `${agent.id}: ${queueWords(agent)}` : []));
+  const orphans = messages.filter(({ reason, to }) => reason === 'not-running' && !agents.some(({ id }) => id === to));
+  const waiting = [...new Set(orphans.map(({ to }) => `${to} is not running, and has messages waiting`))];
+  const urgent = notices.filter(({ kind }) => kind !== 'message' && kind !== 'problem');
+  const news = notices.filter(({ kind }) => kind === 'message').slice(-3);
+  const told = [...urgent.slice(0, NOTICE_LIMIT), ...news].map(({ text, remedy }) => (remedy ? `${text} → ${remedy}` : text));
+  const more = urgent.length > NOTICE_LIMIT ? [`and ${urgent.length - NOTICE_LIMIT} more; see "tx state --json"`] : [];
+  return [...told, ...more, ...queues, ...waiting].map((text) => `• ${oneLine(text, 600)}`).join('\n');
+}
+
+export function fleetText(snapshot: Snapshot, whenEmpty: string, now: number): string {
+  const { agents } = snapshot;
+  const title = snapshot.demo ? paint(`DEMO: simulated agents in ${snapshot.root}. Ctrl-C ends it.`, 'bold') : '';
+  const meshes = [...new Set(agents.map((agent) => agent.mesh))];
+  const groups = meshes.flatMap((mesh) => [
+    [[`📦 ${mesh}`]],
+    agents.filter((agent) => agent.mesh === mesh).map((agent) => row(agent, now)),
+  ]);
+  const head = ['Agent', 'State', 'Duration', 'Task', 'Last Activity', 'Distractions'];
+  const parts =
+    agents.length > 0
+      ? [`${table(head, groups)}\n${tally(agents)}`, notes(snapshot), legend(agents)]
+      : [whenEmpty, notes(snapshot)];
+  return [title, ...parts].filter(Boolean).join('\n\n');
+}
+
+export const transitionLine = ({ at, from, to, reason, note }: TransitionView): string =>
+  oneLine(`${at} ${from ?? 'new'} → ${to}${(reason ?? note) ? ` (${reason ?? note})` : ''}`);
+
+export function agentText(agent: AgentView, now: number): string {
+  const { icon, colour } = LOOKS[agent.state];
+  const remedy = remedyFor(agent);
+  const rows: [string, string][] = [
+    ['State', `${icon} ${paint(stateWords(agent), colour)}, for ${duration(now - Date.parse(agent.since))}`],
+    ...(remedy ? [['What to do', oneLine(remedy, 400)] as [string, string]] : []),
+    ...detailRows(agent),
+    ['Last activity', ago(now - Date.parse(agent.lastActivity))],
+    ['Log', oneLine(agent.log ?? 'none', 400)],
+  ];
+  const lines = rows.map(([name, value]) => `  ${`${name}:`.padEnd(15)}${value}`);
+  return [
+    paint(oneLine(agent.id), 'bold'),
+    ...lines,
+    '',
+    'Recent transitions:',
+    ...agent.transitions.map((move) => `  ${transitionLine(move)}`),
+  ].join('\n');
+}
+
+/** Shows one snapshot after another: redrawn in place in a terminal, and printed at each change into a pipe. */
+export function liveView(
+  render: (snapshot: Snapshot, now: number) => string,
+  inPlace: boolean,
+): { show: (snapshot: Snapshot) => void; close(): void } {
+  let latest: Snapshot | undefined;
+  let printed = '';
+  const redraw = (): void => {
+    const lines = latest
+      ? render(latest, Date.now())
+          .split('\n')
+          .slice(0, process.stdout.rows || undefined)
+      : [];
+    process.stdout.write(`\x1b[H${lines.join('\x1b[K\n')}\x1b[J`);
+  };
+  const ticker = inPlace ? setInterval(redraw, 1000) : undefined;
+  if (inPlace) process.stdout.write('\x1b[?1049h');
+  return {
+    show(snapshot) {
+      latest = snapshot;
+      if (inPlace) return redraw();
+      // Rendered at a fixed time and activity, so that only real changes count.
+      const still = { ...snapshot, at: '', agents: snapshot.agents.map((agent) => ({ ...agent, lastActivity: agent.since })) };
+      const key = render(still, 0);
+      if (key !== printed) console.log(render(snapshot, Date.now()));
+      printed = key;
+    },
+    close() {
+      clearInterval(ticker);
+      if (inPlace) process.stdout.write('\x1b[?1049l');
+    },
+  };
+}

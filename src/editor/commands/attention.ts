@@ -1,0 +1,100 @@
+// Who needs a person, and what can be done about each: from the status bar, the Needs You view, or a key.
+import * as vscode from 'vscode';
+import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
+import type { Fleet, From } from '../fleet.ts';
+import { NEED_ICONS } from '../views/need-rows.ts';
+import { forLabel } from '../safe-text.ts';
+import { sourceOf, type Target } from './targets.ts';
+
+interface Choice extends vscode.QuickInputButton {
+  tooltip: string;
+  command: string;
+  icon: string;
+}
+
+const choice = (tooltip: string, command: string, icon: string): Choice => ({
+  tooltip,
+  command,
+  icon,
+  iconPath: new vscode.ThemeIcon(icon),
+});
+
+function choicesFor({ kind, agent, notice }: Need): Choice[] {
+  const open = choice('Open Terminal', 'openTerminal', 'terminal');
+  const read = choice('Open Message', 'openMessage', 'go-to-file');
+  const rescue = [choice('Nudge', 'nudge', 'bell'), choice('Reset', 'reset', 'debug-restart')];
+  if (agent?.terminal) return [open];
+  if (kind === 'prompt') return [choice('Answer', 'answerPrompt', 'reply'), open];
+  if (kind === 'question') return [choice('Answer', 'answer', 'reply'), read];
+  if (kind === 'dead-letter')
+    return [choice('Retry', 'retryMessage', 'refresh'), choice('Discard', 'discardMessage', 'close'), read];
+  if (notice?.coordinator !== undefined)
+    return [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')];
+  if (notice) return notice.agent === undefined ? [read] : [open];
+  return agent?.host ? rescue : [...rescue, open];
+}
+
+const allNeeds = (fleet: Fleet): From<Need>[] =>
+  fleet.sources
+    .flatMap((source) => (source.snapshot ? needsOf(source.snapshot).map((need) => ({ ...need, source })) : []))
+    .sort(byWait);
+
+function targetOf({ source, agent, notice }: From<Need>): Target {
+  return {
+    root: source.host.workspace.root,
+    agent: agent?.id ?? notice?.agent,
+    episode: agent?.episode,
+    message: notice?.message,
+    coordinator: notice?.coordinator,
+  };
+}
+
+/** Goes straight to a question, and otherwise asks what to do. */
+async function deal(need: From<Need>, given?: vscode.QuickInputButton): Promise<void> {
+  const choices = choicesFor(need);
+  const direct = choices.length === 1 || need.kind === 'prompt' || need.kind === 'question' ? choices[0] : undefined;
+  const menu = choices.map((each) => ({ ...each, iconPath: undefined, label: `$(${each.icon}) ${each.tooltip}` }));
+  const chosen =
+    choices.find(({ tooltip }) => tooltip === given?.tooltip) ??
+    direct ??
+    (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
+  if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targetOf(need));
+}
+
+export async function showAttention(fleet: Fleet): Promise<void> {
+  const items = allNeeds(fleet).map((need) => ({
+    label: `$(${NEED_ICONS[need.kind].icon}) ${forLabel(need.text)}`,
+    description: forLabel(need.about),
+    buttons: choicesFor(need),
+    need,
+  }));
+  if (items.length === 0) return vscode.commands.executeCommand('txSquirrel.agents.focus');
+  type Item = (typeof items)[number];
+  const picker = Object.assign(vscode.window.createQuickPick<Item>(), {
+    items,
+    title: 'Needs attention',
+    matchOnDescription: true,
+  });
+  const picked = await new Promise<{ item: Item | undefined; button?: vscode.QuickInputButton } | undefined>((resolve) => {
+    picker.onDidTriggerItemButton(resolve);
+    picker.onDidAccept(() => resolve({ item: picker.selectedItems[0] }));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  });
+  picker.dispose();
+  if (picked?.item) await deal(picked.item.need, picked.button);
+}
+
+let lastOffered: Need | undefined;
+
+/** The row that was clicked, or else the longest wait. Asking again without having dealt with that gives the one after it. */
+export async function attend(fleet: Fleet, [target]: Target[]): Promise<void> {
+  const needs = allNeeds(fleet).filter(cannotPass);
+  const skipped = needs.findIndex(({ key, since }) => key === lastOffered?.key && since === lastOffered.since);
+  const need = target?.need
+    ? needs.find(({ key, source }) => key === target.need && source === sourceOf(fleet, target))
+    : (needs[skipped + 1] ?? needs[0]);
+  if (!target?.need) lastOffered = need;
+  if (need) await deal(need);
+  else vscode.window.setStatusBarMessage(target?.need ? 'That has been dealt with.' : 'Nothing needs you.', 4000);
+}

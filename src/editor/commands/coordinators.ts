@@ -1,0 +1,61 @@
+// Signal Complete and Replace.
+import * as vscode from 'vscode';
+import { waitWords } from '../../core/views/coordination-words.ts';
+import { UserError } from '../../core/errors.ts';
+import type { CoordinatorRequest } from '../../core/requests.ts';
+import type { CoordinatorView } from '../../core/views/snapshot.ts';
+import { callerOf } from '../../storage/workspace.ts';
+import { report } from './agents.ts';
+import type { Fleet, From } from '../fleet.ts';
+import { forLabel } from '../safe-text.ts';
+import { agentItem, sourceOf, type Target } from './targets.ts';
+
+async function choose(fleet: Fleet, [target]: Target[], title: string): Promise<From<CoordinatorView> | undefined> {
+  const open = fleet.sources
+    .flatMap((source) => source.snapshot?.coordination?.coordinators.map((coordinator) => ({ ...coordinator, source })) ?? [])
+    .filter(({ state }) => state !== 'finished' && state !== 'replaced');
+  const named = open.find(
+    ({ id, agent, source }) => source === sourceOf(fleet, target) && (id === target?.coordinator || agent === target?.agent),
+  );
+  if (named) return named;
+  if (target || open.length === 0)
+    throw new UserError('not-found', `${target ? 'That is no' : 'There is no'} coordinator that has yet to finish.`);
+  const items = open.map((coordinator) => ({
+    label: forLabel(coordinator.id),
+    description: waitWords(coordinator),
+    coordinator,
+  }));
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Which coordinator?' }))?.coordinator;
+}
+
+async function request(
+  { id, source }: From<CoordinatorView>,
+  title: string,
+  what: Pick<CoordinatorRequest, 'action' | 'heir'>,
+): Promise<void> {
+  const { client, workspace } = source.host;
+  const call = () => client.call('coordinator', { ...what, id, ...callerOf(workspace.env) });
+  report([await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, call)]);
+}
+
+export async function signalComplete(fleet: Fleet, targets: Target[]): Promise<void> {
+  const coordinator = await choose(fleet, targets, 'Signal Complete');
+  if (coordinator) await request(coordinator, 'Signal Complete', { action: 'signal' });
+}
+
+export async function replaceCoordinator(fleet: Fleet, targets: Target[]): Promise<void> {
+  const coordinator = await choose(fleet, targets, 'Replace Coordinator');
+  if (!coordinator) return;
+  const agents = fleet.agents().filter(({ source, host }) => source === coordinator.source && !host);
+  const own = agents.find(({ id }) => id === coordinator.agent);
+  const anew = own?.spawned
+    ? { label: '$(debug-restart) Start it again', description: 'on its own conversation if possible, else with a hand-over' }
+    : { label: '$(add) Start a new agent', description: 'with a hand-over' };
+  const heirs = agents.filter((agent) => agent !== own && agent.state !== 'killed').map(agentItem);
+  const title = forLabel(`Replace ${coordinator.id}`);
+  const picked = await vscode.window.showQuickPick([{ ...anew, agent: undefined }, ...heirs], {
+    title,
+    placeHolder: 'Who takes over its queue?',
+  });
+  if (picked) await request(coordinator, title, { action: 'replace', heir: picked.agent?.id });
+}

@@ -1,0 +1,108 @@
+// Commands that start agents, or write and open configs.
+import { delimiter } from 'node:path';
+import * as vscode from 'vscode';
+import { knownClis } from '../../adapters/registry.ts';
+import { checkName, templateAmong } from '../../core/messages/address.ts';
+import { messageOf } from '../../core/errors.ts';
+import { ensureConfig, writeStarter } from '../../spawning/starter.ts';
+import { loadConfig } from '../../storage/config.ts';
+import { listMeshes, meshConfigPath } from '../../storage/mesh-config.ts';
+import { callerOf, tmuxSocket, type Workspace } from '../../storage/workspace.ts';
+import { findProgram, statOf } from '../../system/files.ts';
+import { Tmux } from '../../system/tmux.ts';
+import { report } from './agents.ts';
+import type { Fleet } from '../fleet.ts';
+import { forMessage } from '../safe-text.ts';
+import { chooseWorkspace, type Target } from './targets.ts';
+
+const { window } = vscode;
+
+function askForName(title: string, kind: 'mesh' | 'agent', prompt: string, value: string): Thenable<string | undefined> {
+  const validateInput = (name: string): string | undefined => {
+    try {
+      checkName(kind, name);
+      return undefined;
+    } catch (error) {
+      return forMessage(messageOf(error));
+    }
+  };
+  return window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true });
+}
+
+/** Undefined if the person backs out. With none installed, the spawn itself says what to install. */
+async function askForCli(workspace: Workspace): Promise<{ cli?: string } | undefined> {
+  const installed = [...knownClis(loadConfig(workspace).clis).values()].filter(({ command }) =>
+    findProgram(command, workspace.env.PATH),
+  );
+  if (installed.length <= 1) return { cli: installed[0]?.name };
+  const cli = await window.showQuickPick(
+    installed.map(({ name }) => name),
+    { title: 'Spawn', placeHolder: 'Which CLI?', ignoreFocusOut: true },
+  );
+  return cli === undefined ? undefined : { cli };
+}
+
+async function askWhat(
+  workspace: Workspace,
+  given: string | undefined,
+): Promise<{ mesh: string; agent?: string; cli?: string } | undefined> {
+  const configured = given === undefined ? listMeshes(workspace) : [];
+  if (configured.length > 0) {
+    const items = [
+      ...configured.map((mesh) => ({ label: `$(package) ${mesh}`, description: 'the whole mesh', mesh })),
+      { label: '$(add) One agent…', mesh: undefined },
+    ];
+    const picked = await window.showQuickPick(items, { title: 'Spawn', placeHolder: 'What to start?' });
+    if (!picked || picked.mesh) return picked?.mesh ? { mesh: picked.mesh } : undefined;
+  }
+  const mesh = given ?? (await askForName('Spawn', 'mesh', 'The mesh, which is a group of agents', 'work'));
+  const agent = mesh && (await askForName('Spawn', 'agent', "The agent's name", 'agent'));
+  const choice = agent ? await askForCli(workspace) : undefined;
+  return mesh && choice ? { mesh, agent, ...choice } : undefined;
+}
+
+/** An editor that was started from a desktop often lacks the PATH on which its user runs agents. Their tmux server has it. */
+export async function withTmuxPath(workspace: Workspace): Promise<Workspace> {
+  const { env } = workspace;
+  const answer = await new Tmux(tmuxSocket(env), env).run(['show-environment', '-g', 'PATH']).catch(() => '');
+  const folders = [env.PATH, /^PATH=(.*)/.exec(answer)?.[1]].flatMap((path) => path?.split(delimiter) ?? []);
+  return { ...workspace, env: { ...env, PATH: [...new Set(folders)].join(delimiter) } };
+}
+
+export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
+  const source = await chooseWorkspace(fleet, targets);
+  if (!source) return;
+  const { client } = source.host;
+  const workspace = await withTmuxPath(source.host.workspace);
+  const [target] = targets;
+  // On a dead agent's row it starts that agent again; on any other row, another in the same mesh.
+  const row = source.snapshot?.agents.find(({ id, spawned }) => spawned && id === target?.agent);
+  const what =
+    row && target?.mesh === undefined && row.pid === null
+      ? { mesh: row.mesh, agent: row.name }
+      : await askWhat(workspace, row?.mesh);
+  if (!what) return;
+  const request = { ...what, ...callerOf(workspace.env) };
+  const title = `Starting ${[what.mesh, what.agent].filter(Boolean).join('/')}`;
+  report(
+    (await window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => client.call('spawn', request)))
+      .outcomes,
+  );
+}
+
+export async function createMesh(fleet: Fleet, targets: Target[]): Promise<void> {
+  const source = await chooseWorkspace(fleet, targets);
+  const name = source && (await askForName('Create Mesh', 'mesh', 'A name for a mesh with a builder and a reviewer', 'starter'));
+  const [config] = source && name ? writeStarter(source.host.workspace, name) : [];
+  if (config) await window.showTextDocument(vscode.Uri.file(config));
+}
+
+/** From a row, its mesh's config if it has one; otherwise the workspace's, which is made if need be. */
+export async function openConfig(fleet: Fleet, targets: Target[]): Promise<void> {
+  const workspace = (await chooseWorkspace(fleet, targets))?.host.workspace;
+  if (!workspace) return;
+  const mesh = targets[0]?.mesh ?? targets[0]?.agent?.split('/')[0];
+  const own = mesh === undefined ? undefined : meshConfigPath(workspace, templateAmong(fleet.agents(), mesh));
+  const path = own && statOf(own) ? own : (ensureConfig(workspace), workspace.config);
+  await window.showTextDocument(vscode.Uri.file(path));
+}

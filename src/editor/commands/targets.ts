@@ -1,0 +1,112 @@
+// Whom a command is about: what it was given, or else what the person picks. Never a guess.
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { resolveAll } from '../../core/messages/address.ts';
+import { UserError } from '../../core/errors.ts';
+import type { AgentView, MessageView } from '../../core/views/snapshot.ts';
+import { rowWords } from '../../core/views/summary.ts';
+import type { Fleet, From, Source } from '../fleet.ts';
+import { STATE_ICONS } from '../views/rows.ts';
+import { forLabel } from '../safe-text.ts';
+import { Node } from '../views/tree.ts';
+
+export interface Target {
+  root: string;
+  agent?: string;
+  mesh?: string;
+  message?: string;
+  coordinator?: string;
+  need?: string;
+  /** The agent's episode when the action was offered, as a button can be clicked much later. */
+  episode?: string;
+}
+
+/** A command's argument can be a row, a notification's targets, an agent's address, or nothing at all. */
+export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
+  if (Array.isArray(argument)) return argument.flatMap((each) => targetsOf(fleet, each));
+  if (argument instanceof Node) {
+    const { root, agent, mesh, message, coordinator, need, children } = argument.row;
+    // A mesh stands for the agents that show under it, which a filter may have made fewer than all.
+    if (mesh !== undefined)
+      return children?.map((child) => ({ root, mesh, agent: child.agent?.id, episode: child.agent?.episode })) ?? [];
+    return [{ root, agent: agent?.id, episode: agent?.episode, message: message?.id, coordinator: coordinator?.id, need }];
+  }
+  if (typeof argument === 'string') return resolveAll(fleet.agents(), argument).map(targetFor);
+  return typeof argument === 'object' && argument !== null && 'root' in argument ? [argument as Target] : [];
+}
+
+export const targetFor = ({ id, source }: From<AgentView>): Target => ({ root: source.host.workspace.root, agent: id });
+
+export const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
+  fleet.sources.find(({ host }) => host.workspace.root === target?.root);
+
+export const agentItem = (agent: From<AgentView>) => ({
+  label: `$(${STATE_ICONS[agent.state].icon}) ${forLabel(agent.id)}`,
+  description: forLabel(rowWords(agent)),
+  agent,
+});
+
+/** Empty if the person backs out. Even a single candidate is offered, not assumed. */
+export async function chooseAgents(
+  fleet: Fleet,
+  targets: Target[],
+  title: string,
+  fits: (agent: AgentView) => boolean = () => true,
+): Promise<From<AgentView>[]> {
+  const all = fleet.agents();
+  const named = targets.filter(({ agent, mesh }) => agent ?? mesh);
+  if (named.length > 0) {
+    const found = all.filter((agent) =>
+      named.some(
+        (target) =>
+          sourceOf(fleet, target) === agent.source &&
+          (target.agent === undefined ? target.mesh === agent.mesh : target.agent === agent.id),
+      ),
+    );
+    if (found.length === 0) throw new UserError('not-found', 'That agent is gone.');
+    // Of several, those that it does not apply to are left out. A single one is told why not.
+    return found.length > 1 && found.some(fits) ? found.filter(fits) : found;
+  }
+  const candidates = all.filter(fits);
+  if (candidates.length === 0) {
+    throw new UserError(
+      'not-found',
+      all.length > 0 ? `"${title}" applies to no agent just now.` : 'There are no agents yet.',
+      all.length > 0 ? '' : 'Start one with "TX: Spawn".',
+    );
+  }
+  const picked = await vscode.window.showQuickPick(candidates.map(agentItem), {
+    title,
+    placeHolder: 'Which agent?',
+    matchOnDescription: true,
+  });
+  return picked ? [picked.agent] : [];
+}
+
+export async function chooseMessage(
+  fleet: Fleet,
+  [target]: Target[],
+  title: string,
+  fits: (message: MessageView) => boolean,
+): Promise<From<MessageView> | undefined> {
+  const all = fleet.sources.flatMap((source) => source.snapshot?.messages.map((message) => ({ ...message, source })) ?? []);
+  if (target?.message !== undefined) {
+    const found = all.find(({ id, source }) => id === target.message && source === sourceOf(fleet, target));
+    if (!found) throw new UserError('not-found', 'That message has been dealt with.');
+    return found;
+  }
+  const items = all
+    .filter(fits)
+    .map((message) => ({ label: forLabel(message.headline), description: forLabel(`${message.from} → ${message.to}`), message }));
+  if (items.length === 0) throw new UserError('not-found', `"${title}" applies to no message just now.`);
+  return (await vscode.window.showQuickPick(items, { title, placeHolder: 'Which message?' }))?.message;
+}
+
+export async function chooseWorkspace(fleet: Fleet, [target]: Target[]): Promise<Source | undefined> {
+  const given = sourceOf(fleet, target);
+  const [first, ...others] = fleet.workspaces;
+  if (given ?? (first && others.length === 0)) return given ?? first;
+  if (!first) throw new UserError('not-found', 'No folder is open.', 'Open the folder that your agents work in.');
+  const items = fleet.workspaces.map((source) => ({ label: forLabel(basename(source.host.workspace.root)), source }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Which workspace?' }))?.source;
+}

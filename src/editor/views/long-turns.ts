@@ -1,0 +1,26 @@
+// Says when an agent has finished a long turn, for those who have asked to be told.
+import * as vscode from 'vscode';
+import { longTurnOf } from '../../core/views/needs.ts';
+import { duration } from '../../core/text.ts';
+import type { Fleet } from '../fleet.ts';
+import { forMessage } from '../safe-text.ts';
+import { targetFor } from '../commands/targets.ts';
+
+export function tellOfLongTurns(fleet: Fleet): vscode.Disposable {
+  let busy = new Set<string>();
+  return fleet.onDidChange(() => {
+    const settings = vscode.workspace.getConfiguration('txSquirrel');
+    const limitMs = settings.get<string>('notifications') === 'off' ? 0 : settings.get('longTurnSeconds', 0) * 1000;
+    const agents =
+      limitMs > 0 ? fleet.agents().map((agent) => ({ ...agent, key: `${agent.source.host.workspace.root} ${agent.id}` })) : [];
+    for (const agent of agents) {
+      const ms = busy.has(agent.key) ? longTurnOf(agent) : undefined;
+      if (ms === undefined || ms < limitMs) continue;
+      const [button, command] = agent.terminal ? ['Open', 'openTerminal'] : ['Peek', 'peek'];
+      void vscode.window
+        .showInformationMessage(forMessage(`${agent.id} has finished a turn of ${duration(ms)}.`), button)
+        .then((chosen) => chosen && vscode.commands.executeCommand(`txSquirrel.${command}`, targetFor(agent)));
+    }
+    busy = new Set(agents.flatMap(({ key, state, host }) => (state === 'ready' || host ? [] : key)));
+  });
+}

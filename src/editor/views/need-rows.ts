@@ -1,0 +1,51 @@
+// What the Needs You view shows.
+import { basename } from 'node:path';
+import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
+import { oneLine } from '../../core/text.ts';
+import { contextOf, type Row, STATE_ICONS } from './rows.ts';
+
+export const NEED_ICONS: Record<Need['kind'], { icon: string; colour?: string }> = {
+  prompt: { icon: 'shield', colour: 'charts.yellow' },
+  question: { icon: 'question', colour: 'charts.yellow' },
+  error: STATE_ICONS.error,
+  'dead-letter': { icon: 'mail', colour: 'charts.red' },
+  stuck: { icon: 'warning', colour: 'charts.yellow' },
+  distracted: STATE_ICONS.distracted,
+  held: { icon: 'clock' },
+};
+
+export function needRows(snapshots: readonly Snapshot[], several: boolean): Row[] {
+  const needs = snapshots.flatMap((snapshot) =>
+    needsOf(snapshot)
+      .filter(cannotPass)
+      .map((need) => ({ ...need, snapshot })),
+  );
+  return needs.sort(byWait).map(({ key, kind, text, about, agent, notice, snapshot: { root, messages, demo } }) => {
+    const description = oneLine([about, demo ? 'demo' : several && basename(root)].filter(Boolean).join(' · '), 300);
+    const context = agent
+      ? contextOf(agent)
+      : kind === 'question'
+        ? 'message question'
+        : kind === 'dead-letter'
+          ? 'message failed'
+          : 'stuck';
+    const look = {
+      label: oneLine(text, 200),
+      description,
+      ...NEED_ICONS[agent?.reason === 'question' ? 'question' : kind],
+      context,
+    };
+    return {
+      // With the episode in it, a menu that was opened on the row of one trouble cannot act on the next.
+      key: `${root} need ${key} ${agent?.episode ?? ''}`,
+      root,
+      look,
+      squirrels: 0,
+      need: key,
+      click: 'attend',
+      agent,
+      message: messages.find(({ id }) => id === notice?.message),
+    };
+  });
+}

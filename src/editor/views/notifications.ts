@@ -1,0 +1,119 @@
+// Tells the person about each notice once. Those that come together are told together.
+import * as vscode from 'vscode';
+import type { Notice } from '../../core/views/snapshot.ts';
+import { mergeNotices } from '../../core/views/summary.ts';
+import type { Fleet, From } from '../fleet.ts';
+import { forMessage } from '../safe-text.ts';
+import type { Target } from '../commands/targets.ts';
+
+const GATHER_MS = 700;
+const GATHER_LIMIT_MS = 2500;
+/** The editor shows three at once, for about this long. What comes while it is full waits, and is told together. */
+const ROOM = { toasts: 3, ms: 12_000 };
+const REMEMBERED = 1000;
+const SEEN_KEY = 'seenNotices.v1';
+
+const LEVELS: Record<string, (notice: Notice) => boolean> = {
+  all: () => true,
+  problems: ({ kind }) => kind !== 'message' && kind !== 'blocked',
+  errors: ({ kind }) => kind === 'error' || kind === 'dead-letter' || kind === 'problem',
+  off: () => false,
+};
+
+type Buttons = Record<string, string>;
+
+function buttonsFor({ kind, agent, coordinator, source }: From<Notice>): Buttons {
+  const about = source.snapshot?.agents.find(({ id }) => id === agent);
+  if (about?.terminal) return { Open: 'openTerminal' };
+  if (kind === 'blocked' && about?.prompt !== undefined) return { Answer: 'answerPrompt', Open: 'openTerminal' };
+  if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };
+  if (kind === 'distracted' || kind === 'error') return { Nudge: 'nudge', Reset: 'reset', Open: 'openTerminal' };
+  if (kind === 'question') return { Answer: 'answer', Open: 'openMessage' };
+  if (kind === 'dead-letter') return { Retry: 'retryMessage', Discard: 'discardMessage', Open: 'openMessage' };
+  if (kind === 'message') return { Open: 'openMessage' };
+  return agent === undefined ? { 'Show Log': 'showLog' } : { Open: 'openTerminal' };
+}
+
+const keyOf = (notice: From<Notice>): string => `${notice.source.host.workspace.root} ${notice.id}`;
+
+export class Notifications implements vscode.Disposable {
+  readonly #seen: Set<string>;
+  readonly #subscription: vscode.Disposable;
+  #gathered = new Set<string>();
+  #firstAt = 0;
+  #shownAt: number[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.#seen = new Set(memory.get<string[]>(SEEN_KEY, []));
+    this.#subscription = fleet.onDidChange(() => this.#gather());
+  }
+
+  dispose(): void {
+    clearTimeout(this.#timer);
+    this.#subscription.dispose();
+  }
+
+  #unseen(): From<Notice>[] {
+    return this.fleet.notices().filter((notice) => !this.#seen.has(keyOf(notice)));
+  }
+
+  #gather(): void {
+    const keys = this.#unseen().map(keyOf);
+    if (keys.every((key) => this.#gathered.has(key))) return;
+    if (this.#gathered.size === 0) this.#firstAt = Date.now();
+    this.#gathered = new Set([...this.#gathered, ...keys]);
+    clearTimeout(this.#timer);
+    const roomAt = this.#shownAt.length < ROOM.toasts ? 0 : (this.#shownAt.at(-1) ?? 0) + ROOM.ms;
+    const dueAt = Math.max(roomAt, Math.min(Date.now() + GATHER_MS, this.#firstAt + GATHER_LIMIT_MS));
+    this.#timer = setTimeout(() => this.#tell(), dueAt - Date.now());
+  }
+
+  #tell(): void {
+    const fresh = this.#unseen();
+    this.#gathered.clear();
+    // A standing notice moves to the end, so that it is never the one to be forgotten.
+    for (const key of this.fleet.notices().map(keyOf)) {
+      this.#seen.delete(key);
+      this.#seen.add(key);
+    }
+    const limit = REMEMBERED + this.fleet.notices().length;
+    for (const key of this.#seen) if (this.#seen.size > limit) this.#seen.delete(key);
+    void this.memory.update(SEEN_KEY, [...this.#seen]);
+
+    const wanted = LEVELS[vscode.workspace.getConfiguration('txSquirrel').get('notifications', 'all')] ?? (() => true);
+    // Without tmux there is nothing to supervise, and the welcome view says so to those who look.
+    const notices = fresh.filter((notice) => wanted(notice) && notice.source.snapshot?.tmux !== 'missing');
+    if (notices.length > 0) void this.#show(notices);
+  }
+
+  async #show(notices: From<Notice>[]): Promise<void> {
+    const { window, workspace, commands } = vscode;
+    const troubled = notices.filter(({ kind }) => kind === 'distracted' || kind === 'error');
+    const [only] = notices.length === 1 ? notices : [];
+    const several: Buttons = { ...(troubled.length > 0 && { Nudge: 'nudge', Reset: 'reset' }), Open: 'showAttention' };
+    const buttons = !workspace.isTrusted ? {} : only ? buttonsFor(only) : several;
+    const has = (...kinds: Notice['kind'][]): boolean => notices.some(({ kind }) => kinds.includes(kind));
+    const calm = notices.every(({ kind }) => kind === 'message');
+    const show = has('error', 'dead-letter')
+      ? window.showErrorMessage
+      : calm
+        ? window.showInformationMessage
+        : window.showWarningMessage;
+    const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
+
+    const targets = (only ? [only] : troubled).map(({ source, agent, message, coordinator }): Target => {
+      const episode = source.snapshot?.agents.find(({ id }) => id === agent)?.episode;
+      return { root: source.host.workspace.root, agent, message, coordinator, episode };
+    });
+    const shownAt = Date.now();
+    this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < ROOM.ms), shownAt];
+    const chosen = await show(forMessage(demo + mergeNotices(notices)), ...Object.keys(buttons));
+    this.#shownAt = this.#shownAt.filter((at) => at !== shownAt);
+    if (chosen !== undefined)
+      await commands.executeCommand(`txSquirrel.${buttons[chosen]}`, targets.length === 1 ? targets[0] : targets);
+  }
+}

@@ -1,0 +1,226 @@
+// What the tree shows, as plain data that can be compared with what it showed before.
+import { basename } from 'node:path';
+import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../../core/views/coordination-words.ts';
+import { urgencyOf } from '../../core/views/needs.ts';
+import { holdWords } from '../../core/messages/outbox.ts';
+import {
+  type AgentView,
+  type CoordinatorView,
+  type MessageView,
+  needsAttention,
+  type Snapshot,
+} from '../../core/views/snapshot.ts';
+import type { State } from '../../core/agent/states.ts';
+import { rowWords } from '../../core/views/summary.ts';
+import { counted, oneLine } from '../../core/text.ts';
+
+export interface Row {
+  key: string;
+  root: string;
+  /** All that the row's own element shows. It is redrawn only when this changes. */
+  look: { label: string; description: string; icon: string; colour?: string; context: string };
+  /** How many distracted agents it stands for. */
+  squirrels: number;
+  agent?: AgentView;
+  message?: MessageView;
+  coordinator?: CoordinatorView;
+  mesh?: string;
+  children?: Row[];
+  /** Its key in the list of needs. */
+  need?: string;
+  /** The command that a click runs. */
+  click?: string;
+}
+
+/** Our own, because the theme's `charts.orange` is translucent and makes a row hard to read. */
+export const SQUIRREL_COLOUR = 'txSquirrel.distracted';
+
+export const STATE_ICONS: Record<State, { icon: string; colour?: string }> = {
+  spawned: { icon: 'circle-outline' },
+  initializing: { icon: 'loading~spin' },
+  ready: { icon: 'pass', colour: 'charts.green' },
+  working: { icon: 'zap', colour: 'charts.blue' },
+  blocked: { icon: 'debug-pause', colour: 'charts.yellow' },
+  distracted: { icon: 'squirrel', colour: SQUIRREL_COLOUR },
+  completing: { icon: 'check', colour: 'charts.blue' },
+  error: { icon: 'error', colour: 'charts.red' },
+  suspended: { icon: 'circle-slash', colour: 'disabledForeground' },
+  killed: { icon: 'debug-stop', colour: 'disabledForeground' },
+};
+
+const MESSAGE_ROWS = 50;
+
+const REQUEST_ICONS = { queued: 'clock', leased: 'tools', escalated: 'question' };
+
+/** What a coordinator adds to its agent's row, or shows on a row of its own. */
+function coordinatorParts(root: string, coordinator: CoordinatorView) {
+  const { id, state, requests } = coordinator;
+  const children = requests.map((request, index): Row => {
+    const look = {
+      label: oneLine(request.file, 120),
+      description: requestWords(request),
+      icon: REQUEST_ICONS[request.state],
+      context: 'request',
+    };
+    return { key: `${root} request ${id} ${index}`, root, look, squirrels: 0 };
+  });
+  return {
+    words: [waitWords(coordinator), countWords(coordinator), heartbeatWords(coordinator)].filter(Boolean).join(' · '),
+    context: state === 'finished' || state === 'replaced' ? '' : ' coordinating',
+    // The editor leaves a row folded when it gains its first child, but unfolds one that is new.
+    suffix: children.length > 0 ? ' queue' : '',
+    fields: { coordinator, children: children.length > 0 ? children : undefined },
+  };
+}
+
+/** What the menus' conditions see of an agent. */
+export function contextOf({ host, terminal, state, reason, currentTask, hasPane }: AgentView): string {
+  if (host || terminal) return `${host ? 'remote' : 'terminal'} ${state}`;
+  const asks = reason === 'permission' || reason === 'question';
+  return `agent ${state}${currentTask ? ' task' : ''}${hasPane ? ' pane' : ''}${asks ? ' prompt' : ''}`;
+}
+
+/** Which agents are shown, and in what order. */
+export interface Arrangement {
+  /** All of them, if it is empty. */
+  states: readonly State[];
+  byAttention: boolean;
+}
+
+const mostUrgentFirst = (a: AgentView, b: AgentView): number =>
+  urgencyOf(a) - urgencyOf(b) || (needsAttention(a) ? a.since.localeCompare(b.since) : 0);
+
+/** `localeCompare` with options would make one of these for each comparison. */
+let collator: Intl.Collator | undefined;
+
+function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView | undefined): Row {
+  const parts = coordinator && coordinatorParts(root, coordinator);
+  const { state, reason, stale, terminal } = agent;
+  const context = contextOf(agent) + (parts?.context ?? '');
+  // "Waiting for a signal" would only say again what the coordinator's own words say better.
+  const words =
+    parts && reason === 'signal'
+      ? [`blocked: ${parts.words}`, agent.taskHeadline]
+      : [rowWords(agent), parts && `coordinator: ${parts.words}`];
+  if (terminal && stale) words.splice(0, 2, 'state unknown: its terminal cannot be read');
+  const icon = {
+    ...STATE_ICONS[state],
+    ...(terminal && stale && { icon: 'question' }),
+    ...(agent.quiet && { icon: 'watch' }),
+    ...(stale && { colour: 'disabledForeground' }),
+  };
+  const look = { label: oneLine(agent.name), description: oneLine(words.filter(Boolean).join(' · '), 400), ...icon, context };
+  return {
+    key: `${root} agent ${agent.id}${parts?.suffix ?? ''}`,
+    root,
+    look,
+    squirrels: Number(state === 'distracted' && !stale),
+    agent,
+    click: terminal ? 'openTerminal' : undefined,
+    ...parts?.fields,
+  };
+}
+
+function coordinatorRow(root: string, coordinator: CoordinatorView): Row {
+  const { words, context, suffix, fields } = coordinatorParts(root, coordinator);
+  const icon = coordinator.state === 'dead' ? STATE_ICONS.error : { icon: 'type-hierarchy' };
+  const look = { label: coordinator.id, description: words, ...icon, context: `coordinator${context}` };
+  return { key: `${root} coordinator ${coordinator.id}${suffix}`, root, look, squirrels: 0, ...fields };
+}
+
+/** An agent that has not changed is the same object from one snapshot to the next. */
+const plainRows = new WeakMap<AgentView, Row>();
+
+function meshRow({ root, demo, coordination }: Snapshot, mesh: string, members: AgentView[], where: string | undefined): Row {
+  const children = members.map((agent) => {
+    const coordinator = coordination?.coordinators.find((each) => each.agent === agent.id);
+    if (coordinator) return agentRow(root, agent, coordinator);
+    const known = plainRows.get(agent);
+    const row = known?.root === root ? known : agentRow(root, agent, undefined);
+    plainRows.set(agent, row);
+    return row;
+  });
+  const review = coordination?.reviews.find((each) => each.mesh === mesh);
+  const { host, stale, terminal } = members[0] ?? {};
+  const words = [
+    host && `on ${host}${stale ? ', stale' : ''}`,
+    where,
+    review && reviewWords(review),
+    counted(children.length, 'agent'),
+  ];
+  const look = {
+    label: oneLine(host ? mesh.slice(host.length + 1) : mesh),
+    description: words.filter(Boolean).join(' · '),
+    icon: host ? 'remote' : terminal ? 'terminal' : demo ? 'beaker' : 'package',
+    context: host || terminal ? 'elsewhere' : demo ? 'mesh demo' : 'mesh',
+  };
+  return {
+    key: `${root} mesh ${mesh}`,
+    root,
+    look,
+    squirrels: children.reduce((sum, row) => sum + row.squirrels, 0),
+    mesh,
+    children,
+  };
+}
+
+function messageRow(root: string, message: MessageView, isQuestion: boolean): Row {
+  const { id, from, to, delivery, reason, headline } = message;
+  const kind = delivery === 'failed' ? 'failed' : isQuestion ? 'question' : delivery === 'delivered' ? 'news' : 'waiting';
+  const looks = {
+    failed: { icon: 'error', colour: 'charts.red', description: `not delivered: ${reason}` },
+    question: { icon: 'question', colour: 'charts.yellow', description: `${from} asks you` },
+    news: { icon: 'mail', description: `from ${from}` },
+    waiting: {
+      icon: 'clock',
+      description: `for ${to}: ${delivery === 'sent' ? 'on its way' : holdWords(reason ?? 'not-running')}`,
+    },
+  }[kind];
+  const look = {
+    ...looks,
+    label: oneLine(headline || id, 80),
+    description: oneLine(looks.description, 300),
+    context: `message ${kind}`,
+  };
+  return { key: `${root} message ${id}`, root, look, squirrels: 0, message };
+}
+
+/** `several`: the window has more than one workspace, so each mesh says whose it is. */
+export function rowsOf(
+  snapshot: Snapshot,
+  several: boolean,
+  { states, byAttention }: Arrangement = { states: [], byAttention: false },
+): Row[] {
+  const { root, agents, messages, notices, demo, coordination } = snapshot;
+  const where = demo ? 'demo, simulated' : several ? basename(root) : undefined;
+  const shown = agents.filter(({ state }) => states.length === 0 || states.includes(state));
+  const byMesh = (a: AgentView, b: AgentView): number =>
+    Number(a.host !== undefined) - Number(b.host !== undefined) ||
+    (collator ??= new Intl.Collator(undefined, { numeric: true })).compare(a.mesh, b.mesh);
+  const members = new Map<string, AgentView[]>();
+  for (const agent of shown.sort((a, b) => (byAttention && mostUrgentFirst(a, b)) || byMesh(a, b)))
+    if (!members.get(agent.mesh)?.push(agent)) members.set(agent.mesh, [agent]);
+  const meshes = [...members].map(([mesh, its]) => meshRow(snapshot, mesh, its, where));
+  const group = (label: string, icon: string, children: Row[]): Row[] => {
+    const look = { label, description: where ?? '', icon, context: 'group' };
+    return children.length > 0 ? [{ key: `${root} ${label}`, root, look, squirrels: 0, children }] : [];
+  };
+  const loose = coordination?.coordinators.filter(({ agent }) => !agents.some(({ id }) => id === agent)) ?? [];
+
+  // What waits for a known agent is on that agent's row. Reports of finished work are not listed: there would be one a task.
+  const questions = new Set(notices.flatMap((notice) => (notice.kind === 'question' ? notice.message : [])));
+  const isListed = ({ id, delivery, to, type }: MessageView): boolean =>
+    delivery === 'failed' ||
+    questions.has(id) ||
+    (delivery === 'delivered' ? !/^(task-complete|ask)/.test(type) : !agents.some((agent) => agent.id === to && !agent.host));
+  const children = messages
+    .filter(isListed)
+    .slice(-MESSAGE_ROWS)
+    .map((message) => messageRow(root, message, questions.has(message.id)));
+  const coordinators = loose.map((coordinator) => coordinatorRow(root, coordinator));
+  return [...meshes, ...group('Coordinators', 'type-hierarchy', coordinators), ...group('Messages', 'inbox', children)];
+}
+
+/** A badge holds two characters; with more the editor drops it, colour and all. */
+export const badgeFor = ({ squirrels, agent }: Row): string =>
+  agent ? '🐿️' : squirrels < 10 ? `🐿️${squirrels}` : String(Math.min(squirrels, 99));

@@ -1,0 +1,81 @@
+// The two views in the sidebar, and how the person has arranged the first.
+import * as vscode from 'vscode';
+import type { Snapshot } from '../../core/views/snapshot.ts';
+import { STATES } from '../../core/agent/states.ts';
+import { counted } from '../../core/text.ts';
+import type { Fleet } from '../fleet.ts';
+import { needRows } from './need-rows.ts';
+import { type Arrangement, rowsOf, STATE_ICONS } from './rows.ts';
+import { forMessage } from '../safe-text.ts';
+import { type Content, Tree } from './tree.ts';
+
+const SORT_KEY = 'sortByAttention.v1';
+
+export class Views implements vscode.Disposable {
+  readonly #agents = new Tree('txSquirrel.agents', () => this.#agentContent(), { canSelectMany: true, showCollapseAll: true });
+  readonly #needs = new Tree('txSquirrel.needsYou', () => this.#needContent());
+  readonly #subscription: vscode.Disposable;
+  /** A filter is not kept, or an agent could stay hidden for days. */
+  #arrangement: Arrangement = { states: [], byAttention: false };
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly memory: vscode.Memento,
+  ) {
+    this.#subscription = fleet.onDidChange(() => (this.#agents.refresh(), this.#needs.refresh()));
+    this.arrange({ byAttention: memory.get(SORT_KEY, false) });
+  }
+
+  dispose(): void {
+    for (const part of [this.#subscription, this.#agents, this.#needs]) part.dispose();
+  }
+
+  arrange(changes: Partial<Arrangement>): void {
+    const { states, byAttention } = (this.#arrangement = { ...this.#arrangement, ...changes });
+    if (byAttention !== this.memory.get(SORT_KEY, false)) void this.memory.update(SORT_KEY, byAttention);
+    void vscode.commands.executeCommand('setContext', 'txSquirrel.byAttention', byAttention);
+    void vscode.commands.executeCommand('setContext', 'txSquirrel.filtered', states.length > 0);
+    this.#agents.refresh();
+  }
+
+  async chooseFilter(): Promise<void> {
+    const agents = this.fleet.views();
+    const items = STATES.map((state) => ({
+      state,
+      label: `$(${STATE_ICONS[state].icon}) ${state}`,
+      description: String(agents.filter((agent) => agent.state === state).length),
+      picked: this.#arrangement.states.includes(state),
+    }));
+    const picked = await vscode.window.showQuickPick(items, {
+      title: 'Filter by State',
+      placeHolder: 'Show only these states',
+      canPickMany: true,
+    });
+    if (picked) this.arrange({ states: picked.map(({ state }) => state) });
+  }
+
+  get #snapshots(): Snapshot[] {
+    return this.fleet.sources.flatMap(({ snapshot }) => snapshot ?? []);
+  }
+
+  #agentContent(): Content {
+    const { fleet } = this;
+    const { states } = this.#arrangement;
+    const agents = fleet.views();
+    const value = agents.filter(({ state, stale }) => !stale && (state === 'distracted' || state === 'error')).length;
+    // A message would hide the welcome view, which says the same in more words.
+    const problems = fleet.notices().filter((notice) => notice.kind === 'problem' && notice.source.snapshot?.tmux !== 'missing');
+    const shown = agents.filter(({ state }) => states.includes(state)).length;
+    const filter = states.length > 0 ? [`Showing ${shown} of ${counted(agents.length, 'agent')}: ${states.join(', ')}.`] : [];
+    return {
+      rows: this.#snapshots.flatMap((snapshot) => rowsOf(snapshot, fleet.workspaces.length > 1, this.#arrangement)),
+      badge: { value, tooltip: value > 0 ? `${counted(value, 'agent')} distracted or in error` : '' },
+      message: forMessage([...problems.map(({ text }) => text), ...filter].join(' ')) || undefined,
+    };
+  }
+
+  #needContent(): Content {
+    const rows = needRows(this.#snapshots, this.fleet.workspaces.length > 1);
+    return { rows, description: rows.length > 0 ? String(rows.length) : undefined };
+  }
+}

@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { summarise } from '../../core/views/summary.ts';
+import type { Fleet } from '../fleet.ts';
+
+/** The summary in the status bar, and the context keys that choose the welcome view and the menus. */
+export function showStatus(fleet: Fleet): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
+  Object.assign(item, {
+    name: 'TX Squirrel',
+    command: 'txSquirrel.showAttention',
+    tooltip: 'TX Squirrel: show who needs attention',
+  });
+  const context = new Map<string, unknown>();
+  const setContext = (key: string, value: unknown): void => {
+    if (context.get(key) !== value) void vscode.commands.executeCommand('setContext', `txSquirrel.${key}`, value);
+    context.set(key, value);
+  };
+
+  const update = (): void => {
+    const agents = fleet.views();
+    const { text, severity } = summarise(agents, fleet.notices());
+    const label = `$(squirrel) ${fleet.sources.some(({ snapshot }) => snapshot?.demo) ? 'Demo: ' : ''}${text}`;
+    if (label !== item.text) {
+      item.text = label;
+      item.accessibilityInformation = { label: `TX Squirrel: ${text}`, role: 'button' };
+      item.backgroundColor = severity === 'none' ? undefined : new vscode.ThemeColor(`statusBarItem.${severity}Background`);
+    }
+    // In a project without agents we take no room.
+    const visible = agents.length > 0 || severity !== 'none';
+    if (visible !== context.get('active')) item[visible ? 'show' : 'hide']();
+    setContext('active', visible);
+    setContext(
+      'noTmux',
+      fleet.workspaces.some(({ snapshot }) => snapshot?.tmux === 'missing'),
+    );
+    setContext(
+      'looked',
+      fleet.workspaces.some(({ snapshot }) => snapshot),
+    );
+    setContext('demo', fleet.demoRunning);
+  };
+  setContext('windows', process.platform === 'win32');
+  update();
+  return vscode.Disposable.from(item, fleet.onDidChange(update));
+}

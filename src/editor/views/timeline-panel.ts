@@ -1,0 +1,95 @@
+// The timeline's tab. It passes the journal on as text, so that reading a day's worth costs the extension host little.
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { messageOf } from '../../core/errors.ts';
+import { isObject, type Json } from '../../core/json.ts';
+import type { JournalBatch } from '../../core/views/timeline.ts';
+import { JournalReader } from '../../storage/journal.ts';
+import { randomHex } from '../../system/files.ts';
+import type { Fleet } from '../fleet.ts';
+
+const VIEW_TYPE = 'txSquirrel.timeline';
+const POLL_MS = 500;
+
+function pageFor(webview: vscode.Webview, folder: vscode.Uri): string {
+  const nonce = randomHex(16);
+  const url = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
+<title>Timeline</title>
+<link rel="stylesheet" href="${url('timeline.css')}">
+</head>
+<body><script nonce="${nonce}" src="${url('timeline.js')}"></script></body>
+</html>`;
+}
+
+export class TimelinePanel implements vscode.Disposable {
+  #panel: vscode.WebviewPanel | undefined;
+  /** By root. A page that loads has nothing, so it gets new ones. */
+  #readers: Map<string, JournalReader> | undefined;
+  readonly #folder: vscode.Uri;
+  readonly #serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+    deserializeWebviewPanel: async (panel) => this.#adopt(panel),
+  });
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly extension: vscode.Uri,
+    private readonly output: vscode.LogOutputChannel,
+  ) {
+    this.#folder = vscode.Uri.joinPath(extension, 'dist', 'webview');
+  }
+
+  dispose(): void {
+    this.#readers = undefined;
+    this.#serializer.dispose();
+  }
+
+  show(): void {
+    if (this.#panel) this.#panel.reveal();
+    else this.#adopt(vscode.window.createWebviewPanel(VIEW_TYPE, 'TX Timeline', vscode.ViewColumn.Active));
+  }
+
+  #adopt(panel: vscode.WebviewPanel): void {
+    this.#panel?.dispose();
+    this.#panel = panel;
+    panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
+    panel.webview.options = { enableScripts: true, localResourceRoots: [this.#folder] };
+    panel.webview.html = pageFor(panel.webview, this.#folder);
+    panel.onDidDispose(() => (this.#panel = this.#readers = undefined));
+    panel.webview.onDidReceiveMessage((raw: unknown) => {
+      const { kind, root, agent } = isObject(raw) ? raw : ({} as Json);
+      if (kind === 'ready') void this.#feed(panel, (this.#readers = new Map()));
+      else if (kind === 'peek' && typeof root === 'string' && typeof agent === 'string')
+        void vscode.commands.executeCommand('txSquirrel.peek', { root, agent });
+    });
+  }
+
+  /** Runs until the page is closed or loaded anew. A hidden page has been unloaded, and says `ready` when it is back. */
+  async #feed(panel: vscode.WebviewPanel, readers: Map<string, JournalReader>): Promise<void> {
+    const isCurrent = (): boolean => this.#readers === readers && panel.visible;
+    const post = (batch: JournalBatch): unknown => isCurrent() && panel.webview.postMessage(batch);
+    try {
+      await this.fleet.attached;
+      const { sources, workspaces } = this.fleet;
+      for (const { host, snapshot } of sources) {
+        const { root } = host.workspace;
+        const reader = readers.get(root) ?? new JournalReader(host.workspace);
+        const label = snapshot?.demo ? 'demo' : workspaces.length > 1 ? basename(root) : '';
+        const preview = (lines: string[]): unknown => post({ kind: 'preview', root, label, text: lines.join('\n') });
+        if (!readers.has(root)) await new JournalReader(host.workspace).read(preview, { onlyLatest: true });
+        readers.set(root, reader);
+        await reader.read((lines) => post({ kind: 'lines', root, label, text: lines.join('\n') }));
+      }
+      const roots = sources.map(({ host }) => host.workspace.root);
+      for (const root of readers.keys()) if (!roots.includes(root)) readers.delete(root);
+      await post({ kind: 'now', now: Date.now(), roots });
+    } catch (error) {
+      this.output.warn(`The journal cannot be read: ${messageOf(error)}`);
+    }
+    if (isCurrent()) setTimeout(() => isCurrent() && void this.#feed(panel, readers), POLL_MS);
+  }
+}
