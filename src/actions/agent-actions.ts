@@ -1,11 +1,11 @@
 // What a person's Nudge, Reset, Mark Done, Cancel Task, Suspend, Resume and Stop do.
 import { setTimeout as delay } from 'node:timers/promises';
 import { resolveAll } from '../core/messages/address.ts';
-import { type Agent, forgiven } from '../core/agent/agent.ts';
+import { type Agent, withCountCleared } from '../core/agent/agent.ts';
 import { checkEpisode } from '../core/agent/episode.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { barToTyping } from '../core/messages/outbox.ts';
-import { accept, cancelTask, reopenTask } from '../core/messages/protocol.ts';
+import { reasonNotToType } from '../core/messages/outbox.ts';
+import { acceptMessage, cancelTask, reopenTask } from '../core/messages/protocol.ts';
 import {
   type ActRequest,
   type AgentAction,
@@ -18,7 +18,7 @@ import {
 import { relaunch } from '../spawning/restart.ts';
 import type { Site } from '../runtime/site.ts';
 import { randomHex } from '../system/files.ts';
-import type { Minder } from '../supervisor/agent-loop.ts';
+import type { AgentLoop } from '../supervisor/agent-loop.ts';
 import { stopNow } from './stopping.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
@@ -28,7 +28,7 @@ const PATIENCE_MS = 8000;
 interface Subject {
   supervisor: Supervisor;
   site: Site;
-  minder: Minder;
+  agentLoop: AgentLoop;
   /** The latest record. */
   agent: () => Agent;
   /** Runs a job once nothing else is being done to the agent, unless it has moved on by then. */
@@ -37,35 +37,38 @@ interface Subject {
   until: (isMet: () => boolean) => Promise<boolean>;
 }
 
-async function closeTurn({ minder, agent, until }: Subject): Promise<void> {
-  if (minder.facts?.turnOpen) {
-    let result = await minder.exclusively(() => minder.courier.interrupt());
+async function closeTurn({ agentLoop, agent, until }: Subject): Promise<void> {
+  if (agentLoop.facts?.turnOpen) {
+    let result = await agentLoop.exclusively(() => agentLoop.courier.interrupt());
     // A pane that is being redrawn refuses the key.
     for (let tries = 0; result === 'busy' && tries < 3; tries += 1)
-      result = await minder.exclusively(() => minder.courier.interrupt());
+      result = await agentLoop.exclusively(() => agentLoop.courier.interrupt());
     if (result !== 'sent') throw heldBack(agent(), result);
   }
-  await until(() => !minder.facts || barToTyping({ ...agent(), paused: false }, minder.facts, Date.now()) !== 'busy');
+  await until(() => !agentLoop.facts || reasonNotToType({ ...agent(), paused: false }, agentLoop.facts, Date.now()) !== 'busy');
 }
 
 async function nudge(subject: Subject): Promise<string> {
-  const { site, minder, agent } = subject;
-  checkNudge(agent(), minder.facts);
+  const { site, agentLoop, agent } = subject;
+  checkNudge(agent(), agentLoop.facts);
   if (agent().intent) return 'Something is already on its way to it.';
   const { id, nudgedAt, state } = agent();
   site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true }));
   await closeTurn(subject);
-  return minder.exclusively(async () => {
+  return agentLoop.exclusively(async () => {
     // The automatic nudge may have gone while we waited, and one is enough.
-    const result = agent().nudgedAt === nudgedAt ? await minder.courier.nudge() : 'sent';
+    const result = agent().nudgedAt === nudgedAt ? await agentLoop.courier.nudge() : 'sent';
     if (result !== 'sent') throw heldBack(agent(), result);
-    site.records.updateAgent(id, (latest) => ({ ...(state === 'error' ? forgiven(latest) : latest), episode: undefined }));
+    site.records.updateAgent(id, (latest) => ({
+      ...(state === 'error' ? withCountCleared(latest) : latest),
+      episode: undefined,
+    }));
     return agent().task ? 'Nudged.' : 'Asked for its status.';
   });
 }
 
 async function clearConversation(subject: Subject): Promise<void> {
-  const { site, minder, agent, until } = subject;
+  const { site, agentLoop, agent, until } = subject;
   const { id, cli, conversation } = agent();
   const command = site.clis.get(cli)?.typing?.clear;
   if (agent().ended) throw notRunning(agent());
@@ -73,10 +76,10 @@ async function clearConversation(subject: Subject): Promise<void> {
     throw new UserError('refused', `We do not know how to clear a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
   site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true }));
   await closeTurn(subject);
-  const result = await minder.exclusively(async () => {
-    const sent = await minder.courier.command(command);
+  const result = await agentLoop.exclusively(async () => {
+    const sent = await agentLoop.courier.command(command);
     // Nothing may be typed until the new conversation is there.
-    if (sent === 'sent') minder.quiet = true;
+    if (sent === 'sent') agentLoop.quiet = true;
     return sent;
   });
   if (result !== 'sent') throw heldBack(agent(), result);
@@ -85,9 +88,9 @@ async function clearConversation(subject: Subject): Promise<void> {
     // Under Codex's daemon there may be no conversation to see change.
     const cleared = await until(() => (conversation ? agent().conversation !== conversation : Date.now() - typedAt > 1500));
     if (!cleared) throw new UserError('failed', `${id} did not start a new conversation.`, `Look at it with "tx attach ${id}".`);
-    reopenTask(site.office(), agent());
+    reopenTask(site.messageContext(), agent());
   } finally {
-    minder.quiet = false;
+    agentLoop.quiet = false;
   }
 }
 
@@ -118,7 +121,7 @@ async function done({ site, agent }: Subject): Promise<string> {
     body,
     vouched: false,
   };
-  accept(site.office(), report);
+  acceptMessage(site.messageContext(), report);
   const told = site.records.delivery(report.id);
   if (told?.unread) site.records.putDelivery({ ...told, unread: false });
   return `Task ${id} is done.`;
@@ -126,13 +129,13 @@ async function done({ site, agent }: Subject): Promise<string> {
 
 async function cancel({ site, agent }: Subject): Promise<string> {
   const { id } = openTask(agent());
-  cancelTask(site.office(), agent(), 'the user cancelled it');
+  cancelTask(site.messageContext(), agent(), 'the user cancelled it');
   return `Task ${id} is cancelled.`;
 }
 
-async function suspend({ site, minder, agent }: Subject): Promise<string> {
+async function suspend({ site, agentLoop, agent }: Subject): Promise<string> {
   if (agent().state === 'killed') throw notRunning(agent());
-  await minder.exclusively(async () => site.records.putAgent({ ...agent(), paused: true }));
+  await agentLoop.exclusively(async () => site.records.putAgent({ ...agent(), paused: true }));
   return 'Suspended. Nothing is typed into it, and its messages wait.';
 }
 
@@ -149,25 +152,25 @@ const ACTIONS: Record<AgentAction, (subject: Subject) => Promise<string>> = { nu
 async function perform(supervisor: Supervisor, { action, episode }: ActRequest, found: Agent): Promise<Outcome> {
   const { site } = supervisor;
   const { id } = found;
-  const minder = supervisor.minder(id);
+  const agentLoop = supervisor.agentLoop(id);
   const until = async (isMet: () => boolean): Promise<boolean> => {
     for (const end = Date.now() + PATIENCE_MS; !isMet() && Date.now() < end && !supervisor.stopped; await supervisor.look())
       await delay(100);
     return isMet();
   };
   try {
-    if (!minder) throw notRunning(found);
+    if (!agentLoop) throw notRunning(found);
     const agent = (): Agent => site.records.agent(id) ?? found;
     const inTurn: Subject['inTurn'] = (job) =>
-      minder.exclusively(() => {
+      agentLoop.exclusively(() => {
         checkEpisode(action, agent(), episode);
         return job();
       });
     checkEpisode(action, agent(), episode);
-    const text = await ACTIONS[action]({ supervisor, site, minder, until, agent, inTurn });
+    const text = await ACTIONS[action]({ supervisor, site, agentLoop, until, agent, inTurn });
     site.log('info', 'state-manager', `${id}: ${action}, by a person`);
     supervisor.emit('acted', action, id);
-    await minder.pass();
+    await agentLoop.pass();
     return { id, ok: true, text };
   } catch (error) {
     return { id, ok: false, text: messageOf(error) };

@@ -61,18 +61,18 @@ export async function declare(supervisor: Supervisor, declaration: Declaration):
   const { site } = supervisor;
   await supervisor.look();
   const { id } = resolveOne(site.records.agents(), declaration.target);
-  const minder = supervisor.minder(id);
-  await minder?.exclusively(async () => {
-    const { agent, facts } = minder;
-    const office = site.office();
-    const { now, policy } = office;
+  const agentLoop = supervisor.agentLoop(id);
+  await agentLoop?.exclusively(async () => {
+    const { agent, facts } = agentLoop;
+    const context = site.messageContext();
+    const { now, policy } = context;
     if (!agent || !facts) throw new UserError('refused', `Nothing is known of ${id} just now.`, 'Try again in a moment.');
-    if (declaration.kind === 'task') declareTask(office, agent, declaration.id, declaration.text);
+    if (declaration.kind === 'task') declareTask(context, agent, declaration.id, declaration.text);
     else if (declaration.kind === 'activity') site.records.putAgent({ ...agent, lastActivity: now, quietSince: now });
     else site.records.putAgent(declareState(agent, facts, declaration.state, declaration, { now, awakeSince: 0 }, policy));
     site.records.updateAgent(id, (latest) => (declaration.metadata ? annotate(latest, declaration.metadata) : latest));
   });
-  await minder?.pass();
+  await agentLoop?.pass();
   site.store({ durable: true });
   return id;
 }

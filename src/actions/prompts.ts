@@ -21,10 +21,10 @@ const promptOf = (reading: Reading | undefined, { process }: Agent): Prompt | nu
 /** It only reads, so the agent's window keeps its size. */
 export async function peek(supervisor: Supervisor, agent: Agent): Promise<Peek> {
   const { site, monitor } = supervisor;
-  const minder = supervisor.minder(agent.id);
+  const agentLoop = supervisor.agentLoop(agent.id);
   const format = site.clis.get(agent.cli)?.log;
   const shown = monitor.hasPane(agent) ? await readPane(site.tmux(agent.place.socket), agent.place.pane) : undefined;
-  const reading = minder?.facts?.waiting ? await minder.exclusively(() => minder.terminal.read()) : undefined;
+  const reading = agentLoop?.facts?.waiting ? await agentLoop.exclusively(() => agentLoop.terminal.read()) : undefined;
   const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : undefined;
   return {
     screen: shown?.pane.server === agent.place.server ? shown.screen.lines.map(plain) : [],
@@ -35,17 +35,17 @@ export async function peek(supervisor: Supervisor, agent: Agent): Promise<Peek> 
 
 /** Sends one key, and only if the dialog that the person saw is the one that shows. */
 export async function answerPrompt(supervisor: Supervisor, found: Agent, seen: Prompt, key: string): Promise<string> {
-  const minder = supervisor.minder(found.id);
+  const agentLoop = supervisor.agentLoop(found.id);
   const choice = seen.choices.find((each) => each.key === key);
-  if (!minder) throw notRunning(found);
+  if (!agentLoop) throw notRunning(found);
   if (!choice) throw new UserError('usage', 'That is not one of its choices.');
   const shows = (reading: Reading | undefined): reading is Reading =>
-    isDeepStrictEqual(promptOf(reading, minder.agent ?? found), seen);
+    isDeepStrictEqual(promptOf(reading, agentLoop.agent ?? found), seen);
 
   await delay(Math.min(YOUNG_MS, Math.max(0, found.since + YOUNG_MS - Date.now())));
-  await minder.exclusively(async () => {
-    const reading = await minder.terminal.read();
-    if (minder.agent?.paused) throw heldBack(found, 'suspended');
+  await agentLoop.exclusively(async () => {
+    const reading = await agentLoop.terminal.read();
+    if (agentLoop.agent?.paused) throw heldBack(found, 'suspended');
     if (shows(reading) && reading.bar) throw heldBack(found, reading.bar);
     if (!shows(reading) || !(await reading.choose(Number(key))))
       throw new UserError('refused', `${found.id} no longer shows that prompt, so nothing was sent.`);
@@ -55,7 +55,7 @@ export async function answerPrompt(supervisor: Supervisor, found: Agent, seen: P
       `${found.id}: a person chose "${oneLine(choice.label, 80)}" for "${oneLine(seen.subject, 200)}"`,
     );
     // Until the dialog has gone, a second click would pass the same check, and its key would land in whatever comes next.
-    for (const end = Date.now() + TAKEN_MS; shows(await minder.terminal.read()); await delay(50))
+    for (const end = Date.now() + TAKEN_MS; shows(await agentLoop.terminal.read()); await delay(50))
       if (Date.now() > end)
         throw new UserError('failed', `${found.id} was sent your answer, and still shows that prompt.`, 'Look at its terminal.');
   });

@@ -5,13 +5,13 @@ import { wouldUndoStop } from '../core/messages/auto-spawn.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { START_LIMIT_MS } from '../core/agent/judge.ts';
 import type { Delivery } from '../core/messages/message.ts';
-import { fail } from '../core/messages/queueing.ts';
+import { failDelivery } from '../core/messages/queueing.ts';
 import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/views/words.ts';
 import { type Spawned, spawn } from '../spawning/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
-import { takeTurn } from '../system/time-slice.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 import { keepPanesUsable } from '../supervisor/pane-upkeep.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
@@ -43,7 +43,7 @@ function outcomeOf(agent: AgentView, kept: boolean, stopped: boolean): Outcome {
   return { id, ok: true, text: kept ? `Already running (${state}).` : `Ready: ${cli}, in the tmux session ${sessionName}.` };
 }
 
-export class Spawning {
+export class Spawner {
   #last: Promise<unknown> = Promise.resolve();
   /** Messages that have had their one automatic start. */
   readonly #tried = new Set<string>();
@@ -66,7 +66,7 @@ export class Spawning {
     });
     // The caller may read their state files next, also one that had been deleted.
     for (const { id } of agents) supervisor.publisher.renew(id);
-    while (!supervisor.stopped && !supervisor.publisher.flush(Date.now())) await takeTurn();
+    while (!supervisor.stopped && !supervisor.publisher.flush(Date.now())) await yieldToEventLoop();
     return { task, outcomes };
   }
 
@@ -90,7 +90,7 @@ export class Spawning {
       try {
         return await spawn(supervisor.site, request, (id, job) => {
           const ifWanted = async (): Promise<void> => (wanted() ? job() : undefined);
-          return supervisor.minder(id)?.exclusively(ifWanted) ?? ifWanted();
+          return supervisor.agentLoop(id)?.exclusively(ifWanted) ?? ifWanted();
         });
       } finally {
         supervisor.lookIn(50);
@@ -125,6 +125,6 @@ export class Spawning {
     const { site, stopped } = this.supervisor;
     const delivery = site.records.delivery(id);
     if (!stopped && delivery?.state === 'held')
-      fail(site.office(), delivery, `Its recipient could not be started: ${messageOf(error)}`);
+      failDelivery(site.messageContext(), delivery, `Its recipient could not be started: ${messageOf(error)}`);
   }
 }

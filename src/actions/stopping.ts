@@ -9,7 +9,7 @@ import type { Supervisor } from '../supervisor/supervisor.ts';
 /** The agents that work in a folder, or would if they were started again after a crash. */
 function agentsIn({ site, monitor }: Supervisor, folder: string): string[] {
   const worksThere = (agent: Agent): boolean =>
-    [agent.launch?.cwd, monitor.trackOf(agent)?.pane.cwd].some((cwd) => cwd && isInside(folder, cwd));
+    [agent.launch?.cwd, monitor.watchedProcessOf(agent)?.pane.cwd].some((cwd) => cwd && isInside(folder, cwd));
   return site.records
     .agents()
     .filter((agent) => agent.ended !== 'stopped' && worksThere(agent))
@@ -25,11 +25,11 @@ export async function stopNow(supervisor: Supervisor, agent: Agent): Promise<str
   try {
     // What is left in a dead adopted agent's pane is the person's own shell.
     if (launch || !ended) await killPane(site.tmux(place.socket), place);
-    const office = site.office();
-    cancelTask(office, latest(), 'the user stopped it');
+    const context = site.messageContext();
+    cancelTask(context, latest(), 'the user stopped it');
     // One that had already exited gets a new `since` too, as that is what tells a later message from an earlier one.
-    const gone = { ended: launch ? 'stopped' : 'exited', since: office.now, paused: false, fault: undefined } as const;
-    site.records.putAgent({ ...moveTo(latest(), 'killed', office.now, { note: 'stopped' }), ...gone, awaits: [] });
+    const gone = { ended: launch ? 'stopped' : 'exited', since: context.now, paused: false, fault: undefined } as const;
+    site.records.putAgent({ ...moveTo(latest(), 'killed', context.now, { note: 'stopped' }), ...gone, awaits: [] });
   } finally {
     site.launching.delete(id);
   }

@@ -12,7 +12,7 @@ import type { Screen } from '../system/screen.ts';
 /** Turns one log's records into events. It may remember earlier records. */
 export type Parser = (record: Json) => LogEvent[];
 
-export interface View {
+export interface PaneView {
   pane: Pane;
   /** The latest capture, if the observer has asked for one. */
   screen?: Screen;
@@ -22,7 +22,7 @@ export interface View {
   policy: Policy;
 }
 
-export interface Sighting {
+export interface Observation {
   facts: Omit<Facts, 'life'>;
   /** The commands of the calls that are open in its log, one of which a permission prompt may be about. */
   commands?: string[];
@@ -50,7 +50,7 @@ export interface Keys {
 /** Follows one process for as long as it lives. A new process gets a new observer, and so a clean record. */
 export interface Observer {
   wantsScreen(pane: Pane): boolean;
-  observe(view: View): Promise<Sighting>;
+  observe(view: PaneView): Promise<Observation>;
   /** Absent if the CLI's keys cannot be changed. Then `Cli.typing.submit` submits, and Escape interrupts. */
   keys?(screen: Screen): Keys;
   /** The logs in which text that we type could turn up. */
@@ -61,7 +61,7 @@ export interface Observer {
   leftCleanly(): boolean | undefined;
 }
 
-export interface Subject {
+export interface AgentProcess {
   process: Process;
   /** The variables that `Cli.variables` names, as the process has them. */
   env: Record<string, string>;
@@ -94,7 +94,7 @@ export interface Cli {
   releases?: { oldest: string; tested: string };
   variables: string[];
   recognises(process: Process): boolean;
-  observer(subject: Subject): Observer;
+  observer(subject: AgentProcess): Observer;
   launchArgs(request: LaunchRequest): string[] | Promise<string[]>;
   /** Absent if no text can be delivered to it. */
   typing?: {

@@ -1,7 +1,7 @@
 import type { Facts } from '../core/agent/facts.ts';
 import { oneLine } from '../core/text.ts';
 import { EMPTY_TRANSCRIPT, type Transcript } from '../core/agent/transcript.ts';
-import type { Subject } from './cli.ts';
+import type { AgentProcess } from './cli.ts';
 import type { PinnedLog } from './pinned-log.ts';
 
 /** A composer must stay this long in a new process, because a start-up offer can cover it just after it shows. */
@@ -40,7 +40,7 @@ export class StartUp {
   #over: boolean;
   private readonly processStartedAt: number;
 
-  constructor({ process, known }: Subject) {
+  constructor({ process, known }: AgentProcess) {
     this.#over = known.started ?? false;
     this.processStartedAt = process.startedAt;
   }

@@ -2,34 +2,34 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isElsewhere, isService, templateAmong } from '../core/messages/address.ts';
 import { coordinatorNotices, coordinatorView, reviewView } from '../core/views/coordination-view.ts';
-import { type Bureau, isFinished, isOurs, meantId, recordOf } from '../core/coordination/coordinator.ts';
+import { type CoordinationContext, isFinished, isOurs, meantId, coordinatorRecord } from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
-import { fail } from '../core/messages/queueing.ts';
+import { failDelivery } from '../core/messages/queueing.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
 import { parseObject } from '../core/json.ts';
 import { runReview } from '../core/coordination/review.ts';
 import type { CoordinationView, Snapshot } from '../core/views/snapshot.ts';
-import { markAgents, markConfigured, tend } from '../core/coordination/between-waits.ts';
+import { markAgents, markConfigured, superviseCoordinator } from '../core/coordination/between-waits.ts';
 import { reopen, signal } from '../core/coordination/waiting.ts';
-import { checkWorkers, readMail } from '../core/coordination/workers.ts';
+import { checkWorkers, takeInMessages } from '../core/coordination/workers.ts';
 import type { Site } from '../runtime/site.ts';
 import type { RedisSettings } from '../storage/config.ts';
-import { keepLetter, textOf } from '../storage/own-texts.ts';
+import { keepOwnText, textOf } from '../storage/own-texts.ts';
 import { Alarm } from '../system/alarm.ts';
 import { Serial } from '../system/serial.ts';
-import type { Spawning } from '../actions/spawner.ts';
+import type { Spawner } from '../actions/spawner.ts';
 import type { Part, Supervisor } from '../supervisor/supervisor.ts';
 import { isGenuine, makeAck, SECRET } from '../system/signing.ts';
-import { Counter } from './coord-requests.ts';
+import { CoordRequests } from './coord-requests.ts';
 import { FileStore } from './file-store.ts';
 import { Peers } from '../peers/peers.ts';
-import { Pulses } from './heartbeats.ts';
+import { Heartbeats } from './heartbeats.ts';
 import { Receipts } from './receipts.ts';
 import { Redis } from '../system/redis.ts';
 import { RedisStore } from './redis-store.ts';
 import { RequestFiles } from './request-files.ts';
-import { Staffing } from './worker-pool.ts';
+import { WorkerPool } from './worker-pool.ts';
 import { Sync } from './sync.ts';
 
 const POLL_MS = 250;
@@ -48,10 +48,10 @@ interface Backend {
 export class Coordination implements Part {
   readonly #site: Site;
   readonly #files: RequestFiles;
-  readonly #counter: Counter;
-  readonly #staffing: Staffing;
+  readonly #requests: CoordRequests;
+  readonly #workers: WorkerPool;
   readonly #receipts: Receipts;
-  readonly #pulses = new Pulses();
+  readonly #heartbeats = new Heartbeats();
   readonly #alarm = new Alarm(() => void this.pass());
   readonly #passes = new Serial(() =>
     this.#run().then(
@@ -69,17 +69,17 @@ export class Coordination implements Part {
 
   constructor(
     private readonly supervisor: Supervisor,
-    spawning: Spawning,
+    spawner: Spawner,
   ) {
     const site = (this.#site = supervisor.site);
     this.#backend = this.#connect();
     this.#files = new RequestFiles(site.workspace, (text) => site.report('coordination', text));
-    this.#staffing = new Staffing(supervisor, spawning, this.bureau, this.soon);
+    this.#workers = new WorkerPool(supervisor, spawner, this.context, this.soon);
     this.#receipts = new Receipts(site.records);
-    this.#counter = new Counter(site, this.#files, {
-      heardFrom: (id) => this.#pulses.heardFrom(recordOf(this.bureau(), id)),
+    this.#requests = new CoordRequests(site, this.#files, {
+      heardFrom: (id) => this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id)),
       served: (id, message) => {
-        this.#pulses.heardFrom(recordOf(this.bureau(), id), { served: true });
+        this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id), { served: true });
         if (message !== undefined) this.#receipts.expect(message, Date.now());
       },
     });
@@ -92,13 +92,13 @@ export class Coordination implements Part {
     return this.#backend.peers;
   }
 
-  readonly bureau = (): Bureau => {
+  readonly context = (): CoordinationContext => {
     const { records, workspace, where, policy } = this.#site;
     return {
-      ...this.#site.office(),
-      book: records,
+      ...this.#site.messageContext(),
+      records: records,
       tx: where.tx,
-      keep: (id, text) => keepLetter(workspace, id, text),
+      keep: (id, text) => keepOwnText(workspace, id, text),
       textOf: (delivery) => textOf(workspace, delivery, policy.maxMessageBytes),
       trusts: (ack, id) => isGenuine(ack, id, workspace.env[SECRET]),
     };
@@ -123,12 +123,12 @@ export class Coordination implements Part {
   async command({ action, id: name, heir, env, socket }: CoordinatorRequest): Promise<string> {
     await this.supervisor.look();
     await this.pass();
-    const id = meantId(this.bureau(), name, undefined);
+    const id = meantId(this.context(), name, undefined);
     if (!this.#site.records.coordinator(id))
       throw new UserError('not-found', `There is no coordinator "${id}".`, '"tx coord status" lists them.');
-    if (action !== 'replace') (action === 'signal' ? signal : reopen)(this.bureau(), id);
+    if (action !== 'replace') (action === 'signal' ? signal : reopen)(this.context(), id);
     const done = { signal: 'Signalled.', reset: 'Its signal and acknowledgement are cleared.' };
-    const text = action === 'replace' ? await this.#staffing.replace(id, heir, { env, socket }) : done[action];
+    const text = action === 'replace' ? await this.#workers.replace(id, heir, { env, socket }) : done[action];
     this.#site.log('info', 'coordination', `${id}: ${action}, by a person`);
     await this.pass();
     return text;
@@ -148,22 +148,22 @@ export class Coordination implements Part {
     const { records } = this.#site;
     const isOpen = records.coordinators().some((each) => isOurs(each) && !isFinished(each) && each.diedAt === undefined);
     const isShared = this.#backend.settings?.acceptRemote === true && records.agents().some(({ ended }) => !ended);
-    return this.#counter.busy || isOpen || isShared || records.outbox().length > 0 || this.#mail().length > 0;
+    return this.#requests.busy || isOpen || isShared || records.outbox().length > 0 || this.#mail().length > 0;
   }
 
   async stop(): Promise<void> {
     this.#backend.redis?.close();
-    await Promise.all([this.#passes.idle(), this.#staffing.idle()]);
+    await Promise.all([this.#passes.idle(), this.#workers.idle()]);
     this.#alarm.cancel();
   }
 
   #connect(): Backend {
     const site = this.#site;
     const settings = site.config.redis;
-    if (!settings) return { settings, sync: new Sync(site, new FileStore(site.workspace.private), this.bureau) };
+    if (!settings) return { settings, sync: new Sync(site, new FileStore(site.workspace.private), this.context) };
     const redis = new Redis(settings.url);
-    const sync = new Sync(site, new RedisStore(redis, settings.prefix), this.bureau);
-    return { settings, redis, sync, peers: new Peers(this.supervisor, redis, settings, sync, this.bureau) };
+    const sync = new Sync(site, new RedisStore(redis, settings.prefix), this.context);
+    return { settings, redis, sync, peers: new Peers(this.supervisor, redis, settings, sync, this.context) };
   }
 
   #inUse(): boolean {
@@ -197,7 +197,7 @@ export class Coordination implements Part {
         waiting: records.outbox().length,
         host: settings?.host,
       },
-      coordinators: records.coordinators().map((each) => coordinatorView(each, records, this.#pulses.of(each))),
+      coordinators: records.coordinators().map((each) => coordinatorView(each, records, this.#heartbeats.of(each))),
       reviews: records.reviews().map(reviewView),
     };
   }
@@ -216,8 +216,8 @@ export class Coordination implements Part {
     }
     const { sync, peers, settings } = this.#backend;
     this.supervisor.watcher.set(this.soon, [this.#files.folder]);
-    markConfigured(this.bureau());
-    this.#counter.takeIn(this.bureau());
+    markConfigured(this.context());
+    this.#requests.takeIn(this.context());
     if (settings || this.#inUse()) await this.#exchange(sync);
     await this.#receipts.check(Date.now());
     if (isOver()) return;
@@ -225,9 +225,9 @@ export class Coordination implements Part {
     this.#decide(sync);
     if (site.records.outbox().length > 0 && !sync.outage) await sync.run();
     if (isOver()) return;
-    const stored = site.store({ durable: this.#counter.consumes });
-    if (stored) this.#counter.answer(this.bureau(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
-    await this.#pulses.beat(this.bureau(), sync, settings?.host ?? 'local');
+    const stored = site.store({ durable: this.#requests.consumes });
+    if (stored) this.#requests.answer(this.context(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
+    await this.#heartbeats.beat(this.context(), sync, settings?.host ?? 'local');
     await peers?.run(this.#mail().filter(({ recipient }) => !isService(recipient ?? '')));
 
     const shown = JSON.stringify([this.#view(), coordinatorNotices(site.records, site.policy, Date.now())]);
@@ -246,37 +246,39 @@ export class Coordination implements Part {
     }
     await sync.run(found);
     for (const id of found)
-      if (sync.heartbeats.has(id) && !parseObject(sync.heartbeats.get(id) ?? '')?.host) recordOf(this.bureau(), id);
+      if (sync.heartbeats.has(id) && !parseObject(sync.heartbeats.get(id) ?? '')?.host) coordinatorRecord(this.context(), id);
   }
 
   #decide(sync: Sync): void {
-    const bureau = this.bureau();
+    const context = this.context();
     const { records, workspace } = this.#site;
-    const { waiters } = this.#counter;
+    const { waiters } = this.#requests;
     const mail = this.#mail();
     for (const delivery of mail.filter(({ recipient = '' }) => !this.peers && !isService(recipient)))
-      fail(bureau, delivery, this.#refusal(delivery) ?? '');
+      failDelivery(context, delivery, this.#refusal(delivery) ?? '');
     const addressed = (kind: string): string[] =>
       mail.flatMap(({ recipient = '' }) => (recipient.startsWith(kind) ? recipient.slice(kind.length) : []));
-    for (const id of new Set(addressed('coord:'))) readMail(bureau, id);
+    for (const id of new Set(addressed('coord:'))) takeInMessages(context, id);
     for (const mesh of new Set([...addressed('review:'), ...records.reviews().map((review) => review.mesh)]))
-      runReview(bureau, mesh);
+      runReview(context, mesh);
 
-    this.#pulses.take(
-      bureau,
+    this.#heartbeats.take(
+      context,
       sync,
       (id) => waiters.has(id),
-      (agent) => this.supervisor.minder(agent)?.facts,
+      (agent) => this.supervisor.agentLoop(agent)?.facts,
     );
     for (const coordinator of records.coordinators()) {
       const { id, iteration, diedAt } = coordinator;
-      checkWorkers(bureau, id);
-      tend(bureau, id, this.#pulses.of(coordinator), () => makeAck(id, iteration, bureau.now, workspace.env[SECRET]));
+      checkWorkers(context, id);
+      superviseCoordinator(context, id, this.#heartbeats.of(coordinator), () =>
+        makeAck(id, iteration, context.now, workspace.env[SECRET]),
+      );
       if (diedAt === undefined && records.coordinator(id)?.diedAt !== undefined)
         this.#site.log('warn', 'coordination', `${id}: dead`);
     }
-    this.#counter.offer(bureau);
-    markAgents(bureau, (id) => this.#pulses.of(recordOf(bureau, id)).waiting);
-    this.#staffing.run(bureau);
+    this.#requests.offer(context);
+    markAgents(context, (id) => this.#heartbeats.of(coordinatorRecord(context, id)).waiting);
+    this.#workers.run(context);
   }
 }

@@ -1,8 +1,15 @@
 // Who lives: the heartbeats that we keep for our coordinators, and those that we watch. Only our own clock is trusted.
-import { agentOf, type Bureau, type Coordinator, isFinished, isOurs, update } from '../core/coordination/coordinator.ts';
+import {
+  agentOf,
+  type CoordinationContext,
+  type Coordinator,
+  isFinished,
+  isOurs,
+  updateCoordinator,
+} from '../core/coordination/coordinator.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { parseObject } from '../core/json.ts';
-import type { Pulse } from '../core/coordination/between-waits.ts';
+import type { Liveness } from '../core/coordination/between-waits.ts';
 import type { Sync } from './sync.ts';
 
 /** A model takes a moment to answer `again` with another wait, and that is all one wait. */
@@ -11,14 +18,14 @@ const BEAT_MS = 5000;
 /** A pass that is this late means that the machine slept. */
 const SLEPT_MS = 75_000;
 
-interface Life extends Pulse {
+interface Life extends Liveness {
   waitedAt?: number;
   /** The last heartbeat: when, and in what state or with what text. */
   beatAt?: number;
   beat?: string;
 }
 
-export class Pulses {
+export class Heartbeats {
   readonly #lives = new Map<string, Life>();
   #takenAt = Date.now();
   #takenTick = performance.now();
@@ -35,17 +42,22 @@ export class Pulses {
     if (served) life.waitedAt = undefined;
   }
 
-  take(bureau: Bureau, sync: Sync, isWaiting: (id: string) => boolean, factsOf: (agent: string) => Facts | undefined): void {
-    const { book, now } = bureau;
+  take(
+    context: CoordinationContext,
+    sync: Sync,
+    isWaiting: (id: string) => boolean,
+    factsOf: (agent: string) => Facts | undefined,
+  ): void {
+    const { records, now } = context;
     const tick = performance.now();
     // A sleep stops the monotonic clock, and a stopped process misses its passes.
     const slept = now - this.#takenAt > SLEPT_MS || Math.abs(now - this.#takenAt - (tick - this.#takenTick)) > BEAT_MS;
     [this.#takenAt, this.#takenTick] = [now, tick];
-    for (const id of this.#lives.keys()) if (!book.coordinator(id)) this.#lives.delete(id);
+    for (const id of this.#lives.keys()) if (!records.coordinator(id)) this.#lives.delete(id);
 
-    for (const coordinator of book.coordinators()) {
+    for (const coordinator of records.coordinators()) {
       const life = this.of(coordinator);
-      const agent = agentOf(book, coordinator);
+      const agent = agentOf(records, coordinator);
       const facts = (life.facts = agent && factsOf(agent.id));
       const inWait = isWaiting(coordinator.id);
       if (inWait) life.waitedAt = now;
@@ -55,14 +67,14 @@ export class Pulses {
 
       const lives = agent ? !agent.ended && facts?.life !== 'paused' && agent.reason !== 'frozen' : inWait;
       if (lives || (slept && coordinator.diedAt === undefined)) life.aliveAt = now;
-      if (!agent && !inWait && coordinator.movedTo === undefined) this.#watch(bureau, sync, coordinator, life);
+      if (!agent && !inWait && coordinator.movedTo === undefined) this.#watch(context, sync, coordinator, life);
     }
   }
 
   /** Writes the heartbeats that are due. */
-  async beat(bureau: Bureau, sync: Sync, host: string): Promise<void> {
-    const { book, now, policy } = bureau;
-    for (const coordinator of book.coordinators().filter((each) => isOurs(each) && each.begun)) {
+  async beat(context: CoordinationContext, sync: Sync, host: string): Promise<void> {
+    const { records, now, policy } = context;
+    for (const coordinator of records.coordinators().filter((each) => isOurs(each) && each.begun)) {
       const life = this.of(coordinator);
       const state = isFinished(coordinator) ? 'complete' : life.waiting ? 'waiting' : 'working';
       const due = now - (life.beatAt ?? 0) >= Math.min(BEAT_MS, policy.heartbeatMs / 3) && life.aliveAt > (life.beatAt ?? 0);
@@ -75,8 +87,8 @@ export class Pulses {
   }
 
   /** A heartbeat in the store that we did not write means that someone else holds the id. */
-  #watch(bureau: Bureau, sync: Sync, coordinator: Coordinator, life: Life): void {
-    const { now, policy } = bureau;
+  #watch(context: CoordinationContext, sync: Sync, coordinator: Coordinator, life: Life): void {
+    const { now, policy } = context;
     const { id, holder, diedAt } = coordinator;
     const text = sync.outage ? undefined : sync.heartbeats.get(id);
     const isForeign =
@@ -85,7 +97,7 @@ export class Pulses {
       if (text !== life.beat) [life.beat, life.beatAt] = [text, now];
       // While its key lasts it lives, whatever lifetime its writer gave that.
       life.aliveAt = Math.max(life.aliveAt, life.beatAt ?? now, now - policy.heartbeatMs + 500);
-      if (holder !== 'other') update(bureau, id, { holder: 'other', begun: true, leases: [] });
+      if (holder !== 'other') updateCoordinator(context, id, { holder: 'other', begun: true, leases: [] });
     } else if (holder === 'other' && diedAt === undefined) {
       life.aliveAt = Math.max(life.aliveAt, sync.outage ? now : sync.steadySince);
     }

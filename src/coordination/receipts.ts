@@ -1,7 +1,7 @@
 // A message that a wait has printed is unconfirmed until it shows in its agent's log, as a tool's result.
 import { withState } from '../core/messages/message.ts';
 import { marker } from '../core/messages/prompts.ts';
-import type { Records } from '../storage/records.ts';
+import type { LedgerTables } from '../storage/records.ts';
 import { statOf } from '../system/files.ts';
 import { Tail } from '../system/tail.ts';
 
@@ -12,7 +12,7 @@ const LOOK_BACK_BYTES = 64 * 1024;
 export class Receipts {
   readonly #open = new Map<string, { tail: Tail; until: number }>();
 
-  constructor(private readonly records: Records) {}
+  constructor(private readonly records: LedgerTables) {}
 
   expect(id: string, now: number): void {
     const delivery = this.records.delivery(id);

@@ -1,7 +1,7 @@
 // Keeps the ledger's copy of each board and the store in step. Decisions use the copy, so they go on during an outage.
 import { isDeepStrictEqual } from 'node:util';
-import { type Board, EMPTY_BOARD, project, restoring } from '../core/coordination/board.ts';
-import { type Bureau, isOurs, update } from '../core/coordination/coordinator.ts';
+import { type Board, EMPTY_BOARD, boardsAfter, restoring } from '../core/coordination/board.ts';
+import { type CoordinationContext, isOurs, updateCoordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import { reconcile } from '../core/coordination/retries.ts';
 import type { Site } from '../runtime/site.ts';
@@ -22,7 +22,7 @@ export class Sync {
   constructor(
     private readonly site: Site,
     readonly store: Store,
-    private readonly bureau: () => Bureau,
+    private readonly context: () => CoordinationContext,
   ) {}
 
   /** Reads every board that we know of, and `more`; then writes what is waiting. Never rejects. */
@@ -58,7 +58,7 @@ export class Sync {
   async #read(ids: string[]): Promise<number> {
     const { records } = this.site;
     const { applied, boards, heartbeats, complaints } = await this.store.read(records.writer.id, ids);
-    const bureau = this.bureau();
+    const context = this.context();
     const lost = applied < records.writer.applied;
     this.heartbeats = heartbeats;
     for (const text of complaints) this.site.report('coordination', text);
@@ -66,20 +66,20 @@ export class Sync {
 
     const known = records.coordinators().filter(({ id }) => boards.has(id));
     const uncounted = applied === 0 && known.length > 0 && records.outbox().length === 0;
-    if (lost || uncounted) records.queueChange({ kind: 'hello' }, bureau.now);
+    if (lost || uncounted) records.queueChange({ kind: 'hello' }, context.now);
     if (lost) {
       this.site.log('warn', 'coordination', 'The store is behind the ledger, and is restored from it.');
-      this.steadySince = bureau.now;
-      const found = project(boards, records.outbox());
+      this.steadySince = context.now;
+      const found = boardsAfter(boards, records.outbox());
       for (const each of known)
         for (const change of restoring(each.id, each.board, found.get(each.id) ?? EMPTY_BOARD, isOurs(each)))
-          records.queueChange(change, bureau.now);
+          records.queueChange(change, context.now);
     }
-    const projected = project(boards, records.outbox());
+    const projected = boardsAfter(boards, records.outbox());
     for (const coordinator of known) {
       const board = projected.get(coordinator.id) ?? EMPTY_BOARD;
-      if (!same(board, coordinator.board)) update(bureau, coordinator.id, { board });
-      if (isOurs(coordinator)) reconcile(bureau, coordinator.id, lost);
+      if (!same(board, coordinator.board)) updateCoordinator(context, coordinator.id, { board });
+      if (isOurs(coordinator)) reconcile(context, coordinator.id, lost);
     }
     return applied;
   }

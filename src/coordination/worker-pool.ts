@@ -3,26 +3,26 @@ import { resolveOne } from '../core/messages/address.ts';
 import { type Agent, wasCutOff } from '../core/agent/agent.ts';
 import {
   agentOf,
-  type Bureau,
+  type CoordinationContext,
   type Coordinator,
   isFinished,
   knownIdOf,
-  recordOf,
-  update,
+  coordinatorRecord,
+  updateCoordinator,
 } from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { moveQueue, sendHandOver } from '../core/coordination/hand-over.ts';
 import { recovers } from '../core/policy.ts';
-import { discard } from '../core/messages/protocol.ts';
+import { discardDelivery } from '../core/messages/protocol.ts';
 import { notRunning, type SpawnRequest } from '../core/requests.ts';
 import { release, resolve } from '../core/coordination/retries.ts';
 import { oneMoreRestart } from '../core/agent/step.ts';
 import { workFor } from '../core/coordination/between-waits.ts';
 import { hold } from '../core/coordination/waiting.ts';
-import { employ, idleWorkers, nextWorker, type WorkerPlan } from '../core/coordination/workers.ts';
+import { assignWorker, idleWorkers, nextWorker, type WorkerPlan } from '../core/coordination/workers.ts';
 import { relaunch } from '../spawning/restart.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
-import type { Spawning } from '../actions/spawner.ts';
+import type { Spawner } from '../actions/spawner.ts';
 import { stopNow } from '../actions/stopping.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { environmentOf } from '../system/sessions.ts';
@@ -31,28 +31,28 @@ import { environmentOf } from '../system/sessions.ts';
 const FORGET_AFTER_MS = 3000;
 const REPLACEMENTS = 'coordinators';
 
-export class Staffing {
+export class WorkerPool {
   /** Jobs under way, by what they are about. */
   readonly #jobs = new Map<string, Promise<void>>();
   readonly #failedAt = new Map<string, number>();
 
   constructor(
     private readonly supervisor: Supervisor,
-    private readonly spawning: Spawning,
-    private readonly bureau: () => Bureau,
+    private readonly spawner: Spawner,
+    private readonly context: () => CoordinationContext,
     private readonly changed: () => void,
   ) {}
 
   /** Starts what is due, and does not wait for it. */
-  run(bureau: Bureau): void {
-    for (const coordinator of bureau.book.coordinators()) {
+  run(context: CoordinationContext): void {
+    for (const coordinator of context.records.coordinators()) {
       // One start at a time, as two could choose the same name.
-      const plan = this.#jobs.has('start') || this.#isFull(bureau) ? undefined : nextWorker(bureau, coordinator);
+      const plan = this.#jobs.has('start') || this.#isFull(context) ? undefined : nextWorker(context, coordinator);
       if (plan) this.#job('start', () => this.#startWorker(coordinator.id, plan));
-      this.#revive(bureau, coordinator);
+      this.#revive(context, coordinator);
     }
     // The one that is being started has no lease yet.
-    for (const worker of idleWorkers(bureau)) if (!this.#jobs.has('start') || !isNew(worker)) this.#retire(bureau, worker);
+    for (const worker of idleWorkers(context)) if (!this.#jobs.has('start') || !isNew(worker)) this.#retire(context, worker);
   }
 
   async idle(): Promise<void> {
@@ -62,7 +62,7 @@ export class Staffing {
   /** A person's Replace. Returns what was done. */
   async replace(id: string, address: string | undefined, caller: Pick<SpawnRequest, 'env' | 'socket'>): Promise<string> {
     const { records } = this.supervisor.site;
-    const coordinator = recordOf(this.bureau(), id);
+    const coordinator = coordinatorRecord(this.context(), id);
     const old = agentOf(records, coordinator);
     if (isFinished(coordinator) || coordinator.movedTo !== undefined)
       throw new UserError(
@@ -82,26 +82,24 @@ export class Staffing {
       .slice(-30)
       .replace(/^-+/, '')}-replacement`;
     const started =
-      address === undefined
-        ? await this.spawning.start({ mesh: REPLACEMENTS, agent: name, cli: old?.cli, ...caller })
-        : undefined;
+      address === undefined ? await this.spawner.start({ mesh: REPLACEMENTS, agent: name, cli: old?.cli, ...caller }) : undefined;
     const heir = resolveOne(records.agents(), started?.agents[0]?.id ?? address ?? '');
     if (heir.ended) throw notRunning(heir);
     if (heir.id === old?.id)
       throw new UserError('usage', `${heir.id} cannot replace itself.`, 'Leave out --with, or name another agent.');
-    const bureau = this.bureau();
+    const context = this.context();
     const own = knownIdOf(records, heir) ?? id;
     records.updateAgent(heir.id, (latest) => ({ ...latest, enlisted: true }));
-    update(bureau, id, { begun: true });
-    if (own !== id) moveQueue(bureau, id, own);
-    hold(bureau, own, heir);
-    update(bureau, own, { begun: true });
-    sendHandOver(bureau, own, heir);
+    updateCoordinator(context, id, { begun: true });
+    if (own !== id) moveQueue(context, id, own);
+    hold(context, own, heir);
+    updateCoordinator(context, own, { begun: true });
+    sendHandOver(context, own, heir);
     return `${heir.id} has taken over the queue of ${id}.`;
   }
 
-  #isFull({ book, policy }: Bureau): boolean {
-    return book.agents().filter(({ launch, ended }) => launch && !ended).length >= policy.maxAgents;
+  #isFull({ records, policy }: CoordinationContext): boolean {
+    return records.agents().filter(({ launch, ended }) => launch && !ended).length >= policy.maxAgents;
   }
 
   #job(key: string, work: () => Promise<unknown>): void {
@@ -125,7 +123,7 @@ export class Staffing {
     const session = like?.launch && monitor.hasPane(like) ? await environmentOf(site.tmux(socket), like.place.pane) : {};
     const env = inheritable({ ...own, ...session, PATH: like?.launch?.path ?? own.PATH });
     try {
-      const { agents } = await this.spawning.start({
+      const { agents } = await this.spawner.start({
         mesh,
         agent: name,
         cli: like?.cli,
@@ -133,10 +131,10 @@ export class Staffing {
         socket,
         own: { cwd: like?.launch?.cwd, worker: true },
       });
-      employ(this.bureau(), id, lease.entry, agents[0]?.id ?? '');
+      assignWorker(this.context(), id, lease.entry, agents[0]?.id ?? '');
     } catch (error) {
       if (this.supervisor.stopped || !site.records.coordinator(id)?.leases.some(({ entry }) => entry === lease.entry)) return;
-      resolve(this.bureau(), id, {
+      resolve(this.context(), id, {
         file: lease.file,
         failed: true,
         note: `No agent could be started for it: ${messageOf(error)}`,
@@ -144,23 +142,25 @@ export class Staffing {
     }
   }
 
-  #retire(bureau: Bureau, worker: Agent): void {
+  #retire(context: CoordinationContext, worker: Agent): void {
     const { site } = this.supervisor;
-    const minder = this.supervisor.minder(worker.id);
-    if (minder && worker.ended !== 'stopped')
-      return this.#job(`stop ${worker.id}`, () => minder.exclusively(() => stopNow(this.supervisor, minder.agent ?? worker)));
-    if (bureau.now - worker.since < FORGET_AFTER_MS) return;
-    for (const delivery of site.records.pendingFor(worker.id)) discard(bureau, delivery);
+    const agentLoop = this.supervisor.agentLoop(worker.id);
+    if (agentLoop && worker.ended !== 'stopped')
+      return this.#job(`stop ${worker.id}`, () =>
+        agentLoop.exclusively(() => stopNow(this.supervisor, agentLoop.agent ?? worker)),
+      );
+    if (context.now - worker.since < FORGET_AFTER_MS) return;
+    for (const delivery of site.records.pendingFor(worker.id)) discardDelivery(context, delivery);
     site.records.removeAgent(worker.id);
   }
 
   /** A crash is mended as any agent's is. This is for one that has exited, lost its pane or frozen, and is needed. */
-  #revive(bureau: Bureau, coordinator: Coordinator): void {
-    const agent = agentOf(bureau.book, coordinator);
+  #revive(context: CoordinationContext, coordinator: Coordinator): void {
+    const agent = agentOf(context.records, coordinator);
     if (coordinator.diedAt === undefined || !agent?.launch || agent.ended === 'stopped' || agent.ended === 'crashed') return;
-    const restarts = oneMoreRestart(agent.launch, bureau.now);
+    const restarts = oneMoreRestart(agent.launch, context.now);
     // Without its tmux server, a reboot or a person has ended everything.
-    if (!restarts || !recovers(bureau.policy) || !workFor(coordinator) || !this.supervisor.monitor.serves(agent.place.socket))
+    if (!restarts || !recovers(context.policy) || !workFor(coordinator) || !this.supervisor.monitor.serves(agent.place.socket))
       return;
     if (!this.supervisor.site.launching.has(agent.id))
       this.#job(`revive ${agent.id}`, () => this.#relaunch(agent, restarts, 'revived as a coordinator'));
@@ -168,12 +168,12 @@ export class Staffing {
 
   async #relaunch(agent: Agent, restarts: number[], note: string, caller?: Pick<SpawnRequest, 'env' | 'socket'>): Promise<void> {
     const { site } = this.supervisor;
-    await this.supervisor.minder(agent.id)?.exclusively(async () => {
+    await this.supervisor.agentLoop(agent.id)?.exclusively(async () => {
       const latest = site.records.agent(agent.id);
       if (!latest || latest.launch?.at !== agent.launch?.at) return;
       await relaunch(site, latest, { fresh: false, carryOn: wasCutOff(latest), note, caller, changes: { restarts } });
       const id = knownIdOf(site.records, agent);
-      if (id !== undefined) release(this.bureau(), id, ({ worker }) => !worker);
+      if (id !== undefined) release(this.context(), id, ({ worker }) => !worker);
     });
     this.supervisor.lookIn(100);
   }

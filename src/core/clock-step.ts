@@ -1,6 +1,6 @@
 // When the machine's clock is set back, every time that was noted before lies too late, and timers would wait that long.
 import type { Agent } from './agent/agent.ts';
-import type { CoordinationBook, Coordinator } from './coordination/coordinator.ts';
+import type { CoordinationState, Coordinator } from './coordination/coordinator.ts';
 import type { Delivery } from './messages/message.ts';
 
 /** A smaller step only delays a timer by as much, and two programs can disagree by this much about the time. */
@@ -51,7 +51,7 @@ const movedCoordinator = (coordinator: Coordinator, move: Move): Coordinator => 
   ack: coordinator.ack && moved(coordinator.ack, ['at'], move),
 });
 
-interface TimedRecords extends CoordinationBook {
+interface TimedRecords extends CoordinationState {
   deliveries(): readonly Delivery[];
 }
 

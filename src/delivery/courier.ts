@@ -4,18 +4,18 @@ import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { interruptedByUs } from '../core/agent/judge.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
-import { barToTyping, fateOf, type HoldReason, holdsOnly, planDeliveries } from '../core/messages/outbox.ts';
+import { reasonNotToType, judgeIntent, type HoldReason, holdsOnly, planDeliveries } from '../core/messages/outbox.ts';
 import type { Clock } from '../core/policy.ts';
-import { fail, type Office } from '../core/messages/queueing.ts';
-import { deliveryText, nudgeText, resumeText, type Whereabouts } from '../core/messages/prompts.ts';
+import { failDelivery, type MessageContext } from '../core/messages/queueing.ts';
+import { deliveryText, nudgeText, resumeText, type AgentPaths } from '../core/messages/prompts.ts';
 import { closeIntent, type Closing, failAttempt, markPasted, openIntent } from '../core/messages/intents.ts';
 import type { Log } from '../storage/log.ts';
 import { randomHex } from '../system/files.ts';
 import type { Reading, Terminal } from './terminal.ts';
 
-export interface Desk {
-  office(): Office;
-  where: Whereabouts;
+export interface CourierDeps {
+  messageContext(): MessageContext;
+  where: AgentPaths;
   store(options: { durable: boolean }): boolean;
   /** Puts a message's file back if something has removed it. False if it is gone for good. */
   restoreFile(delivery: Delivery): boolean;
@@ -32,14 +32,14 @@ export class Courier {
   #failedCall: string | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly deps: CourierDeps,
     private readonly agentId: string,
     private readonly terminal: Terminal,
     private readonly random: () => number = Math.random,
   ) {}
 
   get #agent(): Agent {
-    const agent = this.desk.office().book.agent(this.agentId);
+    const agent = this.deps.messageContext().records.agent(this.agentId);
     if (!agent) throw new Error(`${this.agentId} is no longer in the ledger`);
     return agent;
   }
@@ -59,46 +59,46 @@ export class Courier {
     const { intent } = this.#agent;
     if (!intent) return undefined;
 
-    let fate = fateOf(intent, this.#agent, facts, clock);
+    let fate = judgeIntent(intent, this.#agent, facts, clock);
     const reading = fate.kind === 'look' ? await this.terminal.read() : undefined;
-    if (reading) fate = fateOf(intent, this.#agent, reading.facts, clock, reading.composer);
+    if (reading) fate = judgeIntent(intent, this.#agent, reading.facts, clock, reading.composer);
     if (fate.kind === 'wait' || fate.kind === 'look') return fate.kind === 'wait' ? fate.until : undefined;
     // The receipt may have been written while we looked.
     if (await this.checkReceipt()) return undefined;
     if (fate.kind !== 'submit') this.#close(fate);
     else if (await reading?.submit())
-      this.desk.office().book.putAgent({ ...this.#agent, intent: { ...intent, resubmitted: true } });
+      this.deps.messageContext().records.putAgent({ ...this.#agent, intent: { ...intent, resubmitted: true } });
     return undefined;
   }
 
   /** Types the next message that may go, and notes why the others wait. Returns whether it typed. */
   async deliver(facts: Facts): Promise<boolean> {
-    const { book, now } = this.desk.office();
-    const { next, held } = planDeliveries(this.#agent, facts, book.pendingFor(this.agentId), now);
-    for (const [delivery, reason] of held) book.putDelivery(withState(delivery, 'held', now, reason));
+    const { records, now } = this.deps.messageContext();
+    const { next, held } = planDeliveries(this.#agent, facts, records.pendingFor(this.agentId), now);
+    for (const [delivery, reason] of held) records.putDelivery(withState(delivery, 'held', now, reason));
     if (!next) return false;
-    if (!this.desk.restoreFile(next) && next.inline === undefined) {
-      fail(this.desk.office(), { ...next, refused: true }, 'Its file has gone. Send it again.');
+    if (!this.deps.restoreFile(next) && next.inline === undefined) {
+      failDelivery(this.deps.messageContext(), { ...next, refused: true }, 'Its file has gone. Send it again.');
       return false;
     }
-    const result = await this.#type('message', next.id, deliveryText(next, this.desk.where));
-    const latest = book.delivery(next.id);
+    const result = await this.#type('message', next.id, deliveryText(next, this.deps.where));
+    const latest = records.delivery(next.id);
     const waiting = latest?.state === 'queued' || latest?.state === 'held';
-    if (result !== 'sent' && waiting) book.putDelivery(withState(latest, 'held', this.desk.office().now, result));
+    if (result !== 'sent' && waiting) records.putDelivery(withState(latest, 'held', this.deps.messageContext().now, result));
     return result === 'sent';
   }
 
   nudge(): Promise<Sent> {
     const [agent, id] = [this.#agent, `nudge-${randomHex(3)}`];
-    const opened = agent.task && this.desk.office().book.delivery(agent.task.id);
-    if (opened) this.desk.restoreFile(opened);
-    return this.#type('nudge', id, nudgeText(id, agent, opened, this.desk.where));
+    const opened = agent.task && this.deps.messageContext().records.delivery(agent.task.id);
+    if (opened) this.deps.restoreFile(opened);
+    return this.#type('nudge', id, nudgeText(id, agent, opened, this.deps.where));
   }
 
   /** Tells it that its usage limit has reset. */
   async resume(facts: Facts): Promise<Sent> {
     const id = `resume-${randomHex(3)}`;
-    return this.#type('resume', id, resumeText(id, this.#agent, this.desk.where), { limitHandled: facts.turn?.endedAt });
+    return this.#type('resume', id, resumeText(id, this.#agent, this.deps.where), { limitHandled: facts.turn?.endedAt });
   }
 
   /** Interrupts only a running turn: in a dialog the key would answer, and twice when idle it opens a menu. */
@@ -109,16 +109,16 @@ export class Courier {
     if (reading.bar) return reading.bar;
     if (reading.composer.kind !== 'empty') return COMPOSER_BARS[reading.composer.kind];
     if (!reading.facts.turnOpen) return 'sent';
-    const { book, now } = this.desk.office();
+    const { records, now } = this.deps.messageContext();
     const { interruptedAt } = this.#agent;
-    book.putAgent({ ...this.#agent, interruptedAt: now });
+    records.putAgent({ ...this.#agent, interruptedAt: now });
     // It counts as an interrupt that had no effect, so that the ladder goes on to a person.
     if (reading.missingKeys?.interrupt) return 'no-interrupt-key';
-    if (this.desk.store({ durable: true }) && (await reading.interrupt())) {
-      this.desk.log('info', 'delivery', `${this.agentId}: interrupted`);
+    if (this.deps.store({ durable: true }) && (await reading.interrupt())) {
+      this.deps.log('info', 'delivery', `${this.agentId}: interrupted`);
       return 'sent';
     }
-    book.putAgent({ ...this.#agent, interruptedAt });
+    records.putAgent({ ...this.#agent, interruptedAt });
     return 'busy';
   }
 
@@ -132,7 +132,7 @@ export class Courier {
 
   #bar(reading: Reading | undefined, agent = this.#agent): HoldReason | undefined {
     if (!reading) return 'not-running';
-    const bar = barToTyping(agent, reading.facts, this.desk.office().now) ?? reading.bar;
+    const bar = reasonNotToType(agent, reading.facts, this.deps.messageContext().now) ?? reading.bar;
     if (bar) return bar;
     if (reading.composer.kind !== 'empty') return COMPOSER_BARS[reading.composer.kind];
     return reading.missingKeys?.submit ? 'no-submit-key' : undefined;
@@ -149,26 +149,26 @@ export class Courier {
       if (bar || !reading) return bar ?? 'not-running';
 
       // Mail is taken in, and people act, while we read the pane.
-      const office = this.desk.office();
-      const queued = office.book.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
+      const context = this.deps.messageContext();
+      const queued = context.records.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';
       const before = this.#agent;
       const { detached, doubt, warning } = reading.facts;
       const mayGoElsewhere = Boolean(detached || doubt || warning);
-      intent = openIntent(office, { ...before, ...changes }, { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
-      const stored = this.desk.store({ durable: true });
+      intent = openIntent(context, { ...before, ...changes }, { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
+      const stored = this.deps.store({ durable: true });
       if (!stored || !(await reading.paste(text, intent.token))) {
         this.#close({ kind: 'again', counts: false });
-        office.book.putAgent({ ...this.#agent, limitHandled: before.limitHandled });
+        context.records.putAgent({ ...this.#agent, limitHandled: before.limitHandled });
         return stored ? 'busy' : 'disk-error';
       }
       this.#pasted(intent);
       return 'sent';
     } catch (error) {
-      this.desk.log('warn', 'delivery', `${this.agentId}: could not send ${id}: ${messageOf(error)}`);
+      this.deps.log('warn', 'delivery', `${this.agentId}: could not send ${id}: ${messageOf(error)}`);
       // With an intent open the paste may have happened, and only tmux can say. It is asked on the next pass.
-      if (!intent && kind === 'message') failAttempt(this.desk.office(), id, this.random());
+      if (!intent && kind === 'message') failAttempt(this.deps.messageContext(), id, this.random());
       if (intent) this.#failedCall = intent.token;
       return 'send-failed';
     }
@@ -181,8 +181,8 @@ export class Courier {
   }
 
   #pasted({ id, kind }: Intent): void {
-    markPasted(this.desk.office(), this.#agent);
-    this.desk.log('info', kind === 'message' ? 'delivery' : 'state-manager', `${this.agentId}: sent ${kind} ${id}`);
+    markPasted(this.deps.messageContext(), this.#agent);
+    this.deps.log('info', kind === 'message' ? 'delivery' : 'state-manager', `${this.agentId}: sent ${kind} ${id}`);
     if (!this.terminal.keepsLog) this.#close({ kind: 'unconfirmed' });
   }
 
@@ -191,16 +191,16 @@ export class Courier {
     const agent = this.#agent;
     const ours = agent.lastTyped !== undefined && holdsOnly(reading.composer, agent.lastTyped);
     if (!ours || !interruptedByUs(agent, reading.facts.turn) || !(await reading.submit())) return 'draft';
-    const { book, now } = this.desk.office();
-    book.putAgent({ ...this.#agent, nudges: agent.nudges + 1, nudgedAt: now, quietSince: now, interruptedAt: undefined });
+    const { records, now } = this.deps.messageContext();
+    records.putAgent({ ...this.#agent, nudges: agent.nudges + 1, nudgedAt: now, quietSince: now, interruptedAt: undefined });
     return 'sent';
   }
 
   #close(fate: Closing): void {
     const { intent } = this.#agent;
-    closeIntent(this.desk.office(), this.#agent, fate, this.random());
+    closeIntent(this.deps.messageContext(), this.#agent, fate, this.random());
     const level = fate.kind === 'failed' ? 'warn' : 'info';
     if (fate.kind !== 'again' || intent?.pasted)
-      this.desk.log(level, 'delivery', `${this.agentId}: ${intent?.id} ${fate.kind === 'again' ? 'did not arrive' : fate.kind}`);
+      this.deps.log(level, 'delivery', `${this.agentId}: ${intent?.id} ${fate.kind === 'again' ? 'did not arrive' : fate.kind}`);
   }
 }

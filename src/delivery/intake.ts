@@ -1,8 +1,8 @@
 // Decides what a finished file is: a new message, more of one, one that we have already, or history.
 import { type Delivery, type Message, unusedId, USABLE_ID, withState } from '../core/messages/message.ts';
-import { draft, fail } from '../core/messages/queueing.ts';
+import { newDelivery, failDelivery } from '../core/messages/queueing.ts';
 import { inlineOf } from '../core/messages/prompts.ts';
-import { accept, senderOf } from '../core/messages/protocol.ts';
+import { acceptMessage, senderOf } from '../core/messages/protocol.ts';
 import { counted, oneLine } from '../core/text.ts';
 import type { Site } from '../runtime/site.ts';
 import { ArchivedFingerprints, fingerprintsOf, wordsPrintOf } from '../storage/fingerprints.ts';
@@ -160,17 +160,22 @@ export class Intake {
     records.putFile(name, { ...row, delivery: message.id });
     if (text !== undefined) keepText(workspace, name, text);
 
-    const office = site.office();
+    const context = site.messageContext();
     const from = senderOf(records, message)?.id ?? message.from;
-    if (refusal) fail(office, { ...draft(office, { ...message, from, body: '' }, message.to ?? ''), refused: true }, refusal);
-    else accept(office, message);
+    if (refusal)
+      failDelivery(
+        context,
+        { ...newDelivery(context, { ...message, from, body: '' }, message.to ?? ''), refused: true },
+        refusal,
+      );
+    else acceptMessage(context, message);
     site.log(refusal ? 'warn' : 'info', 'delivery', `Took in ${oneLine(name)}${refusal ? `: ${refusal}` : ''}`);
     if (vouched && site.store()) attempt(() => dropVoucher(workspace, bytes));
   }
 
   /** More has been written to a file. False if no message was made of its first part. */
   #extend(file: string, { headline, body }: ParsedMessage): boolean {
-    const office = this.site.office();
+    const context = this.site.messageContext();
     const { records } = this.site;
     const live = this.#deliveriesOf(file).filter(({ state }) => state !== 'failed');
     const isTold = (recipient: string | undefined): boolean =>
@@ -183,7 +188,7 @@ export class Intake {
       } else if (!isTold(recipient)) {
         const news = `Message ${id} was still being written, and has more in it now`;
         const addition = { id, file, from, type: 'addition', headline: news, body, vouched: false };
-        records.putDelivery({ ...draft(office, addition, to), recipient, inline: undefined });
+        records.putDelivery({ ...newDelivery(context, addition, to), recipient, inline: undefined });
       }
     }
     return live.length > 0;

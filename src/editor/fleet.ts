@@ -6,7 +6,7 @@ import type { Demo } from '../demo/demo.ts';
 import { startBackgroundOwner } from '../host/background.ts';
 import type { Host } from '../host/host.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
-import type { OutsideSighting } from './outside-agents.ts';
+import type { OutsideObservation } from './outside-agents.ts';
 import { attempt, isInside } from '../system/files.ts';
 import { type Engine, loadEngine } from './load-engine.ts';
 
@@ -30,7 +30,7 @@ export class Fleet {
   #closed = false;
   #demo: Promise<{ demo: Demo; source: Source }> | undefined;
   #demoSource: Source | undefined;
-  #outside: Pick<OutsideSighting, 'agents' | 'notices'> = { agents: [], notices: [] };
+  #outside: Pick<OutsideObservation, 'agents' | 'notices'> = { agents: [], notices: [] };
 
   constructor(
     readonly script: string,
@@ -85,7 +85,7 @@ export class Fleet {
     return gone;
   }
 
-  showOutside({ agents, notices }: OutsideSighting): void {
+  showOutside({ agents, notices }: OutsideObservation): void {
     if (JSON.stringify({ agents, notices }) === JSON.stringify(this.#outside)) return;
     this.#outside = { agents, notices };
     for (const source of this.workspaces) this.#update(source, source.owners);

@@ -7,12 +7,12 @@ import { noticesOf } from '../core/views/notices.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
 import { agentView, type AgentView, type Notice } from '../core/views/snapshot.ts';
 import { step } from '../core/agent/step.ts';
-import { Records } from '../storage/records.ts';
+import { LedgerTables } from '../storage/records.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 import type { VirtualScreen } from '../system/virtual-screen.ts';
-import { Track } from '../supervisor/watched-process.ts';
+import { WatchedProcess } from '../supervisor/watched-process.ts';
 
 export const OUTSIDE_MESH = 'editor terminals';
 const UNREAD =
@@ -25,7 +25,7 @@ export interface OutsideTerminal {
   screen?: VirtualScreen;
 }
 
-export interface OutsideSighting {
+export interface OutsideObservation {
   agents: (AgentView & { cwd: string })[];
   notices: Notice[];
   /** Files whose change is worth another look, and when to take one anyway. */
@@ -34,7 +34,7 @@ export interface OutsideSighting {
 }
 
 interface Followed {
-  track: Track;
+  watched: WatchedProcess;
   agent: Agent;
 }
 
@@ -59,7 +59,7 @@ export class OutsideAgents {
     private readonly home: string,
   ) {}
 
-  async look(terminals: readonly OutsideTerminal[]): Promise<OutsideSighting> {
+  async look(terminals: readonly OutsideTerminal[]): Promise<OutsideObservation> {
     const trees = await this.processes.inPanes(terminals.map(({ pid }) => ({ pid, tty: '' })));
     const now = Date.now();
     if (now - this.#lookedAt > 5 * DEFAULT_POLICY.lookIntervalMs) this.#awakeSince = now;
@@ -69,8 +69,8 @@ export class OutsideAgents {
       this.#awakeSince = now;
     }
     this.#lookedAt = now;
-    const sighting: OutsideSighting = { agents: [], notices: [], watch: [], lookInMs: DEFAULT_POLICY.lookIntervalMs };
-    const book = new Records();
+    const observation: OutsideObservation = { agents: [], notices: [], watch: [], lookInMs: DEFAULT_POLICY.lookIntervalMs };
+    const records = new LedgerTables();
     for (const pid of this.#followed.keys()) if (!terminals.some((terminal) => terminal.pid === pid)) this.#followed.delete(pid);
 
     for (const terminal of terminals) {
@@ -78,7 +78,7 @@ export class OutsideAgents {
       const pane = paneOf(terminal, shown, now);
       const followed = await this.#follow(terminal, pane, findAgentProcess(trees.get(terminal.pid) ?? [], [claude, codex]), now);
       if (!followed) continue;
-      followed.track.capture(shown, now);
+      followed.watched.capture(shown, now);
       const {
         facts,
         watch,
@@ -87,7 +87,7 @@ export class OutsideAgents {
         lookInMs,
         glanceInMs,
         rereadInMs,
-      } = await followed.track.sight(now, DEFAULT_POLICY);
+      } = await followed.watched.observe(now, DEFAULT_POLICY);
       const { agent, wakeAt } = step(
         followed.agent,
         { ...facts, watchOnly: true },
@@ -95,17 +95,17 @@ export class OutsideAgents {
         DEFAULT_POLICY,
       );
       followed.agent = agent;
-      sighting.watch.push(...watch, ...follow, ...hints);
-      const waits = [sighting.lookInMs, lookInMs, glanceInMs, rereadInMs, (wakeAt ?? Infinity) - now];
-      sighting.lookInMs = Math.min(...waits.filter((ms) => ms !== undefined));
+      observation.watch.push(...watch, ...follow, ...hints);
+      const waits = [observation.lookInMs, lookInMs, glanceInMs, rereadInMs, (wakeAt ?? Infinity) - now];
+      observation.lookInMs = Math.min(...waits.filter((ms) => ms !== undefined));
       // Codex logs no dialog, and under its daemon nothing that is known to be this terminal's.
       const unread = !shown && agent.cli === codex.name;
       const view = agentView(agent, [], { facts: unread ? { ...facts, doubt: UNREAD } : facts, hasPane: false });
-      sighting.agents.push({ ...view, sessionName: terminal.name, terminal: terminal.pid, stale: unread, cwd: terminal.cwd });
-      if (!unread) book.putAgent(agent);
+      observation.agents.push({ ...view, sessionName: terminal.name, terminal: terminal.pid, stale: unread, cwd: terminal.cwd });
+      if (!unread) records.putAgent(agent);
     }
-    sighting.notices = noticesOf(book, [], () => undefined, now).map((notice) => ({ ...notice, remedy: undefined }));
-    return sighting;
+    observation.notices = noticesOf(records, [], () => undefined, now).map((notice) => ({ ...notice, remedy: undefined }));
+    return observation;
   }
 
   async #follow(
@@ -115,8 +115,8 @@ export class OutsideAgents {
     now: number,
   ): Promise<Followed | undefined> {
     const known = this.#followed.get(terminal.pid);
-    if (found && known?.track.process.pid === found.process.pid && known.track.process.birth === found.process.birth) {
-      known.track.see(pane, found.process, now);
+    if (found && known?.watched.process.pid === found.process.pid && known.watched.process.birth === found.process.birth) {
+      known.watched.see(pane, found.process, now);
       return known;
     }
     this.#followed.delete(terminal.pid);
@@ -124,14 +124,14 @@ export class OutsideAgents {
     const { cli, process } = found;
     const { processes } = this;
     const env = { HOME: this.home, ...(await processes.environment(process.pid, cli.variables)) };
-    const track = new Track(
+    const watched = new WatchedProcess(
       cli,
       process,
       cli.observer({ process, processes, env, cwd: terminal.cwd, known: {} }),
       pane,
       processes,
     );
-    track.see(pane, process, now);
+    watched.see(pane, process, now);
     const taken = new Set([...this.#followed.values()].map(({ agent }) => agent.name));
     let name = cli.name;
     for (let copy = 2; taken.has(name); copy += 1) name = `${cli.name}-${copy}`;
@@ -140,7 +140,7 @@ export class OutsideAgents {
       ...newAgent({ mesh: OUTSIDE_MESH, name, cli: cli.name, place }, now),
       process: { pid: process.pid, birth: process.birth },
     };
-    this.#followed.set(terminal.pid, { track, agent });
+    this.#followed.set(terminal.pid, { watched, agent });
     return this.#followed.get(terminal.pid);
   }
 }

@@ -78,12 +78,12 @@ export class TerminalAgents implements vscode.Disposable {
         : [{ pid, cwd, name: terminal.name, screen: this.#screens.get(terminal) }];
     });
     try {
-      const sighting = await this.#agents.look(terminals);
+      const observation = await this.#agents.look(terminals);
       if (this.#disposed) return;
-      this.#watcher.set(this.#soon, sighting.watch);
+      this.#watcher.set(this.#soon, observation.watch);
       this.#watcher.renew();
-      this.fleet.showOutside(sighting);
-      if (terminals.length > 0) this.#lookIn(sighting.lookInMs);
+      this.fleet.showOutside(observation);
+      if (terminals.length > 0) this.#lookIn(observation.lookInMs);
     } catch (error) {
       this.output.warn(`A look at the terminals failed: ${messageOf(error)}`);
       this.#lookIn(10_000);

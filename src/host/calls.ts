@@ -6,26 +6,26 @@ import type { Agent } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { explain } from '../core/views/explain.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
-import { retry } from '../core/messages/queueing.ts';
-import { discard } from '../core/messages/protocol.ts';
+import { retryDelivery } from '../core/messages/queueing.ts';
+import { discardDelivery } from '../core/messages/protocol.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
 import type { Metrics } from '../integrations/metrics.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { act } from '../actions/agent-actions.ts';
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
-import type { Spawning } from '../actions/spawner.ts';
+import type { Spawner } from '../actions/spawner.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
 export interface Services {
   supervisor: Supervisor;
-  spawning: Spawning;
+  spawner: Spawner;
   coordination: Coordination;
   metrics: Metrics;
 }
 
 export function callsFor(
-  { supervisor, spawning, coordination, metrics }: Services,
+  { supervisor, spawner, coordination, metrics }: Services,
   options: { demo: boolean; makeWay(): boolean },
 ): Calls {
   const { site } = supervisor;
@@ -53,7 +53,7 @@ export function callsFor(
     act: (request) =>
       coordination.peers && isElsewhere(request.target) ? coordination.peers.act(request) : act(supervisor, request),
 
-    spawn: (request) => spawning.spawn({ ...request, ...confined }),
+    spawn: (request) => spawner.spawn({ ...request, ...confined }),
 
     coordinate: async () => (coordination.soon(), null),
 
@@ -62,7 +62,7 @@ export function callsFor(
     async explain({ target }) {
       await supervisor.look({ thorough: true });
       const agent = ownAgent(target);
-      return explain(agent, supervisor.minder(agent.id)?.facts, records.pendingFor(agent.id), site.policy, Date.now());
+      return explain(agent, supervisor.agentLoop(agent.id)?.facts, records.pendingFor(agent.id), site.policy, Date.now());
     },
 
     async history({ target }) {
@@ -118,7 +118,7 @@ export function callsFor(
           `Message ${id} cannot be delivered as it is written.`,
           `${delivery.reason} It is taken in again when its file changes.`,
         );
-      retry(site.office(), delivery);
+      retryDelivery(site.messageContext(), delivery);
       return stored(id);
     },
 
@@ -131,7 +131,7 @@ export function callsFor(
           'Only one that waits or has failed can be discarded.',
         );
       }
-      discard(site.office(), delivery);
+      discardDelivery(site.messageContext(), delivery);
       return stored(id);
     },
 

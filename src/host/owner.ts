@@ -19,10 +19,10 @@ import { Ledger } from '../storage/ledger.ts';
 import { type LogEntry, openLog } from '../storage/log.ts';
 import { installTx } from '../storage/shim.ts';
 import type { Workspace } from '../storage/workspace.ts';
-import { Chronicler } from '../integrations/timeline-recorder.ts';
-import { Spawning } from '../actions/spawner.ts';
+import { TimelineRecorder } from '../integrations/timeline-recorder.ts';
+import { Spawner } from '../actions/spawner.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
-import { takeTurn } from '../system/time-slice.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 import { attempt, statOf } from '../system/files.ts';
 import { acquire, type Lock } from '../system/lock.ts';
 import { processesFor } from '../system/platform.ts';
@@ -94,9 +94,9 @@ async function buildSupervisor(
 /** Starts the supervisor and all that runs beside it. */
 function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clients }: Seat): { owner: Owner; service: Service } {
   const { log, workspace } = supervisor.site;
-  const spawning = new Spawning(supervisor);
-  const coordination = new Coordination(supervisor, spawning);
-  supervisor.parts.push(new Chronicler(supervisor), coordination, new Webhooks(supervisor), new Scripts(supervisor));
+  const spawner = new Spawner(supervisor);
+  const coordination = new Coordination(supervisor, spawner);
+  supervisor.parts.push(new TimelineRecorder(supervisor), coordination, new Webhooks(supervisor), new Scripts(supervisor));
   const [metrics, events] = [new Metrics(supervisor), new EventLog()];
   for (const type of AGENT_EVENTS) supervisor.on(type, events.add);
   const background = options.role === 'background';
@@ -111,7 +111,7 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
     (resigning ??= (async () => {
       log('info', 'host', `The supervisor (pid ${process.pid}) is stopping: ${why}.`);
       await supervisor.stop();
-      await spawning.idle();
+      await spawner.idle();
       if (supervisor.site.mayAct()) claims.publish({ running: false });
       await Promise.race([clients.answered(), delay(FAREWELL_MS, undefined, { ref: false })]);
       if (!statOf(workspace.root) && !movedTo(workspace) && lock.isHeld())
@@ -142,11 +142,11 @@ function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clie
   log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
   let starting: Promise<void> | undefined = supervisor.start().then(() => void (starting = undefined));
   const service: Service = {
-    calls: callsFor({ supervisor, spawning, coordination, metrics }, { demo: options.demo ?? false, makeWay }),
+    calls: callsFor({ supervisor, spawner, coordination, metrics }, { demo: options.demo ?? false, makeWay }),
     events,
     async ready(socket) {
       // Each of those that have waited for the first look is about to be sent every agent.
-      await starting?.then(takeTurn);
+      await starting?.then(yieldToEventLoop);
       if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();
       // A client at the workspace's new place comes to the same socket, and must get an owner that knows of the move.
       if (!supervisor.site.mayAct()) await supervisor.look();

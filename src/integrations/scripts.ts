@@ -71,7 +71,7 @@ export class Scripts implements Part {
       site.records.updateAgent(agent.id, (latest) =>
         counts(latest) ? { ...latest, nudges: latest.nudges + 1, nudgedAt: Date.now() } : latest,
       );
-      this.supervisor.minder(agent.id)?.wake();
+      this.supervisor.agentLoop(agent.id)?.wake();
     });
     return true;
   }

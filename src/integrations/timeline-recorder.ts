@@ -13,7 +13,7 @@ const TEXT_LIMIT = 80;
 const hasArrived = (delivery: Delivery | undefined): boolean =>
   delivery?.state === 'delivered' || delivery?.state === 'unconfirmed';
 
-export class Chronicler implements Part {
+export class TimelineRecorder implements Part {
   readonly #writer: JournalWriter;
   #entries: Entry[] = [];
   /** Each agent's last tool call in its present state, while the journal does not have it. */
@@ -46,7 +46,7 @@ export class Chronicler implements Part {
   #stateOf({ id, state, reason, task, awaits }: Agent, now: number): Entry {
     // To wait for the answer to an ask-human is to wait for a person.
     const why = reason === 'ask' && awaits.some(({ on }) => on === PERSON) ? 'question' : (reason ?? '');
-    const facts = this.supervisor.minder(id)?.facts;
+    const facts = this.supervisor.agentLoop(id)?.facts;
     const doing = facts?.menu?.subject ?? facts?.doing ?? (state === 'error' ? facts?.detail : undefined) ?? '';
     return [now, 'state', id, state, why, oneLine(task?.headline ?? '', TEXT_LIMIT), oneLine(doing, TEXT_LIMIT)];
   }

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { cannotPass, needsOf } from '../core/views/needs.ts';
-import { bodyOf, type News, newsOfEvent, newsOfNeed, retryInMs } from '../core/views/webhooks.ts';
+import { bodyOf, type WebhookEvent, webhookEventOf, webhookEventOfNeed, retryInMs } from '../core/views/webhooks.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
 import type { Part, Supervisor } from '../supervisor/supervisor.ts';
@@ -15,15 +15,15 @@ const QUEUE_LIMIT = 100;
 /** A person who is at the pane has answered by then, and their phone need not ring. */
 const NEED_AFTER_MS = 3000;
 
-interface Letter {
+interface QueuedEvent {
   id: string;
-  news: News;
+  news: WebhookEvent;
   /** For a need: its key in the ledger, which outlives us. */
   key?: string;
 }
 
 export class Webhooks implements Part {
-  readonly #queues = new Map<string, Letter[]>();
+  readonly #queues = new Map<string, QueuedEvent[]>();
   readonly #stopping = new AbortController();
 
   constructor(private readonly supervisor: Supervisor) {
@@ -33,7 +33,10 @@ export class Webhooks implements Part {
         type,
         shielded(site, 'webhooks', (event) => {
           for (const name of this.#wanting(type))
-            this.#queue(name, { id: randomHex(8), news: newsOfEvent(event, site.records.agent(event.agentId)?.task?.headline) });
+            this.#queue(name, {
+              id: randomHex(8),
+              news: webhookEventOf(event, site.records.agent(event.agentId)?.task?.headline),
+            });
         }),
       );
     }
@@ -51,7 +54,7 @@ export class Webhooks implements Part {
     this.#stopping.abort();
   }
 
-  #wanting(type: News['type']): string[] {
+  #wanting(type: WebhookEvent['type']): string[] {
     return Object.entries(this.supervisor.site.config.webhooks).flatMap(([name, { events }]) =>
       events.includes(type) ? name : [],
     );
@@ -71,31 +74,31 @@ export class Webhooks implements Part {
         const isYoung = need.kind === 'prompt' && now - Date.parse(need.since) < NEED_AFTER_MS;
         const queue = this.#queues.get(name) ?? [];
         // A need stays until it is met, so it can wait for room instead of pushing another out.
-        if (isYoung || records.told.has(key) || queue.length >= QUEUE_LIMIT || queue.some((letter) => letter.key === key))
+        if (isYoung || records.told.has(key) || queue.length >= QUEUE_LIMIT || queue.some((message) => message.key === key))
           continue;
-        this.#queue(name, { id: digest(key, 16), key, news: newsOfNeed(need, now) });
+        this.#queue(name, { id: digest(key, 16), key, news: webhookEventOfNeed(need, now) });
       }
     }
     for (const key of records.told.keys()) if (!standing.has(key)) records.putTold(key, null);
   }
 
-  #queue(name: string, letter: Letter): void {
+  #queue(name: string, message: QueuedEvent): void {
     const queue = this.#queues.get(name);
     if (!queue) {
-      this.#queues.set(name, [letter]);
+      this.#queues.set(name, [message]);
       return void this.#drain(name);
     }
     // The first is being sent.
-    if (queue.push(letter) > QUEUE_LIMIT) queue.splice(1, 1);
+    if (queue.push(message) > QUEUE_LIMIT) queue.splice(1, 1);
   }
 
   async #drain(name: string): Promise<void> {
     const { site } = this.supervisor;
     const { signal } = this.#stopping;
     const queue = this.#queues.get(name) ?? [];
-    for (let [letter, attempts] = [queue[0], 1]; letter && !signal.aborted; letter = queue[0]) {
+    for (let [message, attempts] = [queue[0], 1]; message && !signal.aborted; message = queue[0]) {
       const config = site.config.webhooks[name];
-      const answer = config && (await this.#post(config, letter));
+      const answer = config && (await this.#post(config, message));
       if (signal.aborted) return;
       const failed = answer !== undefined && (answer.status === undefined || answer.status >= 300);
       // Its name alone, as the URL is a secret, and the same words however it fails, so that it is said once.
@@ -114,16 +117,16 @@ export class Webhooks implements Part {
         site.log(
           'info',
           'integrations',
-          `Gave up on ${letter.news.type} for the webhook "${name}": ${answer.status ? `status ${answer.status}` : 'no answer'}.`,
+          `Gave up on ${message.news.type} for the webhook "${name}": ${answer.status ? `status ${answer.status}` : 'no answer'}.`,
         );
-      if (letter.key !== undefined) site.records.putTold(letter.key, Date.now());
+      if (message.key !== undefined) site.records.putTold(message.key, Date.now());
       queue.shift();
       attempts = 1;
     }
     this.#queues.delete(name);
   }
 
-  async #post(config: WebhookConfig, { id, news }: Letter): Promise<{ status?: number; retryAfter?: string | null }> {
+  async #post(config: WebhookConfig, { id, news }: QueuedEvent): Promise<{ status?: number; retryAfter?: string | null }> {
     const { type, body } = bodyOf(config.format, news, {
       id,
       project: basename(this.supervisor.site.workspace.root),

@@ -1,11 +1,11 @@
 // Messages, nudges and resets between machines. Each has a stream in Redis. A sender repeats a message until it has a
 // receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
 import { isElsewhere } from '../core/messages/address.ts';
-import type { Bureau } from '../core/coordination/coordinator.ts';
+import type { CoordinationContext } from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { type Delivery, isPending, unusedId, withState } from '../core/messages/message.ts';
-import { fail } from '../core/messages/queueing.ts';
-import { accept } from '../core/messages/protocol.ts';
+import { failDelivery } from '../core/messages/queueing.ts';
+import { acceptMessage } from '../core/messages/protocol.ts';
 import type { ActRequest, Outcome } from '../core/requests.ts';
 import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
@@ -15,7 +15,7 @@ import { act } from '../actions/agent-actions.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
 import { type Content, type Envelope, envelopeSchema, PEER_VERSION } from './peer-format.ts';
-import { GONE_MS, Roster } from './presence.ts';
+import { GONE_MS, PeerList } from './presence.ts';
 import type { Redis } from '../system/redis.ts';
 import type { Sync } from '../coordination/sync.ts';
 
@@ -34,7 +34,7 @@ const envelopeId = ({ id, sequence, at }: Delivery): string => `${id}.${sequence
 
 export class Peers {
   readonly #base: string;
-  readonly #roster: Roster;
+  readonly #peerList: PeerList;
   readonly #sentAt = new Map<string, number>();
   readonly #askers = new Map<string, (outcome: Extract<Envelope, { kind: 'outcome' }>) => void>();
   #exchangedAt = 0;
@@ -45,19 +45,19 @@ export class Peers {
     private readonly redis: Redis,
     private readonly settings: RedisSettings,
     private readonly sync: Sync,
-    private readonly bureau: () => Bureau,
+    private readonly context: () => CoordinationContext,
   ) {
     this.#base = `${settings.prefix}tx:${settings.project}:`;
-    this.#roster = new Roster(redis, this.#base, settings);
+    this.#peerList = new PeerList(redis, this.#base, settings);
   }
 
   agents(): AgentView[] {
-    return this.#roster.agents();
+    return this.#peerList.agents();
   }
 
   /** An answer to what a machine has sent is always welcome there. While we know of no host, the message waits. */
   refusal(host: string, isReply: boolean): string | undefined {
-    const peer = this.#roster.peers.get(host);
+    const peer = this.#peerList.peers.get(host);
     if (host === this.settings.host) return `${host} is this machine. Leave "${host}:" out of the address.`;
     if (!peer)
       return this.sync.outage || this.#exchangedAt === 0
@@ -72,7 +72,7 @@ export class Peers {
     if (!this.sync.outage) {
       await this.sync.guarded(async () => {
         if (Date.now() - this.#exchangedAt >= PRESENCE_MS) {
-          await this.#roster.exchange(this.supervisor.snapshot().agents.filter(({ host }) => host === undefined));
+          await this.#peerList.exchange(this.supervisor.snapshot().agents.filter(({ host }) => host === undefined));
           this.#exchangedAt = Date.now();
         }
         await this.#receive();
@@ -83,9 +83,9 @@ export class Peers {
     // Redis may have lost them, and sending them all again in order keeps that order.
     if (this.sync.outage) this.#sentAt.clear();
     const twin = `Another supervisor is also called ${this.settings.host}. Give each its own redis.host.`;
-    if (this.#roster.hasTwin) this.supervisor.site.report('coordination', twin);
+    if (this.#peerList.hasTwin) this.supervisor.site.report('coordination', twin);
     const shown = JSON.stringify(
-      [...this.#roster.peers].map(([host, { revision }]) => [host, revision, this.#roster.isStale(host)]),
+      [...this.#peerList.peers].map(([host, { revision }]) => [host, revision, this.#peerList.isStale(host)]),
     );
     if (shown !== this.#shown && site.mayAct()) this.supervisor.changed();
     this.#shown = shown;
@@ -102,7 +102,7 @@ export class Peers {
     const refusal =
       this.sync.outage ??
       this.refusal(host, false) ??
-      (this.#roster.isStale(host) ? `${host} has not been heard from lately.` : undefined);
+      (this.#peerList.isStale(host) ? `${host} has not been heard from lately.` : undefined);
     if (refusal !== undefined) throw new UserError('refused', `Nothing was sent: ${refusal}`);
 
     const id = randomHex(8);
@@ -136,16 +136,16 @@ export class Peers {
     const open = new Set(mail.map(envelopeId));
     for (const id of this.#sentAt.keys()) if (!open.has(id)) this.#sentAt.delete(id);
     for (const known of mail.toSorted((a, b) => a.sequence - b.sequence)) {
-      const [bureau, delivery] = [this.bureau(), site.records.delivery(known.id)];
+      const [context, delivery] = [this.context(), site.records.delivery(known.id)];
       if (!delivery || !isPending(delivery)) continue;
       const [host, id] = [hostOf(delivery.to), envelopeId(delivery)];
-      if (this.#roster.isStale(host)) {
+      if (this.#peerList.isStale(host)) {
         this.#sentAt.delete(id);
-        if (delivery.state !== 'sent') site.records.putDelivery(withState(delivery, 'held', bureau.now, 'host-away'));
-        else if (bureau.now - delivery.since > GONE_MS)
-          fail(bureau, delivery, `${host} has been away for a day, and may or may not have it.`);
-      } else if (bureau.now - (this.#sentAt.get(id) ?? 0) > RESEND_MS) {
-        site.records.putDelivery(withState(delivery, 'sent', bureau.now));
+        if (delivery.state !== 'sent') site.records.putDelivery(withState(delivery, 'held', context.now, 'host-away'));
+        else if (context.now - delivery.since > GONE_MS)
+          failDelivery(context, delivery, `${host} has been away for a day, and may or may not have it.`);
+      } else if (context.now - (this.#sentAt.get(id) ?? 0) > RESEND_MS) {
+        site.records.putDelivery(withState(delivery, 'sent', context.now));
         if (!site.store({ durable: true })) return;
         const { from, type, status, confidence, headline, vouched, chain } = delivery;
         // What it answers may have had to take another id here.
@@ -155,9 +155,9 @@ export class Peers {
         await this.#send(host, {
           kind: 'message',
           id,
-          message: { ...fields, id: delivery.id, to: localPart(delivery.to), body: bureau.textOf(delivery) },
+          message: { ...fields, id: delivery.id, to: localPart(delivery.to), body: context.textOf(delivery) },
         });
-        this.#sentAt.set(id, bureau.now);
+        this.#sentAt.set(id, context.now);
       }
     }
   }
@@ -181,7 +181,7 @@ export class Peers {
     for (const [entry, [, text = '']] of await this.redis.send<[string, string[]][]>(['XRANGE', key, '-', '+', 'COUNT', '50'])) {
       if (this.supervisor.stopped) return;
       const envelope = envelopeSchema.safeParse(parseObject(text)).data;
-      const then = envelope && this.#take(envelope, this.#roster.now - Number.parseInt(entry));
+      const then = envelope && this.#take(envelope, this.#peerList.now - Number.parseInt(entry));
       if (!envelope) {
         await this.redis.send(['XADD', `${key}:malformed`, 'MAXLEN', '100', '*', 'envelope', text]);
         this.supervisor.site.report(
@@ -217,11 +217,11 @@ export class Peers {
   }
 
   #takeReceipt({ id, host, state, reason }: Extract<Envelope, { kind: 'receipt' }>): void {
-    const bureau = this.bureau();
-    const delivery = bureau.book.delivery(id.split('.')[0] ?? '');
+    const context = this.context();
+    const delivery = context.records.delivery(id.split('.')[0] ?? '');
     if (!delivery || envelopeId(delivery) !== id || delivery.state !== 'sent' || hostOf(delivery.to) !== host) return;
-    if (state === 'failed') fail(bureau, delivery, `On ${host}: ${reason}`);
-    else bureau.book.putDelivery(withState(delivery, state, bureau.now));
+    if (state === 'failed') failDelivery(context, delivery, `On ${host}: ${reason}`);
+    else context.records.putDelivery(withState(delivery, state, context.now));
   }
 
   /** Returns why it is refused, if it is. */
@@ -230,7 +230,7 @@ export class Peers {
     key: string,
   ): string | undefined {
     const { site } = this.supervisor;
-    const bureau = this.bureau();
+    const context = this.context();
     const asked = site.records.delivery(message.inReplyTo ?? '');
     const isReply = asked?.to.startsWith(`${host}:`) && asked.from === message.to && message.type !== 'task';
     if (!this.settings.acceptRemote && !isReply) return `${this.settings.host} ${NOT_ACCEPTED}`;
@@ -245,10 +245,10 @@ export class Peers {
       requester: message.type === 'task' ? from : undefined,
       vouched: message.vouched && this.settings.acceptRemote,
     };
-    const chain = hops === undefined ? undefined : { hops, since: bureau.now };
-    const arrived = { ...message, ...origin, id, alias: message.id, chain, file: bureau.keep(`${host}-${id}`, message.body) };
-    accept(bureau, arrived);
-    site.records.putRelay(key, { at: bureau.now, host, envelope, delivery: id });
+    const chain = hops === undefined ? undefined : { hops, since: context.now };
+    const arrived = { ...message, ...origin, id, alias: message.id, chain, file: context.keep(`${host}-${id}`, message.body) };
+    acceptMessage(context, arrived);
+    site.records.putRelay(key, { at: context.now, host, envelope, delivery: id });
     site.log('info', 'coordination', `Took in ${id} from ${from}`);
     return undefined;
   }

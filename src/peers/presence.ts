@@ -19,7 +19,7 @@ export interface Peer extends Presence {
   agents: AgentView[];
 }
 
-export class Roster {
+export class PeerList {
   readonly peers = new Map<string, Peer>();
   /** Another process is publishing under our name. */
   hasTwin = false;

@@ -5,7 +5,7 @@ import { messageOf } from '../core/errors.ts';
 import { wasLost } from '../core/mesh/instances.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
-import type { Records } from '../storage/records.ts';
+import type { LedgerTables } from '../storage/records.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { stampOf, statOf } from '../system/files.ts';
 
@@ -18,7 +18,7 @@ export class MeshConfigs {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly records: Records,
+    private readonly records: LedgerTables,
     /** Without `text`, the problem with that mesh is over. */
     private readonly problem: (name: string, text: string | undefined) => void,
   ) {}

@@ -6,8 +6,8 @@ import { messageOf } from '../core/errors.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import type { Delivery } from '../core/messages/message.ts';
 import { type Policy, recovers } from '../core/policy.ts';
-import type { Office } from '../core/messages/queueing.ts';
-import type { Whereabouts } from '../core/messages/prompts.ts';
+import type { MessageContext } from '../core/messages/queueing.ts';
+import type { AgentPaths } from '../core/messages/prompts.ts';
 import type { Notice } from '../core/views/snapshot.ts';
 import { oneLine } from '../core/text.ts';
 import { type Config, loadConfig } from '../storage/config.ts';
@@ -15,7 +15,7 @@ import { type ConfigFile, workspaceConfigSchema } from '../storage/config-format
 import { restoreText } from '../storage/kept-texts.ts';
 import type { Ledger } from '../storage/ledger.ts';
 import type { Component, Log } from '../storage/log.ts';
-import type { Records } from '../storage/records.ts';
+import type { LedgerTables } from '../storage/records.ts';
 import { shimPath } from '../storage/shim.ts';
 import { digest, inheritable, type Workspace } from '../storage/workspace.ts';
 import { findProgram, stampOf, statOf } from '../system/files.ts';
@@ -26,13 +26,13 @@ const REPORT_MS = 10 * 60_000;
 
 /** What all parts of one workspace's owner share. */
 export class Site {
-  readonly records: Records;
-  readonly where: Whereabouts;
+  readonly records: LedgerTables;
+  readonly where: AgentPaths;
   /** Agents whose pane is being made or replaced. A look that overlaps with that says nothing about them. */
   readonly launching = new Set<string>();
   clis: Map<string, ConfiguredCli> = new Map();
   onProblem: () => void = () => {};
-  refuses: Office['refuses'];
+  refuses: MessageContext['refuses'];
   /** Whether something else is being done in place of the nudge that is due. */
   replacesNudge: (agent: Agent) => boolean = () => false;
   #config: Config | undefined;
@@ -98,8 +98,8 @@ export class Site {
     return file === undefined || restoreText(this.workspace, file);
   }
 
-  office(): Office {
-    return { book: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now(), refuses: this.refuses };
+  messageContext(): MessageContext {
+    return { records: this.records, meshOf: this.meshOf, policy: this.policy, now: Date.now(), refuses: this.refuses };
   }
 
   /** Without a caller's environment it has ours, and if our PATH lacks tmux, that of whoever spawned an agent. */

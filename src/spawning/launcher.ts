@@ -15,7 +15,7 @@ import { respawnPane, startSession } from '../system/sessions.ts';
 import { briefingFor } from './briefing.ts';
 import type { Site } from '../runtime/site.ts';
 
-export interface Blueprint extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
+export interface LaunchPlan extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
   launch: Launch;
   config: Mesh | undefined;
   resume?: string;
@@ -56,8 +56,8 @@ export const wasLaunchedAsWorker = (site: Site, id: string): boolean =>
   attempt(() => readFileSync(launcherPath(site, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
 
 /** The arguments go through a script, because a briefing can be longer than tmux's limit of about 16 KB. */
-async function writeLauncher(site: Site, blueprint: Blueprint, caller: Caller): Promise<string> {
-  const { mesh, name, cli: cliName, launch, config, resume } = blueprint;
+async function writeLauncher(site: Site, plan: LaunchPlan, caller: Caller): Promise<string> {
+  const { mesh, name, cli: cliName, launch, config, resume } = plan;
   const { workspace, where } = site;
   const { cli, program } = findCli(site, cliName, launch.path);
   if (!statOf(launch.cwd))
@@ -89,11 +89,11 @@ async function writeLauncher(site: Site, blueprint: Blueprint, caller: Caller): 
 }
 
 /** Uses the agent's old pane if that is still there, so that whoever is attached to it stays attached. */
-export async function launch(site: Site, blueprint: Blueprint, old: Place | undefined, caller: Caller): Promise<Place> {
-  const script = await writeLauncher(site, blueprint, caller);
+export async function launch(site: Site, plan: LaunchPlan, old: Place | undefined, caller: Caller): Promise<Place> {
+  const script = await writeLauncher(site, plan, caller);
   if (old && (await respawnPane(site.tmux(old.socket), old))) return old;
-  const session = sessionName(blueprint.mesh, blueprint.name);
-  const tag = site.tag(`${blueprint.mesh}/${blueprint.name}`);
+  const session = sessionName(plan.mesh, plan.name);
+  const tag = site.tag(`${plan.mesh}/${plan.name}`);
   const tmux = site.tmux(caller.socket, caller.env);
   const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env: inheritable(caller.env) });
   return { ...started, socket: caller.socket };

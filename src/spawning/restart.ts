@@ -1,7 +1,7 @@
-import { type Agent, type Launch, reborn } from '../core/agent/agent.ts';
+import { type Agent, type Launch, withNewProcess } from '../core/agent/agent.ts';
 import { sessionName } from '../core/mesh/instances.ts';
 import { withState } from '../core/messages/message.ts';
-import { tell } from '../core/messages/queueing.ts';
+import { tellAgent } from '../core/messages/queueing.ts';
 import { carryOn } from '../core/messages/prompts.ts';
 import { reopenTask } from '../core/messages/protocol.ts';
 import { readMesh } from '../storage/mesh-config.ts';
@@ -37,26 +37,26 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
     Object.assign(next, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));
   // Read anew, so that an edited prompt takes effect; but a config that is broken just now must not stop a restart.
   const config = attempt(() => readMesh(workspace, next.template)) ?? site.meshOf(next.template);
-  const blueprint = { ...agent, cli, launch: next, config, resume };
+  const plan = { ...agent, cli, launch: next, config, resume };
 
   site.launching.add(agent.id);
   try {
-    const place = await launch(site, blueprint, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
-    const office = site.office();
-    const launched = { place, cli, launch: { ...next, at: office.now } };
+    const place = await launch(site, plan, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
+    const context = site.messageContext();
+    const launched = { place, cli, launch: { ...next, at: context.now } };
     records.updateAgent(agent.id, (latest) => ({
-      ...reborn(latest, office.now, how.note),
+      ...withNewProcess(latest, context.now, how.note),
       ...launched,
       paused: latest.paused && how.staysSuspended === true,
     }));
     const latest = records.agent(agent.id) ?? agent;
     const told = records.pendingFor(agent.id).find((delivery) => delivery.type === CARRY_ON && delivery.state !== 'sent');
     if (!resume) {
-      if (told) records.putDelivery(withState(told, 'discarded', office.now, 'Its conversation was not resumed.'));
-      reopenTask(office, latest);
+      if (told) records.putDelivery(withState(told, 'discarded', context.now, 'Its conversation was not resumed.'));
+      reopenTask(context, latest);
     } else if (how.carryOn && !told) {
       const text = carryOn('Your process ended unexpectedly, and has been started again.', latest, site.where);
-      records.putDelivery({ ...tell(office, agent.id, text), type: CARRY_ON, sequence: 0 });
+      records.putDelivery({ ...tellAgent(context, agent.id, text), type: CARRY_ON, sequence: 0 });
     }
     site.log('info', 'spawn', `${agent.id}: ${how.note}, ${resume ? `on conversation ${resume}` : 'with a fresh conversation'}`);
     site.store({ durable: true });

@@ -6,7 +6,7 @@ import { attempt, listDirectory, lstatOf } from '../system/files.ts';
 import { archiveFingerprints } from './fingerprints.ts';
 import { dropText, restoreText } from './kept-texts.ts';
 import { deliverySchema } from './ledger-format.ts';
-import type { Records } from './records.ts';
+import type { LedgerTables } from './records.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
 
 const KEEP_COUNT = 2000;
@@ -16,7 +16,7 @@ const GRACE_MS = 3_600_000;
 const BATCH = 500;
 const INDEX = /^archive-\d{4}-\d\d\.jsonl$/;
 
-function archivable(records: Records, now: number): Delivery[] {
+function archivable(records: LedgerTables, now: number): Delivery[] {
   const needed = new Set(records.openDeliveries().map((delivery) => delivery.id));
   for (const agent of records.agents()) for (const open of [agent.task, ...agent.awaits]) if (open) needed.add(open.id);
   const settled = records.deliveries().filter((delivery) => !needed.has(delivery.id));
@@ -26,7 +26,7 @@ function archivable(records: Records, now: number): Delivery[] {
 }
 
 /** Returns how many it archived. Files from before the ledger are not ours, and stay where they are. */
-export function archiveOld(workspace: Workspace, records: Records, now: number): number {
+export function archiveOld(workspace: Workspace, records: LedgerTables, now: number): number {
   const old = archivable(records, now);
   if (old.length === 0) return 0;
   const month = new Date(now).toISOString().slice(0, 7);

@@ -2,16 +2,16 @@
 import { readFileSync } from 'node:fs';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
-import { Breath } from '../system/time-slice.ts';
+import { TimeSlice } from '../system/time-slice.ts';
 import { LEDGER_VERSION, ledgerPath } from './ledger-file.ts';
 import { type Changes, changesSchema, headerSchema, outlineOf } from './ledger-format.ts';
-import { Records } from './records.ts';
+import { LedgerTables } from './records.ts';
 import type { Workspace } from './workspace.ts';
 
 const NEWLINE = 10;
 
 export interface Contents {
-  records: Records;
+  records: LedgerTables;
   damaged: boolean;
   version: number | undefined;
   /** Up to the last newline. What follows is a write that was cut short, and was never acted on. */
@@ -41,7 +41,7 @@ interface Latest {
  * From the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much of
  * the ledger is not such rows. Undefined if anything is amiss.
  */
-function* readLatest(lines: readonly Buffer[]): Steps<{ records: Records; share: number } | undefined> {
+function* readLatest(lines: readonly Buffer[]): Steps<{ records: LedgerTables; share: number } | undefined> {
   const latest = new Map<string, Latest>();
   let [rank, total, live] = [0, 0, 0];
   let sequence: number | undefined;
@@ -63,7 +63,7 @@ function* readLatest(lines: readonly Buffer[]): Steps<{ records: Records; share:
     }
     yield;
   }
-  const records = new Records();
+  const records = new LedgerTables();
   for (const { changes } of [...latest.values()].sort((a, b) => a.rank - b.rank)) {
     records.apply(changes);
     yield;
@@ -72,8 +72,8 @@ function* readLatest(lines: readonly Buffer[]): Steps<{ records: Records; share:
   return total > 0 ? { records, share: live / total } : undefined;
 }
 
-function* salvage(lines: readonly Buffer[]): Steps<Records> {
-  const records = new Records();
+function* salvage(lines: readonly Buffer[]): Steps<LedgerTables> {
+  const records = new LedgerTables();
   for (const line of lines) {
     records.apply(changesSchema.safeParse(parseObject(line.toString())).data ?? {});
     yield;
@@ -101,9 +101,9 @@ export function readLedger(workspace: Workspace): Contents {
 
 /** For a process that has other things to do. The ledger of 500 agents can take half a second. */
 export async function readLedgerInTurns(workspace: Workspace): Promise<Contents> {
-  const [steps, breath] = [read(workspace), new Breath()];
+  const [steps, slice] = [read(workspace), new TimeSlice()];
   for (let step = steps.next(); ; step = steps.next()) {
-    if (breath.due || step.done) await breath.take();
+    if (slice.isUsedUp || step.done) await slice.renew();
     if (step.done) return step.value;
   }
 }

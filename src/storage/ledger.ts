@@ -4,7 +4,7 @@ import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts'
 import { LedgerDraft, lineOf } from './ledger-draft.ts';
 import { ensureLedger, isMessageName, LEDGER_VERSION, ledgerHeader, ledgerPath } from './ledger-file.ts';
 import { type Contents, readLedgerInTurns } from './ledger-reader.ts';
-import type { Records } from './records.ts';
+import type { LedgerTables } from './records.ts';
 import type { Workspace } from './workspace.ts';
 
 const COMPACT_AFTER_BYTES = 1024 * 1024;
@@ -13,7 +13,7 @@ const COMPACT_AFTER_BYTES = 1024 * 1024;
 const limitFor = (compactBytes: number): number => Math.max(COMPACT_AFTER_BYTES, compactBytes * 2);
 
 /** A lost line may have said that something was delivered. Nothing in doubt is sent again unless a person asks. */
-function distrust(records: Records, workspace: Workspace, now: number): void {
+function distrust(records: LedgerTables, workspace: Workspace, now: number): void {
   for (const name of listDirectory(workspace.messages).filter(isMessageName))
     if (!records.files.has(name)) records.putFile(name, {});
   for (const agent of records.agents()) records.putAgent({ ...agent, intent: undefined });
@@ -24,7 +24,7 @@ function distrust(records: Records, workspace: Workspace, now: number): void {
 
 /** The owner's handle on the private record of agents, tasks and deliveries. */
 export class Ledger {
-  readonly records: Records;
+  readonly records: LedgerTables;
   /** Where the damaged ledger that this one was rebuilt from has been put. */
   readonly setAside: string | undefined;
   readonly #path: string;

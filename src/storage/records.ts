@@ -1,6 +1,6 @@
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import type { Change, Numbered } from '../core/coordination/board.ts';
-import type { CoordinationBook, Coordinator } from '../core/coordination/coordinator.ts';
+import type { CoordinationState, Coordinator } from '../core/coordination/coordinator.ts';
 import type { Json } from '../core/json.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
@@ -31,7 +31,7 @@ type TableName = Exclude<keyof Changes, 'sequence'>;
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
 /** The ledger's content in memory. */
-export class Records implements CoordinationBook {
+export class LedgerTables implements CoordinationState {
   readonly #agents = new Table<Agent>();
   readonly #deliveries = new Table<Delivery>();
   readonly #files = new Table<KnownFile>();

@@ -9,7 +9,7 @@ import { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
 import { relaunch } from '../spawning/restart.ts';
 import type { Site } from '../runtime/site.ts';
-import { takeTurn } from '../system/time-slice.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 import type { PathWatcher } from '../system/watch.ts';
 import { Alarm } from '../system/alarm.ts';
 import type { Monitor } from './monitor.ts';
@@ -19,7 +19,7 @@ import type { Pace } from './pace.ts';
 const RECEIPT_POLL_MS = 200;
 const RECEIPT_POLL_FOR_MS = 3000;
 
-export interface Surroundings {
+export interface AgentLoopDeps {
   site: Site;
   monitor: Monitor;
   watcher: PathWatcher;
@@ -28,7 +28,7 @@ export interface Surroundings {
   observed(facts: Facts): void;
 }
 
-export class Minder {
+export class AgentLoop {
   facts: Facts | undefined;
   /** Why the nudge that is due has not been typed. */
   nudgeHeld: string | undefined;
@@ -43,26 +43,26 @@ export class Minder {
   #closed = false;
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly deps: AgentLoopDeps,
     readonly id: string,
     readonly terminal: Terminal,
   ) {
-    this.courier = new Courier(around.site, id, terminal);
+    this.courier = new Courier(deps.site, id, terminal);
   }
 
   get agent(): Agent | undefined {
-    return this.around.site.records.agent(this.id);
+    return this.deps.site.records.agent(this.id);
   }
 
   /** Whether another pass could only find what the last one did. */
   get isResting(): boolean {
-    const [rest, { site, monitor }] = [this.#rest, this.around];
+    const [rest, { site, monitor }] = [this.#rest, this.deps];
     if (!rest || rest.agent !== this.agent || rest.policy !== site.policy || this.#isExpecting) return false;
-    return rest.lookedAt === monitor.trackOf(rest.agent)?.lookedAt;
+    return rest.lookedAt === monitor.watchedProcessOf(rest.agent)?.lookedAt;
   }
 
   get #isExpecting(): boolean {
-    return this.agent?.intent !== undefined || this.around.site.records.pendingFor(this.id).length > 0;
+    return this.agent?.intent !== undefined || this.deps.site.records.pendingFor(this.id).length > 0;
   }
 
   readonly wake = (): void => void this.pass();
@@ -70,13 +70,13 @@ export class Minder {
   /** Asks for a pass. Requests that arrive while one waits its turn are that same one. */
   pass(): Promise<void> {
     this.#queued ??= this.exclusively(async () => {
-      await takeTurn();
+      await yieldToEventLoop();
       this.#queued = undefined;
       return this.#run();
     }).then(
       () =>
-        this.around.site.problem(`agent ${this.id}`, 'state-manager', this.facts?.warning && `${this.id}: ${this.facts.warning}`),
-      (error: unknown) => this.around.site.problem(`agent ${this.id}`, 'state-manager', `${this.id}: ${messageOf(error)}`),
+        this.deps.site.problem(`agent ${this.id}`, 'state-manager', this.facts?.warning && `${this.id}: ${this.facts.warning}`),
+      (error: unknown) => this.deps.site.problem(`agent ${this.id}`, 'state-manager', `${this.id}: ${messageOf(error)}`),
     );
     return this.#queued;
   }
@@ -92,49 +92,49 @@ export class Minder {
     this.#closed = true;
     await this.#last;
     this.#alarm.cancel();
-    for (const listener of [this.wake, this.#progressed, this.#hinted]) this.around.watcher.set(listener, []);
+    for (const listener of [this.wake, this.#progressed, this.#hinted]) this.deps.watcher.set(listener, []);
   }
 
-  readonly #hinted = (): void => this.around.pace.hint();
+  readonly #hinted = (): void => this.deps.pace.hint();
 
   readonly #progressed = (): void => {
-    const waitMs = this.#isExpecting ? 0 : this.around.pace.leisureMs;
+    const waitMs = this.#isExpecting ? 0 : this.deps.pace.progressDelayMs;
     if (waitMs === 0) this.wake();
-    else if (waitMs < this.around.site.policy.lookIntervalMs) this.#alarm.ringIn(waitMs);
+    else if (waitMs < this.deps.site.policy.lookIntervalMs) this.#alarm.ringIn(waitMs);
   };
 
   async #observe(agent: Agent): Promise<Facts | undefined> {
-    const { monitor, site, watcher, pace } = this.around;
-    const sighting = await monitor.trackOf(agent)?.sight(this.around.clock().now, site.policy);
-    watcher.set(this.wake, sighting?.watch ?? []);
-    watcher.set(this.#progressed, sighting?.follow ?? []);
-    watcher.set(this.#hinted, sighting?.hints ?? []);
-    if (sighting?.lookInMs !== undefined) pace.lookIn(sighting.lookInMs);
-    if (sighting?.glanceInMs !== undefined) pace.glanceIn(sighting.glanceInMs);
-    if (sighting?.rereadInMs !== undefined) this.#alarm.ringIn(sighting.rereadInMs);
+    const { monitor, site, watcher, pace } = this.deps;
+    const observation = await monitor.watchedProcessOf(agent)?.observe(this.deps.clock().now, site.policy);
+    watcher.set(this.wake, observation?.watch ?? []);
+    watcher.set(this.#progressed, observation?.follow ?? []);
+    watcher.set(this.#hinted, observation?.hints ?? []);
+    if (observation?.lookInMs !== undefined) pace.lookIn(observation.lookInMs);
+    if (observation?.glanceInMs !== undefined) pace.glanceIn(observation.glanceInMs);
+    if (observation?.rereadInMs !== undefined) this.#alarm.ringIn(observation.rereadInMs);
     // The process may have been replaced while its log was read.
     const latest = this.agent;
     if (!latest || site.launching.has(this.id)) return undefined;
-    return sighting && latest.process === agent.process && !latest.ended ? sighting.facts : monitor.lifelessFacts(latest);
+    return observation && latest.process === agent.process && !latest.ended ? observation.facts : monitor.lifelessFacts(latest);
   }
 
   async #run(): Promise<void> {
-    const { site } = this.around;
+    const { site } = this.deps;
     if (this.#closed || !this.agent) return;
     this.#rest = undefined;
-    const track = this.around.monitor.trackOf(this.agent);
-    const lookedAt = track?.lookedAt;
+    const watched = this.deps.monitor.watchedProcessOf(this.agent);
+    const lookedAt = watched?.lookedAt;
     await this.courier.checkReceipt();
     const facts = await this.#observe(this.agent);
     if (!facts || !this.agent || this.#closed) return;
     this.facts = facts;
 
-    const clock = this.around.clock();
+    const clock = this.deps.clock();
     const { policy } = site;
     const { agent, effect, wakeAt } = step(this.agent, facts, clock, policy);
     site.records.putAgent(agent);
     const stepped = this.agent;
-    this.around.observed(facts);
+    this.deps.observed(facts);
     if (effect?.kind === 'restart') return this.#restart(agent, effect);
     if (this.quiet) return;
 
@@ -150,8 +150,8 @@ export class Minder {
     const retries = site.records.pendingFor(this.id).map((delivery) => delivery.retryAt);
     for (const at of [wakeAt, askAt, pollAt, ...retries])
       if (at !== undefined && at > clock.now) this.#alarm.ringIn(at - clock.now);
-    if (intent && !agent.intent) this.around.pace.hint();
-    if (!effect && mayRest(agent, facts, track?.stillForMs ?? Infinity)) this.#rest = { agent: stepped, policy, lookedAt };
+    if (intent && !agent.intent) this.deps.pace.hint();
+    if (!effect && mayRest(agent, facts, watched?.stillForMs ?? Infinity)) this.#rest = { agent: stepped, policy, lookedAt };
   }
 
   #type(effect: Effect, facts: Facts): ReturnType<Courier['nudge']> {
@@ -160,9 +160,9 @@ export class Minder {
   }
 
   async #restart(agent: Agent, { fresh, carryOn }: Extract<Effect, { kind: 'restart' }>): Promise<void> {
-    const { site } = this.around;
+    const { site } = this.deps;
     // If it fails, the next look finds the pane still dead, and that counts as another crash.
     await relaunch(site, agent, { fresh, carryOn, note: agent.history.at(-1)?.note ?? 'restarted' });
-    this.around.pace.lookIn(100);
+    this.deps.pace.lookIn(100);
   }
 }

@@ -1,7 +1,7 @@
 // Keeps this workspace's claims on adopted agents current, and says which agents are another workspace's.
 import { join } from 'node:path';
 import type { Agent, Place } from '../core/agent/agent.ts';
-import { type Bid, type Claim, type Hold, holdOn, outbids, paneKey } from '../core/agent/claims.ts';
+import { type ClaimStrength, type Claim, type Hold, holdOn, hasStrongerClaim, paneKey } from '../core/agent/claims.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Site } from '../runtime/site.ts';
 import { claimsPath, othersClaims, writeClaims } from '../storage/claims.ts';
@@ -15,7 +15,7 @@ const isRunning = (pid: number | undefined): boolean =>
 export class Claims {
   readonly #submodule: boolean;
   /** The other workspaces' bids, by pane and pid. */
-  readonly #bids = new Map<string, Bid[]>();
+  readonly #bids = new Map<string, ClaimStrength[]>();
   /** The panes that were left to another workspace at the last look. */
   readonly #ceded = new Set<string>();
   #published: string | undefined;
@@ -77,7 +77,7 @@ export class Claims {
   #rivalFor(place: Place, pid: number, agent?: Agent): string | undefined {
     const bids = this.#bids.get(`${paneKey(place)} ${pid}`);
     const ours = { root: this.site.workspace.root, submodule: this.#submodule, supervisor: process.pid };
-    return bids?.find((bid) => outbids(bid, { ...ours, hold: this.#holdOn(agent) }))?.root;
+    return bids?.find((bid) => hasStrongerClaim(bid, { ...ours, hold: this.#holdOn(agent) }))?.root;
   }
 
   #holdOn(agent: Agent | undefined): Hold {

@@ -1,15 +1,16 @@
 import { messageOf } from '../core/errors.ts';
-import { staleNews } from '../core/views/notices.ts';
-import { forgettable } from '../core/agent/retention.ts';
+import { expiredUnread } from '../core/views/notices.ts';
+import { expiredAgents } from '../core/agent/retention.ts';
 import type { Site } from '../runtime/site.ts';
 import { archiveOld } from '../storage/archive.ts';
 
 /** Keeps the ledger small: dead agents that nothing depends on, and old messages, leave it. */
-export function tidy(site: Site, now: number): void {
+export function pruneLedger(site: Site, now: number): void {
   const { records, workspace } = site;
   site.dropOldReports(now);
-  for (const { id } of forgettable(records, now)) records.removeAgent(id);
-  for (const delivery of staleNews(records, records.openDeliveries(), now)) records.putDelivery({ ...delivery, unread: false });
+  for (const { id } of expiredAgents(records, now)) records.removeAgent(id);
+  for (const delivery of expiredUnread(records, records.openDeliveries(), now))
+    records.putDelivery({ ...delivery, unread: false });
   try {
     const count = archiveOld(workspace, records, now);
     if (count > 0) site.log('info', 'delivery', `Archived ${count} messages.`);

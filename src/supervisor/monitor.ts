@@ -1,20 +1,20 @@
 // One look at one tmux server: which agents live, which have come, and which have gone.
 import { isScript } from '../adapters/cli.ts';
 import { findAgentProcess } from '../adapters/registry.ts';
-import { type Agent, type Place, reborn, type Transition } from '../core/agent/agent.ts';
+import { type Agent, type Place, withNewProcess, type Transition } from '../core/agent/agent.ts';
 import { endingOf } from '../core/agent/ending.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import type { Site } from '../runtime/site.ts';
-import { Breath } from '../system/time-slice.ts';
+import { TimeSlice } from '../system/time-slice.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, ProcessStatus } from '../system/processes.ts';
 import { TmuxError } from '../system/tmux.ts';
 import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
 import { Claims } from './claims.ts';
-import type { Eyes } from './pane-reader.ts';
-import { Track } from './watched-process.ts';
+import type { PaneReader } from './pane-reader.ts';
+import { WatchedProcess } from './watched-process.ts';
 
 /** A launcher script may still be about to start the real program. */
 const PROVISIONAL_MS = 10_000;
@@ -32,7 +32,7 @@ interface Look {
 
 export class Monitor {
   readonly claims: Claims;
-  readonly tracks = new Map<string, Track>();
+  readonly watchedProcesses = new Map<string, WatchedProcess>();
   /** Agents about which the last look could say nothing, with the time since when. */
   readonly unsure = new Map<string, number>();
   readonly #remains = new Map<string, Pick<Facts, 'signalled' | 'detail'>>();
@@ -45,7 +45,7 @@ export class Monitor {
 
   constructor(
     private readonly site: Site,
-    private readonly eyes: Eyes,
+    private readonly paneReader: PaneReader,
     private readonly historyOf: (id: string) => Transition[],
   ) {
     this.claims = new Claims(site);
@@ -65,9 +65,9 @@ export class Monitor {
   }
 
   /** The track of the agent's present process. */
-  trackOf(agent: Agent): Track | undefined {
-    const track = this.tracks.get(agent.id);
-    return !agent.ended && !this.unsure.has(agent.id) && track?.process.birth === agent.process?.birth ? track : undefined;
+  watchedProcessOf(agent: Agent): WatchedProcess | undefined {
+    const watched = this.watchedProcesses.get(agent.id);
+    return !agent.ended && !this.unsure.has(agent.id) && watched?.process.birth === agent.process?.birth ? watched : undefined;
   }
 
   serves(socket: string): boolean {
@@ -79,14 +79,14 @@ export class Monitor {
   }
 
   forget(id: string): void {
-    for (const map of [this.tracks, this.unsure, this.#remains]) map.delete(id);
+    for (const map of [this.watchedProcesses, this.unsure, this.#remains]) map.delete(id);
   }
 
   /** A look that fails changes nothing. It passes over the `resting` agents whose panes are as they were. */
   async look(socket: string, at: number, resting: ReadonlySet<string> = new Set()): Promise<void> {
     const key = `tmux ${socket}`;
     try {
-      const panes = await this.eyes.list(socket).catch((error: unknown) => {
+      const panes = await this.paneReader.list(socket).catch((error: unknown) => {
         if (error instanceof TmuxError && error.kind === 'no-server') return undefined;
         throw error;
       });
@@ -125,13 +125,13 @@ export class Monitor {
         passedOver.add(pane);
         continue;
       }
-      const known = resting.has(agent.id) ? this.trackOf(agent)?.pane : undefined;
+      const known = resting.has(agent.id) ? this.watchedProcessOf(agent)?.pane : undefined;
       if (known && known === paneOf(agent)) passedOver.add(known);
       else agents.push(agent);
     }
     const living = agents.filter((agent) => !agent.ended);
     const pids = living.flatMap((agent) => [agent.process?.pid, paneOf(agent)?.dead ? paneOf(agent)?.pid : undefined]);
-    const statuses = await this.eyes.processes.statuses(pids.filter((pid) => pid !== undefined));
+    const statuses = await this.paneReader.processes.statuses(pids.filter((pid) => pid !== undefined));
 
     const settled = new Set(living.filter((agent) => this.#isSettled(agent, statuses, at)).map(paneOf));
     const owned = new Set(agents.map(paneOf));
@@ -143,28 +143,28 @@ export class Monitor {
     const stirred = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searched?.get(keyOf(pane)) ?? 0);
     const worthSearching = (pane: Pane): boolean =>
       occupied.has(pane) || ((stirred(pane) || ceded.has(pane)) && isInWorkspace(this.site, pane));
-    const trees = await this.eyes.processes.inPanes(open.filter(worthSearching));
+    const trees = await this.paneReader.processes.inPanes(open.filter(worthSearching));
     this.#searched.set(socket, new Map(open.map((pane) => [keyOf(pane), at])));
 
     const look = { socket, at, statuses, trees };
     let unseen = false;
-    const breath = new Breath();
+    const slice = new TimeSlice();
     for (const agent of agents) {
-      if (breath.due) await breath.take();
+      if (slice.isUsedUp) await slice.renew();
       unseen = (await this.#follow(agent.id, paneOf(agent), look)) === 'unseen' || unseen;
     }
     for (const pane of open.filter((each) => !owned.has(each) && trees.has(each.pid))) {
-      if (breath.due) await breath.take();
+      if (slice.isUsedUp) await slice.renew();
       await this.#welcome(pane, look);
     }
 
     const seen = records.agents().filter(({ place }) => place.socket === socket);
-    const tracks = seen
-      .map((agent) => this.trackOf(agent))
-      .filter((track): track is Track => track !== undefined && !passedOver.has(track.pane));
-    const wanted = tracks.filter((track) => track.needsCapture).map((track) => track.pane.id);
-    const screens = wanted.length > 0 ? await this.eyes.capture(socket, wanted) : undefined;
-    for (const track of tracks) track.capture(screens?.get(track.pane.id), at);
+    const watchedProcesses = seen
+      .map((agent) => this.watchedProcessOf(agent))
+      .filter((watched): watched is WatchedProcess => watched !== undefined && !passedOver.has(watched.pane));
+    const wanted = watchedProcesses.filter((watched) => watched.needsCapture).map((watched) => watched.pane.id);
+    const screens = wanted.length > 0 ? await this.paneReader.capture(socket, wanted) : undefined;
+    for (const watched of watchedProcesses) watched.capture(screens?.get(watched.pane.id), at);
     return unseen;
   }
 
@@ -175,11 +175,11 @@ export class Monitor {
 
   /** Its process is known and lives, so its pane need not be searched. */
   #isSettled(agent: Agent, statuses: Look['statuses'], at: number): boolean {
-    const track = this.tracks.get(agent.id);
+    const watched = this.watchedProcesses.get(agent.id);
     const status = this.#aliveStatus(agent, statuses);
-    if (!track || !status || track.process.birth !== status.birth || !status.foreground) return false;
-    if (track.cli !== this.site.clis.get(agent.cli)) return false;
-    return agent.launch?.up !== false && !(isScript(track.process) && at - track.process.startedAt < PROVISIONAL_MS);
+    if (!watched || !status || watched.process.birth !== status.birth || !status.foreground) return false;
+    if (watched.cli !== this.site.clis.get(agent.cli)) return false;
+    return agent.launch?.up !== false && !(isScript(watched.process) && at - watched.process.startedAt < PROVISIONAL_MS);
   }
 
   async #follow(id: string, pane: Pane | undefined, look: Look): Promise<'unseen' | undefined> {
@@ -192,14 +192,14 @@ export class Monitor {
     }
 
     const found = pane && this.#findProcess(agent, pane, look);
-    const track = this.tracks.get(id);
+    const watched = this.watchedProcesses.get(id);
     const tracked =
       status &&
-      track?.process.birth === status.birth &&
-      (!found || (found.process.pid === status.pid && found.cli === track.cli));
+      watched?.process.birth === status.birth &&
+      (!found || (found.process.pid === status.pid && found.cli === watched.cli));
     if (pane && !pane.dead && tracked && !agent.ended) {
       this.unsure.delete(id);
-      track.see(pane, status, look.at);
+      watched.see(pane, status, look.at);
       if (pane.session !== agent.place.session) records.putAgent({ ...agent, place: placeOf(look.socket, pane) });
     } else if (pane && found && agent.ended !== 'stopped') {
       if (agent.ended && !agent.launch && this.claims.cedes(agent.place, found.process.pid, agent)) return undefined;
@@ -252,7 +252,7 @@ export class Monitor {
     { cli, process }: NonNullable<ReturnType<typeof findAgentProcess>>,
     look: Look,
   ): Promise<void> {
-    const { processes } = this.eyes;
+    const { processes } = this.paneReader;
     const env = await processes.environment(process.pid, cli.variables);
     if (this.site.launching.has(agent.id) || this.site.records.agent(agent.id)?.launch?.at !== agent.launch?.at) return;
     const same = !agent.ended && agent.process?.pid === process.pid && agent.process.birth === process.birth;
@@ -264,14 +264,14 @@ export class Monitor {
       env: { HOME: this.site.workspace.env.HOME ?? '/', ...env },
       known: same ? { log: agent.log, started: agent.process?.started, waiting } : {},
     };
-    const track = new Track(cli, process, cli.observer(subject), pane, processes);
-    track.see(pane, process, look.at);
+    const watched = new WatchedProcess(cli, process, cli.observer(subject), pane, processes);
+    watched.see(pane, process, look.at);
     this.forget(agent.id);
-    this.tracks.set(agent.id, track);
+    this.watchedProcesses.set(agent.id, watched);
     if (same) return;
     const identity = { cli: cli.name, process: { pid: process.pid, birth: process.birth } };
     this.site.records.updateAgent(agent.id, (latest) => ({
-      ...(latest.process || latest.ended ? reborn(latest, look.at, 'a new process') : latest),
+      ...(latest.process || latest.ended ? withNewProcess(latest, look.at, 'a new process') : latest),
       ...identity,
     }));
   }
@@ -281,10 +281,10 @@ export class Monitor {
     const exit = pane?.dead ? (known ? pane.exit : look.statuses.get(pane.pid)?.exit) : undefined;
     if (this.#doubt(agent.id, look.at) && pane && !known) return;
 
-    const leftCleanly = this.tracks.get(agent.id)?.observer.leftCleanly();
+    const leftCleanly = this.watchedProcesses.get(agent.id)?.observer.leftCleanly();
     const ended = endingOf({ pane, exit, leftCleanly, spawned: agent.launch !== undefined });
     // A CLI that would not start has said why on its way out.
-    const words = pane && agent.launch?.up === false ? await this.eyes.lastWords(look.socket, pane.id) : '';
+    const words = pane && agent.launch?.up === false ? await this.paneReader.lastOutput(look.socket, pane.id) : '';
     const how = exit?.signal
       ? `It was killed by signal ${exit.signal}.`
       : exit?.status

@@ -1,5 +1,5 @@
 // When the next look is taken.
-import { leisureMs } from '../core/agent/pace.ts';
+import { progressDelayMs } from '../core/agent/pace.ts';
 import type { Site } from '../runtime/site.ts';
 import { Alarm } from '../system/alarm.ts';
 
@@ -24,8 +24,8 @@ export class Pace {
     this.#look = new Alarm(look);
   }
 
-  get leisureMs(): number {
-    return leisureMs(this.working, this.site.policy);
+  get progressDelayMs(): number {
+    return progressDelayMs(this.working, this.site.policy);
   }
 
   /** Since the latest look began. */
@@ -44,7 +44,7 @@ export class Pace {
 
   /** For a look that may well find nothing. */
   glanceIn(ms: number): void {
-    this.lookIn(Math.max(ms, this.leisureMs - this.elapsedMs));
+    this.lookIn(Math.max(ms, this.progressDelayMs - this.elapsedMs));
   }
 
   hint(): void {

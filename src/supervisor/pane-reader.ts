@@ -1,19 +1,19 @@
 import type { Site } from '../runtime/site.ts';
 import { PaneList } from '../system/pane-list.ts';
-import { captureScreens, lastWords, type Pane } from '../system/panes.ts';
+import { captureScreens, lastOutput, type Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 
 /** Reading tmux, apart so that recordings can stand in for it. */
-export interface Eyes {
+export interface PaneReader {
   /** A pane that is the same object as last time has not changed. */
   list(socket: string): Promise<Pane[]>;
   capture(socket: string, paneIds: string[]): Promise<Map<string, Screen>>;
-  lastWords(socket: string, paneId: string): Promise<string>;
+  lastOutput(socket: string, paneId: string): Promise<string>;
   processes: Processes;
 }
 
-export function realEyes(site: Site, processes: Processes): Eyes {
+export function tmuxPaneReader(site: Site, processes: Processes): PaneReader {
   const lists = new Map<string, PaneList>();
   return {
     list(socket) {
@@ -22,7 +22,7 @@ export function realEyes(site: Site, processes: Processes): Eyes {
       return list.read(site.tmux(socket), Date.now());
     },
     capture: (socket, ids) => captureScreens(site.tmux(socket), ids),
-    lastWords: (socket, id) => lastWords(site.tmux(socket), id).catch(() => ''),
+    lastOutput: (socket, id) => lastOutput(site.tmux(socket), id).catch(() => ''),
     processes,
   };
 }

@@ -7,7 +7,7 @@ import { paste, press, settlePaste } from '../system/keys.ts';
 import { readPane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Monitor } from './monitor.ts';
-import type { Track } from './watched-process.ts';
+import type { WatchedProcess } from './watched-process.ts';
 
 /** An agent's real pane and logs, as delivery sees them. */
 export class PaneTerminal implements Terminal {
@@ -24,8 +24,8 @@ export class PaneTerminal implements Terminal {
     return this.site.records.agent(this.id);
   }
 
-  get #track(): Track | undefined {
-    return this.#agent && this.monitor.trackOf(this.#agent);
+  get #watched(): WatchedProcess | undefined {
+    return this.#agent && this.monitor.watchedProcessOf(this.#agent);
   }
 
   get keepsLog(): boolean {
@@ -33,20 +33,20 @@ export class PaneTerminal implements Terminal {
   }
 
   async read(): Promise<Reading | undefined> {
-    const [agent, track, at] = [this.#agent, this.#track, Date.now()];
-    const typing = track?.cli.typing;
-    if (!agent || !track || !typing) return undefined;
+    const [agent, watched, at] = [this.#agent, this.#watched, Date.now()];
+    const typing = watched?.cli.typing;
+    if (!agent || !watched || !typing) return undefined;
     const tmux = this.site.tmux(agent.place.socket);
     const { pane, screen } = await readPane(tmux, agent.place.pane);
     // After the pane, so that a death since then changes the pane's fingerprint or is seen here.
-    const status = (await this.processes.statuses([track.process.pid])).get(track.process.pid);
-    const same = pane.server === agent.place.server && pane.pid === track.pane.pid && status?.birth === track.process.birth;
+    const status = (await this.processes.statuses([watched.process.pid])).get(watched.process.pid);
+    const same = pane.server === agent.place.server && pane.pid === watched.pane.pid && status?.birth === watched.process.birth;
     if (!same || pane.dead || status.exit) return undefined;
 
-    track.see(pane, status, at);
-    track.capture(screen, at);
-    const { facts } = await track.sight(Date.now(), this.site.policy);
-    const { submit, interrupt } = track.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
+    watched.see(pane, status, at);
+    watched.capture(screen, at);
+    const { facts } = await watched.observe(Date.now(), this.site.policy);
+    const { submit, interrupt } = watched.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
     return {
       facts,
       composer: facts.offScreen ? { kind: 'absent' } : typing.composer(screen),
@@ -60,7 +60,7 @@ export class PaneTerminal implements Terminal {
   }
 
   async marks(): Promise<Record<string, number>> {
-    const logs = (await this.#track?.observer.receiptLogs()) ?? [];
+    const logs = (await this.#watched?.observer.receiptLogs()) ?? [];
     return Object.fromEntries(logs.map((path) => [path, statOf(path)?.size ?? 0]));
   }
 
@@ -69,7 +69,7 @@ export class PaneTerminal implements Terminal {
     if (!log) return false;
     if (this.#search?.token !== token) this.#search = { token, search: new ReceiptSearch(id, marks, log.parser) };
     // A later process's logs are no evidence: a redelivered task has the same id.
-    const observer = this.#track?.process.birth === birth ? this.#track.observer : undefined;
+    const observer = this.#watched?.process.birth === birth ? this.#watched.observer : undefined;
     const path = await this.#search.search.find((await observer?.receiptLogs()) ?? []);
     if (path === undefined) return false;
     observer?.confirmLog?.(path);

@@ -9,7 +9,7 @@ export function keepPanesUsable(supervisor: Supervisor): void {
   const { site, monitor } = supervisor;
   const underWay = new Set<string>();
   supervisor.on('looked', () => {
-    for (const [id, { pane }] of monitor.tracks) {
+    for (const [id, { pane }] of monitor.watchedProcesses) {
       const agent = pane.upkeep && site.records.agent(id);
       if (!agent?.launch || !pane.upkeep || underWay.has(id) || !site.mayAct()) continue;
       underWay.add(id);

@@ -6,7 +6,7 @@ import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
 import { launcherPath } from '../spawning/launcher.ts';
 import type { Site } from '../runtime/site.ts';
 import { StateFiles } from '../storage/state-files.ts';
-import { Breath } from '../system/time-slice.ts';
+import { TimeSlice } from '../system/time-slice.ts';
 
 /** How many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
 const SWEEP_LIMIT = 10;
@@ -67,7 +67,7 @@ export class Publisher {
         if (agent && !this.files.isCurrent(agent)) this.#changed.add(id);
       }
     }
-    const finished = this.#writeFiles(now, sweep ? undefined : new Breath());
+    const finished = this.#writeFiles(now, sweep ? undefined : new TimeSlice());
 
     const events = this.#events;
     this.#events = [];
@@ -85,12 +85,12 @@ export class Publisher {
     return finished;
   }
 
-  #writeFiles(now: number, breath: Breath | undefined): boolean {
+  #writeFiles(now: number, slice: TimeSlice | undefined): boolean {
     const { site } = this;
     if (this.#changed.size === 0) return true;
     try {
       for (const id of this.#changed) {
-        if (breath?.due) return false;
+        if (slice?.isUsedUp) return false;
         const agent = site.records.agent(id);
         if (agent) {
           this.files.publish(agent, now);

@@ -8,7 +8,7 @@ import type { AgentEvent } from '../core/agent/events.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { isUnusuallyQuiet } from '../core/agent/judge.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
-import { noticesOf, onShow } from '../core/views/notices.ts';
+import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { ROUNDS_PER_LOOK } from '../core/agent/pace.ts';
 import type { Clock } from '../core/policy.ts';
 import { bindWaiting } from '../core/messages/queueing.ts';
@@ -17,15 +17,15 @@ import { iso, messageView, type Role, type Snapshot } from '../core/views/snapsh
 import { Inbox } from '../delivery/inbox.ts';
 import type { Site } from '../runtime/site.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
-import { takeTurn } from '../system/time-slice.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 import { ClockWatch } from '../system/clock.ts';
 import type { Processes } from '../system/processes.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { Alarm } from '../system/alarm.ts';
 import { followClockStep, followEarlierClockStep } from './clock-steps.ts';
-import { realEyes } from './pane-reader.ts';
-import { tidy } from './housekeeping.ts';
-import { Minder } from './agent-loop.ts';
+import { tmuxPaneReader } from './pane-reader.ts';
+import { pruneLedger } from './housekeeping.ts';
+import { AgentLoop } from './agent-loop.ts';
 import { Monitor } from './monitor.ts';
 import { Pace } from './pace.ts';
 import { Publisher } from './publisher.ts';
@@ -65,7 +65,7 @@ export class Supervisor extends EventEmitter<Events> {
   readonly publisher: Publisher;
   readonly parts: Part[] = [];
   readonly watcher = new PathWatcher();
-  readonly #minders = new Map<string, Minder>();
+  readonly #agentLoops = new Map<string, AgentLoop>();
   readonly #sockets = new Set<string>();
   readonly #views = new AgentViews();
   readonly #pace: Pace;
@@ -93,7 +93,7 @@ export class Supervisor extends EventEmitter<Events> {
     super();
     followEarlierClockStep(site);
     this.publisher = new Publisher(site, (event) => this.emit(event.type, event));
-    this.monitor = new Monitor(site, realEyes(site, processes), (id) => this.publisher.files.history(id));
+    this.monitor = new Monitor(site, tmuxPaneReader(site, processes), (id) => this.publisher.files.history(id));
     this.inbox = new Inbox(site, this.watcher);
     this.#pace = new Pace(site, () => void this.look());
     this.#sockets.add(tmuxSocket(site.workspace.env));
@@ -103,7 +103,7 @@ export class Supervisor extends EventEmitter<Events> {
     site.records.onDelivery = (before, after) => {
       // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
       const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
-      if (isNews && after.recipient !== undefined) this.minder(after.recipient)?.wake();
+      if (isNews && after.recipient !== undefined) this.agentLoop(after.recipient)?.wake();
       this.emit('delivery', before, after);
       this.changed();
     };
@@ -120,7 +120,7 @@ export class Supervisor extends EventEmitter<Events> {
     this.#pace.stop();
     this.inbox.close();
     await Promise.all([this.#looks.idle(), ...this.parts.map((part) => part.stop())]);
-    await Promise.all([...this.#minders.values()].map((minder) => minder.close()));
+    await Promise.all([...this.#agentLoops.values()].map((agentLoop) => agentLoop.close()));
     this.#flushAlarm.cancel();
     this.watcher.close();
     await this.site.ledger.close();
@@ -144,11 +144,11 @@ export class Supervisor extends EventEmitter<Events> {
     return !this.identity.demo && this.#sockets.size < this.#sockets.add(socket).size;
   }
 
-  minder(id: string): Minder | undefined {
-    const known = this.#minders.get(id);
+  agentLoop(id: string): AgentLoop | undefined {
+    const known = this.#agentLoops.get(id);
     if (known || this.#stopped || !this.site.records.agent(id)) return known;
     const { site, monitor } = this;
-    const around = {
+    const deps = {
       site,
       monitor,
       watcher: this.watcher,
@@ -157,12 +157,12 @@ export class Supervisor extends EventEmitter<Events> {
       observed: (facts: Facts) => {
         this.publisher.noteSeen(id);
         this.emit('observed', id, facts);
-        this.changed(this.#pace.leisureMs);
+        this.changed(this.#pace.progressDelayMs);
       },
     };
-    const minder = new Minder(around, id, new PaneTerminal(site, monitor, this.processes, id));
-    this.#minders.set(id, minder);
-    return minder;
+    const agentLoop = new AgentLoop(deps, id, new PaneTerminal(site, monitor, this.processes, id));
+    this.#agentLoops.set(id, agentLoop);
+    return agentLoop;
   }
 
   lookIn(ms: number): void {
@@ -181,11 +181,11 @@ export class Supervisor extends EventEmitter<Events> {
     const now = Date.now();
     const open = records.openDeliveries();
     const viewOf = (agent: Agent) => {
-      const minder = this.#minders.get(agent.id);
+      const agentLoop = this.#agentLoops.get(agent.id);
       return this.#views.of(agent, records.pendingFor(agent.id), {
-        facts: minder?.facts,
-        nudgeHeld: minder?.nudgeHeld,
-        quiet: isUnusuallyQuiet(agent, minder?.facts, now, site.policy),
+        facts: agentLoop?.facts,
+        nudgeHeld: agentLoop?.nudgeHeld,
+        quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, site.policy),
         hasPane: this.monitor.hasPane(agent),
       });
     };
@@ -197,7 +197,7 @@ export class Supervisor extends EventEmitter<Events> {
       owner: { role: identity.role, pid: process.pid },
       tmux: this.monitor.tmux,
       agents: records.agents().map(viewOf),
-      messages: onShow(records, open).map(messageView),
+      messages: shownDeliveries(records, open).map(messageView),
       notices: [...noticesOf(records, open, site.meshOf, now), ...site.problems()],
     };
     return this.parts.reduce((snapshot, part) => part.extend?.(snapshot) ?? snapshot, own);
@@ -233,17 +233,17 @@ export class Supervisor extends EventEmitter<Events> {
     monitor.wantsLookInMs = undefined;
     await Promise.all([...sockets].map((socket) => monitor.look(socket, now, resting)));
     await this.#passAll(resting);
-    await takeTurn();
+    await yieldToEventLoop();
     if (this.#stopped) return;
 
-    bindWaiting(site.office());
+    bindWaiting(site.messageContext());
     site.problem('watches', 'monitor', this.watcher.renew() ? undefined : OUT_OF_WATCHES);
     this.inbox.check();
-    await takeTurn();
+    await yieldToEventLoop();
     if (this.#stopped) return;
     if (now - this.#tidiedAt > TIDY_EVERY_MS) {
       this.#tidiedAt = now;
-      tidy(site, now);
+      pruneLedger(site, now);
     }
     if (monitor.wantsLookInMs !== undefined) this.lookIn(monitor.wantsLookInMs);
     this.#flush();
@@ -254,7 +254,7 @@ export class Supervisor extends EventEmitter<Events> {
 
   /** The agents that this look may pass over, unless their panes have changed. */
   #resting(): Set<string> {
-    const ids = this.#thorough ? [] : [...this.#minders.values()].filter(({ isResting }) => isResting).map(({ id }) => id);
+    const ids = this.#thorough ? [] : [...this.#agentLoops.values()].filter(({ isResting }) => isResting).map(({ id }) => id);
     const from = this.#roundsAt < ids.length ? this.#roundsAt : 0;
     [this.#thorough, this.#roundsAt] = [false, from + ROUNDS_PER_LOOK];
     return new Set(ids.toSpliced(from, ROUNDS_PER_LOOK));
@@ -263,9 +263,9 @@ export class Supervisor extends EventEmitter<Events> {
   async #passAll(resting: ReadonlySet<string>): Promise<void> {
     const passes: Promise<void>[] = [];
     for (const { id } of this.site.records.agents()) {
-      const minder = this.minder(id);
+      const agentLoop = this.agentLoop(id);
       if (this.#stopped) return;
-      if (minder && !(resting.has(id) && minder.isResting)) passes.push(minder.pass());
+      if (agentLoop && !(resting.has(id) && agentLoop.isResting)) passes.push(agentLoop.pass());
     }
     // A pass that is stuck on a hung tmux must not hold up the next look.
     let timer: NodeJS.Timeout | undefined;
@@ -274,22 +274,22 @@ export class Supervisor extends EventEmitter<Events> {
       new Promise((resolve) => (timer = setTimeout(resolve, this.site.policy.lookIntervalMs))),
     ]);
     clearTimeout(timer);
-    this.#pace.working = [...this.#minders.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
+    this.#pace.working = [...this.#agentLoops.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
   }
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
     this.publisher.note(before, after);
     this.emit('agent', before, after);
     if (before && !after) {
-      void this.#minders.get(before.id)?.close();
-      this.#minders.delete(before.id);
+      void this.#agentLoops.get(before.id)?.close();
+      this.#agentLoops.delete(before.id);
       this.monitor.forget(before.id);
       this.site.problem(`agent ${before.id}`, 'state-manager', undefined);
     }
-    if (after && (before?.task !== after.task || before?.coordinating !== after.coordinating)) this.minder(after.id)?.wake();
+    if (after && (before?.task !== after.task || before?.coordinating !== after.coordinating)) this.agentLoop(after.id)?.wake();
     if (before?.intent && !after?.intent && this.inbox.waiting) queueMicrotask(() => this.inbox.scan());
     const isNews = !after || changedFields(before, after).some((field) => !CLOCKS.includes(field));
-    this.changed(isNews ? 0 : this.#pace.leisureMs);
+    this.changed(isNews ? 0 : this.#pace.progressDelayMs);
   }
 
   /** Has the ledger stored, and clients told, soon. */

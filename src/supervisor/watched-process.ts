@@ -1,4 +1,4 @@
-import type { Cli, Observer, Sighting } from '../adapters/cli.ts';
+import type { Cli, Observer, Observation } from '../adapters/cli.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import type { Policy } from '../core/policy.ts';
 import type { Pane } from '../system/panes.ts';
@@ -9,7 +9,7 @@ import type { Screen } from '../system/screen.ts';
 const DRAWING_MS = 1000;
 
 /** What is known of one live agent process between looks. */
-export class Track {
+export class WatchedProcess {
   status: ProcessStatus;
   screen: Screen | undefined;
   capturedAt = 0;
@@ -52,10 +52,10 @@ export class Track {
     else if (this.pane.drawnAt > this.capturedAt && !this.#wantsScreen) this.screen = undefined;
   }
 
-  async sight(now: number, policy: Policy): Promise<Omit<Sighting, 'facts'> & { facts: Facts }> {
+  async observe(now: number, policy: Policy): Promise<Omit<Observation, 'facts'> & { facts: Facts }> {
     const { pane, screen, lookedAt, status } = this;
-    const sighting = await this.observer.observe({ pane, screen, lookedAt, now, policy });
-    const facts: Facts = { ...sighting.facts, life: status.stopped || !status.foreground ? 'paused' : 'running' };
+    const observation = await this.observer.observe({ pane, screen, lookedAt, now, policy });
+    const facts: Facts = { ...observation.facts, life: status.stopped || !status.foreground ? 'paused' : 'running' };
     facts.sources = { ...facts.sources, life: 'the process table' };
 
     // Stillness counts only as far as a look has seen it.
@@ -72,12 +72,12 @@ export class Track {
 
     const asks = facts.waiting === 'permission' || facts.waiting === 'question';
     this.#askedAt = asks ? (this.#askedAt ?? now) : undefined;
-    if (asks && screen && !facts.offScreen) facts.menu = this.cli.typing?.menu?.(screen, sighting.commands);
+    if (asks && screen && !facts.offScreen) facts.menu = this.cli.typing?.menu?.(screen, observation.commands);
     const undrawn = asks && !facts.menu && now - (this.#askedAt ?? 0) < DRAWING_MS;
     return {
-      ...sighting,
+      ...observation,
       facts,
-      lookInMs: undrawn ? Math.min(sighting.lookInMs ?? Infinity, DRAWING_MS / 4) : sighting.lookInMs,
+      lookInMs: undrawn ? Math.min(observation.lookInMs ?? Infinity, DRAWING_MS / 4) : observation.lookInMs,
     };
   }
 

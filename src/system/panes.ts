@@ -158,7 +158,7 @@ export async function captureScreens(tmux: Tmux, ids: readonly string[]): Promis
 }
 
 /** What a dead pane's program last printed. tmux's own notice scrolls the first line off the screen. */
-export async function lastWords(tmux: Tmux, id: string): Promise<string> {
+export async function lastOutput(tmux: Tmux, id: string): Promise<string> {
   const lines = (await tmux.run(['capture-pane', '-pJ', '-S', '-5', '-t', id])).split('\n');
   return lines
     .filter((line) => /\p{L}/u.test(line) && !line.startsWith('Pane is dead'))

@@ -1,6 +1,6 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../core/errors.ts';
-import { Breath } from './time-slice.ts';
+import { TimeSlice } from './time-slice.ts';
 import { attempt, listDirectory } from './files.ts';
 import type { Process, Processes, ProcessStatus } from './processes.ts';
 
@@ -59,9 +59,9 @@ function onTerminal(root: number, boot: number): Process[] {
 export const procProcesses: Processes = {
   async inPanes(panes) {
     const boot = panes.length > 0 ? bootedAt() : 0;
-    const [trees, breath] = [new Map<number, Process[]>(), new Breath()];
+    const [trees, slice] = [new Map<number, Process[]>(), new TimeSlice()];
     for (const { pid } of panes) {
-      if (breath.due) await breath.take();
+      if (slice.isUsedUp) await slice.renew();
       trees.set(pid, onTerminal(pid, boot));
     }
     return trees;
@@ -69,9 +69,9 @@ export const procProcesses: Processes = {
 
   async statuses(pids) {
     const boot = bootedAt();
-    const [statuses, breath] = [new Map<number, ProcessStatus>(), new Breath()];
+    const [statuses, slice] = [new Map<number, ProcessStatus>(), new TimeSlice()];
     for (const pid of pids) {
-      if (breath.due) await breath.take();
+      if (slice.isUsedUp) await slice.renew();
       const status = readStatus(pid, boot);
       if (status) statuses.set(pid, status);
     }

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { hasTooManyValues } from '../core/json.ts';
-import { takeTurn } from './time-slice.ts';
+import { yieldToEventLoop } from './time-slice.ts';
 import { attempt, statOf } from './files.ts';
 
 /** Parsing a longer line would stall the extension host, so it is counted and skipped. */
@@ -60,7 +60,7 @@ export class Tail {
       this.#position += bytes.length - known;
       this.#anchor = bytes.subarray(-ANCHOR_BYTES).toString('latin1');
       this.#split(bytes.subarray(known), onLine);
-      if (this.#position < stats.size) await takeTurn();
+      if (this.#position < stats.size) await yieldToEventLoop();
     } while (this.#position < stats.size);
     return 'ok';
   }
@@ -115,7 +115,7 @@ export async function findLastLine(path: string, isStart: (line: string) => bool
     }
     lineBytes += chunk.length;
     parts = lineBytes > LINE_LIMIT_BYTES ? [] : [chunk, ...parts];
-    await takeTurn();
+    await yieldToEventLoop();
   }
   return 0;
 }

@@ -7,7 +7,7 @@ const SLICE_MS = 8;
 let sliceAt: number | undefined;
 
 /** Waits for a turn of the event loop that has time left, however many jobs became ready together. */
-export async function takeTurn(): Promise<void> {
+export async function yieldToEventLoop(): Promise<void> {
   do await nextTurn();
   while (sliceAt !== undefined && performance.now() - sliceAt > SLICE_MS);
   if (sliceAt === undefined) setImmediate(() => (sliceAt = undefined));
@@ -15,16 +15,16 @@ export async function takeTurn(): Promise<void> {
 }
 
 /** For one long loop. */
-export class Breath {
+export class TimeSlice {
   #takenAt = performance.now();
 
-  get due(): boolean {
+  get isUsedUp(): boolean {
     return performance.now() - this.#takenAt > SLICE_MS;
   }
 
   /** Lets everything else run. Await it only when it is `due`. */
-  async take(): Promise<void> {
-    await takeTurn();
+  async renew(): Promise<void> {
+    await yieldToEventLoop();
     this.#takenAt = performance.now();
   }
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { HISTORY_LIMIT } from '../../src/core/agent/agent.ts';
 import { withState } from '../../src/core/messages/message.ts';
-import { draft } from '../../src/core/messages/queueing.ts';
+import { newDelivery } from '../../src/core/messages/queueing.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { lineOf } from '../../src/storage/ledger-draft.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
@@ -25,7 +25,7 @@ function addMessage(world, records, id, now) {
   const text = formatMessage({ ...header, 'msg-id': id }, body);
   world.write(`.ai/tx/msgs/${file}`, text);
   records.putFile(file, { size: text.length, hash: digest(text, 16) });
-  const delivery = draft({ book: records, now }, { ...header, id, file, body, vouched: true }, header.to);
+  const delivery = newDelivery({ records: records, now }, { ...header, id, file, body, vouched: true }, header.to);
   records.putDelivery(withState({ ...delivery, recipient: header.to }, 'delivered', now));
 }
 

@@ -26,7 +26,7 @@ export function recordedLog(name) {
 
 export const screenOf = ({ ansi, cursor: [x, y], cursorVisible }) => parseScreen(ansi, { x, y, visible: cursorVisible });
 
-function eyesOn(scene, events, site, home) {
+function paneReaderOn(scene, events, site, home) {
   const epoch = events[0].epoch;
   const procStart = JSON.parse(
     events.find(({ path, text }) => /sessions\/\d+\.json$/.test(path) && text)?.text ?? '{}',
@@ -79,7 +79,7 @@ export async function replay(events, site, { given, policy = site.policy, afterM
   const home = site.workspace.env.HOME;
   const { epoch } = events[0];
   const scene = { tree: [] };
-  const monitor = new Monitor(site, eyesOn(scene, events, site, home), () => []);
+  const monitor = new Monitor(site, paneReaderOn(scene, events, site, home), () => []);
   const result = { truths: [], samples: [], effects: [] };
   const queue = [...events];
   let [lookAt, hintAt, passAt, watch, hints] = [epoch + 200, Infinity, Infinity, [], []];
@@ -110,16 +110,16 @@ export async function replay(events, site, { given, policy = site.policy, afterM
     }
     const [before] = site.records.agents();
     if (before && now >= passAt) {
-      const sighting = await monitor.trackOf(before)?.sight(now, policy);
-      result.facts = sighting?.facts ?? monitor.lifelessFacts(before);
+      const observation = await monitor.watchedProcessOf(before)?.observe(now, policy);
+      result.facts = observation?.facts ?? monitor.lifelessFacts(before);
       const { agent, effect, wakeAt } = result.facts
         ? step(before, result.facts, { now, awakeSince: epoch }, policy)
         : { agent: before };
       site.records.putAgent(agent);
       if (effect) result.effects.push(effect.kind);
-      [watch, hints] = [[sighting?.watch ?? [], sighting?.follow ?? []].flat(), sighting?.hints ?? []];
-      passAt = Math.min(wakeAt ?? Infinity, now + (sighting?.rereadInMs ?? Infinity));
-      lookAt = Math.min(lookAt, now + (sighting?.lookInMs ?? Infinity), now + (sighting?.glanceInMs ?? Infinity));
+      [watch, hints] = [[observation?.watch ?? [], observation?.follow ?? []].flat(), observation?.hints ?? []];
+      passAt = Math.min(wakeAt ?? Infinity, now + (observation?.rereadInMs ?? Infinity));
+      lookAt = Math.min(lookAt, now + (observation?.lookInMs ?? Infinity), now + (observation?.glanceInMs ?? Infinity));
     }
     const agent = site.records.agents().at(-1);
     if ((now - epoch) % 100 === 0)

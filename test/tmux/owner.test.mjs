@@ -61,12 +61,12 @@ describe('one owner per workspace', () => {
     world.write(world.workspace.userConfig, {
       clis: { claude: { command: 'sh', args: ['-c', 'until [ -e go ]; do sleep 0.1; done; exec claude'] } },
     });
-    const spawning = world.tx('spawn', 'm', 'quick', '--new', '--init', 'One');
+    const spawner = world.tx('spawn', 'm', 'quick', '--new', '--init', 'One');
     await world.agent('quick', { state: 'initializing' });
     const next = world.start(['serve']);
     await until(() => next.output.includes('Standing by'), 'tx serve to wait');
     world.write('go', '');
-    assert.match(await spawning, /Ready/);
+    assert.match(await spawner, /Ready/);
     await until(async () => (await world.owner())?.pid === next.pid, 'tx serve to take over');
     await world.notice(/has finished/);
     assert.deepEqual([(await world.agents()).length, (await world.prompts('quick')).length], [1, 1]);

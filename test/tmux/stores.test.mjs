@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { FileStore } from '../../src/coordination/file-store.ts';
 import { Redis } from '../../src/system/redis.ts';
 import { RedisStore } from '../../src/coordination/redis-store.ts';
-import { EMPTY_BOARD, project } from '../../src/core/coordination/board.ts';
+import { EMPTY_BOARD, boardsAfter } from '../../src/core/coordination/board.ts';
 import { scratchEach } from '../support/fixtures.mjs';
 import { RedisServer } from '../support/redis.mjs';
 import { until } from '../support/until.mjs';
@@ -112,7 +112,7 @@ for (const [name, kind] of Object.entries(STORES)) {
           ...(each.kind === 'move' && { to: each.id === 'a' ? b : a }),
         }));
         await this.store.write(a, 0, numbered(changes));
-        const expected = project(new Map([a, b].map((id) => [id, EMPTY_BOARD])), changes);
+        const expected = boardsAfter(new Map([a, b].map((id) => [id, EMPTY_BOARD])), changes);
         assert.deepEqual(plain([...(await this.store.read(a, [a, b])).boards]), plain([...expected]));
       };
       await fc.assert(fc.asyncProperty(fc.array(change, { maxLength: 30, size: 'max' }), agrees), { seed: 5, numRuns: 150 });

@@ -1,25 +1,34 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { deliveryText } from '../../src/core/messages/prompts.ts';
-import { accept, arrive } from '../../src/core/messages/protocol.ts';
-import { Records } from '../../src/storage/records.ts';
+import { acceptMessage, markArrived } from '../../src/core/messages/protocol.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
 import { anAgent } from '../support/fixtures.mjs';
 
 const ASKER = 'mesh/asker';
 const OTHER = 'mesh/other';
 
 describe('an answer', () => {
-  let book;
+  let records;
 
   /** Sends a message and lets it arrive. Returns what is typed. */
   function exchange(from, to, type, body, more = {}) {
-    const office = { book, meshOf: () => undefined, policy: DEFAULT_POLICY, now: 0 };
-    accept(office, { id: more.alias ?? 'answer', from, to, type, headline: body, body, vouched: from === 'user', ...more });
-    const delivery = book.deliveries().at(-1);
-    if (delivery.state === 'queued') arrive(book, delivery, 'delivered', 0);
+    const messageContext = { records, meshOf: () => undefined, policy: DEFAULT_POLICY, now: 0 };
+    acceptMessage(messageContext, {
+      id: more.alias ?? 'answer',
+      from,
+      to,
+      type,
+      headline: body,
+      body,
+      vouched: from === 'user',
+      ...more,
+    });
+    const delivery = records.deliveries().at(-1);
+    if (delivery.state === 'queued') markArrived(records, delivery, 'delivered', 0);
     return deliveryText(delivery, { tx: 'tx', messages: 'msgs' });
   }
-  const waits = () => book.agent(ASKER).awaits.map(({ id }) => id);
+  const waits = () => records.agent(ASKER).awaits.map(({ id }) => id);
 
   function answerFirstOfTwo(answerer, secondId = 'b') {
     exchange(ASKER, answerer, 'ask', 'Add a test?', { alias: 'a' });
@@ -29,8 +38,8 @@ describe('an answer', () => {
   }
 
   beforeEach(() => {
-    book = new Records();
-    for (const id of [ASKER, OTHER]) book.putAgent(anAgent(id));
+    records = new LedgerTables();
+    for (const id of [ASKER, OTHER]) records.putAgent(anAgent(id));
   });
 
   it('names its question', () => {
@@ -55,9 +64,9 @@ describe('an answer', () => {
 
   it('closes no other question when its own has been archived', () => {
     answerFirstOfTwo('user');
-    book.removeDelivery('a');
+    records.removeDelivery('a');
     assert.match(exchange('user', ASKER, 'ask-response', 'Yes', { inReplyTo: 'a' }), /replies to your message a\./);
-    assert.deepEqual([waits(), book.delivery('b').unread], [['b'], true]);
+    assert.deepEqual([waits(), records.delivery('b').unread], [['b'], true]);
   });
 
   it('from the person closes no later question that had the same id', () => {

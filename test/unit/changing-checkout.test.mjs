@@ -5,11 +5,11 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync
 import { join } from 'node:path';
 import { format } from 'prettier';
 import { noticesOf } from '../../src/core/views/notices.ts';
-import { arrive } from '../../src/core/messages/protocol.ts';
+import { markArrived } from '../../src/core/messages/protocol.ts';
 import { wordsOf } from '../../src/core/messages/same-words.ts';
 import { Inbox } from '../../src/delivery/inbox.ts';
 import { archiveOld } from '../../src/storage/archive.ts';
-import { keepLetter } from '../../src/storage/own-texts.ts';
+import { keepOwnText } from '../../src/storage/own-texts.ts';
 import { formatMessage } from '../../src/storage/message-file.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { PathWatcher } from '../../src/system/watch.ts';
@@ -115,7 +115,7 @@ describe('a checkout that changes', () => {
   }
 
   function finish(delivery) {
-    arrive(site.records, delivery, 'delivered', Date.now());
+    markArrived(site.records, delivery, 'delivered', Date.now());
     site.records.updateAgent('mesh/one', (agent) => ({ ...agent, task: undefined }));
   }
 
@@ -214,9 +214,9 @@ describe('a checkout that changes', () => {
 
   it("gets back the files of an open task, a waiting message and the supervisor's own text after git clean", async function () {
     const task = await sendByTx();
-    arrive(site.records, task, 'delivered', Date.now());
+    markArrived(site.records, task, 'delivered', Date.now());
     const waiting = await sendByTx('Next');
-    const files = [task.file, waiting.file, keepLetter(workspace, 'tx9', 'Review this')];
+    const files = [task.file, waiting.file, keepOwnText(workspace, 'tx9', 'Review this')];
     const contents = () => files.map((file) => readFileSync(pathOf(file), 'utf8'));
     const before = contents();
     git('clean', '-fdx');

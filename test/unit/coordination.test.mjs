@@ -6,25 +6,25 @@ import { isFinished, meantId } from '../../src/core/coordination/coordinator.ts'
 import { judge } from '../../src/core/agent/judge.ts';
 import { parseConfidence } from '../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { accept, arrive, cancelTask, discard } from '../../src/core/messages/protocol.ts';
+import { acceptMessage, markArrived, cancelTask, discardDelivery } from '../../src/core/messages/protocol.ts';
 import { requestRetry, resolve } from '../../src/core/coordination/retries.ts';
 import { parseRequest } from '../../src/core/coordination/retry-request.ts';
 import { runReview } from '../../src/core/coordination/review.ts';
-import { markAgents, markConfigured, tend } from '../../src/core/coordination/between-waits.ts';
+import { markAgents, markConfigured, superviseCoordinator } from '../../src/core/coordination/between-waits.ts';
 import { beginWait, confirmOffer, isHeard, makeOffer, signal, withdrawOffer } from '../../src/core/coordination/waiting.ts';
-import { Records } from '../../src/storage/records.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 const LEAD = 'mesh/lead';
-let bureau;
-let book;
+let context;
+let records;
 
 function open(mesh) {
   const texts = new Map();
-  book = new Records();
+  records = new LedgerTables();
   const letters = { keep: (id, text) => (texts.set(id, text), id), textOf: ({ id, inline }) => inline ?? texts.get(id) };
-  bureau = {
-    book,
+  context = {
+    records,
     meshOf: (name) => (name === 'mesh' ? mesh : undefined),
     policy: DEFAULT_POLICY,
     now: 0,
@@ -35,18 +35,18 @@ function open(mesh) {
 }
 
 const ask = (file, id = LEAD) =>
-  requestRetry(bureau, id, { id: `r${book.nextSequence()}`, file, issues: [`fault ${book.nextSequence()}`] });
-const look = (id = LEAD) => tend(bureau, id, { aliveAt: bureau.now, waiting: false }, () => 'own');
-const offer = (id = LEAD) => (makeOffer(bureau, id, { id: 'w', at: bureau.now }), book.coordinator(id).offer);
-const take = (id = LEAD) => [offer(id), confirmOffer(bureau, id, 'ack')][0];
-const change = (fields) => book.putAgent({ ...book.agent(LEAD), ...fields });
+  requestRetry(context, id, { id: `r${records.nextSequence()}`, file, issues: [`fault ${records.nextSequence()}`] });
+const look = (id = LEAD) => superviseCoordinator(context, id, { aliveAt: context.now, waiting: false }, () => 'own');
+const offer = (id = LEAD) => (makeOffer(context, id, { id: 'w', at: context.now }), records.coordinator(id).offer);
+const take = (id = LEAD) => [offer(id), confirmOffer(context, id, 'ack')][0];
+const change = (fields) => records.putAgent({ ...records.agent(LEAD), ...fields });
 
 describe('a coordinator', () => {
   beforeEach(() => {
     open({ agents: [{ name: 'lead' }], entryPoint: 'lead', routing: {}, coordinators: ['lead'] });
-    book.putAgent(anAgent(LEAD, { state: 'working', closedAt: undefined }));
+    records.putAgent(anAgent(LEAD, { state: 'working', closedAt: undefined }));
   });
-  const begin = (name) => beginWait(bureau, name, book.agent(LEAD));
+  const begin = (name) => beginWait(context, name, records.agent(LEAD));
 
   for (const [name, coordinating, facts, expected] of [
     [
@@ -69,23 +69,23 @@ describe('a coordinator', () => {
   }
 
   it('that its config names is one from its first task on', () => {
-    const role = () => (markConfigured(bureau), look(), markAgents(bureau, () => false), book.agent(LEAD).coordinating);
+    const role = () => (markConfigured(context), look(), markAgents(context, () => false), records.agent(LEAD).coordinating);
     assert.deepEqual([role(), change({ task: TASK }) ?? role()], [undefined, 'active']);
   });
 
   for (const [name, happen, queued] of [
-    ['keeps its request while it works', () => (bureau.now = 9 * 60_000), 0],
-    ['loses it after ten minutes', () => (bureau.now = 11 * 60_000), 1],
+    ['keeps its request while it works', () => (context.now = 9 * 60_000), 0],
+    ['loses it after ten minutes', () => (context.now = 11 * 60_000), 1],
     [
       'keeps it at a permission prompt',
-      () => ((bureau.now = 11 * 60_000), change({ state: 'blocked', reason: 'permission' })),
+      () => ((context.now = 11 * 60_000), change({ state: 'blocked', reason: 'permission' })),
       0,
     ],
     ['loses it to its next process', () => change({ process: { pid: 2, birth: 'second' } }), 1],
-    ['loses it after its turn', () => ((bureau.now = 20_000), change({ state: 'blocked', reason: 'signal', closedAt: 1 })), 1],
+    ['loses it after its turn', () => ((context.now = 20_000), change({ state: 'blocked', reason: 'signal', closedAt: 1 })), 1],
     [
       'keeps it while it awaits a task that it handed out',
-      () => ((bureau.now = 20_000), change({ state: 'blocked', reason: 'delegated', closedAt: 1, awaits: [{}] })),
+      () => ((context.now = 20_000), change({ state: 'blocked', reason: 'delegated', closedAt: 1, awaits: [{}] })),
       0,
     ],
   ]) {
@@ -95,31 +95,31 @@ describe('a coordinator', () => {
       take();
       happen();
       look();
-      assert.equal(book.coordinator(LEAD).board.queue.length, queued);
+      assert.equal(records.coordinator(LEAD).board.queue.length, queued);
     });
   }
 
   it('asks the person about a spent file once, and again if it comes back after they have dismissed that', () => {
-    bureau.policy = { ...DEFAULT_POLICY, maxAttempts: 1 };
-    const questions = () => book.openDeliveries().filter(({ type }) => type === 'ask-human');
+    context.policy = { ...DEFAULT_POLICY, maxAttempts: 1 };
+    const questions = () => records.openDeliveries().filter(({ type }) => type === 'ask-human');
     begin();
     assert.deepEqual(
       [1, 2, 3].map(() => ask('a.js').outcome),
       ['queued', 'escalated', 'escalated'],
     );
     const [first, ...others] = questions();
-    discard(bureau, first);
+    discardDelivery(context, first);
     assert.deepEqual([others, questions(), ask('a.js').outcome, questions().length], [[], [], 'escalated', 1]);
   });
 
   it('times out 30 minutes after it began to wait, however long it had worked', () => {
     change({ task: TASK });
-    markConfigured(bureau);
+    markConfigured(context);
     look();
-    bureau.now = 60 * 60_000;
+    context.now = 60 * 60_000;
     begin();
     assert.equal(offer(), undefined);
-    bureau.now = 90 * 60_000;
+    context.now = 90 * 60_000;
     begin();
     assert.equal(offer().event, 'timeout');
   });
@@ -135,27 +135,27 @@ describe('a coordinator', () => {
   });
 
   it('gets what was sent under its name before it took an id of its own, and the signal too', () => {
-    ask('early.js', meantId(bureau, 'lead', undefined));
-    markConfigured(bureau);
+    ask('early.js', meantId(context, 'lead', undefined));
+    markConfigured(context);
     assert.deepEqual([begin('coordinator-a'), ask('late.js', 'lead').coordinator], ['coordinator-a', 'coordinator-a']);
-    signal(bureau, 'lead');
+    signal(context, 'lead');
     look('lead');
     assert.deepEqual(
-      [book.coordinator('lead').ack, take('coordinator-a').entries.length, take('coordinator-a').event],
+      [records.coordinator('lead').ack, take('coordinator-a').entries.length, take('coordinator-a').event],
       [undefined, 2, 'complete'],
     );
     look('lead');
-    assert.equal(book.coordinator('lead').ack.text, 'own');
+    assert.equal(records.coordinator('lead').ack.text, 'own');
   });
 
   it('starts another run with its next task, and times out in a notice while it sleeps', () => {
-    signal(bureau, begin());
-    assert.deepEqual([take().event, isFinished(book.coordinator(LEAD))], ['complete', true]);
-    bureau.now = 5;
+    signal(context, begin());
+    assert.deepEqual([take().event, isFinished(records.coordinator(LEAD))], ['complete', true]);
+    context.now = 5;
     change({ task: { ...TASK, startedAt: 5 }, state: 'blocked', reason: 'signal', closedAt: 5 });
     look();
-    assert.deepEqual([offer(), book.coordinator(LEAD).board.signalled], [undefined, false]);
-    const notices = (now) => coordinatorNotices(book, DEFAULT_POLICY, now).map(({ text }) => text);
+    assert.deepEqual([offer(), records.coordinator(LEAD).board.signalled], [undefined, false]);
+    const notices = (now) => coordinatorNotices(records, DEFAULT_POLICY, now).map(({ text }) => text);
     assert.deepEqual([notices(1e6), notices(2e6)], [[], ['The coordinator mesh/lead has had no request or signal for 30m 0s.']]);
   });
 
@@ -166,26 +166,26 @@ describe('a coordinator', () => {
     );
     const holds = (drawn) => {
       open();
-      bureau.policy = { ...DEFAULT_POLICY, maxAttempts: 100 };
-      book.putAgent(anAgent(LEAD, { state: 'working', closedAt: undefined }));
+      context.policy = { ...DEFAULT_POLICY, maxAttempts: 100 };
+      records.putAgent(anAgent(LEAD, { state: 'working', closedAt: undefined }));
       begin();
       let [asked, resolved] = [0, 0];
       const finish = () => {
-        const [lease] = book.coordinator(LEAD).leases;
-        const twice = lease ? [1, 2].filter(() => resolve(bureau, LEAD, { file: lease.file, failed: false })) : [];
+        const [lease] = records.coordinator(LEAD).leases;
+        const twice = lease ? [1, 2].filter(() => resolve(context, LEAD, { file: lease.file, failed: false })) : [];
         resolved += twice.length;
       };
       const play = {
         ask: (file) => (asked += Number(ask(file).outcome === 'queued')),
         offer: () => offer(),
-        got: () => confirmOffer(bureau, LEAD, 'ack'),
-        lose: () => withdrawOffer(bureau, LEAD),
+        got: () => confirmOffer(context, LEAD, 'ack'),
+        lose: () => withdrawOffer(context, LEAD),
         resolve: finish,
-        die: () => (withdrawOffer(bureau, LEAD), change({ process: { pid: 1, birth: String(book.nextSequence()) } }), look()),
+        die: () => (withdrawOffer(context, LEAD), change({ process: { pid: 1, birth: String(records.nextSequence()) } }), look()),
       };
       for (const [move, file] of drawn) {
         play[move](file);
-        const { board, leases } = book.coordinator(LEAD);
+        const { board, leases } = records.coordinator(LEAD);
         assert.equal(board.queue.length + board.leased.length + resolved, asked);
         assert.deepEqual(
           leases.map(({ entry }) => entry),
@@ -209,13 +209,19 @@ describe('the review loop', () => {
     maxRounds: 2,
   };
   const send = (message) =>
-    accept(bureau, { id: `m${book.nextSequence()}`, headline: 'Hi', body: 'Hi', vouched: message.from === 'user', ...message });
-  const forPerson = () => book.openDeliveries().findLast(({ unread }) => unread);
+    acceptMessage(context, {
+      id: `m${records.nextSequence()}`,
+      headline: 'Hi',
+      body: 'Hi',
+      vouched: message.from === 'user',
+      ...message,
+    });
+  const forPerson = () => records.openDeliveries().findLast(({ unread }) => unread);
 
   function run() {
-    runReview(bureau, 'mesh');
-    for (const { id, task } of book.agents())
-      if (!task && book.pendingFor(id)[0]) arrive(book, book.pendingFor(id)[0], 'delivered', 0);
+    runReview(context, 'mesh');
+    for (const { id, task } of records.agents())
+      if (!task && records.pendingFor(id)[0]) markArrived(records, records.pendingFor(id)[0], 'delivered', 0);
   }
 
   function play(reports) {
@@ -227,7 +233,7 @@ describe('the review loop', () => {
 
   beforeEach(() => {
     open({ agents: names.map((name) => ({ name })), entryPoint: 'one', routing: { one: { complete: { two: '' } } }, reviewLoop });
-    for (const name of names) book.putAgent(anAgent(`mesh/${name}`));
+    for (const name of names) records.putAgent(anAgent(`mesh/${name}`));
     send({ from: 'user', to: 'mesh', type: 'task', body: 'Add a cart' });
     run();
   });
@@ -281,20 +287,20 @@ describe('the review loop', () => {
 
   it("follows the person's advice, verdict or dismissal, and then takes the next task", () => {
     const reply = (from, body) => (send({ from, type: 'ask-response', inReplyTo: forPerson().id, body }), run());
-    const stall = () => (cancelTask(bureau, book.agent('mesh/one'), 'the user cancelled it'), run());
+    const stall = () => (cancelTask(context, records.agent('mesh/one'), 'the user cancelled it'), run());
     send({ from: 'user', to: 'mesh', type: 'task', body: 'Add a till' });
     stall();
     reply('mesh/two', 'proceed');
-    assert.equal(book.reviews()[0].phase, 'escalated');
+    assert.equal(records.reviews()[0].phase, 'escalated');
     reply('user', 'Keep it simple');
-    assert.match(bureau.textOf(book.delivery(book.agent('mesh/one').task.id)), /Add a cart.*The user: Keep it simple/s);
+    assert.match(context.textOf(records.delivery(records.agent('mesh/one').task.id)), /Add a cart.*The user: Keep it simple/s);
     stall();
     reply('user', 'Defer.');
-    assert.deepEqual([forPerson().status, book.reviews()[0].text], ['deferred', 'Add a till']);
+    assert.deepEqual([forPerson().status, records.reviews()[0].text], ['deferred', 'Add a till']);
     stall();
-    discard(bureau, forPerson());
+    discardDelivery(context, forPerson());
     run();
-    assert.deepEqual([forPerson().status, book.reviews()], ['blocked', []]);
+    assert.deepEqual([forPerson().status, records.reviews()], ['blocked', []]);
   });
 });
 

@@ -1,21 +1,21 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { Courier } from '../../src/delivery/courier.ts';
-import { Records } from '../../src/storage/records.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 describe('the courier, at the last moment', () => {
   /** Returns what the courier answered, and the keys that it sent. */
   async function attempt(action, { facts, composer = { kind: 'empty' }, meanwhile, missingKeys }) {
-    const book = new Records();
-    book.putAgent(anAgent('mesh/one', { task: TASK }));
+    const records = new LedgerTables();
+    records.putAgent(anAgent('mesh/one', { task: TASK }));
     const keys = [];
     const key = (name) => async () => Boolean(keys.push(name));
     const terminal = {
       keepsLog: true,
       marks: async () => ({}),
       async read() {
-        book.updateAgent('mesh/one', (agent) => ({ ...agent, ...meanwhile }));
+        records.updateAgent('mesh/one', (agent) => ({ ...agent, ...meanwhile }));
         return {
           facts: someFacts(facts),
           composer,
@@ -26,9 +26,9 @@ describe('the courier, at the last moment', () => {
         };
       },
     };
-    const office = () => ({ book, policy: DEFAULT_POLICY, now: 0 });
-    const desk = { office, where: { tx: 'tx', messages: '/' }, store: () => true, restoreFile: () => true, log() {} };
-    return [await new Courier(desk, 'mesh/one', terminal)[action](), ...keys].join(' ');
+    const messageContext = () => ({ records, policy: DEFAULT_POLICY, now: 0 });
+    const deps = { messageContext, where: { tx: 'tx', messages: '/' }, store: () => true, restoreFile: () => true, log() {} };
+    return [await new Courier(deps, 'mesh/one', terminal)[action](), ...keys].join(' ');
   }
 
   const [inTurn, draft] = [{ turnOpen: true }, { kind: 'draft', text: 'mine' }];

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { resolveAll, resolveOne } from '../../src/core/messages/address.ts';
-import { circles, noticesOf, staleNews } from '../../src/core/views/notices.ts';
+import { circles, noticesOf, expiredUnread } from '../../src/core/views/notices.ts';
 import { backOffMs, planDeliveries } from '../../src/core/messages/outbox.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { bindWaiting, retry } from '../../src/core/messages/queueing.ts';
+import { bindWaiting, retryDelivery } from '../../src/core/messages/queueing.ts';
 import { deliveryText, nudgeText } from '../../src/core/messages/prompts.ts';
-import { accept, arrive, cancelTask } from '../../src/core/messages/protocol.ts';
+import { acceptMessage, markArrived, cancelTask } from '../../src/core/messages/protocol.ts';
 import { failAttempt } from '../../src/core/messages/intents.ts';
 import { headlineOf } from '../../src/storage/message-file.ts';
-import { Records } from '../../src/storage/records.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 const [A, B, C] = ['a', 'b', 'c'].map((name) => `team-0a0a0a/${name}`);
@@ -24,34 +24,44 @@ const MESH = {
 };
 const WHERE = { tx: '/home/my name/tx', messages: '/project/.ai/tx/msgs' };
 
-let office;
-let book;
+let messageContext;
+let records;
 let count;
 
 function openOffice() {
-  book = new Records();
-  office = { book, meshOf: (name) => (name === 'team' ? MESH : undefined), policy: { ...DEFAULT_POLICY }, now: 0 };
+  records = new LedgerTables();
+  messageContext = { records, meshOf: (name) => (name === 'team' ? MESH : undefined), policy: { ...DEFAULT_POLICY }, now: 0 };
   count = 0;
-  for (const id of [A, B, C]) book.putAgent(anAgent(id));
+  for (const id of [A, B, C]) records.putAgent(anAgent(id));
 }
 
 function send(from, to, type, more = {}) {
   const id = more.id ?? `m${(count += 1)}`;
-  accept(office, { id, file: `${id}.md`, from, to, type, headline: 'Hello', body: 'Hello', vouched: from === 'user', ...more });
-  return book.delivery(id);
+  acceptMessage(messageContext, {
+    id,
+    file: `${id}.md`,
+    from,
+    to,
+    type,
+    headline: 'Hello',
+    body: 'Hello',
+    vouched: from === 'user',
+    ...more,
+  });
+  return records.delivery(id);
 }
 
 /** Delivers all that may go, as if each agent were idle. */
 function deliverAll() {
-  for (const { id } of book.agents()) {
-    for (let next; (next = planDeliveries(book.agent(id), someFacts(), book.pendingFor(id), 0).next);)
-      arrive(book, next, 'delivered', 0);
+  for (const { id } of records.agents()) {
+    for (let next; (next = planDeliveries(records.agent(id), someFacts(), records.pendingFor(id), 0).next);)
+      markArrived(records, next, 'delivered', 0);
   }
 }
 const exchange = (...message) => [send(...message), deliverAll()][0];
-const tasks = () => [A, B, C].map((id) => book.agent(id).task?.id ?? '-').join(' ');
-const waits = (id) => book.agent(id).awaits.map(({ kind, on }) => `${kind} ${on}`);
-const notices = (now = 0) => noticesOf(book, book.openDeliveries(), office.meshOf, now).map(({ text }) => text);
+const tasks = () => [A, B, C].map((id) => records.agent(id).task?.id ?? '-').join(' ');
+const waits = (id) => records.agent(id).awaits.map(({ kind, on }) => `${kind} ${on}`);
+const notices = (now = 0) => noticesOf(records, records.openDeliveries(), messageContext.meshOf, now).map(({ text }) => text);
 
 describe('addresses', () => {
   beforeEach(openOffice);
@@ -71,34 +81,34 @@ describe('addresses', () => {
   }
 
   it('core is the agent when one runs, but a question for a human never is', () => {
-    book.putAgent(anAgent('core/core'));
+    records.putAgent(anAgent('core/core'));
     assert.deepEqual([send(A, 'core', 'update').recipient, send(A, 'core/core', 'ask-human').recipient], ['core/core', 'user']);
   });
 
   it("mean the sender's own instance from inside, and are refused from outside, when there are two", () => {
-    for (const name of ['a', 'b']) book.putAgent(anAgent(`team-1b1b1b/${name}`));
+    for (const name of ['a', 'b']) records.putAgent(anAgent(`team-1b1b1b/${name}`));
     assert.deepEqual(
       ['b', 'team/b'].map((to) => send('team-1b1b1b/a', to, 'update').recipient),
       ['team-1b1b1b/b', 'team-1b1b1b/b'],
     );
     assert.match(send('user', 'team/b', 'update').reason, /matches team-0a0a0a\/b, team-1b1b1b\/b/);
-    assert.throws(() => resolveAll(book.agents(), 'team'), /matches .*Name one of them in full/);
+    assert.throws(() => resolveAll(records.agents(), 'team'), /matches .*Name one of them in full/);
   });
 
   it('prefer the living, and never match by prefix', () => {
-    book.putAgent(anAgent('team-1b1b1b/a', { state: 'killed' }));
-    assert.equal(resolveOne(book.agents(), 'team/a').id, A);
-    assert.throws(() => resolveOne(book.agents(), 'tea/a'), /No agent matches/);
+    records.putAgent(anAgent('team-1b1b1b/a', { state: 'killed' }));
+    assert.equal(resolveOne(records.agents(), 'team/a').id, A);
+    assert.throws(() => resolveOne(records.agents(), 'tea/a'), /No agent matches/);
   });
 
   it('wait for an agent that is not running, and keep their order', () => {
     const ids = [send('user', 'later/x', 'update'), send(A, 'spare', 'update'), send('user', 'later/x', 'update')].map(
       ({ id, reason }) => (assert.equal(reason, 'not-running'), id),
     );
-    book.putAgent(anAgent('later-2c2c2c/x'));
-    bindWaiting(office);
+    records.putAgent(anAgent('later-2c2c2c/x'));
+    bindWaiting(messageContext);
     assert.deepEqual(
-      book.pendingFor('later-2c2c2c/x').map(({ id }) => id),
+      records.pendingFor('later-2c2c2c/x').map(({ id }) => id),
       [ids[0], ids[2]],
     );
   });
@@ -107,7 +117,7 @@ describe('addresses', () => {
     it(`${to} is kept, shown and bounced, and leaves no wait behind`, () => {
       assert.equal(exchange(A, to, 'ask').state, 'failed');
       assert.match(
-        book.deliveries().at(-1).inline,
+        records.deliveries().at(-1).inline,
         /Your message m1 .*was not delivered\. (No agent or mesh|It names no recipient)/,
       );
       assert.deepEqual([waits(A), notices().length], [[], 1]);
@@ -123,7 +133,7 @@ describe('tasks', () => {
     assert.equal(tasks(), '- - -');
     send('user', A, 'task');
     exchange('user', A, 'never-heard-of');
-    assert.deepEqual([tasks(), book.delivery('m2').state, book.delivery('m3').state], ['m1 - -', 'queued', 'delivered']);
+    assert.deepEqual([tasks(), records.delivery('m2').state, records.delivery('m3').state], ['m1 - -', 'queued', 'delivered']);
     exchange(A, 'core', 'task-complete');
     assert.equal(tasks(), 'm2 - -');
   });
@@ -154,7 +164,7 @@ describe('tasks', () => {
     exchange('user', A, 'task');
     exchange(A, B, 'task', { status: 'start' });
     exchange(B, undefined, 'task-complete', { status: 'back' });
-    assert.deepEqual([tasks(), waits(A), book.pendingFor(A)], ['m1 - -', [], []]);
+    assert.deepEqual([tasks(), waits(A), records.pendingFor(A)], ['m1 - -', [], []]);
   });
 
   it('are not closed by a second report of an earlier one', () => {
@@ -166,17 +176,17 @@ describe('tasks', () => {
 
   it('release the delegator when cancelled', () => {
     exchange(A, C, 'task');
-    cancelTask(office, book.agent(C), 'the user cancelled it');
+    cancelTask(messageContext, records.agent(C), 'the user cancelled it');
     deliverAll();
     assert.deepEqual([tasks(), waits(A)], ['- - -', []]);
   });
 
   it('enlist an adopted agent only when a person sends them', () => {
-    book.putAgent(anAgent('mine/claude', { launch: undefined, enlisted: false }));
+    records.putAgent(anAgent('mine/claude', { launch: undefined, enlisted: false }));
     exchange('user', 'mine', 'task', { vouched: false });
-    assert.equal(book.agent('mine/claude').task, undefined);
+    assert.equal(records.agent('mine/claude').task, undefined);
     exchange('user', 'mine', 'update');
-    assert.equal(book.agent('mine/claude').task.id, 'm1');
+    assert.equal(records.agent('mine/claude').task.id, 'm1');
   });
 });
 
@@ -212,11 +222,11 @@ describe('questions', () => {
       [C, A],
     ])
       exchange(from, to, 'ask');
-    for (const id of [A, B, C]) book.updateAgent(id, (agent) => ({ ...agent, state: 'blocked', reason: 'ask' }));
-    assert.deepEqual(circles(book), [[A, B, C]]);
+    for (const id of [A, B, C]) records.updateAgent(id, (agent) => ({ ...agent, state: 'blocked', reason: 'ask' }));
+    assert.deepEqual(circles(records), [[A, B, C]]);
     assert.match(notices()[0], /in a circle/);
     send(B, A, 'ask-response');
-    assert.deepEqual(circles(book), []);
+    assert.deepEqual(circles(records), []);
   });
 
   it('are reported when the one asked has gone idle', () => {
@@ -231,8 +241,8 @@ describe('limits and retries', () => {
   it('stop agents that answer each other for ever, until a person retries', () => {
     const round = (index) => exchange([A, B, C][index % 3], [B, C, A][index % 3], 'update');
     const states = Array.from({ length: 101 }, (_, index) => round(index).state);
-    assert.deepEqual([states.indexOf('failed'), book.deliveries().length], [100, 101]);
-    retry(office, book.delivery('m101'));
+    assert.deepEqual([states.indexOf('failed'), records.deliveries().length], [100, 101]);
+    retryDelivery(messageContext, records.delivery('m101'));
     deliverAll();
     assert.equal(round(101).state, 'queued');
   });
@@ -244,12 +254,12 @@ describe('limits and retries', () => {
   it('let old news for the person go, but never an open question', () => {
     exchange(A, 'core', 'ask-human');
     for (let index = 0; index < 52; index += 1) send(B, 'core', 'update');
-    const stale = (days) => staleNews(book, book.openDeliveries(), days * 86_400_000).map(({ id }) => id);
+    const stale = (days) => expiredUnread(records, records.openDeliveries(), days * 86_400_000).map(({ id }) => id);
     assert.deepEqual([stale(0), stale(4).length], [['m2', 'm3'], 52]);
   });
 
   it('refuse a message past the queue depth', () => {
-    office.policy.maxQueueDepth = 2;
+    messageContext.policy.maxQueueDepth = 2;
     assert.deepEqual(
       [1, 2, 3].map(() => send('user', A, 'update').state),
       ['queued', 'queued', 'failed'],
@@ -258,18 +268,18 @@ describe('limits and retries', () => {
 
   it('back off with jitter, and end in a dead letter and an error', () => {
     send('user', A, 'update');
-    const delays = Array.from({ length: 5 }, () => (failAttempt(office, 'm1', 0.5), book.delivery('m1').retryAt));
+    const delays = Array.from({ length: 5 }, () => (failAttempt(messageContext, 'm1', 0.5), records.delivery('m1').retryAt));
     assert.deepEqual([delays, backOffMs(1, 0), backOffMs(1, 1)], [[2000, 4000, 8000, 16_000, 32_000], 1500, 2500]);
-    failAttempt(office, 'm1', 0.5);
-    assert.deepEqual([book.delivery('m1').state, book.agent(A).fault.reason], ['failed', 'undeliverable']);
-    retry(office, book.delivery('m1'));
+    failAttempt(messageContext, 'm1', 0.5);
+    assert.deepEqual([records.delivery('m1').state, records.agent(A).fault.reason], ['failed', 'undeliverable']);
+    retryDelivery(messageContext, records.delivery('m1'));
     deliverAll();
-    assert.deepEqual([book.delivery('m1').state, book.agent(A).fault], ['delivered', undefined]);
+    assert.deepEqual([records.delivery('m1').state, records.agent(A).fault], ['delivered', undefined]);
   });
 
   it('tell the person about a message that a draft has held for two minutes, under one id', () => {
-    book.putDelivery({ ...send('user', A, 'update'), state: 'held', reason: 'draft' });
-    const ids = (now) => noticesOf(book, book.openDeliveries(), office.meshOf, now).map(({ id }) => id);
+    records.putDelivery({ ...send('user', A, 'update'), state: 'held', reason: 'draft' });
+    const ids = (now) => noticesOf(records, records.openDeliveries(), messageContext.meshOf, now).map(({ id }) => id);
     assert.deepEqual([ids(119_000), ids(120_000), ids(16 * 3_600_000)], [[], ['held:m1:0'], ['held:m1:0']]);
   });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { outbids } from '../../src/core/agent/claims.ts';
+import { hasStrongerClaim } from '../../src/core/agent/claims.ts';
 import { settleIn } from '../../src/host/moving.ts';
 import { ensureLedger } from '../../src/storage/ledger-file.ts';
 import { digest, inheritable, openWorkspace } from '../../src/storage/workspace.ts';
@@ -55,7 +55,8 @@ describe('two running workspaces that both reach an agent', () => {
         [true, false].map((submodule) => ({ root, hold, submodule, supervisor: 1 })),
       );
     for (const outer of bidsOf('/a'))
-      for (const inner of [...bidsOf('/a/b'), ...bidsOf('/b')]) assert.notEqual(outbids(outer, inner), outbids(inner, outer));
+      for (const inner of [...bidsOf('/a/b'), ...bidsOf('/b')])
+        assert.notEqual(hasStrongerClaim(outer, inner), hasStrongerClaim(inner, outer));
   });
 });
 

@@ -4,12 +4,12 @@ import stringWidth from 'string-width';
 import { widthOf } from '../../src/system/width.ts';
 import { annotate } from '../../src/core/agent/declarations.ts';
 import { hasTooManyValues } from '../../src/core/json.ts';
-import { leisureMs, mayRest } from '../../src/core/agent/pace.ts';
+import { progressDelayMs, mayRest } from '../../src/core/agent/pace.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { forgettable } from '../../src/core/agent/retention.ts';
+import { expiredAgents } from '../../src/core/agent/retention.ts';
 import { applyDelta, deltaBetween } from '../../src/core/views/snapshot-delta.ts';
-import { Records } from '../../src/storage/records.ts';
-import { takeTurn } from '../../src/system/time-slice.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
+import { yieldToEventLoop } from '../../src/system/time-slice.ts';
 import { anAgent, someFacts, TASK } from '../support/fixtures.mjs';
 
 describe('a large fleet', () => {
@@ -28,7 +28,7 @@ describe('a large fleet', () => {
   it('lets others run between jobs that became ready together, and keeps their order', async () => {
     const done = [];
     const job = async (name) => {
-      await takeTurn();
+      await yieldToEventLoop();
       for (const end = performance.now() + 9; performance.now() < end;);
       done.push(name);
       setImmediate(() => done.push('other'));
@@ -39,7 +39,7 @@ describe('a large fleet', () => {
 
   it('reads one running turn at once, and many no later than the next look', () =>
     assert.deepEqual(
-      [0, 1, 3, 100].map((working) => leisureMs(working, DEFAULT_POLICY)),
+      [0, 1, 3, 100].map((working) => progressDelayMs(working, DEFAULT_POLICY)),
       [0, 0, 300, 2000],
     ));
 
@@ -66,14 +66,14 @@ describe('a large fleet', () => {
   });
 
   it('keeps the latest hundred dead, and all that can be restored or are owed something', () => {
-    const book = new Records();
+    const records = new LedgerTables();
     const dead = (id, since, more) =>
-      book.putAgent(anAgent(id, { state: 'error', ended: 'crashed', launch: undefined, since, ...more }));
+      records.putAgent(anAgent(id, { state: 'error', ended: 'crashed', launch: undefined, since, ...more }));
     dead('m/spawned', 0, { launch: {} });
     dead('m/owing', 0, { task: TASK });
     for (let index = 1; index <= 102; index += 1) dead(`m/${index}`, index);
     assert.deepEqual(
-      forgettable(book, 1000).map(({ id }) => id),
+      expiredAgents(records, 1000).map(({ id }) => id),
       ['m/1', 'm/2'],
     );
   });

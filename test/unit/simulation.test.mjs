@@ -1,12 +1,12 @@
 // The real courier, protocol and state machine against simulated panes, with faults at every step.
 import assert from 'node:assert/strict';
-import { reborn } from '../../src/core/agent/agent.ts';
+import { withNewProcess } from '../../src/core/agent/agent.ts';
 import { isPending } from '../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
-import { accept } from '../../src/core/messages/protocol.ts';
+import { acceptMessage } from '../../src/core/messages/protocol.ts';
 import { step } from '../../src/core/agent/step.ts';
 import { Courier } from '../../src/delivery/courier.ts';
-import { Records } from '../../src/storage/records.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
 import { anAgent, someFacts } from '../support/fixtures.mjs';
 import { seeded } from '../support/seeded.mjs';
 
@@ -123,18 +123,18 @@ async function simulate(seed, seen) {
   let owner;
 
   function takeOver() {
-    const book = new Records();
-    for (const changes of disk) book.apply(changes);
-    book.markStored();
-    const office = () => ({ book, meshOf: () => undefined, policy: POLICY, now: world.now });
+    const records = new LedgerTables();
+    for (const changes of disk) records.apply(changes);
+    records.markStored();
+    const messageContext = () => ({ records, meshOf: () => undefined, policy: POLICY, now: world.now });
     function store() {
       if (world.fault('disk full', 0.05)) return false;
-      disk.push(book.unstored() ?? {});
-      book.markStored();
+      disk.push(records.unstored() ?? {});
+      records.markStored();
       return true;
     }
     const courier = new Courier(
-      { office, store, restoreFile: () => true, where: { tx: 'tx', messages: '/' }, log() {} },
+      { messageContext, store, restoreFile: () => true, where: { tx: 'tx', messages: '/' }, log() {} },
       ID,
       pane,
       random,
@@ -144,22 +144,22 @@ async function simulate(seed, seen) {
       world.mayDie = (chance = 0.08) =>
         world.fault('owner killed', chance) ? (resolve('killed'), new Promise(() => {})) : undefined;
     });
-    owner = { book, office, store, courier, killed, awakeSince: world.now };
+    owner = { records, messageContext, store, courier, killed, awakeSince: world.now };
   }
 
-  async function pass({ book, office, store, courier, awakeSince }) {
-    for (const { id, type } of files.filter((file) => !book.delivery(file.id))) {
-      accept(office(), { id, file: id, from: 'user', to: ID, type, headline: id, body: id, vouched: true });
+  async function pass({ records, messageContext, store, courier, awakeSince }) {
+    for (const { id, type } of files.filter((file) => !records.delivery(file.id))) {
+      acceptMessage(messageContext(), { id, file: id, from: 'user', to: ID, type, headline: id, body: id, vouched: true });
     }
     await courier.checkReceipt();
     const birth = String(pane.birth);
-    book.updateAgent(ID, (agent) =>
-      agent.process.birth === birth ? agent : { ...reborn(agent, world.now, ''), process: { pid: 1, birth } },
+    records.updateAgent(ID, (agent) =>
+      agent.process.birth === birth ? agent : { ...withNewProcess(agent, world.now, ''), process: { pid: 1, birth } },
     );
-    if (book.agent(ID).task && random() < 0.5)
-      accept(office(), { id: `done-${world.tick}`, from: ID, type: 'task-complete', headline: '', body: '' });
+    if (records.agent(ID).task && random() < 0.5)
+      acceptMessage(messageContext(), { id: `done-${world.tick}`, from: ID, type: 'task-complete', headline: '', body: '' });
     const clock = { now: world.now, awakeSince };
-    book.putAgent(step(book.agent(ID), pane.facts, clock, POLICY).agent);
+    records.putAgent(step(records.agent(ID), pane.facts, clock, POLICY).agent);
     await courier.followUp(pane.facts, clock);
     await courier.deliver(pane.facts);
     await world.mayDie(0.03);
@@ -167,7 +167,7 @@ async function simulate(seed, seen) {
   }
 
   takeOver();
-  for (; world.tick < FAULTY_TICKS || owner.book.deliveries().some(isPending); world.tick += 1) {
+  for (; world.tick < FAULTY_TICKS || owner.records.deliveries().some(isPending); world.tick += 1) {
     assert.ok(world.tick < 1000, `seed ${seed}: the queue never drained`);
     world.now += 2000;
     if (files.length < MESSAGES && world.tick % 3 === 0)
@@ -178,7 +178,7 @@ async function simulate(seed, seen) {
 
   const arrived = pane.log.flatMap((text) => [...text.matchAll(/\[tx (\w+)\]/g)].map(([, id]) => id));
   for (const type of ['task', 'update']) {
-    const lane = files.filter((file) => file.type === type).map(({ id }) => owner.book.delivery(id));
+    const lane = files.filter((file) => file.type === type).map(({ id }) => owner.records.delivery(id));
     const delivered = lane.filter(({ state }) => state === 'delivered').map(({ id }) => id);
     assert.deepEqual(
       arrived.filter((id) => lane.some((delivery) => delivery.id === id)),

@@ -5,12 +5,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { FileStore } from '../../src/coordination/file-store.ts';
 import { fileStem, moveTo } from '../../src/core/agent/agent.ts';
-import { accept, arrive } from '../../src/core/messages/protocol.ts';
+import { acceptMessage, markArrived } from '../../src/core/messages/protocol.ts';
 import { archiveOld, readArchive } from '../../src/storage/archive.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { formatMessage, parseMessage } from '../../src/storage/message-file.ts';
-import { Records } from '../../src/storage/records.ts';
+import { LedgerTables } from '../../src/storage/records.ts';
 import { StateFiles } from '../../src/storage/state-files.ts';
 import { decodeText } from '../../src/system/encoding.ts';
 import { writeAtomic } from '../../src/system/files.ts';
@@ -40,7 +40,7 @@ describe('the ledger', () => {
     const site = context.site();
     site.records.putAgent(anAgent('mesh/one', { task: TASK, nudges: 2 }));
     site.store();
-    accept(site.office(), message('m1'));
+    acceptMessage(site.messageContext(), message('m1'));
     site.store();
     return site;
   }
@@ -97,7 +97,7 @@ describe('the ledger', () => {
     filled(this);
     appendFileSync(ledgerPath(this.workspace), `{"agents":[["mesh/one",${' '.repeat(5000)}`);
     const site = this.site();
-    accept(site.office(), message('m2'));
+    acceptMessage(site.messageContext(), message('m2'));
     site.store();
     const { records, setAside } = openLedger(this.workspace, 0);
     assert.deepEqual([setAside, records.agent('mesh/one').nudges, records.pendingFor('mesh/one').length], [undefined, 2, 2]);
@@ -164,7 +164,7 @@ describe('the ledger', () => {
       const old = overgrown(this);
       await old.ledger.close();
       const heir = this.site();
-      accept(heir.office(), message('m2'));
+      acceptMessage(heir.messageContext(), message('m2'));
       await until(() => (heir.store(), sizeOf(this) < MIB), 'the heir to compact it');
       isWhole(this, heir);
     });
@@ -178,7 +178,7 @@ describe('the ledger', () => {
         const site = overgrown(this);
         await site.ledger.close();
         meddle(ledgerPath(this.workspace));
-        accept(site.office(), message('m2'));
+        acceptMessage(site.messageContext(), message('m2'));
         assert.ok(site.store());
         isWhole(this, site);
       });
@@ -190,7 +190,7 @@ describe('the ledger', () => {
     const line = fc.record({ told: rows, sequence: fc.nat(9) }, { requiredKeys: ['told'] });
     fc.assert(
       fc.property(fc.array(line, { minLength: 1 }), (lines) => {
-        const records = new Records();
+        const records = new LedgerTables();
         for (const changes of lines) records.apply(changes);
         this.write(ledgerPath(this.workspace), ledgerHeader(this.workspace) + jsonLines(lines));
         assert.deepEqual(stored(openLedger(this.workspace).records), stored(records));
@@ -233,8 +233,8 @@ describe('the ledger', () => {
     records.putAgent(anAgent());
     for (const [id, type] of [['old'], ['task', 'task'], ['waiting']]) {
       this.write(join(this.workspace.messages, `${id}.md`), id);
-      accept({ ...site.office(), now: 0 }, message(id, type));
-      if (id !== 'waiting') arrive(records, records.delivery(id), 'delivered', 0);
+      acceptMessage({ ...site.messageContext(), now: 0 }, message(id, type));
+      if (id !== 'waiting') markArrived(records, records.delivery(id), 'delivered', 0);
     }
     assert.deepEqual(
       [6, 8].map((days) => archiveOld(this.workspace, records, days * 86_400_000)),

@@ -3,7 +3,7 @@ import type { Facts, Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
-import { type Keys, type Observer, programOf, type Sighting, type Subject, type View } from '../cli.ts';
+import { type Keys, type Observer, programOf, type Observation, type AgentProcess, type PaneView } from '../cli.ts';
 import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
 import { jobInArguments } from './arguments.ts';
 import { readStatus, type Status } from './files.ts';
@@ -37,7 +37,7 @@ export class ClaudeObserver implements Observer {
   #idleSince = 0;
   #silentTurn = false;
 
-  constructor(private readonly subject: Subject) {
+  constructor(private readonly subject: AgentProcess) {
     const { env, process, cwd } = subject;
     const home = resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
     this.#home = home;
@@ -51,7 +51,7 @@ export class ClaudeObserver implements Observer {
     return !this.#status?.status || this.#silentTurn;
   }
 
-  async observe(view: View): Promise<Sighting> {
+  async observe(view: PaneView): Promise<Observation> {
     const { now, screen, pane } = view;
     const { torn, offScreen } = await this.#updateStatus(view);
     await this.#pin.update(this.#status, screen, now);
@@ -129,7 +129,7 @@ export class ClaudeObserver implements Observer {
   }
 
   /** Takes the status from whichever process runs the conversation. */
-  async #updateStatus({ now, pane }: View): Promise<{ torn: boolean; offScreen: boolean }> {
+  async #updateStatus({ now, pane }: PaneView): Promise<{ torn: boolean; offScreen: boolean }> {
     const read = readStatus(this.#statusPath, this.subject.process);
     // A file that is half written, or just removed by a clean exit, leaves the last status standing.
     const own = read === 'torn' ? undefined : read;
@@ -161,7 +161,7 @@ export class ClaudeObserver implements Observer {
     };
   }
 
-  #fromLogAndScreen(transcript: Transcript, { screen, pane, lookedAt }: View): Reading {
+  #fromLogAndScreen(transcript: Transcript, { screen, pane, lookedAt }: PaneView): Reading {
     const waiting = screen && readDialog(screen);
     const composer = screen ? readComposer(screen) : undefined;
     const usable = !waiting && composer !== undefined && composer.kind !== 'absent';

@@ -3,7 +3,7 @@ import { unspaced } from '../../core/text.ts';
 import { isOpen } from '../../core/agent/transcript.ts';
 import { stampOf, statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
-import { programOf, type Subject } from '../cli.ts';
+import { programOf, type AgentProcess } from '../cli.ts';
 import { Streak } from '../log-facts.ts';
 import { PinnedLog } from '../pinned-log.ts';
 import { sessionInArguments } from './arguments.ts';
@@ -32,7 +32,7 @@ export class ClaudePin {
   readonly #released = new Map<string, string>();
 
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: AgentProcess,
     private readonly home: string,
   ) {
     if (subject.known.log) this.confirm(subject.known.log, 'kept from the last supervisor');

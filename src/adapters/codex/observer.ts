@@ -4,7 +4,7 @@ import type { Json } from '../../core/json.ts';
 import { isOpen, type Transcript, type Turn } from '../../core/agent/transcript.ts';
 import type { Pane } from '../../system/panes.ts';
 import type { Screen } from '../../system/screen.ts';
-import { type Keys, type Observer, programOf, type Sighting, type Subject, type View } from '../cli.ts';
+import { type Keys, type Observer, programOf, type Observation, type AgentProcess, type PaneView } from '../cli.ts';
 import { logFacts, StartUp, Streak, transcriptSince } from '../log-facts.ts';
 import { readCommandLine } from './command-line.ts';
 import { chooseKeys } from './keymap.ts';
@@ -54,7 +54,7 @@ export class CodexObserver implements Observer {
   #observed = false;
   #turnOpen = false;
 
-  constructor(private readonly subject: Subject) {
+  constructor(private readonly subject: AgentProcess) {
     this.#home = homeOf(subject.env, subject.cwd);
     this.#pin = new CodexPin(subject, this.#home);
     this.#animates = settingOf(this.#settings(), 'tui', 'animations') !== false;
@@ -67,7 +67,7 @@ export class CodexObserver implements Observer {
     return this.#needsScreen || !pane.cursor.visible;
   }
 
-  async observe(view: View): Promise<Sighting> {
+  async observe(view: PaneView): Promise<Observation> {
     const { pane, screen, now, lookedAt } = view;
     const pin = this.#pin;
     const title = readTitle(pane.title);
@@ -157,7 +157,7 @@ export class CodexObserver implements Observer {
     return transcriptSince(this.#pin.log, this.#pin.shared ? 0 : this.subject.process.startedAt);
   }
 
-  #readWaiting({ pane, screen, lookedAt }: View): Waiting | undefined {
+  #readWaiting({ pane, screen, lookedAt }: PaneView): Waiting | undefined {
     const drawn = screen?.lines.some((line) => line !== '') ?? false;
     const hidden = !pane.cursor.visible && screen?.cursor.visible === false && drawn;
     const redrawing =
@@ -167,7 +167,7 @@ export class CodexObserver implements Observer {
   }
 
   /** False if the pinned log cannot be believed. A pin that rested on a receipt is released instead. */
-  #checkLog(title: Title, paneBusy: boolean, { lookedAt }: View): boolean {
+  #checkLog(title: Title, paneBusy: boolean, { lookedAt }: PaneView): boolean {
     const pin = this.#pin;
     const open = isOpen(this.#transcript()) || pin.busyChildren.length > 0;
     this.#titleSpins ||= title.spins && (open || pin.shared) && this.#startUp.over;
@@ -181,7 +181,7 @@ export class CodexObserver implements Observer {
     return pin.log?.makesSense === true;
   }
 
-  #fromLog(transcript: Transcript, { screen }: View): Partial<Facts> {
+  #fromLog(transcript: Transcript, { screen }: PaneView): Partial<Facts> {
     const facts = { ...logFacts(this.#pin.log, transcript), turnOpen: isOpen(transcript) };
     // An old release's answer only ends the turn if the pane agrees.
     if (transcript.turn?.tentative && showsWork(screen)) return { ...facts, turnOpen: true };
@@ -190,7 +190,7 @@ export class CodexObserver implements Observer {
     return facts.turnOpen && showsCompaction(screen) ? { ...facts, busyWith: 'compaction', doing: 'compacting' } : facts;
   }
 
-  #fromPane(busy: boolean, { screen, now }: View): Partial<Facts> {
+  #fromPane(busy: boolean, { screen, now }: PaneView): Partial<Facts> {
     const last = this.#paneTurn;
     const ending = busy ? undefined : readEnding(screen);
     if (busy && last?.outcome !== 'open') this.#paneTurn = { startedAt: now, outcome: 'open' };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isOpen } from '../../core/agent/transcript.ts';
 import { onPresentClock } from '../../system/clock.ts';
-import type { Subject } from '../cli.ts';
+import type { AgentProcess } from '../cli.ts';
 import { PinnedLog } from '../pinned-log.ts';
 import { codexParser } from './log.ts';
 import type { Title } from './screen.ts';
@@ -34,7 +34,7 @@ export class CodexPin {
   #scanned = false;
 
   constructor(
-    private readonly subject: Subject,
+    private readonly subject: AgentProcess,
     private readonly home: string,
   ) {
     this.#proven = subject.known.log && threadOfRollout(subject.known.log);

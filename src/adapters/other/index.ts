@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import type { Composer } from '../../core/agent/facts.ts';
 import type { CliConfig } from '../../storage/config-format.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
-import { type Cli, type Observer, programOf, type Sighting, type View } from '../cli.ts';
+import { type Cli, type Observer, programOf, type Observation, type PaneView } from '../cli.ts';
 
 const DIALOG_LINES = 5;
 const COMMON_DIALOGS = [String.raw`[\[(]y(es)?/no?[\])]`, 'Do you want to', 'Press enter to'];
@@ -29,7 +29,7 @@ class PaneObserver implements Observer {
     return true;
   }
 
-  async observe({ screen, pane, now, lookedAt, policy }: View): Promise<Sighting> {
+  async observe({ screen, pane, now, lookedAt, policy }: PaneView): Promise<Observation> {
     // tmux's own activity time is shared by all the panes of a window, so it only dates a change that we have seen.
     const shown = screen?.lines.join('\n');
     if (shown !== this.#shown) [this.#shown, this.#changedAt] = [shown, Math.min(pane.drawnAt, lookedAt)];

@@ -182,7 +182,7 @@ export function withAside(agent: Agent, now: number, note: string): Agent {
 }
 
 /** Back to the foot of the ladder. */
-export const forgiven = (agent: Agent): Agent => ({
+export const withCountCleared = (agent: Agent): Agent => ({
   ...agent,
   distractionCount: 0,
   nudges: 0,
@@ -192,7 +192,7 @@ export const forgiven = (agent: Agent): Agent => ({
 });
 
 /** Forgets what was true only of the process that has gone. */
-export const reborn = (agent: Agent, now: number, note: string): Agent => ({
+export const withNewProcess = (agent: Agent, now: number, note: string): Agent => ({
   ...moveTo(agent, 'initializing', now, { note }),
   process: undefined,
   ended: undefined,

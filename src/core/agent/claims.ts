@@ -21,7 +21,7 @@ export interface Claimant {
   claims: Claim[];
 }
 
-export interface Bid extends Omit<Claimant, 'claims'> {
+export interface ClaimStrength extends Omit<Claimant, 'claims'> {
   hold: Hold;
 }
 
@@ -33,13 +33,13 @@ export function holdOn(agent: Agent | undefined, hasMail: boolean): Hold {
 }
 
 /** The inner of two workspaces is nearer to the agent, except that a submodule is a part of the project around it. */
-function isNearer(one: Bid, other: Bid): boolean {
+function isNearer(one: ClaimStrength, other: ClaimStrength): boolean {
   const isInner = one.root.length === other.root.length ? one.root < other.root : one.root.length > other.root.length;
   return isInner ? !one.submodule : other.submodule;
 }
 
 /** Whether `theirs` gets the agent. With no supervisor running, only open work or a project's own enlisted agent is kept for it. */
-export function outbids(theirs: Bid, ours: Bid): boolean {
+export function hasStrongerClaim(theirs: ClaimStrength, ours: ClaimStrength): boolean {
   const stands =
     theirs.supervisor !== undefined || theirs.hold === 'busy' || (theirs.hold === 'enlisted' && isNearer(theirs, ours));
   if (!stands) return false;

@@ -1,15 +1,15 @@
 // What another program may say about an agent. It cannot make a state untrue: each wish is a change to the record, and
 // stands only if the facts then lead to the state that was wished for.
 import { PERSON } from '../messages/address.ts';
-import { type Agent, forgiven, moveTo } from './agent.ts';
+import { type Agent, withCountCleared, moveTo } from './agent.ts';
 import { UserError } from '../errors.ts';
 import type { Facts } from './facts.ts';
 import { type Json, jsonText } from '../json.ts';
 import { SETTLE_MS } from './judge.ts';
 import { isPending, USABLE_ID } from '../messages/message.ts';
 import type { Clock, Policy } from '../policy.ts';
-import { draft, type Office } from '../messages/queueing.ts';
-import { arrive } from '../messages/protocol.ts';
+import { newDelivery, type MessageContext } from '../messages/queueing.ts';
+import { markArrived } from '../messages/protocol.ts';
 import { type State, TRANSITIONS } from './states.ts';
 import { step } from './step.ts';
 import { oneLine } from '../text.ts';
@@ -28,7 +28,7 @@ export interface Remarks {
 function wishing(agent: Agent, state: State, { note, waitingFor }: Remarks, now: number): Agent {
   if (state === 'suspended') return { ...agent, paused: true };
   const awaits = agent.awaits.filter(({ id }) => id !== HELD);
-  const free = { ...(agent.fault ? forgiven(agent) : agent), paused: false, awaits };
+  const free = { ...(agent.fault ? withCountCleared(agent) : agent), paused: false, awaits };
   if (state === 'error') return { ...free, fault: { reason: 'reported', at: now, detail: note } };
   if (state === 'blocked')
     return { ...free, awaits: [...awaits, { id: HELD, kind: 'ask', on: waitingFor ?? 'another program', since: now }] };
@@ -63,8 +63,8 @@ export function declareState(agent: Agent, facts: Facts, state: State, remarks: 
 }
 
 /** Opens a task that the caller has given to the agent in its own way. Nothing is typed until a nudge or a reset. */
-export function declareTask(office: Office, agent: Agent, id: string, text: string): void {
-  const { book, now } = office;
+export function declareTask(context: MessageContext, agent: Agent, id: string, text: string): void {
+  const { records, now } = context;
   const headline = oneLine(text, 120);
   if (!USABLE_ID.test(id))
     throw new UserError(
@@ -72,19 +72,24 @@ export function declareTask(office: Office, agent: Agent, id: string, text: stri
       `${JSON.stringify(id.slice(0, 50))} cannot name a task.`,
       'Use up to 40 letters, digits, "-" and "_".',
     );
-  if (agent.task?.id === id) return book.putAgent({ ...agent, task: { ...agent.task, headline } });
+  if (agent.task?.id === id) return records.putAgent({ ...agent, task: { ...agent.task, headline } });
   if (agent.ended) throw new UserError('refused', `${agent.id} is not running.`);
-  const open = agent.task?.id ?? book.pendingFor(agent.id).find(({ opensTask, state }) => opensTask && state === 'sent')?.id;
+  const open = agent.task?.id ?? records.pendingFor(agent.id).find(({ opensTask, state }) => opensTask && state === 'sent')?.id;
   if (open !== undefined) throw new UserError('refused', `${agent.id} has task ${open} open.`, 'Clear that first.');
-  const known = book.delivery(id);
+  const known = records.delivery(id);
   if (
     (known && (isPending(known) || known.state === 'failed' || known.unread)) ||
-    book.agents().some(({ task }) => task?.id === id)
+    records.agents().some(({ task }) => task?.id === id)
   )
     throw new UserError('refused', `The id ${id} is in use.`, 'Give this task another.');
   const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
-  book.putAgent({ ...agent, enlisted: true });
-  arrive(book, { ...draft(office, message, agent.id), id, recipient: agent.id, opensTask: true }, 'unconfirmed', now);
+  records.putAgent({ ...agent, enlisted: true });
+  markArrived(
+    records,
+    { ...newDelivery(context, message, agent.id), id, recipient: agent.id, opensTask: true },
+    'unconfirmed',
+    now,
+  );
 }
 
 /** Adds a program's own keys to those that it gave before. `null` removes one, and past the limit the oldest go. */

@@ -16,5 +16,5 @@ export function mayRest(agent: Agent, facts: Facts, stillForMs: number): boolean
 }
 
 /** How long news from inside a running turn may wait, so that it comes to about seven reads a second in all. */
-export const leisureMs = (working: number, policy: Policy): number =>
+export const progressDelayMs = (working: number, policy: Policy): number =>
   Math.min(policy.lookIntervalMs, Math.max(0, working - 1) * LEISURE_PER_TURN_MS);

@@ -1,5 +1,5 @@
 import type { Agent } from './agent.ts';
-import type { Book } from '../messages/message.ts';
+import type { LedgerState } from '../messages/message.ts';
 
 const HOUR_MS = 3_600_000;
 /** Of those that nothing could restore. Without it, a fleet that turns over fast would be mostly dead rows. */
@@ -10,9 +10,9 @@ const keptForMs = (agent: Agent): number =>
   agent.launch ? 7 * 24 * HOUR_MS : agent.state === 'error' ? 24 * HOUR_MS : HOUR_MS / 6;
 
 /** The dead agents that have been kept for long enough, and that nothing depends on. */
-export function forgettable(book: Book, now: number): Agent[] {
-  const isOwed = ({ id, task, intent }: Agent): boolean => Boolean(task ?? intent) || book.pendingFor(id).length > 0;
-  const dead = book.agents().filter((agent) => agent.ended && !isOwed(agent));
+export function expiredAgents(records: LedgerState, now: number): Agent[] {
+  const isOwed = ({ id, task, intent }: Agent): boolean => Boolean(task ?? intent) || records.pendingFor(id).length > 0;
+  const dead = records.agents().filter((agent) => agent.ended && !isOwed(agent));
   const final = dead.filter(({ launch, ended }) => !launch || ended === 'stopped').sort((a, b) => b.since - a.since);
   const surplus = new Set(final.slice(DEAD_LIMIT));
   return dead.filter((agent) => surplus.has(agent) || now - agent.since > keptForMs(agent));

@@ -1,4 +1,4 @@
-import { type Agent, forgiven, type Launch, moveTo, reborn, wasCutOff } from './agent.ts';
+import { type Agent, withCountCleared, type Launch, moveTo, withNewProcess, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { interruptedByUs, judge, limitEndsAt, personIsIn, SETTLE_MS, type Verdict } from './judge.ts';
 import { type Clock, type Policy, recovers } from '../policy.ts';
@@ -24,7 +24,7 @@ export interface Step {
 /** Takes into the record what must outlive the facts of one look. */
 function remember(before: Agent, facts: Facts, now: number): Agent {
   const forPerson = (facts.turn?.personAt ?? 0) > (before.fault?.at ?? Infinity);
-  const agent = { ...(forPerson ? forgiven(before) : before) };
+  const agent = { ...(forPerson ? withCountCleared(before) : before) };
   if (isGone(facts)) return { ...agent, paused: agent.paused && facts.life === 'crashed' };
 
   agent.closedAt = facts.turnOpen ? undefined : (agent.closedAt ?? now);
@@ -71,7 +71,7 @@ function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step 
   // A conversation that cannot be resumed is part of the same restart, not another crash.
   if (launch.resumed && !launch.up && !facts.signalled) {
     return {
-      agent: reborn(agent, now, 'its conversation could not be resumed'),
+      agent: withNewProcess(agent, now, 'its conversation could not be resumed'),
       effect: { kind: 'restart', fresh: true, carryOn: false },
     };
   }
@@ -79,7 +79,7 @@ function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step 
   if (!restarts || (!launch.up && launch.restarts.length === 0)) return undefined;
   const counted = { ...agent, launch: { ...launch, restarts } };
   return {
-    agent: reborn(counted, now, 'restarted after a crash'),
+    agent: withNewProcess(counted, now, 'restarted after a crash'),
     effect: { kind: 'restart', fresh: false, carryOn: wasCutOff(agent) },
   };
 }

@@ -63,7 +63,7 @@ export function applyChange(boardOf: (id: string) => Board, change: Change): [id
   }
 }
 
-export function project(boards: ReadonlyMap<string, Board>, changes: readonly Change[]): Map<string, Board> {
+export function boardsAfter(boards: ReadonlyMap<string, Board>, changes: readonly Change[]): Map<string, Board> {
   const after = new Map(boards);
   for (const change of changes)
     for (const [id, board] of applyChange((other) => after.get(other) ?? EMPTY_BOARD, change)) after.set(id, board);

@@ -3,8 +3,8 @@ import { matching } from '../messages/address.ts';
 import type { Agent } from '../agent/agent.ts';
 import { applyChange, type Board, type Change, EMPTY_BOARD } from './board.ts';
 import { UserError } from '../errors.ts';
-import type { Post } from '../messages/own-messages.ts';
-import type { Book } from '../messages/message.ts';
+import type { OwnMessageContext } from '../messages/own-messages.ts';
+import type { LedgerState } from '../messages/message.ts';
 import { findRecipient } from '../messages/recipients.ts';
 import type { Review } from './review.ts';
 import { shellWord } from '../text.ts';
@@ -79,7 +79,7 @@ export interface Coordinator {
   movedTo?: string;
 }
 
-export interface CoordinationBook extends Book {
+export interface CoordinationState extends LedgerState {
   coordinators(): readonly Coordinator[];
   coordinator(id: string): Coordinator | undefined;
   putCoordinator(id: string, coordinator: Coordinator | null): void;
@@ -90,8 +90,8 @@ export interface CoordinationBook extends Book {
 }
 
 /** What every decision about coordination needs. */
-export interface Bureau extends Post {
-  book: CoordinationBook;
+export interface CoordinationContext extends OwnMessageContext {
+  records: CoordinationState;
   /** The `tx` that agents can run. */
   tx: string;
   /** Whether an acknowledgement is this coordinator's, and signed if it must be. */
@@ -111,19 +111,19 @@ export function checkId(id: string): void {
 /** Where its workers report, and where a person's answer goes. */
 export const addressOf = (id: string): string => `coord:${id}`;
 
-export const commandFor = ({ tx }: Pick<Bureau, 'tx'>, verb: string, id: string): string =>
+export const commandFor = ({ tx }: Pick<CoordinationContext, 'tx'>, verb: string, id: string): string =>
   `${shellWord(tx)} coord ${verb} ${id}`;
 
 export const isOurs = ({ holder }: Coordinator): boolean => holder === 'agent' || holder === 'script';
 export const hasRequests = ({ board }: Coordinator): boolean => board.queue.length + board.leased.length > 0;
 export const isFinished = (coordinator: Coordinator): boolean => coordinator.ack !== undefined && !hasRequests(coordinator);
 
-export const agentOf = (book: Book, { agent }: Coordinator): Agent | undefined =>
-  agent === undefined ? undefined : book.agent(agent);
+export const agentOf = (records: LedgerState, { agent }: Coordinator): Agent | undefined =>
+  agent === undefined ? undefined : records.agent(agent);
 
 /** Its record, which is made on first mention: a request may come before the coordinator does. */
-export function recordOf({ book, now }: Bureau, id: string): Coordinator {
-  const known = book.coordinator(id);
+export function coordinatorRecord({ records, now }: CoordinationContext, id: string): Coordinator {
+  const known = records.coordinator(id);
   if (known) return known;
   const fresh = {
     id,
@@ -136,43 +136,44 @@ export function recordOf({ book, now }: Bureau, id: string): Coordinator {
     quietSince: now,
     wakes: 0,
   };
-  book.putCoordinator(id, fresh);
+  records.putCoordinator(id, fresh);
   return fresh;
 }
 
-export function update(bureau: Bureau, id: string, fields: Partial<Coordinator>): void {
-  const before = recordOf(bureau, id);
+export function updateCoordinator(context: CoordinationContext, id: string, fields: Partial<Coordinator>): void {
+  const before = coordinatorRecord(context, id);
   const differs = (Object.keys(fields) as (keyof Coordinator)[]).some((key) => before[key] !== fields[key]);
-  if (differs) bureau.book.putCoordinator(id, { ...before, ...fields });
+  if (differs) context.records.putCoordinator(id, { ...before, ...fields });
 }
 
 /** Takes effect here at once, and in the store when that can be reached. */
-export function change(bureau: Bureau, what: Change): void {
-  for (const [id, board] of applyChange((other) => recordOf(bureau, other).board, what)) update(bureau, id, { board });
-  bureau.book.queueChange(what, bureau.now);
+export function changeBoard(context: CoordinationContext, what: Change): void {
+  for (const [id, board] of applyChange((other) => coordinatorRecord(context, other).board, what))
+    updateCoordinator(context, id, { board });
+  context.records.queueChange(what, context.now);
 }
 
 /** The id that an agent holds, or else one that was used for it before it held any. */
-export function knownIdOf(book: CoordinationBook, agent: Agent): string | undefined {
+export function knownIdOf(records: CoordinationState, agent: Agent): string | undefined {
   const means = ({ id, holder, movedTo }: Coordinator): boolean => {
-    const found = holder || movedTo ? [] : matching(book.agents(), id).filter(({ ended }) => !ended);
+    const found = holder || movedTo ? [] : matching(records.agents(), id).filter(({ ended }) => !ended);
     return found.length === 1 && found[0]?.id === agent.id;
   };
-  return (book.coordinators().find((coordinator) => coordinator.agent === agent.id) ?? book.coordinators().find(means))?.id;
+  return (records.coordinators().find((coordinator) => coordinator.agent === agent.id) ?? records.coordinators().find(means))?.id;
 }
 
-export const idOf = (book: CoordinationBook, agent: Agent): string =>
-  knownIdOf(book, agent) ??
+export const idOf = (records: CoordinationState, agent: Agent): string =>
+  knownIdOf(records, agent) ??
   agent.id
     .replace(/[^\w./-]/g, '-')
     .replace(/^\W/, '_')
     .slice(0, 120);
 
 /** What a caller means: a coordinator's id, the address of an agent that has one, or an id that is new to us. */
-export function meantId(bureau: Bureau, name: string, caller: Agent | undefined): string {
-  const { book, meshOf } = bureau;
-  if (book.coordinator(name)) return name;
-  const found = findRecipient(book.agents(), name, caller, meshOf);
+export function meantId(context: CoordinationContext, name: string, caller: Agent | undefined): string {
+  const { records, meshOf } = context;
+  if (records.coordinator(name)) return name;
+  const found = findRecipient(records.agents(), name, caller, meshOf);
   // One that has died is still meant, as its queue waits for its replacement.
   const agents =
     found.kind === 'agent'
@@ -180,19 +181,23 @@ export function meantId(bureau: Bureau, name: string, caller: Agent | undefined)
       : found.kind === 'ambiguous'
         ? found.matches
         : found.kind === 'absent'
-          ? matching(book.agents(), found.address)
+          ? matching(records.agents(), found.address)
           : [];
-  const ids = agents.flatMap((agent) => knownIdOf(book, agent) ?? []);
+  const ids = agents.flatMap((agent) => knownIdOf(records, agent) ?? []);
   if (ids.length > 1) throw new UserError('ambiguous', `"${name}" matches ${ids.join(', ')}.`, 'Name one of them in full.');
   if (ids.length === 0) checkId(name);
   return ids[0] ?? name;
 }
 
 /** Where an id's requests go now. */
-export function heirOf(book: CoordinationBook, id: string): string {
+export function replacementOf(records: CoordinationState, id: string): string {
   const seen = new Set<string>();
   let at = id;
-  for (let next = book.coordinator(at)?.movedTo; next !== undefined && !seen.has(next); next = book.coordinator(at)?.movedTo)
+  for (
+    let next = records.coordinator(at)?.movedTo;
+    next !== undefined && !seen.has(next);
+    next = records.coordinator(at)?.movedTo
+  )
     seen.add((at = next));
   return at;
 }

@@ -1,8 +1,16 @@
 // What passes from a coordinator to its replacement: its queue, and the story so far.
 import { SUPERVISOR } from '../messages/address.ts';
 import type { Agent } from '../agent/agent.ts';
-import { type Bureau, change, commandFor, type Coordinator, type Item, recordOf, update } from './coordinator.ts';
-import { write } from '../messages/own-messages.ts';
+import {
+  type CoordinationContext,
+  changeBoard,
+  commandFor,
+  type Coordinator,
+  type Item,
+  coordinatorRecord,
+  updateCoordinator,
+} from './coordinator.ts';
+import { sendOwnMessage } from '../messages/own-messages.ts';
 import { queued } from './retries.ts';
 import { oneLine } from '../text.ts';
 
@@ -15,7 +23,7 @@ function section(title: string, lines: string[]): string {
   );
 }
 
-export function handOver(bureau: Bureau, coordinator: Coordinator): string {
+export function handOver(context: CoordinationContext, coordinator: Coordinator): string {
   const { id, items, leases, signalledAt } = coordinator;
   const failures = ({ file, history, status }: Item): string[] => {
     const failed = history.filter((attempt) => attempt.status === 'failed');
@@ -34,39 +42,39 @@ export function handOver(bureau: Bureau, coordinator: Coordinator): string {
     ),
     section('Open', open),
     section('Failed', items.flatMap(failures)),
-    `The completion signal has ${signalledAt === undefined ? 'not ' : ''}come. Run \`${commandFor(bureau, 'wait', id)}\` to go on.`,
+    `The completion signal has ${signalledAt === undefined ? 'not ' : ''}come. Run \`${commandFor(context, 'wait', id)}\` to go on.`,
   ].join('\n\n');
 }
 
 /** It goes ahead of all else, so that a task that is delivered again is not begun from nothing. */
-export function sendHandOver(bureau: Bureau, id: string, agent: Agent): void {
+export function sendHandOver(context: CoordinationContext, id: string, agent: Agent): void {
   const headline = `You are now the coordinator ${id}. This says what is done, open and failed`;
-  const letter = write(bureau, {
+  const message = sendOwnMessage(context, {
     from: SUPERVISOR,
     to: agent.id,
     type: 'hand-over',
     headline,
-    body: handOver(bureau, recordOf(bureau, id)),
+    body: handOver(context, coordinatorRecord(context, id)),
   });
-  bureau.book.putDelivery({ ...letter, sequence: -1 });
-  update(bureau, id, { inherits: undefined });
+  context.records.putDelivery({ ...message, sequence: -1 });
+  updateCoordinator(context, id, { inherits: undefined });
 }
 
 /** One change of the store, so that no request is ever in both queues or in neither. Later ones follow it. */
-export function moveQueue(bureau: Bureau, from: string, to: string): void {
-  const [old, heir] = [recordOf(bureau, from), recordOf(bureau, to)];
-  change(bureau, { kind: 'move', id: from, to });
+export function moveQueue(context: CoordinationContext, from: string, to: string): void {
+  const [old, heir] = [coordinatorRecord(context, from), coordinatorRecord(context, to)];
+  changeBoard(context, { kind: 'move', id: from, to });
   const inFlight = old.leases.filter(({ worker }) => worker);
-  for (const { entry } of inFlight) change(bureau, { kind: 'lease', id: to, entry });
+  for (const { entry } of inFlight) changeBoard(context, { kind: 'lease', id: to, entry });
   const items = [...old.items.filter(({ file }) => !heir.items.some((item) => item.file === file)), ...heir.items];
-  update(bureau, to, { items, leases: [...heir.leases, ...inFlight], settled: [...old.settled, ...heir.settled] });
+  updateCoordinator(context, to, { items, leases: [...heir.leases, ...inFlight], settled: [...old.settled, ...heir.settled] });
   const emptied = { items: old.items.filter(({ question }) => question), leases: [], settled: [], offer: undefined };
-  update(bureau, from, {
+  updateCoordinator(context, from, {
     ...emptied,
     movedTo: to,
     holder: undefined,
     agent: undefined,
     diedAt: undefined,
-    quietSince: bureau.now,
+    quietSince: context.now,
   });
 }

@@ -2,17 +2,17 @@
 import { PERSON } from '../messages/address.ts';
 import {
   addressOf,
-  type Bureau,
-  change,
+  type CoordinationContext,
+  changeBoard,
   type Coordinator,
-  heirOf,
+  replacementOf,
   type Item,
   type Lease,
-  recordOf,
-  update,
+  coordinatorRecord,
+  updateCoordinator,
 } from './coordinator.ts';
 import { UserError } from '../errors.ts';
-import { write } from '../messages/own-messages.ts';
+import { sendOwnMessage } from '../messages/own-messages.ts';
 import type { Delivery } from '../messages/message.ts';
 import { ENTRY_LIMIT_BYTES, formatRequest, keyOf, parseRequest, type RetryRequest } from './retry-request.ts';
 import { oneLine } from '../text.ts';
@@ -29,10 +29,10 @@ const BATCH_REQUESTS = 20;
 export const itemOf = ({ items }: Coordinator, file: string): Item =>
   items.find((item) => item.file === file) ?? { file, status: 'open', asked: 0, attempts: 0, history: [] };
 
-export function putItem(bureau: Bureau, id: string, item: Item): void {
-  const items = [...recordOf(bureau, id).items.filter(({ file }) => file !== item.file), item];
+export function putItem(context: CoordinationContext, id: string, item: Item): void {
+  const items = [...coordinatorRecord(context, id).items.filter(({ file }) => file !== item.file), item];
   const spare = items.length > ITEMS_KEPT ? items.findIndex(({ question }) => !question) : -1;
-  update(bureau, id, { items: spare < 0 ? items : items.toSpliced(spare, 1) });
+  updateCoordinator(context, id, { items: spare < 0 ? items : items.toSpliced(spare, 1) });
 }
 
 export const queued = ({ board }: Coordinator): { entry: string; request: RetryRequest }[] =>
@@ -47,15 +47,15 @@ export function attemptOf(coordinator: Coordinator, entry: string, request: Retr
   return key === keyOf(entry) ? attempts : Math.max(request.retryCount ?? 0, attempts + 1);
 }
 
-function escalate(bureau: Bureau, id: string, entry: string, { file, issues }: RetryRequest): void {
-  const item = itemOf(recordOf(bureau, id), file);
+function escalate(context: CoordinationContext, id: string, entry: string, { file, issues }: RetryRequest): void {
+  const item = itemOf(coordinatorRecord(context, id), file);
   const asked = item.question?.id;
-  const isAnswered = bureau.book.pendingFor(addressOf(id)).some(({ inReplyTo }) => inReplyTo === asked);
-  if (asked !== undefined && (isAnswered || bureau.book.delivery(asked)?.unread)) return;
-  const problem = `${oneLine(file, 120)} is still wrong after ${bureau.policy.maxAttempts} attempts by ${id}`;
+  const isAnswered = context.records.pendingFor(addressOf(id)).some(({ inReplyTo }) => inReplyTo === asked);
+  if (asked !== undefined && (isAnswered || context.records.delivery(asked)?.unread)) return;
+  const problem = `${oneLine(file, 120)} is still wrong after ${context.policy.maxAttempts} attempts by ${id}`;
   const body = `${problem}: ${oneLine(issues.join('; '), 300)}\nAnswer with advice to have it tried again, or dismiss this to give up.`;
-  const question = write(bureau, { from: addressOf(id), to: PERSON, type: 'ask-human', body });
-  putItem(bureau, id, { ...item, status: 'escalated', question: { id: question.id, entry } });
+  const question = sendOwnMessage(context, { from: addressOf(id), to: PERSON, type: 'ask-human', body });
+  putItem(context, id, { ...item, status: 'escalated', question: { id: question.id, entry } });
 }
 
 export interface Queued {
@@ -64,9 +64,9 @@ export interface Queued {
   outcome: 'queued' | 'repeated' | 'escalated';
 }
 
-export function requestRetry(bureau: Bureau, wanted: string, request: RetryRequest): Queued {
-  const id = heirOf(bureau.book, wanted);
-  const coordinator = recordOf(bureau, id);
+export function requestRetry(context: CoordinationContext, wanted: string, request: RetryRequest): Queued {
+  const id = replacementOf(context.records, wanted);
+  const coordinator = coordinatorRecord(context, id);
   const item = itemOf(coordinator, request.file);
   const waiting = queued(coordinator).flatMap((each) => (each.request.file === request.file ? each.request : []));
   // One that has been taken does not count: the file may have been changed, and found wrong again, since.
@@ -78,22 +78,22 @@ export function requestRetry(bureau: Bureau, wanted: string, request: RetryReque
   if (same) return { coordinator: id, attempt: same.retryCount ?? 1, outcome: 'repeated' };
 
   const attempt = Math.max(item.asked, item.attempts + waiting.length) + 1;
-  const entry = formatRequest({ ...request, retryCount: attempt }, bureau.now);
+  const entry = formatRequest({ ...request, retryCount: attempt }, context.now);
   if (new TextEncoder().encode(entry).length > ENTRY_LIMIT_BYTES)
     throw new UserError(
       'refused',
       `The request is over the limit of ${ENTRY_LIMIT_BYTES} bytes.`,
       'Put the details in a file, and name it.',
     );
-  if (attempt > bureau.policy.maxAttempts) {
-    escalate(bureau, id, entry, request);
+  if (attempt > context.policy.maxAttempts) {
+    escalate(context, id, entry, request);
     return { coordinator: id, attempt, outcome: 'escalated' };
   }
   if (coordinator.board.queue.length >= QUEUE_LIMIT)
     throw new UserError('refused', `${QUEUE_LIMIT} requests already wait for ${id}.`, 'Send it again later.');
-  change(bureau, { kind: 'push', id, entry });
-  putItem(bureau, id, { ...item, status: 'open', asked: attempt });
-  update(bureau, id, { quietSince: bureau.now });
+  changeBoard(context, { kind: 'push', id, entry });
+  putItem(context, id, { ...item, status: 'open', asked: attempt });
+  updateCoordinator(context, id, { quietSince: context.now });
   return { coordinator: id, attempt, outcome: 'queued' };
 }
 
@@ -103,46 +103,46 @@ export function offerable(coordinator: Coordinator): ReturnType<typeof queued> {
   return queued(coordinator).filter(({ request }) => busy.size < busy.add(request.file).size);
 }
 
-function settle(bureau: Bureau, id: string, entry: string, fixed?: string): void {
-  change(bureau, { kind: 'settle', id, entry, file: fixed });
-  const { leases, settled } = recordOf(bureau, id);
-  update(bureau, id, {
+function settle(context: CoordinationContext, id: string, entry: string, fixed?: string): void {
+  changeBoard(context, { kind: 'settle', id, entry, file: fixed });
+  const { leases, settled } = coordinatorRecord(context, id);
+  updateCoordinator(context, id, {
     leases: leases.filter((lease) => lease.entry !== entry),
     settled: [...settled, keyOf(entry)].slice(-SETTLED_KEPT),
   });
 }
 
 /** Another tool's requests are counted too. */
-export function escalateSpent(bureau: Bureau, id: string): void {
-  for (const { entry, request } of offerable(recordOf(bureau, id))) {
-    if (attemptOf(recordOf(bureau, id), entry, request) <= bureau.policy.maxAttempts) continue;
-    escalate(bureau, id, entry, request);
-    settle(bureau, id, entry);
+export function escalateSpent(context: CoordinationContext, id: string): void {
+  for (const { entry, request } of offerable(coordinatorRecord(context, id))) {
+    if (attemptOf(coordinatorRecord(context, id), entry, request) <= context.policy.maxAttempts) continue;
+    escalate(context, id, entry, request);
+    settle(context, id, entry);
   }
 }
 
 /** Returns the entries that it has leased. */
-export function leaseBatch(bureau: Bureau, id: string, birth: string | undefined): string[] {
+export function leaseBatch(context: CoordinationContext, id: string, birth: string | undefined): string[] {
   const entries: string[] = [];
-  for (const { entry, request } of offerable(recordOf(bureau, id)).slice(0, BATCH_REQUESTS)) {
+  for (const { entry, request } of offerable(coordinatorRecord(context, id)).slice(0, BATCH_REQUESTS)) {
     if (entries.length > 0 && entries.join('').length + entry.length > BATCH_CHARACTERS) break;
-    const coordinator = recordOf(bureau, id);
-    const lease = { entry, file: request.file, attempt: attemptOf(coordinator, entry, request), at: bureau.now, birth };
-    update(bureau, id, { leases: [...coordinator.leases, lease] });
-    putItem(bureau, id, { ...itemOf(coordinator, lease.file), status: 'open', attempts: lease.attempt, key: keyOf(entry) });
-    change(bureau, { kind: 'lease', id, entry });
+    const coordinator = coordinatorRecord(context, id);
+    const lease = { entry, file: request.file, attempt: attemptOf(coordinator, entry, request), at: context.now, birth };
+    updateCoordinator(context, id, { leases: [...coordinator.leases, lease] });
+    putItem(context, id, { ...itemOf(coordinator, lease.file), status: 'open', attempts: lease.attempt, key: keyOf(entry) });
+    changeBoard(context, { kind: 'lease', id, entry });
     entries.push(entry);
   }
   return entries;
 }
 
 /** Back to the head of the queue, in the order in which they were taken. */
-export function release(bureau: Bureau, id: string, test: (lease: Lease) => boolean): void {
-  const { leases } = recordOf(bureau, id);
+export function release(context: CoordinationContext, id: string, test: (lease: Lease) => boolean): void {
+  const { leases } = coordinatorRecord(context, id);
   const released = leases.filter(test);
   if (released.length === 0) return;
-  for (const { entry } of released.toReversed()) change(bureau, { kind: 'release', id, entry });
-  update(bureau, id, { leases: leases.filter((lease) => !released.includes(lease)) });
+  for (const { entry } of released.toReversed()) changeBoard(context, { kind: 'release', id, entry });
+  updateCoordinator(context, id, { leases: leases.filter((lease) => !released.includes(lease)) });
 }
 
 export interface Resolution {
@@ -153,8 +153,8 @@ export interface Resolution {
 }
 
 /** Ends the present attempt on a file. One that failed is followed by the next. Returns false for a repeat. */
-export function resolve(bureau: Bureau, id: string, { file, failed, note, by }: Resolution): boolean {
-  const coordinator = recordOf(bureau, id);
+export function resolve(context: CoordinationContext, id: string, { file, failed, note, by }: Resolution): boolean {
+  const coordinator = coordinatorRecord(context, id);
   const item = itemOf(coordinator, file);
   // Its lease may have run out while the work was being done.
   const entry =
@@ -169,47 +169,50 @@ export function resolve(bureau: Bureau, id: string, { file, failed, note, by }: 
   const status = failed ? 'failed' : 'done';
   const last = { attempt: item.attempts, agent: by, status, error: failed && note ? oneLine(note, 200) : undefined };
   const history = [...item.history, last].slice(-HISTORY_KEPT);
-  settle(bureau, id, entry, failed ? undefined : file);
-  putItem(bureau, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
-  change(bureau, { kind: 'note', file, history: JSON.stringify({ attempt: item.attempts, history }) });
-  update(bureau, id, { wakes: 0, quietSince: bureau.now });
-  if (failed) again(bureau, id, request, note ? `Attempt ${item.attempts} failed: ${oneLine(note, 300)}` : undefined);
+  settle(context, id, entry, failed ? undefined : file);
+  putItem(context, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
+  changeBoard(context, { kind: 'note', file, history: JSON.stringify({ attempt: item.attempts, history }) });
+  updateCoordinator(context, id, { wakes: 0, quietSince: context.now });
+  if (failed) again(context, id, request, note ? `Attempt ${item.attempts} failed: ${oneLine(note, 300)}` : undefined);
   return true;
 }
 
 /** Queues a request once more. It had a place in the queue, so no limit may turn it away. */
-function again(bureau: Bureau, id: string, request: RetryRequest, issue: string | undefined): void {
-  const item = itemOf(recordOf(bureau, id), request.file);
+function again(context: CoordinationContext, id: string, request: RetryRequest, issue: string | undefined): void {
+  const item = itemOf(coordinatorRecord(context, id), request.file);
   const retryCount = Math.max(item.asked, item.attempts) + 1;
-  const next = { ...request, id: `tx${bureau.book.nextSequence()}`, retryCount };
-  const longer = formatRequest({ ...next, issues: issue === undefined ? next.issues : [...next.issues, issue] }, bureau.now);
-  const entry = [longer, formatRequest(next, bureau.now)].find(
+  const next = { ...request, id: `tx${context.records.nextSequence()}`, retryCount };
+  const longer = formatRequest({ ...next, issues: issue === undefined ? next.issues : [...next.issues, issue] }, context.now);
+  const entry = [longer, formatRequest(next, context.now)].find(
     (text) => new TextEncoder().encode(text).length <= ENTRY_LIMIT_BYTES,
   );
-  if (entry === undefined || retryCount > bureau.policy.maxAttempts) return escalate(bureau, id, entry ?? longer, request);
-  change(bureau, { kind: 'push', id, entry });
-  putItem(bureau, id, { ...item, status: 'open', asked: retryCount });
+  if (entry === undefined || retryCount > context.policy.maxAttempts) return escalate(context, id, entry ?? longer, request);
+  changeBoard(context, { kind: 'push', id, entry });
+  putItem(context, id, { ...item, status: 'open', asked: retryCount });
 }
 
 /** A person's answer gives the file a new round of attempts. False if it answers no question of ours. */
-export function takeAdvice(bureau: Bureau, id: string, answer: Delivery): boolean {
-  const item = recordOf(bureau, id).items.find(({ question }) => question !== undefined && question.id === answer.inReplyTo);
+export function takeAdvice(context: CoordinationContext, id: string, answer: Delivery): boolean {
+  const item = coordinatorRecord(context, id).items.find(
+    ({ question }) => question !== undefined && question.id === answer.inReplyTo,
+  );
   const request = item?.question && parseRequest(item.question.entry);
   if (!item || !request || !answer.vouched) return false;
-  const heir = heirOf(bureau.book, id);
+  const heir = replacementOf(context.records, id);
   for (const each of new Set([id, heir]))
-    putItem(bureau, each, { ...item, status: 'open', asked: 0, attempts: 0, key: undefined, question: undefined });
-  again(bureau, heir, request, `Advice from the user: ${oneLine(bureau.textOf(answer), 2000)}`);
+    putItem(context, each, { ...item, status: 'open', asked: 0, attempts: 0, key: undefined, question: undefined });
+  again(context, heir, request, `Advice from the user: ${oneLine(context.textOf(answer), 2000)}`);
   return true;
 }
 
 /** Makes the board agree with the ledger. After a loss, a store may have brought back any entry, not only ours. */
-export function reconcile(bureau: Bureau, id: string, afterLoss: boolean): void {
-  const { board, leases, settled } = recordOf(bureau, id);
+export function reconcile(context: CoordinationContext, id: string, afterLoss: boolean): void {
+  const { board, leases, settled } = coordinatorRecord(context, id);
   const taken = new Set(leases.map(({ entry }) => entry));
   const isSettled = (entry: string): boolean =>
     !taken.has(entry) && (afterLoss || parseRequest(entry)?.id !== undefined) && settled.includes(keyOf(entry));
-  for (const entry of [...board.leased, ...board.queue]) if (isSettled(entry)) change(bureau, { kind: 'settle', id, entry });
-  for (const entry of recordOf(bureau, id).board.leased.toReversed())
-    if (!taken.has(entry)) change(bureau, { kind: 'release', id, entry });
+  for (const entry of [...board.leased, ...board.queue])
+    if (isSettled(entry)) changeBoard(context, { kind: 'settle', id, entry });
+  for (const entry of coordinatorRecord(context, id).board.leased.toReversed())
+    if (!taken.has(entry)) changeBoard(context, { kind: 'release', id, entry });
 }

@@ -1,17 +1,17 @@
 // The review loop: implement until confident, validate until agreed, then proceed, defer or escalate.
 import { PERSON, templateAmong } from '../messages/address.ts';
-import type { Bureau } from './coordinator.ts';
-import { isAbandoned, succeeded, takeIn, write } from '../messages/own-messages.ts';
+import type { CoordinationContext } from './coordinator.ts';
+import { isAbandoned, succeeded, markTakenIn, sendOwnMessage } from '../messages/own-messages.ts';
 import { reviewAddress, type ReviewLoop } from '../mesh/mesh.ts';
 import { type Delivery, parseConfidence, withState } from '../messages/message.ts';
-import { fail } from '../messages/queueing.ts';
-import { awaiting } from '../messages/protocol.ts';
+import { failDelivery } from '../messages/queueing.ts';
+import { agentAwaiting } from '../messages/protocol.ts';
 import { oneLine, shellWord } from '../text.ts';
 
 const NOTE_LIMIT = 4000;
 
 /** One agent's part in the present phase. */
-export interface Seat {
+export interface Assignment {
   agent: string;
   task: string;
   tries: number;
@@ -28,7 +28,7 @@ export interface Review {
   requester: string;
   phase: 'implement' | 'validate' | 'decide' | 'escalated';
   round: number;
-  seats: Seat[];
+  seats: Assignment[];
   /** What the implementers, and then the validators, last said. */
   work?: string;
   feedback?: string;
@@ -37,10 +37,10 @@ export interface Review {
 }
 
 const figure = (value: number): string => String(Math.round(value * 1000) / 1000);
-const said = (seats: readonly Seat[]): string =>
+const said = (seats: readonly Assignment[]): string =>
   seats.map(({ agent, score, note }) => `${agent} (${figure(score ?? 0)}): ${note}`).join('\n');
 
-function brief({ tx }: Bureau, review: Review, loop: ReviewLoop, remark = ''): string {
+function brief({ tx }: CoordinationContext, review: Review, loop: ReviewLoop, remark = ''): string {
   const done = `${shellWord(tx)} done`;
   const [subject, round] = [oneLine(review.text, 80), `round ${review.round} of ${loop.maxRounds}`];
   const task = `The task:\n${review.text}`;
@@ -70,27 +70,39 @@ function brief({ tx }: Bureau, review: Review, loop: ReviewLoop, remark = ''): s
   return [...parts, remark].filter(Boolean).join('\n\n');
 }
 
-function seat(bureau: Bureau, review: Review, loop: ReviewLoop, agent: string, tries = 1, remark?: string): Seat {
-  const body = brief(bureau, review, loop, remark);
-  return { agent, tries, task: write(bureau, { from: reviewAddress(review.mesh), to: agent, type: 'task', body }).id };
+function seat(
+  context: CoordinationContext,
+  review: Review,
+  loop: ReviewLoop,
+  agent: string,
+  tries = 1,
+  remark?: string,
+): Assignment {
+  const body = brief(context, review, loop, remark);
+  return { agent, tries, task: sendOwnMessage(context, { from: reviewAddress(review.mesh), to: agent, type: 'task', body }).id };
 }
 
-function enter(bureau: Bureau, before: Review, loop: ReviewLoop, phase: 'implement' | 'validate' | 'decide'): Review {
+function enter(
+  context: CoordinationContext,
+  before: Review,
+  loop: ReviewLoop,
+  phase: 'implement' | 'validate' | 'decide',
+): Review {
   const review = { ...before, phase, question: undefined };
   const names = { implement: loop.implementers, validate: loop.validators, decide: loop.productOwner ? [loop.productOwner] : [] }[
     phase
   ];
-  return { ...review, seats: names.map((name) => seat(bureau, review, loop, `${review.mesh}/${name}`)) };
+  return { ...review, seats: names.map((name) => seat(context, review, loop, `${review.mesh}/${name}`)) };
 }
 
-function escalate(bureau: Bureau, review: Review, why: string): Review {
+function escalate(context: CoordinationContext, review: Review, why: string): Review {
   const options = 'Answer "proceed" or "defer" to accept it, or with advice for more rounds. Dismiss this to end it.';
   const body = `The review of "${oneLine(review.text, 60)}" needs you: ${oneLine(why, 200)}\n${options}`;
-  const question = write(bureau, { from: reviewAddress(review.mesh), to: PERSON, type: 'ask-human', body }).id;
+  const question = sendOwnMessage(context, { from: reviewAddress(review.mesh), to: PERSON, type: 'ask-human', body }).id;
   return { ...review, phase: 'escalated', seats: [], question };
 }
 
-function finish(bureau: Bureau, review: Review, verdict: 'proceed' | 'defer' | 'escalate', why: string): null {
+function finish(context: CoordinationContext, review: Review, verdict: 'proceed' | 'defer' | 'escalate', why: string): null {
   const outcome = { proceed: 'Accepted', defer: 'Accepted, with the rest deferred', escalate: 'Not accepted' }[verdict];
   const consensus = review.consensus === undefined ? '' : `, consensus ${figure(review.consensus)}`;
   const body = [
@@ -102,38 +114,38 @@ function finish(bureau: Bureau, review: Review, verdict: 'proceed' | 'defer' | '
   const status = { proceed: 'complete', defer: 'deferred', escalate: 'blocked' }[verdict];
   const { task, requester, mesh } = review;
   const report = { type: 'task-complete', status, inReplyTo: task, answers: task, body: body.filter(Boolean).join('\n\n') };
-  write(bureau, { ...report, from: reviewAddress(mesh), to: requester });
+  sendOwnMessage(context, { ...report, from: reviewAddress(mesh), to: requester });
   return null;
 }
 
 /** Every seat has its score. */
-function advance(bureau: Bureau, review: Review, loop: ReviewLoop): Review | null {
-  if (review.phase === 'implement') return enter(bureau, { ...review, work: said(review.seats) }, loop, 'validate');
+function advance(context: CoordinationContext, review: Review, loop: ReviewLoop): Review | null {
+  if (review.phase === 'implement') return enter(context, { ...review, work: said(review.seats) }, loop, 'validate');
   const mean = review.seats.reduce((sum, { score = 0 }) => sum + score, 0) / review.seats.length;
   // Rounded, or three scores of 0.9 could fall short of 0.9.
   const consensus = Math.round(mean * 1e6) / 1e6;
   const judged = { ...review, consensus, feedback: said(review.seats) };
   if (consensus >= loop.consensus)
-    return loop.productOwner ? enter(bureau, judged, loop, 'decide') : finish(bureau, judged, 'proceed', '');
-  if (review.round < loop.maxRounds) return enter(bureau, { ...judged, round: review.round + 1 }, loop, 'implement');
-  return escalate(bureau, judged, `consensus is ${figure(consensus)} after ${review.round} rounds, short of ${loop.consensus}.`);
+    return loop.productOwner ? enter(context, judged, loop, 'decide') : finish(context, judged, 'proceed', '');
+  if (review.round < loop.maxRounds) return enter(context, { ...judged, round: review.round + 1 }, loop, 'implement');
+  return escalate(context, judged, `consensus is ${figure(consensus)} after ${review.round} rounds, short of ${loop.consensus}.`);
 }
 
-function hear(bureau: Bureau, review: Review, loop: ReviewLoop, from: Seat, report: Delivery): Review | null {
-  const note = oneLine(bureau.textOf(report), NOTE_LIMIT);
+function hear(context: CoordinationContext, review: Review, loop: ReviewLoop, from: Assignment, report: Delivery): Review | null {
+  const note = oneLine(context.textOf(report), NOTE_LIMIT);
   const { status = 'complete' } = report;
-  const replace = (next: Seat): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
+  const replace = (next: Assignment): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
   // The others carry on while this one tries again.
   const again = (remark: string, why: string): Review =>
     from.tries < loop.maxRounds
-      ? replace(seat(bureau, review, loop, from.agent, from.tries + 1, remark))
-      : escalate(bureau, review, `${from.agent} ${why} after ${from.tries} tries.`);
+      ? replace(seat(context, review, loop, from.agent, from.tries + 1, remark))
+      : escalate(context, review, `${from.agent} ${why} after ${from.tries} tries.`);
 
-  if (review.phase === 'decide' && (status === 'proceed' || status === 'defer')) return finish(bureau, review, status, note);
+  if (review.phase === 'decide' && (status === 'proceed' || status === 'defer')) return finish(context, review, status, note);
   const score = report.confidence ?? parseConfidence(/\bconfidence\W{1,4}(\d*\.?\d+%?)/i.exec(note)?.[1]);
   // A validator's "rejected" with a score is a low score, not a failure of its own.
   const isVote = review.phase === 'validate' && score !== undefined && status !== 'cancelled';
-  if (!succeeded(status) && !isVote) return escalate(bureau, review, `${from.agent} reports "${oneLine(status, 30)}": ${note}`);
+  if (!succeeded(status) && !isVote) return escalate(context, review, `${from.agent} reports "${oneLine(status, 30)}": ${note}`);
   if (review.phase === 'decide') return again('Your last report had no verdict.', 'gave no verdict');
   if (score === undefined) return again('Your last report had no --confidence. Give one.', 'gave no confidence');
   if (review.phase === 'implement' && score < loop.confidence)
@@ -142,69 +154,69 @@ function hear(bureau: Bureau, review: Review, loop: ReviewLoop, from: Seat, repo
       `is only ${figure(score)} sure`,
     );
   const heard = replace({ ...from, score, note });
-  return heard.seats.every((each) => each.score !== undefined) ? advance(bureau, heard, loop) : heard;
+  return heard.seats.every((each) => each.score !== undefined) ? advance(context, heard, loop) : heard;
 }
 
-function obey(bureau: Bureau, review: Review, loop: ReviewLoop, answer: string): Review | null {
+function obey(context: CoordinationContext, review: Review, loop: ReviewLoop, answer: string): Review | null {
   const verdict = /^\W*(proceed|defer)\W*$/i.exec(answer)?.[1]?.toLowerCase();
-  if (verdict === 'proceed' || verdict === 'defer') return finish(bureau, review, verdict, 'The user decided.');
+  if (verdict === 'proceed' || verdict === 'defer') return finish(context, review, verdict, 'The user decided.');
   const feedback = [review.feedback, `The user: ${oneLine(answer, NOTE_LIMIT)}`].filter(Boolean).join('\n');
-  return enter(bureau, { ...review, round: 1, feedback }, loop, 'implement');
+  return enter(context, { ...review, round: 1, feedback }, loop, 'implement');
 }
 
-function begin(bureau: Bureau, mesh: string, loop: ReviewLoop, task: Delivery): Review {
-  const waiter = awaiting(bureau.book, task.id);
+function begin(context: CoordinationContext, mesh: string, loop: ReviewLoop, task: Delivery): Review {
+  const waiter = agentAwaiting(context.records, task.id);
   const requester = waiter?.id ?? task.requester ?? PERSON;
   return enter(
-    bureau,
-    { mesh, task: task.id, text: bureau.textOf(task), requester, phase: 'implement', round: 1, seats: [] },
+    context,
+    { mesh, task: task.id, text: context.textOf(task), requester, phase: 'implement', round: 1, seats: [] },
     loop,
     'implement',
   );
 }
 
 /** Takes one mesh's loop as far as its mail allows. It works on one task at a time. */
-export function runReview(bureau: Bureau, mesh: string): void {
-  const { book, now } = bureau;
-  const loop = bureau.meshOf(templateAmong(bureau.book.agents(), mesh))?.reviewLoop;
-  let review = book.reviews().find((each) => each.mesh === mesh) ?? null;
+export function runReview(context: CoordinationContext, mesh: string): void {
+  const { records, now } = context;
+  const loop = context.meshOf(templateAmong(context.records.agents(), mesh))?.reviewLoop;
+  let review = records.reviews().find((each) => each.mesh === mesh) ?? null;
   const keep = (next: Review | null): void => {
-    if (next !== review) book.putReview(mesh, (review = next));
+    if (next !== review) records.putReview(mesh, (review = next));
   };
-  const mail = book.pendingFor(reviewAddress(mesh));
+  const mail = records.pendingFor(reviewAddress(mesh));
   if (!loop) {
-    for (const delivery of mail) fail(bureau, delivery, `The mesh ${mesh} has no "review_loop".`);
-    return keep(review && finish(bureau, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
+    for (const delivery of mail) failDelivery(context, delivery, `The mesh ${mesh} has no "review_loop".`);
+    return keep(review && finish(context, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
   }
 
   for (const delivery of mail.filter(({ opensTask }) => !opensTask)) {
     const from = review?.seats.find(({ task, score }) => task === delivery.inReplyTo && score === undefined);
     const isAnswer = delivery.vouched && review?.question !== undefined && review.question === delivery.inReplyTo;
     if (!isAnswer && delivery.type !== 'task-complete') {
-      fail(
-        bureau,
+      failDelivery(
+        context,
         delivery,
         `${reviewAddress(mesh)} takes only reports, and the user's answers. To ask the user, send an ask-human.`,
       );
       continue;
     }
-    if (review && isAnswer) keep(obey(bureau, review, loop, bureau.textOf(delivery)));
-    else if (review && from) keep(hear(bureau, review, loop, from, delivery));
-    takeIn(bureau, delivery);
+    if (review && isAnswer) keep(obey(context, review, loop, context.textOf(delivery)));
+    else if (review && from) keep(hear(context, review, loop, from, delivery));
+    markTakenIn(context, delivery);
   }
   const lost = review?.seats.find(
-    ({ agent, task, score }) => score === undefined && book.agent(agent) && isAbandoned(bureau, agent, task),
+    ({ agent, task, score }) => score === undefined && records.agent(agent) && isAbandoned(context, agent, task),
   );
-  if (review && lost) keep(escalate(bureau, review, `${lost.agent} was stopped, or did not get its task.`));
-  if (review?.question !== undefined && !book.delivery(review.question)?.unread)
-    keep(finish(bureau, review, 'escalate', 'The user ended it.'));
+  if (review && lost) keep(escalate(context, review, `${lost.agent} was stopped, or did not get its task.`));
+  if (review?.question !== undefined && !records.delivery(review.question)?.unread)
+    keep(finish(context, review, 'escalate', 'The user ended it.'));
 
   for (const task of mail.filter(({ opensTask }) => opensTask)) {
     if (review) {
-      book.putDelivery(withState(task, 'held', now, 'task-open'));
+      records.putDelivery(withState(task, 'held', now, 'task-open'));
     } else {
-      keep(begin(bureau, mesh, loop, task));
-      takeIn(bureau, task);
+      keep(begin(context, mesh, loop, task));
+      markTakenIn(context, task);
     }
   }
 }

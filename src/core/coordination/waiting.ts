@@ -2,8 +2,8 @@
 import type { Agent } from '../agent/agent.ts';
 import {
   agentOf,
-  type Bureau,
-  change,
+  type CoordinationContext,
+  changeBoard,
   checkId,
   commandFor,
   type Coordinator,
@@ -12,14 +12,14 @@ import {
   knownIdOf,
   meantId,
   type Offer,
-  recordOf,
-  update,
+  coordinatorRecord,
+  updateCoordinator,
 } from './coordinator.ts';
 import { UserError } from '../errors.ts';
 import { handOver, moveQueue } from './hand-over.ts';
 import { type Delivery, withState } from '../messages/message.ts';
-import { deliveryText, type Whereabouts } from '../messages/prompts.ts';
-import { arrive } from '../messages/protocol.ts';
+import { deliveryText, type AgentPaths } from '../messages/prompts.ts';
+import { markArrived } from '../messages/protocol.ts';
 import { leaseBatch, release } from './retries.ts';
 import { parseRequest } from './retry-request.ts';
 
@@ -44,46 +44,46 @@ export interface WaitEvent {
 }
 
 /** Starts another run under the same id. */
-export function reopen(bureau: Bureau, id: string): void {
-  change(bureau, { kind: 'clear', id });
-  const items = recordOf(bureau, id).items.filter(({ status }) => status === 'open' || status === 'escalated');
-  update(bureau, id, { signalledAt: undefined, ack: undefined, items, wakes: 0, quietSince: bureau.now });
+export function reopen(context: CoordinationContext, id: string): void {
+  changeBoard(context, { kind: 'clear', id });
+  const items = coordinatorRecord(context, id).items.filter(({ status }) => status === 'open' || status === 'escalated');
+  updateCoordinator(context, id, { signalledAt: undefined, ack: undefined, items, wakes: 0, quietSince: context.now });
 }
 
 /** Gives an id to an agent, or to a script. What an earlier holder had taken is offered again. */
-export function hold(bureau: Bureau, id: string, agent: Agent | undefined): void {
-  const before = recordOf(bureau, id);
+export function hold(context: CoordinationContext, id: string, agent: Agent | undefined): void {
+  const before = coordinatorRecord(context, id);
   const holder = agent ? 'agent' : 'script';
   // Scripts cannot be told apart, so one that comes after a death is taken for another.
   const isSame = before.holder === holder && (agent ? before.agent === agent.id : before.diedAt === undefined);
   if (isSame) return;
-  const earlier = agent && knownIdOf(bureau.book, agent);
-  if (agent && before.agent !== undefined && isFinished(before)) reopen(bureau, id);
-  else if (before.diedAt !== undefined) update(bureau, id, { inherits: true });
-  release(bureau, id, ({ worker }) => !worker);
-  const fresh = { movedTo: undefined, diedAt: undefined, wakes: 0, quietSince: bureau.now };
-  update(bureau, id, { ...fresh, holder, agent: agent?.id, conversation: agent?.conversation });
+  const earlier = agent && knownIdOf(context.records, agent);
+  if (agent && before.agent !== undefined && isFinished(before)) reopen(context, id);
+  else if (before.diedAt !== undefined) updateCoordinator(context, id, { inherits: true });
+  release(context, id, ({ worker }) => !worker);
+  const fresh = { movedTo: undefined, diedAt: undefined, wakes: 0, quietSince: context.now };
+  updateCoordinator(context, id, { ...fresh, holder, agent: agent?.id, conversation: agent?.conversation });
   if (earlier === undefined || earlier === id) return;
-  moveQueue(bureau, earlier, id);
-  update(bureau, earlier, { begun: false });
+  moveQueue(context, earlier, id);
+  updateCoordinator(context, earlier, { begun: false });
 }
 
 /** Marks the caller as a coordinator, and returns its id. */
-export function beginWait(bureau: Bureau, name: string | undefined, agent: Agent | undefined): string {
-  const { book } = bureau;
+export function beginWait(context: CoordinationContext, name: string | undefined, agent: Agent | undefined): string {
+  const { records } = context;
   if (name === undefined && !agent)
     throw new UserError('usage', 'Cannot tell which coordinator is waiting.', 'Give it an id: tx coord wait coordinator-a');
   // An id that an agent gives itself stands as it is written, as other tools may know it by that.
   if (name !== undefined && agent) checkId(name);
-  const id = agent ? (name ?? idOf(book, agent)) : meantId(bureau, name ?? '', undefined);
-  const coordinator = recordOf(bureau, id);
-  const holder = agentOf(book, coordinator);
+  const id = agent ? (name ?? idOf(records, agent)) : meantId(context, name ?? '', undefined);
+  const coordinator = coordinatorRecord(context, id);
+  const holder = agentOf(records, coordinator);
   const isTaken = holder && !holder.ended && coordinator.diedAt === undefined && !(agent && isFinished(coordinator));
   if (isTaken && holder.id !== agent?.id)
     throw new UserError('refused', `The coordinator ${id} is ${holder.id}, which is still running.`, 'Wait under another id.');
-  hold(bureau, id, agent);
-  if (!coordinator.begun) update(bureau, id, { begun: true, quietSince: bureau.now });
-  update(bureau, id, { waitingSince: coordinator.waitingSince ?? bureau.now });
+  hold(context, id, agent);
+  if (!coordinator.begun) updateCoordinator(context, id, { begun: true, quietSince: context.now });
+  updateCoordinator(context, id, { waitingSince: coordinator.waitingSince ?? context.now });
   return id;
 }
 
@@ -93,28 +93,28 @@ export function isHeard(agent: Agent | undefined, waiter: Waiter): boolean {
 }
 
 /** A task opens only when it is typed, so a wait just says that there is one. */
-function nextMessage({ book }: Bureau, coordinator: Coordinator, agent: Agent | undefined): Delivery | undefined {
+function nextMessage({ records }: CoordinationContext, coordinator: Coordinator, agent: Agent | undefined): Delivery | undefined {
   if (!agent?.enlisted || agent.intent) return undefined;
-  const pending = book.pendingFor(agent.id).filter(({ type }) => type !== WAKE);
+  const pending = records.pendingFor(agent.id).filter(({ type }) => type !== WAKE);
   const task = agent.task ? undefined : pending.find(({ opensTask }) => opensTask);
   return pending.find(({ opensTask }) => !opensTask) ?? (task?.id === coordinator.announced ? undefined : task);
 }
 
 /** Requests come before the signal, so that none is left behind by a coordinator that has finished. */
-export function makeOffer(bureau: Bureau, id: string, waiter: Waiter): void {
-  const { book, now, policy } = bureau;
-  const coordinator = recordOf(bureau, id);
-  const agent = agentOf(book, coordinator);
+export function makeOffer(context: CoordinationContext, id: string, waiter: Waiter): void {
+  const { records, now, policy } = context;
+  const coordinator = coordinatorRecord(context, id);
+  const agent = agentOf(records, coordinator);
   if (coordinator.offer || agent?.paused) return;
   const offer = (event: Offer['event'], fields: Partial<Offer> = {}): void =>
-    update(bureau, id, { offer: { wait: waiter.id, event, entries: [], ...fields } });
+    updateCoordinator(context, id, { offer: { wait: waiter.id, event, entries: [], ...fields } });
 
-  const message = nextMessage(bureau, coordinator, agent);
+  const message = nextMessage(context, coordinator, agent);
   if (message) {
-    if (!message.opensTask) book.putDelivery(withState(message, 'sent', now));
+    if (!message.opensTask) records.putDelivery(withState(message, 'sent', now));
     return offer('message', { message: message.id });
   }
-  const entries = leaseBatch(bureau, id, agent?.process?.birth);
+  const entries = leaseBatch(context, id, agent?.process?.birth);
   if (entries.length > 0) return offer('retry', { entries });
   // A fresh agent that fails brings its request back, and the coordinator must still be there for that.
   const inFlight = coordinator.board.queue.length > 0 || coordinator.leases.some(({ worker }) => worker);
@@ -125,12 +125,12 @@ export function makeOffer(bureau: Bureau, id: string, waiter: Waiter): void {
   if (now >= dueAt) offer('timeout');
 }
 
-export function eventOf(bureau: Bureau, coordinator: Coordinator, offer: Offer, where: Whereabouts): WaitEvent {
+export function eventOf(context: CoordinationContext, coordinator: Coordinator, offer: Offer, where: AgentPaths): WaitEvent {
   const { id, leases, inherits } = coordinator;
-  const run = (verb: string): string => `\`${commandFor(bureau, verb, id)}`;
+  const run = (verb: string): string => `\`${commandFor(context, verb, id)}`;
   const wait = `${run('wait')}\``;
-  const base = { event: offer.event, coordinator: id, handOver: inherits ? handOver(bureau, coordinator) : undefined };
-  const message = offer.message === undefined ? undefined : bureau.book.delivery(offer.message);
+  const base = { event: offer.event, coordinator: id, handOver: inherits ? handOver(context, coordinator) : undefined };
+  const message = offer.message === undefined ? undefined : context.records.delivery(offer.message);
   if (message) {
     const text = message.opensTask ? message.headline : deliveryText(message, where).trim();
     const next = message.opensTask ? 'A task waits for you. End your turn to be given it.' : `Deal with it, then run ${wait}.`;
@@ -150,27 +150,27 @@ export function eventOf(bureau: Bureau, coordinator: Coordinator, offer: Offer, 
   return { ...base, requests, next };
 }
 
-export function acknowledge(bureau: Bureau, id: string, ack: string): void {
-  change(bureau, { kind: 'ack', id, ack });
-  update(bureau, id, { ack: { text: ack, at: recordOf(bureau, id).ack?.at ?? bureau.now }, wakes: 0 });
+export function acknowledge(context: CoordinationContext, id: string, ack: string): void {
+  changeBoard(context, { kind: 'ack', id, ack });
+  updateCoordinator(context, id, { ack: { text: ack, at: coordinatorRecord(context, id).ack?.at ?? context.now }, wakes: 0 });
 }
 
 /** The wait has printed its event. */
-export function confirmOffer(bureau: Bureau, id: string, ack: string): void {
-  const { book, now } = bureau;
-  const coordinator = recordOf(bureau, id);
+export function confirmOffer(context: CoordinationContext, id: string, ack: string): void {
+  const { records, now } = context;
+  const coordinator = coordinatorRecord(context, id);
   const { offer } = coordinator;
   if (!offer) return;
-  const message = offer.message === undefined ? undefined : book.delivery(offer.message);
-  if (message?.opensTask) update(bureau, id, { announced: message.id });
-  else if (message?.state === 'sent') arrive(book, message, 'unconfirmed', now);
+  const message = offer.message === undefined ? undefined : records.delivery(offer.message);
+  if (message?.opensTask) updateCoordinator(context, id, { announced: message.id });
+  else if (message?.state === 'sent') markArrived(records, message, 'unconfirmed', now);
   if (offer.event === 'complete' && coordinator.signalledAt !== undefined) {
     // What it took and never resolved is over too: whoever asked for it has said that all is well.
-    for (const { entry } of coordinator.leases) change(bureau, { kind: 'settle', id, entry });
-    update(bureau, id, { leases: [] });
-    acknowledge(bureau, id, ack);
+    for (const { entry } of coordinator.leases) changeBoard(context, { kind: 'settle', id, entry });
+    updateCoordinator(context, id, { leases: [] });
+    acknowledge(context, id, ack);
   }
-  update(bureau, id, {
+  updateCoordinator(context, id, {
     offer: undefined,
     inherits: undefined,
     waitingSince: undefined,
@@ -180,16 +180,17 @@ export function confirmOffer(bureau: Bureau, id: string, ack: string): void {
 }
 
 /** The wait ended without its event. */
-export function withdrawOffer(bureau: Bureau, id: string): void {
-  const { offer } = recordOf(bureau, id);
+export function withdrawOffer(context: CoordinationContext, id: string): void {
+  const { offer } = coordinatorRecord(context, id);
   if (!offer) return;
-  const message = offer.message === undefined ? undefined : bureau.book.delivery(offer.message);
-  if (message?.state === 'sent' && !message.opensTask) bureau.book.putDelivery(withState(message, 'queued', bureau.now));
-  release(bureau, id, ({ entry, worker }) => !worker && offer.entries.includes(entry));
-  update(bureau, id, { offer: undefined });
+  const message = offer.message === undefined ? undefined : context.records.delivery(offer.message);
+  if (message?.state === 'sent' && !message.opensTask) context.records.putDelivery(withState(message, 'queued', context.now));
+  release(context, id, ({ entry, worker }) => !worker && offer.entries.includes(entry));
+  updateCoordinator(context, id, { offer: undefined });
 }
 
-export function signal(bureau: Bureau, id: string): void {
-  change(bureau, { kind: 'signal', id });
-  if (recordOf(bureau, id).signalledAt === undefined) update(bureau, id, { signalledAt: bureau.now, quietSince: bureau.now });
+export function signal(context: CoordinationContext, id: string): void {
+  changeBoard(context, { kind: 'signal', id });
+  if (coordinatorRecord(context, id).signalledAt === undefined)
+    updateCoordinator(context, id, { signalledAt: context.now, quietSince: context.now });
 }

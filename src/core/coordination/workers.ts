@@ -1,10 +1,19 @@
 // Fresh agents for retries: which to start, what to tell them, and what their reports mean.
 import type { Agent } from '../agent/agent.ts';
-import { addressOf, agentOf, type Bureau, type Coordinator, heirOf, type Lease, recordOf, update } from './coordinator.ts';
+import {
+  addressOf,
+  agentOf,
+  type CoordinationContext,
+  type Coordinator,
+  replacementOf,
+  type Lease,
+  coordinatorRecord,
+  updateCoordinator,
+} from './coordinator.ts';
 import { UserError } from '../errors.ts';
-import { isAbandoned, succeeded, takeIn, write } from '../messages/own-messages.ts';
+import { isAbandoned, succeeded, markTakenIn, sendOwnMessage } from '../messages/own-messages.ts';
 import { roleOf } from '../mesh/mesh.ts';
-import { fail } from '../messages/queueing.ts';
+import { failDelivery } from '../messages/queueing.ts';
 import { findRecipient } from '../messages/recipients.ts';
 import { resolve, takeAdvice } from './retries.ts';
 import { parseRequest } from './retry-request.ts';
@@ -15,14 +24,14 @@ import { stateWords } from '../views/words.ts';
 const OWN_MESH = 'retries';
 
 /** Marks what the coordinator has taken, or one file of it, for fresh agents. Returns the files. */
-export function wantWorkers(bureau: Bureau, id: string, file: string | undefined): string[] {
-  const { leases } = recordOf(bureau, id);
+export function wantWorkers(context: CoordinationContext, id: string, file: string | undefined): string[] {
+  const { leases } = coordinatorRecord(context, id);
   const meant = leases.filter((lease) => (file === undefined ? !lease.worker : lease.file === file));
   if (meant.length === 0 && (file !== undefined || leases.length === 0)) {
     const problem = `${id} has taken no request${file === undefined ? '' : ` for ${oneLine(file)}`}.`;
     throw new UserError('not-found', problem, `Take them first: tx coord wait ${id}`);
   }
-  update(bureau, id, {
+  updateCoordinator(context, id, {
     leases: leases.map((lease) => (meant.includes(lease) ? { ...lease, worker: lease.worker ?? {} } : lease)),
   });
   return meant.map((lease) => lease.file);
@@ -36,17 +45,19 @@ export interface WorkerPlan {
   like: Agent | undefined;
 }
 
-export function nextWorker(bureau: Bureau, coordinator: Coordinator): WorkerPlan | undefined {
-  const { book, meshOf, policy } = bureau;
+export function nextWorker(context: CoordinationContext, coordinator: Coordinator): WorkerPlan | undefined {
+  const { records, meshOf, policy } = context;
   const lease = coordinator.leases.find(({ worker }) => worker && worker.agent === undefined);
   if (!lease || coordinator.leases.filter(({ worker }) => worker?.agent !== undefined).length >= policy.maxWorkers)
     return undefined;
-  const lead = agentOf(book, coordinator);
+  const lead = agentOf(records, coordinator);
   const address = parseRequest(lease.entry)?.agent;
-  const found = address === undefined ? undefined : findRecipient(book.agents(), address, lead, meshOf);
+  const found = address === undefined ? undefined : findRecipient(records.agents(), address, lead, meshOf);
   const original = found?.kind === 'agent' && found.agent.launch ? found.agent : undefined;
   const like = original ?? lead;
-  const mesh = like?.launch ? like.mesh : (book.agents().find((agent) => agent.launch?.template === OWN_MESH)?.mesh ?? OWN_MESH);
+  const mesh = like?.launch
+    ? like.mesh
+    : (records.agents().find((agent) => agent.launch?.template === OWN_MESH)?.mesh ?? OWN_MESH);
   const given = roleOf(original?.name ?? address?.split('/').at(-1) ?? '');
   const role =
     given
@@ -54,65 +65,71 @@ export function nextWorker(bureau: Bureau, coordinator: Coordinator): WorkerPlan
       .replace(/^-+/, '')
       .slice(0, 34) || 'worker';
   let number = lease.attempt;
-  while (book.agent(`${mesh}/${role}-retry-${number}`)) number += 1;
+  while (records.agent(`${mesh}/${role}-retry-${number}`)) number += 1;
   return { lease, mesh, name: `${role}-retry-${number}`, like };
 }
 
 /** The worker has started. If its lease has gone meanwhile, it gets no task and is retired. */
-export function employ(bureau: Bureau, wanted: string, entry: string, agent: string): void {
-  const id = heirOf(bureau.book, wanted);
-  const leases = bureau.book.coordinator(id)?.leases ?? [];
+export function assignWorker(context: CoordinationContext, wanted: string, entry: string, agent: string): void {
+  const id = replacementOf(context.records, wanted);
+  const leases = context.records.coordinator(id)?.leases ?? [];
   const lease = leases.find((each) => each.entry === entry && each.worker);
   const request = parseRequest(entry);
   if (!lease || !request) return;
   const kind = request.errorType === undefined ? '' : ` (${oneLine(request.errorType, 40)})`;
   const body = [
-    `Fix ${lease.file}. This is attempt ${lease.attempt} of ${bureau.policy.maxAttempts}.`,
+    `Fix ${lease.file}. This is attempt ${lease.attempt} of ${context.policy.maxAttempts}.`,
     `A review found${kind}: ${request.issues.join('; ') || 'no details were given'}`,
   ].join('\n');
-  const task = write(bureau, { from: addressOf(id), to: agent, type: 'task', body }).id;
-  update(bureau, id, { leases: leases.map((each) => (each === lease ? { ...each, worker: { agent, task } } : each)) });
+  const task = sendOwnMessage(context, { from: addressOf(id), to: agent, type: 'task', body }).id;
+  updateCoordinator(context, id, {
+    leases: leases.map((each) => (each === lease ? { ...each, worker: { agent, task } } : each)),
+  });
 }
 
 /** Takes in what has come for `coord:<id>`: workers' reports, and a person's advice. */
-export function readMail(bureau: Bureau, id: string): void {
-  const { book } = bureau;
-  for (const delivery of book.pendingFor(addressOf(id))) {
-    const heir = heirOf(book, id);
-    const lease = recordOf(bureau, heir).leases.find(
+export function takeInMessages(context: CoordinationContext, id: string): void {
+  const { records } = context;
+  for (const delivery of records.pendingFor(addressOf(id))) {
+    const heir = replacementOf(records, id);
+    const lease = coordinatorRecord(context, heir).leases.find(
       ({ worker }) => worker?.task !== undefined && worker.task === delivery.inReplyTo,
     );
     if (delivery.type === 'task-complete') {
-      const note = bureau.textOf(delivery);
-      if (lease) resolve(bureau, heir, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
-      takeIn(bureau, delivery);
-    } else if (takeAdvice(bureau, id, delivery)) {
-      takeIn(bureau, delivery);
+      const note = context.textOf(delivery);
+      if (lease) resolve(context, heir, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
+      markTakenIn(context, delivery);
+    } else if (takeAdvice(context, id, delivery)) {
+      markTakenIn(context, delivery);
     } else {
-      fail(bureau, delivery, `${addressOf(id)} takes only reports, and the user's answers. To ask the user, send an ask-human.`);
+      failDelivery(
+        context,
+        delivery,
+        `${addressOf(id)} takes only reports, and the user's answers. To ask the user, send an ask-human.`,
+      );
     }
   }
 }
 
 /** A worker that is past saving has failed its attempt. One that needs a login or a permission has not. */
-export function checkWorkers(bureau: Bureau, id: string): void {
-  for (const { file, worker } of recordOf(bureau, id).leases) {
+export function checkWorkers(context: CoordinationContext, id: string): void {
+  for (const { file, worker } of coordinatorRecord(context, id).leases) {
     if (worker?.agent === undefined || worker.task === undefined) continue;
-    const agent = bureau.book.agent(worker.agent);
+    const agent = context.records.agent(worker.agent);
     const lost = agent?.state === 'killed' || ['chronic', 'crashed', 'start-failed'].includes(agent?.reason ?? '');
-    if (!lost && !isAbandoned(bureau, worker.agent, worker.task)) continue;
+    if (!lost && !isAbandoned(context, worker.agent, worker.task)) continue;
     const note = `${worker.agent} ${lost && agent ? `is ${stateWords(agent)}` : 'never got its task'}.`;
-    resolve(bureau, id, { file, failed: true, note, by: worker.agent });
+    resolve(context, id, { file, failed: true, note, by: worker.agent });
   }
 }
 
 /** Workers that no request needs any more, and that nobody else has given work. */
-export function idleWorkers({ book }: Bureau): Agent[] {
-  const employed = new Set(book.coordinators().flatMap(({ leases }) => leases.map(({ worker }) => worker?.agent)));
-  return book.agents().filter((agent) => {
+export function idleWorkers({ records }: CoordinationContext): Agent[] {
+  const employed = new Set(records.coordinators().flatMap(({ leases }) => leases.map(({ worker }) => worker?.agent)));
+  return records.agents().filter((agent) => {
     if (!agent.launch?.worker || employed.has(agent.id) || agent.paused) return false;
     const isOthers = (address: string): boolean => !address.startsWith(addressOf('')) && address !== 'tx';
-    if ((agent.task && isOthers(agent.task.requester)) || book.pendingFor(agent.id).some(({ from }) => isOthers(from)))
+    if ((agent.task && isOthers(agent.task.requester)) || records.pendingFor(agent.id).some(({ from }) => isOthers(from)))
       return false;
     return agent.state === 'killed' || agent.state === 'error' || (agent.state === 'ready' && !agent.intent);
   });

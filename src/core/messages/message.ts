@@ -62,7 +62,7 @@ export const withState = (delivery: Delivery, state: DeliveryState, now: number,
   delivery.state === state && delivery.reason === reason ? delivery : { ...delivery, state, reason, since: now };
 
 /** The ledger as decisions see it. What they put into it is stored together or not at all. */
-export interface Book {
+export interface LedgerState {
   agents(): readonly Agent[];
   agent(id: string): Agent | undefined;
   putAgent(agent: Agent): void;
@@ -78,9 +78,9 @@ export interface Book {
 /** Copies of an id are counted up to this. Later ones take a sequence number, so that none costs a long search. */
 const COUNTED_COPIES = 20;
 
-export function unusedId(book: Book, wanted: string): string {
+export function unusedId(records: LedgerState, wanted: string): string {
   let id = wanted;
-  for (let copy = 2; book.delivery(id); copy += 1) id = `${wanted}-${copy <= COUNTED_COPIES ? copy : book.nextSequence()}`;
+  for (let copy = 2; records.delivery(id); copy += 1) id = `${wanted}-${copy <= COUNTED_COPIES ? copy : records.nextSequence()}`;
   return id;
 }
 

@@ -47,7 +47,7 @@ const LAST_WORDS_MS = 1000;
 export const backOffMs = (attempts: number, random: number): number => Math.round(1000 * 2 ** attempts * (0.75 + random / 2));
 
 /** Why no text at all may go to this agent now, as far as the facts say. The screen is asked last. */
-export function barToTyping(agent: Agent, facts: Facts, now: number): HoldReason | undefined {
+export function reasonNotToType(agent: Agent, facts: Facts, now: number): HoldReason | undefined {
   if (agent.ended || isGone(facts)) return 'not-running';
   if (agent.paused) return 'suspended';
   if (facts.watchOnly) return 'watch-only';
@@ -78,7 +78,7 @@ export interface Plan {
 /** Tasks are one lane and all else another, so that an answer is never stuck behind a task that needs it. */
 export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Delivery[], now: number): Plan {
   const plan: Plan = { held: [] };
-  const bar = barToTyping(agent, facts, now);
+  const bar = reasonNotToType(agent, facts, now);
   for (const tasks of [true, false]) {
     const lane = pending.filter((delivery) => delivery.opensTask === tasks);
     const [head] = lane;
@@ -94,7 +94,7 @@ export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Del
 export const holdsOnly = (composer: Composer, text: string): boolean =>
   composer.kind === 'draft' && unspaced(composer.text) === unspaced(text);
 
-export type Fate =
+export type IntentVerdict =
   | { kind: 'wait'; until?: number }
   /** The composer must be read before anything can be said. */
   | { kind: 'look' }
@@ -105,24 +105,24 @@ export type Fate =
   | { kind: 'failed'; reason: string };
 
 /** The text may have reached a conversation whose log we do not see, so only a person can allow a second copy. */
-const NOT_IN_LOG: Fate = {
+const NOT_IN_LOG: IntentVerdict = {
   kind: 'failed',
   reason: 'It was typed, and did not turn up in the log. Look at the terminal, and retry it if it is missing.',
 };
 
 /** A process that ran its own turns, and has ended without logging the text, has taken it along. */
-function fateAfterEnd(intent: Intent, { now, awakeSince }: Clock): Fate {
+function fateAfterEnd(intent: Intent, { now, awakeSince }: Clock): IntentVerdict {
   const until = intent.mayGoElsewhere ? Math.max(intent.at, awakeSince) + RECEIPT_WAIT_MS : intent.at + LAST_WORDS_MS;
   if (now < until) return { kind: 'wait', until };
   return intent.mayGoElsewhere ? NOT_IN_LOG : { kind: 'again', counts: false };
 }
 
 /** What to do about pasted text whose receipt is not in the log. */
-export function fateOf(intent: Intent, agent: Agent, facts: Facts, clock: Clock, composer?: Composer): Fate {
+export function judgeIntent(intent: Intent, agent: Agent, facts: Facts, clock: Clock, composer?: Composer): IntentVerdict {
   const { now } = clock;
   if (agent.ended || isGone(facts) || agent.process?.birth !== intent.birth) return fateAfterEnd(intent, clock);
   // Text that arrived mid-turn is queued by the CLI, and logged when that turn ends.
-  if (barToTyping(agent, facts, now)) return { kind: 'wait' };
+  if (reasonNotToType(agent, facts, now)) return { kind: 'wait' };
   if (now < intent.at + RESUBMIT_AFTER_MS) return { kind: 'wait', until: intent.at + RESUBMIT_AFTER_MS };
   if (!composer) return { kind: 'look' };
   if (!intent.resubmitted && holdsOnly(composer, intent.text)) return { kind: 'submit' };

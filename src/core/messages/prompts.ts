@@ -9,7 +9,7 @@ const INLINE_CHARACTERS = 800;
 const INLINE_LINES = 3;
 const GENTLE_NUDGES = 2;
 
-export interface Whereabouts {
+export interface AgentPaths {
   /** A `tx` that needs no PATH or environment, as an adopted agent has neither. */
   tx: string;
   messages: string;
@@ -33,7 +33,7 @@ const compose = (id: string, ...parts: string[]): string => `${marker(id)} ${par
 const howToFinish = (tx: string, taskId: string): string =>
   `When it is finished, run \`${shellWord(tx)} done --task ${taskId}\` (a summary in quotes may follow).`;
 
-const whereToRead = (delivery: Delivery | undefined, { messages }: Whereabouts): string =>
+const whereToRead = (delivery: Delivery | undefined, { messages }: AgentPaths): string =>
   delivery?.file ? `Read it in full at ${messages}/${delivery.file} first.` : '';
 
 function label({ type, opensTask, status, inReplyTo, from }: Delivery): string {
@@ -59,13 +59,13 @@ function whatItAnswers({ type, question, answers, inReplyTo }: Delivery): string
   return id === undefined ? '(It names no question of yours.)' : `(This replies to your message ${harmless(id, 40)}.)`;
 }
 
-function instructions(delivery: Delivery, { tx }: Whereabouts): string {
+function instructions(delivery: Delivery, { tx }: AgentPaths): string {
   if (delivery.opensTask) return howToFinish(tx, delivery.id);
   if (delivery.type === 'ask') return `To answer, run \`${shellWord(tx)} msg --reply-to ${delivery.id} "your answer"\`.`;
   return whatItAnswers(delivery);
 }
 
-export function deliveryText(delivery: Delivery, where: Whereabouts): string {
+export function deliveryText(delivery: Delivery, where: AgentPaths): string {
   const { id, inline, headline, file } = delivery;
   // A hand-written message can have a headline that its body does not repeat.
   const title = inline && oneLine(inline, INLINE_CHARACTERS).includes(headline.replace(/…$/, '')) ? '' : harmless(headline, 120);
@@ -81,7 +81,7 @@ export function deliveryText(delivery: Delivery, where: Whereabouts): string {
 }
 
 /** `opened` is the message that opened the agent's task. */
-export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined, where: Whereabouts): string {
+export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined, where: AgentPaths): string {
   const { task } = agent;
   if (!task) return compose(id, 'Status request: what have you done so far, and is anything blocking you?');
   const name = `task ${task.id} ("${harmless(task.headline, 120)}")`;
@@ -94,10 +94,10 @@ export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined
 }
 
 /** What to tell an agent whose work was cut off. */
-export function carryOn(cause: string, { task }: Agent, { tx }: Whereabouts): string {
+export function carryOn(cause: string, { task }: Agent, { tx }: AgentPaths): string {
   if (!task) return `${cause} Carry on from where you stopped.`;
   return `${cause} Carry on with task ${task.id} from where you stopped. ${howToFinish(tx, task.id)}`;
 }
 
-export const resumeText = (id: string, agent: Agent, where: Whereabouts): string =>
+export const resumeText = (id: string, agent: Agent, where: AgentPaths): string =>
   compose(id, carryOn('The usage limit has reset.', agent, where));

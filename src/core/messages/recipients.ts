@@ -5,7 +5,7 @@ import type { Delivery } from './message.ts';
 
 export type MeshLookup = (template: string) => Mesh | undefined;
 
-export type Found =
+export type FoundRecipient =
   | { kind: 'person' }
   | { kind: 'elsewhere'; address: string }
   | { kind: 'agent'; agent: Agent }
@@ -24,7 +24,12 @@ function nearSender(address: string, sender: Agent, agents: readonly Agent[], me
 }
 
 /** Who a message's `to` means. */
-export function findRecipient(agents: readonly Agent[], to: string, sender: Agent | undefined, meshOf: MeshLookup): Found {
+export function findRecipient(
+  agents: readonly Agent[],
+  to: string,
+  sender: Agent | undefined,
+  meshOf: MeshLookup,
+): FoundRecipient {
   if (isPerson(to)) return { kind: 'person' };
   if (isElsewhere(to)) return { kind: 'elsewhere', address: to };
   if (isCore(to)) {
@@ -52,13 +57,13 @@ export function findRecipient(agents: readonly Agent[], to: string, sender: Agen
   };
 }
 
-export function recipientId(found: Found): string | undefined {
+export function recipientId(found: FoundRecipient): string | undefined {
   if (found.kind === 'elsewhere') return found.address;
   return found.kind === 'person' ? PERSON : found.kind === 'agent' ? found.agent.id : undefined;
 }
 
 /** A task that comes from outside to a mesh with a review loop is for the loop, which then puts the agents to work. */
-export function taker(found: Found, { opensTask, from }: Delivery, meshOf: MeshLookup): string | undefined {
+export function actualRecipient(found: FoundRecipient, { opensTask, from }: Delivery, meshOf: MeshLookup): string | undefined {
   if (found.kind !== 'agent' || !opensTask || !found.agent.launch) return recipientId(found);
   const { mesh, name, id } = found.agent;
   const config = meshOf(found.agent.launch.template);

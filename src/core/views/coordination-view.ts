@@ -1,5 +1,5 @@
 // Coordination as the snapshot shows it.
-import { agentOf, type CoordinationBook, type Coordinator, isFinished } from '../coordination/coordinator.ts';
+import { agentOf, type CoordinationState, type Coordinator, isFinished } from '../coordination/coordinator.ts';
 import type { Policy } from '../policy.ts';
 import { attemptOf, queued } from '../coordination/retries.ts';
 import { parseRequest } from '../coordination/retry-request.ts';
@@ -36,26 +36,26 @@ function requestsOf(coordinator: Coordinator): RequestView[] {
   return [...escalated, ...taken, ...waiting].slice(0, LISTED);
 }
 
-function stateOf(coordinator: Coordinator, book: CoordinationBook, waiting: boolean): CoordinatorView['state'] {
+function stateOf(coordinator: Coordinator, records: CoordinationState, waiting: boolean): CoordinatorView['state'] {
   if (coordinator.movedTo !== undefined) return 'replaced';
   if (isFinished(coordinator)) return 'finished';
   if (coordinator.diedAt !== undefined) return 'dead';
   if (!coordinator.holder) return 'unclaimed';
   if (!coordinator.begun) return 'idle';
   if (waiting) return 'waiting';
-  return agentOf(book, coordinator)?.closedAt === undefined ? 'working' : 'parked';
+  return agentOf(records, coordinator)?.closedAt === undefined ? 'working' : 'parked';
 }
 
 export function coordinatorView(
   coordinator: Coordinator,
-  book: CoordinationBook,
+  records: CoordinationState,
   live: { waiting: boolean; beatAt?: number },
 ): CoordinatorView {
   const { id, agent, board, items, signalledAt, ack, movedTo } = coordinator;
   return {
     id,
     agent: agent ?? null,
-    state: stateOf(coordinator, book, live.waiting),
+    state: stateOf(coordinator, records, live.waiting),
     heartbeatAt: live.beatAt === undefined ? null : iso(live.beatAt),
     signalled: signalledAt !== undefined,
     acknowledged: ack !== undefined,
@@ -77,10 +77,10 @@ export const reviewView = ({ mesh, task, text, phase, round, seats, consensus }:
   awaits: seats.flatMap(({ agent, score }) => (score === undefined ? agent : [])),
 });
 
-export function coordinatorNotices(book: CoordinationBook, policy: Policy, now: number): Notice[] {
-  return book.coordinators().flatMap((coordinator): Notice[] => {
+export function coordinatorNotices(records: CoordinationState, policy: Policy, now: number): Notice[] {
+  return records.coordinators().flatMap((coordinator): Notice[] => {
     const { id, diedAt, quietSince, holder, board } = coordinator;
-    const agent = agentOf(book, coordinator);
+    const agent = agentOf(records, coordinator);
     const notice = (key: number, text: string, remedy: string): Notice[] => [
       { id: `stuck:${id}:${key}`, kind: 'stuck', text, remedy, agent: agent?.id, coordinator: id },
     ];

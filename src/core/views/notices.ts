@@ -2,7 +2,7 @@
 import { PERSON, templateOfAgent } from '../messages/address.ts';
 import type { Agent } from '../agent/agent.ts';
 import { succeeded } from '../messages/own-messages.ts';
-import { type Book, type Delivery, isQuestion } from '../messages/message.ts';
+import { type LedgerState, type Delivery, isQuestion } from '../messages/message.ts';
 import { holdWords } from '../messages/outbox.ts';
 import type { MeshLookup } from '../messages/recipients.ts';
 import type { Notice } from './snapshot.ts';
@@ -19,7 +19,7 @@ const NEWS_KEPT_MS = 3 * 86_400_000;
 const SHOWN_LIMIT = 200;
 const HOLDS_THAT_PASS = new Set(['busy', 'task-open', 'starting', 'suspended', 'usage-limit', 'person', 'error', 'dialog']);
 
-function aboutAgent(agent: Agent, book: Book, now: number): Notice | undefined {
+function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | undefined {
   const { id, state, reason, task, since } = agent;
   const remedy = remedyFor({ id, reason: reason ?? null, spawned: agent.launch !== undefined });
   const notice = (kind: Notice['kind'], key: number, text: string): Notice => ({
@@ -40,16 +40,16 @@ function aboutAgent(agent: Agent, book: Book, now: number): Notice | undefined {
   }
   if (state === 'error') return notice(state, since, `${id} needs you: ${reasonWords(reason)}.${onTask}`);
   // A menu that a person opened is no news, unless it is in the way of work.
-  const inTheWay = reason === 'dialog' && (task || agent.launch?.up === false || book.pendingFor(id).length > 0);
+  const inTheWay = reason === 'dialog' && (task || agent.launch?.up === false || records.pendingFor(id).length > 0);
   const needsPerson = reason === 'permission' || reason === 'question' || reason === 'usage-limit' || inTheWay;
   return needsPerson && now - since >= PROMPT_NOTICE_MS
     ? notice('blocked', since, `${id} is blocked: ${reasonWords(reason)}.`)
     : undefined;
 }
 
-function aboutDelivery(delivery: Delivery, book: Book, meshOf: MeshLookup, now: number): Notice | undefined {
+function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLookup, now: number): Notice | undefined {
   const { id, from, reason = '', since } = delivery;
-  const sender = book.agent(from);
+  const sender = records.agent(from);
   const notice = (kind: Notice['kind'], text: string, remedy?: string, agent?: string): Notice => ({
     id: `${kind}:${id}:${since}`,
     kind,
@@ -80,40 +80,40 @@ function aboutDelivery(delivery: Delivery, book: Book, meshOf: MeshLookup, now: 
   // A mesh has not finished while one of its coordinators still waits for its signal.
   const isOpen = (agent: Agent): boolean =>
     agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
-  if (sender && (last ? book.agents() : [sender]).some(isOpen)) return undefined;
+  if (sender && (last ? records.agents() : [sender]).some(isOpen)) return undefined;
   return notice('message', `${last ? `Mesh ${sender.mesh}` : from} has finished: ${gist}`, undefined, sender?.id);
 }
 
 /** Agents that each wait for the next, with nothing on its way that could free one of them. */
-export function circles(book: Book): string[][] {
+export function circles(records: LedgerState): string[][] {
   const stuck = (agent: Agent | undefined): agent is Agent =>
     (agent?.reason === 'ask' || agent?.reason === 'delegated') &&
-    book.pendingFor(agent.id).every((delivery) => delivery.opensTask && agent.task);
+    records.pendingFor(agent.id).every((delivery) => delivery.opensTask && agent.task);
   const found: string[][] = [];
   const visited = new Set<string>();
   const visit = (agent: Agent, path: string[]): void => {
     if (path.includes(agent.id)) return void found.push(path.slice(path.indexOf(agent.id)));
     if (visited.has(agent.id)) return;
     visited.add(agent.id);
-    for (const on of new Set(agent.awaits.map((wait) => book.delivery(wait.id)?.recipient ?? wait.on))) {
-      const next = book.agent(on);
+    for (const on of new Set(agent.awaits.map((wait) => records.delivery(wait.id)?.recipient ?? wait.on))) {
+      const next = records.agent(on);
       if (stuck(next)) visit(next, [...path, agent.id]);
     }
   };
-  for (const agent of book.agents()) if (stuck(agent)) visit(agent, []);
+  for (const agent of records.agents()) if (stuck(agent)) visit(agent, []);
   return found;
 }
 
 /** Questions that an agent has received and left: it is idle, so no answer is coming. */
-function unanswered(book: Book, now: number): Notice[] {
-  return book.agents().flatMap((asker) =>
+function unanswered(records: LedgerState, now: number): Notice[] {
+  return records.agents().flatMap((asker) =>
     asker.awaits.flatMap((wait): Notice[] => {
-      const question = book.delivery(wait.id);
+      const question = records.delivery(wait.id);
       const asked =
-        question?.recipient === undefined || question.recipient === PERSON ? undefined : book.agent(question.recipient);
+        question?.recipient === undefined || question.recipient === PERSON ? undefined : records.agent(question.recipient);
       const idle = asked?.state === 'ready' || asked?.state === 'killed';
       if (wait.kind !== 'ask' || !idle || question?.state !== 'delivered' || now - asked.since < HELD_NOTICE_MS) return [];
-      if (book.pendingFor(asker.id).some((delivery) => delivery.answers === wait.id)) return [];
+      if (records.pendingFor(asker.id).some((delivery) => delivery.answers === wait.id)) return [];
       const text = `${asker.id} waits for an answer that ${asked.id} has not given.`;
       return [
         { id: `stuck:${wait.id}`, kind: 'stuck', text, remedy: `tx msg --reply-to ${wait.id} "your answer"`, agent: asked.id },
@@ -123,8 +123,8 @@ function unanswered(book: Book, now: number): Notice[] {
 }
 
 /** The open deliveries that are listed one by one: the latest in each state, and all that an agent waits on or is next to get. */
-export function onShow(book: Book, open: readonly Delivery[]): Delivery[] {
-  const awaited = new Set(book.agents().flatMap(({ awaits }) => awaits.map(({ id }) => id)));
+export function shownDeliveries(records: LedgerState, open: readonly Delivery[]): Delivery[] {
+  const awaited = new Set(records.agents().flatMap(({ awaits }) => awaits.map(({ id }) => id)));
   const counts = new Map<Delivery['state'], number>();
   const isShown = ({ id, state, recipient, unread }: Delivery): boolean => {
     // What waits behind another message is only counted, on its recipient's row.
@@ -144,27 +144,27 @@ function aboutTheRest(open: readonly Delivery[], shown: readonly Delivery[]): No
 }
 
 /** `open` holds the deliveries that wait, have failed or are unread. */
-export function noticesOf(book: Book, open: readonly Delivery[], meshOf: MeshLookup, now: number): Notice[] {
-  const deadlocks = circles(book).map((circle): Notice => ({
+export function noticesOf(records: LedgerState, open: readonly Delivery[], meshOf: MeshLookup, now: number): Notice[] {
+  const deadlocks = circles(records).map((circle): Notice => ({
     id: `stuck:${circle.join('>')}`,
     kind: 'stuck',
     text: `These agents wait for each other in a circle: ${[...circle, circle[0]].join(' → ')}.`,
     remedy: 'Send one of them an answer, or cancel its task.',
     agent: circle[0],
   }));
-  const shown = onShow(book, open);
+  const shown = shownDeliveries(records, open);
   return [
-    ...book.agents().flatMap((agent) => aboutAgent(agent, book, now) ?? []),
-    ...shown.flatMap((delivery) => aboutDelivery(delivery, book, meshOf, now) ?? []),
+    ...records.agents().flatMap((agent) => aboutAgent(agent, records, now) ?? []),
+    ...shown.flatMap((delivery) => aboutDelivery(delivery, records, meshOf, now) ?? []),
     ...aboutTheRest(open, shown),
     ...deadlocks,
-    ...unanswered(book, now),
+    ...unanswered(records, now),
   ];
 }
 
 /** What was for the person and need no longer be shown. A question stays for as long as its asker waits. */
-export function staleNews(book: Book, open: readonly Delivery[], now: number): Delivery[] {
-  const isAwaited = ({ id, from }: Delivery): boolean => book.agent(from)?.awaits.some((wait) => wait.id === id) ?? false;
+export function expiredUnread(records: LedgerState, open: readonly Delivery[], now: number): Delivery[] {
+  const isAwaited = ({ id, from }: Delivery): boolean => records.agent(from)?.awaits.some((wait) => wait.id === id) ?? false;
   const news = open.filter((delivery) => delivery.unread && !isAwaited(delivery));
   return news.filter(({ since }, index) => index < news.length - NEWS_KEPT || now - since > NEWS_KEPT_MS);
 }

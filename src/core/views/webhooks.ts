@@ -10,7 +10,7 @@ export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
 export const WEBHOOK_ATTEMPTS = 6;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
-export interface News {
+export interface WebhookEvent {
   type: (typeof WEBHOOK_EVENTS)[number];
   at: number;
   /** Names and states only. */
@@ -20,7 +20,7 @@ export interface News {
   text?: string;
 }
 
-export function newsOfEvent({ type, timestamp, note, ...fields }: AgentEvent, task: string | undefined): News {
+export function webhookEventOf({ type, timestamp, note, ...fields }: AgentEvent, task: string | undefined): WebhookEvent {
   const state = stateWords({ state: fields.newState, reason: fields.reason });
   const summary =
     type === 'agent:recovered'
@@ -29,7 +29,7 @@ export function newsOfEvent({ type, timestamp, note, ...fields }: AgentEvent, ta
   return { type, at: timestamp, summary, fields, text: [task, note].filter(Boolean).join(' · ') || undefined };
 }
 
-export function newsOfNeed({ kind, agent, notice, text, about }: Need, now: number): News {
+export function webhookEventOfNeed({ kind, agent, notice, text, about }: Need, now: number): WebhookEvent {
   const who = agent?.id ?? notice?.agent ?? notice?.coordinator;
   const others: Partial<Record<Need['kind'], string>> = {
     question: 'it has a question',
@@ -52,7 +52,7 @@ const defused = (text: string): string => oneLine(text, 900).replace(/[@<]|:(?=\
 
 export function bodyOf(
   format: (typeof WEBHOOK_FORMATS)[number],
-  news: News,
+  news: WebhookEvent,
   about: { id: string; project: string; withText: boolean },
 ): { type: string; body: string } {
   const text = about.withText ? news.text : undefined;
