@@ -4,13 +4,13 @@ import { registerCommands } from './editor/commands/register.ts';
 import { exportedApi } from './editor/exported-api.ts';
 import { Fleet } from './editor/fleet.ts';
 import { type Engine, loadEngine } from './editor/load-engine.ts';
-import { tellOfLongTurns } from './editor/views/long-turns.ts';
-import { Notifications } from './editor/views/notifications.ts';
 import { servePortSetting } from './editor/port-setting.ts';
 import { forMessage } from './editor/safe-text.ts';
+import { tellOfLongTurns } from './editor/views/long-turns.ts';
+import { Notifications } from './editor/views/notifications.ts';
+import { Views } from './editor/views/sidebar.ts';
 import { showStatus } from './editor/views/status-bar.ts';
 import { TimelinePanel } from './editor/views/timeline-panel.ts';
-import { Views } from './editor/views/sidebar.ts';
 import type { TxSquirrel } from './library/api.d.ts';
 
 let running: Fleet | undefined;

@@ -1,9 +1,11 @@
 // What a person's Nudge, Reset, Mark Done, Cancel Task, Suspend, Resume and Stop do.
 import { setTimeout as delay } from 'node:timers/promises';
-import { resolveAll } from '../core/messages/address.ts';
-import { type Agent, withCountCleared } from '../core/agent/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { checkEpisode } from '../core/agent/episode.ts';
+import { withPersonsNudge } from '../core/agent/transitions/recovery.ts';
+import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { messageOf, UserError } from '../core/errors.ts';
+import { resolveAll } from '../core/messages/address.ts';
 import { reasonNotToType } from '../core/messages/outbox.ts';
 import { acceptMessage, cancelTask, reopenTask } from '../core/messages/protocol.ts';
 import {
@@ -15,12 +17,12 @@ import {
   notRunning,
   type Outcome,
 } from '../core/requests.ts';
-import { relaunch } from '../spawning/restart.ts';
 import type { Site } from '../runtime/site.ts';
-import { randomHex } from '../system/files.ts';
+import { relaunch } from '../spawning/restart.ts';
 import type { AgentLoop } from '../supervisor/agent-loop.ts';
-import { stopNow } from './stopping.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
+import { randomHex } from '../system/files.ts';
+import { stopNow } from './stopping.ts';
 
 const PATIENCE_MS = 8000;
 
@@ -45,7 +47,7 @@ async function closeTurn({ agentLoop, agent, until }: Subject): Promise<void> {
       result = await agentLoop.exclusively(() => agentLoop.courier.interrupt());
     if (result !== 'sent') throw heldBack(agent(), result);
   }
-  await until(() => !agentLoop.facts || reasonNotToType({ ...agent(), paused: false }, agentLoop.facts, Date.now()) !== 'busy');
+  await until(() => !agentLoop.facts || reasonNotToType(withSuspension(agent(), false), agentLoop.facts, Date.now()) !== 'busy');
 }
 
 async function nudge(subject: Subject): Promise<string> {
@@ -53,16 +55,13 @@ async function nudge(subject: Subject): Promise<string> {
   checkNudge(agent(), agentLoop.facts);
   if (agent().intent) return 'Something is already on its way to it.';
   const { id, nudgedAt, state } = agent();
-  site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true }));
+  site.records.updateAgent(id, asEnlisted);
   await closeTurn(subject);
   return agentLoop.exclusively(async () => {
     // The automatic nudge may have gone while we waited, and one is enough.
     const result = agent().nudgedAt === nudgedAt ? await agentLoop.courier.nudge() : 'sent';
     if (result !== 'sent') throw heldBack(agent(), result);
-    site.records.updateAgent(id, (latest) => ({
-      ...(state === 'error' ? withCountCleared(latest) : latest),
-      episode: undefined,
-    }));
+    site.records.updateAgent(id, (latest) => withPersonsNudge(latest, { wasInError: state === 'error' }));
     return agent().task ? 'Nudged.' : 'Asked for its status.';
   });
 }
@@ -74,7 +73,7 @@ async function clearConversation(subject: Subject): Promise<void> {
   if (agent().ended) throw notRunning(agent());
   if (!command)
     throw new UserError('refused', `We do not know how to clear a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
-  site.records.updateAgent(id, (latest) => ({ ...latest, enlisted: true }));
+  site.records.updateAgent(id, asEnlisted);
   await closeTurn(subject);
   const result = await agentLoop.exclusively(async () => {
     const sent = await agentLoop.courier.command(command);
@@ -135,13 +134,13 @@ async function cancel({ site, agent }: Subject): Promise<string> {
 
 async function suspend({ site, agentLoop, agent }: Subject): Promise<string> {
   if (agent().state === 'killed') throw notRunning(agent());
-  await agentLoop.exclusively(async () => site.records.putAgent({ ...agent(), paused: true }));
+  await agentLoop.exclusively(async () => site.records.putAgent(withSuspension(agent(), true)));
   return 'Suspended. Nothing is typed into it, and its messages wait.';
 }
 
 async function resume({ site, agent }: Subject): Promise<string> {
   if (!agent().paused) return 'It is not suspended.';
-  site.records.putAgent({ ...agent(), paused: false });
+  site.records.putAgent(withSuspension(agent(), false));
   return 'Resumed.';
 }
 

@@ -1,13 +1,15 @@
 // The supervisor's side of the StateManager's calls that change something.
-import { checkName, resolveOne } from '../core/messages/address.ts';
-import { type Agent, moveTo, newAgent } from '../core/agent/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { annotate, declareState, declareTask } from '../core/agent/declarations.ts';
+import { startingAgent } from '../core/agent/transitions/process.ts';
+import { asEnlisted, withActivity } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
+import { checkName, resolveOne } from '../core/messages/address.ts';
 import type { Declaration } from '../core/requests.ts';
-import { listPanes } from '../system/panes.ts';
-import { TmuxError } from '../system/tmux.ts';
 import { placeOf } from '../supervisor/adoption.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
+import { listPanes } from '../system/panes.ts';
+import { TmuxError } from '../system/tmux.ts';
 
 /** Gives a name to the agent that runs in a tmux session, or is about to. */
 async function initialize(
@@ -49,8 +51,8 @@ async function initialize(
 
   const now = Date.now();
   for (const { id } of [...occupants, ...(known ? [known] : [])]) records.removeAgent(id);
-  const agent = newAgent({ mesh, name, cli: occupant?.cli ?? 'unknown', place: placeOf(socket, pane) }, now);
-  records.putAgent({ ...moveTo(agent, 'initializing', now), enlisted: true });
+  const agent = startingAgent({ mesh, name, cli: occupant?.cli ?? 'unknown', place: placeOf(socket, pane) }, now);
+  records.putAgent(asEnlisted(agent));
   await supervisor.look();
   return target;
 }
@@ -68,7 +70,7 @@ export async function declare(supervisor: Supervisor, declaration: Declaration):
     const { now, policy } = context;
     if (!agent || !facts) throw new UserError('refused', `Nothing is known of ${id} just now.`, 'Try again in a moment.');
     if (declaration.kind === 'task') declareTask(context, agent, declaration.id, declaration.text);
-    else if (declaration.kind === 'activity') site.records.putAgent({ ...agent, lastActivity: now, quietSince: now });
+    else if (declaration.kind === 'activity') site.records.putAgent(withActivity(agent, now));
     else site.records.putAgent(declareState(agent, facts, declaration.state, declaration, { now, awakeSince: 0 }, policy));
     site.records.updateAgent(id, (latest) => (declaration.metadata ? annotate(latest, declaration.metadata) : latest));
   });

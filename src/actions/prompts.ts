@@ -7,8 +7,8 @@ import { UserError } from '../core/errors.ts';
 import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.ts';
 import { oneLine, plain } from '../core/text.ts';
 import type { Reading } from '../delivery/terminal.ts';
-import { readPane } from '../system/panes.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
+import { readPane } from '../system/panes.ts';
 
 const ANSWER_LIMIT = 20_000;
 const TAKEN_MS = 5000;

@@ -1,19 +1,19 @@
 // Spawns, one at a time, whether a person or a message asks.
 import { setTimeout as delay } from 'node:timers/promises';
+import { START_LIMIT_MS } from '../core/agent/judge.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import { couldExist } from '../core/messages/address.ts';
 import { wouldUndoStop } from '../core/messages/auto-spawn.ts';
-import { messageOf, UserError } from '../core/errors.ts';
-import { START_LIMIT_MS } from '../core/agent/judge.ts';
 import type { Delivery } from '../core/messages/message.ts';
 import { failDelivery } from '../core/messages/queueing.ts';
 import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/views/words.ts';
-import { type Spawned, spawn } from '../spawning/spawn.ts';
+import { spawn, type Spawned } from '../spawning/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
-import { yieldToEventLoop } from '../system/time-slice.ts';
 import { keepPanesUsable } from '../supervisor/pane-upkeep.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 
 /** A process takes a moment to end after its pane has gone. */
 const DYING_WAIT_MS = 3000;

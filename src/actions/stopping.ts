@@ -1,10 +1,11 @@
 // Ends an agent for good, for a person or because its retry is over.
-import { type Agent, moveTo } from '../core/agent/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { asStopped } from '../core/agent/transitions/process.ts';
 import { cancelTask } from '../core/messages/protocol.ts';
 import { retireWorktree } from '../spawning/worktrees.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 import { isInside } from '../system/files.ts';
 import { killPane } from '../system/sessions.ts';
-import type { Supervisor } from '../supervisor/supervisor.ts';
 
 /** The agents that work in a folder, or would if they were started again after a crash. */
 function agentsIn({ site, monitor }: Supervisor, folder: string): string[] {
@@ -27,9 +28,7 @@ export async function stopNow(supervisor: Supervisor, agent: Agent): Promise<str
     if (launch || !ended) await killPane(site.tmux(place.socket), place);
     const context = site.messageContext();
     cancelTask(context, latest(), 'the user stopped it');
-    // One that had already exited gets a new `since` too, as that is what tells a later message from an earlier one.
-    const gone = { ended: launch ? 'stopped' : 'exited', since: context.now, paused: false, fault: undefined } as const;
-    site.records.putAgent({ ...moveTo(latest(), 'killed', context.now, { note: 'stopped' }), ...gone, awaits: [] });
+    site.records.putAgent(asStopped(latest(), context.now));
   } finally {
     site.launching.delete(id);
   }

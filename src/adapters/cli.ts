@@ -1,9 +1,9 @@
 // What the rest of the product needs to know about an agent CLI. Supporting another means one more folder here.
 import { basename } from 'node:path';
 import type { Composer, Facts, Menu } from '../core/agent/facts.ts';
+import type { LogEvent } from '../core/agent/transcript.ts';
 import type { Json } from '../core/json.ts';
 import type { Policy } from '../core/policy.ts';
-import type { LogEvent } from '../core/agent/transcript.ts';
 import type { Key } from '../system/keys.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, Processes } from '../system/processes.ts';

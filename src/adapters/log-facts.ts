@@ -1,6 +1,6 @@
 import type { Facts } from '../core/agent/facts.ts';
-import { oneLine } from '../core/text.ts';
 import { EMPTY_TRANSCRIPT, type Transcript } from '../core/agent/transcript.ts';
+import { oneLine } from '../core/text.ts';
 import type { AgentProcess } from './cli.ts';
 import type { PinnedLog } from './pinned-log.ts';
 

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from 'node:path';
-import { parseObject } from '../core/json.ts';
-import { listDirectory } from '../system/files.ts';
-import { marker } from '../core/messages/prompts.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
+import { parseObject } from '../core/json.ts';
+import { marker } from '../core/messages/prompts.ts';
+import { listDirectory } from '../system/files.ts';
 import { findLastLine, type Line, Tail } from '../system/tail.ts';
 import type { Cli, Parser } from './cli.ts';
 

@@ -1,7 +1,7 @@
+import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Outcome, type Turn } from '../core/agent/transcript.ts';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { iso } from '../core/views/snapshot.ts';
-import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Outcome, type Turn } from '../core/agent/transcript.ts';
 import { type Line, Tail } from '../system/tail.ts';
 import { claude } from './claude/index.ts';
 import type { Parser } from './cli.ts';

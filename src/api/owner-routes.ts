@@ -1,13 +1,13 @@
 // The routes on the owner's socket. Only this user can reach it, so there is no other check of who calls.
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import * as z from 'zod';
+import { STATES } from '../core/agent/states.ts';
 import { UserError } from '../core/errors.ts';
 import { AGENT_ACTIONS, COORDINATOR_ACTIONS } from '../core/requests.ts';
-import { STATES } from '../core/agent/states.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
 import { streamSnapshots } from './snapshot-stream.ts';
+import * as z from 'zod';
 
 const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
 

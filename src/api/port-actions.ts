@@ -1,7 +1,7 @@
 // The routes of the port that change something. None answers a dialog, and none chooses a program or an environment.
 import * as z from 'zod';
-import { PERSON, resolveAll } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
+import { PERSON, resolveAll } from '../core/messages/address.ts';
 import { AGENT_ACTIONS, type Outcome } from '../core/requests.ts';
 import { loadConfig } from '../storage/config.ts';
 import { writeMessage } from '../storage/outgoing.ts';

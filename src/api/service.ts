@@ -1,5 +1,5 @@
-import type { Explanation } from '../core/views/explain.ts';
 import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
+import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
 import type { EventLog } from './event-log.ts';
 

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
-import type { Snapshot } from '../core/views/snapshot.ts';
 import { deltaBetween } from '../core/views/snapshot-delta.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { BEAT_MS, type Service } from './service.ts';
 
 /** Changes come in bursts, and a client only needs the latest snapshot. Each costs it more the more agents there are. */

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Sandboxed } from '../api/client.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type MessageView, messageView } from '../core/views/snapshot.ts';
+import { messageView, type MessageView } from '../core/views/snapshot.ts';
 import { ledgerPath } from '../storage/ledger-file.ts';
 import type { Header } from '../storage/message-file.ts';
 import { writeMessage } from '../storage/outgoing.ts';

@@ -2,8 +2,8 @@
 import { realpathSync } from 'node:fs';
 import { Client } from '../api/client.ts';
 import type { Outcome } from '../core/requests.ts';
-import type { Snapshot } from '../core/views/snapshot.ts';
 import { oneLine } from '../core/text.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { withOwner } from '../host/background.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';

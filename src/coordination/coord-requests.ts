@@ -1,18 +1,14 @@
 // Serves `tx coord`: applies each request, keeps track of the waits that are running, and answers.
-import { matching } from '../core/messages/address.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import {
   agentOf,
   type CoordinationContext,
-  replacementOf,
+  coordinatorRecord,
   knownIdOf,
   meantId,
-  coordinatorRecord,
+  replacementOf,
 } from '../core/coordination/coordinator.ts';
-import { UserError } from '../core/errors.ts';
 import { requestRetry, resolve } from '../core/coordination/retries.ts';
-import type { CoordinationView } from '../core/views/snapshot.ts';
-import { counted, oneLine } from '../core/text.ts';
 import {
   beginWait,
   confirmOffer,
@@ -24,6 +20,10 @@ import {
   withdrawOffer,
 } from '../core/coordination/waiting.ts';
 import { wantWorkers } from '../core/coordination/workers.ts';
+import { UserError } from '../core/errors.ts';
+import { matching } from '../core/messages/address.ts';
+import { counted, oneLine } from '../core/text.ts';
+import type { CoordinationView } from '../core/views/snapshot.ts';
 import type { Site } from '../runtime/site.ts';
 import { COORD_VERSION, type Reply, type Request } from '../storage/coord-files.ts';
 import { makeAck, SECRET } from '../system/signing.ts';

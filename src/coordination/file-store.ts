@@ -1,13 +1,13 @@
 // The default store: one file in the private folder, which only the owner touches.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
 import { applyChange, type Board, EMPTY_BOARD, type Numbered } from '../core/coordination/board.ts';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { boardSchema } from '../storage/coord-format.ts';
 import { attempt, setAside, stampOf, statOf, writeAtomic } from '../system/files.ts';
 import { LIFETIMES, malformed, readEntry, type Reading, type Store } from './store.ts';
+import * as z from 'zod';
 
 const VERSION = 1;
 

@@ -1,4 +1,6 @@
 // Who lives: the heartbeats that we keep for our coordinators, and those that we watch. Only our own clock is trusted.
+import type { Facts } from '../core/agent/facts.ts';
+import type { Liveness } from '../core/coordination/between-waits.ts';
 import {
   agentOf,
   type CoordinationContext,
@@ -7,9 +9,7 @@ import {
   isOurs,
   updateCoordinator,
 } from '../core/coordination/coordinator.ts';
-import type { Facts } from '../core/agent/facts.ts';
 import { parseObject } from '../core/json.ts';
-import type { Liveness } from '../core/coordination/between-waits.ts';
 import type { Sync } from './sync.ts';
 
 /** A model takes a moment to answer `again` with another wait, and that is all one wait. */

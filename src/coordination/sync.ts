@@ -1,9 +1,9 @@
 // Keeps the ledger's copy of each board and the store in step. Decisions use the copy, so they go on during an outage.
 import { isDeepStrictEqual } from 'node:util';
-import { type Board, EMPTY_BOARD, boardsAfter, restoring } from '../core/coordination/board.ts';
+import { type Board, boardsAfter, EMPTY_BOARD, restoring } from '../core/coordination/board.ts';
 import { type CoordinationContext, isOurs, updateCoordinator } from '../core/coordination/coordinator.ts';
-import { messageOf } from '../core/errors.ts';
 import { reconcile } from '../core/coordination/retries.ts';
+import { messageOf } from '../core/errors.ts';
 import type { Site } from '../runtime/site.ts';
 import type { Store } from './store.ts';
 

@@ -1,29 +1,30 @@
 // The processes that coordination starts and ends: fresh agents for retries, and replacements for dead coordinators.
-import { resolveOne } from '../core/messages/address.ts';
+import type { Spawner } from '../actions/spawner.ts';
+import { stopNow } from '../actions/stopping.ts';
 import { type Agent, wasCutOff } from '../core/agent/agent.ts';
+import { oneMoreRestart } from '../core/agent/step.ts';
+import { asEnlisted } from '../core/agent/transitions/work.ts';
+import { workFor } from '../core/coordination/between-waits.ts';
 import {
   agentOf,
   type CoordinationContext,
   type Coordinator,
+  coordinatorRecord,
   isFinished,
   knownIdOf,
-  coordinatorRecord,
   updateCoordinator,
 } from '../core/coordination/coordinator.ts';
-import { messageOf, UserError } from '../core/errors.ts';
 import { moveQueue, sendHandOver } from '../core/coordination/hand-over.ts';
-import { recovers } from '../core/policy.ts';
-import { discardDelivery } from '../core/messages/protocol.ts';
-import { notRunning, type SpawnRequest } from '../core/requests.ts';
 import { release, resolve } from '../core/coordination/retries.ts';
-import { oneMoreRestart } from '../core/agent/step.ts';
-import { workFor } from '../core/coordination/between-waits.ts';
 import { hold } from '../core/coordination/waiting.ts';
 import { assignWorker, idleWorkers, nextWorker, type WorkerPlan } from '../core/coordination/workers.ts';
+import { messageOf, UserError } from '../core/errors.ts';
+import { resolveOne } from '../core/messages/address.ts';
+import { discardDelivery } from '../core/messages/protocol.ts';
+import { recovers } from '../core/policy.ts';
+import { notRunning, type SpawnRequest } from '../core/requests.ts';
 import { relaunch } from '../spawning/restart.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
-import type { Spawner } from '../actions/spawner.ts';
-import { stopNow } from '../actions/stopping.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { environmentOf } from '../system/sessions.ts';
 
@@ -89,7 +90,7 @@ export class WorkerPool {
       throw new UserError('usage', `${heir.id} cannot replace itself.`, 'Leave out --with, or name another agent.');
     const context = this.context();
     const own = knownIdOf(records, heir) ?? id;
-    records.updateAgent(heir.id, (latest) => ({ ...latest, enlisted: true }));
+    records.updateAgent(heir.id, asEnlisted);
     updateCoordinator(context, id, { begun: true });
     if (own !== id) moveQueue(context, id, own);
     hold(context, own, heir);

@@ -1,10 +1,10 @@
 // What a person can ask of the supervisor, from the editor or the command line.
 import type { Agent } from './agent/agent.ts';
-import { UserError } from './errors.ts';
 import type { Facts, Menu } from './agent/facts.ts';
+import type { State } from './agent/states.ts';
+import { UserError } from './errors.ts';
 import type { Json } from './json.ts';
 import { holdWords } from './messages/outbox.ts';
-import type { State } from './agent/states.ts';
 import { remedyFor, stateWords } from './views/words.ts';
 
 export const AGENT_ACTIONS = ['nudge', 'reset', 'done', 'cancel', 'suspend', 'resume', 'stop'] as const;

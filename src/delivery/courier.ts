@@ -1,14 +1,17 @@
 // Types into agents: notes the intent, pastes under guard, and follows the text until its fate is known.
 import type { Agent, Intent } from '../core/agent/agent.ts';
-import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { interruptedByUs } from '../core/agent/judge.ts';
+import { withInterruptAt, withLimitHandled, withPromptSentAgain } from '../core/agent/transitions/recovery.ts';
+import { withIntentPasted, withIntentResubmitted } from '../core/agent/transitions/typing.ts';
+import { withSuspension } from '../core/agent/transitions/work.ts';
+import { messageOf } from '../core/errors.ts';
+import { closeIntent, type Closing, failAttempt, openIntent } from '../core/messages/intents.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
-import { reasonNotToType, judgeIntent, type HoldReason, holdsOnly, planDeliveries } from '../core/messages/outbox.ts';
-import type { Clock } from '../core/policy.ts';
+import { type HoldReason, holdsOnly, judgeIntent, planDeliveries, reasonNotToType } from '../core/messages/outbox.ts';
+import { type AgentPaths, deliveryText, nudgeText, resumeText } from '../core/messages/prompts.ts';
 import { failDelivery, type MessageContext } from '../core/messages/queueing.ts';
-import { deliveryText, nudgeText, resumeText, type AgentPaths } from '../core/messages/prompts.ts';
-import { closeIntent, type Closing, failAttempt, markPasted, openIntent } from '../core/messages/intents.ts';
+import type { Clock } from '../core/policy.ts';
 import type { Log } from '../storage/log.ts';
 import { randomHex } from '../system/files.ts';
 import type { Reading, Terminal } from './terminal.ts';
@@ -66,8 +69,7 @@ export class Courier {
     // The receipt may have been written while we looked.
     if (await this.checkReceipt()) return undefined;
     if (fate.kind !== 'submit') this.#close(fate);
-    else if (await reading?.submit())
-      this.deps.messageContext().records.putAgent({ ...this.#agent, intent: { ...intent, resubmitted: true } });
+    else if (await reading?.submit()) this.deps.messageContext().records.putAgent(withIntentResubmitted(this.#agent));
     return undefined;
   }
 
@@ -98,7 +100,9 @@ export class Courier {
   /** Tells it that its usage limit has reset. */
   async resume(facts: Facts): Promise<Sent> {
     const id = `resume-${randomHex(3)}`;
-    return this.#type('resume', id, resumeText(id, this.#agent, this.deps.where), { limitHandled: facts.turn?.endedAt });
+    return this.#type('resume', id, resumeText(id, this.#agent, this.deps.where), (agent) =>
+      withLimitHandled(agent, facts.turn?.endedAt),
+    );
   }
 
   /** Interrupts only a running turn: in a dialog the key would answer, and twice when idle it opens a menu. */
@@ -111,14 +115,14 @@ export class Courier {
     if (!reading.facts.turnOpen) return 'sent';
     const { records, now } = this.deps.messageContext();
     const { interruptedAt } = this.#agent;
-    records.putAgent({ ...this.#agent, interruptedAt: now });
+    records.putAgent(withInterruptAt(this.#agent, now));
     // It counts as an interrupt that had no effect, so that the ladder goes on to a person.
     if (reading.missingKeys?.interrupt) return 'no-interrupt-key';
     if (this.deps.store({ durable: true }) && (await reading.interrupt())) {
       this.deps.log('info', 'delivery', `${this.agentId}: interrupted`);
       return 'sent';
     }
-    records.putAgent({ ...this.#agent, interruptedAt });
+    records.putAgent(withInterruptAt(this.#agent, interruptedAt));
     return 'busy';
   }
 
@@ -126,7 +130,7 @@ export class Courier {
   async command(text: string): Promise<Sent> {
     const reading = await this.terminal.read();
     return (
-      this.#bar(reading, { ...this.#agent, paused: false }) ?? ((await reading?.paste(text, randomHex(6))) ? 'sent' : 'busy')
+      this.#bar(reading, withSuspension(this.#agent, false)) ?? ((await reading?.paste(text, randomHex(6))) ? 'sent' : 'busy')
     );
   }
 
@@ -138,7 +142,7 @@ export class Courier {
     return reading.missingKeys?.submit ? 'no-submit-key' : undefined;
   }
 
-  async #type(kind: Intent['kind'], id: string, text: string, changes: Partial<Agent> = {}): Promise<Sent> {
+  async #type(kind: Intent['kind'], id: string, text: string, beforeTyping = (agent: Agent) => agent): Promise<Sent> {
     const { task } = this.#agent;
     let intent: Intent | undefined;
     try {
@@ -156,11 +160,11 @@ export class Courier {
       const before = this.#agent;
       const { detached, doubt, warning } = reading.facts;
       const mayGoElsewhere = Boolean(detached || doubt || warning);
-      intent = openIntent(context, { ...before, ...changes }, { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
+      intent = openIntent(context, beforeTyping(before), { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
       const stored = this.deps.store({ durable: true });
       if (!stored || !(await reading.paste(text, intent.token))) {
         this.#close({ kind: 'again', counts: false });
-        context.records.putAgent({ ...this.#agent, limitHandled: before.limitHandled });
+        context.records.putAgent(withLimitHandled(this.#agent, before.limitHandled));
         return stored ? 'busy' : 'disk-error';
       }
       this.#pasted(intent);
@@ -181,7 +185,7 @@ export class Courier {
   }
 
   #pasted({ id, kind }: Intent): void {
-    markPasted(this.deps.messageContext(), this.#agent);
+    this.deps.messageContext().records.putAgent(withIntentPasted(this.#agent));
     this.deps.log('info', kind === 'message' ? 'delivery' : 'state-manager', `${this.agentId}: sent ${kind} ${id}`);
     if (!this.terminal.keepsLog) this.#close({ kind: 'unconfirmed' });
   }
@@ -192,7 +196,7 @@ export class Courier {
     const ours = agent.lastTyped !== undefined && holdsOnly(reading.composer, agent.lastTyped);
     if (!ours || !interruptedByUs(agent, reading.facts.turn) || !(await reading.submit())) return 'draft';
     const { records, now } = this.deps.messageContext();
-    records.putAgent({ ...this.#agent, nudges: agent.nudges + 1, nudgedAt: now, quietSince: now, interruptedAt: undefined });
+    records.putAgent(withPromptSentAgain(this.#agent, now));
     return 'sent';
   }
 

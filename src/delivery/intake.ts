@@ -1,8 +1,8 @@
 // Decides what a finished file is: a new message, more of one, one that we have already, or history.
 import { type Delivery, type Message, unusedId, USABLE_ID, withState } from '../core/messages/message.ts';
-import { newDelivery, failDelivery } from '../core/messages/queueing.ts';
 import { inlineOf } from '../core/messages/prompts.ts';
 import { acceptMessage, senderOf } from '../core/messages/protocol.ts';
+import { failDelivery, newDelivery } from '../core/messages/queueing.ts';
 import { counted, oneLine } from '../core/text.ts';
 import type { Site } from '../runtime/site.ts';
 import { ArchivedFingerprints, fingerprintsOf, wordsPrintOf } from '../storage/fingerprints.ts';

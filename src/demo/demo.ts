@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { PERSON } from '../core/messages/address.ts';
 import { onWindows } from '../core/errors.ts';
+import { PERSON } from '../core/messages/address.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import { Host } from '../host/host.ts';
 import { writeMessage } from '../storage/outgoing.ts';

@@ -1,6 +1,5 @@
 // What other extensions get from `activate`.
 import { setTimeout as delay } from 'node:timers/promises';
-import * as vscode from 'vscode';
 import { NoOwner } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
 import type { TxSquirrel } from '../library/api.d.ts';
@@ -8,6 +7,7 @@ import { Manager } from '../library/state-manager.ts';
 import type { Reach } from '../library/subscription.ts';
 import { openWorkspace } from '../storage/workspace.ts';
 import type { Fleet } from './fleet.ts';
+import * as vscode from 'vscode';
 
 /** This window becomes the owner, or takes over, by itself. */
 const OWNER_WAIT_MS = 10_000;

@@ -6,9 +6,9 @@ import type { Demo } from '../demo/demo.ts';
 import { startBackgroundOwner } from '../host/background.ts';
 import type { Host } from '../host/host.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
-import type { OutsideObservation } from './outside-agents.ts';
 import { attempt, isInside } from '../system/files.ts';
 import { type Engine, loadEngine } from './load-engine.ts';
+import type { OutsideObservation } from './outside-agents.ts';
 
 export interface Source {
   host: Host;

@@ -3,16 +3,16 @@ import { claude } from '../adapters/claude/index.ts';
 import { codex } from '../adapters/codex/index.ts';
 import { findAgentProcess } from '../adapters/registry.ts';
 import { type Agent, newAgent } from '../core/agent/agent.ts';
-import { noticesOf } from '../core/views/notices.ts';
-import { DEFAULT_POLICY } from '../core/policy.ts';
-import { agentView, type AgentView, type Notice } from '../core/views/snapshot.ts';
 import { step } from '../core/agent/step.ts';
+import { DEFAULT_POLICY } from '../core/policy.ts';
+import { noticesOf } from '../core/views/notices.ts';
+import { agentView, type AgentView, type Notice } from '../core/views/snapshot.ts';
 import { LedgerTables } from '../storage/records.ts';
+import { WatchedProcess } from '../supervisor/watched-process.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 import type { VirtualScreen } from '../system/virtual-screen.ts';
-import { WatchedProcess } from '../supervisor/watched-process.ts';
 
 export const OUTSIDE_MESH = 'editor terminals';
 const UNREAD =

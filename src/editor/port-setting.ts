@@ -1,11 +1,11 @@
 // Serves the HTTP API on the port that the settings name, for the window's first workspace.
 import type { Server } from 'node:http';
-import * as vscode from 'vscode';
 import type { Client } from '../api/client.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Fleet } from './fleet.ts';
 import { loadEngine } from './load-engine.ts';
 import { forMessage } from './safe-text.ts';
+import * as vscode from 'vscode';
 
 /** Another window may have the port, and give it up when it closes. */
 const RETRY_MS = 5000;

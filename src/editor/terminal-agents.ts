@@ -1,13 +1,13 @@
 // Finds Claude Code and Codex in this window's own terminals.
 import { homedir } from 'node:os';
-import * as vscode from 'vscode';
 import { messageOf } from '../core/errors.ts';
 import { Alarm } from '../system/alarm.ts';
-import { OutsideAgents, type OutsideTerminal } from './outside-agents.ts';
 import { processesFor } from '../system/platform.ts';
 import { VirtualScreen } from '../system/virtual-screen.ts';
 import { PathWatcher } from '../system/watch.ts';
 import type { Fleet } from './fleet.ts';
+import { OutsideAgents, type OutsideTerminal } from './outside-agents.ts';
+import * as vscode from 'vscode';
 
 const AFTER_OUTPUT_MS = 400;
 const GAP_MS = 100;

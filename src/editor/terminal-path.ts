@@ -1,6 +1,6 @@
 import { delimiter, dirname } from 'node:path';
-import type * as vscode from 'vscode';
 import { installTx } from '../storage/shim.ts';
+import type * as vscode from 'vscode';
 
 /** Puts `tx` on the PATH of the editor's terminals. */
 export function offerTx({ globalStorageUri, environmentVariableCollection }: vscode.ExtensionContext, script: string): void {

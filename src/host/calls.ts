@@ -1,20 +1,20 @@
 // The supervisor's side of each call that a client can make.
-import type { Calls } from '../api/service.ts';
-import type { Coordination } from '../coordination/coordination.ts';
-import { isElsewhere, resolveOne } from '../core/messages/address.ts';
-import type { Agent } from '../core/agent/agent.ts';
-import { UserError } from '../core/errors.ts';
-import { explain } from '../core/views/explain.ts';
-import { type Delivery, withState } from '../core/messages/message.ts';
-import { retryDelivery } from '../core/messages/queueing.ts';
-import { discardDelivery } from '../core/messages/protocol.ts';
-import { messageView, transitionViews } from '../core/views/snapshot.ts';
-import type { Metrics } from '../integrations/metrics.ts';
-import { callerOf } from '../storage/workspace.ts';
 import { act } from '../actions/agent-actions.ts';
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
 import type { Spawner } from '../actions/spawner.ts';
+import type { Calls } from '../api/service.ts';
+import type { Coordination } from '../coordination/coordination.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { UserError } from '../core/errors.ts';
+import { isElsewhere, resolveOne } from '../core/messages/address.ts';
+import { type Delivery, withState } from '../core/messages/message.ts';
+import { discardDelivery } from '../core/messages/protocol.ts';
+import { retryDelivery } from '../core/messages/queueing.ts';
+import { explain } from '../core/views/explain.ts';
+import { messageView, transitionViews } from '../core/views/snapshot.ts';
+import type { Metrics } from '../integrations/metrics.ts';
+import { callerOf } from '../storage/workspace.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
 export interface Services {

@@ -1,6 +1,6 @@
-import { Redis } from '../system/redis.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Config } from '../storage/config.ts';
+import { Redis } from '../system/redis.ts';
 import { type Check, isOlder } from './doctor-check.ts';
 
 const OLDEST = '6.2';

@@ -1,8 +1,9 @@
 // A workspace whose folder has been moved: taking its work along, or saying where that work is.
 import { basename, dirname, join, relative } from 'node:path';
 import { type Agent, fileStem } from '../core/agent/agent.ts';
-import { counted, oneLine } from '../core/text.ts';
+import { withLaunchFolder } from '../core/agent/transitions/process.ts';
 import { isPending } from '../core/messages/message.ts';
+import { counted, oneLine } from '../core/text.ts';
 import type { Site } from '../runtime/site.ts';
 import {
   allFolderRecords,
@@ -91,7 +92,7 @@ function takeWorkAlong(site: Site, oldRoot: string): void {
   const { workspace, records } = site;
   for (const agent of records.agents()) {
     if (!agent.launch || !isInside(oldRoot, agent.launch.cwd)) continue;
-    records.putAgent({ ...agent, launch: { ...agent.launch, cwd: join(workspace.root, relative(oldRoot, agent.launch.cwd)) } });
+    records.putAgent(withLaunchFolder(agent, join(workspace.root, relative(oldRoot, agent.launch.cwd))));
   }
   site.ledger.store({ durable: true });
   const worktrees = join(workspace.shared, 'worktrees');

@@ -1,10 +1,10 @@
 // Prometheus metrics. No label is an agent's id or anything that an agent wrote, so their number stays bounded.
 import type * as Prometheus from 'prom-client';
-import { templateOf } from '../core/messages/address.ts';
+import { STATES } from '../core/agent/states.ts';
 import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
+import { templateOf } from '../core/messages/address.ts';
 import { isPending } from '../core/messages/message.ts';
-import { STATES } from '../core/agent/states.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { shielded } from './listen.ts';
 

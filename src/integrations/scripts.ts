@@ -1,6 +1,7 @@
 // The user's own steps on the ladder.
 import { delimiter, dirname } from 'node:path';
 import { type Agent, withAside } from '../core/agent/agent.ts';
+import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
 import { recovers } from '../core/policy.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../storage/workspace.ts';
@@ -68,9 +69,7 @@ export class Scripts implements Part {
       if (this.supervisor.stopped) return;
       const counts = (latest: Agent): boolean =>
         succeeded && latest.task?.id === agent.task?.id && latest.nudges === agent.nudges;
-      site.records.updateAgent(agent.id, (latest) =>
-        counts(latest) ? { ...latest, nudges: latest.nudges + 1, nudgedAt: Date.now() } : latest,
-      );
+      site.records.updateAgent(agent.id, (latest) => (counts(latest) ? withNudgeCounted(latest, Date.now()) : latest));
       this.supervisor.agentLoop(agent.id)?.wake();
     });
     return true;

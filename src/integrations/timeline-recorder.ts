@@ -1,7 +1,7 @@
 // Writes down what happens, for the timeline.
-import { PERSON } from '../core/messages/address.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
+import { PERSON } from '../core/messages/address.ts';
 import type { Delivery } from '../core/messages/message.ts';
 import { oneLine } from '../core/text.ts';
 import { BEAT_MS, type Entry, SILENCE_MS } from '../core/views/timeline.ts';

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { cannotPass, needsOf } from '../core/views/needs.ts';
-import { bodyOf, type WebhookEvent, webhookEventOf, webhookEventOfNeed, retryInMs } from '../core/views/webhooks.ts';
+import { bodyOf, retryInMs, type WebhookEvent, webhookEventOf, webhookEventOfNeed } from '../core/views/webhooks.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
 import type { Part, Supervisor } from '../supervisor/supervisor.ts';

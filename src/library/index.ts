@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { Client } from '../api/client.ts';
 import { withOwner } from '../host/background.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
-import type * as Api from './api.d.ts';
 import { Manager } from './state-manager.ts';
+import type * as Api from './api.d.ts';
 
 export const connect: typeof Api.connect = ({ folder, env = process.env } = {}) => {
   let opened: Workspace | undefined;

@@ -1,12 +1,12 @@
 // A thin face on the workspace's one supervisor, whichever process that is.
 import type { Client } from '../api/client.ts';
-import { matching, resolveOne } from '../core/messages/address.ts';
-import { UserError } from '../core/errors.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
+import { STATES } from '../core/agent/states.ts';
+import { UserError } from '../core/errors.ts';
 import { isObject, type Json, jsonText } from '../core/json.ts';
+import { matching, resolveOne } from '../core/messages/address.ts';
 import type { Declaration } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
-import { STATES } from '../core/agent/states.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import type { Activity, AgentEvent, AgentState, EventName, State, StateManager } from './api.d.ts';
 import { type Reach, Subscription } from './subscription.ts';

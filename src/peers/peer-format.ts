@@ -1,7 +1,7 @@
 // What supervisors say to each other through Redis. Whoever can reach that Redis can write it, so all of it is checked.
 import * as z from 'zod';
-import type { AgentView } from '../core/views/snapshot.ts';
 import { REASONS, STATES } from '../core/agent/states.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
 import { HOST_NAME } from '../storage/config-format.ts';
 
 export const PEER_VERSION = 1;

@@ -1,23 +1,23 @@
 // Messages, nudges and resets between machines. Each has a stream in Redis. A sender repeats a message until it has a
 // receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
-import { isElsewhere } from '../core/messages/address.ts';
+import { act } from '../actions/agent-actions.ts';
+import type { Sync } from '../coordination/sync.ts';
 import type { CoordinationContext } from '../core/coordination/coordinator.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { type Delivery, isPending, unusedId, withState } from '../core/messages/message.ts';
-import { failDelivery } from '../core/messages/queueing.ts';
-import { acceptMessage } from '../core/messages/protocol.ts';
-import type { ActRequest, Outcome } from '../core/requests.ts';
 import { parseObject } from '../core/json.ts';
-import type { AgentView } from '../core/views/snapshot.ts';
+import { isElsewhere } from '../core/messages/address.ts';
+import { type Delivery, isPending, unusedId, withState } from '../core/messages/message.ts';
+import { acceptMessage } from '../core/messages/protocol.ts';
+import { failDelivery } from '../core/messages/queueing.ts';
+import type { ActRequest, Outcome } from '../core/requests.ts';
 import { oneLine } from '../core/text.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
 import type { RedisSettings } from '../storage/config.ts';
-import { act } from '../actions/agent-actions.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
+import type { Redis } from '../system/redis.ts';
 import { type Content, type Envelope, envelopeSchema, PEER_VERSION } from './peer-format.ts';
 import { GONE_MS, PeerList } from './presence.ts';
-import type { Redis } from '../system/redis.ts';
-import type { Sync } from '../coordination/sync.ts';
 
 const PRESENCE_MS = 1000;
 const RESEND_MS = 30_000;

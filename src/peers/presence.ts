@@ -1,12 +1,12 @@
 // Which other supervisors share our project, and their agents as they last published them.
 import { parseObject } from '../core/json.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
-import type { RedisSettings } from '../storage/config.ts';
 import { HOST_NAME } from '../storage/config-format.ts';
+import type { RedisSettings } from '../storage/config.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
-import { fleetSchema, PEER_VERSION, type Presence, presenceSchema, remoteView, sharedPartOf } from './peer-format.ts';
 import type { Redis } from '../system/redis.ts';
+import { fleetSchema, PEER_VERSION, type Presence, presenceSchema, remoteView, sharedPartOf } from './peer-format.ts';
 
 const STALE_MS = 10_000;
 /** A machine that has been silent this long is forgotten. */

@@ -1,9 +1,9 @@
 // The mesh configs that routing goes by. That of a mesh that runs is copied to the ledger, so it outlasts its file.
-import { templateOfAgent } from '../core/messages/address.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { wasLost } from '../core/mesh/instances.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
+import { templateOfAgent } from '../core/messages/address.ts';
 import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
 import type { LedgerTables } from '../storage/records.ts';
 import type { Workspace } from '../storage/workspace.ts';

@@ -8,12 +8,12 @@ import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/mesh/instances.ts';
 import { memberOf, type Mesh } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
+import type { Site } from '../runtime/site.ts';
 import { coordFolder } from '../storage/coord-files.ts';
 import { inheritable, makeSharedFolder } from '../storage/workspace.ts';
 import { attempt, findProgram, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
 import { briefingFor } from './briefing.ts';
-import type { Site } from '../runtime/site.ts';
 
 export interface LaunchPlan extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
   launch: Launch;

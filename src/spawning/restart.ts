@@ -1,13 +1,14 @@
-import { type Agent, type Launch, withNewProcess } from '../core/agent/agent.ts';
+import type { Agent, Launch } from '../core/agent/agent.ts';
+import { withNewLaunch } from '../core/agent/transitions/process.ts';
 import { sessionName } from '../core/mesh/instances.ts';
 import { withState } from '../core/messages/message.ts';
-import { tellAgent } from '../core/messages/queueing.ts';
 import { carryOn } from '../core/messages/prompts.ts';
 import { reopenTask } from '../core/messages/protocol.ts';
+import { tellAgent } from '../core/messages/queueing.ts';
+import type { Site } from '../runtime/site.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { attempt, statOf } from '../system/files.ts';
 import { type Caller, launch } from './launcher.ts';
-import type { Site } from '../runtime/site.ts';
 import { addWorktree } from './worktrees.ts';
 
 const CARRY_ON = 'carry-on';
@@ -43,12 +44,9 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
   try {
     const place = await launch(site, plan, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
     const context = site.messageContext();
-    const launched = { place, cli, launch: { ...next, at: context.now } };
-    records.updateAgent(agent.id, (latest) => ({
-      ...withNewProcess(latest, context.now, how.note),
-      ...launched,
-      paused: latest.paused && how.staysSuspended === true,
-    }));
+    const { note, staysSuspended = false } = how;
+    const launched = { place, cli, launch: { ...next, at: context.now }, note, staysSuspended };
+    records.updateAgent(agent.id, (latest) => withNewLaunch(latest, launched));
     const latest = records.agent(agent.id) ?? agent;
     const told = records.pendingFor(agent.id).find((delivery) => delivery.type === CARRY_ON && delivery.state !== 'sent');
     if (!resume) {

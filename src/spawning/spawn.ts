@@ -1,16 +1,17 @@
-import { checkName, PERSON } from '../core/messages/address.ts';
-import { type Agent, type Launch, moveTo, newAgent, wasCutOff } from '../core/agent/agent.ts';
+import { type Agent, type Launch, wasCutOff } from '../core/agent/agent.ts';
+import { startingAgent } from '../core/agent/transitions/process.ts';
 import { UserError } from '../core/errors.ts';
 import { findInstance, sessionName, wasLost, wholeMesh } from '../core/mesh/instances.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
+import { checkName, PERSON } from '../core/messages/address.ts';
 import type { SpawnRequest } from '../core/requests.ts';
+import type { Site } from '../runtime/site.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { findProgram, randomHex, statOf } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
 import { findCli, launch } from './launcher.ts';
 import { relaunch } from './restart.ts';
-import type { Site } from '../runtime/site.ts';
 import { addWorktree, worktreeRemains } from './worktrees.ts';
 
 export interface Spawned {
@@ -108,9 +109,7 @@ async function start(site: Site, member: Member, config: Mesh | undefined, reque
   try {
     const place = await launch(site, { ...identity, config }, undefined, request);
     const now = Date.now();
-    site.records.putAgent(
-      moveTo(newAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now), 'initializing', now),
-    );
+    site.records.putAgent(startingAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now));
     site.log('info', 'spawn', `${id}: started ${cli} in the tmux session ${place.session}`);
     site.store({ durable: true });
   } finally {

@@ -1,7 +1,7 @@
 // What `tx init` and "TX: Create Mesh" write: a builder and a reviewer that pass work between them.
 import { dirname, join } from 'node:path';
-import { checkName } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
+import { checkName } from '../core/messages/address.ts';
 import { STARTER_CONFIG } from '../storage/config-format.ts';
 import { meshConfigPath } from '../storage/mesh-config.ts';
 import type { Workspace } from '../storage/workspace.ts';

@@ -2,7 +2,6 @@
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type * as z from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
 import { counted } from '../core/text.ts';
@@ -11,6 +10,7 @@ import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchem
 import type { ScriptConfig, WebhookConfig } from './integration-config.ts';
 import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import { digest, type Workspace } from './workspace.ts';
+import type * as z from 'zod';
 
 /** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
 const REPORTED_MISTAKES = 20;

@@ -2,9 +2,9 @@
 // have the same name. This file loads no schemas, as a coordinator runs `tx coord wait` all day.
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
+import type { WaitEvent } from '../core/coordination/waiting.ts';
 import type { ErrorCode } from '../core/errors.ts';
 import type { CoordinationView } from '../core/views/snapshot.ts';
-import type { WaitEvent } from '../core/coordination/waiting.ts';
 import { listDirectory, refuseLinks } from '../system/files.ts';
 import type { Workspace } from './workspace.ts';
 

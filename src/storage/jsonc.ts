@@ -8,11 +8,11 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser';
-import type * as z from 'zod';
 import { messageOf, UserError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { decodeText } from '../system/encoding.ts';
 import { readBounded } from '../system/files.ts';
+import type * as z from 'zod';
 
 const LIMIT_BYTES = 1024 * 1024;
 /** Everything that walks the value recurses. */

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Json } from '../core/json.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
-import { DELIVERY_STATES, type Delivery } from '../core/messages/message.ts';
+import { type Delivery, DELIVERY_STATES } from '../core/messages/message.ts';
 import { agentSchema, chainSchema } from './agent-format.ts';
 import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
 

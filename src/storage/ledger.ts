@@ -1,4 +1,5 @@
 import { closeSync, copyFileSync, fdatasyncSync, ftruncateSync, mkdirSync, openSync, writeSync } from 'node:fs';
+import { withIntentClosed } from '../core/agent/transitions/typing.ts';
 import { isPending, withState } from '../core/messages/message.ts';
 import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts';
 import { LedgerDraft, lineOf } from './ledger-draft.ts';
@@ -16,7 +17,7 @@ const limitFor = (compactBytes: number): number => Math.max(COMPACT_AFTER_BYTES,
 function distrust(records: LedgerTables, workspace: Workspace, now: number): void {
   for (const name of listDirectory(workspace.messages).filter(isMessageName))
     if (!records.files.has(name)) records.putFile(name, {});
-  for (const agent of records.agents()) records.putAgent({ ...agent, intent: undefined });
+  for (const agent of records.agents()) records.putAgent(withIntentClosed(agent));
   for (const delivery of records.deliveries().filter(isPending)) {
     records.putDelivery(withState(delivery, 'failed', now, 'The ledger was damaged, so it may or may not have arrived.'));
   }

@@ -1,8 +1,8 @@
 // The supervisor's own log, which `tx logs` prints.
 import { appendFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, statOf } from '../system/files.ts';
 import { oneLine } from '../core/text.ts';
+import { attempt, statOf } from '../system/files.ts';
 import { Tail } from '../system/tail.ts';
 import type { Workspace } from './workspace.ts';
 

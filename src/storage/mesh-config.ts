@@ -1,14 +1,14 @@
 // Mesh and agent configs, in TX's format. Fields that we do not use are allowed, as TX's own configs have many.
 import { join } from 'node:path';
-import * as z from 'zod';
-import { isName } from '../core/messages/address.ts';
 import { UserError } from '../core/errors.ts';
 import type { Mesh, MeshAgent } from '../core/mesh/mesh.ts';
+import { isName } from '../core/messages/address.ts';
 import { oneLine } from '../core/text.ts';
 import { decodeText } from '../system/encoding.ts';
 import { listDirectory, readBounded, refuseLinks } from '../system/files.ts';
 import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import type { Workspace } from './workspace.ts';
+import * as z from 'zod';
 
 /** A briefing is one argument, and Linux limits those to 128 KB. */
 const PROMPT_LIMIT_BYTES = 96 * 1024;

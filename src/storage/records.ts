@@ -1,10 +1,10 @@
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import type { Change, Numbered } from '../core/coordination/board.ts';
 import type { CoordinationState, Coordinator } from '../core/coordination/coordinator.ts';
+import type { Review } from '../core/coordination/review.ts';
 import type { Json } from '../core/json.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
-import type { Review } from '../core/coordination/review.ts';
 import { randomHex } from '../system/files.ts';
 import type { Relay, Writer } from './coord-format.ts';
 import type { Changes, KnownFile } from './ledger-format.ts';

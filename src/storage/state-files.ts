@@ -1,12 +1,12 @@
 // The published copy of each agent's state, in the shape that TX's tools read.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import * as z from 'zod';
 import { type Agent, fileStem, HISTORY_LIMIT, type Transition } from '../core/agent/agent.ts';
 import { iso, transitionViews } from '../core/views/snapshot.ts';
 import { attempt, lstatOf, readBounded, setAside, stampOf, writeAtomic } from '../system/files.ts';
 import { transitionSchema } from './agent-format.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
+import * as z from 'zod';
 
 const LIMIT_BYTES = 1024 * 1024;
 

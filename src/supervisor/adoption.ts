@@ -1,9 +1,10 @@
 // Which panes are this workspace's business, and the record for an agent that we find in one.
+import { type Agent, fileStem, type Place, type Transition } from '../core/agent/agent.ts';
+import { startingAgent } from '../core/agent/transitions/process.ts';
 import { templateOf } from '../core/messages/address.ts';
-import { type Agent, fileStem, HISTORY_LIMIT, moveTo, newAgent, type Place, type Transition } from '../core/agent/agent.ts';
 import { oneLine } from '../core/text.ts';
-import { wasLaunchedAsWorker } from '../spawning/launcher.ts';
 import type { Site } from '../runtime/site.ts';
+import { wasLaunchedAsWorker } from '../spawning/launcher.ts';
 import { nearestRoot } from '../storage/workspace.ts';
 import { isInside } from '../system/files.ts';
 import type { Pane } from '../system/panes.ts';
@@ -58,7 +59,7 @@ export function adopt(
         worker: wasLaunchedAsWorker(site, `${mesh}/${ownName}`),
       }
     : undefined;
-  const agent = newAgent({ mesh, name: ownName ?? freeName(site, mesh, cli), cli, place, launch }, now);
-  const earlier = site.records.agent(agent.id)?.history ?? historyOf(agent.id);
-  return moveTo({ ...agent, history: [...earlier, ...agent.history].slice(-HISTORY_LIMIT) }, 'initializing', now);
+  const name = ownName ?? freeName(site, mesh, cli);
+  const id = `${mesh}/${name}`;
+  return startingAgent({ mesh, name, cli, place, launch }, now, site.records.agent(id)?.history ?? historyOf(id));
 }

@@ -1,17 +1,17 @@
 // Looks after one agent: observe, decide, act. Its passes never overlap, and another agent's trouble never delays them.
 import type { Agent } from '../core/agent/agent.ts';
-import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { mayRest } from '../core/agent/pace.ts';
-import type { Clock, Policy } from '../core/policy.ts';
 import { type Effect, step } from '../core/agent/step.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Clock, Policy } from '../core/policy.ts';
 import { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
-import { relaunch } from '../spawning/restart.ts';
 import type { Site } from '../runtime/site.ts';
+import { relaunch } from '../spawning/restart.ts';
+import { Alarm } from '../system/alarm.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
 import type { PathWatcher } from '../system/watch.ts';
-import { Alarm } from '../system/alarm.ts';
 import type { Monitor } from './monitor.ts';
 import type { Pace } from './pace.ts';
 

@@ -1,6 +1,6 @@
 import type { Agent } from '../core/agent/agent.ts';
 import type { Delivery } from '../core/messages/message.ts';
-import { type AgentView, agentView, type Live } from '../core/views/snapshot.ts';
+import { agentView, type AgentView, type Live } from '../core/views/snapshot.ts';
 
 /** Each agent's row, made again only when something that it shows has changed. */
 export class AgentViews {

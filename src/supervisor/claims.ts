@@ -1,7 +1,7 @@
 // Keeps this workspace's claims on adopted agents current, and says which agents are another workspace's.
 import { join } from 'node:path';
 import type { Agent, Place } from '../core/agent/agent.ts';
-import { type ClaimStrength, type Claim, type Hold, holdOn, hasStrongerClaim, paneKey } from '../core/agent/claims.ts';
+import { type Claim, type ClaimStrength, hasStrongerClaim, type Hold, holdOn, paneKey } from '../core/agent/claims.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Site } from '../runtime/site.ts';
 import { claimsPath, othersClaims, writeClaims } from '../storage/claims.ts';

@@ -1,5 +1,5 @@
 // Makes a clock that was set back harmless. What a supervisor holds in memory is not converted: it ends, and the next starts afresh.
-import { applyStep, type ClockStep, stepShownBy } from '../core/clock-step.ts';
+import { applyStep, type ClockStep, stepShownBy } from '../core/agent/clock-step.ts';
 import { duration } from '../core/text.ts';
 import type { Site } from '../runtime/site.ts';
 import { readClockStep, writeClockStep } from '../storage/clock-file.ts';

@@ -1,6 +1,6 @@
+import { expiredAgents } from '../core/agent/retention.ts';
 import { messageOf } from '../core/errors.ts';
 import { expiredUnread } from '../core/views/notices.ts';
-import { expiredAgents } from '../core/agent/retention.ts';
 import type { Site } from '../runtime/site.ts';
 import { archiveOld } from '../storage/archive.ts';
 

@@ -1,15 +1,16 @@
 // One look at one tmux server: which agents live, which have come, and which have gone.
 import { isScript } from '../adapters/cli.ts';
 import { findAgentProcess } from '../adapters/registry.ts';
-import { type Agent, type Place, withNewProcess, type Transition } from '../core/agent/agent.ts';
+import type { Agent, Place, Transition } from '../core/agent/agent.ts';
 import { endingOf } from '../core/agent/ending.ts';
-import { messageOf } from '../core/errors.ts';
 import type { Facts } from '../core/agent/facts.ts';
+import { withPlace, withProcessEnded, withProcessFound } from '../core/agent/transitions/process.ts';
+import { messageOf } from '../core/errors.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import type { Site } from '../runtime/site.ts';
-import { TimeSlice } from '../system/time-slice.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, ProcessStatus } from '../system/processes.ts';
+import { TimeSlice } from '../system/time-slice.ts';
 import { TmuxError } from '../system/tmux.ts';
 import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
 import { Claims } from './claims.ts';
@@ -200,7 +201,7 @@ export class Monitor {
     if (pane && !pane.dead && tracked && !agent.ended) {
       this.unsure.delete(id);
       watched.see(pane, status, look.at);
-      if (pane.session !== agent.place.session) records.putAgent({ ...agent, place: placeOf(look.socket, pane) });
+      if (pane.session !== agent.place.session) records.putAgent(withPlace(agent, placeOf(look.socket, pane)));
     } else if (pane && found && agent.ended !== 'stopped') {
       if (agent.ended && !agent.launch && this.claims.cedes(agent.place, found.process.pid, agent)) return undefined;
       await this.#attach(agent, pane, found, look);
@@ -239,7 +240,7 @@ export class Monitor {
       return;
     if (id === undefined && this.claims.cedes(placeOf(look.socket, pane), found.process.pid)) return;
     const agent = known
-      ? { ...known, place: placeOf(look.socket, pane) }
+      ? withPlace(known, placeOf(look.socket, pane))
       : adopt(site, look.socket, pane, found.cli.name, this.historyOf, look.at);
     site.records.putAgent(agent);
     site.log('info', 'monitor', `${agent.id}: found ${found.cli.name} in pane ${pane.id}`);
@@ -269,11 +270,7 @@ export class Monitor {
     this.forget(agent.id);
     this.watchedProcesses.set(agent.id, watched);
     if (same) return;
-    const identity = { cli: cli.name, process: { pid: process.pid, birth: process.birth } };
-    this.site.records.updateAgent(agent.id, (latest) => ({
-      ...(latest.process || latest.ended ? withNewProcess(latest, look.at, 'a new process') : latest),
-      ...identity,
-    }));
+    this.site.records.updateAgent(agent.id, (latest) => withProcessFound(latest, cli.name, process, look.at));
   }
 
   async #bury(agent: Agent, pane: Pane | undefined, look: Look): Promise<void> {
@@ -297,6 +294,6 @@ export class Monitor {
       signalled: exit?.signal !== undefined,
       detail: pane ? `${how} ${words}`.trim() : 'Its pane or its tmux server is gone.',
     });
-    this.site.records.putAgent({ ...latest, ended });
+    this.site.records.putAgent(withProcessEnded(latest, ended));
   }
 }

@@ -1,5 +1,6 @@
 import { ReceiptSearch } from '../adapters/pinned-log.ts';
 import type { Agent, Intent } from '../core/agent/agent.ts';
+import { withLogFound } from '../core/agent/transitions/typing.ts';
 import type { Reading, Terminal } from '../delivery/terminal.ts';
 import type { Site } from '../runtime/site.ts';
 import { statOf } from '../system/files.ts';
@@ -73,8 +74,7 @@ export class PaneTerminal implements Terminal {
     const path = await this.#search.search.find((await observer?.receiptLogs()) ?? []);
     if (path === undefined) return false;
     observer?.confirmLog?.(path);
-    if (this.#agent?.process?.birth === birth)
-      this.site.records.updateAgent(this.id, (agent) => ({ ...agent, log: agent.log ?? path }));
+    if (this.#agent?.process?.birth === birth) this.site.records.updateAgent(this.id, (agent) => withLogFound(agent, path));
     return true;
   }
 

@@ -1,10 +1,10 @@
 // Makes the ledger's changes known: on disk, in the log, and as events.
 import { rmSync } from 'node:fs';
 import type { Agent } from '../core/agent/agent.ts';
-import { messageOf } from '../core/errors.ts';
 import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
-import { launcherPath } from '../spawning/launcher.ts';
+import { messageOf } from '../core/errors.ts';
 import type { Site } from '../runtime/site.ts';
+import { launcherPath } from '../spawning/launcher.ts';
 import { StateFiles } from '../storage/state-files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 

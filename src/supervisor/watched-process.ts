@@ -1,4 +1,4 @@
-import type { Cli, Observer, Observation } from '../adapters/cli.ts';
+import type { Cli, Observation, Observer } from '../adapters/cli.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import type { Policy } from '../core/policy.ts';
 import type { Pane } from '../system/panes.ts';

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
-import * as fs from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
+import * as fs from 'node:fs';
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, X_OK } = fs.constants;
 

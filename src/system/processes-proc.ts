@@ -1,8 +1,8 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../core/errors.ts';
-import { TimeSlice } from './time-slice.ts';
 import { attempt, listDirectory } from './files.ts';
 import type { Process, Processes, ProcessStatus } from './processes.ts';
+import { TimeSlice } from './time-slice.ts';
 
 /** USER_HZ, which is 100 on every Linux that Node runs on. */
 const MS_PER_TICK = 10;

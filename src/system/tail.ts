@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { hasTooManyValues } from '../core/json.ts';
-import { yieldToEventLoop } from './time-slice.ts';
 import { attempt, statOf } from './files.ts';
+import { yieldToEventLoop } from './time-slice.ts';
 
 /** Parsing a longer line would stall the extension host, so it is counted and skipped. */
 export const LINE_LIMIT_BYTES = 4 * 1024 * 1024;

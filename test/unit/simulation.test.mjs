@@ -1,6 +1,6 @@
 // The real courier, protocol and state machine against simulated panes, with faults at every step.
 import assert from 'node:assert/strict';
-import { withNewProcess } from '../../src/core/agent/agent.ts';
+import { withNewProcess } from '../../src/core/agent/transitions/process.ts';
 import { isPending } from '../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { acceptMessage } from '../../src/core/messages/protocol.ts';

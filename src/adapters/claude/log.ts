@@ -1,6 +1,6 @@
+import type { LogEvent } from '../../core/agent/transcript.ts';
 import { type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
-import type { LogEvent } from '../../core/agent/transcript.ts';
 import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const INTERRUPTED = '[Request interrupted by user';

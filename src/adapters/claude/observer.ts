@@ -3,7 +3,7 @@ import type { Facts, Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
-import { type Keys, type Observer, programOf, type Observation, type AgentProcess, type PaneView } from '../cli.ts';
+import { type AgentProcess, type Keys, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
 import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
 import { jobInArguments } from './arguments.ts';
 import { readStatus, type Status } from './files.ts';

@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
-import { unspaced } from '../../core/text.ts';
 import { isOpen } from '../../core/agent/transcript.ts';
+import { unspaced } from '../../core/text.ts';
 import { stampOf, statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
-import { programOf, type AgentProcess } from '../cli.ts';
+import { type AgentProcess, programOf } from '../cli.ts';
 import { Streak } from '../log-facts.ts';
 import { PinnedLog } from '../pinned-log.ts';
 import { sessionInArguments } from './arguments.ts';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { Facts, Waiting } from '../../core/agent/facts.ts';
-import type { Json } from '../../core/json.ts';
 import { isOpen, type Transcript, type Turn } from '../../core/agent/transcript.ts';
+import type { Json } from '../../core/json.ts';
 import type { Pane } from '../../system/panes.ts';
 import type { Screen } from '../../system/screen.ts';
-import { type Keys, type Observer, programOf, type Observation, type AgentProcess, type PaneView } from '../cli.ts';
+import { type AgentProcess, type Keys, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
 import { logFacts, StartUp, Streak, transcriptSince } from '../log-facts.ts';
 import { readCommandLine } from './command-line.ts';
 import { chooseKeys } from './keymap.ts';

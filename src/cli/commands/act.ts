@@ -1,7 +1,7 @@
 // `tx nudge`, `reset`, `cancel`, `suspend`, `resume` and `stop`, which differ only in their name.
 import { createInterface } from 'node:readline/promises';
-import { matching } from '../../core/messages/address.ts';
 import { UserError } from '../../core/errors.ts';
+import { matching } from '../../core/messages/address.ts';
 import type { AgentAction } from '../../core/requests.ts';
 import { oneLine } from '../../core/text.ts';
 import { addressOf, ask, printOutcomes } from '../session.ts';

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { resolveOne } from '../../core/messages/address.ts';
 import { UserError } from '../../core/errors.ts';
+import { resolveOne } from '../../core/messages/address.ts';
 import { shellWord } from '../../core/text.ts';
 import { tmuxSocket } from '../../storage/workspace.ts';
 import { findProgram } from '../../system/files.ts';

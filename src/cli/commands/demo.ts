@@ -1,7 +1,7 @@
 import { startDemo } from '../../demo/demo.ts';
-import { servePort } from './serve.ts';
 import { script, untilInterrupted } from '../session.ts';
 import { fleetText, liveView } from '../views/agents.ts';
+import { servePort } from './serve.ts';
 
 export async function run({ port, agents }: { port?: number; agents?: number }): Promise<void> {
   const { interrupted } = untilInterrupted();

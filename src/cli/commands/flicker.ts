@@ -3,9 +3,9 @@ import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { object, objects } from '../../adapters/json.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
+import { counted } from '../../core/text.ts';
 import { type LaneHistory, notePoll } from '../../core/views/flicker.ts';
 import { iso } from '../../core/views/snapshot.ts';
-import { counted } from '../../core/text.ts';
 import { untilInterrupted, warn } from '../session.ts';
 
 const ERRORS_KEPT = 20;

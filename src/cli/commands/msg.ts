@@ -1,9 +1,9 @@
-import { isPerson, PERSON } from '../../core/messages/address.ts';
 import { UserError } from '../../core/errors.ts';
+import { isPerson, PERSON } from '../../core/messages/address.ts';
 import { identifyCaller } from '../caller.ts';
-import type { ListOptions } from './msg-list.ts';
 import { followUp, readStdin, store } from '../sending.ts';
 import { ask, printJson, warn, workspaceHere } from '../session.ts';
+import type { ListOptions } from './msg-list.ts';
 
 interface Options extends ListOptions {
   to?: string;

@@ -1,7 +1,7 @@
 import { SilentOwner } from '../../api/client.ts';
 import { matching, resolveAll } from '../../core/messages/address.ts';
-import type { Snapshot } from '../../core/views/snapshot.ts';
 import { oneLine } from '../../core/text.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
 import { othersClaims } from '../../storage/claims.ts';
 import { isInside, statOf } from '../../system/files.ts';
 import { addressOf, ask, printJson, untilInterrupted, warnOfProblems, workspaceHere } from '../session.ts';

@@ -1,8 +1,8 @@
 // A snapshot as a terminal shows it.
-import type { AgentView, Snapshot, TransitionView } from '../../core/views/snapshot.ts';
 import type { State } from '../../core/agent/states.ts';
+import { ago, counted, duration, oneLine } from '../../core/text.ts';
+import type { AgentView, Snapshot, TransitionView } from '../../core/views/snapshot.ts';
 import { detailRows, queueWords } from '../../core/views/summary.ts';
-import { ago, duration, counted, oneLine } from '../../core/text.ts';
 import { remedyFor, stateWords } from '../../core/views/words.ts';
 import { type Cell, type Colour, paint, table } from './table.ts';
 

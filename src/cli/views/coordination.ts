@@ -1,6 +1,6 @@
+import { ago, oneLine } from '../../core/text.ts';
 import { countWords, requestWords, reviewWords, storeWords, waitWords } from '../../core/views/coordination-words.ts';
 import type { CoordinationView, CoordinatorView } from '../../core/views/snapshot.ts';
-import { ago, oneLine } from '../../core/text.ts';
 import { paint } from './table.ts';
 
 function section(coordinator: CoordinatorView, now: number): string {

@@ -181,26 +181,6 @@ export function withAside(agent: Agent, now: number, note: string): Agent {
   return { ...agent, history: [...agent.history, aside].slice(-HISTORY_LIMIT) };
 }
 
-/** Back to the foot of the ladder. */
-export const withCountCleared = (agent: Agent): Agent => ({
-  ...agent,
-  distractionCount: 0,
-  nudges: 0,
-  nudgedAt: undefined,
-  episode: undefined,
-  fault: undefined,
-});
-
-/** Forgets what was true only of the process that has gone. */
-export const withNewProcess = (agent: Agent, now: number, note: string): Agent => ({
-  ...moveTo(agent, 'initializing', now, { note }),
-  process: undefined,
-  ended: undefined,
-  completing: false,
-  quietSince: undefined,
-  closedAt: undefined,
-});
-
 /** Whether its end left work half done. */
 export const wasCutOff = (agent: Agent): boolean =>
   (agent.launch?.up === true && agent.closedAt === undefined) ||

@@ -1,19 +1,21 @@
 // What another program may say about an agent. It cannot make a state untrue: each wish is a change to the record, and
 // stands only if the facts then lead to the state that was wished for.
-import { PERSON } from '../messages/address.ts';
-import { type Agent, withCountCleared, moveTo } from './agent.ts';
 import { UserError } from '../errors.ts';
-import type { Facts } from './facts.ts';
 import { type Json, jsonText } from '../json.ts';
-import { SETTLE_MS } from './judge.ts';
+import { PERSON } from '../messages/address.ts';
 import { isPending, USABLE_ID } from '../messages/message.ts';
-import type { Clock, Policy } from '../policy.ts';
-import { newDelivery, type MessageContext } from '../messages/queueing.ts';
 import { markArrived } from '../messages/protocol.ts';
-import { type State, TRANSITIONS } from './states.ts';
-import { step } from './step.ts';
+import { type MessageContext, newDelivery } from '../messages/queueing.ts';
+import type { Clock, Policy } from '../policy.ts';
 import { oneLine } from '../text.ts';
 import { stateWords } from '../views/words.ts';
+import { type Agent, moveTo } from './agent.ts';
+import type { Facts } from './facts.ts';
+import { SETTLE_MS } from './judge.ts';
+import { type State, TRANSITIONS } from './states.ts';
+import { step } from './step.ts';
+import { withCountCleared } from './transitions/recovery.ts';
+import { asEnlisted } from './transitions/work.ts';
 
 /** The id of the wait that makes an agent `blocked` at a program's word. */
 const HELD = 'declared';
@@ -83,7 +85,7 @@ export function declareTask(context: MessageContext, agent: Agent, id: string, t
   )
     throw new UserError('refused', `The id ${id} is in use.`, 'Give this task another.');
   const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
-  records.putAgent({ ...agent, enlisted: true });
+  records.putAgent(asEnlisted(agent));
   markArrived(
     records,
     { ...newDelivery(context, message, agent.id), id, recipient: agent.id, opensTask: true },

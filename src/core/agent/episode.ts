@@ -1,8 +1,8 @@
 // An action can be clicked long after it was offered. An episode names what the agent was about at the time.
-import type { Agent } from './agent.ts';
 import { UserError } from '../errors.ts';
 import type { AgentAction } from '../requests.ts';
 import { stateWords } from '../views/words.ts';
+import type { Agent } from './agent.ts';
 
 /** Changes with each task and each start. */
 const workOf = ({ task, launch, process }: Agent): string => `${task?.id ?? 'idle'}@${launch?.at ?? process?.birth ?? 0}`;

@@ -1,6 +1,6 @@
+import type { Clock, Policy } from '../policy.ts';
 import type { Agent } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
-import type { Clock, Policy } from '../policy.ts';
 import { ignoredInterrupt, type Reason, type State } from './states.ts';
 import type { Turn } from './transcript.ts';
 

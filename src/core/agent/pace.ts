@@ -1,7 +1,7 @@
 // How supervision stays cheap in a large fleet. A small one is followed as closely as it can be.
+import type { Policy } from '../policy.ts';
 import type { Agent } from './agent.ts';
 import type { Facts } from './facts.ts';
-import type { Policy } from '../policy.ts';
 
 /** Longer than anything that an observer waits out before it believes a screen. */
 const STILL_FOR_MS = 10_000;

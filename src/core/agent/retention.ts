@@ -1,5 +1,5 @@
-import type { Agent } from './agent.ts';
 import type { LedgerState } from '../messages/message.ts';
+import type { Agent } from './agent.ts';
 
 const HOUR_MS = 3_600_000;
 /** Of those that nothing could restore. Without it, a fleet that turns over fast would be mostly dead rows. */

@@ -1,7 +1,9 @@
-import { type Agent, withCountCleared, type Launch, moveTo, withNewProcess, wasCutOff } from './agent.ts';
+import { type Clock, type Policy, recovers } from '../policy.ts';
+import { type Agent, type Launch, moveTo, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { interruptedByUs, judge, limitEndsAt, personIsIn, SETTLE_MS, type Verdict } from './judge.ts';
-import { type Clock, type Policy, recovers } from '../policy.ts';
+import { withNewProcess } from './transitions/process.ts';
+import { withCountCleared } from './transitions/recovery.ts';
 
 const RESTART_LIMIT = 3;
 const RESTART_WINDOW_MS = 10 * 60_000;

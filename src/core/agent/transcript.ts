@@ -1,5 +1,5 @@
-import { type CallTrace, isLooping, LOOP_WINDOW } from './loops.ts';
 import { oneLine, startOf } from '../text.ts';
+import { type CallTrace, isLooping, LOOP_WINDOW } from './loops.ts';
 
 export type Outcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
 

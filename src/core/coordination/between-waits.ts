@@ -1,26 +1,28 @@
 // What the supervisor does for a coordinator between its waits: it notices a death, takes leases back, and wakes it.
 import type { Agent } from '../agent/agent.ts';
+import type { Facts } from '../agent/facts.ts';
+import { withFault } from '../agent/transitions/recovery.ts';
+import { withCoordinatorRole } from '../agent/transitions/work.ts';
+import { withState } from '../messages/message.ts';
+import { tellAgent } from '../messages/queueing.ts';
+import { recovers } from '../policy.ts';
+import { counted, oneLine } from '../text.ts';
 import {
   agentOf,
-  type CoordinationContext,
   changeBoard,
   commandFor,
+  type CoordinationContext,
   type Coordinator,
+  coordinatorRecord,
   hasRequests,
-  replacementOf,
   idOf,
   isFinished,
   isOurs,
-  coordinatorRecord,
+  replacementOf,
   updateCoordinator,
 } from './coordinator.ts';
-import type { Facts } from '../agent/facts.ts';
 import { moveQueue, sendHandOver } from './hand-over.ts';
-import { withState } from '../messages/message.ts';
-import { recovers } from '../policy.ts';
-import { tellAgent } from '../messages/queueing.ts';
 import { escalateSpent, offerable, putItem, release } from './retries.ts';
-import { counted, oneLine } from '../text.ts';
 import { acknowledge, hold, reopen, signal, WAKE } from './waiting.ts';
 
 /** As long as the signal's key lives in Redis. */
@@ -122,7 +124,7 @@ function wake(context: CoordinationContext, coordinator: Coordinator, agent: Age
     return;
   if (wakes > policy.maxDistractions) {
     const detail = `It was woken ${wakes} times as the coordinator ${id}, and resolved nothing.`;
-    records.putAgent({ ...agent, fault: { reason: 'chronic', at: now, detail } });
+    records.putAgent(withFault(agent, { reason: 'chronic', at: now, detail }));
     return updateCoordinator(context, id, { wakes: 0 });
   }
   const text = `You are the coordinator ${id}, and ${work}. Run \`${commandFor(context, 'wait', id)}\` now.`;
@@ -210,6 +212,6 @@ export function markAgents({ records }: CoordinationContext, isWaiting: (id: str
   for (const agent of records.agents()) {
     const id = active.get(agent.id);
     const role = id === undefined ? undefined : isWaiting(id) ? 'waiting' : 'active';
-    if (agent.coordinating !== role) records.putAgent({ ...agent, coordinating: role });
+    if (agent.coordinating !== role) records.putAgent(withCoordinatorRole(agent, role));
   }
 }

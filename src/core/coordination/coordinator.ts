@@ -1,13 +1,13 @@
 // The record of one coordinator id: who holds it, what is queued for it, and what it has done.
-import { matching } from '../messages/address.ts';
 import type { Agent } from '../agent/agent.ts';
-import { applyChange, type Board, type Change, EMPTY_BOARD } from './board.ts';
 import { UserError } from '../errors.ts';
-import type { OwnMessageContext } from '../messages/own-messages.ts';
+import { matching } from '../messages/address.ts';
 import type { LedgerState } from '../messages/message.ts';
+import type { OwnMessageContext } from '../messages/own-messages.ts';
 import { findRecipient } from '../messages/recipients.ts';
-import type { Review } from './review.ts';
 import { shellWord } from '../text.ts';
+import { applyChange, type Board, type Change, EMPTY_BOARD } from './board.ts';
+import type { Review } from './review.ts';
 
 /** A request that its coordinator has taken and not resolved. */
 export interface Lease {

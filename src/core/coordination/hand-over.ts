@@ -1,18 +1,18 @@
 // What passes from a coordinator to its replacement: its queue, and the story so far.
-import { SUPERVISOR } from '../messages/address.ts';
 import type { Agent } from '../agent/agent.ts';
+import { SUPERVISOR } from '../messages/address.ts';
+import { sendOwnMessage } from '../messages/own-messages.ts';
+import { oneLine } from '../text.ts';
 import {
-  type CoordinationContext,
   changeBoard,
   commandFor,
+  type CoordinationContext,
   type Coordinator,
-  type Item,
   coordinatorRecord,
+  type Item,
   updateCoordinator,
 } from './coordinator.ts';
-import { sendOwnMessage } from '../messages/own-messages.ts';
 import { queued } from './retries.ts';
-import { oneLine } from '../text.ts';
 
 const LISTED = 50;
 

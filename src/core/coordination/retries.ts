@@ -1,21 +1,21 @@
 // The life of a retry request: queued, leased, and then resolved, offered again or handed to a person.
+import { UserError } from '../errors.ts';
 import { PERSON } from '../messages/address.ts';
+import type { Delivery } from '../messages/message.ts';
+import { sendOwnMessage } from '../messages/own-messages.ts';
+import { oneLine } from '../text.ts';
 import {
   addressOf,
-  type CoordinationContext,
   changeBoard,
+  type CoordinationContext,
   type Coordinator,
-  replacementOf,
+  coordinatorRecord,
   type Item,
   type Lease,
-  coordinatorRecord,
+  replacementOf,
   updateCoordinator,
 } from './coordinator.ts';
-import { UserError } from '../errors.ts';
-import { sendOwnMessage } from '../messages/own-messages.ts';
-import type { Delivery } from '../messages/message.ts';
 import { ENTRY_LIMIT_BYTES, formatRequest, keyOf, parseRequest, type RetryRequest } from './retry-request.ts';
-import { oneLine } from '../text.ts';
 
 /** A store is read this far, so nothing further back could be restored. */
 export const QUEUE_LIMIT = 1000;

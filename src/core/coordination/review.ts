@@ -1,12 +1,12 @@
 // The review loop: implement until confident, validate until agreed, then proceed, defer or escalate.
-import { PERSON, templateAmong } from '../messages/address.ts';
-import type { CoordinationContext } from './coordinator.ts';
-import { isAbandoned, succeeded, markTakenIn, sendOwnMessage } from '../messages/own-messages.ts';
 import { reviewAddress, type ReviewLoop } from '../mesh/mesh.ts';
+import { PERSON, templateAmong } from '../messages/address.ts';
 import { type Delivery, parseConfidence, withState } from '../messages/message.ts';
-import { failDelivery } from '../messages/queueing.ts';
+import { isAbandoned, markTakenIn, sendOwnMessage, succeeded } from '../messages/own-messages.ts';
 import { agentAwaiting } from '../messages/protocol.ts';
+import { failDelivery } from '../messages/queueing.ts';
 import { oneLine, shellWord } from '../text.ts';
+import type { CoordinationContext } from './coordinator.ts';
 
 const NOTE_LIMIT = 4000;
 

@@ -1,25 +1,25 @@
 // `tx coord wait`, from the supervisor's side: who may wait for an id, and what ends the wait.
 import type { Agent } from '../agent/agent.ts';
+import { UserError } from '../errors.ts';
+import { type Delivery, withState } from '../messages/message.ts';
+import { type AgentPaths, deliveryText } from '../messages/prompts.ts';
+import { markArrived } from '../messages/protocol.ts';
 import {
   agentOf,
-  type CoordinationContext,
   changeBoard,
   checkId,
   commandFor,
+  type CoordinationContext,
   type Coordinator,
+  coordinatorRecord,
   idOf,
   isFinished,
   knownIdOf,
   meantId,
   type Offer,
-  coordinatorRecord,
   updateCoordinator,
 } from './coordinator.ts';
-import { UserError } from '../errors.ts';
 import { handOver, moveQueue } from './hand-over.ts';
-import { type Delivery, withState } from '../messages/message.ts';
-import { deliveryText, type AgentPaths } from '../messages/prompts.ts';
-import { markArrived } from '../messages/protocol.ts';
 import { leaseBatch, release } from './retries.ts';
 import { parseRequest } from './retry-request.ts';
 

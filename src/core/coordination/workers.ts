@@ -1,24 +1,24 @@
 // Fresh agents for retries: which to start, what to tell them, and what their reports mean.
 import type { Agent } from '../agent/agent.ts';
+import { UserError } from '../errors.ts';
+import { roleOf } from '../mesh/mesh.ts';
+import { isAbandoned, markTakenIn, sendOwnMessage, succeeded } from '../messages/own-messages.ts';
+import { failDelivery } from '../messages/queueing.ts';
+import { findRecipient } from '../messages/recipients.ts';
+import { oneLine } from '../text.ts';
+import { stateWords } from '../views/words.ts';
 import {
   addressOf,
   agentOf,
   type CoordinationContext,
   type Coordinator,
-  replacementOf,
-  type Lease,
   coordinatorRecord,
+  type Lease,
+  replacementOf,
   updateCoordinator,
 } from './coordinator.ts';
-import { UserError } from '../errors.ts';
-import { isAbandoned, succeeded, markTakenIn, sendOwnMessage } from '../messages/own-messages.ts';
-import { roleOf } from '../mesh/mesh.ts';
-import { failDelivery } from '../messages/queueing.ts';
-import { findRecipient } from '../messages/recipients.ts';
 import { resolve, takeAdvice } from './retries.ts';
 import { parseRequest } from './retry-request.ts';
-import { oneLine } from '../text.ts';
-import { stateWords } from '../views/words.ts';
 
 /** The mesh of workers whose coordinator is in none that we started. */
 const OWN_MESH = 'retries';

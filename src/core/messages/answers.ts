@@ -1,7 +1,7 @@
 // Which question a message answers.
-import { isElsewhere, PERSON } from './address.ts';
 import type { Agent, Wait } from '../agent/agent.ts';
-import { type LedgerState, type Delivery, isQuestion, type Message } from './message.ts';
+import { isElsewhere, PERSON } from './address.ts';
+import { type Delivery, isQuestion, type LedgerState, type Message } from './message.ts';
 
 export type Answered = Pick<Delivery, 'answers' | 'question'>;
 

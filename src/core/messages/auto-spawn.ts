@@ -1,5 +1,5 @@
-import { matching } from './address.ts';
 import type { Agent } from '../agent/agent.ts';
+import { matching } from './address.ts';
 import type { Delivery } from './message.ts';
 
 /** A stop stands against whatever was waiting, and against other agents. Only a person's later message overrides it. */

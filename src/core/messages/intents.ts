@@ -1,9 +1,11 @@
 // The life of an intent: noted, pasted, and closed one way or another.
 import type { Agent, Intent } from '../agent/agent.ts';
+import { withFault } from '../agent/transitions/recovery.ts';
+import { withIntentClosed, withIntentOpened, withIntentPasted } from '../agent/transitions/typing.ts';
 import { type Delivery, withState } from './message.ts';
 import { backOffMs, type IntentVerdict, MAX_ATTEMPTS } from './outbox.ts';
-import { failDelivery, type MessageContext } from './queueing.ts';
 import { markArrived } from './protocol.ts';
+import { failDelivery, type MessageContext } from './queueing.ts';
 
 export function openIntent(
   { records, now }: MessageContext,
@@ -11,25 +13,17 @@ export function openIntent(
   what: Pick<Intent, 'id' | 'kind' | 'text' | 'marks' | 'token' | 'mayGoElsewhere'>,
 ): Intent {
   const intent = { ...what, at: now, birth: agent.process?.birth ?? '', pasted: false, resubmitted: false, turnSeen: false };
-  records.putAgent({ ...agent, intent });
+  records.putAgent(withIntentOpened(agent, intent));
   const delivery = what.kind === 'message' ? records.delivery(what.id) : undefined;
   if (delivery) records.putDelivery(withState(delivery, 'sent', now));
   return intent;
-}
-
-/** Only a nudge that was really sent advances the ladder. */
-export function markPasted({ records }: MessageContext, agent: Agent): void {
-  const { intent } = agent;
-  if (!intent || intent.pasted) return;
-  const ladder = intent.kind === 'nudge' && agent.task ? { nudges: agent.nudges + 1, nudgedAt: intent.at } : {};
-  records.putAgent({ ...agent, ...ladder, intent: { ...intent, pasted: true }, lastTyped: intent.text });
 }
 
 function giveUp(context: MessageContext, delivery: Delivery, reason: string): void {
   failDelivery(context, delivery, reason);
   const agent = delivery.recipient === undefined ? undefined : context.records.agent(delivery.recipient);
   const detail = `Message ${delivery.id}: ${reason}`;
-  if (agent && !agent.fault) context.records.putAgent({ ...agent, fault: { reason: 'undeliverable', at: context.now, detail } });
+  if (agent && !agent.fault) context.records.putAgent(withFault(agent, { reason: 'undeliverable', at: context.now, detail }));
 }
 
 /** An attempt that provably delivered nothing. The next comes later and later, and the last makes a dead letter. */
@@ -50,7 +44,7 @@ export function closeIntent(context: MessageContext, agent: Agent, fate: Closing
   const { intent } = agent;
   if (!intent) return;
   const arrived = fate.kind === 'delivered' || fate.kind === 'unconfirmed';
-  if (arrived) markPasted(context, agent);
+  if (arrived) records.putAgent(withIntentPasted(agent));
   const delivery = intent.kind === 'message' ? records.delivery(intent.id) : undefined;
   if (delivery && arrived) markArrived(records, delivery, fate.kind, now);
   else if (delivery && fate.kind === 'failed') giveUp(context, delivery, fate.reason);
@@ -58,5 +52,5 @@ export function closeIntent(context: MessageContext, agent: Agent, fate: Closing
   else if (delivery) records.putDelivery(withState(delivery, 'queued', now));
 
   const latest = records.agent(agent.id) ?? agent;
-  records.putAgent({ ...latest, intent: undefined, quietSince: arrived ? now : latest.quietSince });
+  records.putAgent(withIntentClosed(latest, arrived ? now : undefined));
 }

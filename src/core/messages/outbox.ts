@@ -2,10 +2,10 @@
 import type { Agent, Intent } from '../agent/agent.ts';
 import { type Composer, type Facts, isGone } from '../agent/facts.ts';
 import { SETTLE_MS } from '../agent/judge.ts';
-import type { Delivery } from './message.ts';
 import type { Clock } from '../policy.ts';
-import { marker } from './prompts.ts';
 import { unspaced } from '../text.ts';
+import type { Delivery } from './message.ts';
+import { marker } from './prompts.ts';
 
 export const HOLD_WORDS = {
   'not-running': 'the agent is not running',

@@ -1,7 +1,7 @@
 // Messages that the supervisor writes itself, and messages whose recipient is not one of our agents.
-import { type Delivery, type Message, withState } from './message.ts';
-import { newDelivery, type MessageContext, queueDelivery } from './queueing.ts';
 import { oneLine } from '../text.ts';
+import { type Delivery, type Message, withState } from './message.ts';
+import { type MessageContext, newDelivery, queueDelivery } from './queueing.ts';
 
 export interface OwnMessageContext extends MessageContext {
   /** Stores a message's text, and returns its file. */

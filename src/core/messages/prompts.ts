@@ -1,8 +1,8 @@
 // Everything that is ever typed into an agent.
-import { isPerson, SUPERVISOR } from './address.ts';
 import type { Agent } from '../agent/agent.ts';
-import type { Delivery } from './message.ts';
 import { oneLine, plain, shellWord } from '../text.ts';
+import { isPerson, SUPERVISOR } from './address.ts';
+import type { Delivery } from './message.ts';
 
 /** Past either limit Claude Code wraps a paste and tells the model to be wary of orders in it. */
 const INLINE_CHARACTERS = 800;

@@ -1,10 +1,18 @@
 // What each type of message does to its sender's and its recipient's tasks and waits.
-import { isElsewhere, isPerson, isService, matching, PERSON, templateOfAgent } from './address.ts';
-import { type Agent, withCountCleared, type Wait } from '../agent/agent.ts';
-import { type Answered, answeredBy } from './answers.ts';
+import type { Agent, Wait } from '../agent/agent.ts';
+import {
+  withFreshConversation,
+  withMessageArrived,
+  withTaskCancelled,
+  withTaskOpened,
+  withTaskReported,
+  withWait,
+} from '../agent/transitions/work.ts';
 import { destinations } from '../mesh/mesh.ts';
-import { type LedgerState, type Delivery, isQuestion, type Message, withState } from './message.ts';
-import { newDelivery, failDelivery, type MessageContext, queueDelivery, tellAgent, wentToPerson } from './queueing.ts';
+import { isElsewhere, isPerson, isService, matching, PERSON, templateOfAgent } from './address.ts';
+import { type Answered, answeredBy } from './answers.ts';
+import { type Delivery, isQuestion, type LedgerState, type Message, withState } from './message.ts';
+import { failDelivery, type MessageContext, newDelivery, queueDelivery, tellAgent, wentToPerson } from './queueing.ts';
 import { findRecipient, recipientId } from './recipients.ts';
 
 const NEVER_A_HAND_OFF = new Set(['ask', 'ask-response', 'ask-human', 'update']);
@@ -27,15 +35,11 @@ function addWait(records: LedgerState, senderId: string, delivery: Delivery, kin
   // A bounce ends the wait for a failed message, and nobody waits for the person to finish a task.
   if (!sender || delivery.recipient === senderId || (kind === 'delegated' && wentToPerson(delivery))) return;
   const wait = { id: delivery.id, alias: delivery.alias, kind, on: delivery.recipient ?? delivery.to, since: now };
-  records.putAgent({ ...sender, awaits: [...sender.awaits, wait] });
+  records.putAgent(withWait(sender, wait));
 }
 
 export const agentAwaiting = (records: LedgerState, id: string): Agent | undefined =>
   records.agents().find((agent) => agent.awaits.some((wait) => wait.id === id));
-
-function closeTask(records: LedgerState, agent: Agent): void {
-  records.putAgent({ ...withCountCleared(agent), task: undefined, completing: agent.closedAt === undefined });
-}
 
 const routesOf = ({ meshOf }: MessageContext, sender: Agent, status: string): string[] =>
   destinations(meshOf(templateOfAgent(sender, meshOf)), sender.name, status);
@@ -58,7 +62,7 @@ function report(context: MessageContext, message: Message, sender: Agent): void 
   const owed = waiter?.id ?? (task && isElsewhere(task.requester) ? task.requester : undefined);
   if (owed !== undefined && !targets.some((target) => idOf(target) === owed)) targets.push(owed);
 
-  if (task) closeTask(records, sender);
+  if (task) records.putAgent(withTaskReported(sender));
   for (const target of targets) {
     const answers = idOf(target) === waiter?.id ? task?.id : undefined;
     const handsOff = routes.some((route) => idOf(route) === idOf(target));
@@ -130,25 +134,20 @@ export function markArrived(records: LedgerState, delivery: Delivery, state: 'de
   records.putDelivery(withState(delivery, state, now));
   const before = delivery.recipient === undefined ? undefined : records.agent(delivery.recipient);
   if (!before) return;
-  const clears = delivery.opensTask || before.fault?.reason === 'undeliverable' || (delivery.vouched && before.fault);
-  const agent = { ...(clears ? withCountCleared(before) : before), quietSince: now };
-  if (delivery.chain || delivery.vouched) agent.chain = delivery.chain;
-  agent.awaits = agent.awaits.filter((wait) => wait.id !== delivery.answers);
-  if (delivery.opensTask) {
-    const delegator = agentAwaiting(records, delivery.id)?.id;
-    const requester =
-      delegator ?? delivery.requester ?? (records.agent(delivery.from) && delivery.type === 'task' ? delivery.from : PERSON);
-    agent.task = { id: delivery.id, headline: delivery.headline, requester, startedAt: before.intent?.at ?? now };
-    agent.completing = false;
-  }
-  records.putAgent(agent);
+  const agent = withMessageArrived(before, delivery, now);
+  if (!delivery.opensTask) return records.putAgent(agent);
+  const delegator = agentAwaiting(records, delivery.id)?.id;
+  const requester =
+    delegator ?? delivery.requester ?? (records.agent(delivery.from) && delivery.type === 'task' ? delivery.from : PERSON);
+  const task = { id: delivery.id, headline: delivery.headline, requester, startedAt: before.intent?.at ?? now };
+  records.putAgent(withTaskOpened(agent, task));
 }
 
 /** Closes the task without a result. An agent that waits for it is told. */
 export function cancelTask(context: MessageContext, agent: Agent, cause: string): void {
   const { task } = agent;
   if (!task) return;
-  context.records.putAgent({ ...withCountCleared(agent), task: undefined, awaits: [] });
+  context.records.putAgent(withTaskCancelled(agent));
   const waiter = agentAwaiting(context.records, task.id);
   if (waiter)
     tellAgent(context, waiter.id, `Task ${task.id}, which you gave to ${agent.id}, will not be finished: ${cause}.`, task.id);
@@ -166,8 +165,7 @@ export function cancelTask(context: MessageContext, agent: Agent, cause: string)
 export function reopenTask({ records, now }: Pick<MessageContext, 'records' | 'now'>, agent: Agent): void {
   const opened = agent.task && records.delivery(agent.task.id);
   if (opened) records.putDelivery({ ...withState(opened, 'queued', now), attempts: 0, retryAt: undefined, sequence: 0 });
-  const task = opened ? undefined : agent.task;
-  records.putAgent({ ...withCountCleared(agent), task, awaits: [], completing: false, conversation: undefined, log: undefined });
+  records.putAgent(withFreshConversation(agent, { deliversTaskAgain: opened !== undefined }));
 }
 
 /** Gives up on a message that has not been typed. */

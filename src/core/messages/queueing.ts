@@ -1,11 +1,12 @@
 // Puts one message on its way to one recipient, or fails it where everyone can see.
-import { ambiguous, couldExist, PERSON, SUPERVISOR, templateAmong } from './address.ts';
 import type { Agent, Chain } from '../agent/agent.ts';
-import { type LedgerState, type Delivery, type Message, unusedId, withState } from './message.ts';
+import { asEnlisted } from '../agent/transitions/work.ts';
 import type { Policy } from '../policy.ts';
-import { inlineOf } from './prompts.ts';
-import { findRecipient, type FoundRecipient, type MeshLookup, actualRecipient } from './recipients.ts';
 import { oneLine } from '../text.ts';
+import { ambiguous, couldExist, PERSON, SUPERVISOR, templateAmong } from './address.ts';
+import { type Delivery, type LedgerState, type Message, unusedId, withState } from './message.ts';
+import { inlineOf } from './prompts.ts';
+import { actualRecipient, findRecipient, type FoundRecipient, type MeshLookup } from './recipients.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -88,7 +89,7 @@ export function queueDelivery(context: MessageContext, unbound: Delivery, sender
     records.putDelivery(withState(delivery, 'failed', now, reason));
   } else {
     records.putDelivery(found.kind === 'absent' ? withState(delivery, 'held', now, 'not-running') : delivery);
-    if (found.kind === 'agent' && delivery.vouched && !found.agent.enlisted) records.putAgent({ ...found.agent, enlisted: true });
+    if (found.kind === 'agent' && delivery.vouched && !found.agent.enlisted) records.putAgent(asEnlisted(found.agent));
   }
   return records.delivery(delivery.id) ?? delivery;
 }
@@ -103,7 +104,7 @@ export function bindWaiting(context: MessageContext): void {
     if (found.kind !== 'agent') continue;
     records.putDelivery({ ...withState(delivery, 'queued', now), recipient: actualRecipient(found, delivery, context.meshOf) });
     const agent = records.agent(found.agent.id);
-    if (delivery.vouched && agent && !agent.enlisted) records.putAgent({ ...agent, enlisted: true });
+    if (delivery.vouched && agent && !agent.enlisted) records.putAgent(asEnlisted(agent));
   }
 }
 

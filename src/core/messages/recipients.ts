@@ -1,6 +1,6 @@
-import { isCore, isElsewhere, isPerson, isService, matching, PERSON, templateAmong, templateOfAgent } from './address.ts';
 import type { Agent } from '../agent/agent.ts';
 import { type Mesh, reviewAddress } from '../mesh/mesh.ts';
+import { isCore, isElsewhere, isPerson, isService, matching, PERSON, templateAmong, templateOfAgent } from './address.ts';
 import type { Delivery } from './message.ts';
 
 export type MeshLookup = (template: string) => Mesh | undefined;

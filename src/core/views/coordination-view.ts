@@ -1,11 +1,11 @@
 // Coordination as the snapshot shows it.
 import { agentOf, type CoordinationState, type Coordinator, isFinished } from '../coordination/coordinator.ts';
-import type { Policy } from '../policy.ts';
 import { attemptOf, queued } from '../coordination/retries.ts';
 import { parseRequest } from '../coordination/retry-request.ts';
 import type { Review } from '../coordination/review.ts';
-import { type CoordinatorView, iso, type Notice, type RequestView, type ReviewView } from './snapshot.ts';
+import type { Policy } from '../policy.ts';
 import { counted, duration, oneLine } from '../text.ts';
+import { type CoordinatorView, iso, type Notice, type RequestView, type ReviewView } from './snapshot.ts';
 
 const LISTED = 100;
 /** A coordinator that is about to start, or to be started again, is no news. */

@@ -1,6 +1,6 @@
 // Coordination in words, for whichever surface shows it.
-import type { CoordinatorView, RequestView, ReviewView, StoreView } from './snapshot.ts';
 import { counted } from '../text.ts';
+import type { CoordinatorView, RequestView, ReviewView, StoreView } from './snapshot.ts';
 
 export function waitWords({ state, signalled, replacedBy }: CoordinatorView): string {
   const awaited = signalled ? 'signalled, and yet to acknowledge' : 'waits for requests or the signal';

@@ -1,12 +1,12 @@
 // Notices are derived from the ledger, not stored, so that none outlives its cause.
-import { PERSON, templateOfAgent } from '../messages/address.ts';
 import type { Agent } from '../agent/agent.ts';
-import { succeeded } from '../messages/own-messages.ts';
-import { type LedgerState, type Delivery, isQuestion } from '../messages/message.ts';
+import { PERSON, templateOfAgent } from '../messages/address.ts';
+import { type Delivery, isQuestion, type LedgerState } from '../messages/message.ts';
 import { holdWords } from '../messages/outbox.ts';
+import { succeeded } from '../messages/own-messages.ts';
 import type { MeshLookup } from '../messages/recipients.ts';
-import type { Notice } from './snapshot.ts';
 import { counted, oneLine } from '../text.ts';
+import type { Notice } from './snapshot.ts';
 import { reasonWords, remedyFor } from './words.ts';
 
 /** A person who is looking at the pane has answered by then. */

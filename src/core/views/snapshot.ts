@@ -2,9 +2,9 @@
 import type { Agent, Transition } from '../agent/agent.ts';
 import { episodeOf } from '../agent/episode.ts';
 import type { Facts } from '../agent/facts.ts';
+import type { Reason, State } from '../agent/states.ts';
 import type { Json } from '../json.ts';
 import type { Delivery, DeliveryState } from '../messages/message.ts';
-import type { Reason, State } from '../agent/states.ts';
 import { oneLine } from '../text.ts';
 
 const RECENT_TRANSITIONS = 8;

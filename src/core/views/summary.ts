@@ -1,7 +1,7 @@
 // An agent and a fleet in words, for whichever surface shows them.
 import { holdWords } from '../messages/outbox.ts';
-import { type AgentView, needsAttention, type Notice } from './snapshot.ts';
 import { counted, oneLine } from '../text.ts';
+import { type AgentView, needsAttention, type Notice } from './snapshot.ts';
 import { stateWords } from './words.ts';
 
 export function queueWords({ queued, held }: Pick<AgentView, 'queued' | 'held'>): string | undefined {

@@ -1,5 +1,5 @@
 // The journal's entries, and the lanes that they add up to.
-import { REASONS, type Reason, type State, STATES } from '../agent/states.ts';
+import { type Reason, REASONS, type State, STATES } from '../agent/states.ts';
 
 export const MARKS = ['nudge', 'reset', 'restart'] as const;
 

@@ -1,8 +1,8 @@
 // What a webhook is sent, and when it is tried again.
 import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
+import { oneLine } from '../text.ts';
 import type { Need } from './needs.ts';
 import { iso } from './snapshot.ts';
-import { oneLine } from '../text.ts';
 import { stateWords } from './words.ts';
 
 export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS] as const;

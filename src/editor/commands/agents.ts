@@ -1,10 +1,10 @@
 // Commands that act on agents.
 import * as vscode from 'vscode';
-import { PERSON } from '../../core/messages/address.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
+import { PERSON } from '../../core/messages/address.ts';
 import type { AgentAction, Outcome } from '../../core/requests.ts';
-import type { AgentView } from '../../core/views/snapshot.ts';
 import { counted } from '../../core/text.ts';
+import type { AgentView } from '../../core/views/snapshot.ts';
 import type { Header } from '../../storage/message-file.ts';
 import { writeMessage } from '../../storage/outgoing.ts';
 import { findProgram } from '../../system/files.ts';

@@ -2,8 +2,8 @@
 import * as vscode from 'vscode';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
 import type { Fleet, From } from '../fleet.ts';
-import { NEED_ICONS } from '../views/need-rows.ts';
 import { forLabel } from '../safe-text.ts';
+import { NEED_ICONS } from '../views/need-rows.ts';
 import { sourceOf, type Target } from './targets.ts';
 
 interface Choice extends vscode.QuickInputButton {

@@ -1,13 +1,13 @@
 // Signal Complete and Replace.
 import * as vscode from 'vscode';
-import { waitWords } from '../../core/views/coordination-words.ts';
 import { UserError } from '../../core/errors.ts';
 import type { CoordinatorRequest } from '../../core/requests.ts';
+import { waitWords } from '../../core/views/coordination-words.ts';
 import type { CoordinatorView } from '../../core/views/snapshot.ts';
 import { callerOf } from '../../storage/workspace.ts';
-import { report } from './agents.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
+import { report } from './agents.ts';
 import { agentItem, sourceOf, type Target } from './targets.ts';
 
 async function choose(fleet: Fleet, [target]: Target[], title: string): Promise<From<CoordinatorView> | undefined> {

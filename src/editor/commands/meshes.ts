@@ -1,19 +1,19 @@
 // Commands that start agents, or write and open configs.
 import { delimiter } from 'node:path';
-import * as vscode from 'vscode';
 import { knownClis } from '../../adapters/registry.ts';
-import { checkName, templateAmong } from '../../core/messages/address.ts';
 import { messageOf } from '../../core/errors.ts';
+import { checkName, templateAmong } from '../../core/messages/address.ts';
 import { ensureConfig, writeStarter } from '../../spawning/starter.ts';
 import { loadConfig } from '../../storage/config.ts';
 import { listMeshes, meshConfigPath } from '../../storage/mesh-config.ts';
 import { callerOf, tmuxSocket, type Workspace } from '../../storage/workspace.ts';
 import { findProgram, statOf } from '../../system/files.ts';
 import { Tmux } from '../../system/tmux.ts';
-import { report } from './agents.ts';
 import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
+import { report } from './agents.ts';
 import { chooseWorkspace, type Target } from './targets.ts';
+import * as vscode from 'vscode';
 
 const { window } = vscode;
 

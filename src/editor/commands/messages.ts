@@ -1,12 +1,12 @@
 // Commands for the messages that need a person: questions, news and dead letters.
 import { join } from 'node:path';
-import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import type { MessageView } from '../../core/views/snapshot.ts';
-import { askForText, send } from './agents.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
+import { askForText, send } from './agents.ts';
 import { chooseMessage, type Target } from './targets.ts';
+import * as vscode from 'vscode';
 
 export async function answer(fleet: Fleet, targets: Target[]): Promise<void> {
   const question = await chooseMessage(fleet, targets, 'Answer', ({ type, to }) => to === 'user' && /^ask(-human)?$/.test(type));

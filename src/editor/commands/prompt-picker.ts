@@ -4,9 +4,9 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import type { Prompt } from '../../core/requests.ts';
 import { plain } from '../../core/text.ts';
-import { openTerminal, report } from './agents.ts';
 import type { Fleet } from '../fleet.ts';
 import { forLabel, forMessage, harmless } from '../safe-text.ts';
+import { openTerminal, report } from './agents.ts';
 import { chooseAgents, type Target, targetFor } from './targets.ts';
 
 /** A line that is cut off could hide the part that matters, and the picker is as wide as about 45 of the widest letters. */

@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
 import { messageOf, onWindows, UserError } from '../../core/errors.ts';
-import { act, openTerminal, sendTask } from './agents.ts';
-import { attend, showAttention } from './attention.ts';
-import { replaceCoordinator, signalComplete } from './coordinators.ts';
-import { Documents } from '../views/documents.ts';
 import { checkTrust } from '../exported-api.ts';
 import type { Fleet } from '../fleet.ts';
 import { loadEngine } from '../load-engine.ts';
+import { forMessage } from '../safe-text.ts';
+import { Documents } from '../views/documents.ts';
+import type { Views } from '../views/sidebar.ts';
+import type { TimelinePanel } from '../views/timeline-panel.ts';
+import { act, openTerminal, sendTask } from './agents.ts';
+import { attend, showAttention } from './attention.ts';
+import { replaceCoordinator, signalComplete } from './coordinators.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './messages.ts';
 import { answerPrompt } from './prompt-picker.ts';
-import { forMessage } from '../safe-text.ts';
 import { type Target, targetsOf } from './targets.ts';
-import type { TimelinePanel } from '../views/timeline-panel.ts';
-import type { Views } from '../views/sidebar.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
 

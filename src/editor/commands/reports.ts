@@ -2,19 +2,19 @@
 import * as vscode from 'vscode';
 import { fileStem } from '../../core/agent/agent.ts';
 import { UserError } from '../../core/errors.ts';
+import { oneLine } from '../../core/text.ts';
 import { explanationText } from '../../core/views/explain.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
 import { rowWords } from '../../core/views/summary.ts';
-import { oneLine } from '../../core/text.ts';
 import { checkSetup as runChecks, checksText } from '../../host/doctor.ts';
 import { logLine, LogReader } from '../../storage/log.ts';
 import { digest, openWorkspace } from '../../storage/workspace.ts';
-import { refuseOutside } from './agents.ts';
-import type { Documents } from '../views/documents.ts';
 import type { Fleet, From } from '../fleet.ts';
+import { forLabel } from '../safe-text.ts';
+import type { Documents } from '../views/documents.ts';
+import { refuseOutside } from './agents.ts';
 import { withTmuxPath } from './meshes.ts';
 import { showMessage } from './messages.ts';
-import { forLabel } from '../safe-text.ts';
 import { chooseAgents, chooseWorkspace, type Target } from './targets.ts';
 
 const LOG_LINES = 2000;

@@ -1,14 +1,14 @@
 // Whom a command is about: what it was given, or else what the person picks. Never a guess.
 import { basename } from 'node:path';
-import * as vscode from 'vscode';
-import { resolveAll } from '../../core/messages/address.ts';
 import { UserError } from '../../core/errors.ts';
+import { resolveAll } from '../../core/messages/address.ts';
 import type { AgentView, MessageView } from '../../core/views/snapshot.ts';
 import { rowWords } from '../../core/views/summary.ts';
 import type { Fleet, From, Source } from '../fleet.ts';
-import { STATE_ICONS } from '../views/rows.ts';
 import { forLabel } from '../safe-text.ts';
+import { STATE_ICONS } from '../views/rows.ts';
 import { Node } from '../views/tree.ts';
+import * as vscode from 'vscode';
 
 export interface Target {
   root: string;

@@ -1,10 +1,10 @@
 // Says when an agent has finished a long turn, for those who have asked to be told.
 import * as vscode from 'vscode';
-import { longTurnOf } from '../../core/views/needs.ts';
 import { duration } from '../../core/text.ts';
+import { longTurnOf } from '../../core/views/needs.ts';
+import { targetFor } from '../commands/targets.ts';
 import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
-import { targetFor } from '../commands/targets.ts';
 
 export function tellOfLongTurns(fleet: Fleet): vscode.Disposable {
   let busy = new Set<string>();

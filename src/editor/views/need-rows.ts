@@ -1,8 +1,8 @@
 // What the Needs You view shows.
 import { basename } from 'node:path';
+import { oneLine } from '../../core/text.ts';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
-import { oneLine } from '../../core/text.ts';
 import { contextOf, type Row, STATE_ICONS } from './rows.ts';
 
 export const NEED_ICONS: Record<Need['kind'], { icon: string; colour?: string }> = {

@@ -2,9 +2,9 @@
 import * as vscode from 'vscode';
 import type { Notice } from '../../core/views/snapshot.ts';
 import { mergeNotices } from '../../core/views/summary.ts';
+import type { Target } from '../commands/targets.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
-import type { Target } from '../commands/targets.ts';
 
 const GATHER_MS = 700;
 const GATHER_LIMIT_MS = 2500;

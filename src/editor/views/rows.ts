@@ -1,8 +1,10 @@
 // What the tree shows, as plain data that can be compared with what it showed before.
 import { basename } from 'node:path';
+import type { State } from '../../core/agent/states.ts';
+import { holdWords } from '../../core/messages/outbox.ts';
+import { counted, oneLine } from '../../core/text.ts';
 import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../../core/views/coordination-words.ts';
 import { urgencyOf } from '../../core/views/needs.ts';
-import { holdWords } from '../../core/messages/outbox.ts';
 import {
   type AgentView,
   type CoordinatorView,
@@ -10,9 +12,7 @@ import {
   needsAttention,
   type Snapshot,
 } from '../../core/views/snapshot.ts';
-import type { State } from '../../core/agent/states.ts';
 import { rowWords } from '../../core/views/summary.ts';
-import { counted, oneLine } from '../../core/text.ts';
 
 export interface Row {
   key: string;

@@ -1,12 +1,12 @@
 // The two views in the sidebar, and how the person has arranged the first.
 import * as vscode from 'vscode';
-import type { Snapshot } from '../../core/views/snapshot.ts';
 import { STATES } from '../../core/agent/states.ts';
 import { counted } from '../../core/text.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
 import type { Fleet } from '../fleet.ts';
+import { forMessage } from '../safe-text.ts';
 import { needRows } from './need-rows.ts';
 import { type Arrangement, rowsOf, STATE_ICONS } from './rows.ts';
-import { forMessage } from '../safe-text.ts';
 import { type Content, Tree } from './tree.ts';
 
 const SORT_KEY = 'sortByAttention.v1';

@@ -1,12 +1,12 @@
 // The timeline's tab. It passes the journal on as text, so that reading a day's worth costs the extension host little.
 import { basename } from 'node:path';
-import * as vscode from 'vscode';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import type { JournalBatch } from '../../core/views/timeline.ts';
 import { JournalReader } from '../../storage/journal.ts';
 import { randomHex } from '../../system/files.ts';
 import type { Fleet } from '../fleet.ts';
+import * as vscode from 'vscode';
 
 const VIEW_TYPE = 'txSquirrel.timeline';
 const POLL_MS = 500;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { detailRows } from '../../core/views/summary.ts';
 import { oneLine } from '../../core/text.ts';
+import { detailRows } from '../../core/views/summary.ts';
 import { stateWords } from '../../core/views/words.ts';
 import { digest } from '../../storage/workspace.ts';
 import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';

@@ -1,7 +1,7 @@
 // When the machine's clock is set back, every time that was noted before lies too late, and timers would wait that long.
-import type { Agent } from './agent/agent.ts';
-import type { CoordinationState, Coordinator } from './coordination/coordinator.ts';
-import type { Delivery } from './messages/message.ts';
+import type { CoordinationState, Coordinator } from '../coordination/coordinator.ts';
+import type { Delivery } from '../messages/message.ts';
+import type { Agent } from './agent.ts';
 
 /** A smaller step only delays a timer by as much, and two programs can disagree by this much about the time. */
 export const CLOCK_SLACK_MS = 2000;

@@ -1,0 +1,48 @@
+// Changes to an agent's record as it gets, hands out and finishes work.
+import type { Delivery } from '../../messages/message.ts';
+import type { Agent, Task, Wait } from '../agent.ts';
+import { withCountCleared } from './recovery.ts';
+
+/** From now on we may type into it. */
+export const asEnlisted = (agent: Agent): Agent => ({ ...agent, enlisted: true });
+
+export const withSuspension = (agent: Agent, suspended: boolean): Agent => ({ ...agent, paused: suspended });
+
+export const withWait = (agent: Agent, wait: Wait): Agent => ({ ...agent, awaits: [...agent.awaits, wait] });
+
+/** A message has reached it. That ends the wait which the message answers, and a person's message also ends an error. */
+export function withMessageArrived(agent: Agent, delivery: Delivery, now: number): Agent {
+  const startsAfresh = delivery.opensTask || agent.fault?.reason === 'undeliverable' || (delivery.vouched && agent.fault);
+  return {
+    ...(startsAfresh ? withCountCleared(agent) : agent),
+    quietSince: now,
+    chain: delivery.chain || delivery.vouched ? delivery.chain : agent.chain,
+    awaits: agent.awaits.filter((wait) => wait.id !== delivery.answers),
+  };
+}
+
+export const withTaskOpened = (agent: Agent, task: Task): Agent => ({ ...agent, task, completing: false });
+
+/** It is `completing` until the turn in which it reported has closed. */
+export const withTaskReported = (agent: Agent): Agent => ({
+  ...withCountCleared(agent),
+  task: undefined,
+  completing: agent.closedAt === undefined,
+});
+
+export const withTaskCancelled = (agent: Agent): Agent => ({ ...withCountCleared(agent), task: undefined, awaits: [] });
+
+/** Its new conversation knows nothing of the old one. A task that is delivered again opens again when it arrives. */
+export const withFreshConversation = (agent: Agent, { deliversTaskAgain }: { deliversTaskAgain: boolean }): Agent => ({
+  ...withCountCleared(agent),
+  task: deliversTaskAgain ? undefined : agent.task,
+  awaits: [],
+  completing: false,
+  conversation: undefined,
+  log: undefined,
+});
+
+/** Another program has said that it is at work. */
+export const withActivity = (agent: Agent, now: number): Agent => ({ ...agent, lastActivity: now, quietSince: now });
+
+export const withCoordinatorRole = (agent: Agent, role: Agent['coordinating']): Agent => ({ ...agent, coordinating: role });
