@@ -7,7 +7,7 @@ import type { OwnMessageContext } from '../messages/own-messages.ts';
 import { findRecipient } from '../messages/recipients.ts';
 import { shellWord } from '../text.ts';
 import { applyChange, type Board, type Change, EMPTY_BOARD } from './board.ts';
-import type { Review } from './review.ts';
+import type { Review } from './review-record.ts';
 
 /** A request that its coordinator has taken and not resolved. */
 export interface Lease {

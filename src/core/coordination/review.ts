@@ -7,34 +7,11 @@ import { agentAwaiting } from '../messages/protocol.ts';
 import { failDelivery } from '../messages/queueing.ts';
 import { oneLine, shellWord } from '../text.ts';
 import type { CoordinationContext } from './coordinator.ts';
+import type { Assignment, Review } from './review-record.ts';
+
+export type { Review };
 
 const NOTE_LIMIT = 4000;
-
-/** One agent's part in the present phase. */
-export interface Assignment {
-  agent: string;
-  task: string;
-  tries: number;
-  /** Set once it has given an answer that counts. */
-  score?: number;
-  note?: string;
-}
-
-export interface Review {
-  mesh: string;
-  /** The message that asked for the work. */
-  task: string;
-  text: string;
-  requester: string;
-  phase: 'implement' | 'validate' | 'decide' | 'escalated';
-  round: number;
-  seats: Assignment[];
-  /** What the implementers, and then the validators, last said. */
-  work?: string;
-  feedback?: string;
-  consensus?: number;
-  question?: string;
-}
 
 const figure = (value: number): string => String(Math.round(value * 1000) / 1000);
 const said = (seats: readonly Assignment[]): string =>
