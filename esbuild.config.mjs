@@ -19,6 +19,7 @@ const LIBRARIES = {
   '@redis/client': 'redis.js',
   '@xterm/headless': 'xterm.js',
   'prom-client': 'prometheus.js',
+  chokidar: 'chokidar.js',
   execa: 'execa.js',
 };
 const APART = { ...LIBRARIES, './owning.ts': 'owning.js' };
