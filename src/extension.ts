@@ -1,3 +1,4 @@
+// The extension's entry. It connects the fleet, the views and the commands, and does nothing else.
 import * as vscode from 'vscode';
 import { messageOf } from './core/errors.ts';
 import { registerCommands } from './editor/commands/register.ts';
@@ -31,7 +32,8 @@ function joinTerminals(
 
 export function activate(context: vscode.ExtensionContext): TxSquirrel {
   const output = vscode.window.createOutputChannel('TX Squirrel', { log: true });
-  const fleet = (running = new Fleet(context.asAbsolutePath('dist/tx.js'), output));
+  const fleet = new Fleet(context.asAbsolutePath('dist/tx.js'), output, loadEngine);
+  running = fleet;
   const views = new Views(fleet, context.workspaceState);
   const timeline = new TimelinePanel(fleet, context.extensionUri, output);
   context.subscriptions.push(
@@ -47,9 +49,9 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
     vscode.workspace.onDidGrantWorkspaceTrust(() => fleet.attach({ anew: true })),
   );
   const api = exportedApi(fleet, context.subscriptions);
-  // The welcome view, and any command, says why.
+  // Nothing is started on Windows. The welcome view, and any command, says why.
   if (process.platform === 'win32') return api;
-  // The editor reports only what goes wrong during activation itself.
+  // The editor reports only what goes wrong during activation itself, so a later failure is shown here.
   Promise.all([fleet.attach(), loadEngine().then((engine) => joinTerminals(engine, context, fleet, output))]).catch(
     (error: unknown) =>
       vscode.window.showErrorMessage(forMessage(`TX Squirrel could not start: ${messageOf(error)}. Install it again.`)),

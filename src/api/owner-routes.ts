@@ -1,8 +1,9 @@
 // The routes on the owner's socket. Only this user can reach it, so there is no other check of who calls.
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { ACTION_NAMES } from '../actions/table.ts';
 import { STATES } from '../core/agent/states.ts';
 import { UserError } from '../core/errors.ts';
-import { AGENT_ACTIONS, COORDINATOR_ACTIONS } from '../core/requests.ts';
+import { COORDINATOR_ACTIONS } from '../core/requests.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
@@ -18,7 +19,7 @@ const message = z.object({ id: z.string() });
 
 const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
   look: z.object({ wait: z.boolean() }),
-  act: target.extend({ action: z.enum(AGENT_ACTIONS), confirmed: z.boolean(), episode: z.string().optional() }),
+  act: target.extend({ action: z.enum(ACTION_NAMES), confirmed: z.boolean(), episode: z.string().optional() }),
   spawn: caller.extend({
     mesh: z.string(),
     agent: z.string().optional(),

@@ -1,15 +1,16 @@
 // The routes of the port that change something. None answers a dialog, and none chooses a program or an environment.
 import * as z from 'zod';
+import { ACTION_NAMES } from '../actions/table.ts';
 import { UserError } from '../core/errors.ts';
 import { PERSON, resolveAll } from '../core/messages/address.ts';
-import { AGENT_ACTIONS, type Outcome } from '../core/requests.ts';
+import type { Outcome } from '../core/requests.ts';
 import { loadConfig } from '../storage/config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { callerOf } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import type { Client } from './client.ts';
 
-type Action = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;
+type Handler = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;
 
 function parse<T>(schema: z.ZodType<T>, body: string): T {
   const value: unknown = body.trim() === '' ? {} : attempt(() => JSON.parse(body));
@@ -24,7 +25,7 @@ function parse<T>(schema: z.ZodType<T>, body: string): T {
 }
 
 /** If nothing at all was done, that is an error, so that a caller need only look at the status. */
-function reported<T extends { outcomes: Outcome[] }>(result: T): T {
+function requireSuccess<T extends { outcomes: Outcome[] }>(result: T): T {
   if (result.outcomes.some(({ ok }) => ok)) return result;
   throw new UserError('refused', result.outcomes.map(({ text }) => text).join(' '));
 }
@@ -47,7 +48,7 @@ const spawnSchema = z.strictObject({
   worktree: z.boolean().optional(),
 });
 
-const send: Action = async (client, body) => {
+const send: Handler = async (client, body) => {
   const { to, text, replyTo, headline, type = replyTo ? 'ask-response' : 'update' } = parse(messageSchema, body);
   if (to === undefined && replyTo === undefined)
     throw new UserError('usage', 'The message has no recipient.', 'Give "to" or "replyTo".');
@@ -64,20 +65,20 @@ const send: Action = async (client, body) => {
   throw new UserError('refused', `Not delivered: ${view.reason}`);
 };
 
-export const PORT_ACTIONS: [RegExp, Action][] = [
+export const PORT_ACTIONS: [RegExp, Handler][] = [
   [
-    new RegExp(`^/api/agents/(.+)/(${AGENT_ACTIONS.join('|')})$`),
+    new RegExp(`^/api/agents/(.+)/(${ACTION_NAMES.join('|')})$`),
     async (client, body, target = '', action) => {
       const { confirmed = false, episode } = parse(actSchema, body);
-      return reported({
-        outcomes: await client.call('act', { action: z.enum(AGENT_ACTIONS).parse(action), target, confirmed, episode }),
+      return requireSuccess({
+        outcomes: await client.call('act', { action: z.enum(ACTION_NAMES).parse(action), target, confirmed, episode }),
       });
     },
   ],
   [
     /^\/api\/spawn$/,
     async (client, body) =>
-      reported(await client.call('spawn', { ...parse(spawnSchema, body), ...callerOf(client.workspace.env) })),
+      requireSuccess(await client.call('spawn', { ...parse(spawnSchema, body), ...callerOf(client.workspace.env) })),
   ],
   [/^\/api\/messages$/, send],
   [

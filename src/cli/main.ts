@@ -1,6 +1,7 @@
 // The `tx` command line. Each command is loaded only when it runs, as agents call `tx msg` and `tx done` all day.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../package.json';
+import { ACTION_NAMES, ACTIONS } from '../actions/table.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { holdRelease } from '../storage/release.ts';
@@ -122,17 +123,12 @@ coordCommand('replace', '<id>', 'start a coordinator again, or give its queue to
 );
 coordCommand('reset', '<id>', 'clear the signal and its acknowledgement, for another run');
 
-for (const [action, description] of [
-  ['nudge', 'remind an agent of its task, or ask for its status'],
-  ['reset', 'start a fresh conversation, and deliver the open task again'],
-  ['cancel', 'close the open task without a result'],
-  ['suspend', 'type nothing into an agent, and stop its timers'],
-  ['resume', 'undo suspend'],
-  ['stop', 'end an agent or a whole mesh'],
-] as const) {
+for (const action of ACTION_NAMES) {
+  const { txHelp } = ACTIONS[action];
+  if (txHelp === undefined) continue;
   program
     .command(action)
-    .description(description)
+    .description(txHelp)
     .arguments('<mesh> [agent]')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(async (mesh: string, agent: string | undefined, options: { yes?: boolean }) =>
@@ -212,17 +208,22 @@ program
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error) => {
     if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') throw error;
-    if (stream === process.stdout && !process.emit('SIGHUP')) process.exit();
+    if (stream !== process.stdout) return;
+    const hadListener = process.emit('SIGHUP');
+    if (!hadListener) process.exit();
   });
 }
 
 holdRelease(process.argv[1] ?? '');
-// It has done its work. A program that inherited it, such as another Electron application, would start as Node.
+// This variable has done its work. A program that inherited it, such as another Electron application, would start as Node.
 delete process.env.ELECTRON_RUN_AS_NODE;
 
 // Under Electron, commander would otherwise take the script's path for the command.
 program.parseAsync(process.argv.slice(2), { from: 'user' }).catch((error: unknown) => {
-  if (error instanceof CommanderError) return void (process.exitCode = error.exitCode === 0 ? 0 : 2);
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+    return;
+  }
   console.error(`tx: ${plain(messageOf(error))}`);
   process.exitCode = codeOf(error) === 'usage' ? 2 : 1;
 });

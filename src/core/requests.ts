@@ -66,6 +66,8 @@ export interface Outcome {
   id: string;
   ok: boolean;
   text: string;
+  /** A stop has left the agent's worktree in place, and `text` says why. An owner of an older release does not send it. */
+  keptWorktree?: boolean;
 }
 
 export const needsConfirmation = (action: AgentAction, agent: Agent): string | undefined => {

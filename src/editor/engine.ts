@@ -1,8 +1,11 @@
-// The supervisor, and all else that needs a schema. It is five times the rest, so it is loaded after activation.
+// The engine is the supervisor, all else that needs a schema, and the rarer commands. It is five times the size of the
+// rest, so it is loaded after activation.
 export { openPort } from '../api/port.ts';
 export { DEMO_LIMIT, startDemo } from '../demo/demo.ts';
 export { Host } from '../host/host.ts';
+export { replaceCoordinator, signalComplete } from './commands/coordinators.ts';
 export { createMesh, openConfig, spawn } from './commands/meshes.ts';
+export { answerPrompt } from './commands/prompt-picker.ts';
 export { checkSetup, explain, peek, showLog, showMessages } from './commands/reports.ts';
 export { TerminalAgents } from './terminal-agents.ts';
 export { offerTx } from './terminal-path.ts';

@@ -2,19 +2,27 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { AgentView, Notice, Snapshot } from '../core/views/snapshot.ts';
-import type { Demo } from '../demo/demo.ts';
+import type { Demo, startDemo } from '../demo/demo.ts';
 import { startBackgroundOwner } from '../host/background.ts';
 import type { Host } from '../host/host.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { attempt, isInside } from '../system/files.ts';
-import { type Engine, loadEngine } from './load-engine.ts';
 import type { OutsideObservation } from './outside-agents.ts';
 
+/** The parts of the engine that the fleet uses. They are passed in, because the engine's commands import this file. */
+interface FleetEngine {
+  Host: typeof Host;
+  startDemo: typeof startDemo;
+  DEMO_LIMIT: number;
+}
+
+/** A source is one workspace, or the demo, with the latest that its owner has said. */
 export interface Source {
   host: Host;
   /** The owner's snapshot, with the agents in this window's own terminals. */
   snapshot?: Snapshot;
-  owners?: Snapshot;
+  /** The owner's snapshot as it came. */
+  ownerSnapshot?: Snapshot;
   failure?: string;
 }
 
@@ -35,6 +43,7 @@ export class Fleet {
   constructor(
     readonly script: string,
     private readonly output: vscode.LogOutputChannel,
+    private readonly loadEngine: () => Promise<FleetEngine>,
   ) {}
 
   /** The open folders' workspaces, without the demo. */
@@ -54,7 +63,7 @@ export class Fleet {
     return this.sources.flatMap((source) => source.snapshot?.agents.map((agent) => ({ ...agent, source })) ?? []);
   }
 
-  /** For what is done at each change, where a copy of every agent would cost too much. */
+  /** Returns the agents without their sources, for work at each change, where a copy of every agent would cost too much. */
   views(): AgentView[] {
     return this.sources.flatMap(({ snapshot }) => snapshot?.agents ?? []);
   }
@@ -66,15 +75,15 @@ export class Fleet {
     });
   }
 
-  /** Follows the window's folders. With `anew`, also those that are attached already, as when trust is granted. */
+  /** Follows the window's folders. With `anew` it reconnects those that are attached already, as is needed when trust is granted. */
   async attach({ anew = false } = {}): Promise<void> {
-    const following = loadEngine().then((engine) => (this.#closed ? [] : this.#follow(engine, anew)));
+    const following = this.loadEngine().then((engine) => (this.#closed ? [] : this.#follow(engine, anew)));
     this.attached = following;
-    await Promise.all((await following).map((source) => this.#leave(source)));
+    await Promise.all((await following).map((source) => this.#detach(source)));
   }
 
   /** Returns the sources that it has dropped. */
-  #follow(engine: Engine, anew: boolean): Source[] {
+  #follow(engine: FleetEngine, anew: boolean): Source[] {
     const folders = vscode.workspace.workspaceFolders?.filter((folder) => folder.uri.scheme === 'file') ?? [];
     const open = folders.flatMap((folder) => attempt(() => openWorkspace(folder.uri.fsPath, process.env)) ?? []);
     const gone = this.workspaces.filter(({ host }) => anew || !open.some(({ root }) => root === host.workspace.root));
@@ -88,11 +97,11 @@ export class Fleet {
   showOutside({ agents, notices }: OutsideObservation): void {
     if (JSON.stringify({ agents, notices }) === JSON.stringify(this.#outside)) return;
     this.#outside = { agents, notices };
-    for (const source of this.workspaces) this.#update(source, source.owners);
+    for (const source of this.workspaces) this.#update(source, source.ownerSnapshot);
   }
 
   async startDemo(wanted?: number): Promise<void> {
-    const { startDemo, DEMO_LIMIT } = await loadEngine();
+    const { startDemo, DEMO_LIMIT } = await this.loadEngine();
     const size = wanted && Math.min(wanted, DEMO_LIMIT);
     if (this.#demo) throw new UserError('refused', 'The demo is already running.', 'End it with "TX: Stop Demo".');
     let latest: Snapshot | undefined;
@@ -116,7 +125,8 @@ export class Fleet {
 
   async stopDemo(): Promise<void> {
     const running = await this.#demo?.catch(() => undefined);
-    this.#demo = this.#demoSource = undefined;
+    this.#demo = undefined;
+    this.#demoSource = undefined;
     this.#changed.fire();
     await running?.demo.close();
   }
@@ -124,10 +134,10 @@ export class Fleet {
   async close(): Promise<void> {
     this.#closed = true;
     this.#changed.dispose();
-    await Promise.all([this.stopDemo(), ...this.workspaces.map((source) => this.#leave(source))]);
+    await Promise.all([this.stopDemo(), ...this.workspaces.map((source) => this.#detach(source))]);
   }
 
-  #connect({ Host }: Engine, workspace: Workspace): Source {
+  #connect({ Host }: FleetEngine, workspace: Workspace): Source {
     const source: Source = {
       host: new Host(workspace, {
         role: 'editor',
@@ -136,18 +146,20 @@ export class Fleet {
         // The channel is disposed as soon as the window starts to close, while the supervisor still has things to say.
         onLog: ({ level, component, message }) => attempt(() => this.output[level](`[${component}] ${message}`)),
         onSnapshot: (snapshot) => this.#update(source, snapshot),
-        onError: (error) => void (source.failure = messageOf(error)),
+        onError: (error) => {
+          source.failure = messageOf(error);
+        },
       }),
     };
     return source;
   }
 
   #update(source: Source, snapshot: Snapshot | undefined): void {
-    const homeOf = (cwd: string): Source | undefined =>
+    const sourceFor = (cwd: string): Source | undefined =>
       this.workspaces.find(({ host }) => isInside(host.workspace.root, cwd)) ?? this.workspaces[0];
-    const agents = this.#outside.agents.filter(({ cwd }) => homeOf(cwd) === source);
+    const agents = this.#outside.agents.filter(({ cwd }) => sourceFor(cwd) === source);
     const notices = this.#outside.notices.filter((notice) => agents.some(({ id }) => id === notice.agent));
-    source.owners = snapshot;
+    source.ownerSnapshot = snapshot;
     source.snapshot = snapshot && {
       ...snapshot,
       agents: [...snapshot.agents, ...agents],
@@ -158,7 +170,7 @@ export class Fleet {
   }
 
   /** Work must not go unwatched because a window closed. If another window takes over first, the new process just ends. */
-  async #leave({ host }: Source): Promise<void> {
+  async #detach({ host }: Source): Promise<void> {
     if (await host.close('its window is closing')) void startBackgroundOwner(host.workspace, this.script);
   }
 }

@@ -1,4 +1,5 @@
-// A thin face on the workspace's one supervisor, whichever process that is.
+// The library's StateManager. It passes each call to the workspace's one supervisor, whichever process that is.
+import { ACTIONS, type AgentAction } from '../actions/table.ts';
 import type { Client } from '../api/client.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { STATES } from '../core/agent/states.ts';
@@ -29,13 +30,13 @@ function stateOf(agent: AgentView): AgentState {
   return { agentId: id, state, reason, since, lastActivity, sessionName, currentTask, metadata, transitions };
 }
 
-/** Callers in plain JavaScript can pass anything. */
-function text(name: string, value: unknown): string {
+/** Callers in plain JavaScript can pass anything, so each string is checked. */
+function checkedText(name: string, value: unknown): string {
   if (typeof value === 'string' && value !== '') return value;
   throw new UserError('usage', `${name} must be a string that is not empty.`);
 }
 
-/** What a caller has passed beyond the keys that mean something to us, as far as JSON can hold it. */
+/** Returns what a caller has passed beyond the keys that mean something to us, as far as JSON can hold it. */
 function ownKeys(given: unknown, ours: string[]): Json | undefined {
   const entries = Object.entries(isObject(given) ? given : {}).filter(([key, value]) => !ours.includes(key) && jsonText(value));
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
@@ -52,10 +53,10 @@ export class Manager implements StateManager {
   ) {}
 
   async initializeAgent(agentId: string, sessionName: string): Promise<AgentState> {
-    const session = text('sessionName', sessionName);
+    const session = checkedText('sessionName', sessionName);
     return this.#declare(({ workspace }) => ({
       kind: 'agent',
-      target: text('agentId', agentId),
+      target: checkedText('agentId', agentId),
       session,
       socket: tmuxSocket(workspace.env),
     }));
@@ -70,7 +71,7 @@ export class Manager implements StateManager {
       throw new UserError('usage', `${JSON.stringify(newState)} is no state.`, `Use one of ${STATES.join(', ')}.`);
     return this.#declare(() => ({
       kind: 'state',
-      target: text('agentId', agentId),
+      target: checkedText('agentId', agentId),
       state: newState,
       note: metadata?.note,
       waitingFor: metadata?.waitingFor,
@@ -82,27 +83,24 @@ export class Manager implements StateManager {
     const headline = (typeof taskInfo === 'string' ? taskInfo : taskInfo?.headline) || taskId;
     return this.#declare(() => ({
       kind: 'task',
-      target: text('agentId', agentId),
-      id: text('taskId', taskId),
+      target: checkedText('agentId', agentId),
+      id: checkedText('taskId', taskId),
       text: headline,
       metadata: ownKeys(taskInfo, ['headline']),
     }));
   }
 
   async clearTask(agentId: string): Promise<AgentState> {
-    this.checkMayAct();
-    const { id: target, currentTask } = resolveOne(await this.#agents(), text('agentId', agentId));
-    if (currentTask !== null) await this.#call((client) => client.call('act', { action: 'done', target, confirmed: false }));
-    return stateOf(resolveOne(await this.#agents(), target));
+    return this.#act('done', agentId);
   }
 
   async updateActivity(agentId: string): Promise<AgentState> {
-    return this.#declare(() => ({ kind: 'activity', target: text('agentId', agentId) }));
+    return this.#declare(() => ({ kind: 'activity', target: checkedText('agentId', agentId) }));
   }
 
   async checkAgentActivity(agentId: string): Promise<Activity> {
     await this.#call((client) => client.call('look', { wait: true }));
-    const state = stateOf(resolveOne(await this.#agents(), text('agentId', agentId)));
+    const state = stateOf(resolveOne(await this.#agents(), checkedText('agentId', agentId)));
     return {
       active: state.state === 'working' || state.state === 'completing',
       idleMs: Math.max(0, Date.now() - Date.parse(state.lastActivity)),
@@ -111,13 +109,13 @@ export class Manager implements StateManager {
   }
 
   async getState(agentId: string): Promise<AgentState | null> {
-    const found = matching(await this.#agents(), text('agentId', agentId));
+    const found = matching(await this.#agents(), checkedText('agentId', agentId));
     return found.length > 0 ? stateOf(resolveOne(found, agentId)) : null;
   }
 
   async getMeshState(mesh: string): Promise<AgentState[]> {
     // An address can also be an agent's bare name, which is no mesh.
-    return matching(await this.#agents(), text('mesh', mesh))
+    return matching(await this.#agents(), checkedText('mesh', mesh))
       .filter((agent) => agent.mesh.startsWith(mesh))
       .map(stateOf);
   }
@@ -142,7 +140,8 @@ export class Manager implements StateManager {
 
   close(): void {
     this.#subscription?.close();
-    [this.#listeners, this.#subscription] = [[], undefined];
+    this.#listeners = [];
+    this.#subscription = undefined;
   }
 
   #add(event: EventName, listener: Listener, once: boolean): this {
@@ -152,7 +151,7 @@ export class Manager implements StateManager {
     this.#subscription ??= new Subscription(this.reach, (heard) => {
       for (const each of this.#listeners.filter((candidate) => candidate.event === heard.type)) {
         if (each.once) this.off(each.event, each.listener);
-        // On its own, so that one that throws stops neither the others nor the stream.
+        // Each listener runs on its own, so that one that throws stops neither the others nor the stream.
         queueMicrotask(() => each.listener(heard));
       }
     });
@@ -166,6 +165,15 @@ export class Manager implements StateManager {
 
   async #agents(): Promise<AgentView[]> {
     return (await this.#call((client) => client.state())).agents;
+  }
+
+  /** An action that does not apply to the agent is no error here: the agent's state is returned as it is. */
+  async #act(action: AgentAction, agentId: string): Promise<AgentState> {
+    this.checkMayAct();
+    const agent = resolveOne(await this.#agents(), checkedText('agentId', agentId));
+    if (ACTIONS[action].appliesTo(agent))
+      await this.#call((client) => client.call('act', { action, target: agent.id, confirmed: false }));
+    return stateOf(resolveOne(await this.#agents(), agent.id));
   }
 
   async #declare(declaration: (client: Client) => Declaration): Promise<AgentState> {

@@ -60,13 +60,18 @@ describe('what needs a person', () => {
       view('far:m/d', { state: 'error', reason: 'crashed' }, { stale: true }),
     ];
     const notices = [
-      { id: 'q', kind: 'question', text: 'm/c asks: Ship it?', message: 'm1' },
+      { id: 'q', kind: 'question', text: 'm/c asks: Ship it?', question: { from: 'm/c', text: 'Ship it?' }, message: 'm1' },
       { id: 'n', kind: 'message', text: 'Done' },
     ];
     assert.deepEqual(
       needsOf({ agents, notices, messages: [{ id: 'm1', at: iso(20) }] }).map(({ text }) => text),
       ['m/b: crashed', 'Ship it?', 'rm -r build'],
     );
+  });
+
+  it('shows the whole sentence of a question that an older owner sends without its parts', () => {
+    const notices = [{ id: 'q', kind: 'question', text: 'm/c asks: Ship it?' }];
+    assert.equal(needsOf({ agents: [], notices, messages: [] })[0].text, 'm/c asks: Ship it?');
   });
 
   it('counts a turn from its start, through its dialogs', () => {

@@ -34,19 +34,18 @@ export function needsOf({ agents, notices, messages, coordination }: Snapshot): 
     };
   });
   const others = notices.flatMap((notice): Need[] => {
-    const { kind } = notice;
+    const { kind, question } = notice;
     if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];
     const message = messages.find(({ id }) => id === notice.message);
     const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;
     const since = message?.at ?? beatAt ?? agents.find(({ id }) => id === notice.agent)?.since ?? '';
-    const [, asker, question] = (kind === 'question' && /^(.*?) asks: (.*)$/s.exec(notice.text)) || [];
     return [
       {
         key: notice.id,
         kind,
         since,
-        text: question ?? notice.text,
-        about: asker === undefined ? '' : `${asker} · waiting for your answer`,
+        text: question?.text ?? notice.text,
+        about: question ? `${question.from} · waiting for your answer` : '',
         notice,
       },
     ];

@@ -70,7 +70,9 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
   if (!delivery.unread) return undefined;
   if (isQuestion(delivery)) {
     const open = !sender || sender.awaits.some((wait) => wait.id === id);
-    return open ? notice('question', `${from} asks: ${gist}`, `tx msg --reply-to ${id} "your answer"`, sender?.id) : undefined;
+    if (!open) return undefined;
+    const remedy = `tx msg --reply-to ${id} "your answer"`;
+    return { ...notice('question', `${from} asks: ${gist}`, remedy, sender?.id), question: { from, text: gist } };
   }
   if (delivery.type !== 'task-complete') return notice('message', `${from} says: ${gist}`, undefined, sender?.id);
   if (!succeeded(delivery.status)) {

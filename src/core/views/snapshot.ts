@@ -140,6 +140,8 @@ export interface Notice {
   agent?: string;
   message?: string;
   coordinator?: string;
+  /** The parts of a question's `text`. An owner of an older release does not send them. */
+  question?: { from: string; text: string };
 }
 
 export interface Snapshot {

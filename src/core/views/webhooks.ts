@@ -3,7 +3,7 @@ import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
 import { oneLine } from '../text.ts';
 import type { Need } from './needs.ts';
 import { iso } from './snapshot.ts';
-import { stateWords } from './words.ts';
+import { causeWords, stateWords } from './words.ts';
 
 export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS] as const;
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
@@ -36,7 +36,7 @@ export function webhookEventOfNeed({ kind, agent, notice, text, about }: Need, n
     'dead-letter': 'a message was not delivered',
     stuck: 'work is stuck',
   };
-  const summary = `${who ?? 'Your project'} needs you: ${agent ? stateWords(agent).replace(/^\w+: /, '') : others[kind]}`;
+  const summary = `${who ?? 'Your project'} needs you: ${agent ? causeWords(agent) : others[kind]}`;
   const written = kind === 'error' ? about : agent && !agent.prompt && !agent.doing ? '' : text;
   return {
     type: 'needs-you',

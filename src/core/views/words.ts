@@ -1,3 +1,4 @@
+// States, reasons and their remedies in words, for whichever surface shows them.
 import { ignoredInterrupt, type Reason, type State } from '../agent/states.ts';
 
 const REASON_WORDS: Record<Reason, string> = {
@@ -24,12 +25,18 @@ const REASON_WORDS: Record<Reason, string> = {
 
 export const reasonWords = (reason: Reason): string => REASON_WORDS[reason];
 
-export const stateWords = ({ state, reason }: { state: State; reason?: Reason | null }): string =>
-  reason
-    ? `${state}: ${REASON_WORDS[reason]}${ignoredInterrupt({ state, reason }) ? ', and an interrupt had no effect' : ''}`
-    : state;
+type Situation = { state: State; reason?: Reason | null };
 
-/** What a person can do about a reason that needs one, as a command. */
+/** Says why an agent is in its state. Without a reason, it names the state. */
+export function causeWords({ state, reason }: Situation): string {
+  if (!reason) return state;
+  return `${REASON_WORDS[reason]}${ignoredInterrupt({ state, reason }) ? ', and an interrupt had no effect' : ''}`;
+}
+
+export const stateWords = ({ state, reason }: Situation): string =>
+  reason ? `${state}: ${causeWords({ state, reason })}` : state;
+
+/** Returns the command with which a person can deal with a reason, if it needs a person. */
 export function remedyFor({ id, reason, spawned }: { id: string; reason: Reason | null; spawned: boolean }): string | undefined {
   switch (reason) {
     case 'permission':

@@ -1,8 +1,9 @@
 // Commands that act on agents.
 import * as vscode from 'vscode';
+import { ACTIONS, type ActionEntry, type AgentAction, runsInTmux } from '../../actions/table.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { PERSON } from '../../core/messages/address.ts';
-import type { AgentAction, Outcome } from '../../core/requests.ts';
+import type { Outcome } from '../../core/requests.ts';
 import { counted } from '../../core/text.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
 import type { Header } from '../../storage/message-file.ts';
@@ -11,21 +12,9 @@ import { findProgram } from '../../system/files.ts';
 import { tmuxMissing } from '../../system/tmux.ts';
 import type { Fleet, From, Source } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
-import { chooseAgents, sourceOf, type Target } from './targets.ts';
-
-const FEEDBACK_MS = 4000;
-
-const lives = ({ state, terminal }: AgentView): boolean => state !== 'killed' && !terminal;
-
-const ACTIONS: Record<AgentAction, { title: string; fits: (agent: AgentView) => boolean }> = {
-  nudge: { title: 'Nudge', fits: lives },
-  reset: { title: 'Reset', fits: (agent) => lives(agent) || agent.spawned },
-  done: { title: 'Mark Done', fits: ({ currentTask }) => currentTask !== null },
-  cancel: { title: 'Cancel Task', fits: ({ currentTask }) => currentTask !== null },
-  suspend: { title: 'Suspend', fits: (agent) => lives(agent) && agent.state !== 'suspended' },
-  resume: { title: 'Resume', fits: ({ state }) => state === 'suspended' },
-  stop: { title: 'Stop', fits: (agent) => lives(agent) || agent.currentTask !== null },
-};
+import { sourceOf, type Target } from '../target.ts';
+import { showOutcomes } from './outcomes.ts';
+import { chooseAgents } from './targets.ts';
 
 export function refuseOutside(agents: readonly AgentView[]): void {
   const outside = agents.find(({ terminal }) => terminal);
@@ -37,32 +26,29 @@ export function refuseOutside(agents: readonly AgentView[]): void {
     );
 }
 
-export function report(outcomes: readonly Outcome[]): void {
-  const failures = outcomes.filter(({ ok }) => !ok).map(({ id, text }) => (text.includes(id) ? text : `${id}: ${text}`));
-  if (failures.length > 0) void vscode.window.showWarningMessage(forMessage(failures.join(' ')));
-  else vscode.window.setStatusBarMessage(forLabel(outcomes.map(({ id, text }) => `${id}: ${text}`).join(' ')), FEEDBACK_MS);
-}
-
-function doubtAbout(action: AgentAction, agents: AgentView[]): string | undefined {
+/** Returns what the person must confirm before the action, or undefined if it can go ahead. */
+function questionBefore({ editor, confirmation }: ActionEntry, agents: AgentView[]): string | undefined {
+  if (!confirmation) return undefined;
+  const anyAdopted = agents.some(({ spawned }) => !spawned);
+  if (!confirmation.always && !anyAdopted && agents.length === 1) return undefined;
   const who = agents.length === 1 ? agents[0]?.id : counted(agents.length, 'agent');
-  const theirs = agents.some(({ spawned }) => !spawned) ? ' It was not started by TX Squirrel.' : '';
-  if (action === 'stop') return `Stop ${who}? This closes the pane, and cancels any open task.${theirs}`;
-  const risky = theirs || agents.length > 1;
-  return action === 'reset' && risky ? `Reset ${who}? This starts a fresh conversation.${theirs}` : undefined;
+  return `${editor.title} ${who}? ${confirmation.consequence}${anyAdopted ? ' It was not started by TX Squirrel.' : ''}`;
 }
 
+/** Runs one of the table's actions on the targets, or on an agent that the person picks. */
 export async function act(fleet: Fleet, action: AgentAction, targets: Target[]): Promise<void> {
-  const { title, fits } = ACTIONS[action];
-  const travels = action === 'nudge' || action === 'reset';
-  const agents = await chooseAgents(fleet, targets, title, (agent) => fits(agent) && (travels || !agent.host));
+  const entry = ACTIONS[action];
+  const { title } = entry.editor;
+  const agents = await chooseAgents(fleet, targets, title, (agent) => entry.appliesTo(agent) && (entry.remote || !agent.host));
   if (agents.length === 0) return;
   refuseOutside(agents);
-  const doubt = doubtAbout(action, agents);
-  if (doubt && (await vscode.window.showWarningMessage(forMessage(doubt), { modal: true }, title)) !== title) return;
-  // A row or a button says what it showed. Otherwise it is what a picker or a dialog showed, and a key shows nothing.
-  const wasAsked = doubt !== undefined || targets.length === 0;
+  const question = questionBefore(entry, agents);
+  if (question && (await vscode.window.showWarningMessage(forMessage(question), { modal: true }, title)) !== title) return;
+  // A row or a button carries the episode that it showed. Otherwise the episode is the one that a picker or a dialog
+  // showed. A key binding shows nothing, so it quotes none.
+  const wasAsked = question !== undefined || targets.length === 0;
   const offeredFor = ({ id, source, episode }: From<AgentView>): string | undefined => {
-    if (action === 'suspend' || action === 'resume') return undefined;
+    if (!entry.expiresWith) return undefined;
     const named = targets.find((target) => target.agent === id && sourceOf(fleet, target) === source);
     return named?.episode ?? (wasAsked ? episode : undefined);
   };
@@ -74,8 +60,7 @@ export async function act(fleet: Fleet, action: AgentAction, targets: Target[]):
   const outcomes = (
     await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => Promise.all(agents.map(call)))
   ).flat();
-  for (const { text } of outcomes) if (text.includes('is kept')) void vscode.window.showInformationMessage(forMessage(text));
-  report(outcomes);
+  showOutcomes(outcomes);
 }
 
 export async function send({ host }: Source, header: Header, text: string): Promise<string> {
@@ -95,7 +80,7 @@ export async function sendTask(fleet: Fleet, targets: Target[], given: unknown):
     fleet,
     targets.filter((target) => target.agent),
     'Send Task',
-    lives,
+    runsInTmux,
   );
   const agents = typeof given === 'string' ? chosen.slice(0, 1) : chosen;
   if (agents.length === 0) return;
@@ -106,9 +91,10 @@ export async function sendTask(fleet: Fleet, targets: Target[], given: unknown):
   const sendTo = async ({ id, source }: From<AgentView>): Promise<Outcome> => {
     return { id, ok: true, text: `Task ${await send(source, { to: id, type: 'task', status: 'start' }, text)} is on its way.` };
   };
-  report(await Promise.all(agents.map(sendTo)));
+  showOutcomes(await Promise.all(agents.map(sendTo)));
 }
 
+/** Remembers which tmux pane each terminal that we opened is attached to. */
 const terminals = new WeakMap<vscode.Terminal, string>();
 
 export async function openTerminal(fleet: Fleet, targets: Target[]): Promise<void> {

@@ -1,10 +1,12 @@
-// Who needs a person, and what can be done about each: from the status bar, the Needs You view, or a key.
+// Lists who needs a person, and what can be done about each. The status bar, the Needs You view and a key lead here.
 import * as vscode from 'vscode';
+import { ACTIONS } from '../../actions/table.ts';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
+import { sourceOf, type Target } from '../target.ts';
 import { NEED_ICONS } from '../views/need-rows.ts';
-import { sourceOf, type Target } from './targets.ts';
+import { FEEDBACK_MS } from './outcomes.ts';
 
 interface Choice extends vscode.QuickInputButton {
   tooltip: string;
@@ -22,7 +24,11 @@ const choice = (tooltip: string, command: string, icon: string): Choice => ({
 function choicesFor({ kind, agent, notice }: Need): Choice[] {
   const open = choice('Open Terminal', 'openTerminal', 'terminal');
   const read = choice('Open Message', 'openMessage', 'go-to-file');
-  const rescue = [choice('Nudge', 'nudge', 'bell'), choice('Reset', 'reset', 'debug-restart')];
+  const { nudge, reset } = ACTIONS;
+  const recovery = [
+    choice(nudge.editor.title, nudge.editor.command, 'bell'),
+    choice(reset.editor.title, reset.editor.command, 'debug-restart'),
+  ];
   if (agent?.terminal) return [open];
   if (kind === 'prompt') return [choice('Answer', 'answerPrompt', 'reply'), open];
   if (kind === 'question') return [choice('Answer', 'answer', 'reply'), read];
@@ -31,7 +37,7 @@ function choicesFor({ kind, agent, notice }: Need): Choice[] {
   if (notice?.coordinator !== undefined)
     return [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')];
   if (notice) return notice.agent === undefined ? [read] : [open];
-  return agent?.host ? rescue : [...rescue, open];
+  return agent?.host ? recovery : [...recovery, open];
 }
 
 const allNeeds = (fleet: Fleet): From<Need>[] =>
@@ -49,15 +55,12 @@ function targetOf({ source, agent, notice }: From<Need>): Target {
   };
 }
 
-/** Goes straight to a question, and otherwise asks what to do. */
-async function deal(need: From<Need>, given?: vscode.QuickInputButton): Promise<void> {
+/** Runs the choice whose button was clicked. Without one, it goes straight to a question, and otherwise asks what to do. */
+async function attendTo(need: From<Need>, clicked?: Choice): Promise<void> {
   const choices = choicesFor(need);
   const direct = choices.length === 1 || need.kind === 'prompt' || need.kind === 'question' ? choices[0] : undefined;
   const menu = choices.map((each) => ({ ...each, iconPath: undefined, label: `$(${each.icon}) ${each.tooltip}` }));
-  const chosen =
-    choices.find(({ tooltip }) => tooltip === given?.tooltip) ??
-    direct ??
-    (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
+  const chosen = clicked ?? direct ?? (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
   if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targetOf(need));
 }
 
@@ -75,19 +78,19 @@ export async function showAttention(fleet: Fleet): Promise<void> {
     title: 'Needs attention',
     matchOnDescription: true,
   });
-  const picked = await new Promise<{ item: Item | undefined; button?: vscode.QuickInputButton } | undefined>((resolve) => {
-    picker.onDidTriggerItemButton(resolve);
+  const picked = await new Promise<{ item: Item | undefined; button?: Choice } | undefined>((resolve) => {
+    picker.onDidTriggerItemButton(({ item, button }) => resolve({ item, button: item.buttons.find((each) => each === button) }));
     picker.onDidAccept(() => resolve({ item: picker.selectedItems[0] }));
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   });
   picker.dispose();
-  if (picked?.item) await deal(picked.item.need, picked.button);
+  if (picked?.item) await attendTo(picked.item.need, picked.button);
 }
 
 let lastOffered: Need | undefined;
 
-/** The row that was clicked, or else the longest wait. Asking again without having dealt with that gives the one after it. */
+/** Attends to the row that was clicked, or else to the longest wait. Asked again while that one waits, it takes the next. */
 export async function attend(fleet: Fleet, [target]: Target[]): Promise<void> {
   const needs = allNeeds(fleet).filter(cannotPass);
   const skipped = needs.findIndex(({ key, since }) => key === lastOffered?.key && since === lastOffered.since);
@@ -95,6 +98,6 @@ export async function attend(fleet: Fleet, [target]: Target[]): Promise<void> {
     ? needs.find(({ key, source }) => key === target.need && source === sourceOf(fleet, target))
     : (needs[skipped + 1] ?? needs[0]);
   if (!target?.need) lastOffered = need;
-  if (need) await deal(need);
-  else vscode.window.setStatusBarMessage(target?.need ? 'That has been dealt with.' : 'Nothing needs you.', 4000);
+  if (need) await attendTo(need);
+  else vscode.window.setStatusBarMessage(target?.need ? 'That has been dealt with.' : 'Nothing needs you.', FEEDBACK_MS);
 }

@@ -1,4 +1,4 @@
-// Signal Complete and Replace.
+// The commands Signal Complete and Replace Coordinator.
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import type { CoordinatorRequest } from '../../core/requests.ts';
@@ -7,10 +7,11 @@ import type { CoordinatorView } from '../../core/views/snapshot.ts';
 import { callerOf } from '../../storage/workspace.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
-import { report } from './agents.ts';
-import { agentItem, sourceOf, type Target } from './targets.ts';
+import { sourceOf, type Target } from '../target.ts';
+import { showOutcomes } from './outcomes.ts';
+import { agentItem } from './targets.ts';
 
-async function choose(fleet: Fleet, [target]: Target[], title: string): Promise<From<CoordinatorView> | undefined> {
+async function chooseCoordinator(fleet: Fleet, [target]: Target[], title: string): Promise<From<CoordinatorView> | undefined> {
   const open = fleet.sources
     .flatMap((source) => source.snapshot?.coordination?.coordinators.map((coordinator) => ({ ...coordinator, source })) ?? [])
     .filter(({ state }) => state !== 'finished' && state !== 'replaced');
@@ -35,25 +36,25 @@ async function request(
 ): Promise<void> {
   const { client, workspace } = source.host;
   const call = () => client.call('coordinator', { ...what, id, ...callerOf(workspace.env) });
-  report([await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, call)]);
+  showOutcomes([await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, call)]);
 }
 
 export async function signalComplete(fleet: Fleet, targets: Target[]): Promise<void> {
-  const coordinator = await choose(fleet, targets, 'Signal Complete');
+  const coordinator = await chooseCoordinator(fleet, targets, 'Signal Complete');
   if (coordinator) await request(coordinator, 'Signal Complete', { action: 'signal' });
 }
 
 export async function replaceCoordinator(fleet: Fleet, targets: Target[]): Promise<void> {
-  const coordinator = await choose(fleet, targets, 'Replace Coordinator');
+  const coordinator = await chooseCoordinator(fleet, targets, 'Replace Coordinator');
   if (!coordinator) return;
   const agents = fleet.agents().filter(({ source, host }) => source === coordinator.source && !host);
   const own = agents.find(({ id }) => id === coordinator.agent);
-  const anew = own?.spawned
+  const restart = own?.spawned
     ? { label: '$(debug-restart) Start it again', description: 'on its own conversation if possible, else with a hand-over' }
     : { label: '$(add) Start a new agent', description: 'with a hand-over' };
-  const heirs = agents.filter((agent) => agent !== own && agent.state !== 'killed').map(agentItem);
+  const successors = agents.filter((agent) => agent !== own && agent.state !== 'killed').map(agentItem);
   const title = forLabel(`Replace ${coordinator.id}`);
-  const picked = await vscode.window.showQuickPick([{ ...anew, agent: undefined }, ...heirs], {
+  const picked = await vscode.window.showQuickPick([{ ...restart, agent: undefined }, ...successors], {
     title,
     placeHolder: 'Who takes over its queue?',
   });

@@ -11,8 +11,9 @@ import { findProgram, statOf } from '../../system/files.ts';
 import { Tmux } from '../../system/tmux.ts';
 import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
-import { report } from './agents.ts';
-import { chooseWorkspace, type Target } from './targets.ts';
+import type { Target } from '../target.ts';
+import { showOutcomes } from './outcomes.ts';
+import { chooseWorkspace } from './targets.ts';
 import * as vscode from 'vscode';
 
 const { window } = vscode;
@@ -29,7 +30,7 @@ function askForName(title: string, kind: 'mesh' | 'agent', prompt: string, value
   return window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true });
 }
 
-/** Undefined if the person backs out. With none installed, the spawn itself says what to install. */
+/** Returns undefined if the person backs out. With no CLI installed, the spawn itself says what to install. */
 async function askForCli(workspace: Workspace): Promise<{ cli?: string } | undefined> {
   const installed = [...knownClis(loadConfig(workspace).clis).values()].filter(({ command }) =>
     findProgram(command, workspace.env.PATH),
@@ -42,7 +43,7 @@ async function askForCli(workspace: Workspace): Promise<{ cli?: string } | undef
   return cli === undefined ? undefined : { cli };
 }
 
-async function askWhat(
+async function askWhatToSpawn(
   workspace: Workspace,
   given: string | undefined,
 ): Promise<{ mesh: string; agent?: string; cli?: string } | undefined> {
@@ -53,7 +54,8 @@ async function askWhat(
       { label: '$(add) One agent…', mesh: undefined },
     ];
     const picked = await window.showQuickPick(items, { title: 'Spawn', placeHolder: 'What to start?' });
-    if (!picked || picked.mesh) return picked?.mesh ? { mesh: picked.mesh } : undefined;
+    if (!picked) return undefined;
+    if (picked.mesh) return { mesh: picked.mesh };
   }
   const mesh = given ?? (await askForName('Spawn', 'mesh', 'The mesh, which is a group of agents', 'work'));
   const agent = mesh && (await askForName('Spawn', 'agent', "The agent's name", 'agent'));
@@ -80,11 +82,11 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   const what =
     row && target?.mesh === undefined && row.pid === null
       ? { mesh: row.mesh, agent: row.name }
-      : await askWhat(workspace, row?.mesh);
+      : await askWhatToSpawn(workspace, row?.mesh);
   if (!what) return;
   const request = { ...what, ...callerOf(workspace.env) };
   const title = `Starting ${[what.mesh, what.agent].filter(Boolean).join('/')}`;
-  report(
+  showOutcomes(
     (await window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => client.call('spawn', request)))
       .outcomes,
   );
@@ -97,12 +99,13 @@ export async function createMesh(fleet: Fleet, targets: Target[]): Promise<void>
   if (config) await window.showTextDocument(vscode.Uri.file(config));
 }
 
-/** From a row, its mesh's config if it has one; otherwise the workspace's, which is made if need be. */
+/** Opens the config of the row's mesh if it has one, and otherwise the workspace's, which is made if need be. */
 export async function openConfig(fleet: Fleet, targets: Target[]): Promise<void> {
   const workspace = (await chooseWorkspace(fleet, targets))?.host.workspace;
   if (!workspace) return;
   const mesh = targets[0]?.mesh ?? targets[0]?.agent?.split('/')[0];
   const own = mesh === undefined ? undefined : meshConfigPath(workspace, templateAmong(fleet.agents(), mesh));
-  const path = own && statOf(own) ? own : (ensureConfig(workspace), workspace.config);
+  const path = own && statOf(own) ? own : workspace.config;
+  if (path !== own) ensureConfig(workspace);
   await window.showTextDocument(vscode.Uri.file(path));
 }

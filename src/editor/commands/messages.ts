@@ -1,11 +1,12 @@
-// Commands for the messages that need a person: questions, news and dead letters.
+// Commands for the messages that need a person: questions, unread messages and dead letters.
 import { join } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import type { MessageView } from '../../core/views/snapshot.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
+import type { Target } from '../target.ts';
 import { askForText, send } from './agents.ts';
-import { chooseMessage, type Target } from './targets.ts';
+import { chooseMessage } from './targets.ts';
 import * as vscode from 'vscode';
 
 export async function answer(fleet: Fleet, targets: Target[]): Promise<void> {

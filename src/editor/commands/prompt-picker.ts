@@ -6,8 +6,10 @@ import type { Prompt } from '../../core/requests.ts';
 import { plain } from '../../core/text.ts';
 import type { Fleet } from '../fleet.ts';
 import { forLabel, forMessage, harmless } from '../safe-text.ts';
-import { openTerminal, report } from './agents.ts';
-import { chooseAgents, type Target, targetFor } from './targets.ts';
+import { type Target, targetFor } from '../target.ts';
+import { openTerminal } from './agents.ts';
+import { showOutcomes } from './outcomes.ts';
+import { chooseAgents } from './targets.ts';
 
 /** A line that is cut off could hide the part that matters, and the picker is as wide as about 45 of the widest letters. */
 const LINE_WIDTH = 84;
@@ -20,7 +22,10 @@ interface Item extends vscode.QuickPickItem {
 function wrapped(line: string): string[] {
   const characters = Array.from(plain(line));
   let width = 0;
-  const over = characters.findIndex((character) => (width += widthOf(character)) > LINE_WIDTH);
+  const over = characters.findIndex((character) => {
+    width += widthOf(character);
+    return width > LINE_WIDTH;
+  });
   if (over < 0) return [characters.join('')];
   const space = characters.lastIndexOf(' ', over) + 1;
   const cut = space > over / 3 ? space : over;
@@ -46,7 +51,10 @@ function pick(id: string, { text, choices }: Prompt): Promise<string | undefined
   };
   const picker = Object.assign(vscode.window.createQuickPick<Item>(), options);
   return new Promise<string | undefined>((resolve) => {
-    picker.onDidAccept(() => picker.selectedItems[0]?.key !== undefined && resolve(picker.selectedItems[0].key));
+    picker.onDidAccept(() => {
+      const key = picker.selectedItems[0]?.key;
+      if (key !== undefined) resolve(key);
+    });
     picker.onDidHide(() => resolve(undefined));
     picker.show();
   }).finally(() => picker.dispose());
@@ -64,19 +72,19 @@ export async function answerPrompt(fleet: Fleet, targets: Target[]): Promise<voi
   if (key === undefined) return;
   if (!prompt || key === 'terminal') return openTerminal(fleet, [targetFor(agent)]);
   try {
-    report([await source.host.client.call('answer', { target: id, prompt, key })]);
+    showOutcomes([await source.host.client.call('answer', { target: id, prompt, key })]);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    // Not shown again by itself: a second click could land on a choice that nobody has read.
-    void vscode.window
-      .showWarningMessage(forMessage(error.message), 'Show Prompt', 'Open Terminal')
-      .then(
-        (button) =>
-          button &&
-          vscode.commands.executeCommand(
-            `txSquirrel.${button === 'Show Prompt' ? 'answerPrompt' : 'openTerminal'}`,
-            targetFor(agent),
-          ),
-      );
+    void offerAnotherTry(error, targetFor(agent));
   }
+}
+
+/** The prompt is not shown again by itself, because a second click could land on a choice that nobody has read. */
+async function offerAnotherTry(error: UserError, target: Target): Promise<void> {
+  const button = await vscode.window.showWarningMessage(
+    forMessage(error.message),
+    { title: 'Show Prompt', command: 'answerPrompt' },
+    { title: 'Open Terminal', command: 'openTerminal' },
+  );
+  if (button) await vscode.commands.executeCommand(`txSquirrel.${button.command}`, target);
 }

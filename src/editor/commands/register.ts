@@ -1,18 +1,19 @@
+// Registers every command, behind one wrapper that checks trust, finds the targets and shows errors.
 import * as vscode from 'vscode';
+import { ACTION_NAMES, ACTIONS } from '../../actions/table.ts';
 import { messageOf, onWindows, UserError } from '../../core/errors.ts';
 import { checkTrust } from '../exported-api.ts';
 import type { Fleet } from '../fleet.ts';
 import { loadEngine } from '../load-engine.ts';
 import { forMessage } from '../safe-text.ts';
+import type { Target } from '../target.ts';
 import { Documents } from '../views/documents.ts';
 import type { Views } from '../views/sidebar.ts';
 import type { TimelinePanel } from '../views/timeline-panel.ts';
 import { act, openTerminal, sendTask } from './agents.ts';
 import { attend, showAttention } from './attention.ts';
-import { replaceCoordinator, signalComplete } from './coordinators.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './messages.ts';
-import { answerPrompt } from './prompt-picker.ts';
-import { type Target, targetsOf } from './targets.ts';
+import { targetsOf } from './targets.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
 
@@ -35,11 +36,13 @@ export function registerCommands(
     async (_, targets) =>
       (await loadEngine())[name](fleet, documents, targets);
   const inEngine =
-    (name: 'showMessages' | 'spawn' | 'openConfig' | 'createMesh'): Handler =>
+    (
+      name: 'showMessages' | 'spawn' | 'openConfig' | 'createMesh' | 'answerPrompt' | 'signalComplete' | 'replaceCoordinator',
+    ): Handler =>
     async (_, targets) =>
       (await loadEngine())[name](fleet, targets);
-  /** All that an untrusted window may do. */
-  const looks: Record<string, Handler> = {
+  /** These commands are all that an untrusted window may run. */
+  const readOnly: Record<string, Handler> = {
     showLog: report('showLog'),
     explain: report('explain'),
     peek: report('peek'),
@@ -53,14 +56,7 @@ export function registerCommands(
     showMessages: inEngine('showMessages'),
     openMessage,
   };
-  const acts: Record<string, Handler> = {
-    nudge: (_, targets) => act(fleet, 'nudge', targets),
-    reset: (_, targets) => act(fleet, 'reset', targets),
-    markDone: (_, targets) => act(fleet, 'done', targets),
-    cancelTask: (_, targets) => act(fleet, 'cancel', targets),
-    suspend: (_, targets) => act(fleet, 'suspend', targets),
-    resume: (_, targets) => act(fleet, 'resume', targets),
-    stop: (_, targets) => act(fleet, 'stop', targets),
+  const needingTrust: Record<string, Handler> = {
     checkSetup: report('checkSetup'),
     stopDemo: () => fleet.stopDemo(),
     spawn: inEngine('spawn'),
@@ -70,18 +66,19 @@ export function registerCommands(
     createMesh: inEngine('createMesh'),
     startDemo,
     answer,
-    answerPrompt,
+    answerPrompt: inEngine('answerPrompt'),
     retryMessage,
     discardMessage,
-    signalComplete,
-    replaceCoordinator,
+    signalComplete: inEngine('signalComplete'),
+    replaceCoordinator: inEngine('replaceCoordinator'),
   };
+  for (const action of ACTION_NAMES) needingTrust[ACTIONS[action].editor.command] = (_, targets) => act(fleet, action, targets);
 
   const register = ([name, handler]: [string, Handler]): vscode.Disposable =>
     vscode.commands.registerCommand(`txSquirrel.${name}`, async (argument: unknown, extra: unknown) => {
       try {
         if (process.platform === 'win32') throw onWindows();
-        if (name in acts) checkTrust();
+        if (name in needingTrust) checkTrust();
         await fleet.attached;
         // From a row that is one of several selected, the editor passes them all as the second argument.
         const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
@@ -91,5 +88,5 @@ export function registerCommands(
         void vscode.window.showErrorMessage(forMessage(messageOf(error)));
       }
     });
-  return vscode.Disposable.from(documents, ...Object.entries({ ...looks, ...acts }).map(register));
+  return vscode.Disposable.from(documents, ...Object.entries({ ...readOnly, ...needingTrust }).map(register));
 }

@@ -11,21 +11,22 @@ import { logLine, LogReader } from '../../storage/log.ts';
 import { digest, openWorkspace } from '../../storage/workspace.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
+import type { Target } from '../target.ts';
 import type { Documents } from '../views/documents.ts';
 import { refuseOutside } from './agents.ts';
 import { withTmuxPath } from './meshes.ts';
 import { showMessage } from './messages.ts';
-import { chooseAgents, chooseWorkspace, type Target } from './targets.ts';
+import { chooseAgents, chooseWorkspace } from './targets.ts';
 
 const LOG_LINES = 2000;
 
-async function chooseOwn(fleet: Fleet, targets: Target[], title: string): Promise<From<AgentView> | undefined> {
+async function chooseLocalAgent(fleet: Fleet, targets: Target[], title: string): Promise<From<AgentView> | undefined> {
   const agents = (await chooseAgents(fleet, targets, title, ({ host, terminal }) => !host && !terminal)).slice(0, 1);
   refuseOutside(agents);
   return agents[0];
 }
 
-/** From the file, not this window's own output, since another process may be the one that supervises. */
+/** Reads the log's file, and not this window's own output, since another process may be the one that supervises. */
 export async function showLog(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
   const source = await chooseWorkspace(fleet, targets);
   if (!source) return;
@@ -38,7 +39,7 @@ export async function showLog(fleet: Fleet, documents: Documents, targets: Targe
 }
 
 export async function explain(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
-  const agent = await chooseOwn(fleet, targets, 'Explain State');
+  const agent = await chooseLocalAgent(fleet, targets, 'Explain State');
   if (agent)
     await documents.show(
       `${fileStem(agent.id)}.txt`,
@@ -47,7 +48,7 @@ export async function explain(fleet: Fleet, documents: Documents, targets: Targe
 }
 
 export async function peek(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
-  const chosen = await chooseOwn(fleet, targets, 'Peek');
+  const chosen = await chooseLocalAgent(fleet, targets, 'Peek');
   if (!chosen) return;
   const { id, source } = chosen;
   const read = async (): Promise<string> => {
@@ -67,12 +68,12 @@ export async function peek(fleet: Fleet, documents: Documents, targets: Target[]
       shown || 'It has none.',
     ].join('\n\n');
   };
-  // Two workspaces can have agents with the same id.
+  // Two workspaces can have agents with the same id, so the document's name includes the workspace.
   await documents.show(`${digest(source.host.workspace.root, 6)}/${fileStem(id)}.screen`, await read(), read);
 }
 
 export async function showMessages(fleet: Fleet, targets: Target[]): Promise<void> {
-  const agent = await chooseOwn(fleet, targets, 'Show Messages');
+  const agent = await chooseLocalAgent(fleet, targets, 'Show Messages');
   if (!agent) return;
   const items = (await agent.source.host.client.call('mail', { target: agent.id })).toReversed().map((message) => ({
     label: `$(${message.from === agent.id ? 'arrow-up' : 'arrow-down'}) ${forLabel(message.headline)}`,

@@ -1,4 +1,4 @@
-// Whom a command is about: what it was given, or else what the person picks. Never a guess.
+// Finds out whom a command is about, from its argument or else by asking the person. It never guesses.
 import { basename } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import { resolveAll } from '../../core/messages/address.ts';
@@ -6,20 +6,10 @@ import type { AgentView, MessageView } from '../../core/views/snapshot.ts';
 import { rowWords } from '../../core/views/summary.ts';
 import type { Fleet, From, Source } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
+import { sourceOf, type Target, targetFor } from '../target.ts';
 import { STATE_ICONS } from '../views/rows.ts';
 import { Node } from '../views/tree.ts';
 import * as vscode from 'vscode';
-
-export interface Target {
-  root: string;
-  agent?: string;
-  mesh?: string;
-  message?: string;
-  coordinator?: string;
-  need?: string;
-  /** The agent's episode when the action was offered, as a button can be clicked much later. */
-  episode?: string;
-}
 
 /** A command's argument can be a row, a notification's targets, an agent's address, or nothing at all. */
 export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
@@ -35,18 +25,13 @@ export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   return typeof argument === 'object' && argument !== null && 'root' in argument ? [argument as Target] : [];
 }
 
-export const targetFor = ({ id, source }: From<AgentView>): Target => ({ root: source.host.workspace.root, agent: id });
-
-export const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
-  fleet.sources.find(({ host }) => host.workspace.root === target?.root);
-
 export const agentItem = (agent: From<AgentView>) => ({
   label: `$(${STATE_ICONS[agent.state].icon}) ${forLabel(agent.id)}`,
   description: forLabel(rowWords(agent)),
   agent,
 });
 
-/** Empty if the person backs out. Even a single candidate is offered, not assumed. */
+/** Returns no agents if the person backs out. Even a single candidate is offered in a picker, and not assumed. */
 export async function chooseAgents(
   fleet: Fleet,
   targets: Target[],
@@ -64,7 +49,7 @@ export async function chooseAgents(
       ),
     );
     if (found.length === 0) throw new UserError('not-found', 'That agent is gone.');
-    // Of several, those that it does not apply to are left out. A single one is told why not.
+    // Of several agents, those that do not fit are left out. If none fits, all are kept, so that the owner says why not.
     return found.length > 1 && found.some(fits) ? found.filter(fits) : found;
   }
   const candidates = all.filter(fits);
@@ -104,9 +89,10 @@ export async function chooseMessage(
 
 export async function chooseWorkspace(fleet: Fleet, [target]: Target[]): Promise<Source | undefined> {
   const given = sourceOf(fleet, target);
+  if (given) return given;
   const [first, ...others] = fleet.workspaces;
-  if (given ?? (first && others.length === 0)) return given ?? first;
   if (!first) throw new UserError('not-found', 'No folder is open.', 'Open the folder that your agents work in.');
+  if (others.length === 0) return first;
   const items = fleet.workspaces.map((source) => ({ label: forLabel(basename(source.host.workspace.root)), source }));
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Which workspace?' }))?.source;
 }

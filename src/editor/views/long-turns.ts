@@ -2,9 +2,9 @@
 import * as vscode from 'vscode';
 import { duration } from '../../core/text.ts';
 import { longTurnOf } from '../../core/views/needs.ts';
-import { targetFor } from '../commands/targets.ts';
 import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
+import { targetFor } from '../target.ts';
 
 export function tellOfLongTurns(fleet: Fleet): vscode.Disposable {
   let busy = new Set<string>();
@@ -16,10 +16,12 @@ export function tellOfLongTurns(fleet: Fleet): vscode.Disposable {
     for (const agent of agents) {
       const ms = busy.has(agent.key) ? longTurnOf(agent) : undefined;
       if (ms === undefined || ms < limitMs) continue;
-      const [button, command] = agent.terminal ? ['Open', 'openTerminal'] : ['Peek', 'peek'];
+      const button = agent.terminal ? { title: 'Open', command: 'openTerminal' } : { title: 'Peek', command: 'peek' };
       void vscode.window
         .showInformationMessage(forMessage(`${agent.id} has finished a turn of ${duration(ms)}.`), button)
-        .then((chosen) => chosen && vscode.commands.executeCommand(`txSquirrel.${command}`, targetFor(agent)));
+        .then((chosen) => {
+          if (chosen) void vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targetFor(agent));
+        });
     }
     busy = new Set(agents.flatMap(({ key, state, host }) => (state === 'ready' || host ? [] : key)));
   });

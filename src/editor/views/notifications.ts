@@ -1,16 +1,19 @@
 // Tells the person about each notice once. Those that come together are told together.
 import * as vscode from 'vscode';
+import { ACTIONS } from '../../actions/table.ts';
 import type { Notice } from '../../core/views/snapshot.ts';
 import { mergeNotices } from '../../core/views/summary.ts';
-import type { Target } from '../commands/targets.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
+import type { Target } from '../target.ts';
 
 const GATHER_MS = 700;
 const GATHER_LIMIT_MS = 2500;
-/** The editor shows three at once, for about this long. What comes while it is full waits, and is told together. */
-const ROOM = { toasts: 3, ms: 12_000 };
-const REMEMBERED = 1000;
+/** The editor shows this many toasts at once. Notices that come while it shows them all wait, and are told together. */
+const TOAST_LIMIT = 3;
+/** A toast stays on the screen for about this long. */
+const TOAST_MS = 12_000;
+const SEEN_LIMIT = 1000;
 const SEEN_KEY = 'seenNotices.v1';
 
 const LEVELS: Record<string, (notice: Notice) => boolean> = {
@@ -20,14 +23,19 @@ const LEVELS: Record<string, (notice: Notice) => boolean> = {
   off: () => false,
 };
 
+/** Maps each button's title to the command that it runs. */
 type Buttons = Record<string, string>;
+
+const RECOVERY_BUTTONS: Buttons = Object.fromEntries(
+  [ACTIONS.nudge, ACTIONS.reset].map(({ editor }) => [editor.title, editor.command]),
+);
 
 function buttonsFor({ kind, agent, coordinator, source }: From<Notice>): Buttons {
   const about = source.snapshot?.agents.find(({ id }) => id === agent);
   if (about?.terminal) return { Open: 'openTerminal' };
   if (kind === 'blocked' && about?.prompt !== undefined) return { Answer: 'answerPrompt', Open: 'openTerminal' };
   if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };
-  if (kind === 'distracted' || kind === 'error') return { Nudge: 'nudge', Reset: 'reset', Open: 'openTerminal' };
+  if (kind === 'distracted' || kind === 'error') return { ...RECOVERY_BUTTONS, Open: 'openTerminal' };
   if (kind === 'question') return { Answer: 'answer', Open: 'openMessage' };
   if (kind === 'dead-letter') return { Retry: 'retryMessage', Discard: 'discardMessage', Open: 'openMessage' };
   if (kind === 'message') return { Open: 'openMessage' };
@@ -67,8 +75,8 @@ export class Notifications implements vscode.Disposable {
     if (this.#gathered.size === 0) this.#firstAt = Date.now();
     this.#gathered = new Set([...this.#gathered, ...keys]);
     clearTimeout(this.#timer);
-    const roomAt = this.#shownAt.length < ROOM.toasts ? 0 : (this.#shownAt.at(-1) ?? 0) + ROOM.ms;
-    const dueAt = Math.max(roomAt, Math.min(Date.now() + GATHER_MS, this.#firstAt + GATHER_LIMIT_MS));
+    const freeAt = this.#shownAt.length < TOAST_LIMIT ? 0 : (this.#shownAt.at(-1) ?? 0) + TOAST_MS;
+    const dueAt = Math.max(freeAt, Math.min(Date.now() + GATHER_MS, this.#firstAt + GATHER_LIMIT_MS));
     this.#timer = setTimeout(() => this.#tell(), dueAt - Date.now());
   }
 
@@ -80,7 +88,7 @@ export class Notifications implements vscode.Disposable {
       this.#seen.delete(key);
       this.#seen.add(key);
     }
-    const limit = REMEMBERED + this.fleet.notices().length;
+    const limit = SEEN_LIMIT + this.fleet.notices().length;
     for (const key of this.#seen) if (this.#seen.size > limit) this.#seen.delete(key);
     void this.memory.update(SEEN_KEY, [...this.#seen]);
 
@@ -94,13 +102,13 @@ export class Notifications implements vscode.Disposable {
     const { window, workspace, commands } = vscode;
     const troubled = notices.filter(({ kind }) => kind === 'distracted' || kind === 'error');
     const [only] = notices.length === 1 ? notices : [];
-    const several: Buttons = { ...(troubled.length > 0 && { Nudge: 'nudge', Reset: 'reset' }), Open: 'showAttention' };
+    const several: Buttons = { ...(troubled.length > 0 && RECOVERY_BUTTONS), Open: 'showAttention' };
     const buttons = !workspace.isTrusted ? {} : only ? buttonsFor(only) : several;
     const has = (...kinds: Notice['kind'][]): boolean => notices.some(({ kind }) => kinds.includes(kind));
-    const calm = notices.every(({ kind }) => kind === 'message');
+    const onlyMessages = notices.every(({ kind }) => kind === 'message');
     const show = has('error', 'dead-letter')
       ? window.showErrorMessage
-      : calm
+      : onlyMessages
         ? window.showInformationMessage
         : window.showWarningMessage;
     const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
@@ -110,7 +118,7 @@ export class Notifications implements vscode.Disposable {
       return { root: source.host.workspace.root, agent, message, coordinator, episode };
     });
     const shownAt = Date.now();
-    this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < ROOM.ms), shownAt];
+    this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < TOAST_MS), shownAt];
     const chosen = await show(forMessage(demo + mergeNotices(notices)), ...Object.keys(buttons));
     this.#shownAt = this.#shownAt.filter((at) => at !== shownAt);
     if (chosen !== undefined)

@@ -1,0 +1,19 @@
+// Whom or what a command is about. Views hand a target to a command, so that neither imports the other's logic.
+import type { AgentView } from '../core/views/snapshot.ts';
+import type { Fleet, From, Source } from './fleet.ts';
+
+export interface Target {
+  root: string;
+  agent?: string;
+  mesh?: string;
+  message?: string;
+  coordinator?: string;
+  need?: string;
+  /** The agent's episode when the action was offered, as a button can be clicked much later. */
+  episode?: string;
+}
+
+export const targetFor = ({ id, source }: From<AgentView>): Target => ({ root: source.host.workspace.root, agent: id });
+
+export const sourceOf = (fleet: Fleet, target: Target | undefined): Source | undefined =>
+  fleet.sources.find(({ host }) => host.workspace.root === target?.root);
