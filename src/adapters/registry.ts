@@ -3,7 +3,7 @@ import type { Process } from '../system/processes.ts';
 import { claude } from './claude/index.ts';
 import { type Cli, isScript } from './cli.ts';
 import { codex } from './codex/index.ts';
-import { otherCli, PROFILES } from './other/index.ts';
+import { otherCli, PROFILES } from './pane-only.ts';
 
 export interface ConfiguredCli extends Cli {
   /** The user's own arguments, which go before ours. */

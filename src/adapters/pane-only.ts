@@ -1,9 +1,9 @@
 // Any CLI whose log we cannot read. Its state comes from its pane alone: recent output is work, and patterns find dialogs.
 import { basename } from 'node:path';
-import type { Composer } from '../../core/agent/facts.ts';
-import type { CliConfig } from '../../storage/config-format.ts';
-import { lastLines, type Screen } from '../../system/screen.ts';
-import { type Cli, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
+import type { Composer } from '../core/agent/facts.ts';
+import type { CliConfig } from '../storage/config-format.ts';
+import { lastLines, type Screen } from '../system/screen.ts';
+import { type Cli, type Observation, type Observer, type PaneView, programOf } from './cli.ts';
 
 const DIALOG_LINES = 5;
 const COMMON_DIALOGS = [String.raw`[\[(]y(es)?/no?[\])]`, 'Do you want to', 'Press enter to'];
