@@ -1,9 +1,10 @@
-// What the rest of the product needs to know about an agent CLI. Supporting another means one more folder here.
+// What the rest of the product needs to know about an agent CLI. Another CLI takes a folder here, and a line in registry.ts.
 import { basename } from 'node:path';
 import type { Composer, Facts, Menu } from '../core/agent/facts.ts';
 import type { LogEvent } from '../core/agent/transcript.ts';
 import type { Json } from '../core/json.ts';
 import type { Policy } from '../core/policy.ts';
+import type { CliConfig } from '../storage/config-format.ts';
 import type { Key } from '../system/keys.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, Processes } from '../system/processes.ts';
@@ -26,11 +27,11 @@ export interface Observation {
   facts: Omit<Facts, 'life'>;
   /** The commands of the calls that are open in its log, one of which a permission prompt may be about. */
   commands?: string[];
-  /** Files whose change is news in itself. */
+  /** A change in one of these files can change the agent's state, so it is read at once. */
   watch: string[];
-  /** Files whose change is the progress of a running turn. With many agents at work, the next regular look reads them. */
+  /** A change in one of these files is only the progress of a running turn. With many agents at work, the next regular look reads them. */
   follow?: string[];
-  /** Files and folders whose change means that the pane is worth a look. */
+  /** A change in one of these files or folders means that the pane is worth a look. */
   hints?: string[];
   /** The pane needs another look this soon. */
   lookInMs?: number;
@@ -40,7 +41,7 @@ export interface Observation {
   rereadInMs?: number;
 }
 
-/** The keys of one process, which its user may have bound as they like. Each is absent if no key that we can send does it. */
+/** The keys of one process, which its user may have bound as they like. An action is absent if no key that we can send performs it. */
 export interface Keys {
   /** Several keys are pressed one after the other. */
   submit?: Key | Key[];
@@ -51,13 +52,13 @@ export interface Keys {
 export interface Observer {
   wantsScreen(pane: Pane): boolean;
   observe(view: PaneView): Promise<Observation>;
-  /** Absent if the CLI's keys cannot be changed. Then `Cli.typing.submit` submits, and Escape interrupts. */
+  /** Returns the keys as the user has bound them. Without this method, the keys in `Cli.typing` are used. */
   keys?(screen: Screen): Keys;
-  /** The logs in which text that we type could turn up. */
+  /** Returns the logs in which text that we type could turn up. */
   receiptLogs(): Promise<string[]>;
-  /** Our own text was found in this log, which proves whose it is. */
+  /** Tells the observer that our own text was found in this log, which proves that the log is this agent's. */
   confirmLog?(path: string): void;
-  /** Once the process is gone and no exit status is known: did it leave on purpose? Undefined if nothing tells. */
+  /** Says whether a process that left no exit status ended on purpose. Returns undefined if nothing tells. */
   leftCleanly(): boolean | undefined;
 }
 
@@ -86,28 +87,67 @@ export interface LaunchRequest {
   extraFolders: string[];
 }
 
+/** What a CLI adds to the environment of the commands that it runs, `tx` among them. No agent that we start may inherit it. */
+export interface CommandEnvironment {
+  /** Any of these variables shows that the CLI is running the command. */
+  marks: string[];
+  /** These variables only ever describe one session of the CLI, so they are never the user's own. */
+  own: string[];
+  /** A variable whose name starts with one of these prefixes is not passed on either. */
+  ownPrefixes?: string[];
+  /** The user may have set these variables too. They are the CLI's only beside a mark, and with this value. */
+  forced: Record<string, string>;
+  /** The CLI can run commands under a daemon that several panes share, where only the conversation tells callers apart. */
+  daemon?: {
+    /** This mark shows that the command may be running under the daemon. */
+    mark: string;
+    /** This variable holds the id of the conversation. */
+    conversation: string;
+    /** This is true if TX_AGENT may then name another agent than the caller. */
+    hasWrongAgentId: boolean;
+  };
+  /** The CLI gives up on a long command, so `tx` blocks for at most `waitSeconds` where it sees this mark. */
+  timeLimit?: { mark: string; waitSeconds: number };
+}
+
 export interface Cli {
+  /** This name stands for the CLI in configs, flags and stored records. */
   name: string;
+  /** Sentences for people call the CLI by this title. */
+  title: string;
   command: string;
+  /** The first installed CLI that sets this is spawned when nobody has chosen one. */
+  canBeDefault?: boolean;
+  /** This shell command installs the CLI. Errors and `tx doctor` suggest it. */
   install?: string;
-  /** The oldest release that works, and the one that the test suite runs. */
-  releases?: { oldest: string; tested: string };
+  /** `tx doctor` compares what `versionFlag` prints with the oldest release that works, and the one that our tests run. */
+  releases?: { oldest: string; tested: string; versionFlag: string };
+  /** The observer needs these variables from the environment of the CLI's process. */
   variables: string[];
+  commandEnvironment?: CommandEnvironment;
+  /** `GET /api/snapshot` gives this as the `kind` of the CLI's agents. */
+  laneKind?: string;
+  /** The CLI is followed in the editor's own terminals. With `needsScreen`, its state is unknown unless their output is read. */
+  editorTerminal?: { needsScreen: boolean };
   recognises(process: Process): boolean;
   observer(subject: AgentProcess): Observer;
   launchArgs(request: LaunchRequest): string[] | Promise<string[]>;
-  /** Absent if no text can be delivered to it. */
+  /** Returns the CLI as the user's patterns describe it. A CLI that takes no patterns leaves this out. */
+  withConfig?(config: CliConfig): Cli;
+  /** A CLI to which no text can be delivered leaves this out. */
   typing?: {
     composer(screen: Screen): Composer;
     menu?(screen: Screen, commands?: readonly string[]): Menu | undefined;
     submit: Key;
+    interrupt: Key[];
+    /** This text, once submitted, starts a new conversation. */
     clear?: string;
   };
-  /** Absent if it keeps no log that we can read. */
+  /** A CLI that keeps no log that we can read leaves this out. */
   log?: {
     parser: () => Parser;
     owns(record: Json): boolean;
-    /** What the model says in this record, if anything. */
+    /** Returns what the model says in this record, or an empty string. */
     answerIn(record: Json): string;
   };
 }
@@ -116,7 +156,7 @@ const INTERPRETER = /^(node|nodejs|bun|deno|python[\d.]*)$/i;
 
 export const isScript = ({ argv }: Process): boolean => INTERPRETER.test(basename(argv[0] ?? ''));
 
-/** The program that a process runs, looking through an interpreter, and the arguments that it was given. */
+/** Returns the program that a process runs, looking through an interpreter, and the arguments that it was given. */
 export function programOf(process: Process): { path: string; name: string; args: string[] } {
   const at = isScript(process) ? process.argv.findIndex((word, index) => index > 0 && !word.startsWith('-')) : 0;
   const path = process.argv[at] ?? '';

@@ -1,4 +1,4 @@
-// Any CLI whose log we cannot read. Its state comes from its pane alone: recent output is work, and patterns find dialogs.
+// The adapter for any CLI whose log we cannot read. Its state comes from its pane alone: recent output is work, and patterns find dialogs.
 import { basename } from 'node:path';
 import type { Composer } from '../core/agent/facts.ts';
 import type { CliConfig } from '../storage/config-format.ts';
@@ -8,13 +8,10 @@ import { type Cli, type Observation, type Observer, type PaneView, programOf } f
 const DIALOG_LINES = 5;
 const COMMON_DIALOGS = [String.raw`[\[(]y(es)?/no?[\])]`, 'Do you want to', 'Press enter to'];
 
-export const PROFILES: Record<string, CliConfig> = {
-  opencode: { dialogs: ['Allow once', 'Permission required', 'enter (submit|confirm)'] },
-  gemini: {
-    dialogs: ['Allow (once|execution)', 'Apply this change', 'Waiting for user confirmation', String.raw`No, suggest changes`],
-  },
-  aider: { dialogs: [String.raw`^(?=.*:$).*\(Y\)es/\(N\)o`] },
-};
+interface Description extends Pick<Cli, 'name' | 'title' | 'canBeDefault' | 'install' | 'commandEnvironment' | 'laneKind'> {
+  /** These patterns have the form of an entry under "clis" in the user's config, which overrides them one by one. */
+  patterns: CliConfig;
+}
 
 class PaneObserver implements Observer {
   #shown: string | undefined;
@@ -32,7 +29,10 @@ class PaneObserver implements Observer {
   async observe({ screen, pane, now, lookedAt, policy }: PaneView): Promise<Observation> {
     // tmux's own activity time is shared by all the panes of a window, so it only dates a change that we have seen.
     const shown = screen?.lines.join('\n');
-    if (shown !== this.#shown) [this.#shown, this.#changedAt] = [shown, Math.min(pane.drawnAt, lookedAt)];
+    if (shown !== this.#shown) {
+      this.#shown = shown;
+      this.#changedAt = Math.min(pane.drawnAt, lookedAt);
+    }
     const waiting = lastLines(screen, DIALOG_LINES).some((line) => this.dialogs.some((dialog) => dialog.test(line)));
     const quietInMs = this.#changedAt + policy.distractionMs - now;
     // Stillness is only known as of the last look.
@@ -64,26 +64,28 @@ class PaneObserver implements Observer {
   }
 }
 
-export function otherCli(name: string, profile: CliConfig): Cli {
-  const dialogs = [...COMMON_DIALOGS, ...(profile.dialogs ?? [])].map((source) => new RegExp(source, 'i'));
-  const empty = profile.composer === undefined ? undefined : new RegExp(profile.composer);
-  const program = profile.process === undefined ? undefined : new RegExp(profile.process);
-  const names = [name, basename(profile.command ?? name)].filter(
+export function paneOnlyCli({ patterns, ...description }: Description): Cli {
+  const { name } = description;
+  const dialogs = [...COMMON_DIALOGS, ...(patterns.dialogs ?? [])].map((source) => new RegExp(source, 'i'));
+  const emptyComposer = patterns.composer === undefined ? undefined : new RegExp(patterns.composer);
+  const program = patterns.process === undefined ? undefined : new RegExp(patterns.process);
+  const names = [name, basename(patterns.command ?? name)].filter(
     (word) => !/^(node|bun|npx|python[\d.]*|(ba|z)?sh|env)$/.test(word),
   );
   // The pattern describes the cursor's line while nothing is typed there. Anything else could be a draft.
   const composer = ({ solid, cursor }: Screen): Composer =>
-    [solid[cursor.y] ?? '', (solid[cursor.y] ?? '').padEnd(cursor.x)].some((line) => empty?.test(line))
+    [solid[cursor.y] ?? '', (solid[cursor.y] ?? '').padEnd(cursor.x)].some((line) => emptyComposer?.test(line))
       ? { kind: 'empty' }
       : { kind: 'absent' };
   return {
-    name,
+    ...description,
     command: name,
     variables: [],
     recognises: (process) =>
       program ? program.test(process.argv.join(' ')) : names.includes(programOf(process).name) || names.includes(process.name),
-    observer: () => new PaneObserver(dialogs, !empty),
+    observer: () => new PaneObserver(dialogs, !emptyComposer),
     launchArgs: () => [],
-    typing: empty && { composer, submit: 'Enter' },
+    typing: emptyComposer && { composer, submit: 'Enter', interrupt: ['Escape'] },
+    withConfig: (config) => paneOnlyCli({ ...description, patterns: { ...patterns, ...config } }),
   };
 }

@@ -1,28 +1,53 @@
+// The list of the CLIs that we know, and the ways to pick one from it.
+import { UserError } from '../core/errors.ts';
 import type { CliConfig } from '../storage/config-format.ts';
+import { findProgram } from '../system/files.ts';
 import type { Process } from '../system/processes.ts';
+import { aider } from './aider/index.ts';
 import { claude } from './claude/index.ts';
 import { type Cli, isScript } from './cli.ts';
 import { codex } from './codex/index.ts';
-import { otherCli, PROFILES } from './pane-only.ts';
+import { gemini } from './gemini/index.ts';
+import { opencode } from './opencode/index.ts';
+import { paneOnlyCli } from './pane-only.ts';
+
+/** The CLIs are offered to a person, and tried as the default, in this order. */
+export const BUILT_IN_CLIS: readonly Cli[] = [claude, codex, opencode, gemini, aider];
 
 export interface ConfiguredCli extends Cli {
   /** The user's own arguments, which go before ours. */
   args: string[];
 }
 
-/** Every CLI that we know or the user has defined, in the order in which one is chosen as the default. */
+export const builtInCli = (name: string): Cli | undefined => BUILT_IN_CLIS.find((cli) => cli.name === name);
+
+/** Returns the names that help texts and completions give as examples. */
+export const defaultCliNames = (): string[] => BUILT_IN_CLIS.filter((cli) => cli.canBeDefault).map((cli) => cli.name);
+
+/** Returns the built-in CLIs and then those that the user has defined, each with the user's settings applied. */
 export function knownClis(config: Record<string, CliConfig>): Map<string, ConfiguredCli> {
-  const names = new Set([claude.name, codex.name, ...Object.keys(PROFILES), ...Object.keys(config)]);
+  const names = new Set([...BUILT_IN_CLIS.map((cli) => cli.name), ...Object.keys(config)]);
   return new Map(
     [...names].map((name) => {
-      const own = config[name] ?? {};
-      const cli = [claude, codex].find((builtIn) => builtIn.name === name) ?? otherCli(name, { ...PROFILES[name], ...own });
-      return [name, { ...cli, command: own.command ?? cli.command, args: own.args ?? [] }];
+      const settings = config[name] ?? {};
+      const plain = builtInCli(name) ?? paneOnlyCli({ name, title: name, patterns: {} });
+      const cli = plain.withConfig?.(settings) ?? plain;
+      return [name, { ...cli, command: settings.command ?? cli.command, args: settings.args ?? [] }];
     }),
   );
 }
 
-/** The outermost agent among a pane's processes. Agents that it runs as tools are its own business. */
+/** Returns the name of the CLI to spawn when nobody has chosen one: the first candidate that is installed on `path`. */
+export function defaultCli(clis: Iterable<Cli>, path: string): string {
+  const candidates = [...clis].filter((cli) => cli.canBeDefault);
+  const installed = candidates.find((cli) => findProgram(cli.command, path));
+  if (installed) return installed.name;
+  const names = candidates.map((cli) => cli.name).join(' nor ');
+  const installs = candidates.flatMap(({ install }) => (install ? `"${install}"` : [])).join(' or ');
+  throw new UserError('not-found', `Neither ${names} is installed, or on PATH.`, `Install one with ${installs}.`);
+}
+
+/** Returns the outermost agent among a pane's processes. Agents that it runs as tools are not supervised. */
 export function findAgentProcess(tree: readonly Process[], clis: Iterable<Cli>): { cli: Cli; process: Process } | undefined {
   const candidates = [...clis];
   const found = tree.flatMap((process) => {

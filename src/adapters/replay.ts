@@ -1,11 +1,10 @@
 import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Outcome, type Turn } from '../core/agent/transcript.ts';
 import { UserError } from '../core/errors.ts';
-import { parseObject } from '../core/json.ts';
+import { type Json, parseObject } from '../core/json.ts';
 import { iso } from '../core/views/snapshot.ts';
 import { type Line, Tail } from '../system/tail.ts';
-import { claude } from './claude/index.ts';
 import type { Parser } from './cli.ts';
-import { codex } from './codex/index.ts';
+import { BUILT_IN_CLIS } from './registry.ts';
 
 export interface Replay {
   cli: string;
@@ -15,12 +14,23 @@ export interface Replay {
   skippedLines: number;
 }
 
+interface Reader {
+  cli: string;
+  parse: Parser;
+}
+
+/** Returns a reader for the CLI that writes records like this one, if there is such a CLI. */
+function readerFor(record: Json): Reader | undefined {
+  const cli = BUILT_IN_CLIS.find(({ log }) => log?.owns(record));
+  return cli?.log && { cli: cli.name, parse: cli.log.parser() };
+}
+
 /** Reads a whole log with the same parsers and the same fold that follow a live one. */
 export async function replayLog(path: string): Promise<Replay> {
   const turns: (Turn & { toolCalls: number; looped: boolean })[] = [];
-  // Each block of a message repeats its usage, so the last word on each key counts.
+  // Each block of a message repeats its usage, so only the last usage of each key counts.
   const usage = new Map<string, { input: number; output: number }>();
-  let reader: { cli: string; parse: Parser } | undefined;
+  let reader: Reader | undefined;
   let transcript = EMPTY_TRANSCRIPT;
   let skippedLines = 0;
 
@@ -44,8 +54,11 @@ export async function replayLog(path: string): Promise<Replay> {
   const take = ({ text, oversized }: Line): void => {
     const record = oversized ? undefined : parseObject(text);
     if (oversized) fold({ kind: 'oversized', head: text });
-    if (!record) return void (skippedLines += 1);
-    for (const { name, log } of [claude, codex]) if (!reader && log?.owns(record)) reader = { cli: name, parse: log.parser() };
+    if (!record) {
+      skippedLines += 1;
+      return;
+    }
+    reader ??= readerFor(record);
     reader?.parse(record).forEach(fold);
   };
 
@@ -53,7 +66,12 @@ export async function replayLog(path: string): Promise<Replay> {
   if ((await tail.read(take)) === 'missing') throw new UserError('not-found', `Cannot read ${path}.`, 'Check the path.');
   tail.finish(take);
   if (!reader) {
-    throw new UserError('failed', `${path} is not a log of Claude Code or Codex.`, '"tx state --json" gives each agent\'s log.');
+    const titles = BUILT_IN_CLIS.filter((cli) => cli.log).map((cli) => cli.title);
+    throw new UserError(
+      'failed',
+      `${path} is not a log of ${titles.join(' or ')}.`,
+      '"tx state --json" gives each agent\'s log.',
+    );
   }
   const total = (key: 'input' | 'output'): number => [...usage.values()].reduce((sum, tokens) => sum + tokens[key], 0);
   return {

@@ -1,10 +1,10 @@
 // `GET /api/snapshot`, in the shape that Consensus's clients and its flicker detector read.
+import { builtInCli } from '../adapters/registry.ts';
 import type { AgentView, Snapshot } from '../core/views/snapshot.ts';
 
 const ACTIVE = ['working', 'completing'];
-/** The turn is still open in these, so showing them as idle would be a flicker. */
+/** The turn is still open with these reasons, so showing the agent as idle would be a flicker. */
 const MID_TURN = ['permission', 'question'];
-const KINDS: Record<string, string> = { claude: 'claude-tui', codex: 'tui', opencode: 'opencode-tui' };
 
 function laneOf(agent: AgentView) {
   const active = ACTIVE.includes(agent.state) || MID_TURN.includes(agent.reason ?? '');
@@ -14,8 +14,8 @@ function laneOf(agent: AgentView) {
     pid: agent.pid ?? undefined,
     cmd: agent.cli,
     cmdShort: agent.cli,
-    kind: KINDS[agent.cli] ?? 'unknown',
-    // Clients require these two. We do not sample them, as no state depends on them.
+    kind: builtInCli(agent.cli)?.laneKind ?? 'unknown',
+    // Clients require `cpu` and `mem`. We do not sample them, as no state depends on them.
     cpu: 0,
     mem: 0,
     state: agent.state === 'error' || agent.state === 'distracted' ? 'error' : active ? 'active' : 'idle',

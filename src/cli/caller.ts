@@ -1,10 +1,12 @@
-// Who is running this command: a person, or an agent, and then which.
+// Finds out who is running this command: a person, or an agent, and then which.
 import { join } from 'node:path';
+import { cliMarks, conversationOf, hasWrongAgentId, isDaemonMark } from '../adapters/calling-cli.ts';
+import { callerOf, forcedVariables, inheritable } from '../adapters/environment.ts';
 import { object, string } from '../adapters/json.ts';
-import { forcedVariables, SESSION_MARKS } from '../core/environment.ts';
+import { knownClis } from '../adapters/registry.ts';
 import { parseObject } from '../core/json.ts';
 import { othersClaims, ownClaims } from '../storage/claims.ts';
-import { callerOf, inheritable, openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../system/files.ts';
 import { processesFor } from '../system/platform.ts';
 import type { Process } from '../system/processes.ts';
@@ -16,11 +18,11 @@ export interface Caller {
   /** The workspace that supervises the agent, which may lie around the one that it works in. */
   workspace: Workspace;
   isAgent: boolean;
-  /** Absent for a person, and for an agent that nobody follows. */
+  /** A person has no id, and neither has an agent that nobody supervises. */
   id?: string;
 }
 
-/** A sandbox may hide them, or forbid `ps`. The environment then has to do. */
+/** Returns our ancestor processes. A sandbox may hide them or forbid `ps`, and then only the environment identifies the caller. */
 const ancestorsHere = (env: NodeJS.ProcessEnv): Promise<Process[]> =>
   processesFor(env)
     .ancestors(process.pid)
@@ -28,21 +30,16 @@ const ancestorsHere = (env: NodeJS.ProcessEnv): Promise<Process[]> =>
 
 async function nearestCli(workspace: Workspace, ancestors: Process[]): Promise<Process | undefined> {
   const { loadConfig } = await import('../storage/config.ts');
-  const { knownClis } = await import('../adapters/registry.ts');
   const clis = [...knownClis(loadConfig(workspace).clis).values()];
   return ancestors.find((ancestor) => clis.some((cli) => cli.recognises(ancestor)));
 }
 
-/** Claude Code runs a conversation that was put in the background under a daemon, which has another agent's TX_AGENT. */
-export const spawnedAgent = (env: NodeJS.ProcessEnv): string | undefined => (!env.CLAUDE_JOB_DIR && env.TX_AGENT) || undefined;
+/** Returns the agent that TX_AGENT names, unless that variable may have come from another agent. */
+export const spawnedAgent = (env: NodeJS.ProcessEnv): string | undefined => (!hasWrongAgentId(env) && env.TX_AGENT) || undefined;
 
-/** A daemon's commands get the environment of whichever pane started it, so only their conversation tells them apart. */
-const conversationOf = (env: NodeJS.ProcessEnv): string | undefined =>
-  env.CODEX_THREAD_ID || (env.CLAUDE_JOB_DIR && env.CLAUDE_CODE_SESSION_ID) || undefined;
-
-/** The agent that the environment names, or that the state files have for its conversation or its pane. */
+/** Returns the agent that the environment names, or that the state files have for its conversation or its pane. */
 export function callingAgent({ env, stateFiles }: Workspace): string | undefined {
-  if (spawnedAgent(env) || !(conversationOf(env) || SESSION_MARKS.some((mark) => env[mark]))) return spawnedAgent(env);
+  if (spawnedAgent(env) || !(conversationOf(env) || cliMarks().some((mark) => env[mark]))) return spawnedAgent(env);
   const socket = tmuxSocket({ TMUX: env.TMUX });
   for (const name of listDirectory(stateFiles).filter((file) => file.endsWith('.json'))) {
     const file = parseObject(attempt(() => readBounded(join(stateFiles, name), 1024 * 1024)?.toString()) ?? '') ?? {};
@@ -53,7 +50,7 @@ export function callingAgent({ env, stateFiles }: Workspace): string | undefined
   return undefined;
 }
 
-/** The adopted agent whose process is among ours. This holds for any CLI, whatever it does to the environment. */
+/** Returns the adopted agent whose process is among our ancestors. This works for any CLI, whatever it does to the environment. */
 function adoptedAmong(ancestors: Process[], workspace: Workspace): Caller | undefined {
   const claimants = [ownClaims(workspace) ?? [], othersClaims(workspace)].flat();
   for (const { root, claims } of claimants) {
@@ -75,27 +72,27 @@ export async function identifyCaller(workspace: Workspace): Promise<Caller> {
   const all = await ancestorsHere(env);
   const server = all.find(({ pid }) => String(pid) === env.TMUX?.split(',').at(-2));
   const ancestors = server ? all.slice(0, all.indexOf(server)) : all;
-  const inherited = server ? await processesFor(env).environment(server.pid, SESSION_MARKS) : {};
-  const marks = SESSION_MARKS.filter((mark) => env[mark] && env[mark] !== inherited[mark]);
+  const inherited = server ? await processesFor(env).environment(server.pid, cliMarks()) : {};
+  const marks = cliMarks().filter((mark) => env[mark] && env[mark] !== inherited[mark]);
   // A daemon descends from whichever agent started it, which says nothing about this conversation.
-  if (marks.includes('CODEX_THREAD_ID') || marks.includes('CLAUDE_JOB_DIR')) return { workspace, isAgent: true };
+  if (marks.some(isDaemonMark)) return { workspace, isAgent: true };
 
   const adopted = adoptedAmong(ancestors, workspace);
   if (adopted) return adopted;
   if (server && (await nearestCli(workspace, ancestors))) {
-    // It may have started since the last look, or with no supervisor running.
+    // The agent may have started since the last look, or with no supervisor running.
     await ask((client) => client.call('look', { wait: true }, LOOK_WAIT_MS), workspace).catch(() => {});
     return adoptedAmong(ancestors, workspace) ?? { workspace, isAgent: true };
   }
   return marks.length > 0 ? { workspace, isAgent: true, id: callingAgent(workspace) } : { workspace, isAgent: false };
 }
 
-/** As `callerOf`, with the user's own values back where the CLI that runs us has put its own in their place. */
+/** Returns what `callerOf` does, but with the user's own values back where the CLI that runs us has put its own in their place. */
 export async function plainCallerOf(workspace: Workspace): Promise<ReturnType<typeof callerOf>> {
   const caller = callerOf(workspace.env);
   const forced = forcedVariables(workspace.env);
   const cli = forced.length > 0 && (await nearestCli(workspace, await ancestorsHere(workspace.env)));
   if (!cli) return caller;
-  const original = await processesFor(workspace.env).environment(cli.pid, [...forced, ...SESSION_MARKS]);
+  const original = await processesFor(workspace.env).environment(cli.pid, [...forced, ...cliMarks()]);
   return { ...caller, env: { ...caller.env, ...inheritable(original) } };
 }

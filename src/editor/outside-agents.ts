@@ -1,7 +1,5 @@
-// Agents in terminals that are not tmux's. They are judged as any other, by the window that has them, and never typed into.
-import { claude } from '../adapters/claude/index.ts';
-import { codex } from '../adapters/codex/index.ts';
-import { findAgentProcess } from '../adapters/registry.ts';
+// Follows agents in terminals that are not tmux's. They are judged as any other, by the window that has them, and never typed into.
+import { BUILT_IN_CLIS, findAgentProcess } from '../adapters/registry.ts';
 import { type Agent, newAgent } from '../core/agent/agent.ts';
 import { step } from '../core/agent/step.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
@@ -18,6 +16,9 @@ export const OUTSIDE_MESH = 'editor terminals';
 const UNREAD =
   "Its terminal's output cannot be read. That needs shell integration, and an agent that was started by name after this window opened.";
 
+/** Returns the CLIs that are followed in the editor's own terminals. */
+export const followedClis = () => BUILT_IN_CLIS.filter((cli) => cli.editorTerminal);
+
 export interface OutsideTerminal {
   pid: number;
   name: string;
@@ -28,8 +29,9 @@ export interface OutsideTerminal {
 export interface OutsideObservation {
   agents: (AgentView & { cwd: string })[];
   notices: Notice[];
-  /** Files whose change is worth another look, and when to take one anyway. */
+  /** A change in one of these files is worth another look. */
   watch: string[];
+  /** The next look is due this soon, even if no file changes. */
   lookInMs: number;
 }
 
@@ -49,7 +51,7 @@ function paneOf({ pid, name, cwd, screen }: OutsideTerminal, shown: Screen | und
 }
 
 export class OutsideAgents {
-  /** By the pid of the terminal's shell. */
+  /** The agents are kept by the pid of their terminal's shell. */
   readonly #followed = new Map<number, Followed>();
   #lookedAt = 0;
   #awakeSince = 0;
@@ -76,7 +78,8 @@ export class OutsideAgents {
     for (const terminal of terminals) {
       const shown = terminal.screen?.read();
       const pane = paneOf(terminal, shown, now);
-      const followed = await this.#follow(terminal, pane, findAgentProcess(trees.get(terminal.pid) ?? [], [claude, codex]), now);
+      const found = findAgentProcess(trees.get(terminal.pid) ?? [], followedClis());
+      const followed = await this.#follow(terminal, pane, found, now);
       if (!followed) continue;
       followed.watched.capture(shown, now);
       const {
@@ -98,8 +101,7 @@ export class OutsideAgents {
       observation.watch.push(...watch, ...follow, ...hints);
       const waits = [observation.lookInMs, lookInMs, glanceInMs, rereadInMs, (wakeAt ?? Infinity) - now];
       observation.lookInMs = Math.min(...waits.filter((ms) => ms !== undefined));
-      // Codex logs no dialog, and under its daemon nothing that is known to be this terminal's.
-      const unread = !shown && agent.cli === codex.name;
+      const unread = !shown && followed.watched.cli.editorTerminal?.needsScreen === true;
       const view = agentView(agent, [], { facts: unread ? { ...facts, doubt: UNREAD } : facts, hasPane: false });
       observation.agents.push({ ...view, sessionName: terminal.name, terminal: terminal.pid, stale: unread, cwd: terminal.cwd });
       if (!unread) records.putAgent(agent);

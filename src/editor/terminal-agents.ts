@@ -1,4 +1,4 @@
-// Finds Claude Code and Codex in this window's own terminals.
+// Finds agents in this window's own terminals.
 import { homedir } from 'node:os';
 import { messageOf } from '../core/errors.ts';
 import { Alarm } from '../system/alarm.ts';
@@ -6,18 +6,23 @@ import { processesFor } from '../system/platform.ts';
 import { VirtualScreen } from '../system/virtual-screen.ts';
 import { PathWatcher } from '../system/watch.ts';
 import type { Fleet } from './fleet.ts';
-import { OutsideAgents, type OutsideTerminal } from './outside-agents.ts';
+import { followedClis, OutsideAgents, type OutsideTerminal } from './outside-agents.ts';
 import * as vscode from 'vscode';
 
 const AFTER_OUTPUT_MS = 400;
 const GAP_MS = 100;
+
+const namesFollowedCli = (commandLine: string): boolean =>
+  followedClis().some(({ command }) => new RegExp(String.raw`\b${command}\b`).test(commandLine));
 
 export class TerminalAgents implements vscode.Disposable {
   readonly #agents = new OutsideAgents(processesFor(process.env), homedir());
   readonly #pids = new WeakMap<vscode.Terminal, number>();
   readonly #screens = new WeakMap<vscode.Terminal, VirtualScreen>();
   readonly #watcher = new PathWatcher();
-  readonly #alarm = new Alarm(() => void (this.#looking = this.#looking.then(() => this.#look())));
+  readonly #alarm = new Alarm(() => {
+    this.#looking = this.#looking.then(() => this.#look());
+  });
   readonly #subscription: vscode.Disposable;
   #looking = Promise.resolve();
   #disposed = false;
@@ -28,14 +33,14 @@ export class TerminalAgents implements vscode.Disposable {
   ) {
     const { window } = vscode;
     this.#subscription = vscode.Disposable.from(
-      window.onDidOpenTerminal((terminal) => this.#meet(terminal)),
-      window.onDidCloseTerminal(this.#soon),
+      window.onDidOpenTerminal((terminal) => this.#notePid(terminal)),
+      window.onDidCloseTerminal(this.#lookSoon),
       window.onDidStartTerminalShellExecution(({ terminal, execution }) => {
-        // The output of any other command is none of our business.
-        if (/\b(claude|codex)\b/.test(execution.commandLine.value)) void this.#read(terminal, execution.read());
+        // The output of any other command is private, so it is not read.
+        if (namesFollowedCli(execution.commandLine.value)) void this.#read(terminal, execution.read());
       }),
     );
-    for (const terminal of window.terminals) void this.#meet(terminal);
+    for (const terminal of window.terminals) void this.#notePid(terminal);
   }
 
   dispose(): void {
@@ -45,16 +50,16 @@ export class TerminalAgents implements vscode.Disposable {
     this.#watcher.close();
   }
 
-  readonly #soon = (): void => this.#lookIn(0);
+  readonly #lookSoon = (): void => this.#lookIn(0);
 
   #lookIn(ms: number): void {
     if (!this.#disposed) this.#alarm.ringIn(Math.max(ms, GAP_MS));
   }
 
-  async #meet(terminal: vscode.Terminal): Promise<void> {
+  async #notePid(terminal: vscode.Terminal): Promise<void> {
     const pid = await terminal.processId;
     if (pid !== undefined && pid > 0) this.#pids.set(terminal, pid);
-    this.#soon();
+    this.#lookSoon();
   }
 
   async #read(terminal: vscode.Terminal, output: AsyncIterable<string>): Promise<void> {
@@ -66,13 +71,14 @@ export class TerminalAgents implements vscode.Disposable {
     }
     if (this.#screens.get(terminal) === screen) this.#screens.delete(terminal);
     screen.close();
-    this.#soon();
+    this.#lookSoon();
   }
 
   async #look(): Promise<void> {
     const fallback = this.fleet.workspaces[0]?.host.workspace.root;
     const terminals = vscode.window.terminals.flatMap((terminal): OutsideTerminal[] => {
-      const [pid, cwd] = [this.#pids.get(terminal), terminal.shellIntegration?.cwd?.fsPath ?? fallback];
+      const pid = this.#pids.get(terminal);
+      const cwd = terminal.shellIntegration?.cwd?.fsPath ?? fallback;
       return pid === undefined || cwd === undefined
         ? []
         : [{ pid, cwd, name: terminal.name, screen: this.#screens.get(terminal) }];
@@ -80,7 +86,7 @@ export class TerminalAgents implements vscode.Disposable {
     try {
       const observation = await this.#agents.look(terminals);
       if (this.#disposed) return;
-      this.#watcher.set(this.#soon, observation.watch);
+      this.#watcher.set(this.#lookSoon, observation.watch);
       this.#watcher.renew();
       this.fleet.showOutside(observation);
       if (terminals.length > 0) this.#lookIn(observation.lookInMs);

@@ -1,5 +1,6 @@
 // What the checks of `tx doctor` share.
-import { inheritable, type Workspace } from '../storage/workspace.ts';
+import { inheritable } from '../adapters/environment.ts';
+import type { Workspace } from '../storage/workspace.ts';
 
 export interface Check {
   name: string;
@@ -15,7 +16,7 @@ export function isOlder(version: string, than: string): boolean {
   return version.localeCompare(than, 'en', { numeric: true }) < 0;
 }
 
-/** Undefined if it does not run, or names no version. */
+/** Returns the version that a program prints, or undefined if it does not run, or names no version. */
 export async function versionOf(program: string, flag: string, { env }: Workspace): Promise<string | undefined> {
   const options = {
     env: inheritable(env),

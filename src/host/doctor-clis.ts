@@ -1,3 +1,4 @@
+// Checks, for `tx doctor`, that each agent CLI is installed and recent enough.
 import { knownClis } from '../adapters/registry.ts';
 import type { Config } from '../storage/config.ts';
 import type { Workspace } from '../storage/workspace.ts';
@@ -18,8 +19,8 @@ export async function checkClis(workspace: Workspace, config: Config): Promise<C
         return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
       // An unknown program may take --version for anything.
       if (!releases) return { name, result: 'ok', text: `at ${program}` };
-      const version = await versionOf(program, '--version', workspace);
-      if (version === undefined) return { name, result: 'fail', text: `"${program} --version" failed.`, fix };
+      const version = await versionOf(program, releases.versionFlag, workspace);
+      if (version === undefined) return { name, result: 'fail', text: `"${program} ${releases.versionFlag}" failed.`, fix };
       const { oldest, tested } = releases;
       // Nothing keeps an older release from being tried, and another CLI may be the one in use.
       if (isOlder(version, oldest)) {

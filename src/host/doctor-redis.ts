@@ -1,3 +1,4 @@
+// Checks, for `tx doctor`, that the configured Redis allows every command that coordinators need.
 import { messageOf } from '../core/errors.ts';
 import type { Config } from '../storage/config.ts';
 import { Redis } from '../system/redis.ts';
@@ -5,7 +6,7 @@ import { type Check, isOlder } from './doctor-check.ts';
 
 const OLDEST = '6.2';
 
-// A script, as that is how the store does everything. It is atomic, so no other client sees the scratch keys.
+// The commands are tried in a script, as that is how the store runs them. It is atomic, so no other client sees the scratch keys.
 // DEL is tried first, and nothing is written without it. INFO only adds the version, and an ACL may refuse it.
 const TRY_COMMANDS = `
 local info = redis.pcall('INFO', 'server')

@@ -16,7 +16,9 @@ import { checkRedis } from './doctor-redis.ts';
 import { restartAdvice, workLeftBehind } from './moving.ts';
 
 async function checkTmux(workspace: Workspace): Promise<Check> {
-  const [name, program, { problem, remedy }] = ['tmux', findProgram('tmux', workspace.env.PATH), tmuxMissing()];
+  const name = 'tmux';
+  const program = findProgram('tmux', workspace.env.PATH);
+  const { problem, remedy } = tmuxMissing();
   if (!program) return { name, result: 'fail', text: problem, fix: remedy };
   const version = await versionOf(program, '-V', workspace);
   if (version === undefined)
@@ -51,16 +53,23 @@ function checkConfigs(workspace: Workspace, config: Config): Check[] {
   ];
 }
 
+function isWritableFolder(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return statOf(path)?.isDirectory() === true;
+  } catch {
+    return false;
+  }
+}
+
 function checkFolders(workspace: Workspace): Check {
   const existing = (path: string): string => (statOf(path) || path === dirname(path) ? path : existing(dirname(path)));
-  const isWritable = (path: string): boolean =>
-    statOf(path)?.isDirectory() === true && attempt(() => (accessSync(path, constants.W_OK), true)) === true;
-  const [closed] = [workspace.private, workspace.shared].map(existing).filter((path) => !isWritable(path));
-  if (closed === undefined) return { name: 'folders', result: 'ok', text: `the ledger is in ${workspace.private}` };
+  const unwritable = [workspace.private, workspace.shared].map(existing).find((path) => !isWritableFolder(path));
+  if (unwritable === undefined) return { name: 'folders', result: 'ok', text: `the ledger is in ${workspace.private}` };
   return {
     name: 'folders',
     result: 'fail',
-    text: `${closed} is not a folder that can be written.`,
+    text: `${unwritable} is not a folder that can be written.`,
     fix: 'Mend its permissions. XDG_STATE_HOME moves the ledger.',
   };
 }

@@ -1,5 +1,6 @@
 import { type Cli, programOf } from '../cli.ts';
 import { holdsConversation } from './arguments.ts';
+import { commandEnvironment } from './environment.ts';
 import { launchArgs } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
@@ -7,23 +8,28 @@ import { readComposer, readMenu } from './screen.ts';
 
 export const claude: Cli = {
   name: 'claude',
+  title: 'Claude Code',
   command: 'claude',
+  canBeDefault: true,
   install: 'npm install -g @anthropic-ai/claude-code',
-  releases: { oldest: '2.1.240', tested: '2.1.358' },
+  releases: { oldest: '2.1.240', tested: '2.1.358', versionFlag: '--version' },
   variables: ['HOME', 'CLAUDE_CONFIG_DIR'],
+  commandEnvironment,
+  laneKind: 'claude-tui',
+  editorTerminal: { needsScreen: false },
 
   recognises(process) {
     const { path, name, args } = programOf(process);
     // The native installer names the program after its version.
-    const named =
+    const isClaude =
       name === 'claude' || process.name === 'claude' || /^\d+\.\d+\.\d+$/.test(name) || path.includes('/claude-code/cli');
-    return named && holdsConversation(args);
+    return isClaude && holdsConversation(args);
   },
 
   observer: (subject) => new ClaudeObserver(subject),
 
   launchArgs,
 
-  typing: { composer: readComposer, menu: readMenu, submit: 'Enter', clear: '/clear ' },
+  typing: { composer: readComposer, menu: readMenu, submit: 'Enter', interrupt: ['Escape'], clear: '/clear ' },
   log: { parser: () => parseClaudeRecord, owns: isClaudeRecord, answerIn: claudeAnswer },
 };

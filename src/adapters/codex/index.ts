@@ -1,5 +1,6 @@
 import { type Cli, programOf } from '../cli.ts';
 import { readCommandLine } from './command-line.ts';
+import { commandEnvironment } from './environment.ts';
 import { launchArgs } from './launch.ts';
 import { codexAnswer, codexParser, isCodexRecord } from './log.ts';
 import { CodexObserver } from './observer.ts';
@@ -7,10 +8,16 @@ import { readComposer, readMenu } from './screen.ts';
 
 export const codex: Cli = {
   name: 'codex',
+  title: 'Codex',
   command: 'codex',
+  canBeDefault: true,
   install: 'npm install -g @openai/codex',
-  releases: { oldest: '0.140.0', tested: '0.177.3' },
+  releases: { oldest: '0.140.0', tested: '0.177.3', versionFlag: '--version' },
   variables: ['HOME', 'CODEX_HOME'],
+  commandEnvironment,
+  laneKind: 'tui',
+  // Codex logs no dialog, and under its daemon it logs nothing that is known to be this terminal's.
+  editorTerminal: { needsScreen: true },
 
   recognises(process) {
     const { name, args } = programOf(process);
@@ -23,6 +30,6 @@ export const codex: Cli = {
 
   // Enter would approve a dialog that opened at the last moment; Tab confirms nothing. A keymap may give another key.
   // In a git repository /new asks where to run, and /clear does not.
-  typing: { composer: readComposer, menu: readMenu, submit: 'Tab', clear: '/clear ' },
+  typing: { composer: readComposer, menu: readMenu, submit: 'Tab', interrupt: ['Escape'], clear: '/clear ' },
   log: { parser: codexParser, owns: isCodexRecord, answerIn: codexAnswer },
 };
