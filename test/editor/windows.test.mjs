@@ -121,7 +121,7 @@ describe('the editor, with stand-in agents', () => {
     await editor.clickStatusBar(STATUS);
     await editor.page.locator('.quick-input-list').getByText('<b>bold</b>').waitFor();
     assert.equal(await editor.page.locator('.codicon-bug, a[href*="closeWindow"], a[data-href*="closeWindow"]').count(), 0);
-    await editor.page.keyboard.press('Escape');
+    await editor.dismissPicker();
     await world.tx('cancel', agents[0].id);
     await clear();
 

@@ -37,7 +37,7 @@ export function drive(window) {
 
     timeline: page.frameLocator('iframe.webview').frameLocator('#active-frame'),
 
-    /** `kind` is the workbench's class for it. */
+    /** Switches to a colour theme. `kind` is the workbench's class for that theme. */
     async useTheme(name, kind) {
       await window.runCommand('Preferences: Color Theme');
       await page.getByPlaceholder('Select Color Theme').fill(name);
@@ -56,7 +56,16 @@ export function drive(window) {
     async answer(prompt, text) {
       await page.locator('.quick-input-widget').getByText(prompt).or(page.getByPlaceholder(prompt)).first().waitFor();
       await input.fill(text);
+      // In a picker Enter takes the focused row, so that must be the one that was typed. An input box has no list.
+      const list = page.locator('.quick-input-list');
+      if (await list.isVisible()) await list.locator('.monaco-list-row.focused').filter({ hasText: text }).waitFor();
       await input.press('Enter');
+    },
+
+    /** Closes the picker. The key goes to its input, whatever has the focus. */
+    async dismissPicker() {
+      await input.press('Escape');
+      await input.waitFor({ state: 'hidden' });
     },
 
     async menu(label, item) {
