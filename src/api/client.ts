@@ -8,11 +8,11 @@ import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import { ownerSocket } from '../system/lock.ts';
 import { readBody } from './http.ts';
-import { BEAT_MS, type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
+import { HEARTBEAT_MS, type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
 
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
-/** These are also the ones that cannot safely be made twice. */
+/** The slow calls are also the ones that cannot safely be made twice. */
 const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act', 'coordinator', 'answer'];
 
 /** Nobody has acted on the request, so it can be made again once there is an owner. */
@@ -22,7 +22,7 @@ export class NoOwner extends UserError {
   }
 }
 
-/** It keeps the lock, because it may wake in the middle of typing. */
+/** The owner is there but does not answer. It keeps the lock, because it may wake in the middle of typing. */
 export class SilentOwner extends UserError {
   constructor(forMs: number) {
     super('failed', `The supervisor has not answered for ${forMs / 1000} s.`, 'If its process is stopped, continue or end it.');
@@ -35,7 +35,7 @@ export class Sandboxed extends UserError {
   }
 }
 
-function translate(error: unknown, repeatable: boolean): UserError {
+function asUserError(error: unknown, repeatable: boolean): UserError {
   if (error instanceof UserError) return error;
   const code = String(codeOf(error));
   if (code === 'EPERM' || code === 'EACCES') return new Sandboxed();
@@ -67,27 +67,27 @@ export class Client {
 
   /** Calls `listener` with each new snapshot. Resolves when the owner goes or falls silent, or on `signal`. */
   async watch(listener: (snapshot: Snapshot) => void, signal?: AbortSignal): Promise<void> {
-    const response = await this.#open('GET', 'watch', undefined, 3 * BEAT_MS, signal).catch((error: unknown) => {
-      if (!signal?.aborted) throw translate(error, true);
+    const response = await this.#open('GET', 'watch', undefined, 3 * HEARTBEAT_MS, signal).catch((error: unknown) => {
+      if (!signal?.aborted) throw asUserError(error, true);
     });
     if (!response) return;
     const lines = createInterface({ input: response }).on('error', () => {});
     let snapshot: Snapshot | undefined;
     lines.on('line', (line) => {
       // A dying owner can cut its last line short.
-      const news = attempt(() => JSON.parse(line) as Snapshot | Delta);
-      if (!news) return;
-      snapshot = 'agents' in news ? news : snapshot && applyDelta(snapshot, news);
+      const update = attempt(() => JSON.parse(line) as Snapshot | Delta);
+      if (!update) return;
+      snapshot = 'agents' in update ? update : snapshot && applyDelta(snapshot, update);
       if (snapshot) listener(snapshot);
     });
     await new Promise((resolve) => response.on('close', resolve));
     lines.close();
   }
 
-  /** The stream of server-sent events. It ends when the owner goes. */
+  /** Opens the stream of server-sent events, which ends when the owner goes. */
   events(lastId: string | undefined, signal: AbortSignal): Promise<IncomingMessage> {
     return this.#open('GET', 'events', undefined, 0, signal, lastId).catch((error: unknown) =>
-      Promise.reject(translate(error, true)),
+      Promise.reject(asUserError(error, true)),
     );
   }
 
@@ -95,7 +95,7 @@ export class Client {
     try {
       return JSON.parse(await readBody(await this.#open(method, name, body, timeoutMs), Infinity));
     } catch (error) {
-      throw translate(error, !SLOW_CALLS.some((call) => call === name));
+      throw asUserError(error, !SLOW_CALLS.some((call) => call === name));
     }
   }
 
@@ -116,7 +116,7 @@ export class Client {
       method,
       headers,
       agent: false,
-      // Or Node works one out for TLS, with patterns that take 5 ms to compile.
+      // Without a server name Node works one out for TLS, with patterns that take 5 ms to compile.
       servername: '',
       timeout,
       signal,

@@ -3,24 +3,25 @@ import type { ServerResponse } from 'node:http';
 import type { AgentEvent } from '../core/agent/events.ts';
 import { randomHex } from '../system/files.ts';
 
-const KEPT = 2000;
+const EVENTS_KEPT = 2000;
 const KEEP_ALIVE_MS = 15_000;
 
 export class EventLog {
-  /** Ids of another supervisor's events mean nothing here. */
+  /** Every event's id starts with this, so that an id from another supervisor is not taken for one of ours. */
   readonly #epoch = randomHex(4);
   readonly #events: AgentEvent[] = [];
   readonly #readers = new Set<() => void>();
-  /** The number of the newest. */
+  /** Events are numbered from 1, so this is also the number of the newest. */
   #count = 0;
 
   readonly add = (event: AgentEvent): void => {
     this.#count += 1;
-    if (this.#events.push(event) > KEPT) this.#events.shift();
+    this.#events.push(event);
+    if (this.#events.length > EVENTS_KEPT) this.#events.shift();
     for (const reader of this.#readers) reader();
   };
 
-  /** `resync` says that events may have been missed, and the state should be read again. */
+  /** Streams the events after `lastId`. A `resync` event says that events may have been missed, and the state should be read again. */
   stream(response: ServerResponse, lastId: string | undefined): void {
     const [epoch, number] = lastId?.split('-') ?? [];
     const resumes = epoch === this.#epoch && /^\d+$/.test(number ?? '') && Number(number) <= this.#count;
@@ -38,9 +39,14 @@ export class EventLog {
     response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' }).write('retry: 1000\n\n');
     // A reader that has had no event yet needs an id to resume from.
     if (sent >= 0) write('ready', {});
-    const timer = setInterval(() => response.writableNeedDrain || response.write(':\n\n'), KEEP_ALIVE_MS);
+    const timer = setInterval(() => {
+      if (!response.writableNeedDrain) response.write(':\n\n');
+    }, KEEP_ALIVE_MS);
     this.#readers.add(catchUp);
-    response.on('drain', catchUp).on('close', () => (this.#readers.delete(catchUp), clearInterval(timer)));
+    response.on('drain', catchUp).on('close', () => {
+      this.#readers.delete(catchUp);
+      clearInterval(timer);
+    });
     catchUp();
   }
 }

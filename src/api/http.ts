@@ -1,3 +1,4 @@
+// Reads requests and writes answers, for the owner's socket and for the port.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type ErrorCode, messageOf, UserError } from '../core/errors.ts';
 
@@ -41,8 +42,8 @@ export async function readBody(stream: IncomingMessage, limitBytes: number): Pro
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > limitBytes)
-      throw new HttpError(413, `The request is over the limit of ${limitBytes} bytes.`, 'Send less.');
+    size += chunk.length;
+    if (size > limitBytes) throw new HttpError(413, `The request is over the limit of ${limitBytes} bytes.`, 'Send less.');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();

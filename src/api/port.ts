@@ -14,17 +14,17 @@ const BODY_LIMIT_BYTES = 1024 * 1024;
 const CONNECTION_LIMIT = 200;
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
-/** A web page can reach a loopback port, directly or by rebinding its own name to it. */
-function refusal(request: IncomingMessage, token: string | undefined): [status: number, problem: string] | undefined {
+/** Returns why a request is refused, if it is. A web page can reach a loopback port, directly or by rebinding its own name to it. */
+function refusal(request: IncomingMessage, token: string | undefined): HttpError | undefined {
   const { authorization = '', host = '', origin } = request.headers;
   if (token) {
     const matches = timingSafeEqual(Buffer.from(digest(authorization, 64)), Buffer.from(digest(`Bearer ${token}`, 64)));
-    return matches ? undefined : [401, 'Send TX_API_TOKEN as "Authorization: Bearer <token>".'];
+    return matches ? undefined : new HttpError(401, 'Send TX_API_TOKEN as "Authorization: Bearer <token>".');
   }
   const local = LOOPBACK.test(host) && (origin === undefined || origin === `http://${host}`);
   return local
     ? undefined
-    : [403, 'Without TX_API_TOKEN, only requests from this machine and from no other origin are answered.'];
+    : new HttpError(403, 'Without TX_API_TOKEN, only requests from this machine and from no other origin are answered.');
 }
 
 async function snapshotRoute(client: Client, query: URLSearchParams, response: ServerResponse): Promise<void> {
@@ -82,7 +82,7 @@ const READS: Record<string, (client: Client, query: URLSearchParams, response: S
 async function route(client: Client, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const token = client.workspace.env.TX_API_TOKEN;
   const refused = refusal(request, token);
-  if (refused) throw new HttpError(...refused);
+  if (refused) throw refused;
   const url = attempt(() => new URL(request.url ?? '/', 'http://localhost'));
   const path = url && attempt(() => decodeURIComponent(url.pathname));
   if (!url || path === undefined) throw new UserError('usage', 'The path is malformed.', 'Percent-encode it.');

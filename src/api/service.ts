@@ -1,3 +1,4 @@
+// The protocol on the owner's socket: its version, its headers and its calls.
 import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
@@ -6,12 +7,12 @@ import type { EventLog } from './event-log.ts';
 /** Owner and client may be different releases. Within one version, calls and fields are only ever added. */
 export const PROTOCOL_VERSION = '1';
 export const PROTOCOL_HEADER = 'tx-protocol';
-/** The client's tmux server, which the owner then looks at too. */
+/** This header names the client's tmux server, which the owner then looks at too. */
 export const SOCKET_HEADER = 'tx-tmux-socket';
-/** The client of `/api/watch` can read deltas. An owner that does not know this goes on sending whole snapshots. */
+/** This header says that the client of `/api/watch` can read deltas. An owner that does not know this goes on sending whole snapshots. */
 export const DELTA_HEADER = 'tx-deltas';
-/** Such a client is also sent an empty line this often, by which it can tell a quiet owner from a stopped one. */
-export const BEAT_MS = 4000;
+/** A client that reads deltas is also sent an empty line this often, by which it can tell a quiet owner from a stopped one. */
+export const HEARTBEAT_MS = 4000;
 
 /** What the owner does for its clients. Each is `POST /api/<name>` on the owner's socket, with its argument as JSON. */
 export interface Calls {
@@ -22,18 +23,18 @@ export interface Calls {
   explain(request: { target: string }): Promise<Explanation>;
   history(request: { target: string }): Promise<{ id: string; transitions: TransitionView[] }>;
   declare(request: Declaration): Promise<AgentView>;
-  /** In Prometheus's text format. */
+  /** Returns the metrics in Prometheus's text format. */
   metrics(request: Record<string, never>): Promise<string>;
   peek(request: { target: string }): Promise<Peek>;
-  /** For the editor alone: no command of `tx` and no route of the port leads here. */
+  /** Answers an agent's dialog. Only the editor calls it: no command of `tx` and no route of the port leads here. */
   answer(request: { target: string; prompt: Prompt; key: string }): Promise<Outcome>;
-  /** The latest messages from or to an agent. */
+  /** Returns the latest messages from or to an agent. */
   mail(request: { target: string }): Promise<MessageView[]>;
   /** Takes in a message that the caller has just written, and says what became of it. */
   intake(request: { id: string }): Promise<MessageView | null>;
   retry(request: { id: string }): Promise<MessageView>;
   discard(request: { id: string }): Promise<MessageView>;
-  /** Has coordinators' requests read now. */
+  /** Makes the owner read the coordinators' requests now. */
   coordinate(request: Record<string, never>): Promise<null>;
   coordinator(request: CoordinatorRequest): Promise<Outcome>;
   /** Asks a background owner to make way. */

@@ -18,7 +18,7 @@ const REPLY_LIMIT_BYTES = 16 * 1024 * 1024;
 const REQUEST_LIMIT_BYTES = 32 * 1024;
 
 export class Call {
-  /** The latest reply. A wait and a signal get one at once, and another when there is news. */
+  /** The latest reply. A wait and a signal get one at once, and another when something has happened. */
   reply: Reply | undefined;
   /** Why no supervisor could be started. */
   trouble: string | undefined;
@@ -43,16 +43,21 @@ export class Call {
 
   /** Resolves with the first reply that passes, or with nothing at `deadline` or on `signal`. Rejects with the supervisor's refusal. */
   async until(passes: (reply: Reply) => unknown, deadline: number, signal?: AbortSignal): Promise<Reply | undefined> {
-    const stays = this.asked.op === 'wait' || this.asked.op === 'signal';
-    for (let [touchedAt, pingedAt] = [Date.now(), 0]; !signal?.aborted; await delay(POLL_MS)) {
+    const isLongLived = this.asked.op === 'wait' || this.asked.op === 'signal';
+    let touchedAt = Date.now();
+    let pingedAt = 0;
+    for (; !signal?.aborted; await delay(POLL_MS)) {
       const now = Date.now();
       const reply = this.#read();
       if (reply && passes(reply)) return reply;
       if (now >= deadline) break;
-      if (now - pingedAt >= PING_MS) [pingedAt] = [now, this.#ping()];
-      if (!stays || now - touchedAt < TOUCH_MS) continue;
+      if (now - pingedAt >= PING_MS) {
+        pingedAt = now;
+        this.#ping();
+      }
+      if (!isLongLived || now - touchedAt < TOUCH_MS) continue;
       touchedAt = now;
-      if (!attempt(() => (utimesSync(this.#request, new Date(now), new Date(now)), true))) this.#write(this.asked);
+      this.#touch(new Date(now));
     }
     return undefined;
   }
@@ -69,12 +74,21 @@ export class Call {
     rmSync(this.#replyPath, { force: true });
   }
 
+  /** Shows the supervisor that the caller still waits. A request whose file has gone is written again. */
+  #touch(now: Date): void {
+    try {
+      utimesSync(this.#request, now, now);
+    } catch {
+      this.#write(this.asked);
+    }
+  }
+
   #write(asked: Ask): void {
     const { workspace, isAgent } = this.caller;
     this.#text = `${JSON.stringify({ ...this.#header, ...asked })}\n`;
     if (Buffer.byteLength(this.#text) > REQUEST_LIMIT_BYTES)
       throw new UserError('refused', 'The request is too long.', 'Put the details in a file, and name it.');
-    // Both fail in a sandbox, which is how a sandboxed caller comes to have no say of its own in starting agents.
+    // Both of these writes fail in a sandbox, which is how a sandboxed caller comes to have no say of its own in starting agents.
     attempt(() => {
       ensureLedger(workspace);
       if (asked.op === 'spawn' && !isAgent) vouch(workspace, this.#text);
@@ -114,8 +128,11 @@ export class Call {
     if (this.#pinging) return;
     this.#pinging = true;
     ask((client) => client.call('coordinate', {}, PING_MS), this.caller.workspace).then(
-      () => (this.#pinging = false),
+      () => {
+        this.#pinging = false;
+      },
       (error: unknown) => {
+        // A sandbox will refuse every later ping too, so the flag stays set.
         this.#pinging = error instanceof Sandboxed;
         if (!this.#pinging) this.trouble = messageOf(error);
       },

@@ -21,7 +21,8 @@ export async function readStdin(): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > STDIN_LIMIT_BYTES)
+    size += chunk.length;
+    if (size > STDIN_LIMIT_BYTES)
       throw new UserError('refused', 'The input is too long for a message.', 'Send the path of a file instead.');
     chunks.push(chunk);
   }
@@ -34,7 +35,7 @@ export async function store(workspace: Workspace, header: Header, body: string, 
   return writeMessage(workspace, header, body, { byPerson, limitBytes });
 }
 
-/** A sandbox blocks sockets, but lets us read the ledger. */
+/** Looks the message up in the ledger, which a sandbox lets us read although it blocks sockets. */
 async function fromLedger(workspace: Workspace, id: string): Promise<MessageView | undefined> {
   for (const end = Date.now() + OWNER_WAIT_MS; Date.now() < end; await delay(100)) {
     if (!attempt(() => readFileSync(ledgerPath(workspace)).includes(`["${id}",`))) continue;
@@ -45,7 +46,10 @@ async function fromLedger(workspace: Workspace, id: string): Promise<MessageView
   return undefined;
 }
 
-/** The message is safe whatever happens here, so only its own failure is ours. Undefined if its fate is not known yet. */
+/**
+ * Returns what became of a stored message, or undefined if that is not known yet. The message is safe whatever happens
+ * here, so this throws only if the message itself has failed.
+ */
 export async function followUp(workspace: Workspace, id: string): Promise<MessageView | undefined> {
   let view: MessageView | undefined;
   try {

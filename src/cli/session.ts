@@ -10,7 +10,7 @@ import { attempt } from '../system/files.ts';
 
 export const script = (): string => realpathSync(process.argv[1] ?? '');
 
-/** With TX_ROOT, the folder that we are in may have been deleted. */
+/** With TX_ROOT, a command must work even if the folder that it runs in has been deleted. */
 export const workspaceHere = (): Workspace =>
   openWorkspace(process.env.TX_ROOT?.startsWith('/') ? (attempt(() => process.cwd()) ?? '/') : process.cwd(), process.env);
 
@@ -31,6 +31,7 @@ export function warnOfProblems({ notices }: Snapshot): void {
 
 export function printOutcomes(outcomes: readonly Outcome[]): void {
   for (const { id, ok, text } of outcomes) {
+    // A failure is not prefixed with the id if it names its agent already. An id in a suggested command does not count.
     const line = text.includes(id) && !ok && !text.includes(`attach ${id}`) ? text : `${id}: ${text}`;
     if (ok) console.log(oneLine(line, 2000));
     else warn(line);

@@ -4,12 +4,12 @@ import { NoOwner } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
 import type { TxSquirrel } from '../library/api.d.ts';
 import { Manager } from '../library/state-manager.ts';
-import type { Reach } from '../library/subscription.ts';
+import type { AskOwner } from '../library/subscription.ts';
 import { openWorkspace } from '../storage/workspace.ts';
 import type { Fleet } from './fleet.ts';
 import * as vscode from 'vscode';
 
-/** This window becomes the owner, or takes over, by itself. */
+/** A call waits this long for an owner, as this window becomes one, or takes over, by itself. */
 const OWNER_WAIT_MS = 10_000;
 
 export function checkTrust(): void {
@@ -17,8 +17,8 @@ export function checkTrust(): void {
     throw new UserError('refused', 'In an untrusted workspace TX Squirrel types and starts nothing.', 'Trust the folder first.');
 }
 
-const reachFor =
-  (fleet: Fleet, folder: string | undefined): Reach =>
+const askOwnerOf =
+  (fleet: Fleet, folder: string | undefined): AskOwner =>
   async (request) => {
     const root = folder === undefined ? undefined : openWorkspace(folder, process.env).root;
     await fleet.attached;
@@ -47,7 +47,7 @@ export function exportedApi(fleet: Fleet, subscriptions: vscode.Disposable[]): T
           `This TX Squirrel has version 1 of the API, not ${String(version)}.`,
           'Ask for that, or update it.',
         );
-      const manager = new Manager(reachFor(fleet, folder), checkTrust);
+      const manager = new Manager(askOwnerOf(fleet, folder), checkTrust);
       subscriptions.push({ dispose: () => manager.close() });
       return manager;
     },

@@ -36,7 +36,9 @@ export function servePortSetting(fleet: Fleet): vscode.Disposable {
     const client = port ? fleet.workspaces[0]?.host.client : undefined;
     if (current?.client === client && (!client || current?.port === port)) return;
     close();
-    if (client) void open((current = { port, client }));
+    if (!client) return;
+    current = { port, client };
+    void open(current);
   };
   return vscode.Disposable.from(fleet.onDidChange(update), vscode.workspace.onDidChangeConfiguration(update), { dispose: close });
 }

@@ -3,11 +3,11 @@ import { oneLine } from '../core/text.ts';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 
-/** For notifications, dialogs and prompts, where `[x](command:…)` is a link that runs, and has no escape. */
+/** Makes text safe for notifications, dialogs and prompts, where `[x](command:…)` is a link that runs, and has no escape. */
 export const forMessage = (text: string): string => oneLine(text, 1000).replaceAll('](', `]${ZERO_WIDTH_SPACE}(`);
 
-/** For quick picks and the status bar, where `$(name)` is an icon. */
-export const forLabel = (text: string): string => harmless(forMessage(text));
+/** Makes text safe for quick picks and the status bar, where `$(name)` is an icon. */
+export const forLabel = (text: string): string => forSpacedLabel(forMessage(text));
 
-/** The same for one line whose spaces matter. */
-export const harmless = (line: string): string => line.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
+/** Makes one line safe for a quick pick, and keeps its spaces as they are. */
+export const forSpacedLabel = (line: string): string => line.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);

@@ -6,7 +6,7 @@ import type * as vscode from 'vscode';
 export function offerTx({ globalStorageUri, environmentVariableCollection }: vscode.ExtensionContext, script: string): void {
   const folder = dirname(installTx(globalStorageUri.fsPath, script));
   environmentVariableCollection.description = 'Adds the `tx` command.';
-  // A login shell's profile can undo the first, so it is applied again once the shell is up.
+  // A login shell's profile can undo the change to PATH, so it is applied again once the shell is up.
   environmentVariableCollection.prepend('PATH', folder + delimiter, {
     applyAtProcessCreation: true,
     applyAtShellIntegration: true,

@@ -7,7 +7,7 @@ export interface AgentState {
   agentId: string;
   state: State;
   reason: string | null;
-  /** ISO times. */
+  /** `since` and `lastActivity` are ISO times. */
   since: string;
   lastActivity: string;
   sessionName: string;
@@ -19,18 +19,18 @@ export interface AgentState {
     inactiveCount: number;
     taskHeadline: string | null;
     taskStarted: string | null;
-    /** Such as `ready->working`. */
+    /** The latest change of state, such as `ready->working`. */
     lastTransition: string | null;
     host: string | null;
     /** Your own keys, from `transitionState` and `updateTask`. */
     [key: string]: unknown;
   };
-  /** The latest, oldest first. */
+  /** The latest transitions, oldest first. */
   transitions: { from: State | null; to: State; at: string; reason?: string; note?: string }[];
 }
 
 export interface Activity {
-  /** Whether it is `working` or `completing`. */
+  /** Says whether the agent is `working` or `completing`. */
   active: boolean;
   idleMs: number;
   state: AgentState;
@@ -77,7 +77,7 @@ export interface StateManager {
   updateActivity(agentId: string): Promise<AgentState>;
   /** Takes a fresh look. */
   checkAgentActivity(agentId: string): Promise<Activity>;
-  /** Null if there is no such agent. */
+  /** Resolves with null if there is no such agent. */
   getState(agentId: string): Promise<AgentState | null>;
   getMeshState(mesh: string): Promise<AgentState[]>;
   getAllStates(): Promise<AgentState[]>;
@@ -95,7 +95,7 @@ export interface TxSquirrel {
   getAPI(version: 1, folder?: string): StateManager;
 }
 
-/** For the workspace of the current folder, or `TX_ROOT`. */
+/** This manager is for the workspace of the current folder, or of `TX_ROOT`. */
 export declare const StateManager: StateManager;
 
 export declare function connect(options?: { folder?: string; env?: Record<string, string | undefined> }): StateManager;

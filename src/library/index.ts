@@ -9,11 +9,9 @@ import type * as Api from './api.d.ts';
 export const connect: typeof Api.connect = ({ folder, env = process.env } = {}) => {
   let opened: Workspace | undefined;
   return new Manager(async (request) => {
-    // Not before the first call, so that loading the package can neither fail nor touch the disk.
-    const workspace = (opened ??= openWorkspace(
-      folder ?? process.cwd(),
-      folder === undefined ? env : { ...env, TX_ROOT: undefined },
-    ));
+    // The workspace is not opened before the first call, so that loading the package can neither fail nor touch the disk.
+    opened ??= openWorkspace(folder ?? process.cwd(), folder === undefined ? env : { ...env, TX_ROOT: undefined });
+    const workspace = opened;
     return withOwner(workspace, join(__dirname, 'tx.js'), () => request(new Client(workspace)));
   });
 };

@@ -10,7 +10,7 @@ import type { Declaration } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import type { Activity, AgentEvent, AgentState, EventName, State, StateManager } from './api.d.ts';
-import { type Reach, Subscription } from './subscription.ts';
+import { type AskOwner, Subscription } from './subscription.ts';
 
 type Listener = (event: AgentEvent) => void;
 
@@ -47,7 +47,7 @@ export class Manager implements StateManager {
   #subscription: Subscription | undefined;
 
   constructor(
-    private readonly reach: Reach,
+    private readonly askOwner: AskOwner,
     /** Throws if nothing may be changed. */
     private readonly checkMayAct: () => void = () => {},
   ) {}
@@ -148,7 +148,7 @@ export class Manager implements StateManager {
     if (!AGENT_EVENTS.includes(event))
       throw new UserError('usage', `${JSON.stringify(event)} is no event.`, `Use one of ${AGENT_EVENTS.join(', ')}.`);
     this.#listeners.push({ event, listener, once });
-    this.#subscription ??= new Subscription(this.reach, (heard) => {
+    this.#subscription ??= new Subscription(this.askOwner, (heard) => {
       for (const each of this.#listeners.filter((candidate) => candidate.event === heard.type)) {
         if (each.once) this.off(each.event, each.listener);
         // Each listener runs on its own, so that one that throws stops neither the others nor the stream.
@@ -160,7 +160,7 @@ export class Manager implements StateManager {
 
   async #call<T>(request: (client: Client) => Promise<T>): Promise<T> {
     await this.#subscription?.opened;
-    return this.reach(request);
+    return this.askOwner(request);
   }
 
   async #agents(): Promise<AgentView[]> {

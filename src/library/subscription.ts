@@ -6,7 +6,7 @@ import type { AgentEvent } from '../core/agent/events.ts';
 import { attempt } from '../system/files.ts';
 
 /** Makes a request of the owner, waiting for one or starting one if need be. */
-export type Reach = <T>(request: (client: Client) => Promise<T>) => Promise<T>;
+export type AskOwner = <T>(request: (client: Client) => Promise<T>) => Promise<T>;
 
 export class Subscription {
   /** Resolves once the stream is open, or has failed to open. */
@@ -15,7 +15,7 @@ export class Subscription {
   #lastId: string | undefined;
 
   constructor(
-    private readonly reach: Reach,
+    private readonly askOwner: AskOwner,
     private readonly listener: (event: AgentEvent) => void,
   ) {
     this.opened = new Promise((resolve) => void this.#run(resolve));
@@ -28,12 +28,12 @@ export class Subscription {
   async #run(opened: () => void): Promise<void> {
     const { signal } = this.#closing;
     while (!signal.aborted) {
-      const stream = await this.reach((client) => client.events(this.#lastId, signal)).catch(() => undefined);
+      const stream = await this.askOwner((client) => client.events(this.#lastId, signal)).catch(() => undefined);
       opened();
       if (stream) {
         const lines = createInterface({ input: stream })
           .on('error', () => {})
-          .on('line', (line) => this.#take(line));
+          .on('line', (line) => this.#readLine(line));
         await new Promise((resolve) => stream.on('close', resolve));
         lines.close();
       }
@@ -42,7 +42,7 @@ export class Subscription {
     opened();
   }
 
-  #take(line: string): void {
+  #readLine(line: string): void {
     if (line.startsWith('id: ')) this.#lastId = line.slice(4);
     const event = line.startsWith('data: ') ? attempt(() => JSON.parse(line.slice(6)) as Partial<AgentEvent>) : undefined;
     if (event?.type !== undefined && !this.#closing.signal.aborted) this.listener(event as AgentEvent);

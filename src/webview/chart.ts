@@ -5,13 +5,28 @@ import type { LaneRow, View } from './view.ts';
 export const ROW_PX = 24;
 export const AXIS_PX = 24;
 const RIGHT_PX = 12;
-/** More would be a wall, in which no single one could be followed. */
+/** Among more arrows than this, no single one could be followed. */
 const ARROW_LIMIT = 150;
 const TICKS_S = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200];
 /** Colour is not the only sign: how much an agent needs looking at is also its bar's height. */
 const HEIGHTS: Record<Use, number> = { working: 14, person: 18, distracted: 18, error: 18, waiting: 8, idle: 3 };
-/** What shows when several spans share a pixel, unless the others take nearly all of it. */
+/** These uses win when several spans share a pixel, unless the others take nearly all of it. */
 const TROUBLE: Use[] = ['error', 'distracted', 'person'];
+
+/** A nudge is drawn as a triangle, and a reset as a diamond. */
+const MARK_CORNERS = {
+  nudge: [
+    { dx: -5, dy: -11 },
+    { dx: 5, dy: -11 },
+    { dx: 0, dy: -2 },
+  ],
+  reset: [
+    { dx: 0, dy: -12 },
+    { dx: 5.5, dy: -6 },
+    { dx: 0, dy: 0 },
+    { dx: -5.5, dy: -6 },
+  ],
+};
 
 export interface Theme extends Record<Use, string> {
   text: string;
@@ -66,11 +81,16 @@ export class Chart {
     const shown = view.rows
       .slice(first, first + Math.ceil(box.height / ROW_PX) + 1)
       .map((row, index) => ({ row, y: this.#middleOf(first + index) }));
-    const [selected, ticks] = [view.selectedRow, this.#ticks()];
+    const selected = view.selectedRow;
+    const ticks = this.#ticks();
     pen.clearRect(0, 0, box.width, box.height);
     pen.textBaseline = 'middle';
     for (const at of ticks) this.#fill(theme.rule, Math.round(this.#x(at)), AXIS_PX, 1, box.height);
-    for (const { row, y } of shown) if ('lane' in row) this.#lane(row, y);
+    for (const { row, y } of shown) {
+      if (!('lane' in row)) continue;
+      this.#spans(row, y);
+      this.#marks(row, y);
+    }
     this.#arrows();
     this.#fill(theme.page, 0, 0, this.#left, box.height);
     for (const { row, y } of shown) {
@@ -99,7 +119,7 @@ export class Chart {
     this.pen.fillRect(x, y, width, height);
   }
 
-  /** Returns the width that it took. */
+  /** Draws text, cut to fit `room`, and returns the width that it took. */
   #text(text: string, x: number, y: number, room: number, colour: string, font: string): number {
     const { pen } = this;
     pen.font = `${font} ${this.theme.font}`;
@@ -113,7 +133,7 @@ export class Chart {
     return pen.measureText(shown).width;
   }
 
-  /** At round local times. */
+  /** Returns the times of the axis's ticks, which fall on round local times. */
   #ticks(): number[] {
     const stepMs = 1000 * (TICKS_S.find((step) => step * 1000 * this.#scale >= 80) ?? 86_400);
     const offset = new Date(this.#from).getTimezoneOffset() * 60_000;
@@ -121,10 +141,10 @@ export class Chart {
     return Array.from({ length: Math.max(0, Math.floor((this.#to - first) / stepMs) + 1) }, (_, index) => first + index * stepMs);
   }
 
-  #lane({ lane, timeline }: LaneRow, y: number): void {
+  #spans({ lane, timeline }: LaneRow, y: number): void {
     const { pen, theme } = this;
     const end = Math.min(this.#to, knownUntil(timeline, this.view.now));
-    // Gathered by colour, as changing the pen's for each of a day's spans costs more than all else.
+    // The bars are gathered by colour, as changing the pen's colour for each of a day's spans costs more than all else.
     const bars = USES.map((): number[] => []);
     const weights = USES.map(() => 0);
     const captions: [Span, x: number, room: number][] = [];
@@ -135,11 +155,9 @@ export class Chart {
       weights.fill(0);
     };
     const { spans } = lane;
-    for (
-      let index = firstAfter(spans, this.#from, ({ to }) => to), span = spans[index];
-      span && span.from < end;
-      span = spans[(index += 1)]
-    ) {
+    for (let index = firstAfter(spans, this.#from, ({ to }) => to); index < spans.length; index += 1) {
+      const span = spans[index];
+      if (!span || span.from >= end) break;
       const from = this.#x(Math.max(span.from, this.#from));
       const to = this.#x(Math.min(span.to, end));
       const use = useOf(span);
@@ -163,7 +181,11 @@ export class Chart {
         pen.fillRect(pairs[index] ?? 0, Math.round(y - HEIGHTS[use] / 2), pairs[index + 1] ?? 0, HEIGHTS[use]);
     }
     for (const [span, x, room] of captions) this.#text(captionOf(span), x, y + 0.5, room, theme.onBar, '11px');
+  }
 
+  /** Draws a lane's nudges, resets and restarts, leaving out any that would overlap the one before. */
+  #marks({ lane }: LaneRow, y: number): void {
+    const { pen, theme } = this;
     let lastX = -Infinity;
     for (const { at, kind } of between(lane.marks, this.#from, this.#to)) {
       const x = this.#x(at);
@@ -171,31 +193,22 @@ export class Chart {
       lastX = x;
       pen.beginPath();
       if (kind === 'restart') pen.arc(x, y - 6, 4.5, 0, 2 * Math.PI);
-      else
-        for (const [dx = 0, dy = 0] of kind === 'nudge'
-          ? [
-              [-5, -11],
-              [5, -11],
-              [0, -2],
-            ]
-          : [
-              [0, -12],
-              [5.5, -6],
-              [0, 0],
-              [-5.5, -6],
-            ])
-          pen.lineTo(x + dx, y + dy);
+      else for (const { dx, dy } of MARK_CORNERS[kind]) pen.lineTo(x + dx, y + dy);
       pen.closePath();
-      [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [theme.text, theme.page, 2];
+      pen.fillStyle = theme.text;
+      pen.strokeStyle = theme.page;
+      pen.lineWidth = 2;
       pen.stroke();
       pen.fill();
     }
   }
 
-  /** To or from the person, who has no lane, an arrow is short. With too many, only the selected agent's are drawn. */
+  /** An arrow to or from the person, who has no lane, is short. With too many arrows, only the selected agent's are drawn. */
   #arrows(): void {
     const { pen, view, theme, box } = this;
-    [pen.strokeStyle, pen.fillStyle, pen.lineWidth] = [theme.text, theme.text, 1];
+    pen.strokeStyle = theme.text;
+    pen.fillStyle = theme.text;
+    pen.lineWidth = 1;
     for (const [root, { timeline }] of view.sources) {
       const rows = new Map(
         view.rows.flatMap((row, index) => ('lane' in row && row.root === root ? [[row.lane.id, this.#middleOf(index)]] : [])),
@@ -210,7 +223,8 @@ export class Chart {
         }
         return found;
       };
-      const [all, own] = [latest(isShown), view.settings.selected?.agent];
+      const all = latest(isShown);
+      const own = view.settings.selected?.agent;
       const arrows = all.length <= ARROW_LIMIT ? all : own === undefined ? [] : latest((id) => id === own);
       for (const { at, from, to } of arrows) {
         const x = Math.round(this.#x(at)) + 0.5;
@@ -235,7 +249,8 @@ export class Chart {
     const used = this.#text(row.name, 28, y, this.#left - 34, span ? theme.text : theme.faint, '12px');
     if (span) this.#text(span.state, 34 + used, y, this.#left - 40 - used, theme.faint, '11px');
     if (!selected) return;
-    [pen.strokeStyle, pen.lineWidth] = [theme.focus, 1];
+    pen.strokeStyle = theme.focus;
+    pen.lineWidth = 1;
     pen.strokeRect(0.5, Math.round(y - ROW_PX / 2) + 0.5, this.box.width - 1, ROW_PX - 1);
   }
 }

@@ -14,7 +14,7 @@ const USE_WORDS: Record<Use, string> = {
   idle: 'idle',
 };
 const EVENT_LIMIT = 5;
-export const KEYS =
+export const KEYS_HELP =
   'Drag to go back in time, and click a span. Keys: arrows select, Shift+arrows move, + and − zoom, End is live, Enter peeks.';
 
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -27,7 +27,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
-/** Leaves it alone if it would read the same, so that a screen reader does not say it again. */
+/** Replaces an element's children unless they would read the same, so that a screen reader does not say it again. */
 function fill(parent: HTMLElement, children: HTMLElement[]): void {
   if (children.map(({ textContent }) => textContent).join('') !== parent.textContent) parent.replaceChildren(...children);
 }
@@ -48,7 +48,7 @@ export function showSummary(parent: HTMLElement, view: View): void {
   fill(parent, [...parts, element('span', '', outcome)]);
 }
 
-/** The fleet as it was at the selected moment, or at the right edge. */
+/** Describes the fleet as it was at the selected moment, or at the right edge. */
 export function momentWords(view: View): string {
   const { moment, settings } = view;
   const uses = view.lanes.flatMap((row) => view.spanOf(row, moment) ?? []).map(useOf);
@@ -62,7 +62,8 @@ export function momentWords(view: View): string {
 export function showDetails(parent: HTMLElement, view: View): void {
   const row = view.selectedRow;
   const span = row && view.spanOf(row, view.moment);
-  if (!row) return fill(parent, [element('p', 'faint', '▼ nudge  ◆ reset  ● restart  ↓ message'), element('p', 'faint', KEYS)]);
+  if (!row)
+    return fill(parent, [element('p', 'faint', '▼ nudge  ◆ reset  ● restart  ↓ message'), element('p', 'faint', KEYS_HELP)]);
   const { id, marks } = row.lane;
   if (!span)
     return fill(parent, [

@@ -1,7 +1,7 @@
 // The timeline page: its controls, and when it is drawn.
 import type { JournalBatch } from '../core/views/timeline.ts';
 import { AXIS_PX, Chart, labelPx, plotPx, readTheme, ROW_PX } from './chart.ts';
-import { element, KEYS, momentWords, showDetails, showSummary } from './panels.ts';
+import { element, KEYS_HELP, momentWords, showDetails, showSummary } from './panels.ts';
 import { DAY_MS, MINUTE_MS, type Settings, View } from './view.ts';
 
 declare function acquireVsCodeApi(): {
@@ -18,11 +18,15 @@ const DRAG_PX = 4;
 const editor = acquireVsCodeApi();
 const view = new View(editor.getState());
 let theme = readTheme();
-let [frame, summaryTimer] = [0, 0];
+let frame = 0;
+let summaryTimer = 0;
 
 function button(text: string, label: string, action: () => void): HTMLButtonElement {
   const made = Object.assign(element('button', '', text), { ariaLabel: label });
-  made.addEventListener('click', () => (action(), changed()));
+  made.addEventListener('click', () => {
+    action();
+    changed();
+  });
   return made;
 }
 
@@ -35,12 +39,16 @@ const zooms = Object.entries(ZOOMS).map(([text, minutes]) => ({
   control: button(text, `Show ${text}`, () => zoomAtSelection(minutes * MINUTE_MS)),
 }));
 const live = button('Live', 'Follow the present', goLive);
-const [moment, summary, details] = [element('span', 'moment'), element('section', 'summary'), element('section', 'details')];
-const [canvas, spacer, empty] = [element('canvas'), element('div'), element('p', 'empty')];
+const moment = element('span', 'moment');
+const summary = element('section', 'summary');
+const details = element('section', 'details');
+const canvas = element('canvas');
+const spacer = element('div');
+const empty = element('p', 'empty');
 const lanes = Object.assign(element('div', 'lanes', canvas, spacer), {
   tabIndex: 0,
   role: 'application',
-  ariaLabel: `Timeline. ${KEYS}`,
+  ariaLabel: `Timeline. ${KEYS_HELP}`,
 });
 Object.assign(summary, { ariaLabel: 'Where the time went' });
 Object.assign(details, { ariaLabel: 'The selected span', ariaLive: 'polite' });
@@ -49,7 +57,8 @@ document.body.append(element('header', '', ...zooms.map(({ control }) => control
 function draw(): void {
   frame = 0;
   const { clientWidth: width, clientHeight: height, scrollTop: scroll } = lanes;
-  const [pen, ratio] = [canvas.getContext('2d'), window.devicePixelRatio];
+  const pen = canvas.getContext('2d');
+  const ratio = window.devicePixelRatio;
   const size = { width: Math.round(width * ratio), height: Math.round(height * ratio) };
   if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
@@ -69,7 +78,10 @@ function draw(): void {
 
 function redraw(): void {
   frame ||= requestAnimationFrame(draw);
-  summaryTimer ||= window.setTimeout(() => ((summaryTimer = 0), showSummary(summary, view)), SUMMARY_MS);
+  summaryTimer ||= window.setTimeout(() => {
+    summaryTimer = 0;
+    showSummary(summary, view);
+  }, SUMMARY_MS);
 }
 
 function changed(): void {
@@ -77,7 +89,7 @@ function changed(): void {
   redraw();
 }
 
-/** Where in the plot a pointer is, from 0 to 1. */
+/** Returns where in the plot a pointer is, from 0 to 1. */
 const shareAt = (clientX: number): number =>
   (clientX - lanes.getBoundingClientRect().left - labelPx(lanes.clientWidth)) / plotPx(lanes.clientWidth);
 
@@ -101,7 +113,7 @@ function pan(share: number): void {
   view.settings.selected = undefined;
 }
 
-const ACTIONS: Record<string, (shift: boolean) => void> = {
+const KEY_HANDLERS: Record<string, (shift: boolean) => void> = {
   ArrowUp: () => view.stepLane(-1),
   ArrowDown: () => view.stepLane(1),
   PageUp: () => view.stepLane(-10),
@@ -113,39 +125,45 @@ const ACTIONS: Record<string, (shift: boolean) => void> = {
   '-': () => zoomAtSelection(view.settings.widthMs * 2),
   Home: () => pan(-DAY_MS / view.settings.widthMs),
   End: goLive,
-  Escape: () => (view.settings.selected = undefined),
+  Escape: () => {
+    view.settings.selected = undefined;
+  },
   Enter: peek,
 };
 
 lanes.addEventListener('keydown', (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(ACTIONS, event.key)) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEY_HANDLERS, event.key)) return;
   event.preventDefault();
-  ACTIONS[event.key]?.(event.shiftKey);
+  KEY_HANDLERS[event.key]?.(event.shiftKey);
   revealSelected();
   changed();
 });
 
-let grip: { x: number; to: number; dragged: boolean } | undefined;
+let press: { x: number; to: number; dragged: boolean } | undefined;
 canvas.addEventListener('pointerdown', (event) => {
-  grip = { x: event.clientX, to: view.to, dragged: false };
+  press = { x: event.clientX, to: view.to, dragged: false };
   canvas.setPointerCapture(event.pointerId);
 });
 canvas.addEventListener('pointermove', ({ clientX }) => {
-  if (!grip || !(grip.dragged ||= Math.abs(clientX - grip.x) > DRAG_PX)) return;
+  if (!press) return;
+  press.dragged ||= Math.abs(clientX - press.x) > DRAG_PX;
+  if (!press.dragged) return;
   view.settings.selected = undefined;
-  view.moveTo(grip.to - (shareAt(clientX) - shareAt(grip.x)) * view.settings.widthMs);
+  view.moveTo(press.to - (shareAt(clientX) - shareAt(press.x)) * view.settings.widthMs);
   redraw();
 });
 canvas.addEventListener('pointerup', ({ clientX, offsetY }) => {
   const row = view.rows[Math.floor((offsetY - AXIS_PX + lanes.scrollTop) / ROW_PX)];
   const share = shareAt(clientX);
-  if (grip && !grip.dragged && offsetY > AXIS_PX && row && 'lane' in row)
+  if (press && !press.dragged && offsetY > AXIS_PX && row && 'lane' in row)
     view.select(row, share < 0 ? view.moment : view.from + Math.min(share, 1) * view.settings.widthMs);
-  else if (!grip?.dragged) view.settings.selected = undefined;
-  grip = undefined;
+  else if (!press?.dragged) view.settings.selected = undefined;
+  press = undefined;
   changed();
 });
-canvas.addEventListener('pointercancel', () => (grip = undefined));
+canvas.addEventListener('pointercancel', () => {
+  press = undefined;
+});
 canvas.addEventListener('dblclick', peek);
 canvas.addEventListener(
   'wheel',
@@ -163,10 +181,13 @@ canvas.addEventListener(
 
 lanes.addEventListener('scroll', redraw);
 new ResizeObserver(redraw).observe(lanes);
-new MutationObserver(() => ((theme = readTheme()), redraw())).observe(document.documentElement, { attributeFilter: ['style'] });
+new MutationObserver(() => {
+  theme = readTheme();
+  redraw();
+}).observe(document.documentElement, { attributeFilter: ['style'] });
 window.addEventListener('message', ({ data, origin }: MessageEvent<JournalBatch>) => {
   if (origin !== window.origin) return;
-  view.take(data);
+  view.receive(data);
   if (data.kind !== 'lines') redraw();
 });
 editor.postMessage({ kind: 'ready' });

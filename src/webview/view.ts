@@ -24,7 +24,7 @@ export interface LaneRow {
 }
 export type Row = LaneRow | { mesh: string };
 
-/** What outlives a hidden tab. */
+/** The editor keeps these settings while the tab is hidden. */
 export interface Settings {
   widthMs: number;
   /** The time at the right edge. Without one, that is now. */
@@ -36,7 +36,7 @@ export class View {
   rows: Row[] = [];
   loaded = false;
   readonly sources = new Map<string, { label: string; timeline: Timeline }>();
-  /** What takes each preview's place once it has all come. */
+  /** Each root's whole day takes the place of its preview once it has all come. */
   readonly #whole = new Map<string, Timeline>();
   #skewMs = 0;
   #laneCount = 0;
@@ -74,29 +74,44 @@ export class View {
     return spanAt(lane, at, knownUntil(timeline, this.now));
   }
 
-  take(batch: JournalBatch): void {
-    if (batch.kind !== 'now') {
-      const timeline = (batch.kind === 'lines' && this.#whole.get(batch.root)) || emptyTimeline();
-      for (const entry of batch.text.split('\n').map(parseEntry)) if (entry) addEntry(timeline, entry);
-      if (batch.kind === 'lines') this.#whole.set(batch.root, timeline);
-      if (!this.sources.has(batch.root)) this.sources.set(batch.root, { label: batch.label, timeline });
-      if (batch.kind === 'preview') this.#arrange();
-      return;
-    }
+  receive(batch: JournalBatch): void {
+    if (batch.kind === 'now') this.#finishRead(batch);
+    else this.#addLines(batch);
+  }
+
+  #addLines({ kind, root, label, text }: Exclude<JournalBatch, { kind: 'now' }>): void {
+    const timeline = (kind === 'lines' && this.#whole.get(root)) || emptyTimeline();
+    for (const entry of text.split('\n').map(parseEntry)) if (entry) addEntry(timeline, entry);
+    if (kind === 'lines') this.#whole.set(root, timeline);
+    if (!this.sources.has(root)) this.sources.set(root, { label, timeline });
+    if (kind === 'preview') this.#arrange();
+  }
+
+  /** The editor sends the time once it has passed on all that the journals hold. */
+  #finishRead({ now, roots }: Extract<JournalBatch, { kind: 'now' }>): void {
     for (const [root, source] of this.sources) {
       const whole = this.#whole.get(root) ?? source.timeline;
-      if (whole !== source.timeline) [source.timeline, this.#forgotAt] = [whole, 0];
+      if (whole === source.timeline) continue;
+      source.timeline = whole;
+      this.#forgotAt = 0;
     }
-    // The message took a while to come, so a small difference is not the clocks'.
-    if (Math.abs(batch.now - this.now) > 2000) this.#skewMs = batch.now - Date.now();
-    for (const root of this.sources.keys())
-      if (!batch.roots.includes(root)) for (const map of [this.sources, this.#whole]) map.delete(root);
+    // The message took a while to come, so a small difference does not mean that the clocks differ.
+    if (Math.abs(now - this.now) > 2000) this.#skewMs = now - Date.now();
+    for (const root of this.sources.keys()) {
+      if (roots.includes(root)) continue;
+      this.sources.delete(root);
+      this.#whole.delete(root);
+    }
     const timelines = [...this.sources.values()].map(({ timeline }) => timeline);
-    const tidies = this.now - this.#forgotAt > 10 * MINUTE_MS;
-    if (tidies) for (const timeline of timelines) forget(timeline, (this.#forgotAt = this.now) - DAY_MS - 60 * MINUTE_MS);
+    const timeToForget = this.now - this.#forgotAt > 10 * MINUTE_MS;
+    if (timeToForget) {
+      this.#forgotAt = this.now;
+      for (const timeline of timelines) forget(timeline, this.now - DAY_MS - 60 * MINUTE_MS);
+    }
     const count = timelines.reduce((sum, { lanes }) => sum + lanes.size, 0);
-    if (tidies || count !== this.#laneCount) this.#arrange();
-    [this.#laneCount, this.loaded] = [count, true];
+    if (timeToForget || count !== this.#laneCount) this.#arrange();
+    this.#laneCount = count;
+    this.loaded = true;
   }
 
   /** Keeps the time under `anchor`, a share of the width, where it is. */
@@ -118,7 +133,7 @@ export class View {
     if (at < this.from || at > this.to) this.moveTo(at + this.settings.widthMs / 2);
   }
 
-  /** To the lane above or below, at the same moment. */
+  /** Moves the selection to the lane above or below, at the same moment. */
   stepLane(by: number): void {
     const { lanes, selectedRow } = this;
     const row = selectedRow ? lanes[Math.min(lanes.length - 1, Math.max(0, lanes.indexOf(selectedRow) + by))] : lanes[0];

@@ -55,7 +55,8 @@ export async function run({
   const lanes = new Map<string, LaneHistory>();
   const errors: { ts: number; error: string }[] = [];
   const startedAt = Date.now();
-  let [polls, okPolls] = [0, 0];
+  let polls = 0;
+  let okPolls = 0;
   for (let ts = startedAt; ts < startedAt + durationMs && !signal.aborted; ts = Date.now()) {
     polls += 1;
     try {

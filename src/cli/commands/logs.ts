@@ -14,7 +14,13 @@ export async function run({ component, lines, follow }: { component?: string; li
     (await reader.read()).filter((entry) => !component || entry.component === component).map(logLine);
   const first = await next();
   for (const line of first.slice(Math.max(0, first.length - lines))) console.log(line);
-  if (!follow) return first.length === 0 ? warn('Nothing has been logged yet.') : undefined;
-  for (const { signal } = untilInterrupted(); !signal.aborted; await delay(FOLLOW_MS))
+  if (!follow) {
+    if (first.length === 0) warn('Nothing has been logged yet.');
+    return;
+  }
+  const { signal } = untilInterrupted();
+  while (!signal.aborted) {
     for (const line of await next()) console.log(line);
+    await delay(FOLLOW_MS);
+  }
 }

@@ -30,7 +30,7 @@ export interface ListOptions {
   json?: boolean;
 }
 
-/** A file that has no delivery: it is history, or has not been taken in yet. */
+/** Describes a file that has no delivery, because it is history or has not been taken in yet. */
 function fileView(workspace: Workspace, file: string, isHistory: boolean): MessageView {
   const path = join(workspace.messages, file);
   const parsed = attempt(() => parseMessage(decodeText(readBounded(path, 16 * 1024 * 1024) ?? Buffer.alloc(0))));
@@ -79,11 +79,11 @@ async function follow(workspace: Workspace, options: ListOptions): Promise<void>
     if (current === stamp) continue;
     stamp = current;
     const all = readAll(workspace, options);
-    const news = printed
+    const changed = printed
       ? all.filter((view) => printed?.get(view.id + view.file) !== deliveryWords(view))
       : all.slice(-(options.limit ?? TABLE_LIMIT));
     printed = new Map(all.map((view) => [view.id + view.file, deliveryWords(view)]));
-    for (const view of news) {
+    for (const view of changed) {
       const line = `${view.id} ${view.type} ${view.from} → ${view.to} [${deliveryWords(view)}] ${view.headline}`;
       console.log(options.json ? JSON.stringify(view) : oneLine(line, 800));
     }

@@ -11,7 +11,9 @@ interface Options {
 
 export async function run(target: string, name: string | undefined, options: Options): Promise<void> {
   if (options.init?.trim() === '') throw new UserError('usage', 'The task is empty.', 'Give it some text, or leave out --init.');
-  const [, mesh = target, agent = name] = (name === undefined && /^([^/]+)\/([^/]+)$/.exec(target)) || [];
+  const address = name === undefined ? /^([^/]+)\/([^/]+)$/.exec(target) : null;
+  const mesh = address?.[1] ?? target;
+  const agent = address?.[2] ?? name;
   const caller = await plainCallerOf(workspaceHere());
   const request = {
     mesh,

@@ -43,8 +43,12 @@ export async function run(mesh: string | undefined, name: string | undefined, op
       : fleetText(snapshot, snapshot.agents.length === 0 ? emptyText(snapshot, options) : '', now);
   };
 
-  // A fresh look first, so that what was changed a moment ago is what is shown.
-  const first = await ask(async (client) => (await client.call('look', { wait: true }), client.state()));
+  // The owner takes a fresh look first, so that what was changed a moment ago is what is shown.
+  const first = await ask(async (client) => {
+    await client.call('look', { wait: true });
+    return client.state();
+  });
+  // `resolveAll` throws the error that says whether the address is unknown or ambiguous.
   if (address?.includes('/') || (address !== undefined && matching(first.agents, address).length === 0))
     resolveAll(first.agents, address);
   warnOfProblems(first);
@@ -52,7 +56,7 @@ export async function run(mesh: string | undefined, name: string | undefined, op
   if (!options.watch) return options.json ? printJson(narrow(first)) : console.log(render(narrow(first), Date.now()));
 
   const { signal } = untilInterrupted();
-  // A problem can begin or end while it watches, so it is part of the picture.
+  // A problem can begin or end during the watch, so problems are drawn with the agents.
   const withProblems = (snapshot: Snapshot, now: number): string => {
     const problems = snapshot.notices.filter(({ kind }) => kind === 'problem').map(({ text }) => `⚠ ${oneLine(text, 900)}`);
     return [...problems, render(snapshot, now)].join('\n');
@@ -62,14 +66,17 @@ export async function run(mesh: string | undefined, name: string | undefined, op
     process.stdout.isTTY && !options.json,
   );
   let latest = first;
+  const show = (snapshot: Snapshot): void => {
+    latest = snapshot;
+    view.show(narrow(snapshot));
+  };
   const showSilence = (error: unknown): void => {
     if (!(error instanceof SilentOwner)) throw error;
     const agents = latest.agents.map((agent) => ({ ...agent, stale: true }));
     view.show(narrow({ ...latest, agents, notices: [{ id: 'problem:silent', kind: 'problem', text: error.message }] }));
   };
   try {
-    while (!signal.aborted)
-      await ask((client) => client.watch((snapshot) => view.show(narrow((latest = snapshot))), signal)).catch(showSilence);
+    while (!signal.aborted) await ask((client) => client.watch(show, signal)).catch(showSilence);
   } finally {
     view.close();
   }

@@ -54,11 +54,11 @@ function legend(agents: readonly AgentView[]): string {
 
 function notes({ agents, notices, messages }: Snapshot): string {
   const queues = agents.flatMap((agent) => (queueWords(agent) ? `${agent.id}: ${queueWords(agent)}` : []));
-  const orphans = messages.filter(({ reason, to }) => reason === 'not-running' && !agents.some(({ id }) => id === to));
-  const waiting = [...new Set(orphans.map(({ to }) => `${to} is not running, and has messages waiting`))];
+  const withoutRecipient = messages.filter(({ reason, to }) => reason === 'not-running' && !agents.some(({ id }) => id === to));
+  const waiting = [...new Set(withoutRecipient.map(({ to }) => `${to} is not running, and has messages waiting`))];
   const urgent = notices.filter(({ kind }) => kind !== 'message' && kind !== 'problem');
-  const news = notices.filter(({ kind }) => kind === 'message').slice(-3);
-  const told = [...urgent.slice(0, NOTICE_LIMIT), ...news].map(({ text, remedy }) => (remedy ? `${text} → ${remedy}` : text));
+  const unread = notices.filter(({ kind }) => kind === 'message').slice(-3);
+  const told = [...urgent.slice(0, NOTICE_LIMIT), ...unread].map(({ text, remedy }) => (remedy ? `${text} → ${remedy}` : text));
   const more = urgent.length > NOTICE_LIMIT ? [`and ${urgent.length - NOTICE_LIMIT} more; see "tx state --json"`] : [];
   return [...told, ...more, ...queues, ...waiting].map((text) => `• ${oneLine(text, 600)}`).join('\n');
 }
@@ -123,7 +123,7 @@ export function liveView(
     show(snapshot) {
       latest = snapshot;
       if (inPlace) return redraw();
-      // Rendered at a fixed time and activity, so that only real changes count.
+      // The snapshot is rendered at a fixed time and activity, so that only real changes count.
       const still = { ...snapshot, at: '', agents: snapshot.agents.map((agent) => ({ ...agent, lastActivity: agent.since })) };
       const key = render(still, 0);
       if (key !== printed) console.log(render(snapshot, Date.now()));

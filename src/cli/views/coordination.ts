@@ -1,3 +1,4 @@
+// Coordinators and review loops as a terminal shows them.
 import { ago, oneLine } from '../../core/text.ts';
 import { countWords, requestWords, reviewWords, storeWords, waitWords } from '../../core/views/coordination-words.ts';
 import type { CoordinationView, CoordinatorView } from '../../core/views/snapshot.ts';

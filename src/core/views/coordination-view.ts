@@ -7,8 +7,8 @@ import type { Policy } from '../policy.ts';
 import { counted, duration, oneLine } from '../text.ts';
 import { type CoordinatorView, iso, type Notice, type RequestView, type ReviewView } from './snapshot.ts';
 
-const LISTED = 100;
-/** A coordinator that is about to start, or to be started again, is no news. */
+const REQUEST_LIMIT = 100;
+/** A coordinator that is about to start, or to be started again, needs no notice for this long. */
 const GRACE_MS = 3000;
 const UNCLAIMED_MS = 2 * 60_000;
 
@@ -24,7 +24,7 @@ function requestsOf(coordinator: Coordinator): RequestView[] {
       state: 'leased' as const,
     })),
     ...queued(coordinator).map((each) => ({ ...each, state: 'queued' as const })),
-  ].slice(0, LISTED);
+  ].slice(0, REQUEST_LIMIT);
   const escalated = coordinator.items.flatMap(({ file, question, asked, attempts }): RequestView[] =>
     question
       ? [{ file, attempt: Math.max(asked, attempts), issues: issuesOf(question.entry), state: 'escalated', worker: null }]
@@ -33,7 +33,7 @@ function requestsOf(coordinator: Coordinator): RequestView[] {
   const waiting = others.map(({ entry, request, state }) => {
     return { file: request.file, attempt: attemptOf(coordinator, entry, request), issues: issuesOf(entry), state, worker: null };
   });
-  return [...escalated, ...taken, ...waiting].slice(0, LISTED);
+  return [...escalated, ...taken, ...waiting].slice(0, REQUEST_LIMIT);
 }
 
 function stateOf(coordinator: Coordinator, records: CoordinationState, waiting: boolean): CoordinatorView['state'] {

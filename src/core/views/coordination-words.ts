@@ -19,7 +19,7 @@ export function waitWords({ state, signalled, replacedBy }: CoordinatorView): st
 export const countWords = ({ queued, leased, resolved }: CoordinatorView): string =>
   [queued && `${queued} queued`, leased && `${leased} taken`, resolved && `${resolved} fixed`].filter(Boolean).join(', ');
 
-/** No time, so that a row does not tick. */
+/** The words leave out the heartbeat's time, so that a row is not redrawn at each one. */
 export function heartbeatWords({ state, heartbeatAt }: CoordinatorView): string {
   if (state === 'finished' || state === 'replaced' || state === 'unclaimed') return '';
   return state === 'dead' ? 'no heartbeat' : heartbeatAt === null ? '' : 'heartbeat live';

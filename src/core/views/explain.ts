@@ -12,7 +12,7 @@ export interface Explanation {
   facts: { fact: string; value: string; source: string }[];
 }
 
-const LIFE: Record<Facts['life'], string> = {
+const LIFE_WORDS: Record<Facts['life'], string> = {
   launching: 'not found yet',
   running: 'running',
   paused: 'stopped, or in the background',
@@ -21,7 +21,7 @@ const LIFE: Record<Facts['life'], string> = {
   vanished: 'gone, with its pane',
 };
 
-/** The facts behind an agent's state, each with its source. */
+/** Lists the facts behind an agent's state, each with its source. */
 export function explain(
   agent: Agent,
   facts: Facts | undefined,
@@ -36,7 +36,7 @@ export function explain(
   const rows: [string, string | false | undefined, string | undefined][] = [
     [
       'Process',
-      facts ? `${LIFE[facts.life]}${agent.process ? ` (pid ${agent.process.pid})` : ''}` : 'not seen in the last look',
+      facts ? `${LIFE_WORDS[facts.life]}${agent.process ? ` (pid ${agent.process.pid})` : ''}` : 'not seen in the last look',
       sources.life,
     ],
     ['Log', facts?.log ?? agent.log ?? 'none', sources.pin],

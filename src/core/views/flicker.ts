@@ -55,10 +55,13 @@ export function notePoll(
     const to = seen.get(lane.identity) ? 'active' : 'idle';
     if (to === lane.lastState) continue;
     const idleAt = to === 'active' ? lane.transitions.at(-1)?.ts : undefined;
-    if (idleAt !== undefined && ts - idleAt <= windowMs)
-      lane.flickerCount = lane.flickers.push({ idleAt, activeAt: ts, deltaMs: ts - idleAt });
+    if (idleAt !== undefined && ts - idleAt <= windowMs) {
+      lane.flickers.push({ idleAt, activeAt: ts, deltaMs: ts - idleAt });
+      lane.flickerCount += 1;
+    }
     const change: LaneChange = { ts, identity: lane.identity, from: lane.lastState, to, ...(missing && { missing }) };
-    lane.transitionCount = lane.transitions.push(change);
+    lane.transitions.push(change);
+    lane.transitionCount += 1;
     lane.lastState = to;
     changes.push(change);
   }

@@ -1,4 +1,5 @@
 // What waits for a person, as one list.
+import type { State } from '../agent/states.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
 import { reasonWords } from './words.ts';
 
@@ -16,7 +17,7 @@ export interface Need {
 
 export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && kind !== 'held';
 
-/** The longest wait first. */
+/** Sorts the longest wait first. */
 export const byWait = (a: Need, b: Need): number => a.since.localeCompare(b.since);
 
 export function needsOf({ agents, notices, messages, coordination }: Snapshot): Need[] {
@@ -53,27 +54,26 @@ export function needsOf({ agents, notices, messages, coordination }: Snapshot): 
   return [...ofAgents, ...others].sort(byWait);
 }
 
-/** Lower for an agent that deserves a look sooner. */
+const STATES_BY_URGENCY: State[] = [
+  'working',
+  'completing',
+  'blocked',
+  'initializing',
+  'spawned',
+  'ready',
+  'suspended',
+  'killed',
+  'error',
+  'distracted',
+];
+
+/** Returns a lower number for an agent that deserves a look sooner. */
 export function urgencyOf(agent: AgentView): number {
   if (needsAttention(agent)) return agent.state === 'error' ? 0 : agent.state === 'blocked' ? 1 : 2;
-  return (
-    3 +
-    [
-      'working',
-      'completing',
-      'blocked',
-      'initializing',
-      'spawned',
-      'ready',
-      'suspended',
-      'killed',
-      'error',
-      'distracted',
-    ].indexOf(agent.state)
-  );
+  return 3 + STATES_BY_URGENCY.indexOf(agent.state);
 }
 
-/** How long an agent that is ready has just been at work, with any dialogs on the way. Undefined if it has not. */
+/** Returns how long a ready agent has just been at work, with any dialogs on the way, or undefined if it has not. */
 export function longTurnOf({ state, since, transitions }: AgentView): number | undefined {
   const inTurn = ({ to, reason }: TransitionView): boolean =>
     to === 'working' || to === 'completing' || reason === 'permission' || reason === 'question';

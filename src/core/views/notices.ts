@@ -9,13 +9,13 @@ import { counted, oneLine } from '../text.ts';
 import type { Notice } from './snapshot.ts';
 import { reasonWords, remedyFor } from './words.ts';
 
-/** A person who is looking at the pane has answered by then. */
+/** A person who is looking at the pane has answered a prompt within this time, and needs no notice. */
 const PROMPT_NOTICE_MS = 3000;
 const HELD_NOTICE_MS = 2 * 60_000;
-const NEWS_KEPT = 50;
-/** Long enough for a weekend. */
-const NEWS_KEPT_MS = 3 * 86_400_000;
-/** Of each kind. Every client is sent all that is on show, and a flood of files can leave tens of thousands open. */
+const UNREAD_KEPT = 50;
+/** An unread message is shown for long enough to outlast a weekend. */
+const UNREAD_KEPT_MS = 3 * 86_400_000;
+/** This many messages are shown in each state. Every client is sent all that is on show, and a flood of files can leave tens of thousands open. */
 const SHOWN_LIMIT = 200;
 const HOLDS_THAT_PASS = new Set(['busy', 'task-open', 'starting', 'suspended', 'usage-limit', 'person', 'error', 'dialog']);
 
@@ -39,7 +39,7 @@ function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | u
       : notice(state, agent.episode, `${id} is distracted: ${reasonWords(reason)}.${onTask}`);
   }
   if (state === 'error') return notice(state, since, `${id} needs you: ${reasonWords(reason)}.${onTask}`);
-  // A menu that a person opened is no news, unless it is in the way of work.
+  // A menu that a person opened needs no notice, unless it is in the way of work.
   const inTheWay = reason === 'dialog' && (task || agent.launch?.up === false || records.pendingFor(id).length > 0);
   const needsPerson = reason === 'permission' || reason === 'question' || reason === 'usage-limit' || inTheWay;
   return needsPerson && now - since >= PROMPT_NOTICE_MS
@@ -86,7 +86,7 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
   return notice('message', `${last ? `Mesh ${sender.mesh}` : from} has finished: ${gist}`, undefined, sender?.id);
 }
 
-/** Agents that each wait for the next, with nothing on its way that could free one of them. */
+/** Finds agents that each wait for the next, with nothing on its way that could free one of them. */
 export function circles(records: LedgerState): string[][] {
   const stuck = (agent: Agent | undefined): agent is Agent =>
     (agent?.reason === 'ask' || agent?.reason === 'delegated') &&
@@ -94,7 +94,10 @@ export function circles(records: LedgerState): string[][] {
   const found: string[][] = [];
   const visited = new Set<string>();
   const visit = (agent: Agent, path: string[]): void => {
-    if (path.includes(agent.id)) return void found.push(path.slice(path.indexOf(agent.id)));
+    if (path.includes(agent.id)) {
+      found.push(path.slice(path.indexOf(agent.id)));
+      return;
+    }
     if (visited.has(agent.id)) return;
     visited.add(agent.id);
     for (const on of new Set(agent.awaits.map((wait) => records.delivery(wait.id)?.recipient ?? wait.on))) {
@@ -106,7 +109,7 @@ export function circles(records: LedgerState): string[][] {
   return found;
 }
 
-/** Questions that an agent has received and left: it is idle, so no answer is coming. */
+/** Finds questions that an agent has received and left. That agent is idle, so no answer is coming. */
 function unanswered(records: LedgerState, now: number): Notice[] {
   return records.agents().flatMap((asker) =>
     asker.awaits.flatMap((wait): Notice[] => {
@@ -124,7 +127,7 @@ function unanswered(records: LedgerState, now: number): Notice[] {
   );
 }
 
-/** The open deliveries that are listed one by one: the latest in each state, and all that an agent waits on or is next to get. */
+/** Returns the open deliveries that are listed one by one: the latest in each state, and all that an agent waits on or is next to get. */
 export function shownDeliveries(records: LedgerState, open: readonly Delivery[]): Delivery[] {
   const awaited = new Set(records.agents().flatMap(({ awaits }) => awaits.map(({ id }) => id)));
   const counts = new Map<Delivery['state'], number>();
@@ -164,9 +167,9 @@ export function noticesOf(records: LedgerState, open: readonly Delivery[], meshO
   ];
 }
 
-/** What was for the person and need no longer be shown. A question stays for as long as its asker waits. */
+/** Returns the messages that were for the person and need no longer be shown. A question stays for as long as its asker waits. */
 export function expiredUnread(records: LedgerState, open: readonly Delivery[], now: number): Delivery[] {
   const isAwaited = ({ id, from }: Delivery): boolean => records.agent(from)?.awaits.some((wait) => wait.id === id) ?? false;
-  const news = open.filter((delivery) => delivery.unread && !isAwaited(delivery));
-  return news.filter(({ since }, index) => index < news.length - NEWS_KEPT || now - since > NEWS_KEPT_MS);
+  const unread = open.filter((delivery) => delivery.unread && !isAwaited(delivery));
+  return unread.filter(({ since }, index) => index < unread.length - UNREAD_KEPT || now - since > UNREAD_KEPT_MS);
 }

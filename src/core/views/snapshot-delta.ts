@@ -13,7 +13,7 @@ const sameRow = (a: AgentView, b: AgentView | undefined): boolean => a.lastActiv
 
 const byId = (agents: readonly AgentView[]): Map<string, AgentView> => new Map(agents.map((agent) => [agent.id, agent]));
 
-/** Undefined if nothing but the time differs. */
+/** Returns undefined if nothing but the time differs. */
 export function deltaBetween(before: Snapshot, { agents, ...rest }: Snapshot): Delta | undefined {
   const moved = agents.length !== before.agents.length || agents.some(({ id }, index) => id !== before.agents[index]?.id);
   const known = moved ? byId(before.agents) : undefined;
@@ -25,8 +25,8 @@ export function deltaBetween(before: Snapshot, { agents, ...rest }: Snapshot): D
 
 /** A row that has not changed stays the same object. */
 export function applyDelta(before: Snapshot, { changed, order, ...rest }: Delta): Snapshot {
-  const news = byId(changed);
-  if (!order) return { ...rest, agents: before.agents.map((agent) => news.get(agent.id) ?? agent) };
+  const changedById = byId(changed);
+  if (!order) return { ...rest, agents: before.agents.map((agent) => changedById.get(agent.id) ?? agent) };
   const known = byId(before.agents);
-  return { ...rest, agents: order.flatMap((id) => news.get(id) ?? known.get(id) ?? []) };
+  return { ...rest, agents: order.flatMap((id) => changedById.get(id) ?? known.get(id) ?? []) };
 }

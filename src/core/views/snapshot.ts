@@ -35,7 +35,7 @@ export interface AgentView {
   log: string | null;
 
   socket: string;
-  /** False once the pane has gone, after which its id may be someone else's. */
+  /** This is false once the pane has gone, after which its id may be someone else's. */
   hasPane: boolean;
   pid: number | null;
   enlisted: boolean;
@@ -50,7 +50,7 @@ export interface AgentView {
   /** Why its next message or nudge is not being typed. */
   held: string | null;
   transitions: TransitionView[];
-  /** When its task was opened, and how many nudges it has had for it. Absent on another machine's agent. */
+  /** When its task was opened, and how many nudges it has had for it. Both are absent on another machine's agent. */
   taskStarted?: string | null;
   nudges?: number;
   /** Names its present task, start and trouble. An action that quotes it is refused once the agent has moved on. */
@@ -63,9 +63,9 @@ export interface AgentView {
   quiet?: boolean;
   /** The command or question of its dialog, if that can be read whole. */
   prompt?: string;
-  /** Only on an agent in one of a window's own terminals: the pid of that terminal's shell. */
+  /** An agent in one of a window's own terminals has the pid of that terminal's shell here. */
   terminal?: number;
-  /** Only on another machine's agent, whose id and mesh then start with `<host>:`. */
+  /** Only another machine's agent has a host, and its id and mesh then start with `<host>:`. */
   host?: string;
   /** Its state cannot be vouched for: its machine has not been heard from, or its terminal cannot be read. */
   stale?: boolean;
@@ -90,7 +90,7 @@ export interface CoordinatorView {
   queued: number;
   leased: number;
   resolved: number;
-  /** The first 100. */
+  /** Only the first 100 requests are listed. */
   requests: RequestView[];
 }
 
@@ -152,7 +152,7 @@ export interface Snapshot {
   owner: { role: Role; pid: number };
   tmux: 'ok' | 'no-server' | 'missing' | 'failing';
   agents: AgentView[];
-  /** Those that wait, have failed, or are for the person and unread. */
+  /** These are the messages that wait, have failed, or are for the person and unread. */
   messages: MessageView[];
   notices: Notice[];
   /** An owner of an older release does not send it. */
@@ -163,7 +163,7 @@ export type Role = 'editor' | 'serve' | 'background';
 
 export const iso = (ms: number): string => new Date(ms).toISOString();
 
-/** A transition never changes, and formatting its time again for each snapshot and state file was their main cost. */
+/** A transition never changes, and formatting its time again for each snapshot and state file was their main cost, so its view is kept. */
 const viewed = new WeakMap<Transition, TransitionView>();
 
 export const transitionViews = (history: Agent['history']): TransitionView[] =>

@@ -15,7 +15,7 @@ function contextWords({ context }: Pick<AgentView, 'context'>): string | undefin
   return context.window ? `${Math.round((100 * context.used) / context.window)}% of context` : tokens;
 }
 
-/** The most important first, as a narrow sidebar cuts off the rest. No clock: a row that ticks loses clicks. */
+/** The most important words come first, as a narrow sidebar cuts off the rest. No time is shown, as a row that ticks loses clicks. */
 export const rowWords = (agent: AgentView): string =>
   oneLine(
     [
@@ -74,10 +74,8 @@ export function summarise(agents: readonly AgentView[], notices: readonly Notice
   ];
   const urgent = attention.flatMap(([number, words]) => (number > 0 ? `${number} ${words}` : []));
   if (urgent.length > 0) return { text: urgent.join(', '), severity: errors > 0 ? 'error' : 'warning' };
-  const [living, working] = [
-    count(({ state }) => state !== 'killed'),
-    count(({ state }) => state === 'working' || state === 'completing'),
-  ];
+  const living = count(({ state }) => state !== 'killed');
+  const working = count(({ state }) => state === 'working' || state === 'completing');
   return { text: `${counted(living, 'agent')}${working > 0 ? `, ${working} working` : ''}`, severity: 'none' };
 }
 
@@ -91,7 +89,7 @@ const PLURALS: Partial<Record<Notice['kind'], string>> = {
   held: 'messages are held',
 };
 
-/** One sentence for notices that came together. */
+/** Sums up notices that came together, with one sentence for each kind. */
 export function mergeNotices(notices: readonly Notice[]): string {
   const kinds = [...new Set(notices.map((notice) => notice.kind))];
   const sentences = kinds.map((kind) => {

@@ -3,7 +3,7 @@ import { type Reason, REASONS, type State, STATES } from '../agent/states.ts';
 
 export const MARKS = ['nudge', 'reset', 'restart'] as const;
 
-/** Arrays, because a busy day has some hundred thousand of them. */
+/** Entries are arrays, because a busy day has some hundred thousand of them. */
 export type Entry =
   | [at: number, kind: 'state', agent: string, state: State, reason: Reason | '', task: string, doing: string]
   | [at: number, kind: 'doing', agent: string, doing: string]
@@ -12,18 +12,21 @@ export type Entry =
   /** A supervisor starts, or is still there. */
   | [at: number, kind: 'start' | 'beat'];
 
-/** What the editor sends the page. A `preview` is the latest file, to show while the day loads. `now` is the supervisor's clock, which a remote window's may differ from. */
+/**
+ * What the editor sends the page. A `preview` is the latest file, to show while the day loads. `now` is the supervisor's
+ * clock, which a remote window's may differ from.
+ */
 export type JournalBatch =
   { kind: 'lines' | 'preview'; root: string; label: string; text: string } | { kind: 'now'; now: number; roots: string[] };
 
 export const BEAT_MS = 30_000;
-/** Longer without an entry, and nobody was looking. */
+/** If the journal has no entry for longer than this, no supervisor was looking. */
 export const SILENCE_MS = 3 * BEAT_MS;
 const TAKEOVER_MS = 3000;
 
 export interface Span {
   from: number;
-  /** Infinity while it lasts. */
+  /** The end is Infinity while the span lasts. */
   to: number;
   state: State;
   reason?: Reason;
@@ -35,7 +38,7 @@ export interface Span {
 export interface Mark {
   at: number;
   kind: (typeof MARKS)[number];
-  /** For a nudge about a task: whether that was finished before the agent stopped again. */
+  /** For a nudge about a task, this says whether the task was finished before the agent stopped again. */
   worked?: boolean;
 }
 
@@ -55,7 +58,7 @@ export interface Lane {
   pending?: Mark;
 }
 
-/** It is changed in place, as a day's worth is too much to copy for each entry. */
+/** A timeline is changed in place, as a day's worth is too much to copy for each entry. */
 export interface Timeline {
   lanes: Map<string, Lane>;
   arrows: Arrow[];
@@ -66,7 +69,7 @@ export const emptyTimeline = (): Timeline => ({ lanes: new Map(), arrows: [], la
 
 const LENGTHS: Record<string, number> = { state: 7, doing: 4, nudge: 3, reset: 3, restart: 3, message: 6, start: 2, beat: 2 };
 
-/** Undefined for a header, a line that was cut short, and a kind that a later release has added. */
+/** Returns undefined for a header, a line that was cut short, and a kind that a later release has added. */
 export function parseEntry(line: string): Entry | undefined {
   try {
     const entry: unknown = JSON.parse(line);
@@ -80,17 +83,23 @@ export function parseEntry(line: string): Entry | undefined {
   }
 }
 
-function close(lane: Lane, at: number): void {
+function closeSpan(lane: Lane, at: number): void {
   const last = lane.spans.at(-1);
   if (last?.to === Infinity) last.to = at;
   if (last && last.to === last.from) lane.spans.pop();
 }
 
-function settle(lane: Lane | undefined, worked: boolean): void {
-  if (lane?.pending) [lane.pending.worked, lane.pending] = [worked, undefined];
+function recordNudgeOutcome(lane: Lane | undefined, worked: boolean): void {
+  if (!lane?.pending) return;
+  lane.pending.worked = worked;
+  lane.pending = undefined;
 }
 
-function enter(lane: Lane, at: number, [, , , state, given, task, doing]: Extract<Entry, [number, 'state', ...unknown[]]>): void {
+function enterState(
+  lane: Lane,
+  at: number,
+  [, , , state, given, task, doing]: Extract<Entry, [number, 'state', ...unknown[]]>,
+): void {
   const reason = given || undefined;
   const last = lane.spans.at(-1);
   // Each file of the journal, and each supervisor, begins by saying again how things stand.
@@ -98,44 +107,46 @@ function enter(lane: Lane, at: number, [, , , state, given, task, doing]: Extrac
     last.to = Infinity;
     return;
   }
-  close(lane, at);
-  if (state === 'distracted' || state === 'error' || state === 'killed') settle(lane, false);
+  closeSpan(lane, at);
+  if (state === 'distracted' || state === 'error' || state === 'killed') recordNudgeOutcome(lane, false);
   if (state !== 'killed') lane.spans.push({ from: at, to: Infinity, state, reason, task, doing });
 }
 
 export function addEntry(timeline: Timeline, entry: Entry): void {
   const { lanes, lastAt } = timeline;
   // A clock that is set back must not put spans out of order.
-  const at = (timeline.lastAt = Math.max(entry[0], lastAt));
+  const at = Math.max(entry[0], lastAt);
+  timeline.lastAt = at;
   if (entry[1] === 'start' || at - lastAt > SILENCE_MS)
-    for (const lane of lanes.values()) close(lane, at - lastAt < TAKEOVER_MS ? at : lastAt);
+    for (const lane of lanes.values()) closeSpan(lane, at - lastAt < TAKEOVER_MS ? at : lastAt);
   if (entry.length === 2) return;
   if (entry[1] === 'message') {
     const [, , from, to, type, headline] = entry;
     timeline.arrows.push({ at, from, to, type, headline });
-    if (type === 'task-complete') settle(lanes.get(from), true);
+    if (type === 'task-complete') recordNudgeOutcome(lanes.get(from), true);
     return;
   }
   const lane = lanes.get(entry[2]) ?? { id: entry[2], spans: [], marks: [] };
   const last = lane.spans.at(-1);
   lanes.set(lane.id, lane);
   if (entry[1] === 'state') {
-    enter(lane, at, entry);
+    enterState(lane, at, entry);
     // Its report may wait for a busy recipient, and so reach the journal later.
-    if (entry[3] === 'completing') settle(lane, true);
+    if (entry[3] === 'completing') recordNudgeOutcome(lane, true);
   } else if (entry[1] === 'doing') {
     if (last) last.doing = entry[3];
   } else if (MARKS.includes(entry[1])) {
     const mark = { at, kind: entry[1] };
     lane.marks.push(mark);
-    if (mark.kind !== 'restart') settle(lane, false);
+    if (mark.kind !== 'restart') recordNudgeOutcome(lane, false);
     if (mark.kind === 'nudge' && last?.task) lane.pending = mark;
   }
 }
 
-/** The index of the first item whose time is after `at`. */
+/** Returns the index of the first item whose time is after `at`. */
 export function firstAfter<T>(items: readonly T[], at: number, timeOf: (item: T) => number): number {
-  let [low, high] = [0, items.length];
+  let low = 0;
+  let high = items.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (timeOf(items[middle] as T) > at) high = middle;
@@ -150,7 +161,7 @@ export const between = <T extends { at: number }>(items: readonly T[], from: num
     firstAfter(items, to, ({ at }) => at),
   );
 
-/** How far the spans that have not ended can be vouched for. */
+/** Returns the time up to which the spans that have not ended can be vouched for. */
 export const knownUntil = ({ lastAt }: Timeline, now: number): number => (now - lastAt > SILENCE_MS ? lastAt : now);
 
 export function spanAt({ spans }: Lane, at: number, until: number): Span | undefined {
@@ -183,18 +194,17 @@ export interface Totals {
   nudges: { sent: number; worked: number };
 }
 
-/** Where the agents' time went between two moments. */
+/** Adds up where the agents' time went between two moments. */
 export function totalsOf(timelines: Iterable<Timeline>, from: number, to: number, now: number): Totals {
   const totals = { ms: { working: 0, person: 0, distracted: 0, error: 0, waiting: 0, idle: 0 }, nudges: { sent: 0, worked: 0 } };
   for (const timeline of timelines) {
     const end = Math.min(to, knownUntil(timeline, now));
     for (const { spans, marks } of timeline.lanes.values()) {
-      for (
-        let index = firstAfter(spans, from, (span) => span.to), span = spans[index];
-        span && span.from < end;
-        span = spans[(index += 1)]
-      )
+      for (let index = firstAfter(spans, from, (span) => span.to); index < spans.length; index += 1) {
+        const span = spans[index];
+        if (!span || span.from >= end) break;
         totals.ms[useOf(span)] += Math.max(0, Math.min(span.to, end) - Math.max(span.from, from));
+      }
       const nudges = between(marks, from, to).filter(({ kind }) => kind === 'nudge');
       totals.nudges.sent += nudges.length;
       totals.nudges.worked += nudges.filter(({ worked }) => worked).length;

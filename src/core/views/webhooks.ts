@@ -13,7 +13,7 @@ const LONGEST_WAIT_MS = 15 * 60_000;
 export interface WebhookEvent {
   type: (typeof WEBHOOK_EVENTS)[number];
   at: number;
-  /** Names and states only. */
+  /** The summary holds only names and states, and nothing that anyone wrote. */
   summary: string;
   fields: Record<string, unknown>;
   /** What an agent or a person wrote. */
@@ -48,26 +48,26 @@ export function webhookEventOfNeed({ kind, agent, notice, text, about }: Need, n
 }
 
 /** Even a name can come from an agent. No service may find a mention or a link in it. */
-const defused = (text: string): string => oneLine(text, 900).replace(/[@<]|:(?=\/\/)|\](?=\()/g, '$&\u200b');
+const withoutMentionsOrLinks = (text: string): string => oneLine(text, 900).replace(/[@<]|:(?=\/\/)|\](?=\()/g, '$&\u200b');
 
 export function bodyOf(
   format: (typeof WEBHOOK_FORMATS)[number],
-  news: WebhookEvent,
+  event: WebhookEvent,
   about: { id: string; project: string; withText: boolean },
 ): { type: string; body: string } {
-  const text = about.withText ? news.text : undefined;
-  const line = defused(`[${about.project}] ${news.summary}${text ? `: ${text}` : ''}`);
+  const text = about.withText ? event.text : undefined;
+  const line = withoutMentionsOrLinks(`[${about.project}] ${event.summary}${text ? `: ${text}` : ''}`);
   const json = (value: unknown) => ({ type: 'application/json', body: JSON.stringify(value) });
   switch (format) {
     case 'json':
       return json({
         v: 1,
         id: about.id,
-        type: news.type,
-        at: iso(news.at),
+        type: event.type,
+        at: iso(event.at),
         project: about.project,
-        summary: news.summary,
-        ...news.fields,
+        summary: event.summary,
+        ...event.fields,
         text,
       });
     case 'slack':
@@ -83,7 +83,7 @@ export function bodyOf(
   }
 }
 
-/** How long to wait before the next attempt, or undefined if there is no point in one. `status` is absent if no answer came. */
+/** Returns how long to wait before the next attempt, or undefined if there is no point in one. `status` is absent if no answer came. */
 export function retryInMs(
   answer: { status?: number; retryAfter?: string | null },
   attempts: number,

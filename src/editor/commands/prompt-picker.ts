@@ -5,7 +5,7 @@ import { UserError } from '../../core/errors.ts';
 import type { Prompt } from '../../core/requests.ts';
 import { plain } from '../../core/text.ts';
 import type { Fleet } from '../fleet.ts';
-import { forLabel, forMessage, harmless } from '../safe-text.ts';
+import { forLabel, forMessage, forSpacedLabel } from '../safe-text.ts';
 import { type Target, targetFor } from '../target.ts';
 import { openTerminal } from './agents.ts';
 import { showOutcomes } from './outcomes.ts';
@@ -35,11 +35,11 @@ function wrapped(line: string): string[] {
 /** The dialog's text comes first and cannot be picked, so that a stray Enter answers nothing. */
 function pick(id: string, { text, choices }: Prompt): Promise<string | undefined> {
   const items: Item[] = [
-    ...text.flatMap(wrapped).map((line) => ({ label: harmless(line), alwaysShow: true })),
+    ...text.flatMap(wrapped).map((line) => ({ label: forSpacedLabel(line), alwaysShow: true })),
     { label: 'Your answer', kind: vscode.QuickPickItemKind.Separator },
     ...choices.map(({ key, label }) => {
       const [first = '', ...rest] = wrapped(`${key}. ${label}`);
-      return { key, label: `$(arrow-small-right) ${harmless(first)}`, detail: harmless(rest.join('')) || undefined };
+      return { key, label: `$(arrow-small-right) ${forSpacedLabel(first)}`, detail: forSpacedLabel(rest.join('')) || undefined };
     }),
     { key: 'terminal', label: '$(terminal) Open Terminal' },
   ];

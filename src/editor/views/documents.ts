@@ -11,7 +11,9 @@ export class Documents implements vscode.Disposable {
   #timer: NodeJS.Timeout | undefined;
   readonly #registration = vscode.Disposable.from(
     this.#changed,
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === SCHEME && this.#open.delete(uri.path)),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      if (uri.scheme === SCHEME) this.#open.delete(uri.path);
+    }),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: this.#changed.event,
       provideTextDocumentContent: (uri) => this.#open.get(uri.path)?.text ?? 'Run the command again to see this.',
@@ -24,7 +26,7 @@ export class Documents implements vscode.Disposable {
     this.#registration.dispose();
   }
 
-  /** With `reread`, it is kept current while it shows. */
+  /** Opens a document. With `reread`, the document is kept current while it shows. */
   async show(name: string, text: string, reread?: () => Promise<string>): Promise<void> {
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
     this.#open.set(uri.path, { text, reread });

@@ -19,20 +19,20 @@ export interface Row {
   root: string;
   /** All that the row's own element shows. It is redrawn only when this changes. */
   look: { label: string; description: string; icon: string; colour?: string; context: string };
-  /** How many distracted agents it stands for. */
+  /** The number of distracted agents that the row stands for. */
   squirrels: number;
   agent?: AgentView;
   message?: MessageView;
   coordinator?: CoordinatorView;
   mesh?: string;
   children?: Row[];
-  /** Its key in the list of needs. */
+  /** The row's key in the list of needs. */
   need?: string;
   /** The command that a click runs. */
   click?: string;
 }
 
-/** Our own, because the theme's `charts.orange` is translucent and makes a row hard to read. */
+/** This colour is our own, because the theme's `charts.orange` is translucent and makes a row hard to read. */
 export const SQUIRREL_COLOUR = 'txSquirrel.distracted';
 
 export const STATE_ICONS: Record<State, { icon: string; colour?: string }> = {
@@ -52,7 +52,7 @@ const MESSAGE_ROWS = 50;
 
 const REQUEST_ICONS = { queued: 'clock', leased: 'tools', escalated: 'question' };
 
-/** What a coordinator adds to its agent's row, or shows on a row of its own. */
+/** Returns what a coordinator adds to its agent's row, or shows on a row of its own. */
 function coordinatorParts(root: string, coordinator: CoordinatorView) {
   const { id, state, requests } = coordinator;
   const children = requests.map((request, index): Row => {
@@ -73,7 +73,7 @@ function coordinatorParts(root: string, coordinator: CoordinatorView) {
   };
 }
 
-/** What the menus' conditions see of an agent. */
+/** Returns what the menus' conditions see of an agent. */
 export function contextOf({ host, terminal, state, reason, currentTask, hasPane }: AgentView): string {
   if (host || terminal) return `${host ? 'remote' : 'terminal'} ${state}`;
   const asks = reason === 'permission' || reason === 'question';
@@ -82,7 +82,7 @@ export function contextOf({ host, terminal, state, reason, currentTask, hasPane 
 
 /** Which agents are shown, and in what order. */
 export interface Arrangement {
-  /** All of them, if it is empty. */
+  /** Only agents in these states are shown. An empty list shows every agent. */
   states: readonly State[];
   byAttention: boolean;
 }
@@ -90,8 +90,14 @@ export interface Arrangement {
 const mostUrgentFirst = (a: AgentView, b: AgentView): number =>
   urgencyOf(a) - urgencyOf(b) || (needsAttention(a) ? a.since.localeCompare(b.since) : 0);
 
-/** `localeCompare` with options would make one of these for each comparison. */
+/** The collator is kept, because `localeCompare` with options would make a new one for each comparison. */
 let collator: Intl.Collator | undefined;
+
+/** Sorts this machine's meshes before those of others, and each group by name. */
+function byMesh(a: AgentView, b: AgentView): number {
+  collator ??= new Intl.Collator(undefined, { numeric: true });
+  return Number(a.host !== undefined) - Number(b.host !== undefined) || collator.compare(a.mesh, b.mesh);
+}
 
 function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView | undefined): Row {
   const parts = coordinator && coordinatorParts(root, coordinator);
@@ -128,7 +134,7 @@ function coordinatorRow(root: string, coordinator: CoordinatorView): Row {
   return { key: `${root} coordinator ${coordinator.id}${suffix}`, root, look, squirrels: 0, ...fields };
 }
 
-/** An agent that has not changed is the same object from one snapshot to the next. */
+/** An agent that has not changed is the same object from one snapshot to the next, so its row can be used again. */
 const plainRows = new WeakMap<AgentView, Row>();
 
 function meshRow({ root, demo, coordination }: Snapshot, mesh: string, members: AgentView[], where: string | undefined): Row {
@@ -166,11 +172,11 @@ function meshRow({ root, demo, coordination }: Snapshot, mesh: string, members: 
 
 function messageRow(root: string, message: MessageView, isQuestion: boolean): Row {
   const { id, from, to, delivery, reason, headline } = message;
-  const kind = delivery === 'failed' ? 'failed' : isQuestion ? 'question' : delivery === 'delivered' ? 'news' : 'waiting';
+  const kind = delivery === 'failed' ? 'failed' : isQuestion ? 'question' : delivery === 'delivered' ? 'unread' : 'waiting';
   const looks = {
     failed: { icon: 'error', colour: 'charts.red', description: `not delivered: ${reason}` },
     question: { icon: 'question', colour: 'charts.yellow', description: `${from} asks you` },
-    news: { icon: 'mail', description: `from ${from}` },
+    unread: { icon: 'mail', description: `from ${from}` },
     waiting: {
       icon: 'clock',
       description: `for ${to}: ${delivery === 'sent' ? 'on its way' : holdWords(reason ?? 'not-running')}`,
@@ -185,7 +191,7 @@ function messageRow(root: string, message: MessageView, isQuestion: boolean): Ro
   return { key: `${root} message ${id}`, root, look, squirrels: 0, message };
 }
 
-/** `several`: the window has more than one workspace, so each mesh says whose it is. */
+/** With `several`, the window has more than one workspace, so each mesh says whose it is. */
 export function rowsOf(
   snapshot: Snapshot,
   several: boolean,
@@ -194,18 +200,18 @@ export function rowsOf(
   const { root, agents, messages, notices, demo, coordination } = snapshot;
   const where = demo ? 'demo, simulated' : several ? basename(root) : undefined;
   const shown = agents.filter(({ state }) => states.length === 0 || states.includes(state));
-  const byMesh = (a: AgentView, b: AgentView): number =>
-    Number(a.host !== undefined) - Number(b.host !== undefined) ||
-    (collator ??= new Intl.Collator(undefined, { numeric: true })).compare(a.mesh, b.mesh);
   const members = new Map<string, AgentView[]>();
-  for (const agent of shown.sort((a, b) => (byAttention && mostUrgentFirst(a, b)) || byMesh(a, b)))
-    if (!members.get(agent.mesh)?.push(agent)) members.set(agent.mesh, [agent]);
+  for (const agent of shown.sort((a, b) => (byAttention && mostUrgentFirst(a, b)) || byMesh(a, b))) {
+    const ofMesh = members.get(agent.mesh) ?? [];
+    ofMesh.push(agent);
+    members.set(agent.mesh, ofMesh);
+  }
   const meshes = [...members].map(([mesh, its]) => meshRow(snapshot, mesh, its, where));
   const group = (label: string, icon: string, children: Row[]): Row[] => {
     const look = { label, description: where ?? '', icon, context: 'group' };
     return children.length > 0 ? [{ key: `${root} ${label}`, root, look, squirrels: 0, children }] : [];
   };
-  const loose = coordination?.coordinators.filter(({ agent }) => !agents.some(({ id }) => id === agent)) ?? [];
+  const withoutAgent = coordination?.coordinators.filter(({ agent }) => !agents.some(({ id }) => id === agent)) ?? [];
 
   // What waits for a known agent is on that agent's row. Reports of finished work are not listed: there would be one a task.
   const questions = new Set(notices.flatMap((notice) => (notice.kind === 'question' ? notice.message : [])));
@@ -217,7 +223,7 @@ export function rowsOf(
     .filter(isListed)
     .slice(-MESSAGE_ROWS)
     .map((message) => messageRow(root, message, questions.has(message.id)));
-  const coordinators = loose.map((coordinator) => coordinatorRow(root, coordinator));
+  const coordinators = withoutAgent.map((coordinator) => coordinatorRow(root, coordinator));
   return [...meshes, ...group('Coordinators', 'type-hierarchy', coordinators), ...group('Messages', 'inbox', children)];
 }
 

@@ -15,14 +15,17 @@ export class Views implements vscode.Disposable {
   readonly #agents = new Tree('txSquirrel.agents', () => this.#agentContent(), { canSelectMany: true, showCollapseAll: true });
   readonly #needs = new Tree('txSquirrel.needsYou', () => this.#needContent());
   readonly #subscription: vscode.Disposable;
-  /** A filter is not kept, or an agent could stay hidden for days. */
+  /** The filter is not remembered across windows, or an agent could stay hidden for days. */
   #arrangement: Arrangement = { states: [], byAttention: false };
 
   constructor(
     private readonly fleet: Fleet,
     private readonly memory: vscode.Memento,
   ) {
-    this.#subscription = fleet.onDidChange(() => (this.#agents.refresh(), this.#needs.refresh()));
+    this.#subscription = fleet.onDidChange(() => {
+      this.#agents.refresh();
+      this.#needs.refresh();
+    });
     this.arrange({ byAttention: memory.get(SORT_KEY, false) });
   }
 
@@ -31,7 +34,8 @@ export class Views implements vscode.Disposable {
   }
 
   arrange(changes: Partial<Arrangement>): void {
-    const { states, byAttention } = (this.#arrangement = { ...this.#arrangement, ...changes });
+    this.#arrangement = { ...this.#arrangement, ...changes };
+    const { states, byAttention } = this.#arrangement;
     if (byAttention !== this.memory.get(SORT_KEY, false)) void this.memory.update(SORT_KEY, byAttention);
     void vscode.commands.executeCommand('setContext', 'txSquirrel.byAttention', byAttention);
     void vscode.commands.executeCommand('setContext', 'txSquirrel.filtered', states.length > 0);

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { summarise } from '../../core/views/summary.ts';
 import type { Fleet } from '../fleet.ts';
 
-/** The summary in the status bar, and the context keys that choose the welcome view and the menus. */
+/** Shows the summary in the status bar, and sets the context keys that choose the welcome view and the menus. */
 export function showStatus(fleet: Fleet): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Left);
   Object.assign(item, {
@@ -27,7 +27,10 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     }
     // In a project without agents we take no room.
     const visible = agents.length > 0 || severity !== 'none';
-    if (visible !== context.get('active')) item[visible ? 'show' : 'hide']();
+    if (visible !== context.get('active')) {
+      if (visible) item.show();
+      else item.hide();
+    }
     setContext('active', visible);
     setContext(
       'noTmux',

@@ -28,7 +28,7 @@ function pageFor(webview: vscode.Webview, folder: vscode.Uri): string {
 
 export class TimelinePanel implements vscode.Disposable {
   #panel: vscode.WebviewPanel | undefined;
-  /** By root. A page that loads has nothing, so it gets new ones. */
+  /** Each workspace's root has a reader. A page that has just loaded knows nothing, so it gets new readers. */
   #readers: Map<string, JournalReader> | undefined;
   readonly #folder: vscode.Uri;
   readonly #serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
@@ -59,11 +59,16 @@ export class TimelinePanel implements vscode.Disposable {
     panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
     panel.webview.options = { enableScripts: true, localResourceRoots: [this.#folder] };
     panel.webview.html = pageFor(panel.webview, this.#folder);
-    panel.onDidDispose(() => (this.#panel = this.#readers = undefined));
+    panel.onDidDispose(() => {
+      this.#panel = undefined;
+      this.#readers = undefined;
+    });
     panel.webview.onDidReceiveMessage((raw: unknown) => {
       const { kind, root, agent } = isObject(raw) ? raw : ({} as Json);
-      if (kind === 'ready') void this.#feed(panel, (this.#readers = new Map()));
-      else if (kind === 'peek' && typeof root === 'string' && typeof agent === 'string')
+      if (kind === 'ready') {
+        this.#readers = new Map();
+        void this.#feed(panel, this.#readers);
+      } else if (kind === 'peek' && typeof root === 'string' && typeof agent === 'string')
         void vscode.commands.executeCommand('txSquirrel.peek', { root, agent });
     });
   }
@@ -71,7 +76,7 @@ export class TimelinePanel implements vscode.Disposable {
   /** Runs until the page is closed or loaded anew. A hidden page has been unloaded, and says `ready` when it is back. */
   async #feed(panel: vscode.WebviewPanel, readers: Map<string, JournalReader>): Promise<void> {
     const isCurrent = (): boolean => this.#readers === readers && panel.visible;
-    const post = (batch: JournalBatch): unknown => isCurrent() && panel.webview.postMessage(batch);
+    const send = (batch: JournalBatch): unknown => (isCurrent() ? panel.webview.postMessage(batch) : undefined);
     try {
       await this.fleet.attached;
       const { sources, workspaces } = this.fleet;
@@ -79,17 +84,20 @@ export class TimelinePanel implements vscode.Disposable {
         const { root } = host.workspace;
         const reader = readers.get(root) ?? new JournalReader(host.workspace);
         const label = snapshot?.demo ? 'demo' : workspaces.length > 1 ? basename(root) : '';
-        const preview = (lines: string[]): unknown => post({ kind: 'preview', root, label, text: lines.join('\n') });
+        const preview = (lines: string[]): unknown => send({ kind: 'preview', root, label, text: lines.join('\n') });
         if (!readers.has(root)) await new JournalReader(host.workspace).read(preview, { onlyLatest: true });
         readers.set(root, reader);
-        await reader.read((lines) => post({ kind: 'lines', root, label, text: lines.join('\n') }));
+        await reader.read((lines) => send({ kind: 'lines', root, label, text: lines.join('\n') }));
       }
       const roots = sources.map(({ host }) => host.workspace.root);
       for (const root of readers.keys()) if (!roots.includes(root)) readers.delete(root);
-      await post({ kind: 'now', now: Date.now(), roots });
+      await send({ kind: 'now', now: Date.now(), roots });
     } catch (error) {
       this.output.warn(`The journal cannot be read: ${messageOf(error)}`);
     }
-    if (isCurrent()) setTimeout(() => isCurrent() && void this.#feed(panel, readers), POLL_MS);
+    if (!isCurrent()) return;
+    setTimeout(() => {
+      if (isCurrent()) void this.#feed(panel, readers);
+    }, POLL_MS);
   }
 }

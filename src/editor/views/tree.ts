@@ -1,3 +1,4 @@
+// A tree view that redraws only the rows that have changed, and badges those with distracted agents.
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/text.ts';
 import { detailRows } from '../../core/views/summary.ts';
@@ -7,7 +8,7 @@ import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';
 
 /** The editor restarts its own 200 ms wait with each event, so a faster stream would never be drawn. */
 const REDRAW_GAP_MS = 300;
-/** It also redraws rows one by one, and would fall ever further behind a large fleet that kept that pace. */
+/** The editor also redraws rows one by one, and would fall ever further behind a large fleet that kept that pace. */
 const ROW_COST_MS = 100;
 const LONGEST_GAP_MS = 2000;
 const SCHEME = 'tx-squirrel-row';
@@ -29,9 +30,11 @@ const sameNodes = (a: Node[], b: Node[]): boolean => a.length === b.length && a.
 
 function tooltipOf({ agent, look, coordinator }: Row): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString();
-  const beat = coordinator?.heartbeatAt ? `, last heartbeat at ${new Date(coordinator.heartbeatAt).toLocaleTimeString()}` : '';
-  if (!agent) return tooltip.appendText(`${look.label}\n${look.description}${beat}`);
-  const role: [string, string][] = coordinator ? [['Coordinator', `${coordinator.id}${beat}`]] : [];
+  const heartbeat = coordinator?.heartbeatAt
+    ? `, last heartbeat at ${new Date(coordinator.heartbeatAt).toLocaleTimeString()}`
+    : '';
+  if (!agent) return tooltip.appendText(`${look.label}\n${look.description}${heartbeat}`);
+  const role: [string, string][] = coordinator ? [['Coordinator', `${coordinator.id}${heartbeat}`]] : [];
   tooltip
     .appendMarkdown('**')
     .appendText(oneLine(agent.id))
@@ -117,7 +120,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
     });
   }
 
-  /** Made only on hover, so that it can be long and up to date at no cost to the row. */
+  /** The tooltip is made only on hover, so that it can be long and up to date at no cost to the row. */
   resolveTreeItem(item: vscode.TreeItem, { row }: Node): vscode.TreeItem {
     return Object.assign(item, { tooltip: tooltipOf(row) });
   }
@@ -136,8 +139,10 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   /** Redrawing the whole tree closes tooltips and loses clicks, so only what differs is announced. */
   #update(): void {
     this.#timer = undefined;
-    const [nodes, badged] = [new Map<string, Node>(), new Map<string, Row>()];
-    const [redraw, rebadge]: [Node[], vscode.Uri[]] = [[], []];
+    const nodes = new Map<string, Node>();
+    const badged = new Map<string, Row>();
+    const redraw: Node[] = [];
+    const rebadge: vscode.Uri[] = [];
     const place = (row: Row): Node => {
       const known = this.#nodes.get(row.key);
       const node = known ?? new Node(row);
@@ -145,13 +150,17 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
       if (known && (!looksAlike(node.row, row) || !sameNodes(children, node.children))) redraw.push(node);
       if ((known?.row.squirrels ?? 0) !== row.squirrels) rebadge.push(node.uri);
       if (row.squirrels > 0) badged.set(node.uri.path, row);
-      nodes.set(row.key, Object.assign(node, { row, children }));
+      node.row = row;
+      node.children = children;
+      nodes.set(row.key, node);
       return node;
     };
     const { rows, badge, message, description } = this.content();
     const roots = rows.map(place);
     const reshaped = !sameNodes(roots, this.#roots);
-    [this.#roots, this.#nodes, this.#badged] = [roots, nodes, badged];
+    this.#roots = roots;
+    this.#nodes = nodes;
+    this.#badged = badged;
 
     const cost = reshaped ? roots.length : redraw.length;
     this.#nextAt = Date.now() + Math.min(LONGEST_GAP_MS, Math.max(REDRAW_GAP_MS, cost * ROW_COST_MS));
