@@ -20,5 +20,5 @@ export const onWindows = (): UserError =>
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** The `code` of a system error, such as `ENOENT`. */
+/** Returns the `code` of a system error, such as `ENOENT`. */
 export const codeOf = (error: unknown): unknown => (error instanceof Error && 'code' in error ? error.code : undefined);

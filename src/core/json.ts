@@ -1,4 +1,4 @@
-// JSON that others write, which may be anything.
+// Reads and writes JSON that comes from others, and so may be anything.
 
 export type Json = Readonly<Record<string, unknown>>;
 
@@ -9,12 +9,13 @@ export const isObject = (value: unknown): value is Json => typeof value === 'obj
 
 export function hasTooManyValues(text: string): boolean {
   if (text.length <= VALUE_LIMIT) return false;
-  let [values, inString] = [0, false];
+  let values = 0;
+  let inString = false;
   for (let at = 0; at < text.length && values <= VALUE_LIMIT; at += 1) {
     const character = text[at];
     if (character === '"') inString = !inString;
-    else if (inString) at += Number(character === '\\');
-    else if (character === ',' || character === '[' || character === '{') values += 1;
+    else if (inString && character === '\\') at += 1;
+    else if (!inString && (character === ',' || character === '[' || character === '{')) values += 1;
   }
   return values > VALUE_LIMIT;
 }
@@ -28,7 +29,7 @@ export function parseObject(text: string): Json | undefined {
   }
 }
 
-/** Empty for a value that is nested too deeply: `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
+/** Returns an empty text for a value that is nested too deeply: `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
 export function jsonText(value: unknown): string {
   try {
     return JSON.stringify(value ?? '');

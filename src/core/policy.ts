@@ -1,6 +1,6 @@
 /** What the config decides about supervision. */
 export interface Policy {
-  /** Off: states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
+  /** When this is off, states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
   enabled: boolean;
   autoRecovery: boolean;
   autoSpawn: boolean;

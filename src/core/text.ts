@@ -3,7 +3,7 @@
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)/g;
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
-/** Keeps line breaks. An escape sequence could end a bracketed paste early or repaint a terminal. */
+/** Removes escape sequences, which could end a bracketed paste early or repaint a terminal, and control characters other than line breaks. */
 export const plain = (text: string): string =>
   text.replace(/\r\n?/g, '\n').replace(ESCAPE_SEQUENCE, '').replace(CONTROL, '').replaceAll('\t', '    ');
 
@@ -16,11 +16,11 @@ export function oneLine(text: string, limit = 200): string {
   return characters.length > limit ? `${characters.slice(0, limit - 1).join('')}…` : characters.join('');
 }
 
-/** The start of a text, as a copy. A slice would keep the whole text in memory for as long as it is kept itself. */
+/** Returns the start of a text, as a copy. A slice would keep the whole text in memory for as long as it is kept itself. */
 export const startOf = (text: string, limit: number): string =>
   text.length > limit ? text.slice(0, limit).split('').join('') : text;
 
-/** For comparing text with what a screen shows of it, where wrapping has moved the spaces. */
+/** Removes all white space, so that a text can be compared with what a screen shows of it after wrapping. */
 export const unspaced = (text: string): string => text.replace(/\s+/g, '');
 
 export const shellWord = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);

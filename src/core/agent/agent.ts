@@ -1,3 +1,4 @@
+// The record that the ledger keeps of one agent.
 import type { Json } from '../json.ts';
 import { type Reason, routeBetween, type State } from './states.ts';
 
@@ -9,7 +10,7 @@ export interface Transition {
   at: number;
   reason?: Reason;
   note?: string;
-  /** No change of state, only something that happened in it. */
+  /** This marks an entry that is no change of state, only something that happened in the state. */
   aside?: boolean;
 }
 
@@ -32,13 +33,13 @@ export interface Wait {
   since: number;
 }
 
-/** Text that is about to be, or has been, pasted and whose receipt has not been seen. Stored before the paste. */
+/** Text that is about to be, or has been, pasted and whose receipt has not been seen. It is stored before the paste. */
 export interface Intent {
   id: string;
   kind: 'message' | 'nudge' | 'resume';
   text: string;
   at: number;
-  /** Left on the pane by the paste itself, so that tmux can say afterwards whether it happened. */
+  /** The paste itself leaves this on the pane, so that tmux can say afterwards whether it happened. */
   token: string;
   /** The process that the text was meant for. */
   birth: string;
@@ -76,7 +77,7 @@ export interface Launch {
   worker?: boolean;
 }
 
-/** `vanished`: the pane went too, so nothing tells a crash from a person's `kill-session`. */
+/** `vanished` means that the pane went too, so nothing tells a crash from a person's `kill-session`. */
 export type Ending = 'exited' | 'crashed' | 'vanished' | 'stopped';
 
 export interface Agent {
@@ -85,9 +86,9 @@ export interface Agent {
   name: string;
   cli: string;
   place: Place;
-  /** Absent for an adopted agent. */
+  /** An adopted agent has no launch. */
   launch?: Launch;
-  /** `started`: it has been seen past its start-up. */
+  /** `started` is set once the process has been seen past its start-up. */
   process?: { pid: number; birth: string; started?: boolean };
   ended?: Ending;
   conversation?: string;
@@ -104,21 +105,21 @@ export interface Agent {
 
   task?: Task;
   awaits: Wait[];
-  /** It has reported its task done, and that turn has not closed yet. */
+  /** Whether it has reported its task done in a turn that has not closed yet. */
   completing: boolean;
   /** An error that the facts alone would not show, and that only a person clears. */
   fault?: { reason: 'chronic' | 'undeliverable' | 'reported'; at: number; detail?: string };
 
   distractionCount: number;
-  /** Nudges sent for the open task. Only these advance the ladder. */
+  /** How many nudges were sent for the open task. Only these count towards the limit of distractions. */
   nudges: number;
   nudgedAt?: number;
   interruptedAt?: number;
   /** When the present run of distractions began. A run gets one notification. */
   episode?: number;
-  /** Since when it has had no excuse for silence. */
+  /** The time from which its silence counts, which is when it last had a reason to be silent. */
   quietSince?: number;
-  /** When the end of its turn was first seen. Absent while a turn is open. */
+  /** When the end of its turn was first seen. This is absent while a turn is open. */
   closedAt?: number;
   /** The end of the turn whose usage limit has been dealt with. */
   limitHandled?: number;
@@ -129,7 +130,7 @@ export interface Agent {
   chain?: Chain;
   /** What other programs have noted on it. Nothing is decided by this. */
   metadata?: Json;
-  /** It is a coordinator that has not acknowledged its signal; `waiting` while it is in `tx coord wait`. */
+  /** This is set for a coordinator that has not acknowledged its signal, and is `waiting` while it is in `tx coord wait`. */
   coordinating?: 'active' | 'waiting';
 }
 
@@ -163,7 +164,7 @@ export function changedFields(before: Agent | undefined, after: Agent): (keyof A
   return changed;
 }
 
-/** The only way in which a state changes, so that every change is one that the table allows. */
+/** Changes an agent's state. Nothing else does, so that every change is one that the table allows. */
 export function moveTo(agent: Agent, to: State, now: number, why: { reason?: Reason; note?: string } = {}): Agent {
   if (agent.state === to && agent.reason === why.reason) return agent;
   const route = agent.state === to ? [to] : routeBetween(agent.state, to);
@@ -181,7 +182,7 @@ export function withAside(agent: Agent, now: number, note: string): Agent {
   return { ...agent, history: [...agent.history, aside].slice(-HISTORY_LIMIT) };
 }
 
-/** Whether its end left work half done. */
+/** Whether the end of the agent's process left work half done. */
 export const wasCutOff = (agent: Agent): boolean =>
   (agent.launch?.up === true && agent.closedAt === undefined) ||
   (agent.task !== undefined && agent.awaits.length === 0 && !agent.coordinating);

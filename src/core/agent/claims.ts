@@ -1,7 +1,7 @@
 // Which of two workspaces supervises an agent that a person started inside both. Each works out the same answer.
 import type { Agent, Place } from './agent.ts';
 
-/** From the weakest to the strongest. */
+/** How firmly a workspace can hold an agent, from the weakest to the strongest. */
 const HOLDS = ['watched', 'enlisted', 'busy'] as const;
 export type Hold = (typeof HOLDS)[number];
 
@@ -27,8 +27,8 @@ export interface ClaimStrength extends Omit<Claimant, 'claims'> {
 
 export const paneKey = ({ socket, server, pane }: Place): string => `${socket} ${server} ${pane}`;
 
-export function holdOn(agent: Agent | undefined, hasMail: boolean): Hold {
-  if (hasMail || agent?.task || agent?.intent || agent?.coordinating || agent?.awaits.length) return 'busy';
+export function holdOn(agent: Agent | undefined, hasMessages: boolean): Hold {
+  if (hasMessages || agent?.task || agent?.intent || agent?.coordinating || agent?.awaits.length) return 'busy';
   return agent?.enlisted ? 'enlisted' : 'watched';
 }
 
@@ -40,8 +40,8 @@ function isNearer(one: ClaimStrength, other: ClaimStrength): boolean {
 
 /** Whether `theirs` gets the agent. With no supervisor running, only open work or a project's own enlisted agent is kept for it. */
 export function hasStrongerClaim(theirs: ClaimStrength, ours: ClaimStrength): boolean {
-  const stands =
+  const isValid =
     theirs.supervisor !== undefined || theirs.hold === 'busy' || (theirs.hold === 'enlisted' && isNearer(theirs, ours));
-  if (!stands) return false;
+  if (!isValid) return false;
   return theirs.hold === ours.hold ? isNearer(theirs, ours) : HOLDS.indexOf(theirs.hold) > HOLDS.indexOf(ours.hold);
 }

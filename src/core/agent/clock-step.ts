@@ -12,7 +12,7 @@ export interface ClockStep {
   byMs: number;
 }
 
-/** A time as the present clock would have given it. One from between the step and now is taken to be of that clock already. */
+/** Returns a time as the present clock would have given it. One from between the step and now is taken to be of that clock already. */
 export function afterStep(time: number, step: ClockStep, now: number): number {
   const isOfPresentClock = time >= step.at && time <= now + CLOCK_SLACK_MS;
   return isOfPresentClock || time <= 0 ? time : time - step.byMs;
@@ -26,7 +26,7 @@ function moved<T extends object>(record: T, fields: TimeField<T>[], move: Move):
   return { ...record, ...Object.fromEntries(times) };
 }
 
-/** Its history keeps the times that the clock showed, and `episode` is only ever compared with itself. */
+/** An agent's history keeps the times that the clock showed, and `episode` is only ever compared with itself, so neither is moved. */
 function movedAgent(agent: Agent, move: Move): Agent {
   const { launch, task, awaits, fault, intent, chain } = agent;
   return {
@@ -63,7 +63,7 @@ export function applyStep(records: TimedRecords, step: ClockStep, now: number): 
   for (const coordinator of records.coordinators()) records.putCoordinator(coordinator.id, movedCoordinator(coordinator, move));
 }
 
-/** The smallest step that explains the ledger's times, for a clock that was set back while nobody supervised. */
+/** Returns the smallest step that explains the ledger's times, for a clock that was set back while nobody supervised. */
 export function stepShownBy(records: TimedRecords, now: number): ClockStep | undefined {
   const latestOf = ({ since, lastActivity, quietSince = 0, closedAt = 0, launch, intent }: Agent): number =>
     Math.max(since, lastActivity, quietSince, closedAt, launch?.at ?? 0, intent?.at ?? 0);

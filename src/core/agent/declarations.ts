@@ -1,5 +1,5 @@
-// What another program may say about an agent. It cannot make a state untrue: each wish is a change to the record, and
-// stands only if the facts then lead to the state that was wished for.
+// What another program may declare about an agent. It cannot make a state untrue: each declaration is a change to the
+// record, and stands only if the facts then lead to the state that was declared.
 import { UserError } from '../errors.ts';
 import { type Json, jsonText } from '../json.ts';
 import { PERSON } from '../messages/address.ts';
@@ -17,9 +17,9 @@ import { step } from './step.ts';
 import { withCountCleared } from './transitions/recovery.ts';
 import { asEnlisted } from './transitions/work.ts';
 
-/** The id of the wait that makes an agent `blocked` at a program's word. */
-const HELD = 'declared';
-/** It is in every line of the ledger that is about its agent. */
+/** The id of the wait that makes an agent `blocked` because a program has declared it so. */
+const DECLARED_WAIT_ID = 'declared';
+/** Metadata is kept small because it is in every line of the ledger that is about its agent. */
 const METADATA_CHARACTERS = 4000;
 
 export interface Remarks {
@@ -27,15 +27,18 @@ export interface Remarks {
   waitingFor?: string;
 }
 
-function wishing(agent: Agent, state: State, { note, waitingFor }: Remarks, now: number): Agent {
+function withDeclaration(agent: Agent, state: State, { note, waitingFor }: Remarks, now: number): Agent {
   if (state === 'suspended') return { ...agent, paused: true };
-  const awaits = agent.awaits.filter(({ id }) => id !== HELD);
-  const free = { ...(agent.fault ? withCountCleared(agent) : agent), paused: false, awaits };
-  if (state === 'error') return { ...free, fault: { reason: 'reported', at: now, detail: note } };
+  const awaits = agent.awaits.filter(({ id }) => id !== DECLARED_WAIT_ID);
+  const released = { ...(agent.fault ? withCountCleared(agent) : agent), paused: false, awaits };
+  if (state === 'error') return { ...released, fault: { reason: 'reported', at: now, detail: note } };
   if (state === 'blocked')
-    return { ...free, awaits: [...awaits, { id: HELD, kind: 'ask', on: waitingFor ?? 'another program', since: now }] };
-  if (state === 'distracted') return { ...free, quietSince: 0 };
-  return state === 'completing' ? { ...free, completing: true } : { ...free, quietSince: now };
+    return {
+      ...released,
+      awaits: [...awaits, { id: DECLARED_WAIT_ID, kind: 'ask', on: waitingFor ?? 'another program', since: now }],
+    };
+  if (state === 'distracted') return { ...released, quietSince: 0 };
+  return state === 'completing' ? { ...released, completing: true } : { ...released, quietSince: now };
 }
 
 export function declareState(agent: Agent, facts: Facts, state: State, remarks: Remarks, { now }: Clock, policy: Policy): Agent {
@@ -48,9 +51,17 @@ export function declareState(agent: Agent, facts: Facts, state: State, remarks: 
       `It can go to ${allowed.join(', ')}.`,
     );
   const note = remarks.note === undefined ? undefined : oneLine(remarks.note, 200);
-  const wished = wishing(agent, state, { note, waitingFor: remarks.waitingFor && oneLine(remarks.waitingFor, 80) }, now);
+  const declared = withDeclaration(
+    agent,
+    state,
+    { note, waitingFor: remarks.waitingFor && oneLine(remarks.waitingFor, 80) },
+    now,
+  );
   // A turn that has just closed is not given its moment to open again: the caller has said that it is over.
-  const settled = { ...wished, closedAt: wished.closedAt === undefined ? undefined : Math.min(wished.closedAt, now - SETTLE_MS) };
+  const settled = {
+    ...declared,
+    closedAt: declared.closedAt === undefined ? undefined : Math.min(declared.closedAt, now - SETTLE_MS),
+  };
   const outcome = step(settled, facts, { now, awakeSince: 0 }, policy).agent;
   if (outcome.state === state)
     return { ...outcome, history: moveTo(agent, state, now, { reason: outcome.reason, note }).history };
@@ -95,14 +106,15 @@ export function declareTask(context: MessageContext, agent: Agent, id: string, t
 }
 
 /** Adds a program's own keys to those that it gave before. `null` removes one, and past the limit the oldest go. */
-export function annotate(agent: Agent, news: Json): Agent {
+export function annotate(agent: Agent, additions: Json): Agent {
   const fits = ([key, value]: [string, unknown]): boolean =>
     value !== null && (jsonText({ [key]: value }).length || Infinity) <= METADATA_CHARACTERS;
-  const earlier = Object.entries(agent.metadata ?? {}).filter(([key]) => !Object.hasOwn(news, key));
+  const earlier = Object.entries(agent.metadata ?? {}).filter(([key]) => !Object.hasOwn(additions, key));
   const kept: [string, unknown][] = [];
   let length = 0;
-  for (const entry of [...earlier, ...Object.entries(news).filter(fits)].toReversed()) {
-    if ((length += jsonText({ [entry[0]]: entry[1] }).length) > METADATA_CHARACTERS) break;
+  for (const entry of [...earlier, ...Object.entries(additions).filter(fits)].toReversed()) {
+    length += jsonText({ [entry[0]]: entry[1] }).length;
+    if (length > METADATA_CHARACTERS) break;
     kept.unshift(entry);
   }
   return { ...agent, metadata: kept.length > 0 ? Object.fromEntries(kept) : undefined };

@@ -1,10 +1,10 @@
 import type { Ending } from './agent.ts';
 
 export interface LastSigns {
-  /** Absent if the pane has gone too. */
+  /** This is absent if the pane has gone too. */
   pane?: { alternateScreen: boolean };
   exit?: { status?: number; signal?: number };
-  /** What the CLI's own traces say. */
+  /** Whether the CLI's own files say that it exited in good order. */
   leftCleanly?: boolean;
   spawned: boolean;
 }

@@ -4,18 +4,18 @@ import type { AgentAction } from '../requests.ts';
 import { stateWords } from '../views/words.ts';
 import type { Agent } from './agent.ts';
 
-/** Changes with each task and each start. */
-const workOf = ({ task, launch, process }: Agent): string => `${task?.id ?? 'idle'}@${launch?.at ?? process?.birth ?? 0}`;
+/** Returns a key that changes with each task and each start. */
+const workKeyOf = ({ task, launch, process }: Agent): string => `${task?.id ?? 'idle'}@${launch?.at ?? process?.birth ?? 0}`;
 
-/** A run of distractions is one trouble, also when it ends in an error. */
+/** Returns the agent's present episode. A run of distractions is one episode, also when it ends in an error. */
 export function episodeOf(agent: Agent): string {
   const inTrouble = agent.state === 'distracted' || agent.state === 'error';
-  return inTrouble ? `${workOf(agent)}!${agent.episode ?? 0}` : workOf(agent);
+  return inTrouble ? `${workKeyOf(agent)}!${agent.episode ?? 0}` : workKeyOf(agent);
 }
 
-/** Any action needs the same work. A nudge or a reset that was offered for a trouble needs that trouble too. */
+/** Refuses an action if the agent has other work than when it was offered. A nudge or a reset that was offered for a distraction or an error needs that same episode too. */
 export function checkEpisode(action: AgentAction, agent: Agent, offered: string | undefined): void {
-  const work = workOf(agent);
+  const work = workKeyOf(agent);
   if (offered === undefined || offered === work || offered === episodeOf(agent)) return;
   if (action !== 'nudge' && action !== 'reset' && offered.startsWith(`${work}!`)) return;
   throw new UserError(

@@ -16,11 +16,11 @@ export interface AgentEvent {
 
 const HEALTHY: readonly State[] = ['working', 'ready', 'completing', 'blocked'];
 
-/** The events that the change from one record of an agent to the next amounts to. */
+/** Returns the events that the change from one record of an agent to the next amounts to. */
 export function eventsBetween(before: Agent | undefined, after: Agent): AgentEvent[] {
   if (before?.history === after.history) return [];
   const last = before?.history.at(-1);
-  // A new agent may come with the history of an earlier life, which is no news.
+  // A new agent may come with the history of an earlier one that had its id, and that raises no events.
   const from = last ? after.history.lastIndexOf(last) + 1 : after.history.findLastIndex((move) => move.to === 'spawned');
   return after.history.slice(Math.max(from, 0)).flatMap((move) => {
     if (move.aside) return [];

@@ -13,7 +13,7 @@ export interface Menu {
 
 /** What one look found out about one agent. Each fact has a single source, which `sources` names. */
 export interface Facts {
-  /** `launching`: the pane lives, and the CLI's process has not been found in it yet. */
+  /** `launching` means that the pane lives, and the CLI's process has not been found in it yet. */
   life: 'launching' | 'running' | 'paused' | Exclude<Ending, 'stopped'>;
   /** The CLI is past its start-up. */
   started: boolean;
@@ -26,11 +26,11 @@ export interface Facts {
   busyWith?: 'tool' | 'sub-agent' | 'compaction';
   backgroundShell?: boolean;
   looping?: boolean;
-  /** When the log last showed progress. Absent without a log, and then a stall cannot be told. */
+  /** When the log last showed progress. This is absent without a log, and then a stall cannot be told. */
   progressAt?: number;
-  /** When the pane last drew anything. Absent when stillness would prove nothing. */
+  /** When the pane last drew anything. This is absent when a pane that draws nothing would prove nothing. */
   drawnAt?: number;
-  /** Where a turn is only inferred from output, the time of that output. */
+  /** The time of the last output, for a CLI whose turns are only inferred from output. */
   quietSince?: number;
   /** No text can be delivered to this CLI. */
   watchOnly?: boolean;
@@ -50,7 +50,7 @@ export interface Facts {
   detail?: string;
   /** Why there is no log, when that deserves saying. */
   doubt?: string;
-  /** Shown once: the log has stopped making sense. */
+  /** A warning that the log has stopped making sense, which is shown once. */
   warning?: string;
   sources: Partial<Record<'pin' | 'turn' | 'waiting' | 'life', string>>;
 }

@@ -1,3 +1,4 @@
+// Decides which state the facts of one look call for.
 import type { Clock, Policy } from '../policy.ts';
 import type { Agent } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
@@ -6,11 +7,11 @@ import type { Turn } from './transcript.ts';
 
 /** A queued prompt starts about 150 ms after the turn before it, and Claude Code's log trails its status by up to 250 ms. */
 export const SETTLE_MS = 500;
-const HANDS_OFF_MS = 5 * 60_000;
+const PERSON_GRACE_MS = 5 * 60_000;
 /** Both CLIs end a turn within a second of the key. A turn that outlasts this has not taken it. */
 export const INTERRUPT_WAIT_MS = 10_000;
 export const START_LIMIT_MS = 60_000;
-const UNKNOWN_LIMIT_MS = 15 * 60_000;
+const UNKNOWN_RESET_MS = 15 * 60_000;
 const LIMIT_MARGIN_MS = 3000;
 /** Claude Code was seen to carry on about 75 s after the reset. */
 const SELF_RESUME_MS = 3 * 60_000;
@@ -22,17 +23,17 @@ export interface Verdict {
   until?: number;
 }
 
-/** When a usage limit stops being a reason to wait. */
+/** Returns the time at which a usage limit stops being a reason to wait. */
 export function limitEndsAt(turn: Turn): number {
   const hitAt = turn.endedAt ?? turn.startedAt;
-  const resetsAt = turn.resetsAt !== undefined && turn.resetsAt > hitAt ? turn.resetsAt : hitAt + UNKNOWN_LIMIT_MS;
+  const resetsAt = turn.resetsAt !== undefined && turn.resetsAt > hitAt ? turn.resetsAt : hitAt + UNKNOWN_RESET_MS;
   return resetsAt + (turn.resumesItself ? SELF_RESUME_MS : LIMIT_MARGIN_MS);
 }
 
 export const interruptedByUs = (agent: Agent, turn: Turn | undefined): boolean =>
   agent.interruptedAt !== undefined && agent.interruptedAt >= (turn?.startedAt ?? agent.since);
 
-/** A person has put a prompt of their own into the latest turn, or ended it, since the task began. */
+/** Whether a person has put a prompt of their own into the latest turn, or ended it, since the task began. */
 export function personIsIn(agent: Agent, { turn }: Facts): boolean {
   if (!agent.task || !turn) return false;
   const lastFromUs = Math.max(agent.task.startedAt, agent.nudgedAt ?? 0);
@@ -59,8 +60,8 @@ function judgeStarting(agent: Agent, { now, awakeSince }: Clock): Verdict {
     : { state: 'error', reason: 'start-failed' };
 }
 
-/** `distracted` once `limitMs` have passed since `from`. A distraction already shown outlives a restart or a sleep. */
-function after(agent: Agent, reason: Reason, from: number, limitMs: number, clock: Clock): Verdict {
+/** Gives `distracted` once `limitMs` have passed since `from`. A distraction already shown outlives a restart or a sleep. */
+function distractedAfter(agent: Agent, reason: Reason, from: number, limitMs: number, clock: Clock): Verdict {
   const shown = (agent.state === 'distracted' || ignoredInterrupt(agent)) && from <= agent.since;
   const until = Math.max(from, shown ? 0 : clock.awakeSince) + limitMs;
   return clock.now >= until ? { state: 'distracted', reason } : { state: 'working', until };
@@ -73,10 +74,11 @@ function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy)
   const verdicts: Verdict[] = [];
   const progressAt = facts.progressAt === undefined ? undefined : Math.max(facts.progressAt, agent.quietSince ?? 0);
   if (facts.drawnAt !== undefined) {
-    verdicts.push(after(agent, 'frozen', Math.max(facts.drawnAt, progressAt ?? 0), policy.distractionMs, clock));
+    verdicts.push(distractedAfter(agent, 'frozen', Math.max(facts.drawnAt, progressAt ?? 0), policy.distractionMs, clock));
   }
   if (facts.looping) verdicts.push({ state: 'distracted', reason: 'looping' });
-  if (progressAt !== undefined && !facts.busyWith) verdicts.push(after(agent, 'stalled', progressAt, policy.stallMs, clock));
+  if (progressAt !== undefined && !facts.busyWith)
+    verdicts.push(distractedAfter(agent, 'stalled', progressAt, policy.stallMs, clock));
   const until = verdicts.length > 0 ? Math.min(...verdicts.map((verdict) => verdict.until ?? Infinity)) : undefined;
   const distracted = verdicts.find((verdict) => verdict.state === 'distracted');
   return distracted ? judgeInterrupt(agent, facts, distracted, clock) : { state: healthy, until };
@@ -90,24 +92,25 @@ function judgeInterrupt(agent: Agent, facts: Facts, distracted: Verdict, { now, 
 }
 
 /** A coordinator may end its turn before the signal, as it is woken. A turn that failed was not ended on purpose. */
-const isParked = (agent: Agent, facts: Facts): boolean => agent.coordinating !== undefined && facts.turn?.outcome !== 'failed';
+const awaitsSignal = (agent: Agent, facts: Facts): boolean =>
+  agent.coordinating !== undefined && facts.turn?.outcome !== 'failed';
 
-function judgeOwedWork(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+function judgeOpenTask(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (personIsIn(agent, facts)) {
     const endedAt = facts.turn?.endedAt ?? agent.closedAt ?? clock.now;
-    const until = Math.max(endedAt, agent.reason === 'person' ? clock.awakeSince : 0) + HANDS_OFF_MS;
+    const until = Math.max(endedAt, agent.reason === 'person' ? clock.awakeSince : 0) + PERSON_GRACE_MS;
     if (clock.now < until) return { state: 'blocked', reason: 'person', until };
   }
-  if (isParked(agent, facts)) return { state: 'blocked', reason: 'signal' };
+  if (awaitsSignal(agent, facts)) return { state: 'blocked', reason: 'signal' };
   if (!policy.enabled) return { state: 'working' };
   // Our own interrupt ended the turn, and the nudge that belongs to it is still to come.
-  const midRescue = agent.state === 'distracted' && (agent.interruptedAt ?? -1) >= agent.since;
-  if (midRescue && (agent.nudgedAt ?? -1) < agent.since) return { state: 'distracted', reason: agent.reason };
+  const nudgeIsDue = agent.state === 'distracted' && (agent.interruptedAt ?? -1) >= agent.since;
+  if (nudgeIsDue && (agent.nudgedAt ?? -1) < agent.since) return { state: 'distracted', reason: agent.reason };
 
   const failed = facts.turn?.outcome === 'failed';
   const reason = facts.life === 'paused' ? 'frozen' : failed ? 'turn-failed' : 'dropped-task';
   const limitMs = facts.backgroundShell ? Math.max(policy.stallMs, policy.distractionMs) : policy.distractionMs;
-  return after(agent, reason, agent.quietSince ?? clock.now, limitMs, clock);
+  return distractedAfter(agent, reason, agent.quietSince ?? clock.now, limitMs, clock);
 }
 
 function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
@@ -125,12 +128,12 @@ function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Polic
   }
   const [wait] = agent.awaits;
   if (wait) return { state: 'blocked', reason: wait.kind };
-  if (agent.task) return judgeOwedWork(agent, facts, clock, policy);
-  if (isParked(agent, facts)) return { state: 'blocked', reason: 'signal' };
+  if (agent.task) return judgeOpenTask(agent, facts, clock, policy);
+  if (awaitsSignal(agent, facts)) return { state: 'blocked', reason: 'signal' };
   return turn?.outcome === 'failed' ? { state: 'error', reason: 'turn-failed' } : { state: 'ready' };
 }
 
-/** The state that the facts call for. The first rule that applies decides, so no two sources ever vote. */
+/** Returns the state that the facts call for. The first rule that applies decides, so two sources never have to be weighed. */
 export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (agent.ended === 'stopped') return { state: 'killed' };
   if (isGone(facts)) return judgeGone(agent, facts);
@@ -143,7 +146,7 @@ export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy):
   return facts.turnOpen ? judgeOpenTurn(agent, facts, clock, policy) : judgeClosedTurn(agent, facts, clock, policy);
 }
 
-/** A hint, on which nothing acts. The limit is fixed because that did better than limits learnt for each model and tool. */
+/** This is only a hint, on which nothing acts. The limit is fixed because that did better than limits learnt for each model and tool. */
 export function isUnusuallyQuiet(agent: Agent, facts: Facts | undefined, now: number, policy: Policy): boolean {
   if (agent.state !== 'working' || !facts?.turnOpen || facts.progressAt === undefined || policy.quietMs === 0) return false;
   return now - Math.max(facts.progressAt, agent.quietSince ?? 0) >= policy.quietMs;

@@ -1,7 +1,7 @@
 /** A finished tool call: its name, arguments and result in one signature. */
 export interface CallTrace {
   signature: string;
-  /** It sleeps or waits, so repeating it is polling. */
+  /** Whether the call sleeps or waits, in which case repeating it is polling. */
   waits: boolean;
 }
 

@@ -3,18 +3,18 @@ import type { Policy } from '../policy.ts';
 import type { Agent } from './agent.ts';
 import type { Facts } from './facts.ts';
 
-/** Longer than anything that an observer waits out before it believes a screen. */
-const STILL_FOR_MS = 10_000;
-/** How many resting agents each look checks all the same, for the rare change that neither draws nor touches a file. */
+/** This is longer than any time for which an observer waits before it believes a screen. */
+const UNCHANGED_FOR_MS = 10_000;
+/** How many skipped agents each look checks all the same, for the rare change that neither draws nor touches a file. */
 export const ROUNDS_PER_LOOK = 20;
-const LEISURE_PER_TURN_MS = 150;
+const DELAY_PER_OPEN_TURN_MS = 150;
 
-/** Whether a look can pass it over for as long as its pane, its files and its record stay as they are. */
-export function mayRest(agent: Agent, facts: Facts, stillForMs: number): boolean {
+/** Whether a look can skip the agent for as long as its pane, its files and its record stay as they are. */
+export function mayRest(agent: Agent, facts: Facts, unchangedForMs: number): boolean {
   const waits = ['ready', 'blocked', 'error', 'suspended', 'killed'].includes(agent.state);
-  return waits && !facts.turnOpen && stillForMs >= STILL_FOR_MS;
+  return waits && !facts.turnOpen && unchangedForMs >= UNCHANGED_FOR_MS;
 }
 
-/** How long news from inside a running turn may wait, so that it comes to about seven reads a second in all. */
+/** Returns how long progress inside a running turn may go unread, so that all agents together cost about seven reads a second. */
 export const progressDelayMs = (working: number, policy: Policy): number =>
-  Math.min(policy.lookIntervalMs, Math.max(0, working - 1) * LEISURE_PER_TURN_MS);
+  Math.min(policy.lookIntervalMs, Math.max(0, working - 1) * DELAY_PER_OPEN_TURN_MS);

@@ -13,7 +13,7 @@ export const STATES = [
 export type State = (typeof STATES)[number];
 
 export const REASONS = [
-  // blocked
+  // These are the reasons for `blocked`.
   'permission',
   'question',
   'dialog',
@@ -22,13 +22,14 @@ export const REASONS = [
   'signal',
   'usage-limit',
   'person',
-  // distracted; `turn-failed` is an error when no task is open, and `stalled` and `looping` when an interrupt has no effect
+  // These are the reasons for `distracted`. `turn-failed` is an error when no task is open, and so are `stalled` and
+  // `looping` when an interrupt has no effect.
   'dropped-task',
   'turn-failed',
   'frozen',
   'stalled',
   'looping',
-  // error
+  // These are the reasons for `error`.
   'chronic',
   'crashed',
   'login',
@@ -38,7 +39,7 @@ export const REASONS = [
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
-/** Its turn is stalled or looping, and went on after we had interrupted it. */
+/** Whether the agent's turn is stalled or looping, and went on after we had interrupted it. */
 export const ignoredInterrupt = ({ state, reason }: { state: State; reason?: Reason | null }): boolean =>
   state === 'error' && (reason === 'stalled' || reason === 'looping');
 
@@ -56,7 +57,7 @@ export const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
   killed: ['spawned'],
 };
 
-/** The shortest run of allowed moves, without `from`. One look can miss a state, as when a whole turn fits between two. */
+/** Returns the shortest run of allowed moves, without `from`. A look can miss a state, as when a whole turn fits between two looks. */
 export function routeBetween(from: State, to: State): State[] {
   const routes = new Map<State, State[]>([[from, []]]);
   for (const [state, route] of routes) {

@@ -1,3 +1,4 @@
+// One step of an agent's state machine: from its record and the facts to its next record and what to do to it.
 import { type Clock, type Policy, recovers } from '../policy.ts';
 import { type Agent, type Launch, moveTo, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
@@ -17,16 +18,16 @@ export type Effect =
 
 export interface Step {
   agent: Agent;
-  /** Wanted now. It is never queued: if it cannot be done, the next step decides afresh. */
+  /** What should be done now. It is never queued: if it cannot be done, the next step decides afresh. */
   effect?: Effect;
   /** When to step again even if no fact changes. */
   wakeAt?: number;
 }
 
 /** Takes into the record what must outlive the facts of one look. */
-function remember(before: Agent, facts: Facts, now: number): Agent {
-  const forPerson = (facts.turn?.personAt ?? 0) > (before.fault?.at ?? Infinity);
-  const agent = { ...(forPerson ? withCountCleared(before) : before) };
+function withFactsRecorded(before: Agent, facts: Facts, now: number): Agent {
+  const personTypedSinceFault = (facts.turn?.personAt ?? 0) > (before.fault?.at ?? Infinity);
+  const agent = { ...(personTypedSinceFault ? withCountCleared(before) : before) };
   if (isGone(facts)) return { ...agent, paused: agent.paused && facts.life === 'crashed' };
 
   agent.closedAt = facts.turnOpen ? undefined : (agent.closedAt ?? now);
@@ -58,16 +59,16 @@ function remember(before: Agent, facts: Facts, now: number): Agent {
   return agent;
 }
 
-/** Its recent restarts with one more, or undefined if it has had all that it may. */
+/** Returns a launch's recent restarts with one more, or undefined if it has had all that it may. */
 export function oneMoreRestart({ restarts }: Launch, now: number): number[] | undefined {
   const recent = restarts.filter((at) => now - at < RESTART_WINDOW_MS);
   return recent.length < RESTART_LIMIT ? [...recent, now] : undefined;
 }
 
-function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step | undefined {
+function decideRestart(agent: Agent, facts: Facts, now: number, policy: Policy): Step | undefined {
   const { launch } = agent;
-  const given = agent.state === 'error' && (agent.reason === 'crashed' || agent.reason === 'start-failed');
-  if (!launch || facts.life !== 'crashed' || given || agent.paused || agent.ended === 'stopped') return undefined;
+  const hasGivenUp = agent.state === 'error' && (agent.reason === 'crashed' || agent.reason === 'start-failed');
+  if (!launch || facts.life !== 'crashed' || hasGivenUp || agent.paused || agent.ended === 'stopped') return undefined;
   if (!recovers(policy) || agent.state === 'killed') return undefined;
 
   // A conversation that cannot be resumed is part of the same restart, not another crash.
@@ -87,18 +88,15 @@ function restart(agent: Agent, facts: Facts, now: number, policy: Policy): Step 
 }
 
 /** Counts a distraction, and turns the one past the limit into an error. */
-function count(agent: Agent, verdict: Verdict, now: number, policy: Policy): [Agent, Verdict] {
-  if (verdict.state !== 'distracted' || agent.intent) return [agent, verdict];
-  if (!agent.task) return [agent.state === 'distracted' ? agent : { ...agent, episode: now }, verdict];
+function countDistraction(agent: Agent, verdict: Verdict, now: number, policy: Policy): { agent: Agent; verdict: Verdict } {
+  if (verdict.state !== 'distracted' || agent.intent) return { agent, verdict };
+  if (!agent.task) return { agent: agent.state === 'distracted' ? agent : { ...agent, episode: now }, verdict };
   const counted = { ...agent, distractionCount: agent.nudges + 1, episode: agent.episode ?? now };
-  if (counted.distractionCount <= policy.maxDistractions) return [counted, verdict];
-  return [
-    { ...counted, fault: { reason: 'chronic', at: now } },
-    { state: 'error', reason: 'chronic' },
-  ];
+  if (counted.distractionCount <= policy.maxDistractions) return { agent: counted, verdict };
+  return { agent: { ...counted, fault: { reason: 'chronic', at: now } }, verdict: { state: 'error', reason: 'chronic' } };
 }
 
-function ladder(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
+function nudgeOrInterrupt(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
   if (!agent.task || agent.reason === 'frozen' || (facts.turnOpen && personIsIn(agent, facts))) return {};
   const dueAt = Math.max(agent.since, agent.nudgedAt ?? 0, clock.awakeSince) + policy.nudgeDelayMs;
   if (clock.now < dueAt) return { wakeAt: dueAt };
@@ -106,21 +104,21 @@ function ladder(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<
   return interruptedByUs(agent, facts.turn) ? {} : { effect: { kind: 'interrupt' } };
 }
 
-function rescue(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
+function decideRecovery(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
   if (!recovers(policy) || !agent.enlisted || agent.intent || facts.watchOnly || facts.life !== 'running') return {};
   const { turn } = facts;
   const limitOver = turn?.outcome === 'limited' && clock.now >= limitEndsAt(turn) && agent.limitHandled !== turn.endedAt;
   const free = ['ready', 'working', 'distracted'].includes(agent.state);
   if (limitOver && free && !facts.turnOpen) return { effect: { kind: 'resume' } };
-  return agent.state === 'distracted' ? ladder(agent, facts, clock, policy) : {};
+  return agent.state === 'distracted' ? nudgeOrInterrupt(agent, facts, clock, policy) : {};
 }
 
-/** One agent's whole decision: its next record, and at most one thing to do to it. */
+/** Makes one agent's whole decision: its next record, and at most one thing to do to it. */
 export function step(before: Agent, facts: Facts, clock: Clock, policy: Policy): Step {
-  const restarted = restart(before, facts, clock.now, policy);
+  const restarted = decideRestart(before, facts, clock.now, policy);
   if (restarted) return restarted;
 
-  let known = remember(before, facts, clock.now);
+  let known = withFactsRecorded(before, facts, clock.now);
   let judged = judge(known, facts, clock, policy);
   // Time spent waiting rightly, or paused, is not time spent distracted: the clock starts when the excuse ends.
   const wasExcused = ['blocked', 'suspended', 'error', 'initializing', 'spawned'].includes(before.state);
@@ -128,9 +126,9 @@ export function step(before: Agent, facts: Facts, clock: Clock, policy: Policy):
     known = { ...known, quietSince: clock.now };
     judged = judge(known, facts, clock, policy);
   }
-  const [counted, verdict] = count(known, judged, clock.now, policy);
+  const { agent: counted, verdict } = countDistraction(known, judged, clock.now, policy);
   const agent = moveTo(counted, verdict.state, clock.now, { reason: verdict.reason });
-  const { effect, wakeAt } = rescue(agent, facts, clock, policy);
+  const { effect, wakeAt } = decideRecovery(agent, facts, clock, policy);
   const settledAt = agent.closedAt === undefined ? undefined : agent.closedAt + SETTLE_MS;
   const times = [verdict.until, wakeAt, settledAt].filter(
     (at): at is number => at !== undefined && at > clock.now && at < Infinity,

@@ -1,3 +1,4 @@
+// Folds the events of a CLI's log into what is known of its latest turn.
 import { oneLine, startOf } from '../text.ts';
 import { type CallTrace, isLooping, LOOP_WINDOW } from './loops.ts';
 
@@ -28,7 +29,7 @@ export type LogEvent = { at?: number } & (
   | { kind: 'turn-start' }
   | { kind: 'prompt'; text: string; typed: boolean; starts: 'always' | 'if-closed' | 'never' }
   | { kind: 'output' }
-  // A sign of life that says nothing about whether a turn is open.
+  // This is a sign of life that says nothing about whether a turn is open.
   | { kind: 'progress' }
   | { kind: 'call'; id: string; label: string; command?: string; signature: string; waits: boolean }
   | { kind: 'result'; id: string; signature: string }
@@ -36,7 +37,7 @@ export type LogEvent = { at?: number } & (
   | { kind: 'limit'; resetsAt?: number; resumesItself?: boolean }
   | { kind: 'usage'; key: string; input: number; output: number; context: number; window?: number }
   | { kind: 'model'; model: string }
-  // A line too long to parse, of which only the start is known.
+  // This stands for a line too long to parse, of which only the start is known.
   | { kind: 'oversized'; head: string }
 );
 
@@ -62,34 +63,34 @@ const OUR_MARKER = /\[tx [\w.-]+\]/;
 
 export const isOpen = (transcript: Transcript): boolean => transcript.turn?.outcome === 'open';
 
-const started = (transcript: Transcript, at: number): Transcript => ({
+const withTurnStarted = (transcript: Transcript, at: number): Transcript => ({
   ...transcript,
   ...NO_CALLS,
   turn: { startedAt: at, outcome: 'open' },
   progressAt: at,
 });
 
-/** The model is at work. A log can begin mid-turn, and a hook or an old release can carry on past an answer. */
-function progressed(transcript: Transcript, at: number, reopens: boolean): Transcript {
+/** Records that the model is at work. A log can begin mid-turn, and a hook or an old release can carry on past an answer. */
+function withProgress(transcript: Transcript, at: number, reopens: boolean): Transcript {
   const { turn } = transcript;
-  if (!turn) return started(transcript, at);
+  if (!turn) return withTurnStarted(transcript, at);
   if (turn.outcome === 'open') return { ...transcript, progressAt: at };
   if (!turn.tentative && !(reopens && turn.outcome === 'done')) return transcript;
   return { ...transcript, progressAt: at, turn: { startedAt: turn.startedAt, personAt: turn.personAt, outcome: 'open' } };
 }
 
-function prompted(before: Transcript, event: Extract<LogEvent, { kind: 'prompt' }>, at: number): Transcript {
+function withPrompt(before: Transcript, event: Extract<LogEvent, { kind: 'prompt' }>, at: number): Transcript {
   // Claude Code can write a log's first prompt after the answer to it.
   const late = before.lastPrompt === undefined && before.turn !== undefined && at < before.turn.startedAt;
   if (late) return { ...before, lastPrompt: startOf(event.text, TEXT_LIMITS.prompt) };
   const starts = event.starts === 'always' || (event.starts === 'if-closed' && !isOpen(before));
-  const transcript = starts ? started(before, at) : before;
+  const transcript = starts ? withTurnStarted(before, at) : before;
   if (!event.typed || transcript.turn?.outcome !== 'open') return transcript;
   const personAt = OUR_MARKER.test(event.text) ? transcript.turn.personAt : at;
   return { ...transcript, lastPrompt: startOf(event.text, TEXT_LIMITS.prompt), turn: { ...transcript.turn, personAt } };
 }
 
-function answered(transcript: Transcript, id: string, signature: string, at: number): Transcript {
+function withCallResult(transcript: Transcript, id: string, signature: string, at: number): Transcript {
   const call = transcript.openCalls.find((open) => open.id === id);
   if (!call) return foldEvent(transcript, { kind: 'progress', at });
   const trace = { signature: `${call.signature}>${signature}`, waits: call.waits };
@@ -98,12 +99,12 @@ function answered(transcript: Transcript, id: string, signature: string, at: num
   return { ...transcript, openCalls, finishedCalls, looping: isLooping(finishedCalls), progressAt: at };
 }
 
-function ended(transcript: Transcript, { outcome, error: words, login, tentative }: TurnEnd, at: number): Transcript {
+function withTurnEnded(transcript: Transcript, { outcome, error: errorText, login, tentative }: TurnEnd, at: number): Transcript {
   const turn = transcript.turn ?? { startedAt: at, outcome: 'open' };
   // Several records can close one turn. The first says how, unless it only said `done`.
   if (turn.outcome !== 'open' && turn.outcome !== 'done') return transcript;
   if (tentative && transcript.openCalls.length > 0) return transcript;
-  const error = words && startOf(words, TEXT_LIMITS.error);
+  const error = errorText && startOf(errorText, TEXT_LIMITS.error);
   // A remark between two calls must not hide a loop.
   const finishedCalls = tentative ? transcript.finishedCalls : [];
   return {
@@ -119,24 +120,24 @@ export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
   const at = event.at ?? transcript.progressAt ?? 0;
   switch (event.kind) {
     case 'turn-start':
-      return started(transcript, at);
+      return withTurnStarted(transcript, at);
     case 'prompt':
-      return prompted(transcript, event, at);
+      return withPrompt(transcript, event, at);
     case 'output':
-      return progressed(transcript, at, false);
+      return withProgress(transcript, at, false);
     case 'progress':
       return isOpen(transcript) ? { ...transcript, progressAt: at } : transcript;
     case 'call': {
-      const next = progressed(transcript, at, true);
+      const next = withProgress(transcript, at, true);
       // A command is kept to be shown to whoever approves it, so it is kept whole or not at all.
       const command = event.command && event.command.length <= TEXT_LIMITS.command ? event.command : undefined;
       const call = { ...event, command, id: startOf(event.id, TEXT_LIMITS.id), label: startOf(event.label, TEXT_LIMITS.label) };
       return isOpen(next) ? { ...next, openCalls: [...next.openCalls, call].slice(-OPEN_CALL_LIMIT) } : next;
     }
     case 'result':
-      return answered(transcript, startOf(event.id, TEXT_LIMITS.id), event.signature, at);
+      return withCallResult(transcript, startOf(event.id, TEXT_LIMITS.id), event.signature, at);
     case 'turn-end':
-      return ended(transcript, event, at);
+      return withTurnEnded(transcript, event, at);
     case 'limit': {
       const { turn } = transcript;
       const limit = { resetsAt: event.resetsAt ?? turn?.resetsAt, resumesItself: event.resumesItself ?? turn?.resumesItself };

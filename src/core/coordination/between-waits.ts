@@ -25,21 +25,21 @@ import { moveQueue, sendHandOver } from './hand-over.ts';
 import { escalateSpent, offerable, putItem, release } from './retries.ts';
 import { acknowledge, hold, reopen, signal, WAKE } from './waiting.ts';
 
-/** As long as the signal's key lives in Redis. */
-const KEPT_MS = 3_600_000;
-const UNUSED_KEPT_MS = 24 * KEPT_MS;
-const FIXED = 'fixed';
+/** A finished coordinator is kept as long as the signal's key lives in Redis. */
+const FINISHED_KEPT_MS = 3_600_000;
+const UNUSED_KEPT_MS = 24 * FINISHED_KEPT_MS;
+const FIXED_MESSAGE_TYPE = 'fixed';
 
 /** What is known of a coordinator only while we watch it. */
 export interface Liveness {
   /** Its last sign of life, or when we began to watch without a break. */
   aliveAt: number;
-  /** A wait of its own is running, or has just ended with `again`. */
+  /** Whether a wait of its own is running, or has just ended with `again`. */
   waiting: boolean;
   facts?: Facts;
 }
 
-/** Agents that their mesh's config names as coordinators. */
+/** Gives a coordinator's id to each agent that its mesh's config names as a coordinator. */
 export function markConfigured(context: CoordinationContext): void {
   const { records, meshOf } = context;
   const held = new Set(records.coordinators().map(({ agent }) => agent));
@@ -67,10 +67,10 @@ function followSignal(context: CoordinationContext, coordinator: Coordinator, ow
     // The acknowledgement's key expires long before the signal's, and a repeated signal looks for it.
     changeBoard(context, { kind: 'ack', id, ack: ack.text });
   } else if (!ack && board.signalled && movedTo !== undefined) {
-    const heir = coordinatorRecord(context, replacementOf(context.records, id));
+    const replacement = coordinatorRecord(context, replacementOf(context.records, id));
     // An id that was only renamed is still waiting, under its new name. One that was replaced has nothing left to do.
-    if (coordinator.begun || heir.ack) acknowledge(context, id, ownAck());
-    else if (heir.signalledAt === undefined) signal(context, heir.id);
+    if (coordinator.begun || replacement.ack) acknowledge(context, id, ownAck());
+    else if (replacement.signalledAt === undefined) signal(context, replacement.id);
   }
 }
 
@@ -81,7 +81,7 @@ function isDead(context: CoordinationContext, coordinator: Coordinator, liveness
   return context.now - liveness.aliveAt > context.policy.heartbeatMs;
 }
 
-/** Since when its turn has been over with nothing else to wait for. */
+/** Returns the time since which the agent's turn has been over, with nothing else to wait for. */
 const idleSince = (agent: Agent | undefined, { facts }: Liveness): number | undefined =>
   agent && agent.awaits.length === 0 && !facts?.backgroundShell && !agent.paused ? agent.closedAt : undefined;
 
@@ -98,7 +98,7 @@ function takeBackLeases(context: CoordinationContext, coordinator: Coordinator, 
   });
 }
 
-/** What a coordinator should be awake for. */
+/** Returns, in words, what a coordinator should be awake for, or undefined if there is nothing. */
 export function workFor(coordinator: Coordinator): string | undefined {
   const requests = offerable(coordinator).length;
   if (requests > 0) return `${counted(requests, 'retry request')} ${requests === 1 ? 'waits' : 'wait'} for you`;
@@ -125,7 +125,8 @@ function wake(context: CoordinationContext, coordinator: Coordinator, agent: Age
   if (wakes > policy.maxDistractions) {
     const detail = `It was woken ${wakes} times as the coordinator ${id}, and resolved nothing.`;
     records.putAgent(withFault(agent, { reason: 'chronic', at: now, detail }));
-    return updateCoordinator(context, id, { wakes: 0 });
+    updateCoordinator(context, id, { wakes: 0 });
+    return;
   }
   const text = `You are the coordinator ${id}, and ${work}. Run \`${commandFor(context, 'wait', id)}\` now.`;
   records.putDelivery({ ...tellAgent(context, agent.id, text), type: WAKE });
@@ -146,14 +147,14 @@ function followAgent(context: CoordinationContext, { id, ack, conversation, begu
   updateCoordinator(context, id, { conversation: agent.conversation });
 }
 
-/** One message for all that has been fixed since the last, as each costs its reader a turn. */
+/** Sends each requester one message for all that has been fixed since the last, as each message costs its reader a turn. */
 function tellRequesters(context: CoordinationContext, id: string): void {
   const { records } = context;
-  const untold = coordinatorRecord(context, id).items.filter((item) => item.untold !== undefined);
-  for (const requester of new Set(untold.flatMap((item) => item.untold ?? []))) {
-    if (records.pendingFor(requester).some(({ type }) => type === FIXED)) continue;
+  const unreported = coordinatorRecord(context, id).items.filter((item) => item.untold !== undefined);
+  for (const requester of new Set(unreported.flatMap((item) => item.untold ?? []))) {
+    if (records.pendingFor(requester).some(({ type }) => type === FIXED_MESSAGE_TYPE)) continue;
     const files: string[] = [];
-    for (const item of untold.filter((each) => each.untold === requester)) {
+    for (const item of unreported.filter((each) => each.untold === requester)) {
       if (files.length > 0 && files.join(', ').length + item.file.length > 500) break;
       files.push(oneLine(item.file, 500));
       putItem(context, id, { ...item, untold: undefined });
@@ -165,12 +166,12 @@ function tellRequesters(context: CoordinationContext, id: string): void {
     if (listens)
       records.putDelivery({
         ...tellAgent(context, requester, `Fixed by ${id}, and ready to be checked: ${files.join(', ')}`),
-        type: FIXED,
+        type: FIXED_MESSAGE_TYPE,
       });
   }
 }
 
-function isSpent({ records, now }: CoordinationContext, coordinator: Coordinator): boolean {
+function canBeForgotten({ records, now }: CoordinationContext, coordinator: Coordinator): boolean {
   const { ack, board, holder, quietSince, items, movedTo } = coordinator;
   const agent = agentOf(records, coordinator);
   if (
@@ -180,12 +181,12 @@ function isSpent({ records, now }: CoordinationContext, coordinator: Coordinator
   )
     return false;
   if (holder === 'agent' && (!agent || agent.ended === 'stopped') && !ack) return true;
-  if (ack) return (!board.signalled && board.ack === undefined) || now - ack.at > KEPT_MS;
+  if (ack) return (!board.signalled && board.ack === undefined) || now - ack.at > FINISHED_KEPT_MS;
   if (movedTo !== undefined) return !records.coordinator(movedTo);
   return holder !== 'agent' && (!holder || coordinator.diedAt !== undefined) && now - quietSince > UNUSED_KEPT_MS;
 }
 
-/** `ownAck` acknowledges for an id that nobody is left to wait under. */
+/** Makes one pass over a coordinator. `ownAck` makes the acknowledgement for an id that nobody is left to wait under. */
 export function superviseCoordinator(context: CoordinationContext, id: string, liveness: Liveness, ownAck: () => string): void {
   const { records, now } = context;
   const latest = (): Coordinator => coordinatorRecord(context, id);
@@ -201,7 +202,7 @@ export function superviseCoordinator(context: CoordinationContext, id: string, l
     tellRequesters(context, id);
   }
   if (agent) wake(context, latest(), agent, liveness);
-  if (isSpent(context, latest())) records.putCoordinator(id, null);
+  if (canBeForgotten(context, latest())) records.putCoordinator(id, null);
 }
 
 /** Tells each agent's own state machine whether it is a coordinator that has yet to finish. */

@@ -2,7 +2,7 @@
 // writer gave them, as that text is how a Redis list finds them again.
 
 export interface Board {
-  /** Oldest first. */
+  /** The entries that wait, oldest first. */
   queue: string[];
   leased: string[];
   signalled: boolean;
@@ -12,7 +12,7 @@ export interface Board {
 export const EMPTY_BOARD: Board = { queue: [], leased: [], signalled: false };
 
 export type Change =
-  /** Changes nothing. It makes the store count us, so that we can tell if it ever forgets. */
+  /** This changes nothing on a board. It makes the store count us, so that we can tell if it ever forgets. */
   | { kind: 'hello' }
   | { kind: 'push' | 'lease' | 'release'; id: string; entry: string }
   /** Takes an entry off the board. With `file`, that file is marked as fixed. */
@@ -20,7 +20,7 @@ export type Change =
   | { kind: 'move'; id: string; to: string }
   | { kind: 'signal' | 'clear'; id: string }
   | { kind: 'ack'; id: string; ack: string }
-  /** A file's attempts so far, for other tools to read. */
+  /** Stores a file's attempts so far, for other tools to read. */
   | { kind: 'note'; file: string; history: string };
 
 /** A store applies each number of a writer once, so a write whose answer was lost can be sent again. */
@@ -31,35 +31,39 @@ function without(entries: string[], entry: string): string[] {
   return index < 0 ? entries : entries.toSpliced(index, 1);
 }
 
-/** The boards that `change` alters, as they are after it. The Redis store's script does the same. */
+/** Returns the boards that `change` alters, as they are after it. The Redis store's script does the same. */
 export function applyChange(boardOf: (id: string) => Board, change: Change): [id: string, board: Board][] {
   if (!('id' in change)) return [];
   const { id } = change;
   const board = boardOf(id);
   const { queue, leased } = board;
-  const to = (fields: Partial<Board>): [string, Board][] => [[id, { ...board, ...fields }]];
+  const changed = (fields: Partial<Board>): [string, Board][] => [[id, { ...board, ...fields }]];
   switch (change.kind) {
     case 'push':
-      return queue.includes(change.entry) || leased.includes(change.entry) ? [] : to({ queue: [...queue, change.entry] });
+      return queue.includes(change.entry) || leased.includes(change.entry) ? [] : changed({ queue: [...queue, change.entry] });
     case 'lease':
-      return queue.includes(change.entry) ? to({ queue: without(queue, change.entry), leased: [...leased, change.entry] }) : [];
+      return queue.includes(change.entry)
+        ? changed({ queue: without(queue, change.entry), leased: [...leased, change.entry] })
+        : [];
     case 'release':
-      return leased.includes(change.entry) ? to({ queue: [change.entry, ...queue], leased: without(leased, change.entry) }) : [];
+      return leased.includes(change.entry)
+        ? changed({ queue: [change.entry, ...queue], leased: without(leased, change.entry) })
+        : [];
     case 'settle':
-      return to(
+      return changed(
         leased.includes(change.entry) ? { leased: without(leased, change.entry) } : { queue: without(queue, change.entry) },
       );
     case 'move': {
-      const heir = boardOf(change.to);
-      return [...to({ queue: [], leased: [] }), [change.to, { ...heir, queue: [...heir.queue, ...leased, ...queue] }]];
+      const target = boardOf(change.to);
+      return [...changed({ queue: [], leased: [] }), [change.to, { ...target, queue: [...target.queue, ...leased, ...queue] }]];
     }
     case 'signal':
       // An acknowledgement without a signal is left over from an earlier run.
-      return board.signalled ? [] : to({ signalled: true, ack: undefined });
+      return board.signalled ? [] : changed({ signalled: true, ack: undefined });
     case 'ack':
-      return to({ ack: change.ack });
+      return changed({ ack: change.ack });
     case 'clear':
-      return to({ signalled: false, ack: undefined });
+      return changed({ signalled: false, ack: undefined });
   }
 }
 
@@ -70,7 +74,7 @@ export function boardsAfter(boards: ReadonlyMap<string, Board>, changes: readonl
   return after;
 }
 
-/** What gives a store that has lost data back what we last knew. Only its holder knows what a board has leased. */
+/** Returns the changes that give a store which has lost data what we last knew. Only its holder knows what a board has leased. */
 export function restoring(id: string, known: Board, found: Board, holder: boolean): Change[] {
   const missing = (entry: string): boolean => !found.queue.includes(entry) && !found.leased.includes(entry);
   const leased = holder ? known.leased : [];

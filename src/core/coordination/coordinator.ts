@@ -17,7 +17,7 @@ export interface Lease {
   at: number;
   /** The agent's process that took it. */
   birth?: string;
-  /** A fresh agent is to do it. It has neither field until it has been started. */
+  /** This is set when a fresh agent is to do the work. It has neither field until that agent has been started. */
   worker?: { agent?: string; task?: string };
 }
 
@@ -25,15 +25,16 @@ export interface Lease {
 export interface Item {
   file: string;
   status: 'open' | 'done' | 'failed' | 'escalated';
-  /** The highest attempt that we have queued, and the highest that we have handed out. */
+  /** The highest attempt that we have queued. */
   asked: number;
+  /** The highest attempt that we have handed out. */
   attempts: number;
-  /** The entry of that last attempt, so that offering it again is not another. */
+  /** The key of the last attempt's entry, so that offering that entry again does not count as another attempt. */
   key?: string;
   history: { attempt: number; agent?: string; status: string; error?: string }[];
-  /** While escalated: the person's message, and the request that they can let go on. */
+  /** While the file is escalated, this holds the question to the person, and the request that an answer queues again. */
   question?: { id: string; entry: string };
-  /** An agent that has not yet heard that it is fixed. */
+  /** The agent that asked for the fix and has not yet been told of it. */
   untold?: string;
 }
 
@@ -47,11 +48,11 @@ export interface Offer {
 
 export interface Coordinator {
   id: string;
-  /** One of our agents; a program here that runs `tx coord wait`; or whoever keeps its heartbeat in Redis. */
+  /** The holder is one of our agents, a program here that runs `tx coord wait`, or whoever keeps the heartbeat in Redis. */
   holder?: 'agent' | 'script' | 'other';
   agent?: string;
   conversation?: string;
-  /** False for one that is only marked in its config, until it has a task or waits; and for an id that its agent has left for another. */
+  /** This is false for a coordinator that is only marked in its config, until it has a task or waits. It is also false for an id that its agent has left for another. */
   begun: boolean;
   /** The store's content as last read, with our own changes since. */
   board: Board;
@@ -62,9 +63,9 @@ export interface Coordinator {
   offer?: Offer;
   /** The task that its wait has already told it about. */
   announced?: string;
-  /** Its next wait is told what its predecessor did. */
+  /** Whether its next wait is to be told what its predecessor did. */
   inherits?: boolean;
-  /** Events that it has been given. */
+  /** How many events it has been given. */
   iteration: number;
   /** When it was last given or sent anything. */
   quietSince: number;
@@ -72,7 +73,7 @@ export interface Coordinator {
   waitingSince?: number;
   signalledAt?: number;
   ack?: { text: string; at: number };
-  /** Wakes since it last got anything done. */
+  /** How often it has been woken since it last got anything done. */
   wakes: number;
   diedAt?: number;
   /** The coordinator that took over its queue. */
@@ -98,9 +99,9 @@ export interface CoordinationContext extends OwnMessageContext {
   trusts(ack: string, id: string): boolean;
 }
 
-const ID = /^\w[\w./@-]{0,119}$/;
+const COORDINATOR_ID = /^\w[\w./@-]{0,119}$/;
 
-export const isCoordinatorId = (id: string): boolean => ID.test(id);
+export const isCoordinatorId = (id: string): boolean => COORDINATOR_ID.test(id);
 
 export function checkId(id: string): void {
   if (isCoordinatorId(id)) return;
@@ -108,7 +109,7 @@ export function checkId(id: string): void {
   throw new UserError('usage', `${JSON.stringify(id.slice(0, 130))} cannot name a coordinator.`, remedy);
 }
 
-/** Where its workers report, and where a person's answer goes. */
+/** Returns the address to which a coordinator's workers report, and to which a person's answer goes. */
 export const addressOf = (id: string): string => `coord:${id}`;
 
 export const commandFor = ({ tx }: Pick<CoordinationContext, 'tx'>, verb: string, id: string): string =>
@@ -121,7 +122,7 @@ export const isFinished = (coordinator: Coordinator): boolean => coordinator.ack
 export const agentOf = (records: LedgerState, { agent }: Coordinator): Agent | undefined =>
   agent === undefined ? undefined : records.agent(agent);
 
-/** Its record, which is made on first mention: a request may come before the coordinator does. */
+/** Returns a coordinator's record, and makes it on first mention: a request may come before the coordinator does. */
 export function coordinatorRecord({ records, now }: CoordinationContext, id: string): Coordinator {
   const known = records.coordinator(id);
   if (known) return known;
@@ -146,20 +147,21 @@ export function updateCoordinator(context: CoordinationContext, id: string, fiel
   if (differs) context.records.putCoordinator(id, { ...before, ...fields });
 }
 
-/** Takes effect here at once, and in the store when that can be reached. */
-export function changeBoard(context: CoordinationContext, what: Change): void {
-  for (const [id, board] of applyChange((other) => coordinatorRecord(context, other).board, what))
+/** Changes a board in the ledger at once, and in the store when that can be reached. */
+export function changeBoard(context: CoordinationContext, change: Change): void {
+  for (const [id, board] of applyChange((other) => coordinatorRecord(context, other).board, change))
     updateCoordinator(context, id, { board });
-  context.records.queueChange(what, context.now);
+  context.records.queueChange(change, context.now);
 }
 
-/** The id that an agent holds, or else one that was used for it before it held any. */
+/** Returns the id that an agent holds, or else one that was used for it before it held any. */
 export function knownIdOf(records: CoordinationState, agent: Agent): string | undefined {
-  const means = ({ id, holder, movedTo }: Coordinator): boolean => {
+  const namesAgent = ({ id, holder, movedTo }: Coordinator): boolean => {
     const found = holder || movedTo ? [] : matching(records.agents(), id).filter(({ ended }) => !ended);
     return found.length === 1 && found[0]?.id === agent.id;
   };
-  return (records.coordinators().find((coordinator) => coordinator.agent === agent.id) ?? records.coordinators().find(means))?.id;
+  return (records.coordinators().find((coordinator) => coordinator.agent === agent.id) ?? records.coordinators().find(namesAgent))
+    ?.id;
 }
 
 export const idOf = (records: CoordinationState, agent: Agent): string =>
@@ -169,35 +171,31 @@ export const idOf = (records: CoordinationState, agent: Agent): string =>
     .replace(/^\W/, '_')
     .slice(0, 120);
 
-/** What a caller means: a coordinator's id, the address of an agent that has one, or an id that is new to us. */
+/** Returns the id that a caller means by `name`: a coordinator's id, the address of an agent that has one, or an id that is new to us. */
 export function meantId(context: CoordinationContext, name: string, caller: Agent | undefined): string {
   const { records, meshOf } = context;
   if (records.coordinator(name)) return name;
   const found = findRecipient(records.agents(), name, caller, meshOf);
-  // One that has died is still meant, as its queue waits for its replacement.
-  const agents =
-    found.kind === 'agent'
-      ? [found.agent]
-      : found.kind === 'ambiguous'
-        ? found.matches
-        : found.kind === 'absent'
-          ? matching(records.agents(), found.address)
-          : [];
+  let agents: readonly Agent[] = [];
+  if (found.kind === 'agent') agents = [found.agent];
+  else if (found.kind === 'ambiguous') agents = found.matches;
+  // An agent that has died is still meant, as its queue waits for its replacement.
+  else if (found.kind === 'absent') agents = matching(records.agents(), found.address);
   const ids = agents.flatMap((agent) => knownIdOf(records, agent) ?? []);
   if (ids.length > 1) throw new UserError('ambiguous', `"${name}" matches ${ids.join(', ')}.`, 'Name one of them in full.');
   if (ids.length === 0) checkId(name);
   return ids[0] ?? name;
 }
 
-/** Where an id's requests go now. */
+/** Returns the id to which the requests for `id` go now, which is `id` itself unless its queue has moved. */
 export function replacementOf(records: CoordinationState, id: string): string {
   const seen = new Set<string>();
-  let at = id;
-  for (
-    let next = records.coordinator(at)?.movedTo;
-    next !== undefined && !seen.has(next);
-    next = records.coordinator(at)?.movedTo
-  )
-    seen.add((at = next));
-  return at;
+  let current = id;
+  let next = records.coordinator(current)?.movedTo;
+  while (next !== undefined && !seen.has(next)) {
+    seen.add(next);
+    current = next;
+    next = records.coordinator(current)?.movedTo;
+  }
+  return current;
 }

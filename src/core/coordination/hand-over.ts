@@ -1,4 +1,4 @@
-// What passes from a coordinator to its replacement: its queue, and the story so far.
+// What passes from a coordinator to its replacement: its queue, and a summary of what is done, open and failed.
 import type { Agent } from '../agent/agent.ts';
 import { SUPERVISOR } from '../messages/address.ts';
 import { sendOwnMessage } from '../messages/own-messages.ts';
@@ -14,13 +14,14 @@ import {
 } from './coordinator.ts';
 import { queued } from './retries.ts';
 
-const LISTED = 50;
+const MAX_LISTED_LINES = 50;
 
 function section(title: string, lines: string[]): string {
-  const more = lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [];
-  return [`${title} (${lines.length}):`, ...[...lines.slice(0, LISTED), ...more].map((line) => `- ${oneLine(line, 200)}`)].join(
-    '\n',
-  );
+  const more = lines.length > MAX_LISTED_LINES ? [`and ${lines.length - MAX_LISTED_LINES} more`] : [];
+  return [
+    `${title} (${lines.length}):`,
+    ...[...lines.slice(0, MAX_LISTED_LINES), ...more].map((line) => `- ${oneLine(line, 200)}`),
+  ].join('\n');
 }
 
 export function handOver(context: CoordinationContext, coordinator: Coordinator): string {
@@ -46,7 +47,7 @@ export function handOver(context: CoordinationContext, coordinator: Coordinator)
   ].join('\n\n');
 }
 
-/** It goes ahead of all else, so that a task that is delivered again is not begun from nothing. */
+/** Queues the hand-over ahead of all else, so that a task that is delivered again is not begun from nothing. */
 export function sendHandOver(context: CoordinationContext, id: string, agent: Agent): void {
   const headline = `You are now the coordinator ${id}. This says what is done, open and failed`;
   const message = sendOwnMessage(context, {
@@ -60,14 +61,19 @@ export function sendHandOver(context: CoordinationContext, id: string, agent: Ag
   updateCoordinator(context, id, { inherits: undefined });
 }
 
-/** One change of the store, so that no request is ever in both queues or in neither. Later ones follow it. */
+/** Moves a queue in one change of the store, so that no request is ever in both queues or in neither. Later requests follow it. */
 export function moveQueue(context: CoordinationContext, from: string, to: string): void {
-  const [old, heir] = [coordinatorRecord(context, from), coordinatorRecord(context, to)];
+  const old = coordinatorRecord(context, from);
+  const replacement = coordinatorRecord(context, to);
   changeBoard(context, { kind: 'move', id: from, to });
   const inFlight = old.leases.filter(({ worker }) => worker);
   for (const { entry } of inFlight) changeBoard(context, { kind: 'lease', id: to, entry });
-  const items = [...old.items.filter(({ file }) => !heir.items.some((item) => item.file === file)), ...heir.items];
-  updateCoordinator(context, to, { items, leases: [...heir.leases, ...inFlight], settled: [...old.settled, ...heir.settled] });
+  const items = [...old.items.filter(({ file }) => !replacement.items.some((item) => item.file === file)), ...replacement.items];
+  updateCoordinator(context, to, {
+    items,
+    leases: [...replacement.leases, ...inFlight],
+    settled: [...old.settled, ...replacement.settled],
+  });
   const emptied = { items: old.items.filter(({ question }) => question), leases: [], settled: [], offer: undefined };
   updateCoordinator(context, from, {
     ...emptied,

@@ -17,7 +17,7 @@ import {
 } from './coordinator.ts';
 import { ENTRY_LIMIT_BYTES, formatRequest, keyOf, parseRequest, type RetryRequest } from './retry-request.ts';
 
-/** A store is read this far, so nothing further back could be restored. */
+/** A queue in a store is read only this far, so nothing further back could be restored. */
 export const QUEUE_LIMIT = 1000;
 const ITEMS_KEPT = 1000;
 const SETTLED_KEPT = 500;
@@ -31,8 +31,8 @@ export const itemOf = ({ items }: Coordinator, file: string): Item =>
 
 export function putItem(context: CoordinationContext, id: string, item: Item): void {
   const items = [...coordinatorRecord(context, id).items.filter(({ file }) => file !== item.file), item];
-  const spare = items.length > ITEMS_KEPT ? items.findIndex(({ question }) => !question) : -1;
-  updateCoordinator(context, id, { items: spare < 0 ? items : items.toSpliced(spare, 1) });
+  const droppable = items.length > ITEMS_KEPT ? items.findIndex(({ question }) => !question) : -1;
+  updateCoordinator(context, id, { items: droppable < 0 ? items : items.toSpliced(droppable, 1) });
 }
 
 export const queued = ({ board }: Coordinator): { entry: string; request: RetryRequest }[] =>
@@ -41,7 +41,7 @@ export const queued = ({ board }: Coordinator): { entry: string; request: RetryR
     return request ? { entry, request } : [];
   });
 
-/** Which attempt an entry would be. Its writer's own count stands, unless we have seen more. */
+/** Returns which attempt an entry would be. Its writer's own count stands, unless we have seen more. */
 export function attemptOf(coordinator: Coordinator, entry: string, request: RetryRequest): number {
   const { key, attempts } = itemOf(coordinator, request.file);
   return key === keyOf(entry) ? attempts : Math.max(request.retryCount ?? 0, attempts + 1);
@@ -69,7 +69,7 @@ export function requestRetry(context: CoordinationContext, wanted: string, reque
   const coordinator = coordinatorRecord(context, id);
   const item = itemOf(coordinator, request.file);
   const waiting = queued(coordinator).flatMap((each) => (each.request.file === request.file ? each.request : []));
-  // One that has been taken does not count: the file may have been changed, and found wrong again, since.
+  // A request that has been taken does not count: the file may have been changed, and found wrong again, since.
   const same =
     waiting.find(({ issues }) => issues.join('\n') === request.issues.join('\n')) ??
     coordinator.leases
@@ -97,10 +97,16 @@ export function requestRetry(context: CoordinationContext, wanted: string, reque
   return { coordinator: id, attempt, outcome: 'queued' };
 }
 
-/** Two attempts on one file at once would overwrite each other, so its second request waits for the first. */
+/** Returns the first request for each file that has none leased, as two attempts on one file at once would overwrite each other. */
 export function offerable(coordinator: Coordinator): ReturnType<typeof queued> {
   const busy = new Set(coordinator.leases.map(({ file }) => file));
-  return queued(coordinator).filter(({ request }) => busy.size < busy.add(request.file).size);
+  const requests: ReturnType<typeof queued> = [];
+  for (const each of queued(coordinator)) {
+    if (busy.has(each.request.file)) continue;
+    busy.add(each.request.file);
+    requests.push(each);
+  }
+  return requests;
 }
 
 function settle(context: CoordinationContext, id: string, entry: string, fixed?: string): void {
@@ -112,7 +118,7 @@ function settle(context: CoordinationContext, id: string, entry: string, fixed?:
   });
 }
 
-/** Another tool's requests are counted too. */
+/** Asks the person about each queued request that is out of attempts. Another tool's requests are counted too. */
 export function escalateSpent(context: CoordinationContext, id: string): void {
   for (const { entry, request } of offerable(coordinatorRecord(context, id))) {
     if (attemptOf(coordinatorRecord(context, id), entry, request) <= context.policy.maxAttempts) continue;
@@ -121,7 +127,7 @@ export function escalateSpent(context: CoordinationContext, id: string): void {
   }
 }
 
-/** Returns the entries that it has leased. */
+/** Leases as many requests as one wait can print, and returns their entries. */
 export function leaseBatch(context: CoordinationContext, id: string, birth: string | undefined): string[] {
   const entries: string[] = [];
   for (const { entry, request } of offerable(coordinatorRecord(context, id)).slice(0, BATCH_REQUESTS)) {
@@ -136,7 +142,7 @@ export function leaseBatch(context: CoordinationContext, id: string, birth: stri
   return entries;
 }
 
-/** Back to the head of the queue, in the order in which they were taken. */
+/** Puts the leases that pass `test` back at the head of the queue, in the order in which they were taken. */
 export function release(context: CoordinationContext, id: string, test: (lease: Lease) => boolean): void {
   const { leases } = coordinatorRecord(context, id);
   const released = leases.filter(test);
@@ -173,12 +179,12 @@ export function resolve(context: CoordinationContext, id: string, { file, failed
   putItem(context, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
   changeBoard(context, { kind: 'note', file, history: JSON.stringify({ attempt: item.attempts, history }) });
   updateCoordinator(context, id, { wakes: 0, quietSince: context.now });
-  if (failed) again(context, id, request, note ? `Attempt ${item.attempts} failed: ${oneLine(note, 300)}` : undefined);
+  if (failed) queueAgain(context, id, request, note ? `Attempt ${item.attempts} failed: ${oneLine(note, 300)}` : undefined);
   return true;
 }
 
 /** Queues a request once more. It had a place in the queue, so no limit may turn it away. */
-function again(context: CoordinationContext, id: string, request: RetryRequest, issue: string | undefined): void {
+function queueAgain(context: CoordinationContext, id: string, request: RetryRequest, issue: string | undefined): void {
   const item = itemOf(coordinatorRecord(context, id), request.file);
   const retryCount = Math.max(item.asked, item.attempts) + 1;
   const next = { ...request, id: `tx${context.records.nextSequence()}`, retryCount };
@@ -191,17 +197,17 @@ function again(context: CoordinationContext, id: string, request: RetryRequest, 
   putItem(context, id, { ...item, status: 'open', asked: retryCount });
 }
 
-/** A person's answer gives the file a new round of attempts. False if it answers no question of ours. */
+/** Gives a file a new round of attempts on a person's answer. Returns false if it answers no question of ours. */
 export function takeAdvice(context: CoordinationContext, id: string, answer: Delivery): boolean {
   const item = coordinatorRecord(context, id).items.find(
     ({ question }) => question !== undefined && question.id === answer.inReplyTo,
   );
   const request = item?.question && parseRequest(item.question.entry);
   if (!item || !request || !answer.vouched) return false;
-  const heir = replacementOf(context.records, id);
-  for (const each of new Set([id, heir]))
+  const replacement = replacementOf(context.records, id);
+  for (const each of new Set([id, replacement]))
     putItem(context, each, { ...item, status: 'open', asked: 0, attempts: 0, key: undefined, question: undefined });
-  again(context, heir, request, `Advice from the user: ${oneLine(context.textOf(answer), 2000)}`);
+  queueAgain(context, replacement, request, `Advice from the user: ${oneLine(context.textOf(answer), 2000)}`);
   return true;
 }
 

@@ -13,13 +13,14 @@ export type { Review };
 
 const NOTE_LIMIT = 4000;
 
-const figure = (value: number): string => String(Math.round(value * 1000) / 1000);
-const said = (seats: readonly Assignment[]): string =>
-  seats.map(({ agent, score, note }) => `${agent} (${figure(score ?? 0)}): ${note}`).join('\n');
+const formatScore = (value: number): string => String(Math.round(value * 1000) / 1000);
+const formatReports = (assignments: readonly Assignment[]): string =>
+  assignments.map(({ agent, score, note }) => `${agent} (${formatScore(score ?? 0)}): ${note}`).join('\n');
 
-function brief({ tx }: CoordinationContext, review: Review, loop: ReviewLoop, remark = ''): string {
+function assignmentText({ tx }: CoordinationContext, review: Review, loop: ReviewLoop, remark = ''): string {
   const done = `${shellWord(tx)} done`;
-  const [subject, round] = [oneLine(review.text, 80), `round ${review.round} of ${loop.maxRounds}`];
+  const subject = oneLine(review.text, 80);
+  const round = `round ${review.round} of ${loop.maxRounds}`;
   const task = `The task:\n${review.text}`;
   const work = `What was done:\n${review.work}`;
   const parts = {
@@ -47,7 +48,7 @@ function brief({ tx }: CoordinationContext, review: Review, loop: ReviewLoop, re
   return [...parts, remark].filter(Boolean).join('\n\n');
 }
 
-function seat(
+function assign(
   context: CoordinationContext,
   review: Review,
   loop: ReviewLoop,
@@ -55,11 +56,12 @@ function seat(
   tries = 1,
   remark?: string,
 ): Assignment {
-  const body = brief(context, review, loop, remark);
-  return { agent, tries, task: sendOwnMessage(context, { from: reviewAddress(review.mesh), to: agent, type: 'task', body }).id };
+  const body = assignmentText(context, review, loop, remark);
+  const task = sendOwnMessage(context, { from: reviewAddress(review.mesh), to: agent, type: 'task', body });
+  return { agent, tries, task: task.id };
 }
 
-function enter(
+function enterPhase(
   context: CoordinationContext,
   before: Review,
   loop: ReviewLoop,
@@ -69,7 +71,7 @@ function enter(
   const names = { implement: loop.implementers, validate: loop.validators, decide: loop.productOwner ? [loop.productOwner] : [] }[
     phase
   ];
-  return { ...review, seats: names.map((name) => seat(context, review, loop, `${review.mesh}/${name}`)) };
+  return { ...review, seats: names.map((name) => assign(context, review, loop, `${review.mesh}/${name}`)) };
 }
 
 function escalate(context: CoordinationContext, review: Review, why: string): Review {
@@ -81,7 +83,7 @@ function escalate(context: CoordinationContext, review: Review, why: string): Re
 
 function finish(context: CoordinationContext, review: Review, verdict: 'proceed' | 'defer' | 'escalate', why: string): null {
   const outcome = { proceed: 'Accepted', defer: 'Accepted, with the rest deferred', escalate: 'Not accepted' }[verdict];
-  const consensus = review.consensus === undefined ? '' : `, consensus ${figure(review.consensus)}`;
+  const consensus = review.consensus === undefined ? '' : `, consensus ${formatScore(review.consensus)}`;
   const body = [
     `${outcome} in round ${review.round}${consensus}: ${oneLine(review.text, 60)}`,
     why,
@@ -95,27 +97,38 @@ function finish(context: CoordinationContext, review: Review, verdict: 'proceed'
   return null;
 }
 
-/** Every seat has its score. */
+/** Moves the review to its next phase, once every assignment has its score. Returns null if that ends it. */
 function advance(context: CoordinationContext, review: Review, loop: ReviewLoop): Review | null {
-  if (review.phase === 'implement') return enter(context, { ...review, work: said(review.seats) }, loop, 'validate');
+  if (review.phase === 'implement')
+    return enterPhase(context, { ...review, work: formatReports(review.seats) }, loop, 'validate');
   const mean = review.seats.reduce((sum, { score = 0 }) => sum + score, 0) / review.seats.length;
-  // Rounded, or three scores of 0.9 could fall short of 0.9.
+  // The mean is rounded, or three scores of 0.9 could fall short of 0.9.
   const consensus = Math.round(mean * 1e6) / 1e6;
-  const judged = { ...review, consensus, feedback: said(review.seats) };
+  const judged = { ...review, consensus, feedback: formatReports(review.seats) };
   if (consensus >= loop.consensus)
-    return loop.productOwner ? enter(context, judged, loop, 'decide') : finish(context, judged, 'proceed', '');
-  if (review.round < loop.maxRounds) return enter(context, { ...judged, round: review.round + 1 }, loop, 'implement');
-  return escalate(context, judged, `consensus is ${figure(consensus)} after ${review.round} rounds, short of ${loop.consensus}.`);
+    return loop.productOwner ? enterPhase(context, judged, loop, 'decide') : finish(context, judged, 'proceed', '');
+  if (review.round < loop.maxRounds) return enterPhase(context, { ...judged, round: review.round + 1 }, loop, 'implement');
+  return escalate(
+    context,
+    judged,
+    `consensus is ${formatScore(consensus)} after ${review.round} rounds, short of ${loop.consensus}.`,
+  );
 }
 
-function hear(context: CoordinationContext, review: Review, loop: ReviewLoop, from: Assignment, report: Delivery): Review | null {
+function applyReport(
+  context: CoordinationContext,
+  review: Review,
+  loop: ReviewLoop,
+  from: Assignment,
+  report: Delivery,
+): Review | null {
   const note = oneLine(context.textOf(report), NOTE_LIMIT);
   const { status = 'complete' } = report;
   const replace = (next: Assignment): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
   // The others carry on while this one tries again.
-  const again = (remark: string, why: string): Review =>
+  const askAgain = (remark: string, why: string): Review =>
     from.tries < loop.maxRounds
-      ? replace(seat(context, review, loop, from.agent, from.tries + 1, remark))
+      ? replace(assign(context, review, loop, from.agent, from.tries + 1, remark))
       : escalate(context, review, `${from.agent} ${why} after ${from.tries} tries.`);
 
   if (review.phase === 'decide' && (status === 'proceed' || status === 'defer')) return finish(context, review, status, note);
@@ -123,28 +136,28 @@ function hear(context: CoordinationContext, review: Review, loop: ReviewLoop, fr
   // A validator's "rejected" with a score is a low score, not a failure of its own.
   const isVote = review.phase === 'validate' && score !== undefined && status !== 'cancelled';
   if (!succeeded(status) && !isVote) return escalate(context, review, `${from.agent} reports "${oneLine(status, 30)}": ${note}`);
-  if (review.phase === 'decide') return again('Your last report had no verdict.', 'gave no verdict');
-  if (score === undefined) return again('Your last report had no --confidence. Give one.', 'gave no confidence');
+  if (review.phase === 'decide') return askAgain('Your last report had no verdict.', 'gave no verdict');
+  if (score === undefined) return askAgain('Your last report had no --confidence. Give one.', 'gave no confidence');
   if (review.phase === 'implement' && score < loop.confidence)
-    return again(
-      `Your last confidence was ${figure(score)}, short of ${loop.confidence}. Improve the work. You said: ${note}`,
-      `is only ${figure(score)} sure`,
+    return askAgain(
+      `Your last confidence was ${formatScore(score)}, short of ${loop.confidence}. Improve the work. You said: ${note}`,
+      `is only ${formatScore(score)} sure`,
     );
-  const heard = replace({ ...from, score, note });
-  return heard.seats.every((each) => each.score !== undefined) ? advance(context, heard, loop) : heard;
+  const scored = replace({ ...from, score, note });
+  return scored.seats.every((each) => each.score !== undefined) ? advance(context, scored, loop) : scored;
 }
 
-function obey(context: CoordinationContext, review: Review, loop: ReviewLoop, answer: string): Review | null {
+function applyAnswer(context: CoordinationContext, review: Review, loop: ReviewLoop, answer: string): Review | null {
   const verdict = /^\W*(proceed|defer)\W*$/i.exec(answer)?.[1]?.toLowerCase();
   if (verdict === 'proceed' || verdict === 'defer') return finish(context, review, verdict, 'The user decided.');
   const feedback = [review.feedback, `The user: ${oneLine(answer, NOTE_LIMIT)}`].filter(Boolean).join('\n');
-  return enter(context, { ...review, round: 1, feedback }, loop, 'implement');
+  return enterPhase(context, { ...review, round: 1, feedback }, loop, 'implement');
 }
 
-function begin(context: CoordinationContext, mesh: string, loop: ReviewLoop, task: Delivery): Review {
+function beginReview(context: CoordinationContext, mesh: string, loop: ReviewLoop, task: Delivery): Review {
   const waiter = agentAwaiting(context.records, task.id);
   const requester = waiter?.id ?? task.requester ?? PERSON;
-  return enter(
+  return enterPhase(
     context,
     { mesh, task: task.id, text: context.textOf(task), requester, phase: 'implement', round: 1, seats: [] },
     loop,
@@ -152,21 +165,24 @@ function begin(context: CoordinationContext, mesh: string, loop: ReviewLoop, tas
   );
 }
 
-/** Takes one mesh's loop as far as its mail allows. It works on one task at a time. */
+/** Takes one mesh's loop as far as its messages allow. It works on one task at a time. */
 export function runReview(context: CoordinationContext, mesh: string): void {
   const { records, now } = context;
   const loop = context.meshOf(templateAmong(context.records.agents(), mesh))?.reviewLoop;
-  let review = records.reviews().find((each) => each.mesh === mesh) ?? null;
-  const keep = (next: Review | null): void => {
-    if (next !== review) records.putReview(mesh, (review = next));
+  let review: Review | null = records.reviews().find((each) => each.mesh === mesh) ?? null;
+  const save = (next: Review | null): void => {
+    if (next === review) return;
+    review = next;
+    records.putReview(mesh, next);
   };
-  const mail = records.pendingFor(reviewAddress(mesh));
+  const messages = records.pendingFor(reviewAddress(mesh));
   if (!loop) {
-    for (const delivery of mail) failDelivery(context, delivery, `The mesh ${mesh} has no "review_loop".`);
-    return keep(review && finish(context, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
+    for (const delivery of messages) failDelivery(context, delivery, `The mesh ${mesh} has no "review_loop".`);
+    if (review) save(finish(context, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
+    return;
   }
 
-  for (const delivery of mail.filter(({ opensTask }) => !opensTask)) {
+  for (const delivery of messages.filter(({ opensTask }) => !opensTask)) {
     const from = review?.seats.find(({ task, score }) => task === delivery.inReplyTo && score === undefined);
     const isAnswer = delivery.vouched && review?.question !== undefined && review.question === delivery.inReplyTo;
     if (!isAnswer && delivery.type !== 'task-complete') {
@@ -177,22 +193,22 @@ export function runReview(context: CoordinationContext, mesh: string): void {
       );
       continue;
     }
-    if (review && isAnswer) keep(obey(context, review, loop, context.textOf(delivery)));
-    else if (review && from) keep(hear(context, review, loop, from, delivery));
+    if (review && isAnswer) save(applyAnswer(context, review, loop, context.textOf(delivery)));
+    else if (review && from) save(applyReport(context, review, loop, from, delivery));
     markTakenIn(context, delivery);
   }
   const lost = review?.seats.find(
     ({ agent, task, score }) => score === undefined && records.agent(agent) && isAbandoned(context, agent, task),
   );
-  if (review && lost) keep(escalate(context, review, `${lost.agent} was stopped, or did not get its task.`));
+  if (review && lost) save(escalate(context, review, `${lost.agent} was stopped, or did not get its task.`));
   if (review?.question !== undefined && !records.delivery(review.question)?.unread)
-    keep(finish(context, review, 'escalate', 'The user ended it.'));
+    save(finish(context, review, 'escalate', 'The user ended it.'));
 
-  for (const task of mail.filter(({ opensTask }) => opensTask)) {
+  for (const task of messages.filter(({ opensTask }) => opensTask)) {
     if (review) {
       records.putDelivery(withState(task, 'held', now, 'task-open'));
     } else {
-      keep(begin(context, mesh, loop, task));
+      save(beginReview(context, mesh, loop, task));
       markTakenIn(context, task);
     }
   }

@@ -87,7 +87,7 @@ export function beginWait(context: CoordinationContext, name: string | undefined
   return id;
 }
 
-/** A wait that outlives its agent's turn, or its process, is read by nobody. */
+/** Whether anyone still reads a wait's output. Nobody reads a wait that outlives its agent's turn or process. */
 export function isHeard(agent: Agent | undefined, waiter: Waiter): boolean {
   return !agent || (!agent.ended && (agent.launch?.at ?? 0) <= waiter.at && (agent.closedAt ?? 0) <= waiter.at);
 }
@@ -100,7 +100,7 @@ function nextMessage({ records }: CoordinationContext, coordinator: Coordinator,
   return pending.find(({ opensTask }) => !opensTask) ?? (task?.id === coordinator.announced ? undefined : task);
 }
 
-/** Requests come before the signal, so that none is left behind by a coordinator that has finished. */
+/** Offers a wait its next event, if any. Requests come before the signal, so that a coordinator that finishes leaves none behind. */
 export function makeOffer(context: CoordinationContext, id: string, waiter: Waiter): void {
   const { records, now, policy } = context;
   const coordinator = coordinatorRecord(context, id);
@@ -125,14 +125,14 @@ export function makeOffer(context: CoordinationContext, id: string, waiter: Wait
   if (now >= dueAt) offer('timeout');
 }
 
-export function eventOf(context: CoordinationContext, coordinator: Coordinator, offer: Offer, where: AgentPaths): WaitEvent {
+export function eventOf(context: CoordinationContext, coordinator: Coordinator, offer: Offer, paths: AgentPaths): WaitEvent {
   const { id, leases, inherits } = coordinator;
   const run = (verb: string): string => `\`${commandFor(context, verb, id)}`;
   const wait = `${run('wait')}\``;
   const base = { event: offer.event, coordinator: id, handOver: inherits ? handOver(context, coordinator) : undefined };
   const message = offer.message === undefined ? undefined : context.records.delivery(offer.message);
   if (message) {
-    const text = message.opensTask ? message.headline : deliveryText(message, where).trim();
+    const text = message.opensTask ? message.headline : deliveryText(message, paths).trim();
     const next = message.opensTask ? 'A task waits for you. End your turn to be given it.' : `Deal with it, then run ${wait}.`;
     return { ...base, message: { id: message.id, from: message.from, type: message.type, text }, next };
   }
@@ -155,7 +155,7 @@ export function acknowledge(context: CoordinationContext, id: string, ack: strin
   updateCoordinator(context, id, { ack: { text: ack, at: coordinatorRecord(context, id).ack?.at ?? context.now }, wakes: 0 });
 }
 
-/** The wait has printed its event. */
+/** Records that the wait has printed its event. */
 export function confirmOffer(context: CoordinationContext, id: string, ack: string): void {
   const { records, now } = context;
   const coordinator = coordinatorRecord(context, id);
@@ -179,7 +179,7 @@ export function confirmOffer(context: CoordinationContext, id: string, ack: stri
   });
 }
 
-/** The wait ended without its event. */
+/** Takes an offer back, because its wait ended without printing the event. */
 export function withdrawOffer(context: CoordinationContext, id: string): void {
   const { offer } = coordinatorRecord(context, id);
   if (!offer) return;

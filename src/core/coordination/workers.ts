@@ -21,20 +21,20 @@ import { resolve, takeAdvice } from './retries.ts';
 import { parseRequest } from './retry-request.ts';
 
 /** The mesh of workers whose coordinator is in none that we started. */
-const OWN_MESH = 'retries';
+const FALLBACK_MESH = 'retries';
 
 /** Marks what the coordinator has taken, or one file of it, for fresh agents. Returns the files. */
 export function wantWorkers(context: CoordinationContext, id: string, file: string | undefined): string[] {
   const { leases } = coordinatorRecord(context, id);
-  const meant = leases.filter((lease) => (file === undefined ? !lease.worker : lease.file === file));
-  if (meant.length === 0 && (file !== undefined || leases.length === 0)) {
+  const chosen = leases.filter((lease) => (file === undefined ? !lease.worker : lease.file === file));
+  if (chosen.length === 0 && (file !== undefined || leases.length === 0)) {
     const problem = `${id} has taken no request${file === undefined ? '' : ` for ${oneLine(file)}`}.`;
     throw new UserError('not-found', problem, `Take them first: tx coord wait ${id}`);
   }
   updateCoordinator(context, id, {
-    leases: leases.map((lease) => (meant.includes(lease) ? { ...lease, worker: lease.worker ?? {} } : lease)),
+    leases: leases.map((lease) => (chosen.includes(lease) ? { ...lease, worker: lease.worker ?? {} } : lease)),
   });
-  return meant.map((lease) => lease.file);
+  return chosen.map((lease) => lease.file);
 }
 
 export interface WorkerPlan {
@@ -50,14 +50,14 @@ export function nextWorker(context: CoordinationContext, coordinator: Coordinato
   const lease = coordinator.leases.find(({ worker }) => worker && worker.agent === undefined);
   if (!lease || coordinator.leases.filter(({ worker }) => worker?.agent !== undefined).length >= policy.maxWorkers)
     return undefined;
-  const lead = agentOf(records, coordinator);
+  const coordinatorAgent = agentOf(records, coordinator);
   const address = parseRequest(lease.entry)?.agent;
-  const found = address === undefined ? undefined : findRecipient(records.agents(), address, lead, meshOf);
+  const found = address === undefined ? undefined : findRecipient(records.agents(), address, coordinatorAgent, meshOf);
   const original = found?.kind === 'agent' && found.agent.launch ? found.agent : undefined;
-  const like = original ?? lead;
+  const like = original ?? coordinatorAgent;
   const mesh = like?.launch
     ? like.mesh
-    : (records.agents().find((agent) => agent.launch?.template === OWN_MESH)?.mesh ?? OWN_MESH);
+    : (records.agents().find((agent) => agent.launch?.template === FALLBACK_MESH)?.mesh ?? FALLBACK_MESH);
   const given = roleOf(original?.name ?? address?.split('/').at(-1) ?? '');
   const role =
     given
@@ -69,7 +69,7 @@ export function nextWorker(context: CoordinationContext, coordinator: Coordinato
   return { lease, mesh, name: `${role}-retry-${number}`, like };
 }
 
-/** The worker has started. If its lease has gone meanwhile, it gets no task and is retired. */
+/** Gives a worker that has started its task. If its lease has gone meanwhile, it gets no task and is retired. */
 export function assignWorker(context: CoordinationContext, wanted: string, entry: string, agent: string): void {
   const id = replacementOf(context.records, wanted);
   const leases = context.records.coordinator(id)?.leases ?? [];
@@ -91,13 +91,14 @@ export function assignWorker(context: CoordinationContext, wanted: string, entry
 export function takeInMessages(context: CoordinationContext, id: string): void {
   const { records } = context;
   for (const delivery of records.pendingFor(addressOf(id))) {
-    const heir = replacementOf(records, id);
-    const lease = coordinatorRecord(context, heir).leases.find(
+    const replacement = replacementOf(records, id);
+    const lease = coordinatorRecord(context, replacement).leases.find(
       ({ worker }) => worker?.task !== undefined && worker.task === delivery.inReplyTo,
     );
     if (delivery.type === 'task-complete') {
       const note = context.textOf(delivery);
-      if (lease) resolve(context, heir, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
+      if (lease)
+        resolve(context, replacement, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
       markTakenIn(context, delivery);
     } else if (takeAdvice(context, id, delivery)) {
       markTakenIn(context, delivery);
@@ -111,7 +112,7 @@ export function takeInMessages(context: CoordinationContext, id: string): void {
   }
 }
 
-/** A worker that is past saving has failed its attempt. One that needs a login or a permission has not. */
+/** Fails the attempt of each worker that cannot be recovered. One that needs a login or a permission has not failed. */
 export function checkWorkers(context: CoordinationContext, id: string): void {
   for (const { file, worker } of coordinatorRecord(context, id).leases) {
     if (worker?.agent === undefined || worker.task === undefined) continue;
@@ -123,13 +124,16 @@ export function checkWorkers(context: CoordinationContext, id: string): void {
   }
 }
 
-/** Workers that no request needs any more, and that nobody else has given work. */
+/** Returns the workers that no request needs any more, and that nobody else has given work. */
 export function idleWorkers({ records }: CoordinationContext): Agent[] {
-  const employed = new Set(records.coordinators().flatMap(({ leases }) => leases.map(({ worker }) => worker?.agent)));
+  const assigned = new Set(records.coordinators().flatMap(({ leases }) => leases.map(({ worker }) => worker?.agent)));
   return records.agents().filter((agent) => {
-    if (!agent.launch?.worker || employed.has(agent.id) || agent.paused) return false;
-    const isOthers = (address: string): boolean => !address.startsWith(addressOf('')) && address !== 'tx';
-    if ((agent.task && isOthers(agent.task.requester)) || records.pendingFor(agent.id).some(({ from }) => isOthers(from)))
+    if (!agent.launch?.worker || assigned.has(agent.id) || agent.paused) return false;
+    const isOtherSender = (address: string): boolean => !address.startsWith(addressOf('')) && address !== 'tx';
+    if (
+      (agent.task && isOtherSender(agent.task.requester)) ||
+      records.pendingFor(agent.id).some(({ from }) => isOtherSender(from))
+    )
       return false;
     return agent.state === 'killed' || agent.state === 'error' || (agent.state === 'ready' && !agent.intent);
   });

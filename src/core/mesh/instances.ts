@@ -8,7 +8,7 @@ const DEFAULT_AGENT = 'agent';
 
 export const wasLost = (agent: Agent): boolean => agent.ended === 'crashed' || agent.ended === 'vanished';
 
-/** The instance that runs; else the one that a crash or reboot took; else the last that was stopped. */
+/** Returns the instance that runs; else the one that a crash or reboot ended; else the last that was stopped. */
 export function findInstance(agents: readonly Agent[], mesh: string): string | undefined {
   const spawned = agents.filter((agent) => agent.launch);
   if (spawned.some((agent) => agent.mesh === mesh && agent.launch?.template !== mesh)) return mesh;
@@ -27,7 +27,7 @@ export function findInstance(agents: readonly Agent[], mesh: string): string | u
   return members.toSorted((a, b) => b.since - a.since)[0]?.mesh;
 }
 
-/** The agents that a spawn of a whole mesh should leave running. */
+/** Returns the names of the agents that a spawn of a whole mesh should leave running. */
 export function wholeMesh(members: readonly Agent[], config: Mesh | undefined): string[] {
   const wanted = members.filter((agent) => !agent.ended || wasLost(agent));
   const known = wanted.length > 0 || config ? wanted : members;

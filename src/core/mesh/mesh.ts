@@ -6,7 +6,7 @@ export interface Mesh {
   agents: MeshAgent[];
   entryPoint: string;
   completionAgent?: string;
-  /** agent -> status -> destination -> when to take that route */
+  /** The keys are, in turn, an agent, a status and a destination. The value says when to take that route. */
   routing: Record<string, Record<string, Record<string, string>>>;
   coordinators?: string[];
   reviewLoop?: ReviewLoop;
@@ -23,10 +23,10 @@ export interface ReviewLoop {
 
 export const reviewAddress = (instance: string): string => `review:${instance}`;
 
-/** `coder` for `coder-retry-2`. */
+/** Returns an agent's name without its retry suffix: `coder` for `coder-retry-2`. */
 export const roleOf = (name: string): string => name.replace(/(-retry-\d+)+$/, '');
 
-/** The config that an agent runs with. A fresh agent for a retry has that of the agent which it stands in for. */
+/** Returns the config that an agent runs with. A fresh agent for a retry has that of the agent which it stands in for. */
 export const memberOf = (mesh: Mesh | undefined, name: string): MeshAgent | undefined =>
   mesh?.agents.find((agent) => agent.name === name) ?? mesh?.agents.find((agent) => agent.name === roleOf(name));
 
@@ -40,10 +40,11 @@ export interface MeshAgent {
 }
 
 /** Agents choose these keys, so `constructor` must not find anything. */
-const own = <T>(record: Record<string, T> | undefined, key: string): T | undefined =>
+const ownValue = <T>(record: Record<string, T> | undefined, key: string): T | undefined =>
   record && Object.hasOwn(record, key) ? record[key] : undefined;
 
-export const routesFrom = (mesh: Mesh | undefined, agent: string): Mesh['routing'][string] => own(mesh?.routing, agent) ?? {};
+export const routesFrom = (mesh: Mesh | undefined, agent: string): Mesh['routing'][string] =>
+  ownValue(mesh?.routing, agent) ?? {};
 
 export const destinations = (mesh: Mesh | undefined, agent: string, status: string): string[] =>
-  Object.keys(own(routesFrom(mesh, agent), status) ?? {});
+  Object.keys(ownValue(routesFrom(mesh, agent), status) ?? {});

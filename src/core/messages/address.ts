@@ -33,21 +33,21 @@ export function checkName(kind: string, name: string): void {
 export const isPerson = (address: string): boolean => /^(user|human|person)(\/\1)?$/i.test(address);
 export const isCore = (address: string): boolean => /^core(\/core)?$/i.test(address);
 
-/** `host:mesh/agent` on another machine, or a part of the supervisor. Neither tmux nor we allow a colon in a name. */
+/** Whether an address is `host:mesh/agent` on another machine, or a part of the supervisor. Neither tmux nor we allow a colon in a name. */
 export const isElsewhere = (address: string): boolean => /^[\w.-]+:\S/.test(address);
 
-/** A part of this supervisor that takes mail: a coordinator's queue, or a review loop. */
+/** Whether an address is a part of this supervisor that takes messages: a coordinator's queue, or a review loop. */
 export const isService = (address: string): boolean => /^(coord|review):/.test(address);
 
-/** A mesh's name without what looks like an instance id. It is a guess, since a name can end like one: `sprint-202612`. */
+/** Returns a mesh's name without what looks like an instance id. It is a guess, since a name can end like one: `sprint-202612`. */
 export const templateOf = (mesh: string): string => mesh.replace(/-[0-9a-f]{6}$/, '');
 
-/** The name of an agent's mesh without the instance id. Only for an agent that we did not start is it a guess. */
+/** Returns the name of an agent's mesh without the instance id. Only for an agent that we did not start is it a guess. */
 export function templateOfAgent({ mesh, launch, template }: Member, meshOf?: (template: string) => Mesh | undefined): string {
   return launch?.template ?? template ?? (meshOf?.(mesh) ? mesh : templateOf(mesh));
 }
 
-/** The same for a name in an address, which means an instance only if an agent is in one of that name. */
+/** Returns the same for a mesh's name in an address, which means an instance only if an agent is in one of that name. */
 export function templateAmong(agents: readonly Member[], mesh: string, meshOf?: (template: string) => Mesh | undefined): string {
   const members = agents.filter((agent) => agent.mesh === mesh);
   const member = members.find(({ launch }) => launch) ?? members[0];
@@ -60,13 +60,14 @@ function preferLiving<T extends Addressable>(matches: T[]): T[] {
   return living.length > 0 ? living : matches;
 }
 
-/** The agents that an address can mean: an id, `mesh/agent`, a whole mesh, or a bare agent name. */
+/** Returns the agents that an address can mean: an id, `mesh/agent`, a whole mesh, or a bare agent name. */
 export function matching<T extends Addressable>(all: readonly T[], address: string): T[] {
   // Another machine's agent is only meant when its host is named.
   const host = isElsewhere(address) ? address.slice(0, address.indexOf(':') + 1) : '';
   const agents = all.filter(({ mesh }) => (host ? mesh.startsWith(host) : !mesh.includes(':')));
   const slash = address.indexOf('/');
-  const [mesh, name] = slash < 0 ? [address, undefined] : [address.slice(0, slash), address.slice(slash + 1)];
+  const mesh = slash < 0 ? address : address.slice(0, slash);
+  const name = slash < 0 ? undefined : address.slice(slash + 1);
   const named = name === undefined ? agents : agents.filter((agent) => agent.name === name);
   const exact = named.filter((agent) => agent.mesh === mesh);
   if (exact.some((agent) => mesh !== templateOfAgent(agent) || agent.state !== 'killed')) return exact;
@@ -87,7 +88,7 @@ export function matching<T extends Addressable>(all: readonly T[], address: stri
 export const ambiguous = (address: string, matches: readonly Addressable[]): UserError =>
   new UserError('ambiguous', `"${address}" matches ${matches.map((agent) => agent.id).join(', ')}.`, 'Name one of them in full.');
 
-/** One agent, or all of one mesh. */
+/** Returns the one agent that an address means, or all agents of the one mesh that it means. */
 export function resolveAll<T extends Addressable>(agents: readonly T[], address: string): [T, ...T[]] {
   const [first, ...others] = matching(agents, address);
   if (!first) {

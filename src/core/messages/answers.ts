@@ -1,18 +1,18 @@
-// Which question a message answers.
+// Works out which question a message answers.
 import type { Agent, Wait } from '../agent/agent.ts';
 import { isElsewhere, PERSON } from './address.ts';
 import { type Delivery, isQuestion, type LedgerState, type Message } from './message.ts';
 
 export type Answered = Pick<Delivery, 'answers' | 'question'>;
 
-/** The asker's own question that the message quotes, open or not. TX's agents quote it by using its id as their own. */
+/** Returns the asker's own question that the message quotes, open or not. TX's agents quote it by using its id as their own. */
 function quotedQuestion(records: LedgerState, { inReplyTo, alias }: Message, asker: Agent): Delivery | undefined {
   return [inReplyTo, alias]
     .map((id) => (id === undefined ? undefined : records.delivery(id)))
     .find((quoted) => quoted?.from === asker.id && isQuestion(quoted));
 }
 
-/** The waits that a message of this kind could end, and that no answer is on its way to. */
+/** Returns the waits that a message of this kind could end, and that no answer is on its way to. */
 function openWaits(records: LedgerState, message: Message, asker: Agent): Wait[] {
   if (asker.awaits.length === 0) return [];
   const taken = new Set(records.pendingFor(asker.id).map((delivery) => delivery.answers));
@@ -21,7 +21,7 @@ function openWaits(records: LedgerState, message: Message, asker: Agent): Wait[]
   return asker.awaits.filter((wait) => wait.kind === kind && !taken.has(wait.id));
 }
 
-/** The wait that an answer ends: the one it quotes, or if it quotes no question, the oldest on its sender. */
+/** Returns the wait that an answer ends: the one it quotes, or if it quotes no question, the oldest on its sender. */
 function answeredWait(records: LedgerState, message: Message, asker: Agent, sender: Agent | undefined): Wait | undefined {
   const waits = openWaits(records, message, asker);
   const quotes = [message.inReplyTo, message.alias].filter((id) => id !== undefined);

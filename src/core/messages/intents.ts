@@ -10,11 +10,11 @@ import { failDelivery, type MessageContext } from './queueing.ts';
 export function openIntent(
   { records, now }: MessageContext,
   agent: Agent,
-  what: Pick<Intent, 'id' | 'kind' | 'text' | 'marks' | 'token' | 'mayGoElsewhere'>,
+  fields: Pick<Intent, 'id' | 'kind' | 'text' | 'marks' | 'token' | 'mayGoElsewhere'>,
 ): Intent {
-  const intent = { ...what, at: now, birth: agent.process?.birth ?? '', pasted: false, resubmitted: false, turnSeen: false };
+  const intent = { ...fields, at: now, birth: agent.process?.birth ?? '', pasted: false, resubmitted: false, turnSeen: false };
   records.putAgent(withIntentOpened(agent, intent));
-  const delivery = what.kind === 'message' ? records.delivery(what.id) : undefined;
+  const delivery = fields.kind === 'message' ? records.delivery(fields.id) : undefined;
   if (delivery) records.putDelivery(withState(delivery, 'sent', now));
   return intent;
 }
@@ -26,7 +26,7 @@ function giveUp(context: MessageContext, delivery: Delivery, reason: string): vo
   if (agent && !agent.fault) context.records.putAgent(withFault(agent, { reason: 'undeliverable', at: context.now, detail }));
 }
 
-/** An attempt that provably delivered nothing. The next comes later and later, and the last makes a dead letter. */
+/** Records an attempt that provably delivered nothing. Each retry comes later than the one before, and the last failure fails the message. */
 export function failAttempt(context: MessageContext, id: string, random: number): void {
   const before = context.records.delivery(id);
   if (!before) return;
@@ -39,16 +39,16 @@ export function failAttempt(context: MessageContext, id: string, random: number)
 
 export type Closing = Exclude<IntentVerdict, { kind: 'wait' | 'look' | 'submit' }> | { kind: 'delivered' };
 
-export function closeIntent(context: MessageContext, agent: Agent, fate: Closing, random: number): void {
+export function closeIntent(context: MessageContext, agent: Agent, outcome: Closing, random: number): void {
   const { records, now } = context;
   const { intent } = agent;
   if (!intent) return;
-  const arrived = fate.kind === 'delivered' || fate.kind === 'unconfirmed';
+  const arrived = outcome.kind === 'delivered' || outcome.kind === 'unconfirmed';
   if (arrived) records.putAgent(withIntentPasted(agent));
   const delivery = intent.kind === 'message' ? records.delivery(intent.id) : undefined;
-  if (delivery && arrived) markArrived(records, delivery, fate.kind, now);
-  else if (delivery && fate.kind === 'failed') giveUp(context, delivery, fate.reason);
-  else if (delivery && fate.kind === 'again' && fate.counts) failAttempt(context, delivery.id, random);
+  if (delivery && arrived) markArrived(records, delivery, outcome.kind, now);
+  else if (delivery && outcome.kind === 'failed') giveUp(context, delivery, outcome.reason);
+  else if (delivery && outcome.kind === 'again' && outcome.counts) failAttempt(context, delivery.id, random);
   else if (delivery) records.putDelivery(withState(delivery, 'queued', now));
 
   const latest = records.agent(agent.id) ?? agent;

@@ -5,12 +5,12 @@ export const USABLE_ID = /^[A-Za-z0-9][\w-]{0,39}$/;
 
 /** A message file, as read. Everything but `file` and `vouched` is only its writer's claim. */
 export interface Message {
-  /** Unique in the ledger, and the writer's `msg-id` where that is usable. */
+  /** The id is unique in the ledger, and is the writer's `msg-id` where that is usable. */
   id: string;
   alias?: string;
   file?: string;
   from: string;
-  /** Absent in a report that leaves its recipient to the routing. */
+  /** This is absent in a report that leaves its recipient to the routing. */
   to?: string;
   type: string;
   status?: string;
@@ -30,11 +30,11 @@ export type DeliveryState = (typeof DELIVERY_STATES)[number];
 /** One message on its way to one recipient. A route with several destinations makes several of these. */
 export interface Delivery extends Omit<Message, 'to' | 'body'> {
   to: string;
-  /** The agent that `to` was found to mean, or `user`. Absent while no such agent exists. */
+  /** The agent that `to` was found to mean, or `user`. This is absent while no such agent exists. */
   recipient?: string;
   /** The body, when it is small enough to be typed. */
   inline?: string;
-  /** Order of acceptance, which is the order of delivery within a lane. */
+  /** Its place in the order of acceptance, which is the order of delivery within a lane. */
   sequence: number;
   at: number;
   opensTask: boolean;
@@ -45,7 +45,7 @@ export interface Delivery extends Omit<Message, 'to' | 'body'> {
   chain?: Chain;
 
   state: DeliveryState;
-  /** A `HoldReason` while held; a sentence once failed. */
+  /** This is a `HoldReason` while the message is held, and a sentence once it has failed. */
   reason?: string;
   since: number;
   attempts: number;
@@ -67,7 +67,7 @@ export interface LedgerState {
   agent(id: string): Agent | undefined;
   putAgent(agent: Agent): void;
   delivery(id: string): Delivery | undefined;
-  /** Those not yet delivered or failed, in order; `undefined` asks for those that have no recipient yet. */
+  /** Returns the messages not yet delivered or failed, in order. `undefined` asks for those that have no recipient yet. */
   pendingFor(recipient: string | undefined): readonly Delivery[];
   /** How many wait for a recipient, or for the address `to` if there is no recipient yet. */
   queueDepth(recipient: string | undefined, to: string): number;
@@ -86,7 +86,7 @@ export function unusedId(records: LedgerState, wanted: string): string {
 
 export const isQuestion = ({ type }: Pick<Message, 'type'>): boolean => type === 'ask' || type === 'ask-human';
 
-/** `0.8` or `80%`. */
+/** Reads a confidence such as `0.8` or `80%`. */
 export function parseConfidence(text: string | undefined): number | undefined {
   const [, digits, percent] = /^\s*(\d+(?:\.\d*)?|\.\d+)(?:\s*(%))?\s*$/.exec(text ?? '') ?? [];
   const value = Number(digits) / (percent ? 100 : 1);

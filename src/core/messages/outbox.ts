@@ -41,12 +41,12 @@ export const MAX_ATTEMPTS = 6;
 const RECEIPT_WAIT_MS = 45_000;
 const RESUBMIT_AFTER_MS = 3000;
 /** A dying process may still be writing. */
-const LAST_WORDS_MS = 1000;
+const FINAL_WRITE_MS = 1000;
 
-/** 2, 4, 8, 16 and 32 s, each spread by a quarter so that agents that failed together do not retry together. */
+/** Returns 2, 4, 8, 16 or 32 s, spread by a quarter so that agents that failed together do not retry together. */
 export const backOffMs = (attempts: number, random: number): number => Math.round(1000 * 2 ** attempts * (0.75 + random / 2));
 
-/** Why no text at all may go to this agent now, as far as the facts say. The screen is asked last. */
+/** Returns why no text at all may go to this agent now, as far as the facts say. The screen is read later, just before typing. */
 export function reasonNotToType(agent: Agent, facts: Facts, now: number): HoldReason | undefined {
   if (agent.ended || isGone(facts)) return 'not-running';
   if (agent.paused) return 'suspended';
@@ -59,7 +59,7 @@ export function reasonNotToType(agent: Agent, facts: Facts, now: number): HoldRe
   return undefined;
 }
 
-function barToLane(agent: Agent, lane: readonly Delivery[], head: Delivery, now: number): HoldReason | undefined {
+function reasonToHoldLane(agent: Agent, lane: readonly Delivery[], head: Delivery, now: number): HoldReason | undefined {
   if (head.opensTask && agent.task) return 'task-open';
   if (agent.reason === 'usage-limit') return 'usage-limit';
   if (now < (head.retryAt ?? 0)) return 'send-failed';
@@ -78,13 +78,16 @@ export interface Plan {
 /** Tasks are one lane and all else another, so that an answer is never stuck behind a task that needs it. */
 export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Delivery[], now: number): Plan {
   const plan: Plan = { held: [] };
-  const bar = reasonNotToType(agent, facts, now);
-  for (const tasks of [true, false]) {
-    const lane = pending.filter((delivery) => delivery.opensTask === tasks);
+  const agentReason = reasonNotToType(agent, facts, now);
+  for (const isTaskLane of [true, false]) {
+    const lane = pending.filter((delivery) => delivery.opensTask === isTaskLane);
     const [head] = lane;
     if (!head || head.state === 'sent') continue;
-    const own = barToLane(agent, lane, head, now);
-    const reason = own === 'task-open' && bar !== 'not-running' ? own : (bar ?? own ?? (agent.intent && 'busy'));
+    const laneReason = reasonToHoldLane(agent, lane, head, now);
+    const reason =
+      laneReason === 'task-open' && agentReason !== 'not-running'
+        ? laneReason
+        : (agentReason ?? laneReason ?? (agent.intent && 'busy'));
     if (reason) plan.held.push([head, reason]);
     else if (!plan.next || head.sequence < plan.next.sequence) plan.next = head;
   }
@@ -96,10 +99,10 @@ export const holdsOnly = (composer: Composer, text: string): boolean =>
 
 export type IntentVerdict =
   | { kind: 'wait'; until?: number }
-  /** The composer must be read before anything can be said. */
+  /** The composer must be read before anything can be decided. */
   | { kind: 'look' }
   | { kind: 'submit' }
-  /** It is provably nowhere. `counts` is false when the cause was the agent's death, not the send. */
+  /** The text provably did not arrive. `counts` is false when the cause was the agent's death, not the send. */
   | { kind: 'again'; counts: boolean }
   | { kind: 'unconfirmed' }
   | { kind: 'failed'; reason: string };
@@ -110,17 +113,17 @@ const NOT_IN_LOG: IntentVerdict = {
   reason: 'It was typed, and did not turn up in the log. Look at the terminal, and retry it if it is missing.',
 };
 
-/** A process that ran its own turns, and has ended without logging the text, has taken it along. */
-function fateAfterEnd(intent: Intent, { now, awakeSince }: Clock): IntentVerdict {
-  const until = intent.mayGoElsewhere ? Math.max(intent.at, awakeSince) + RECEIPT_WAIT_MS : intent.at + LAST_WORDS_MS;
+/** If a process ran its own turns, and has ended without logging the text, the text was lost with it. */
+function judgeAfterExit(intent: Intent, { now, awakeSince }: Clock): IntentVerdict {
+  const until = intent.mayGoElsewhere ? Math.max(intent.at, awakeSince) + RECEIPT_WAIT_MS : intent.at + FINAL_WRITE_MS;
   if (now < until) return { kind: 'wait', until };
   return intent.mayGoElsewhere ? NOT_IN_LOG : { kind: 'again', counts: false };
 }
 
-/** What to do about pasted text whose receipt is not in the log. */
+/** Decides what to do about pasted text whose receipt is not in the log. */
 export function judgeIntent(intent: Intent, agent: Agent, facts: Facts, clock: Clock, composer?: Composer): IntentVerdict {
   const { now } = clock;
-  if (agent.ended || isGone(facts) || agent.process?.birth !== intent.birth) return fateAfterEnd(intent, clock);
+  if (agent.ended || isGone(facts) || agent.process?.birth !== intent.birth) return judgeAfterExit(intent, clock);
   // Text that arrived mid-turn is queued by the CLI, and logged when that turn ends.
   if (reasonNotToType(agent, facts, now)) return { kind: 'wait' };
   if (now < intent.at + RESUBMIT_AFTER_MS) return { kind: 'wait', until: intent.at + RESUBMIT_AFTER_MS };

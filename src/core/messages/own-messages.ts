@@ -29,13 +29,14 @@ export function sendOwnMessage(context: OwnMessageContext, own: OwnMessage): Del
   return queueDelivery(context, { ...newDelivery(context, message, own.to), opensTask }, undefined);
 }
 
-/** Its addressee, a part of the supervisor, has it. */
+/** Records that a message has reached its recipient, which is a part of the supervisor. */
 export const markTakenIn = ({ records, now }: MessageContext, delivery: Delivery): void =>
   records.putDelivery(withState(delivery, 'delivered', now));
 
 /** Whether a task that we gave to an agent can no longer be reported on. */
 export function isAbandoned({ records }: MessageContext, agentId: string, taskId: string): boolean {
-  const [agent, state] = [records.agent(agentId), records.delivery(taskId)?.state];
+  const agent = records.agent(agentId);
+  const state = records.delivery(taskId)?.state;
   return !agent || agent.ended === 'stopped' || state === undefined || state === 'failed' || state === 'discarded';
 }
 

@@ -15,17 +15,17 @@ export interface AgentPaths {
   messages: string;
 }
 
-/** Disarms a leading `/` or `!`, and is the receipt to look for in the log. */
+/** The marker starts every text. It keeps a leading `/` or `!` from being a command, and is the receipt to look for in the log. */
 export const marker = (id: string): string => `[tx ${id}]`;
 
-/** The body as it could be typed. `@file` would make Claude Code attach that file. */
+/** Returns the body as it could be typed, or undefined if it cannot be. `@file` would make Claude Code attach that file. */
 export function inlineOf(body: string): string | undefined {
   if (body.length > INLINE_CHARACTERS * 2) return undefined;
   const text = plain(body).trim();
   return text.length <= INLINE_CHARACTERS && text.split('\n').length <= INLINE_LINES && !text.includes('@') ? text : undefined;
 }
 
-const harmless = (text: string, limit: number): string => oneLine(text, limit).replaceAll('@', '(at)');
+const safeLine = (text: string, limit: number): string => oneLine(text, limit).replaceAll('@', '(at)');
 
 // The last space keeps a final `\` from turning Enter into a newline, and a final `$x` from opening a completion.
 const compose = (id: string, ...parts: string[]): string => `${marker(id)} ${parts.filter(Boolean).join(' ')} `;
@@ -36,27 +36,27 @@ const howToFinish = (tx: string, taskId: string): string =>
 const whereToRead = (delivery: Delivery | undefined, { messages }: AgentPaths): string =>
   delivery?.file ? `Read it in full at ${messages}/${delivery.file} first.` : '';
 
-function label({ type, opensTask, status, inReplyTo, from }: Delivery): string {
+function senderLabel({ type, opensTask, status, inReplyTo, from }: Delivery): string {
   if (from === SUPERVISOR) return '';
-  const sender = isPerson(from) ? 'the user' : harmless(from, 80);
+  const sender = isPerson(from) ? 'the user' : safeLine(from, 80);
   if (opensTask) return `Task from ${sender}:`;
   if (type === 'ask') return `Question from ${sender}:`;
   if (type === 'ask-response') return `Answer from ${sender}:`;
-  if (type !== 'task-complete') return `Message from ${sender} (${harmless(type, 30)}):`;
-  return `Report from ${sender}${inReplyTo ? ` on task ${harmless(inReplyTo, 40)}` : ''} (${harmless(status ?? 'complete', 30)}):`;
+  if (type !== 'task-complete') return `Message from ${sender} (${safeLine(type, 30)}):`;
+  return `Report from ${sender}${inReplyTo ? ` on task ${safeLine(inReplyTo, 40)}` : ''} (${safeLine(status ?? 'complete', 30)}):`;
 }
 
 /** Without this, a late "Yes" would be taken for the answer to the agent's latest question. */
 function whatItAnswers({ type, question, answers, inReplyTo }: Delivery): string {
   if (question) {
-    const name = `${question.id}, "${harmless(question.headline, 120)}"`;
+    const name = `${question.id}, "${safeLine(question.headline, 120)}"`;
     return answers
       ? `(This answers your question ${name}.)`
       : `(This is about your earlier question ${name}, and answers no other.)`;
   }
   if (type !== 'ask-response') return '';
   const id = answers ?? inReplyTo;
-  return id === undefined ? '(It names no question of yours.)' : `(This replies to your message ${harmless(id, 40)}.)`;
+  return id === undefined ? '(It names no question of yours.)' : `(This replies to your message ${safeLine(id, 40)}.)`;
 }
 
 function instructions(delivery: Delivery, { tx }: AgentPaths): string {
@@ -65,39 +65,39 @@ function instructions(delivery: Delivery, { tx }: AgentPaths): string {
   return whatItAnswers(delivery);
 }
 
-export function deliveryText(delivery: Delivery, where: AgentPaths): string {
+export function deliveryText(delivery: Delivery, paths: AgentPaths): string {
   const { id, inline, headline, file } = delivery;
   // A hand-written message can have a headline that its body does not repeat.
-  const title = inline && oneLine(inline, INLINE_CHARACTERS).includes(headline.replace(/…$/, '')) ? '' : harmless(headline, 120);
-  const whole = compose(id, label(delivery), title, inline ?? '', instructions(delivery, where));
+  const title = inline && oneLine(inline, INLINE_CHARACTERS).includes(headline.replace(/…$/, '')) ? '' : safeLine(headline, 120);
+  const whole = compose(id, senderLabel(delivery), title, inline ?? '', instructions(delivery, paths));
   if (inline !== undefined && (whole.length <= INLINE_CHARACTERS || !file)) return whole;
   return compose(
     id,
-    label(delivery),
-    `"${harmless(headline, 120)}".`,
-    whereToRead(delivery, where),
-    instructions(delivery, where),
+    senderLabel(delivery),
+    `"${safeLine(headline, 120)}".`,
+    whereToRead(delivery, paths),
+    instructions(delivery, paths),
   );
 }
 
 /** `opened` is the message that opened the agent's task. */
-export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined, where: AgentPaths): string {
+export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined, paths: AgentPaths): string {
   const { task } = agent;
   if (!task) return compose(id, 'Status request: what have you done so far, and is anything blocking you?');
-  const name = `task ${task.id} ("${harmless(task.headline, 120)}")`;
+  const name = `task ${task.id} ("${safeLine(task.headline, 120)}")`;
   const ask =
     agent.nudges < GENTLE_NUDGES
       ? `Reminder: ${name} is still open. Please carry on with it.`
       : `Status request: ${name} is still open after ${agent.nudges} reminders. Say what is done, what is left and what blockers you have, then carry on.`;
-  const source = opened?.file ? `Its text is in ${where.messages}/${opened.file} if you need it.` : '';
-  return compose(id, ask, source, howToFinish(where.tx, task.id));
+  const source = opened?.file ? `Its text is in ${paths.messages}/${opened.file} if you need it.` : '';
+  return compose(id, ask, source, howToFinish(paths.tx, task.id));
 }
 
-/** What to tell an agent whose work was cut off. */
+/** Returns what to tell an agent whose work was cut off. */
 export function carryOn(cause: string, { task }: Agent, { tx }: AgentPaths): string {
   if (!task) return `${cause} Carry on from where you stopped.`;
   return `${cause} Carry on with task ${task.id} from where you stopped. ${howToFinish(tx, task.id)}`;
 }
 
-export const resumeText = (id: string, agent: Agent, where: AgentPaths): string =>
-  compose(id, carryOn('The usage limit has reset.', agent, where));
+export const resumeText = (id: string, agent: Agent, paths: AgentPaths): string =>
+  compose(id, carryOn('The usage limit has reset.', agent, paths));

@@ -20,7 +20,7 @@ const NEVER_A_HAND_OFF = new Set(['ask', 'ask-response', 'ask-human', 'update'])
 const holdsTask = (records: LedgerState, agent: Agent, id: string): boolean =>
   agent.task?.id === id || agent.intent?.id === id || (agent.task !== undefined && records.delivery(agent.task.id)?.alias === id);
 
-/** The agent that a message claims to be from. A reply is from whoever got the message that it quotes. */
+/** Returns the agent that a message claims to be from. A reply is from whoever got the message that it quotes. */
 export function senderOf(records: LedgerState, { from, inReplyTo }: Pick<Message, 'from' | 'inReplyTo'>): Agent | undefined {
   const quoted = inReplyTo === undefined ? undefined : records.delivery(inReplyTo);
   const replier = quoted?.recipient === undefined ? undefined : records.agent(quoted.recipient);
@@ -32,7 +32,7 @@ export function senderOf(records: LedgerState, { from, inReplyTo }: Pick<Message
 
 function addWait(records: LedgerState, senderId: string, delivery: Delivery, kind: Wait['kind'], now: number): void {
   const sender = records.agent(senderId);
-  // A bounce ends the wait for a failed message, and nobody waits for the person to finish a task.
+  // Nobody waits for the person to finish a task. The wait for a failed message is ended by the notice of its failure.
   if (!sender || delivery.recipient === senderId || (kind === 'delegated' && wentToPerson(delivery))) return;
   const wait = { id: delivery.id, alias: delivery.alias, kind, on: delivery.recipient ?? delivery.to, since: now };
   records.putAgent(withWait(sender, wait));
@@ -44,23 +44,23 @@ export const agentAwaiting = (records: LedgerState, id: string): Agent | undefin
 const routesOf = ({ meshOf }: MessageContext, sender: Agent, status: string): string[] =>
   destinations(meshOf(templateOfAgent(sender, meshOf)), sender.name, status);
 
-/** One spelling for each recipient, whether or not it runs yet. Undefined if the address is ambiguous. */
-function meaningOf({ records, meshOf }: MessageContext, sender: Agent, address: string): string | undefined {
+/** Returns one spelling for each recipient, whether or not it runs yet, or undefined if the address is ambiguous. */
+function canonicalAddress({ records, meshOf }: MessageContext, sender: Agent, address: string): string | undefined {
   const found = findRecipient(records.agents(), address, sender, meshOf);
   return found.kind === 'absent' ? found.address : recipientId(found);
 }
 
-/** The sender's task is over: it goes on along the routes, and whoever waits for it hears. */
-function report(context: MessageContext, message: Message, sender: Agent): void {
+/** Closes the sender's task, and sends its report along the routes and to whoever waits for it. */
+function routeReport(context: MessageContext, message: Message, sender: Agent): void {
   const { records } = context;
   const task = sender.task;
   const status = message.status ?? 'complete';
   const routes = task && isService(task.requester) ? [] : routesOf(context, sender, status);
   const targets = message.to ? [message.to] : routes.length > 0 ? routes : [task?.requester ?? PERSON];
-  const idOf = (address: string): string => meaningOf(context, sender, address) ?? address;
+  const idOf = (address: string): string => canonicalAddress(context, sender, address) ?? address;
   const waiter = task && agentAwaiting(records, task.id);
-  const owed = waiter?.id ?? (task && isElsewhere(task.requester) ? task.requester : undefined);
-  if (owed !== undefined && !targets.some((target) => idOf(target) === owed)) targets.push(owed);
+  const waitingAddress = waiter?.id ?? (task && isElsewhere(task.requester) ? task.requester : undefined);
+  if (waitingAddress !== undefined && !targets.some((target) => idOf(target) === waitingAddress)) targets.push(waitingAddress);
 
   if (task) records.putAgent(withTaskReported(sender));
   for (const target of targets) {
@@ -68,7 +68,11 @@ function report(context: MessageContext, message: Message, sender: Agent): void 
     const handsOff = routes.some((route) => idOf(route) === idOf(target));
     // The next agent answers to whoever asked in the first place. `core` is told, not put to work.
     const opensTask = handsOff && answers === undefined && idOf(target) !== 'core/core';
-    const details = { status, inReplyTo: task?.id, requester: message.requester ?? (owed ? undefined : task?.requester) };
+    const details = {
+      status,
+      inReplyTo: task?.id,
+      requester: message.requester ?? (waitingAddress ? undefined : task?.requester),
+    };
     queueDelivery(context, { ...newDelivery(context, { ...message, ...details }, target), opensTask, answers }, sender);
   }
 }
@@ -77,8 +81,8 @@ function isHandOff(context: MessageContext, { type, status, to }: Message, sende
   if (NEVER_A_HAND_OFF.has(type) || status === undefined) return false;
   const routes = routesOf(context, sender, status);
   if (to === undefined) return routes.length > 0;
-  const meant = meaningOf(context, sender, to) ?? to;
-  return routes.some((route) => (meaningOf(context, sender, route) ?? route) === meant);
+  const meant = canonicalAddress(context, sender, to) ?? to;
+  return routes.some((route) => (canonicalAddress(context, sender, route) ?? route) === meant);
 }
 
 function send(context: MessageContext, message: Message, to: string, sender: Agent | undefined): void {
@@ -116,7 +120,7 @@ export function acceptMessage(context: MessageContext, claimed: Message): void {
     } else if (stale && message.to !== undefined) {
       send(context, message, message.to, sender);
     } else {
-      report(context, message, sender);
+      routeReport(context, message, sender);
     }
     return;
   }
@@ -129,7 +133,7 @@ export function acceptMessage(context: MessageContext, claimed: Message): void {
   failDelivery(context, { ...newDelivery(context, message, ''), refused: true }, reason);
 }
 
-/** The log has it, or for a CLI without a log, it was typed. */
+/** Records that a message is in its recipient's log or, for a CLI without a log, that it was typed. */
 export function markArrived(records: LedgerState, delivery: Delivery, state: 'delivered' | 'unconfirmed', now: number): void {
   records.putDelivery(withState(delivery, state, now));
   const before = delivery.recipient === undefined ? undefined : records.agent(delivery.recipient);

@@ -23,7 +23,7 @@ function nearSender(address: string, sender: Agent, agents: readonly Agent[], me
   return exists || declares(meshOf(template), name) ? `${sender.mesh}/${name}` : address;
 }
 
-/** Who a message's `to` means. */
+/** Works out whom a message's `to` means. */
 export function findRecipient(
   agents: readonly Agent[],
   to: string,

@@ -1,7 +1,7 @@
 // Changes to an agent's record as its process starts, moves and ends.
 import { type Agent, type Ending, HISTORY_LIMIT, type Launch, moveTo, newAgent, type Place, type Transition } from '../agent.ts';
 
-/** The first record of an agent whose pane exists. `earlier` is the history of another agent that had its id. */
+/** Makes the first record of an agent whose pane exists. `earlier` is the history of another agent that had its id. */
 export function startingAgent(identity: Parameters<typeof newAgent>[0], now: number, earlier: readonly Transition[] = []): Agent {
   const agent = newAgent(identity, now);
   return moveTo({ ...agent, history: [...earlier, ...agent.history].slice(-HISTORY_LIMIT) }, 'initializing', now);
@@ -17,7 +17,7 @@ export const withNewProcess = (agent: Agent, now: number, note: string): Agent =
   closedAt: undefined,
 });
 
-/** A look has found its CLI's process: the first since its launch, or one that has taken another's place. */
+/** Records that a look has found the CLI's process: the first since its launch, or one that has taken another's place. */
 export function withProcessFound(agent: Agent, cli: string, process: { pid: number; birth: string }, now: number): Agent {
   const starting = agent.process || agent.ended ? withNewProcess(agent, now, 'a new process') : agent;
   return { ...starting, cli, process: { pid: process.pid, birth: process.birth } };
@@ -31,7 +31,7 @@ export interface NewLaunch {
   staysSuspended: boolean;
 }
 
-/** We have started it again. */
+/** Records that we have started the agent again. */
 export const withNewLaunch = (agent: Agent, { place, cli, launch, note, staysSuspended }: NewLaunch): Agent => ({
   ...withNewProcess(agent, launch.at, note),
   place,
@@ -42,7 +42,7 @@ export const withNewLaunch = (agent: Agent, { place, cli, launch, note, staysSus
 
 export const withPlace = (agent: Agent, place: Place): Agent => ({ ...agent, place });
 
-/** The folder that it is started in has moved, with its workspace. */
+/** Records that the folder in which the agent is started has moved, with its workspace. */
 export const withLaunchFolder = (agent: Agent, cwd: string): Agent => ({
   ...agent,
   launch: agent.launch && { ...agent.launch, cwd },
@@ -50,7 +50,7 @@ export const withLaunchFolder = (agent: Agent, cwd: string): Agent => ({
 
 export const withProcessEnded = (agent: Agent, ended: Ending): Agent => ({ ...agent, ended });
 
-/** One that had already exited gets a new `since` too, as that is what tells a later message from an earlier one. */
+/** An agent that had already exited gets a new `since` too, as that is what tells a message sent after the stop from an earlier one. */
 export const asStopped = (agent: Agent, now: number): Agent => ({
   ...moveTo(agent, 'killed', now, { note: 'stopped' }),
   ended: agent.launch ? 'stopped' : 'exited',

@@ -20,11 +20,11 @@ export const withPromptSentAgain = (agent: Agent, now: number): Agent => ({
   interruptedAt: undefined,
 });
 
-/** A person has nudged it, so the next distraction is news to them. That also takes it out of `error`. */
+/** After a person's nudge, the next distraction gets a notification of its own. The nudge also takes the agent out of `error`. */
 export const withPersonsNudge = (agent: Agent, { wasInError }: { wasInError: boolean }): Agent =>
   wasInError ? withCountCleared(agent) : { ...agent, episode: undefined };
 
-/** Also for putting the earlier time back, when the key was not sent after all. */
+/** Sets the time of our interrupt, or puts the earlier time back when the key was not sent after all. */
 export const withInterruptAt = (agent: Agent, at: number | undefined): Agent => ({ ...agent, interruptedAt: at });
 
 /** `turnEndedAt` names the turn whose usage limit has been dealt with. */

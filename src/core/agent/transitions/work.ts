@@ -3,14 +3,14 @@ import type { Delivery } from '../../messages/message.ts';
 import type { Agent, Task, Wait } from '../agent.ts';
 import { withCountCleared } from './recovery.ts';
 
-/** From now on we may type into it. */
+/** Enlists the agent, so that from now on we may type into it. */
 export const asEnlisted = (agent: Agent): Agent => ({ ...agent, enlisted: true });
 
 export const withSuspension = (agent: Agent, suspended: boolean): Agent => ({ ...agent, paused: suspended });
 
 export const withWait = (agent: Agent, wait: Wait): Agent => ({ ...agent, awaits: [...agent.awaits, wait] });
 
-/** A message has reached it. That ends the wait which the message answers, and a person's message also ends an error. */
+/** Records that a message has reached the agent. That ends the wait which it answers, and a person's message also ends an error. */
 export function withMessageArrived(agent: Agent, delivery: Delivery, now: number): Agent {
   const startsAfresh = delivery.opensTask || agent.fault?.reason === 'undeliverable' || (delivery.vouched && agent.fault);
   return {
@@ -23,7 +23,7 @@ export function withMessageArrived(agent: Agent, delivery: Delivery, now: number
 
 export const withTaskOpened = (agent: Agent, task: Task): Agent => ({ ...agent, task, completing: false });
 
-/** It is `completing` until the turn in which it reported has closed. */
+/** The agent is `completing` until the turn in which it reported has closed. */
 export const withTaskReported = (agent: Agent): Agent => ({
   ...withCountCleared(agent),
   task: undefined,
@@ -42,7 +42,7 @@ export const withFreshConversation = (agent: Agent, { deliversTaskAgain }: { del
   log: undefined,
 });
 
-/** Another program has said that it is at work. */
+/** Records that another program has said that the agent is at work. */
 export const withActivity = (agent: Agent, now: number): Agent => ({ ...agent, lastActivity: now, quietSince: now });
 
 export const withCoordinatorRole = (agent: Agent, role: Agent['coordinating']): Agent => ({ ...agent, coordinating: role });
