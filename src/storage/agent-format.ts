@@ -17,7 +17,7 @@ export const transitionSchema = z.object({
   aside: z.boolean().optional(),
 });
 
-// Loose, so that fields added by a later release of the same version survive a turn of this one as owner.
+// The schema is loose, so that fields added by a later release of the same format survive while this release is the owner.
 export const agentSchema: z.ZodType<Agent> = z.looseObject({
   id: text,
   mesh: text,

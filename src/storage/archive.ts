@@ -13,8 +13,8 @@ const KEEP_COUNT = 2000;
 const KEEP_MS = 7 * 86_400_000;
 /** An agent that has just been given a message's path must still find it there. */
 const GRACE_MS = 3_600_000;
-const BATCH = 500;
-const INDEX = /^archive-\d{4}-\d\d\.jsonl$/;
+const BATCH_SIZE = 500;
+const INDEX_FILE_NAME = /^archive-\d{4}-\d\d\.jsonl$/;
 
 function archivable(records: LedgerTables, now: number): Delivery[] {
   const needed = new Set(records.openDeliveries().map((delivery) => delivery.id));
@@ -22,10 +22,10 @@ function archivable(records: LedgerTables, now: number): Delivery[] {
   const settled = records.deliveries().filter((delivery) => !needed.has(delivery.id));
   const isOld = ({ since }: Delivery, index: number): boolean =>
     now - since > (index < settled.length - KEEP_COUNT ? GRACE_MS : KEEP_MS);
-  return settled.filter(isOld).slice(0, BATCH);
+  return settled.filter(isOld).slice(0, BATCH_SIZE);
 }
 
-/** Returns how many it archived. Files from before the ledger are not ours, and stay where they are. */
+/** Archives old messages, and returns how many. Files from before the ledger are not ours, and stay where they are. */
 export function archiveOld(workspace: Workspace, records: LedgerTables, now: number): number {
   const old = archivable(records, now);
   if (old.length === 0) return 0;
@@ -35,18 +35,19 @@ export function archiveOld(workspace: Workspace, records: LedgerTables, now: num
   const lines = old.map((delivery) => `${JSON.stringify({ v: 1, ...delivery })}\n`);
   appendFileSync(join(workspace.private, `archive-${month}.jsonl`), lines.join(''), { mode: 0o600 });
 
-  // Before the ledger forgets them, so that a crash in between cannot make a restored file new.
-  archiveFingerprints(
-    workspace,
-    old.flatMap(({ file }) => records.files.get(file ?? '')?.fingerprints ?? []),
-  );
+  // The fingerprints are archived before the ledger forgets them, so that a crash in between cannot make a restored file new.
+  const fingerprints = old.flatMap(({ file }) => records.files.get(file ?? '')?.fingerprints ?? []);
+  archiveFingerprints(workspace, fingerprints);
 
   for (const { id } of old) records.removeDelivery(id);
   for (const { id, file } of old) {
     if (!file || records.deliveriesOf(file).length > 0) continue;
     const source = join(workspace.messages, file);
     const name = basename(file);
-    if (restoreText(workspace, file)) renameSync(source, join(folder, lstatOf(join(folder, name)) ? `${id}-${name}` : name));
+    if (restoreText(workspace, file)) {
+      const freeName = lstatOf(join(folder, name)) ? `${id}-${name}` : name;
+      renameSync(source, join(folder, freeName));
+    }
     dropText(workspace, file);
     records.putFile(file, null);
   }
@@ -55,7 +56,7 @@ export function archiveOld(workspace: Workspace, records: LedgerTables, now: num
 
 export const readArchive = (workspace: Workspace): Delivery[] =>
   listDirectory(workspace.private)
-    .filter((name) => INDEX.test(name))
+    .filter((name) => INDEX_FILE_NAME.test(name))
     .sort()
     .flatMap((name) => readFileSync(join(workspace.private, name), 'utf8').split('\n'))
     .flatMap((line) => attempt(() => deliverySchema.parse(JSON.parse(line))) ?? []);

@@ -41,5 +41,6 @@ export const ownClaims = (workspace: Workspace): Claimant | undefined => readCla
 
 export function othersClaims(workspace: Workspace): Claimant[] {
   const paths = listDirectory(folderOf(workspace)).map((name) => join(folderOf(workspace), name));
-  return paths.flatMap((path) => (path.endsWith('.json') && path !== claimsPath(workspace) && readClaimant(path)) || []);
+  const others = paths.filter((path) => path.endsWith('.json') && path !== claimsPath(workspace));
+  return others.flatMap((path) => readClaimant(path) ?? []);
 }

@@ -7,13 +7,14 @@ import { scriptSchema, webhookSchema } from './integration-config.ts';
 const DAY_MS = 86_400_000;
 export const HOST_NAME = /^(?!(coord|review)$)[\w.-]{1,40}$/;
 
-function whole(min: number, max: number, unit: string, fallback: number, about: string) {
+function wholeNumber(min: number, max: number, unit: string, fallback: number, about: string) {
   const error = `must be a whole number of ${unit} from ${min} to ${max}, without quotes`;
   return z.int({ error }).min(min, { error }).max(max, { error }).optional().meta({ description: about, default: fallback });
 }
 const flag = (fallback: boolean, about: string) =>
   z.boolean({ error: 'must be true or false, without quotes' }).optional().meta({ description: about, default: fallback });
-const time = (min: number, fallback: number, about: string) => whole(min, 7 * DAY_MS, 'milliseconds', fallback, about);
+const milliseconds = (min: number, fallback: number, about: string) =>
+  wholeNumber(min, 7 * DAY_MS, 'milliseconds', fallback, about);
 
 const defaults = DEFAULT_POLICY;
 
@@ -36,25 +37,31 @@ export const workspaceConfigSchema = z.strictObject({
     .strictObject({
       enabled: flag(defaults.enabled, 'Detect distraction and recover. When off, states are shown and messages delivered.'),
       auto_recovery: flag(defaults.autoRecovery, 'Nudge, interrupt, restart and resume agents without being asked.'),
-      distraction_threshold: time(
+      distraction_threshold: milliseconds(
         0,
         defaults.distractionMs,
         'Milliseconds of idleness with a task open that count as distracted.',
       ),
-      stall_threshold: time(100, defaults.stallMs, 'Milliseconds without progress inside a turn that count as stalled.'),
-      quiet_threshold: time(
+      stall_threshold: milliseconds(100, defaults.stallMs, 'Milliseconds without progress inside a turn that count as stalled.'),
+      quiet_threshold: milliseconds(
         0,
         defaults.quietMs,
         'Milliseconds of silence inside a turn before the hint "unusually quiet". 0 is never.',
       ),
-      nudge_delay: time(0, defaults.nudgeDelayMs, 'Milliseconds between the squirrel and the automatic nudge.'),
-      activity_check_interval: whole(50, 60_000, 'milliseconds', defaults.lookIntervalMs, 'Milliseconds between looks at tmux.'),
-      persist_interval: time(
+      nudge_delay: milliseconds(0, defaults.nudgeDelayMs, 'Milliseconds between the squirrel and the automatic nudge.'),
+      activity_check_interval: wholeNumber(
+        50,
+        60_000,
+        'milliseconds',
+        defaults.lookIntervalMs,
+        'Milliseconds between looks at tmux.',
+      ),
+      persist_interval: milliseconds(
         0,
         defaults.persistIntervalMs,
         'Milliseconds between writes of a state file whose state is unchanged.',
       ),
-      max_distraction_count: whole(
+      max_distraction_count: wholeNumber(
         0,
         1000,
         'distractions',
@@ -70,10 +77,10 @@ export const workspaceConfigSchema = z.strictObject({
     .optional(),
   limits: z
     .strictObject({
-      message_size: whole(1024, 16 * 1024 * 1024, 'bytes', defaults.maxMessageBytes, 'The largest message file, in bytes.'),
-      queue_depth: whole(1, 10_000, 'messages', defaults.maxQueueDepth, 'Messages that may wait for one agent.'),
-      live_agents: whole(1, 2000, 'agents', defaults.maxAgents, 'Spawned agents that may run at once.'),
-      exchanges_per_hour: whole(
+      message_size: wholeNumber(1024, 16 * 1024 * 1024, 'bytes', defaults.maxMessageBytes, 'The largest message file, in bytes.'),
+      queue_depth: wholeNumber(1, 10_000, 'messages', defaults.maxQueueDepth, 'Messages that may wait for one agent.'),
+      live_agents: wholeNumber(1, 2000, 'agents', defaults.maxAgents, 'Spawned agents that may run at once.'),
+      exchanges_per_hour: wholeNumber(
         1,
         10_000,
         'messages',
@@ -84,15 +91,19 @@ export const workspaceConfigSchema = z.strictObject({
     .optional(),
   coordination: z
     .strictObject({
-      timeout: time(
+      timeout: milliseconds(
         100,
         defaults.waitTimeoutMs,
         'Milliseconds without a request, message or signal after which a wait times out.',
       ),
-      heartbeat: time(1000, defaults.heartbeatMs, 'Milliseconds without a heartbeat after which a coordinator is dead.'),
-      lease: time(100, defaults.leaseMs, 'Milliseconds after which a request that is taken and not resolved is offered again.'),
-      max_attempts: whole(1, 1000, 'attempts', defaults.maxAttempts, 'Attempts on one file before a person is asked.'),
-      max_workers: whole(1, 200, 'agents', defaults.maxWorkers, 'Fresh agents that one coordinator has at work at once.'),
+      heartbeat: milliseconds(1000, defaults.heartbeatMs, 'Milliseconds without a heartbeat after which a coordinator is dead.'),
+      lease: milliseconds(
+        100,
+        defaults.leaseMs,
+        'Milliseconds after which a request that is taken and not resolved is offered again.',
+      ),
+      max_attempts: wholeNumber(1, 1000, 'attempts', defaults.maxAttempts, 'Attempts on one file before a person is asked.'),
+      max_workers: wholeNumber(1, 200, 'agents', defaults.maxWorkers, 'Fresh agents that one coordinator has at work at once.'),
     })
     .optional(),
   redis: redisNames.optional(),

@@ -36,9 +36,9 @@ export interface Config {
   files: { user: ConfigFile; workspace: ConfigFile };
 }
 
-function remove(value: unknown, [key = '', ...rest]: readonly PropertyKey[]): void {
+function removeSetting(value: unknown, [key = '', ...rest]: readonly PropertyKey[]): void {
   if (typeof value !== 'object' || value === null) return;
-  if (rest.length > 0 && !Array.isArray(Reflect.get(value, key))) remove(Reflect.get(value, key), rest);
+  if (rest.length > 0 && !Array.isArray(Reflect.get(value, key))) removeSetting(Reflect.get(value, key), rest);
   else Reflect.deleteProperty(value, key);
 }
 
@@ -52,7 +52,7 @@ function describeMistake(file: JsonFile, issue: z.core.$ZodIssue, path: Property
 }
 
 /** Keeps every setting that is right, and reports those that are not. */
-function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string[]): ConfigFile {
+function keepValidSettings(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string[]): ConfigFile {
   let mistakes = 0;
   for (const issue of schema.safeParse(file.value).error?.issues ?? []) {
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
@@ -60,7 +60,7 @@ function salvage(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string
       mistakes += 1;
       if (mistakes <= REPORTED_MISTAKES) problems.push(`${describeMistake(file, issue, path)} It is ignored until you mend it.`);
       // Half of a webhook or a script could do what was never meant, so it is left out whole.
-      remove(file.value, path[0] === 'webhooks' || path[0] === 'scripts' ? path.slice(0, 2) : path);
+      removeSetting(file.value, path[0] === 'webhooks' || path[0] === 'scripts' ? path.slice(0, 2) : path);
     }
   }
   if (mistakes > REPORTED_MISTAKES)
@@ -109,9 +109,9 @@ function redisOf(workspace: Workspace, files: Config['files']): RedisSettings | 
   return { url, prefix, project: project || basename(workspace.root), host: label, acceptRemote: accept_remote ?? false };
 }
 
-const effectOf = (workspace: Workspace, files: Config['files']): unknown => [policyOf(files), redisOf(workspace, files)];
+const effectiveSettings = (workspace: Workspace, files: Config['files']): unknown => [policyOf(files), redisOf(workspace, files)];
 
-/** Never throws and never writes: what is wrong comes back in `problems`. */
+/** Reads both configs. It never throws and never writes: what is wrong comes back in `problems`. */
 export function loadConfig(workspace: Workspace, previous?: { files: Partial<Config['files']> }): Config {
   const problems: string[] = [];
   const load = (path: string, schema: z.ZodType<ConfigFile>, last: ConfigFile | undefined, follow: boolean): ConfigFile => {
@@ -120,7 +120,7 @@ export function loadConfig(workspace: Workspace, previous?: { files: Partial<Con
       // An editor that saves in place leaves the file empty for a moment, which must not switch anything back on.
       if (last && statOf(path)?.size === 0) return last;
       const file = readJsonc(path, { follow });
-      return file ? salvage(file, schema, problems) : {};
+      return file ? keepValidSettings(file, schema, problems) : {};
     } catch (error) {
       problems.push(`${messageOf(error)} Until then, ${last ? 'its last good settings' : 'the defaults'} apply.`);
       return last ?? {};
@@ -136,7 +136,7 @@ export function loadConfig(workspace: Workspace, previous?: { files: Partial<Con
   if (
     last &&
     !lstatOf(workspace.config) &&
-    !isDeepStrictEqual(effectOf(workspace, files), effectOf(workspace, { ...files, workspace: last }))
+    !isDeepStrictEqual(effectiveSettings(workspace, files), effectiveSettings(workspace, { ...files, workspace: last }))
   ) {
     files.workspace = last;
     problems.push(

@@ -14,7 +14,7 @@ export const TOUCH_MS = 1000;
 
 export type Ask =
   | { op: 'wait'; coordinator?: string; timeoutMs?: number }
-  /** Replaces a wait's request once that has printed its event. */
+  /** This replaces a wait's request once the wait has printed its event. */
   | { op: 'got'; ack?: string }
   | { op: 'retry'; coordinator: string; file: string; issues: string[]; original?: string; errorType?: string }
   | { op: 'resolve'; coordinator?: string; file: string; failed: boolean; note?: string }
@@ -27,7 +27,7 @@ export type Request = Ask & { v: typeof COORD_VERSION; at: number; agent?: strin
 export interface Reply {
   v: typeof COORD_VERSION;
   store: 'files' | 'redis';
-  /** Why the store has not had it yet. */
+  /** Why the store has not had the change yet. */
   outage?: string;
   coordinator?: string;
   error?: { code: ErrorCode; problem: string; remedy: string };
@@ -42,7 +42,7 @@ export interface Reply {
 export const coordFolder = (workspace: Workspace, name?: 'requests' | 'replies' | 'malformed'): string =>
   join(workspace.shared, 'coord', name ?? '');
 
-/** Requests that were there before the ledger came with the folder, and are nobody's here. */
+/** Sets aside the requests that were there before the ledger. They came with the folder, so nobody here waits for a reply. */
 export function setAsideOldRequests(workspace: Workspace, now: number): void {
   const folder = coordFolder(workspace, 'requests');
   refuseLinks(workspace.root, folder);

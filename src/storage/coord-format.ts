@@ -116,7 +116,7 @@ export const reviewSchema: z.ZodType<Review> = z.looseObject({
 export const writerSchema = z.looseObject({ id: text, numbered: number, applied: number });
 export type Writer = z.infer<typeof writerSchema>;
 
-/** Something that came from another machine, kept so that a second copy is known for one. */
+/** A record of something that came from another machine, kept so that a second copy of it is recognised. */
 export const relaySchema = z.looseObject({
   at: number,
   host: text,

@@ -8,7 +8,7 @@ import { readRange } from '../system/tail.ts';
 const VERSION = 1;
 const LIMIT_BYTES = 64 * 1024;
 const HEADER_BYTES = 8192;
-const KEY = /^[0-9a-f]{12}$/;
+const KEY_PATTERN = /^[0-9a-f]{12}$/;
 
 /** Where a workspace was when it was last supervised. */
 export interface FolderRecord {
@@ -27,7 +27,7 @@ export interface FolderRecord {
 /** The system's own call gives the letter case that is on the disk, where Node's keeps the one that was typed. */
 export const realPath = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 
-/** A rename keeps it, and a copy has another. Inode numbers are used again, so there is none on a disk without birth times. */
+/** Returns an identity that a renamed folder keeps, and a copy does not. Inode numbers are used again, so there is none on a disk without birth times. */
 export function identityOf(folder: string): string | undefined {
   const stats = attempt(() => statSync(folder, { bigint: true }));
   return stats?.isDirectory() && stats.birthtimeNs > 0n ? `${stats.ino}-${stats.birthtimeNs}` : undefined;
@@ -65,15 +65,15 @@ export function writeFolderRecord(stateFolder: string, { key, ...fields }: Folde
   writeAtomic(join(stateFolder, key, 'folder.json'), text, { mode: 0o600, durable: true });
 }
 
-/** The one whose ledger was written last comes first. */
+/** Returns every record. The one whose ledger was written last comes first. */
 export function allFolderRecords(stateFolder: string): FolderRecord[] {
-  const keys = listDirectory(stateFolder).filter((name) => KEY.test(name));
+  const keys = listDirectory(stateFolder).filter((name) => KEY_PATTERN.test(name));
   const writtenAt = new Map(keys.map((key) => [key, statOf(ledgerIn(stateFolder, key))?.mtimeMs ?? 0]));
   keys.sort((a, b) => (writtenAt.get(b) ?? 0) - (writtenAt.get(a) ?? 0));
   return keys.flatMap((key) => readFolderRecord(stateFolder, key) ?? []);
 }
 
-/** Where the recorded folder is now: at its root, where it was seen to go, beside its root, or at or above `hint`. */
+/** Finds where the recorded folder is now: at its root, where it was seen to go, beside its root, or at or above `hint`. */
 export function whereIs({ root, identity, seenAt }: FolderRecord, hint = '/'): string | undefined {
   if (identity === undefined) return undefined;
   if (identityOf(root) === identity) return realPath(root);
@@ -84,13 +84,13 @@ export function whereIs({ root, identity, seenAt }: FolderRecord, hint = '/'): s
   return found && realPath(found);
 }
 
-/** Where the workspace is that was once at `root`, if it can be found. */
+/** Returns the present root of the workspace that was once at `root`, if it can be found. */
 export function movedFrom(stateFolder: string, root: string, hint: string): string | undefined {
   const record = allFolderRecords(stateFolder).find((each) => each.root === root || each.former.includes(root));
   return record && whereIs(record, hint);
 }
 
-/** The one root and the one key of the folder at `path`, by whichever name it is reached. */
+/** Returns the one root and the one key of the folder at `path`, by whichever name it is reached. */
 export function locate(stateFolder: string, path: string): { root: string; key: string } {
   const identity = identityOf(path);
   const isOurs = (record: FolderRecord): boolean => identity !== undefined && record.identity === identity;
@@ -98,9 +98,9 @@ export function locate(stateFolder: string, path: string): { root: string; key: 
   if (usual?.root === path && isOurs(usual)) return { root: path, key: usual.key };
 
   const records = allFolderRecords(stateFolder);
-  // A folder that has taken another's place carries its work on, as a restored backup should, unless the other is still about.
-  const isHeir = (record: FolderRecord): boolean => isSameFolder(record.root, path) && whereIs(record) === undefined;
-  const record = records.find(isOurs) ?? records.find(isHeir);
+  // A folder that has taken another's place carries its work on, as a restored backup should, unless the other still exists.
+  const wasReplacedByPath = (record: FolderRecord): boolean => isSameFolder(record.root, path) && whereIs(record) === undefined;
+  const record = records.find(isOurs) ?? records.find(wasReplacedByPath);
   if (record) return { root: (isSameFolder(record.root, path) && realPath(record.root)) || path, key: record.key };
 
   // A workspace that has moved away keeps the key of its first path.

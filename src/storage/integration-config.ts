@@ -30,10 +30,10 @@ export const webhookSchema = z.strictObject({
 });
 export type WebhookConfig = z.infer<typeof webhookSchema>;
 
-const words = { error: 'must be a list of the program and its arguments, such as ["/path/to/script"]' };
+const commandError = { error: 'must be a list of the program and its arguments, such as ["/path/to/script"]' };
 
 export const scriptSchema = z.strictObject({
-  command: z.array(z.string(), words).min(1, words),
+  command: z.array(z.string(), commandError).min(1, commandError),
   reasons: z.array(z.enum(REASONS, oneOf(REASONS))).optional(),
   counts: z.array(z.int({ error: 'must be a whole number from 1' }).min(1)).optional(),
   replace: flag,

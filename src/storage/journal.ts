@@ -1,4 +1,4 @@
-// The journal behind the timeline: JSON Lines in files that are each begun anew, so that the oldest can simply go.
+// The journal behind the timeline. It is JSON Lines in files that each read alone, so that the oldest can simply be deleted.
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Entry } from '../core/views/timeline.ts';
@@ -14,7 +14,7 @@ export const JOURNAL_LIMITS = { ms: 25 * HOUR_MS, bytes: 48 * 1024 * 1024, files
 
 const folderOf = (workspace: Workspace): string => join(workspace.private, 'journal');
 
-/** Oldest first. */
+/** Lists the journal's files, oldest first. */
 const filesOf = (workspace: Workspace): string[] =>
   listDirectory(folderOf(workspace))
     .filter((name) => /^\d{13}\.jsonl$/.test(name))
@@ -26,7 +26,7 @@ export class JournalWriter {
 
   constructor(private readonly workspace: Workspace) {}
 
-  /** `opening` is how things stand, which a new file must say first as the one before it may be gone by the time it is read. */
+  /** `opening` gives the present state, which a new file must hold, as the file before it may be gone by the time it is read. */
   append(entries: readonly Entry[], now: number, opening: () => Entry[]): void {
     const lines = (list: readonly Entry[]): string => list.map((entry) => `${JSON.stringify(entry)}\n`).join('');
     let file = this.#file;
@@ -35,24 +35,23 @@ export class JournalWriter {
     let text = lines(entries);
     if (!file || file.bytes > FILE_BYTES || now - file.begunAt > HOUR_MS || !statOf(file.path)) {
       mkdirSync(folderOf(this.workspace), { recursive: true, mode: 0o700 });
-      file = {
-        path: join(folderOf(this.workspace), `${String(this.#prune(now)).padStart(13, '0')}.jsonl`),
-        begunAt: now,
-        bytes: 0,
-      };
+      const number = this.#prune(now);
+      const path = join(folderOf(this.workspace), `${String(number).padStart(13, '0')}.jsonl`);
+      file = { path, begunAt: now, bytes: 0 };
       text = HEADER + text + lines(opening());
     }
     appendFileSync(file.path, text, { mode: 0o600 });
     this.#file = { ...file, bytes: file.bytes + Buffer.byteLength(text) };
   }
 
-  /** Returns the number of the next file: the time, unless the clock has gone back. */
+  /** Deletes the files that are past the limits. Returns the number of the next file: the time, unless the clock has gone back. */
   #prune(now: number): number {
     const files = filesOf(this.workspace).reverse();
     let bytes = FILE_BYTES;
     for (const [index, path] of files.entries()) {
       const { size = 0, mtimeMs = 0 } = statOf(path) ?? {};
-      const over = (bytes += size) > JOURNAL_LIMITS.bytes || index >= JOURNAL_LIMITS.files - 1;
+      bytes += size;
+      const over = bytes > JOURNAL_LIMITS.bytes || index >= JOURNAL_LIMITS.files - 1;
       if (over || now - mtimeMs > JOURNAL_LIMITS.ms) rmSync(path, { force: true });
     }
     return Math.max(now, Number(files[0]?.slice(-19, -6) ?? 0) + 1);
@@ -69,7 +68,10 @@ export class JournalReader {
   async read(take: (lines: string[]) => unknown, { onlyLatest = false } = {}): Promise<void> {
     const files = filesOf(this.workspace).filter((each) => each >= (this.#tail?.path ?? ''));
     for (const path of onlyLatest ? files.slice(-1) : files) {
-      if (path !== this.#tail?.path) [this.#tail, this.#readable] = [new Tail(path), true];
+      if (path !== this.#tail?.path) {
+        this.#tail = new Tail(path);
+        this.#readable = true;
+      }
       const lines: string[] = [];
       await this.#tail.read(({ text }) => {
         if (text.startsWith('{')) this.#readable = `${text}\n` === HEADER;

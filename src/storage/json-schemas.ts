@@ -1,4 +1,4 @@
-// The build writes these beside the bundles, and the editor validates and completes configs with them.
+// The build writes these schemas beside the bundles, and the editor validates and completes configs with them.
 import * as z from 'zod';
 import { workspaceConfigSchema } from './config-format.ts';
 import { agentConfigSchema, meshConfigSchema } from './mesh-config.ts';

@@ -15,9 +15,9 @@ import { readBounded } from '../system/files.ts';
 import type * as z from 'zod';
 
 const LIMIT_BYTES = 1024 * 1024;
-/** Everything that walks the value recurses. */
+/** The depth is limited because everything that walks the value recurses. */
 const DEPTH_LIMIT = 64;
-/** Keys, values and punctuation. Each becomes a node, and perhaps a complaint, of a hundred times its size. */
+/** This limits keys, values and punctuation. Each becomes a node, and perhaps an error, of a hundred times its size. */
 const TOKEN_LIMIT = 50_000;
 
 const FIXES: Record<string, string> = {
@@ -34,11 +34,11 @@ const FIXES: Record<string, string> = {
 
 export interface JsonFile {
   value: unknown;
-  /** `file:line` of a key, or of the nearest thing around it. */
+  /** Returns the `file:line` of a key, or of the nearest thing around it. */
   locate(path: readonly PropertyKey[]): string;
 }
 
-/** Undefined if there is no such file. */
+/** Returns undefined if there is no such file. */
 export function readJsonc(path: string, options?: { follow: boolean }): JsonFile | undefined {
   let bytes: Buffer | undefined;
   try {
@@ -59,14 +59,16 @@ function lineAt(text: string, offset: number): number {
 
 const tooDeep = (place: string): UserError => new UserError('failed', `${place} is nested too deeply.`, 'Check its brackets.');
 
-function checkShape(text: string, at: (offset: number) => string): void {
+function checkLimits(text: string, at: (offset: number) => string): void {
   const scanner = createScanner(text, true);
-  for (let [tokens, depth] = [1, 0]; ; tokens += 1) {
+  let depth = 0;
+  for (let tokens = 1; ; tokens += 1) {
     scanner.scan();
     const offset = scanner.getTokenOffset();
     const first = text[offset];
     if (first === undefined) return;
-    depth += Number('[{'.includes(first)) - Number(']}'.includes(first));
+    if ('[{'.includes(first)) depth += 1;
+    if (']}'.includes(first)) depth -= 1;
     if (depth > DEPTH_LIMIT) throw tooDeep(at(offset));
     if (tokens > TOKEN_LIMIT)
       throw new UserError(
@@ -79,7 +81,7 @@ function checkShape(text: string, at: (offset: number) => string): void {
 
 function parseJsonc(text: string, path: string): JsonFile {
   const at = (offset: number): string => `${path}:${lineAt(text, offset)}`;
-  checkShape(text, at);
+  checkLimits(text, at);
   const errors: ParseError[] = [];
   let tree: Node | undefined;
   try {
@@ -101,12 +103,13 @@ function parseJsonc(text: string, path: string): JsonFile {
   return { value: tree ? getNodeValue(tree) : {}, locate };
 }
 
-/** A key or a name from the file, fit to stand in a sentence. */
+/** Quotes a key or a name from the file, so that it can stand in a sentence. */
 export const quoted = (text: string): string => `"${oneLine(text, 100)}"`;
 
-/** One schema complaint, as a sentence that says where it is and what is wanted. */
+/** Turns one schema error into a sentence that says where it is and what is wanted. */
 export function describeIssue(file: JsonFile, issue: z.core.$ZodIssue): string {
   const key = issue.path.length > 0 ? quoted(issue.path.join('.')) : 'The file';
+  // zod's default message for a wrong type starts with "Invalid", and does not fit into this sentence as our own messages do.
   const wanted =
     issue.code === 'invalid_type' && issue.message.startsWith('Invalid') ? `must be of type ${issue.expected}` : issue.message;
   return `${file.locate(issue.path)}: ${key} ${oneLine(wanted, 400)}.`;

@@ -6,7 +6,7 @@ import { digest, makeSharedFolder, type Workspace } from './workspace.ts';
 
 const folderOf = (workspace: Workspace): string => join(workspace.private, 'texts');
 
-/** Throughout, `file` is a path from the message folder. */
+/** Here and below, `file` is a path from the message folder. */
 const copyOf = (workspace: Workspace, file: string): string => join(folderOf(workspace), `${digest(file, 24)}.md`);
 
 /** A copy that cannot be made does not stop the message, whose own file is there. */

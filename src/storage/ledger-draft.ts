@@ -11,11 +11,11 @@ const PIECE_CHARACTERS = 64 * 1024;
 export const lineOf = (changes: Changes): string => `${JSON.stringify(changes)}\n`;
 
 export class LedgerDraft {
-  /** Resolves once it is on disk, or has failed. */
+  /** This resolves once the draft is on disk, or has failed. */
   readonly written: Promise<void>;
-  /** Undefined until then. */
+  /** This is undefined until `written` has resolved. */
   outcome: { inode: number; bytes: number } | 'failed' | undefined;
-  /** Always the same, so that owners who die leave no more than one behind. */
+  /** The path is always the same, so that owners who die leave no more than one draft behind. */
   readonly #path: string;
 
   /** `everything` is what the ledger's first `covers` bytes amount to. */
@@ -33,17 +33,17 @@ export class LedgerDraft {
     });
   }
 
-  /** Adds the lines up to `end` that have come since, and replaces the ledger. Returns the new size. Only for the lock's holder. */
+  /** Adds the lines up to `end` that have come since, replaces the ledger, and returns its new size. Only the lock's holder may call this. */
   replace(end: number): number {
     const { outcome } = this;
     try {
       if (typeof outcome !== 'object' || lstatOf(this.#path)?.ino !== outcome.inode) throw new Error('The draft is not whole.');
-      const since = readRange(this.ledger, this.covers, end - this.covers);
-      if (since.length !== end - this.covers) throw new Error('The ledger has been cut short.');
-      appendFileSync(this.#path, since, { flush: true });
+      const newerLines = readRange(this.ledger, this.covers, end - this.covers);
+      if (newerLines.length !== end - this.covers) throw new Error('The ledger has been cut short.');
+      appendFileSync(this.#path, newerLines, { flush: true });
       renameSync(this.#path, this.ledger);
       flushFolder(dirname(this.ledger));
-      return outcome.bytes + since.length;
+      return outcome.bytes + newerLines.length;
     } catch (error) {
       rmSync(this.#path, { force: true });
       throw error;
@@ -51,13 +51,14 @@ export class LedgerDraft {
   }
 
   async #write(header: string, everything: readonly Changes[]): Promise<void> {
-    // A new file, as an owner on its way out may still be writing to the last.
+    // The file is made anew, as an owner that is shutting down may still be writing to the last one.
     rmSync(this.#path, { force: true });
     const file = await open(this.#path, 'ax', 0o600);
     try {
       let piece = header;
       for (const changes of everything) {
-        if ((piece += lineOf(changes)).length < PIECE_CHARACTERS) continue;
+        piece += lineOf(changes);
+        if (piece.length < PIECE_CHARACTERS) continue;
         await file.appendFile(piece);
         piece = '';
       }

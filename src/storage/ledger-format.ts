@@ -43,12 +43,12 @@ export const deliverySchema: z.ZodType<Delivery> = z.looseObject({
 const fileSchema = z.object({
   size: z.number().optional(),
   hash: text.optional(),
-  /** These two are described in `fingerprints.ts`. */
+  /** `words` and `fingerprints` are described in `fingerprints.ts`. */
   words: text.optional(),
   fingerprints: z.array(text).optional(),
   /** The first delivery that was made of it. */
   delivery: text.optional(),
-  /** A checkout or a backup brought it. */
+  /** Whether a checkout or a backup brought the file. */
   history: z.boolean().optional(),
 });
 export type KnownFile = z.infer<typeof fileSchema>;
@@ -78,7 +78,7 @@ const meshSchema: z.ZodType<Mesh> = z.looseObject({
     .optional(),
 });
 
-/** `null` removes the entry. */
+/** In a table's changes, `null` removes the entry. */
 const table = <T>(schema: z.ZodType<T>) => z.array(z.tuple([text, schema.nullable()])).optional();
 
 export const changesSchema = z.object({
@@ -92,7 +92,7 @@ export const changesSchema = z.object({
   relays: table(relaySchema),
   /** When each webhook was told of each notice that still stands. */
   told: table(time),
-  /** These two are copies of files in the workspace. A release that does not know them drops them, and they are made again. */
+  /** `meshes` and `settings` are copies of files in the workspace. A release that does not know them drops them, and they are made again. */
   meshes: table(meshSchema),
   settings: table(z.record(text, z.unknown())),
   sequence: z.number().optional(),
@@ -101,7 +101,7 @@ export type Changes = z.infer<typeof changesSchema>;
 
 type Row = [table: string, key: string, row: unknown];
 
-/** A line's rows, which are not checked. Undefined if it is not a set of changes at all. */
+/** Returns a line's rows, which are not checked, or undefined if the line is not a set of changes at all. */
 export function outlineOf(line: Json | undefined): { rows: Row[]; sequence: number | undefined } | undefined {
   const { sequence, ...tables } = line ?? {};
   if (!line || (sequence !== undefined && typeof sequence !== 'number')) return undefined;

@@ -14,9 +14,9 @@ export interface Contents {
   records: LedgerTables;
   damaged: boolean;
   version: number | undefined;
-  /** Up to the last newline. What follows is a write that was cut short, and was never acted on. */
+  /** The size up to the last newline. What follows is a write that was cut short, and was never acted on. */
   bytes: number;
-  /** About what it would take with each row once. */
+  /** About the size that the ledger would have with each row once. */
   compactBytes: number;
 }
 
@@ -25,12 +25,15 @@ type Steps<T> = Generator<undefined, T>;
 
 function linesOf(content: Buffer): Buffer[] {
   const lines: Buffer[] = [];
-  for (let start = 0, end; (end = content.indexOf(NEWLINE, start)) >= 0; start = end + 1)
+  let start = 0;
+  for (let end = content.indexOf(NEWLINE); end >= 0; end = content.indexOf(NEWLINE, start)) {
     lines.push(content.subarray(start, end));
+    start = end + 1;
+  }
   return lines;
 }
 
-interface Latest {
+interface LatestRow {
   changes: Changes;
   /** Rows keep the order in which they were first put, since they were last removed. */
   rank: number;
@@ -38,28 +41,33 @@ interface Latest {
 }
 
 /**
- * From the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much of
- * the ledger is not such rows. Undefined if anything is amiss.
+ * Reads from the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much
+ * of the ledger is not such rows. Returns undefined if any line is damaged, or if there are none.
  */
 function* readLatest(lines: readonly Buffer[]): Steps<{ records: LedgerTables; share: number } | undefined> {
-  const latest = new Map<string, Latest>();
-  let [rank, total, live] = [0, 0, 0];
+  const latest = new Map<string, LatestRow>();
+  let rank = 0;
+  let totalBytes = 0;
+  let liveBytes = 0;
   let sequence: number | undefined;
   for (const line of lines.toReversed()) {
     const outline = outlineOf(parseObject(line.toString()));
     if (!outline) return undefined;
     sequence ??= outline.sequence;
-    total += line.length;
+    totalBytes += line.length;
     for (const [table, key, row] of outline.rows.toReversed()) {
       let known = latest.get(`${table} ${key}`);
       if (!known) {
         const changes = changesSchema.safeParse({ [table]: [[key, row]] }).data;
         if (!changes) return undefined;
-        latest.set(`${table} ${key}`, (known = { changes, rank, removed: false }));
-        if (row !== null) live += line.length / outline.rows.length;
+        known = { changes, rank, removed: false };
+        latest.set(`${table} ${key}`, known);
+        if (row !== null) liveBytes += line.length / outline.rows.length;
       }
       known.removed ||= row === null;
-      if (!known.removed) known.rank = rank -= 1;
+      if (known.removed) continue;
+      rank -= 1;
+      known.rank = rank;
     }
     yield;
   }
@@ -69,10 +77,10 @@ function* readLatest(lines: readonly Buffer[]): Steps<{ records: LedgerTables; s
     yield;
   }
   records.apply({ sequence });
-  return total > 0 ? { records, share: live / total } : undefined;
+  return totalBytes > 0 ? { records, share: liveBytes / totalBytes } : undefined;
 }
 
-function* salvage(lines: readonly Buffer[]): Steps<LedgerTables> {
+function* readUndamagedLines(lines: readonly Buffer[]): Steps<LedgerTables> {
   const records = new LedgerTables();
   for (const line of lines) {
     records.apply(changesSchema.safeParse(parseObject(line.toString())).data ?? {});
@@ -84,24 +92,28 @@ function* salvage(lines: readonly Buffer[]): Steps<LedgerTables> {
 function* read(workspace: Workspace): Steps<Contents> {
   const path = ledgerPath(workspace);
   const content = readFileSync(path);
-  const [[header, ...lines], bytes] = [linesOf(content), content.lastIndexOf(NEWLINE) + 1];
+  const [header, ...lines] = linesOf(content);
+  const bytes = content.lastIndexOf(NEWLINE) + 1;
   const version = headerSchema.safeParse(parseObject(header?.toString() ?? '')).data?.version;
   if (version !== undefined && version > LEDGER_VERSION)
     throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${version}).`, 'Update this one.');
-  const sound = yield* readLatest(lines);
-  const records = sound?.records ?? (yield* salvage(lines));
+  const intact = yield* readLatest(lines);
+  const records = intact?.records ?? (yield* readUndamagedLines(lines));
   records.markStored();
-  return { records, damaged: !sound || version === undefined, version, bytes, compactBytes: bytes * (sound?.share ?? 1) };
+  return { records, damaged: !intact || version === undefined, version, bytes, compactBytes: bytes * (intact?.share ?? 1) };
 }
 
 export function readLedger(workspace: Workspace): Contents {
   const steps = read(workspace);
-  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+  let step = steps.next();
+  while (!step.done) step = steps.next();
+  return step.value;
 }
 
-/** For a process that has other things to do. The ledger of 500 agents can take half a second. */
+/** Reads the ledger without stalling a process that has other things to do. The ledger of 500 agents can take half a second. */
 export async function readLedgerInTurns(workspace: Workspace): Promise<Contents> {
-  const [steps, slice] = [read(workspace), new TimeSlice()];
+  const steps = read(workspace);
+  const slice = new TimeSlice();
   for (let step = steps.next(); ; step = steps.next()) {
     if (slice.isUsedUp || step.done) await slice.renew();
     if (step.done) return step.value;

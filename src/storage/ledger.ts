@@ -10,11 +10,11 @@ import type { Workspace } from './workspace.ts';
 
 const COMPACT_AFTER_BYTES = 1024 * 1024;
 
-/** A successor reads all of it, so it does not grow to more than twice what it must hold. */
+/** The next owner reads the whole ledger, so it may not grow to more than twice what it must hold. */
 const limitFor = (compactBytes: number): number => Math.max(COMPACT_AFTER_BYTES, compactBytes * 2);
 
 /** A lost line may have said that something was delivered. Nothing in doubt is sent again unless a person asks. */
-function distrust(records: LedgerTables, workspace: Workspace, now: number): void {
+function failDoubtfulDeliveries(records: LedgerTables, workspace: Workspace, now: number): void {
   for (const name of listDirectory(workspace.messages).filter(isMessageName))
     if (!records.files.has(name)) records.putFile(name, {});
   for (const agent of records.agents()) records.putAgent(withIntentClosed(agent));
@@ -29,7 +29,7 @@ export class Ledger {
   /** Where the damaged ledger that this one was rebuilt from has been put. */
   readonly setAside: string | undefined;
   readonly #path: string;
-  /** Undefined when the file must be written anew. */
+  /** This is undefined when the file must be written anew. */
   #size: number | undefined;
   #limit = COMPACT_AFTER_BYTES;
   #draft: LedgerDraft | undefined;
@@ -50,14 +50,15 @@ export class Ledger {
     this.#path = ledgerPath(workspace);
     this.records = records;
     if (damaged) {
-      // A copy, because with no ledger in place a `tx msg` would start an empty one.
+      // It is copied and not moved, because with no ledger in place a `tx msg` would start an empty one.
       this.setAside = `${this.#path}.corrupt-${now}`;
       copyFileSync(this.#path, this.setAside);
-      distrust(records, workspace, now);
+      failDoubtfulDeliveries(records, workspace, now);
       this.#rewrite();
     } else if (version === LEDGER_VERSION) {
       // An older format only lacks tables. It is written anew with the first change, so that no older release drops them.
-      [this.#size, this.#limit] = [bytes, limitFor(compactBytes)];
+      this.#size = bytes;
+      this.#limit = limitFor(compactBytes);
     }
   }
 
@@ -70,7 +71,7 @@ export class Ledger {
     this.#compact(this.#size);
   }
 
-  /** Resolves once nothing is being written in the background. It can still be stored to. */
+  /** Resolves once nothing is being written in the background. The ledger can still be stored to afterwards. */
   async close(): Promise<void> {
     this.#closed = true;
     await this.#draft?.written;
@@ -83,7 +84,7 @@ export class Ledger {
     if (!draft?.outcome) return;
     const compacted = attempt(() => draft.replace(size));
     this.#draft = undefined;
-    // After a failure it is not tried again with every line.
+    // After a failure, compacting is not tried again with every line.
     this.#limit = compacted === undefined ? size + COMPACT_AFTER_BYTES : limitFor(compacted);
     this.#size = compacted ?? size;
   }
@@ -92,9 +93,10 @@ export class Ledger {
     const bytes = Buffer.from(line);
     const file = openSync(this.#path, 'r+');
     try {
-      // Drops the remains of a write that a crash or a full disk cut short.
+      // Truncating drops the remains of a write that a crash or a full disk cut short.
       ftruncateSync(file, at);
-      for (let done = 0; done < bytes.length;) done += writeSync(file, bytes, done, bytes.length - done, at + done);
+      let written = 0;
+      while (written < bytes.length) written += writeSync(file, bytes, written, bytes.length - written, at + written);
       if (durable) fdatasyncSync(file);
     } finally {
       closeSync(file);
@@ -104,7 +106,7 @@ export class Ledger {
     this.records.markStored();
   }
 
-  /** For a ledger that is damaged, gone or of an older format, where nothing can be added until this is done. */
+  /** Writes the whole ledger anew. Nothing can be added to one that is damaged, gone or of an older format until this is done. */
   #rewrite(): void {
     const text = ledgerHeader(this.workspace) + [...this.records.everything()].map(lineOf).join('');
     this.#draft = undefined;

@@ -2,7 +2,7 @@
 import { type Message, parseConfidence } from '../core/messages/message.ts';
 import { oneLine, plain } from '../core/text.ts';
 
-/** Marks a file that `tx` wrote whole, so that nobody waits for more of it. */
+/** This key marks a file that `tx` wrote whole, so that nobody waits for more of it. */
 const FORMAT_KEY = 'tx-format';
 const FORMAT_VERSION = '1';
 const FENCE = /^\s*-{3,}\s*$/;
@@ -22,7 +22,7 @@ export function formatMessage(header: Header, body: string): string {
 }
 
 export interface ParsedMessage extends Omit<Message, 'id' | 'file' | 'vouched'> {
-  /** Written by `tx`, in one step. */
+  /** Whether `tx` wrote the file, which it does in one step. */
   whole: boolean;
   timestamp?: string;
 }
@@ -33,7 +33,7 @@ function valueOf(raw: string, key: string): string {
   return quoted?.trim() ?? (key === 'headline' ? value : value.replace(/\s# .*$/, ''));
 }
 
-/** The first line that says something. A heading such as `## Question` only announces it. */
+/** Returns the first line that says something. A heading such as `## Question` only announces it. */
 export function headlineOf(body: string): string {
   const lines = body.slice(0, 4000).split('\n');
   const first = lines.find((line) => /[\p{L}\p{N}]/u.test(line) && !/^#+\s*(question|task|summary|answer)\s*$/i.test(line));
@@ -41,14 +41,14 @@ export function headlineOf(body: string): string {
 }
 
 /** A model sometimes writes the code fence that it would show the file in. */
-function unwrapped(text: string): string {
+function withoutCodeFence(text: string): string {
   const inside = text.trimStart().replace(/^```\w*[ ]*\n/, '');
   return inside.length < text.trimStart().length ? inside.trim().replace(/\n```$/, '') : inside;
 }
 
-/** Undefined until the text has its whole front matter. */
+/** Returns undefined until the text has its whole front matter. */
 export function parseMessage(text: string): ParsedMessage | undefined {
-  const content = unwrapped(text);
+  const content = withoutCodeFence(text);
   const lines = content.split('\n', HEADER_LINE_LIMIT);
   const end = lines.findIndex((line, index) => index > 0 && FENCE.test(line));
   if (!FENCE.test(lines[0] ?? '') || end < 0) return undefined;

@@ -7,7 +7,7 @@ import { ensureLedger } from './ledger-file.ts';
 import { formatMessage, type Header, headlineOf } from './message-file.ts';
 import { digest, makeSharedFolder, type Workspace } from './workspace.ts';
 
-/** A person's mark for one exact file. It lies in the private folder, where a sandboxed agent cannot write. */
+/** A voucher says that a person sent one exact file. It lies in the private folder, where a sandboxed agent cannot write. */
 const voucherPath = (workspace: Workspace, content: string | Buffer): string =>
   join(workspace.private, 'vouched', digest(content, 32));
 
@@ -23,25 +23,27 @@ export const dropVoucher = (workspace: Workspace, content: Buffer): void =>
 
 function fileName(header: Header, id: string, now: Date): string {
   const parts = [now.getMonth() + 1, now.getDate(), now.getHours(), now.getMinutes(), now.getSeconds()];
+  const time = parts.map((part) => String(part).padStart(2, '0')).join('');
   const bare = (text = ''): string => (text.split('/').at(-1) ?? '').replace(/[^\w-]/g, '').slice(0, 24) || 'x';
-  return `${parts.map((part) => String(part).padStart(2, '0')).join('')}-${bare(header.type)}-${bare(header.from)}--${bare(header.to)}-${id}.md`;
+  return `${time}-${bare(header.type)}-${bare(header.from)}--${bare(header.to)}-${id}.md`;
 }
 
-/** Returns the message's id. Once it has, the message survives a power cut. */
+/** Writes a message's file, and returns its id. Once this has returned, the message survives a power cut. */
 export function writeMessage(
   workspace: Workspace,
   header: Header,
   body: string,
   options: { byPerson: boolean; limitBytes?: number },
 ): string {
-  const [id, now] = [randomHex(4), new Date()];
+  const id = randomHex(4);
+  const now = new Date();
   const complete = { ...header, 'msg-id': id, headline: header.headline ?? headlineOf(body), timestamp: now.toISOString() };
   const content = formatMessage(complete, body);
   if (Buffer.byteLength(content) > (options.limitBytes ?? Infinity)) {
     const problem = `The message has ${Buffer.byteLength(content)} bytes, over the limit of ${options.limitBytes}.`;
     throw new UserError('refused', problem, 'Put the text in a file and send its path, or raise limits.message_size.');
   }
-  // Both fail in a sandbox, which is how a sandboxed caller comes to have no say in enlisting an agent.
+  // Both of these writes fail in a sandbox, which is why a sandboxed caller cannot enlist an agent.
   attempt(() => {
     ensureLedger(workspace);
     if (options.byPerson) vouch(workspace, content);

@@ -10,7 +10,7 @@ import { makeSharedFolder, type Workspace } from './workspace.ts';
 
 export const LETTERS_FOLDER = 'from-tx';
 
-/** Returns its path from the message folder. */
+/** Stores the text of a message, and returns its path from the message folder. */
 export function keepOwnText(workspace: Workspace, id: string, text: string): string {
   makeSharedFolder(workspace, join(workspace.messages, LETTERS_FOLDER));
   const file = `${LETTERS_FOLDER}/${id}.md`;

@@ -4,7 +4,7 @@ const NONE: readonly Delivery[] = [];
 
 interface Queue {
   members: Map<string, Delivery>;
-  /** Made when it is asked for, so that adding many costs one sort. */
+  /** This is made when it is asked for, so that adding many deliveries costs one sort. */
   sorted?: readonly Delivery[];
 }
 
@@ -14,7 +14,7 @@ export class Queues {
   /** How many of those without a recipient there are for each address. */
   readonly #unbound = new Map<string, number>();
 
-  /** In order. It is the same array for as long as the queue does not change. */
+  /** Returns a recipient's deliveries in order. It is the same array for as long as the queue does not change. */
   of(recipient: string | undefined): readonly Delivery[] {
     const queue = this.#queues.get(recipient);
     if (!queue) return NONE;

@@ -10,33 +10,37 @@ declare global {
   var txBundleFolders: string[] | undefined;
 }
 
-const COPIES = 'releases';
-/** Has an empty file called `<copy>.<pid>` for each process that needs a copy. */
-const HOLDS = 'releases-in-use';
+const COPIES_FOLDER = 'releases';
+/** This folder has an empty file called `<copy>.<pid>` for each process that needs a copy. */
+const IN_USE_FOLDER = 'releases-in-use';
 const NOT_FOR_TX = /^(extension|library)/;
 
-const holds = new Set<string>();
-const bundleFolders = (): string[] => (globalThis.txBundleFolders ??= []);
+const ownMarks = new Set<string>();
+function bundleFolders(): string[] {
+  globalThis.txBundleFolders ??= [];
+  return globalThis.txBundleFolders;
+}
+
 const copyNamedBy = (entry: string): string => entry.split('.')[0] ?? '';
 
-/** The path of one of the bundles of `script`'s release: beside it, or in a copy if that folder has gone. */
+/** Returns the path of one of the bundles of `script`'s release: beside it, or in a copy if that folder has gone. */
 export function bundlePath(script: string, name = basename(script)): string {
   const beside = join(dirname(script), name);
   return [beside, ...bundleFolders().map((folder) => join(folder, name))].find((path) => statOf(path)) ?? beside;
 }
 
-function hold(home: string, copy: string): void {
-  const path = join(home, HOLDS, `${copy}.${process.pid}`);
+function markInUse(home: string, copy: string): void {
+  const path = join(home, IN_USE_FOLDER, `${copy}.${process.pid}`);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, '');
-  if (holds.size === 0) process.once('exit', () => holds.forEach((each) => attempt(() => rmSync(each))));
-  holds.add(path);
+  if (ownMarks.size === 0) process.once('exit', () => ownMarks.forEach((each) => attempt(() => rmSync(each))));
+  ownMarks.add(path);
 }
 
-/** If `script` is in a copy, that is not pruned while this process lives. A sandbox may forbid saying so, which is no error. */
+/** If `script` is in a copy, keeps that copy from being pruned while this process lives. A sandbox may forbid it, which is no error. */
 export function holdRelease(script: string): void {
   const folder = dirname(script);
-  if (basename(dirname(folder)) === COPIES) attempt(() => hold(dirname(dirname(folder)), basename(folder)));
+  if (basename(dirname(folder)) === COPIES_FOLDER) attempt(() => markInUse(dirname(dirname(folder)), basename(folder)));
 }
 
 /** A copy appears whole or not at all. */
@@ -59,21 +63,21 @@ function makeCopy(source: string, names: string[], copy: string): void {
 
 const isWhole = (copy: string, names: string[]): boolean => names.every((name) => statOf(join(copy, name))?.size);
 
-/** Copies the release of `script` to below `home`, unless it is there, and holds it. Returns the copy's `script`. */
+/** Copies the release of `script` to below `home`, unless it is there, and marks it as in use. Returns the copy's `script`. */
 export function keepRelease(script: string, home: string): string {
   const source = dirname(bundlePath(script));
   const names = listDirectory(source).filter((name) => name.endsWith('.js') && !NOT_FOR_TX.test(name));
   if (!names.includes(basename(script))) throw new Error(`${script} is gone. Start the present release.`);
-  const isCopy = realpathSync(dirname(source)) === attempt(() => realpathSync(join(home, COPIES)));
+  const isCopy = realpathSync(dirname(source)) === attempt(() => realpathSync(join(home, COPIES_FOLDER)));
   const stamps = names.map((name) => stampOf(statOf(join(source, name))));
-  const copy = join(home, COPIES, isCopy ? basename(source) : digest([source, ...stamps].join('\n'), 12));
-  hold(home, basename(copy));
+  const copy = join(home, COPIES_FOLDER, isCopy ? basename(source) : digest([source, ...stamps].join('\n'), 12));
+  markInUse(home, basename(copy));
   if (!isWhole(copy, names)) makeCopy(source, names, copy);
   if (!bundleFolders().includes(copy)) bundleFolders().unshift(copy);
   return join(copy, basename(script));
 }
 
-function lives(pid: number): boolean {
+function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
@@ -81,16 +85,16 @@ function lives(pid: number): boolean {
   }
 }
 
-/** Removes the copies below `home` that no living process holds and that are not `wanted`. */
+/** Removes the copies below `home` that no living process uses and that are not `wanted`. */
 export function pruneReleases(home: string, wanted: (copy: string) => boolean): void {
-  // The copies are listed first, because a new one is held before it is made.
-  const copies = listDirectory(join(home, COPIES));
-  const held = new Set<string>();
-  for (const entry of listDirectory(join(home, HOLDS))) {
-    if (lives(Number(entry.split('.')[1]))) held.add(copyNamedBy(entry));
-    else rmSync(join(home, HOLDS, entry), { force: true });
+  // The copies are listed first, because a new one is marked as in use before it is made.
+  const copies = listDirectory(join(home, COPIES_FOLDER));
+  const inUse = new Set<string>();
+  for (const entry of listDirectory(join(home, IN_USE_FOLDER))) {
+    if (isRunning(Number(entry.split('.')[1]))) inUse.add(copyNamedBy(entry));
+    else rmSync(join(home, IN_USE_FOLDER, entry), { force: true });
   }
   for (const entry of copies)
-    if (!held.has(copyNamedBy(entry)) && !wanted(join(COPIES, entry)))
-      rmSync(join(home, COPIES, entry), { recursive: true, force: true });
+    if (!inUse.has(copyNamedBy(entry)) && !wanted(join(COPIES_FOLDER, entry)))
+      rmSync(join(home, COPIES_FOLDER, entry), { recursive: true, force: true });
 }

@@ -1,3 +1,4 @@
+// Writes the small shell scripts through which agents and people run `tx`.
 import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { shellWord } from '../core/text.ts';
@@ -5,7 +6,7 @@ import { attempt, writeAtomic } from '../system/files.ts';
 import { keepRelease, pruneReleases } from './release.ts';
 import type { Workspace } from './workspace.ts';
 
-/** A `tx` that began just before its shim was replaced has this long to load, and to hold its copy. */
+/** A `tx` that began just before its shim was replaced has this long to load, and to mark its copy as in use. */
 const STARTING_MS = 5000;
 
 const NO_RUNTIME =
@@ -13,15 +14,16 @@ const NO_RUNTIME =
 
 const shimIn = (home: string): string => join(home, 'bin', 'tx');
 
-/** The workspace's own `tx`. Agents may run it unasked, so it lies where they cannot change it. */
+/** Returns the path of the workspace's own `tx`. Agents may run it unasked, so it lies where they cannot change it. */
 export const shimPath = (workspace: Workspace): string => shimIn(workspace.private);
 
 /** Each revision of a snap has a folder of its own, and `current` leads to the one that is installed. */
 export const lastingPath = (program: string): string => program.replace(/^(.*?\/snap\/[^/]+)\/x?\d+\//, '$1/current/');
 
 /**
- * A script that runs one of our bundles on this process's own runtime, which in a desktop editor is Electron. That can move,
- * as an AppImage's does at every start, and then Node runs it. A relative entry of PATH would let the workspace choose that.
+ * Writes a script that runs one of our bundles on this process's own runtime, which in a desktop editor is Electron. That can
+ * move, as an AppImage's does at every start, and then the script takes Node from PATH. It skips relative entries of PATH,
+ * which would let the workspace choose the program.
  */
 export function writeShim(path: string, script: string, env: Record<string, string> = {}): void {
   const variables = Object.entries({ ...env, ELECTRON_RUN_AS_NODE: '1' }).map(([name, value]) => `${name}=${shellWord(value)}`);

@@ -49,7 +49,7 @@ export class StateFiles {
     private readonly onCorrupt: (path: string, aside: string) => void,
   ) {}
 
-  /** False if the agent has changed, or if someone has deleted or damaged its file. */
+  /** Returns false if the agent has changed, or if someone has deleted or damaged its file. */
   isCurrent(agent: Agent): boolean {
     const last = this.#written.get(agent.id);
     return last?.agent === agent && last.stamp === stampOf(lstatOf(this.#pathOf(agent.id)));
@@ -57,9 +57,13 @@ export class StateFiles {
 
   publish(agent: Agent, now: number): void {
     const path = this.#pathOf(agent.id);
-    const [last, stamp] = [this.#written.get(agent.id), stampOf(lstatOf(path))];
+    const last = this.#written.get(agent.id);
+    const stamp = stampOf(lstatOf(path));
     makeSharedFolder(this.workspace, this.workspace.stateFiles);
-    if (stamp && stamp !== last?.stamp && !this.#read(agent.id)) this.onCorrupt(path, setAside(path, now));
+    if (stamp && stamp !== last?.stamp && !this.#read(agent.id)) {
+      const aside = setAside(path, now);
+      this.onCorrupt(path, aside);
+    }
     writeAtomic(path, `${JSON.stringify(documentOf(agent), undefined, 2)}\n`);
     this.#written.set(agent.id, { agent, stamp: stampOf(lstatOf(path)) });
   }
