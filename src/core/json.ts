@@ -29,7 +29,10 @@ export function parseObject(text: string): Json | undefined {
   }
 }
 
-/** Returns an empty text for a value that is nested too deeply: `JSON.parse` takes any depth, but `JSON.stringify` runs out of stack. */
+/**
+ * Returns an empty text for a value that is nested too deeply: `JSON.parse` takes any depth, but `JSON.stringify` runs out
+ * of stack.
+ */
 export function jsonText(value: unknown): string {
   try {
     return JSON.stringify(value ?? '');

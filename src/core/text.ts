@@ -3,7 +3,10 @@
 const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)/g;
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
-/** Removes escape sequences, which could end a bracketed paste early or repaint a terminal, and control characters other than line breaks. */
+/**
+ * Removes escape sequences, which could end a bracketed paste early or repaint a terminal, and control characters other than
+ * line breaks.
+ */
 export const plain = (text: string): string =>
   text.replace(/\r\n?/g, '\n').replace(ESCAPE_SEQUENCE, '').replace(CONTROL, '').replaceAll('\t', '    ');
 

@@ -14,7 +14,10 @@ const folderOf = (workspace: Workspace): string => join(dirname(workspace.privat
 export const claimsPath = (workspace: Workspace): string => join(folderOf(workspace), `${basename(workspace.private)}.json`);
 
 export function writeClaims(workspace: Workspace, claimant: Claimant): void {
-  if (claimant.claims.length === 0) return rmSync(claimsPath(workspace), { force: true });
+  if (claimant.claims.length === 0) {
+    rmSync(claimsPath(workspace), { force: true });
+    return;
+  }
   mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
   writeAtomic(claimsPath(workspace), `${JSON.stringify({ version: VERSION, ...claimant })}\n`, { mode: 0o600 });
 }

@@ -32,7 +32,10 @@ export interface Config {
   webhooks: Record<string, WebhookConfig>;
   scripts: Record<string, ScriptConfig>;
   problems: string[];
-  /** What each file last held that could be read. It stays in force while the file is broken, and the workspace's while it is gone. */
+  /**
+   * What each file last held that could be read. It stays in force while the file is broken, and the workspace's while it is
+   * gone.
+   */
   files: { user: ConfigFile; workspace: ConfigFile };
 }
 

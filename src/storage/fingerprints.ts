@@ -10,7 +10,10 @@ const ARCHIVE_HEADER = '{"format":"tx-fingerprints","version":1}';
 
 const fingerprintOf = (...parts: unknown[]): string => digest(JSON.stringify(parts), 16);
 
-/** This fingerprint changes with a message's id, headline and body, but not with the fields that agents edit once they have dealt with it. */
+/**
+ * This fingerprint changes with a message's id, headline and body, but not with the fields that agents edit once they have
+ * dealt with it.
+ */
 export const wordsPrintOf = ({ alias, headline, body }: ParsedMessage): string =>
   fingerprintOf(alias, wordsOf(headline), wordsOf(body));
 

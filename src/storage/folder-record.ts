@@ -27,7 +27,10 @@ export interface FolderRecord {
 /** The system's own call gives the letter case that is on the disk, where Node's keeps the one that was typed. */
 export const realPath = (path: string): string | undefined => attempt(() => realpathSync.native(path));
 
-/** Returns an identity that a renamed folder keeps, and a copy does not. Inode numbers are used again, so there is none on a disk without birth times. */
+/**
+ * Returns an identity that a renamed folder keeps, and a copy does not. Inode numbers are used again, so there is none on a
+ * disk without birth times.
+ */
 export function identityOf(folder: string): string | undefined {
   const stats = attempt(() => statSync(folder, { bigint: true }));
   return stats?.isDirectory() && stats.birthtimeNs > 0n ? `${stats.ino}-${stats.birthtimeNs}` : undefined;

@@ -44,7 +44,10 @@ export class JournalWriter {
     this.#file = { ...file, bytes: file.bytes + Buffer.byteLength(text) };
   }
 
-  /** Deletes the files that are past the limits. Returns the number of the next file: the time, unless the clock has gone back. */
+  /**
+   * Deletes the files that are past the limits. Returns the number of the next file: the time, unless the clock has gone
+   * back.
+   */
   #prune(now: number): number {
     const files = filesOf(this.workspace).reverse();
     let bytes = FILE_BYTES;

@@ -33,7 +33,10 @@ export class LedgerDraft {
     });
   }
 
-  /** Adds the lines up to `end` that have come since, replaces the ledger, and returns its new size. Only the lock's holder may call this. */
+  /**
+   * Adds the lines up to `end` that have come since, replaces the ledger, and returns its new size. Only the lock's holder
+   * may call this.
+   */
   replace(end: number): number {
     const { outcome } = this;
     try {

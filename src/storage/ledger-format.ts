@@ -92,7 +92,10 @@ export const changesSchema = z.object({
   relays: table(relaySchema),
   /** When each webhook was told of each notice that still stands. */
   told: table(time),
-  /** `meshes` and `settings` are copies of files in the workspace. A release that does not know them drops them, and they are made again. */
+  /**
+   * `meshes` and `settings` are copies of files in the workspace. A release that does not know them drops them, and they are
+   * made again.
+   */
   meshes: table(meshSchema),
   settings: table(z.record(text, z.unknown())),
   sequence: z.number().optional(),

@@ -66,7 +66,10 @@ export class Ledger {
   store({ durable = false } = {}): void {
     const changes = this.records.unstored();
     if (!changes && !(durable && this.#unflushed) && !this.#draft?.outcome) return;
-    if (this.#size === undefined || (statOf(this.#path)?.size ?? -1) < this.#size) return this.#rewrite();
+    if (this.#size === undefined || (statOf(this.#path)?.size ?? -1) < this.#size) {
+      this.#rewrite();
+      return;
+    }
     this.#append(changes ? lineOf(changes) : '', this.#size, durable);
     this.#compact(this.#size);
   }

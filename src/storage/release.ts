@@ -37,7 +37,10 @@ function markInUse(home: string, copy: string): void {
   ownMarks.add(path);
 }
 
-/** If `script` is in a copy, keeps that copy from being pruned while this process lives. A sandbox may forbid it, which is no error. */
+/**
+ * If `script` is in a copy, keeps that copy from being pruned while this process lives. A sandbox may forbid it, which is no
+ * error.
+ */
 export function holdRelease(script: string): void {
   const folder = dirname(script);
   if (basename(dirname(folder)) === COPIES_FOLDER) attempt(() => markInUse(dirname(dirname(folder)), basename(folder)));

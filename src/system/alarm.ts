@@ -13,7 +13,11 @@ export class Alarm {
     this.cancel();
     this.#dueAt = dueAt;
     // A timer can fire a millisecond early, and a deadline that is checked early is not met.
-    this.#timer = setTimeout(() => (this.cancel(), this.ring()), Math.min(ms > 0 ? ms + 2 : 0, LONGEST_MS));
+    const delayMs = Math.min(ms > 0 ? ms + 2 : 0, LONGEST_MS);
+    this.#timer = setTimeout(() => {
+      this.cancel();
+      this.ring();
+    }, delayMs);
   }
 
   cancel(): void {

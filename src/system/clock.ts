@@ -8,7 +8,7 @@ export function setLastClockStep(step: ClockStep): void {
   lastStep = step;
 }
 
-/** For a time in the past that comes from a log, a status file or tmux. */
+/** Converts a time in the past that comes from a log, a status file or tmux, in case the clock has been set back since. */
 export const onPresentClock = (time: number): number => (lastStep ? afterStep(time, lastStep, Date.now()) : time);
 
 /** Compares the clock with the time that has really passed. */
@@ -17,7 +17,7 @@ export class ClockWatch {
   #shown = Date.now();
   #elapsed = performance.now();
 
-  /** The step since the last call, if there was one. */
+  /** Returns the step since the last call, if there was one. */
   check(): ClockStep | undefined {
     const passedMs = Math.max(0, performance.now() - this.#elapsed);
     const now = Date.now();

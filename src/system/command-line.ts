@@ -3,12 +3,12 @@ import { statOf } from './files.ts';
 
 /** The most pieces that one path is put together from. */
 const PIECES_LIMIT = 12;
-/** An option, or a path of its own. A lone dash is neither, as in `OneDrive - Work`. */
+/** This matches the start of an option, or of a path of its own. A lone dash is neither, as in `OneDrive - Work`. */
 const NEW_ARGUMENT = /^(-\S|\/|\.{1,2}\/|~\/)/;
 
 export type IsFile = (path: string) => boolean;
 
-/** How many of these pieces make up the first argument. Only an absolute path can have more than one. */
+/** Returns how many of these pieces make up the first argument. Only an absolute path can have more than one. */
 function piecesInFirst(pieces: string[], isFile: IsFile): number {
   if (!pieces[0]?.startsWith('/')) return 1;
   const candidates = pieces.slice(0, PIECES_LIMIT);
@@ -19,7 +19,10 @@ function piecesInFirst(pieces: string[], isFile: IsFile): number {
   return candidates.slice(0, end < 0 ? undefined : end).findLastIndex((piece) => piece.includes('/')) + 1;
 }
 
-/** Keeps whole the two paths that name a program: the first word, and the first after its options, which may be a script. */
+/**
+ * Splits a command line, and keeps whole the two paths that name a program: the first word, and the first after its options,
+ * which may be a script.
+ */
 export function splitCommandLine(line: string, isFile: IsFile = (path) => statOf(path)?.isFile() ?? false): string[] {
   const pieces = line.trim().split(' ');
   const takeArgument = (): string => pieces.splice(0, piecesInFirst(pieces, isFile)).join(' ');

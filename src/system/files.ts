@@ -1,3 +1,4 @@
+// Reads and writes files that other programs may change, replace or delete at any moment.
 import { createHash, randomBytes } from 'node:crypto';
 import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
@@ -10,7 +11,7 @@ export const randomHex = (bytes: number): string => randomBytes(bytes).toString(
 export const digest = (content: string | Buffer, length: number): string =>
   createHash('sha256').update(content).digest('hex').slice(0, length);
 
-/** For reads of things that may be gone by now, such as a process or a log. */
+/** Returns undefined if `read` throws. It is for things that may be gone by now, such as a process or a log. */
 export function attempt<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -23,7 +24,7 @@ export const statOf = (path: string): fs.Stats | undefined => attempt(() => fs.s
 export const lstatOf = (path: string): fs.Stats | undefined => attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 export const listDirectory = (path: string): string[] => attempt(() => fs.readdirSync(path)) ?? [];
 
-/** Changes whenever the file does. */
+/** Returns a text that changes whenever the file does. */
 export const stampOf = (stats: fs.Stats | undefined): string => (stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}` : '');
 
 export function isInside(folder: string, path: string): boolean {
@@ -47,7 +48,7 @@ export function makeFolder(root: string, path: string): void {
   fs.mkdirSync(path, { recursive: true });
 }
 
-/** Reads a regular file that someone else controls. Undefined if it does not exist. */
+/** Reads a regular file that someone else controls. Returns undefined if it does not exist. */
 export function readBounded(path: string, limitBytes: number, { follow = false } = {}): Buffer | undefined {
   let file: number;
   try {
@@ -71,18 +72,19 @@ export function readBounded(path: string, limitBytes: number, { follow = false }
 
 interface WriteOptions {
   mode?: number;
-  /** Survive a power cut, at the price of two flushes. */
+  /** Whether the file must survive a power cut, at the price of two flushes. */
   durable?: boolean;
-  /** Fail with EEXIST instead of replacing a file. */
+  /** Whether to fail with EEXIST instead of replacing a file. */
   exclusive?: boolean;
 }
 
-/** A reader sees the old content or the new, never a part. */
+/** Writes a file so that a reader sees the old content or the new, never a part. */
 export function writeAtomic(path: string, text: string, { mode = 0o644, durable, exclusive }: WriteOptions = {}): void {
   const temporary = join(dirname(path), `.${basename(path).slice(0, 40)}.${randomHex(4)}.tmp`);
   try {
     fs.writeFileSync(temporary, text, { mode, flag: 'wx', flush: durable });
-    (exclusive ? fs.linkSync : fs.renameSync)(temporary, path);
+    if (exclusive) fs.linkSync(temporary, path);
+    else fs.renameSync(temporary, path);
   } catch (error) {
     attempt(() => fs.unlinkSync(temporary));
     throw error;
@@ -106,9 +108,17 @@ export function setAside(path: string, now: number): string {
   return aside;
 }
 
+function isExecutable(path: string): boolean {
+  try {
+    fs.accessSync(path, X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Relative entries of PATH are skipped, because they would let the workspace choose the program. */
 export function findProgram(name: string, searchPath = ''): string | undefined {
   const candidates = name.includes('/') ? [name] : searchPath.split(delimiter).map((folder) => join(folder, name));
-  const runs = (path: string): boolean => attempt(() => (fs.accessSync(path, X_OK), true)) ?? false;
-  return candidates.find((path) => isAbsolute(path) && statOf(path)?.isFile() && runs(path));
+  return candidates.find((path) => isAbsolute(path) && statOf(path)?.isFile() && isExecutable(path));
 }

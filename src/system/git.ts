@@ -1,7 +1,7 @@
 import { UserError } from '../core/errors.ts';
 import { findProgram } from './files.ts';
 
-/** Hooks and the file monitor are programs that the repository chooses. */
+/** Hooks and the file monitor are switched off, because they are programs that the repository chooses. */
 const NO_PROGRAMS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
 
 export async function git(cwd: string, args: string[], env: NodeJS.ProcessEnv): Promise<{ ok: boolean; output: string }> {

@@ -7,7 +7,7 @@ import type { Tmux } from './tmux.ts';
 export type Key = string;
 
 /** A key can come from a CLI's settings, and it becomes part of a tmux command. */
-function checked(key: Key): Key {
+function checkedKey(key: Key): Key {
   if (/^([CMS]-)*[A-Za-z0-9]+$/.test(key)) return key;
   throw new Error(`${JSON.stringify(key)} is not a key that can be sent.`);
 }
@@ -15,7 +15,7 @@ function checked(key: Key): Key {
 /** Copy mode strips a paste's brackets, a synchronized pane repeats the key next door, and a dead one crashes tmux 3.3a. */
 const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;
 
-const guarded = (pane: Pane, commands: string, otherwise: string): string[] => [
+const ifPaneUnchanged = (pane: Pane, commands: string, otherwise: string): string[] => [
   'if-shell',
   '-F',
   '-t',
@@ -25,23 +25,32 @@ const guarded = (pane: Pane, commands: string, otherwise: string): string[] => [
   otherwise,
 ];
 
-/** Pastes and submits as one step, and leaves `token` on the pane. False if the pane had changed. */
+/** Pastes and submits as one step, and leaves `token` on the pane. Returns false if the pane had changed. */
 export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key | Key[], token: string): Promise<boolean> {
   if (!takesKeys(pane)) return false;
   const buffer = `tx-${token}`;
   const commands = [
     `paste-buffer -p -r -d -b ${buffer} -t ${pane.id}`,
     `set -p -t ${pane.id} @tx_sent ${token}`,
-    `send-keys -t ${pane.id} ${[submit].flat().map(checked).join(' ')}`,
+    `send-keys -t ${pane.id} ${[submit].flat().map(checkedKey).join(' ')}`,
   ];
-  const args = ['load-buffer', '-b', buffer, '-', ';', ...guarded(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`)];
-  return (await tmux.run(args, text)).trim() === 'sent';
+  const args = [
+    'load-buffer',
+    '-b',
+    buffer,
+    '-',
+    ';',
+    ...ifPaneUnchanged(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`),
+  ];
+  const answer = await tmux.run(args, text);
+  return answer.trim() === 'sent';
 }
 
 export async function press(tmux: Tmux, pane: Pane, ...keys: Key[]): Promise<boolean> {
   if (!takesKeys(pane)) return false;
-  const command = `send-keys -t ${pane.id} ${keys.map(checked).join(' ')}`;
-  return (await tmux.run(guarded(pane, command, 'display -p refused'))).trim() === 'sent';
+  const command = `send-keys -t ${pane.id} ${keys.map(checkedKey).join(' ')}`;
+  const answer = await tmux.run(ifPaneUnchanged(pane, command, 'display -p refused'));
+  return answer.trim() === 'sent';
 }
 
 /**

@@ -12,8 +12,9 @@ import type { ProcessStatus } from './processes.ts';
 /** How long a contender lets an owner with a full backlog work through it. */
 const BACKLOG_MS = 100;
 
-const numbers = (folder: string): number[] => listDirectory(folder).flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
-const highest = (folder: string): number => Math.max(0, ...numbers(folder));
+const socketNumbers = (folder: string): number[] =>
+  listDirectory(folder).flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
+const highestNumber = (folder: string): number => Math.max(0, ...socketNumbers(folder));
 
 /** The folder is in /tmp, where another user could have made it first. */
 function checkPrivate(folder: string): void {
@@ -23,20 +24,26 @@ function checkPrivate(folder: string): void {
   }
 }
 
-/** Where the owner listens, if there is one. */
+/** Returns the path on which the owner listens, if there is one. */
 export function ownerSocket(folder: string): string {
   checkPrivate(folder);
-  return join(folder, String(highest(folder)));
+  return join(folder, String(highestNumber(folder)));
 }
 
-function refuses(path: string): Promise<boolean> {
+function refusesConnections(path: string): Promise<boolean> {
   return new Promise((resolve) => {
-    const socket = connect(path, () => (socket.destroy(), resolve(false)));
+    const socket = connect(path, () => {
+      socket.destroy();
+      resolve(false);
+    });
     socket.on('error', (error) => resolve(['ECONNREFUSED', 'ENOENT', 'ENOTSOCK'].includes(String(codeOf(error)))));
   });
 }
 
-/** The living process that listens on a socket. Its own name for the socket has its pid, and goes when it closes the server. */
+/**
+ * Finds the living process that listens on a socket. Its own name for the socket has its pid, and goes when it closes the
+ * server.
+ */
 async function listenerOn(path: string): Promise<ProcessStatus | undefined> {
   const folder = dirname(path);
   const socket = lstatOf(path);
@@ -50,7 +57,7 @@ async function listenerOn(path: string): Promise<ProcessStatus | undefined> {
 
 /** A refusal alone proves nothing, because macOS also refuses when a living owner's backlog is full. */
 async function isAbandoned(path: string): Promise<boolean> {
-  if (!(await refuses(path))) return false;
+  if (!(await refusesConnections(path))) return false;
   const listener = await listenerOn(path);
   if (!listener) return true;
   if (listener.stopped)
@@ -61,14 +68,14 @@ async function isAbandoned(path: string): Promise<boolean> {
 
 /** Removes the sockets of earlier owners, by both their names. */
 function prune(folder: string, last: number): void {
-  const old = numbers(folder).filter((number) => number <= last);
+  const old = socketNumbers(folder).filter((number) => number <= last);
   const inodes = new Set(old.map((number) => lstatOf(join(folder, String(number)))?.ino));
   for (const name of listDirectory(folder))
     if (inodes.has(lstatOf(join(folder, name))?.ino ?? -1)) rmSync(join(folder, name), { force: true });
 }
 
 export interface Lock {
-  /** False once something has deleted or outnumbered the socket, after which another process may win. */
+  /** Returns false once the socket has been deleted or a higher-numbered one exists, after which another process may win. */
   isHeld(): boolean;
 }
 
@@ -76,7 +83,7 @@ export interface Lock {
 export async function acquire(folder: string, server: Server): Promise<Lock | undefined> {
   checkPrivate(folder);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const last = highest(folder);
+  const last = highestNumber(folder);
   if (last > 0 && !(await isAbandoned(join(folder, String(last))))) return undefined;
 
   const own = join(folder, `pid-${process.pid}-${randomHex(4)}`);
@@ -85,10 +92,10 @@ export async function acquire(folder: string, server: Server): Promise<Lock | un
   try {
     linkSync(own, claimed);
     // Old numbers are pruned, so a contender that was held up may have linked one that is free again.
-    if (highest(folder) === last + 1) {
+    if (highestNumber(folder) === last + 1) {
       prune(folder, last);
       const inode = lstatOf(claimed)?.ino;
-      return { isHeld: () => lstatOf(claimed)?.ino === inode && highest(folder) === last + 1 };
+      return { isHeld: () => lstatOf(claimed)?.ino === inode && highestNumber(folder) === last + 1 };
     }
   } catch (error) {
     if (codeOf(error) !== 'EEXIST') {

@@ -3,9 +3,9 @@ import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes, U
 import type { Tmux } from './tmux.ts';
 
 /** A program can change its folder, or give way to another, without drawing anything. */
-const WHOLE_EVERY_MS = 60_000;
+const FULL_LIST_EVERY_MS = 60_000;
 
-/** What else can change in a pane that draws nothing. */
+/** This format gives what else can change in a pane that draws nothing. */
 const STAMP = `#{pane_id} #{pane_pid} #{pane_dead} ${UPKEEP} #{session_name}`;
 const stampOf = ({ id, pid, dead, upkeep, session }: Pane): string => `${id} ${pid} ${Number(dead)} ${upkeep ?? ''} ${session}`;
 
@@ -16,26 +16,27 @@ const stampOf = ({ id, pid, dead, upkeep, session }: Pane): string => `${id} ${p
 export class PaneList {
   #panes = new Map<string, Pane>();
   #listedAt = -Infinity;
-  #wholeAt = -Infinity;
+  #fullyListedAt = -Infinity;
 
   async read(tmux: Tmux, now: number): Promise<Pane[]> {
-    const isRecent = now >= this.#listedAt && now - this.#wholeAt < WHOLE_EVERY_MS;
+    const isRecent = now >= this.#listedAt && now - this.#fullyListedAt < FULL_LIST_EVERY_MS;
     let panes = isRecent ? await this.#update(tmux) : undefined;
     if (!panes) {
       panes = (await listPanes(tmux)).map((pane) => {
         const known = this.#panes.get(pane.id);
         return known && isDeepStrictEqual(known, pane) ? known : pane;
       });
-      this.#wholeAt = now;
+      this.#fullyListedAt = now;
     }
     this.#panes = new Map(panes.map((pane) => [pane.id, pane]));
     this.#listedAt = now;
     return panes;
   }
 
-  /** Undefined if the answer does not fit what is known. */
+  /** Describes again only the panes that have drawn. Returns undefined if the answer does not fit what is known. */
   async #update(tmux: Tmux): Promise<Pane[] | undefined> {
-    const [separator, end] = [newSeparator(), newSeparator()];
+    const separator = newSeparator();
+    const end = newSeparator();
     const hasDrawn = `#{e|>=:#{window_activity},${Math.floor(this.#listedAt / 1000)}}`;
     const output = await listWith(tmux, `#{?${hasDrawn},${formatWith(separator)},${STAMP}}${end}`);
     if (output === undefined) return [];

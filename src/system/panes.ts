@@ -1,4 +1,4 @@
-// Reading tmux: the list of panes, and what they show.
+// Reads from tmux the list of panes, and what they show.
 import { onPresentClock } from './clock.ts';
 import { randomHex } from './files.ts';
 import { parseScreen, type Screen } from './screen.ts';
@@ -8,13 +8,16 @@ import { type Tmux, TmuxError } from './tmux.ts';
 /** tmux refuses a command line of more than about 16 KB. */
 const CAPTURES_PER_CALL = 80;
 
-const lettersOf = (name: string): string => `#{s/[^A-Za-z0-9]//:${name}}`;
+const alphanumericsOf = (name: string): string => `#{s/[^A-Za-z0-9]//:${name}}`;
 
-/** Changes whenever keys would land somewhere else than when we looked: a new process, a dialog, a typed character. */
+/**
+ * This format's value changes whenever keys would land somewhere else than when we looked: a new process, a dialog, a typed
+ * character.
+ */
 export const FINGERPRINT = [
   ...['pid', 'pane_pid', 'pane_dead', 'pane_input_off', 'pane_in_mode', 'pane_synchronized'].map((name) => `#{${name}}`),
   ...['cursor_x', 'cursor_y', 'cursor_flag', 'alternate_on'].map((name) => `#{${name}}`),
-  ...['pane_current_command', '@tx_agent', '@tx_sent'].map(lettersOf),
+  ...['pane_current_command', '@tx_agent', '@tx_sent'].map(alphanumericsOf),
 ].join('-');
 
 export const SPAWNED_SIZE = { columns: 160, rows: 48 };
@@ -60,7 +63,7 @@ export interface Pane {
   pid: number;
   tty: string;
   cwd: string;
-  /** Empty until a program sets one. */
+  /** The title is empty until a program sets one. */
   title: string;
   /** What we wrote on a pane that we started. */
   tag: string;
@@ -71,7 +74,7 @@ export interface Pane {
   synchronized: boolean;
   alternateScreen: boolean;
   cursor: { x: number; y: number; visible: boolean };
-  /** No output came later. tmux keeps this per window and in whole seconds. */
+  /** A time after which no output came. tmux keeps this per window and in whole seconds. */
   drawnAt: number;
   fingerprint: string;
   /** What needs putting right in a pane that we started, now that nobody is looking at it. */
@@ -118,7 +121,7 @@ export function parsePanes(output: string, separator: string): Pane[] {
 
 export const newSeparator = (): string => `|${randomHex(4)}|`;
 
-/** Undefined if the server has no panes. */
+/** Lists all panes in a format. Returns undefined if the server has no panes. */
 export const listWith = (tmux: Tmux, format: string): Promise<string | undefined> =>
   tmux.run(['list-panes', '-a', '-F', format]).catch((error: unknown) => {
     if (error instanceof TmuxError && /no current target|no sessions/.test(error.message)) return undefined;
@@ -157,7 +160,7 @@ export async function captureScreens(tmux: Tmux, ids: readonly string[]): Promis
   return screens;
 }
 
-/** What a dead pane's program last printed. tmux's own notice scrolls the first line off the screen. */
+/** Returns what a dead pane's program last printed. tmux's own notice scrolls the first line off the screen. */
 export async function lastOutput(tmux: Tmux, id: string): Promise<string> {
   const lines = (await tmux.run(['capture-pane', '-pJ', '-S', '-5', '-t', id])).split('\n');
   return lines
@@ -166,7 +169,7 @@ export async function lastOutput(tmux: Tmux, id: string): Promise<string> {
     .join(' ');
 }
 
-/** One pane and its screen at the same instant. */
+/** Reads one pane and its screen at the same instant. */
 export async function readPane(tmux: Tmux, id: string): Promise<{ pane: Pane; screen: Screen }> {
   const separator = newSeparator();
   const output = await tmux.run(['display', '-p', '-t', id, formatWith(separator), ';', 'capture-pane', '-pe', '-t', id]);

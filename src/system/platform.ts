@@ -1,3 +1,4 @@
+// Chooses how processes are read on this system.
 import { procProcesses } from './processes-proc.ts';
 import { psProcesses } from './processes-ps.ts';
 import type { Processes } from './processes.ts';

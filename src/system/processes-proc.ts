@@ -4,7 +4,7 @@ import { attempt, listDirectory } from './files.ts';
 import type { Process, Processes, ProcessStatus } from './processes.ts';
 import { TimeSlice } from './time-slice.ts';
 
-/** USER_HZ, which is 100 on every Linux that Node runs on. */
+/** Times in /proc are in ticks of USER_HZ, which is 100 on every Linux that Node runs on. */
 const MS_PER_TICK = 10;
 const TREE_LIMIT = 200;
 
@@ -23,7 +23,7 @@ function readStatus(pid: number, boot: number): (ProcessStatus & { name: string;
   // The name may hold spaces and brackets. Fields are numbered as in proc(5).
   const rest = text.slice(text.lastIndexOf(')') + 2).split(' ');
   const field = (number: number): string => rest[number - 3] ?? '';
-  const wait = Number(field(52));
+  const waitStatus = Number(field(52));
   return {
     pid,
     name: text.slice(text.indexOf('(') + 1, text.lastIndexOf(')')),
@@ -33,7 +33,7 @@ function readStatus(pid: number, boot: number): (ProcessStatus & { name: string;
     startedAt: boot + (Number(field(22)) - 2) * MS_PER_TICK,
     stopped: field(3) === 'T' || field(3) === 't',
     foreground: field(5) === field(8),
-    exit: field(3) !== 'Z' ? undefined : wait & 0x7f ? { signal: wait & 0x7f } : { status: wait >> 8 },
+    exit: field(3) !== 'Z' ? undefined : waitStatus & 0x7f ? { signal: waitStatus & 0x7f } : { status: waitStatus >> 8 },
   };
 }
 
@@ -48,18 +48,21 @@ function onTerminal(root: number, boot: number): Process[] {
   let terminal: string | undefined;
   for (const pid of queue) {
     const status = readStatus(pid, boot);
-    if (!status || status.exit || status.tty !== (terminal ??= status.tty)) continue;
+    if (!status || status.exit) continue;
+    terminal ??= status.tty;
+    if (status.tty !== terminal) continue;
     found.push({ ...status, argv: argvOf(pid) });
     if (queue.length < TREE_LIMIT) queue.push(...childrenOf(pid));
   }
   return found;
 }
 
-/** Linux. */
+/** Reads processes from /proc, on Linux. */
 export const procProcesses: Processes = {
   async inPanes(panes) {
     const boot = panes.length > 0 ? bootedAt() : 0;
-    const [trees, slice] = [new Map<number, Process[]>(), new TimeSlice()];
+    const trees = new Map<number, Process[]>();
+    const slice = new TimeSlice();
     for (const { pid } of panes) {
       if (slice.isUsedUp) await slice.renew();
       trees.set(pid, onTerminal(pid, boot));
@@ -69,7 +72,8 @@ export const procProcesses: Processes = {
 
   async statuses(pids) {
     const boot = bootedAt();
-    const [statuses, slice] = [new Map<number, ProcessStatus>(), new TimeSlice()];
+    const statuses = new Map<number, ProcessStatus>();
+    const slice = new TimeSlice();
     for (const pid of pids) {
       if (slice.isUsedUp) await slice.renew();
       const status = readStatus(pid, boot);

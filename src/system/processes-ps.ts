@@ -13,7 +13,7 @@ const ROW = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S+)\s+(\S+)\s+(\S+\
  */
 const LIST_OPTIONS = process.platform === 'darwin' ? ['-x', '-ww'] : ['-ww'];
 
-/** All three tools exit with 1 when nothing matches, and also when they fail. Only a failure comes with a complaint. */
+/** ps, lsof and pgrep exit with 1 when nothing matches, and also when they fail. Only a failure prints an error. */
 async function run(program: string, args: string[]): Promise<string> {
   const env = {
     PATH: `${process.env.PATH}:/usr/sbin:/usr/bin:/bin`,
@@ -28,7 +28,7 @@ async function run(program: string, args: string[]): Promise<string> {
   return result.stdout;
 }
 
-/** `[[days-]hours:]minutes:seconds` */
+/** Reads a time of the form `[[days-]hours:]minutes:seconds`. */
 function elapsedMs(text: string): number {
   const [seconds = 0, minutes = 0, hours = 0, days = 0] = text.split(/[-:]/).map(Number).reverse();
   return (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
@@ -106,7 +106,7 @@ async function openFiles(pid: number): Promise<string[]> {
   return (await nextLsof.files).get(pid) ?? [];
 }
 
-/** macOS, and any system without /proc. */
+/** Reads processes with ps, lsof and pgrep, on macOS and any other system without /proc. */
 export const psProcesses: Processes = {
   async inPanes(panes) {
     const unknown = await list(

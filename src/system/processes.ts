@@ -1,13 +1,15 @@
+// What we ask the system about processes. `platform.ts` chooses the implementation.
+
 export interface ProcessStatus {
   pid: number;
-  /** With the pid, an identity: pids are used again. */
+  /** A mark of when it started. It identifies a process together with the pid, as pids are used again. */
   birth: string;
-  /** Never later than the true start. */
+  /** This is never later than the true start. */
   startedAt: number;
   stopped: boolean;
   /** Whether keys typed into its terminal reach it. */
   foreground: boolean;
-  /** Set once it has ended but not been collected, which is when tmux 3.3a reports no status at all. */
+  /** This is set once the process has ended but not been collected, which is when tmux 3.3a reports no status at all. */
   exit?: { status?: number; signal?: number };
 }
 
@@ -17,13 +19,19 @@ export interface Process extends ProcessStatus {
   argv: string[];
 }
 
-/** Looks only where it is pointed, never across the machine. A look-up that fails throws, so that it is not taken for a death. */
+/**
+ * These look only at the processes that they are given, never across the machine. A look-up that fails throws, so that it is
+ * not taken for a death.
+ */
 export interface Processes {
-  /** The processes on each pane's terminal, parents first, by the pane's pid. Daemons have left that terminal. An empty `tty` is looked up. */
+  /**
+   * Returns the processes on each pane's terminal, parents first, by the pane's pid. Daemons have left that terminal. An
+   * empty `tty` is looked up.
+   */
   inPanes(panes: readonly { pid: number; tty: string }[]): Promise<Map<number, Process[]>>;
-  /** Those that are gone are left out. */
+  /** Processes that are gone are left out. */
   statuses(pids: readonly number[]): Promise<Map<number, ProcessStatus>>;
-  /** The process's parent, that one's parent, and so on, short of the system's first process. */
+  /** Returns the process's parent, that one's parent, and so on, short of the system's first process. */
   ancestors(pid: number): Promise<Process[]>;
   openFiles(pid: number): Promise<string[]>;
   /** Only the named variables are kept, as the rest may be secret. */

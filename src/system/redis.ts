@@ -8,15 +8,17 @@ const RETRY_MS = { first: 250, longest: 5000 };
 
 type Argument = string | Buffer;
 
-interface Link {
+interface Connection {
   send(command: Argument[], raw: boolean): Promise<unknown>;
   close(): void;
 }
 
 /** Rejects if `work` takes too long, which is how a server that hangs is told from one that is slow. */
-async function inTime<T>(work: Promise<T>): Promise<T> {
+async function withTimeout<T>(work: Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => (timer = setTimeout(() => reject(new Error('no answer for 5 s')), TIMEOUT_MS)));
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Error('no answer for 5 s')), TIMEOUT_MS);
+  });
   try {
     return await Promise.race([work, late]);
   } finally {
@@ -31,9 +33,9 @@ function tlsOptions({ protocol, hostname }: URL): { tls: true; servername: strin
 }
 
 export class Redis {
-  #link: Link | undefined;
+  #connection: Connection | undefined;
   #opening: Promise<void> | undefined;
-  #abandon = (): void => {};
+  #destroyClient = (): void => {};
   #failure: Error | undefined;
   #failures = 0;
   #retryAt = 0;
@@ -43,26 +45,28 @@ export class Redis {
 
   /** With `raw`, strings come back as buffers. It rejects with a sentence for the user, which never has the password in it. */
   async send<T>(command: Argument[], { raw = false } = {}): Promise<T> {
-    if (!this.#link && !this.#closed && performance.now() >= this.#retryAt)
-      this.#opening ??= this.#open().finally(() => (this.#opening = undefined));
+    if (!this.#connection && !this.#closed && performance.now() >= this.#retryAt)
+      this.#opening ??= this.#open().finally(() => {
+        this.#opening = undefined;
+      });
     // Only the first attempt is waited for. During an outage, callers must get on with what they can do without us.
     if (!this.#failure) await this.#opening;
-    const link = this.#link;
-    if (!link) throw this.#failure ?? new Error('The connection to Redis is closed.');
+    const connection = this.#connection;
+    if (!connection) throw this.#failure ?? new Error('The connection to Redis is closed.');
     try {
-      const reply = await inTime(link.send(command, raw));
+      const reply = await withTimeout(connection.send(command, raw));
       this.#failures = 0;
       return reply as T;
     } catch (error) {
-      if (this.#link === link) this.#fail(error);
+      if (this.#connection === connection) this.#fail(error);
       throw this.#failure ?? error;
     }
   }
 
   close(): void {
     this.#closed = true;
-    this.#abandon();
-    this.#link = undefined;
+    this.#destroyClient();
+    this.#connection = undefined;
   }
 
   async #open(): Promise<void> {
@@ -72,25 +76,27 @@ export class Redis {
       if (this.#closed) return;
       const socket = { reconnectStrategy: false, connectTimeout: TIMEOUT_MS, ...tlsOptions(new URL(this.url)) } as const;
       const client = createClient({ url: this.url, RESP: 2, socket, disableOfflineQueue: true }).on('error', () => {});
-      const close = (this.#abandon = (): void => attempt(() => client.destroy()));
+      const close = (): void => attempt(() => client.destroy());
+      this.#destroyClient = close;
       const buffers = { typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } };
-      await inTime(client.connect());
-      await inTime(client.ping());
+      await withTimeout(client.connect());
+      await withTimeout(client.ping());
       if (this.#closed) close();
-      else this.#link = { close, send: (command, raw) => client.sendCommand(command, raw ? buffers : undefined) };
+      else this.#connection = { close, send: (command, raw) => client.sendCommand(command, raw ? buffers : undefined) };
     } catch (error) {
       this.#fail(error);
     }
   }
 
   #fail(error: unknown): void {
-    this.#abandon();
-    this.#link = undefined;
-    this.#retryAt = performance.now() + Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest);
+    this.#destroyClient();
+    this.#connection = undefined;
+    this.#retryAt = performance.now() + Math.min(RETRY_MS.first * 2 ** this.#failures, RETRY_MS.longest);
+    this.#failures += 1;
     this.#failure = new Error(this.#explain(error));
   }
 
-  /** The same words for each attempt of one outage, so that it is reported once. */
+  /** Gives the same words for each attempt of one outage, so that the outage is reported once. */
   #explain(error: unknown): string {
     const where = 'redis.url in your user config, or TX_REDIS_URL';
     const text = messageOf(error);

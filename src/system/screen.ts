@@ -1,3 +1,5 @@
+// What a pane shows, as lines of text.
+
 export interface Screen {
   lines: string[];
   /** The same lines with dim text blanked out. What a person typed is solid; a suggestion or placeholder is dim. */
@@ -17,8 +19,10 @@ function restyle(style: Style, parameters: string): Style {
     const code = codes[at];
     // A colour's own numbers, as in 38;2;r;g;b, are not styles.
     if (code === '38' || code === '48' || code === '58') at += codes[at + 1] === '5' ? 2 : 4;
-    else if (code === '' || code === '0') dim = inverse = false;
-    else if (code === '2' || code === '22') dim = code === '2';
+    else if (code === '' || code === '0') {
+      dim = false;
+      inverse = false;
+    } else if (code === '2' || code === '22') dim = code === '2';
     else if (code === '7' || code === '27') inverse = code === '7';
   }
   return { dim, inverse };
@@ -35,20 +39,12 @@ export function parseScreen(ansi: string, cursor: Screen['cursor']): Screen {
       else if (part) runs.push({ ...style, text: part.replaceAll('\u00a0', ' ') });
     }
     // Claude Code draws its cursor as an inverse cell, over the first character of a suggestion.
-    const faint = (run: (typeof runs)[number], at: number): boolean =>
+    const isDim = (run: (typeof runs)[number], at: number): boolean =>
       run.dim || (run.inverse && run.text.length <= 2 && runs[at + 1]?.dim === true);
-    screen.lines.push(
-      runs
-        .map((run) => run.text)
-        .join('')
-        .trimEnd(),
-    );
-    screen.solid.push(
-      runs
-        .map((run, at) => (faint(run, at) ? ' '.repeat(run.text.length) : run.text))
-        .join('')
-        .trimEnd(),
-    );
+    const whole = runs.map((run) => run.text);
+    const solid = runs.map((run, at) => (isDim(run, at) ? ' '.repeat(run.text.length) : run.text));
+    screen.lines.push(whole.join('').trimEnd());
+    screen.solid.push(solid.join('').trimEnd());
   }
   return screen;
 }

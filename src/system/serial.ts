@@ -5,12 +5,14 @@ export class Serial {
 
   constructor(private readonly job: () => Promise<void>) {}
 
-  /** Resolves after a run that began after the call. Calls that arrive while one waits its turn are that same one. */
+  /** Resolves after a run that began after the call. Calls that arrive while a run is waiting to begin share that run. */
   run(): Promise<void> {
-    return (this.#next ??= this.#running.then(() => {
+    this.#next ??= this.#running.then(() => {
       this.#next = undefined;
-      return (this.#running = this.job());
-    }));
+      this.#running = this.job();
+      return this.#running;
+    });
+    return this.#next;
   }
 
   idle(): Promise<void> {

@@ -1,4 +1,4 @@
-// Starting and ending the panes of spawned agents.
+// Starts and ends the panes of spawned agents.
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -6,7 +6,7 @@ import { UserError } from '../core/errors.ts';
 import { DOLLAR_PROBE, HAS_LOST_SIZE, HAS_UNSEEN_VIEW, SPAWNED_SIZE, unescaper } from './panes.ts';
 import { type Tmux, TmuxError } from './tmux.ts';
 
-/** A word of tmux's own command language. Octal escapes leave nothing for its parser to expand. */
+/** Quotes a word for tmux's own command language. Octal escapes leave nothing for its parser to expand. */
 const quote = (word: string): string =>
   `"${word.replace(/[^\w ./:=,@+\u0080-\uffff-]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
 
@@ -17,15 +17,15 @@ const runScript = (tmux: Tmux, commands: string[][]): Promise<string> =>
 export interface NewSession {
   name: string;
   tag: string;
-  /** At least two words, or tmux hands it to a shell. */
+  /** This has at least two words, because tmux hands a single word to a shell. */
   argv: [string, string, ...string[]];
   env: Record<string, string>;
 }
 
-/** Wide and high enough for every dialog to be read whole. */
+/** The size is large enough for every dialog to be read whole. */
 const SIZE = ['-x', `${SPAWNED_SIZE.columns}`, '-y', `${SPAWNED_SIZE.rows}`];
 
-/** Holds a new pane until its options are set. It also takes whatever a hook types into a new session. */
+/** This program keeps a new pane open until its options are set. It also takes whatever a hook types into a new session. */
 const PLACEHOLDER = ['/bin/sh', '-c', 'command -p sleep 30'];
 
 /** A server whose last pane has just been closed turns clients away until it has ended. */
@@ -57,8 +57,9 @@ async function openSession(tmux: Tmux, name: string, env: NewSession['env']): Pr
     ['set', '-q', '-t', `=${name}:`, 'destroy-unattached', 'off'],
     ['list-clients', '-F', 'attached'],
   ]);
-  const { input, 1: pane = '', 2: server = '', 3: exitsUnattached } = await outputOf(call, /^opened (%\d+) (\S+) (\d)$/m);
-  if (exitsUnattached === '0' || /^attached$/m.test(input)) return { pane, server, session: name };
+  const match = await outputOf(call, /^opened (%\d+) (\S+) (\d)$/m);
+  const [, pane = '', server = '', exitsUnattached] = match;
+  if (exitsUnattached === '0' || /^attached$/m.test(match.input)) return { pane, server, session: name };
   await killPane(tmux, { pane, server });
   throw new UserError(
     'refused',
@@ -69,7 +70,7 @@ async function openSession(tmux: Tmux, name: string, env: NewSession['env']): Pr
 
 const MANUAL_SIZE = 'With "window-size manual" set globally, tmux crashes when it opens a session.';
 
-/** The crash would take all of the person's sessions with it. */
+/** Refuses to open a session that would crash tmux, and so take all of the person's sessions with it. */
 async function refuseManualSize(tmux: Tmux): Promise<void> {
   const sizing = await tmux.run(['show', '-gwv', 'window-size']).catch(() => '');
   if (sizing === 'manual') throw new UserError('refused', MANUAL_SIZE, 'Run "tmux set -g window-size latest", and spawn again.');
@@ -85,9 +86,13 @@ async function openFreeSession(tmux: Tmux, wanted: string, env: NewSession['env'
       return await openSession(tmux, name, env);
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
-      if (error.message.includes(`duplicate session: ${name}`)) copy += 1;
-      else if (error.kind === 'no-server') await delay(100 * tries++);
-      else throw error;
+      if (error.message.includes(`duplicate session: ${name}`)) {
+        copy += 1;
+        continue;
+      }
+      if (error.kind !== 'no-server') throw error;
+      await delay(100 * tries);
+      tries += 1;
     }
   }
   throw new UserError('failed', 'The tmux server ends as soon as it starts.', `Check your tmux config. ${MANUAL_SIZE}`);
@@ -123,7 +128,7 @@ export async function startSession(tmux: Tmux, { name, tag, argv, env }: NewSess
   return started;
 }
 
-/** A hook may print lines of its own. */
+/** This matches on any line, because a hook may print lines of its own. */
 const DONE = /^done$/m;
 
 const onServer = (server: string, pane: string, command: string): string[] => [
@@ -135,7 +140,10 @@ const onServer = (server: string, pane: string, command: string): string[] => [
   `${command} ; display -p done`,
 ];
 
-/** False if the pane is gone. Another server may have given its id to someone else's. */
+/**
+ * Runs a command on a pane, and returns false if the pane is gone. The server is checked, as another may have given the id
+ * to someone else's pane.
+ */
 async function actOn(tmux: Tmux, place: { server: string; pane: string }, command: string): Promise<boolean> {
   try {
     return DONE.test(await tmux.run(onServer(place.server, place.pane, command)));
@@ -164,9 +172,9 @@ export async function closeView(tmux: Tmux, place: { server: string; pane: strin
   await actOn(tmux, place, `if-shell -F -t ${place.pane} '${HAS_UNSEEN_VIEW}' 'copy-mode -q -t ${place.pane}'`);
 }
 
-/** The environment that a session was started with. Empty if it has gone. */
+/** Returns the environment that a session was started with, which is empty if the session has gone. */
 export async function environmentOf(tmux: Tmux, pane: string): Promise<Record<string, string>> {
-  // As shell words, because a value can have line breaks in it.
+  // The variables are asked for as shell words, because a value can have line breaks in it.
   const printed = await tmux.run(['display', '-p', DOLLAR_PROBE, ';', 'show-environment', '-s', '-t', pane]).catch(() => '');
   const output = unescaper(printed.split('\n', 1)[0])(printed);
   const pairs = [...output.matchAll(/^(\w+)="((?:[^"\\]|\\.)*)"; export \1;$/gms)];

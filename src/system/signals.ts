@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 
 /**
- * The number of a signal as tmux gives it: a number on Linux, and on macOS and the BSDs a name such as `int` or `KILL`.
+ * Returns the number of a signal, which tmux gives as a number on Linux, and on macOS and the BSDs as a name such as `KILL`.
  * Numbers differ from system to system, so a name is looked up in this system's own table. One that is not there, such as
  * `emt`, still means a death by signal, and gets the number 0.
  */

@@ -7,7 +7,7 @@ import { yieldToEventLoop } from './time-slice.ts';
 export const LINE_LIMIT_BYTES = 4 * 1024 * 1024;
 const HEAD_BYTES = 4096;
 const CHUNK_BYTES = 256 * 1024;
-const ANCHOR_BYTES = 64;
+const LAST_BYTES_KEPT = 64;
 const NEWLINE = 10;
 
 export interface Line {
@@ -30,8 +30,11 @@ export function readRange(path: string, start: number, length: number): Buffer {
 export class Tail {
   #position: number;
   #inode: number | undefined;
-  /** The last bytes read. If they change, the file was rewritten in place. Not a Buffer, which would keep its 8 KB pool alive. */
-  #anchor = '';
+  /**
+   * The last bytes read. If they change, the file was rewritten in place. They are not a Buffer, which would keep its 8 KB
+   * pool alive.
+   */
+  #lastBytes = '';
   #modifiedAt = 0;
   #parts: Buffer[] = [];
   #lineBytes = 0;
@@ -43,29 +46,31 @@ export class Tail {
     this.#position = start;
   }
 
-  /** Hands over each new complete line. After `replaced` or `missing`, this tail is spent. */
+  /** Hands over each new complete line. After `replaced` or `missing`, this tail must not be read again. */
   async read(onLine: (line: Line) => void): Promise<'ok' | 'replaced' | 'missing'> {
     const stats = statOf(this.path);
     if (!stats?.isFile()) return 'missing';
-    if (stats.size < this.#position || stats.ino !== (this.#inode ??= stats.ino)) return 'replaced';
+    if (stats.size < this.#position) return 'replaced';
+    this.#inode ??= stats.ino;
+    if (stats.ino !== this.#inode) return 'replaced';
     if (stats.size === this.#position && stats.mtimeMs === this.#modifiedAt) return 'ok';
     this.#modifiedAt = stats.mtimeMs;
 
     do {
-      const known = this.#anchor.length;
+      const known = this.#lastBytes.length;
       const length = known + Math.min(CHUNK_BYTES, stats.size - this.#position);
       const bytes = attempt(() => readRange(this.path, this.#position - known, length));
       if (!bytes) return 'missing';
-      if (bytes.length < length || bytes.toString('latin1', 0, known) !== this.#anchor) return 'replaced';
+      if (bytes.length < length || bytes.toString('latin1', 0, known) !== this.#lastBytes) return 'replaced';
       this.#position += bytes.length - known;
-      this.#anchor = bytes.subarray(-ANCHOR_BYTES).toString('latin1');
+      this.#lastBytes = bytes.subarray(-LAST_BYTES_KEPT).toString('latin1');
       this.#split(bytes.subarray(known), onLine);
       if (this.#position < stats.size) await yieldToEventLoop();
     } while (this.#position < stats.size);
     return 'ok';
   }
 
-  /** Hands over a last line that has no newline. Only for a file that is known to be complete. */
+  /** Hands over a last line that has no newline. Call it only for a file that is known to be complete. */
   finish(onLine: (line: Line) => void): void {
     this.#split(Buffer.from('\n'), onLine);
   }
@@ -90,8 +95,8 @@ export class Tail {
 }
 
 /**
- * The offset of the last line that `isStart` accepts, searching backwards over at most `limitBytes`.
- * Without one, the earliest line start in that range. Oversized lines are not parsed, so they do not count.
+ * Returns the offset of the last line that `isStart` accepts, searching backwards over at most `limitBytes`. Without one, it
+ * returns the earliest line start in that range. Oversized lines are not parsed, so they do not count.
  */
 export async function findLastLine(path: string, isStart: (line: string) => boolean, limitBytes: number): Promise<number> {
   const size = statOf(path)?.size ?? 0;

@@ -1,4 +1,4 @@
-// For work that grows with the number of agents: the extension host has one thread, which every extension shares.
+// Breaks up work that grows with the number of agents, as the extension host has one thread, which every extension shares.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SLICE_MS = 8;
@@ -10,21 +10,24 @@ let sliceAt: number | undefined;
 export async function yieldToEventLoop(): Promise<void> {
   do await nextTurn();
   while (sliceAt !== undefined && performance.now() - sliceAt > SLICE_MS);
-  if (sliceAt === undefined) setImmediate(() => (sliceAt = undefined));
-  sliceAt ??= performance.now();
+  if (sliceAt !== undefined) return;
+  setImmediate(() => {
+    sliceAt = undefined;
+  });
+  sliceAt = performance.now();
 }
 
-/** For one long loop. */
+/** Lets a long loop yield to the event loop every 8 ms, so that it does not stall the other extensions on this thread. */
 export class TimeSlice {
-  #takenAt = performance.now();
+  #begunAt = performance.now();
 
   get isUsedUp(): boolean {
-    return performance.now() - this.#takenAt > SLICE_MS;
+    return performance.now() - this.#begunAt > SLICE_MS;
   }
 
-  /** Lets everything else run. Await it only when it is `due`. */
+  /** Lets everything else run, and begins a new slice. Await it only when `isUsedUp`. */
   async renew(): Promise<void> {
     await yieldToEventLoop();
-    this.#takenAt = performance.now();
+    this.#begunAt = performance.now();
   }
 }

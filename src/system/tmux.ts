@@ -22,7 +22,7 @@ export class TmuxError extends Error {
   }
 }
 
-/** Not through execa, which adds a third to the cost of a call that is made every two seconds. */
+/** This does not use execa, which adds a third to the cost of a call that is made every two seconds. */
 function runClient(
   program: string,
   args: string[],
@@ -30,13 +30,17 @@ function runClient(
   input: string | undefined,
 ): Promise<{ output: string; problem?: string }> {
   const client = spawn(program, args, { env, cwd: '/', stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
-  const [output, errors]: [Buffer[], Buffer[]] = [[], []];
+  const output: Buffer[] = [];
+  const errors: Buffer[] = [];
   const textOf = (chunks: Buffer[]): string => Buffer.concat(chunks).toString().replace(/\n$/, '');
   client.stdout?.on('data', (chunk: Buffer) => output.push(chunk));
   client.stderr?.on('data', (chunk: Buffer) => errors.push(chunk));
   client.stdin?.on('error', () => {}).end(input);
   return new Promise((resolve) => {
-    const end = (problem?: string): void => (clearTimeout(timer), resolve({ output: textOf(output), problem }));
+    const end = (problem?: string): void => {
+      clearTimeout(timer);
+      resolve({ output: textOf(output), problem });
+    };
     // A client hands its pipes to the server. A hung server keeps them open, so they would never close by themselves.
     const timer = setTimeout(() => {
       client.kill('SIGKILL');

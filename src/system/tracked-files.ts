@@ -1,4 +1,4 @@
-// Which files of one folder git tracks. It is asked again only when its index has changed.
+// Finds out which files of one folder git tracks. Git is asked again only when its index has changed.
 import { createHash } from 'node:crypto';
 import { dirname, join, resolve } from 'node:path';
 import { attempt, readBounded, stampOf, statOf } from './files.ts';
@@ -34,7 +34,7 @@ export class TrackedFiles {
     private readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** Undefined while git is being asked, or may be in the middle of a checkout, which writes the index last. */
+  /** Returns undefined while git is being asked, or may be in the middle of a checkout, which writes the index last. */
   current(): Tracked | undefined {
     const gitFolder = gitFolderOf(this.folder);
     if (gitFolder === undefined) return new Map();

@@ -12,7 +12,9 @@ export class VirtualScreen {
   #cursorVisible = true;
 
   private constructor(private readonly terminal: Terminal) {
-    terminal.onTitleChange((title) => (this.title = title));
+    terminal.onTitleChange((title) => {
+      this.title = title;
+    });
     for (const final of ['h', 'l']) {
       terminal.parser.registerCsiHandler({ prefix: '?', final }, (modes) => {
         if (modes.includes(CURSOR_MODE)) this.#cursorVisible = final === 'h';
@@ -31,7 +33,7 @@ export class VirtualScreen {
     return new Promise((resolve) => this.terminal.write(data, resolve));
   }
 
-  /** Dim text is not told from solid, which only matters to one who would type. */
+  /** Dim text is not told from solid here. That only matters before typing, and nothing is typed into this screen. */
   read(): Screen {
     const buffer = this.terminal.buffer.active;
     const lines = Array.from(

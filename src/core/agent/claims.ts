@@ -38,7 +38,10 @@ function isNearer(one: ClaimStrength, other: ClaimStrength): boolean {
   return isInner ? !one.submodule : other.submodule;
 }
 
-/** Whether `theirs` gets the agent. With no supervisor running, only open work or a project's own enlisted agent is kept for it. */
+/**
+ * Whether `theirs` gets the agent. With no supervisor running, only open work or a project's own enlisted agent is kept for
+ * it.
+ */
 export function hasStrongerClaim(theirs: ClaimStrength, ours: ClaimStrength): boolean {
   const isValid =
     theirs.supervisor !== undefined || theirs.hold === 'busy' || (theirs.hold === 'enlisted' && isNearer(theirs, ours));

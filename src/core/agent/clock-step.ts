@@ -12,7 +12,10 @@ export interface ClockStep {
   byMs: number;
 }
 
-/** Returns a time as the present clock would have given it. One from between the step and now is taken to be of that clock already. */
+/**
+ * Returns a time as the present clock would have given it. One from between the step and now is taken to be of that clock
+ * already.
+ */
 export function afterStep(time: number, step: ClockStep, now: number): number {
   const isOfPresentClock = time >= step.at && time <= now + CLOCK_SLACK_MS;
   return isOfPresentClock || time <= 0 ? time : time - step.byMs;
@@ -26,7 +29,10 @@ function moved<T extends object>(record: T, fields: TimeField<T>[], move: Move):
   return { ...record, ...Object.fromEntries(times) };
 }
 
-/** An agent's history keeps the times that the clock showed, and `episode` is only ever compared with itself, so neither is moved. */
+/**
+ * An agent's history keeps the times that the clock showed, and `episode` is only ever compared with itself, so neither is
+ * moved.
+ */
 function movedAgent(agent: Agent, move: Move): Agent {
   const { launch, task, awaits, fault, intent, chain } = agent;
   return {

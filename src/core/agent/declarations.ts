@@ -85,7 +85,10 @@ export function declareTask(context: MessageContext, agent: Agent, id: string, t
       `${JSON.stringify(id.slice(0, 50))} cannot name a task.`,
       'Use up to 40 letters, digits, "-" and "_".',
     );
-  if (agent.task?.id === id) return records.putAgent({ ...agent, task: { ...agent.task, headline } });
+  if (agent.task?.id === id) {
+    records.putAgent({ ...agent, task: { ...agent.task, headline } });
+    return;
+  }
   if (agent.ended) throw new UserError('refused', `${agent.id} is not running.`);
   const open = agent.task?.id ?? records.pendingFor(agent.id).find(({ opensTask, state }) => opensTask && state === 'sent')?.id;
   if (open !== undefined) throw new UserError('refused', `${agent.id} has task ${open} open.`, 'Clear that first.');

@@ -13,7 +13,10 @@ export function episodeOf(agent: Agent): string {
   return inTrouble ? `${workKeyOf(agent)}!${agent.episode ?? 0}` : workKeyOf(agent);
 }
 
-/** Refuses an action if the agent has other work than when it was offered. A nudge or a reset that was offered for a distraction or an error needs that same episode too. */
+/**
+ * Refuses an action if the agent has other work than when it was offered. A nudge or a reset that was offered for a
+ * distraction or an error needs that same episode too.
+ */
 export function checkEpisode(action: AgentAction, agent: Agent, offered: string | undefined): void {
   const work = workKeyOf(agent);
   if (offered === undefined || offered === work || offered === episodeOf(agent)) return;

@@ -146,7 +146,10 @@ export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy):
   return facts.turnOpen ? judgeOpenTurn(agent, facts, clock, policy) : judgeClosedTurn(agent, facts, clock, policy);
 }
 
-/** This is only a hint, on which nothing acts. The limit is fixed because that did better than limits learnt for each model and tool. */
+/**
+ * This is only a hint, on which nothing acts. The limit is fixed because that did better than limits learnt for each model
+ * and tool.
+ */
 export function isUnusuallyQuiet(agent: Agent, facts: Facts | undefined, now: number, policy: Policy): boolean {
   if (agent.state !== 'working' || !facts?.turnOpen || facts.progressAt === undefined || policy.quietMs === 0) return false;
   return now - Math.max(facts.progressAt, agent.quietSince ?? 0) >= policy.quietMs;

@@ -2,7 +2,10 @@ import type { LedgerState } from '../messages/message.ts';
 import type { Agent } from './agent.ts';
 
 const HOUR_MS = 3_600_000;
-/** How many dead agents that nothing could restore are kept. Without a limit, a fleet that turns over fast would be mostly dead rows. */
+/**
+ * How many dead agents that nothing could restore are kept. Without a limit, a fleet that turns over fast would be mostly
+ * dead rows.
+ */
 const DEAD_LIMIT = 100;
 
 /** A spawned agent is kept longest, as its record is what restores it after a reboot. */

@@ -57,7 +57,10 @@ export const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
   killed: ['spawned'],
 };
 
-/** Returns the shortest run of allowed moves, without `from`. A look can miss a state, as when a whole turn fits between two looks. */
+/**
+ * Returns the shortest run of allowed moves, without `from`. A look can miss a state, as when a whole turn fits between two
+ * looks.
+ */
 export function routeBetween(from: State, to: State): State[] {
   const routes = new Map<State, State[]>([[from, []]]);
   for (const [state, route] of routes) {

@@ -52,7 +52,10 @@ export interface Coordinator {
   holder?: 'agent' | 'script' | 'other';
   agent?: string;
   conversation?: string;
-  /** This is false for a coordinator that is only marked in its config, until it has a task or waits. It is also false for an id that its agent has left for another. */
+  /**
+   * This is false for a coordinator that is only marked in its config, until it has a task or waits. It is also false for an
+   * id that its agent has left for another.
+   */
   begun: boolean;
   /** The store's content as last read, with our own changes since. */
   board: Board;
@@ -171,7 +174,10 @@ export const idOf = (records: CoordinationState, agent: Agent): string =>
     .replace(/^\W/, '_')
     .slice(0, 120);
 
-/** Returns the id that a caller means by `name`: a coordinator's id, the address of an agent that has one, or an id that is new to us. */
+/**
+ * Returns the id that a caller means by `name`: a coordinator's id, the address of an agent that has one, or an id that is
+ * new to us.
+ */
 export function meantId(context: CoordinationContext, name: string, caller: Agent | undefined): string {
   const { records, meshOf } = context;
   if (records.coordinator(name)) return name;

@@ -61,7 +61,10 @@ export function sendHandOver(context: CoordinationContext, id: string, agent: Ag
   updateCoordinator(context, id, { inherits: undefined });
 }
 
-/** Moves a queue in one change of the store, so that no request is ever in both queues or in neither. Later requests follow it. */
+/**
+ * Moves a queue in one change of the store, so that no request is ever in both queues or in neither. Later requests follow
+ * it.
+ */
 export function moveQueue(context: CoordinationContext, from: string, to: string): void {
   const old = coordinatorRecord(context, from);
   const replacement = coordinatorRecord(context, to);

@@ -97,7 +97,10 @@ export function requestRetry(context: CoordinationContext, wanted: string, reque
   return { coordinator: id, attempt, outcome: 'queued' };
 }
 
-/** Returns the first request for each file that has none leased, as two attempts on one file at once would overwrite each other. */
+/**
+ * Returns the first request for each file that has none leased, as two attempts on one file at once would overwrite each
+ * other.
+ */
 export function offerable(coordinator: Coordinator): ReturnType<typeof queued> {
   const busy = new Set(coordinator.leases.map(({ file }) => file));
   const requests: ReturnType<typeof queued> = [];
@@ -192,7 +195,10 @@ function queueAgain(context: CoordinationContext, id: string, request: RetryRequ
   const entry = [longer, formatRequest(next, context.now)].find(
     (text) => new TextEncoder().encode(text).length <= ENTRY_LIMIT_BYTES,
   );
-  if (entry === undefined || retryCount > context.policy.maxAttempts) return escalate(context, id, entry ?? longer, request);
+  if (entry === undefined || retryCount > context.policy.maxAttempts) {
+    escalate(context, id, entry ?? longer, request);
+    return;
+  }
   changeBoard(context, { kind: 'push', id, entry });
   putItem(context, id, { ...item, status: 'open', asked: retryCount });
 }

@@ -100,7 +100,10 @@ function nextMessage({ records }: CoordinationContext, coordinator: Coordinator,
   return pending.find(({ opensTask }) => !opensTask) ?? (task?.id === coordinator.announced ? undefined : task);
 }
 
-/** Offers a wait its next event, if any. Requests come before the signal, so that a coordinator that finishes leaves none behind. */
+/**
+ * Offers a wait its next event, if any. Requests come before the signal, so that a coordinator that finishes leaves none
+ * behind.
+ */
 export function makeOffer(context: CoordinationContext, id: string, waiter: Waiter): void {
   const { records, now, policy } = context;
   const coordinator = coordinatorRecord(context, id);
@@ -112,13 +115,20 @@ export function makeOffer(context: CoordinationContext, id: string, waiter: Wait
   const message = nextMessage(context, coordinator, agent);
   if (message) {
     if (!message.opensTask) records.putDelivery(withState(message, 'sent', now));
-    return offer('message', { message: message.id });
+    offer('message', { message: message.id });
+    return;
   }
   const entries = leaseBatch(context, id, agent?.process?.birth);
-  if (entries.length > 0) return offer('retry', { entries });
+  if (entries.length > 0) {
+    offer('retry', { entries });
+    return;
+  }
   // A fresh agent that fails brings its request back, and the coordinator must still be there for that.
   const inFlight = coordinator.board.queue.length > 0 || coordinator.leases.some(({ worker }) => worker);
-  if (coordinator.signalledAt !== undefined && !inFlight) return offer('complete');
+  if (coordinator.signalledAt !== undefined && !inFlight) {
+    offer('complete');
+    return;
+  }
   // Time spent at work before it began to wait is not time waited.
   const since = Math.max(coordinator.quietSince, coordinator.waitingSince ?? now);
   const dueAt = waiter.timeoutMs === undefined ? since + policy.waitTimeoutMs : waiter.at + waiter.timeoutMs;

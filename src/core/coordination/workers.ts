@@ -2,6 +2,7 @@
 import type { Agent } from '../agent/agent.ts';
 import { UserError } from '../errors.ts';
 import { roleOf } from '../mesh/mesh.ts';
+import { SUPERVISOR } from '../messages/address.ts';
 import { isAbandoned, markTakenIn, sendOwnMessage, succeeded } from '../messages/own-messages.ts';
 import { failDelivery } from '../messages/queueing.ts';
 import { findRecipient } from '../messages/recipients.ts';
@@ -129,7 +130,7 @@ export function idleWorkers({ records }: CoordinationContext): Agent[] {
   const assigned = new Set(records.coordinators().flatMap(({ leases }) => leases.map(({ worker }) => worker?.agent)));
   return records.agents().filter((agent) => {
     if (!agent.launch?.worker || assigned.has(agent.id) || agent.paused) return false;
-    const isOtherSender = (address: string): boolean => !address.startsWith(addressOf('')) && address !== 'tx';
+    const isOtherSender = (address: string): boolean => !address.startsWith(addressOf('')) && address !== SUPERVISOR;
     if (
       (agent.task && isOtherSender(agent.task.requester)) ||
       records.pendingFor(agent.id).some(({ from }) => isOtherSender(from))

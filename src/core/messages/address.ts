@@ -33,13 +33,19 @@ export function checkName(kind: string, name: string): void {
 export const isPerson = (address: string): boolean => /^(user|human|person)(\/\1)?$/i.test(address);
 export const isCore = (address: string): boolean => /^core(\/core)?$/i.test(address);
 
-/** Whether an address is `host:mesh/agent` on another machine, or a part of the supervisor. Neither tmux nor we allow a colon in a name. */
+/**
+ * Whether an address is `host:mesh/agent` on another machine, or a part of the supervisor. Neither tmux nor we allow a colon
+ * in a name.
+ */
 export const isElsewhere = (address: string): boolean => /^[\w.-]+:\S/.test(address);
 
 /** Whether an address is a part of this supervisor that takes messages: a coordinator's queue, or a review loop. */
 export const isService = (address: string): boolean => /^(coord|review):/.test(address);
 
-/** Returns a mesh's name without what looks like an instance id. It is a guess, since a name can end like one: `sprint-202612`. */
+/**
+ * Returns a mesh's name without what looks like an instance id. It is a guess, since a name can end like one:
+ * `sprint-202612`.
+ */
 export const templateOf = (mesh: string): string => mesh.replace(/-[0-9a-f]{6}$/, '');
 
 /** Returns the name of an agent's mesh without the instance id. Only for an agent that we did not start is it a guess. */

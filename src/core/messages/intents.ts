@@ -26,13 +26,18 @@ function giveUp(context: MessageContext, delivery: Delivery, reason: string): vo
   if (agent && !agent.fault) context.records.putAgent(withFault(agent, { reason: 'undeliverable', at: context.now, detail }));
 }
 
-/** Records an attempt that provably delivered nothing. Each retry comes later than the one before, and the last failure fails the message. */
+/**
+ * Records an attempt that provably delivered nothing. Each retry comes later than the one before, and the last failure fails
+ * the message.
+ */
 export function failAttempt(context: MessageContext, id: string, random: number): void {
   const before = context.records.delivery(id);
   if (!before) return;
   const delivery = { ...before, attempts: before.attempts + 1 };
-  if (delivery.attempts >= MAX_ATTEMPTS)
-    return giveUp(context, delivery, `${MAX_ATTEMPTS} attempts to type it failed; "tx logs" says why.`);
+  if (delivery.attempts >= MAX_ATTEMPTS) {
+    giveUp(context, delivery, `${MAX_ATTEMPTS} attempts to type it failed; "tx logs" says why.`);
+    return;
+  }
   const retryAt = context.now + backOffMs(delivery.attempts, random);
   context.records.putDelivery({ ...withState(delivery, 'held', context.now, 'send-failed'), retryAt });
 }

@@ -15,7 +15,10 @@ export interface AgentPaths {
   messages: string;
 }
 
-/** The marker starts every text. It keeps a leading `/` or `!` from being a command, and is the receipt to look for in the log. */
+/**
+ * The marker starts every text. It keeps a leading `/` or `!` from being a command, and is the receipt to look for in the
+ * log.
+ */
 export const marker = (id: string): string => `[tx ${id}]`;
 
 /** Returns the body as it could be typed, or undefined if it cannot be. `@file` would make Claude Code attach that file. */

@@ -126,7 +126,10 @@ export function acceptMessage(context: MessageContext, claimed: Message): void {
   }
 
   const to = message.type === 'ask-human' ? PERSON : (message.to ?? quoted?.from);
-  if (to !== undefined) return send(context, message, to, sender);
+  if (to !== undefined) {
+    send(context, message, to, sender);
+    return;
+  }
   const reason = message.inReplyTo
     ? `It answers "${message.inReplyTo}", and no delivered message has that id.`
     : 'It names no recipient. Add a line such as "to: mesh/agent" to its front matter.';
@@ -139,7 +142,10 @@ export function markArrived(records: LedgerState, delivery: Delivery, state: 'de
   const before = delivery.recipient === undefined ? undefined : records.agent(delivery.recipient);
   if (!before) return;
   const agent = withMessageArrived(before, delivery, now);
-  if (!delivery.opensTask) return records.putAgent(agent);
+  if (!delivery.opensTask) {
+    records.putAgent(agent);
+    return;
+  }
   const delegator = agentAwaiting(records, delivery.id)?.id;
   const requester =
     delegator ?? delivery.requester ?? (records.agent(delivery.from) && delivery.type === 'task' ? delivery.from : PERSON);

@@ -50,7 +50,10 @@ export const withLaunchFolder = (agent: Agent, cwd: string): Agent => ({
 
 export const withProcessEnded = (agent: Agent, ended: Ending): Agent => ({ ...agent, ended });
 
-/** An agent that had already exited gets a new `since` too, as that is what tells a message sent after the stop from an earlier one. */
+/**
+ * An agent that had already exited gets a new `since` too, as that is what tells a message sent after the stop from an
+ * earlier one.
+ */
 export const asStopped = (agent: Agent, now: number): Agent => ({
   ...moveTo(agent, 'killed', now, { note: 'stopped' }),
   ended: agent.launch ? 'stopped' : 'exited',

@@ -10,7 +10,10 @@ export const withSuspension = (agent: Agent, suspended: boolean): Agent => ({ ..
 
 export const withWait = (agent: Agent, wait: Wait): Agent => ({ ...agent, awaits: [...agent.awaits, wait] });
 
-/** Records that a message has reached the agent. That ends the wait which it answers, and a person's message also ends an error. */
+/**
+ * Records that a message has reached the agent. That ends the wait which it answers, and a person's message also ends an
+ * error.
+ */
 export function withMessageArrived(agent: Agent, delivery: Delivery, now: number): Agent {
   const startsAfresh = delivery.opensTask || agent.fault?.reason === 'undeliverable' || (delivery.vouched && agent.fault);
   return {
