@@ -45,7 +45,7 @@ export interface Intent {
   birth: string;
   /** The size of each log that might receive it. The receipt is looked for after that. */
   marks: Record<string, number>;
-  /** The agent's turns run in another process, or its log is in doubt. The end of its process then proves nothing. */
+  /** Whether the agent's turns run in another process, or its log is in doubt. The end of its process then proves nothing. */
   mayGoElsewhere?: boolean;
   pasted: boolean;
   resubmitted: boolean;
@@ -73,7 +73,7 @@ export interface Launch {
   /** Whether this launch has come as far as a composer. */
   up: boolean;
   restarts: number[];
-  /** It was started for one retry, and is stopped when that is over. */
+  /** Whether the agent was started for one retry, and is to be stopped when that is over. */
   worker?: boolean;
 }
 

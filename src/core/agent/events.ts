@@ -1,3 +1,4 @@
+// The events that listeners get when an agent changes state.
 import type { Agent } from './agent.ts';
 import type { Reason, State } from './states.ts';
 

@@ -15,7 +15,7 @@ export interface Menu {
 export interface Facts {
   /** `launching` means that the pane lives, and the CLI's process has not been found in it yet. */
   life: 'launching' | 'running' | 'paused' | Exclude<Ending, 'stopped'>;
-  /** The CLI is past its start-up. */
+  /** Whether the CLI is past its start-up. */
   started: boolean;
   turnOpen: boolean;
   waiting?: Waiting;
@@ -32,13 +32,13 @@ export interface Facts {
   drawnAt?: number;
   /** The time of the last output, for a CLI whose turns are only inferred from output. */
   quietSince?: number;
-  /** No text can be delivered to this CLI. */
+  /** Whether this CLI is one that no text can be delivered to. */
   watchOnly?: boolean;
-  /** Its turns run in another process, which outlives this one. */
+  /** Whether the agent's turns run in another process, which outlives this one. */
   detached?: boolean;
-  /** Its pane shows something other than its conversation, so a composer or a dialog there is not its own. */
+  /** Whether the pane shows something other than its conversation, so a composer or a dialog there is not its own. */
   offScreen?: boolean;
-  /** It was ended from outside, so its end says nothing about its conversation. */
+  /** Whether the process was ended from outside, in which case its end says nothing about its conversation. */
   signalled?: boolean;
 
   conversation?: string;

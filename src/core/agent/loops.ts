@@ -1,3 +1,5 @@
+// Notices an agent that repeats the same tool calls.
+
 /** A finished tool call: its name, arguments and result in one signature. */
 export interface CallTrace {
   signature: string;

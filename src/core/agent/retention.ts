@@ -1,3 +1,4 @@
+// Decides when an agent that has ended is dropped from the ledger.
 import type { LedgerState } from '../messages/message.ts';
 import type { Agent } from './agent.ts';
 

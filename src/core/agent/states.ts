@@ -1,3 +1,5 @@
+// The ten states of an agent, the reasons for them, and the moves between them.
+
 export const STATES = [
   'spawned',
   'initializing',

@@ -12,7 +12,7 @@ const RESTART_WINDOW_MS = 10 * 60_000;
 export type Effect =
   | { kind: 'nudge' }
   | { kind: 'interrupt' }
-  /** Tell it that the usage limit has reset. */
+  /** This tells the agent that the usage limit has reset. */
   | { kind: 'resume' }
   | { kind: 'restart'; fresh: boolean; carryOn: boolean };
 
@@ -120,9 +120,9 @@ export function step(before: Agent, facts: Facts, clock: Clock, policy: Policy):
 
   let known = withFactsRecorded(before, facts, clock.now);
   let judged = judge(known, facts, clock, policy);
-  // Time spent waiting rightly, or paused, is not time spent distracted: the clock starts when the excuse ends.
-  const wasExcused = ['blocked', 'suspended', 'error', 'initializing', 'spawned'].includes(before.state);
-  if (wasExcused && (judged.state === 'distracted' || judged.state === 'working')) {
+  // Time spent waiting with good reason, or suspended, is not time spent distracted, so the clock starts when that ends.
+  const wasHeldUp = ['blocked', 'suspended', 'error', 'initializing', 'spawned'].includes(before.state);
+  if (wasHeldUp && (judged.state === 'distracted' || judged.state === 'working')) {
     known = { ...known, quietSince: clock.now };
     judged = judge(known, facts, clock, policy);
   }

@@ -7,7 +7,7 @@ export type Outcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
 export interface TurnEnd {
   outcome: Exclude<Outcome, 'open'>;
   error?: string;
-  /** The failure is a refused or missing credential. */
+  /** Whether the failure is a refused or missing credential. */
   login?: boolean;
   /** An old release logs no end; its answer is taken for one until a tool call follows. */
   tentative?: boolean;
@@ -20,7 +20,7 @@ export interface Turn extends Omit<TurnEnd, 'outcome'> {
   /** When a person last typed a prompt of their own into it. */
   personAt?: number;
   resetsAt?: number;
-  /** The CLI has said that it will carry on by itself when the limit resets. */
+  /** Whether the CLI has said that it will carry on by itself when the limit resets. */
   resumesItself?: boolean;
 }
 

@@ -89,12 +89,12 @@ function takeBackLeases(context: CoordinationContext, coordinator: Coordinator, 
   const { records, now, policy } = context;
   const agent = agentOf(records, coordinator);
   const idleAt = agent?.reason === 'signal' || agent?.state === 'ready' ? idleSince(agent, liveness) : undefined;
-  const excused = agent?.paused || (agent?.state === 'blocked' && agent.reason !== 'signal');
+  const isHeldUp = agent?.paused || (agent?.state === 'blocked' && agent.reason !== 'signal');
   release(context, coordinator.id, ({ worker, birth, at, entry }) => {
     if (worker || coordinator.offer?.entries.includes(entry)) return false;
     if (coordinator.diedAt !== undefined || (birth !== undefined && birth !== agent?.process?.birth)) return true;
     if (idleAt !== undefined && idleAt > at && now - idleAt >= policy.distractionMs) return true;
-    return !excused && now - at > policy.leaseMs;
+    return !isHeldUp && now - at > policy.leaseMs;
   });
 }
 
@@ -115,9 +115,9 @@ function wake(context: CoordinationContext, coordinator: Coordinator, agent: Age
     const needless = delivery.type === WAKE && delivery.state !== 'sent' && (work === undefined || agent.ended);
     if (needless) records.putDelivery(withState(delivery, 'discarded', now, 'It was no longer needed.'));
   }
-  const parked =
+  const isIdle =
     agent.closedAt !== undefined && (agent.state === 'ready' || ['signal', 'ask', 'delegated'].includes(agent.reason ?? ''));
-  if (work === undefined || !parked || agent.ended || pending.length > 0 || agent.intent || coordinator.offer) return;
+  if (work === undefined || !isIdle || agent.ended || pending.length > 0 || agent.intent || coordinator.offer) return;
   if (liveness.waiting) return;
   // A wake that led to nothing is repeated as a nudge is, and ends the same way.
   if (wakes > 0 && (!recovers(policy) || now - Math.max(agent.closedAt ?? now, agent.quietSince ?? 0) < policy.distractionMs))

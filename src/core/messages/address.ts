@@ -1,3 +1,4 @@
+// How agents are named, and which agents an address means.
 import type { Agent } from '../agent/agent.ts';
 import { UserError } from '../errors.ts';
 import type { Mesh } from '../mesh/mesh.ts';

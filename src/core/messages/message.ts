@@ -1,3 +1,4 @@
+// A message, its deliveries, and the view of the ledger that decisions about them get.
 import type { Agent, Chain } from '../agent/agent.ts';
 
 /** What others may choose as the id of a message or a task. */
@@ -20,7 +21,7 @@ export interface Message {
   confidence?: number;
   headline: string;
   body: string;
-  /** A person sent it, from the editor or an unsandboxed `tx`. */
+  /** Whether a person sent the message, from the editor or an unsandboxed `tx`. */
   vouched: boolean;
 }
 
@@ -50,9 +51,9 @@ export interface Delivery extends Omit<Message, 'to' | 'body'> {
   since: number;
   attempts: number;
   retryAt?: number;
-  /** Its file itself is at fault, so a retry could not help. */
+  /** Whether the message's file itself is at fault, so that a retry could not help. */
   refused?: boolean;
-  /** It went to the person, who has not dismissed or answered it. */
+  /** Whether the message went to the person, who has not dismissed or answered it. */
   unread?: boolean;
 }
 
