@@ -17,19 +17,23 @@ import {
   notRunning,
   type Outcome,
 } from '../core/requests.ts';
-import type { Site } from '../runtime/site.ts';
-import { relaunch } from '../spawning/restart.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Restart } from '../spawning/restart.ts';
 import type { AgentLoop } from '../supervisor/agent-loop.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
-import { stopNow } from './stopping.ts';
 
 const PATIENCE_MS = 8000;
 
+export interface ActionDeps extends Pick<Runtime, 'log' | 'events' | 'records' | 'ledger' | 'config' | 'messageContext'> {
+  supervisor: Supervisor;
+  restart: Restart;
+  stop: (agent: Agent) => Promise<string>;
+}
+
 /** One agent, for the length of one action. */
 interface Subject {
-  supervisor: Supervisor;
-  site: Site;
+  deps: ActionDeps;
   agentLoop: AgentLoop;
   /** The latest record. */
   agent: () => Agent;
@@ -51,29 +55,29 @@ async function closeTurn({ agentLoop, agent, until }: Subject): Promise<void> {
 }
 
 async function nudge(subject: Subject): Promise<string> {
-  const { site, agentLoop, agent } = subject;
+  const { deps, agentLoop, agent } = subject;
   checkNudge(agent(), agentLoop.facts);
   if (agent().intent) return 'Something is already on its way to it.';
   const { id, nudgedAt, state } = agent();
-  site.records.updateAgent(id, asEnlisted);
+  deps.records.updateAgent(id, asEnlisted);
   await closeTurn(subject);
   return agentLoop.exclusively(async () => {
     // The automatic nudge may have gone while we waited, and one is enough.
     const result = agent().nudgedAt === nudgedAt ? await agentLoop.courier.nudge() : 'sent';
     if (result !== 'sent') throw heldBack(agent(), result);
-    site.records.updateAgent(id, (latest) => withPersonsNudge(latest, { wasInError: state === 'error' }));
+    deps.records.updateAgent(id, (latest) => withPersonsNudge(latest, { wasInError: state === 'error' }));
     return agent().task ? 'Nudged.' : 'Asked for its status.';
   });
 }
 
 async function clearConversation(subject: Subject): Promise<void> {
-  const { site, agentLoop, agent, until } = subject;
+  const { deps, agentLoop, agent, until } = subject;
   const { id, cli, conversation } = agent();
-  const command = site.clis.get(cli)?.typing?.clear;
+  const command = deps.config.clis.get(cli)?.typing?.clear;
   if (agent().ended) throw notRunning(agent());
   if (!command)
     throw new UserError('refused', `We do not know how to clear a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
-  site.records.updateAgent(id, asEnlisted);
+  deps.records.updateAgent(id, asEnlisted);
   await closeTurn(subject);
   const result = await agentLoop.exclusively(async () => {
     const sent = await agentLoop.courier.command(command);
@@ -87,16 +91,16 @@ async function clearConversation(subject: Subject): Promise<void> {
     // Under Codex's daemon there may be no conversation to see change.
     const cleared = await until(() => (conversation ? agent().conversation !== conversation : Date.now() - typedAt > 1500));
     if (!cleared) throw new UserError('failed', `${id} did not start a new conversation.`, `Look at it with "tx attach ${id}".`);
-    reopenTask(site.messageContext(), agent());
+    reopenTask(deps.messageContext(), agent());
   } finally {
     agentLoop.quiet = false;
   }
 }
 
 async function reset(subject: Subject): Promise<string> {
-  const { site, agent, inTurn } = subject;
+  const { deps, agent, inTurn } = subject;
   const afresh = { fresh: true, carryOn: false, note: 'reset', staysSuspended: true, changes: { restarts: [] } };
-  if (agent().launch) await inTurn(() => relaunch(site, agent(), afresh));
+  if (agent().launch) await inTurn(() => deps.restart(agent(), afresh));
   else await clearConversation(subject);
   const { task, paused } = agent();
   const again = task && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
@@ -108,7 +112,7 @@ function openTask(agent: Agent): NonNullable<Agent['task']> {
   return agent.task;
 }
 
-async function done({ site, agent }: Subject): Promise<string> {
+async function done({ deps, agent }: Subject): Promise<string> {
   const { id, headline } = openTask(agent());
   const body = `The user marked this task as done: ${headline}`;
   const report = {
@@ -120,36 +124,36 @@ async function done({ site, agent }: Subject): Promise<string> {
     body,
     vouched: false,
   };
-  acceptMessage(site.messageContext(), report);
-  const told = site.records.delivery(report.id);
-  if (told?.unread) site.records.putDelivery({ ...told, unread: false });
+  acceptMessage(deps.messageContext(), report);
+  const told = deps.records.delivery(report.id);
+  if (told?.unread) deps.records.putDelivery({ ...told, unread: false });
   return `Task ${id} is done.`;
 }
 
-async function cancel({ site, agent }: Subject): Promise<string> {
+async function cancel({ deps, agent }: Subject): Promise<string> {
   const { id } = openTask(agent());
-  cancelTask(site.messageContext(), agent(), 'the user cancelled it');
+  cancelTask(deps.messageContext(), agent(), 'the user cancelled it');
   return `Task ${id} is cancelled.`;
 }
 
-async function suspend({ site, agentLoop, agent }: Subject): Promise<string> {
+async function suspend({ deps, agentLoop, agent }: Subject): Promise<string> {
   if (agent().state === 'killed') throw notRunning(agent());
-  await agentLoop.exclusively(async () => site.records.putAgent(withSuspension(agent(), true)));
+  await agentLoop.exclusively(async () => deps.records.putAgent(withSuspension(agent(), true)));
   return 'Suspended. Nothing is typed into it, and its messages wait.';
 }
 
-async function resume({ site, agent }: Subject): Promise<string> {
+async function resume({ deps, agent }: Subject): Promise<string> {
   if (!agent().paused) return 'It is not suspended.';
-  site.records.putAgent(withSuspension(agent(), false));
+  deps.records.putAgent(withSuspension(agent(), false));
   return 'Resumed.';
 }
 
-const stop = ({ supervisor, agent, inTurn }: Subject): Promise<string> => inTurn(() => stopNow(supervisor, agent()));
+const stop = ({ deps, agent, inTurn }: Subject): Promise<string> => inTurn(() => deps.stop(agent()));
 
 const ACTIONS: Record<AgentAction, (subject: Subject) => Promise<string>> = { nudge, reset, done, cancel, suspend, resume, stop };
 
-async function perform(supervisor: Supervisor, { action, episode }: ActRequest, found: Agent): Promise<Outcome> {
-  const { site } = supervisor;
+async function perform(deps: ActionDeps, { action, episode }: ActRequest, found: Agent): Promise<Outcome> {
+  const { supervisor } = deps;
   const { id } = found;
   const agentLoop = supervisor.agentLoop(id);
   const until = async (isMet: () => boolean): Promise<boolean> => {
@@ -159,16 +163,16 @@ async function perform(supervisor: Supervisor, { action, episode }: ActRequest, 
   };
   try {
     if (!agentLoop) throw notRunning(found);
-    const agent = (): Agent => site.records.agent(id) ?? found;
+    const agent = (): Agent => deps.records.agent(id) ?? found;
     const inTurn: Subject['inTurn'] = (job) =>
       agentLoop.exclusively(() => {
         checkEpisode(action, agent(), episode);
         return job();
       });
     checkEpisode(action, agent(), episode);
-    const text = await ACTIONS[action]({ supervisor, site, agentLoop, until, agent, inTurn });
-    site.log('info', 'state-manager', `${id}: ${action}, by a person`);
-    supervisor.emit('acted', action, id);
+    const text = await ACTIONS[action]({ deps, agentLoop, until, agent, inTurn });
+    deps.log('info', 'state-manager', `${id}: ${action}, by a person`);
+    deps.events.emit('acted', action, id);
     await agentLoop.pass();
     return { id, ok: true, text };
   } catch (error) {
@@ -177,17 +181,18 @@ async function perform(supervisor: Supervisor, { action, episode }: ActRequest, 
 }
 
 /** Acts on one agent, or on each of a mesh. */
-export async function act(supervisor: Supervisor, request: ActRequest): Promise<Outcome[]> {
+export async function act(deps: ActionDeps, request: ActRequest): Promise<Outcome[]> {
+  const { supervisor } = deps;
   const { action, target, confirmed } = request;
   await supervisor.look({ thorough: true });
-  const all = resolveAll(supervisor.site.records.agents(), target);
+  const all = resolveAll(deps.records.agents(), target);
   const meant = all.filter((agent) => (action === 'done' || action === 'cancel' ? agent.task : agent.ended !== 'stopped'));
   const agents = meant.length > 0 ? meant : all;
   const questions = agents.flatMap((agent) => needsConfirmation(action, agent) ?? []);
   if (questions.length > 0 && !confirmed) throw new UserError('confirm', questions.join(' '), 'Add --yes to go ahead.');
   const outcomes: Outcome[] = [];
-  for (const agent of agents) outcomes.push(await perform(supervisor, request, agent));
-  supervisor.site.store({ durable: true });
+  for (const agent of agents) outcomes.push(await perform(deps, request, agent));
+  deps.ledger.store({ durable: true });
   supervisor.lookIn(100);
   return outcomes;
 }

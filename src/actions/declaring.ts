@@ -6,23 +6,28 @@ import { asEnlisted, withActivity } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
 import { checkName, resolveOne } from '../core/messages/address.ts';
 import type { Declaration } from '../core/requests.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { placeOf } from '../supervisor/adoption.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { listPanes } from '../system/panes.ts';
 import { TmuxError } from '../system/tmux.ts';
 
+export interface DeclarationDeps extends Pick<Runtime, 'records' | 'ledger' | 'tmux' | 'messageContext'> {
+  supervisor: Supervisor;
+}
+
 /** Gives a name to the agent that runs in a tmux session, or is about to. */
 async function initialize(
-  supervisor: Supervisor,
+  deps: DeclarationDeps,
   { target, session, socket }: Extract<Declaration, { kind: 'agent' }>,
 ): Promise<string> {
-  const { records } = supervisor.site;
+  const { records, supervisor } = deps;
   const [mesh = '', name = '', ...rest] = target.split('/');
   if (!name || rest.length > 0)
     throw new UserError('usage', `${JSON.stringify(target)} is no agent id.`, 'Write it as "mesh/agent".');
   checkName('mesh', mesh);
   checkName('agent', name);
-  const all = await listPanes(supervisor.site.tmux(socket)).catch((error: unknown) => {
+  const all = await listPanes(deps.tmux.at(socket)).catch((error: unknown) => {
     if (error instanceof TmuxError && error.kind === 'no-server') return [];
     throw error;
   });
@@ -58,23 +63,23 @@ async function initialize(
 }
 
 /** Returns the agent's id. */
-export async function declare(supervisor: Supervisor, declaration: Declaration): Promise<string> {
-  if (declaration.kind === 'agent') return initialize(supervisor, declaration);
-  const { site } = supervisor;
+export async function declare(deps: DeclarationDeps, declaration: Declaration): Promise<string> {
+  if (declaration.kind === 'agent') return initialize(deps, declaration);
+  const { supervisor } = deps;
   await supervisor.look();
-  const { id } = resolveOne(site.records.agents(), declaration.target);
+  const { id } = resolveOne(deps.records.agents(), declaration.target);
   const agentLoop = supervisor.agentLoop(id);
   await agentLoop?.exclusively(async () => {
     const { agent, facts } = agentLoop;
-    const context = site.messageContext();
+    const context = deps.messageContext();
     const { now, policy } = context;
     if (!agent || !facts) throw new UserError('refused', `Nothing is known of ${id} just now.`, 'Try again in a moment.');
     if (declaration.kind === 'task') declareTask(context, agent, declaration.id, declaration.text);
-    else if (declaration.kind === 'activity') site.records.putAgent(withActivity(agent, now));
-    else site.records.putAgent(declareState(agent, facts, declaration.state, declaration, { now, awakeSince: 0 }, policy));
-    site.records.updateAgent(id, (latest) => (declaration.metadata ? annotate(latest, declaration.metadata) : latest));
+    else if (declaration.kind === 'activity') deps.records.putAgent(withActivity(agent, now));
+    else deps.records.putAgent(declareState(agent, facts, declaration.state, declaration, { now, awakeSince: 0 }, policy));
+    deps.records.updateAgent(id, (latest) => (declaration.metadata ? annotate(latest, declaration.metadata) : latest));
   });
   await agentLoop?.pass();
-  site.store({ durable: true });
+  deps.ledger.store({ durable: true });
   return id;
 }

@@ -7,6 +7,8 @@ import { UserError } from '../core/errors.ts';
 import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.ts';
 import { oneLine, plain } from '../core/text.ts';
 import type { Reading } from '../delivery/terminal.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Monitor } from '../supervisor/monitor.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { readPane } from '../system/panes.ts';
 
@@ -18,12 +20,17 @@ const YOUNG_MS = 1500;
 const promptOf = (reading: Reading | undefined, { process }: Agent): Prompt | null =>
   reading?.facts.menu && process && reading.facts.life === 'running' ? { ...reading.facts.menu, pid: process.pid } : null;
 
+export interface PromptDeps extends Pick<Runtime, 'log' | 'config' | 'tmux'> {
+  supervisor: Supervisor;
+  monitor: Monitor;
+}
+
 /** It only reads, so the agent's window keeps its size. */
-export async function peek(supervisor: Supervisor, agent: Agent): Promise<Peek> {
-  const { site, monitor } = supervisor;
+export async function peek(deps: PromptDeps, agent: Agent): Promise<Peek> {
+  const { supervisor, monitor } = deps;
   const agentLoop = supervisor.agentLoop(agent.id);
-  const format = site.clis.get(agent.cli)?.log;
-  const shown = monitor.hasPane(agent) ? await readPane(site.tmux(agent.place.socket), agent.place.pane) : undefined;
+  const format = deps.config.clis.get(agent.cli)?.log;
+  const shown = monitor.hasPane(agent) ? await readPane(deps.tmux.at(agent.place.socket), agent.place.pane) : undefined;
   const reading = agentLoop?.facts?.waiting ? await agentLoop.exclusively(() => agentLoop.terminal.read()) : undefined;
   const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : undefined;
   return {
@@ -34,7 +41,8 @@ export async function peek(supervisor: Supervisor, agent: Agent): Promise<Peek> 
 }
 
 /** Sends one key, and only if the dialog that the person saw is the one that shows. */
-export async function answerPrompt(supervisor: Supervisor, found: Agent, seen: Prompt, key: string): Promise<string> {
+export async function answerPrompt(deps: PromptDeps, found: Agent, seen: Prompt, key: string): Promise<string> {
+  const { supervisor } = deps;
   const agentLoop = supervisor.agentLoop(found.id);
   const choice = seen.choices.find((each) => each.key === key);
   if (!agentLoop) throw notRunning(found);
@@ -49,7 +57,7 @@ export async function answerPrompt(supervisor: Supervisor, found: Agent, seen: P
     if (shows(reading) && reading.bar) throw heldBack(found, reading.bar);
     if (!shows(reading) || !(await reading.choose(Number(key))))
       throw new UserError('refused', `${found.id} no longer shows that prompt, so nothing was sent.`);
-    supervisor.site.log(
+    deps.log(
       'info',
       'state-manager',
       `${found.id}: a person chose "${oneLine(choice.label, 80)}" for "${oneLine(seen.subject, 200)}"`,

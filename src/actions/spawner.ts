@@ -9,9 +9,11 @@ import { failDelivery } from '../core/messages/queueing.ts';
 import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/views/words.ts';
-import { spawn, type Spawned } from '../spawning/spawn.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { type InTurn, type Spawned } from '../spawning/spawn.ts';
 import { callerOf } from '../storage/workspace.ts';
-import { keepPanesUsable } from '../supervisor/pane-upkeep.ts';
+import type { Monitor } from '../supervisor/monitor.ts';
+import type { Publisher } from '../supervisor/publisher.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
 
@@ -43,30 +45,37 @@ function outcomeOf(agent: AgentView, kept: boolean, stopped: boolean): Outcome {
   return { id, ok: true, text: kept ? `Already running (${state}).` : `Ready: ${cli}, in the tmux session ${sessionName}.` };
 }
 
+export interface SpawnerDeps extends Pick<Runtime, 'workspace' | 'events' | 'records' | 'config' | 'messageContext'> {
+  supervisor: Supervisor;
+  monitor: Monitor;
+  publisher: Publisher;
+  startAgents: (request: SpawnRequest, inTurn: InTurn) => Promise<Spawned>;
+}
+
 export class Spawner {
   #last: Promise<unknown> = Promise.resolve();
   /** Messages that have had their one automatic start. */
   readonly #tried = new Set<string>();
 
-  constructor(private readonly supervisor: Supervisor) {
-    supervisor.on('looked', () => this.#spawnForMessages());
-    keepPanesUsable(supervisor);
+  constructor(private readonly deps: SpawnerDeps) {
+    deps.events.on('looked', () => this.#spawnForMessages());
   }
 
   /** Resolves once each agent is ready, has failed, or waits at a dialog. */
   async spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }> {
-    const { supervisor } = this;
+    const { deps } = this;
+    const { supervisor } = deps;
     const { agents, task } = await this.start(request);
     const views = (): AgentView[] => supervisor.snapshot().agents.filter((view) => agents.some(({ id }) => id === view.id));
     const end = Date.now() + START_LIMIT_MS + 5000;
     while (views().some(isStarting) && Date.now() < end && !supervisor.stopped) await delay(50);
     const outcomes = views().map((view) => {
       const kept = agents.some(({ id, kept }) => id === view.id && kept);
-      return outcomeOf(view, kept, supervisor.site.records.agent(view.id)?.ended === 'stopped');
+      return outcomeOf(view, kept, deps.records.agent(view.id)?.ended === 'stopped');
     });
     // The caller may read their state files next, also one that had been deleted.
-    for (const { id } of agents) supervisor.publisher.renew(id);
-    while (!supervisor.stopped && !supervisor.publisher.flush(Date.now())) await yieldToEventLoop();
+    for (const { id } of agents) deps.publisher.renew(id);
+    while (!supervisor.stopped && !deps.publisher.flush(Date.now())) await yieldToEventLoop();
     return { task, outcomes };
   }
 
@@ -77,18 +86,15 @@ export class Spawner {
 
   /** Resolves once the panes are there. An agent is passed over if, when its turn comes, it is no longer `wanted`. */
   start(request: SpawnRequest, wanted: () => boolean = () => true): Promise<Spawned> {
-    const { supervisor } = this;
+    const { deps } = this;
+    const { supervisor } = deps;
     const result = this.#last.then(async () => {
       await supervisor.look();
-      for (
-        const end = Date.now() + DYING_WAIT_MS;
-        supervisor.monitor.unsure.size > 0 && Date.now() < end;
-        await supervisor.look()
-      )
+      for (const end = Date.now() + DYING_WAIT_MS; deps.monitor.unsure.size > 0 && Date.now() < end; await supervisor.look())
         await delay(100);
       if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor changed hands.');
       try {
-        return await spawn(supervisor.site, request, (id, job) => {
+        return await deps.startAgents(request, (id, job) => {
           const ifWanted = async (): Promise<void> => (wanted() ? job() : undefined);
           return supervisor.agentLoop(id)?.exclusively(ifWanted) ?? ifWanted();
         });
@@ -101,8 +107,8 @@ export class Spawner {
   }
 
   #spawnForMessages(): void {
-    const { records, policy, workspace } = this.supervisor.site;
-    if (!policy.autoSpawn || this.supervisor.stopped) return;
+    const { records, config, workspace } = this.deps;
+    if (!config.policy.autoSpawn || this.deps.supervisor.stopped) return;
     // An agent in `error` has used up its restarts, and waits for a person.
     const dead = records.agents().filter((agent) => agent.launch && agent.state === 'killed');
     const waiting = [...records.pendingFor(undefined), ...dead.flatMap((agent) => records.pendingFor(agent.id))];
@@ -122,9 +128,10 @@ export class Spawner {
   }
 
   #couldNotStart({ id }: Delivery, error: unknown): void {
-    const { site, stopped } = this.supervisor;
-    const delivery = site.records.delivery(id);
+    const { deps } = this;
+    const { stopped } = deps.supervisor;
+    const delivery = deps.records.delivery(id);
     if (!stopped && delivery?.state === 'held')
-      failDelivery(site.messageContext(), delivery, `Its recipient could not be started: ${messageOf(error)}`);
+      failDelivery(deps.messageContext(), delivery, `Its recipient could not be started: ${messageOf(error)}`);
   }
 }

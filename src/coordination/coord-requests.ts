@@ -24,7 +24,7 @@ import { UserError } from '../core/errors.ts';
 import { matching } from '../core/messages/address.ts';
 import { counted, oneLine } from '../core/text.ts';
 import type { CoordinationView } from '../core/views/snapshot.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { COORD_VERSION, type Reply, type Request } from '../storage/coord-files.ts';
 import { makeAck, SECRET } from '../system/signing.ts';
 import type { Received, RequestFiles } from './request-files.ts';
@@ -38,6 +38,8 @@ export interface CoordRequestEvents {
   served(id: string, message: string | undefined): void;
 }
 
+export type CoordRequestsDeps = Pick<Runtime, 'workspace' | 'log' | 'records' | 'agentPaths'>;
+
 export class CoordRequests {
   /** The wait that is served for each coordinator: its newest that is heard. */
   readonly waiters = new Map<string, Waiter>();
@@ -46,7 +48,7 @@ export class CoordRequests {
   readonly #answers = new Map<string, Answer>();
 
   constructor(
-    private readonly site: Site,
+    private readonly deps: CoordRequestsDeps,
     private readonly files: RequestFiles,
     private readonly events: CoordRequestEvents,
   ) {}
@@ -121,13 +123,13 @@ export class CoordRequests {
     }
     if (!coordinator) return {};
     const { offer, iteration, ack, board } = coordinator;
-    if (offer?.wait === id) return { event: eventOf(context, coordinator, offer, this.site.where), iteration };
+    if (offer?.wait === id) return { event: eventOf(context, coordinator, offer, this.deps.agentPaths), iteration };
     const text = request.op === 'signal' ? (ack?.text ?? board.ack) : undefined;
     return text === undefined ? {} : { ack: { text, trusted: context.trusts(text, coordinator.id) } };
   }
 
   #callerOf({ agent }: Request): Agent | undefined {
-    const found = agent === undefined ? [] : matching(this.site.records.agents(), agent);
+    const found = agent === undefined ? [] : matching(this.deps.records.agents(), agent);
     return found.length === 1 ? found[0] : undefined;
   }
 
@@ -136,16 +138,16 @@ export class CoordRequests {
     if (!coordinator) return;
     const { id, iteration, holder, offer } = coordinator;
     // Codex can keep variables with SECRET in their name from its commands, so we sign for our own agents.
-    const secret = holder === 'agent' ? this.site.workspace.env[SECRET] : undefined;
+    const secret = holder === 'agent' ? this.deps.workspace.env[SECRET] : undefined;
     confirmOffer(context, id, ack ?? makeAck(id, iteration, context.now, secret));
-    this.site.log('info', 'coordination', `${id}: its wait ended with ${offer?.event}`);
+    this.deps.log('info', 'coordination', `${id}: its wait ended with ${offer?.event}`);
     this.events.served(id, offer?.message);
   }
 
   #attempt(context: CoordinationContext, received: Received): Answer {
     try {
       const answer = this.#apply(context, received);
-      if (answer.text) this.site.log('info', 'coordination', answer.text);
+      if (answer.text) this.deps.log('info', 'coordination', answer.text);
       return answer;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -1,6 +1,5 @@
 // The loop for coordinators, review loops and other machines. It runs beside the supervisor's, so a slow Redis delays only this.
 import { isDeepStrictEqual } from 'node:util';
-import type { Spawner } from '../actions/spawner.ts';
 import { markAgents, markConfigured, superviseCoordinator } from '../core/coordination/between-waits.ts';
 import { type CoordinationContext, coordinatorRecord, isFinished, isOurs, meantId } from '../core/coordination/coordinator.ts';
 import { runReview } from '../core/coordination/review.ts';
@@ -8,29 +7,29 @@ import { reopen, signal } from '../core/coordination/waiting.ts';
 import { checkWorkers, takeInMessages } from '../core/coordination/workers.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
-import { isElsewhere, isService, templateAmong } from '../core/messages/address.ts';
+import { isElsewhere, isService } from '../core/messages/address.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
 import { failDelivery } from '../core/messages/queueing.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
 import { coordinatorNotices, coordinatorView, reviewView } from '../core/views/coordination-view.ts';
 import type { CoordinationView, Snapshot } from '../core/views/snapshot.ts';
-import { Peers } from '../peers/peers.ts';
-import type { Site } from '../runtime/site.ts';
+import { Peers, type PeersDeps } from '../peers/peers.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { RedisSettings } from '../storage/config.ts';
 import { keepOwnText, textOf } from '../storage/own-texts.ts';
-import type { Part, Supervisor } from '../supervisor/supervisor.ts';
 import { Alarm } from '../system/alarm.ts';
 import { Redis } from '../system/redis.ts';
 import { Serial } from '../system/serial.ts';
 import { isGenuine, makeAck, SECRET } from '../system/signing.ts';
-import { CoordRequests } from './coord-requests.ts';
+import type { PathWatcher } from '../system/watch.ts';
+import { CoordRequests, type CoordRequestsDeps } from './coord-requests.ts';
 import { FileStore } from './file-store.ts';
 import { Heartbeats } from './heartbeats.ts';
 import { Receipts } from './receipts.ts';
 import { RedisStore } from './redis-store.ts';
 import { RequestFiles } from './request-files.ts';
-import { Sync } from './sync.ts';
-import { WorkerPool } from './worker-pool.ts';
+import { Sync, type SyncDeps } from './sync.ts';
+import { WorkerPool, type WorkerPoolDeps } from './worker-pool.ts';
 
 const POLL_MS = 250;
 /** However many hints arrive, passes stay this far apart. */
@@ -45,8 +44,30 @@ interface Backend {
   peers?: Peers;
 }
 
-export class Coordination implements Part {
-  readonly #site: Site;
+export interface CoordinationDeps
+  extends
+    WorkerPoolDeps,
+    SyncDeps,
+    CoordRequestsDeps,
+    PeersDeps,
+    Pick<
+      Runtime,
+      | 'workspace'
+      | 'log'
+      | 'events'
+      | 'problems'
+      | 'records'
+      | 'ledger'
+      | 'config'
+      | 'machines'
+      | 'agentPaths'
+      | 'mayAct'
+      | 'messageContext'
+    > {
+  watcher: PathWatcher;
+}
+
+export class Coordination {
   readonly #files: RequestFiles;
   readonly #requests: CoordRequests;
   readonly #workers: WorkerPool;
@@ -55,9 +76,9 @@ export class Coordination implements Part {
   readonly #alarm = new Alarm(() => void this.pass());
   readonly #passes = new Serial(() =>
     this.#run().then(
-      () => this.#site.problem('coordination', 'coordination', undefined),
+      () => this.deps.problems.set('coordination', 'coordination', undefined),
       (error: unknown) =>
-        this.#site.problem('coordination', 'coordination', `Coordinators cannot be served: ${messageOf(error)}`),
+        this.deps.problems.set('coordination', 'coordination', `Coordinators cannot be served: ${messageOf(error)}`),
     ),
   );
   #backend: Backend;
@@ -67,25 +88,21 @@ export class Coordination implements Part {
   #shown = '';
   #looked = false;
 
-  constructor(
-    private readonly supervisor: Supervisor,
-    spawner: Spawner,
-  ) {
-    const site = (this.#site = supervisor.site);
+  constructor(private readonly deps: CoordinationDeps) {
     this.#backend = this.#connect();
-    this.#files = new RequestFiles(site.workspace, (text) => site.report('coordination', text));
-    this.#workers = new WorkerPool(supervisor, spawner, this.context, this.soon);
-    this.#receipts = new Receipts(site.records);
-    this.#requests = new CoordRequests(site, this.#files, {
+    this.#files = new RequestFiles(deps.workspace, (text) => deps.problems.report('coordination', text));
+    this.#workers = new WorkerPool(deps, this.context, this.soon);
+    this.#receipts = new Receipts(deps.records);
+    this.#requests = new CoordRequests(deps, this.#files, {
       heardFrom: (id) => this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id)),
       served: (id, message) => {
         this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id), { served: true });
         if (message !== undefined) this.#receipts.expect(message, Date.now());
       },
     });
-    site.refuses = (delivery) => this.#refusal(delivery);
-    supervisor.on('looked', () => ((this.#looked = true), this.soon()));
-    supervisor.on('changed', () => this.#inUse() && this.soon());
+    this.#publishMachines();
+    deps.events.on('looked', () => ((this.#looked = true), this.soon()));
+    deps.events.on('changed', () => this.#inUse() && this.soon());
   }
 
   get peers(): Peers | undefined {
@@ -93,19 +110,19 @@ export class Coordination implements Part {
   }
 
   readonly context = (): CoordinationContext => {
-    const { records, workspace, where, policy } = this.#site;
+    const { records, workspace, agentPaths, config } = this.deps;
     return {
-      ...this.#site.messageContext(),
+      ...this.deps.messageContext(),
       records: records,
-      tx: where.tx,
+      tx: agentPaths.tx,
       keep: (id, text) => keepOwnText(workspace, id, text),
-      textOf: (delivery) => textOf(workspace, delivery, policy.maxMessageBytes),
+      textOf: (delivery) => textOf(workspace, delivery, config.policy.maxMessageBytes),
       trusts: (ack, id) => isGenuine(ack, id, workspace.env[SECRET]),
     };
   };
 
   readonly soon = (): void => {
-    if (!this.supervisor.stopped) this.#alarm.ringIn(Math.max(0, this.#passedAt + GAP_MS - performance.now()));
+    if (!this.deps.supervisor.stopped) this.#alarm.ringIn(Math.max(0, this.#passedAt + GAP_MS - performance.now()));
   };
 
   /** Resolves after a pass that began after the call. */
@@ -121,31 +138,31 @@ export class Coordination implements Part {
 
   /** What a person asks for. Returns what was done. */
   async command({ action, id: name, heir, env, socket }: CoordinatorRequest): Promise<string> {
-    await this.supervisor.look();
+    await this.deps.supervisor.look();
     await this.pass();
     const id = meantId(this.context(), name, undefined);
-    if (!this.#site.records.coordinator(id))
+    if (!this.deps.records.coordinator(id))
       throw new UserError('not-found', `There is no coordinator "${id}".`, '"tx coord status" lists them.');
     if (action !== 'replace') (action === 'signal' ? signal : reopen)(this.context(), id);
     const done = { signal: 'Signalled.', reset: 'Its signal and acknowledgement are cleared.' };
     const text = action === 'replace' ? await this.#workers.replace(id, heir, { env, socket }) : done[action];
-    this.#site.log('info', 'coordination', `${id}: ${action}, by a person`);
+    this.deps.log('info', 'coordination', `${id}: ${action}, by a person`);
     await this.pass();
     return text;
   }
 
   extend(snapshot: Snapshot): Snapshot {
-    const { records, policy } = this.#site;
+    const { records, config } = this.deps;
     return {
       ...snapshot,
       agents: [...snapshot.agents, ...(this.peers?.agents() ?? [])],
-      notices: [...snapshot.notices, ...coordinatorNotices(records, policy, Date.now())],
+      notices: [...snapshot.notices, ...coordinatorNotices(records, config.policy, Date.now())],
       coordination: this.#view(),
     };
   }
 
   hasWork(): boolean {
-    const { records } = this.#site;
+    const { records } = this.deps;
     const isOpen = records.coordinators().some((each) => isOurs(each) && !isFinished(each) && each.diedAt === undefined);
     const isShared = this.#backend.settings?.acceptRemote === true && records.agents().some(({ ended }) => !ended);
     return this.#requests.busy || isOpen || isShared || records.outbox().length > 0 || this.#mail().length > 0;
@@ -158,37 +175,30 @@ export class Coordination implements Part {
   }
 
   #connect(): Backend {
-    const site = this.#site;
-    const settings = site.config.redis;
-    if (!settings) return { settings, sync: new Sync(site, new FileStore(site.workspace.private), this.context) };
+    const deps = this.deps;
+    const settings = deps.config.current.redis;
+    if (!settings) return { settings, sync: new Sync(deps, new FileStore(deps.workspace.private), this.context) };
     const redis = new Redis(settings.url);
-    const sync = new Sync(site, new RedisStore(redis, settings.prefix), this.context);
-    return { settings, redis, sync, peers: new Peers(this.supervisor, redis, settings, sync, this.context) };
+    const sync = new Sync(deps, new RedisStore(redis, settings.prefix), this.context);
+    return { settings, redis, sync, peers: new Peers(deps, redis, settings, sync, this.context) };
   }
 
   #inUse(): boolean {
-    const { records } = this.#site;
+    const { records } = this.deps;
     return records.coordinators().length + records.reviews().length + records.outbox().length + this.#mail().length > 0;
   }
 
   /** What waits for a part of the supervisor, or for another machine. */
   #mail(): Delivery[] {
-    return this.#site.records.openDeliveries().filter((delivery) => isPending(delivery) && isElsewhere(delivery.recipient ?? ''));
+    return this.deps.records.openDeliveries().filter((delivery) => isPending(delivery) && isElsewhere(delivery.recipient ?? ''));
   }
 
-  #refusal(delivery: Delivery): string | undefined {
-    const { records, meshOf } = this.#site;
-    const [kind = '', rest = ''] = delivery.to.split(/:(.*)/s);
-    if (kind === 'coord')
-      return records.coordinator(rest) || delivery.type === 'task-complete' ? undefined : `There is no coordinator "${rest}".`;
-    if (kind === 'review')
-      return meshOf(templateAmong(records.agents(), rest))?.reviewLoop ? undefined : `The mesh ${rest} has no "review_loop".`;
-    if (this.peers) return this.peers.refusal(kind, delivery.inReplyTo !== undefined);
-    return `"${kind}" would be another machine, and no Redis is configured. Check the address with "tx state".`;
+  #publishMachines(): void {
+    this.deps.machines.current = this.peers?.machines;
   }
 
   #view(): CoordinationView {
-    const { records } = this.#site;
+    const { records } = this.deps;
     const { sync, settings } = this.#backend;
     return {
       store: {
@@ -203,42 +213,45 @@ export class Coordination implements Part {
   }
 
   async #run(): Promise<void> {
-    const site = this.#site;
-    const isOver = (): boolean => this.supervisor.stopped || !site.mayAct();
+    const deps = this.deps;
+    const isOver = (): boolean => this.deps.supervisor.stopped || !deps.mayAct();
     this.#alarm.cancel();
     this.#passedAt = performance.now();
     // Before the first look, every agent would seem to be unknown or gone.
     if (isOver() || !this.#looked) return;
-    if (!isDeepStrictEqual(site.config.redis, this.#backend.settings)) {
+    if (!isDeepStrictEqual(deps.config.current.redis, this.#backend.settings)) {
       this.#backend.redis?.close();
       this.#backend = this.#connect();
-      site.problem('store', 'coordination', undefined);
+      this.#publishMachines();
+      deps.problems.set('store', 'coordination', undefined);
     }
     const { sync, peers, settings } = this.#backend;
-    this.supervisor.watcher.set(this.soon, [this.#files.folder]);
+    this.deps.watcher.set(this.soon, [this.#files.folder]);
     markConfigured(this.context());
     this.#requests.takeIn(this.context());
     if (settings || this.#inUse()) await this.#exchange(sync);
+    this.#publishMachines();
     await this.#receipts.check(Date.now());
     if (isOver()) return;
 
     this.#decide(sync);
-    if (site.records.outbox().length > 0 && !sync.outage) await sync.run();
+    if (deps.records.outbox().length > 0 && !sync.outage) await sync.run();
     if (isOver()) return;
-    const stored = site.store({ durable: this.#requests.consumes });
+    const stored = deps.ledger.store({ durable: this.#requests.consumes });
     if (stored) this.#requests.answer(this.context(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
     await this.#heartbeats.beat(this.context(), sync, settings?.host ?? 'local');
     await peers?.run(this.#mail().filter(({ recipient }) => !isService(recipient ?? '')));
+    this.#publishMachines();
 
-    const shown = JSON.stringify([this.#view(), coordinatorNotices(site.records, site.policy, Date.now())]);
-    if (shown !== this.#shown) this.supervisor.changed();
+    const shown = JSON.stringify([this.#view(), coordinatorNotices(deps.records, deps.config.policy, Date.now())]);
+    if (shown !== this.#shown) this.deps.supervisor.changed();
     this.#shown = shown;
     if (!isOver() && (settings || this.#inUse())) this.#alarm.ringIn(POLL_MS);
   }
 
   /** Also finds the coordinators of other tools, by their heartbeats. Another supervisor shows its own. */
   async #exchange(sync: Sync): Promise<void> {
-    const { records } = this.#site;
+    const { records } = this.deps;
     let found: string[] = [];
     if (!sync.outage && Date.now() - this.#discoveredAt > DISCOVER_MS && records.coordinators().length < DISCOVERED_LIMIT) {
       this.#discoveredAt = Date.now();
@@ -251,11 +264,11 @@ export class Coordination implements Part {
 
   #decide(sync: Sync): void {
     const context = this.context();
-    const { records, workspace } = this.#site;
+    const { records, workspace } = this.deps;
     const { waiters } = this.#requests;
     const mail = this.#mail();
     for (const delivery of mail.filter(({ recipient = '' }) => !this.peers && !isService(recipient)))
-      failDelivery(context, delivery, this.#refusal(delivery) ?? '');
+      failDelivery(context, delivery, context.refuses?.(delivery) ?? '');
     const addressed = (kind: string): string[] =>
       mail.flatMap(({ recipient = '' }) => (recipient.startsWith(kind) ? recipient.slice(kind.length) : []));
     for (const id of new Set(addressed('coord:'))) takeInMessages(context, id);
@@ -266,7 +279,7 @@ export class Coordination implements Part {
       context,
       sync,
       (id) => waiters.has(id),
-      (agent) => this.supervisor.agentLoop(agent)?.facts,
+      (agent) => this.deps.supervisor.agentLoop(agent)?.facts,
     );
     for (const coordinator of records.coordinators()) {
       const { id, iteration, diedAt } = coordinator;
@@ -275,7 +288,7 @@ export class Coordination implements Part {
         makeAck(id, iteration, context.now, workspace.env[SECRET]),
       );
       if (diedAt === undefined && records.coordinator(id)?.diedAt !== undefined)
-        this.#site.log('warn', 'coordination', `${id}: dead`);
+        this.deps.log('warn', 'coordination', `${id}: dead`);
     }
     this.#requests.offer(context);
     markAgents(context, (id) => this.#heartbeats.of(coordinatorRecord(context, id)).waiting);

@@ -4,13 +4,15 @@ import { type Board, boardsAfter, EMPTY_BOARD, restoring } from '../core/coordin
 import { type CoordinationContext, isOurs, updateCoordinator } from '../core/coordination/coordinator.ts';
 import { reconcile } from '../core/coordination/retries.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { Store } from './store.ts';
 
 /** A script holds Redis for as long as it runs. */
 const BATCH = 200;
 
 const same = (a: Board, b: Board): boolean => isDeepStrictEqual({ ack: undefined, ...a }, { ack: undefined, ...b });
+
+export type SyncDeps = Pick<Runtime, 'log' | 'problems' | 'records' | 'ledger'>;
 
 export class Sync {
   /** Why the store cannot be used just now. */
@@ -20,7 +22,7 @@ export class Sync {
   steadySince = Date.now();
 
   constructor(
-    private readonly site: Site,
+    private readonly deps: SyncDeps,
     readonly store: Store,
     private readonly context: () => CoordinationContext,
   ) {}
@@ -28,10 +30,10 @@ export class Sync {
   /** Reads every board that we know of, and `more`; then writes what is waiting. Never rejects. */
   async run(more: readonly string[] = []): Promise<void> {
     await this.guarded(async () => {
-      const { records } = this.site;
+      const { records } = this.deps;
       const applied = await this.#read([...new Set([...records.coordinators().map(({ id }) => id), ...more])]);
       // A change that the ledger could lose must not reach the store, or its number could be given twice.
-      if (records.outbox().length === 0 || !this.site.store({ durable: true })) return;
+      if (records.outbox().length === 0 || !this.deps.ledger.store({ durable: true })) return;
       for (let [known, rest] = [applied, records.outbox()]; rest.length > 0; rest = rest.slice(BATCH)) {
         const batch = rest.slice(0, BATCH);
         if (!(await this.store.write(records.writer.id, known, batch))) return;
@@ -51,24 +53,28 @@ export class Sync {
     }
     if (before !== undefined) this.steadySince = Date.now();
     if (before !== undefined && this.outage === undefined)
-      this.site.log('info', 'coordination', 'The store can be reached again.');
-    this.site.problem('store', 'coordination', this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`);
+      this.deps.log('info', 'coordination', 'The store can be reached again.');
+    this.deps.problems.set(
+      'store',
+      'coordination',
+      this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`,
+    );
   }
 
   async #read(ids: string[]): Promise<number> {
-    const { records } = this.site;
+    const { records } = this.deps;
     const { applied, boards, heartbeats, complaints } = await this.store.read(records.writer.id, ids);
     const context = this.context();
     const lost = applied < records.writer.applied;
     this.heartbeats = heartbeats;
-    for (const text of complaints) this.site.report('coordination', text);
+    for (const text of complaints) this.deps.problems.report('coordination', text);
     records.markApplied(applied);
 
     const known = records.coordinators().filter(({ id }) => boards.has(id));
     const uncounted = applied === 0 && known.length > 0 && records.outbox().length === 0;
     if (lost || uncounted) records.queueChange({ kind: 'hello' }, context.now);
     if (lost) {
-      this.site.log('warn', 'coordination', 'The store is behind the ledger, and is restored from it.');
+      this.deps.log('warn', 'coordination', 'The store is behind the ledger, and is restored from it.');
       this.steadySince = context.now;
       const found = boardsAfter(boards, records.outbox());
       for (const each of known)

@@ -1,6 +1,4 @@
 // The processes that coordination starts and ends: fresh agents for retries, and replacements for dead coordinators.
-import type { Spawner } from '../actions/spawner.ts';
-import { stopNow } from '../actions/stopping.ts';
 import { type Agent, wasCutOff } from '../core/agent/agent.ts';
 import { oneMoreRestart } from '../core/agent/step.ts';
 import { asEnlisted } from '../core/agent/transitions/work.ts';
@@ -23,8 +21,11 @@ import { resolveOne } from '../core/messages/address.ts';
 import { discardDelivery } from '../core/messages/protocol.ts';
 import { recovers } from '../core/policy.ts';
 import { notRunning, type SpawnRequest } from '../core/requests.ts';
-import { relaunch } from '../spawning/restart.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { type Restart } from '../spawning/restart.ts';
+import type { Spawned } from '../spawning/spawn.ts';
 import { inheritable, tmuxSocket } from '../storage/workspace.ts';
+import type { Monitor } from '../supervisor/monitor.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { environmentOf } from '../system/sessions.ts';
 
@@ -32,14 +33,21 @@ import { environmentOf } from '../system/sessions.ts';
 const FORGET_AFTER_MS = 3000;
 const REPLACEMENTS = 'coordinators';
 
+export interface WorkerPoolDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'tmux' | 'launching'> {
+  supervisor: Supervisor;
+  monitor: Monitor;
+  startAgents: (request: SpawnRequest) => Promise<Spawned>;
+  restart: Restart;
+  stop: (agent: Agent) => Promise<string>;
+}
+
 export class WorkerPool {
   /** Jobs under way, by what they are about. */
   readonly #jobs = new Map<string, Promise<void>>();
   readonly #failedAt = new Map<string, number>();
 
   constructor(
-    private readonly supervisor: Supervisor,
-    private readonly spawner: Spawner,
+    private readonly deps: WorkerPoolDeps,
     private readonly context: () => CoordinationContext,
     private readonly changed: () => void,
   ) {}
@@ -62,7 +70,7 @@ export class WorkerPool {
 
   /** A person's Replace. Returns what was done. */
   async replace(id: string, address: string | undefined, caller: Pick<SpawnRequest, 'env' | 'socket'>): Promise<string> {
-    const { records } = this.supervisor.site;
+    const { records } = this.deps;
     const coordinator = coordinatorRecord(this.context(), id);
     const old = agentOf(records, coordinator);
     if (isFinished(coordinator) || coordinator.movedTo !== undefined)
@@ -83,7 +91,9 @@ export class WorkerPool {
       .slice(-30)
       .replace(/^-+/, '')}-replacement`;
     const started =
-      address === undefined ? await this.spawner.start({ mesh: REPLACEMENTS, agent: name, cli: old?.cli, ...caller }) : undefined;
+      address === undefined
+        ? await this.deps.startAgents({ mesh: REPLACEMENTS, agent: name, cli: old?.cli, ...caller })
+        : undefined;
     const heir = resolveOne(records.agents(), started?.agents[0]?.id ?? address ?? '');
     if (heir.ended) throw notRunning(heir);
     if (heir.id === old?.id)
@@ -104,12 +114,12 @@ export class WorkerPool {
   }
 
   #job(key: string, work: () => Promise<unknown>): void {
-    const { site } = this.supervisor;
+    const { deps } = this;
     // A failure that would only come again at once is not tried on every pass.
     if (this.#jobs.has(key) || Date.now() - (this.#failedAt.get(key) ?? 0) < 10_000) return;
     const job = work().then(
       () => void this.#failedAt.delete(key),
-      (error: unknown) => (this.#failedAt.set(key, Date.now()), site.log('warn', 'coordination', `${key}: ${messageOf(error)}`)),
+      (error: unknown) => (this.#failedAt.set(key, Date.now()), deps.log('warn', 'coordination', `${key}: ${messageOf(error)}`)),
     );
     this.#jobs.set(
       key,
@@ -118,13 +128,14 @@ export class WorkerPool {
   }
 
   async #startWorker(id: string, { lease, mesh, name, like }: WorkerPlan): Promise<void> {
-    const { site, monitor } = this.supervisor;
-    const { env: own } = site.workspace;
+    const { deps } = this;
+    const { monitor } = deps;
+    const { env: own } = deps.workspace;
     const socket = like?.place.socket ?? tmuxSocket(own);
-    const session = like?.launch && monitor.hasPane(like) ? await environmentOf(site.tmux(socket), like.place.pane) : {};
+    const session = like?.launch && monitor.hasPane(like) ? await environmentOf(deps.tmux.at(socket), like.place.pane) : {};
     const env = inheritable({ ...own, ...session, PATH: like?.launch?.path ?? own.PATH });
     try {
-      const { agents } = await this.spawner.start({
+      const { agents } = await this.deps.startAgents({
         mesh,
         agent: name,
         cli: like?.cli,
@@ -134,7 +145,8 @@ export class WorkerPool {
       });
       assignWorker(this.context(), id, lease.entry, agents[0]?.id ?? '');
     } catch (error) {
-      if (this.supervisor.stopped || !site.records.coordinator(id)?.leases.some(({ entry }) => entry === lease.entry)) return;
+      if (this.deps.supervisor.stopped || !deps.records.coordinator(id)?.leases.some(({ entry }) => entry === lease.entry))
+        return;
       resolve(this.context(), id, {
         file: lease.file,
         failed: true,
@@ -144,15 +156,13 @@ export class WorkerPool {
   }
 
   #retire(context: CoordinationContext, worker: Agent): void {
-    const { site } = this.supervisor;
-    const agentLoop = this.supervisor.agentLoop(worker.id);
+    const { deps } = this;
+    const agentLoop = this.deps.supervisor.agentLoop(worker.id);
     if (agentLoop && worker.ended !== 'stopped')
-      return this.#job(`stop ${worker.id}`, () =>
-        agentLoop.exclusively(() => stopNow(this.supervisor, agentLoop.agent ?? worker)),
-      );
+      return this.#job(`stop ${worker.id}`, () => agentLoop.exclusively(() => deps.stop(agentLoop.agent ?? worker)));
     if (context.now - worker.since < FORGET_AFTER_MS) return;
-    for (const delivery of site.records.pendingFor(worker.id)) discardDelivery(context, delivery);
-    site.records.removeAgent(worker.id);
+    for (const delivery of deps.records.pendingFor(worker.id)) discardDelivery(context, delivery);
+    deps.records.removeAgent(worker.id);
   }
 
   /** A crash is mended as any agent's is. This is for one that has exited, lost its pane or frozen, and is needed. */
@@ -161,22 +171,21 @@ export class WorkerPool {
     if (coordinator.diedAt === undefined || !agent?.launch || agent.ended === 'stopped' || agent.ended === 'crashed') return;
     const restarts = oneMoreRestart(agent.launch, context.now);
     // Without its tmux server, a reboot or a person has ended everything.
-    if (!restarts || !recovers(context.policy) || !workFor(coordinator) || !this.supervisor.monitor.serves(agent.place.socket))
-      return;
-    if (!this.supervisor.site.launching.has(agent.id))
+    if (!restarts || !recovers(context.policy) || !workFor(coordinator) || !this.deps.monitor.serves(agent.place.socket)) return;
+    if (!this.deps.launching.has(agent.id))
       this.#job(`revive ${agent.id}`, () => this.#relaunch(agent, restarts, 'revived as a coordinator'));
   }
 
   async #relaunch(agent: Agent, restarts: number[], note: string, caller?: Pick<SpawnRequest, 'env' | 'socket'>): Promise<void> {
-    const { site } = this.supervisor;
-    await this.supervisor.agentLoop(agent.id)?.exclusively(async () => {
-      const latest = site.records.agent(agent.id);
+    const { deps } = this;
+    await this.deps.supervisor.agentLoop(agent.id)?.exclusively(async () => {
+      const latest = deps.records.agent(agent.id);
       if (!latest || latest.launch?.at !== agent.launch?.at) return;
-      await relaunch(site, latest, { fresh: false, carryOn: wasCutOff(latest), note, caller, changes: { restarts } });
-      const id = knownIdOf(site.records, agent);
+      await deps.restart(latest, { fresh: false, carryOn: wasCutOff(latest), note, caller, changes: { restarts } });
+      const id = knownIdOf(deps.records, agent);
       if (id !== undefined) release(this.context(), id, ({ worker }) => !worker);
     });
-    this.supervisor.lookIn(100);
+    this.deps.supervisor.lookIn(100);
   }
 }
 

@@ -18,7 +18,7 @@ import type { Reading, Terminal } from './terminal.ts';
 
 export interface CourierDeps {
   messageContext(): MessageContext;
-  where: AgentPaths;
+  agentPaths: AgentPaths;
   store(options: { durable: boolean }): boolean;
   /** Puts a message's file back if something has removed it. False if it is gone for good. */
   restoreFile(delivery: Delivery): boolean;
@@ -83,7 +83,7 @@ export class Courier {
       failDelivery(this.deps.messageContext(), { ...next, refused: true }, 'Its file has gone. Send it again.');
       return false;
     }
-    const result = await this.#type('message', next.id, deliveryText(next, this.deps.where));
+    const result = await this.#type('message', next.id, deliveryText(next, this.deps.agentPaths));
     const latest = records.delivery(next.id);
     const waiting = latest?.state === 'queued' || latest?.state === 'held';
     if (result !== 'sent' && waiting) records.putDelivery(withState(latest, 'held', this.deps.messageContext().now, result));
@@ -94,13 +94,13 @@ export class Courier {
     const [agent, id] = [this.#agent, `nudge-${randomHex(3)}`];
     const opened = agent.task && this.deps.messageContext().records.delivery(agent.task.id);
     if (opened) this.deps.restoreFile(opened);
-    return this.#type('nudge', id, nudgeText(id, agent, opened, this.deps.where));
+    return this.#type('nudge', id, nudgeText(id, agent, opened, this.deps.agentPaths));
   }
 
   /** Tells it that its usage limit has reset. */
   async resume(facts: Facts): Promise<Sent> {
     const id = `resume-${randomHex(3)}`;
-    return this.#type('resume', id, resumeText(id, this.#agent, this.deps.where), (agent) =>
+    return this.#type('resume', id, resumeText(id, this.#agent, this.deps.agentPaths), (agent) =>
       withLimitHandled(agent, facts.turn?.endedAt),
     );
   }

@@ -2,14 +2,15 @@
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { senderOf } from '../core/messages/protocol.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { restoreText } from '../storage/kept-texts.ts';
 import { isMessageName } from '../storage/ledger-file.ts';
 import { LETTERS_FOLDER } from '../storage/own-texts.ts';
 import { listDirectory, lstatOf, refuseLinks, stampOf } from '../system/files.ts';
 import { TrackedFiles } from '../system/tracked-files.ts';
 import type { PathWatcher } from '../system/watch.ts';
 import { type Arrival, isFreshFromTx, readArrival } from './arrival.ts';
-import { Intake } from './intake.ts';
+import type { Intake } from './intake.ts';
 
 /** How many files are read, and how many only looked at, before other work has a turn. */
 const READ_AT_ONCE = 100;
@@ -35,6 +36,11 @@ interface Left {
 let collator: Intl.Collator | undefined;
 const byName = (a: string, b: string): number => (collator ??= new Intl.Collator('en', { numeric: true })).compare(a, b);
 
+export interface InboxDeps extends Pick<Runtime, 'workspace' | 'problems' | 'records' | 'config'> {
+  intake: Intake;
+  watcher: PathWatcher;
+}
+
 export class Inbox {
   #watch: object | undefined;
   #checkedAt = 0;
@@ -47,17 +53,12 @@ export class Inbox {
   #changedInPass = false;
   /** Files that are known and have been written to since. */
   readonly #touched = new Set<string>();
-  readonly #intake: Intake;
   readonly #tracked: TrackedFiles;
   /** Some file is waiting for its turn, for time to pass, or for its sender's receipt. */
   waiting = false;
 
-  constructor(
-    private readonly site: Site,
-    private readonly watcher: PathWatcher,
-  ) {
-    const { messages, env } = site.workspace;
-    this.#intake = new Intake(site);
+  constructor(private readonly deps: InboxDeps) {
+    const { messages, env } = deps.workspace;
     this.#tracked = new TrackedFiles(messages, env);
   }
 
@@ -65,10 +66,10 @@ export class Inbox {
   check(): void {
     if (this.#closed) return;
     this.#restoreMissing();
-    const { messages } = this.site.workspace;
+    const { messages } = this.deps.workspace;
     const stats = lstatOf(messages);
-    this.watcher.set(this.#heard, stats && !stats.isDirectory() ? [] : [messages]);
-    const watch = this.watcher.watchOn(messages);
+    this.deps.watcher.set(this.#heard, stats && !stats.isDirectory() ? [] : [messages]);
+    const watch = this.deps.watcher.watchOn(messages);
     if (!watch || watch !== this.#watch) this.#findChanged();
     this.#watch = watch;
     this.#checkedAt = Date.now();
@@ -87,14 +88,14 @@ export class Inbox {
   }
 
   readonly #heard = (name?: string): void => {
-    if (name !== undefined && this.site.records.files.has(name)) this.#touched.add(name);
+    if (name !== undefined && this.deps.records.files.has(name)) this.#touched.add(name);
     if (this.#pass) this.#changedInPass = true;
     else this.#advanceIn(0);
   };
 
   /** Puts back the files that someone may yet read. Not upon an event, when the command that removes them is still at it. */
   #restoreMissing(): void {
-    const { records, workspace } = this.site;
+    const { records, workspace } = this.deps;
     const stamp = [workspace.messages, join(workspace.messages, LETTERS_FOLDER)].map((path) => stampOf(lstatOf(path))).join();
     if (stamp === this.#restoredStamp || this.#pass) return;
     const inHand = records.agents().flatMap(({ task, awaits }) => (task ? [task, ...awaits] : awaits));
@@ -104,7 +105,7 @@ export class Inbox {
     let count = 0;
     for (const { file } of needed) {
       if (file === undefined || present.has(file) || lstatOf(join(workspace.messages, file))) continue;
-      if (this.site.restoreFile({ file })) count += 1;
+      if (restoreText(workspace, file)) count += 1;
       // The rest follow with the next look.
       if (count === RESTORED_AT_ONCE) return;
     }
@@ -113,7 +114,7 @@ export class Inbox {
 
   /** Writing into a file leaves its folder's stamp alone. Before our first check, only a change of size tells of it. */
   #findChanged(): void {
-    const { records, workspace } = this.site;
+    const { records, workspace } = this.deps;
     for (const [name, { size, fingerprints }] of records.files) {
       const stats = size === undefined ? undefined : lstatOf(join(workspace.messages, name));
       if (!stats) continue;
@@ -130,9 +131,9 @@ export class Inbox {
 
   #advance(): void {
     if (this.#closed) return;
-    const { site } = this;
+    const { deps } = this;
     try {
-      refuseLinks(site.workspace.root, site.workspace.messages);
+      refuseLinks(deps.workspace.root, deps.workspace.messages);
       this.#pass ??= this.#takeAll();
       const step = this.#pass.next();
       if (step.done) return this.#finishPass(step.value);
@@ -140,7 +141,7 @@ export class Inbox {
       this.#advanceIn(PAUSE_MS);
     } catch (error) {
       this.#pass = undefined;
-      site.problem('inbox', 'delivery', `Messages cannot be read: ${messageOf(error)}`);
+      deps.problems.set('inbox', 'delivery', `Messages cannot be read: ${messageOf(error)}`);
     }
   }
 
@@ -150,13 +151,13 @@ export class Inbox {
     this.#changedInPass = false;
     this.waiting = lines.size > 0 || nextAt < Infinity;
     if (nextAt < Infinity) this.#advanceIn(Math.max(0, nextAt - Date.now()));
-    this.#intake.report();
-    this.site.problem('inbox', 'delivery', undefined);
+    this.deps.intake.report();
+    this.deps.problems.set('inbox', 'delivery', undefined);
   }
 
   /** The names of the files that are new or have changed, oldest first. */
   *#list(): Steps<string[]> {
-    const { records, workspace } = this.site;
+    const { records, workspace } = this.deps;
     this.#folderStamp = stampOf(lstatOf(workspace.messages));
     const names = listDirectory(workspace.messages).filter(
       (name) => (!records.files.has(name) || this.#touched.has(name)) && isMessageName(name),
@@ -174,14 +175,14 @@ export class Inbox {
   }
 
   *#takeAll(): Steps<Left> {
-    const { site } = this;
+    const { deps } = this;
     const names = yield* this.#list();
     const left: Left = { lines: new Set(), until: Infinity };
     for (let start = 0; start < names.length; start += READ_AT_ONCE) {
       if (start > 0) yield;
       const arrivals = names
         .slice(start, start + READ_AT_ONCE)
-        .flatMap((name) => readArrival(site.workspace.messages, name, site.policy.maxMessageBytes) ?? []);
+        .flatMap((name) => readArrival(deps.workspace.messages, name, deps.config.policy.maxMessageBytes) ?? []);
       // File times move in steps of a few milliseconds; within one step, the writer's own time decides.
       arrivals.sort(
         (a, b) => a.stats.mtimeMs - b.stats.mtimeMs || (a.parsed?.timestamp ?? '').localeCompare(b.parsed?.timestamp ?? ''),
@@ -196,7 +197,7 @@ export class Inbox {
     const tracked = arrivals.every(isFreshFromTx) ? undefined : this.#tracked.current();
     for (const arrival of arrivals) {
       const { name, parsed } = arrival;
-      const sender = parsed && senderOf(this.site.records, parsed);
+      const sender = parsed && senderOf(this.deps.records, parsed);
       const lines = [sender && `from ${sender.id}`, parsed?.to && `to ${parsed.to.split('/').at(-1)}`].filter(
         (line) => line !== undefined,
       );
@@ -209,7 +210,7 @@ export class Inbox {
         for (const line of lines) left.lines.add(line);
       } else {
         this.#touched.delete(name);
-        this.#intake.take(arrival, isFreshFromTx(arrival) ? undefined : tracked);
+        this.deps.intake.take(arrival, isFreshFromTx(arrival) ? undefined : tracked);
       }
     }
   }

@@ -4,9 +4,9 @@ import { inlineOf } from '../core/messages/prompts.ts';
 import { acceptMessage, senderOf } from '../core/messages/protocol.ts';
 import { failDelivery, newDelivery } from '../core/messages/queueing.ts';
 import { counted, oneLine } from '../core/text.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { ArchivedFingerprints, fingerprintsOf, wordsPrintOf } from '../storage/fingerprints.ts';
-import { keepText, keptText } from '../storage/kept-texts.ts';
+import { keepText, keptText, restoreText } from '../storage/kept-texts.ts';
 import type { KnownFile } from '../storage/ledger-format.ts';
 import type { ParsedMessage } from '../storage/message-file.ts';
 import { dropVoucher, isVouched } from '../storage/outgoing.ts';
@@ -41,16 +41,18 @@ function rowOf({ name, stats, bytes, text, parsed }: Arrival): Row {
 const joined = (known: KnownFile, row: Row): string[] =>
   [...new Set([...(known.fingerprints ?? []), ...row.fingerprints])].slice(0, FINGERPRINT_LIMIT);
 
+export type IntakeDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records' | 'ledger' | 'messageContext'>;
+
 export class Intake {
   readonly #archived: ArchivedFingerprints;
   readonly #passedOver = new Map<Why, string[]>();
 
-  constructor(private readonly site: Site) {
-    this.#archived = new ArchivedFingerprints(site.workspace);
+  constructor(private readonly deps: IntakeDeps) {
+    this.#archived = new ArchivedFingerprints(deps.workspace);
   }
 
   take(arrival: Arrival, tracked: Tracked | undefined): void {
-    const { records, workspace } = this.site;
+    const { records, workspace } = this.deps;
     const { name, bytes } = arrival;
     const known = records.files.get(name);
     if (known && known.hash === undefined) return;
@@ -72,26 +74,29 @@ export class Intake {
   report(): void {
     for (const [why, names] of this.#passedOver) {
       const which = `${counted(names.length, 'message file')} (${oneLine(names.slice(0, 3).join(', '), 200)}${names.length > 3 ? ', …' : ''})`;
-      this.site.report('delivery', `Not delivered: ${which} ${WHY_PASSED_OVER[why]}. To send such a text anew, use "tx msg".`);
+      this.deps.problems.report(
+        'delivery',
+        `Not delivered: ${which} ${WHY_PASSED_OVER[why]}. To send such a text anew, use "tx msg".`,
+      );
     }
     this.#passedOver.clear();
   }
 
   #passOver({ name, parsed }: Arrival, why: Why): void {
     // A plain copy of what `tx` wrote cannot have been meant as a message.
-    if (why === 'repeat' && parsed?.whole) return this.site.log('info', 'delivery', `${oneLine(name)} is a copy of a message.`);
+    if (why === 'repeat' && parsed?.whole) return this.deps.log('info', 'delivery', `${oneLine(name)} is a copy of a message.`);
     const names = this.#passedOver.get(why) ?? [];
     names.push(name);
     this.#passedOver.set(why, names);
   }
 
   #hasFailed({ delivery }: KnownFile): boolean {
-    return delivery !== undefined && this.site.records.delivery(delivery)?.state === 'failed';
+    return delivery !== undefined && this.deps.records.delivery(delivery)?.state === 'failed';
   }
 
   /** For a file that we know. If it still holds the same message, this notes what has changed. */
   #isSameMessage(arrival: Arrival, known: KnownFile, row: Row): boolean {
-    const { records, workspace } = this.site;
+    const { records, workspace } = this.deps;
     const { name, bytes, text, parsed, refusal } = arrival;
     const isUnchanged = known.hash === row.hash;
     const shared = row.fingerprints.filter((print) => known.fingerprints?.includes(print));
@@ -119,7 +124,7 @@ export class Intake {
 
   #whyRepeated({ parsed }: Arrival, { fingerprints }: Row): Why | undefined {
     const isTaken = (print: string): boolean => {
-      const original = this.site.records.fileWith(print);
+      const original = this.deps.records.fileWith(print);
       // The sender of a message that failed is told to send it again.
       return original ? parsed?.whole === true || !this.#hasFailed(original) : this.#archived.has(print);
     };
@@ -129,12 +134,12 @@ export class Intake {
   }
 
   #deliveriesOf(file: string): Delivery[] {
-    return this.site.records.deliveriesOf(file).filter(({ state }) => state !== 'discarded');
+    return this.deps.records.deliveriesOf(file).filter(({ state }) => state !== 'discarded');
   }
 
   /** A file now holds something else. Whoever is pointed at the earlier message must still find that one's text. */
   #makeWay(name: string, known: KnownFile): void {
-    const { records, workspace } = this.site;
+    const { records, workspace } = this.deps;
     const earlier = this.#deliveriesOf(name);
     for (const delivery of earlier.filter(({ state }) => state === 'failed'))
       records.putDelivery(withState(delivery, 'discarded', Date.now(), 'Its file was written again.'));
@@ -147,12 +152,12 @@ export class Intake {
     // Without an id, words that come back under this name, such as "Yes" after "No", are a new message.
     if (live[0].alias !== undefined) records.putFile(file, { fingerprints: known.fingerprints, delivery: live[0].id });
     for (const delivery of live) records.putDelivery({ ...delivery, file });
-    this.site.restoreFile({ file });
+    restoreText(workspace, file);
   }
 
   #accept({ name, bytes, text, parsed, refusal }: Arrival, row: Row, vouched: boolean): void {
-    const { site } = this;
-    const { records, workspace } = site;
+    const { deps } = this;
+    const { records, workspace } = deps;
     const unreadable: ParsedMessage = { from: '', type: 'update', headline: oneLine(name), body: '', whole: false };
     const { whole: _whole, timestamp: _timestamp, ...fields } = parsed ?? unreadable;
     const wanted = parsed?.alias !== undefined && USABLE_ID.test(parsed.alias) ? parsed.alias : digest(name + row.hash, 8);
@@ -160,7 +165,7 @@ export class Intake {
     records.putFile(name, { ...row, delivery: message.id });
     if (text !== undefined) keepText(workspace, name, text);
 
-    const context = site.messageContext();
+    const context = deps.messageContext();
     const from = senderOf(records, message)?.id ?? message.from;
     if (refusal)
       failDelivery(
@@ -169,14 +174,14 @@ export class Intake {
         refusal,
       );
     else acceptMessage(context, message);
-    site.log(refusal ? 'warn' : 'info', 'delivery', `Took in ${oneLine(name)}${refusal ? `: ${refusal}` : ''}`);
-    if (vouched && site.store()) attempt(() => dropVoucher(workspace, bytes));
+    deps.log(refusal ? 'warn' : 'info', 'delivery', `Took in ${oneLine(name)}${refusal ? `: ${refusal}` : ''}`);
+    if (vouched && deps.ledger.store()) attempt(() => dropVoucher(workspace, bytes));
   }
 
   /** More has been written to a file. False if no message was made of its first part. */
   #extend(file: string, { headline, body }: ParsedMessage): boolean {
-    const context = this.site.messageContext();
-    const { records } = this.site;
+    const context = this.deps.messageContext();
+    const { records } = this.deps;
     const live = this.#deliveriesOf(file).filter(({ state }) => state !== 'failed');
     const isTold = (recipient: string | undefined): boolean =>
       live.some((other) => other.type === 'addition' && other.recipient === recipient && other.state !== 'delivered');

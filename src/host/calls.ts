@@ -1,10 +1,7 @@
 // The supervisor's side of each call that a client can make.
-import { act } from '../actions/agent-actions.ts';
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
-import type { Spawner } from '../actions/spawner.ts';
 import type { Calls } from '../api/service.ts';
-import type { Coordination } from '../coordination/coordination.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { isElsewhere, resolveOne } from '../core/messages/address.ts';
@@ -13,23 +10,15 @@ import { discardDelivery } from '../core/messages/protocol.ts';
 import { retryDelivery } from '../core/messages/queueing.ts';
 import { explain } from '../core/views/explain.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
-import type { Metrics } from '../integrations/metrics.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { callerOf } from '../storage/workspace.ts';
-import type { Supervisor } from '../supervisor/supervisor.ts';
+import type { Services } from './build-services.ts';
 
-export interface Services {
-  supervisor: Supervisor;
-  spawner: Spawner;
-  coordination: Coordination;
-  metrics: Metrics;
-}
-
-export function callsFor(
-  { supervisor, spawner, coordination, metrics }: Services,
-  options: { demo: boolean; makeWay(): boolean },
-): Calls {
-  const { site } = supervisor;
-  const { records, workspace } = site;
+export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {
+  const { workspace, log, records, ledger, config, tmux, messageContext } = runtime;
+  const { supervisor, monitor, inbox, spawner, coordination, metrics } = services;
+  const promptDeps = { log, config, tmux, supervisor, monitor };
+  const declarationDeps = { records, ledger, tmux, messageContext, supervisor };
   const deliveryOf = (id: string): Delivery => {
     const delivery = records.delivery(id);
     if (!delivery) throw new UserError('not-found', `No message has the id "${id}".`, '"tx msg" lists them.');
@@ -41,7 +30,7 @@ export function callsFor(
     if (!isElsewhere(target)) return resolveOne(records.agents(), target);
     throw new UserError('refused', `Only its own supervisor knows that about ${target}.`, 'Ask on its machine.');
   };
-  const stored = (id: string) => (site.store({ durable: true }), messageView(deliveryOf(id)));
+  const stored = (id: string) => (ledger.store({ durable: true }), messageView(deliveryOf(id)));
 
   return {
     async look({ wait }) {
@@ -51,7 +40,7 @@ export function callsFor(
     },
 
     act: (request) =>
-      coordination.peers && isElsewhere(request.target) ? coordination.peers.act(request) : act(supervisor, request),
+      coordination.peers && isElsewhere(request.target) ? coordination.peers.act(request) : services.act(request),
 
     spawn: (request) => spawner.spawn({ ...request, ...confined }),
 
@@ -62,7 +51,7 @@ export function callsFor(
     async explain({ target }) {
       await supervisor.look({ thorough: true });
       const agent = ownAgent(target);
-      return explain(agent, supervisor.agentLoop(agent.id)?.facts, records.pendingFor(agent.id), site.policy, Date.now());
+      return explain(agent, supervisor.agentLoop(agent.id)?.facts, records.pendingFor(agent.id), config.policy, Date.now());
     },
 
     async history({ target }) {
@@ -71,18 +60,18 @@ export function callsFor(
     },
 
     async declare(declaration) {
-      const id = await declare(supervisor, declaration.kind === 'agent' ? { ...declaration, ...confined } : declaration);
+      const id = await declare(declarationDeps, declaration.kind === 'agent' ? { ...declaration, ...confined } : declaration);
       return resolveOne(supervisor.snapshot().agents, id);
     },
 
     metrics: () => metrics.text(),
 
-    peek: async ({ target }) => peek(supervisor, ownAgent(target)),
+    peek: async ({ target }) => peek(promptDeps, ownAgent(target)),
 
     answer: async ({ target, prompt, key }) => ({
       id: target,
       ok: true,
-      text: await answerPrompt(supervisor, ownAgent(target), prompt, key),
+      text: await answerPrompt(promptDeps, ownAgent(target), prompt, key),
     }),
 
     async mail({ target }) {
@@ -95,8 +84,8 @@ export function callsFor(
     },
 
     async intake({ id }) {
-      supervisor.inbox.check();
-      supervisor.inbox.scan();
+      inbox.check();
+      inbox.scan();
       // Its recipient may have been started since the last look.
       if (records.delivery(id)?.state === 'held' && records.delivery(id)?.recipient === undefined) await supervisor.look();
       const delivery = records.delivery(id);
@@ -104,7 +93,7 @@ export function callsFor(
       if (delivery?.state === 'failed' && delivery.vouched && delivery.recipient === undefined) {
         records.putDelivery(withState(delivery, 'discarded', Date.now(), delivery.reason));
       }
-      site.store();
+      ledger.store();
       return delivery ? messageView(delivery) : null;
     },
 
@@ -118,7 +107,7 @@ export function callsFor(
           `Message ${id} cannot be delivered as it is written.`,
           `${delivery.reason} It is taken in again when its file changes.`,
         );
-      retryDelivery(site.messageContext(), delivery);
+      retryDelivery(messageContext(), delivery);
       return stored(id);
     },
 
@@ -131,7 +120,7 @@ export function callsFor(
           'Only one that waits or has failed can be discarded.',
         );
       }
-      discardDelivery(site.messageContext(), delivery);
+      discardDelivery(messageContext(), delivery);
       return stored(id);
     },
 

@@ -36,7 +36,7 @@ export class Host {
     this.#closing.abort();
     await this.#running;
     await this.owner?.resign(why);
-    return this.owner?.supervisor.hasWork() ?? false;
+    return this.owner?.hasWork() ?? false;
   }
 
   async #run(): Promise<void> {
@@ -59,7 +59,7 @@ export class Host {
   /** Resolves when the present owner has gone. */
   async #attach(): Promise<void> {
     const { workspace, options, client } = this;
-    if (this.owner?.supervisor.stopped) {
+    if (this.owner?.isStopping()) {
       await this.owner.ended;
       this.owner = undefined;
       // We stay with the folder that was opened, so another process must go after one that has moved.

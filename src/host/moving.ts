@@ -4,7 +4,7 @@ import { type Agent, fileStem } from '../core/agent/agent.ts';
 import { withLaunchFolder } from '../core/agent/transitions/process.ts';
 import { isPending } from '../core/messages/message.ts';
 import { counted, oneLine } from '../core/text.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import {
   allFolderRecords,
   type FolderRecord,
@@ -88,16 +88,18 @@ function mendWorktree({ root }: Workspace, worktree: string, oldRoot: string): v
   writeAtomic(pointer, `gitdir: ${admin}\n`);
 }
 
-function takeWorkAlong(site: Site, oldRoot: string): void {
-  const { workspace, records } = site;
+export type MovingDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records' | 'ledger'>;
+
+function takeWorkAlong(deps: MovingDeps, oldRoot: string): void {
+  const { workspace, records } = deps;
   for (const agent of records.agents()) {
     if (!agent.launch || !isInside(oldRoot, agent.launch.cwd)) continue;
     records.putAgent(withLaunchFolder(agent, join(workspace.root, relative(oldRoot, agent.launch.cwd))));
   }
-  site.ledger.store({ durable: true });
+  if (!deps.ledger.store({ durable: true })) throw new Error('The ledger cannot be written.');
   const worktrees = join(workspace.shared, 'worktrees');
   for (const name of listDirectory(worktrees)) attempt(() => mendWorktree(workspace, join(worktrees, name), oldRoot));
-  site.log('info', 'host', `The workspace has moved here from ${oldRoot}, and its work with it.`);
+  deps.log('info', 'host', `The workspace has moved here from ${oldRoot}, and its work with it.`);
 }
 
 const processKey = ({ process }: Agent): string => `${process?.pid} ${process?.birth}`;
@@ -119,32 +121,32 @@ export function restartAdvice(workspace: Workspace, agents: () => readonly Agent
 }
 
 /** Returns what keeps that advice among the problems for as long as it applies. */
-export function adviseOnRestarts(site: Site): () => void {
+export function adviseOnRestarts(deps: Pick<Runtime, 'workspace' | 'problems' | 'records'>): () => void {
   let applies = true;
   return () => {
     if (!applies) return;
-    const advice = restartAdvice(site.workspace, () => site.records.agents());
-    site.problem('moved', 'host', advice && `${advice.text} ${advice.fix}`);
+    const advice = restartAdvice(deps.workspace, () => deps.records.agents());
+    deps.problems.set('moved', 'host', advice && `${advice.text} ${advice.fix}`);
     applies = advice !== undefined;
   };
 }
 
 /** For a new owner: brings what is stored up to date with where the workspace is, and records that. */
-export function settleIn(site: Site): void {
-  const { workspace } = site;
+export function settleIn(deps: MovingDeps): void {
+  const { workspace } = deps;
   const { root } = workspace;
   const before = recordOf(workspace);
   const former = new Set(before?.former);
   let ranBefore = before?.ranBefore ?? [];
   if (before && before.root !== root) {
-    ranBefore = site.records.agents().flatMap((agent) => (agent.process && !agent.ended ? processKey(agent) : []));
-    takeWorkAlong(site, before.root);
+    ranBefore = deps.records.agents().flatMap((agent) => (agent.process && !agent.ended ? processKey(agent) : []));
+    takeWorkAlong(deps, before.root);
     former.add(before.root);
   }
   // Back at its only earlier place, the agents' path is right again.
   if (former.delete(root) && former.size === 1) ranBefore = [];
   const leftBehind = workLeftBehind(workspace);
-  for (const { text, fix } of leftBehind) site.problem(text, 'host', `${text} ${fix}`);
+  for (const { text, fix } of leftBehind) deps.problems.set(text, 'host', `${text} ${fix}`);
   // Without an identity this ledger stays at this path, so that moving the project back leads to the earlier one.
   const identity = leftBehind.length > 0 && before?.identity === undefined ? undefined : identityOf(root);
   if (before?.root !== root || before.identity !== identity)

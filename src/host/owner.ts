@@ -3,29 +3,23 @@ import { closeSync, openSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Spawner } from '../actions/spawner.ts';
 import { EventLog } from '../api/event-log.ts';
 import { sendError } from '../api/http.ts';
 import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
-import { Coordination } from '../coordination/coordination.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { Role } from '../core/views/snapshot.ts';
-import { Metrics } from '../integrations/metrics.ts';
-import { Scripts } from '../integrations/scripts.ts';
-import { TimelineRecorder } from '../integrations/timeline-recorder.ts';
-import { Webhooks } from '../integrations/webhooks.ts';
-import { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { Ledger } from '../storage/ledger.ts';
 import { type LogEntry, openLog } from '../storage/log.ts';
 import { installTx } from '../storage/shim.ts';
 import type { Workspace } from '../storage/workspace.ts';
-import { Supervisor } from '../supervisor/supervisor.ts';
 import { attempt, statOf } from '../system/files.ts';
 import { acquire, type Lock } from '../system/lock.ts';
-import { processesFor } from '../system/platform.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
+import { buildRuntime } from './build-runtime.ts';
+import { buildServices, type Services } from './build-services.ts';
 import { callsFor } from './calls.ts';
 import { Clients } from './clients.ts';
 import { adviseOnRestarts, movedTo, noteNewPlace, settleIn } from './moving.ts';
@@ -33,7 +27,7 @@ import { adviseOnRestarts, movedTo, noteNewPlace, settleIn } from './moving.ts';
 /** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
 const LINGER_MS = 10_000;
 /** How long calls get to be answered when the owner must go. A closing window has 5 s in all. */
-const FAREWELL_MS = 2000;
+const LAST_CALLS_MS = 2000;
 
 export interface OwnerOptions {
   role: Role;
@@ -44,16 +38,19 @@ export interface OwnerOptions {
 }
 
 export interface Owner {
-  supervisor: Supervisor;
-  /** Whether it stopped for a reason that leaves its work to be done, with nobody on the way to do it. */
-  wasUnseated(): boolean;
+  /** Returns whether it has begun to end. */
+  isStopping(): boolean;
+  /** Returns whether anything would be neglected if nobody supervised. */
+  hasWork(): boolean;
+  /** Returns whether it ended for a reason that leaves its work to be done, with nobody on the way to do it. */
+  needsSuccessor(): boolean;
   /** Resolves once the lock is free again, for whatever reason. */
   ended: Promise<void>;
   resign(why: string): Promise<void>;
 }
 
 /** What a process has from the moment that it wins the lock. */
-interface Seat {
+interface Ownership {
   lock: Lock;
   server: Server;
   clients: Clients;
@@ -69,98 +66,116 @@ async function openLedger(workspace: Workspace): Promise<Ledger> {
   }
 }
 
-async function buildSupervisor(
-  workspace: Workspace,
-  { role, script, demo = false, onLog }: OwnerOptions,
-  lock: Lock,
-): Promise<Supervisor> {
+async function openRuntime(workspace: Workspace, { script, onLog }: OwnerOptions, lock: Lock): Promise<Runtime> {
   // Another folder may take the workspace's place between two looks.
   const inode = statOf(workspace.root)?.ino;
   const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root)?.ino === inode;
-  const site = new Site(workspace, await openLedger(workspace), openLog(workspace, onLog), mayAct);
+  const runtime = buildRuntime(workspace, await openLedger(workspace), openLog(workspace, onLog), mayAct);
+  const { log, problems, records, ledger } = runtime;
   try {
-    settleIn(site);
+    settleIn({ workspace, log, problems, records, ledger });
   } catch (error) {
-    site.problem('moving', 'host', `The work may not follow if this folder is moved: ${messageOf(error)}`);
+    problems.set('moving', 'host', `The work may not follow if this folder is moved: ${messageOf(error)}`);
   }
   try {
     installTx(workspace.private, script, { TX_ROOT: workspace.root, XDG_STATE_HOME: dirname(dirname(workspace.private)) });
   } catch (error) {
-    site.problem('shim', 'host', `The tx command for agents cannot be written: ${messageOf(error)}`);
+    problems.set('shim', 'host', `The tx command for agents cannot be written: ${messageOf(error)}`);
   }
-  return new Supervisor(site, processesFor(workspace.env), { role, demo });
+  return runtime;
 }
 
-/** Starts the supervisor and all that runs beside it. */
-function run(supervisor: Supervisor, options: OwnerOptions, { lock, server, clients }: Seat): { owner: Owner; service: Service } {
-  const { log, workspace } = supervisor.site;
-  const spawner = new Spawner(supervisor);
-  const coordination = new Coordination(supervisor, spawner);
-  supervisor.parts.push(new TimelineRecorder(supervisor), coordination, new Webhooks(supervisor), new Scripts(supervisor));
-  const [metrics, events] = [new Metrics(supervisor), new EventLog()];
-  for (const type of AGENT_EVENTS) supervisor.on(type, events.add);
-  const background = options.role === 'background';
+/** Decides when the owner ends, and ends it. `makeWay` is for a client that wants to take over. */
+function ownerOf(runtime: Runtime, services: Services, role: Role, ownership: Ownership): Owner & { makeWay: () => boolean } {
+  const { workspace, log, events, mayAct } = runtime;
+  const { lock, server, clients } = ownership;
+  const background = role === 'background';
   let resigning: Promise<void> | undefined;
-  let unseated = false;
-  supervisor.on('looked', adviseOnRestarts(supervisor.site));
-  const { claims } = supervisor.monitor;
-  supervisor.on('changed', () => claims.publish({ running: true }));
+  let needsSuccessor = false;
 
   // The lock goes last: a successor must find the ledger complete and nobody typing.
-  const resign = (why: string): Promise<void> =>
-    (resigning ??= (async () => {
-      log('info', 'host', `The supervisor (pid ${process.pid}) is stopping: ${why}.`);
-      await supervisor.stop();
-      await spawner.idle();
-      if (supervisor.site.mayAct()) claims.publish({ running: false });
-      await Promise.race([clients.answered(), delay(FAREWELL_MS, undefined, { ref: false })]);
-      if (!statOf(workspace.root) && !movedTo(workspace) && lock.isHeld())
-        rmSync(workspace.lock, { recursive: true, force: true });
-      server.close().closeAllConnections();
-    })());
+  async function shutDown(why: string): Promise<void> {
+    log('info', 'host', `The supervisor (pid ${process.pid}) is stopping: ${why}.`);
+    await services.stop();
+    if (mayAct()) services.claims.publish({ running: false });
+    await Promise.race([clients.answered(), delay(LAST_CALLS_MS, undefined, { ref: false })]);
+    if (!statOf(workspace.root) && !movedTo(workspace) && lock.isHeld()) rmSync(workspace.lock, { recursive: true, force: true });
+    server.close().closeAllConnections();
+  }
 
-  // A spawn or a reset cannot be repeated safely, so one that is under way is finished first. The asker waits as a client.
-  const makeWay = (): boolean => {
-    if (background) void clients.answered().then(() => resign('an editor or "tx serve" is taking over'));
-    return background && clients.calls === 1;
-  };
+  function resign(why: string): Promise<void> {
+    resigning ??= shutDown(why);
+    return resigning;
+  }
+
   const openRoot = attempt(() => openSync(workspace.root, 'r'));
   if (openRoot !== undefined) server.once('close', () => closeSync(openRoot));
-  const unseat = (why: string): void => {
-    if (openRoot !== undefined && resigning === undefined) attempt(() => noteNewPlace(workspace, openRoot));
-    unseated ||= resigning === undefined;
+
+  function resignUnexpectedly(why: string): void {
+    if (resigning) return;
+    if (openRoot !== undefined) attempt(() => noteNewPlace(workspace, openRoot));
+    needsSuccessor = true;
     void resign(why);
-  };
-  supervisor.on('looked', () => {
-    if (clients.connected > 0 || supervisor.hasWork()) clients.lastAt = Date.now();
-    if (!lock.isHeld()) unseat('its lock was deleted');
-    else if (!supervisor.site.mayAct()) unseat('its workspace is gone');
-    else if (supervisor.clockWasSetBack) unseat('the clock was set back');
+  }
+
+  events.on('looked', () => {
+    if (clients.connected > 0 || services.hasWork()) clients.lastAt = Date.now();
+    if (!lock.isHeld()) resignUnexpectedly('its lock was deleted');
+    else if (!mayAct()) resignUnexpectedly('its workspace is gone');
+    else if (services.clock.wasSetBack) resignUnexpectedly('the clock was set back');
     else if (background && Date.now() - clients.lastAt > LINGER_MS) void resign('it has nothing left to do');
   });
 
-  log('info', 'host', `Supervising ${workspace.root} (${options.role}, pid ${process.pid}).`);
-  let starting: Promise<void> | undefined = supervisor.start().then(() => void (starting = undefined));
+  return {
+    resign,
+    ended: new Promise<void>((resolve) => server.once('close', resolve)),
+    isStopping: () => services.supervisor.stopped,
+    hasWork: services.hasWork,
+    needsSuccessor: () => needsSuccessor,
+    // A spawn or a reset cannot be repeated safely, so one that is under way is finished first. The asker waits as a client.
+    makeWay() {
+      if (background) void clients.answered().then(() => resign('an editor or "tx serve" is taking over'));
+      return background && clients.calls === 1;
+    },
+  };
+}
+
+/** Starts the supervisor and all that runs beside it. */
+function run(runtime: Runtime, { role, demo = false }: OwnerOptions, ownership: Ownership): { owner: Owner; service: Service } {
+  const { workspace, log, events, problems, records, mayAct } = runtime;
+  const services = buildServices(runtime, { role, demo });
+  const { supervisor, claims } = services;
+  const eventLog = new EventLog();
+  for (const type of AGENT_EVENTS) events.on(type, eventLog.add);
+  events.on('looked', adviseOnRestarts({ workspace, problems, records }));
+  events.on('changed', () => claims.publish({ running: true }));
+  const owner = ownerOf(runtime, services, role, ownership);
+
+  log('info', 'host', `Supervising ${workspace.root} (${role}, pid ${process.pid}).`);
+  let starting: Promise<void> | undefined = supervisor.start().then(() => {
+    starting = undefined;
+  });
   const service: Service = {
-    calls: callsFor({ supervisor, spawner, coordination, metrics }, { demo: options.demo ?? false, makeWay }),
-    events,
+    calls: callsFor(runtime, services, { demo, makeWay: owner.makeWay }),
+    events: eventLog,
     async ready(socket) {
       // Each of those that have waited for the first look is about to be sent every agent.
       await starting?.then(yieldToEventLoop);
       if (socket !== undefined && supervisor.addSocket(socket)) await supervisor.look();
       // A client at the workspace's new place comes to the same socket, and must get an owner that knows of the move.
-      if (!supervisor.site.mayAct()) await supervisor.look();
+      if (!mayAct()) await supervisor.look();
       if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor is stopping.');
     },
-    snapshot: () => supervisor.snapshot(),
-    subscribe: (listener) => (supervisor.on('changed', listener), () => void supervisor.off('changed', listener)),
+    snapshot: services.snapshot,
+    subscribe(listener) {
+      events.on('changed', listener);
+      return () => events.off('changed', listener);
+    },
   };
-  supervisor.setMaxListeners(0);
-  const ended = new Promise<void>((resolve) => server.once('close', resolve));
-  return { service, owner: { supervisor, resign, ended, wasUnseated: () => unseated } };
+  return { service, owner };
 }
 
-/** Undefined if the workspace has an owner already. */
+/** Returns undefined if the workspace has an owner already. */
 export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Promise<Owner | undefined> {
   const newRoot = movedTo(workspace);
   if (newRoot)
@@ -175,9 +190,7 @@ export async function tryToOwn(workspace: Workspace, options: OwnerOptions): Pro
   const lock = await acquire(workspace.lock, server);
   if (!lock) return undefined;
   const clients = new Clients();
-  const running = buildSupervisor(workspace, options, lock).then((supervisor) =>
-    run(supervisor, options, { lock, server, clients }),
-  );
+  const running = openRuntime(workspace, options, lock).then((runtime) => run(runtime, options, { lock, server, clients }));
   // Clients come as soon as the lock is held, and wait while the ledger is read.
   server.on('request', (request, response) => {
     clients.add(request, response);

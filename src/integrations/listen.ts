@@ -1,13 +1,13 @@
 import { messageOf } from '../core/errors.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Problems } from '../runtime/problems.ts';
 
 /** A listener runs inside the supervisor's own work, which a fault of its own must not break off. */
 export const shielded =
-  <Args extends unknown[]>(site: Site, name: string, listener: (...args: Args) => void) =>
+  <Args extends unknown[]>(problems: Problems, name: string, listener: (...args: Args) => void) =>
   (...args: Args): void => {
     try {
       listener(...args);
     } catch (error) {
-      site.problem(`listener ${name}`, 'integrations', `The ${name} failed: ${messageOf(error)}`);
+      problems.set(`listener ${name}`, 'integrations', `The ${name} failed: ${messageOf(error)}`);
     }
   };

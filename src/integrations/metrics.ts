@@ -1,12 +1,13 @@
 // Prometheus metrics. No label is an agent's id or anything that an agent wrote, so their number stays bounded.
-import type * as Prometheus from 'prom-client';
 import { STATES } from '../core/agent/states.ts';
 import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import { templateOf } from '../core/messages/address.ts';
 import { isPending } from '../core/messages/message.ts';
-import type { Supervisor } from '../supervisor/supervisor.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { shielded } from './listen.ts';
+import type * as Prometheus from 'prom-client';
 
 const LABEL_LIMIT = 30;
 
@@ -64,38 +65,41 @@ function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
 }
 type Instruments = ReturnType<typeof define>;
 
+export interface MetricsDeps extends Pick<Runtime, 'events' | 'problems' | 'records' | 'meshes'> {
+  snapshot: () => Snapshot;
+}
+
 export class Metrics {
   #instruments: Promise<Instruments> | undefined;
   readonly #names = new Set<string>();
 
-  constructor(private readonly supervisor: Supervisor) {
-    const { site } = supervisor;
-    supervisor.on('agent:state:changed', ({ oldState, newState }) =>
+  constructor(private readonly deps: MetricsDeps) {
+    deps.events.on('agent:state:changed', ({ oldState, newState }) =>
       this.#record(({ transitions }) => transitions.inc({ from: oldState ?? 'none', to: newState })),
     );
-    supervisor.on('agent:distracted', ({ reason }) =>
+    deps.events.on('agent:distracted', ({ reason }) =>
       this.#record(({ distractions }) => distractions.inc({ reason: reason ?? 'none' })),
     );
-    supervisor.on('agent:recovered', ({ oldState }) =>
+    deps.events.on('agent:recovered', ({ oldState }) =>
       this.#record(({ recoveries }) => recoveries.inc({ from: oldState ?? 'none' })),
     );
-    supervisor.on('delivery', (before, { state, since, at }) => {
+    deps.records.events.on('delivery', (before, { state, since, at }) => {
       if (state === 'delivered' && before && before.state !== state)
         this.#record(({ delivery }) => delivery.observe(Math.max(0, since - at) / 1000));
     });
-    supervisor.on('looked', (tookMs) => {
+    deps.events.on('looked', (tookMs) => {
       if (tookMs !== undefined && this.#instruments) this.#record(({ look }) => look.observe(tookMs / 1000));
     });
-    supervisor.on(
+    deps.records.events.on(
       'coordinator',
-      shielded(site, 'metrics', (before, after) => this.#coordinatorChanged(before, after)),
+      shielded(deps.problems, 'metrics', (before, after) => this.#coordinatorChanged(before, after)),
     );
   }
 
   async text(): Promise<string> {
     const instruments = await this.#load();
-    const { agents, coordination } = this.supervisor.snapshot();
-    const open = this.supervisor.site.records.openDeliveries();
+    const { agents, coordination } = this.deps.snapshot();
+    const open = this.deps.records.openDeliveries();
     for (const state of STATES)
       instruments.agents.set({ state }, agents.filter((agent) => agent.state === state && !agent.host).length);
     instruments.queue.set(open.filter(isPending).length);
@@ -120,7 +124,7 @@ export class Metrics {
     this.#load()
       .then(change)
       .catch((error: unknown) =>
-        this.supervisor.site.problem('metrics', 'integrations', `Metrics cannot be kept: ${messageOf(error)}`),
+        this.deps.problems.set('metrics', 'integrations', `Metrics cannot be kept: ${messageOf(error)}`),
       );
   }
 
@@ -128,7 +132,7 @@ export class Metrics {
   #labelsOf(id: string, agent: string | undefined): { swarm_id: string; coordinator_id: string } {
     const bounded = (name: string): string =>
       this.#names.has(name) || this.#names.size < LABEL_LIMIT ? (this.#names.add(name), name) : 'other';
-    const withoutId = (name: string): string => (this.supervisor.site.meshOf(name)?.persistent ? name : templateOf(name));
+    const withoutId = (name: string): string => (this.deps.meshes.get(name)?.persistent ? name : templateOf(name));
     return {
       swarm_id: bounded(withoutId(agent?.split('/')[0] ?? 'none')),
       coordinator_id: bounded(id.split('/').map(withoutId).join('/')),
@@ -142,7 +146,7 @@ export class Metrics {
     if (!served && !acknowledged && !died) return;
     const labels = this.#labelsOf(after.id, after.agent);
     const { coordinator_id } = labels;
-    const ended = holder === 'agent' && this.supervisor.site.records.agent(after.agent ?? '')?.ended !== undefined;
+    const ended = holder === 'agent' && this.deps.records.agent(after.agent ?? '')?.ended !== undefined;
     this.#record(({ blocking, timeouts, signal, heartbeats }) => {
       if (served)
         blocking.observe(

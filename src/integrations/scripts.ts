@@ -3,9 +3,9 @@ import { delimiter, dirname } from 'node:path';
 import { type Agent, withAside } from '../core/agent/agent.ts';
 import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
 import { recovers } from '../core/policy.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../storage/workspace.ts';
-import type { Part, Supervisor } from '../supervisor/supervisor.ts';
 import { attempt, findProgram } from '../system/files.ts';
 import { shielded } from './listen.ts';
 
@@ -17,19 +17,20 @@ function isFor({ reasons, counts }: ScriptConfig, { state, reason, distractionCo
   return fits && (!counts || counts.includes(Math.max(1, distractionCount)));
 }
 
-export class Scripts implements Part {
+export type ScriptsDeps = Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config' | 'agentPaths'>;
+
+export class Scripts {
   /** How to end each that runs, by script and agent. */
   readonly #running = new Map<string, () => void>();
   /** The step of each agent for which a script has taken the nudge's place, and whether it still holds that. */
   readonly #replaced = new Map<string, { step: string; holds: boolean }>();
+  #stopped = false;
 
-  constructor(private readonly supervisor: Supervisor) {
-    const { site } = supervisor;
-    supervisor.on(
+  constructor(private readonly deps: ScriptsDeps) {
+    deps.records.events.on(
       'agent',
-      shielded(site, 'recovery scripts', (before, after) => this.#agentChanged(before, after)),
+      shielded(deps.problems, 'recovery scripts', (before, after) => this.#agentChanged(before, after)),
     );
-    site.replacesNudge = (agent) => this.#replacesNudge(agent);
   }
 
   hasWork(): boolean {
@@ -37,13 +38,14 @@ export class Scripts implements Part {
   }
 
   async stop(): Promise<void> {
+    this.#stopped = true;
     for (const end of this.#running.values()) end();
   }
 
   #scriptsFor(agent: Agent, replace: boolean): [string, ScriptConfig][] {
-    const { config, policy } = this.supervisor.site;
-    return recovers(policy)
-      ? Object.entries(config.scripts).filter(([, script]) => script.replace === replace && isFor(script, agent))
+    const { config } = this.deps;
+    return recovers(config.policy)
+      ? Object.entries(config.current.scripts).filter(([, script]) => script.replace === replace && isFor(script, agent))
       : [];
   }
 
@@ -56,8 +58,8 @@ export class Scripts implements Part {
   }
 
   /** Asked when a nudge is due. If the script fails, the nudge goes after all. */
-  #replacesNudge(agent: Agent): boolean {
-    const { site } = this.supervisor;
+  replacesNudge(agent: Agent): boolean {
+    const { deps } = this;
     const step = `${agent.task?.id} ${agent.nudges}`;
     const known = this.#replaced.get(agent.id);
     const [found] = this.#scriptsFor(agent, true);
@@ -66,17 +68,17 @@ export class Scripts implements Part {
     this.#replaced.set(agent.id, entry);
     void this.#run(...found, agent).then((succeeded) => {
       entry.holds = false;
-      if (this.supervisor.stopped) return;
+      if (this.#stopped) return;
       const counts = (latest: Agent): boolean =>
         succeeded && latest.task?.id === agent.task?.id && latest.nudges === agent.nudges;
-      site.records.updateAgent(agent.id, (latest) => (counts(latest) ? withNudgeCounted(latest, Date.now()) : latest));
-      this.supervisor.agentLoop(agent.id)?.wake();
+      deps.records.updateAgent(agent.id, (latest) => (counts(latest) ? withNudgeCounted(latest, Date.now()) : latest));
+      deps.events.emit('scriptEnded', agent.id);
     });
     return true;
   }
 
   async #run(name: string, script: ScriptConfig, agent: Agent): Promise<boolean> {
-    const { site } = this.supervisor;
+    const { deps } = this;
     const key = `${name} ${agent.id}`;
     const busy = this.#running.has(key) || this.#running.size >= AT_ONCE;
     let failure: string | undefined = 'was skipped, as too many were running';
@@ -85,12 +87,12 @@ export class Scripts implements Part {
       failure = await this.#execute(key, script, agent).catch(() => 'could not be started');
       this.#running.delete(key);
     }
-    if (this.supervisor.stopped) return false;
+    if (this.#stopped) return false;
     const outcome = `script ${name} ${failure ?? 'succeeded'}`;
-    site.records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
-    site.log('info', 'integrations', `${agent.id}: ${outcome}`);
+    deps.records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
+    deps.log('info', 'integrations', `${agent.id}: ${outcome}`);
     if (!busy)
-      site.problem(
+      deps.problems.set(
         `script ${name}`,
         'integrations',
         failure && `The recovery script "${name}" ${failure}. Check it in your user config.`,
@@ -104,7 +106,7 @@ export class Scripts implements Part {
     { command: [name = '', ...args], timeout }: ScriptConfig,
     agent: Agent,
   ): Promise<string | undefined> {
-    const { workspace, where } = this.supervisor.site;
+    const { workspace, agentPaths } = this.deps;
     const program = findProgram(name, workspace.env.PATH);
     if (!program) return 'was not found, by an absolute path or on PATH';
     const { id: agentId, state, reason, distractionCount, cli, enlisted, task, place, log } = agent;
@@ -125,7 +127,7 @@ export class Scripts implements Part {
     const env = {
       ...inheritable(workspace.env),
       TX_ROOT: workspace.root,
-      PATH: [dirname(where.tx), workspace.env.PATH].join(delimiter),
+      PATH: [dirname(agentPaths.tx), workspace.env.PATH].join(delimiter),
     };
     const options = {
       cwd: workspace.root,
@@ -136,7 +138,7 @@ export class Scripts implements Part {
       detached: true,
     } as const;
     const { execa } = await import('execa');
-    if (this.supervisor.stopped) return 'was not started';
+    if (this.#stopped) return 'was not started';
     const child = execa(program, args, { ...options, stdout: 'ignore', stderr: 'ignore' });
     // Its whole process group, or what it has started would run on.
     const end = (): void => void attempt(() => child.pid !== undefined && process.kill(-child.pid, 'SIGKILL'));

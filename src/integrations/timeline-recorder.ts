@@ -5,15 +5,20 @@ import { PERSON } from '../core/messages/address.ts';
 import type { Delivery } from '../core/messages/message.ts';
 import { oneLine } from '../core/text.ts';
 import { BEAT_MS, type Entry, SILENCE_MS } from '../core/views/timeline.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { JournalWriter } from '../storage/journal.ts';
-import type { Part, Supervisor } from '../supervisor/supervisor.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
 
 const TEXT_LIMIT = 80;
 
 const hasArrived = (delivery: Delivery | undefined): boolean =>
   delivery?.state === 'delivered' || delivery?.state === 'unconfirmed';
 
-export class TimelineRecorder implements Part {
+export interface TimelineRecorderDeps extends Pick<Runtime, 'workspace' | 'events' | 'problems' | 'records' | 'mayAct'> {
+  supervisor: Supervisor;
+}
+
+export class TimelineRecorder {
   readonly #writer: JournalWriter;
   #entries: Entry[] = [];
   /** Each agent's last tool call in its present state, while the journal does not have it. */
@@ -22,39 +27,37 @@ export class TimelineRecorder implements Part {
   #writtenAt = 0;
   #beatAt = 0;
 
-  constructor(private readonly supervisor: Supervisor) {
-    this.#writer = new JournalWriter(supervisor.site.workspace);
-    supervisor.on('agent', (before, after) => this.#agentChanged(before, after));
-    supervisor.on('delivery', (before, after) => {
+  constructor(private readonly deps: TimelineRecorderDeps) {
+    this.#writer = new JournalWriter(deps.workspace);
+    deps.records.events.on('agent', (before, after) => this.#agentChanged(before, after));
+    deps.records.events.on('delivery', (before, after) => {
       const { from, recipient, type, headline } = after;
       if (hasArrived(after) && !hasArrived(before) && recipient !== undefined)
         this.#add([Date.now(), 'message', from, recipient, type, oneLine(headline, TEXT_LIMIT)]);
     });
-    supervisor.on('acted', (action, id) => action === 'reset' && this.#add([Date.now(), 'reset', id]));
-    supervisor.on('observed', (id, { doing }) => {
+    deps.events.on('acted', (action, id) => action === 'reset' && this.#add([Date.now(), 'reset', id]));
+    deps.events.on('observed', (id, { doing }) => {
       if (doing !== undefined && doing !== this.#doing.get(id))
         for (const map of [this.#doing, this.#unwritten]) map.set(id, doing);
     });
-    supervisor.on('changed', () => this.#flush());
+    deps.events.on('changed', () => this.#flush());
   }
 
   async stop(): Promise<void> {
     this.#beatAt = 0;
-    if (this.supervisor.site.mayAct()) this.#flush();
+    if (this.deps.mayAct()) this.#flush();
   }
 
   #stateOf({ id, state, reason, task, awaits }: Agent, now: number): Entry {
     // To wait for the answer to an ask-human is to wait for a person.
     const why = reason === 'ask' && awaits.some(({ on }) => on === PERSON) ? 'question' : (reason ?? '');
-    const facts = this.supervisor.agentLoop(id)?.facts;
+    const facts = this.deps.supervisor.agentLoop(id)?.facts;
     const doing = facts?.menu?.subject ?? facts?.doing ?? (state === 'error' ? facts?.detail : undefined) ?? '';
     return [now, 'state', id, state, why, oneLine(task?.headline ?? '', TEXT_LIMIT), oneLine(doing, TEXT_LIMIT)];
   }
 
   #standing(now: number): Entry[] {
-    return this.supervisor.site.records
-      .agents()
-      .flatMap((agent) => (agent.state === 'killed' ? [] : [this.#stateOf(agent, now)]));
+    return this.deps.records.agents().flatMap((agent) => (agent.state === 'killed' ? [] : [this.#stateOf(agent, now)]));
   }
 
   #add(entry: Entry): void {
@@ -89,9 +92,9 @@ export class TimelineRecorder implements Part {
   }
 
   #flush(): void {
-    const { site } = this.supervisor;
+    const { deps } = this;
     const now = Date.now();
-    if (now - this.#beatAt >= BEAT_MS && site.records.agents().some(({ state }) => state !== 'killed')) {
+    if (now - this.#beatAt >= BEAT_MS && deps.records.agents().some(({ state }) => state !== 'killed')) {
       this.#beatAt = now;
       this.#add([now, 'beat']);
       for (const id of this.#unwritten.keys()) this.#noteDoing(id, now);
@@ -99,9 +102,9 @@ export class TimelineRecorder implements Part {
     if (this.#entries.length === 0) return;
     try {
       this.#writer.append(this.#entries.splice(0), now, () => this.#standing(now));
-      site.problem('journal', 'state-manager', undefined);
+      deps.problems.set('journal', 'state-manager', undefined);
     } catch (error) {
-      site.problem(
+      deps.problems.set(
         'journal',
         'state-manager',
         `The timeline's journal cannot be written (${messageOf(error).split(',')[0]}). Supervision goes on.`,

@@ -4,10 +4,11 @@ import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { cannotPass, needsOf } from '../core/views/needs.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
 import { bodyOf, retryInMs, type WebhookEvent, webhookEventOf, webhookEventOfNeed } from '../core/views/webhooks.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
-import type { Part, Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
 import { shielded } from './listen.ts';
 
@@ -22,27 +23,30 @@ interface QueuedEvent {
   key?: string;
 }
 
-export class Webhooks implements Part {
+export interface WebhooksDeps extends Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config'> {
+  snapshot: () => Snapshot;
+}
+
+export class Webhooks {
   readonly #queues = new Map<string, QueuedEvent[]>();
   readonly #stopping = new AbortController();
 
-  constructor(private readonly supervisor: Supervisor) {
-    const { site } = supervisor;
+  constructor(private readonly deps: WebhooksDeps) {
     for (const type of AGENT_EVENTS) {
-      supervisor.on(
+      deps.events.on(
         type,
-        shielded(site, 'webhooks', (event) => {
+        shielded(deps.problems, 'webhooks', (event) => {
           for (const name of this.#wanting(type))
             this.#queue(name, {
               id: randomHex(8),
-              news: webhookEventOf(event, site.records.agent(event.agentId)?.task?.headline),
+              news: webhookEventOf(event, deps.records.agent(event.agentId)?.task?.headline),
             });
         }),
       );
     }
-    supervisor.on(
+    deps.events.on(
       'looked',
-      shielded(site, 'webhooks', () => this.#findNeeds()),
+      shielded(deps.problems, 'webhooks', () => this.#findNeeds()),
     );
   }
 
@@ -55,17 +59,15 @@ export class Webhooks implements Part {
   }
 
   #wanting(type: WebhookEvent['type']): string[] {
-    return Object.entries(this.supervisor.site.config.webhooks).flatMap(([name, { events }]) =>
-      events.includes(type) ? name : [],
-    );
+    return Object.entries(this.deps.config.current.webhooks).flatMap(([name, { events }]) => (events.includes(type) ? name : []));
   }
 
   #findNeeds(): void {
-    const { records } = this.supervisor.site;
+    const { records } = this.deps;
     const [names, now] = [this.#wanting('needs-you'), Date.now()];
     if (names.length === 0 && records.told.size === 0) return;
     // Another machine's agents are for its own webhooks.
-    const needs = needsOf(this.supervisor.snapshot()).filter((need) => cannotPass(need) && !need.agent?.host);
+    const needs = needsOf(this.deps.snapshot()).filter((need) => cannotPass(need) && !need.agent?.host);
     const standing = new Set<string>();
     for (const name of names) {
       for (const need of needs) {
@@ -93,16 +95,16 @@ export class Webhooks implements Part {
   }
 
   async #drain(name: string): Promise<void> {
-    const { site } = this.supervisor;
+    const { deps } = this;
     const { signal } = this.#stopping;
     const queue = this.#queues.get(name) ?? [];
     for (let [message, attempts] = [queue[0], 1]; message && !signal.aborted; message = queue[0]) {
-      const config = site.config.webhooks[name];
+      const config = deps.config.current.webhooks[name];
       const answer = config && (await this.#post(config, message));
       if (signal.aborted) return;
       const failed = answer !== undefined && (answer.status === undefined || answer.status >= 300);
       // Its name alone, as the URL is a secret, and the same words however it fails, so that it is said once.
-      site.problem(
+      deps.problems.set(
         `webhook ${name}`,
         'integrations',
         failed ? `The webhook "${name}" is failing. Check its url in your user config, and its receiver.` : undefined,
@@ -114,12 +116,12 @@ export class Webhooks implements Part {
         continue;
       }
       if (failed)
-        site.log(
+        deps.log(
           'info',
           'integrations',
           `Gave up on ${message.news.type} for the webhook "${name}": ${answer.status ? `status ${answer.status}` : 'no answer'}.`,
         );
-      if (message.key !== undefined) site.records.putTold(message.key, Date.now());
+      if (message.key !== undefined) deps.records.putTold(message.key, Date.now());
       queue.shift();
       attempts = 1;
     }
@@ -129,7 +131,7 @@ export class Webhooks implements Part {
   async #post(config: WebhookConfig, { id, news }: QueuedEvent): Promise<{ status?: number; retryAfter?: string | null }> {
     const { type, body } = bodyOf(config.format, news, {
       id,
-      project: basename(this.supervisor.site.workspace.root),
+      project: basename(this.deps.workspace.root),
       withText: config.include_text,
     });
     const timestamp = String(Math.floor(Date.now() / 1000));

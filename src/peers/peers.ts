@@ -1,8 +1,7 @@
 // Messages, nudges and resets between machines. Each has a stream in Redis. A sender repeats a message until it has a
 // receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
-import { act } from '../actions/agent-actions.ts';
-import type { Sync } from '../coordination/sync.ts';
 import type { CoordinationContext } from '../core/coordination/coordinator.ts';
+import { machineRefusal, type Machines, NOT_ACCEPTED } from '../core/coordination/service-addresses.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { isElsewhere } from '../core/messages/address.ts';
@@ -12,6 +11,7 @@ import { failDelivery } from '../core/messages/queueing.ts';
 import type { ActRequest, Outcome } from '../core/requests.ts';
 import { oneLine } from '../core/text.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { RedisSettings } from '../storage/config.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
@@ -25,12 +25,25 @@ const RESEND_MS = 30_000;
 const ACT_LIFETIME_MS = 20_000;
 const OUTCOME_WAIT_MS = 45_000;
 const RELAY_KEPT_MS = 7 * 86_400_000;
-const NOT_ACCEPTED = 'does not accept commands from other machines. Set redis.accept_remote in its user config.';
 
 const hostOf = (address: string): string => address.slice(0, address.indexOf(':'));
 const localPart = (address: string): string => address.slice(address.indexOf(':') + 1);
 /** A person's Retry gives a message a new sequence, and so is no repeat. */
 const envelopeId = ({ id, sequence, at }: Delivery): string => `${id}.${sequence}.${at}`;
+
+/** The state of the Redis connection, which other machines share with the coordinators' store. */
+export interface Connection {
+  /** Why Redis cannot be used just now. */
+  readonly outage: string | undefined;
+  /** Runs work on Redis, and records a failure as an outage. It never rejects. */
+  guarded(work: () => Promise<void>): Promise<void>;
+}
+
+export interface PeersDeps extends Pick<Runtime, 'log' | 'problems' | 'records' | 'ledger' | 'config' | 'mayAct'> {
+  supervisor: Supervisor;
+  /** Performs an action that another machine asks for. */
+  act: (request: ActRequest) => Promise<Outcome[]>;
+}
 
 export class Peers {
   readonly #base: string;
@@ -41,10 +54,10 @@ export class Peers {
   #shown = '';
 
   constructor(
-    private readonly supervisor: Supervisor,
+    private readonly deps: PeersDeps,
     private readonly redis: Redis,
     private readonly settings: RedisSettings,
-    private readonly sync: Sync,
+    private readonly sync: Connection,
     private readonly context: () => CoordinationContext,
   ) {
     this.#base = `${settings.prefix}tx:${settings.project}:`;
@@ -55,24 +68,18 @@ export class Peers {
     return this.#peerList.agents();
   }
 
-  /** An answer to what a machine has sent is always welcome there. While we know of no host, the message waits. */
-  refusal(host: string, isReply: boolean): string | undefined {
-    const peer = this.#peerList.peers.get(host);
-    if (host === this.settings.host) return `${host} is this machine. Leave "${host}:" out of the address.`;
-    if (!peer)
-      return this.sync.outage || this.#exchangedAt === 0
-        ? undefined
-        : `No machine is called "${oneLine(host, 60)}". Check the address with "tx state".`;
-    return peer.accepts || isReply ? undefined : `${host} ${NOT_ACCEPTED}`;
+  get machines(): Machines {
+    const isComplete = !this.sync.outage && this.#exchangedAt > 0;
+    return { ownHost: this.settings.host, others: this.#peerList.peers, isComplete };
   }
 
   /** `mail` is what waits for other machines. */
   async run(mail: Delivery[]): Promise<void> {
-    const { site } = this.supervisor;
+    const { deps } = this;
     if (!this.sync.outage) {
       await this.sync.guarded(async () => {
         if (Date.now() - this.#exchangedAt >= PRESENCE_MS) {
-          await this.#peerList.exchange(this.supervisor.snapshot().agents.filter(({ host }) => host === undefined));
+          await this.#peerList.exchange(this.deps.supervisor.snapshot().agents.filter(({ host }) => host === undefined));
           this.#exchangedAt = Date.now();
         }
         await this.#receive();
@@ -83,11 +90,11 @@ export class Peers {
     // Redis may have lost them, and sending them all again in order keeps that order.
     if (this.sync.outage) this.#sentAt.clear();
     const twin = `Another supervisor is also called ${this.settings.host}. Give each its own redis.host.`;
-    if (this.#peerList.hasTwin) this.supervisor.site.report('coordination', twin);
+    if (this.#peerList.hasTwin) this.deps.problems.report('coordination', twin);
     const shown = JSON.stringify(
       [...this.#peerList.peers].map(([host, { revision }]) => [host, revision, this.#peerList.isStale(host)]),
     );
-    if (shown !== this.#shown && site.mayAct()) this.supervisor.changed();
+    if (shown !== this.#shown && deps.mayAct()) this.deps.supervisor.changed();
     this.#shown = shown;
   }
 
@@ -101,7 +108,7 @@ export class Peers {
       );
     const refusal =
       this.sync.outage ??
-      this.refusal(host, false) ??
+      machineRefusal(this.machines, host, false) ??
       (this.#peerList.isStale(host) ? `${host} has not been heard from lately.` : undefined);
     if (refusal !== undefined) throw new UserError('refused', `Nothing was sent: ${refusal}`);
 
@@ -132,24 +139,24 @@ export class Peers {
   }
 
   async #sendMail(mail: Delivery[]): Promise<void> {
-    const { site } = this.supervisor;
+    const { deps } = this;
     const open = new Set(mail.map(envelopeId));
     for (const id of this.#sentAt.keys()) if (!open.has(id)) this.#sentAt.delete(id);
     for (const known of mail.toSorted((a, b) => a.sequence - b.sequence)) {
-      const [context, delivery] = [this.context(), site.records.delivery(known.id)];
+      const [context, delivery] = [this.context(), deps.records.delivery(known.id)];
       if (!delivery || !isPending(delivery)) continue;
       const [host, id] = [hostOf(delivery.to), envelopeId(delivery)];
       if (this.#peerList.isStale(host)) {
         this.#sentAt.delete(id);
-        if (delivery.state !== 'sent') site.records.putDelivery(withState(delivery, 'held', context.now, 'host-away'));
+        if (delivery.state !== 'sent') deps.records.putDelivery(withState(delivery, 'held', context.now, 'host-away'));
         else if (context.now - delivery.since > GONE_MS)
           failDelivery(context, delivery, `${host} has been away for a day, and may or may not have it.`);
       } else if (context.now - (this.#sentAt.get(id) ?? 0) > RESEND_MS) {
-        site.records.putDelivery(withState(delivery, 'sent', context.now));
-        if (!site.store({ durable: true })) return;
+        deps.records.putDelivery(withState(delivery, 'sent', context.now));
+        if (!deps.ledger.store({ durable: true })) return;
         const { from, type, status, confidence, headline, vouched, chain } = delivery;
         // What it answers may have had to take another id here.
-        const quoted = site.records.delivery(delivery.inReplyTo ?? '');
+        const quoted = deps.records.delivery(delivery.inReplyTo ?? '');
         const inReplyTo = (quoted?.from.startsWith(`${host}:`) ? quoted.alias : undefined) ?? delivery.inReplyTo;
         const fields = { from, type, status, confidence, headline, vouched, inReplyTo, hops: chain?.hops };
         await this.#send(host, {
@@ -163,7 +170,7 @@ export class Peers {
   }
 
   async #sendReceipts(): Promise<void> {
-    const { records } = this.supervisor.site;
+    const { records } = this.deps;
     for (const [key, relay] of records.relays) {
       const delivery = relay.told || relay.delivery === undefined ? undefined : records.delivery(relay.delivery);
       if (!delivery && Date.now() - relay.at > RELAY_KEPT_MS) records.putRelay(key, null);
@@ -176,23 +183,23 @@ export class Peers {
   }
 
   async #receive(): Promise<void> {
-    const { site } = this.supervisor;
+    const { deps } = this;
     const key = `${this.#base}inbox:${this.settings.host}`;
     for (const [entry, [, text = '']] of await this.redis.send<[string, string[]][]>(['XRANGE', key, '-', '+', 'COUNT', '50'])) {
-      if (this.supervisor.stopped) return;
+      if (this.deps.supervisor.stopped) return;
       const envelope = envelopeSchema.safeParse(parseObject(text)).data;
       const then = envelope && this.#take(envelope, this.#peerList.now - Number.parseInt(entry));
       if (!envelope) {
         await this.redis.send(['XADD', `${key}:malformed`, 'MAXLEN', '100', '*', 'envelope', text]);
-        this.supervisor.site.report(
+        this.deps.problems.report(
           'coordination',
           `An entry in the Redis stream ${key} could not be read, and is now in ${key}:malformed. Its sender may be a newer release.`,
         );
       }
       // The ledger has it before it is acted on, and before the stream loses it.
-      if (!site.store({ durable: true })) return;
+      if (!deps.ledger.store({ durable: true })) return;
       void then?.().catch((error: unknown) =>
-        site.log('warn', 'coordination', `An answer to another machine was lost: ${messageOf(error)}`),
+        deps.log('warn', 'coordination', `An answer to another machine was lost: ${messageOf(error)}`),
       );
       await this.redis.send(['XDEL', key, entry]);
     }
@@ -200,7 +207,7 @@ export class Peers {
 
   /** Returns what is to be done once the ledger is stored. */
   #take(envelope: Envelope, ageMs: number): (() => Promise<void>) | undefined {
-    const { records } = this.supervisor.site;
+    const { records } = this.deps;
     const { host, id } = envelope;
     const key = `${host} ${id}`;
     const known = records.relays.get(key);
@@ -229,16 +236,16 @@ export class Peers {
     { host, id: envelope, message: { hops, ...message } }: Extract<Envelope, { kind: 'message' }>,
     key: string,
   ): string | undefined {
-    const { site } = this.supervisor;
+    const { deps } = this;
     const context = this.context();
-    const asked = site.records.delivery(message.inReplyTo ?? '');
+    const asked = deps.records.delivery(message.inReplyTo ?? '');
     const isReply = asked?.to.startsWith(`${host}:`) && asked.from === message.to && message.type !== 'task';
     if (!this.settings.acceptRemote && !isReply) return `${this.settings.host} ${NOT_ACCEPTED}`;
     if (isElsewhere(message.to)) return 'A message is not passed on to a third machine.';
-    if (Buffer.byteLength(message.body) > site.policy.maxMessageBytes)
-      return `It is over the limit of ${site.policy.maxMessageBytes} bytes (limits.message_size).`;
+    if (Buffer.byteLength(message.body) > deps.config.policy.maxMessageBytes)
+      return `It is over the limit of ${deps.config.policy.maxMessageBytes} bytes (limits.message_size).`;
 
-    const id = unusedId(site.records, message.id);
+    const id = unusedId(deps.records, message.id);
     const from = `${host}:${oneLine(message.from, 200)}`;
     const origin = {
       from,
@@ -248,8 +255,8 @@ export class Peers {
     const chain = hops === undefined ? undefined : { hops, since: context.now };
     const arrived = { ...message, ...origin, id, alias: message.id, chain, file: context.keep(`${host}-${id}`, message.body) };
     acceptMessage(context, arrived);
-    site.records.putRelay(key, { at: context.now, host, envelope, delivery: id });
-    site.log('info', 'coordination', `Took in ${id} from ${from}`);
+    deps.records.putRelay(key, { at: context.now, host, envelope, delivery: id });
+    deps.log('info', 'coordination', `Took in ${id} from ${from}`);
     return undefined;
   }
 
@@ -260,9 +267,9 @@ export class Peers {
     const refused = (text: string) => ({ outcomes: [{ id: target, ok: false, text }] });
     if (!this.settings.acceptRemote) return refused(`${this.settings.host} ${NOT_ACCEPTED}`);
     if (ageMs > ACT_LIFETIME_MS) return refused('It arrived too late, and was not done.');
-    this.supervisor.site.log('info', 'coordination', `${host} asks to ${action} ${oneLine(target)}`);
+    this.deps.log('info', 'coordination', `${host} asks to ${action} ${oneLine(target)}`);
     try {
-      return { outcomes: await act(this.supervisor, { action, target, confirmed, episode }) };
+      return { outcomes: await this.deps.act({ action, target, confirmed, episode }) };
     } catch (error) {
       return error instanceof UserError && error.code === 'confirm'
         ? { outcomes: [], confirm: error.problem }

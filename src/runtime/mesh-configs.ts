@@ -8,6 +8,7 @@ import { meshConfigPath, readMesh } from '../storage/mesh-config.ts';
 import type { LedgerTables } from '../storage/records.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { stampOf, statOf } from '../system/files.ts';
+import type { Problems } from './problems.ts';
 
 /** An agent that a crash took, or that has a task, will be started again and go on along its routes. */
 const needsRoutes = (agent: Agent): boolean =>
@@ -16,26 +17,22 @@ const needsRoutes = (agent: Agent): boolean =>
 export class MeshConfigs {
   readonly #read = new Map<string, { stamp: string; mesh: Mesh | undefined }>();
 
-  constructor(
-    private readonly workspace: Workspace,
-    private readonly records: LedgerTables,
-    /** Without `text`, the problem with that mesh is over. */
-    private readonly problem: (name: string, text: string | undefined) => void,
-  ) {}
+  constructor(private readonly deps: { workspace: Workspace; records: LedgerTables; problems: Problems }) {}
 
   /** While the file is broken, the last one that could be read stands. While it is gone, that holds for a mesh that runs. */
-  get(name: string): Mesh | undefined {
-    const path = meshConfigPath(this.workspace, name);
+  readonly get = (name: string): Mesh | undefined => {
+    const { workspace, records } = this.deps;
+    const path = meshConfigPath(workspace, name);
     const stamp = /^[\w-]+$/.test(name) ? stampOf(statOf(path)) : '';
     const known = this.#read.get(name);
-    const kept = this.records.meshes.get(name);
+    const kept = records.meshes.get(name);
     if (stamp === known?.stamp) return known.mesh;
     if (stamp === '' && !known && !kept) return undefined;
 
     let mesh = known?.mesh ?? kept;
     let problem: string | undefined;
     try {
-      const found = readMesh(this.workspace, name);
+      const found = readMesh(workspace, name);
       mesh = found ?? kept;
       if (!found && kept)
         problem = `${path} has gone, and the mesh that runs keeps its routes. Put the file back, or end them with "tx stop ${name}".`;
@@ -43,15 +40,15 @@ export class MeshConfigs {
       problem = messageOf(error);
     }
     this.#read.set(name, { stamp, mesh });
-    this.problem(name, problem);
+    this.#setProblem(name, problem);
     return mesh;
-  }
+  };
 
   /** For each look: keeps the configs of the meshes that run, and lets go of the others. */
   refresh(): void {
-    const { records } = this;
+    const { records } = this.deps;
     const members = records.agents().filter((agent) => agent.enlisted && needsRoutes(agent));
-    const running = new Set(members.map((agent) => templateOfAgent(agent, (name) => this.get(name))));
+    const running = new Set(members.map((agent) => templateOfAgent(agent, this.get)));
     for (const name of running) {
       const mesh = this.get(name);
       if (mesh && mesh !== records.meshes.get(name)) records.putMesh(name, mesh);
@@ -61,7 +58,11 @@ export class MeshConfigs {
       records.putMesh(name, null);
       if (this.#read.get(name)?.stamp !== '') continue;
       this.#read.delete(name);
-      this.problem(name, undefined);
+      this.#setProblem(name, undefined);
     }
+  }
+
+  #setProblem(name: string, text: string | undefined): void {
+    this.deps.problems.set(`mesh ${name}`, 'config', text);
   }
 }

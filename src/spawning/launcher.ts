@@ -8,9 +8,10 @@ import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/mesh/instances.ts';
 import { memberOf, type Mesh } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { paneTag } from '../runtime/tmux-servers.ts';
 import { coordFolder } from '../storage/coord-files.ts';
-import { inheritable, makeSharedFolder } from '../storage/workspace.ts';
+import { inheritable, makeSharedFolder, type Workspace } from '../storage/workspace.ts';
 import { attempt, findProgram, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
 import { briefingFor } from './briefing.ts';
@@ -27,14 +28,16 @@ export interface Caller {
   env: NodeJS.ProcessEnv;
 }
 
-export function findCli(site: Site, name: string, path: string): { cli: ConfiguredCli; program: string } {
-  const cli = site.clis.get(name);
-  const where = site.workspace.userConfig;
+export type LaunchDeps = Pick<Runtime, 'workspace' | 'config' | 'tmux' | 'agentPaths'>;
+
+export function findCli(deps: LaunchDeps, name: string, path: string): { cli: ConfiguredCli; program: string } {
+  const cli = deps.config.clis.get(name);
+  const where = deps.workspace.userConfig;
   if (!cli) {
     throw new UserError(
       'not-found',
       `No CLI is called "${name}".`,
-      `Use one of ${[...site.clis.keys()].join(', ')}, or define it under "clis" in ${where}.`,
+      `Use one of ${[...deps.config.clis.keys()].join(', ')}, or define it under "clis" in ${where}.`,
     );
   }
   const program = findProgram(cli.command, path);
@@ -47,31 +50,31 @@ export function findCli(site: Site, name: string, path: string): { cli: Configur
   );
 }
 
-export const launcherPath = (site: Site, id: string): string => join(site.workspace.private, 'launch', `${fileStem(id)}.sh`);
+export const launcherPath = (workspace: Workspace, id: string): string => join(workspace.private, 'launch', `${fileStem(id)}.sh`);
 
 const WORKER_MARK = '# For one retry.\n';
 
 /** The script is written before the pane is made, so it still tells if the supervisor died before it could record that. */
-export const wasLaunchedAsWorker = (site: Site, id: string): boolean =>
-  attempt(() => readFileSync(launcherPath(site, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
+export const wasLaunchedAsWorker = (workspace: Workspace, id: string): boolean =>
+  attempt(() => readFileSync(launcherPath(workspace, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
 
 /** The arguments go through a script, because a briefing can be longer than tmux's limit of about 16 KB. */
-async function writeLauncher(site: Site, plan: LaunchPlan, caller: Caller): Promise<string> {
+async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller): Promise<string> {
   const { mesh, name, cli: cliName, launch, config, resume } = plan;
-  const { workspace, where } = site;
-  const { cli, program } = findCli(site, cliName, launch.path);
+  const { workspace, agentPaths } = deps;
+  const { cli, program } = findCli(deps, cliName, launch.path);
   if (!statOf(launch.cwd))
     throw new UserError('not-found', `The folder ${launch.cwd} is gone.`, 'Stop the agent, and spawn it again.');
   const shared = [workspace.messages, coordFolder(workspace)];
   for (const folder of shared) makeSharedFolder(workspace, folder);
-  const path = [dirname(where.tx), launch.path].join(delimiter);
+  const path = [dirname(agentPaths.tx), launch.path].join(delimiter);
   const args = await cli.launchArgs({
     program,
     env: { ...inheritable(caller.env), PATH: path },
-    briefing: briefingFor(mesh, name, config, where.tx).replaceAll('\0', ''),
+    briefing: briefingFor(mesh, name, config, agentPaths.tx).replaceAll('\0', ''),
     model: memberOf(config, name)?.model,
     resume,
-    tx: ['tx', shellWord(where.tx)],
+    tx: ['tx', shellWord(agentPaths.tx)],
     path,
     extraFolders: launch.cwd === workspace.root ? [] : shared,
   });
@@ -82,19 +85,19 @@ async function writeLauncher(site: Site, plan: LaunchPlan, caller: Caller): Prom
     `cd ${shellWord(launch.cwd)} || exit 1`,
     `exec ${[program, ...cli.args, ...args].map(shellWord).join(' ')}`,
   ];
-  const script = launcherPath(site, id);
+  const script = launcherPath(workspace, id);
   mkdirSync(dirname(script), { recursive: true, mode: 0o700 });
   writeAtomic(script, `${launch.worker ? WORKER_MARK : ''}${lines.join('\n')}\n`, { mode: 0o600 });
   return script;
 }
 
 /** Uses the agent's old pane if that is still there, so that whoever is attached to it stays attached. */
-export async function launch(site: Site, plan: LaunchPlan, old: Place | undefined, caller: Caller): Promise<Place> {
-  const script = await writeLauncher(site, plan, caller);
-  if (old && (await respawnPane(site.tmux(old.socket), old))) return old;
+export async function launch(deps: LaunchDeps, plan: LaunchPlan, old: Place | undefined, caller: Caller): Promise<Place> {
+  const script = await writeLauncher(deps, plan, caller);
+  if (old && (await respawnPane(deps.tmux.at(old.socket), old))) return old;
   const session = sessionName(plan.mesh, plan.name);
-  const tag = site.tag(`${plan.mesh}/${plan.name}`);
-  const tmux = site.tmux(caller.socket, caller.env);
+  const tag = paneTag(deps.workspace, `${plan.mesh}/${plan.name}`);
+  const tmux = deps.tmux.at(caller.socket, caller.env);
   const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env: inheritable(caller.env) });
   return { ...started, socket: caller.socket };
 }

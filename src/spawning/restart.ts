@@ -5,10 +5,10 @@ import { withState } from '../core/messages/message.ts';
 import { carryOn } from '../core/messages/prompts.ts';
 import { reopenTask } from '../core/messages/protocol.ts';
 import { tellAgent } from '../core/messages/queueing.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { attempt, statOf } from '../system/files.ts';
-import { type Caller, launch } from './launcher.ts';
+import { type Caller, launch, type LaunchDeps } from './launcher.ts';
 import { addWorktree } from './worktrees.ts';
 
 const CARRY_ON = 'carry-on';
@@ -24,9 +24,14 @@ export interface Relaunch {
   changes?: Partial<Launch>;
 }
 
+export type Restart = (agent: Agent, how: Relaunch) => Promise<void>;
+
+export type RestartDeps = LaunchDeps &
+  Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'meshes' | 'agentPaths' | 'launching' | 'messageContext'>;
+
 /** Starts a spawned agent again: on its own conversation if it can, otherwise afresh with its open task. */
-export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise<void> {
-  const { records, workspace } = site;
+export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): Promise<void> {
+  const { records, workspace } = deps;
   if (!agent.launch) throw new Error(`${agent.id} was not spawned`);
   const cli = how.cli ?? agent.cli;
   // By id, never "the latest": that may be another agent's.
@@ -37,13 +42,13 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
   if (next.branch !== undefined && !statOf(next.cwd))
     Object.assign(next, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));
   // Read anew, so that an edited prompt takes effect; but a config that is broken just now must not stop a restart.
-  const config = attempt(() => readMesh(workspace, next.template)) ?? site.meshOf(next.template);
+  const config = attempt(() => readMesh(workspace, next.template)) ?? deps.meshes.get(next.template);
   const plan = { ...agent, cli, launch: next, config, resume };
 
-  site.launching.add(agent.id);
+  deps.launching.add(agent.id);
   try {
-    const place = await launch(site, plan, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
-    const context = site.messageContext();
+    const place = await launch(deps, plan, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
+    const context = deps.messageContext();
     const { note, staysSuspended = false } = how;
     const launched = { place, cli, launch: { ...next, at: context.now }, note, staysSuspended };
     records.updateAgent(agent.id, (latest) => withNewLaunch(latest, launched));
@@ -53,12 +58,12 @@ export async function relaunch(site: Site, agent: Agent, how: Relaunch): Promise
       if (told) records.putDelivery(withState(told, 'discarded', context.now, 'Its conversation was not resumed.'));
       reopenTask(context, latest);
     } else if (how.carryOn && !told) {
-      const text = carryOn('Your process ended unexpectedly, and has been started again.', latest, site.where);
+      const text = carryOn('Your process ended unexpectedly, and has been started again.', latest, deps.agentPaths);
       records.putDelivery({ ...tellAgent(context, agent.id, text), type: CARRY_ON, sequence: 0 });
     }
-    site.log('info', 'spawn', `${agent.id}: ${how.note}, ${resume ? `on conversation ${resume}` : 'with a fresh conversation'}`);
-    site.store({ durable: true });
+    deps.log('info', 'spawn', `${agent.id}: ${how.note}, ${resume ? `on conversation ${resume}` : 'with a fresh conversation'}`);
+    deps.ledger.store({ durable: true });
   } finally {
-    site.launching.delete(agent.id);
+    deps.launching.delete(agent.id);
   }
 }

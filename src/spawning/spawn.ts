@@ -5,13 +5,13 @@ import { findInstance, sessionName, wasLost, wholeMesh } from '../core/mesh/inst
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { checkName, PERSON } from '../core/messages/address.ts';
 import type { SpawnRequest } from '../core/requests.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { findProgram, randomHex, statOf } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
 import { findCli, launch } from './launcher.ts';
-import { relaunch } from './restart.ts';
+import { relaunch, type RestartDeps } from './restart.ts';
 import { addWorktree, worktreeRemains } from './worktrees.ts';
 
 export interface Spawned {
@@ -28,21 +28,24 @@ interface Member {
   known: Agent | undefined;
 }
 
-function defaultCli(site: Site, path: string): string {
-  const installed = ['claude', 'codex'].find((name) => findProgram(site.clis.get(name)?.command ?? name, path));
+export type SpawnDeps = RestartDeps &
+  Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'meshes' | 'launching'>;
+
+function defaultCli(deps: SpawnDeps, path: string): string {
+  const installed = ['claude', 'codex'].find((name) => findProgram(deps.config.clis.get(name)?.command ?? name, path));
   if (installed) return installed;
-  const installs = ['claude', 'codex'].map((name) => `"${site.clis.get(name)?.install}"`).join(' or ');
+  const installs = ['claude', 'codex'].map((name) => `"${deps.config.clis.get(name)?.install}"`).join(' or ');
   throw new UserError('not-found', 'Neither claude nor codex is installed, or on PATH.', `Install one with ${installs}.`);
 }
 
 /** Checks everything first, so that a mesh is not left half started over a typing mistake. */
-function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; members: Member[] } {
-  const agents = site.records.agents();
+function plan(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | undefined; members: Member[] } {
+  const agents = deps.records.agents();
   const template = agents.find((agent) => agent.launch && agent.mesh === request.mesh)?.launch?.template ?? request.mesh;
   checkName('mesh', template);
   if (request.agent !== undefined) checkName('agent', request.agent);
   if (!findProgram('tmux', request.env.PATH)) throw tmuxMissing();
-  const config = readMesh(site.workspace, template) ?? site.meshOf(template);
+  const config = readMesh(deps.workspace, template) ?? deps.meshes.get(template);
   const persistent = config?.persistent ?? template === 'core';
   if (persistent && request.newInstance) {
     throw new UserError('refused', `The mesh ${template} is persistent, so it has only one instance.`, 'Leave out --new.');
@@ -54,7 +57,7 @@ function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; me
   const names = request.agent === undefined ? wholeMesh(present, config) : [request.agent];
   const path = request.env.PATH ?? '';
   const members = names.map((name) => {
-    const known = site.records.agent(`${instance}/${name}`);
+    const known = deps.records.agent(`${instance}/${name}`);
     if (known && !known.launch)
       throw new UserError('refused', `${known.id} is the name of an adopted agent.`, 'Choose another name.');
     if (known && !known.ended) return { instance, template, name, known, cli: known.cli };
@@ -62,17 +65,17 @@ function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; me
     const lost = known && wasLost(known) && known.log ? known.cli : undefined;
     // For a whole mesh, --cli is only the default: an agent's own config stands.
     const chosen = request.agent === undefined ? (configured ?? request.cli) : (request.cli ?? configured);
-    const cli = chosen ?? lost ?? known?.cli ?? defaultCli(site, path);
-    findCli(site, cli, path);
+    const cli = chosen ?? lost ?? known?.cli ?? defaultCli(deps, path);
+    findCli(deps, cli, path);
     return { instance, template, name, known, cli };
   });
 
   const live =
     agents.filter((agent) => agent.launch && !agent.ended).length + members.filter(({ known }) => !known || known.ended).length;
-  if (live > site.policy.maxAgents) {
+  if (live > deps.config.policy.maxAgents) {
     throw new UserError(
       'refused',
-      `That would make ${live} agents, over the limit of ${site.policy.maxAgents}.`,
+      `That would make ${live} agents, over the limit of ${deps.config.policy.maxAgents}.`,
       'Stop some, or raise limits.live_agents.',
     );
   }
@@ -81,7 +84,7 @@ function plan(site: Site, request: SpawnRequest): { config: Mesh | undefined; me
 
 /** An agent that is started again goes back to where it worked, unless a stop has removed that. */
 async function folderFor(
-  { workspace }: Site,
+  { workspace }: SpawnDeps,
   { instance, name, known }: Member,
   request: SpawnRequest,
 ): Promise<Pick<Launch, 'cwd' | 'branch'>> {
@@ -93,27 +96,27 @@ async function folderFor(
   return { cwd: request.own?.cwd ?? earlier ?? workspace.root, branch: undefined };
 }
 
-async function start(site: Site, member: Member, config: Mesh | undefined, request: SpawnRequest): Promise<void> {
+async function start(deps: SpawnDeps, member: Member, config: Mesh | undefined, request: SpawnRequest): Promise<void> {
   const { instance, template, name, cli, known } = member;
   const lost = known !== undefined && wasLost(known);
-  const folder = await folderFor(site, member, request);
+  const folder = await folderFor(deps, member, request);
   const settings = { ...folder, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
   if (known) {
     const note = lost ? 'restored' : 'spawned again';
-    return relaunch(site, known, { fresh: !lost, carryOn: wasCutOff(known), note, caller: request, cli, changes: settings });
+    return relaunch(deps, known, { fresh: !lost, carryOn: wasCutOff(known), note, caller: request, cli, changes: settings });
   }
 
   const id = `${instance}/${name}`;
   const identity = { mesh: instance, name, cli, launch: { ...settings, template, at: 0, resumed: false, up: false } };
-  site.launching.add(id);
+  deps.launching.add(id);
   try {
-    const place = await launch(site, { ...identity, config }, undefined, request);
+    const place = await launch(deps, { ...identity, config }, undefined, request);
     const now = Date.now();
-    site.records.putAgent(startingAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now));
-    site.log('info', 'spawn', `${id}: started ${cli} in the tmux session ${place.session}`);
-    site.store({ durable: true });
+    deps.records.putAgent(startingAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now));
+    deps.log('info', 'spawn', `${id}: started ${cli} in the tmux session ${place.session}`);
+    deps.ledger.store({ durable: true });
   } finally {
-    site.launching.delete(id);
+    deps.launching.delete(id);
   }
 }
 
@@ -121,15 +124,15 @@ async function start(site: Site, member: Member, config: Mesh | undefined, reque
 export type InTurn = (id: string, job: () => Promise<void>) => Promise<void>;
 
 /** Starts a mesh or one agent. One that already runs is kept, and one that was lost is restored. */
-export async function spawn(site: Site, request: SpawnRequest, inTurn: InTurn): Promise<Spawned> {
-  const { config, members } = plan(site, request);
+export async function spawn(deps: SpawnDeps, request: SpawnRequest, inTurn: InTurn): Promise<Spawned> {
+  const { config, members } = plan(deps, request);
   const agents: Spawned['agents'] = [];
   for (const member of members) {
     const id = `${member.instance}/${member.name}`;
     await inTurn(id, async () => {
-      member.known = site.records.agent(id);
+      member.known = deps.records.agent(id);
       const kept = member.known !== undefined && !member.known.ended;
-      if (!kept) await start(site, member, config, request);
+      if (!kept) await start(deps, member, config, request);
       agents.push({ id, kept });
     });
   }
@@ -141,6 +144,6 @@ export async function spawn(site: Site, request: SpawnRequest, inTurn: InTurn): 
   const header = { to: `${first.instance}/${first.name}`, from: PERSON, type: 'task', status: 'start' };
   return {
     agents,
-    task: writeMessage(site.workspace, header, task, { byPerson: true, limitBytes: site.policy.maxMessageBytes }),
+    task: writeMessage(deps.workspace, header, task, { byPerson: true, limitBytes: deps.config.policy.maxMessageBytes }),
   };
 }

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import type { Change, Numbered } from '../core/coordination/board.ts';
 import type { CoordinationState, Coordinator } from '../core/coordination/coordinator.ts';
@@ -64,9 +65,12 @@ export class LedgerTables implements CoordinationState {
   readonly #madeOf = new Map<string, string[]>();
   #sequence = 0;
 
-  onAgent: (before: Agent | undefined, after: Agent | undefined) => void = () => {};
-  onDelivery: (before: Delivery | undefined, after: Delivery) => void = () => {};
-  onCoordinator: (before: Coordinator, after: Coordinator) => void = () => {};
+  /** These are raised in the middle of a decision, so a listener may only take note. */
+  readonly events = new EventEmitter<{
+    agent: [before: Agent | undefined, after: Agent | undefined];
+    delivery: [before: Delivery | undefined, after: Delivery];
+    coordinator: [before: Coordinator, after: Coordinator];
+  }>();
 
   agents(): Agent[] {
     return [...this.#agents.rows.values()];
@@ -83,7 +87,7 @@ export class LedgerTables implements CoordinationState {
     // Activity alone changes with every log line, and the log has it again after a restart.
     if (changed.length === 1 && changed[0] === 'lastActivity') this.#agents.rows.set(agent.id, agent);
     else this.#agents.put(agent.id, agent);
-    this.onAgent(before, agent);
+    this.events.emit('agent', before, agent);
   }
 
   /** Changes the latest record, which after an `await` may not be the one that the caller holds. */
@@ -95,7 +99,7 @@ export class LedgerTables implements CoordinationState {
   removeAgent(id: string): void {
     const before = this.agent(id);
     this.#agents.put(id, null);
-    this.onAgent(before, undefined);
+    this.events.emit('agent', before, undefined);
   }
 
   delivery(id: string): Delivery | undefined {
@@ -127,7 +131,7 @@ export class LedgerTables implements CoordinationState {
     const before = this.delivery(delivery.id);
     if (before === delivery) return;
     this.#setDelivery(delivery.id, delivery);
-    this.onDelivery(before, delivery);
+    this.events.emit('delivery', before, delivery);
   }
 
   removeDelivery(id: string): void {
@@ -185,7 +189,7 @@ export class LedgerTables implements CoordinationState {
   putCoordinator(id: string, coordinator: Coordinator | null): void {
     const before = this.coordinator(id);
     this.#coordinators.put(id, coordinator);
-    if (before && coordinator) this.onCoordinator(before, coordinator);
+    if (before && coordinator) this.events.emit('coordinator', before, coordinator);
   }
 
   reviews(): Review[] {

@@ -3,31 +3,34 @@ import { type Agent, fileStem, type Place, type Transition } from '../core/agent
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { templateOf } from '../core/messages/address.ts';
 import { oneLine } from '../core/text.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { paneTag } from '../runtime/tmux-servers.ts';
 import { wasLaunchedAsWorker } from '../spawning/launcher.ts';
-import { nearestRoot } from '../storage/workspace.ts';
+import { nearestRoot, type Workspace } from '../storage/workspace.ts';
 import { isInside } from '../system/files.ts';
 import type { Pane } from '../system/panes.ts';
 
 export const placeOf = (socket: string, { server, session, id }: Pane): Place => ({ socket, server, session, pane: id });
 
 /** The id of the agent that we started in this pane. */
-export const taggedId = (site: Site, { tag }: Pane): string | undefined =>
-  tag.startsWith(site.tag('')) ? tag.slice(site.tag('').length) : undefined;
+export const taggedId = (workspace: Workspace, { tag }: Pane): string | undefined =>
+  tag.startsWith(paneTag(workspace, '')) ? tag.slice(paneTag(workspace, '').length) : undefined;
 
-export function isInWorkspace(site: Site, pane: Pane): boolean {
-  const { root } = site.workspace;
-  if (pane.tag) return taggedId(site, pane) !== undefined;
+export function isInWorkspace(workspace: Workspace, pane: Pane): boolean {
+  const { root } = workspace;
+  if (pane.tag) return taggedId(workspace, pane) !== undefined;
   return pane.cwd !== '' && (isInside(root, pane.cwd) || nearestRoot(pane.cwd) === root);
 }
 
-/** The record of a dead agent is given to a newcomer only if nothing is owed to it or by it. */
-const isSpent = (site: Site, agent: Agent): boolean =>
-  agent.ended !== undefined && !agent.launch && !agent.task && site.records.pendingFor(agent.id).length === 0;
+export type AdoptionDeps = Pick<Runtime, 'workspace' | 'records' | 'meshes'>;
 
-function freeName(site: Site, mesh: string, cli: string): string {
+/** The record of a dead agent is given to a newcomer only if nothing is owed to it or by it. */
+const isSpent = (deps: AdoptionDeps, agent: Agent): boolean =>
+  agent.ended !== undefined && !agent.launch && !agent.task && deps.records.pendingFor(agent.id).length === 0;
+
+function freeName(deps: AdoptionDeps, mesh: string, cli: string): string {
   const taken = new Set(
-    site.records.agents().flatMap((agent) => (isSpent(site, agent) && agent.mesh === mesh ? [] : fileStem(agent.id))),
+    deps.records.agents().flatMap((agent) => (isSpent(deps, agent) && agent.mesh === mesh ? [] : fileStem(agent.id))),
   );
   let name = cli;
   for (let copy = 2; taken.has(fileStem(`${mesh}/${name}`)); copy += 1) name = `${cli}-${copy}`;
@@ -36,7 +39,7 @@ function freeName(site: Site, mesh: string, cli: string): string {
 
 /** A record for an agent in a pane that has none: one that a person started, or one of ours whose ledger was lost. */
 export function adopt(
-  site: Site,
+  deps: AdoptionDeps,
   socket: string,
   pane: Pane,
   cli: string,
@@ -44,22 +47,22 @@ export function adopt(
   now: number,
 ): Agent {
   const place = placeOf(socket, pane);
-  const [ownMesh, ownName] = taggedId(site, pane)?.split('/') ?? [];
+  const [ownMesh, ownName] = taggedId(deps.workspace, pane)?.split('/') ?? [];
   const mesh = ownMesh ?? (oneLine(pane.session, 100).replaceAll('/', '-') || 'tmux');
-  const path = site.workspace.env.PATH ?? '';
+  const path = deps.workspace.env.PATH ?? '';
   const launch = ownName
     ? {
-        template: site.meshOf(mesh)?.persistent ? mesh : templateOf(mesh),
+        template: deps.meshes.get(mesh)?.persistent ? mesh : templateOf(mesh),
         cwd: pane.cwd,
         path,
         at: 0,
         resumed: false,
         up: true,
         restarts: [],
-        worker: wasLaunchedAsWorker(site, `${mesh}/${ownName}`),
+        worker: wasLaunchedAsWorker(deps.workspace, `${mesh}/${ownName}`),
       }
     : undefined;
-  const name = ownName ?? freeName(site, mesh, cli);
+  const name = ownName ?? freeName(deps, mesh, cli);
   const id = `${mesh}/${name}`;
-  return startingAgent({ mesh, name, cli, place, launch }, now, site.records.agent(id)?.history ?? historyOf(id));
+  return startingAgent({ mesh, name, cli, place, launch }, now, deps.records.agent(id)?.history ?? historyOf(id));
 }

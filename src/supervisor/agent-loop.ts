@@ -4,14 +4,15 @@ import type { Facts } from '../core/agent/facts.ts';
 import { mayRest } from '../core/agent/pace.ts';
 import { type Effect, step } from '../core/agent/step.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Clock, Policy } from '../core/policy.ts';
-import { Courier } from '../delivery/courier.ts';
+import type { Policy } from '../core/policy.ts';
+import type { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
-import type { Site } from '../runtime/site.ts';
-import { relaunch } from '../spawning/restart.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Restart } from '../spawning/restart.ts';
 import { Alarm } from '../system/alarm.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
 import type { PathWatcher } from '../system/watch.ts';
+import type { SupervisorClock } from './clock.ts';
 import type { Monitor } from './monitor.ts';
 import type { Pace } from './pace.ts';
 
@@ -19,13 +20,14 @@ import type { Pace } from './pace.ts';
 const RECEIPT_POLL_MS = 200;
 const RECEIPT_POLL_FOR_MS = 3000;
 
-export interface AgentLoopDeps {
-  site: Site;
+export interface AgentLoopDeps extends Pick<Runtime, 'records' | 'config' | 'problems' | 'launching' | 'events'> {
   monitor: Monitor;
   watcher: PathWatcher;
-  clock(): Clock;
+  clock: SupervisorClock;
   pace: Pace;
-  observed(facts: Facts): void;
+  restart: Restart;
+  /** It is asked when a nudge is due, and returns whether something else is being done in its place. */
+  replacesNudge: (agent: Agent) => boolean;
 }
 
 export class AgentLoop {
@@ -34,7 +36,6 @@ export class AgentLoop {
   nudgeHeld: string | undefined;
   /** Set while an action is under way that no message or nudge may get in the middle of. */
   quiet = false;
-  readonly courier: Courier;
   readonly #alarm = new Alarm(() => this.wake());
   /** What its last pass went by, if that left it with nothing to wait for. */
   #rest: { agent: Agent; policy: Policy; lookedAt: number | undefined } | undefined;
@@ -46,23 +47,23 @@ export class AgentLoop {
     private readonly deps: AgentLoopDeps,
     readonly id: string,
     readonly terminal: Terminal,
-  ) {
-    this.courier = new Courier(deps.site, id, terminal);
-  }
+    readonly courier: Courier,
+  ) {}
 
   get agent(): Agent | undefined {
-    return this.deps.site.records.agent(this.id);
+    return this.deps.records.agent(this.id);
   }
 
   /** Whether another pass could only find what the last one did. */
   get isResting(): boolean {
-    const [rest, { site, monitor }] = [this.#rest, this.deps];
-    if (!rest || rest.agent !== this.agent || rest.policy !== site.policy || this.#isExpecting) return false;
+    const { config, monitor } = this.deps;
+    const rest = this.#rest;
+    if (!rest || rest.agent !== this.agent || rest.policy !== config.policy || this.#isExpecting) return false;
     return rest.lookedAt === monitor.watchedProcessOf(rest.agent)?.lookedAt;
   }
 
   get #isExpecting(): boolean {
-    return this.agent?.intent !== undefined || this.deps.site.records.pendingFor(this.id).length > 0;
+    return this.agent?.intent !== undefined || this.deps.records.pendingFor(this.id).length > 0;
   }
 
   readonly wake = (): void => void this.pass();
@@ -75,8 +76,8 @@ export class AgentLoop {
       return this.#run();
     }).then(
       () =>
-        this.deps.site.problem(`agent ${this.id}`, 'state-manager', this.facts?.warning && `${this.id}: ${this.facts.warning}`),
-      (error: unknown) => this.deps.site.problem(`agent ${this.id}`, 'state-manager', `${this.id}: ${messageOf(error)}`),
+        this.deps.problems.set(`agent ${this.id}`, 'state-manager', this.facts?.warning && `${this.id}: ${this.facts.warning}`),
+      (error: unknown) => this.deps.problems.set(`agent ${this.id}`, 'state-manager', `${this.id}: ${messageOf(error)}`),
     );
     return this.#queued;
   }
@@ -100,12 +101,12 @@ export class AgentLoop {
   readonly #progressed = (): void => {
     const waitMs = this.#isExpecting ? 0 : this.deps.pace.progressDelayMs;
     if (waitMs === 0) this.wake();
-    else if (waitMs < this.deps.site.policy.lookIntervalMs) this.#alarm.ringIn(waitMs);
+    else if (waitMs < this.deps.config.policy.lookIntervalMs) this.#alarm.ringIn(waitMs);
   };
 
   async #observe(agent: Agent): Promise<Facts | undefined> {
-    const { monitor, site, watcher, pace } = this.deps;
-    const observation = await monitor.watchedProcessOf(agent)?.observe(this.deps.clock().now, site.policy);
+    const { monitor, config, launching, watcher, pace } = this.deps;
+    const observation = await monitor.watchedProcessOf(agent)?.observe(this.deps.clock.read().now, config.policy);
     watcher.set(this.wake, observation?.watch ?? []);
     watcher.set(this.#progressed, observation?.follow ?? []);
     watcher.set(this.#hinted, observation?.hints ?? []);
@@ -114,12 +115,12 @@ export class AgentLoop {
     if (observation?.rereadInMs !== undefined) this.#alarm.ringIn(observation.rereadInMs);
     // The process may have been replaced while its log was read.
     const latest = this.agent;
-    if (!latest || site.launching.has(this.id)) return undefined;
+    if (!latest || launching.has(this.id)) return undefined;
     return observation && latest.process === agent.process && !latest.ended ? observation.facts : monitor.lifelessFacts(latest);
   }
 
   async #run(): Promise<void> {
-    const { site } = this.deps;
+    const { records, config, events, replacesNudge } = this.deps;
     if (this.#closed || !this.agent) return;
     this.#rest = undefined;
     const watched = this.deps.monitor.watchedProcessOf(this.agent);
@@ -129,25 +130,25 @@ export class AgentLoop {
     if (!facts || !this.agent || this.#closed) return;
     this.facts = facts;
 
-    const clock = this.deps.clock();
-    const { policy } = site;
+    const clock = this.deps.clock.read();
+    const { policy } = config;
     const { agent, effect, wakeAt } = step(this.agent, facts, clock, policy);
-    site.records.putAgent(agent);
+    records.putAgent(agent);
     const stepped = this.agent;
-    this.deps.observed(facts);
+    events.emit('observed', this.id, facts);
     if (effect?.kind === 'restart') return this.#restart(agent, effect);
     if (this.quiet) return;
 
     const askAt = await this.courier.followUp(facts, clock);
     // A message wakes an agent as well as a nudge does.
     const delivered = await this.courier.deliver(facts);
-    const replaced = effect && effect.kind !== 'resume' && !delivered && site.replacesNudge(agent);
+    const replaced = effect && effect.kind !== 'resume' && !delivered && replacesNudge(agent);
     const result = effect && !delivered && !replaced ? await this.#type(effect, facts) : 'sent';
     this.nudgeHeld = result === 'sent' ? undefined : result;
 
     const intent = this.agent?.intent;
     const pollAt = intent && clock.now - intent.at < RECEIPT_POLL_FOR_MS ? clock.now + RECEIPT_POLL_MS : undefined;
-    const retries = site.records.pendingFor(this.id).map((delivery) => delivery.retryAt);
+    const retries = records.pendingFor(this.id).map((delivery) => delivery.retryAt);
     for (const at of [wakeAt, askAt, pollAt, ...retries])
       if (at !== undefined && at > clock.now) this.#alarm.ringIn(at - clock.now);
     if (intent && !agent.intent) this.deps.pace.hint();
@@ -160,9 +161,8 @@ export class AgentLoop {
   }
 
   async #restart(agent: Agent, { fresh, carryOn }: Extract<Effect, { kind: 'restart' }>): Promise<void> {
-    const { site } = this.deps;
     // If it fails, the next look finds the pane still dead, and that counts as another crash.
-    await relaunch(site, agent, { fresh, carryOn, note: agent.history.at(-1)?.note ?? 'restarted' });
+    await this.deps.restart(agent, { fresh, carryOn, note: agent.history.at(-1)?.note ?? 'restarted' });
     this.deps.pace.lookIn(100);
   }
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Agent, Place } from '../core/agent/agent.ts';
 import { type Claim, type ClaimStrength, hasStrongerClaim, type Hold, holdOn, paneKey } from '../core/agent/claims.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { claimsPath, othersClaims, writeClaims } from '../storage/claims.ts';
 import { attempt, readBounded, statOf } from '../system/files.ts';
 import type { Pane } from '../system/panes.ts';
@@ -11,6 +11,8 @@ import { placeOf } from './adoption.ts';
 
 const isRunning = (pid: number | undefined): boolean =>
   pid !== undefined && pid > 0 && attempt(() => process.kill(pid, 0)) === true;
+
+export type ClaimsDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records'>;
 
 export class Claims {
   readonly #submodule: boolean;
@@ -20,8 +22,8 @@ export class Claims {
   readonly #ceded = new Set<string>();
   #published: string | undefined;
 
-  constructor(private readonly site: Site) {
-    const pointer = attempt(() => readBounded(join(site.workspace.root, '.git'), 4096)?.toString());
+  constructor(private readonly deps: ClaimsDeps) {
+    const pointer = attempt(() => readBounded(join(deps.workspace.root, '.git'), 4096)?.toString());
     this.#submodule = /^gitdir: .*\/modules\//.test(pointer ?? '');
   }
 
@@ -30,11 +32,11 @@ export class Claims {
    * `contested`, and must be left alone. The `ceded` panes are to be searched again, as their supervisor may have gone.
    */
   settle(socket: string, panes: readonly Pane[]): { contested: Set<string>; ceded: Set<Pane> } {
-    const { site } = this;
+    const { deps } = this;
     this.#readOthers();
     const contested = new Set<string>();
     let problem: string | undefined;
-    for (const agent of site.records
+    for (const agent of deps.records
       .agents()
       .filter(({ place, launch, ended }) => place.socket === socket && !launch && !ended)) {
       const rival = agent.process && this.#rivalFor(agent.place, agent.process.pid, agent);
@@ -43,12 +45,12 @@ export class Claims {
         contested.add(agent.id);
         problem = `${agent.id} also has work open in ${rival}, which supervises it. Nothing is typed from here until that is done.`;
       } else {
-        site.log('info', 'monitor', `${agent.id}: now supervised in ${rival}`);
-        site.records.removeAgent(agent.id);
+        deps.log('info', 'monitor', `${agent.id}: now supervised in ${rival}`);
+        deps.records.removeAgent(agent.id);
         this.#ceded.add(paneKey(agent.place));
       }
     }
-    site.problem(`contested ${socket}`, 'monitor', problem);
+    deps.problems.set(`contested ${socket}`, 'monitor', problem);
     const ceded = new Set<Pane>();
     for (const pane of this.#ceded.size > 0 ? panes : []) if (this.#ceded.delete(paneKey(placeOf(socket, pane)))) ceded.add(pane);
     return { contested, ceded };
@@ -63,8 +65,8 @@ export class Claims {
 
   #readOthers(): void {
     this.#bids.clear();
-    for (const { claims, root, submodule, supervisor } of othersClaims(this.site.workspace)) {
-      if (!statOf(root) || root === this.site.workspace.root) continue;
+    for (const { claims, root, submodule, supervisor } of othersClaims(this.deps.workspace)) {
+      if (!statOf(root) || root === this.deps.workspace.root) continue;
       const bidder = { root, submodule, supervisor: isRunning(supervisor) ? supervisor : undefined };
       for (const { pane, pid, hold } of claims) {
         const key = `${pane} ${pid}`;
@@ -76,16 +78,16 @@ export class Claims {
   /** The root of the workspace that has a better claim on this process. `agent` is our own record of it. */
   #rivalFor(place: Place, pid: number, agent?: Agent): string | undefined {
     const bids = this.#bids.get(`${paneKey(place)} ${pid}`);
-    const ours = { root: this.site.workspace.root, submodule: this.#submodule, supervisor: process.pid };
+    const ours = { root: this.deps.workspace.root, submodule: this.#submodule, supervisor: process.pid };
     return bids?.find((bid) => hasStrongerClaim(bid, { ...ours, hold: this.#holdOn(agent) }))?.root;
   }
 
   #holdOn(agent: Agent | undefined): Hold {
-    return holdOn(agent, agent !== undefined && this.site.records.pendingFor(agent.id).length > 0);
+    return holdOn(agent, agent !== undefined && this.deps.records.pendingFor(agent.id).length > 0);
   }
 
   publish({ running }: { running: boolean }): void {
-    const { workspace, records } = this.site;
+    const { workspace, records } = this.deps;
     const claims = records.agents().flatMap((agent): Claim[] => {
       if (agent.launch || agent.ended || !agent.process) return [];
       const { pid, birth } = agent.process;
@@ -97,11 +99,11 @@ export class Claims {
     try {
       writeClaims(workspace, claimant);
       this.#published = text;
-      this.site.problem('claims', 'monitor', undefined);
+      this.deps.problems.set('claims', 'monitor', undefined);
     } catch (error) {
       const cause = messageOf(error).split(',')[0];
       const problem = `${claimsPath(workspace)} cannot be written (${cause}), so a workspace around this one may adopt the same agents.`;
-      this.site.problem('claims', 'monitor', `${problem} Free some space or check the permissions.`);
+      this.deps.problems.set('claims', 'monitor', `${problem} Free some space or check the permissions.`);
     }
   }
 }

@@ -7,13 +7,13 @@ import type { Facts } from '../core/agent/facts.ts';
 import { withPlace, withProcessEnded, withProcessFound } from '../core/agent/transitions/process.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, ProcessStatus } from '../system/processes.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 import { TmuxError } from '../system/tmux.ts';
-import { adopt, isInWorkspace, placeOf, taggedId } from './adoption.ts';
-import { Claims } from './claims.ts';
+import { adopt, type AdoptionDeps, isInWorkspace, placeOf, taggedId } from './adoption.ts';
+import type { Claims } from './claims.ts';
 import type { PaneReader } from './pane-reader.ts';
 import { WatchedProcess } from './watched-process.ts';
 
@@ -31,8 +31,15 @@ interface Look {
   trees: Map<number, Process[]>;
 }
 
+export interface MonitorDeps
+  extends AdoptionDeps, Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records' | 'config' | 'launching'> {
+  paneReader: PaneReader;
+  claims: Claims;
+  /** Returns the history that an earlier agent of this id has left in its state file. */
+  historyOf: (id: string) => Transition[];
+}
+
 export class Monitor {
-  readonly claims: Claims;
   readonly watchedProcesses = new Map<string, WatchedProcess>();
   /** Agents about which the last look could say nothing, with the time since when. */
   readonly unsure = new Map<string, number>();
@@ -44,13 +51,7 @@ export class Monitor {
   /** Set by a look that has left something half seen. */
   wantsLookInMs: number | undefined;
 
-  constructor(
-    private readonly site: Site,
-    private readonly paneReader: PaneReader,
-    private readonly historyOf: (id: string) => Transition[],
-  ) {
-    this.claims = new Claims(site);
-  }
+  constructor(private readonly deps: MonitorDeps) {}
 
   get tmux(): Snapshot['tmux'] {
     const states = [...this.#servers.values()];
@@ -87,18 +88,18 @@ export class Monitor {
   async look(socket: string, at: number, resting: ReadonlySet<string> = new Set()): Promise<void> {
     const key = `tmux ${socket}`;
     try {
-      const panes = await this.paneReader.list(socket).catch((error: unknown) => {
+      const panes = await this.deps.paneReader.list(socket).catch((error: unknown) => {
         if (error instanceof TmuxError && error.kind === 'no-server') return undefined;
         throw error;
       });
       this.#servers.set(socket, panes ? 'ok' : 'no-server');
       const unseen = await this.#reconcile(socket, panes ?? [], at, resting);
       const warning = `tmux does not list the pane of an agent that is still running (${socket}). Its state is held.`;
-      this.site.problem(key, 'monitor', unseen ? warning : undefined);
+      this.deps.problems.set(key, 'monitor', unseen ? warning : undefined);
     } catch (error) {
       const missing = error instanceof TmuxError && error.kind === 'missing';
       this.#servers.set(socket, missing ? 'missing' : 'failing');
-      this.site.problem(
+      this.deps.problems.set(
         key,
         'monitor',
         missing ? error.message : `A look at ${socket} failed (${messageOf(error)}). States are held until one succeeds.`,
@@ -113,12 +114,12 @@ export class Monitor {
 
   /** Returns whether a living agent's pane was missing. */
   async #reconcile(socket: string, panes: Pane[], at: number, resting: ReadonlySet<string>): Promise<boolean> {
-    const { records } = this.site;
+    const { records } = this.deps;
     this.#panes.set(socket, new Map(panes.map((pane) => [pane.id, pane])));
     const paneOf = (agent: Agent): Pane | undefined => this.#paneAt(agent.place);
     const agents: Agent[] = [];
     const passedOver = new Set<Pane>();
-    const { contested, ceded } = this.claims.settle(socket, panes);
+    const { contested, ceded } = this.deps.claims.settle(socket, panes);
     for (const agent of records.agents().filter(({ place }) => place.socket === socket)) {
       const pane = paneOf(agent);
       if (pane && contested.has(agent.id)) {
@@ -132,7 +133,7 @@ export class Monitor {
     }
     const living = agents.filter((agent) => !agent.ended);
     const pids = living.flatMap((agent) => [agent.process?.pid, paneOf(agent)?.dead ? paneOf(agent)?.pid : undefined]);
-    const statuses = await this.paneReader.processes.statuses(pids.filter((pid) => pid !== undefined));
+    const statuses = await this.deps.paneReader.processes.statuses(pids.filter((pid) => pid !== undefined));
 
     const settled = new Set(living.filter((agent) => this.#isSettled(agent, statuses, at)).map(paneOf));
     const owned = new Set(agents.map(paneOf));
@@ -143,8 +144,8 @@ export class Monitor {
     // Nothing has started in a pane that has drawn nothing since well before it was last searched.
     const stirred = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searched?.get(keyOf(pane)) ?? 0);
     const worthSearching = (pane: Pane): boolean =>
-      occupied.has(pane) || ((stirred(pane) || ceded.has(pane)) && isInWorkspace(this.site, pane));
-    const trees = await this.paneReader.processes.inPanes(open.filter(worthSearching));
+      occupied.has(pane) || ((stirred(pane) || ceded.has(pane)) && isInWorkspace(this.deps.workspace, pane));
+    const trees = await this.deps.paneReader.processes.inPanes(open.filter(worthSearching));
     this.#searched.set(socket, new Map(open.map((pane) => [keyOf(pane), at])));
 
     const look = { socket, at, statuses, trees };
@@ -164,7 +165,7 @@ export class Monitor {
       .map((agent) => this.watchedProcessOf(agent))
       .filter((watched): watched is WatchedProcess => watched !== undefined && !passedOver.has(watched.pane));
     const wanted = watchedProcesses.filter((watched) => watched.needsCapture).map((watched) => watched.pane.id);
-    const screens = wanted.length > 0 ? await this.paneReader.capture(socket, wanted) : undefined;
+    const screens = wanted.length > 0 ? await this.deps.paneReader.capture(socket, wanted) : undefined;
     for (const watched of watchedProcesses) watched.capture(screens?.get(watched.pane.id), at);
     return unseen;
   }
@@ -179,12 +180,12 @@ export class Monitor {
     const watched = this.watchedProcesses.get(agent.id);
     const status = this.#aliveStatus(agent, statuses);
     if (!watched || !status || watched.process.birth !== status.birth || !status.foreground) return false;
-    if (watched.cli !== this.site.clis.get(agent.cli)) return false;
+    if (watched.cli !== this.deps.config.clis.get(agent.cli)) return false;
     return agent.launch?.up !== false && !(isScript(watched.process) && at - watched.process.startedAt < PROVISIONAL_MS);
   }
 
   async #follow(id: string, pane: Pane | undefined, look: Look): Promise<'unseen' | undefined> {
-    const { records, launching } = this.site;
+    const { records, launching } = this.deps;
     const agent = records.agent(id);
     if (!agent || launching.has(id) || (agent.launch?.at ?? 0) >= look.at) return undefined;
     const status = this.#aliveStatus(agent, look.statuses);
@@ -203,7 +204,7 @@ export class Monitor {
       watched.see(pane, status, look.at);
       if (pane.session !== agent.place.session) records.putAgent(withPlace(agent, placeOf(look.socket, pane)));
     } else if (pane && found && agent.ended !== 'stopped') {
-      if (agent.ended && !agent.launch && this.claims.cedes(agent.place, found.process.pid, agent)) return undefined;
+      if (agent.ended && !agent.launch && this.deps.claims.cedes(agent.place, found.process.pid, agent)) return undefined;
       await this.#attach(agent, pane, found, look);
     } else if (pane && !pane.dead && !agent.process && !agent.ended) {
       if (look.at - agent.since < PROVISIONAL_MS) this.wantsLookInMs = DYING_MS;
@@ -215,8 +216,8 @@ export class Monitor {
 
   #findProcess({ launch, cli, process, ended }: Agent, pane: Pane, look: Look): ReturnType<typeof findAgentProcess> {
     const tree = look.trees.get(pane.pid) ?? [];
-    const own = launch && this.site.clis.get(cli);
-    const found = findAgentProcess(tree, own ? [own] : this.site.clis.values());
+    const own = launch && this.deps.config.clis.get(cli);
+    const found = findAgentProcess(tree, own ? [own] : this.deps.config.clis.values());
     const [root] = tree;
     if (found || !own || !root || ended || look.at - launch.at < UNRECOGNISED_MS) return found;
     // A wrapper that outlives the agent inside it does not become the agent.
@@ -232,18 +233,18 @@ export class Monitor {
   }
 
   async #welcome(pane: Pane, look: Look): Promise<void> {
-    const { site } = this;
-    const found = findAgentProcess(look.trees.get(pane.pid) ?? [], site.clis.values());
-    const id = taggedId(site, pane);
-    const known = id === undefined ? undefined : site.records.agent(id);
-    if (!found || (id !== undefined && site.launching.has(id)) || (known && (!known.ended || (known.launch?.at ?? 0) >= look.at)))
+    const { deps } = this;
+    const found = findAgentProcess(look.trees.get(pane.pid) ?? [], deps.config.clis.values());
+    const id = taggedId(deps.workspace, pane);
+    const known = id === undefined ? undefined : deps.records.agent(id);
+    if (!found || (id !== undefined && deps.launching.has(id)) || (known && (!known.ended || (known.launch?.at ?? 0) >= look.at)))
       return;
-    if (id === undefined && this.claims.cedes(placeOf(look.socket, pane), found.process.pid)) return;
+    if (id === undefined && this.deps.claims.cedes(placeOf(look.socket, pane), found.process.pid)) return;
     const agent = known
       ? withPlace(known, placeOf(look.socket, pane))
-      : adopt(site, look.socket, pane, found.cli.name, this.historyOf, look.at);
-    site.records.putAgent(agent);
-    site.log('info', 'monitor', `${agent.id}: found ${found.cli.name} in pane ${pane.id}`);
+      : adopt(deps, look.socket, pane, found.cli.name, this.deps.historyOf, look.at);
+    deps.records.putAgent(agent);
+    deps.log('info', 'monitor', `${agent.id}: found ${found.cli.name} in pane ${pane.id}`);
     await this.#attach(agent, pane, found, look);
   }
 
@@ -253,16 +254,16 @@ export class Monitor {
     { cli, process }: NonNullable<ReturnType<typeof findAgentProcess>>,
     look: Look,
   ): Promise<void> {
-    const { processes } = this.paneReader;
+    const { processes } = this.deps.paneReader;
     const env = await processes.environment(process.pid, cli.variables);
-    if (this.site.launching.has(agent.id) || this.site.records.agent(agent.id)?.launch?.at !== agent.launch?.at) return;
+    if (this.deps.launching.has(agent.id) || this.deps.records.agent(agent.id)?.launch?.at !== agent.launch?.at) return;
     const same = !agent.ended && agent.process?.pid === process.pid && agent.process.birth === process.birth;
     const waiting = ['permission', 'question', 'dialog', 'login'].includes(agent.reason ?? '');
     const subject = {
       process,
       processes,
       cwd: pane.cwd,
-      env: { HOME: this.site.workspace.env.HOME ?? '/', ...env },
+      env: { HOME: this.deps.workspace.env.HOME ?? '/', ...env },
       known: same ? { log: agent.log, started: agent.process?.started, waiting } : {},
     };
     const watched = new WatchedProcess(cli, process, cli.observer(subject), pane, processes);
@@ -270,7 +271,7 @@ export class Monitor {
     this.forget(agent.id);
     this.watchedProcesses.set(agent.id, watched);
     if (same) return;
-    this.site.records.updateAgent(agent.id, (latest) => withProcessFound(latest, cli.name, process, look.at));
+    this.deps.records.updateAgent(agent.id, (latest) => withProcessFound(latest, cli.name, process, look.at));
   }
 
   async #bury(agent: Agent, pane: Pane | undefined, look: Look): Promise<void> {
@@ -281,19 +282,19 @@ export class Monitor {
     const leftCleanly = this.watchedProcesses.get(agent.id)?.observer.leftCleanly();
     const ended = endingOf({ pane, exit, leftCleanly, spawned: agent.launch !== undefined });
     // A CLI that would not start has said why on its way out.
-    const words = pane && agent.launch?.up === false ? await this.paneReader.lastOutput(look.socket, pane.id) : '';
+    const words = pane && agent.launch?.up === false ? await this.deps.paneReader.lastOutput(look.socket, pane.id) : '';
     const how = exit?.signal
       ? `It was killed by signal ${exit.signal}.`
       : exit?.status
         ? `It exited with status ${exit.status}.`
         : '';
-    const latest = this.site.records.agent(agent.id);
-    if (!latest || latest.ended || latest.launch?.at !== agent.launch?.at || this.site.launching.has(agent.id)) return;
+    const latest = this.deps.records.agent(agent.id);
+    if (!latest || latest.ended || latest.launch?.at !== agent.launch?.at || this.deps.launching.has(agent.id)) return;
     this.forget(agent.id);
     this.#remains.set(agent.id, {
       signalled: exit?.signal !== undefined,
       detail: pane ? `${how} ${words}`.trim() : 'Its pane or its tmux server is gone.',
     });
-    this.site.records.putAgent(withProcessEnded(latest, ended));
+    this.deps.records.putAgent(withProcessEnded(latest, ended));
   }
 }

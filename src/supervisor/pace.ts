@@ -1,6 +1,7 @@
 // When the next look is taken.
+import { EventEmitter } from 'node:events';
 import { progressDelayMs } from '../core/agent/pace.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { Alarm } from '../system/alarm.ts';
 
 /** However many hints arrive, looks stay this far apart. */
@@ -8,24 +9,23 @@ const LOOK_GAP_MS = 100;
 /** A pane shows a change a moment after the file that hinted at it. */
 const HINT_DELAYS_MS = { first: 60, last: 400 };
 
-export class Pace {
+export type PaceDeps = Pick<Runtime, 'config'>;
+
+export class Pace extends EventEmitter<{ lookDue: [] }> {
   /** How many agents have a turn open. */
   working = 0;
-  readonly #look: Alarm;
+  readonly #look = new Alarm(() => this.emit('lookDue'));
   readonly #afterHint = new Alarm(() => this.#followHint());
   #lookedAt = 0;
   #hintedAt = 0;
   #stopped = false;
 
-  constructor(
-    private readonly site: Site,
-    look: () => void,
-  ) {
-    this.#look = new Alarm(look);
+  constructor(private readonly deps: PaceDeps) {
+    super();
   }
 
   get progressDelayMs(): number {
-    return progressDelayMs(this.working, this.site.policy);
+    return progressDelayMs(this.working, this.deps.config.policy);
   }
 
   /** Since the latest look began. */

@@ -1,4 +1,4 @@
-import type { Site } from '../runtime/site.ts';
+import type { TmuxServers } from '../runtime/tmux-servers.ts';
 import { PaneList } from '../system/pane-list.ts';
 import { captureScreens, lastOutput, type Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
@@ -13,16 +13,16 @@ export interface PaneReader {
   processes: Processes;
 }
 
-export function tmuxPaneReader(site: Site, processes: Processes): PaneReader {
+export function tmuxPaneReader(tmux: TmuxServers, processes: Processes): PaneReader {
   const lists = new Map<string, PaneList>();
   return {
     list(socket) {
       const list = lists.get(socket) ?? new PaneList();
       lists.set(socket, list);
-      return list.read(site.tmux(socket), Date.now());
+      return list.read(tmux.at(socket), Date.now());
     },
-    capture: (socket, ids) => captureScreens(site.tmux(socket), ids),
-    lastOutput: (socket, id) => lastOutput(site.tmux(socket), id).catch(() => ''),
+    capture: (socket, ids) => captureScreens(tmux.at(socket), ids),
+    lastOutput: (socket, id) => lastOutput(tmux.at(socket), id).catch(() => ''),
     processes,
   };
 }

@@ -2,7 +2,7 @@ import { ReceiptSearch } from '../adapters/pinned-log.ts';
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import { withLogFound } from '../core/agent/transitions/typing.ts';
 import type { Reading, Terminal } from '../delivery/terminal.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { statOf } from '../system/files.ts';
 import { paste, press, settlePaste } from '../system/keys.ts';
 import { readPane } from '../system/panes.ts';
@@ -10,43 +10,46 @@ import type { Processes } from '../system/processes.ts';
 import type { Monitor } from './monitor.ts';
 import type { WatchedProcess } from './watched-process.ts';
 
+export interface PaneTerminalDeps extends Pick<Runtime, 'records' | 'config' | 'tmux'> {
+  monitor: Monitor;
+  processes: Processes;
+}
+
 /** An agent's real pane and logs, as delivery sees them. */
 export class PaneTerminal implements Terminal {
   #search: { token: string; search: ReceiptSearch } | undefined;
 
   constructor(
-    private readonly site: Site,
-    private readonly monitor: Monitor,
-    private readonly processes: Processes,
+    private readonly deps: PaneTerminalDeps,
     private readonly id: string,
   ) {}
 
   get #agent(): Agent | undefined {
-    return this.site.records.agent(this.id);
+    return this.deps.records.agent(this.id);
   }
 
   get #watched(): WatchedProcess | undefined {
-    return this.#agent && this.monitor.watchedProcessOf(this.#agent);
+    return this.#agent && this.deps.monitor.watchedProcessOf(this.#agent);
   }
 
   get keepsLog(): boolean {
-    return this.site.clis.get(this.#agent?.cli ?? '')?.log !== undefined;
+    return this.deps.config.clis.get(this.#agent?.cli ?? '')?.log !== undefined;
   }
 
   async read(): Promise<Reading | undefined> {
     const [agent, watched, at] = [this.#agent, this.#watched, Date.now()];
     const typing = watched?.cli.typing;
     if (!agent || !watched || !typing) return undefined;
-    const tmux = this.site.tmux(agent.place.socket);
+    const tmux = this.deps.tmux.at(agent.place.socket);
     const { pane, screen } = await readPane(tmux, agent.place.pane);
     // After the pane, so that a death since then changes the pane's fingerprint or is seen here.
-    const status = (await this.processes.statuses([watched.process.pid])).get(watched.process.pid);
+    const status = (await this.deps.processes.statuses([watched.process.pid])).get(watched.process.pid);
     const same = pane.server === agent.place.server && pane.pid === watched.pane.pid && status?.birth === watched.process.birth;
     if (!same || pane.dead || status.exit) return undefined;
 
     watched.see(pane, status, at);
     watched.capture(screen, at);
-    const { facts } = await watched.observe(Date.now(), this.site.policy);
+    const { facts } = await watched.observe(Date.now(), this.deps.config.policy);
     const { submit, interrupt } = watched.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
     return {
       facts,
@@ -66,7 +69,7 @@ export class PaneTerminal implements Terminal {
   }
 
   async hasReceipt({ id, token, marks, birth }: Intent): Promise<boolean> {
-    const log = this.site.clis.get(this.#agent?.cli ?? '')?.log;
+    const log = this.deps.config.clis.get(this.#agent?.cli ?? '')?.log;
     if (!log) return false;
     if (this.#search?.token !== token) this.#search = { token, search: new ReceiptSearch(id, marks, log.parser) };
     // A later process's logs are no evidence: a redelivered task has the same id.
@@ -74,7 +77,7 @@ export class PaneTerminal implements Terminal {
     const path = await this.#search.search.find((await observer?.receiptLogs()) ?? []);
     if (path === undefined) return false;
     observer?.confirmLog?.(path);
-    if (this.#agent?.process?.birth === birth) this.site.records.updateAgent(this.id, (agent) => withLogFound(agent, path));
+    if (this.#agent?.process?.birth === birth) this.deps.records.updateAgent(this.id, (agent) => withLogFound(agent, path));
     return true;
   }
 
@@ -82,6 +85,6 @@ export class PaneTerminal implements Terminal {
   async settle(token: string): Promise<boolean> {
     const agent = this.#agent;
     if (!agent || agent.ended || agent.process?.birth !== agent.intent?.birth) return true;
-    return settlePaste(this.site.tmux(agent.place.socket), agent.place.pane, token);
+    return settlePaste(this.deps.tmux.at(agent.place.socket), agent.place.pane, token);
   }
 }

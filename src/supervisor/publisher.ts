@@ -3,13 +3,15 @@ import { rmSync } from 'node:fs';
 import type { Agent } from '../core/agent/agent.ts';
 import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { launcherPath } from '../spawning/launcher.ts';
 import { StateFiles } from '../storage/state-files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 
 /** How many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
 const SWEEP_LIMIT = 10;
+
+export type PublisherDeps = Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'ledger' | 'config'>;
 
 export class Publisher {
   readonly files: StateFiles;
@@ -18,19 +20,10 @@ export class Publisher {
   #events: AgentEvent[] = [];
   #sweptAt = 0;
 
-  constructor(
-    private readonly site: Site,
-    private readonly emit: (event: AgentEvent) => void,
-  ) {
-    this.files = new StateFiles(site.workspace, (path, aside) =>
-      site.report('state-manager', `${path} was corrupt. It was set aside as ${aside}, and rebuilt.`),
+  constructor(private readonly deps: PublisherDeps) {
+    this.files = new StateFiles(deps.workspace, (path, aside) =>
+      deps.problems.report('state-manager', `${path} was corrupt. It was set aside as ${aside}, and rebuilt.`),
     );
-    const { setAside } = site.ledger;
-    if (setAside)
-      site.report(
-        'state-manager',
-        `The ledger was corrupt. It was set aside as ${setAside}, and rebuilt from what could be read; check your agents' tasks.`,
-      );
   }
 
   note(before: Agent | undefined, after: Agent | undefined): void {
@@ -55,14 +48,14 @@ export class Publisher {
    * False if some are left for another call, which with `sweep` none are.
    */
   flush(now: number, { sweep = false } = {}): boolean {
-    const { site } = this;
-    site.store();
-    if (sweep || now - this.#sweptAt >= site.policy.persistIntervalMs) {
+    const { deps } = this;
+    deps.ledger.store();
+    if (sweep || now - this.#sweptAt >= deps.config.policy.persistIntervalMs) {
       this.#sweptAt = now;
       const limit = sweep ? Infinity : this.#changed.size + SWEEP_LIMIT;
       for (const id of this.#seen) {
         if (this.#changed.size >= limit) break;
-        const agent = site.records.agent(id);
+        const agent = deps.records.agent(id);
         this.#seen.delete(id);
         if (agent && !this.files.isCurrent(agent)) this.#changed.add(id);
       }
@@ -75,38 +68,38 @@ export class Publisher {
       const { type, agentId, oldState, newState, reason, note } = event;
       const text = `${agentId}: ${oldState ?? 'new'} -> ${newState}${(reason ?? note) ? ` (${reason ?? note})` : ''}`;
       const level = newState === 'error' ? 'error' : newState === 'distracted' ? 'warn' : 'info';
-      site.log(
+      deps.log(
         type === 'agent:state:changed' ? level : 'info',
         'state-manager',
         type === 'agent:state:changed' ? text : `${type} ${agentId}`,
       );
-      this.emit(event);
+      deps.events.emit(event.type, event);
     }
     return finished;
   }
 
   #writeFiles(now: number, slice: TimeSlice | undefined): boolean {
-    const { site } = this;
+    const { deps } = this;
     if (this.#changed.size === 0) return true;
     try {
       for (const id of this.#changed) {
         if (slice?.isUsedUp) return false;
-        const agent = site.records.agent(id);
+        const agent = deps.records.agent(id);
         if (agent) {
           this.files.publish(agent, now);
         } else {
           this.files.remove(id);
-          rmSync(launcherPath(site, id), { force: true });
+          rmSync(launcherPath(deps.workspace, id), { force: true });
         }
         for (const ids of [this.#changed, this.#seen]) ids.delete(id);
       }
-      site.problem('state files', 'state-manager', undefined);
+      deps.problems.set('state files', 'state-manager', undefined);
     } catch (error) {
       const cause = messageOf(error).replace(/, (open|write|rename|mkdir)\b.*/, '');
-      site.problem(
+      deps.problems.set(
         'state files',
         'state-manager',
-        `State files cannot be written in ${site.workspace.stateFiles} (${cause}). Supervision goes on.`,
+        `State files cannot be written in ${deps.workspace.stateFiles} (${cause}). Supervision goes on.`,
       );
     }
     return true;

@@ -1,112 +1,75 @@
 // The loop: look at tmux, give each agent a pass, publish. Everything else asks it for an earlier turn.
-import { EventEmitter } from 'node:events';
 import { type Agent, changedFields } from '../core/agent/agent.ts';
-import type { ClockStep } from '../core/agent/clock-step.ts';
-import type { AgentEvent } from '../core/agent/events.ts';
-import type { Facts } from '../core/agent/facts.ts';
 import { isUnusuallyQuiet } from '../core/agent/judge.ts';
 import { ROUNDS_PER_LOOK } from '../core/agent/pace.ts';
-import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
 import { bindWaiting } from '../core/messages/queueing.ts';
-import type { Clock } from '../core/policy.ts';
-import type { AgentAction } from '../core/requests.ts';
 import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
-import { Inbox } from '../delivery/inbox.ts';
-import type { Site } from '../runtime/site.ts';
+import type { Inbox } from '../delivery/inbox.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import { Alarm } from '../system/alarm.ts';
-import { ClockWatch } from '../system/clock.ts';
-import type { Processes } from '../system/processes.ts';
 import { Serial } from '../system/serial.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
-import { PathWatcher } from '../system/watch.ts';
-import { AgentLoop } from './agent-loop.ts';
+import type { PathWatcher } from '../system/watch.ts';
+import type { AgentLoop } from './agent-loop.ts';
 import { AgentViews } from './agent-views.ts';
-import { followClockStep, followEarlierClockStep } from './clock-steps.ts';
-import { pruneLedger } from './housekeeping.ts';
-import { Monitor } from './monitor.ts';
-import { Pace } from './pace.ts';
-import { tmuxPaneReader } from './pane-reader.ts';
-import { PaneTerminal } from './pane-terminal.ts';
-import { Publisher } from './publisher.ts';
+import type { SupervisorClock } from './clock.ts';
+import type { Monitor } from './monitor.ts';
+import type { Pace } from './pace.ts';
+import type { Publisher } from './publisher.ts';
 
-/** A timer that is this late means that the machine slept, or that we were stopped. */
-const SLEPT_MS = 10_000;
 const TIDY_EVERY_MS = 60_000;
 /** Nobody waits to hear of a change in these, and the logs have them again after a restart. */
 const CLOCKS: readonly (keyof Agent)[] = ['lastActivity', 'closedAt', 'quietSince'];
 const OUT_OF_WATCHES =
   'The system has no file watches left, so changes are seen only at each look. Raise fs.inotify.max_user_watches and max_user_instances with sysctl, or close other programs that watch files.';
 
-type Events = Record<AgentEvent['type'], [AgentEvent]> & {
-  changed: [];
-  looked: [tookMs?: number];
-  /** These come in the middle of the supervisor's own work, so a listener may only take note. */
-  agent: [before: Agent | undefined, after: Agent | undefined];
-  delivery: [before: Delivery | undefined, after: Delivery];
-  coordinator: [before: Coordinator, after: Coordinator];
-  observed: [id: string, facts: Facts];
-  acted: [action: AgentAction, id: string];
-};
-
-/** Something that runs beside the loop, and shares its snapshot and its life. */
-export interface Part {
-  extend?(snapshot: Snapshot): Snapshot;
-  hasWork?(): boolean;
-  stop(): Promise<void>;
+export interface SupervisorDeps extends Pick<
+  Runtime,
+  'workspace' | 'log' | 'events' | 'problems' | 'records' | 'ledger' | 'config' | 'meshes' | 'mayAct' | 'messageContext'
+> {
+  identity: { role: Role; demo: boolean };
+  clock: SupervisorClock;
+  pace: Pace;
+  monitor: Monitor;
+  inbox: Inbox;
+  publisher: Publisher;
+  watcher: PathWatcher;
+  createAgentLoop: (id: string) => AgentLoop;
+  pruneLedger: (now: number) => void;
 }
 
-export class Supervisor extends EventEmitter<Events> {
-  readonly monitor: Monitor;
-  readonly inbox: Inbox;
-  readonly publisher: Publisher;
-  readonly parts: Part[] = [];
-  readonly watcher = new PathWatcher();
+export class Supervisor {
   readonly #agentLoops = new Map<string, AgentLoop>();
   readonly #sockets = new Set<string>();
   readonly #views = new AgentViews();
-  readonly #pace: Pace;
   readonly #looks = new Serial(() =>
     this.#look()
-      .catch((error: unknown) => this.site.log('error', 'monitor', `A look failed: ${messageOf(error)}`))
-      .finally(() => this.lookIn(this.site.policy.lookIntervalMs - this.#pace.elapsedMs)),
+      .catch((error: unknown) => this.deps.log('error', 'monitor', `A look failed: ${messageOf(error)}`))
+      .finally(() => this.lookIn(this.deps.config.policy.lookIntervalMs - this.deps.pace.elapsedMs)),
   );
   readonly #flushAlarm = new Alarm(() => this.#flush());
-  readonly #clockWatch = new ClockWatch();
-  #clockStep: ClockStep | undefined;
   #thorough = false;
   /** Where the last look's rounds among the resting agents ended. */
   #roundsAt = 0;
   #tidiedAt = 0;
-  #seenAt = Date.now();
-  #awakeSince = Date.now();
   #stopped = false;
 
-  constructor(
-    readonly site: Site,
-    private readonly processes: Processes,
-    private readonly identity: { role: Role; demo: boolean },
-  ) {
-    super();
-    followEarlierClockStep(site);
-    this.publisher = new Publisher(site, (event) => this.emit(event.type, event));
-    this.monitor = new Monitor(site, tmuxPaneReader(site, processes), (id) => this.publisher.files.history(id));
-    this.inbox = new Inbox(site, this.watcher);
-    this.#pace = new Pace(site, () => void this.look());
-    this.#sockets.add(tmuxSocket(site.workspace.env));
-    site.onProblem = () => this.changed();
-    site.records.onAgent = (before, after) => this.#agentChanged(before, after);
-    site.records.onCoordinator = (before, after) => this.emit('coordinator', before, after);
-    site.records.onDelivery = (before, after) => {
-      // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
-      const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
-      if (isNews && after.recipient !== undefined) this.agentLoop(after.recipient)?.wake();
-      this.emit('delivery', before, after);
-      this.changed();
-    };
+  constructor(private readonly deps: SupervisorDeps) {
+    const { workspace, records, events, problems, pace, publisher } = deps;
+    this.#sockets.add(tmuxSocket(workspace.env));
+    pace.on('lookDue', () => void this.look());
+    problems.on('changed', () => this.changed());
+    records.events.on('agent', (before, after) => this.#agentChanged(before, after));
+    records.events.on('delivery', (before, after) => this.#deliveryChanged(before, after));
+    events.on('scriptEnded', (id) => this.agentLoop(id)?.wake());
+    events.on('observed', (id) => {
+      publisher.noteSeen(id);
+      this.changed(pace.progressDelayMs);
+    });
   }
 
   /** Resolves once the first look has been taken, so that nobody is shown an empty workspace that is not. */
@@ -114,25 +77,24 @@ export class Supervisor extends EventEmitter<Events> {
     return this.look();
   }
 
-  /** Resolves once nothing more will be typed or written. */
-  async stop(): Promise<void> {
+  /** Starts no more looks or passes, and resolves once the present look is over. `close` must follow. */
+  stop(): Promise<void> {
     this.#stopped = true;
-    this.#pace.stop();
-    this.inbox.close();
-    await Promise.all([this.#looks.idle(), ...this.parts.map((part) => part.stop())]);
-    await Promise.all([...this.#agentLoops.values()].map((agentLoop) => agentLoop.close()));
-    this.#flushAlarm.cancel();
-    this.watcher.close();
-    await this.site.ledger.close();
-    if (!this.site.mayAct()) return;
-    if (this.#clockStep) followClockStep(this.site, this.#clockStep);
-    this.publisher.flush(Date.now(), { sweep: true });
+    this.deps.pace.stop();
+    this.deps.inbox.close();
+    return this.#looks.idle();
   }
 
-  /** Once it has been, this supervisor takes no more looks, and must be replaced by a new one. */
-  get clockWasSetBack(): boolean {
-    this.#clockStep ??= this.#clockWatch.check();
-    return this.#clockStep !== undefined;
+  /** Resolves once nothing more will be typed, and all that has changed is on disk. */
+  async close(): Promise<void> {
+    const { watcher, ledger, clock, publisher, mayAct } = this.deps;
+    await Promise.all([...this.#agentLoops.values()].map((agentLoop) => agentLoop.close()));
+    this.#flushAlarm.cancel();
+    watcher.close();
+    await ledger.close();
+    if (!mayAct()) return;
+    clock.moveTimers();
+    publisher.flush(Date.now(), { sweep: true });
   }
 
   get stopped(): boolean {
@@ -141,32 +103,19 @@ export class Supervisor extends EventEmitter<Events> {
 
   /** Adds a client's tmux server to those that we look at. Returns whether it is new. */
   addSocket(socket: string): boolean {
-    return !this.identity.demo && this.#sockets.size < this.#sockets.add(socket).size;
+    return !this.deps.identity.demo && this.#sockets.size < this.#sockets.add(socket).size;
   }
 
   agentLoop(id: string): AgentLoop | undefined {
     const known = this.#agentLoops.get(id);
-    if (known || this.#stopped || !this.site.records.agent(id)) return known;
-    const { site, monitor } = this;
-    const deps = {
-      site,
-      monitor,
-      watcher: this.watcher,
-      clock: () => this.#clock(),
-      pace: this.#pace,
-      observed: (facts: Facts) => {
-        this.publisher.noteSeen(id);
-        this.emit('observed', id, facts);
-        this.changed(this.#pace.progressDelayMs);
-      },
-    };
-    const agentLoop = new AgentLoop(deps, id, new PaneTerminal(site, monitor, this.processes, id));
+    if (known || this.#stopped || !this.deps.records.agent(id)) return known;
+    const agentLoop = this.deps.createAgentLoop(id);
     this.#agentLoops.set(id, agentLoop);
     return agentLoop;
   }
 
   lookIn(ms: number): void {
-    this.#pace.lookIn(ms);
+    this.deps.pace.lookIn(ms);
   }
 
   /** Resolves after a look that began after the call. A `thorough` one passes over no agent. */
@@ -176,8 +125,8 @@ export class Supervisor extends EventEmitter<Events> {
   }
 
   snapshot(): Snapshot {
-    const { site, identity } = this;
-    const { records } = site;
+    const { deps } = this;
+    const { records, identity } = deps;
     const now = Date.now();
     const open = records.openDeliveries();
     const viewOf = (agent: Agent) => {
@@ -185,50 +134,47 @@ export class Supervisor extends EventEmitter<Events> {
       return this.#views.of(agent, records.pendingFor(agent.id), {
         facts: agentLoop?.facts,
         nudgeHeld: agentLoop?.nudgeHeld,
-        quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, site.policy),
-        hasPane: this.monitor.hasPane(agent),
+        quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, deps.config.policy),
+        hasPane: this.deps.monitor.hasPane(agent),
       });
     };
-    const own: Snapshot = {
+    return {
       v: 1,
       at: iso(now),
-      root: site.workspace.root,
+      root: deps.workspace.root,
       demo: identity.demo,
       owner: { role: identity.role, pid: process.pid },
-      tmux: this.monitor.tmux,
+      tmux: this.deps.monitor.tmux,
       agents: records.agents().map(viewOf),
       messages: shownDeliveries(records, open).map(messageView),
-      notices: [...noticesOf(records, open, site.meshOf, now), ...site.problems()],
+      notices: [...noticesOf(records, open, deps.meshes.get, now), ...deps.problems.notices()],
     };
-    return this.parts.reduce((snapshot, part) => part.extend?.(snapshot) ?? snapshot, own);
   }
 
   /** Whether anything would be neglected if nobody supervised. */
   hasWork(): boolean {
-    const { records } = this.site;
+    const { records } = this.deps;
     const busy = (agent: Agent): boolean =>
       Boolean(agent.task ?? agent.intent ?? (agent.launch && !agent.ended)) || records.pendingFor(agent.id).length > 0;
-    const mail = this.inbox.waiting || records.pendingFor(undefined).length > 0;
-    return mail || records.agents().some(busy) || this.parts.some((part) => part.hasWork?.());
-  }
-
-  #clock(): Clock {
-    const now = Date.now();
-    if (Math.abs(now - this.#seenAt) > this.site.policy.lookIntervalMs + SLEPT_MS) this.#awakeSince = now;
-    this.#seenAt = now;
-    return { now, awakeSince: this.#awakeSince };
+    const mail = this.deps.inbox.waiting || records.pendingFor(undefined).length > 0;
+    return mail || records.agents().some(busy);
   }
 
   async #look(): Promise<void> {
-    const { site, monitor } = this;
-    this.#pace.begin();
-    if (this.#stopped || this.clockWasSetBack || !this.site.mayAct()) return void this.emit('looked');
-    site.refreshConfig();
+    const { deps } = this;
+    const { monitor, clock, events } = deps;
+    this.deps.pace.begin();
+    if (this.#stopped || clock.wasSetBack || !deps.mayAct()) {
+      events.emit('looked');
+      return;
+    }
+    deps.meshes.refresh();
+    deps.config.refresh();
     // Each look checks the config too, so this only makes a change felt sooner.
-    this.watcher.set(this.#configChanged, [site.workspace.config, site.workspace.userConfig]);
-    const { now } = this.#clock();
+    this.deps.watcher.set(this.#configChanged, [deps.workspace.config, deps.workspace.userConfig]);
+    const { now } = clock.read();
     const sockets = new Set(this.#sockets);
-    for (const agent of site.records.agents()) if (!agent.ended) sockets.add(agent.place.socket);
+    for (const agent of deps.records.agents()) if (!agent.ended) sockets.add(agent.place.socket);
     const resting = this.#resting();
     monitor.wantsLookInMs = undefined;
     await Promise.all([...sockets].map((socket) => monitor.look(socket, now, resting)));
@@ -236,18 +182,18 @@ export class Supervisor extends EventEmitter<Events> {
     await yieldToEventLoop();
     if (this.#stopped) return;
 
-    bindWaiting(site.messageContext());
-    site.problem('watches', 'monitor', this.watcher.renew() ? undefined : OUT_OF_WATCHES);
-    this.inbox.check();
+    bindWaiting(deps.messageContext());
+    deps.problems.set('watches', 'monitor', this.deps.watcher.renew() ? undefined : OUT_OF_WATCHES);
+    this.deps.inbox.check();
     await yieldToEventLoop();
     if (this.#stopped) return;
     if (now - this.#tidiedAt > TIDY_EVERY_MS) {
       this.#tidiedAt = now;
-      pruneLedger(site, now);
+      deps.pruneLedger(now);
     }
     if (monitor.wantsLookInMs !== undefined) this.lookIn(monitor.wantsLookInMs);
     this.#flush();
-    this.emit('looked', this.#pace.elapsedMs);
+    events.emit('looked', this.deps.pace.elapsedMs);
   }
 
   readonly #configChanged = (): void => this.lookIn(0);
@@ -262,7 +208,7 @@ export class Supervisor extends EventEmitter<Events> {
 
   async #passAll(resting: ReadonlySet<string>): Promise<void> {
     const passes: Promise<void>[] = [];
-    for (const { id } of this.site.records.agents()) {
+    for (const { id } of this.deps.records.agents()) {
       const agentLoop = this.agentLoop(id);
       if (this.#stopped) return;
       if (agentLoop && !(resting.has(id) && agentLoop.isResting)) passes.push(agentLoop.pass());
@@ -271,25 +217,31 @@ export class Supervisor extends EventEmitter<Events> {
     let timer: NodeJS.Timeout | undefined;
     await Promise.race([
       Promise.all(passes),
-      new Promise((resolve) => (timer = setTimeout(resolve, this.site.policy.lookIntervalMs))),
+      new Promise((resolve) => (timer = setTimeout(resolve, this.deps.config.policy.lookIntervalMs))),
     ]);
     clearTimeout(timer);
-    this.#pace.working = [...this.#agentLoops.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
+    this.deps.pace.working = [...this.#agentLoops.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
   }
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
-    this.publisher.note(before, after);
-    this.emit('agent', before, after);
+    this.deps.publisher.note(before, after);
     if (before && !after) {
       void this.#agentLoops.get(before.id)?.close();
       this.#agentLoops.delete(before.id);
-      this.monitor.forget(before.id);
-      this.site.problem(`agent ${before.id}`, 'state-manager', undefined);
+      this.deps.monitor.forget(before.id);
+      this.deps.problems.set(`agent ${before.id}`, 'state-manager', undefined);
     }
     if (after && (before?.task !== after.task || before?.coordinating !== after.coordinating)) this.agentLoop(after.id)?.wake();
-    if (before?.intent && !after?.intent && this.inbox.waiting) queueMicrotask(() => this.inbox.scan());
+    if (before?.intent && !after?.intent && this.deps.inbox.waiting) queueMicrotask(() => this.deps.inbox.scan());
     const isNews = !after || changedFields(before, after).some((field) => !CLOCKS.includes(field));
-    this.changed(isNews ? 0 : this.#pace.progressDelayMs);
+    this.changed(isNews ? 0 : this.deps.pace.progressDelayMs);
+  }
+
+  #deliveryChanged(before: Delivery | undefined, after: Delivery): void {
+    // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
+    const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
+    if (isNews && after.recipient !== undefined) this.agentLoop(after.recipient)?.wake();
+    this.changed();
   }
 
   /** Has the ledger stored, and clients told, soon. */
@@ -299,8 +251,8 @@ export class Supervisor extends EventEmitter<Events> {
 
   #flush(): void {
     this.#flushAlarm.cancel();
-    if (this.#stopped || !this.site.mayAct()) return;
-    if (!this.publisher.flush(Date.now())) this.changed();
-    this.emit('changed');
+    if (this.#stopped || !this.deps.mayAct()) return;
+    if (!this.deps.publisher.flush(Date.now())) this.changed();
+    this.deps.events.emit('changed');
   }
 }

@@ -4,7 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { templateOf } from '../../src/core/messages/address.ts';
 import { newAgent } from '../../src/core/agent/agent.ts';
-import { Site } from '../../src/runtime/site.ts';
+import { Inbox } from '../../src/delivery/inbox.ts';
+import { Intake } from '../../src/delivery/intake.ts';
+import { buildRuntime } from '../../src/host/build-runtime.ts';
 import { ensureLedger } from '../../src/storage/ledger-file.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
@@ -31,11 +33,22 @@ export function openLedger(workspace, now = 0) {
   return new Ledger(workspace, readLedger(workspace), now);
 }
 
+/** What an owner's parts share, for an owner that logs nothing and never loses its lock. */
+export const runtimeOf = (workspace) =>
+  buildRuntime(
+    workspace,
+    openLedger(workspace),
+    () => {},
+    () => true,
+  );
+
+export const inboxOf = (runtime, watcher) => new Inbox({ ...runtime, intake: new Intake(runtime), watcher });
+
 export const someFacts = (fields = {}) => ({ life: 'running', started: true, turnOpen: false, sources: {}, ...fields });
 
 export const jsonLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
-/** Gives each test of a suite `this.folder`, `this.workspace`, `this.write()` and `this.site()`. */
+/** Gives each test of a suite `this.folder`, `this.workspace`, `this.write()` and `this.runtime()`. */
 export function scratchEach() {
   beforeEach(function () {
     const folder = (this.folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-unit-'))));
@@ -47,10 +60,11 @@ export function scratchEach() {
       writeFileSync(full, typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content));
       return full;
     };
-    this.site = () => {
-      const site = new Site(this.workspace, openLedger(this.workspace), () => {});
-      site.refreshConfig();
-      return site;
+    this.runtime = () => {
+      const runtime = runtimeOf(this.workspace);
+      runtime.meshes.refresh();
+      runtime.config.refresh();
+      return runtime;
     };
   });
   afterEach(function () {

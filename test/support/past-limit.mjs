@@ -19,15 +19,13 @@ import { RequestFiles } from '../../src/coordination/request-files.ts';
 import { readEntry } from '../../src/coordination/store.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/agent/transcript.ts';
-import { Inbox } from '../../src/delivery/inbox.ts';
-import { Site } from '../../src/runtime/site.ts';
 import { loadConfig } from '../../src/storage/config.ts';
-import { Ledger } from '../../src/storage/ledger.ts';
 import { readMesh } from '../../src/storage/mesh-config.ts';
 import { parseMessage } from '../../src/storage/message-file.ts';
 import { StateFiles } from '../../src/storage/state-files.ts';
 import { openWorkspace } from '../../src/storage/workspace.ts';
 import { anAgent } from './fixtures.mjs';
+import { inboxOf, runtimeOf } from './fixtures.mjs';
 
 const MIB = 1024 * 1024;
 const workspace = openWorkspace('/', process.env);
@@ -77,11 +75,11 @@ const READERS = {
   lineage: readLineage,
   daemonPid,
   async inbox() {
-    const site = new Site(workspace, await Ledger.open(workspace, 0), () => {});
-    const inbox = new Inbox(site);
+    const runtime = runtimeOf(workspace);
+    const inbox = inboxOf(runtime);
     inbox.scan();
     await inbox.close();
-    return site.records.deliveries();
+    return runtime.records.deliveries();
   },
   frontMatter: () => parseMessage(`---\n${'\n'.repeat(16 * MIB)}to: a\n---\n`),
   stdin: readStdin,

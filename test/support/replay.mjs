@@ -3,6 +3,7 @@
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { step } from '../../src/core/agent/step.ts';
+import { Claims } from '../../src/supervisor/claims.ts';
 import { Monitor } from '../../src/supervisor/monitor.ts';
 import { parseScreen } from '../../src/system/screen.ts';
 
@@ -26,7 +27,7 @@ export function recordedLog(name) {
 
 export const screenOf = ({ ansi, cursor: [x, y], cursorVisible }) => parseScreen(ansi, { x, y, visible: cursorVisible });
 
-function paneReaderOn(scene, events, site, home) {
+function paneReaderOn(scene, events, runtime, home) {
   const epoch = events[0].epoch;
   const procStart = JSON.parse(
     events.find(({ path, text }) => /sessions\/\d+\.json$/.test(path) && text)?.text ?? '{}',
@@ -46,7 +47,14 @@ function paneReaderOn(scene, events, site, home) {
       if (!scene.screen) return [];
       const { title, exit, cursor, cursorVisible, t } = scene.screen;
       const ending = exit?.signal ? { signal: Number(exit.signal) } : exit?.status ? { status: Number(exit.status) } : {};
-      const where = { id: '%0', server: '1', session: 'agent', cwd: site.workspace.root, tag: '', pid: scene.tree[0]?.pid ?? 0 };
+      const where = {
+        id: '%0',
+        server: '1',
+        session: 'agent',
+        cwd: runtime.workspace.root,
+        tag: '',
+        pid: scene.tree[0]?.pid ?? 0,
+      };
       const shown = { title: title === 'devbox' ? '' : title, cursor: { x: cursor[0], y: cursor[1], visible: cursorVisible } };
       return [
         {
@@ -75,11 +83,16 @@ function paneReaderOn(scene, events, site, home) {
  * `given` is laid over the agent's record at its first prompt, to replay the same scene with a task open.
  * Returns the truths, a sample every 100 ms, and each effect that was asked for.
  */
-export async function replay(events, site, { given, policy = site.policy, afterMs = 2000 } = {}) {
-  const home = site.workspace.env.HOME;
+export async function replay(events, runtime, { given, policy = runtime.config.policy, afterMs = 2000 } = {}) {
+  const home = runtime.workspace.env.HOME;
   const { epoch } = events[0];
   const scene = { tree: [] };
-  const monitor = new Monitor(site, paneReaderOn(scene, events, site, home), () => []);
+  const monitor = new Monitor({
+    ...runtime,
+    paneReader: paneReaderOn(scene, events, runtime, home),
+    claims: new Claims(runtime),
+    historyOf: () => [],
+  });
   const result = { truths: [], samples: [], effects: [] };
   const queue = [...events];
   let [lookAt, hintAt, passAt, watch, hints] = [epoch + 200, Infinity, Infinity, [], []];
@@ -89,7 +102,7 @@ export async function replay(events, site, { given, policy = site.policy, afterM
       const event = queue.shift();
       if (event.kind === 'truth') result.truths.push({ phase: event.phase, at: epoch + event.t });
       if (event.kind === 'truth' && event.phase === 'busy' && given) {
-        site.records.updateAgent(site.records.agents()[0].id, (agent) => ({ ...agent, ...given(now) }));
+        runtime.records.updateAgent(runtime.records.agents()[0].id, (agent) => ({ ...agent, ...given(now) }));
         given = undefined;
       }
       if (event.kind === 'screen') scene.screen = event;
@@ -108,23 +121,23 @@ export async function replay(events, site, { given, policy = site.policy, afterM
       await monitor.look('/socket', now);
       [lookAt, passAt] = [now + (monitor.wantsLookInMs ?? policy.lookIntervalMs), now];
     }
-    const [before] = site.records.agents();
+    const [before] = runtime.records.agents();
     if (before && now >= passAt) {
       const observation = await monitor.watchedProcessOf(before)?.observe(now, policy);
       result.facts = observation?.facts ?? monitor.lifelessFacts(before);
       const { agent, effect, wakeAt } = result.facts
         ? step(before, result.facts, { now, awakeSince: epoch }, policy)
         : { agent: before };
-      site.records.putAgent(agent);
+      runtime.records.putAgent(agent);
       if (effect) result.effects.push(effect.kind);
       [watch, hints] = [[observation?.watch ?? [], observation?.follow ?? []].flat(), observation?.hints ?? []];
       passAt = Math.min(wakeAt ?? Infinity, now + (observation?.rereadInMs ?? Infinity));
       lookAt = Math.min(lookAt, now + (observation?.lookInMs ?? Infinity), now + (observation?.glanceInMs ?? Infinity));
     }
-    const agent = site.records.agents().at(-1);
+    const agent = runtime.records.agents().at(-1);
     if ((now - epoch) % 100 === 0)
       result.samples.push({ at: now, state: agent?.state ?? 'absent', reason: agent?.reason, log: agent?.log });
   }
-  const [agent] = site.records.agents();
+  const [agent] = runtime.records.agents();
   return { ...result, agent, history: agent.history.map(({ to, reason }) => (reason ? `${to}/${reason}` : to)).slice(2) };
 }

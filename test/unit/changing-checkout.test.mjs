@@ -7,13 +7,13 @@ import { format } from 'prettier';
 import { noticesOf } from '../../src/core/views/notices.ts';
 import { markArrived } from '../../src/core/messages/protocol.ts';
 import { wordsOf } from '../../src/core/messages/same-words.ts';
-import { Inbox } from '../../src/delivery/inbox.ts';
 import { archiveOld } from '../../src/storage/archive.ts';
+import { restoreText } from '../../src/storage/kept-texts.ts';
 import { keepOwnText } from '../../src/storage/own-texts.ts';
 import { formatMessage } from '../../src/storage/message-file.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { PathWatcher } from '../../src/system/watch.ts';
-import { anAgent, scratchEach } from '../support/fixtures.mjs';
+import { anAgent, inboxOf, scratchEach } from '../support/fixtures.mjs';
 import { until } from '../support/until.mjs';
 
 const UNTIDY = `Rename the *old* and __older__ totals, which is a first line of such a length that a formatter may well want to wrap it.
@@ -64,7 +64,7 @@ describe('the words of a text', () => {
 describe('a checkout that changes', () => {
   scratchEach();
   let workspace;
-  let site;
+  let runtime;
   let inbox;
   let watcher;
 
@@ -75,8 +75,8 @@ describe('a checkout that changes', () => {
       stdio: 'pipe',
     });
   const pathOf = (file) => join(workspace.messages, file);
-  const ids = () => site.records.deliveries().map(({ id }) => id);
-  const problems = () => site.problems().map(({ text }) => text);
+  const ids = () => runtime.records.deliveries().map(({ id }) => id);
+  const problems = () => runtime.problems.notices().map(({ text }) => text);
 
   function stop() {
     inbox.close();
@@ -84,20 +84,21 @@ describe('a checkout that changes', () => {
   }
 
   function start(context) {
-    site = context.site();
+    runtime = context.runtime();
     watcher = new PathWatcher();
-    inbox = new Inbox(site, watcher);
+    inbox = inboxOf(runtime, watcher);
   }
 
   function changeSupervisor(context) {
-    site.store();
+    runtime.ledger.store();
     stop();
     start(context);
   }
 
   /** Resolves once the ledger knows every file as it is now. */
   function takeIn() {
-    const isKnown = (name) => !name.endsWith('.md') || site.records.files.get(name)?.size === readFileSync(pathOf(name)).length;
+    const isKnown = (name) =>
+      !name.endsWith('.md') || runtime.records.files.get(name)?.size === readFileSync(pathOf(name)).length;
     const isDone = () => !inbox.waiting && readdirSync(workspace.messages).every(isKnown);
     return until(() => (watcher.renew(), inbox.check(), isDone()), 'the files to be taken in');
   }
@@ -105,18 +106,18 @@ describe('a checkout that changes', () => {
   async function sendByTx(body = UNTIDY) {
     const id = writeMessage(workspace, { to: 'mesh/one', from: 'user', type: 'task' }, body, { byPerson: true });
     await takeIn();
-    return site.records.delivery(id);
+    return runtime.records.delivery(id);
   }
 
   async function sendByHand(context, fields, body) {
     context.write(pathOf('note.md'), byHand(fields, body));
     await takeIn();
-    return site.records.deliveries().at(-1);
+    return runtime.records.deliveries().at(-1);
   }
 
   function finish(delivery) {
-    markArrived(site.records, delivery, 'delivered', Date.now());
-    site.records.updateAgent('mesh/one', (agent) => ({ ...agent, task: undefined }));
+    markArrived(runtime.records, delivery, 'delivered', Date.now());
+    runtime.records.updateAgent('mesh/one', (agent) => ({ ...agent, task: undefined }));
   }
 
   const reformat = async (path) =>
@@ -128,7 +129,7 @@ describe('a checkout that changes', () => {
     git('init', '-b', 'main');
     git('commit', '--allow-empty', '-m', 'Begin');
     start(this);
-    site.records.putAgent(anAgent());
+    runtime.records.putAgent(anAgent());
   });
   afterEach(stop);
 
@@ -148,9 +149,9 @@ describe('a checkout that changes', () => {
       await takeIn();
       assert.deepEqual(ids(), [delivery.id]);
 
-      for (const name of ['copy.md', 'renamed.md']) site.records.putFile(name, null);
+      for (const name of ['copy.md', 'renamed.md']) runtime.records.putFile(name, null);
       rmSync(workspace.messages, { recursive: true });
-      assert.equal(archiveOld(workspace, site.records, Date.now() + YEAR_MS), 1);
+      assert.equal(archiveOld(workspace, runtime.records, Date.now() + YEAR_MS), 1);
       changeSupervisor(this);
       this.write(pathOf(delivery.file), original);
       await takeIn();
@@ -167,7 +168,7 @@ describe('a checkout that changes', () => {
   });
 
   it('does not retry a dead letter that is reformatted, but does one that is mended', async function () {
-    site.records.putAgent(anAgent('else/one'));
+    runtime.records.putAgent(anAgent('else/one'));
     const path = this.write(pathOf('note.md'), `---\nto: one\nmsg-id: note\n---\n${UNTIDY}`);
     await takeIn();
     await reformat(path);
@@ -176,7 +177,7 @@ describe('a checkout that changes', () => {
     writeFileSync(path, readFileSync(path, 'utf8').replace('to: one', 'to: mesh/one'));
     await takeIn();
     assert.deepEqual(
-      site.records.deliveries().map(({ state }) => state),
+      runtime.records.deliveries().map(({ state }) => state),
       ['discarded', 'queued'],
     );
   });
@@ -194,14 +195,14 @@ describe('a checkout that changes', () => {
   it("keeps a waiting message's text when another takes its file's name", async function () {
     await sendByHand(this, 'headline: Job', '1\n2\n3\n4\nred\n');
     await sendByHand(this, 'headline: Job', '1\n2\n3\n4\ngreen\n');
-    const endings = site.records.deliveries().map(({ file }) => readFileSync(pathOf(file), 'utf8').match(/(\w+)\n$/)[1]);
+    const endings = runtime.records.deliveries().map(({ file }) => readFileSync(pathOf(file), 'utf8').match(/(\w+)\n$/)[1]);
     assert.deepEqual(endings, ['red', 'green']);
   });
 
   it('learns the files that an earlier release took in', async function () {
     const { id, file } = await sendByHand(this, 'from: user');
-    const { size, hash } = site.records.files.get(file);
-    site.records.putFile(file, { size, hash });
+    const { size, hash } = runtime.records.files.get(file);
+    runtime.records.putFile(file, { size, hash });
     rmSync(join(workspace.private, 'texts'), { recursive: true });
     changeSupervisor(this);
     await takeIn();
@@ -214,7 +215,7 @@ describe('a checkout that changes', () => {
 
   it("gets back the files of an open task, a waiting message and the supervisor's own text after git clean", async function () {
     const task = await sendByTx();
-    markArrived(site.records, task, 'delivered', Date.now());
+    markArrived(runtime.records, task, 'delivered', Date.now());
     const waiting = await sendByTx('Next');
     const files = [task.file, waiting.file, keepOwnText(workspace, 'tx9', 'Review this')];
     const contents = () => files.map((file) => readFileSync(pathOf(file), 'utf8'));
@@ -222,7 +223,7 @@ describe('a checkout that changes', () => {
     git('clean', '-fdx');
     assert.ok(!existsSync(workspace.shared));
     changeSupervisor(this);
-    assert.ok(site.restoreFile({ file: files[2] }));
+    assert.ok(restoreText(workspace, files[2]));
     await takeIn();
     assert.deepEqual([contents(), ids(), String(git('status', '--porcelain'))], [before, [task.id, waiting.id], '']);
   });
@@ -247,7 +248,7 @@ describe('a checkout that changes', () => {
     const old = this.write(pathOf('old.md'), byHand(`msg-id: old\ntimestamp: ${lastYear().toISOString()}`));
     utimesSync(old, lastYear(), lastYear());
     await sendByHand(this, `msg-id: new\ntimestamp: ${lastYear().toISOString()}`);
-    assert.deepEqual([ids(), site.records.files.get('old.md').history], [['new'], true]);
+    assert.deepEqual([ids(), runtime.records.files.get('old.md').history], [['new'], true]);
   });
 
   it('takes in many files in turns and in order, and lists only some of those that fail', async function () {
@@ -257,21 +258,22 @@ describe('a checkout that changes', () => {
     inbox.scan();
     assert.ok(ids().length < names.length);
     await takeIn();
-    assert.deepEqual([ids(), site.records.pendingFor('mesh/one').length], [names, 1000]);
-    const notices = noticesOf(site.records, site.records.openDeliveries(), site.meshOf, Date.now());
+    assert.deepEqual([ids(), runtime.records.pendingFor('mesh/one').length], [names, 1000]);
+    const notices = noticesOf(runtime.records, runtime.records.openDeliveries(), runtime.meshes.get, Date.now());
     assert.deepEqual([notices.length, notices.at(-1).text.split(' ', 3).join(' ')], [201, '100 more messages']);
   });
 
   it('keeps the settings of a config that is stashed, across supervisors, until the loss is accepted', function () {
     this.write(workspace.config, { state: { auto_recovery: false } });
-    site.refreshConfig();
+    runtime.meshes.refresh();
+    runtime.config.refresh();
     git('stash', '-u');
-    assert.equal(site.refreshConfig().policy.autoRecovery, false);
+    assert.equal(runtime.config.refresh().policy.autoRecovery, false);
     changeSupervisor(this);
-    assert.equal(site.policy.autoRecovery, false);
+    assert.equal(runtime.config.policy.autoRecovery, false);
     assert.match(problems().join(), /config\.json has gone.*write \{\} into it/);
     this.write(workspace.config, {});
-    assert.deepEqual([site.refreshConfig().policy.autoRecovery, problems()], [true, []]);
+    assert.deepEqual([runtime.config.refresh().policy.autoRecovery, problems()], [true, []]);
   });
 
   it('says so when a stash of a tracked config switches recovery on', function () {
@@ -279,9 +281,11 @@ describe('a checkout that changes', () => {
     git('add', '.tx');
     git('commit', '-m', 'Configure');
     this.write(workspace.config, { state: { auto_recovery: false } });
-    site.refreshConfig();
+    runtime.meshes.refresh();
+    runtime.config.refresh();
     git('stash');
-    site.refreshConfig();
+    runtime.meshes.refresh();
+    runtime.config.refresh();
     assert.match(problems().join(), /Automatic recovery is on again/);
   });
 });

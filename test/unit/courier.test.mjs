@@ -27,7 +27,13 @@ describe('the courier, at the last moment', () => {
       },
     };
     const messageContext = () => ({ records, policy: DEFAULT_POLICY, now: 0 });
-    const deps = { messageContext, where: { tx: 'tx', messages: '/' }, store: () => true, restoreFile: () => true, log() {} };
+    const deps = {
+      messageContext,
+      agentPaths: { tx: 'tx', messages: '/' },
+      store: () => true,
+      restoreFile: () => true,
+      log() {},
+    };
     return [await new Courier(deps, 'mesh/one', terminal)[action](), ...keys].join(' ');
   }
 

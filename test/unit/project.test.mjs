@@ -39,7 +39,45 @@ const files = readdirSync(SOURCE, { recursive: true })
   });
 const those = (test) => files.filter(test).map(({ path }) => path);
 
+/** The files that one imports, whether for their values or only for their types. */
+const importedBy = new Map(
+  files.map(({ path, imports }) => [
+    path,
+    imports.filter((name) => name.startsWith('.')).map((name) => join(dirname(path), name)),
+  ]),
+);
+
+/** Returns the circles that can be reached from `path`, each as a line. */
+function circlesFrom(path, trail, finished) {
+  if (trail.includes(path)) return [[...trail.slice(trail.indexOf(path)), path].join(' -> ')];
+  if (finished.has(path)) return [];
+  const circles = (importedBy.get(path) ?? []).flatMap((next) => circlesFrom(next, [...trail, path], finished));
+  finished.add(path);
+  return circles;
+}
+
 describe('the layout', () => {
+  it('has no circle of imports', () => {
+    const finished = new Set();
+    assert.deepEqual(
+      files.flatMap(({ path }) => circlesFrom(path, [], finished)),
+      [],
+    );
+  });
+
+  it('keeps at most ten files at the top of the core', () => {
+    const top = those(({ path }) => dirname(path) === 'core');
+    assert.ok(top.length <= 10, top.join(', '));
+  });
+
+  it("makes a changed copy of an agent's record only in core/agent", () => {
+    const storesLiteral = /putAgent\(\s*\{|updateAgent\([^;]*=>\s*\(\{/;
+    assert.deepEqual(
+      those(({ path, text }) => !path.startsWith('core/agent/') && storesLiteral.test(text)),
+      [],
+    );
+  });
+
   it('has imports that only point down', () => {
     const rank = (path) => LAYERS.indexOf(path.split('/')[0]);
     assert.deepEqual(new Set(files.map(({ layer }) => layer)), new Set(LAYERS));

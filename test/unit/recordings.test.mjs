@@ -26,7 +26,7 @@ describe('recordings of the real CLIs', () => {
 
   for (const name of names) {
     it(`${name}: every state is true, without a flicker`, async function () {
-      assertTrue(await replay(readRecording(name), this.site()));
+      assertTrue(await replay(readRecording(name), this.runtime()));
     });
   }
 
@@ -52,7 +52,7 @@ describe('recordings of the real CLIs', () => {
   };
   for (const [name, story] of Object.entries(stories)) {
     it(`${name}: ${story}`, async function () {
-      assert.equal((await replay(readRecording(name), this.site())).history.join(' '), story);
+      assert.equal((await replay(readRecording(name), this.runtime())).history.join(' '), story);
     });
   }
 
@@ -61,54 +61,54 @@ describe('recordings of the real CLIs', () => {
       /long-|subagent|permission-prompt|question$|hang|frozen|rate-limit|narrow/.test(each),
     )) {
       it(`${name}: no key is asked for`, async function () {
-        assert.deepEqual((await replay(readRecording(name), this.site(), { given: withTask })).effects, []);
+        assert.deepEqual((await replay(readRecording(name), this.runtime(), { given: withTask })).effects, []);
       });
     }
 
     for (const name of names.filter((each) => /interrupt|denied/.test(each))) {
       it(`${name}: no nudge overrides the person`, async function () {
-        const { effects, history } = await replay(readRecording(name), this.site(), { given: withTask, afterMs: 30_000 });
+        const { effects, history } = await replay(readRecording(name), this.runtime(), { given: withTask, afterMs: 30_000 });
         assert.deepEqual([effects, history.at(-1)], [[], 'blocked/person']);
       });
     }
 
     for (const cli of ['claude', 'codex']) {
       it(`${cli}: a hang is stalled and interrupted, and a long tool is not`, async function () {
-        const site = this.site();
-        const { effects, history } = await replay(readRecording(`${cli}/hang`), site, {
+        const runtime = this.runtime();
+        const { effects, history } = await replay(readRecording(`${cli}/hang`), runtime, {
           given: withTask,
-          policy: { ...site.policy, stallMs: 8000 },
+          policy: { ...runtime.config.policy, stallMs: 8000 },
         });
         assert.deepEqual([history.at(-1), new Set(effects)], ['distracted/stalled', new Set(['interrupt'])]);
       });
 
       it(`${cli}: a tool that outlasts the stall threshold is working`, async function () {
-        const site = this.site();
-        const { history } = await replay(readRecording(`${cli}/long-tool`), site, {
+        const runtime = this.runtime();
+        const { history } = await replay(readRecording(`${cli}/long-tool`), runtime, {
           given: withTask,
-          policy: { ...site.policy, stallMs: 8000 },
+          policy: { ...runtime.config.policy, stallMs: 8000 },
         });
         assert.deepEqual(history, ['ready', 'working']);
       });
 
       it(`${cli}: a compaction that outlasts the stall threshold is working`, async function () {
-        const site = this.site();
-        const { history } = await replay(readRecording(`${cli}/compact`), site, {
-          policy: { ...site.policy, stallMs: 3500, lookIntervalMs: 500 },
+        const runtime = this.runtime();
+        const { history } = await replay(readRecording(`${cli}/compact`), runtime, {
+          policy: { ...runtime.config.policy, stallMs: 3500, lookIntervalMs: 500 },
         });
         assert.equal(history.join(' '), 'ready working ready working ready working ready');
       });
 
       it(`${cli}: a failed turn is a distraction`, async function () {
-        const { history } = await replay(readRecording(`${cli}/api-error`), this.site(), { given: withTask, afterMs: 10_000 });
+        const { history } = await replay(readRecording(`${cli}/api-error`), this.runtime(), { given: withTask, afterMs: 10_000 });
         assert.equal(history.at(-1), 'distracted/turn-failed');
       });
 
       it(`${cli}: a background shell excuses the silence`, async function () {
-        const site = this.site();
-        const { samples, truths } = await replay(readRecording(`${cli}/background-shell`), site, {
+        const runtime = this.runtime();
+        const { samples, truths } = await replay(readRecording(`${cli}/background-shell`), runtime, {
           given: withTask,
-          policy: { ...site.policy, distractionMs: 4000 },
+          policy: { ...runtime.config.policy, distractionMs: 4000 },
         });
         const endedAt = truths.findLast(({ phase }, index) => phase === 'idle' && index < 4).at;
         assert.equal(samples.find(({ at }) => at > endedAt + 6000).state, 'working');
@@ -126,7 +126,7 @@ describe('recordings of the real CLIs', () => {
       'codex/daemon-turn': 0,
     })) {
       it(`${name}: ${count} in all`, async function () {
-        assert.equal(pins(await replay(readRecording(name), this.site())).length, count);
+        assert.equal(pins(await replay(readRecording(name), this.runtime())).length, count);
       });
     }
 
@@ -143,17 +143,17 @@ describe('recordings of the real CLIs', () => {
           };
         return event.path?.includes(child) ? [event, ...copies(JSON.stringify(event)).map((text) => JSON.parse(text))] : event;
       });
-      const site = this.site();
-      const result = await replay(events, site);
+      const runtime = this.runtime();
+      const result = await replay(events, runtime);
       assertTrue(result);
       assert.deepEqual(
-        [site.records.agents().length, pins(result)],
+        [runtime.records.agents().length, pins(result)],
         [1, [join(this.workspace.env.HOME, events.find(({ path }) => path).path)]],
       );
     });
 
     it("says so when a daemon's log cannot be told", async function () {
-      assert.match((await replay(readRecording('codex/daemon-turn'), this.site())).facts.doubt, /shared daemon/);
+      assert.match((await replay(readRecording('codex/daemon-turn'), this.runtime())).facts.doubt, /shared daemon/);
     });
 
     it("takes no sibling's log, before its own exists or after /clear, whatever its arguments say", async function () {
@@ -165,7 +165,7 @@ describe('recordings of the real CLIs', () => {
         const write = { t: event.t, kind: 'append', path: `.claude/projects/-home-dev-project/${sibling}.jsonl`, text };
         return event.kind === 'truth' ? [event, write] : event;
       });
-      const result = await replay(events, this.site());
+      const result = await replay(events, this.runtime());
       assertTrue(result);
       assert.deepEqual(
         pins(result).map((path) => path.includes(sibling)),
@@ -180,7 +180,7 @@ describe('recordings of the real CLIs', () => {
       const events = rewritten('claude/long-tool', (event) =>
         event.ansi ? { ...event, ansi: event.ansi.replace(/[·✢*✶✻✽]|esc to interrupt/g, '☃') + footer } : event,
       );
-      assert.equal((await replay(events, this.site())).history.join(' '), 'ready working ready');
+      assert.equal((await replay(events, this.runtime())).history.join(' '), 'ready working ready');
     });
 
     for (const [showing, change, wanted] of [
@@ -190,7 +190,7 @@ describe('recordings of the real CLIs', () => {
       it(`a long thought in a pane that stands still on ${showing}: ${wanted}`, async function () {
         const still = (event) => (event.t > 6000 ? undefined : event.t > 4500 ? { ...event, ansi: change(event.ansi) } : event);
         const events = rewritten('claude/long-think', (event) => (event.ansi && event.t < 28_000 ? still(event) : event));
-        assert.equal((await replay(events, this.site())).history.join(' '), wanted);
+        assert.equal((await replay(events, this.runtime())).history.join(' '), wanted);
       });
     }
 
@@ -200,7 +200,7 @@ describe('recordings of the real CLIs', () => {
           rewritten(`${cli}/draft`, (event) => (event.kind === 'screen' && event.t < 300 ? { ...event, t: 300 } : event)).sort(
             (a, b) => a.t - b.t,
           ),
-          this.site(),
+          this.runtime(),
         );
         assert.equal(samples.find(({ state }) => state !== 'absent').state, 'ready');
       });
@@ -216,14 +216,14 @@ describe('recordings of the real CLIs', () => {
       assertTrue(
         await replay(
           rewritten('claude/simple-turn', (event) => (event.tree ? { ...event, tree: wrap(event.tree) } : event)),
-          this.site(),
+          this.runtime(),
         ),
       );
     });
 
     for (const scenario of ['simple-turn', 'tool-chain', 'long-think', 'permission-prompt', 'question', 'interrupt', 'clear']) {
       it(`claude/${scenario} is true without a status file, as in old releases`, async function () {
-        assertTrue(await replay(rewritten(`claude/${scenario}`, withoutStatusFile), this.site()));
+        assertTrue(await replay(rewritten(`claude/${scenario}`, withoutStatusFile), this.runtime()));
       });
     }
 
@@ -243,7 +243,7 @@ describe('recordings of the real CLIs', () => {
       it(`codex/${scenario} is true from the pane alone, as under the daemon`, async function () {
         const holdingNothing = (event) =>
           event.tree ? { ...event, tree: event.tree.map((entry) => ({ ...entry, open: [] })) } : event;
-        assertTrue(await replay(rewritten(`codex/${scenario}`, holdingNothing), this.site()));
+        assertTrue(await replay(rewritten(`codex/${scenario}`, holdingNothing), this.runtime()));
       });
     }
 
@@ -252,13 +252,13 @@ describe('recordings of the real CLIs', () => {
         if (event.tree) return { ...event, tree: event.tree.map((entry) => ({ ...entry, open: [] })) };
         return event.ansi ? { ...event, ansi: event.ansi.replace(/(■.*\n.*\n)/, '$1• Reconnecting to server… (1s)') } : event;
       });
-      assertTrue(await replay(events, this.site()));
+      assertTrue(await replay(events, this.runtime()));
     });
 
     it('a log that stops making sense gives way to the pane, with a warning', async function () {
       const garbled = (event) =>
         event.kind === 'append' && event.t > 4000 ? { ...event, text: '\0\x01 not JSON\n'.repeat(5) } : event;
-      const result = await replay(rewritten('codex/tool-chain', garbled), this.site());
+      const result = await replay(rewritten('codex/tool-chain', garbled), this.runtime());
       assertTrue(result);
       assert.match(result.facts.warning, /stopped making sense/);
     });

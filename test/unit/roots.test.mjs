@@ -23,23 +23,23 @@ describe("a workspace's root", () => {
     assert.deepEqual([lower.root, lower.private], [this.workspace.root, earlier]);
     assert.deepEqual([upper.root, upper.private, upper.lock], [lower.root, earlier, lower.lock]);
     this.workspace = lower;
-    settleIn(this.site());
+    settleIn(this.runtime());
     assert.equal(open(this, 'project').private, earlier);
   });
 
   it('is not shared by two folders whose names differ in case alone', function () {
-    settleIn(this.site());
+    settleIn(this.runtime());
     mkdirSync(join(this.folder, 'PROJECT'));
     assert.notEqual(open(this, 'PROJECT').lock, this.workspace.lock);
   });
 
   it('keeps its ledger through several moves, and is found by each earlier path', function () {
     const { private: ledgerFolder } = this.workspace;
-    settleIn(this.site());
+    settleIn(this.runtime());
     for (const name of ['second', 'third']) {
       renameSync(this.workspace.root, join(this.folder, name));
       this.workspace = open(this, name);
-      settleIn(this.site());
+      settleIn(this.runtime());
     }
     for (const name of ['project', 'second', 'third'])
       assert.deepEqual([open(this, name).root, open(this, name).private], [join(this.folder, 'third'), ledgerFolder]);

@@ -134,7 +134,7 @@ async function simulate(seed, seen) {
       return true;
     }
     const courier = new Courier(
-      { messageContext, store, restoreFile: () => true, where: { tx: 'tx', messages: '/' }, log() {} },
+      { messageContext, store, restoreFile: () => true, agentPaths: { tx: 'tx', messages: '/' }, log() {} },
       ID,
       pane,
       random,

@@ -37,12 +37,12 @@ describe('the ledger', () => {
   scratchEach();
 
   function filled(context) {
-    const site = context.site();
-    site.records.putAgent(anAgent('mesh/one', { task: TASK, nudges: 2 }));
-    site.store();
-    acceptMessage(site.messageContext(), message('m1'));
-    site.store();
-    return site;
+    const runtime = context.runtime();
+    runtime.records.putAgent(anAgent('mesh/one', { task: TASK, nudges: 2 }));
+    runtime.ledger.store();
+    acceptMessage(runtime.messageContext(), message('m1'));
+    runtime.ledger.store();
+    return runtime;
   }
 
   it('opens version 1 whole', function () {
@@ -96,9 +96,9 @@ describe('the ledger', () => {
   it('drops a write that was cut short, and carries on after it', function () {
     filled(this);
     appendFileSync(ledgerPath(this.workspace), `{"agents":[["mesh/one",${' '.repeat(5000)}`);
-    const site = this.site();
-    acceptMessage(site.messageContext(), message('m2'));
-    site.store();
+    const runtime = this.runtime();
+    acceptMessage(runtime.messageContext(), message('m2'));
+    runtime.ledger.store();
     const { records, setAside } = openLedger(this.workspace, 0);
     assert.deepEqual([setAside, records.agent('mesh/one').nudges, records.pendingFor('mesh/one').length], [undefined, 2, 2]);
   });
@@ -124,14 +124,14 @@ describe('the ledger', () => {
   });
 
   it('stays small however long it is used', async function () {
-    const site = filled(this);
+    const runtime = filled(this);
     for (let at = 0; at < 1500; at += 1) {
-      site.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
-      site.store();
-      if (at % 50 === 0) await until(() => (site.store(), sizeOf(this) <= MIB), 'it to be compacted');
+      runtime.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
+      runtime.ledger.store();
+      if (at % 50 === 0) await until(() => (runtime.ledger.store(), sizeOf(this) <= MIB), 'it to be compacted');
     }
-    await site.ledger.close();
-    site.store();
+    await runtime.ledger.close();
+    runtime.ledger.store();
     assert.ok(sizeOf(this) < 1.1 * MIB);
     const { history } = openLedger(this.workspace).records.agent('mesh/one');
     assert.deepEqual([history.length, history.at(-1).at], [100, 1499]);
@@ -139,22 +139,23 @@ describe('the ledger', () => {
 
   describe('while it is compacted', () => {
     function overgrown(context) {
-      const site = filled(context);
+      const runtime = filled(context);
       for (let at = 0; sizeOf(context) <= MIB; at += 1) {
-        site.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
-        site.store();
+        runtime.records.updateAgent('mesh/one', (agent) => moveTo(agent, at % 2 ? 'ready' : 'working', at));
+        runtime.ledger.store();
       }
-      return site;
+      return runtime;
     }
-    const isWhole = (context, site) => assert.deepEqual(stored(openLedger(context.workspace).records), stored(site.records));
+    const isWhole = (context, runtime) =>
+      assert.deepEqual(stored(openLedger(context.workspace).records), stored(runtime.records));
 
     it('has every change at every moment', async function () {
-      const site = overgrown(this);
+      const runtime = overgrown(this);
       for (let count = 0; sizeOf(this) > MIB; count += 1) {
-        site.records.putFile(`${count}.md`, {});
-        if (count === 0) site.records.removeDelivery('m1');
-        site.store();
-        isWhole(this, site);
+        runtime.records.putFile(`${count}.md`, {});
+        if (count === 0) runtime.records.removeDelivery('m1');
+        runtime.ledger.store();
+        isWhole(this, runtime);
         await nextTurn();
       }
       assert.deepEqual(readdirSync(this.workspace.private), ['ledger.jsonl']);
@@ -163,9 +164,9 @@ describe('the ledger', () => {
     it('is left to its successor by an owner that has lost the lock', async function () {
       const old = overgrown(this);
       await old.ledger.close();
-      const heir = this.site();
+      const heir = this.runtime();
       acceptMessage(heir.messageContext(), message('m2'));
-      await until(() => (heir.store(), sizeOf(this) < MIB), 'the heir to compact it');
+      await until(() => (heir.ledger.store(), sizeOf(this) < MIB), 'the heir to compact it');
       isWhole(this, heir);
     });
 
@@ -175,12 +176,12 @@ describe('the ledger', () => {
       'it is deleted': (path) => rmSync(path),
     })) {
       it(`loses nothing if ${name}`, async function () {
-        const site = overgrown(this);
-        await site.ledger.close();
+        const runtime = overgrown(this);
+        await runtime.ledger.close();
         meddle(ledgerPath(this.workspace));
-        acceptMessage(site.messageContext(), message('m2'));
-        assert.ok(site.store());
-        isWhole(this, site);
+        acceptMessage(runtime.messageContext(), message('m2'));
+        assert.ok(runtime.ledger.store());
+        isWhole(this, runtime);
       });
     }
   });
@@ -228,12 +229,12 @@ describe('the ledger', () => {
 
   it("archives what is old and settled, but not an open task's message or anyone else's file", function () {
     this.write(join(this.workspace.messages, 'theirs.md'), '');
-    const site = this.site();
-    const { records } = site;
+    const runtime = this.runtime();
+    const { records } = runtime;
     records.putAgent(anAgent());
     for (const [id, type] of [['old'], ['task', 'task'], ['waiting']]) {
       this.write(join(this.workspace.messages, `${id}.md`), id);
-      acceptMessage({ ...site.messageContext(), now: 0 }, message(id, type));
+      acceptMessage({ ...runtime.messageContext(), now: 0 }, message(id, type));
       if (id !== 'waiting') markArrived(records, records.delivery(id), 'delivered', 0);
     }
     assert.deepEqual(

@@ -28,7 +28,7 @@ async function inBackground(): Promise<void> {
     await owner.ended;
     const root = movedTo(workspace) ?? workspace.root;
     // Nobody stands by to replace a background owner, so it replaces itself.
-    if (!owner.wasUnseated() || !statOf(root)) return;
+    if (!owner.needsSuccessor() || !statOf(root)) return;
     workspace = openWorkspace('/', { ...process.env, TX_ROOT: root });
   }
 }

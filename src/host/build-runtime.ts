@@ -1,0 +1,46 @@
+// Constructs what the owner's parts share.
+import { EventEmitter } from 'node:events';
+import { addressRefusal } from '../core/coordination/service-addresses.ts';
+import type { MessageContext } from '../core/messages/queueing.ts';
+import type { OwnerEvents } from '../runtime/events.ts';
+import { KnownMachines } from '../runtime/known-machines.ts';
+import { LiveConfig } from '../runtime/live-config.ts';
+import { MeshConfigs } from '../runtime/mesh-configs.ts';
+import { OwnedLedger } from '../runtime/owned-ledger.ts';
+import { Problems } from '../runtime/problems.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { TmuxServers } from '../runtime/tmux-servers.ts';
+import type { Ledger } from '../storage/ledger.ts';
+import type { Log } from '../storage/log.ts';
+import { shimPath } from '../storage/shim.ts';
+import type { Workspace } from '../storage/workspace.ts';
+
+export function buildRuntime(workspace: Workspace, file: Ledger, log: Log, mayAct: () => boolean): Runtime {
+  const { records } = file;
+  const events: OwnerEvents = new EventEmitter();
+  // Each client that watches is a listener.
+  events.setMaxListeners(0);
+  const problems = new Problems(log);
+  const config = new LiveConfig({ workspace, records, problems, log });
+  const meshes = new MeshConfigs({ workspace, records, problems });
+  const machines = new KnownMachines();
+  const meshOf = meshes.get;
+  const refuses: MessageContext['refuses'] = (delivery) =>
+    addressRefusal({ records, meshOf, machines: machines.current }, delivery);
+  return {
+    workspace,
+    log,
+    events,
+    problems,
+    records,
+    ledger: new OwnedLedger({ workspace, file, problems, mayAct }),
+    config,
+    meshes,
+    tmux: new TmuxServers(workspace.env, records),
+    machines,
+    agentPaths: { tx: shimPath(workspace), messages: workspace.messages },
+    launching: new Set(),
+    mayAct,
+    messageContext: () => ({ records, meshOf, policy: config.policy, now: Date.now(), refuses }),
+  };
+}

@@ -1,0 +1,107 @@
+// Constructs everything that an owner runs: the supervisor's loop, and the parts that work beside it.
+import { act } from '../actions/agent-actions.ts';
+import { Spawner } from '../actions/spawner.ts';
+import { stopNow } from '../actions/stopping.ts';
+import { Coordination } from '../coordination/coordination.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import type { ActRequest, Outcome } from '../core/requests.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
+import { Metrics } from '../integrations/metrics.ts';
+import { Scripts } from '../integrations/scripts.ts';
+import { TimelineRecorder } from '../integrations/timeline-recorder.ts';
+import { Webhooks } from '../integrations/webhooks.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { relaunch, type Restart } from '../spawning/restart.ts';
+import { spawn } from '../spawning/spawn.ts';
+import { tmuxPaneReader } from '../supervisor/pane-reader.ts';
+import { processesFor } from '../system/platform.ts';
+import { PathWatcher } from '../system/watch.ts';
+import { buildLoop, type Loop, type LoopOptions } from './build-loop.ts';
+
+export interface Services extends Loop {
+  spawner: Spawner;
+  coordination: Coordination;
+  metrics: Metrics;
+  act: (request: ActRequest) => Promise<Outcome[]>;
+  /** Returns what clients are shown: this workspace's agents, its coordinators, and other machines' agents. */
+  snapshot: () => Snapshot;
+  /** Returns whether anything would be neglected if nobody supervised. */
+  hasWork: () => boolean;
+  /** Resolves once nothing more will be typed, started or written. */
+  stop: () => Promise<void>;
+}
+
+export function buildServices(runtime: Runtime, identity: LoopOptions['identity']): Services {
+  const { workspace, log, events, problems, records, ledger, config, meshes, tmux, machines } = runtime;
+  const { agentPaths, launching, mayAct, messageContext } = runtime;
+
+  const launchDeps = { workspace, log, records, ledger, config, meshes, tmux, agentPaths, launching, messageContext };
+  const restart: Restart = (agent, how) => relaunch(launchDeps, agent, how);
+  const scripts = new Scripts({ workspace, log, events, problems, records, config, agentPaths });
+  const watcher = new PathWatcher();
+  const loop = buildLoop(runtime, {
+    identity,
+    paneReader: tmuxPaneReader(tmux, processesFor(workspace.env)),
+    watcher,
+    restart,
+    replacesNudge: (agent) => scripts.replacesNudge(agent),
+  });
+  const { supervisor, monitor, publisher } = loop;
+
+  const stop = (agent: Agent) => stopNow({ workspace, records, tmux, launching, messageContext, monitor }, agent);
+  const actionDeps = { log, events, records, ledger, config, messageContext, supervisor, restart, stop };
+  const perform = (request: ActRequest) => act(actionDeps, request);
+  const spawner = new Spawner({
+    workspace,
+    events,
+    records,
+    config,
+    messageContext,
+    supervisor,
+    monitor,
+    publisher,
+    startAgents: (request, inTurn) => spawn(launchDeps, request, inTurn),
+  });
+  const coordination = new Coordination({
+    workspace,
+    log,
+    events,
+    problems,
+    records,
+    ledger,
+    config,
+    tmux,
+    machines,
+    agentPaths,
+    launching,
+    mayAct,
+    messageContext,
+    supervisor,
+    monitor,
+    watcher,
+    restart,
+    stop,
+    startAgents: (request) => spawner.start(request),
+    act: perform,
+  });
+
+  const snapshot = () => coordination.extend(supervisor.snapshot());
+  const timeline = new TimelineRecorder({ workspace, events, problems, records, mayAct, supervisor });
+  const webhooks = new Webhooks({ workspace, log, events, problems, records, config, snapshot });
+  const metrics = new Metrics({ events, problems, records, meshes, snapshot });
+
+  return {
+    ...loop,
+    spawner,
+    coordination,
+    metrics,
+    act: perform,
+    snapshot,
+    hasWork: () => [supervisor, coordination, webhooks, scripts].some((part) => part.hasWork()),
+    async stop() {
+      await Promise.all([supervisor, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
+      await supervisor.close();
+      await spawner.idle();
+    },
+  };
+}
