@@ -4,13 +4,18 @@ import { register } from 'node:module';
 import { isMainThread } from 'node:worker_threads';
 import { transform } from 'esbuild';
 
+/** The bundles are CommonJS, where the source has `require`. Here it runs as ES modules, which do not. */
+const DEFINE_REQUIRE = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
+
 if (isMainThread) register(import.meta.url);
 
 export async function load(url, context, next) {
   if (!url.endsWith('.ts')) return next(url, context);
-  const { code } = await transform(await readFile(new URL(url), 'utf8'), {
+  const source = await readFile(new URL(url), 'utf8');
+  const { code } = await transform(source, {
     loader: 'ts',
     target: 'node20',
+    banner: source.includes('require(') ? DEFINE_REQUIRE : '',
     sourcemap: 'inline',
     sourcefile: url,
   });

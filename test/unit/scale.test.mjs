@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { widthOf } from '../../src/system/width.ts';
+import { table } from '../../src/cli/views/table.ts';
 import { annotate } from '../../src/core/agent/declarations.ts';
 import { hasTooManyValues } from '../../src/core/json.ts';
 import { progressDelayMs, mayRest } from '../../src/core/agent/pace.ts';
@@ -92,5 +92,8 @@ describe('a large fleet', () => {
 
 describe('the width of a cell', () => {
   for (const text of ['plain', '日本語', 'e\u0301', '🐿️ ⏸️ ✅ ⚡ 📦', '👩‍👩‍👧', '👍🏽', '🇩🇪', 'a\u200bb', '한글…'])
-    it(`is a terminal's for ${text}`, () => assert.equal(widthOf(text), stringWidth(text)));
+    it(`is a terminal's for ${text}`, () => {
+      const [rule, , , row] = table([''], [[[text]]]).split('\n');
+      assert.equal(stringWidth(row), rule.length);
+    });
 });
