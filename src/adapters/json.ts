@@ -10,15 +10,15 @@ export const object = (value: unknown): Json => (isObject(value) ? value : NOTHI
 export const objects = (value: unknown): Json[] => (Array.isArray(value) ? value.filter(isObject) : []);
 export const string = (value: unknown): string => (typeof value === 'string' ? value : '');
 export const number = (value: unknown): number => (typeof value === 'number' && Number.isFinite(value) ? value : 0);
-/** Small enough that a sum of them cannot overflow. */
+/** Returns a count that is small enough that a sum of such counts cannot overflow. */
 export const count = (value: unknown): number => (Number.isSafeInteger(value) ? Math.max(number(value), 0) : 0);
-/** Milliseconds since 1970, or 0 if no date has them. */
+/** Returns milliseconds since 1970, or 0 if the value is no valid date. */
 export const instant = (value: unknown): number => (number(value) > 0 && number(value) < LAST_DATE_MS ? number(value) : 0);
-/** When a record was written. */
+/** Returns when a record was written. */
 export const time = (value: unknown): number | undefined => onPresentClock(Date.parse(string(value)) || 0) || undefined;
 
-/** Stands for a tool's arguments or result, which can be megabytes. */
+/** A signature stands for a tool's arguments or result, which can be megabytes. */
 export const signature = (text: string): string => createHash('sha1').update(text).digest('base64');
 
-/** A command that sleeps or waits. Repeating one is polling, not looping. */
+/** This matches a command that sleeps or waits. Repeating one is polling, not looping. */
 export const WAITS = /(?:^|[^\w-]|\\n)(?:sleep|wait|watch|timeout|inotifywait|setTimeout)\b|--watch\b|--wait\b/;

@@ -1,3 +1,4 @@
+// What every observer that reads a log shares: the facts from that log, and the timing of a start-up.
 import type { Facts } from '../core/agent/facts.ts';
 import { EMPTY_TRANSCRIPT, type Transcript } from '../core/agent/transcript.ts';
 import { oneLine } from '../core/text.ts';
@@ -16,7 +17,7 @@ export function transcriptSince(log: PinnedLog | undefined, startedAt: number): 
   return (progressAt ?? 0) >= startedAt ? transcript : { ...EMPTY_TRANSCRIPT, model, context };
 }
 
-/** The facts that come from the log in the same way for every CLI. */
+/** Returns the facts that come from the log in the same way for every CLI. */
 export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Partial<Facts> {
   const call = transcript.openCalls.at(-1);
   return {
@@ -49,7 +50,7 @@ export class StartUp {
     return this.#over;
   }
 
-  /** `usable`: the composer shows, or a turn runs, and no dialog is in the way. `since`: it is known to have been so from then on. */
+  /** A CLI is `usable` if its composer shows or a turn runs, with no dialog in the way. It is known to have been so `since` then. */
   note(usable: boolean, now: number, since = now): void {
     this.#shownAt = usable ? Math.min(this.#shownAt ?? now, since) : undefined;
     this.#over ||= this.#shownAt !== undefined && (now - this.#shownAt >= STAY_MS || now - this.processStartedAt > YOUNG_MS * 6);
@@ -61,7 +62,7 @@ export class StartUp {
   }
 }
 
-/** How long something has been true without a break. */
+/** Measures how long something has been true without a break. */
 export class Streak {
   #since: number | undefined;
 

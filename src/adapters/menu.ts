@@ -1,17 +1,17 @@
-// The numbered choices at the foot of a dialog, which both CLIs draw alike and take by their digit.
+// Reads the numbered choices at the foot of a dialog, which Claude Code and Codex draw alike and take by their digit.
 import type { Menu } from '../core/agent/facts.ts';
 
 const SELECTED = /^( *)[❯›] ([1-9])\. /;
 const FOOTER_LINES = 3;
 
 export interface Choices {
-  /** The line of the first. */
+  /** The first choice is on this line. */
   top: number;
   choices: Menu['choices'];
   selected: string;
 }
 
-/** Text above can imitate a choice, so these are the last, in one column, and numbered from 1 without a gap. */
+/** Text above can imitate a choice, so only the last choices count, and they must be in one column and numbered from 1 without a gap. */
 export function readChoices(lines: readonly string[], joint = ' '): Choices | undefined {
   const at = lines.findLastIndex((line) => SELECTED.test(line));
   const [, indent, selected] = SELECTED.exec(lines[at] ?? '') ?? [];
@@ -23,7 +23,9 @@ export function readChoices(lines: readonly string[], joint = ' '): Choices | un
   const choices: Menu['choices'] = [];
   let y = top;
   for (; top >= 0 && y < lines.length; y += 1) {
-    const [line = '', key, last] = [lines[y], keyOf(lines[y]), choices.at(-1)];
+    const line = lines[y] ?? '';
+    const key = keyOf(line);
+    const last = choices.at(-1);
     if (key === String(choices.length + 1)) choices.push({ key, label: line.slice(column + 3).replace(/ {2,}/, ' · ') });
     else if (last && line.startsWith(' '.repeat(column + 3)))
       last.label += (last.label.includes(joint) ? ' ' : joint) + line.trim();
@@ -33,14 +35,14 @@ export function readChoices(lines: readonly string[], joint = ' '): Choices | un
   return y > at && choices.length > 1 && footer.length <= FOOTER_LINES ? { top, choices, selected } : undefined;
 }
 
-/** Without the margin and the empty lines. */
+/** Returns the lines without their common margin, and without the empty ones. */
 export function tidy(lines: readonly string[]): string[] {
   const filled = lines.filter((line) => line.trim() !== '');
   const margin = Math.min(...filled.map((line) => line.length - line.trimStart().length));
   return filled.map((line) => line.slice(margin));
 }
 
-/** Either CLI's way of saying that it has left some of the command out. */
+/** Says whether the CLI has left some of the command out. */
 export const isAbridged = (text: readonly string[]): boolean =>
   text.some((line) =>
     /(…|\.\.\.) *\+?\d+ (more )?lines?\b|\d (more )?lines? (hidden|truncated)|[↑↓] *(\d+ )?more|to (scroll|expand)\b/i.test(line),

@@ -1,3 +1,4 @@
+// Reads an agent's log: follows the one that is pinned to it, finds our own prompts, and finds the model's last answer.
 import { basename, dirname, join } from 'node:path';
 import { EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
 import { parseObject } from '../core/json.ts';
@@ -6,19 +7,19 @@ import { listDirectory } from '../system/files.ts';
 import { findLastLine, type Line, Tail } from '../system/tail.ts';
 import type { Cli, Parser } from './cli.ts';
 
-/** How far back to look for the start of the latest turn. Further back, the turn is taken up in the middle. */
+/** The start of the latest turn is looked for this far back. Further back, the turn is taken up in the middle. */
 const ATTACH_LIMIT_BYTES = 8 * 1024 * 1024;
 /** A prompt this near the top may be the first, and its answer may have been written above it. */
 const FIRST_TURN_BYTES = 64 * 1024;
-const GARBAGE_LINES = 5;
-const STRANGE_LINES = 50;
+const UNPARSED_LINE_LIMIT = 5;
+const UNKNOWN_LINE_LIMIT = 50;
 
 /** One log, followed from its latest turn on. Dropping this object drops every open call and end marker with it. */
 export class PinnedLog {
   transcript: Transcript = EMPTY_TRANSCRIPT;
   #tail: Tail | undefined;
   #parse: Parser;
-  #garbageInARow = 0;
+  #unparsedInARow = 0;
   #lines = 0;
 
   constructor(
@@ -28,12 +29,14 @@ export class PinnedLog {
     this.#parse = parser();
   }
 
-  /** False when its latest lines are not JSON, or when it has grown long without a record that we know. */
+  /** A log makes no sense when its latest lines are not JSON, or when it has grown long without a record that we know. */
   get makesSense(): boolean {
-    return this.#garbageInARow < GARBAGE_LINES && (this.transcript !== EMPTY_TRANSCRIPT || this.#lines < STRANGE_LINES);
+    return (
+      this.#unparsedInARow < UNPARSED_LINE_LIMIT && (this.transcript !== EMPTY_TRANSCRIPT || this.#lines < UNKNOWN_LINE_LIMIT)
+    );
   }
 
-  /** Reads what is new. False if the file is gone. */
+  /** Reads what is new. Returns false if the file is gone. */
   async update(): Promise<boolean> {
     if (this.#tail) {
       const result = await this.#tail.read(this.#take);
@@ -44,14 +47,15 @@ export class PinnedLog {
     this.#tail = new Tail(this.path, start < FIRST_TURN_BYTES ? 0 : start);
     this.#parse = this.parser();
     this.transcript = EMPTY_TRANSCRIPT;
-    this.#garbageInARow = this.#lines = 0;
+    this.#unparsedInARow = 0;
+    this.#lines = 0;
     return (await this.#tail.read(this.#take)) !== 'missing';
   }
 
   readonly #take = ({ text, oversized }: Line): void => {
     const record = oversized ? undefined : parseObject(text);
     this.#lines += 1;
-    this.#garbageInARow = record || oversized ? 0 : this.#garbageInARow + 1;
+    this.#unparsedInARow = record || oversized ? 0 : this.#unparsedInARow + 1;
     const events = oversized ? [{ kind: 'oversized', head: text } as const] : record ? this.#parse(record) : [];
     this.transcript = events.reduce(foldEvent, this.transcript);
   };
@@ -59,7 +63,8 @@ export class PinnedLog {
 
 /** A log that does not exist yet may only be known by how its name will end: `folder/*ending`. */
 function expand(path: string): string[] {
-  const [folder, name] = [dirname(path), basename(path)];
+  const folder = dirname(path);
+  const name = basename(path);
   if (!name.startsWith('*')) return [path];
   return listDirectory(folder).flatMap((file) => (file.endsWith(name.slice(1)) ? join(folder, file) : []));
 }
@@ -74,7 +79,7 @@ export class ReceiptSearch {
     private readonly parser: () => Parser,
   ) {}
 
-  /** The log that has it. */
+  /** Returns the log that has the marker. */
   async find(candidates: readonly string[]): Promise<string | undefined> {
     const wanted = marker(this.id);
     for (const path of new Set([...Object.keys(this.marks), ...candidates].flatMap(expand))) {
@@ -91,11 +96,13 @@ export class ReceiptSearch {
   }
 }
 
-/** The last thing that the model said, if that is near the log's end. */
+/** Returns the last thing that the model said, if that is near the log's end. */
 export async function lastAnswer(path: string, log: NonNullable<Cli['log']>): Promise<string | undefined> {
   const answerOf = (line: string): string => log.answerIn(parseObject(line) ?? {});
   let answer: string | undefined;
   const start = await findLastLine(path, (line) => answerOf(line) !== '', ATTACH_LIMIT_BYTES);
-  await new Tail(path, start).read(({ text }) => void (answer ||= answerOf(text) || undefined));
+  await new Tail(path, start).read(({ text }) => {
+    answer ||= answerOf(text) || undefined;
+  });
   return answer;
 }

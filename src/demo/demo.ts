@@ -1,4 +1,4 @@
-// The demo: simulated agents in a world of their own, under the real supervisor.
+// The demo: simulated agents in a workspace of their own, under the real supervisor.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -14,17 +14,17 @@ import { callerOf, openWorkspace, type Workspace } from '../storage/workspace.ts
 import { findProgram } from '../system/files.ts';
 import { Tmux, tmuxMissing } from '../system/tmux.ts';
 
-const CAST = {
+const DEMO_AGENTS = {
   builder: { cli: 'codex', task: 'Build the checkout page' },
   deployer: { cli: 'claude', task: 'Deploy to staging' },
   writer: { cli: 'claude', task: 'Write the release notes' },
 };
 export const DEMO_LIMIT = 200;
-/** Longer than the flicker detector's window, to which a quick second turn is a flicker. */
+/** An agent rests for longer than the flicker detector's window, to which a quick second turn is a flicker. */
 const REST_MS = 12_000;
 
-/** Runs in the demo's own tmux server, and cleans up if we are killed before we can. */
-const JANITOR = 'while kill -0 "$1" 2>/dev/null; do sleep 1; done; trap "" HUP; kill "$PPID"; sleep 1; rm -rf "$2" "$3"';
+/** This script runs in the demo's own tmux server, and cleans up if we are killed before we can. */
+const CLEANUP_SCRIPT = 'while kill -0 "$1" 2>/dev/null; do sleep 1; done; trap "" HUP; kill "$PPID"; sleep 1; rm -rf "$2" "$3"';
 
 export interface Demo {
   host: Host;
@@ -36,18 +36,19 @@ function write(path: string, value: unknown): void {
   writeFileSync(path, JSON.stringify(value));
 }
 
-/** The agents of each mesh: the whole cast, as often as it takes. */
+/** Returns each mesh with its agents. The demo's agents are repeated in as many meshes as `size` takes. */
 function meshesOf(size: number): [mesh: string, agents: string[]][] {
-  const names = Object.keys(CAST);
+  const names = Object.keys(DEMO_AGENTS);
   return Array.from({ length: Math.ceil(size / names.length) }, (_, index) => [
     index === 0 ? 'demo' : `demo-${index + 1}`,
     names.slice(0, size - index * names.length),
   ]);
 }
 
-/** A home, a workspace and a tmux socket that share nothing with the user's but PATH. */
-function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv, size: number): Workspace {
-  const [home, root] = [join(folder, 'home'), join(folder, 'tx-demo')];
+/** Makes a home, a workspace and a tmux socket that share nothing with the user's but PATH. */
+function makeWorkspace(folder: string, script: string, outer: NodeJS.ProcessEnv, size: number): Workspace {
+  const home = join(folder, 'home');
+  const root = join(folder, 'tx-demo');
   const env = {
     PATH: outer.PATH,
     LANG: outer.LANG,
@@ -62,15 +63,15 @@ function makeWorld(folder: string, script: string, outer: NodeJS.ProcessEnv, siz
   write(join(home, '.config/tx/config.json'), { clis });
   for (const [mesh, agents] of meshesOf(size))
     write(join(root, `meshes/mesh-configs/${mesh}.json`), { mesh, type: 'persistent', agents });
-  for (const [name, { cli }] of Object.entries(CAST))
+  for (const [name, { cli }] of Object.entries(DEMO_AGENTS))
     write(join(root, 'meshes/agents', name, 'config.json'), { name, options: { cli } });
   return openWorkspace(root, { ...env, TX_API_TOKEN: outer.TX_API_TOKEN });
 }
 
-/** Gives each of the cast its task, and again after a rest whenever it has finished. */
-function direct(workspace: Workspace, snapshot: Snapshot, given: Map<string, string>): void {
+/** Gives each agent its task, and again after a rest whenever it has finished. */
+function giveTasks(workspace: Workspace, snapshot: Snapshot, given: Map<string, string>): void {
   for (const agent of snapshot.agents) {
-    const task = Object.entries(CAST).find(([name]) => name === agent.name)?.[1].task;
+    const task = Object.entries(DEMO_AGENTS).find(([name]) => name === agent.name)?.[1].task;
     if (task === undefined || agent.state !== 'ready' || agent.queued > 0 || given.get(agent.id) === agent.since) continue;
     if (given.has(agent.id) && Date.now() - Date.parse(agent.since) < REST_MS) continue;
     given.set(agent.id, agent.since);
@@ -98,25 +99,34 @@ export async function startDemo(
   if (process.platform === 'win32') throw onWindows();
   if (!findProgram('tmux', outer.PATH)) throw tmuxMissing();
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-demo-')));
-  const workspace = makeWorld(folder, script, outer, size);
+  const workspace = makeWorkspace(folder, script, outer, size);
   const { env, socket } = callerOf(workspace.env);
   const tmux = new Tmux(socket, env);
   let latest: Snapshot | undefined;
   let closing = false;
   let ready = { resolve: (): void => {}, reject: (_error: unknown): void => {} };
-  const supervised = new Promise<void>((resolve, reject) => (ready = { resolve, reject }));
+  const supervised = new Promise<void>((resolve, reject) => {
+    ready = { resolve, reject };
+  });
   const host = new Host(workspace, {
     role: 'serve',
     script,
     demo: true,
-    onSnapshot: (snapshot) => snapshot && !closing && (onSnapshot((latest = snapshot)), ready.resolve()),
+    onSnapshot: (snapshot) => {
+      if (!snapshot || closing) return;
+      latest = snapshot;
+      onSnapshot(snapshot);
+      ready.resolve();
+    },
     onError: (error) => ready.reject(error),
   });
   const given = new Map<string, string>();
-  const director = setInterval(() => latest && direct(workspace, latest, given), 250);
+  const taskTimer = setInterval(() => {
+    if (latest) giveTasks(workspace, latest, given);
+  }, 250);
 
   async function close(): Promise<void> {
-    clearInterval(director);
+    clearInterval(taskTimer);
     closing = true;
     // The agents go while we still hold the lock, or a last `tx done` would start an owner of its own.
     await tmux.run(['kill-server']).catch(() => undefined);
@@ -134,10 +144,10 @@ export async function startDemo(
       'new-session',
       '-d',
       '-s',
-      'janitor',
+      'cleanup',
       '/bin/sh',
       '-c',
-      JANITOR,
+      CLEANUP_SCRIPT,
       'sh',
       String(process.pid),
       folder,
@@ -149,7 +159,7 @@ export async function startDemo(
           host.client.call('spawn', { mesh, env, socket }),
     );
     await first?.();
-    // The rest join while it is already on show. One that cannot start says so on its own row, or in the log.
+    // The other meshes start while the demo is already on show. One that cannot start says so on its own row, or in the log.
     void (async () => {
       for (const start of others) if (!closing) await start().catch(() => undefined);
     })();

@@ -8,7 +8,7 @@ export type Phase = 'idle' | 'busy' | 'asking';
 export interface Dialect {
   sign: string;
   submitKey: string;
-  /** False if the conversation to resume does not exist. */
+  /** Returns false if the conversation to resume does not exist. */
   begin(resume: string | undefined): boolean;
   prompt(text: string): void;
   call(id: string, command: string): void;
@@ -21,12 +21,19 @@ export interface Dialect {
 
 const home = process.env.HOME ?? '/';
 const line = (record: object): string => `${JSON.stringify({ timestamp: new Date().toISOString(), ...record })}\n`;
-const makeParent = (path: string): string => (mkdirSync(dirname(path), { recursive: true }), path);
+
+/** Makes the folder that a file goes in, and returns the file's path. */
+function makeParent(path: string): string {
+  mkdirSync(dirname(path), { recursive: true });
+  return path;
+}
 
 export function claudeDialect(): Dialect {
   const statusPath = makeParent(join(home, '.claude/sessions', `${process.pid}.json`));
   const startedAt = Date.now();
-  let [sessionId, published, promptedAt] = ['', '', 0];
+  let sessionId = '';
+  let published = '';
+  let promptedAt = 0;
   const logPath = (): string => join(home, '.claude/projects', process.cwd().replace(/[^A-Za-z0-9]/g, '-'), `${sessionId}.jsonl`);
   const log = (record: object): void =>
     appendFileSync(makeParent(logPath()), line({ sessionId, version: '2.1.358', isSidechain: false, ...record }));
@@ -41,8 +48,14 @@ export function claudeDialect(): Dialect {
   return {
     sign: '❯',
     submitKey: '\r',
-    begin: (resume) => ((sessionId = resume ?? randomUUID()), resume === undefined || existsSync(logPath())),
-    prompt: (text) => ((promptedAt = Date.now()), user(text, { origin: { kind: 'human' } })),
+    begin(resume) {
+      sessionId = resume ?? randomUUID();
+      return resume === undefined || existsSync(logPath());
+    },
+    prompt(text) {
+      promptedAt = Date.now();
+      user(text, { origin: { kind: 'human' } });
+    },
     call: (id, command) => assistant({ type: 'tool_use', id, name: 'Bash', input: { command } }, 'tool_use'),
     result: (id, content) => user([{ type: 'tool_result', tool_use_id: id, content }]),
     end(text) {
@@ -84,7 +97,9 @@ export function claudeDialect(): Dialect {
 
 export function codexDialect(): Dialect {
   const sessions = join(home, '.codex/sessions');
-  let [thread, path, tokens] = ['', '', 0];
+  let thread = '';
+  let path = '';
+  let tokens = 0;
   let file: number | undefined;
   function log(type: string, payload: object): void {
     if (file === undefined) {
@@ -120,7 +135,8 @@ export function codexDialect(): Dialect {
       log('response_item', { type: 'function_call', call_id, name: 'exec_command', arguments: JSON.stringify({ cmd }) }),
     result(call_id, output) {
       log('response_item', { type: 'function_call_output', call_id, output });
-      const usage = { input_tokens: (tokens += 4000), output_tokens: 40, total_tokens: tokens + 40 };
+      tokens += 4000;
+      const usage = { input_tokens: tokens, output_tokens: 40, total_tokens: tokens + 40 };
       log('event_msg', {
         type: 'token_count',
         info: { total_token_usage: usage, last_token_usage: usage, model_context_window: 258_400 },

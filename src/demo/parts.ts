@@ -1,16 +1,16 @@
-// What a simulated agent does with a prompt. Its name decides which part it plays.
+// What a simulated agent does with a prompt. Its name decides which plan it follows.
 
-export interface Step {
+interface Step {
   command: string;
   ms: number;
-  /** Needs a person's permission first. */
+  /** The command needs a person's permission first. */
   asks?: boolean;
 }
 
-export interface Performance {
+interface TurnPlan {
   steps: Step[];
   answer: string;
-  /** Whether it runs `tx done`. */
+  /** This is true if the agent then runs `tx done`. */
   reports: boolean;
 }
 
@@ -23,7 +23,7 @@ const BUILD = [
   'npm run lint',
 ];
 
-export function perform(name: string, prompt: string): Performance {
+export function planTurn(name: string, prompt: string): TurnPlan {
   const nudged = prompt.startsWith('[tx nudge-');
   switch (name) {
     case 'builder':

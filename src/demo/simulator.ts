@@ -1,19 +1,21 @@
-// The body of a simulated agent, for the CLI that TX_STAND_IN names. It draws a composer, takes pastes and writes
+// Simulates an agent, for the CLI that TX_STAND_IN names. It draws a composer, takes pastes and writes
 // that CLI's log, so the real supervisor cannot tell it from the real thing.
 import { randomUUID } from 'node:crypto';
 import { claudeDialect, codexDialect, type Phase } from './dialects.ts';
 
 /** Plays one turn, and resolves with its answer. */
-export type Mind = (turn: { prompt: string; signal: AbortSignal; tool: typeof tool }) => Promise<string>;
+export type PlayTurn = (turn: { prompt: string; signal: AbortSignal; tool: typeof tool }) => Promise<string>;
 
 const cli = process.env.TX_STAND_IN === 'codex' ? 'codex' : 'claude';
 const dialect = cli === 'codex' ? codexDialect() : claudeDialect();
 const history: string[] = [];
 let phase: Phase = 'idle';
-let [draft, command, turnStartedAt] = ['', '', 0];
+let draft = '';
+let command = '';
+let turnStartedAt = 0;
 let turn: AbortController | undefined;
 let approve = (): void => {};
-let mind: Mind = async () => '';
+let playTurn: PlayTurn = async () => '';
 
 function draw(): void {
   const { columns, rows } = process.stdout;
@@ -33,15 +35,19 @@ function enter(next: Phase): void {
   draw();
 }
 
-/** One tool call, as the log and the screen show it. */
+/** Runs one tool call, and shows it in the log and on the screen. */
 async function tool(what: string, run: () => Promise<string>, asks = false): Promise<string> {
   const id = `call_${randomUUID()}`;
   const signal = turn?.signal;
   signal?.throwIfAborted();
-  dialect.call(id, (command = what));
+  command = what;
+  dialect.call(id, command);
   if (asks) {
     enter('asking');
-    await new Promise<void>((resolve, reject) => ((approve = resolve), signal?.addEventListener('abort', reject)));
+    await new Promise<void>((resolve, reject) => {
+      approve = resolve;
+      signal?.addEventListener('abort', reject);
+    });
   }
   history.push(`  $ ${command}`);
   enter('busy');
@@ -54,13 +60,18 @@ async function submit(): Promise<void> {
   const prompt = draft.trim();
   draft = '';
   if (prompt === '/exit') return quit();
-  if (prompt === '/clear') return void (dialect.begin(undefined), (history.length = 0));
+  if (prompt === '/clear') {
+    dialect.begin(undefined);
+    history.length = 0;
+    return;
+  }
   dialect.prompt(prompt);
   history.push(`${dialect.sign} ${prompt}`);
-  [turn, turnStartedAt] = [new AbortController(), Date.now()];
+  turn = new AbortController();
+  turnStartedAt = Date.now();
   enter('busy');
   const ticker = setInterval(draw, 1000);
-  const answer = await mind({ prompt, signal: turn.signal, tool }).catch(() => undefined);
+  const answer = await playTurn({ prompt, signal: turn.signal, tool }).catch(() => undefined);
   clearInterval(ticker);
   dialect.end(answer);
   history.push(answer === undefined ? '■ Conversation interrupted' : `• ${answer}`);
@@ -76,9 +87,11 @@ function quit(): void {
 function press(key: string): void {
   if (key === '\x03') quit();
   else if (key === '\x1b' || (phase === 'asking' && key === '2')) turn?.abort();
-  else if (phase === 'asking') return /^[\r1y]$/.test(key) ? approve() : undefined;
-  else if (key === '\r' || key === dialect.submitKey) return phase === 'idle' && draft.trim() ? void submit() : undefined;
-  else if (key === '\x7f' || key === '\x15') draft = key === '\x7f' ? draft.slice(0, -1) : '';
+  else if (phase === 'asking') {
+    if (/^[\r1y]$/.test(key)) approve();
+  } else if (key === '\r' || key === dialect.submitKey) {
+    if (phase === 'idle' && draft.trim()) void submit();
+  } else if (key === '\x7f' || key === '\x15') draft = key === '\x7f' ? draft.slice(0, -1) : '';
   else if (key >= ' ') draft += key;
 }
 
@@ -95,10 +108,10 @@ function read(input: string): void {
 }
 
 /** Takes over the terminal. A process has one terminal, and so one agent. */
-export function simulate(given: Mind): void {
+export function simulate(given: PlayTurn): void {
   // A spawn asks the installed CLI which options it has.
   if (process.argv.includes('--help')) return console.log('A stand-in for an agent CLI, which takes any option.');
-  mind = given;
+  playTurn = given;
   const resumeAt = process.argv.findIndex((word) => word === '--resume' || word === 'resume');
   if (!dialect.begin(resumeAt < 0 ? undefined : process.argv[resumeAt + 1])) {
     console.error('No such conversation.');

@@ -12,7 +12,7 @@ import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 import type { VirtualScreen } from '../system/virtual-screen.ts';
 
-export const OUTSIDE_MESH = 'editor terminals';
+const OUTSIDE_MESH = 'editor terminals';
 const UNREAD =
   "Its terminal's output cannot be read. That needs shell integration, and an agent that was started by name after this window opened.";
 

@@ -1,4 +1,4 @@
-// Mesh and agent configs, in TX's format. Fields that we do not use are allowed, as TX's own configs have many.
+// Reads mesh and agent configs, in TX's format. Fields that we do not use are allowed, as TX's own configs have many.
 import { join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import type { Mesh, MeshAgent } from '../core/mesh/mesh.ts';
@@ -12,7 +12,7 @@ import * as z from 'zod';
 
 /** A briefing is one argument, and Linux limits those to 128 KB. */
 const PROMPT_LIMIT_BYTES = 96 * 1024;
-/** The most that `limits.live_agents` can allow. Each one's files are read whenever the mesh is. */
+/** This is the most that `limits.live_agents` can allow. Each agent's files are read whenever the mesh is. */
 const AGENT_LIMIT = 2000;
 const NAME = '[A-Za-z0-9_][A-Za-z0-9_-]{0,47}';
 
@@ -130,7 +130,7 @@ function readAgent(workspace: Workspace, reference: string): MeshAgent {
 
 const lastSegment = (reference: string): string => reference.slice(reference.lastIndexOf('/') + 1);
 
-/** Undefined if the mesh has no config. */
+/** Returns undefined if the mesh has no config. */
 export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
   const found = isName(name) ? readChecked(workspace, meshConfigPath(workspace, name), meshConfigSchema) : undefined;
   if (!found) return undefined;

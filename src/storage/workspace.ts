@@ -1,4 +1,4 @@
-// Which workspace a folder belongs to, and where everything about it is kept.
+// Finds which workspace a folder belongs to, and where everything about it is kept.
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
@@ -16,18 +16,18 @@ export interface Workspace {
   config: string;
   userConfig: string;
   meshes: string;
-  /** `.ai/tx`, which agents can write and we do not trust. */
+  /** This is `.ai/tx`, which agents can write and we do not trust. */
   shared: string;
   messages: string;
   stateFiles: string;
-  /** Under the user's state folder, out of a sandboxed agent's reach. */
+  /** This folder is under the user's state folder, out of a sandboxed agent's reach. */
   private: string;
   lock: string;
 }
 
 const readLine = (path: string): string | undefined => attempt(() => readBounded(path, 4096)?.toString().trim());
 
-/** The main checkout, if `folder` is a linked worktree that this checkout knows of. */
+/** Returns the main checkout, if `folder` is a linked worktree that this checkout knows of. */
 function mainCheckoutOf(folder: string): string | undefined {
   const pointer = /^gitdir: (.*)$/.exec(readLine(join(folder, '.git')) ?? '')?.[1];
   const admin = pointer && resolve(folder, pointer);
@@ -37,7 +37,7 @@ function mainCheckoutOf(folder: string): string | undefined {
   return back === join(folder, '.git') ? realPath(resolve(admin, '../../..')) : undefined;
 }
 
-/** The nearest folder upward with `.ai/tx`, `.tx` or `.git`; a linked worktree means its main checkout. */
+/** Returns the nearest folder upward with `.ai/tx`, `.tx` or `.git`; a linked worktree means its main checkout. */
 export function nearestRoot(start: string): string | undefined {
   for (let folder = start; ; folder = dirname(folder)) {
     if (['.ai/tx', '.tx', '.git'].some((name) => lstatOf(join(folder, name)))) return mainCheckoutOf(folder) ?? folder;
@@ -70,7 +70,7 @@ export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
     messages: join(root, '.ai/tx/msgs'),
     stateFiles: join(root, '.ai/tx/state/agents'),
     private: join(stateFolder, key),
-    // Not TMPDIR: an editor and a shell must agree on it, and a socket's path is limited to about 100 bytes.
+    // The lock is not under TMPDIR, as an editor and a shell must agree on its path, and a socket's path is limited to about 100 bytes.
     lock: `/tmp/tx-${process.getuid?.()}/${key}`,
   };
 }
@@ -82,7 +82,7 @@ export function makeSharedFolder(workspace: Workspace, folder: string): void {
   if (!lstatOf(ignore)) writeAtomic(ignore, '*\n');
 }
 
-/** The tmux server that a plain `tmux` would reach from this environment, unless TX_TMUX_SOCKET names another. */
+/** Returns the tmux server that a plain `tmux` would reach from this environment, unless TX_TMUX_SOCKET names another. */
 export function tmuxSocket(env: NodeJS.ProcessEnv): string {
   const given = env.TX_TMUX_SOCKET || env.TMUX?.replace(/,\d+,-?\d+$/, '');
   const path = given ? resolve(given) : join(env.TMUX_TMPDIR || '/tmp', `tmux-${process.getuid?.()}`, 'default');

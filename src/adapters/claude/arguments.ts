@@ -1,21 +1,21 @@
-// What a command line of Claude Code starts.
+// Tells what a command line of Claude Code starts.
 
-/** `attach` is left out, as it shows a conversation. Some of these are hidden from `--help`, or belong to older releases. */
+/** These subcommands hold no conversation. `attach` is left out, as it shows a conversation. Some of these are hidden from `--help`, or belong to older releases. */
 const SUBCOMMANDS = new Set(
   `accept-program agents auth auto-mode bg-pty-host bg-spare config daemon doctor gateway import install kill logs mcp
   migrate-installer plugin plugins project purge rc remote-control respawn rm self-hosted-runner setup-token stop ultrareview
   update upgrade`.split(/\s+/),
 );
 
-/** With one of these it prints and ends, serves another program, or holds the conversation somewhere else. */
+/** With one of these options Claude Code prints and ends, serves another program, or holds the conversation somewhere else. */
 const OTHER_MODE =
   /^(-c?[pvh]c?|--(print|version|help|bg|background|bg-pty-host|bg-spare|cloud|desktop|environment|tmux|chrome-native-host|claude-in-chrome-mcp))(=|$)/;
 
-/** The options that take no value. */
+/** These options take no value. */
 const SWITCH =
   /^(-c|--(allow-dangerously-skip-permissions|ax-screen-reader|bare|brief|chrome|continue|dangerously-skip-permissions|disable-slash-commands|exclude-dynamic-system-prompt-sections|fork-session|ide|no-chrome|restricted|safe-mode|strict-mcp-config|verbose))$|^--[\w-]+=/;
 
-/** The options that take every word up to the next option. */
+/** These options take every word up to the next option. */
 const LIST = /^--(add-dir|(dis)?allowed-?tools|betas|file|mcp-config|tools)$/i;
 
 /** An alias often puts options before the subcommand, so the first word is not enough to go by. */
@@ -40,7 +40,7 @@ export function holdsConversation(args: readonly string[]): boolean {
   return !SUBCOMMANDS.has(words[0] ?? '') && !options.some((option) => OTHER_MODE.test(option)) && !args.includes('--print');
 }
 
-/** The id or name of the background job that `claude attach` was given. */
+/** Returns the id or name of the background job that `claude attach` was given. */
 export function jobInArguments(args: readonly string[]): string | undefined {
   const { words } = split(args);
   return words[0] === 'attach' ? words[1] : undefined;

@@ -12,27 +12,27 @@ const SESSION_ID = /^[\w-]{8,64}$/;
 export interface Status {
   sessionId: string;
   cwd: string;
-  /** Empty in the first write, and in releases that do not keep it. */
+  /** The status is empty in the first write, and in releases that do not keep it. */
   status: string;
   waitingFor: string;
   changedAt: number;
   promptedAt: number;
   /** The background job to which the conversation has moved. The rest of the file is out of date from then on. */
   parkedJobId: string;
-  /** It is a background job, and no terminal shows it. */
+  /** This is true for a background job that no terminal shows. */
   unwatched: boolean;
 }
 
 const readStatusFile = (path: string): Buffer | undefined => attempt(() => readBounded(path, 64 * 1024, { follow: true }));
 
-/** Undefined unless this is the status file of a background job. */
+/** Returns undefined unless this is the status file of a background job. */
 export function readJobName(path: string): { id: string; name: string; pid: number } | undefined {
   const record = parseObject(readStatusFile(path)?.toString() ?? '') ?? {};
   const job = { id: string(record.jobId), name: string(record.name), pid: count(record.pid) };
   return job.id && job.pid ? job : undefined;
 }
 
-/** `torn`: the file is rewritten in place, and we read it half-way. */
+/** Returns `torn` if the file was read half-way through a write, which can happen as it is rewritten in place. */
 export function readStatus(path: string, process: ProcessStatus): Status | 'torn' | undefined {
   const bytes = readStatusFile(path);
   if (!bytes) return undefined;
@@ -56,7 +56,7 @@ export function readStatus(path: string, process: ProcessStatus): Status | 'torn
   };
 }
 
-/** Right unless the path is very long, or the session was resumed from another folder. */
+/** Returns the folder of a project's logs. It is right unless the path is very long, or the session was resumed from another folder. */
 export const projectFolder = (home: string, cwd: string): string => join(home, 'projects', cwd.replace(/[^A-Za-z0-9]/g, '-'));
 
 export const searchLog = (home: string, sessionId: string): string | undefined =>
@@ -64,7 +64,7 @@ export const searchLog = (home: string, sessionId: string): string | undefined =
     .map((project) => join(home, 'projects', project, `${sessionId}.jsonl`))
     .find((path) => statOf(path));
 
-/** The folder's logs that have been written since `since`. */
+/** Returns the folder's logs that have been written since `since`. */
 export const logsSince = (folder: string, since: number): string[] =>
   listDirectory(folder)
     .filter((name) => name.endsWith('.jsonl') && !name.startsWith('agent-'))

@@ -1,4 +1,4 @@
-// A conversation that runs as a background job. Left moves it there, and from then on the pane's process only shows it.
+// Follows a conversation that runs as a background job. The Left key moves it there, and from then on the pane's process only shows it.
 import { join } from 'node:path';
 import { listDirectory } from '../../system/files.ts';
 import type { Processes } from '../../system/processes.ts';
@@ -14,13 +14,13 @@ export class BackgroundJob {
   #missingSince: number | undefined;
 
   constructor(
-    /** Its id, or part of its name. */
+    /** The job is wanted by its id, or by part of its name. */
     readonly wanted: string,
     private readonly folder: string,
     private readonly processes: Processes,
   ) {}
 
-  /** Whether its status is missing, and may yet appear. */
+  /** Says whether the job's status is missing, and may yet appear. */
   isArriving(now: number): boolean {
     return this.#missingSince !== undefined && now - this.#missingSince < ARRIVAL_MS;
   }

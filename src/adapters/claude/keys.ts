@@ -1,4 +1,4 @@
-// Which keys submit and interrupt, under the user's own keybindings.json and editor mode.
+// Finds which keys submit and interrupt, under the user's own keybindings.json and editor mode.
 import { join } from 'node:path';
 import { isObject, type Json, parseObject } from '../../core/json.ts';
 import { attempt, readBounded } from '../../system/files.ts';
@@ -8,7 +8,7 @@ import type { Keys } from '../cli.ts';
 import { object } from '../json.ts';
 import { showsVimMode } from './screen.ts';
 
-/** From a keystroke, or several with spaces between them, to its action. Null unbinds it. */
+/** Maps a keystroke, or several with spaces between them, to its action. Null unbinds it. */
 type Bindings = Map<string, string | null>;
 
 const DEFAULTS = { enter: 'chat:submit', 'ctrl+x enter': 'chat:queueSubmit', escape: 'chat:cancel' };
@@ -25,17 +25,17 @@ const ALIASES = new Map(
     esc: 'escape',
   }),
 );
-/** The numbers of the CSI u encoding of keys. */
+/** These numbers are those of the CSI u encoding of keys. */
 const MODIFIER_BITS = new Map(Object.entries({ shift: 1, meta: 2, ctrl: 4, cmd: 8 }));
 const KEY_CODES = new Map(Object.entries({ tab: 9, enter: 13, escape: 27, space: 32 }));
-/** The CLI or the terminal keeps these, whatever the file says. */
+/** The CLI or the terminal keeps these keys, whatever keybindings.json says. */
 const RESERVED = /(^| )ctrl\+[cdmz]( |$)/;
 
 /** Like Claude Code, this takes strict JSON in UTF-8. To read more than it does would be to press keys that it has not bound. */
 const readJson = (path: string): Json =>
   parseObject(attempt(() => readBounded(path, 1024 * 1024, { follow: true }))?.toString() ?? '') ?? {};
 
-/** One spelling for each keystroke, so that `Option+Return` and `meta+enter` are the same binding. */
+/** Returns one spelling for each keystroke, so that `Option+Return` and `meta+enter` are the same binding. */
 function spelled(keystroke: string): string {
   const parts = keystroke.split('+').map((part) => ALIASES.get(part) ?? part);
   return [...parts.slice(0, -1).sort(), parts.at(-1)].join('+');
@@ -47,7 +47,7 @@ const isBlock = (block: unknown): block is { context: string; bindings: Record<s
   isObject(block.bindings) &&
   Object.values(block.bindings).every((action) => action === null || typeof action === 'string');
 
-/** What holds in the composer. One malformed block makes Claude Code ignore the whole file. */
+/** Returns the bindings that apply in the composer. One malformed block makes Claude Code ignore the whole file. */
 function readBindings(home: string): Bindings {
   const bindings: Bindings = new Map(Object.entries(DEFAULTS));
   const blocks = readJson(join(home, 'keybindings.json')).bindings;
@@ -59,7 +59,7 @@ function readBindings(home: string): Bindings {
   return bindings;
 }
 
-/** Undefined for a key that we cannot send. */
+/** Returns undefined for a key that we cannot send. */
 function keysOfKeystroke(keystroke: string): Key[] | undefined {
   if (keystroke === 'enter') return ['Enter'];
   if (keystroke === 'meta+enter') return ['M-Enter'];

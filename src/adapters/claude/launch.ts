@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { LaunchRequest } from '../cli.ts';
 
 export const launchArgs = ({ briefing, model, resume, tx, extraFolders }: LaunchRequest): string[] => [
-  // Both take a list, so an option must follow them.
+  // --allowedTools and --add-dir each take a list, so an option must follow them.
   '--allowedTools',
   ...tx.flatMap((command) => ['msg', 'done', 'coord'].map((verb) => `Bash(${command} ${verb}:*)`)),
   ...extraFolders.flatMap((folder) => ['--add-dir', folder]),

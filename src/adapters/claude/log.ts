@@ -1,10 +1,11 @@
+// Turns the records of Claude Code's log into events.
 import type { LogEvent } from '../../core/agent/transcript.ts';
 import { type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
 import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const INTERRUPTED = '[Request interrupted by user';
-/** Records of local commands, which are logged as the user's and start no turn. */
+/** This matches the records of local commands, which are logged as the user's and start no turn. */
 const LOCAL = /^\s*<(command-name|local-command-|bash-(input|stdout|stderr)|system-reminder|user-memory-input)/;
 const WAITING_TOOLS = /^(TaskOutput|BashOutput|AgentOutputTool|Monitor|Sleep|ScheduleWakeup)$|wait/i;
 
@@ -76,7 +77,7 @@ function usageEvent(message: Json): LogEvent {
 function assistantEvents(record: Json): LogEvent[] {
   const message = object(record.message);
   if (record.isApiErrorMessage === true) return failureEvents(record);
-  // Such as "No response requested.", which a resume adds to a killed turn.
+  // No model wrote such a message. One is "No response requested.", which a resume adds to a killed turn.
   if (message.model === '<synthetic>') return [];
   const blocks = objects(message.content);
   const calls = blocks.filter((block) => block.type === 'tool_use').map(callEvent);

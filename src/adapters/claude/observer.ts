@@ -1,3 +1,4 @@
+// Gathers the facts about one Claude Code process from its status file, its log and its screen.
 import { join, resolve } from 'node:path';
 import type { Facts, Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
@@ -67,7 +68,7 @@ export class ClaudeObserver implements Observer {
     const facts = { ...logFacts(log, transcript), ...reading };
 
     this.#silentTurn = reading.turnOpen && !facts.busyWith && now - (facts.progressAt ?? now) > view.policy.stallMs / 2;
-    // Busy with no turn in the log: /compact, or sub-agents at work in the background.
+    // A process that is busy with no turn in its log runs /compact, or has sub-agents at work in the background.
     if (reading.turnOpen && transcript.turn && !transcript.turn.tentative && !isOpen(transcript)) facts.busyWith = 'sub-agent';
     if (this.#silentTurn && showsCompaction(screen)) Object.assign(facts, { busyWith: 'compaction', doing: 'compacting' });
     const unlogged = !reading.turnOpen && !reading.waiting && transcript.turn?.outcome === 'open';

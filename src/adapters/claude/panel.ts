@@ -6,10 +6,10 @@ const DIALOG_EDGE = /^─{3}[^│]*─│/;
 /** The panel leaves the conversation at least this many columns. */
 const NARROWEST = 40;
 const SHORTEST = 5;
-/** No pane is wider. */
+/** No pane is wider than this. */
 const WIDEST = 1000;
 
-/** Where a line has the border's sign, as an index into its text and as a column of the pane. */
+/** Returns where a line has the border's sign, as an index into its text and as a column of the pane. */
 function bordersIn(line: string): { index: number; column: number }[] {
   let index = -1;
   let column = -1;

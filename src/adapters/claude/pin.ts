@@ -12,23 +12,23 @@ import { parseClaudeRecord } from './log.ts';
 import { readComposer, showsWork } from './screen.ts';
 
 const MOVED_ON_MS = 3000;
-/** The status file has appeared by then, in a release that has one. */
+/** The status file has appeared this long after the start, in a release that has one. */
 const STATUS_FILE_MS = 2000;
 const SEARCH_EVERY_MS = 2000;
 
 const open = (path: string): PinnedLog => new PinnedLog(path, () => parseClaudeRecord);
 
-/** Which log is this process's. An explicit id beats a pin, and a pin beats a guess. */
+/** Decides which log is this process's. An explicit id beats a pin, and a pin beats a guess. */
 export class ClaudePin {
   log: PinnedLog | undefined;
   source = 'none yet';
-  /** Where the log will appear, so that its first line can be heard of. */
+  /** The log will appear at this path, which is watched for its first line. */
   expected: string | undefined;
   #sessionId: string | undefined;
   #fromArguments: string | undefined;
   #searchedAt = -Infinity;
   readonly #movedOn = new Streak();
-  /** Logs that were let go, as they then stood. */
+  /** Each log that was unpinned has its stamp from that time, so that it is not guessed again until it changes. */
   readonly #released = new Map<string, string>();
 
   constructor(
@@ -45,10 +45,11 @@ export class ClaudePin {
 
   confirm(path: string, source: string): void {
     if (this.#sessionId !== undefined || this.log?.path === path) return;
-    [this.log, this.source] = [open(path), source];
+    this.log = open(path);
+    this.source = source;
   }
 
-  /** The logs in which this process's next prompt could turn up. */
+  /** Returns the logs in which this process's next prompt could turn up. */
   candidates(): string[] {
     const own = this.log?.path ?? this.expected;
     if (this.#sessionId !== undefined) return [own ?? [], this.log ? [] : (searchLog(this.home, this.#sessionId) ?? [])].flat();
@@ -66,14 +67,18 @@ export class ClaudePin {
     const closed = !isOpen(this.log.transcript) && !this.log.transcript.turn?.tentative;
     if (this.#movedOn.lasted(closed && showsWork(screen), now, MOVED_ON_MS)) {
       this.#released.set(this.log.path, stampOf(statOf(this.log.path)));
-      [this.log, this.#fromArguments, this.source] = [undefined, undefined, 'none: it has moved on to another log'];
+      this.log = undefined;
+      this.#fromArguments = undefined;
+      this.source = 'none: it has moved on to another log';
     }
   }
 
   #follow({ sessionId, cwd, status, changedAt }: Status, now: number): void {
     if (sessionId !== this.#sessionId) {
       if (this.conversation !== sessionId) this.log = undefined;
-      [this.#sessionId, this.#searchedAt, this.source] = [sessionId, -Infinity, 'the session id in its status file'];
+      this.#sessionId = sessionId;
+      this.#searchedAt = -Infinity;
+      this.source = 'the session id in its status file';
     }
     if (this.log) return;
     this.expected = join(projectFolder(this.home, cwd || this.subject.cwd), `${sessionId}.jsonl`);
@@ -88,7 +93,8 @@ export class ClaudePin {
   async #guess(screen: Screen | undefined): Promise<void> {
     if (this.#fromArguments) {
       const path = searchLog(this.home, this.#fromArguments);
-      return path ? this.confirm(path, 'the session id in its arguments') : undefined;
+      if (path) this.confirm(path, 'the session id in its arguments');
+      return;
     }
     if (!screen || readComposer(screen).kind === 'draft') return;
     // Agents that share a folder share a log folder, so a log counts only if its last prompt is on this screen.
@@ -101,6 +107,9 @@ export class ClaudePin {
       const prompt = unspaced(log.transcript.lastPrompt ?? '').slice(0, 60);
       if (prompt && ['❯', '>'].some((sign) => shown.includes(sign + prompt))) matches.push(log);
     }
-    if (matches.length === 1) [this.log, this.source] = [matches[0], 'a guess: the only log whose last prompt is on its screen'];
+    if (matches.length === 1) {
+      this.log = matches[0];
+      this.source = 'a guess: the only log whose last prompt is on its screen';
+    }
   }
 }

@@ -1,3 +1,4 @@
+// Reads Claude Code's screen: its composer, its dialogs and its signs of work.
 import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
 import { plain, unspaced } from '../../core/text.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
@@ -5,9 +6,9 @@ import { isAbridged, readChoices, tidy } from '../menu.ts';
 import { withoutPanel } from './panel.ts';
 
 const RULE = /^[╭╰]?─{3}/;
-/** Old releases use `>`, and the oldest draw a box around it. */
+/** Old releases use `>` as the prompt sign, and the oldest draw a box around it. */
 const PROMPT = /^(❯|>|│ >)( |$)/;
-/** The placeholders of the composers that talk to a sub-agent, and that start a new session from the list of agents. */
+/** These are the placeholders of the composers that talk to a sub-agent, and that start a new session from the list of agents. */
 const OTHER_PLACEHOLDER = /^❯ (Message @|describe a task for a n)/;
 /** Next to the composer, the list of sub-agents has a filled dot for the one on show. */
 const MAIN_NOT_ON_SHOW = /^([❯ ] )?[◯○] main\b/;
@@ -53,7 +54,7 @@ export function readComposer(screen: Screen): Composer {
   return text || movedOn ? { kind: 'draft', text } : { kind: 'empty' };
 }
 
-/** For the time before the status file exists, and for releases that have none. */
+/** The screen tells of a dialog before the status file exists, and in releases that have no such file. */
 export function readDialog(screen: Screen): Waiting | undefined {
   const text = conversationLines(screen, 20).join('\n');
   if (text.includes('Send or clear your message to answer')) return 'permission';
@@ -77,7 +78,7 @@ function loggedCommand(shown: readonly string[], commands: readonly string[]): s
 const isDashed = (line: string): boolean => line.startsWith('╌');
 const withoutDashed = (lines: readonly string[]): string[] => tidy(lines.filter((line) => !isDashed(line)));
 
-/** The lines of a dialog that hold its command: the first, and the one after the last. */
+/** Returns the lines of a dialog that hold its command: the first, and the one after the last. */
 function findCommand(body: readonly string[], commands: readonly string[]): { from: number; to: number } | undefined {
   const title = body.findIndex((line) => line !== '');
   if (!/\bcommand\b/.test(body[title] ?? '')) return undefined;
@@ -91,7 +92,7 @@ function findCommand(body: readonly string[], commands: readonly string[]): { fr
   return { from, to: end };
 }
 
-/** What a dialog's text is about, and that text. */
+/** Returns what a dialog's text is about, and that text. */
 function readBody(body: readonly string[], commands: readonly string[]): Omit<Menu, 'choices'> {
   const text = withoutDashed(body);
   const place = findCommand(body, commands);
@@ -105,7 +106,7 @@ function readBody(body: readonly string[], commands: readonly string[]): Omit<Me
   return { subject: command, text: [...above, ...own, ...withoutDashed(body.slice(place.to))] };
 }
 
-/** Undefined unless all of the dialog is on the screen, and one key answers it. */
+/** Returns undefined unless all of the dialog is on the screen, and one key answers it. */
 export function readMenu(screen: Screen, commands: readonly string[] = []): Menu | undefined {
   const lines = withoutPanel(screen.lines);
   // Under an answer to a question is its description. Under any other choice is the rest of it.

@@ -1,6 +1,6 @@
-// What the arguments of a running Codex say about it.
+// Reads what the arguments of a running Codex say about it.
 
-/** Every command but `resume` and `fork`, which open a conversation as plain `codex` does. */
+/** These are all the commands but `resume` and `fork`, which open a conversation as plain `codex` does. */
 const OTHER_COMMANDS = new Set(
   `a agents app app-server apply archive cloud cloud-tasks completion debug delete doctor e exec exec-server execpolicy features
   help login logout mcp mcp-server migrate-nfs-db migrate-rollouts plugin queue remote-control responses-api-proxy review
@@ -12,7 +12,7 @@ const TAKES_VALUE =
 
 export interface CommandLine {
   isConversation: boolean;
-  /** Each `key=value` of `-c`, in order. */
+  /** The overrides are the `key=value` of each `-c`, in order. */
   overrides: string[];
   profile?: string;
   folder?: string;

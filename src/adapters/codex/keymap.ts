@@ -1,4 +1,4 @@
-// Which keys submit and interrupt, given `[tui.keymap]` and what the composer shows.
+// Finds which keys submit and interrupt, given `[tui.keymap]` and what the composer shows.
 import type { Json } from '../../core/json.ts';
 import type { Key } from '../../system/keys.ts';
 import type { Keys } from '../cli.ts';
@@ -50,7 +50,7 @@ const APPROVING_ACTIONS = [
   ['approval', 'approve_for_prefix'],
 ] as const;
 
-/** One of Codex's key names, such as `ctrl-alt-x`, as tmux has it. Undefined if it cannot be sent. */
+/** Returns one of Codex's key names, such as `ctrl-alt-x`, as tmux has it. Returns undefined if it cannot be sent. */
 function tmuxKey(name: string): Key | undefined {
   const [, modifiers = '', base = ''] = /^((?:(?:ctrl|control|alt|option|shift)-)*)(.*)$/.exec(name.toLowerCase()) ?? [];
   const key = [

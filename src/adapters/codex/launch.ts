@@ -1,10 +1,10 @@
-// The options that a spawned Codex gets, from those that the installed release has.
+// Chooses the options that a spawned Codex gets, from those that the installed release has.
 import type { LaunchRequest } from '../cli.ts';
 import { string } from '../json.ts';
 import { homeOf, readSettings, settingOf } from './settings.ts';
 
 const HELP_WAIT_MS = 10_000;
-/** TX's configs name these whichever CLI runs them. */
+/** TX's configs name these models whichever CLI runs the agent. */
 const CLAUDE_MODELS = /^(sonnet|opus|haiku|claude-)/;
 
 /** A JSON string is also a TOML one, once DEL is escaped. */
@@ -13,7 +13,7 @@ const setting = (key: string, value: string | string[]): string[] => [
   `${key}=${JSON.stringify(value).replaceAll('\x7f', '\\u007f')}`,
 ];
 
-/** Empty if the program gives no help, as a wrapper may not. */
+/** Returns the options in the program's help, or none if it gives no help, as a wrapper may not. */
 async function listedOptions({ program, env }: LaunchRequest): Promise<string[]> {
   const { execa } = await import('execa');
   const options = { env, extendEnv: false, cwd: '/', reject: false, timeout: HELP_WAIT_MS, stdin: 'ignore' } as const;

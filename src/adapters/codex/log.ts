@@ -1,3 +1,4 @@
+// Turns the records of Codex's log into events.
 import type { LogEvent } from '../../core/agent/transcript.ts';
 import { isObject, type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
@@ -5,7 +6,7 @@ import type { Parser } from '../cli.ts';
 import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const WAITING_TOOLS = /wait|write_stdin|sleep/i;
-/** Parts of a result that differ between runs of the same command. */
+/** These parts of a result differ between runs of the same command. */
 const VOLATILE = /(Wall time:?|Chunk ID:|(?:chunk_id|wall_time_seconds|duration_seconds|session_id)\\*":)\s*\\*"?[\w.+-]+/g;
 
 function callEvent(item: Json): LogEvent {
@@ -68,7 +69,8 @@ export function codexParser(): Parser {
     // The totals are cumulative, and some releases start them again on a resume.
     if (count(usage.input_tokens) < total) run += 1;
     total = count(usage.input_tokens);
-    const [context, window] = [count(object(info.last_token_usage).total_tokens), count(info.model_context_window) || undefined];
+    const context = count(object(info.last_token_usage).total_tokens);
+    const window = count(info.model_context_window) || undefined;
     return [{ kind: 'usage', key: `run ${run}`, input: total, output: count(usage.output_tokens), context, window }];
   }
 
@@ -116,16 +118,15 @@ export function codexParser(): Parser {
     }
   }
 
-  return (record) => {
+  function eventsOf(record: Json): LogEvent[] {
     const payload = object(record.payload);
-    const events: LogEvent[] =
-      record.type === 'event_msg'
-        ? messageEvents(payload)
-        : record.type === 'response_item'
-          ? itemEvents(payload, marksTurns)
-          : record.type === 'turn_context' && payload.model
-            ? [{ kind: 'model', model: string(payload.model) }]
-            : [];
+    if (record.type === 'event_msg') return messageEvents(payload);
+    if (record.type === 'response_item') return itemEvents(payload, marksTurns);
+    return record.type === 'turn_context' && payload.model ? [{ kind: 'model', model: string(payload.model) }] : [];
+  }
+
+  return (record) => {
+    const events = eventsOf(record);
     if (events.some(({ kind }) => kind === 'output' || kind === 'call')) unanswered = false;
     return events.map((event) => ({ ...event, at: time(record.timestamp) }));
   };

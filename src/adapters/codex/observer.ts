@@ -1,3 +1,4 @@
+// Gathers the facts about one Codex process from its log, its title and its screen.
 import { join } from 'node:path';
 import type { Facts, Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript, type Turn } from '../../core/agent/transcript.ts';
@@ -82,7 +83,7 @@ export class CodexObserver implements Observer {
     const launching = title.busy && !showsWork(screen) && now - this.subject.process.startedAt < LAUNCH_SPIN_MS;
     const titled = pane.title !== '' || now - this.subject.process.startedAt > LAUNCH_SPIN_MS;
     const usable = screen !== undefined && readComposer(screen).kind !== 'absent' && titled && !launching;
-    // It sets its title only once its launch dialogs are over, so one that is first seen like this has started.
+    // Codex sets its title only once its launch dialogs are over, so a process that is first seen with a title has started.
     this.#startUp.note(usable, now, this.#observed || pane.title === '' ? undefined : this.subject.process.startedAt);
     this.#observed = true;
 
@@ -166,7 +167,7 @@ export class CodexObserver implements Observer {
     return this.#waiting;
   }
 
-  /** False if the pinned log cannot be believed. A pin that rested on a receipt is released instead. */
+  /** Returns false if the pinned log cannot be believed. A pin that rested on a receipt is released instead. */
   #checkLog(title: Title, paneBusy: boolean, { lookedAt }: PaneView): boolean {
     const pin = this.#pin;
     const open = isOpen(this.#transcript()) || pin.busyChildren.length > 0;

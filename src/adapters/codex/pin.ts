@@ -9,22 +9,22 @@ import { createdAt, daemonPid, dayFolder, heldThreads, readLineage, threadOfRoll
 
 interface Thread {
   id: string;
-  /** When it was made or taken up by this process. */
+  /** The thread was made, or taken up by this process, at this time. */
   appearedAt: number;
-  /** Its `lastSign` when the pane said that it had left it. A later turn in it takes it up again. */
+  /** This was its `lastUsedAt` when the pane said that it had left the thread. A later turn in the thread takes it up again. */
   leftAfter?: number;
   log?: PinnedLog;
   lineage?: ReturnType<typeof readLineage>;
 }
 
-const lastSign = ({ appearedAt, log }: Thread): number => Math.max(appearedAt, log?.transcript.turn?.startedAt ?? 0);
+const lastUsedAt = ({ appearedAt, log }: Thread): number => Math.max(appearedAt, log?.transcript.turn?.startedAt ?? 0);
 
 /**
- * Which thread is this pane's. A process that runs its own turns holds the files, and those decide. Plain `codex`
+ * Decides which thread is this pane's. A process that runs its own turns holds the files, and those decide. Plain `codex`
  * leaves them to a daemon that holds every pane's, so there only the title or our own receipt can tell.
  */
 export class CodexPin {
-  /** The process holds no thread itself. */
+  /** This is true while the process holds no thread itself, and so uses the shared daemon. */
   shared = true;
   source = 'none yet';
   #threads = new Map<string, Thread>();
@@ -48,13 +48,13 @@ export class CodexPin {
     return this.#current?.id;
   }
 
-  /** The logs of the current thread's sub-agents that are still at work. */
+  /** Returns the logs of the current thread's sub-agents that are still at work. */
   get busyChildren(): PinnedLog[] {
     const children = [...this.#threads.values()].filter(({ lineage }) => lineage?.parent && lineage.parent === this.#current?.id);
     return children.flatMap(({ log }) => (log && isOpen(log.transcript) ? log : []));
   }
 
-  /** Resting on our receipt alone, which says nothing of what the person has done in the pane since. */
+  /** Says whether the pin rests on our receipt alone, which says nothing of what the person has done in the pane since. */
   get isInferred(): boolean {
     return this.shared && this.#current !== undefined && this.#current.id === this.#proven;
   }
@@ -64,21 +64,22 @@ export class CodexPin {
   }
 
   release(): void {
-    this.#proven = this.#current = undefined;
+    this.#proven = undefined;
+    this.#current = undefined;
     this.source = 'none: the pane has moved on to another thread';
   }
 
   /** Releases without thread locks hold nothing of a new thread until its first prompt, and keep the old one's log open. */
   leave(id: string | undefined): void {
     const thread = this.#current;
-    if (thread && thread.id === id) thread.leftAfter = lastSign(thread);
+    if (thread && thread.id === id) thread.leftAfter = lastUsedAt(thread);
   }
 
   async candidates(): Promise<string[]> {
     return [...(await this.#held(true))].map(([id, path]) => path ?? join(dayFolder(this.home, createdAt(id)), `*${id}.jsonl`));
   }
 
-  /** `rescan`: something has happened that may have changed which files are held. */
+  /** `rescan` says that something has happened that may have changed which files are held. */
   async update(shown: Title, now: number, rescan: boolean): Promise<void> {
     // While the person looks at a sub-agent, the title has that one's id. The pane's conversation is still its parent.
     const title = this.#current && this.#isSubAgent(shown.thread) ? { ...shown, thread: this.#current.id } : shown;
@@ -128,7 +129,8 @@ export class CodexPin {
   #choose({ thread: prefix }: Title): void {
     const roots = [...this.#threads.values()].filter(({ lineage }) => !lineage?.isSubAgent);
     if (prefix) {
-      [this.#current, this.#proven] = [roots.find(({ id }) => id.startsWith(prefix)), undefined];
+      this.#current = roots.find(({ id }) => id.startsWith(prefix));
+      this.#proven = undefined;
       this.source = 'the thread id in its title';
     } else if (this.shared) {
       this.#current = roots.find(({ id }) => id === this.#proven);
@@ -137,8 +139,8 @@ export class CodexPin {
       // A thread with no first line yet may be a sub-agent's, so it cannot take over from a turn in progress.
       const busy = this.log !== undefined && isOpen(this.log.transcript);
       const known = roots.filter((thread) => thread.lineage || !busy || thread === this.#current);
-      const [latest] = known.toSorted((a, b) => lastSign(b) - lastSign(a));
-      this.#current = latest && latest.leftAfter !== lastSign(latest) ? latest : undefined;
+      const [latest] = known.toSorted((a, b) => lastUsedAt(b) - lastUsedAt(a));
+      this.#current = latest && latest.leftAfter !== lastUsedAt(latest) ? latest : undefined;
       this.source = 'the files that its process holds open';
     }
   }

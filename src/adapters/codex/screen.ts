@@ -1,3 +1,4 @@
+// Reads Codex's screen and title: its composer, its dialogs and its signs of work.
 import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
 import type { TurnEnd } from '../../core/agent/transcript.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
@@ -6,11 +7,11 @@ import { isAbridged, readChoices, tidy } from '../menu.ts';
 const PROMPT = /^[›▌]( |$)/;
 /** A line with a running timer, such as `• Reconnecting to server… (1s)`, is no part of the conversation. */
 const STATUS = /^• .*\((\d+[hms] ?)+[•)]/;
-/** `• Working (4s • esc to interrupt)`. The key may be any, and without animations there is no bullet. */
+/** This matches `• Working (4s • esc to interrupt)`. The key may be any, and without animations there is no bullet. */
 const WORK = /^[^\s›▌].*\((\d+[hms] ?)+• \S+( \S+){0,4} to/u;
 /** With the interrupt unbound, the line ends at its timer, and only its heading tells it from an answer's. */
 const WORK_WITHOUT_KEY = /^([•◦] Working|(?!Reconnecting to server)\p{Lu}.*) \((\d+[hms] ?)+\)( · |$)/u;
-/** The placeholder of a composer that takes no text. */
+/** A composer with this placeholder takes no text. */
 const SUB_AGENT_VIEW = /^. Viewing sub-agent/;
 const RULE = /^─{3}/;
 
@@ -30,7 +31,7 @@ export function readComposer({ lines, solid, cursor }: Screen): Composer {
   return text || cursor.y > top || cursor.x > 2 ? { kind: 'draft', text } : { kind: 'empty' };
 }
 
-/** What kind of dialog hides the cursor. */
+/** Returns what kind of dialog hides the cursor. */
 export function dialogKind(screen: Screen | undefined, title: string): Waiting {
   const text = lastLines(screen, 20).join('\n');
   if (/Sign in with ChatGPT|Finish signing in/.test(text)) return 'login';
@@ -38,11 +39,11 @@ export function dialogKind(screen: Screen | undefined, title: string): Waiting {
   return title.includes('Action Required') || /Would you like to (run|make|grant)/.test(text) ? 'permission' : 'dialog';
 }
 
-/** Undefined unless all of the dialog is on the screen. */
+/** Returns undefined unless all of the dialog is on the screen. */
 export function readMenu({ lines }: Screen): Menu | undefined {
   const found = readChoices(lines);
   const past = lines.findLastIndex((line, y) => y < (found?.top ?? 0) && /^\S/.test(line));
-  // The first heading, as a command can have a line that looks like one.
+  // The first heading counts, as a command can have a line that looks like one.
   const heading = lines.findIndex(
     (line, y) => y > past && /^ {2}(Would you like to |Question \d+\/\d+|Do you want to )/.test(line),
   );
@@ -53,7 +54,7 @@ export function readMenu({ lines }: Screen): Menu | undefined {
   return isAbridged(text) ? undefined : { subject, text, choices: found.choices };
 }
 
-/** The lines under the composer. They are Codex's own, where those above may be anything that was said. */
+/** Returns the lines under the composer. They are Codex's own, where those above may be anything that was said. */
 function footerOf(screen: Screen | undefined): string[] {
   const lines = lastLines(screen, 6);
   const composer = lines.findLastIndex((line) => PROMPT.test(line));
@@ -74,7 +75,7 @@ export const showsCompaction = (screen: Screen | undefined): boolean =>
 export const showsBackgroundShell = (screen: Screen | undefined): boolean =>
   lastLines(screen, 8).some((line) => /\d background terminals? running/.test(line));
 
-/** How the last turn ended, for a pane whose log is not known. Errors and interrupts print a line that starts with `■`. */
+/** Returns how the last turn ended, for a pane whose log is not known. Errors and interrupts print a line that starts with `■`. */
 export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
   if (!screen) return undefined;
   const composer = screen.lines.findLastIndex((line, y) => y <= screen.cursor.y && PROMPT.test(line));
@@ -89,7 +90,7 @@ export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
   return /usage limit/.test(error) ? { outcome: 'limited', error } : { outcome: 'failed', error, login: /\b401\b/.test(error) };
 }
 
-/** The thread that /new or /clear has left, for as long as nothing has been said since. */
+/** Returns the thread that /new or /clear has left, for as long as nothing has been said since. */
 export function readLeftThread(screen: Screen | undefined): string | undefined {
   const lines = screen?.lines ?? [];
   const notice = lines.findLastIndex((line) => line.startsWith('To continue this session'));
@@ -101,7 +102,7 @@ export function readLeftThread(screen: Screen | undefined): string | undefined {
 
 export interface Title {
   busy: boolean;
-  /** It is busy by its spinner or its run state. A title without either still says when a dialog is open. */
+  /** The title shows a spinner or a busy run state. A title without either still says when a dialog is open. */
   spins: boolean;
   /** The start of the thread's id, where `tui.terminal_title` has it. */
   thread?: string;

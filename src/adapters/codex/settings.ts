@@ -1,4 +1,4 @@
-// Codex's own settings, as one process has them. They are only read.
+// Reads Codex's own settings, as one process has them. They are never written.
 import { dirname, join, resolve } from 'node:path';
 import { parse } from 'smol-toml';
 import type { Json } from '../../core/json.ts';
@@ -38,7 +38,7 @@ function projectLayers(cwd: string, home: string, own: readonly Json[]): Json[] 
 export const homeOf = (env: Readonly<Record<string, string>>, cwd: string): string =>
   resolve(cwd, env.CODEX_HOME ?? join(env.HOME ?? '/', '.codex'));
 
-/** Every layer of settings, with the one that wins first. */
+/** Returns every layer of settings, with the one that wins first. */
 export function readSettings(
   home: string,
   cwd: string,

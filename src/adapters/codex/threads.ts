@@ -1,4 +1,4 @@
-// Which of Codex's threads a process holds, told from the files that it has open.
+// Tells which of Codex's threads a process holds, from the files that it has open.
 import { basename, join } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { attempt, readBounded } from '../../system/files.ts';
@@ -12,11 +12,12 @@ const HEADER_BYTES = 64 * 1024;
 
 export const threadOfRollout = (path: string): string | undefined => ROLLOUT.exec(basename(path))?.[1];
 
-/** Each held thread with its newest rollout: a rewind starts a new file, and before the first prompt there is only a lock. */
+/** Returns each held thread with its newest rollout: a rewind starts a new file, and before the first prompt there is only a lock. */
 export function heldThreads(openFiles: readonly string[]): Map<string, string | undefined> {
   const threads = new Map<string, string | undefined>();
   for (const path of openFiles.toSorted()) {
-    const [rollout, lock] = [threadOfRollout(path), LOCK.exec(path)?.[1]];
+    const rollout = threadOfRollout(path);
+    const lock = LOCK.exec(path)?.[1];
     if (rollout) threads.set(rollout, path);
     else if (lock && !threads.has(lock)) threads.set(lock, undefined);
   }
@@ -27,7 +28,7 @@ export function heldThreads(openFiles: readonly string[]): Map<string, string | 
 export const createdAt = (thread: string): number =>
   thread[14] === '7' ? Number.parseInt(thread.replace('-', '').slice(0, 12), 16) : 0;
 
-/** Undefined while the first line has not been written. */
+/** Returns undefined while the first line has not been written. */
 export function readLineage(rollout: string): { parent?: string; isSubAgent: boolean } | undefined {
   const head = attempt(() => readRange(rollout, 0, HEADER_BYTES).toString()) ?? '';
   if (!head.includes('\n') && head.length < HEADER_BYTES / 2) return undefined;
@@ -42,7 +43,7 @@ export function daemonPid(home: string): number | undefined {
   return count(parseObject(text ?? '')?.pid) || undefined;
 }
 
-/** Where a thread that starts at this time logs. */
+/** Returns where a thread that starts at this time logs. */
 export function dayFolder(home: string, now: number): string {
   const day = new Date(now);
   return join(
