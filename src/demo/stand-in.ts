@@ -1,7 +1,7 @@
 // The demo's agent: `node stand-in.js` with TX_STAND_IN=claude or codex. It runs nothing but `tx done`.
 import { execFile } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
-import { planTurn } from './parts.ts';
+import { planTurn } from './turn-plans.ts';
 import { simulate } from './simulator.ts';
 
 simulate(async ({ prompt, signal, tool }) => {
