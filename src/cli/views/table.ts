@@ -27,9 +27,7 @@ function fit(text: string, width: number): string {
 /** Each group of rows lies under a rule. In a terminal the widest columns give way; into a pipe nothing is cut. */
 export function table(head: string[], groups: Cell[][][]): string {
   const rows = [head, ...groups.flat()];
-  const widths = head.map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, widthOf(textOf(row[column] ?? ''))), 0),
-  );
+  const widths = head.map((_, column) => rows.reduce((widest, row) => Math.max(widest, widthOf(textOf(row[column] ?? ''))), 0));
   const room = (process.stdout.isTTY ? process.stdout.columns || Infinity : Infinity) - 3 * widths.length - 1;
   while (widths.reduce((sum, width) => sum + width) > room && Math.max(...widths) > 6) {
     const widest = Math.max(...widths);
