@@ -1,4 +1,4 @@
-// Looking into an agent's pane for a person, and giving its dialog the answer that they have picked.
+// Looks into an agent's pane for a person, and gives its dialog the answer that they have picked.
 import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { lastAnswer } from '../adapters/pinned-log.ts';
@@ -13,9 +13,9 @@ import type { Supervisor } from '../supervisor/supervisor.ts';
 import { readPane } from '../system/panes.ts';
 
 const ANSWER_LIMIT = 20_000;
-const TAKEN_MS = 5000;
+const DIALOG_CLOSE_LIMIT_MS = 5000;
 /** Claude Code was seen to ignore a key half a second after it had put a question. */
-const YOUNG_MS = 1500;
+const DIALOG_SETTLE_MS = 1500;
 
 const promptOf = (reading: Reading | undefined, { process }: Agent): Prompt | null =>
   reading?.facts.menu && process && reading.facts.life === 'running' ? { ...reading.facts.menu, pid: process.pid } : null;
@@ -25,7 +25,7 @@ export interface PromptDeps extends Pick<Runtime, 'log' | 'config' | 'tmux'> {
   monitor: Monitor;
 }
 
-/** It only reads, so the agent's window keeps its size. */
+/** Peeking only reads the pane, so the agent's window keeps its size. */
 export async function peek(deps: PromptDeps, agent: Agent): Promise<Peek> {
   const { supervisor, monitor } = deps;
   const agentLoop = supervisor.agentLoop(agent.id);
@@ -50,7 +50,7 @@ export async function answerPrompt(deps: PromptDeps, found: Agent, seen: Prompt,
   const shows = (reading: Reading | undefined): reading is Reading =>
     isDeepStrictEqual(promptOf(reading, agentLoop.agent ?? found), seen);
 
-  await delay(Math.min(YOUNG_MS, Math.max(0, found.since + YOUNG_MS - Date.now())));
+  await delay(Math.min(DIALOG_SETTLE_MS, Math.max(0, found.since + DIALOG_SETTLE_MS - Date.now())));
   await agentLoop.exclusively(async () => {
     const reading = await agentLoop.terminal.read();
     if (agentLoop.agent?.paused) throw heldBack(found, 'suspended');
@@ -63,7 +63,7 @@ export async function answerPrompt(deps: PromptDeps, found: Agent, seen: Prompt,
       `${found.id}: a person chose "${oneLine(choice.label, 80)}" for "${oneLine(seen.subject, 200)}"`,
     );
     // Until the dialog has gone, a second click would pass the same check, and its key would land in whatever comes next.
-    for (const end = Date.now() + TAKEN_MS; shows(await agentLoop.terminal.read()); await delay(50))
+    for (const end = Date.now() + DIALOG_CLOSE_LIMIT_MS; shows(await agentLoop.terminal.read()); await delay(50))
       if (Date.now() > end)
         throw new UserError('failed', `${found.id} was sent your answer, and still shows that prompt.`, 'Look at its terminal.');
   });

@@ -1,4 +1,4 @@
-// Spawns, one at a time, whether a person or a message asks.
+// Spawns agents, one request at a time, whether a person or a message asks.
 import { setTimeout as delay } from 'node:timers/promises';
 import { START_LIMIT_MS } from '../core/agent/judge.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -54,7 +54,7 @@ export interface SpawnerDeps extends Pick<Runtime, 'workspace' | 'events' | 'rec
 
 export class Spawner {
   #last: Promise<unknown> = Promise.resolve();
-  /** Messages that have had their one automatic start. */
+  /** The ids of the messages that have had their one automatic start. */
   readonly #tried = new Set<string>();
 
   constructor(private readonly deps: SpawnerDeps) {
@@ -90,8 +90,11 @@ export class Spawner {
     const { supervisor } = deps;
     const result = this.#last.then(async () => {
       await supervisor.look();
-      for (const end = Date.now() + DYING_WAIT_MS; deps.monitor.unsure.size > 0 && Date.now() < end; await supervisor.look())
+      const end = Date.now() + DYING_WAIT_MS;
+      while (deps.monitor.unsure.size > 0 && Date.now() < end) {
         await delay(100);
+        await supervisor.look();
+      }
       if (supervisor.stopped) throw new UserError('unreachable', 'The supervisor changed hands.');
       try {
         return await deps.startAgents(request, (id, job) => {

@@ -2,6 +2,7 @@
 import type { Agent } from '../core/agent/agent.ts';
 import { asStopped } from '../core/agent/transitions/process.ts';
 import { cancelTask } from '../core/messages/protocol.ts';
+import type { ActionResult } from '../core/requests.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { retireWorktree } from '../spawning/worktrees.ts';
 import type { Monitor } from '../supervisor/monitor.ts';
@@ -12,7 +13,7 @@ export interface StopDeps extends Pick<Runtime, 'workspace' | 'records' | 'tmux'
   monitor: Monitor;
 }
 
-/** The agents that work in a folder, or would if they were started again after a crash. */
+/** Lists the agents that work in a folder, or would if they were started again after a crash. */
 function agentsIn(deps: StopDeps, folder: string): string[] {
   const worksThere = (agent: Agent): boolean =>
     [agent.launch?.cwd, deps.monitor.watchedProcessOf(agent)?.pane.cwd].some((cwd) => cwd && isInside(folder, cwd));
@@ -22,8 +23,8 @@ function agentsIn(deps: StopDeps, folder: string): string[] {
     .map(({ id }) => id);
 }
 
-/** It must be called in the agent's turn. Returns what was done. */
-export async function stopNow(deps: StopDeps, agent: Agent): Promise<string> {
+/** Stops an agent, and returns what was done. The caller must have the agent's loop to itself. */
+export async function stopNow(deps: StopDeps, agent: Agent): Promise<ActionResult> {
   const { id, launch, ended, place, task } = agent;
   const latest = (): Agent => deps.records.agent(id) ?? agent;
   deps.launching.add(id);
@@ -37,6 +38,7 @@ export async function stopNow(deps: StopDeps, agent: Agent): Promise<string> {
     deps.launching.delete(id);
   }
   const users = (): string[] => agentsIn(deps, launch?.cwd ?? '');
-  const worktree = launch?.branch ? await retireWorktree(deps.workspace, launch.cwd, launch.branch, users) : '';
-  return ['Stopped.', task ? `Its task ${task.id} is cancelled.` : '', worktree].filter(Boolean).join(' ');
+  const worktree = launch?.branch ? await retireWorktree(deps.workspace, launch.cwd, launch.branch, users) : undefined;
+  const text = ['Stopped.', task && `Its task ${task.id} is cancelled.`, worktree?.text].filter(Boolean).join(' ');
+  return { text, keptWorktree: worktree?.keptWorktree };
 }

@@ -93,3 +93,5 @@ const ENTRIES = {
 export type AgentAction = keyof typeof ENTRIES;
 export const ACTIONS: Record<AgentAction, ActionEntry> = ENTRIES;
 export const ACTION_NAMES = Object.keys(ENTRIES) as AgentAction[];
+
+export const REMOTE_ACTIONS = ACTION_NAMES.filter((action) => ACTIONS[action].remote);

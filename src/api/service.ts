@@ -1,4 +1,5 @@
 // The protocol on the owner's socket: its version, its headers and its calls.
+import type { AgentAction } from '../actions/table.ts';
 import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
@@ -18,7 +19,7 @@ export const HEARTBEAT_MS = 4000;
 export interface Calls {
   /** Takes a look now. With `wait`, answers once it is done. */
   look(request: { wait: boolean }): Promise<null>;
-  act(request: ActRequest): Promise<Outcome[]>;
+  act(request: ActRequest & { action: AgentAction }): Promise<Outcome[]>;
   spawn(request: SpawnRequest): Promise<{ outcomes: Outcome[]; task?: string }>;
   explain(request: { target: string }): Promise<Explanation>;
   history(request: { target: string }): Promise<{ id: string; transitions: TransitionView[] }>;

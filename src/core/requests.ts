@@ -7,11 +7,9 @@ import type { Json } from './json.ts';
 import { holdWords } from './messages/outbox.ts';
 import { remedyFor, stateWords } from './views/words.ts';
 
-export const AGENT_ACTIONS = ['nudge', 'reset', 'done', 'cancel', 'suspend', 'resume', 'stop'] as const;
-export type AgentAction = (typeof AGENT_ACTIONS)[number];
-
 export interface ActRequest {
-  action: AgentAction;
+  /** The name of an entry in actions/table.ts. */
+  action: string;
   target: string;
   confirmed: boolean;
   /** The agent's `episode` when the action was offered. */
@@ -25,7 +23,7 @@ export interface SpawnRequest {
   task?: string;
   newInstance?: boolean;
   worktree?: boolean;
-  /** The caller's, so that an agent does not depend on who happens to supervise. */
+  /** The environment and the tmux socket are the caller's, so that an agent does not depend on who happens to supervise. */
   env: Record<string, string>;
   socket: string;
   /** Only the supervisor's own requests have these. */
@@ -61,27 +59,25 @@ export interface CoordinatorRequest extends Pick<SpawnRequest, 'env' | 'socket'>
   heir?: string;
 }
 
-/** What became of a request, for one agent or message. */
-export interface Outcome {
-  id: string;
-  ok: boolean;
+/** What was done, or why it was not. */
+export interface ActionResult {
   text: string;
   /** A stop has left the agent's worktree in place, and `text` says why. An owner of an older release does not send it. */
   keptWorktree?: boolean;
 }
 
-export const needsConfirmation = (action: AgentAction, agent: Agent): string | undefined => {
-  if (agent.launch || agent.ended) return undefined;
-  if (action === 'reset') return `${agent.id} was not started by tx. Clear its conversation?`;
-  return action === 'stop' ? `${agent.id} was not started by tx. Close its pane, and all that runs in it?` : undefined;
-};
+/** What became of a request, for one agent or message. */
+export interface Outcome extends ActionResult {
+  id: string;
+  ok: boolean;
+}
 
 const remedyOf = (agent: Agent): string | undefined =>
   remedyFor({ id: agent.id, reason: agent.reason ?? (agent.ended ? 'crashed' : null), spawned: agent.launch !== undefined });
 
 export const notRunning = (agent: Agent): UserError => new UserError('refused', `${agent.id} is not running.`, remedyOf(agent));
 
-/** Why nothing was typed, for the person who asked. */
+/** Makes the error that tells the person who asked why nothing was typed. */
 export const heldBack = (agent: Agent, reason: string): UserError =>
   new UserError(
     'refused',

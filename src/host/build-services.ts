@@ -1,7 +1,8 @@
 // Constructs everything that an owner runs: the supervisor's loop, and the parts that work beside it.
-import { act } from '../actions/agent-actions.ts';
+import { act } from '../actions/perform.ts';
 import { Spawner } from '../actions/spawner.ts';
 import { stopNow } from '../actions/stopping.ts';
+import { REMOTE_ACTIONS } from '../actions/table.ts';
 import { Coordination } from '../coordination/coordination.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import type { ActRequest, Outcome } from '../core/requests.ts';
@@ -80,8 +81,9 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     monitor,
     watcher,
     restart,
-    stop,
+    stop: async (agent) => (await stop(agent)).text,
     startAgents: (request) => spawner.start(request),
+    remoteActions: REMOTE_ACTIONS,
     act: perform,
   });
 

@@ -30,7 +30,10 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     if (!isElsewhere(target)) return resolveOne(records.agents(), target);
     throw new UserError('refused', `Only its own supervisor knows that about ${target}.`, 'Ask on its machine.');
   };
-  const stored = (id: string) => (ledger.store({ durable: true }), messageView(deliveryOf(id)));
+  const storeAndView = (id: string) => {
+    ledger.store({ durable: true });
+    return messageView(deliveryOf(id));
+  };
 
   return {
     async look({ wait }) {
@@ -44,7 +47,10 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
 
     spawn: (request) => spawner.spawn({ ...request, ...confined }),
 
-    coordinate: async () => (coordination.soon(), null),
+    coordinate: async () => {
+      coordination.soon();
+      return null;
+    },
 
     coordinator: async (request) => ({ id: request.id, ok: true, text: await coordination.command({ ...request, ...confined }) }),
 
@@ -89,7 +95,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
       // Its recipient may have been started since the last look.
       if (records.delivery(id)?.state === 'held' && records.delivery(id)?.recipient === undefined) await supervisor.look();
       const delivery = records.delivery(id);
-      // The person is about to be told to their face, and needs no dead letter as well.
+      // The person gets the failure as this call's answer, and needs no dead letter as well.
       if (delivery?.state === 'failed' && delivery.vouched && delivery.recipient === undefined) {
         records.putDelivery(withState(delivery, 'discarded', Date.now(), delivery.reason));
       }
@@ -108,7 +114,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
           `${delivery.reason} It is taken in again when its file changes.`,
         );
       retryDelivery(messageContext(), delivery);
-      return stored(id);
+      return storeAndView(id);
     },
 
     async discard({ id }) {
@@ -121,7 +127,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
         );
       }
       discardDelivery(messageContext(), delivery);
-      return stored(id);
+      return storeAndView(id);
     },
 
     yield: async () => options.makeWay(),

@@ -43,7 +43,7 @@ type SharedAgent = z.infer<typeof sharedAgentSchema>;
 
 const shared = new WeakMap<AgentView, SharedAgent | undefined>();
 
-/** It is asked for each second, and most agents are the same object as the second before. */
+/** The result is cached, because it is asked for each second, and most agents are the same object as the second before. */
 export function sharedPartOf(agent: AgentView): SharedAgent | undefined {
   if (!shared.has(agent)) shared.set(agent, sharedAgentSchema.safeParse(agent).data);
   return shared.get(agent);
@@ -61,8 +61,6 @@ export function remoteView(host: string, agent: SharedAgent): AgentView {
   const template = agent.template && `${host}:${agent.template}`;
   return { ...agent, ...unshared, template, id: `${mesh}/${agent.name}`, mesh, host };
 }
-
-export const REMOTE_ACTIONS = ['nudge', 'reset'] as const;
 
 const envelope = z.object({ v, id: z.string().max(120), host: z.string().regex(HOST_NAME) });
 
@@ -86,7 +84,7 @@ export const envelopeSchema = z.discriminatedUnion('kind', [
   envelope.extend({ kind: z.literal('receipt'), state: z.enum(['delivered', 'unconfirmed', 'failed']), reason: text.optional() }),
   envelope.extend({
     kind: z.literal('act'),
-    action: z.enum(REMOTE_ACTIONS),
+    action: text,
     target: text,
     confirmed: z.boolean(),
     episode: text.optional(),
@@ -99,5 +97,5 @@ export const envelopeSchema = z.discriminatedUnion('kind', [
 ]);
 export type Envelope = z.infer<typeof envelopeSchema>;
 
-/** An envelope without what its sender's link adds. */
+/** An envelope without the version and the host, which are added when it is sent. */
 export type Content = Envelope extends infer Each ? (Each extends Envelope ? Omit<Each, 'v' | 'host'> : never) : never;

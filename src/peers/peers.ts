@@ -1,5 +1,5 @@
-// Messages, nudges and resets between machines. Each has a stream in Redis. A sender repeats a message until it has a
-// receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
+// Carries messages and remote actions between machines, each of which has a stream in Redis. A sender repeats a message until
+// it has a receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
 import type { CoordinationContext } from '../core/coordination/coordinator.ts';
 import { machineRefusal, type Machines, NOT_ACCEPTED } from '../core/coordination/service-addresses.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -28,7 +28,7 @@ const RELAY_KEPT_MS = 7 * 86_400_000;
 
 const hostOf = (address: string): string => address.slice(0, address.indexOf(':'));
 const localPart = (address: string): string => address.slice(address.indexOf(':') + 1);
-/** A person's Retry gives a message a new sequence, and so is no repeat. */
+/** A person's Retry gives a message a new sequence, so that its envelope is not taken for a repeat. */
 const envelopeId = ({ id, sequence, at }: Delivery): string => `${id}.${sequence}.${at}`;
 
 /** The state of the Redis connection, which other machines share with the coordinators' store. */
@@ -41,6 +41,8 @@ export interface Connection {
 
 export interface PeersDeps extends Pick<Runtime, 'log' | 'problems' | 'records' | 'ledger' | 'config' | 'mayAct'> {
   supervisor: Supervisor;
+  /** The names of the actions that machines may ask of each other. */
+  remoteActions: readonly string[];
   /** Performs an action that another machine asks for. */
   act: (request: ActRequest) => Promise<Outcome[]>;
 }
@@ -49,7 +51,7 @@ export class Peers {
   readonly #base: string;
   readonly #peerList: PeerList;
   readonly #sentAt = new Map<string, number>();
-  readonly #askers = new Map<string, (outcome: Extract<Envelope, { kind: 'outcome' }>) => void>();
+  readonly #awaitedOutcomes = new Map<string, (outcome: Extract<Envelope, { kind: 'outcome' }>) => void>();
   #exchangedAt = 0;
   #shown = '';
 
@@ -57,7 +59,7 @@ export class Peers {
     private readonly deps: PeersDeps,
     private readonly redis: Redis,
     private readonly settings: RedisSettings,
-    private readonly sync: Connection,
+    private readonly connection: Connection,
     private readonly context: () => CoordinationContext,
   ) {
     this.#base = `${settings.prefix}tx:${settings.project}:`;
@@ -69,28 +71,28 @@ export class Peers {
   }
 
   get machines(): Machines {
-    const isComplete = !this.sync.outage && this.#exchangedAt > 0;
+    const isComplete = !this.connection.outage && this.#exchangedAt > 0;
     return { ownHost: this.settings.host, others: this.#peerList.peers, isComplete };
   }
 
-  /** `mail` is what waits for other machines. */
-  async run(mail: Delivery[]): Promise<void> {
+  /** Makes one exchange with the other machines. `outgoing` holds the messages that wait for them. */
+  async run(outgoing: Delivery[]): Promise<void> {
     const { deps } = this;
-    if (!this.sync.outage) {
-      await this.sync.guarded(async () => {
+    if (!this.connection.outage) {
+      await this.connection.guarded(async () => {
         if (Date.now() - this.#exchangedAt >= PRESENCE_MS) {
           await this.#peerList.exchange(this.deps.supervisor.snapshot().agents.filter(({ host }) => host === undefined));
           this.#exchangedAt = Date.now();
         }
         await this.#receive();
         await this.#sendReceipts();
-        await this.#sendMail(mail);
+        await this.#sendMessages(outgoing);
       });
     }
-    // Redis may have lost them, and sending them all again in order keeps that order.
-    if (this.sync.outage) this.#sentAt.clear();
-    const twin = `Another supervisor is also called ${this.settings.host}. Give each its own redis.host.`;
-    if (this.#peerList.hasTwin) this.deps.problems.report('coordination', twin);
+    // After an outage Redis may have lost the messages that were sent. Sending them all again keeps their order.
+    if (this.connection.outage) this.#sentAt.clear();
+    const nameClash = `Another supervisor is also called ${this.settings.host}. Give each its own redis.host.`;
+    if (this.#peerList.hasNameClash) this.deps.problems.report('coordination', nameClash);
     const shown = JSON.stringify(
       [...this.#peerList.peers].map(([host, { revision }]) => [host, revision, this.#peerList.isStale(host)]),
     );
@@ -100,14 +102,14 @@ export class Peers {
 
   async act({ action, target, confirmed, episode }: ActRequest): Promise<Outcome[]> {
     const host = hostOf(target);
-    if (action !== 'nudge' && action !== 'reset')
+    if (!this.deps.remoteActions.includes(action))
       throw new UserError(
         'refused',
         "Another machine's agent can only be sent a message, nudged or reset.",
         `Do that on ${host}.`,
       );
     const refusal =
-      this.sync.outage ??
+      this.connection.outage ??
       machineRefusal(this.machines, host, false) ??
       (this.#peerList.isStale(host) ? `${host} has not been heard from lately.` : undefined);
     if (refusal !== undefined) throw new UserError('refused', `Nothing was sent: ${refusal}`);
@@ -115,7 +117,7 @@ export class Peers {
     const id = randomHex(8);
     let timer: NodeJS.Timeout | undefined;
     const answered = new Promise<Extract<Envelope, { kind: 'outcome' }> | undefined>((resolve) => {
-      this.#askers.set(id, resolve);
+      this.#awaitedOutcomes.set(id, resolve);
       timer = setTimeout(() => resolve(undefined), OUTCOME_WAIT_MS).unref();
     });
     try {
@@ -126,26 +128,29 @@ export class Peers {
       return answer.outcomes.map((outcome) => ({ ...outcome, id: `${host}:${outcome.id}` }));
     } finally {
       clearTimeout(timer);
-      this.#askers.delete(id);
+      this.#awaitedOutcomes.delete(id);
     }
   }
 
   async #send(host: string, content: Content): Promise<void> {
-    const [key, text] = [`${this.#base}inbox:${host}`, JSON.stringify({ v: PEER_VERSION, host: this.settings.host, ...content })];
+    const key = `${this.#base}inbox:${host}`;
+    const text = JSON.stringify({ v: PEER_VERSION, host: this.settings.host, ...content });
     await Promise.all([
       this.redis.send(['XADD', key, 'MAXLEN', '~', '10000', '*', 'envelope', text]),
       this.redis.send(['PEXPIRE', key, `${GONE_MS}`]),
     ]);
   }
 
-  async #sendMail(mail: Delivery[]): Promise<void> {
+  async #sendMessages(outgoing: Delivery[]): Promise<void> {
     const { deps } = this;
-    const open = new Set(mail.map(envelopeId));
+    const open = new Set(outgoing.map(envelopeId));
     for (const id of this.#sentAt.keys()) if (!open.has(id)) this.#sentAt.delete(id);
-    for (const known of mail.toSorted((a, b) => a.sequence - b.sequence)) {
-      const [context, delivery] = [this.context(), deps.records.delivery(known.id)];
+    for (const known of outgoing.toSorted((a, b) => a.sequence - b.sequence)) {
+      const context = this.context();
+      const delivery = deps.records.delivery(known.id);
       if (!delivery || !isPending(delivery)) continue;
-      const [host, id] = [hostOf(delivery.to), envelopeId(delivery)];
+      const host = hostOf(delivery.to);
+      const id = envelopeId(delivery);
       if (this.#peerList.isStale(host)) {
         this.#sentAt.delete(id);
         if (delivery.state !== 'sent') deps.records.putDelivery(withState(delivery, 'held', context.now, 'host-away'));
@@ -155,7 +160,7 @@ export class Peers {
         deps.records.putDelivery(withState(delivery, 'sent', context.now));
         if (!deps.ledger.store({ durable: true })) return;
         const { from, type, status, confidence, headline, vouched, chain } = delivery;
-        // What it answers may have had to take another id here.
+        // The message that this one answers may have been given another id here, and its sender knows only the original.
         const quoted = deps.records.delivery(delivery.inReplyTo ?? '');
         const inReplyTo = (quoted?.from.startsWith(`${host}:`) ? quoted.alias : undefined) ?? delivery.inReplyTo;
         const fields = { from, type, status, confidence, headline, vouched, inReplyTo, hops: chain?.hops };
@@ -187,8 +192,8 @@ export class Peers {
     const key = `${this.#base}inbox:${this.settings.host}`;
     for (const [entry, [, text = '']] of await this.redis.send<[string, string[]][]>(['XRANGE', key, '-', '+', 'COUNT', '50'])) {
       if (this.deps.supervisor.stopped) return;
-      const envelope = envelopeSchema.safeParse(parseObject(text)).data;
-      const then = envelope && this.#take(envelope, this.#peerList.now - Number.parseInt(entry));
+      const envelope = this.#parse(text);
+      const followUp = envelope && this.#take(envelope, this.#peerList.now - Number.parseInt(entry));
       if (!envelope) {
         await this.redis.send(['XADD', `${key}:malformed`, 'MAXLEN', '100', '*', 'envelope', text]);
         this.deps.problems.report(
@@ -196,22 +201,28 @@ export class Peers {
           `An entry in the Redis stream ${key} could not be read, and is now in ${key}:malformed. Its sender may be a newer release.`,
         );
       }
-      // The ledger has it before it is acted on, and before the stream loses it.
+      // The envelope must be in the ledger before it is acted on, and before it is deleted from the stream.
       if (!deps.ledger.store({ durable: true })) return;
-      void then?.().catch((error: unknown) =>
+      void followUp?.().catch((error: unknown) =>
         deps.log('warn', 'coordination', `An answer to another machine was lost: ${messageOf(error)}`),
       );
       await this.redis.send(['XDEL', key, entry]);
     }
   }
 
-  /** Returns what is to be done once the ledger is stored. */
+  /** Returns undefined for a malformed envelope. One that asks for an action that is not remote counts as malformed. */
+  #parse(text: string): Envelope | undefined {
+    const envelope = envelopeSchema.safeParse(parseObject(text)).data;
+    return envelope?.kind === 'act' && !this.deps.remoteActions.includes(envelope.action) ? undefined : envelope;
+  }
+
+  /** Records an envelope in the ledger, and returns what is to be done once that is stored. */
   #take(envelope: Envelope, ageMs: number): (() => Promise<void>) | undefined {
     const { records } = this.deps;
     const { host, id } = envelope;
     const key = `${host} ${id}`;
     const known = records.relays.get(key);
-    if (envelope.kind === 'outcome') this.#askers.get(id)?.(envelope);
+    if (envelope.kind === 'outcome') this.#awaitedOutcomes.get(id)?.(envelope);
     else if (envelope.kind === 'receipt') this.#takeReceipt(envelope);
     else if (known) records.putRelay(key, { ...known, told: false });
     if (known || envelope.kind === 'outcome' || envelope.kind === 'receipt') return undefined;
@@ -231,7 +242,7 @@ export class Peers {
     else context.records.putDelivery(withState(delivery, state, context.now));
   }
 
-  /** Returns why it is refused, if it is. */
+  /** Takes in another machine's message, or returns why it is refused. */
   #takeMessage(
     { host, id: envelope, message: { hops, ...message } }: Extract<Envelope, { kind: 'message' }>,
     key: string,

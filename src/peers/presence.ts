@@ -14,7 +14,7 @@ export const GONE_MS = 86_400_000;
 const HOST_LIMIT = 100;
 
 export interface Peer extends Presence {
-  /** When, by our own clock, it will be stale. */
+  /** The machine counts as stale after this time, by our own clock. */
   freshUntil: number;
   agents: AgentView[];
 }
@@ -22,7 +22,7 @@ export interface Peer extends Presence {
 export class PeerList {
   readonly peers = new Map<string, Peer>();
   /** Another process is publishing under our name. */
-  hasTwin = false;
+  hasNameClash = false;
   /** Redis's clock, as last read. */
   now = 0;
   readonly #instance = randomHex(4);
@@ -51,28 +51,29 @@ export class PeerList {
     this.now = Number(seconds) * 1000 + Math.floor(Number(micros) / 1000);
     const found = new Map<string, Presence>();
     for (let index = 0; index < Math.min(fields.length, 2 * HOST_LIMIT); index += 2) {
-      const [host = '', presence] = [fields[index], presenceSchema.safeParse(parseObject(fields[index + 1] ?? '')).data];
+      const host = fields[index] ?? '';
+      const presence = presenceSchema.safeParse(parseObject(fields[index + 1] ?? '')).data;
       if (presence && this.now - presence.at > GONE_MS) await redis.send(['HDEL', `${base}hosts`, host]);
       else if (presence && HOST_NAME.test(host)) found.set(host, presence);
     }
     await this.#publish(own, found.get(this.settings.host));
     found.delete(this.settings.host);
     for (const [host, presence] of found) await this.#follow(host, presence);
-    // One that Redis has forgotten is kept, as stale, until it has had time to come back.
+    // A machine that Redis has forgotten is kept, as stale, until it has had time to come back.
     for (const [host, { freshUntil }] of this.peers) if (Date.now() - freshUntil > GONE_MS) this.peers.delete(host);
   }
 
   async #publish(own: readonly AgentView[], stored: Presence | undefined): Promise<void> {
     const { redis, base, now } = this;
     const { host, acceptRemote } = this.settings;
-    this.hasTwin =
+    this.hasNameClash =
       this.#published !== undefined &&
       stored !== undefined &&
       stored.instance !== this.#instance &&
       stored.at >= this.#published.at;
     const agents = own.flatMap((agent) => sharedPartOf(agent) ?? []);
     const fleet = JSON.stringify({ v: PEER_VERSION, agents });
-    // The hour is in it so that an unchanging fleet is written again before its key expires.
+    // The revision includes the hour, so that an unchanging fleet is written again before its key expires.
     const revision = digest(`${Math.floor(now / 3_600_000)}${fleet}`, 12);
     if (stored?.revision !== revision) await redis.send(['PSETEX', `${base}host:${host}`, `${GONE_MS}`, fleet]);
     const presence: Presence = { v: PEER_VERSION, at: now, instance: this.#instance, revision, accepts: acceptRemote };

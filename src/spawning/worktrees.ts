@@ -1,5 +1,7 @@
+// Gives an agent a git worktree of its own, and removes it again only when no work would be lost.
 import { join } from 'node:path';
 import { UserError } from '../core/errors.ts';
+import type { ActionResult } from '../core/requests.ts';
 import { inheritable, makeSharedFolder, nearestRoot, type Workspace } from '../storage/workspace.ts';
 import { refuseLinks, statOf } from '../system/files.ts';
 import { git } from '../system/git.ts';
@@ -7,7 +9,8 @@ import { git } from '../system/git.ts';
 /** Makes the agent's worktree, or finds the one that an earlier run left with work in it. */
 export async function addWorktree(workspace: Workspace, session: string): Promise<{ cwd: string; branch: string }> {
   const folder = join(workspace.shared, 'worktrees');
-  const [cwd, branch] = [join(folder, session), `tx/${session}`];
+  const cwd = join(folder, session);
+  const branch = `tx/${session}`;
   const run = (...args: string[]) => git(workspace.root, args, inheritable(workspace.env));
   if (!(await run('rev-parse', '--verify', 'HEAD')).ok) {
     throw new UserError(
@@ -26,17 +29,25 @@ export async function addWorktree(workspace: Workspace, session: string): Promis
   return { cwd, branch };
 }
 
-/** Whether anything is left of a worktree: its folder, or the branch from which that can be made again. */
+/** Says whether anything is left of a worktree: its folder, or the branch from which that can be made again. */
 export async function worktreeRemains(workspace: Workspace, cwd: string, branch: string): Promise<boolean> {
   if (statOf(cwd)) return true;
   return (await git(workspace.root, ['rev-parse', '--verify', `refs/heads/${branch}`], inheritable(workspace.env))).ok;
 }
 
-/** Removes a worktree only if it has no `users`, and all its work is in the main checkout's HEAD. Says what it did. */
-export async function retireWorktree(workspace: Workspace, cwd: string, branch: string, users: () => string[]): Promise<string> {
+/** Removes a worktree only if it has no `users`, and all its work is in the main checkout's HEAD. It says what it did. */
+export async function retireWorktree(
+  workspace: Workspace,
+  cwd: string,
+  branch: string,
+  users: () => string[],
+): Promise<ActionResult> {
   const run = (folder: string, ...args: string[]) => git(folder, args, inheritable(workspace.env));
-  const kept = (why: string): string => `Its worktree ${cwd} (branch ${branch}) is kept: ${why}.`;
-  if (!statOf(cwd)) return '';
+  const kept = (why: string): ActionResult => ({
+    text: `Its worktree ${cwd} (branch ${branch}) is kept: ${why}.`,
+    keptWorktree: true,
+  });
+  if (!statOf(cwd)) return { text: '' };
   if (!statOf(join(cwd, '.git')) || nearestRoot(cwd) !== workspace.root) return kept('it no longer belongs to this repository');
 
   const changes = await run(cwd, 'status', '--porcelain', '--untracked-files=normal');
@@ -50,5 +61,5 @@ export async function retireWorktree(workspace: Workspace, cwd: string, branch: 
   const removed = await run(workspace.root, 'worktree', 'remove', cwd);
   if (!removed.ok) return kept(removed.output);
   await run(workspace.root, 'branch', '-d', branch);
-  return 'Its worktree had no unmerged work, and was removed.';
+  return { text: 'Its worktree had no unmerged work, and was removed.' };
 }

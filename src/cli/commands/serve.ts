@@ -10,7 +10,7 @@ import { openWorkspace } from '../../storage/workspace.ts';
 import { statOf } from '../../system/files.ts';
 import { script, untilInterrupted, warn, workspaceHere } from '../session.ts';
 
-/** Returns the way to close it. */
+/** Opens the API's port, if one is given, and returns a function that closes it. */
 export async function servePort(client: Client, port: number | undefined): Promise<() => void> {
   if (port === undefined) return () => {};
   const server = await openPort(client, port);
@@ -37,9 +37,11 @@ export async function run({ port, background }: { port?: number; background?: bo
   if (background) return inBackground();
   const { interrupted } = untilInterrupted();
   let ownerPid: number | undefined;
-  let complaint = '';
+  let lastWarning = '';
   let giveUp = (_error: unknown): void => {};
-  const failed = new Promise<never>((_, reject) => (giveUp = reject));
+  const failed = new Promise<never>((_, reject) => {
+    giveUp = reject;
+  });
   const host = new Host(workspaceHere(), {
     role: 'serve',
     script: script(),
@@ -50,17 +52,21 @@ export async function run({ port, background }: { port?: number; background?: bo
       if (ownerPid !== process.pid)
         console.log(`Process ${ownerPid} (${snapshot.owner.role}) supervises this workspace. Standing by to take over.`);
     },
-    // What stops it from starting at all is fatal. Later trouble may pass.
+    // An error that stops the supervisor from starting at all is fatal. A later one may pass.
     onError(error) {
       if (ownerPid === undefined) giveUp(error);
-      else if (complaint !== messageOf(error)) warn((complaint = messageOf(error)));
+      else if (lastWarning !== messageOf(error)) {
+        lastWarning = messageOf(error);
+        warn(lastWarning);
+      }
     },
   });
   const opening = servePort(host.client, port);
   try {
     await Promise.race([failed, opening.then(() => interrupted)]);
   } finally {
-    (await opening.catch(() => undefined))?.();
+    const closePort = await opening.catch(() => undefined);
+    closePort?.();
     await host.close('it was asked to end');
   }
 }

@@ -1,6 +1,5 @@
 // An action can be clicked long after it was offered. An episode names what the agent was about at the time.
 import { UserError } from '../errors.ts';
-import type { AgentAction } from '../requests.ts';
 import { stateWords } from '../views/words.ts';
 import type { Agent } from './agent.ts';
 
@@ -14,13 +13,17 @@ export function episodeOf(agent: Agent): string {
 }
 
 /**
- * Refuses an action if the agent has other work than when it was offered. A nudge or a reset that was offered for a
+ * Refuses an action if the agent has other work than when it was offered. With `needsSameTrouble`, one that was offered for a
  * distraction or an error needs that same episode too.
  */
-export function checkEpisode(action: AgentAction, agent: Agent, offered: string | undefined): void {
+export function checkEpisode(
+  agent: Agent,
+  offered: string | undefined,
+  { needsSameTrouble }: { needsSameTrouble: boolean },
+): void {
   const work = workKeyOf(agent);
   if (offered === undefined || offered === work || offered === episodeOf(agent)) return;
-  if (action !== 'nudge' && action !== 'reset' && offered.startsWith(`${work}!`)) return;
+  if (!needsSameTrouble && offered.startsWith(`${work}!`)) return;
   throw new UserError(
     'refused',
     `Nothing was done, because ${agent.id} has moved on since that was offered: it is ${stateWords(agent)}${agent.task ? `, with task ${agent.task.id}` : ''}.`,
