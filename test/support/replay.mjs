@@ -1,14 +1,15 @@
-// Plays a recording through the real monitor, observers and state machine, on a virtual clock.
-// Only tmux and the process table are replaced; the logs and status files are real files.
+// Plays a recording through the real supervisor, on a virtual clock.
+// Only tmux, the process table and file events are replaced; the logs and status files are real files.
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { step } from '../../src/core/agent/step.ts';
-import { Claims } from '../../src/supervisor/claims.ts';
-import { Monitor } from '../../src/supervisor/monitor.ts';
+import { buildLoop } from '../../src/host/build-loop.ts';
 import { parseScreen } from '../../src/system/screen.ts';
+import { VirtualClock } from './virtual-clock.mjs';
 
 export const RECORDINGS = join(import.meta.dirname, '../recordings');
-const TICK_MS = 50;
+const SAMPLE_EVERY_MS = 100;
+const FIRST_LOOK_MS = 200;
+const FILE_CHANGES = { append: appendFileSync, write: writeFileSync, remove: (path) => rmSync(path) };
 
 export const readRecording = (name) =>
   readFileSync(join(RECORDINGS, `${name}.jsonl`), 'utf8')
@@ -69,6 +70,7 @@ function paneReaderOn(scene, events, runtime, home) {
       ];
     },
     capture: async () => new Map([['%0', screenOf(scene.screen)]]),
+    lastOutput: async () => '',
     processes: {
       inPanes: async (panes) => new Map(panes.map(({ pid }) => [pid, onTerminal()])),
       statuses: async () => new Map(scene.tree.map((entry) => [entry.pid, describe(entry)])),
@@ -79,65 +81,108 @@ function paneReaderOn(scene, events, runtime, home) {
   };
 }
 
+/** Stands in for `PathWatcher`, and reports only the changes that it is told of. */
+class ScriptedWatcher {
+  #paths = new Map();
+
+  set(listener, paths) {
+    this.#paths.set(listener, paths);
+  }
+
+  /** A watch hears of its own path, of what is directly in it, and of a missing folder above it that appears. */
+  report(changed) {
+    const hears = (path) => path === changed || path === dirname(changed) || path.startsWith(`${changed}/`);
+    for (const [listener, paths] of [...this.#paths]) if (paths.some(hears)) listener();
+  }
+
+  renew() {
+    return true;
+  }
+
+  watchOn() {
+    return this;
+  }
+
+  close() {
+    this.#paths.clear();
+  }
+}
+
+/** No message arrives and no config changes during a replay. */
+const SILENT_FOLDER_WATCHER = { watch() {}, watchOn() {}, isOutOfWatches: false, close() {} };
+
+function changeFile({ kind, path, text }, home, watcher) {
+  const file = join(home, path);
+  const newFolder = mkdirSync(dirname(file), { recursive: true });
+  FILE_CHANGES[kind](file, text);
+  watcher.report(newFolder ?? file);
+  // The recordings lack Codex's history file, which a prompt is appended to.
+  if (text?.includes('task_started')) watcher.report(join(home, '.codex/history.jsonl'));
+}
+
+/** A recorded pane cannot react to keys, so each request to type is noted in `effects` and refused. */
+function refuseKeys(courier, effects) {
+  for (const kind of ['nudge', 'interrupt', 'resume']) {
+    courier[kind] = async () => {
+      effects.push(kind);
+      return 'busy';
+    };
+  }
+}
+
+async function play(events, runtime, clock, { given, afterMs }) {
+  const { records, workspace } = runtime;
+  const home = workspace.env.HOME;
+  const { epoch } = events[0];
+  const scene = { tree: [] };
+  const result = { truths: [], samples: [], effects: [] };
+  const watcher = new ScriptedWatcher();
+  const { supervisor } = buildLoop(runtime, {
+    identity: { role: 'serve', demo: false },
+    paneReader: paneReaderOn(scene, events, runtime, home),
+    watcher,
+    folderWatcher: SILENT_FOLDER_WATCHER,
+    restart: async () => result.effects.push('restart'),
+    replacesNudge: () => false,
+  });
+  records.events.on('agent', (before, after) => {
+    if (!before) refuseKeys(supervisor.agentLoop(after.id).courier, result.effects);
+  });
+  runtime.events.on('observed', (_id, facts) => {
+    result.facts = facts;
+  });
+
+  const firstPrompt = events.find(({ kind, phase }) => kind === 'truth' && phase === 'busy');
+  function apply(event) {
+    if (event.kind === 'truth') result.truths.push({ phase: event.phase, at: epoch + event.t });
+    if (event.kind === 'screen') scene.screen = event;
+    if (event.kind === 'processes') scene.tree = event.tree;
+    if (event.path) changeFile(event, home, watcher);
+    if (given && event === firstPrompt)
+      records.updateAgent(records.agents()[0].id, (agent) => ({ ...agent, ...given(Date.now()) }));
+  }
+  function sample() {
+    const agent = records.agents().at(-1);
+    result.samples.push({ at: Date.now(), state: agent?.state ?? 'absent', reason: agent?.reason, log: agent?.log });
+  }
+
+  for (const event of events) setTimeout(apply, event.t, event);
+  setTimeout(() => supervisor.start(), FIRST_LOOK_MS);
+  setInterval(sample, SAMPLE_EVERY_MS);
+  await clock.run(events.at(-1).t + afterMs);
+  await supervisor.stop();
+  await supervisor.close();
+  return result;
+}
+
 /**
  * `given` is laid over the agent's record at its first prompt, to replay the same scene with a task open.
  * Returns the truths, a sample every 100 ms, and each effect that was asked for.
  */
-export async function replay(events, runtime, { given, policy = runtime.config.policy, afterMs = 2000 } = {}) {
-  const home = runtime.workspace.env.HOME;
-  const { epoch } = events[0];
-  const scene = { tree: [] };
-  const monitor = new Monitor({
-    ...runtime,
-    paneReader: paneReaderOn(scene, events, runtime, home),
-    claims: new Claims(runtime),
-    historyOf: () => [],
-  });
-  const result = { truths: [], samples: [], effects: [] };
-  const queue = [...events];
-  let [lookAt, hintAt, passAt, watch, hints] = [epoch + 200, Infinity, Infinity, [], []];
-
-  for (let now = epoch; now < epoch + events.at(-1).t + afterMs; now += TICK_MS) {
-    while (queue[0] && epoch + queue[0].t <= now) {
-      const event = queue.shift();
-      if (event.kind === 'truth') result.truths.push({ phase: event.phase, at: epoch + event.t });
-      if (event.kind === 'truth' && event.phase === 'busy' && given) {
-        runtime.records.updateAgent(runtime.records.agents()[0].id, (agent) => ({ ...agent, ...given(now) }));
-        given = undefined;
-      }
-      if (event.kind === 'screen') scene.screen = event;
-      if (event.kind === 'processes') scene.tree = event.tree;
-      if (!event.path) continue;
-      const path = join(home, event.path);
-      mkdirSync(dirname(path), { recursive: true });
-      ({ append: appendFileSync, write: writeFileSync, remove: rmSync })[event.kind](path, event.text);
-      if (watch.some((watched) => path.startsWith(watched))) passAt = now;
-      // The recordings lack Codex's history file, which a prompt is appended to.
-      if (hints.some((hint) => path.startsWith(hint) || event.text?.includes('task_started'))) hintAt = now + 450;
-    }
-    if (now >= hintAt) [lookAt, hintAt] = [now, Infinity];
-    if (now >= lookAt) {
-      monitor.wantsLookInMs = undefined;
-      await monitor.look('/socket', now);
-      [lookAt, passAt] = [now + (monitor.wantsLookInMs ?? policy.lookIntervalMs), now];
-    }
-    const [before] = runtime.records.agents();
-    if (before && now >= passAt) {
-      const observation = await monitor.watchedProcessOf(before)?.observe(now, policy);
-      result.facts = observation?.facts ?? monitor.lifelessFacts(before);
-      const { agent, effect, wakeAt } = result.facts
-        ? step(before, result.facts, { now, awakeSince: epoch }, policy)
-        : { agent: before };
-      runtime.records.putAgent(agent);
-      if (effect) result.effects.push(effect.kind);
-      [watch, hints] = [[observation?.watch ?? [], observation?.follow ?? []].flat(), observation?.hints ?? []];
-      passAt = Math.min(wakeAt ?? Infinity, now + (observation?.rereadInMs ?? Infinity));
-      lookAt = Math.min(lookAt, now + (observation?.lookInMs ?? Infinity), now + (observation?.glanceInMs ?? Infinity));
-    }
-    const agent = runtime.records.agents().at(-1);
-    if ((now - epoch) % 100 === 0)
-      result.samples.push({ at: now, state: agent?.state ?? 'absent', reason: agent?.reason, log: agent?.log });
-  }
+export async function replay(events, runtime, { given, policy, afterMs = 2000 } = {}) {
+  if (policy) runtime.config.current.policy = policy;
+  const clock = new VirtualClock(events[0].epoch);
+  const result = await play(events, runtime, clock, { given, afterMs }).finally(() => clock.uninstall());
   const [agent] = runtime.records.agents();
   return { ...result, agent, history: agent.history.map(({ to, reason }) => (reason ? `${to}/${reason}` : to)).slice(2) };
 }
