@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { agentClis, chromium, CLIS, codeServer, Missing, offline, packages, program, ROOT, run, SEARCH_PATH } from './setup.mjs';
+import { endLeftovers } from './support/leftovers.mjs';
 import { remove } from './support/remove.mjs';
 
 const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typescript.mjs')];
@@ -11,6 +12,7 @@ const mocha = (suite, timeoutS, ...options) => [
   `test/${suite}/*.test.mjs`,
 ];
 
+/** Only the suites that run other people's CLIs or editor get a second try. In the others, a failure is always ours. */
 const SECOND_TRY = process.env.CI ? ['--retries', '1', '--require', './test/support/second-try.mjs'] : [];
 
 const done = new Set();
@@ -35,7 +37,7 @@ const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
   tmux: {
     needs: () => (prometheus(), agents({ real: false })),
-    args: mocha('tmux', 180, '--parallel', '--jobs', '4', ...SECOND_TRY),
+    args: mocha('tmux', 180, '--parallel', '--jobs', '4'),
   },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3', ...SECOND_TRY) },
   editor: {
@@ -65,9 +67,13 @@ async function runSuite({ needs, args }, more) {
   const own = more.length > 0 ? args.filter((word) => word !== '--fail-zero') : args;
   const [first, ...rest] = [...prefix, process.execPath, ...own, ...more];
   try {
-    return run(first, rest, {
+    const passed = run(first, rest, {
       env: { HOME: scratch, LANG: 'C.UTF-8', CI, TX_PROCESSES, ...env, PATH, RIG_TMP: scratch, NODE_OPTIONS: LOADER.join(' ') },
     });
+    // A suite that builds nothing starts neither tmux nor a supervisor.
+    const leftovers = build ? await endLeftovers(scratch) : [];
+    for (const { pid, command } of leftovers) console.error(`!!! LEFT RUNNING, and now ended: ${pid} ${command}`);
+    return passed && leftovers.length === 0;
   } finally {
     await remove(scratch);
   }

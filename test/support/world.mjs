@@ -10,6 +10,7 @@ import { Client } from '../../src/api/client.ts';
 import { writeShim } from '../../src/storage/shim.ts';
 import { openWorkspace } from '../../src/storage/workspace.ts';
 import { Pane, Stage } from '../rig/stage.mjs';
+import { kill } from './leftovers.mjs';
 import { remove } from './remove.mjs';
 import { until } from './until.mjs';
 
@@ -31,15 +32,6 @@ export function promptsIn(path) {
   const parse = (path.includes('rollout-') ? codex : claude).log.parser();
   const events = records.filter(({ type }) => type !== 'queue-operation').flatMap((record) => parse(record));
   return events.filter(({ kind, typed }) => kind === 'prompt' && typed).map(({ text }) => text);
-}
-
-/** Ends a process that one of our own commands started, unless it has just ended by itself. */
-function kill(pid) {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch (error) {
-    if (error.code !== 'ESRCH') throw error;
-  }
 }
 
 export class World {
@@ -247,7 +239,7 @@ export class World {
     for (const child of this.#children) child.kill('SIGKILL');
     await Promise.all(this.#children.map((child) => child.ended));
     // Panes go before the owner, since a `tx` in one of them would start another. One that is still starting finds no workspace.
-    await this.stage.tmux('kill-server').catch(() => {});
+    await this.stage.killServer();
     const owner = await this.owner();
     if (owner?.role === 'background') kill(owner.pid);
     await this.stage.close();
