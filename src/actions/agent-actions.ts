@@ -87,7 +87,7 @@ async function clearConversation(subject: Subject): Promise<void> {
 
 export async function reset(subject: Subject): Promise<ActionResult> {
   const { deps, agent, inTurn } = subject;
-  const afresh = { fresh: true, carryOn: false, note: 'reset', staysSuspended: true, changes: { restarts: [] } };
+  const afresh = { fresh: true, carryOn: false, note: 'reset', isReset: true, staysSuspended: true, changes: { restarts: [] } };
   if (agent().launch) await inTurn(() => deps.restart(agent(), afresh));
   else await clearConversation(subject);
   const { task, paused } = agent();
