@@ -9,7 +9,7 @@ const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typ
 const mocha = (suite, timeoutS, ...options) => [
   join(ROOT, 'node_modules/mocha/bin/mocha.js'),
   ...['--forbid-only', '--fail-zero', '--slow', '600000', '--timeout', String(timeoutS * 1000)].concat(options),
-  `test/${suite}/*.test.mjs`,
+  `test/${suite}/**/*.test.mjs`,
 ];
 
 /** Only the suites that run other people's CLIs or editor get a second try. In the others, a failure is always ours. */

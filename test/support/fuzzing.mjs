@@ -3,7 +3,7 @@ import fc from 'fast-check';
 
 /**
  * The same cases on every run. For a longer search:
- * `FUZZ_SEED=2 FUZZ_TIMES=20 node --import ./test/support/typescript.mjs node_modules/mocha/bin/mocha.js -t 0 test/unit/fuzz.test.mjs`
+ * `FUZZ_SEED=2 FUZZ_TIMES=20 node --import ./test/support/typescript.mjs node_modules/mocha/bin/mocha.js -t 0 --recursive test/unit -g fuzzed`
  */
 export const runs = (count) => ({
   seed: Number(process.env.FUZZ_SEED ?? 1),

@@ -1,4 +1,4 @@
-// The child of limits.test.mjs: gives one reader its input, and prints what came of it and how much memory that took.
+// The child of input-limits.test.mjs: gives one reader its input, and prints what came of it and how much memory that took.
 import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';

@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { DEFAULT_POLICY } from '../../../src/core/policy.ts';
+import { Courier } from '../../../src/delivery/courier.ts';
+import { LedgerTables } from '../../../src/storage/records.ts';
+import { anAgent, someFacts, TASK } from '../../support/fixtures.mjs';
+
+describe('the courier, at the last moment', () => {
+  /** Returns what the courier answered, and the keys that it sent. */
+  async function attempt(action, { facts, composer = { kind: 'empty' }, meanwhile, missingKeys }) {
+    const records = new LedgerTables();
+    records.putAgent(anAgent('mesh/one', { task: TASK }));
+    const keys = [];
+    const key = (name) => async () => Boolean(keys.push(name));
+    const terminal = {
+      keepsLog: true,
+      marks: async () => ({}),
+      async read() {
+        records.updateAgent('mesh/one', (agent) => ({ ...agent, ...meanwhile }));
+        return {
+          facts: someFacts(facts),
+          composer,
+          missingKeys,
+          paste: key('paste'),
+          submit: key('submit'),
+          interrupt: key('Escape'),
+        };
+      },
+    };
+    const messageContext = () => ({ records, policy: DEFAULT_POLICY, now: 0 });
+    const deps = {
+      messageContext,
+      agentPaths: { tx: 'tx', messages: '/' },
+      store: () => true,
+      restoreFile: () => true,
+      log() {},
+    };
+    return [await new Courier(deps, 'mesh/one', terminal)[action](), ...keys].join(' ');
+  }
+
+  const [inTurn, draft] = [{ turnOpen: true }, { kind: 'draft', text: 'mine' }];
+  for (const [name, action, given, wanted] of [
+    ['nudges an idle agent', 'nudge', {}, 'sent paste'],
+    ['drops a nudge whose task has just been closed', 'nudge', { meanwhile: { task: undefined } }, 'busy'],
+    ['drops a nudge when a turn has just begun', 'nudge', { facts: inTurn }, 'busy'],
+    ["never submits a person's draft", 'nudge', { composer: draft, meanwhile: { lastTyped: 'ours', interruptedAt: 1 } }, 'draft'],
+    ['pastes nothing that no key could send', 'nudge', { missingKeys: { submit: true } }, 'no-submit-key'],
+    ['says so when no key interrupts', 'interrupt', { facts: inTurn, missingKeys: { interrupt: true } }, 'no-interrupt-key'],
+    ['interrupts a turn', 'interrupt', { facts: inTurn }, 'sent Escape'],
+    ['sends no Escape once the turn is over', 'interrupt', {}, 'sent'],
+    ['sends no Escape into a dialog', 'interrupt', { facts: { ...inTurn, waiting: 'permission' } }, 'dialog'],
+    ['sends no Escape while a person is typing', 'interrupt', { facts: inTurn, composer: draft }, 'draft'],
+  ]) {
+    it(name, async () => assert.equal(await attempt(action, given), wanted));
+  }
+});
