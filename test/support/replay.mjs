@@ -92,7 +92,7 @@ class ScriptedWatcher {
   /** A watch hears of its own path, of what is directly in it, and of a missing folder above it that appears. */
   report(changed) {
     const hears = (path) => path === changed || path === dirname(changed) || path.startsWith(`${changed}/`);
-    for (const [listener, paths] of [...this.#paths]) if (paths.some(hears)) listener();
+    for (const [listener, paths] of this.#paths) if (paths.some(hears)) listener();
   }
 
   renew() {
