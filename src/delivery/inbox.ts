@@ -6,9 +6,9 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { restoreText } from '../storage/kept-texts.ts';
 import { isMessageName } from '../storage/ledger-file.ts';
 import { LETTERS_FOLDER } from '../storage/own-texts.ts';
+import type { ChangeWatcher } from '../system/change-watcher.ts';
 import { listDirectory, lstatOf, refuseLinks, stampOf } from '../system/files.ts';
 import { TrackedFiles } from '../system/tracked-files.ts';
-import type { PathWatcher } from '../system/watch.ts';
 import { type Arrival, isFreshFromTx, readArrival } from './arrival.ts';
 import type { Intake } from './intake.ts';
 
@@ -38,7 +38,7 @@ const byName = (a: string, b: string): number => (collator ??= new Intl.Collator
 
 export interface InboxDeps extends Pick<Runtime, 'workspace' | 'problems' | 'records' | 'config'> {
   intake: Intake;
-  watcher: PathWatcher;
+  folderWatcher: ChangeWatcher;
 }
 
 export class Inbox {
@@ -68,8 +68,8 @@ export class Inbox {
     this.#restoreMissing();
     const { messages } = this.deps.workspace;
     const stats = lstatOf(messages);
-    this.deps.watcher.set(this.#heard, stats && !stats.isDirectory() ? [] : [messages]);
-    const watch = this.deps.watcher.watchOn(messages);
+    if (!stats || stats.isDirectory()) this.deps.folderWatcher.watch(messages, this.#heard);
+    const watch = this.deps.folderWatcher.watchOn(messages);
     if (!watch || watch !== this.#watch) this.#findChanged();
     this.#watch = watch;
     this.#checkedAt = Date.now();
@@ -88,7 +88,8 @@ export class Inbox {
   }
 
   readonly #heard = (name?: string): void => {
-    if (name !== undefined && this.deps.records.files.has(name)) this.#touched.add(name);
+    if (name === undefined) this.#findChanged();
+    else if (this.deps.records.files.has(name)) this.#touched.add(name);
     if (this.#pass) this.#changedInPass = true;
     else this.#advanceIn(0);
   };

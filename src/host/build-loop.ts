@@ -18,12 +18,16 @@ import { PaneTerminal } from '../supervisor/pane-terminal.ts';
 import { keepPanesUsable } from '../supervisor/pane-upkeep.ts';
 import { Publisher } from '../supervisor/publisher.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
+import type { ChangeWatcher } from '../system/change-watcher.ts';
 import type { PathWatcher } from '../system/watch.ts';
 
 export interface LoopOptions {
   identity: { role: Role; demo: boolean };
   paneReader: PaneReader;
+  /** It watches agents' logs and status files. */
   watcher: PathWatcher;
+  /** It watches messages and configs. */
+  folderWatcher: ChangeWatcher;
   restart: Restart;
   replacesNudge: (agent: Agent) => boolean;
 }
@@ -48,7 +52,8 @@ function courierDepsOf({ workspace, log, ledger, agentPaths, messageContext }: R
   };
 }
 
-export function buildLoop(runtime: Runtime, { identity, paneReader, watcher, restart, replacesNudge }: LoopOptions): Loop {
+export function buildLoop(runtime: Runtime, options: LoopOptions): Loop {
+  const { identity, paneReader, watcher, folderWatcher, restart, replacesNudge } = options;
   const { workspace, log, events, problems, records, ledger, config, meshes, tmux, launching, mayAct, messageContext } = runtime;
   const clock = new SupervisorClock({ workspace, records, config, log });
   const pace = new Pace({ config });
@@ -57,7 +62,7 @@ export function buildLoop(runtime: Runtime, { identity, paneReader, watcher, res
   const historyOf = (id: string) => publisher.files.history(id);
   const monitor = new Monitor({ workspace, log, problems, records, config, meshes, launching, paneReader, claims, historyOf });
   const intake = new Intake({ workspace, log, problems, records, ledger, messageContext });
-  const inbox = new Inbox({ workspace, problems, records, config, intake, watcher });
+  const inbox = new Inbox({ workspace, problems, records, config, intake, folderWatcher });
   keepPanesUsable({ log, events, records, tmux, mayAct, monitor });
 
   const loopDeps = { records, config, problems, launching, events, monitor, watcher, clock, pace, restart, replacesNudge };
@@ -86,6 +91,7 @@ export function buildLoop(runtime: Runtime, { identity, paneReader, watcher, res
     inbox,
     publisher,
     watcher,
+    folderWatcher,
     createAgentLoop,
     pruneLedger: (now) => pruneLedger({ workspace, log, problems, records }, now),
   });

@@ -15,6 +15,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { relaunch, type Restart } from '../spawning/restart.ts';
 import { spawn } from '../spawning/spawn.ts';
 import { tmuxPaneReader } from '../supervisor/pane-reader.ts';
+import { ChangeWatcher } from '../system/change-watcher.ts';
 import { processesFor } from '../system/platform.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { buildLoop, type Loop, type LoopOptions } from './build-loop.ts';
@@ -44,6 +45,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     identity,
     paneReader: tmuxPaneReader(tmux, processesFor(workspace.env)),
     watcher,
+    folderWatcher: new ChangeWatcher(),
     restart,
     replacesNudge: (agent) => scripts.replacesNudge(agent),
   });

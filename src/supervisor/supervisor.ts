@@ -1,4 +1,4 @@
-// The loop: look at tmux, give each agent a pass, publish. Everything else asks it for an earlier turn.
+// The loop: it looks at tmux, gives each agent a pass, and publishes what has changed.
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import { isUnusuallyQuiet } from '../core/agent/judge.ts';
 import { ROUNDS_PER_LOOK } from '../core/agent/pace.ts';
@@ -11,6 +11,7 @@ import type { Inbox } from '../delivery/inbox.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import { Alarm } from '../system/alarm.ts';
+import type { ChangeWatcher } from '../system/change-watcher.ts';
 import { Serial } from '../system/serial.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
 import type { PathWatcher } from '../system/watch.ts';
@@ -21,9 +22,9 @@ import type { Monitor } from './monitor.ts';
 import type { Pace } from './pace.ts';
 import type { Publisher } from './publisher.ts';
 
-const TIDY_EVERY_MS = 60_000;
-/** Nobody waits to hear of a change in these, and the logs have them again after a restart. */
-const CLOCKS: readonly (keyof Agent)[] = ['lastActivity', 'closedAt', 'quietSince'];
+const PRUNE_EVERY_MS = 60_000;
+/** Nobody waits to hear of a change in these fields, and the logs have them again after a restart. */
+const TIMING_FIELDS: readonly (keyof Agent)[] = ['lastActivity', 'closedAt', 'quietSince'];
 const OUT_OF_WATCHES =
   'The system has no file watches left, so changes are seen only at each look. Raise fs.inotify.max_user_watches and max_user_instances with sysctl, or close other programs that watch files.';
 
@@ -38,6 +39,7 @@ export interface SupervisorDeps extends Pick<
   inbox: Inbox;
   publisher: Publisher;
   watcher: PathWatcher;
+  folderWatcher: ChangeWatcher;
   createAgentLoop: (id: string) => AgentLoop;
   pruneLedger: (now: number) => void;
 }
@@ -46,16 +48,12 @@ export class Supervisor {
   readonly #agentLoops = new Map<string, AgentLoop>();
   readonly #sockets = new Set<string>();
   readonly #views = new AgentViews();
-  readonly #looks = new Serial(() =>
-    this.#look()
-      .catch((error: unknown) => this.deps.log('error', 'monitor', `A look failed: ${messageOf(error)}`))
-      .finally(() => this.lookIn(this.deps.config.policy.lookIntervalMs - this.deps.pace.elapsedMs)),
-  );
-  readonly #flushAlarm = new Alarm(() => this.#flush());
-  #thorough = false;
-  /** Where the last look's rounds among the resting agents ended. */
-  #roundsAt = 0;
-  #tidiedAt = 0;
+  readonly #looks = new Serial(() => this.#lookAndSchedule());
+  readonly #publishAlarm = new Alarm(() => this.#publish());
+  #nextLookIsThorough = false;
+  /** Each look checks some of the resting agents too. This is where among them the next one goes on. */
+  #nextRestingIndex = 0;
+  #prunedAt = 0;
   #stopped = false;
 
   constructor(private readonly deps: SupervisorDeps) {
@@ -87,11 +85,11 @@ export class Supervisor {
 
   /** Resolves once nothing more will be typed, and all that has changed is on disk. */
   async close(): Promise<void> {
-    const { watcher, ledger, clock, publisher, mayAct } = this.deps;
+    const { watcher, folderWatcher, ledger, clock, publisher, mayAct } = this.deps;
     await Promise.all([...this.#agentLoops.values()].map((agentLoop) => agentLoop.close()));
-    this.#flushAlarm.cancel();
+    this.#publishAlarm.cancel();
     watcher.close();
-    await ledger.close();
+    await Promise.all([folderWatcher.close(), ledger.close()]);
     if (!mayAct()) return;
     clock.moveTimers();
     publisher.flush(Date.now(), { sweep: true });
@@ -101,11 +99,14 @@ export class Supervisor {
     return this.#stopped;
   }
 
-  /** Adds a client's tmux server to those that we look at. Returns whether it is new. */
+  /** Adds a client's tmux server to those that we look at, and returns whether it is new. A demo keeps to its own. */
   addSocket(socket: string): boolean {
-    return !this.deps.identity.demo && this.#sockets.size < this.#sockets.add(socket).size;
+    if (this.deps.identity.demo || this.#sockets.has(socket)) return false;
+    this.#sockets.add(socket);
+    return true;
   }
 
+  /** Returns an agent's own loop, which is made when it is first needed. */
   agentLoop(id: string): AgentLoop | undefined {
     const known = this.#agentLoops.get(id);
     if (known || this.#stopped || !this.deps.records.agent(id)) return known;
@@ -118,15 +119,19 @@ export class Supervisor {
     this.deps.pace.lookIn(ms);
   }
 
-  /** Resolves after a look that began after the call. A `thorough` one passes over no agent. */
+  /** Resolves after a look that began after the call. A `thorough` one skips no resting agent. */
   look({ thorough = false } = {}): Promise<void> {
-    this.#thorough ||= thorough;
+    this.#nextLookIsThorough ||= thorough;
     return this.#looks.run();
   }
 
+  /** Asks for the ledger to be stored, and clients told, within this time. */
+  changed(withinMs = 0): void {
+    if (!this.#stopped) this.#publishAlarm.ringIn(withinMs);
+  }
+
   snapshot(): Snapshot {
-    const { deps } = this;
-    const { records, identity } = deps;
+    const { workspace, problems, records, config, meshes, identity, monitor } = this.deps;
     const now = Date.now();
     const open = records.openDeliveries();
     const viewOf = (agent: Agent) => {
@@ -134,125 +139,149 @@ export class Supervisor {
       return this.#views.of(agent, records.pendingFor(agent.id), {
         facts: agentLoop?.facts,
         nudgeHeld: agentLoop?.nudgeHeld,
-        quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, deps.config.policy),
-        hasPane: this.deps.monitor.hasPane(agent),
+        quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, config.policy),
+        hasPane: monitor.hasPane(agent),
       });
     };
     return {
       v: 1,
       at: iso(now),
-      root: deps.workspace.root,
+      root: workspace.root,
       demo: identity.demo,
       owner: { role: identity.role, pid: process.pid },
-      tmux: this.deps.monitor.tmux,
+      tmux: monitor.tmux,
       agents: records.agents().map(viewOf),
       messages: shownDeliveries(records, open).map(messageView),
-      notices: [...noticesOf(records, open, deps.meshes.get, now), ...deps.problems.notices()],
+      notices: [...noticesOf(records, open, meshes.get, now), ...problems.notices()],
     };
   }
 
-  /** Whether anything would be neglected if nobody supervised. */
+  /** Returns whether any agent or message would be neglected if nobody supervised. */
   hasWork(): boolean {
-    const { records } = this.deps;
-    const busy = (agent: Agent): boolean =>
+    const { records, inbox } = this.deps;
+    const needsSupervision = (agent: Agent): boolean =>
       Boolean(agent.task ?? agent.intent ?? (agent.launch && !agent.ended)) || records.pendingFor(agent.id).length > 0;
-    const mail = this.deps.inbox.waiting || records.pendingFor(undefined).length > 0;
-    return mail || records.agents().some(busy);
+    return inbox.waiting || records.pendingFor(undefined).length > 0 || records.agents().some(needsSupervision);
+  }
+
+  async #lookAndSchedule(): Promise<void> {
+    const { log, config, pace } = this.deps;
+    try {
+      await this.#look();
+    } catch (error) {
+      log('error', 'monitor', `A look failed: ${messageOf(error)}`);
+    }
+    this.lookIn(config.policy.lookIntervalMs - pace.elapsedMs);
   }
 
   async #look(): Promise<void> {
-    const { deps } = this;
-    const { monitor, clock, events } = deps;
-    this.deps.pace.begin();
-    if (this.#stopped || clock.wasSetBack || !deps.mayAct()) {
+    const { events, records, clock, pace, monitor, inbox, mayAct, messageContext } = this.deps;
+    pace.begin();
+    if (this.#stopped || clock.wasSetBack || !mayAct()) {
       events.emit('looked');
       return;
     }
-    deps.meshes.refresh();
-    deps.config.refresh();
-    // Each look checks the config too, so this only makes a change felt sooner.
-    this.deps.watcher.set(this.#configChanged, [deps.workspace.config, deps.workspace.userConfig]);
+    this.#refreshConfigs();
     const { now } = clock.read();
     const sockets = new Set(this.#sockets);
-    for (const agent of deps.records.agents()) if (!agent.ended) sockets.add(agent.place.socket);
-    const resting = this.#resting();
+    for (const agent of records.agents()) if (!agent.ended) sockets.add(agent.place.socket);
+    const skipped = this.#restingToSkip();
     monitor.wantsLookInMs = undefined;
-    await Promise.all([...sockets].map((socket) => monitor.look(socket, now, resting)));
-    await this.#passAll(resting);
+    await Promise.all([...sockets].map((socket) => monitor.look(socket, now, skipped)));
+    await this.#passAll(skipped);
     await yieldToEventLoop();
     if (this.#stopped) return;
 
-    bindWaiting(deps.messageContext());
-    deps.problems.set('watches', 'monitor', this.deps.watcher.renew() ? undefined : OUT_OF_WATCHES);
-    this.deps.inbox.check();
+    bindWaiting(messageContext());
+    inbox.check();
+    this.#renewWatches();
     await yieldToEventLoop();
     if (this.#stopped) return;
-    if (now - this.#tidiedAt > TIDY_EVERY_MS) {
-      this.#tidiedAt = now;
-      deps.pruneLedger(now);
+    if (now - this.#prunedAt > PRUNE_EVERY_MS) {
+      this.#prunedAt = now;
+      this.deps.pruneLedger(now);
     }
     if (monitor.wantsLookInMs !== undefined) this.lookIn(monitor.wantsLookInMs);
-    this.#flush();
-    events.emit('looked', this.deps.pace.elapsedMs);
+    this.#publish();
+    events.emit('looked', pace.elapsedMs);
   }
 
-  readonly #configChanged = (): void => this.lookIn(0);
-
-  /** The agents that this look may pass over, unless their panes have changed. */
-  #resting(): Set<string> {
-    const ids = this.#thorough ? [] : [...this.#agentLoops.values()].filter(({ isResting }) => isResting).map(({ id }) => id);
-    const from = this.#roundsAt < ids.length ? this.#roundsAt : 0;
-    [this.#thorough, this.#roundsAt] = [false, from + ROUNDS_PER_LOOK];
-    return new Set(ids.toSpliced(from, ROUNDS_PER_LOOK));
+  #refreshConfigs(): void {
+    const { workspace, config, meshes, folderWatcher } = this.deps;
+    meshes.refresh();
+    config.refresh();
+    // Each look reads a config that has changed, so watching only makes a change felt sooner.
+    for (const path of [workspace.config, workspace.userConfig]) folderWatcher.watch(path, this.#configChanged);
   }
 
-  async #passAll(resting: ReadonlySet<string>): Promise<void> {
+  readonly #configChanged = (name?: string): void => {
+    if (name !== undefined) this.lookIn(0);
+  };
+
+  #renewWatches(): void {
+    const { problems, watcher, folderWatcher } = this.deps;
+    const hasEnough = watcher.renew() && !folderWatcher.isOutOfWatches;
+    problems.set('watches', 'monitor', hasEnough ? undefined : OUT_OF_WATCHES);
+  }
+
+  /** Returns the agents that this look may skip, unless their panes have changed. */
+  #restingToSkip(): Set<string> {
+    const resting = this.#nextLookIsThorough ? [] : [...this.#agentLoops.values()].filter(({ isResting }) => isResting);
+    const firstChecked = this.#nextRestingIndex < resting.length ? this.#nextRestingIndex : 0;
+    this.#nextLookIsThorough = false;
+    this.#nextRestingIndex = firstChecked + ROUNDS_PER_LOOK;
+    return new Set(resting.toSpliced(firstChecked, ROUNDS_PER_LOOK).map(({ id }) => id));
+  }
+
+  async #passAll(skipped: ReadonlySet<string>): Promise<void> {
+    const { records, config, pace } = this.deps;
     const passes: Promise<void>[] = [];
-    for (const { id } of this.deps.records.agents()) {
+    for (const { id } of records.agents()) {
       const agentLoop = this.agentLoop(id);
       if (this.#stopped) return;
-      if (agentLoop && !(resting.has(id) && agentLoop.isResting)) passes.push(agentLoop.pass());
+      if (agentLoop && !(skipped.has(id) && agentLoop.isResting)) passes.push(agentLoop.pass());
     }
     // A pass that is stuck on a hung tmux must not hold up the next look.
     let timer: NodeJS.Timeout | undefined;
-    await Promise.race([
-      Promise.all(passes),
-      new Promise((resolve) => (timer = setTimeout(resolve, this.deps.config.policy.lookIntervalMs))),
-    ]);
+    const nextLookDue = new Promise((resolve) => {
+      timer = setTimeout(resolve, config.policy.lookIntervalMs);
+    });
+    await Promise.race([Promise.all(passes), nextLookDue]);
     clearTimeout(timer);
-    this.deps.pace.working = [...this.#agentLoops.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
+    pace.working = [...this.#agentLoops.values()].filter(({ facts }) => facts?.turnOpen && !facts.waiting).length;
   }
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
-    this.deps.publisher.note(before, after);
-    if (before && !after) {
-      void this.#agentLoops.get(before.id)?.close();
-      this.#agentLoops.delete(before.id);
-      this.deps.monitor.forget(before.id);
-      this.deps.problems.set(`agent ${before.id}`, 'state-manager', undefined);
-    }
+    const { publisher, inbox, pace } = this.deps;
+    publisher.note(before, after);
+    if (before && !after) this.#forget(before.id);
     if (after && (before?.task !== after.task || before?.coordinating !== after.coordinating)) this.agentLoop(after.id)?.wake();
-    if (before?.intent && !after?.intent && this.deps.inbox.waiting) queueMicrotask(() => this.deps.inbox.scan());
-    const isNews = !after || changedFields(before, after).some((field) => !CLOCKS.includes(field));
-    this.changed(isNews ? 0 : this.deps.pace.progressDelayMs);
+    // A message from this agent may have been waiting for the receipt of the one that it answers.
+    if (before?.intent && !after?.intent && inbox.waiting) queueMicrotask(() => inbox.scan());
+    const isUrgent = !after || changedFields(before, after).some((field) => !TIMING_FIELDS.includes(field));
+    this.changed(isUrgent ? 0 : pace.progressDelayMs);
+  }
+
+  #forget(id: string): void {
+    void this.#agentLoops.get(id)?.close();
+    this.#agentLoops.delete(id);
+    this.deps.monitor.forget(id);
+    this.deps.problems.set(`agent ${id}`, 'state-manager', undefined);
   }
 
   #deliveryChanged(before: Delivery | undefined, after: Delivery): void {
     // A recipient's own pass holds, sends and takes back. Waking it for that would make a refused paste spin.
-    const isNews = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
-    if (isNews && after.recipient !== undefined) this.agentLoop(after.recipient)?.wake();
+    const needsPass = after.state === 'queued' ? before?.state !== 'sent' : before?.state !== after.state && !isPending(after);
+    if (needsPass && after.recipient !== undefined) this.agentLoop(after.recipient)?.wake();
     this.changed();
   }
 
-  /** Has the ledger stored, and clients told, soon. */
-  changed(withinMs = 0): void {
-    if (!this.#stopped) this.#flushAlarm.ringIn(withinMs);
-  }
-
-  #flush(): void {
-    this.#flushAlarm.cancel();
-    if (this.#stopped || !this.deps.mayAct()) return;
-    if (!this.deps.publisher.flush(Date.now())) this.changed();
-    this.deps.events.emit('changed');
+  #publish(): void {
+    const { publisher, events, mayAct } = this.deps;
+    this.#publishAlarm.cancel();
+    if (this.#stopped || !mayAct()) return;
+    const isFinished = publisher.flush(Date.now());
+    if (!isFinished) this.changed();
+    events.emit('changed');
   }
 }

@@ -79,11 +79,6 @@ export class PathWatcher {
     return !this.#exhausted;
   }
 
-  /** Changes whenever events in this folder may have been missed. Undefined while they are. */
-  watchOn(folder: string): object | undefined {
-    return this.#folders.get(folder)?.watcher;
-  }
-
   close(): void {
     for (const { watcher, files } of this.#folders.values()) for (const each of [watcher, ...files.values()]) each?.close();
     this.#folders.clear();

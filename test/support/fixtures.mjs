@@ -42,7 +42,7 @@ export const runtimeOf = (workspace) =>
     () => true,
   );
 
-export const inboxOf = (runtime, watcher) => new Inbox({ ...runtime, intake: new Intake(runtime), watcher });
+export const inboxOf = (runtime, folderWatcher) => new Inbox({ ...runtime, intake: new Intake(runtime), folderWatcher });
 
 export const someFacts = (fields = {}) => ({ life: 'running', started: true, turnOpen: false, sources: {}, ...fields });
 

@@ -4,17 +4,17 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format } from 'prettier';
-import { noticesOf } from '../../src/core/views/notices.ts';
-import { markArrived } from '../../src/core/messages/protocol.ts';
-import { wordsOf } from '../../src/core/messages/same-words.ts';
-import { archiveOld } from '../../src/storage/archive.ts';
-import { restoreText } from '../../src/storage/kept-texts.ts';
-import { keepOwnText } from '../../src/storage/own-texts.ts';
-import { formatMessage } from '../../src/storage/message-file.ts';
-import { writeMessage } from '../../src/storage/outgoing.ts';
-import { PathWatcher } from '../../src/system/watch.ts';
-import { anAgent, inboxOf, scratchEach } from '../support/fixtures.mjs';
-import { until } from '../support/until.mjs';
+import { noticesOf } from '../../../src/core/views/notices.ts';
+import { markArrived } from '../../../src/core/messages/protocol.ts';
+import { wordsOf } from '../../../src/core/messages/same-words.ts';
+import { archiveOld } from '../../../src/storage/archive.ts';
+import { restoreText } from '../../../src/storage/kept-texts.ts';
+import { keepOwnText } from '../../../src/storage/own-texts.ts';
+import { formatMessage } from '../../../src/storage/message-file.ts';
+import { writeMessage } from '../../../src/storage/outgoing.ts';
+import { ChangeWatcher } from '../../../src/system/change-watcher.ts';
+import { anAgent, inboxOf, scratchEach } from '../../support/fixtures.mjs';
+import { until } from '../../support/until.mjs';
 
 const UNTIDY = `Rename the *old* and __older__ totals, which is a first line of such a length that a formatter may well want to wrap it.
 
@@ -85,7 +85,7 @@ describe('a checkout that changes', () => {
 
   function start(context) {
     runtime = context.runtime();
-    watcher = new PathWatcher();
+    watcher = new ChangeWatcher();
     inbox = inboxOf(runtime, watcher);
   }
 
@@ -100,7 +100,10 @@ describe('a checkout that changes', () => {
     const isKnown = (name) =>
       !name.endsWith('.md') || runtime.records.files.get(name)?.size === readFileSync(pathOf(name)).length;
     const isDone = () => !inbox.waiting && readdirSync(workspace.messages).every(isKnown);
-    return until(() => (watcher.renew(), inbox.check(), isDone()), 'the files to be taken in');
+    return until(() => {
+      inbox.check();
+      return isDone();
+    }, 'the files to be taken in');
   }
 
   async function sendByTx(body = UNTIDY) {
