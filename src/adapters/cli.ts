@@ -36,7 +36,7 @@ export interface Observation {
   /** The pane needs another look this soon. */
   lookInMs?: number;
   /** The pane may show something new by then. With many agents at work, the next regular look will do. */
-  glanceInMs?: number;
+  optionalLookInMs?: number;
   /** The files need another read this soon. */
   rereadInMs?: number;
 }

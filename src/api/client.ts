@@ -51,8 +51,8 @@ function asUserError(error: unknown, repeatable: boolean): UserError {
 export class Client {
   constructor(
     readonly workspace: Workspace,
-    /** An onlooker does not ask the owner to look at its own tmux server. */
-    private readonly onlooker = false,
+    /** A client that only watches does not ask the owner to look at its own tmux server. */
+    private readonly watchOnly = false,
   ) {}
 
   state(timeoutMs = QUICK_MS): Promise<Snapshot> {
@@ -109,7 +109,7 @@ export class Client {
   ): Promise<IncomingMessage> {
     const headers: Record<string, string> = { [PROTOCOL_HEADER]: PROTOCOL_VERSION, [DELTA_HEADER]: '1' };
     if (lastId !== undefined) headers['last-event-id'] = lastId;
-    if (!this.onlooker) headers[SOCKET_HEADER] = encodeURIComponent(tmuxSocket(this.workspace.env));
+    if (!this.watchOnly) headers[SOCKET_HEADER] = encodeURIComponent(tmuxSocket(this.workspace.env));
     const options = {
       socketPath: ownerSocket(this.workspace.lock),
       path: `/api/${name}`,

@@ -1,4 +1,4 @@
-// Takes message files into the ledger, each once and in the order in which they were written.
+// The inbox takes message files into the ledger, each once and in the order in which they were written.
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { senderOf } from '../core/messages/protocol.ts';
@@ -12,7 +12,7 @@ import { TrackedFiles } from '../system/tracked-files.ts';
 import { type Arrival, isFreshFromTx, readArrival } from './arrival.ts';
 import type { Intake } from './intake.ts';
 
-/** How many files are read, and how many only looked at, before other work has a turn. */
+/** This many files are read, and this many only listed, before other work has a turn. */
 const READ_AT_ONCE = 100;
 const LISTED_AT_ONCE = 2000;
 /** A look takes many turns of the event loop. With no pause, each of them would wait for a batch of files. */
@@ -22,14 +22,14 @@ const ASK_GIT_AGAIN_MS = 100;
 /** File times can lag the clock by this much. */
 const CLOCK_STEP_MS = 20;
 
-/** Work that may be paused wherever it yields. */
+/** Such work may be paused wherever it yields. */
 type Steps<T> = Generator<undefined, T>;
 
-/** What one pass over the folder has had to leave. */
-interface Left {
+/** It tells what one pass over the folder has had to leave for the next. */
+interface Postponed {
   /** A file that must wait keeps its place: later ones from its sender or for its recipient wait behind it. */
-  lines: Set<string>;
-  /** When to look again. */
+  queues: Set<string>;
+  /** It is when to look again. */
   until: number;
 }
 
@@ -49,9 +49,9 @@ export class Inbox {
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
   /** The folder is listed and sorted once for a pass, however many turns the pass then takes. */
-  #pass: Steps<Left> | undefined;
+  #pass: Steps<Postponed> | undefined;
   #changedInPass = false;
-  /** Files that are known and have been written to since. */
+  /** These files are known, and have been written to since. */
   readonly #touched = new Set<string>();
   readonly #tracked: TrackedFiles;
   /** Some file is waiting for its turn, for time to pass, or for its sender's receipt. */
@@ -62,13 +62,13 @@ export class Inbox {
     this.#tracked = new TrackedFiles(messages, env);
   }
 
-  /** For each look: notices the folder's coming and going, and whatever the watch has missed. */
+  /** Each look calls this, to notice the folder's coming and going, and whatever the watch has missed. */
   check(): void {
     if (this.#closed) return;
     this.#restoreMissing();
     const { messages } = this.deps.workspace;
     const stats = lstatOf(messages);
-    if (!stats || stats.isDirectory()) this.deps.folderWatcher.watch(messages, this.#heard);
+    if (!stats || stats.isDirectory()) this.deps.folderWatcher.watch(messages, this.#onChange);
     const watch = this.deps.folderWatcher.watchOn(messages);
     if (!watch || watch !== this.#watch) this.#findChanged();
     this.#watch = watch;
@@ -87,20 +87,20 @@ export class Inbox {
     this.#advance();
   }
 
-  readonly #heard = (name?: string): void => {
+  readonly #onChange = (name?: string): void => {
     if (name === undefined) this.#findChanged();
     else if (this.deps.records.files.has(name)) this.#touched.add(name);
     if (this.#pass) this.#changedInPass = true;
     else this.#advanceIn(0);
   };
 
-  /** Puts back the files that someone may yet read. Not upon an event, when the command that removes them is still at it. */
+  /** Puts back the files that someone may yet read. An event does not call this, as the command that removes them may still be running. */
   #restoreMissing(): void {
     const { records, workspace } = this.deps;
     const stamp = [workspace.messages, join(workspace.messages, LETTERS_FOLDER)].map((path) => stampOf(lstatOf(path))).join();
     if (stamp === this.#restoredStamp || this.#pass) return;
-    const inHand = records.agents().flatMap(({ task, awaits }) => (task ? [task, ...awaits] : awaits));
-    const unanswered = inHand.flatMap(({ id }) => records.delivery(id) ?? []);
+    const openMessages = records.agents().flatMap(({ task, awaits }) => (task ? [task, ...awaits] : awaits));
+    const unanswered = openMessages.flatMap(({ id }) => records.delivery(id) ?? []);
     const needed = [...unanswered, ...records.openDeliveries().filter(({ state }) => state !== 'failed')];
     const present = new Set(needed.length > 0 ? listDirectory(workspace.messages) : []);
     let count = 0;
@@ -146,17 +146,17 @@ export class Inbox {
     }
   }
 
-  #finishPass({ lines, until }: Left): void {
+  #finishPass({ queues, until }: Postponed): void {
     const nextAt = this.#changedInPass ? Date.now() : until;
     this.#pass = undefined;
     this.#changedInPass = false;
-    this.waiting = lines.size > 0 || nextAt < Infinity;
+    this.waiting = queues.size > 0 || nextAt < Infinity;
     if (nextAt < Infinity) this.#advanceIn(Math.max(0, nextAt - Date.now()));
     this.deps.intake.report();
     this.deps.problems.set('inbox', 'delivery', undefined);
   }
 
-  /** The names of the files that are new or have changed, oldest first. */
+  /** Returns the names of the files that are new or have changed, oldest first. */
   *#list(): Steps<string[]> {
     const { records, workspace } = this.deps;
     this.#folderStamp = stampOf(lstatOf(workspace.messages));
@@ -175,10 +175,10 @@ export class Inbox {
     return files.sort((a, b) => a.at - b.at || byName(a.name, b.name)).map(({ name }) => name);
   }
 
-  *#takeAll(): Steps<Left> {
+  *#takeAll(): Steps<Postponed> {
     const { deps } = this;
     const names = yield* this.#list();
-    const left: Left = { lines: new Set(), until: Infinity };
+    const postponed: Postponed = { queues: new Set(), until: Infinity };
     for (let start = 0; start < names.length; start += READ_AT_ONCE) {
       if (start > 0) yield;
       const arrivals = names
@@ -188,27 +188,27 @@ export class Inbox {
       arrivals.sort(
         (a, b) => a.stats.mtimeMs - b.stats.mtimeMs || (a.parsed?.timestamp ?? '').localeCompare(b.parsed?.timestamp ?? ''),
       );
-      this.#takeReady(arrivals, left);
+      this.#takeReady(arrivals, postponed);
     }
-    return left;
+    return postponed;
   }
 
-  #takeReady(arrivals: readonly Arrival[], left: Left): void {
+  #takeReady(arrivals: readonly Arrival[], postponed: Postponed): void {
     const now = Date.now();
     const tracked = arrivals.every(isFreshFromTx) ? undefined : this.#tracked.current();
     for (const arrival of arrivals) {
       const { name, parsed } = arrival;
       const sender = parsed && senderOf(this.deps.records, parsed);
-      const lines = [sender && `from ${sender.id}`, parsed?.to && `to ${parsed.to.split('/').at(-1)}`].filter(
-        (line) => line !== undefined,
+      const queues = [sender && `from ${sender.id}`, parsed?.to && `to ${parsed.to.split('/').at(-1)}`].filter(
+        (queue) => queue !== undefined,
       );
       const needsGit = !tracked && !isFreshFromTx(arrival);
       const readyAt = Math.max(arrival.readyAt, needsGit ? now + ASK_GIT_AGAIN_MS : 0);
       // A quick agent can report a task done before its log shows that it got it.
       const early = sender?.intent?.kind === 'message';
-      if (now < readyAt) left.until = Math.min(left.until, readyAt);
-      if (early || now < readyAt || lines.some((line) => left.lines.has(line))) {
-        for (const line of lines) left.lines.add(line);
+      if (now < readyAt) postponed.until = Math.min(postponed.until, readyAt);
+      if (early || now < readyAt || queues.some((queue) => postponed.queues.has(queue))) {
+        for (const queue of queues) postponed.queues.add(queue);
       } else {
         this.#touched.delete(name);
         this.deps.intake.take(arrival, isFreshFromTx(arrival) ? undefined : tracked);

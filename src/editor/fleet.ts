@@ -142,7 +142,7 @@ export class Fleet {
       host: new Host(workspace, {
         role: 'editor',
         script: this.script,
-        onlooker: !vscode.workspace.isTrusted,
+        watchOnly: !vscode.workspace.isTrusted,
         // The channel is disposed as soon as the window starts to close, while the supervisor still has things to say.
         onLog: ({ level, component, message }) => attempt(() => this.output[level](`[${component}] ${message}`)),
         onSnapshot: (snapshot) => this.#update(source, snapshot),

@@ -88,7 +88,7 @@ export class OutsideAgents {
         follow = [],
         hints = [],
         lookInMs,
-        glanceInMs,
+        optionalLookInMs,
         rereadInMs,
       } = await followed.watched.observe(now, DEFAULT_POLICY);
       const { agent, wakeAt } = step(
@@ -99,7 +99,7 @@ export class OutsideAgents {
       );
       followed.agent = agent;
       observation.watch.push(...watch, ...follow, ...hints);
-      const waits = [observation.lookInMs, lookInMs, glanceInMs, rereadInMs, (wakeAt ?? Infinity) - now];
+      const waits = [observation.lookInMs, lookInMs, optionalLookInMs, rereadInMs, (wakeAt ?? Infinity) - now];
       observation.lookInMs = Math.min(...waits.filter((ms) => ms !== undefined));
       const unread = !shown && followed.watched.cli.editorTerminal?.needsScreen === true;
       const view = agentView(agent, [], { facts: unread ? { ...facts, doubt: UNREAD } : facts, hasPane: false });

@@ -8,7 +8,7 @@ import { statOf } from '../system/files.ts';
 
 const START_LIMIT_MS = 20_000;
 
-/** Resolves with its complaint if it gives up at once, and with nothing if it ends in peace. Neither keeps us alive. */
+/** Resolves with its error message if it fails to start, or with nothing when it ends. It does not keep this process alive. */
 export async function startBackgroundOwner(workspace: Workspace, script: string): Promise<string | undefined> {
   const { spawn } = await import('node:child_process');
   const env = {
@@ -25,30 +25,33 @@ export async function startBackgroundOwner(workspace: Workspace, script: string)
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe'],
   });
-  let complaint = '';
-  child.stderr.on('data', (chunk: Buffer) => (complaint += chunk.toString()));
+  let errorOutput = '';
+  child.stderr.on('data', (chunk: Buffer) => (errorOutput += chunk.toString()));
   (child.stderr as unknown as { unref(): void }).unref();
   child.unref();
   return new Promise((resolve) => {
     child.on('error', (error) => resolve(error.message));
-    child.on('close', (status) => resolve(status === 1 ? complaint.replace(/^tx: /, '').trim() : undefined));
+    child.on('close', (status) => resolve(status === 1 ? errorOutput.replace(/^tx: /, '').trim() : undefined));
   });
 }
 
 /** Makes a request of the owner, starting one if there is none. */
 export async function withOwner<T>(workspace: Workspace, script: string, request: () => Promise<T>): Promise<T> {
   let starting = false;
-  let complaint: string | undefined;
+  let errorOutput: string | undefined;
   for (const end = Date.now() + START_LIMIT_MS; ; await delay(25)) {
     try {
       return await request();
     } catch (error) {
       if (!(error instanceof NoOwner)) throw error;
-      if (complaint) throw new UserError('failed', complaint);
+      if (errorOutput) throw new UserError('failed', errorOutput);
       if (Date.now() > end) throw new UserError('failed', 'A supervisor could not be started.', 'Run "tx serve" to see why.');
     }
     if (starting) continue;
     starting = true;
-    void startBackgroundOwner(workspace, script).then((said) => ([complaint, starting] = [said, false]));
+    void startBackgroundOwner(workspace, script).then((message) => {
+      errorOutput = message;
+      starting = false;
+    });
   }
 }

@@ -1,11 +1,11 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 
-/** Who is talking to the owner. */
+/** It counts the clients that are talking to the owner. */
 export class Clients {
   connected = 0;
-  /** Requests that ask for something to be done, as opposed to those that only watch. */
+  /** These are the requests that ask for something to be done, as opposed to those that only watch. */
   calls = 0;
-  /** When the owner was last needed. */
+  /** It is when the owner was last needed. */
   lastAt = Date.now();
   readonly #waiting: (() => void)[] = [];
 

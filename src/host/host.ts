@@ -1,4 +1,4 @@
-// Keeps a window or `tx serve` attached to its workspace: as the owner if it can be, else as a client that takes over.
+// A host keeps a window or `tx serve` attached to its workspace: as the owner if it can be, else as a client that takes over.
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, NoOwner } from '../api/client.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
@@ -10,9 +10,9 @@ import { type Owner, type OwnerOptions, tryToOwn } from './owner.ts';
 const RETRY_MS = { handOver: 10, noOwner: 1000, failure: 5000 };
 
 export interface HostOptions extends OwnerOptions {
-  /** Only looks on: never owns, and asks nothing of the owner. */
-  onlooker?: boolean;
-  /** Undefined while there is no owner to ask. */
+  /** With this it never owns, and asks the owner to do nothing. */
+  watchOnly?: boolean;
+  /** The snapshot is undefined while there is no owner to ask. */
   onSnapshot(snapshot: Snapshot | undefined): void;
   onError(error: unknown): void;
 }
@@ -27,7 +27,7 @@ export class Host {
     readonly workspace: Workspace,
     private readonly options: HostOptions,
   ) {
-    this.client = new Client(workspace, options.onlooker);
+    this.client = new Client(workspace, options.watchOnly);
     this.#running = this.#run();
   }
 
@@ -47,7 +47,7 @@ export class Host {
         await this.#attach();
       } catch (error) {
         if (!(error instanceof NoOwner)) this.options.onError(error);
-        if (!(error instanceof NoOwner) || this.options.onlooker) {
+        if (!(error instanceof NoOwner) || this.options.watchOnly) {
           pauseMs = error instanceof NoOwner ? RETRY_MS.noOwner : RETRY_MS.failure;
           this.options.onSnapshot(undefined);
         }
@@ -66,7 +66,7 @@ export class Host {
       const newRoot = movedTo(workspace);
       if (newRoot) void startBackgroundOwner(openWorkspace('/', { ...workspace.env, TX_ROOT: newRoot }), options.script);
     }
-    if (!options.onlooker && !this.owner) {
+    if (!options.watchOnly && !this.owner) {
       this.owner = await tryToOwn(workspace, options);
       if (!this.owner && (await client.call('yield', {}))) return;
     }

@@ -1,4 +1,4 @@
-// A workspace whose folder has been moved: taking its work along, or saying where that work is.
+// When a workspace's folder has been moved, this takes its work along, or says where that work is.
 import { basename, dirname, join, relative } from 'node:path';
 import { type Agent, fileStem } from '../core/agent/agent.ts';
 import { withLaunchFolder } from '../core/agent/transitions/process.ts';
@@ -26,7 +26,7 @@ export interface Advice {
 const recordOf = (workspace: Workspace): FolderRecord | undefined =>
   readFolderRecord(dirname(workspace.private), basename(workspace.private));
 
-/** The workspace's new root, if its folder is no longer where it was and can be found. */
+/** Returns the workspace's new root, if its folder is no longer where it was and can be found. */
 export function movedTo(workspace: Workspace): string | undefined {
   const record = recordOf(workspace);
   if (!record || (record.root !== workspace.root && !record.former.includes(workspace.root))) return undefined;
@@ -63,7 +63,7 @@ function describeLeftBehind(workspace: Workspace, { key, root }: FolderRecord): 
 }
 
 /**
- * The work in ledgers whose own folder is gone, and whose files this workspace has. A move to another disk is a copy and a
+ * Describes the work in ledgers whose own folder is gone, and whose files this workspace has. A move to another disk is a copy and a
  * deletion, and cannot be told from one copy among several. So the person decides.
  */
 export function workLeftBehind(workspace: Workspace): Advice[] {
@@ -131,7 +131,7 @@ export function adviseOnRestarts(deps: Pick<Runtime, 'workspace' | 'problems' | 
   };
 }
 
-/** For a new owner: brings what is stored up to date with where the workspace is, and records that. */
+/** A new owner calls this to bring what is stored up to date with where the workspace is, and to record that. */
 export function settleIn(deps: MovingDeps): void {
   const { workspace } = deps;
   const { root } = workspace;

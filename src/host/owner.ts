@@ -1,4 +1,4 @@
-// Being the owner: holding the lock, running the supervisor, and answering clients.
+// The owner holds the lock, runs the supervisor and answers clients.
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { dirname } from 'node:path';
@@ -26,12 +26,12 @@ import { adviseOnRestarts, movedTo, noteNewPlace, settleIn } from './moving.ts';
 
 /** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
 const LINGER_MS = 10_000;
-/** How long calls get to be answered when the owner must go. A closing window has 5 s in all. */
+/** Calls get this long to be answered when the owner must go. A closing window has 5 s in all. */
 const LAST_CALLS_MS = 2000;
 
 export interface OwnerOptions {
   role: Role;
-  /** The path of `tx.js`. */
+  /** It is the path of `tx.js`. */
   script: string;
   demo?: boolean;
   onLog?: (entry: LogEntry) => void;
@@ -49,7 +49,7 @@ export interface Owner {
   resign(why: string): Promise<void>;
 }
 
-/** What a process has from the moment that it wins the lock. */
+/** A process has these from the moment that it wins the lock. */
 interface Ownership {
   lock: Lock;
   server: Server;

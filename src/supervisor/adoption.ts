@@ -1,4 +1,4 @@
-// Which panes are this workspace's business, and the record for an agent that we find in one.
+// This decides which panes belong to the workspace, and makes the record for an agent that is found in one.
 import { type Agent, fileStem, type Place, type Transition } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { templateOf } from '../core/messages/address.ts';
@@ -12,7 +12,7 @@ import type { Pane } from '../system/panes.ts';
 
 export const placeOf = (socket: string, { server, session, id }: Pane): Place => ({ socket, server, session, pane: id });
 
-/** The id of the agent that we started in this pane. */
+/** Returns the id of the agent that we started in this pane. */
 export const taggedId = (workspace: Workspace, { tag }: Pane): string | undefined =>
   tag.startsWith(paneTag(workspace, '')) ? tag.slice(paneTag(workspace, '').length) : undefined;
 
@@ -24,20 +24,20 @@ export function isInWorkspace(workspace: Workspace, pane: Pane): boolean {
 
 export type AdoptionDeps = Pick<Runtime, 'workspace' | 'records' | 'meshes'>;
 
-/** The record of a dead agent is given to a newcomer only if nothing is owed to it or by it. */
-const isSpent = (deps: AdoptionDeps, agent: Agent): boolean =>
+/** An ended agent's name goes to a new agent only if it has no open task and no message waits for it. */
+const canGiveUpName = (deps: AdoptionDeps, agent: Agent): boolean =>
   agent.ended !== undefined && !agent.launch && !agent.task && deps.records.pendingFor(agent.id).length === 0;
 
 function freeName(deps: AdoptionDeps, mesh: string, cli: string): string {
   const taken = new Set(
-    deps.records.agents().flatMap((agent) => (isSpent(deps, agent) && agent.mesh === mesh ? [] : fileStem(agent.id))),
+    deps.records.agents().flatMap((agent) => (canGiveUpName(deps, agent) && agent.mesh === mesh ? [] : fileStem(agent.id))),
   );
   let name = cli;
   for (let copy = 2; taken.has(fileStem(`${mesh}/${name}`)); copy += 1) name = `${cli}-${copy}`;
   return name;
 }
 
-/** A record for an agent in a pane that has none: one that a person started, or one of ours whose ledger was lost. */
+/** Returns a record for an agent in a pane that has none: one that a person started, or one of ours whose ledger was lost. */
 export function adopt(
   deps: AdoptionDeps,
   socket: string,

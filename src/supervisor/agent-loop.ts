@@ -1,4 +1,4 @@
-// Looks after one agent: observe, decide, act. Its passes never overlap, and another agent's trouble never delays them.
+// Each agent has a loop whose passes observe, decide and act. Its passes never overlap, and another agent's trouble never delays them.
 import type { Agent } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { mayRest } from '../core/agent/pace.ts';
@@ -32,15 +32,15 @@ export interface AgentLoopDeps extends Pick<Runtime, 'records' | 'config' | 'pro
 
 export class AgentLoop {
   facts: Facts | undefined;
-  /** Why the nudge that is due has not been typed. */
+  /** It says why the nudge that is due has not been typed. */
   nudgeHeld: string | undefined;
-  /** Set while an action is under way that no message or nudge may get in the middle of. */
+  /** It is set while an action is under way that no message or nudge may get in the middle of. */
   quiet = false;
   readonly #alarm = new Alarm(() => this.wake());
-  /** What its last pass went by, if that left it with nothing to wait for. */
-  #rest: { agent: Agent; policy: Policy; lookedAt: number | undefined } | undefined;
-  #last: Promise<unknown> = Promise.resolve();
-  #queued: Promise<void> | undefined;
+  /** These are the inputs of the last pass, if that left nothing to wait for. */
+  #restingInputs: { agent: Agent; policy: Policy; lookedAt: number | undefined } | undefined;
+  #latestJob: Promise<unknown> = Promise.resolve();
+  #queuedPass: Promise<void> | undefined;
   #closed = false;
 
   constructor(
@@ -54,15 +54,15 @@ export class AgentLoop {
     return this.deps.records.agent(this.id);
   }
 
-  /** Whether another pass could only find what the last one did. */
+  /** It is true if another pass could only find what the last one did. */
   get isResting(): boolean {
     const { config, monitor } = this.deps;
-    const rest = this.#rest;
-    if (!rest || rest.agent !== this.agent || rest.policy !== config.policy || this.#isExpecting) return false;
+    const rest = this.#restingInputs;
+    if (!rest || rest.agent !== this.agent || rest.policy !== config.policy || this.#hasTypingToDo) return false;
     return rest.lookedAt === monitor.watchedProcessOf(rest.agent)?.lookedAt;
   }
 
-  get #isExpecting(): boolean {
+  get #hasTypingToDo(): boolean {
     return this.agent?.intent !== undefined || this.deps.records.pendingFor(this.id).length > 0;
   }
 
@@ -70,36 +70,36 @@ export class AgentLoop {
 
   /** Asks for a pass. Requests that arrive while one waits its turn are that same one. */
   pass(): Promise<void> {
-    this.#queued ??= this.exclusively(async () => {
+    this.#queuedPass ??= this.exclusively(async () => {
       await yieldToEventLoop();
-      this.#queued = undefined;
+      this.#queuedPass = undefined;
       return this.#run();
     }).then(
       () =>
         this.deps.problems.set(`agent ${this.id}`, 'state-manager', this.facts?.warning && `${this.id}: ${this.facts.warning}`),
       (error: unknown) => this.deps.problems.set(`agent ${this.id}`, 'state-manager', `${this.id}: ${messageOf(error)}`),
     );
-    return this.#queued;
+    return this.#queuedPass;
   }
 
-  /** Runs between passes. */
+  /** Runs a job between two passes. */
   exclusively<T>(job: () => Promise<T>): Promise<T> {
-    const result = this.#last.then(job);
-    this.#last = result.catch(() => undefined);
+    const result = this.#latestJob.then(job);
+    this.#latestJob = result.catch(() => undefined);
     return result;
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#last;
+    await this.#latestJob;
     this.#alarm.cancel();
-    for (const listener of [this.wake, this.#progressed, this.#hinted]) this.deps.watcher.set(listener, []);
+    for (const listener of [this.wake, this.#onProgress, this.#onHint]) this.deps.watcher.set(listener, []);
   }
 
-  readonly #hinted = (): void => this.deps.pace.hint();
+  readonly #onHint = (): void => this.deps.pace.hint();
 
-  readonly #progressed = (): void => {
-    const waitMs = this.#isExpecting ? 0 : this.deps.pace.progressDelayMs;
+  readonly #onProgress = (): void => {
+    const waitMs = this.#hasTypingToDo ? 0 : this.deps.pace.progressDelayMs;
     if (waitMs === 0) this.wake();
     else if (waitMs < this.deps.config.policy.lookIntervalMs) this.#alarm.ringIn(waitMs);
   };
@@ -108,21 +108,23 @@ export class AgentLoop {
     const { monitor, config, launching, watcher, pace } = this.deps;
     const observation = await monitor.watchedProcessOf(agent)?.observe(this.deps.clock.read().now, config.policy);
     watcher.set(this.wake, observation?.watch ?? []);
-    watcher.set(this.#progressed, observation?.follow ?? []);
-    watcher.set(this.#hinted, observation?.hints ?? []);
+    watcher.set(this.#onProgress, observation?.follow ?? []);
+    watcher.set(this.#onHint, observation?.hints ?? []);
     if (observation?.lookInMs !== undefined) pace.lookIn(observation.lookInMs);
-    if (observation?.glanceInMs !== undefined) pace.glanceIn(observation.glanceInMs);
+    if (observation?.optionalLookInMs !== undefined) pace.optionalLookIn(observation.optionalLookInMs);
     if (observation?.rereadInMs !== undefined) this.#alarm.ringIn(observation.rereadInMs);
     // The process may have been replaced while its log was read.
     const latest = this.agent;
     if (!latest || launching.has(this.id)) return undefined;
-    return observation && latest.process === agent.process && !latest.ended ? observation.facts : monitor.lifelessFacts(latest);
+    return observation && latest.process === agent.process && !latest.ended
+      ? observation.facts
+      : monitor.factsWithoutProcess(latest);
   }
 
   async #run(): Promise<void> {
     const { records, config, events, replacesNudge } = this.deps;
     if (this.#closed || !this.agent) return;
-    this.#rest = undefined;
+    this.#restingInputs = undefined;
     const watched = this.deps.monitor.watchedProcessOf(this.agent);
     const lookedAt = watched?.lookedAt;
     await this.courier.checkReceipt();
@@ -152,7 +154,8 @@ export class AgentLoop {
     for (const at of [wakeAt, askAt, pollAt, ...retries])
       if (at !== undefined && at > clock.now) this.#alarm.ringIn(at - clock.now);
     if (intent && !agent.intent) this.deps.pace.hint();
-    if (!effect && mayRest(agent, facts, watched?.stillForMs ?? Infinity)) this.#rest = { agent: stepped, policy, lookedAt };
+    if (!effect && mayRest(agent, facts, watched?.stillForMs ?? Infinity))
+      this.#restingInputs = { agent: stepped, policy, lookedAt };
   }
 
   #type(effect: Effect, facts: Facts): ReturnType<Courier['nudge']> {

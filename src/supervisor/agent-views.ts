@@ -2,7 +2,7 @@ import type { Agent } from '../core/agent/agent.ts';
 import type { Delivery } from '../core/messages/message.ts';
 import { agentView, type AgentView, type Live } from '../core/views/snapshot.ts';
 
-/** Each agent's row, made again only when something that it shows has changed. */
+/** Each agent's row is made again only when something that it shows has changed. */
 export class AgentViews {
   readonly #made = new WeakMap<Agent, { pending: readonly Delivery[]; live: Live; view: AgentView }>();
 

@@ -1,4 +1,4 @@
-// Keeps this workspace's claims on adopted agents current, and says which agents are another workspace's.
+// This keeps the workspace's claims on adopted agents current, and says which agents are another workspace's.
 import { join } from 'node:path';
 import type { Agent, Place } from '../core/agent/agent.ts';
 import { type Claim, type ClaimStrength, hasStrongerClaim, type Hold, holdOn, paneKey } from '../core/agent/claims.ts';
@@ -16,10 +16,10 @@ export type ClaimsDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'recor
 
 export class Claims {
   readonly #submodule: boolean;
-  /** The other workspaces' bids, by pane and pid. */
-  readonly #bids = new Map<string, ClaimStrength[]>();
-  /** The panes that were left to another workspace at the last look. */
-  readonly #ceded = new Set<string>();
+  /** These are the other workspaces' claims, by pane and pid. */
+  readonly #otherClaims = new Map<string, ClaimStrength[]>();
+  /** These panes were left to another workspace at the last look. */
+  readonly #leftToOthers = new Set<string>();
   #published: string | undefined;
 
   constructor(private readonly deps: ClaimsDeps) {
@@ -29,9 +29,9 @@ export class Claims {
 
   /**
    * Begins a look, by giving up the agents that are now another workspace's. Those that have work open here too are
-   * `contested`, and must be left alone. The `ceded` panes are to be searched again, as their supervisor may have gone.
+   * `contested`, and must be left alone. The panes `leftToOthers` are searched again, as their supervisor may have gone.
    */
-  settle(socket: string, panes: readonly Pane[]): { contested: Set<string>; ceded: Set<Pane> } {
+  giveUpWeakerClaims(socket: string, panes: readonly Pane[]): { contested: Set<string>; leftToOthers: Set<Pane> } {
     const { deps } = this;
     this.#readOthers();
     const contested = new Set<string>();
@@ -39,47 +39,49 @@ export class Claims {
     for (const agent of deps.records
       .agents()
       .filter(({ place, launch, ended }) => place.socket === socket && !launch && !ended)) {
-      const rival = agent.process && this.#rivalFor(agent.place, agent.process.pid, agent);
-      if (rival === undefined) continue;
+      const otherRoot = agent.process && this.#strongerClaimant(agent.place, agent.process.pid, agent);
+      if (otherRoot === undefined) continue;
       if (this.#holdOn(agent) === 'busy') {
         contested.add(agent.id);
-        problem = `${agent.id} also has work open in ${rival}, which supervises it. Nothing is typed from here until that is done.`;
+        problem = `${agent.id} also has work open in ${otherRoot}, which supervises it. Nothing is typed from here until that is done.`;
       } else {
-        deps.log('info', 'monitor', `${agent.id}: now supervised in ${rival}`);
+        deps.log('info', 'monitor', `${agent.id}: now supervised in ${otherRoot}`);
         deps.records.removeAgent(agent.id);
-        this.#ceded.add(paneKey(agent.place));
+        this.#leftToOthers.add(paneKey(agent.place));
       }
     }
     deps.problems.set(`contested ${socket}`, 'monitor', problem);
-    const ceded = new Set<Pane>();
-    for (const pane of this.#ceded.size > 0 ? panes : []) if (this.#ceded.delete(paneKey(placeOf(socket, pane)))) ceded.add(pane);
-    return { contested, ceded };
+    const leftToOthers = new Set<Pane>();
+    if (this.#leftToOthers.size > 0) {
+      for (const pane of panes) if (this.#leftToOthers.delete(paneKey(placeOf(socket, pane)))) leftToOthers.add(pane);
+    }
+    return { contested, leftToOthers };
   }
 
-  /** Whether a process that we have just found is to be left to another workspace. */
-  cedes(place: Place, pid: number, agent?: Agent): boolean {
-    const isTheirs = this.#rivalFor(place, pid, agent) !== undefined;
-    if (isTheirs) this.#ceded.add(paneKey(place));
+  /** Returns whether a process that we have just found is to be left to another workspace. */
+  leavesToOther(place: Place, pid: number, agent?: Agent): boolean {
+    const isTheirs = this.#strongerClaimant(place, pid, agent) !== undefined;
+    if (isTheirs) this.#leftToOthers.add(paneKey(place));
     return isTheirs;
   }
 
   #readOthers(): void {
-    this.#bids.clear();
+    this.#otherClaims.clear();
     for (const { claims, root, submodule, supervisor } of othersClaims(this.deps.workspace)) {
       if (!statOf(root) || root === this.deps.workspace.root) continue;
-      const bidder = { root, submodule, supervisor: isRunning(supervisor) ? supervisor : undefined };
+      const claimant = { root, submodule, supervisor: isRunning(supervisor) ? supervisor : undefined };
       for (const { pane, pid, hold } of claims) {
         const key = `${pane} ${pid}`;
-        this.#bids.set(key, [...(this.#bids.get(key) ?? []), { ...bidder, hold }]);
+        this.#otherClaims.set(key, [...(this.#otherClaims.get(key) ?? []), { ...claimant, hold }]);
       }
     }
   }
 
-  /** The root of the workspace that has a better claim on this process. `agent` is our own record of it. */
-  #rivalFor(place: Place, pid: number, agent?: Agent): string | undefined {
-    const bids = this.#bids.get(`${paneKey(place)} ${pid}`);
+  /** Returns the root of the workspace that has a stronger claim on this process. `agent` is our own record of it. */
+  #strongerClaimant(place: Place, pid: number, agent?: Agent): string | undefined {
+    const otherClaims = this.#otherClaims.get(`${paneKey(place)} ${pid}`);
     const ours = { root: this.deps.workspace.root, submodule: this.#submodule, supervisor: process.pid };
-    return bids?.find((bid) => hasStrongerClaim(bid, { ...ours, hold: this.#holdOn(agent) }))?.root;
+    return otherClaims?.find((claim) => hasStrongerClaim(claim, { ...ours, hold: this.#holdOn(agent) }))?.root;
   }
 
   #holdOn(agent: Agent | undefined): Hold {

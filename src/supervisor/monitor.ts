@@ -1,4 +1,4 @@
-// One look at one tmux server: which agents live, which have come, and which have gone.
+// The monitor takes one look at one tmux server, to find which agents live, which have come and which have gone.
 import { isScript } from '../adapters/cli.ts';
 import { findAgentProcess } from '../adapters/registry.ts';
 import type { Agent, Place, Transition } from '../core/agent/agent.ts';
@@ -22,7 +22,7 @@ const PROVISIONAL_MS = 10_000;
 /** A command of the user's own that we do not recognise is taken to be the CLI that they say it is. */
 const UNRECOGNISED_MS = 3000;
 /** A pane reports its program's end a moment after the process table does. */
-const DYING_MS = 250;
+const EXIT_REPORT_MS = 250;
 
 interface Look {
   socket: string;
@@ -39,16 +39,22 @@ export interface MonitorDeps
   historyOf: (id: string) => Transition[];
 }
 
+function describeExit(exit: Pane['exit'] | undefined): string {
+  if (exit?.signal) return `It was killed by signal ${exit.signal}.`;
+  return exit?.status ? `It exited with status ${exit.status}.` : '';
+}
+
 export class Monitor {
   readonly watchedProcesses = new Map<string, WatchedProcess>();
-  /** Agents about which the last look could say nothing, with the time since when. */
+  /** These are the agents about which the last look could say nothing, each with the time since when. */
   readonly unsure = new Map<string, number>();
-  readonly #remains = new Map<string, Pick<Facts, 'signalled' | 'detail'>>();
+  /** It tells how each ended agent's process ended, which the ledger does not keep. */
+  readonly #endDetails = new Map<string, Pick<Facts, 'signalled' | 'detail'>>();
   readonly #servers = new Map<string, Snapshot['tmux']>();
   readonly #panes = new Map<string, Map<string, Pane>>();
-  /** When each pane without an agent was last searched, by socket. */
+  /** It holds, by socket, when each pane without an agent was last searched. */
   readonly #searched = new Map<string, Map<string, number>>();
-  /** Set by a look that has left something half seen. */
+  /** A look sets this when it has found a process that is still starting or ending. */
   wantsLookInMs: number | undefined;
 
   constructor(private readonly deps: MonitorDeps) {}
@@ -58,15 +64,15 @@ export class Monitor {
     return (['failing', 'ok', 'missing'] as const).find((state) => states.includes(state)) ?? 'no-server';
   }
 
-  /** The facts of an agent that has no live process, or undefined if it has one or we cannot tell. */
-  lifelessFacts(agent: Agent): Facts | undefined {
+  /** Returns the facts of an agent that has no live process, or undefined if it has one or we cannot tell. */
+  factsWithoutProcess(agent: Agent): Facts | undefined {
     const facts = { started: false, turnOpen: false, sources: { life: 'tmux and the process table' } };
     if (agent.ended)
-      return { ...facts, ...this.#remains.get(agent.id), life: agent.ended === 'stopped' ? 'exited' : agent.ended };
+      return { ...facts, ...this.#endDetails.get(agent.id), life: agent.ended === 'stopped' ? 'exited' : agent.ended };
     return agent.process || this.unsure.has(agent.id) ? undefined : { ...facts, life: 'launching' };
   }
 
-  /** The track of the agent's present process. */
+  /** Returns undefined if the agent has ended, or the last look was unsure of it. */
   watchedProcessOf(agent: Agent): WatchedProcess | undefined {
     const watched = this.watchedProcesses.get(agent.id);
     return !agent.ended && !this.unsure.has(agent.id) && watched?.process.birth === agent.process?.birth ? watched : undefined;
@@ -81,7 +87,7 @@ export class Monitor {
   }
 
   forget(id: string): void {
-    for (const map of [this.watchedProcesses, this.unsure, this.#remains]) map.delete(id);
+    for (const map of [this.watchedProcesses, this.unsure, this.#endDetails]) map.delete(id);
   }
 
   /** A look that fails changes nothing. It passes over the `resting` agents whose panes are as they were. */
@@ -93,9 +99,9 @@ export class Monitor {
         throw error;
       });
       this.#servers.set(socket, panes ? 'ok' : 'no-server');
-      const unseen = await this.#reconcile(socket, panes ?? [], at, resting);
+      const isPaneMissing = await this.#reconcile(socket, panes ?? [], at, resting);
       const warning = `tmux does not list the pane of an agent that is still running (${socket}). Its state is held.`;
-      this.deps.problems.set(key, 'monitor', unseen ? warning : undefined);
+      this.deps.problems.set(key, 'monitor', isPaneMissing ? warning : undefined);
     } catch (error) {
       const missing = error instanceof TmuxError && error.kind === 'missing';
       this.#servers.set(socket, missing ? 'missing' : 'failing');
@@ -112,62 +118,89 @@ export class Monitor {
     return pane?.server === server ? pane : undefined;
   }
 
-  /** Returns whether a living agent's pane was missing. */
+  /** Brings the records into line with the panes. Returns whether a living agent's pane was missing. */
   async #reconcile(socket: string, panes: Pane[], at: number, resting: ReadonlySet<string>): Promise<boolean> {
-    const { records } = this.deps;
     this.#panes.set(socket, new Map(panes.map((pane) => [pane.id, pane])));
+    const { contested, leftToOthers } = this.deps.claims.giveUpWeakerClaims(socket, panes);
+    const { agents, passedOver } = this.#chooseAgents(socket, at, resting, contested);
     const paneOf = (agent: Agent): Pane | undefined => this.#paneAt(agent.place);
-    const agents: Agent[] = [];
-    const passedOver = new Set<Pane>();
-    const { contested, ceded } = this.deps.claims.settle(socket, panes);
-    for (const agent of records.agents().filter(({ place }) => place.socket === socket)) {
-      const pane = paneOf(agent);
-      if (pane && contested.has(agent.id)) {
-        if (!this.unsure.has(agent.id)) this.unsure.set(agent.id, at);
-        passedOver.add(pane);
-        continue;
-      }
-      const known = resting.has(agent.id) ? this.watchedProcessOf(agent)?.pane : undefined;
-      if (known && known === paneOf(agent)) passedOver.add(known);
-      else agents.push(agent);
-    }
     const living = agents.filter((agent) => !agent.ended);
     const pids = living.flatMap((agent) => [agent.process?.pid, paneOf(agent)?.dead ? paneOf(agent)?.pid : undefined]);
     const statuses = await this.deps.paneReader.processes.statuses(pids.filter((pid) => pid !== undefined));
 
     const settled = new Set(living.filter((agent) => this.#isSettled(agent, statuses, at)).map(paneOf));
     const owned = new Set(agents.map(paneOf));
-    const searched = this.#searched.get(socket);
-    const keyOf = (pane: Pane): string => `${pane.id} ${pane.fingerprint}`;
-    const occupied = new Set(living.map(paneOf));
-    const open = panes.filter((pane) => !pane.dead && !passedOver.has(pane) && !settled.has(pane));
-    // Nothing has started in a pane that has drawn nothing since well before it was last searched.
-    const stirred = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searched?.get(keyOf(pane)) ?? 0);
-    const worthSearching = (pane: Pane): boolean =>
-      occupied.has(pane) || ((stirred(pane) || ceded.has(pane)) && isInWorkspace(this.deps.workspace, pane));
-    const trees = await this.deps.paneReader.processes.inPanes(open.filter(worthSearching));
-    this.#searched.set(socket, new Map(open.map((pane) => [keyOf(pane), at])));
+    const unsettled = panes.filter((pane) => !pane.dead && !passedOver.has(pane) && !settled.has(pane));
+    const trees = await this.#searchPanes(socket, at, unsettled, new Set(living.map(paneOf)), leftToOthers);
 
     const look = { socket, at, statuses, trees };
-    let unseen = false;
+    let isPaneMissing = false;
     const slice = new TimeSlice();
     for (const agent of agents) {
       if (slice.isUsedUp) await slice.renew();
-      unseen = (await this.#follow(agent.id, paneOf(agent), look)) === 'unseen' || unseen;
+      if ((await this.#follow(agent.id, paneOf(agent), look)) === 'pane-missing') isPaneMissing = true;
     }
-    for (const pane of open.filter((each) => !owned.has(each) && trees.has(each.pid))) {
+    for (const pane of unsettled.filter((each) => !owned.has(each) && trees.has(each.pid))) {
       if (slice.isUsedUp) await slice.renew();
-      await this.#welcome(pane, look);
+      await this.#adoptAgentIn(pane, look);
     }
+    await this.#captureScreens(socket, at, passedOver);
+    return isPaneMissing;
+  }
 
-    const seen = records.agents().filter(({ place }) => place.socket === socket);
-    const watchedProcesses = seen
+  /** Returns the agents that this look must follow, and the panes of those that it need not or may not. */
+  #chooseAgents(
+    socket: string,
+    at: number,
+    resting: ReadonlySet<string>,
+    contested: ReadonlySet<string>,
+  ): { agents: Agent[]; passedOver: Set<Pane> } {
+    const agents: Agent[] = [];
+    const passedOver = new Set<Pane>();
+    for (const agent of this.#agentsAt(socket)) {
+      const pane = this.#paneAt(agent.place);
+      if (pane && contested.has(agent.id)) {
+        if (!this.unsure.has(agent.id)) this.unsure.set(agent.id, at);
+        passedOver.add(pane);
+      } else if (pane && resting.has(agent.id) && this.watchedProcessOf(agent)?.pane === pane) {
+        passedOver.add(pane);
+      } else {
+        agents.push(agent);
+      }
+    }
+    return { agents, passedOver };
+  }
+
+  /** Returns the processes, by the pane's pid, of those panes in which an agent may have started or ended. */
+  async #searchPanes(
+    socket: string,
+    at: number,
+    panes: Pane[],
+    withLivingAgent: ReadonlySet<Pane | undefined>,
+    leftToOthers: ReadonlySet<Pane>,
+  ): Promise<Look['trees']> {
+    const searchedAt = this.#searched.get(socket);
+    const keyOf = (pane: Pane): string => `${pane.id} ${pane.fingerprint}`;
+    // Nothing has started in a pane that has drawn nothing since well before it was last searched.
+    const hasDrawn = (pane: Pane): boolean => pane.drawnAt + PROVISIONAL_MS > (searchedAt?.get(keyOf(pane)) ?? 0);
+    const isWorthSearching = (pane: Pane): boolean =>
+      withLivingAgent.has(pane) || ((hasDrawn(pane) || leftToOthers.has(pane)) && isInWorkspace(this.deps.workspace, pane));
+    const trees = await this.deps.paneReader.processes.inPanes(panes.filter(isWorthSearching));
+    this.#searched.set(socket, new Map(panes.map((pane) => [keyOf(pane), at])));
+    return trees;
+  }
+
+  async #captureScreens(socket: string, at: number, passedOver: ReadonlySet<Pane>): Promise<void> {
+    const watchedProcesses = this.#agentsAt(socket)
       .map((agent) => this.watchedProcessOf(agent))
       .filter((watched): watched is WatchedProcess => watched !== undefined && !passedOver.has(watched.pane));
     const wanted = watchedProcesses.filter((watched) => watched.needsCapture).map((watched) => watched.pane.id);
     const screens = wanted.length > 0 ? await this.deps.paneReader.capture(socket, wanted) : undefined;
     for (const watched of watchedProcesses) watched.capture(screens?.get(watched.pane.id), at);
-    return unseen;
+  }
+
+  #agentsAt(socket: string): Agent[] {
+    return this.deps.records.agents().filter(({ place }) => place.socket === socket);
   }
 
   #aliveStatus({ process }: Agent, statuses: Look['statuses']): ProcessStatus | undefined {
@@ -175,7 +208,7 @@ export class Monitor {
     return status && status.birth === process.birth && !status.exit ? status : undefined;
   }
 
-  /** Its process is known and lives, so its pane need not be searched. */
+  /** Returns whether its process is known and lives, so that its pane need not be searched. */
   #isSettled(agent: Agent, statuses: Look['statuses'], at: number): boolean {
     const watched = this.watchedProcesses.get(agent.id);
     const status = this.#aliveStatus(agent, statuses);
@@ -184,32 +217,32 @@ export class Monitor {
     return agent.launch?.up !== false && !(isScript(watched.process) && at - watched.process.startedAt < PROVISIONAL_MS);
   }
 
-  async #follow(id: string, pane: Pane | undefined, look: Look): Promise<'unseen' | undefined> {
+  async #follow(id: string, pane: Pane | undefined, look: Look): Promise<'pane-missing' | undefined> {
     const { records, launching } = this.deps;
     const agent = records.agent(id);
     if (!agent || launching.has(id) || (agent.launch?.at ?? 0) >= look.at) return undefined;
     const status = this.#aliveStatus(agent, look.statuses);
     if (!pane && status?.foreground && !agent.ended) {
-      return this.#doubt(id, look.at) ? undefined : 'unseen';
+      return this.#markUnsure(id, look.at) ? undefined : 'pane-missing';
     }
 
     const found = pane && this.#findProcess(agent, pane, look);
     const watched = this.watchedProcesses.get(id);
-    const tracked =
+    const isSameProcess =
       status &&
       watched?.process.birth === status.birth &&
       (!found || (found.process.pid === status.pid && found.cli === watched.cli));
-    if (pane && !pane.dead && tracked && !agent.ended) {
+    if (pane && !pane.dead && isSameProcess && !agent.ended) {
       this.unsure.delete(id);
       watched.see(pane, status, look.at);
       if (pane.session !== agent.place.session) records.putAgent(withPlace(agent, placeOf(look.socket, pane)));
     } else if (pane && found && agent.ended !== 'stopped') {
-      if (agent.ended && !agent.launch && this.deps.claims.cedes(agent.place, found.process.pid, agent)) return undefined;
+      if (agent.ended && !agent.launch && this.deps.claims.leavesToOther(agent.place, found.process.pid, agent)) return undefined;
       await this.#attach(agent, pane, found, look);
     } else if (pane && !pane.dead && !agent.process && !agent.ended) {
-      if (look.at - agent.since < PROVISIONAL_MS) this.wantsLookInMs = DYING_MS;
+      if (look.at - agent.since < PROVISIONAL_MS) this.wantsLookInMs = EXIT_REPORT_MS;
     } else if (!agent.ended) {
-      await this.#bury(agent, pane, look);
+      await this.#recordEnd(agent, pane, look);
     }
     return undefined;
   }
@@ -224,22 +257,22 @@ export class Monitor {
     return (process?.pid ?? root.pid) === root.pid ? { cli: own, process: root } : undefined;
   }
 
-  /** Suspends judgement on an agent. True while it is worth waiting for another quick look. */
-  #doubt(id: string, at: number): boolean {
+  /** Holds an agent's state as it is. Returns true while it is worth waiting for another quick look. */
+  #markUnsure(id: string, at: number): boolean {
     const since = this.unsure.get(id) ?? at;
     this.unsure.set(id, since);
-    if (at - since < DYING_MS) this.wantsLookInMs = DYING_MS;
-    return at - since < DYING_MS;
+    if (at - since < EXIT_REPORT_MS) this.wantsLookInMs = EXIT_REPORT_MS;
+    return at - since < EXIT_REPORT_MS;
   }
 
-  async #welcome(pane: Pane, look: Look): Promise<void> {
+  async #adoptAgentIn(pane: Pane, look: Look): Promise<void> {
     const { deps } = this;
     const found = findAgentProcess(look.trees.get(pane.pid) ?? [], deps.config.clis.values());
     const id = taggedId(deps.workspace, pane);
     const known = id === undefined ? undefined : deps.records.agent(id);
     if (!found || (id !== undefined && deps.launching.has(id)) || (known && (!known.ended || (known.launch?.at ?? 0) >= look.at)))
       return;
-    if (id === undefined && this.deps.claims.cedes(placeOf(look.socket, pane), found.process.pid)) return;
+    if (id === undefined && this.deps.claims.leavesToOther(placeOf(look.socket, pane), found.process.pid)) return;
     const agent = known
       ? withPlace(known, placeOf(look.socket, pane))
       : adopt(deps, look.socket, pane, found.cli.name, this.deps.historyOf, look.at);
@@ -274,26 +307,21 @@ export class Monitor {
     this.deps.records.updateAgent(agent.id, (latest) => withProcessFound(latest, cli.name, process, look.at));
   }
 
-  async #bury(agent: Agent, pane: Pane | undefined, look: Look): Promise<void> {
+  async #recordEnd(agent: Agent, pane: Pane | undefined, look: Look): Promise<void> {
     const known = pane?.exit.status !== undefined || pane?.exit.signal !== undefined;
     const exit = pane?.dead ? (known ? pane.exit : look.statuses.get(pane.pid)?.exit) : undefined;
-    if (this.#doubt(agent.id, look.at) && pane && !known) return;
+    if (this.#markUnsure(agent.id, look.at) && pane && !known) return;
 
     const leftCleanly = this.watchedProcesses.get(agent.id)?.observer.leftCleanly();
     const ended = endingOf({ pane, exit, leftCleanly, spawned: agent.launch !== undefined });
     // A CLI that would not start has said why on its way out.
-    const words = pane && agent.launch?.up === false ? await this.deps.paneReader.lastOutput(look.socket, pane.id) : '';
-    const how = exit?.signal
-      ? `It was killed by signal ${exit.signal}.`
-      : exit?.status
-        ? `It exited with status ${exit.status}.`
-        : '';
+    const lastOutput = pane && agent.launch?.up === false ? await this.deps.paneReader.lastOutput(look.socket, pane.id) : '';
     const latest = this.deps.records.agent(agent.id);
     if (!latest || latest.ended || latest.launch?.at !== agent.launch?.at || this.deps.launching.has(agent.id)) return;
     this.forget(agent.id);
-    this.#remains.set(agent.id, {
+    this.#endDetails.set(agent.id, {
       signalled: exit?.signal !== undefined,
-      detail: pane ? `${how} ${words}`.trim() : 'Its pane or its tmux server is gone.',
+      detail: pane ? `${describeExit(exit)} ${lastOutput}`.trim() : 'Its pane or its tmux server is gone.',
     });
     this.deps.records.putAgent(withProcessEnded(latest, ended));
   }

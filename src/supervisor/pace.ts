@@ -1,4 +1,4 @@
-// When the next look is taken.
+// This decides when the next look is taken.
 import { EventEmitter } from 'node:events';
 import { progressDelayMs } from '../core/agent/pace.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -12,7 +12,7 @@ const HINT_DELAYS_MS = { first: 60, last: 400 };
 export type PaceDeps = Pick<Runtime, 'config'>;
 
 export class Pace extends EventEmitter<{ lookDue: [] }> {
-  /** How many agents have a turn open. */
+  /** It counts the agents that have a turn open. */
   working = 0;
   readonly #look = new Alarm(() => this.emit('lookDue'));
   readonly #afterHint = new Alarm(() => this.#followHint());
@@ -28,7 +28,7 @@ export class Pace extends EventEmitter<{ lookDue: [] }> {
     return progressDelayMs(this.working, this.deps.config.policy);
   }
 
-  /** Since the latest look began. */
+  /** It is the time since the latest look began. */
   get elapsedMs(): number {
     return performance.now() - this.#lookedAt;
   }
@@ -42,15 +42,15 @@ export class Pace extends EventEmitter<{ lookDue: [] }> {
     if (!this.#stopped) this.#look.ringIn(Math.max(ms, LOOK_GAP_MS - this.elapsedMs));
   }
 
-  /** For a look that may well find nothing. */
-  glanceIn(ms: number): void {
+  /** Asks for a look that may well find nothing, and so waits longer while many agents work. */
+  optionalLookIn(ms: number): void {
     this.lookIn(Math.max(ms, this.progressDelayMs - this.elapsedMs));
   }
 
   hint(): void {
     if (this.#stopped) return;
     this.#hintedAt = performance.now();
-    this.glanceIn(HINT_DELAYS_MS.first);
+    this.optionalLookIn(HINT_DELAYS_MS.first);
     this.#afterHint.ringIn(HINT_DELAYS_MS.last);
   }
 
@@ -61,7 +61,7 @@ export class Pace extends EventEmitter<{ lookDue: [] }> {
 
   #followHint(): void {
     const leftMs = this.#hintedAt + HINT_DELAYS_MS.last - performance.now();
-    this.glanceIn(0);
+    this.optionalLookIn(0);
     if (leftMs > 0) this.#afterHint.ringIn(leftMs);
   }
 }

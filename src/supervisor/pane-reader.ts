@@ -4,7 +4,7 @@ import { captureScreens, lastOutput, type Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 
-/** Reading tmux, apart so that recordings can stand in for it. */
+/** The monitor reads tmux only through this, so that recordings can stand in for it. */
 export interface PaneReader {
   /** A pane that is the same object as last time has not changed. */
   list(socket: string): Promise<Pane[]>;

@@ -15,7 +15,7 @@ export interface PaneTerminalDeps extends Pick<Runtime, 'records' | 'config' | '
   processes: Processes;
 }
 
-/** An agent's real pane and logs, as delivery sees them. */
+/** Delivery reaches an agent's real pane and logs through this. */
 export class PaneTerminal implements Terminal {
   #search: { token: string; search: ReceiptSearch } | undefined;
 
@@ -37,12 +37,14 @@ export class PaneTerminal implements Terminal {
   }
 
   async read(): Promise<Reading | undefined> {
-    const [agent, watched, at] = [this.#agent, this.#watched, Date.now()];
+    const agent = this.#agent;
+    const watched = this.#watched;
+    const at = Date.now();
     const typing = watched?.cli.typing;
     if (!agent || !watched || !typing) return undefined;
     const tmux = this.deps.tmux.at(agent.place.socket);
     const { pane, screen } = await readPane(tmux, agent.place.pane);
-    // After the pane, so that a death since then changes the pane's fingerprint or is seen here.
+    // The process is read after the pane, so that a death since then changes the pane's fingerprint or is seen here.
     const status = (await this.deps.processes.statuses([watched.process.pid])).get(watched.process.pid);
     const same = pane.server === agent.place.server && pane.pid === watched.pane.pid && status?.birth === watched.process.birth;
     if (!same || pane.dead || status.exit) return undefined;

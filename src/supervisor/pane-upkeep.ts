@@ -1,4 +1,4 @@
-// Puts right what a closed terminal or the person's tmux config has left in a spawned agent's pane.
+// This puts right what a closed terminal or the person's tmux config has left in a spawned agent's pane.
 import { messageOf } from '../core/errors.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { closeView, restoreSize } from '../system/sessions.ts';
@@ -15,8 +15,9 @@ export function keepPanesUsable(deps: PaneUpkeepDeps): void {
   const underWay = new Set<string>();
   deps.events.on('looked', () => {
     for (const [id, { pane }] of monitor.watchedProcesses) {
-      const agent = pane.upkeep && deps.records.agent(id);
-      if (!agent?.launch || !pane.upkeep || underWay.has(id) || !deps.mayAct()) continue;
+      if (!pane.upkeep) continue;
+      const agent = deps.records.agent(id);
+      if (!agent?.launch || underWay.has(id) || !deps.mayAct()) continue;
       underWay.add(id);
       REMEDIES[pane.upkeep](deps.tmux.at(agent.place.socket), agent.place)
         .catch((error: unknown) => deps.log('warn', 'monitor', `${id}: its pane could not be put right: ${messageOf(error)}`))

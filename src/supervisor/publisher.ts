@@ -1,4 +1,4 @@
-// Makes the ledger's changes known: on disk, in the log, and as events.
+// The publisher makes the ledger's changes known in the state files, in the log and as events.
 import { rmSync } from 'node:fs';
 import type { Agent } from '../core/agent/agent.ts';
 import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
@@ -8,7 +8,7 @@ import { launcherPath } from '../spawning/launcher.ts';
 import { StateFiles } from '../storage/state-files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 
-/** How many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
+/** This many files are brought up to date each `persist_interval`, beyond those of agents whose state has changed. */
 const SWEEP_LIMIT = 10;
 
 export type PublisherDeps = Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'ledger' | 'config'>;
@@ -21,8 +21,8 @@ export class Publisher {
   #sweptAt = 0;
 
   constructor(private readonly deps: PublisherDeps) {
-    this.files = new StateFiles(deps.workspace, (path, aside) =>
-      deps.problems.report('state-manager', `${path} was corrupt. It was set aside as ${aside}, and rebuilt.`),
+    this.files = new StateFiles(deps.workspace, (path, backup) =>
+      deps.problems.report('state-manager', `${path} was corrupt. It was set aside as ${backup}, and rebuilt.`),
     );
   }
 
@@ -30,10 +30,12 @@ export class Publisher {
     if (after) this.#events.push(...eventsBetween(before, after));
     const keys = ['history', 'task', 'distractionCount', 'nudges', 'conversation', 'place', 'metadata'] as const;
     const id = (after ?? before)?.id;
-    if (id !== undefined) (keys.some((key) => before?.[key] !== after?.[key]) ? this.#changed : this.#seen).add(id);
+    if (id === undefined) return;
+    if (keys.some((key) => before?.[key] !== after?.[key])) this.#changed.add(id);
+    else this.#seen.add(id);
   }
 
-  /** Has its file written with the next flush, changed or not. */
+  /** The next flush writes this agent's file, whether it has changed or not. */
   renew(id: string): void {
     this.#changed.add(id);
   }
@@ -45,7 +47,7 @@ export class Publisher {
 
   /**
    * Files whose agents have only been active, or that someone has touched, are written each `persist_interval`.
-   * False if some are left for another call, which with `sweep` none are.
+   * Returns false if some are left for another call, which with `sweep` none are.
    */
   flush(now: number, { sweep = false } = {}): boolean {
     const { deps } = this;
@@ -65,17 +67,17 @@ export class Publisher {
     const events = this.#events;
     this.#events = [];
     for (const event of events) {
-      const { type, agentId, oldState, newState, reason, note } = event;
-      const text = `${agentId}: ${oldState ?? 'new'} -> ${newState}${(reason ?? note) ? ` (${reason ?? note})` : ''}`;
-      const level = newState === 'error' ? 'error' : newState === 'distracted' ? 'warn' : 'info';
-      deps.log(
-        type === 'agent:state:changed' ? level : 'info',
-        'state-manager',
-        type === 'agent:state:changed' ? text : `${type} ${agentId}`,
-      );
+      this.#log(event);
       deps.events.emit(event.type, event);
     }
     return finished;
+  }
+
+  #log({ type, agentId, oldState, newState, reason, note }: AgentEvent): void {
+    if (type !== 'agent:state:changed') return this.deps.log('info', 'state-manager', `${type} ${agentId}`);
+    const why = reason ?? note;
+    const level = newState === 'error' ? 'error' : newState === 'distracted' ? 'warn' : 'info';
+    this.deps.log(level, 'state-manager', `${agentId}: ${oldState ?? 'new'} -> ${newState}${why ? ` (${why})` : ''}`);
   }
 
   #writeFiles(now: number, slice: TimeSlice | undefined): boolean {
@@ -91,7 +93,8 @@ export class Publisher {
           this.files.remove(id);
           rmSync(launcherPath(deps.workspace, id), { force: true });
         }
-        for (const ids of [this.#changed, this.#seen]) ids.delete(id);
+        this.#changed.delete(id);
+        this.#seen.delete(id);
       }
       deps.problems.set('state files', 'state-manager', undefined);
     } catch (error) {

@@ -8,7 +8,7 @@ import type { Screen } from '../system/screen.ts';
 /** A status file can tell of a dialog before the screen shows it. */
 const DRAWING_MS = 1000;
 
-/** What is known of one live agent process between looks. */
+/** It holds what is known of one live agent process between looks. */
 export class WatchedProcess {
   status: ProcessStatus;
   screen: Screen | undefined;
@@ -34,7 +34,7 @@ export class WatchedProcess {
     return this.#wantsScreen && (!this.screen || this.pane.drawnAt > this.capturedAt);
   }
 
-  /** How long looks have seen nothing drawn. */
+  /** It is the time for which looks have seen nothing drawn. */
   get stillForMs(): number {
     return this.needsCapture ? 0 : this.lookedAt - Math.max(this.pane.drawnAt, this.#firstLookedAt);
   }
@@ -42,14 +42,21 @@ export class WatchedProcess {
   /** Takes in one look. An older one that arrives late is ignored. */
   see(pane: Pane, status: ProcessStatus, lookedAt: number): void {
     this.#firstLookedAt = Math.min(this.#firstLookedAt, lookedAt);
-    if (lookedAt >= this.lookedAt) [this.pane, this.status, this.lookedAt] = [pane, status, lookedAt];
+    if (lookedAt < this.lookedAt) return;
+    this.pane = pane;
+    this.status = status;
+    this.lookedAt = lookedAt;
   }
 
   /** Without a capture, an old screen is kept only if nothing has been drawn since. */
   capture(screen: Screen | undefined, at: number): void {
     if (at < this.capturedAt) return;
-    if (screen) [this.screen, this.capturedAt] = [screen, at];
-    else if (this.pane.drawnAt > this.capturedAt && !this.#wantsScreen) this.screen = undefined;
+    if (screen) {
+      this.screen = screen;
+      this.capturedAt = at;
+    } else if (this.pane.drawnAt > this.capturedAt && !this.#wantsScreen) {
+      this.screen = undefined;
+    }
   }
 
   async observe(now: number, policy: Policy): Promise<Omit<Observation, 'facts'> & { facts: Facts }> {
@@ -63,7 +70,8 @@ export class WatchedProcess {
     if (facts.drawnAt !== undefined && facts.turnOpen) {
       if (facts.life === 'paused') {
         // A shell or a sibling pane goes on drawing, and a child goes on logging, while the agent itself is stopped.
-        facts.drawnAt = this.#pausedAt ??= Math.min(facts.drawnAt, lookedAt);
+        this.#pausedAt ??= Math.min(facts.drawnAt, lookedAt);
+        facts.drawnAt = this.#pausedAt;
       } else if (!this.#still || (await this.#mayBeStill(facts))) {
         facts.drawnAt = undefined;
       }

@@ -7,17 +7,17 @@ import { attempt, statOf } from './files.ts';
 type Listener = (name?: string) => void;
 
 interface Folder {
-  /** Absent while the system refuses one. */
+  /** It is absent while the system refuses one. */
   watcher: FSWatcher | undefined;
   inode: number | undefined;
-  /** By file name; the empty name hears of every file. */
+  /** They are kept by file name. Those under the empty name are told of every file. */
   listeners: Map<string, Set<Listener>>;
-  /** By name, the watches on those of the files that exist. */
+  /** These are the watches on those of the files that exist, by name. */
   files: Map<string, FSWatcher>;
 }
 
 interface Subscription {
-  /** Absent if one did not exist, as it may yet turn out to be a folder, or to be in one that is not there now. */
+  /** It is absent if one did not exist, as it may yet turn out to be a folder, or to be in one that is not there now. */
   paths: readonly string[] | undefined;
   targets: { folder: string; name: string }[];
 }
@@ -42,7 +42,7 @@ function watchFile(path: string, folder: Folder, name: string): void {
 }
 
 /**
- * Watches a file both through its folder and itself. A watch on the file goes deaf when it is replaced, and cannot begin
+ * Watches a file both through its folder and itself. A watch on the file stops working when it is replaced, and cannot begin
  * before it exists. On macOS, one on the folder hears nothing of a log that is written to and kept open.
  * An event only asks for an earlier look, so a watch that cannot be had costs speed, not truth.
  */
@@ -66,8 +66,8 @@ export class PathWatcher {
   }
 
   /**
-   * For each look: takes up the watches that were refused, or whose folders were replaced. False if the system has run out.
-   * Only this closes one that nobody hears, so that a file which passes from one listener to another loses no event.
+   * Each look calls this, to open again the watches that were refused or whose folders were replaced. Returns false if the
+   * system has run out. Only this closes one with no listener, so that a file which passes from one listener to another loses no event.
    */
   renew(): boolean {
     this.#exhausted = false;
@@ -86,10 +86,15 @@ export class PathWatcher {
   }
 
   #subscribe(listener: Listener, wanted: string): { folder: string; name: string; exists: boolean } {
-    let [path, name, stats] = [wanted, '', statOf(wanted)];
+    let path = wanted;
+    let name = '';
+    let stats = statOf(wanted);
     const exists = stats !== undefined;
-    while (!stats?.isDirectory() && path !== dirname(path))
-      [path, name, stats] = [dirname(path), basename(path), statOf(dirname(path))];
+    while (!stats?.isDirectory() && path !== dirname(path)) {
+      name = basename(path);
+      path = dirname(path);
+      stats = statOf(path);
+    }
     const folder: Folder = this.#folders.get(path) ?? {
       watcher: undefined,
       inode: undefined,

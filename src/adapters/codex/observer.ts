@@ -126,7 +126,7 @@ export class CodexObserver implements Observer {
       // Each prompt is appended to the history, also the first of a thread that we have not seen yet.
       hints: [join(this.#home, 'history.jsonl'), ...(byPane ? [dayFolder(this.#home, now)] : [])],
       lookInMs: unsure && !waiting ? HIDDEN_MS : this.#startUp.lookInMs(now),
-      glanceInMs: mayAsk ? DIALOG_DELAY_MS : byTitle,
+      optionalLookInMs: mayAsk ? DIALOG_DELAY_MS : byTitle,
     };
   }
 
