@@ -28,7 +28,7 @@ import { Heartbeats } from './heartbeats.ts';
 import { Receipts } from './receipts.ts';
 import { RedisStore } from './redis-store.ts';
 import { RequestFiles } from './request-files.ts';
-import { Sync, type SyncDeps } from './sync.ts';
+import { Sync, type SyncDeps } from './store-sync.ts';
 import { WorkerPool, type WorkerPoolDeps } from './worker-pool.ts';
 
 const POLL_MS = 250;

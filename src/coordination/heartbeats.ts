@@ -10,7 +10,7 @@ import {
   updateCoordinator,
 } from '../core/coordination/coordinator.ts';
 import { parseObject } from '../core/json.ts';
-import type { Sync } from './sync.ts';
+import type { Sync } from './store-sync.ts';
 
 /** A model takes a moment to answer `again` with another wait, and that is all one wait. */
 const LINGER_MS = 15_000;

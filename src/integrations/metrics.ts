@@ -6,7 +6,7 @@ import { templateOf } from '../core/messages/address.ts';
 import { isPending } from '../core/messages/message.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { shielded } from './listen.ts';
+import { shielded } from './guarded-listener.ts';
 import type * as Prometheus from 'prom-client';
 
 const LABEL_LIMIT = 30;

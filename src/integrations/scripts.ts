@@ -7,7 +7,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../storage/workspace.ts';
 import { attempt, findProgram } from '../system/files.ts';
-import { shielded } from './listen.ts';
+import { shielded } from './guarded-listener.ts';
 
 const AT_ONCE = 8;
 

@@ -10,7 +10,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
-import { shielded } from './listen.ts';
+import { shielded } from './guarded-listener.ts';
 
 const QUEUE_LIMIT = 100;
 /** A person who is at the pane has answered by then, and their phone need not ring. */
