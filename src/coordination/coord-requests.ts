@@ -1,50 +1,30 @@
-// Serves `tx coord`: applies each request, keeps track of the waits that are running, and answers.
+// Serves `tx coord`: has each request applied once, keeps track of the waits that are running, and answers.
 import type { Agent } from '../core/agent/agent.ts';
-import {
-  agentOf,
-  type CoordinationContext,
-  coordinatorRecord,
-  knownIdOf,
-  meantId,
-  replacementOf,
-} from '../core/coordination/coordinator.ts';
-import { requestRetry, resolve } from '../core/coordination/retries.ts';
-import {
-  beginWait,
-  confirmOffer,
-  eventOf,
-  isHeard,
-  makeOffer,
-  signal,
-  type Waiter,
-  withdrawOffer,
-} from '../core/coordination/waiting.ts';
-import { wantWorkers } from '../core/coordination/workers.ts';
+import { agentOf, type CoordinationContext } from '../core/coordination/coordinator.ts';
+import { confirmOffer, eventOf, isHeard, makeOffer, type Waiter, withdrawOffer } from '../core/coordination/waiting.ts';
 import { UserError } from '../core/errors.ts';
 import { matching } from '../core/messages/address.ts';
-import { counted, oneLine } from '../core/text.ts';
 import type { CoordinationView } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { COORD_VERSION, type Reply, type Request } from '../storage/coord-files.ts';
 import { makeAck, SECRET } from '../system/signing.ts';
-import type { Received, RequestFiles } from './request-files.ts';
-
-type Answer = Omit<Reply, 'v' | 'store' | 'outage'>;
+import { type Answer, applyRequest } from './apply-request.ts';
+import type { ReceivedRequest, RequestFiles } from './request-files.ts';
 
 export interface CoordRequestEvents {
-  /** The coordinator has shown that it lives. */
+  /** The coordinator has shown that it is alive. */
   heardFrom(id: string): void;
-  /** A wait has ended with an event, and perhaps printed a message. */
-  served(id: string, message: string | undefined): void;
+  /** A wait has ended with an event, and may have printed a message. */
+  served(id: string, messageId: string | undefined): void;
 }
 
 export type CoordRequestsDeps = Pick<Runtime, 'workspace' | 'log' | 'records' | 'agentPaths'>;
 
 export class CoordRequests {
-  /** The wait that is served for each coordinator: its newest that is heard. */
+  /** The wait that is served for each coordinator, which is the newest whose output is still read. */
   readonly waiters = new Map<string, Waiter>();
-  #received: Received[] = [];
-  /** What became of each request that is still there, so that it is applied once. */
+  #received: ReceivedRequest[] = [];
+  /** The answer to each request whose file is still there, so that no request is applied twice. */
   readonly #answers = new Map<string, Answer>();
 
   constructor(
@@ -53,74 +33,78 @@ export class CoordRequests {
     private readonly events: CoordRequestEvents,
   ) {}
 
-  get busy(): boolean {
+  get hasWaitingCaller(): boolean {
     return this.#received.some(({ alive }) => alive);
   }
 
-  /** Whether a request is about to be deleted, after which only the ledger has it. */
-  get consumes(): boolean {
+  /** Whether the file of a request that changed something is about to be deleted, after which only the ledger has the change. */
+  get needsDurableLedger(): boolean {
     return this.#received.some(({ request }) => request.op !== 'wait' && request.op !== 'status');
   }
 
+  /** Reads the request files, and applies those that are new. */
   takeIn(context: CoordinationContext): void {
     this.#received = this.files.read(context.now);
     const present = new Set(this.#received.map(({ id }) => id));
     for (const id of this.#answers.keys()) if (!present.has(id)) this.#answers.delete(id);
     for (const received of this.#received) {
       const { id, request, alive } = received;
-      if (request.op === 'got') this.#confirm(context, id, request.ack);
-      else if (!this.#answers.has(id) && (alive || request.op !== 'wait'))
-        this.#answers.set(id, this.#attempt(context, received));
+      if (request.op === 'got') this.#confirmWait(context, id, request.ack);
+      else if (!this.#answers.has(id) && (alive || request.op !== 'wait')) this.#answers.set(id, this.#apply(context, received));
     }
-
-    this.waiters.clear();
-    for (const { id, request, alive } of this.#received) {
-      const coordinator =
-        request.op === 'wait' && alive ? context.records.coordinator(this.#answers.get(id)?.coordinator ?? '') : undefined;
-      if (!coordinator || request.op !== 'wait' || coordinator.agent !== this.#callerOf(request)?.id || !coordinator.holder)
-        continue;
-      const waiter = { id, at: request.at, timeoutMs: request.timeoutMs };
-      const served = this.waiters.get(coordinator.id)?.id;
-      if (isHeard(agentOf(context.records, coordinator), waiter) && (served === undefined || served !== coordinator.offer?.wait))
-        this.waiters.set(coordinator.id, waiter);
-    }
-    for (const { id, offer } of context.records.coordinators())
-      if (offer && this.waiters.get(id)?.id !== offer.wait) withdrawOffer(context, id);
+    this.#chooseWaiters(context);
   }
 
-  offer(context: CoordinationContext): void {
+  /** Offers an event to each wait for which there is one. */
+  offerEvents(context: CoordinationContext): void {
     for (const [id, waiter] of this.waiters) if (context.records.coordinator(id)) makeOffer(context, id, waiter);
   }
 
-  /** Only once the ledger has all that they say. */
+  /** Writes the replies, and removes the requests that are over. Call it only once the ledger holds all that the replies say. */
   answer(context: CoordinationContext, store: Pick<Reply, 'store' | 'outage'>, view: () => CoordinationView): void {
     for (const received of this.#received) {
       const { id, request, alive, abandoned } = received;
-      const known = this.#answers.get(id);
-      const stays = (request.op === 'wait' || request.op === 'signal') && !known?.error && !abandoned;
-      if (known && request.op !== 'got' && (alive || !stays) && !abandoned) {
-        const more = known.error ? {} : this.#latest(context, received, known.coordinator, view);
-        this.files.reply(id, { v: COORD_VERSION, ...store, ...known, ...more });
+      const answer = this.#answers.get(id);
+      const staysOpen = (request.op === 'wait' || request.op === 'signal') && !answer?.error && !abandoned;
+      if (answer && request.op !== 'got' && (alive || !staysOpen) && !abandoned) {
+        const current = answer.error ? {} : this.#currentFields(context, received, answer.coordinator, view);
+        this.files.reply(id, { v: COORD_VERSION, ...store, ...answer, ...current });
       }
-      if (!stays) this.files.remove(received);
+      if (!staysOpen) this.files.remove(received);
     }
-    this.files.sweep(context.now, new Set(this.#received.map(({ id }) => id)));
+    this.files.removeUnreadReplies(context.now, new Set(this.#received.map(({ id }) => id)));
   }
 
-  #latest(
+  /** Chooses the wait to serve for each coordinator, and withdraws what was offered to any other wait. */
+  #chooseWaiters(context: CoordinationContext): void {
+    const { records } = context;
+    this.waiters.clear();
+    for (const { id, request, alive } of this.#received) {
+      if (request.op !== 'wait' || !alive) continue;
+      const coordinator = records.coordinator(this.#answers.get(id)?.coordinator ?? '');
+      if (!coordinator?.holder || coordinator.agent !== this.#callerOf(request)?.id) continue;
+      const waiter = { id, at: request.at, timeoutMs: request.timeoutMs };
+      const olderWait = this.waiters.get(coordinator.id)?.id;
+      const olderWaitHasOffer = olderWait !== undefined && olderWait === coordinator.offer?.wait;
+      if (isHeard(agentOf(records, coordinator), waiter) && !olderWaitHasOffer) this.waiters.set(coordinator.id, waiter);
+    }
+    for (const { id, offer } of records.coordinators())
+      if (offer && this.waiters.get(id)?.id !== offer.wait) withdrawOffer(context, id);
+  }
+
+  /** Returns the part of a reply that can change from pass to pass: the status, a wait's event, or a signal's acknowledgement. */
+  #currentFields(
     context: CoordinationContext,
-    { id, request }: Received,
-    meant: string | undefined,
+    { id, request }: ReceivedRequest,
+    coordinatorId: string | undefined,
     view: () => CoordinationView,
   ): Answer {
-    const coordinator = context.records.coordinator(meant ?? '');
     if (request.op === 'status') {
       const status = view();
-      return {
-        status:
-          meant === undefined ? status : { ...status, coordinators: status.coordinators.filter((each) => each.id === meant) },
-      };
+      if (coordinatorId === undefined) return { status };
+      return { status: { ...status, coordinators: status.coordinators.filter((each) => each.id === coordinatorId) } };
     }
+    const coordinator = context.records.coordinator(coordinatorId ?? '');
     if (!coordinator) return {};
     const { offer, iteration, ack, board } = coordinator;
     if (offer?.wait === id) return { event: eventOf(context, coordinator, offer, this.deps.agentPaths), iteration };
@@ -133,88 +117,31 @@ export class CoordRequests {
     return found.length === 1 ? found[0] : undefined;
   }
 
-  #confirm(context: CoordinationContext, wait: string, ack: string | undefined): void {
-    const coordinator = context.records.coordinators().find(({ offer }) => offer?.wait === wait);
+  /** Records that a wait has printed the event that was offered to it. */
+  #confirmWait(context: CoordinationContext, waitId: string, ack: string | undefined): void {
+    const { workspace, log } = this.deps;
+    const coordinator = context.records.coordinators().find(({ offer }) => offer?.wait === waitId);
     if (!coordinator) return;
     const { id, iteration, holder, offer } = coordinator;
     // Codex can keep variables with SECRET in their name from its commands, so we sign for our own agents.
-    const secret = holder === 'agent' ? this.deps.workspace.env[SECRET] : undefined;
+    const secret = holder === 'agent' ? workspace.env[SECRET] : undefined;
     confirmOffer(context, id, ack ?? makeAck(id, iteration, context.now, secret));
-    this.deps.log('info', 'coordination', `${id}: its wait ended with ${offer?.event}`);
+    log('info', 'coordination', `${id}: its wait ended with ${offer?.event}`);
     this.events.served(id, offer?.message);
   }
 
-  #attempt(context: CoordinationContext, received: Received): Answer {
+  /** Applies a request. A refusal becomes its answer. */
+  #apply(context: CoordinationContext, received: ReceivedRequest): Answer {
+    const { request } = received;
     try {
-      const answer = this.#apply(context, received);
+      const answer = applyRequest(context, received, this.#callerOf(request));
+      const isCoordinatorsOwnWork = request.op === 'resolve' || request.op === 'spawn';
+      if (isCoordinatorsOwnWork && answer.coordinator !== undefined) this.events.heardFrom(answer.coordinator);
       if (answer.text) this.deps.log('info', 'coordination', answer.text);
       return answer;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       return { error: { code: error.code, problem: error.problem, remedy: error.remedy } };
-    }
-  }
-
-  /** The id that the request names, or else the caller's own. It must be in use. */
-  #existing(context: CoordinationContext, name: string | undefined, caller: Agent | undefined): string {
-    const id = name === undefined ? caller && knownIdOf(context.records, caller) : meantId(context, name, caller);
-    if (id === undefined)
-      throw new UserError('usage', 'Cannot tell which coordinator you mean.', 'Give its id; "tx coord status" lists them.');
-    if (!context.records.coordinator(id))
-      throw new UserError('not-found', `There is no coordinator "${id}".`, '"tx coord status" lists them.');
-    return id;
-  }
-
-  #apply(context: CoordinationContext, { id: requestId, request, vouched }: Received): Answer {
-    const caller = this.#callerOf(request);
-    switch (request.op) {
-      case 'wait':
-        return { coordinator: beginWait(context, request.coordinator, caller) };
-      case 'signal': {
-        const coordinator = meantId(context, request.coordinator, caller);
-        signal(context, coordinator);
-        return { coordinator, text: `${coordinator}: signalled.` };
-      }
-      case 'retry': {
-        const { file, issues, original: agent, errorType } = request;
-        const retry = { id: requestId, file, issues, agent, errorType, requester: caller?.id };
-        const { coordinator, attempt, outcome } = requestRetry(context, meantId(context, request.coordinator, caller), retry);
-        if (outcome === 'escalated')
-          throw new UserError(
-            'refused',
-            `${oneLine(file)} has had its ${context.policy.maxAttempts} attempts, so the user is asked.`,
-            'Go on with the other files.',
-          );
-        const unheld = coordinatorRecord(context, coordinator).holder ? '' : ' Nobody waits under that id here yet.';
-        return {
-          coordinator,
-          text: `${coordinator}: ${oneLine(file)} ${outcome === 'queued' ? 'is' : 'was already'} queued, as attempt ${attempt}.${unheld}`,
-        };
-      }
-      case 'resolve': {
-        const coordinator = replacementOf(context.records, this.#existing(context, request.coordinator, caller));
-        const isNews = resolve(context, coordinator, { ...request, by: caller?.id });
-        this.events.heardFrom(coordinator);
-        const outcome = !isNews ? 'was already resolved' : request.failed ? 'has failed this attempt' : 'is resolved';
-        return { coordinator, text: `${coordinator}: ${oneLine(request.file)} ${outcome}.` };
-      }
-      case 'spawn': {
-        const coordinator = replacementOf(context.records, this.#existing(context, request.coordinator, caller));
-        if (!vouched && !agentOf(context.records, coordinatorRecord(context, coordinator))?.enlisted) {
-          const remedy = 'Fix the files yourself, or ask the user to send you any message first.';
-          throw new UserError('refused', 'Agents are only started for a coordinator that a person has put to work.', remedy);
-        }
-        const files = wantWorkers(context, coordinator, request.file);
-        this.events.heardFrom(coordinator);
-        return {
-          coordinator,
-          text: `${coordinator}: ${counted(files.length, 'request')} handed to fresh agents. Each is resolved when its agent reports.`,
-        };
-      }
-      default:
-        return 'coordinator' in request && request.coordinator !== undefined
-          ? { coordinator: this.#existing(context, request.coordinator, caller) }
-          : {};
     }
   }
 }

@@ -2,127 +2,94 @@
 import { isDeepStrictEqual } from 'node:util';
 import { markAgents, markConfigured, superviseCoordinator } from '../core/coordination/between-waits.ts';
 import { type CoordinationContext, coordinatorRecord, isFinished, isOurs, meantId } from '../core/coordination/coordinator.ts';
-import { runReview } from '../core/coordination/review.ts';
 import { reopen, signal } from '../core/coordination/waiting.ts';
-import { checkWorkers, takeInMessages } from '../core/coordination/workers.ts';
-import { messageOf, UserError } from '../core/errors.ts';
-import { parseObject } from '../core/json.ts';
-import { isElsewhere, isService } from '../core/messages/address.ts';
-import { type Delivery, isPending } from '../core/messages/message.ts';
-import { failDelivery } from '../core/messages/queueing.ts';
+import { checkWorkers } from '../core/coordination/workers.ts';
+import { messageOf } from '../core/errors.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
 import { coordinatorNotices, coordinatorView, reviewView } from '../core/views/coordination-view.ts';
 import type { CoordinationView, Snapshot } from '../core/views/snapshot.ts';
-import { Peers, type PeersDeps } from '../peers/peers.ts';
+import type { Peers } from '../peers/peers.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { RedisSettings } from '../storage/config.ts';
-import { keepOwnText, textOf } from '../storage/own-texts.ts';
 import { Alarm } from '../system/alarm.ts';
-import { Redis } from '../system/redis.ts';
 import { Serial } from '../system/serial.ts';
-import { isGenuine, makeAck, SECRET } from '../system/signing.ts';
+import { makeAck, SECRET } from '../system/signing.ts';
 import type { PathWatcher } from '../system/watch.ts';
+import { checkCoordinatorExists } from './apply-request.ts';
+import { BackgroundJobs } from './background-jobs.ts';
+import { type ContextDeps, coordinationContext } from './context.ts';
 import { CoordRequests, type CoordRequestsDeps } from './coord-requests.ts';
-import { FileStore } from './file-store.ts';
+import { CoordinatorDiscovery } from './discovery.ts';
 import { Heartbeats } from './heartbeats.ts';
 import { Receipts } from './receipts.ts';
-import { RedisStore } from './redis-store.ts';
+import { Replacements, type ReplacementsDeps } from './replacements.ts';
 import { RequestFiles } from './request-files.ts';
-import { Sync, type SyncDeps } from './store-sync.ts';
+import { failMessagesToOtherMachines, isForAnotherMachine, pendingExternalMessages, runServices } from './service-messages.ts';
+import { connectStore, type StoreConnection, type StoreConnectionDeps } from './store-connection.ts';
 import { WorkerPool, type WorkerPoolDeps } from './worker-pool.ts';
 
 const POLL_MS = 250;
-/** However many hints arrive, passes stay this far apart. */
-const GAP_MS = 40;
-const DISCOVER_MS = 2000;
-const DISCOVERED_LIMIT = 200;
+/** However often a pass is asked for, passes stay this far apart. */
+const MIN_GAP_MS = 40;
 
-interface Backend {
-  settings: RedisSettings | undefined;
-  sync: Sync;
-  redis?: Redis;
-  peers?: Peers;
-}
+type DepsOfParts = ContextDeps & CoordRequestsDeps & ReplacementsDeps & StoreConnectionDeps & WorkerPoolDeps;
 
-export interface CoordinationDeps
-  extends
-    WorkerPoolDeps,
-    SyncDeps,
-    CoordRequestsDeps,
-    PeersDeps,
-    Pick<
-      Runtime,
-      | 'workspace'
-      | 'log'
-      | 'events'
-      | 'problems'
-      | 'records'
-      | 'ledger'
-      | 'config'
-      | 'machines'
-      | 'agentPaths'
-      | 'mayAct'
-      | 'messageContext'
-    > {
+export interface CoordinationDeps extends DepsOfParts, Pick<Runtime, 'events' | 'machines' | 'mayAct'> {
   watcher: PathWatcher;
 }
 
 export class Coordination {
-  readonly #files: RequestFiles;
+  readonly #requestFiles: RequestFiles;
   readonly #requests: CoordRequests;
+  readonly #jobs: BackgroundJobs;
   readonly #workers: WorkerPool;
+  readonly #replacements: Replacements;
   readonly #receipts: Receipts;
+  readonly #discovery: CoordinatorDiscovery;
   readonly #heartbeats = new Heartbeats();
   readonly #alarm = new Alarm(() => void this.pass());
-  readonly #passes = new Serial(() =>
-    this.#run().then(
-      () => this.deps.problems.set('coordination', 'coordination', undefined),
-      (error: unknown) =>
-        this.deps.problems.set('coordination', 'coordination', `Coordinators cannot be served: ${messageOf(error)}`),
-    ),
-  );
-  #backend: Backend;
-  #first: Promise<void> | undefined;
-  #passedAt = 0;
-  #discoveredAt = 0;
-  #shown = '';
-  #looked = false;
+  readonly #passes = new Serial(() => this.#runPassAndReport());
+  #connection: StoreConnection;
+  #firstPass: Promise<void> | undefined;
+  #lastPassAt = 0;
+  /** What the snapshot showed of coordination after the last pass, as JSON. */
+  #lastShown = '';
+  #supervisorHasLooked = false;
 
   constructor(private readonly deps: CoordinationDeps) {
-    this.#backend = this.#connect();
-    this.#files = new RequestFiles(deps.workspace, (text) => deps.problems.report('coordination', text));
-    this.#workers = new WorkerPool(deps, this.context, this.soon);
-    this.#receipts = new Receipts(deps.records);
-    this.#requests = new CoordRequests(deps, this.#files, {
+    const { workspace, log, events, problems, records } = deps;
+    this.#connection = connectStore(deps, this.context);
+    this.#requestFiles = new RequestFiles(workspace, (text) => problems.report('coordination', text));
+    this.#jobs = new BackgroundJobs(log, this.soon);
+    this.#workers = new WorkerPool(deps, this.context, this.#jobs);
+    this.#replacements = new Replacements(deps, this.context, this.#jobs);
+    this.#receipts = new Receipts(records);
+    this.#discovery = new CoordinatorDiscovery(this.context);
+    this.#requests = new CoordRequests(deps, this.#requestFiles, {
       heardFrom: (id) => this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id)),
-      served: (id, message) => {
+      served: (id, messageId) => {
         this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id), { served: true });
-        if (message !== undefined) this.#receipts.expect(message, Date.now());
+        if (messageId !== undefined) this.#receipts.expect(messageId, Date.now());
       },
     });
     this.#publishMachines();
-    deps.events.on('looked', () => ((this.#looked = true), this.soon()));
-    deps.events.on('changed', () => this.#inUse() && this.soon());
+    events.on('looked', () => {
+      this.#supervisorHasLooked = true;
+      this.soon();
+    });
+    events.on('changed', () => {
+      if (this.#isInUse()) this.soon();
+    });
   }
 
   get peers(): Peers | undefined {
-    return this.#backend.peers;
+    return this.#connection.peers;
   }
 
-  readonly context = (): CoordinationContext => {
-    const { records, workspace, agentPaths, config } = this.deps;
-    return {
-      ...this.deps.messageContext(),
-      records: records,
-      tx: agentPaths.tx,
-      keep: (id, text) => keepOwnText(workspace, id, text),
-      textOf: (delivery) => textOf(workspace, delivery, config.policy.maxMessageBytes),
-      trusts: (ack, id) => isGenuine(ack, id, workspace.env[SECRET]),
-    };
-  };
+  readonly context = (): CoordinationContext => coordinationContext(this.deps);
 
+  /** Asks for a pass as soon as one is allowed. */
   readonly soon = (): void => {
-    if (!this.deps.supervisor.stopped) this.#alarm.ringIn(Math.max(0, this.#passedAt + GAP_MS - performance.now()));
+    if (!this.deps.supervisor.stopped) this.#alarm.ringIn(Math.max(0, this.#lastPassAt + MIN_GAP_MS - performance.now()));
   };
 
   /** Resolves after a pass that began after the call. */
@@ -130,27 +97,27 @@ export class Coordination {
     return this.#passes.run();
   }
 
-  /** A supervisor that has just started knows of no other machine until it has asked. */
+  /** Resolves after one pass. A supervisor that has just started knows of no other machine until then. */
   async firstPass(): Promise<void> {
-    this.#first ??= this.pass();
-    await this.#first;
+    this.#firstPass ??= this.pass();
+    await this.#firstPass;
   }
 
-  /** What a person asks for. Returns what was done. */
-  async command({ action, id: name, heir, env, socket }: CoordinatorRequest): Promise<string> {
-    await this.deps.supervisor.look();
+  /** Carries out a person's Signal, Reset or Replace. Returns a sentence on what was done. */
+  async command(request: CoordinatorRequest): Promise<string> {
+    const { supervisor, log } = this.deps;
+    await supervisor.look();
     await this.pass();
-    const id = meantId(this.context(), name, undefined);
-    if (!this.deps.records.coordinator(id))
-      throw new UserError('not-found', `There is no coordinator "${id}".`, '"tx coord status" lists them.');
-    if (action !== 'replace') (action === 'signal' ? signal : reopen)(this.context(), id);
-    const done = { signal: 'Signalled.', reset: 'Its signal and acknowledgement are cleared.' };
-    const text = action === 'replace' ? await this.#workers.replace(id, heir, { env, socket }) : done[action];
-    this.deps.log('info', 'coordination', `${id}: ${action}, by a person`);
+    const context = this.context();
+    const id = meantId(context, request.id, undefined);
+    checkCoordinatorExists(context, id);
+    const text = await this.#perform(id, request);
+    log('info', 'coordination', `${id}: ${request.action}, by a person`);
     await this.pass();
     return text;
   }
 
+  /** Adds the coordinators, and the agents of other machines, to the supervisor's snapshot. */
   extend(snapshot: Snapshot): Snapshot {
     const { records, config } = this.deps;
     return {
@@ -163,43 +130,52 @@ export class Coordination {
 
   hasWork(): boolean {
     const { records } = this.deps;
-    const isOpen = records.coordinators().some((each) => isOurs(each) && !isFinished(each) && each.diedAt === undefined);
-    const isShared = this.#backend.settings?.acceptRemote === true && records.agents().some(({ ended }) => !ended);
-    return this.#requests.busy || isOpen || isShared || records.outbox().length > 0 || this.#mail().length > 0;
+    const hasLiveCoordinator = records
+      .coordinators()
+      .some((each) => isOurs(each) && !isFinished(each) && each.diedAt === undefined);
+    const sharesAgents = this.#connection.settings?.acceptRemote === true && records.agents().some(({ ended }) => !ended);
+    const hasUnsent = records.outbox().length > 0 || pendingExternalMessages(records).length > 0;
+    return this.#requests.hasWaitingCaller || hasLiveCoordinator || sharesAgents || hasUnsent;
   }
 
   async stop(): Promise<void> {
-    this.#backend.redis?.close();
-    await Promise.all([this.#passes.idle(), this.#workers.idle()]);
+    this.#connection.redis?.close();
+    await Promise.all([this.#passes.idle(), this.#jobs.idle()]);
     this.#alarm.cancel();
   }
 
-  #connect(): Backend {
-    const deps = this.deps;
-    const settings = deps.config.current.redis;
-    if (!settings) return { settings, sync: new Sync(deps, new FileStore(deps.workspace.private), this.context) };
-    const redis = new Redis(settings.url);
-    const sync = new Sync(deps, new RedisStore(redis, settings.prefix), this.context);
-    return { settings, redis, sync, peers: new Peers(deps, redis, settings, sync, this.context) };
+  async #perform(id: string, { action, heir: replacement, env, socket }: CoordinatorRequest): Promise<string> {
+    switch (action) {
+      case 'signal':
+        signal(this.context(), id);
+        return 'Signalled.';
+      case 'reset':
+        reopen(this.context(), id);
+        return 'Its signal and acknowledgement are cleared.';
+      case 'replace':
+        return this.#replacements.replace(id, replacement, { env, socket });
+    }
   }
 
-  #inUse(): boolean {
+  #isInUse(): boolean {
     const { records } = this.deps;
-    return records.coordinators().length + records.reviews().length + records.outbox().length + this.#mail().length > 0;
+    return [records.coordinators(), records.reviews(), records.outbox(), pendingExternalMessages(records)].some(
+      (rows) => rows.length > 0,
+    );
   }
 
-  /** What waits for a part of the supervisor, or for another machine. */
-  #mail(): Delivery[] {
-    return this.deps.records.openDeliveries().filter((delivery) => isPending(delivery) && isElsewhere(delivery.recipient ?? ''));
+  #mustStop(): boolean {
+    return this.deps.supervisor.stopped || !this.deps.mayAct();
   }
 
+  /** Tells the rest of the owner which other machines a message can be addressed to. */
   #publishMachines(): void {
     this.deps.machines.current = this.peers?.machines;
   }
 
   #view(): CoordinationView {
     const { records } = this.deps;
-    const { sync, settings } = this.#backend;
+    const { sync, settings } = this.#connection;
     return {
       store: {
         kind: sync.store.kind,
@@ -207,91 +183,91 @@ export class Coordination {
         waiting: records.outbox().length,
         host: settings?.host,
       },
-      coordinators: records.coordinators().map((each) => coordinatorView(each, records, this.#heartbeats.of(each))),
+      coordinators: records.coordinators().map((each) => coordinatorView(each, records, this.#heartbeats.livenessOf(each))),
       reviews: records.reviews().map(reviewView),
     };
   }
 
-  async #run(): Promise<void> {
-    const deps = this.deps;
-    const isOver = (): boolean => this.deps.supervisor.stopped || !deps.mayAct();
-    this.#alarm.cancel();
-    this.#passedAt = performance.now();
-    // Before the first look, every agent would seem to be unknown or gone.
-    if (isOver() || !this.#looked) return;
-    if (!isDeepStrictEqual(deps.config.current.redis, this.#backend.settings)) {
-      this.#backend.redis?.close();
-      this.#backend = this.#connect();
-      this.#publishMachines();
-      deps.problems.set('store', 'coordination', undefined);
+  async #runPassAndReport(): Promise<void> {
+    const { problems } = this.deps;
+    try {
+      await this.#runPass();
+      problems.set('coordination', 'coordination', undefined);
+    } catch (error) {
+      problems.set('coordination', 'coordination', `Coordinators cannot be served: ${messageOf(error)}`);
     }
-    const { sync, peers, settings } = this.#backend;
-    this.deps.watcher.set(this.soon, [this.#files.folder]);
+  }
+
+  /** A pass reads the requests and the store, decides, stores the ledger, and only then answers. */
+  async #runPass(): Promise<void> {
+    const { records, ledger, watcher } = this.deps;
+    this.#alarm.cancel();
+    this.#lastPassAt = performance.now();
+    // Before the first look, every agent would seem to be unknown or gone.
+    if (this.#mustStop() || !this.#supervisorHasLooked) return;
+    this.#reconnectIfConfigChanged();
+    const { sync, peers, settings } = this.#connection;
+    watcher.set(this.soon, [this.#requestFiles.folder]);
     markConfigured(this.context());
     this.#requests.takeIn(this.context());
-    if (settings || this.#inUse()) await this.#exchange(sync);
+    if (settings || this.#isInUse()) {
+      const discovered = await this.#discovery.scan(sync);
+      await sync.run(discovered);
+      this.#discovery.record(sync, discovered);
+    }
     this.#publishMachines();
     await this.#receipts.check(Date.now());
-    if (isOver()) return;
+    if (this.#mustStop()) return;
 
-    this.#decide(sync);
-    if (deps.records.outbox().length > 0 && !sync.outage) await sync.run();
-    if (isOver()) return;
-    const stored = deps.ledger.store({ durable: this.#requests.consumes });
+    this.#decide();
+    if (records.outbox().length > 0 && !sync.outage) await sync.run();
+    if (this.#mustStop()) return;
+    const stored = ledger.store({ durable: this.#requests.needsDurableLedger });
     if (stored) this.#requests.answer(this.context(), { store: sync.store.kind, outage: sync.outage }, () => this.#view());
-    await this.#heartbeats.beat(this.context(), sync, settings?.host ?? 'local');
-    await peers?.run(this.#mail().filter(({ recipient }) => !isService(recipient ?? '')));
+    await this.#heartbeats.writeDue(this.context(), sync, settings?.host ?? 'local');
+    await peers?.run(pendingExternalMessages(records).filter(isForAnotherMachine));
     this.#publishMachines();
 
-    const shown = JSON.stringify([this.#view(), coordinatorNotices(deps.records, deps.config.policy, Date.now())]);
-    if (shown !== this.#shown) this.deps.supervisor.changed();
-    this.#shown = shown;
-    if (!isOver() && (settings || this.#inUse())) this.#alarm.ringIn(POLL_MS);
+    this.#announceIfChanged();
+    if (!this.#mustStop() && (settings || this.#isInUse())) this.#alarm.ringIn(POLL_MS);
   }
 
-  /** Also finds the coordinators of other tools, by their heartbeats. Another supervisor shows its own. */
-  async #exchange(sync: Sync): Promise<void> {
-    const { records } = this.deps;
-    let found: string[] = [];
-    if (!sync.outage && Date.now() - this.#discoveredAt > DISCOVER_MS && records.coordinators().length < DISCOVERED_LIMIT) {
-      this.#discoveredAt = Date.now();
-      await sync.guarded(async () => void (found = (await sync.store.discover()).slice(0, DISCOVERED_LIMIT)));
-    }
-    await sync.run(found);
-    for (const id of found)
-      if (sync.heartbeats.has(id) && !parseObject(sync.heartbeats.get(id) ?? '')?.host) coordinatorRecord(this.context(), id);
+  #reconnectIfConfigChanged(): void {
+    const { config, problems } = this.deps;
+    if (isDeepStrictEqual(config.current.redis, this.#connection.settings)) return;
+    this.#connection.redis?.close();
+    this.#connection = connectStore(this.deps, this.context);
+    this.#publishMachines();
+    problems.set('store', 'coordination', undefined);
   }
 
-  #decide(sync: Sync): void {
+  #decide(): void {
+    const { records, workspace, supervisor, log } = this.deps;
     const context = this.context();
-    const { records, workspace } = this.deps;
-    const { waiters } = this.#requests;
-    const mail = this.#mail();
-    for (const delivery of mail.filter(({ recipient = '' }) => !this.peers && !isService(recipient)))
-      failDelivery(context, delivery, context.refuses?.(delivery) ?? '');
-    const addressed = (kind: string): string[] =>
-      mail.flatMap(({ recipient = '' }) => (recipient.startsWith(kind) ? recipient.slice(kind.length) : []));
-    for (const id of new Set(addressed('coord:'))) takeInMessages(context, id);
-    for (const mesh of new Set([...addressed('review:'), ...records.reviews().map((review) => review.mesh)]))
-      runReview(context, mesh);
+    const messages = pendingExternalMessages(records);
+    if (!this.peers) failMessagesToOtherMachines(context, messages);
+    runServices(context, messages);
 
-    this.#heartbeats.take(
-      context,
-      sync,
-      (id) => waiters.has(id),
-      (agent) => this.deps.supervisor.agentLoop(agent)?.facts,
-    );
+    const isWaiting = (id: string) => this.#requests.waiters.has(id);
+    const factsOf = (agentId: string) => supervisor.agentLoop(agentId)?.facts;
+    this.#heartbeats.update(context, this.#connection.sync, isWaiting, factsOf);
     for (const coordinator of records.coordinators()) {
       const { id, iteration, diedAt } = coordinator;
+      const signAck = () => makeAck(id, iteration, context.now, workspace.env[SECRET]);
       checkWorkers(context, id);
-      superviseCoordinator(context, id, this.#heartbeats.of(coordinator), () =>
-        makeAck(id, iteration, context.now, workspace.env[SECRET]),
-      );
-      if (diedAt === undefined && records.coordinator(id)?.diedAt !== undefined)
-        this.deps.log('warn', 'coordination', `${id}: dead`);
+      superviseCoordinator(context, id, this.#heartbeats.livenessOf(coordinator), signAck);
+      if (diedAt === undefined && records.coordinator(id)?.diedAt !== undefined) log('warn', 'coordination', `${id}: dead`);
     }
-    this.#requests.offer(context);
-    markAgents(context, (id) => this.#heartbeats.of(coordinatorRecord(context, id)).waiting);
+    this.#requests.offerEvents(context);
+    markAgents(context, (id) => this.#heartbeats.livenessOf(coordinatorRecord(context, id)).waiting);
     this.#workers.run(context);
+    this.#replacements.restartDead(context);
+  }
+
+  #announceIfChanged(): void {
+    const { records, config, supervisor } = this.deps;
+    const shown = JSON.stringify([this.#view(), coordinatorNotices(records, config.policy, Date.now())]);
+    if (shown !== this.#lastShown) supervisor.changed();
+    this.#lastShown = shown;
   }
 }

@@ -1,21 +1,23 @@
-// The store in Redis, under the keys that claude-flow-novice's `redis-cli` loops use. Each call is one script, and so atomic.
+// Keeps the store in Redis, under the keys that claude-flow-novice's `redis-cli` loops use.
+// Each read and each write is one script, and so is atomic.
 import type { Board, Numbered } from '../core/coordination/board.ts';
 import { isCoordinatorId } from '../core/coordination/coordinator.ts';
 import { QUEUE_LIMIT } from '../core/coordination/retries.ts';
 import type { Redis } from '../system/redis.ts';
-import { LIFETIMES, malformed, readEntry, type Reading, type Store } from './store.ts';
+import { LIFETIME_SECONDS, malformedQueueText, readEntry, type StoreContents, type Store } from './store.ts';
 
 // A key of the wrong type would fail every command on it, so it is moved out of the way first.
-const PRELUDE = `
-local base, writer = ARGV[1], ARGV[2]
-local strays = {}
+const SCRIPT_PRELUDE = `
+local base = ARGV[1]
+local writer = ARGV[2]
+local renamed = {}
 local function list(name, id)
   local key = base .. name .. ':' .. id
   local kind = redis.call('TYPE', key).ok
   if kind ~= 'list' and kind ~= 'none' then
     local aside = base .. 'malformed:' .. id .. ':' .. name .. ':' .. redis.call('TIME')[1]
     redis.call('RENAME', key, aside)
-    table.insert(strays, {id, aside})
+    table.insert(renamed, {id, aside})
   end
   return key
 end
@@ -26,7 +28,7 @@ local function done(name, id) return base .. name .. ':' .. id .. ':complete' en
 local applied = tonumber(redis.call('HGET', base .. 'writers', writer) or 0)
 `;
 
-const READ = `${PRELUDE}
+const READ_SCRIPT = `${SCRIPT_PRELUDE}
 local boards = {}
 for i = 3, #ARGV do
   local id = ARGV[i]
@@ -36,15 +38,19 @@ for i = 3, #ARGV do
     text(done('signal', id)), text(done('ack', id)), text(base .. 'heartbeat:' .. id),
   })
 end
-return {applied, boards, strays}`;
+return {applied, boards, renamed}`;
 
 // New entries go on the left, and the oldest is on the right, where RPOP takes it.
-const WRITE = `${PRELUDE}
+// Each change takes six arguments, of which `a` and `b` are what `operandsOf` returns.
+const WRITE_SCRIPT = `${SCRIPT_PRELUDE}
 if applied < tonumber(ARGV[3]) then return 0 end
 for i = 4, #ARGV, 6 do
-  local number, at, kind, id, a, b = tonumber(ARGV[i]), tonumber(ARGV[i + 1]), ARGV[i + 2], ARGV[i + 3], ARGV[i + 4], ARGV[i + 5]
+  local number = tonumber(ARGV[i])
+  local at = tonumber(ARGV[i + 1])
+  local kind, id, a, b = unpack(ARGV, i + 2, i + 5)
   if number > applied then
-    local queue, leased = list('retry', id), list('leased', id)
+    local queue = list('retry', id)
+    local leased = list('leased', id)
     if kind == 'push' then
       if not redis.call('LPOS', queue, a) and not redis.call('LPOS', leased, a) then
         local count = redis.call('LPUSH', queue, a)
@@ -56,28 +62,28 @@ for i = 4, #ARGV, 6 do
       if redis.call('LREM', leased, 1, a) > 0 then redis.call('RPUSH', queue, a) end
     elseif kind == 'settle' then
       if redis.call('LREM', leased, 1, a) == 0 then redis.call('LREM', queue, -1, a) end
-      if b ~= '' then redis.call('SETEX', done('retry', id .. ':' .. b), ${LIFETIMES.fixed}, 'true') end
+      if b ~= '' then redis.call('SETEX', done('retry', id .. ':' .. b), ${LIFETIME_SECONDS.fixed}, 'true') end
     elseif kind == 'move' and a ~= id then
-      local heir = list('retry', a)
-      while redis.call('LMOVE', leased, heir, 'LEFT', 'LEFT') do end
-      while redis.call('LMOVE', queue, heir, 'RIGHT', 'LEFT') do end
+      local target = list('retry', a)
+      while redis.call('LMOVE', leased, target, 'LEFT', 'LEFT') do end
+      while redis.call('LMOVE', queue, target, 'RIGHT', 'LEFT') do end
     elseif kind == 'signal' then
       if text(done('signal', id)) ~= 'true' then redis.call('DEL', done('ack', id)) end
-      redis.call('SETEX', done('signal', id), ${LIFETIMES.signal}, 'true')
+      redis.call('SETEX', done('signal', id), ${LIFETIME_SECONDS.signal}, 'true')
       redis.pcall('PUBLISH', base .. 'completion:' .. id, cjson.encode({action = 'complete', coordinator = id, allReviewsPassed = true, timestamp = at}))
     elseif kind == 'ack' then
-      redis.call('SETEX', done('ack', id), ${LIFETIMES.ack}, a)
+      redis.call('SETEX', done('ack', id), ${LIFETIME_SECONDS.ack}, a)
     elseif kind == 'clear' then
       redis.call('DEL', done('signal', id), done('ack', id))
     elseif kind == 'note' then
-      redis.call('SETEX', base .. 'retries:' .. a, ${LIFETIMES.history}, b)
+      redis.call('SETEX', base .. 'retries:' .. a, ${LIFETIME_SECONDS.history}, b)
     end
     redis.call('HSET', base .. 'writers', writer, ARGV[i])
   end
 end
 return 1`;
 
-const SET_ASIDE = `${PRELUDE}
+const SET_ASIDE_SCRIPT = `${SCRIPT_PRELUDE}
 local aside = list('malformed', ARGV[3])
 for i = 4, #ARGV do
   if redis.call('LREM', list('retry', ARGV[3]), -1, ARGV[i]) + redis.call('LREM', list('leased', ARGV[3]), 1, ARGV[i]) > 0 then
@@ -90,7 +96,22 @@ type RawBoard = [queue: Buffer[], leased: Buffer[], signal: Buffer | null, ack: 
 function operandsOf(change: Numbered): [string, string] {
   if (change.kind === 'note') return [change.file, change.history];
   if (change.kind === 'settle') return [change.entry, change.file ?? ''];
-  return ['entry' in change ? change.entry : 'to' in change ? change.to : 'ack' in change ? change.ack : '', ''];
+  if ('entry' in change) return [change.entry, ''];
+  if ('to' in change) return [change.to, ''];
+  if ('ack' in change) return [change.ack, ''];
+  return ['', ''];
+}
+
+/** Separates the entries of a list that are retry requests from those that are not. */
+function checkEntries(entries: Buffer[]): { valid: string[]; invalid: Buffer[] } {
+  const valid: string[] = [];
+  const invalid: Buffer[] = [];
+  for (const bytes of entries) {
+    const text = readEntry(bytes);
+    if (text === undefined) invalid.push(bytes);
+    else valid.push(text);
+  }
+  return { valid, invalid };
 }
 
 export class RedisStore implements Store {
@@ -105,39 +126,45 @@ export class RedisStore implements Store {
     this.#base = `${prefix}coordination:`;
   }
 
-  async read(writer: string, ids: readonly string[]): Promise<Reading> {
-    const [applied, found, strays] = await this.#run<[number, RawBoard[], [Buffer, Buffer][]]>(READ, writer, ...ids);
-    const complaints = strays.map(
+  async read(writer: string, ids: readonly string[]): Promise<StoreContents> {
+    const [applied, found, renamed] = await this.#runScript<[number, RawBoard[], [Buffer, Buffer][]]>(
+      READ_SCRIPT,
+      writer,
+      ...ids,
+    );
+    const complaints = renamed.map(
       ([id, aside]) => `The queue of ${id.toString()} was not a list, and is now ${aside.toString()}. Add to it with LPUSH.`,
     );
-    const [boards, heartbeats] = [new Map<string, Board>(), new Map<string, string>()];
-    for (const [index, [queue, leased, signal, ack, heartbeat]] of found.entries()) {
+    const boards = new Map<string, Board>();
+    const heartbeats = new Map<string, string>();
+    for (const [index, [rawQueue, rawLeased, signal, ack, heartbeat]] of found.entries()) {
       const id = ids[index] ?? '';
-      const bad: Buffer[] = [];
-      const sound = (entries: Buffer[]): string[] => entries.flatMap((bytes) => readEntry(bytes) ?? (bad.push(bytes), []));
+      const queue = checkEntries(rawQueue);
+      const leased = checkEntries(rawLeased);
       boards.set(id, {
-        queue: sound(queue).reverse(),
-        leased: sound(leased),
+        queue: queue.valid.reverse(),
+        leased: leased.valid,
         signalled: signal?.toString() === 'true',
         ack: ack?.toString(),
       });
       if (heartbeat) heartbeats.set(id, heartbeat.toString());
-      if (bad.length === 0) continue;
-      await this.#run(SET_ASIDE, writer, id, ...bad);
-      complaints.push(malformed(bad.length, id, `the Redis list ${this.#base}malformed:${id}`));
+      const invalid = [...queue.invalid, ...leased.invalid];
+      if (invalid.length === 0) continue;
+      await this.#runScript(SET_ASIDE_SCRIPT, writer, id, ...invalid);
+      complaints.push(malformedQueueText(invalid.length, id, `the Redis list ${this.#base}malformed:${id}`));
     }
     return { applied, boards, heartbeats, complaints };
   }
 
   async write(writer: string, applied: number, changes: readonly Numbered[]): Promise<boolean> {
-    const words = changes.flatMap((change) => [
+    const args = changes.flatMap((change) => [
       `${change.number}`,
       `${change.at}`,
       change.kind,
       'id' in change ? change.id : '',
       ...operandsOf(change),
     ]);
-    return (await this.#run<number>(WRITE, writer, `${applied}`, ...words)) === 1;
+    return (await this.#runScript<number>(WRITE_SCRIPT, writer, `${applied}`, ...args)) === 1;
   }
 
   async beat(id: string, heartbeat: string | undefined, lifetimeMs: number): Promise<void> {
@@ -145,22 +172,22 @@ export class RedisStore implements Store {
     await this.redis.send(heartbeat === undefined ? ['DEL', key] : ['PSETEX', key, `${lifetimeMs}`, heartbeat]);
   }
 
-  /** One step of a scan, so that a large shared Redis is never held up. */
+  /** Each call takes only one step of a scan, so that a large shared Redis is never held up. */
   async discover(): Promise<string[]> {
-    const stem = `${this.#base}heartbeat:`;
+    const keyPrefix = `${this.#base}heartbeat:`;
     const [cursor, keys] = await this.redis.send<[string, string[]]>([
       'SCAN',
       this.#cursor,
       'MATCH',
-      `${stem}*`,
+      `${keyPrefix}*`,
       'COUNT',
       '1000',
     ]);
     this.#cursor = cursor;
-    return keys.map((key) => key.slice(stem.length)).filter(isCoordinatorId);
+    return keys.map((key) => key.slice(keyPrefix.length)).filter(isCoordinatorId);
   }
 
-  #run<T>(script: string, ...words: (string | Buffer)[]): Promise<T> {
-    return this.redis.send<T>(['EVAL', script, '0', this.#base, ...words], { raw: true });
+  #runScript<T>(script: string, ...args: (string | Buffer)[]): Promise<T> {
+    return this.redis.send<T>(['EVAL', script, '0', this.#base, ...args], { raw: true });
   }
 }

@@ -7,74 +7,86 @@ import { messageOf } from '../core/errors.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Store } from './store.ts';
 
-/** A script holds Redis for as long as it runs. */
-const BATCH = 200;
+/** Writes are kept small, because a script blocks Redis for as long as it runs. */
+const CHANGES_PER_WRITE = 200;
 
-const same = (a: Board, b: Board): boolean => isDeepStrictEqual({ ack: undefined, ...a }, { ack: undefined, ...b });
+const isSameBoard = (a: Board, b: Board): boolean => isDeepStrictEqual({ ack: undefined, ...a }, { ack: undefined, ...b });
 
-export type SyncDeps = Pick<Runtime, 'log' | 'problems' | 'records' | 'ledger'>;
+export type StoreSyncDeps = Pick<Runtime, 'log' | 'problems' | 'records' | 'ledger'>;
 
-export class Sync {
+export class StoreSync {
   /** Why the store cannot be used just now. */
   outage: string | undefined;
   heartbeats: ReadonlyMap<string, string> = new Map();
-  /** When the store last came back, or forgot. Nobody's silence before then counts. */
+  /** When the store last came back from an outage or lost its data. A heartbeat that was missing before then does not count. */
   steadySince = Date.now();
 
   constructor(
-    private readonly deps: SyncDeps,
+    private readonly deps: StoreSyncDeps,
     readonly store: Store,
     private readonly context: () => CoordinationContext,
   ) {}
 
-  /** Reads every board that we know of, and `more`; then writes what is waiting. Never rejects. */
-  async run(more: readonly string[] = []): Promise<void> {
+  /** Reads the board of every known coordinator and of `moreIds`, and then writes the changes that wait. It never rejects. */
+  async run(moreIds: readonly string[] = []): Promise<void> {
     await this.guarded(async () => {
-      const { records } = this.deps;
-      const applied = await this.#read([...new Set([...records.coordinators().map(({ id }) => id), ...more])]);
-      // A change that the ledger could lose must not reach the store, or its number could be given twice.
-      if (records.outbox().length === 0 || !this.deps.ledger.store({ durable: true })) return;
-      for (let [known, rest] = [applied, records.outbox()]; rest.length > 0; rest = rest.slice(BATCH)) {
-        const batch = rest.slice(0, BATCH);
-        if (!(await this.store.write(records.writer.id, known, batch))) return;
-        records.markApplied((known = batch.at(-1)?.number ?? known));
-      }
+      const knownIds = this.deps.records.coordinators().map(({ id }) => id);
+      const applied = await this.#read([...new Set([...knownIds, ...moreIds])]);
+      await this.#write(applied);
     }, true);
   }
 
-  /** Only a whole round of reading and writing ends an outage, as a Redis that is full can still be read. */
-  async guarded(work: () => Promise<void>, proves = false): Promise<void> {
-    const before = this.outage;
+  /**
+   * Runs work on the store, and records a failure as an outage. Only a whole round of reading and writing ends an outage, as a
+   * Redis that is full can still be read.
+   */
+  async guarded(work: () => Promise<void>, successEndsOutage = false): Promise<void> {
+    const { log, problems } = this.deps;
+    const wasDown = this.outage !== undefined;
     try {
       await work();
-      if (proves) this.outage = undefined;
+      if (successEndsOutage) this.outage = undefined;
     } catch (error) {
       this.outage = messageOf(error);
     }
-    if (before !== undefined) this.steadySince = Date.now();
-    if (before !== undefined && this.outage === undefined)
-      this.deps.log('info', 'coordination', 'The store can be reached again.');
-    this.deps.problems.set(
-      'store',
-      'coordination',
-      this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`,
-    );
+    if (wasDown) this.steadySince = Date.now();
+    if (wasDown && this.outage === undefined) log('info', 'coordination', 'The store can be reached again.');
+    problems.set('store', 'coordination', this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`);
   }
 
+  async #write(appliedAtRead: number): Promise<void> {
+    const { records, ledger } = this.deps;
+    if (records.outbox().length === 0) return;
+    // A change that the ledger could lose must not reach the store, or its number could be given twice.
+    const stored = ledger.store({ durable: true });
+    if (!stored) return;
+    const changes = records.outbox();
+    let applied = appliedAtRead;
+    for (let start = 0; start < changes.length; start += CHANGES_PER_WRITE) {
+      const batch = changes.slice(start, start + CHANGES_PER_WRITE);
+      const written = await this.store.write(records.writer.id, applied, batch);
+      if (!written) return;
+      applied = batch.at(-1)?.number ?? applied;
+      records.markApplied(applied);
+    }
+  }
+
+  /** Brings the ledger's boards up to date, and returns the number of the last of our changes that the store has. */
   async #read(ids: string[]): Promise<number> {
-    const { records } = this.deps;
+    const { records, log, problems } = this.deps;
     const { applied, boards, heartbeats, complaints } = await this.store.read(records.writer.id, ids);
     const context = this.context();
-    const lost = applied < records.writer.applied;
+    const hasLostData = applied < records.writer.applied;
     this.heartbeats = heartbeats;
-    for (const text of complaints) this.deps.problems.report('coordination', text);
+    for (const text of complaints) problems.report('coordination', text);
     records.markApplied(applied);
 
     const known = records.coordinators().filter(({ id }) => boards.has(id));
-    const uncounted = applied === 0 && known.length > 0 && records.outbox().length === 0;
-    if (lost || uncounted) records.queueChange({ kind: 'hello' }, context.now);
-    if (lost) {
-      this.deps.log('warn', 'coordination', 'The store is behind the ledger, and is restored from it.');
+    // A store that has none of our changes could lose its data unnoticed, so it is sent a change that does nothing.
+    const hasNoneOfOurs = applied === 0 && known.length > 0 && records.outbox().length === 0;
+    if (hasLostData || hasNoneOfOurs) records.queueChange({ kind: 'hello' }, context.now);
+    if (hasLostData) {
+      log('warn', 'coordination', 'The store is behind the ledger, and is restored from it.');
       this.steadySince = context.now;
       const found = boardsAfter(boards, records.outbox());
       for (const each of known)
@@ -84,8 +96,8 @@ export class Sync {
     const projected = boardsAfter(boards, records.outbox());
     for (const coordinator of known) {
       const board = projected.get(coordinator.id) ?? EMPTY_BOARD;
-      if (!same(board, coordinator.board)) updateCoordinator(context, coordinator.id, { board });
-      if (isOurs(coordinator)) reconcile(context, coordinator.id, lost);
+      if (!isSameBoard(board, coordinator.board)) updateCoordinator(context, coordinator.id, { board });
+      if (isOurs(coordinator)) reconcile(context, coordinator.id, hasLostData);
     }
     return applied;
   }
