@@ -7,12 +7,12 @@ import { decodeText } from '../system/encoding.ts';
 import { lstatOf, readBounded } from '../system/files.ts';
 import { readRange } from '../system/tail.ts';
 
-/** How long a hand-written file must lie unchanged: if it looks finished, if it does not, and if it has no front matter yet. */
-const QUIET_MS = { finished: 700, unfinished: 2500, headless: 10_000 };
-/** The path is typed into an agent, where these would attach a file or act as keys. */
+/** How long a hand-written file must stay unchanged before it is taken in, by how complete it looks. */
+const QUIET_MS = { finished: 700, unfinished: 2500, noFrontMatter: 10_000 };
+/** A file's path is typed into an agent, where these characters would attach a file or act as keys. */
 const UNTYPEABLE_NAME = /[\x00-\x1f\x7f-\x9f]|\s@/;
 const HEAD_BYTES = 8192;
-/** `tx` stamps a file a moment before it writes it. */
+/** `tx` takes a message's timestamp at most this long before it has written the file. */
 const WRITING_MS = 60_000;
 const LONG_AGO_MS = 30 * 86_400_000;
 
@@ -20,20 +20,27 @@ export interface Arrival {
   name: string;
   stats: Stats;
   bytes: Buffer;
-  /** Absent unless all of the file has been read. */
+  /** The file's text, if all of the file has been read. */
   text?: string;
   parsed?: ParsedMessage;
-  /** Why it cannot be delivered, whatever else it says. */
+  /** Why the file cannot be delivered, whatever else it says. */
   refusal?: string;
+  /** When the file can be taken for finished, if it does not change until then. */
   readyAt: number;
 }
 
-/** Undefined if the file has gone. */
+function completenessOf(text: string, parsed: ParsedMessage | undefined): keyof typeof QUIET_MS {
+  if (!parsed) return 'noFrontMatter';
+  return parsed.body !== '' && text.endsWith('\n') ? 'finished' : 'unfinished';
+}
+
+/** Returns undefined if the file has gone. */
 export function readArrival(folder: string, name: string, limit: number): Arrival | undefined {
   const path = join(folder, name);
   const stats = lstatOf(path);
   if (!stats) return undefined;
-  // Not mtime, which a writer can set. A change "in the future" comes from a disk with another clock, and is long past.
+  // The ctime is used, because a writer can set the mtime. A change "in the future" comes from a disk with another clock, and
+  // counts as long past.
   const changedAt = stats.ctimeMs > Date.now() + QUIET_MS.finished ? 0 : stats.ctimeMs;
   const isTooLarge = stats.isFile() && stats.size > limit;
   let bytes: Buffer | undefined;
@@ -46,8 +53,8 @@ export function readArrival(folder: string, name: string, limit: number): Arriva
 
   const text = decodeText(bytes);
   const parsed = parseMessage(text);
-  const look = !parsed ? 'headless' : parsed.body !== '' && text.endsWith('\n') ? 'finished' : 'unfinished';
-  const arrival = { name, stats, bytes, parsed, readyAt: parsed?.whole ? 0 : changedAt + QUIET_MS[look] };
+  const completeness = completenessOf(text, parsed);
+  const arrival = { name, stats, bytes, parsed, readyAt: parsed?.whole ? 0 : changedAt + QUIET_MS[completeness] };
   if (isTooLarge) {
     const refusal = `It has ${stats.size} bytes, over the limit of ${limit} (limits.message_size). Send the path of a file instead.`;
     return { ...arrival, refusal };
@@ -62,16 +69,16 @@ export function readArrival(folder: string, name: string, limit: number): Arriva
   };
 }
 
-/** How long before it came into the folder the file says that it was written. NaN if it does not say. */
+/** Returns how old the file's timestamp was when the file came into the folder, or NaN if it has no timestamp. */
 const claimedAgeMs = ({ parsed, stats }: Arrival): number => stats.ctimeMs - Date.parse(parsed?.timestamp ?? '');
 
-/** `tx` wrote it where it lies, so no checkout can have brought it. */
+/** Tells whether `tx` wrote the file in this very folder, in which case no checkout can have brought it. */
 export const isFreshFromTx = (arrival: Arrival): boolean =>
   arrival.parsed?.whole === true && Math.abs(claimedAgeMs(arrival)) < WRITING_MS;
 
 /**
- * Whether it was copied here long after it was written. Models make timestamps up, so an old one needs a second witness:
- * the file's own time, or the name that `tx` gives to what it has stamped itself.
+ * Tells whether the file was copied here long after it was written. Models make timestamps up, so an old one needs more
+ * evidence: the file's own time, or the name that `tx` gives to what it has stamped itself.
  */
 export function isFromLongAgo(arrival: Arrival): boolean {
   const { name, stats, parsed } = arrival;

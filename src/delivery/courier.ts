@@ -1,4 +1,4 @@
-// Types into agents: notes the intent, pastes under guard, and follows the text until its fate is known.
+// Types into an agent: stores the intent to type, pastes if the pane is unchanged, and follows up until the outcome is known.
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { interruptedByUs } from '../core/agent/judge.ts';
@@ -20,19 +20,19 @@ export interface CourierDeps {
   messageContext(): MessageContext;
   agentPaths: AgentPaths;
   store(options: { durable: boolean }): boolean;
-  /** Puts a message's file back if something has removed it. False if it is gone for good. */
+  /** Puts a message's file back if something has removed it. Returns false if the file is gone for good. */
   restoreFile(delivery: Delivery): boolean;
   log: Log;
 }
 
-export type Sent = 'sent' | HoldReason;
+export type TypingResult = 'sent' | HoldReason;
 
-const COMPOSER_BARS = { draft: 'draft', absent: 'no-composer' } as const;
+const COMPOSER_HOLD_REASONS = { draft: 'draft', absent: 'no-composer' } as const;
 
-/** Calls for one agent must not overlap. */
+/** Each agent has one courier, and calls to it must not overlap. */
 export class Courier {
   /** The token of a paste whose tmux call failed, as opposed to one cut short by the last owner's death. */
-  #failedCall: string | undefined;
+  #failedPasteToken: string | undefined;
 
   constructor(
     private readonly deps: CourierDeps,
@@ -41,13 +41,17 @@ export class Courier {
     private readonly random: () => number = Math.random,
   ) {}
 
+  get #records(): MessageContext['records'] {
+    return this.deps.messageContext().records;
+  }
+
   get #agent(): Agent {
-    const agent = this.deps.messageContext().records.agent(this.agentId);
+    const agent = this.#records.agent(this.agentId);
     if (!agent) throw new Error(`${this.agentId} is no longer in the ledger`);
     return agent;
   }
 
-  /** Closes the open intent if its receipt is in the log. */
+  /** Closes the open intent if its receipt is in the log. Returns whether it was. */
   async checkReceipt(): Promise<boolean> {
     const { intent } = this.#agent;
     if (!intent || !(await this.terminal.hasReceipt(intent))) return false;
@@ -58,18 +62,23 @@ export class Courier {
   /** Decides about an intent that has no receipt. Returns when to ask again. */
   async followUp(facts: Facts, clock: Clock): Promise<number | undefined> {
     const open = this.#agent.intent;
-    if (open && !open.pasted) await this.#settle(open);
+    if (open && !open.pasted) await this.#settleUnknownPaste(open);
     const { intent } = this.#agent;
     if (!intent) return undefined;
 
-    let fate = judgeIntent(intent, this.#agent, facts, clock);
-    const reading = fate.kind === 'look' ? await this.terminal.read() : undefined;
-    if (reading) fate = judgeIntent(intent, this.#agent, reading.facts, clock, reading.composer);
-    if (fate.kind === 'wait' || fate.kind === 'look') return fate.kind === 'wait' ? fate.until : undefined;
+    let outcome = judgeIntent(intent, this.#agent, facts, clock);
+    const reading = outcome.kind === 'look' ? await this.terminal.read() : undefined;
+    if (reading) outcome = judgeIntent(intent, this.#agent, reading.facts, clock, reading.composer);
+    if (outcome.kind === 'wait') return outcome.until;
+    if (outcome.kind === 'look') return undefined;
     // The receipt may have been written while we looked.
     if (await this.checkReceipt()) return undefined;
-    if (fate.kind !== 'submit') this.#close(fate);
-    else if (await reading?.submit()) this.deps.messageContext().records.putAgent(withIntentResubmitted(this.#agent));
+    if (outcome.kind === 'submit') {
+      const submitted = await reading?.submit();
+      if (submitted) this.#records.putAgent(withIntentResubmitted(this.#agent));
+    } else {
+      this.#close(outcome);
+    }
     return undefined;
   }
 
@@ -79,7 +88,8 @@ export class Courier {
     const { next, held } = planDeliveries(this.#agent, facts, records.pendingFor(this.agentId), now);
     for (const [delivery, reason] of held) records.putDelivery(withState(delivery, 'held', now, reason));
     if (!next) return false;
-    if (!this.deps.restoreFile(next) && next.inline === undefined) {
+    const hasFile = this.deps.restoreFile(next);
+    if (!hasFile && next.inline === undefined) {
       failDelivery(this.deps.messageContext(), { ...next, refused: true }, 'Its file has gone. Send it again.');
       return false;
     }
@@ -90,35 +100,38 @@ export class Courier {
     return result === 'sent';
   }
 
-  nudge(): Promise<Sent> {
-    const [agent, id] = [this.#agent, `nudge-${randomHex(3)}`];
-    const opened = agent.task && this.deps.messageContext().records.delivery(agent.task.id);
-    if (opened) this.deps.restoreFile(opened);
-    return this.#type('nudge', id, nudgeText(id, agent, opened, this.deps.agentPaths));
+  nudge(): Promise<TypingResult> {
+    const agent = this.#agent;
+    const id = `nudge-${randomHex(3)}`;
+    const taskMessage = agent.task && this.#records.delivery(agent.task.id);
+    if (taskMessage) this.deps.restoreFile(taskMessage);
+    return this.#type('nudge', id, nudgeText(id, agent, taskMessage, this.deps.agentPaths));
   }
 
-  /** Tells it that its usage limit has reset. */
-  async resume(facts: Facts): Promise<Sent> {
+  /** Tells the agent that its usage limit has reset. */
+  async resume(facts: Facts): Promise<TypingResult> {
     const id = `resume-${randomHex(3)}`;
     return this.#type('resume', id, resumeText(id, this.#agent, this.deps.agentPaths), (agent) =>
       withLimitHandled(agent, facts.turn?.endedAt),
     );
   }
 
-  /** Interrupts only a running turn: in a dialog the key would answer, and twice when idle it opens a menu. */
-  async interrupt(): Promise<Sent> {
+  /** Interrupts only a running turn. In a dialog the key would answer, and two presses while the agent is idle open a menu. */
+  async interrupt(): Promise<TypingResult> {
     const reading = await this.terminal.read();
     if (!reading || reading.facts.life !== 'running') return 'not-running';
     if (reading.facts.waiting) return 'dialog';
     if (reading.bar) return reading.bar;
-    if (reading.composer.kind !== 'empty') return COMPOSER_BARS[reading.composer.kind];
+    if (reading.composer.kind !== 'empty') return COMPOSER_HOLD_REASONS[reading.composer.kind];
     if (!reading.facts.turnOpen) return 'sent';
     const { records, now } = this.deps.messageContext();
     const { interruptedAt } = this.#agent;
     records.putAgent(withInterruptAt(this.#agent, now));
-    // It counts as an interrupt that had no effect, so that the ladder goes on to a person.
+    // A missing key counts as an interrupt that had no effect, so that recovery goes on to ask a person.
     if (reading.missingKeys?.interrupt) return 'no-interrupt-key';
-    if (this.deps.store({ durable: true }) && (await reading.interrupt())) {
+    const stored = this.deps.store({ durable: true });
+    const interrupted = stored && (await reading.interrupt());
+    if (interrupted) {
       this.deps.log('info', 'delivery', `${this.agentId}: interrupted`);
       return 'sent';
     }
@@ -126,33 +139,38 @@ export class Courier {
     return 'busy';
   }
 
-  /** Types one of the CLI's own commands, which leaves no receipt. Only a person asks for one, so a suspension is no bar. */
-  async command(text: string): Promise<Sent> {
+  /**
+   * Types one of the CLI's own commands, which leaves no receipt. Only a person asks for one, so a suspension does not hold it
+   * back.
+   */
+  async command(text: string): Promise<TypingResult> {
     const reading = await this.terminal.read();
-    return (
-      this.#bar(reading, withSuspension(this.#agent, false)) ?? ((await reading?.paste(text, randomHex(6))) ? 'sent' : 'busy')
-    );
+    const holdReason = this.#holdReason(reading, withSuspension(this.#agent, false));
+    if (holdReason) return holdReason;
+    const pasted = await reading?.paste(text, randomHex(6));
+    return pasted ? 'sent' : 'busy';
   }
 
-  #bar(reading: Reading | undefined, agent = this.#agent): HoldReason | undefined {
+  /** Returns why nothing may be typed into the pane now, if there is a reason. */
+  #holdReason(reading: Reading | undefined, agent = this.#agent): HoldReason | undefined {
     if (!reading) return 'not-running';
-    const bar = reasonNotToType(agent, reading.facts, this.deps.messageContext().now) ?? reading.bar;
-    if (bar) return bar;
-    if (reading.composer.kind !== 'empty') return COMPOSER_BARS[reading.composer.kind];
+    const holdReason = reasonNotToType(agent, reading.facts, this.deps.messageContext().now) ?? reading.bar;
+    if (holdReason) return holdReason;
+    if (reading.composer.kind !== 'empty') return COMPOSER_HOLD_REASONS[reading.composer.kind];
     return reading.missingKeys?.submit ? 'no-submit-key' : undefined;
   }
 
-  async #type(kind: Intent['kind'], id: string, text: string, beforeTyping = (agent: Agent) => agent): Promise<Sent> {
+  async #type(kind: Intent['kind'], id: string, text: string, beforeTyping = (agent: Agent) => agent): Promise<TypingResult> {
     const { task } = this.#agent;
     let intent: Intent | undefined;
     try {
       const marks = await this.terminal.marks();
       const reading = await this.terminal.read();
-      const bar = this.#bar(reading);
-      if (bar === 'draft' && kind === 'nudge' && reading) return await this.#submitReturned(reading);
-      if (bar || !reading) return bar ?? 'not-running';
+      const holdReason = this.#holdReason(reading);
+      if (holdReason === 'draft' && kind === 'nudge' && reading) return await this.#submitReturnedPrompt(reading);
+      if (holdReason || !reading) return holdReason ?? 'not-running';
 
-      // Mail is taken in, and people act, while we read the pane.
+      // Messages are taken in, and people act, while we read the pane, so the text may no longer be wanted.
       const context = this.deps.messageContext();
       const queued = context.records.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
@@ -162,49 +180,61 @@ export class Courier {
       const mayGoElsewhere = Boolean(detached || doubt || warning);
       intent = openIntent(context, beforeTyping(before), { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
       const stored = this.deps.store({ durable: true });
-      if (!stored || !(await reading.paste(text, intent.token))) {
+      const pasted = stored && (await reading.paste(text, intent.token));
+      if (!pasted) {
         this.#close({ kind: 'again', counts: false });
         context.records.putAgent(withLimitHandled(this.#agent, before.limitHandled));
         return stored ? 'busy' : 'disk-error';
       }
-      this.#pasted(intent);
+      this.#notePasted(intent);
       return 'sent';
     } catch (error) {
       this.deps.log('warn', 'delivery', `${this.agentId}: could not send ${id}: ${messageOf(error)}`);
-      // With an intent open the paste may have happened, and only tmux can say. It is asked on the next pass.
+      // With an intent open the paste may have happened, and only tmux can say. The next pass asks it.
       if (!intent && kind === 'message') failAttempt(this.deps.messageContext(), id, this.random());
-      if (intent) this.#failedCall = intent.token;
+      if (intent) this.#failedPasteToken = intent.token;
       return 'send-failed';
     }
   }
 
-  async #settle(intent: Intent): Promise<void> {
+  /** Finds out whether an intent was pasted, after a failed tmux call or the last owner's death has left that unknown. */
+  async #settleUnknownPaste(intent: Intent): Promise<void> {
     const happened = await this.terminal.settle(intent.token);
-    if (happened) this.#pasted(intent);
-    else if (!(await this.checkReceipt())) this.#close({ kind: 'again', counts: this.#failedCall === intent.token });
+    if (happened) {
+      this.#notePasted(intent);
+      return;
+    }
+    const arrived = await this.checkReceipt();
+    if (!arrived) this.#close({ kind: 'again', counts: this.#failedPasteToken === intent.token });
   }
 
-  #pasted({ id, kind }: Intent): void {
-    this.deps.messageContext().records.putAgent(withIntentPasted(this.#agent));
+  #notePasted({ id, kind }: Intent): void {
+    this.#records.putAgent(withIntentPasted(this.#agent));
     this.deps.log('info', kind === 'message' ? 'delivery' : 'state-manager', `${this.agentId}: sent ${kind} ${id}`);
     if (!this.terminal.keepsLog) this.#close({ kind: 'unconfirmed' });
   }
 
   /** An interrupt before any output puts Claude Code's prompt back in the composer. If it is ours, sending it is the nudge. */
-  async #submitReturned(reading: Reading): Promise<Sent> {
+  async #submitReturnedPrompt(reading: Reading): Promise<TypingResult> {
     const agent = this.#agent;
     const ours = agent.lastTyped !== undefined && holdsOnly(reading.composer, agent.lastTyped);
-    if (!ours || !interruptedByUs(agent, reading.facts.turn) || !(await reading.submit())) return 'draft';
+    if (!ours || !interruptedByUs(agent, reading.facts.turn)) return 'draft';
+    const submitted = await reading.submit();
+    if (!submitted) return 'draft';
     const { records, now } = this.deps.messageContext();
     records.putAgent(withPromptSentAgain(this.#agent, now));
     return 'sent';
   }
 
-  #close(fate: Closing): void {
+  #close(outcome: Closing): void {
     const { intent } = this.#agent;
-    closeIntent(this.deps.messageContext(), this.#agent, fate, this.random());
-    const level = fate.kind === 'failed' ? 'warn' : 'info';
-    if (fate.kind !== 'again' || intent?.pasted)
-      this.deps.log(level, 'delivery', `${this.agentId}: ${intent?.id} ${fate.kind === 'again' ? 'did not arrive' : fate.kind}`);
+    closeIntent(this.deps.messageContext(), this.#agent, outcome, this.random());
+    const level = outcome.kind === 'failed' ? 'warn' : 'info';
+    if (outcome.kind !== 'again' || intent?.pasted)
+      this.deps.log(
+        level,
+        'delivery',
+        `${this.agentId}: ${intent?.id} ${outcome.kind === 'again' ? 'did not arrive' : outcome.kind}`,
+      );
   }
 }

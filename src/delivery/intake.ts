@@ -15,21 +15,21 @@ import { attempt } from '../system/files.ts';
 import { hasContent, type Tracked } from '../system/tracked-files.ts';
 import { type Arrival, isFromLongAgo } from './arrival.ts';
 
-/** Where a message's file goes when another message takes its name. The inbox does not look there. */
+/** A message's file moves to this folder when another message takes its name. The inbox does not look there. */
 const REPLACED_FOLDER = 'replaced';
-/** Of a file that is edited again and again, the first forms are remembered. */
+/** For a file that is edited again and again, only this many fingerprints are remembered, the earliest ones. */
 const FINGERPRINT_LIMIT = 12;
 
-const WHY_PASSED_OVER = {
+const SKIP_REASON_TEXTS = {
   history: 'came from a checkout or a backup',
   repeat: 'repeated a message that had been taken in before',
   edited: 'had the id and time of a message that tx had sent, with other words',
 };
-type Why = keyof typeof WHY_PASSED_OVER;
+type SkipReason = keyof typeof SKIP_REASON_TEXTS;
 
-type Row = KnownFile & { fingerprints: string[] };
+type FileRow = KnownFile & { fingerprints: string[] };
 
-function rowOf({ name, stats, bytes, text, parsed }: Arrival): Row {
+function rowOf({ name, stats, bytes, text, parsed }: Arrival): FileRow {
   return {
     size: bytes.length,
     hash: digest(bytes, 16),
@@ -38,14 +38,14 @@ function rowOf({ name, stats, bytes, text, parsed }: Arrival): Row {
   };
 }
 
-const joined = (known: KnownFile, row: Row): string[] =>
+const mergedFingerprints = (known: KnownFile, row: FileRow): string[] =>
   [...new Set([...(known.fingerprints ?? []), ...row.fingerprints])].slice(0, FINGERPRINT_LIMIT);
 
 export type IntakeDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records' | 'ledger' | 'messageContext'>;
 
 export class Intake {
   readonly #archived: ArchivedFingerprints;
-  readonly #passedOver = new Map<Why, string[]>();
+  readonly #skippedFiles = new Map<SkipReason, string[]>();
 
   constructor(private readonly deps: IntakeDeps) {
     this.#archived = new ArchivedFingerprints(deps.workspace);
@@ -57,76 +57,85 @@ export class Intake {
     const known = records.files.get(name);
     if (known && known.hash === undefined) return;
     const row = rowOf(arrival);
-    if (known && this.#isSameMessage(arrival, known, row)) return;
+    const isSameMessage = known !== undefined && this.#updateIfSameMessage(arrival, known, row);
+    if (isSameMessage) return;
 
     const vouched = isVouched(workspace, bytes);
     const objectId = tracked?.get(name);
     // An agent can write a new message over a file that git tracks.
     const isCheckedOut = objectId !== undefined && (!known || hasContent(objectId, bytes));
-    const why = this.#whyRepeated(arrival, row) ?? (!vouched && (isCheckedOut || isFromLongAgo(arrival)) ? 'history' : undefined);
-    if (known) this.#makeWay(name, known);
-    if (why === undefined) return this.#accept(arrival, row, vouched);
-    records.putFile(name, why === 'history' ? { ...row, history: true } : row);
-    this.#passOver(arrival, why);
+    const isHistory = !vouched && (isCheckedOut || isFromLongAgo(arrival));
+    const skipReason = this.#repeatReason(arrival, row) ?? (isHistory ? 'history' : undefined);
+    if (known) this.#moveEarlierMessage(name, known);
+    if (skipReason === undefined) {
+      this.#accept(arrival, row, vouched);
+      return;
+    }
+    records.putFile(name, skipReason === 'history' ? { ...row, history: true } : row);
+    this.#skip(arrival, skipReason);
   }
 
   /** Tells the person of the files that were not delivered, with one notice for each cause. */
   report(): void {
-    for (const [why, names] of this.#passedOver) {
+    for (const [skipReason, names] of this.#skippedFiles) {
       const which = `${counted(names.length, 'message file')} (${oneLine(names.slice(0, 3).join(', '), 200)}${names.length > 3 ? ', …' : ''})`;
       this.deps.problems.report(
         'delivery',
-        `Not delivered: ${which} ${WHY_PASSED_OVER[why]}. To send such a text anew, use "tx msg".`,
+        `Not delivered: ${which} ${SKIP_REASON_TEXTS[skipReason]}. To send such a text anew, use "tx msg".`,
       );
     }
-    this.#passedOver.clear();
+    this.#skippedFiles.clear();
   }
 
-  #passOver({ name, parsed }: Arrival, why: Why): void {
+  #skip({ name, parsed }: Arrival, skipReason: SkipReason): void {
     // A plain copy of what `tx` wrote cannot have been meant as a message.
-    if (why === 'repeat' && parsed?.whole) return this.deps.log('info', 'delivery', `${oneLine(name)} is a copy of a message.`);
-    const names = this.#passedOver.get(why) ?? [];
+    if (skipReason === 'repeat' && parsed?.whole) {
+      this.deps.log('info', 'delivery', `${oneLine(name)} is a copy of a message.`);
+      return;
+    }
+    const names = this.#skippedFiles.get(skipReason) ?? [];
     names.push(name);
-    this.#passedOver.set(why, names);
+    this.#skippedFiles.set(skipReason, names);
   }
 
   #hasFailed({ delivery }: KnownFile): boolean {
     return delivery !== undefined && this.deps.records.delivery(delivery)?.state === 'failed';
   }
 
-  /** For a file that we know. If it still holds the same message, this notes what has changed. */
-  #isSameMessage(arrival: Arrival, known: KnownFile, row: Row): boolean {
+  /** Returns whether a known file still holds the same message, and if it does, records what has changed in it. */
+  #updateIfSameMessage(arrival: Arrival, known: KnownFile, row: FileRow): boolean {
     const { records, workspace } = this.deps;
     const { name, bytes, text, parsed, refusal } = arrival;
     const isUnchanged = known.hash === row.hash;
-    const shared = row.fingerprints.filter((print) => known.fingerprints?.includes(print));
+    const shared = row.fingerprints.filter((fingerprint) => known.fingerprints?.includes(fingerprint));
     const isReformatted = shared.length > 0 && shared[0] === row.fingerprints[0];
-    // Agents edit the status of messages that they have dealt with. In one that has failed, an edit mends the address.
+    // Agents edit the status of messages that they have dealt with. In a failed message, though, an edit mends the address.
     const hasSameWords = row.words !== undefined && row.words === known.words && !this.#hasFailed(known);
     const isSame = isUnchanged || isReformatted || hasSameWords || (!known.fingerprints && this.#looksAsDelivered(arrival));
     const hasGrown = !isSame && digest(bytes.subarray(0, known.size), 16) === known.hash;
-    const isExtended = hasGrown && parsed !== undefined && !refusal && this.#extend(name, parsed);
+    const isExtended = hasGrown && parsed !== undefined && !refusal && this.#extendMessage(name, parsed);
     const isEdited = !isSame && !isExtended && parsed?.whole === true && shared.length > 0;
     if (!isSame && !isExtended && !isEdited) return false;
 
-    if (isEdited) this.#passOver(arrival, 'edited');
+    if (isEdited) this.#skip(arrival, 'edited');
     // An earlier release kept neither fingerprints nor texts.
     if (text !== undefined && (isExtended || !known.fingerprints)) keepText(workspace, name, text);
-    if (!isUnchanged || !known.fingerprints) records.putFile(name, { ...known, ...row, fingerprints: joined(known, row) });
+    if (!isUnchanged || !known.fingerprints)
+      records.putFile(name, { ...known, ...row, fingerprints: mergedFingerprints(known, row) });
     return true;
   }
 
-  /** For a file that changed before it had fingerprints, where only its deliveries tell what it held. */
+  /** Compares a file with its deliveries. They alone tell what it held, if it changed before it had fingerprints. */
   #looksAsDelivered({ name, parsed }: Arrival): boolean {
     const isAlike = ({ alias, state }: Delivery): boolean => state !== 'failed' && alias !== undefined && alias === parsed?.alias;
     return this.#deliveriesOf(name).some(isAlike);
   }
 
-  #whyRepeated({ parsed }: Arrival, { fingerprints }: Row): Why | undefined {
-    const isTaken = (print: string): boolean => {
-      const original = this.deps.records.fileWith(print);
+  #repeatReason({ parsed }: Arrival, { fingerprints }: FileRow): SkipReason | undefined {
+    const isTaken = (fingerprint: string): boolean => {
+      const original = this.deps.records.fileWith(fingerprint);
       // The sender of a message that failed is told to send it again.
-      return original ? parsed?.whole === true || !this.#hasFailed(original) : this.#archived.has(print);
+      return original ? parsed?.whole === true || !this.#hasFailed(original) : this.#archived.has(fingerprint);
     };
     const index = fingerprints.findIndex(isTaken);
     if (index < 0) return undefined;
@@ -137,8 +146,8 @@ export class Intake {
     return this.deps.records.deliveriesOf(file).filter(({ state }) => state !== 'discarded');
   }
 
-  /** A file now holds something else. Whoever is pointed at the earlier message must still find that one's text. */
-  #makeWay(name: string, known: KnownFile): void {
+  /** Moves the message that a file held before it was overwritten, so that whoever is pointed at it still finds its text. */
+  #moveEarlierMessage(name: string, known: KnownFile): void {
     const { records, workspace } = this.deps;
     const earlier = this.#deliveriesOf(name);
     for (const delivery of earlier.filter(({ state }) => state === 'failed'))
@@ -155,9 +164,8 @@ export class Intake {
     restoreText(workspace, file);
   }
 
-  #accept({ name, bytes, text, parsed, refusal }: Arrival, row: Row, vouched: boolean): void {
-    const { deps } = this;
-    const { records, workspace } = deps;
+  #accept({ name, bytes, text, parsed, refusal }: Arrival, row: FileRow, vouched: boolean): void {
+    const { workspace, log, records, ledger, messageContext } = this.deps;
     const unreadable: ParsedMessage = { from: '', type: 'update', headline: oneLine(name), body: '', whole: false };
     const { whole: _whole, timestamp: _timestamp, ...fields } = parsed ?? unreadable;
     const wanted = parsed?.alias !== undefined && USABLE_ID.test(parsed.alias) ? parsed.alias : digest(name + row.hash, 8);
@@ -165,34 +173,36 @@ export class Intake {
     records.putFile(name, { ...row, delivery: message.id });
     if (text !== undefined) keepText(workspace, name, text);
 
-    const context = deps.messageContext();
+    const context = messageContext();
     const from = senderOf(records, message)?.id ?? message.from;
-    if (refusal)
-      failDelivery(
-        context,
-        { ...newDelivery(context, { ...message, from, body: '' }, message.to ?? ''), refused: true },
-        refusal,
-      );
-    else acceptMessage(context, message);
-    deps.log(refusal ? 'warn' : 'info', 'delivery', `Took in ${oneLine(name)}${refusal ? `: ${refusal}` : ''}`);
-    if (vouched && deps.ledger.store()) attempt(() => dropVoucher(workspace, bytes));
+    if (refusal) {
+      const delivery = newDelivery(context, { ...message, from, body: '' }, message.to ?? '');
+      failDelivery(context, { ...delivery, refused: true }, refusal);
+    } else {
+      acceptMessage(context, message);
+    }
+    log(refusal ? 'warn' : 'info', 'delivery', `Took in ${oneLine(name)}${refusal ? `: ${refusal}` : ''}`);
+    if (!vouched) return;
+    // The voucher is needed until the ledger has stored that the message was vouched for.
+    const stored = ledger.store();
+    if (stored) attempt(() => dropVoucher(workspace, bytes));
   }
 
-  /** More has been written to a file. False if no message was made of its first part. */
-  #extend(file: string, { headline, body }: ParsedMessage): boolean {
+  /** Passes on what has been added to a file. Returns false if no message was made of the file's first part. */
+  #extendMessage(file: string, { headline, body }: ParsedMessage): boolean {
     const context = this.deps.messageContext();
     const { records } = this.deps;
     const live = this.#deliveriesOf(file).filter(({ state }) => state !== 'failed');
-    const isTold = (recipient: string | undefined): boolean =>
+    const isAlreadyTold = (recipient: string | undefined): boolean =>
       live.some((other) => other.type === 'addition' && other.recipient === recipient && other.state !== 'delivered');
 
     for (const delivery of live.filter(({ type }) => type !== 'addition')) {
       const { id, from, to, recipient, state } = delivery;
       if (state === 'queued' || state === 'held' || delivery.unread) {
         records.putDelivery({ ...delivery, inline: inlineOf(body), headline });
-      } else if (!isTold(recipient)) {
-        const news = `Message ${id} was still being written, and has more in it now`;
-        const addition = { id, file, from, type: 'addition', headline: news, body, vouched: false };
+      } else if (!isAlreadyTold(recipient)) {
+        const notice = `Message ${id} was still being written, and has more in it now`;
+        const addition = { id, file, from, type: 'addition', headline: notice, body, vouched: false };
         records.putDelivery({ ...newDelivery(context, addition, to), recipient, inline: undefined });
       }
     }

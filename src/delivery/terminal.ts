@@ -1,14 +1,15 @@
+// What delivery needs of an agent's pane and logs. `supervisor/pane-terminal.ts` provides it for tmux.
 import type { Intent } from '../core/agent/agent.ts';
 import type { Composer, Facts } from '../core/agent/facts.ts';
 import type { HoldReason } from '../core/messages/outbox.ts';
 
-/** A pane as it is this instant. Each of its keys is refused, with `false`, if the pane has changed since. */
+/** A pane as it was read just now. Each method types nothing, and returns false, if the pane has changed since. */
 export interface Reading {
   facts: Facts;
   composer: Composer;
-  /** What in tmux would send keys astray. */
+  /** Why tmux would send keys astray just now, if it would. */
   bar?: HoldReason;
-  /** What the CLI's settings have left without a key that we can send. */
+  /** The actions for which the CLI's settings have left no key that we can send. */
   missingKeys?: { submit: boolean; interrupt: boolean };
   paste(text: string, token: string): Promise<boolean>;
   submit(): Promise<boolean>;
@@ -16,15 +17,14 @@ export interface Reading {
   choose(digit: number): Promise<boolean>;
 }
 
-/** All that delivery needs of one agent's pane and logs. */
 export interface Terminal {
-  /** Whether a delivery to it can be confirmed. */
+  /** Whether the agent keeps a log, in which a delivery can be confirmed. */
   keepsLog: boolean;
-  /** Undefined if the agent's process is no longer there. */
+  /** Returns undefined if the agent's process is no longer there. */
   read(): Promise<Reading | undefined>;
-  /** The present size of each log in which a receipt could appear. */
+  /** Returns the present size of each log in which a receipt could appear. */
   marks(): Promise<Record<string, number>>;
   hasReceipt(intent: Intent): Promise<boolean>;
-  /** Whether the paste with this token happened. If not, it never will. */
+  /** Returns whether the paste with this token happened, and makes sure that it never will if it has not. */
   settle(token: string): Promise<boolean>;
 }

@@ -1,4 +1,4 @@
-// Prometheus metrics. No label is an agent's id or anything that an agent wrote, so their number stays bounded.
+// Keeps the Prometheus metrics. No label is an agent's id or anything that an agent wrote, so the number of series is bounded.
 import { STATES } from '../core/agent/states.ts';
 import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
@@ -6,20 +6,20 @@ import { templateOf } from '../core/messages/address.ts';
 import { isPending } from '../core/messages/message.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { shielded } from './guarded-listener.ts';
+import { guardedListener } from './guarded-listener.ts';
 import type * as Prometheus from 'prom-client';
 
 const LABEL_LIMIT = 30;
 
-function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
+function defineInstruments({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
   const registry = new Registry();
-  const about = (name: string, help: string, labelNames: string[]) => ({ name, help, labelNames, registers: [registry] });
-  const counter = (name: string, help: string, ...labels: string[]) => new Counter(about(name, help, labels));
-  const gauge = (name: string, help: string, ...labels: string[]) => new Gauge(about(name, help, labels));
+  const optionsOf = (name: string, help: string, labelNames: string[]) => ({ name, help, labelNames, registers: [registry] });
+  const counter = (name: string, help: string, ...labels: string[]) => new Counter(optionsOf(name, help, labels));
+  const gauge = (name: string, help: string, ...labels: string[]) => new Gauge(optionsOf(name, help, labels));
   const histogram = (name: string, help: string, buckets: number[], ...labels: string[]) =>
-    new Histogram({ ...about(name, help, labels), buckets });
-  const quick = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10];
-  const slow = [1, 5, 10, 30, 60, 120, 300, 600, 1800];
+    new Histogram({ ...optionsOf(name, help, labels), buckets });
+  const quickBuckets = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10];
+  const slowBuckets = [1, 5, 10, 30, 60, 120, 300, 600, 1800];
   return {
     registry,
     agents: gauge('tx_agents', 'Agents in each state.', 'state'),
@@ -29,7 +29,7 @@ function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
     delivery: histogram(
       'tx_delivery_latency_seconds',
       "From taking a message in to its receipt, with any wait for its recipient's turn.",
-      [...quick, 60, 300, 1800],
+      [...quickBuckets, 60, 300, 1800],
     ),
     queue: gauge('tx_queue_depth', 'Messages that are not delivered yet.'),
     deadLetters: gauge('tx_dead_letters', 'Messages that have failed, and are not retried or discarded.'),
@@ -39,14 +39,14 @@ function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
       [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5],
     ),
     store: gauge('tx_store_up', "1 if the coordinators' store can be reached."),
-    // Its name is claude-flow-novice's. Prometheus keeps that ending for counters, and for metrics of no declared type.
+    // This gauge has claude-flow-novice's name. Prometheus allows `_total` only for counters and for metrics of no declared type.
     coordinators: Object.assign(gauge('blocking_coordinators_total', 'Coordinators at present.', 'swarm_id', 'phase', 'status'), {
       type: 'untyped',
     }),
     blocking: histogram(
       'blocking_duration_seconds',
       'How long a coordinator waited for an event.',
-      slow,
+      slowBuckets,
       'swarm_id',
       'coordinator_id',
       'status',
@@ -54,7 +54,7 @@ function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
     signal: histogram(
       'signal_delivery_latency_seconds',
       'From a signal to its acknowledgement.',
-      quick,
+      quickBuckets,
       'sender_id',
       'receiver_id',
       'signal_type',
@@ -63,7 +63,7 @@ function define({ Registry, Counter, Gauge, Histogram }: typeof Prometheus) {
     timeouts: counter('timeout_events_total', 'Waits that timed out.', 'coordinator_id', 'timeout_type'),
   };
 }
-type Instruments = ReturnType<typeof define>;
+type Instruments = ReturnType<typeof defineInstruments>;
 
 export interface MetricsDeps extends Pick<Runtime, 'events' | 'problems' | 'records' | 'meshes'> {
   snapshot: () => Snapshot;
@@ -71,28 +71,29 @@ export interface MetricsDeps extends Pick<Runtime, 'events' | 'problems' | 'reco
 
 export class Metrics {
   #instruments: Promise<Instruments> | undefined;
-  readonly #names = new Set<string>();
+  readonly #labelValues = new Set<string>();
 
   constructor(private readonly deps: MetricsDeps) {
-    deps.events.on('agent:state:changed', ({ oldState, newState }) =>
+    const { events, records, problems } = deps;
+    events.on('agent:state:changed', ({ oldState, newState }) =>
       this.#record(({ transitions }) => transitions.inc({ from: oldState ?? 'none', to: newState })),
     );
-    deps.events.on('agent:distracted', ({ reason }) =>
+    events.on('agent:distracted', ({ reason }) =>
       this.#record(({ distractions }) => distractions.inc({ reason: reason ?? 'none' })),
     );
-    deps.events.on('agent:recovered', ({ oldState }) =>
+    events.on('agent:recovered', ({ oldState }) =>
       this.#record(({ recoveries }) => recoveries.inc({ from: oldState ?? 'none' })),
     );
-    deps.records.events.on('delivery', (before, { state, since, at }) => {
+    records.events.on('delivery', (before, { state, since, at }) => {
       if (state === 'delivered' && before && before.state !== state)
         this.#record(({ delivery }) => delivery.observe(Math.max(0, since - at) / 1000));
     });
-    deps.events.on('looked', (tookMs) => {
+    events.on('looked', (tookMs) => {
       if (tookMs !== undefined && this.#instruments) this.#record(({ look }) => look.observe(tookMs / 1000));
     });
-    deps.records.events.on(
+    records.events.on(
       'coordinator',
-      shielded(deps.problems, 'metrics', (before, after) => this.#coordinatorChanged(before, after)),
+      guardedListener(problems, 'metrics', (before, after) => this.#coordinatorChanged(before, after)),
     );
   }
 
@@ -117,7 +118,8 @@ export class Metrics {
 
   /** The library is loaded with the first agent or the first scrape, so an empty workspace does not pay for it. */
   #load(): Promise<Instruments> {
-    return (this.#instruments ??= import('prom-client').then(define));
+    this.#instruments ??= import('prom-client').then(defineInstruments);
+    return this.#instruments;
   }
 
   #record(change: (instruments: Instruments) => void): void {
@@ -128,32 +130,38 @@ export class Metrics {
       );
   }
 
-  /** Without the instance's id, and `other` once there are too many. */
+  /** Returns the value itself, or `other` for a new value once there are too many. */
+  #boundedLabel(value: string): string {
+    if (!this.#labelValues.has(value) && this.#labelValues.size >= LABEL_LIMIT) return 'other';
+    this.#labelValues.add(value);
+    return value;
+  }
+
+  /** The labels leave out the id of a mesh's instance, which would make a new series for every run. */
   #labelsOf(id: string, agent: string | undefined): { swarm_id: string; coordinator_id: string } {
-    const bounded = (name: string): string =>
-      this.#names.has(name) || this.#names.size < LABEL_LIMIT ? (this.#names.add(name), name) : 'other';
-    const withoutId = (name: string): string => (this.deps.meshes.get(name)?.persistent ? name : templateOf(name));
+    const withoutInstanceId = (name: string): string => (this.deps.meshes.get(name)?.persistent ? name : templateOf(name));
     return {
-      swarm_id: bounded(withoutId(agent?.split('/')[0] ?? 'none')),
-      coordinator_id: bounded(id.split('/').map(withoutId).join('/')),
+      swarm_id: this.#boundedLabel(withoutInstanceId(agent?.split('/')[0] ?? 'none')),
+      coordinator_id: this.#boundedLabel(id.split('/').map(withoutInstanceId).join('/')),
     };
   }
 
   #coordinatorChanged(before: Coordinator, after: Coordinator): void {
     const { ack, signalledAt, diedAt, holder } = after;
-    const served = after.iteration > before.iteration ? before.offer?.event : undefined;
-    const [acknowledged, died] = [ack && !before.ack, diedAt !== undefined && before.diedAt === undefined];
-    if (!served && !acknowledged && !died) return;
+    const servedEvent = after.iteration > before.iteration ? before.offer?.event : undefined;
+    const acknowledged = ack && !before.ack;
+    const died = diedAt !== undefined && before.diedAt === undefined;
+    if (!servedEvent && !acknowledged && !died) return;
     const labels = this.#labelsOf(after.id, after.agent);
     const { coordinator_id } = labels;
     const ended = holder === 'agent' && this.deps.records.agent(after.agent ?? '')?.ended !== undefined;
     this.#record(({ blocking, timeouts, signal, heartbeats }) => {
-      if (served)
+      if (servedEvent)
         blocking.observe(
-          { ...labels, status: served },
+          { ...labels, status: servedEvent },
           Math.max(0, after.quietSince - (before.waitingSince ?? before.quietSince)) / 1000,
         );
-      if (served === 'timeout') timeouts.inc({ coordinator_id, timeout_type: 'wait' });
+      if (servedEvent === 'timeout') timeouts.inc({ coordinator_id, timeout_type: 'wait' });
       // A signal is the word `true`, and does not say who sent it.
       if (acknowledged && ack)
         signal.observe(

@@ -1,4 +1,4 @@
-// The user's own steps on the ladder.
+// Runs the user's recovery scripts when an agent is distracted or in error, beside the nudge or in its place.
 import { delimiter, dirname } from 'node:path';
 import { type Agent, withAside } from '../core/agent/agent.ts';
 import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
@@ -7,29 +7,49 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../storage/workspace.ts';
 import { attempt, findProgram } from '../system/files.ts';
-import { shielded } from './guarded-listener.ts';
+import { guardedListener } from './guarded-listener.ts';
 
-const AT_ONCE = 8;
+const RUNNING_LIMIT = 8;
 
-/** Without `reasons` a script is for distractions. An error must be asked for by its reason. */
-function isFor({ reasons, counts }: ScriptConfig, { state, reason, distractionCount }: Agent): boolean {
-  const fits = reasons ? reason !== undefined && reasons.includes(reason) : state === 'distracted';
-  return fits && (!counts || counts.includes(Math.max(1, distractionCount)));
+/** A script without `reasons` applies to every distraction. It applies to an error only if it lists that error's reason. */
+function appliesTo({ reasons, counts }: ScriptConfig, { state, reason, distractionCount }: Agent): boolean {
+  const reasonFits = reasons ? reason !== undefined && reasons.includes(reason) : state === 'distracted';
+  return reasonFits && (!counts || counts.includes(Math.max(1, distractionCount)));
+}
+
+/** Returns what a script is given on its standard input. */
+function scriptInput(agent: Agent): string {
+  const { id: agentId, state, reason, distractionCount, cli, enlisted, task, place, log } = agent;
+  const event = {
+    v: 1,
+    type: `agent:${state}`,
+    agentId,
+    state,
+    reason,
+    distractionCount,
+    timestamp: Date.now(),
+    cli,
+    enlisted,
+    task: task ?? null,
+    ...place,
+    log: log ?? null,
+  };
+  return `${JSON.stringify(event)}\n`;
 }
 
 export type ScriptsDeps = Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config' | 'agentPaths'>;
 
 export class Scripts {
-  /** How to end each that runs, by script and agent. */
+  /** The function that kills each running script, by the script's name and the agent's id. */
   readonly #running = new Map<string, () => void>();
-  /** The step of each agent for which a script has taken the nudge's place, and whether it still holds that. */
-  readonly #replaced = new Map<string, { step: string; holds: boolean }>();
+  /** For each agent, the step of its recovery at which a script took the nudge's place, and whether that script still runs. */
+  readonly #replacedNudges = new Map<string, { step: string; isRunning: boolean }>();
   #stopped = false;
 
   constructor(private readonly deps: ScriptsDeps) {
     deps.records.events.on(
       'agent',
-      shielded(deps.problems, 'recovery scripts', (before, after) => this.#agentChanged(before, after)),
+      guardedListener(deps.problems, 'recovery scripts', (before, after) => this.#agentChanged(before, after)),
     );
   }
 
@@ -39,68 +59,76 @@ export class Scripts {
 
   async stop(): Promise<void> {
     this.#stopped = true;
-    for (const end of this.#running.values()) end();
+    for (const kill of this.#running.values()) kill();
   }
 
   #scriptsFor(agent: Agent, replace: boolean): [string, ScriptConfig][] {
     const { config } = this.deps;
     return recovers(config.policy)
-      ? Object.entries(config.current.scripts).filter(([, script]) => script.replace === replace && isFor(script, agent))
+      ? Object.entries(config.current.scripts).filter(([, script]) => script.replace === replace && appliesTo(script, agent))
       : [];
   }
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
-    if (before && after?.state !== 'distracted') this.#replaced.delete(before.id);
+    if (before && after?.state !== 'distracted') this.#replacedNudges.delete(before.id);
     if (after?.state !== 'distracted' && after?.state !== 'error') return;
-    const isNews =
+    const isNewOccurrence =
       before?.state !== after.state || before.reason !== after.reason || before.distractionCount < after.distractionCount;
-    if (isNews) for (const [name, script] of this.#scriptsFor(after, false)) void this.#run(name, script, after);
+    if (isNewOccurrence) for (const [name, script] of this.#scriptsFor(after, false)) void this.#run(name, script, after);
   }
 
-  /** Asked when a nudge is due. If the script fails, the nudge goes after all. */
+  /**
+   * Tells whether a script takes the place of the nudge that is due, and starts that script. If the script fails, the next call
+   * returns false, so that the nudge is sent after all.
+   */
   replacesNudge(agent: Agent): boolean {
-    const { deps } = this;
     const step = `${agent.task?.id} ${agent.nudges}`;
-    const known = this.#replaced.get(agent.id);
+    const earlier = this.#replacedNudges.get(agent.id);
+    if (earlier?.step === step) return earlier.isRunning;
     const [found] = this.#scriptsFor(agent, true);
-    if (known?.step === step || !found) return known?.step === step && known.holds;
-    const entry = { step, holds: true };
-    this.#replaced.set(agent.id, entry);
-    void this.#run(...found, agent).then((succeeded) => {
-      entry.holds = false;
+    if (!found) return false;
+    const [name, script] = found;
+    const replaced = { step, isRunning: true };
+    this.#replacedNudges.set(agent.id, replaced);
+    void this.#run(name, script, agent).then((succeeded) => {
+      replaced.isRunning = false;
       if (this.#stopped) return;
-      const counts = (latest: Agent): boolean =>
-        succeeded && latest.task?.id === agent.task?.id && latest.nudges === agent.nudges;
-      deps.records.updateAgent(agent.id, (latest) => (counts(latest) ? withNudgeCounted(latest, Date.now()) : latest));
-      deps.events.emit('scriptEnded', agent.id);
+      if (succeeded) this.#countAsNudge(agent);
+      this.deps.events.emit('scriptEnded', agent.id);
     });
     return true;
   }
 
+  /** Counts a script as the agent's nudge, unless the agent has gone on to another task or step while the script ran. */
+  #countAsNudge(agent: Agent): void {
+    this.deps.records.updateAgent(agent.id, (latest) => {
+      const isSameStep = latest.task?.id === agent.task?.id && latest.nudges === agent.nudges;
+      return isSameStep ? withNudgeCounted(latest, Date.now()) : latest;
+    });
+  }
+
+  /** Runs a script, and notes the outcome in the agent's history. Resolves with whether the script succeeded. */
   async #run(name: string, script: ScriptConfig, agent: Agent): Promise<boolean> {
-    const { deps } = this;
+    const { records, log, problems } = this.deps;
     const key = `${name} ${agent.id}`;
-    const busy = this.#running.has(key) || this.#running.size >= AT_ONCE;
+    const isSkipped = this.#running.has(key) || this.#running.size >= RUNNING_LIMIT;
     let failure: string | undefined = 'was skipped, as too many were running';
-    if (!busy) {
+    if (!isSkipped) {
+      // The script counts as running from now, though there is no process to kill yet.
       this.#running.set(key, () => {});
       failure = await this.#execute(key, script, agent).catch(() => 'could not be started');
       this.#running.delete(key);
     }
     if (this.#stopped) return false;
     const outcome = `script ${name} ${failure ?? 'succeeded'}`;
-    deps.records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
-    deps.log('info', 'integrations', `${agent.id}: ${outcome}`);
-    if (!busy)
-      deps.problems.set(
-        `script ${name}`,
-        'integrations',
-        failure && `The recovery script "${name}" ${failure}. Check it in your user config.`,
-      );
+    records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
+    log('info', 'integrations', `${agent.id}: ${outcome}`);
+    const problem = failure && `The recovery script "${name}" ${failure}. Check it in your user config.`;
+    if (!isSkipped) problems.set(`script ${name}`, 'integrations', problem);
     return failure === undefined;
   }
 
-  /** Resolves with how it failed, if it did. What it prints is not kept, as that could be anything. */
+  /** Resolves with how the script failed, if it did. What the script prints is not kept, as that could be anything. */
   async #execute(
     key: string,
     { command: [name = '', ...args], timeout }: ScriptConfig,
@@ -109,21 +137,6 @@ export class Scripts {
     const { workspace, agentPaths } = this.deps;
     const program = findProgram(name, workspace.env.PATH);
     if (!program) return 'was not found, by an absolute path or on PATH';
-    const { id: agentId, state, reason, distractionCount, cli, enlisted, task, place, log } = agent;
-    const event = {
-      v: 1,
-      type: `agent:${state}`,
-      agentId,
-      state,
-      reason,
-      distractionCount,
-      timestamp: Date.now(),
-      cli,
-      enlisted,
-      task: task ?? null,
-      ...place,
-      log: log ?? null,
-    };
     const env = {
       ...inheritable(workspace.env),
       TX_ROOT: workspace.root,
@@ -133,20 +146,26 @@ export class Scripts {
       cwd: workspace.root,
       env,
       extendEnv: false,
-      input: `${JSON.stringify(event)}\n`,
+      input: scriptInput(agent),
       reject: false,
       detached: true,
     } as const;
     const { execa } = await import('execa');
     if (this.#stopped) return 'was not started';
     const child = execa(program, args, { ...options, stdout: 'ignore', stderr: 'ignore' });
-    // Its whole process group, or what it has started would run on.
-    const end = (): void => void attempt(() => child.pid !== undefined && process.kill(-child.pid, 'SIGKILL'));
-    let late = false;
-    const timer = setTimeout(() => ((late = true), end()), timeout);
-    this.#running.set(key, end);
+    // The whole process group is killed, or what the script has started would run on.
+    const kill = (): void => {
+      const { pid } = child;
+      if (pid !== undefined) attempt(() => process.kill(-pid, 'SIGKILL'));
+    };
+    let timedOut = false;
+    const timer = setTimeout(() => {
+      timedOut = true;
+      kill();
+    }, timeout);
+    this.#running.set(key, kill);
     const { exitCode, signal } = await child.finally(() => clearTimeout(timer));
-    if (late) return `was ended after ${timeout} ms`;
+    if (timedOut) return `was ended after ${timeout} ms`;
     if (exitCode === undefined) return signal ? `was killed by ${signal}` : 'could not be started';
     return exitCode === 0 ? undefined : `exited with ${exitCode}`;
   }

@@ -1,4 +1,4 @@
-// Writes down what happens, for the timeline.
+// Records what happens in the journal, from which the timeline is drawn.
 import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { PERSON } from '../core/messages/address.ts';
@@ -20,95 +20,110 @@ export interface TimelineRecorderDeps extends Pick<Runtime, 'workspace' | 'event
 
 export class TimelineRecorder {
   readonly #writer: JournalWriter;
+  /** The entries that wait to be appended to the journal. */
   #entries: Entry[] = [];
-  /** Each agent's last tool call in its present state, while the journal does not have it. */
-  readonly #unwritten = new Map<string, string>();
-  readonly #doing = new Map<string, string>();
-  #writtenAt = 0;
-  #beatAt = 0;
+  /** The last tool calls for which no entry has been made yet, by agent. */
+  readonly #unrecordedCalls = new Map<string, string>();
+  /** Each agent's last tool call in its present state. */
+  readonly #lastCalls = new Map<string, string>();
+  #lastEntryAt = 0;
+  #lastHeartbeatAt = 0;
 
   constructor(private readonly deps: TimelineRecorderDeps) {
-    this.#writer = new JournalWriter(deps.workspace);
-    deps.records.events.on('agent', (before, after) => this.#agentChanged(before, after));
-    deps.records.events.on('delivery', (before, after) => {
+    const { workspace, records, events } = deps;
+    this.#writer = new JournalWriter(workspace);
+    records.events.on('agent', (before, after) => this.#agentChanged(before, after));
+    records.events.on('delivery', (before, after) => {
       const { from, recipient, type, headline } = after;
       if (hasArrived(after) && !hasArrived(before) && recipient !== undefined)
         this.#add([Date.now(), 'message', from, recipient, type, oneLine(headline, TEXT_LIMIT)]);
     });
-    deps.events.on('acted', (action, id) => action === 'reset' && this.#add([Date.now(), 'reset', id]));
-    deps.events.on('observed', (id, { doing }) => {
-      if (doing !== undefined && doing !== this.#doing.get(id))
-        for (const map of [this.#doing, this.#unwritten]) map.set(id, doing);
+    events.on('acted', (action, id) => {
+      if (action === 'reset') this.#add([Date.now(), 'reset', id]);
     });
-    deps.events.on('changed', () => this.#flush());
+    events.on('observed', (id, { doing }) => {
+      if (doing === undefined || doing === this.#lastCalls.get(id)) return;
+      this.#lastCalls.set(id, doing);
+      this.#unrecordedCalls.set(id, doing);
+    });
+    events.on('changed', () => this.#flush());
   }
 
   async stop(): Promise<void> {
-    this.#beatAt = 0;
+    this.#lastHeartbeatAt = 0;
     if (this.deps.mayAct()) this.#flush();
   }
 
-  #stateOf({ id, state, reason, task, awaits }: Agent, now: number): Entry {
-    // To wait for the answer to an ask-human is to wait for a person.
-    const why = reason === 'ask' && awaits.some(({ on }) => on === PERSON) ? 'question' : (reason ?? '');
+  #stateEntry({ id, state, reason, task, awaits }: Agent, now: number): Entry {
+    // An agent that waits for the answer to an ask-human waits for a person, so the timeline shows it as a question.
+    const shownReason = reason === 'ask' && awaits.some(({ on }) => on === PERSON) ? 'question' : (reason ?? '');
     const facts = this.deps.supervisor.agentLoop(id)?.facts;
     const doing = facts?.menu?.subject ?? facts?.doing ?? (state === 'error' ? facts?.detail : undefined) ?? '';
-    return [now, 'state', id, state, why, oneLine(task?.headline ?? '', TEXT_LIMIT), oneLine(doing, TEXT_LIMIT)];
+    return [now, 'state', id, state, shownReason, oneLine(task?.headline ?? '', TEXT_LIMIT), oneLine(doing, TEXT_LIMIT)];
   }
 
-  #standing(now: number): Entry[] {
-    return this.deps.records.agents().flatMap((agent) => (agent.state === 'killed' ? [] : [this.#stateOf(agent, now)]));
+  #currentStateEntries(now: number): Entry[] {
+    return this.deps.records.agents().flatMap((agent) => (agent.state === 'killed' ? [] : [this.#stateEntry(agent, now)]));
   }
 
   #add(entry: Entry): void {
     const [now] = entry;
-    // At our start, and after a sleep, the journal must not join what was to what is.
-    if (now - this.#writtenAt > SILENCE_MS) this.#entries.push([now, 'start'], ...this.#standing(now));
-    this.#writtenAt = now;
+    // At our start, and after a sleep, the timeline must show a gap and not carry the earlier states across it.
+    if (now - this.#lastEntryAt > SILENCE_MS) this.#entries.push([now, 'start'], ...this.#currentStateEntries(now));
+    this.#lastEntryAt = now;
     this.#entries.push(entry);
   }
 
-  #noteDoing(id: string, now: number): void {
-    const doing = this.#unwritten.get(id);
-    if (doing !== undefined && this.#unwritten.delete(id)) this.#add([now, 'doing', id, doing]);
+  #recordLastCall(id: string, now: number): void {
+    const doing = this.#unrecordedCalls.get(id);
+    if (doing === undefined) return;
+    this.#unrecordedCalls.delete(id);
+    this.#add([now, 'doing', id, doing]);
   }
 
   #agentChanged(before: Agent | undefined, after: Agent | undefined): void {
     const now = Date.now();
     if (!after) {
-      if (before && this.#doing.delete(before.id)) this.#unwritten.delete(before.id);
-      if (before && before.state !== 'killed') this.#add([now, 'state', before.id, 'killed', '', '', '']);
+      if (before) this.#agentRemoved(before, now);
       return;
     }
-    const { id, intent, launch, history } = after;
-    const asked = intent?.kind === 'nudge' && intent.pasted && !before?.intent?.pasted;
-    if (asked || after.nudges > (before?.nudges ?? Infinity)) this.#add([now, 'nudge', id]);
+    const { id, intent, launch } = after;
+    const nudgeWasPasted = intent?.kind === 'nudge' && intent.pasted && !before?.intent?.pasted;
+    const nudgeWasCounted = before !== undefined && after.nudges > before.nudges;
+    if (nudgeWasPasted || nudgeWasCounted) this.#add([now, 'nudge', id]);
     const relaunched = before?.launch && launch && launch.at > before.launch.at;
-    if (relaunched && history.at(-1)?.note !== 'reset') this.#add([now, 'restart', id]);
+    // A reset gets an entry of its own, when the action has succeeded.
+    if (relaunched && after.history.at(-1)?.note !== 'reset') this.#add([now, 'restart', id]);
     if (before?.state === after.state && before.reason === after.reason) return;
-    this.#noteDoing(id, now);
-    this.#doing.delete(id);
-    this.#add(this.#stateOf(after, now));
+    this.#recordLastCall(id, now);
+    this.#lastCalls.delete(id);
+    this.#add(this.#stateEntry(after, now));
+  }
+
+  #agentRemoved({ id, state }: Agent, now: number): void {
+    this.#lastCalls.delete(id);
+    this.#unrecordedCalls.delete(id);
+    if (state !== 'killed') this.#add([now, 'state', id, 'killed', '', '', '']);
   }
 
   #flush(): void {
-    const { deps } = this;
+    const { records, problems } = this.deps;
     const now = Date.now();
-    if (now - this.#beatAt >= BEAT_MS && deps.records.agents().some(({ state }) => state !== 'killed')) {
-      this.#beatAt = now;
+    if (now - this.#lastHeartbeatAt >= BEAT_MS && records.agents().some(({ state }) => state !== 'killed')) {
+      this.#lastHeartbeatAt = now;
       this.#add([now, 'beat']);
-      for (const id of this.#unwritten.keys()) this.#noteDoing(id, now);
+      for (const id of this.#unrecordedCalls.keys()) this.#recordLastCall(id, now);
     }
     if (this.#entries.length === 0) return;
+    const entries = this.#entries;
+    this.#entries = [];
     try {
-      this.#writer.append(this.#entries.splice(0), now, () => this.#standing(now));
-      deps.problems.set('journal', 'state-manager', undefined);
+      this.#writer.append(entries, now, () => this.#currentStateEntries(now));
+      problems.set('journal', 'state-manager', undefined);
     } catch (error) {
-      deps.problems.set(
-        'journal',
-        'state-manager',
-        `The timeline's journal cannot be written (${messageOf(error).split(',')[0]}). Supervision goes on.`,
-      );
+      // Node's message names the call and the path after a comma, and only the cause before it is of use here.
+      const [cause] = messageOf(error).split(',');
+      problems.set('journal', 'state-manager', `The timeline's journal cannot be written (${cause}). Supervision goes on.`);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Posts news to the user's webhooks. Each has its own queue, so one that is down holds up no other.
+// Sends events to the user's webhooks. Each webhook has its own queue, so one that is down holds up no other.
 import { createHmac } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -10,17 +10,23 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
-import { shielded } from './guarded-listener.ts';
+import { guardedListener } from './guarded-listener.ts';
 
 const QUEUE_LIMIT = 100;
-/** A person who is at the pane has answered by then, and their phone need not ring. */
-const NEED_AFTER_MS = 3000;
+/** A prompt is reported only after this long. A person who is at the pane has answered by then, and needs no notification. */
+const PROMPT_DELAY_MS = 3000;
 
 interface QueuedEvent {
   id: string;
-  news: WebhookEvent;
-  /** For a need: its key in the ledger, which outlives us. */
+  event: WebhookEvent;
+  /** The key under which the ledger records that a need was sent, so that the next owner does not send it again. */
   key?: string;
+}
+
+/** What a webhook answered. It has no status if no answer came. */
+interface WebhookAnswer {
+  status?: number;
+  retryAfter?: string | null;
 }
 
 export interface WebhooksDeps extends Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config'> {
@@ -32,21 +38,22 @@ export class Webhooks {
   readonly #stopping = new AbortController();
 
   constructor(private readonly deps: WebhooksDeps) {
+    const { events, records, problems } = deps;
     for (const type of AGENT_EVENTS) {
-      deps.events.on(
+      events.on(
         type,
-        shielded(deps.problems, 'webhooks', (event) => {
-          for (const name of this.#wanting(type))
-            this.#queue(name, {
+        guardedListener(problems, 'webhooks', (event) => {
+          for (const name of this.#subscribersOf(type))
+            this.#enqueue(name, {
               id: randomHex(8),
-              news: webhookEventOf(event, deps.records.agent(event.agentId)?.task?.headline),
+              event: webhookEventOf(event, records.agent(event.agentId)?.task?.headline),
             });
         }),
       );
     }
-    deps.events.on(
+    events.on(
       'looked',
-      shielded(deps.problems, 'webhooks', () => this.#findNeeds()),
+      guardedListener(problems, 'webhooks', () => this.#queueNeeds()),
     );
   }
 
@@ -58,78 +65,84 @@ export class Webhooks {
     this.#stopping.abort();
   }
 
-  #wanting(type: WebhookEvent['type']): string[] {
+  #subscribersOf(type: WebhookEvent['type']): string[] {
     return Object.entries(this.deps.config.current.webhooks).flatMap(([name, { events }]) => (events.includes(type) ? name : []));
   }
 
-  #findNeeds(): void {
+  #queueNeeds(): void {
     const { records } = this.deps;
-    const [names, now] = [this.#wanting('needs-you'), Date.now()];
+    const names = this.#subscribersOf('needs-you');
+    const now = Date.now();
     if (names.length === 0 && records.told.size === 0) return;
-    // Another machine's agents are for its own webhooks.
+    // Another machine reports its agents to its own webhooks.
     const needs = needsOf(this.deps.snapshot()).filter((need) => cannotPass(need) && !need.agent?.host);
-    const standing = new Set<string>();
+    const currentKeys = new Set<string>();
     for (const name of names) {
       for (const need of needs) {
         const key = `${name} ${need.key} ${need.agent?.since ?? ''}`;
-        standing.add(key);
-        const isYoung = need.kind === 'prompt' && now - Date.parse(need.since) < NEED_AFTER_MS;
+        currentKeys.add(key);
+        const isRecentPrompt = need.kind === 'prompt' && now - Date.parse(need.since) < PROMPT_DELAY_MS;
         const queue = this.#queues.get(name) ?? [];
         // A need stays until it is met, so it can wait for room instead of pushing another out.
-        if (isYoung || records.told.has(key) || queue.length >= QUEUE_LIMIT || queue.some((message) => message.key === key))
-          continue;
-        this.#queue(name, { id: digest(key, 16), key, news: webhookEventOfNeed(need, now) });
+        if (isRecentPrompt || queue.length >= QUEUE_LIMIT) continue;
+        if (records.told.has(key) || queue.some((queued) => queued.key === key)) continue;
+        this.#enqueue(name, { id: digest(key, 16), key, event: webhookEventOfNeed(need, now) });
       }
     }
-    for (const key of records.told.keys()) if (!standing.has(key)) records.putTold(key, null);
+    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.putTold(key, null);
   }
 
-  #queue(name: string, message: QueuedEvent): void {
+  #enqueue(name: string, queued: QueuedEvent): void {
     const queue = this.#queues.get(name);
     if (!queue) {
-      this.#queues.set(name, [message]);
-      return void this.#drain(name);
+      this.#queues.set(name, [queued]);
+      void this.#drain(name);
+      return;
     }
-    // The first is being sent.
-    if (queue.push(message) > QUEUE_LIMIT) queue.splice(1, 1);
+    queue.push(queued);
+    // The first event is being sent, so a full queue drops the second.
+    if (queue.length > QUEUE_LIMIT) queue.splice(1, 1);
   }
 
+  /** Sends a webhook's events in order, until its queue is empty. */
   async #drain(name: string): Promise<void> {
-    const { deps } = this;
     const { signal } = this.#stopping;
     const queue = this.#queues.get(name) ?? [];
-    for (let [message, attempts] = [queue[0], 1]; message && !signal.aborted; message = queue[0]) {
-      const config = deps.config.current.webhooks[name];
-      const answer = config && (await this.#post(config, message));
-      if (signal.aborted) return;
-      const failed = answer !== undefined && (answer.status === undefined || answer.status >= 300);
-      // Its name alone, as the URL is a secret, and the same words however it fails, so that it is said once.
-      deps.problems.set(
-        `webhook ${name}`,
-        'integrations',
-        failed ? `The webhook "${name}" is failing. Check its url in your user config, and its receiver.` : undefined,
-      );
-      const waitMs = failed ? retryInMs(answer, attempts, Date.now(), Math.random()) : undefined;
-      if (waitMs !== undefined) {
-        attempts += 1;
-        await delay(waitMs, undefined, { signal }).catch(() => {});
-        continue;
-      }
-      if (failed)
-        deps.log(
-          'info',
-          'integrations',
-          `Gave up on ${message.news.type} for the webhook "${name}": ${answer.status ? `status ${answer.status}` : 'no answer'}.`,
-        );
-      if (message.key !== undefined) deps.records.putTold(message.key, Date.now());
+    for (let queued = queue[0]; queued; queued = queue[0]) {
+      await this.#sendWithRetries(name, queued);
+      if (signal.aborted) break;
+      if (queued.key !== undefined) this.deps.records.putTold(queued.key, Date.now());
       queue.shift();
-      attempts = 1;
     }
     this.#queues.delete(name);
   }
 
-  async #post(config: WebhookConfig, { id, news }: QueuedEvent): Promise<{ status?: number; retryAfter?: string | null }> {
-    const { type, body } = bodyOf(config.format, news, {
+  /** Resolves once the event is sent or given up, the webhook has left the config, or we are stopping. */
+  async #sendWithRetries(name: string, queued: QueuedEvent): Promise<void> {
+    const { config, problems, log } = this.deps;
+    const { signal } = this.#stopping;
+    for (let attempts = 1; !signal.aborted; attempts += 1) {
+      const webhook = config.current.webhooks[name];
+      const answer = webhook && (await this.#post(webhook, queued));
+      if (signal.aborted) return;
+      const failed = answer !== undefined && (answer.status === undefined || answer.status >= 300);
+      // The text leaves out the URL, which is a secret. It is the same however the webhook fails, so that it is reported once.
+      const problem = `The webhook "${name}" is failing. Check its url in your user config, and its receiver.`;
+      problems.set(`webhook ${name}`, 'integrations', failed ? problem : undefined);
+      if (!failed) return;
+      const waitMs = retryInMs(answer, attempts, Date.now(), Math.random());
+      if (waitMs === undefined) {
+        const cause = answer.status ? `status ${answer.status}` : 'no answer';
+        log('info', 'integrations', `Gave up on ${queued.event.type} for the webhook "${name}": ${cause}.`);
+        return;
+      }
+      // The delay rejects only when we are stopping, which ends the loop.
+      await delay(waitMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async #post(config: WebhookConfig, { id, event }: QueuedEvent): Promise<WebhookAnswer> {
+    const { type, body } = bodyOf(config.format, event, {
       id,
       project: basename(this.deps.workspace.root),
       withText: config.include_text,
@@ -145,13 +158,13 @@ export class Webhooks {
     const timer = setTimeout(abort, config.timeout);
     this.#stopping.signal.addEventListener('abort', abort);
     try {
-      // A redirect could lead the news, and the token, to anyone.
+      // A redirect is not followed, as it could lead the event and the token to anyone.
       const response = await fetch(config.url, { method: 'POST', headers, body, redirect: 'manual', signal: attempt.signal });
       return { status: response.status, retryAfter: response.headers.get('retry-after') };
     } catch {
       return {};
     } finally {
-      // This also drops the answer's body, which could be endless.
+      // Aborting also drops the answer's body, which could be endless.
       abort();
       clearTimeout(timer);
       this.#stopping.signal.removeEventListener('abort', abort);

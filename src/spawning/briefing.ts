@@ -1,8 +1,9 @@
+// Words the standing instructions that a spawned agent is given.
 import { memberOf, type Mesh, routesFrom } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
 
 /** Claude Code asks for permission when a quoted argument has a line that starts with `#`, but not for a here-document. */
-const LONG_TEXTS = [
+const LONG_TEXT_LINES = [
   'Text in quotes must be one plain line. Give anything longer, and any Markdown, on standard input. This never needs permission:',
   '```',
   "tx done - <<'END'",
@@ -12,7 +13,7 @@ const LONG_TEXTS = [
   'That works for `tx msg` too. Use only ordinary spaces, and at most 9,000 characters in one command: send the rest first with `tx msg`.',
 ];
 
-function routes(mesh: Mesh | undefined, name: string): string[] {
+function routingLines(mesh: Mesh | undefined, name: string): string[] {
   const lines = Object.entries(routesFrom(mesh, name)).flatMap(([status, targets]) =>
     Object.entries(targets).map(
       ([target, when]) => `- \`tx done --status ${shellWord(status)} "summary"\` passes it to ${target}: ${when}`,
@@ -23,9 +24,9 @@ function routes(mesh: Mesh | undefined, name: string): string[] {
     : [];
 }
 
-function coordination(mesh: Mesh | undefined, name: string): string[] {
-  const leads = mesh?.coordinators ?? [];
-  if (leads.includes(name)) {
+function coordinationLines(mesh: Mesh | undefined, name: string): string[] {
+  const coordinators = mesh?.coordinators ?? [];
+  if (coordinators.includes(name)) {
     return [
       '',
       'You are a coordinator: your work is not over until you are sent the completion signal.',
@@ -33,20 +34,20 @@ function coordination(mesh: Mesh | undefined, name: string): string[] {
       'You may end your turn instead of waiting again. You will be woken when there is something to do.',
     ];
   }
-  if (leads.length === 0) return [];
+  if (coordinators.length === 0) return [];
   return [
     '',
-    `The mesh's coordinators (${leads.join(', ')}) stay until they are signalled. If you review their work:`,
+    `The mesh's coordinators (${coordinators.join(', ')}) stay until they are signalled. If you review their work:`,
     '- `tx coord retry COORDINATOR --file FILE --issue "what is wrong"` has a file done again. You are told when it has been.',
     '- `tx coord signal COORDINATOR` once all of its work is right.',
   ];
 }
 
-/** The standing instructions of a spawned agent. They go in at launch, so they cost no turn and survive a compaction. */
+/** Returns an agent's briefing. It is passed at launch, so it costs no turn and survives a compaction. */
 export function briefingFor(instance: string, name: string, mesh: Mesh | undefined, tx: string): string {
-  const own = memberOf(mesh, name);
-  const others = mesh?.agents.filter((agent) => agent !== own).map((agent) => agent.name) ?? [];
-  const prompt = own?.prompt?.replace(/\{\{\s*(mesh|agent)\s*\}\}/g, (_, key) => (key === 'mesh' ? instance : name));
+  const member = memberOf(mesh, name);
+  const others = mesh?.agents.filter((agent) => agent !== member).map((agent) => agent.name) ?? [];
+  const prompt = member?.prompt?.replace(/\{\{\s*(mesh|agent)\s*\}\}/g, (_, key) => (key === 'mesh' ? instance : name));
   return [
     `You are the agent ${instance}/${name}, supervised by TX Squirrel on the user's behalf.`,
     ...(mesh?.description ? [`Your mesh: ${mesh.description}`] : []),
@@ -58,11 +59,11 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     '- `tx msg --to AGENT --type ask "question"` to ask another agent, or `--type task` to hand it some work.',
     '- `tx msg --type ask-human "question"` to ask the user.',
     '- `tx msg --reply-to ID "answer"` to answer a question.',
-    ...LONG_TEXTS,
+    ...LONG_TEXT_LINES,
     'After asking or handing out work, end your turn. Do not poll: the answer arrives as a new prompt.',
     `If \`tx\` is not found, it is ${tx}`,
-    ...coordination(mesh, name),
-    ...routes(mesh, name),
+    ...coordinationLines(mesh, name),
+    ...routingLines(mesh, name),
     ...(prompt ? ['', prompt] : []),
   ].join('\n');
 }

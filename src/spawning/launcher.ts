@@ -22,7 +22,7 @@ export interface LaunchPlan extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
   resume?: string;
 }
 
-/** Where and as whom to make a new pane. */
+/** The tmux server on which a new pane is made, and the environment that the pane inherits. */
 export interface Caller {
   socket: string;
   env: NodeJS.ProcessEnv;
@@ -31,13 +31,14 @@ export interface Caller {
 export type LaunchDeps = Pick<Runtime, 'workspace' | 'config' | 'tmux' | 'agentPaths'>;
 
 export function findCli(deps: LaunchDeps, name: string, path: string): { cli: ConfiguredCli; program: string } {
-  const cli = deps.config.clis.get(name);
-  const where = deps.workspace.userConfig;
+  const { clis } = deps.config;
+  const { userConfig } = deps.workspace;
+  const cli = clis.get(name);
   if (!cli) {
     throw new UserError(
       'not-found',
       `No CLI is called "${name}".`,
-      `Use one of ${[...deps.config.clis.keys()].join(', ')}, or define it under "clis" in ${where}.`,
+      `Use one of ${[...clis.keys()].join(', ')}, or define it under "clis" in ${userConfig}.`,
     );
   }
   const program = findProgram(cli.command, path);
@@ -46,7 +47,7 @@ export function findCli(deps: LaunchDeps, name: string, path: string): { cli: Co
   throw new UserError(
     'not-found',
     `${cli.command} is not installed, or not on PATH.`,
-    `${install}, or set clis.${name}.command in ${where}.`,
+    `${install}, or set clis.${name}.command in ${userConfig}.`,
   );
 }
 
@@ -54,19 +55,22 @@ export const launcherPath = (workspace: Workspace, id: string): string => join(w
 
 const WORKER_MARK = '# For one retry.\n';
 
-/** The script is written before the pane is made, so it still tells if the supervisor died before it could record that. */
+/**
+ * Reads from an agent's launch script whether it is a worker. The script is written before the pane is made, so it tells
+ * this even if the supervisor died before it could record the agent.
+ */
 export const wasLaunchedAsWorker = (workspace: Workspace, id: string): boolean =>
   attempt(() => readFileSync(launcherPath(workspace, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
 
-/** The arguments go through a script, because a briefing can be longer than tmux's limit of about 16 KB. */
+/** Returns the path of a script that starts the CLI. A script is needed, as a briefing can pass tmux's limit of about 16 KB. */
 async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller): Promise<string> {
   const { mesh, name, cli: cliName, launch, config, resume } = plan;
   const { workspace, agentPaths } = deps;
   const { cli, program } = findCli(deps, cliName, launch.path);
   if (!statOf(launch.cwd))
     throw new UserError('not-found', `The folder ${launch.cwd} is gone.`, 'Stop the agent, and spawn it again.');
-  const shared = [workspace.messages, coordFolder(workspace)];
-  for (const folder of shared) makeSharedFolder(workspace, folder);
+  const sharedFolders = [workspace.messages, coordFolder(workspace)];
+  for (const folder of sharedFolders) makeSharedFolder(workspace, folder);
   const path = [dirname(agentPaths.tx), launch.path].join(delimiter);
   const args = await cli.launchArgs({
     program,
@@ -76,7 +80,7 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
     resume,
     tx: ['tx', shellWord(agentPaths.tx)],
     path,
-    extraFolders: launch.cwd === workspace.root ? [] : shared,
+    extraFolders: launch.cwd === workspace.root ? [] : sharedFolders,
   });
   const id = `${mesh}/${name}`;
   const lines = [
@@ -94,7 +98,8 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
 /** Uses the agent's old pane if that is still there, so that whoever is attached to it stays attached. */
 export async function launch(deps: LaunchDeps, plan: LaunchPlan, old: Place | undefined, caller: Caller): Promise<Place> {
   const script = await writeLauncher(deps, plan, caller);
-  if (old && (await respawnPane(deps.tmux.at(old.socket), old))) return old;
+  const respawned = old !== undefined && (await respawnPane(deps.tmux.at(old.socket), old));
+  if (respawned) return old;
   const session = sessionName(plan.mesh, plan.name);
   const tag = paneTag(deps.workspace, `${plan.mesh}/${plan.name}`);
   const tmux = deps.tmux.at(caller.socket, caller.env);

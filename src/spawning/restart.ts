@@ -1,3 +1,4 @@
+// Starts a spawned agent's process again, and sees to it that the agent takes up its work.
 import type { Agent, Launch } from '../core/agent/agent.ts';
 import { withNewLaunch } from '../core/agent/transitions/process.ts';
 import { sessionName } from '../core/mesh/instances.ts';
@@ -11,13 +12,18 @@ import { attempt, statOf } from '../system/files.ts';
 import { type Caller, launch, type LaunchDeps } from './launcher.ts';
 import { addWorktree } from './worktrees.ts';
 
+/** The type of the message that tells a resumed agent to carry on. */
 const CARRY_ON = 'carry-on';
 
 export interface Relaunch {
-  /** Start a new conversation even if the old one could be resumed. */
+  /** Whether to start a new conversation even if the old one could be resumed. */
   fresh: boolean;
+  /** Whether to tell the agent to carry on, if its conversation is resumed. */
   carryOn: boolean;
+  /** The reason for the restart, as the agent's history and the log give it. */
   note: string;
+  /** Whether the restart is a person's Reset. */
+  isReset?: boolean;
   staysSuspended?: boolean;
   caller?: Caller;
   cli?: string;
@@ -26,44 +32,46 @@ export interface Relaunch {
 
 export type Restart = (agent: Agent, how: Relaunch) => Promise<void>;
 
-export type RestartDeps = LaunchDeps &
-  Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'meshes' | 'agentPaths' | 'launching' | 'messageContext'>;
+export type RestartDeps = LaunchDeps & Pick<Runtime, 'log' | 'records' | 'ledger' | 'meshes' | 'launching' | 'messageContext'>;
 
 /** Starts a spawned agent again: on its own conversation if it can, otherwise afresh with its open task. */
 export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): Promise<void> {
-  const { records, workspace } = deps;
+  const { workspace, log, records, ledger, meshes, agentPaths, launching, messageContext } = deps;
   if (!agent.launch) throw new Error(`${agent.id} was not spawned`);
   const cli = how.cli ?? agent.cli;
-  // By id, never "the latest": that may be another agent's.
+  // A conversation is resumed by its id, because the CLI's latest conversation may be another agent's.
   const resumable = !how.fresh && cli === agent.cli && agent.log !== undefined && statOf(agent.log) !== undefined;
   const resume = resumable ? agent.conversation : undefined;
-  const next = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false };
-  // A stop removes a worktree that holds no work.
-  if (next.branch !== undefined && !statOf(next.cwd))
-    Object.assign(next, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));
-  // Read anew, so that an edited prompt takes effect; but a config that is broken just now must not stop a restart.
-  const config = attempt(() => readMesh(workspace, next.template)) ?? deps.meshes.get(next.template);
-  const plan = { ...agent, cli, launch: next, config, resume };
+  const nextLaunch = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false };
+  // A stop removes a worktree that holds no work, so the worktree may have to be made again.
+  if (nextLaunch.branch !== undefined && !statOf(nextLaunch.cwd))
+    Object.assign(nextLaunch, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));
+  // The config is read anew, so that an edited prompt takes effect. One that is broken just now must not stop a restart.
+  const config = attempt(() => readMesh(workspace, nextLaunch.template)) ?? meshes.get(nextLaunch.template);
+  const plan = { ...agent, cli, launch: nextLaunch, config, resume };
 
-  deps.launching.add(agent.id);
+  launching.add(agent.id);
   try {
     const place = await launch(deps, plan, agent.place, how.caller ?? { socket: agent.place.socket, env: workspace.env });
-    const context = deps.messageContext();
+    const context = messageContext();
     const { note, staysSuspended = false } = how;
-    const launched = { place, cli, launch: { ...next, at: context.now }, note, staysSuspended };
+    const launched = { place, cli, launch: { ...nextLaunch, at: context.now }, note, staysSuspended };
     records.updateAgent(agent.id, (latest) => withNewLaunch(latest, launched));
     const latest = records.agent(agent.id) ?? agent;
-    const told = records.pendingFor(agent.id).find((delivery) => delivery.type === CARRY_ON && delivery.state !== 'sent');
+    const waitingCarryOn = records.pendingFor(agent.id).find(({ type, state }) => type === CARRY_ON && state !== 'sent');
     if (!resume) {
-      if (told) records.putDelivery(withState(told, 'discarded', context.now, 'Its conversation was not resumed.'));
+      if (waitingCarryOn)
+        records.putDelivery(withState(waitingCarryOn, 'discarded', context.now, 'Its conversation was not resumed.'));
       reopenTask(context, latest);
-    } else if (how.carryOn && !told) {
-      const text = carryOn('Your process ended unexpectedly, and has been started again.', latest, deps.agentPaths);
-      records.putDelivery({ ...tellAgent(context, agent.id, text), type: CARRY_ON, sequence: 0 });
+    } else if (how.carryOn && !waitingCarryOn) {
+      const text = carryOn('Your process ended unexpectedly, and has been started again.', latest, agentPaths);
+      const delivery = tellAgent(context, agent.id, text);
+      // The lowest sequence puts the message ahead of all others that wait.
+      records.putDelivery({ ...delivery, type: CARRY_ON, sequence: 0 });
     }
-    deps.log('info', 'spawn', `${agent.id}: ${how.note}, ${resume ? `on conversation ${resume}` : 'with a fresh conversation'}`);
-    deps.ledger.store({ durable: true });
+    log('info', 'spawn', `${agent.id}: ${how.note}, ${resume ? `on conversation ${resume}` : 'with a fresh conversation'}`);
+    ledger.store({ durable: true });
   } finally {
-    deps.launching.delete(agent.id);
+    launching.delete(agent.id);
   }
 }

@@ -1,3 +1,4 @@
+// Spawns a mesh, or one of its agents.
 import { type Agent, type Launch, wasCutOff } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { UserError } from '../core/errors.ts';
@@ -5,7 +6,6 @@ import { findInstance, sessionName, wasLost, wholeMesh } from '../core/mesh/inst
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { checkName, PERSON } from '../core/messages/address.ts';
 import type { SpawnRequest } from '../core/requests.ts';
-import type { Runtime } from '../runtime/runtime.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { findProgram, randomHex, statOf } from '../system/files.ts';
@@ -15,21 +15,23 @@ import { relaunch, type RestartDeps } from './restart.ts';
 import { addWorktree, worktreeRemains } from './worktrees.ts';
 
 export interface Spawned {
+  /** An agent is `kept` if it was running already. */
   agents: { id: string; kept: boolean }[];
   /** The id of the task that was sent. */
   task?: string;
 }
 
-interface Member {
+interface PlannedAgent {
   instance: string;
   template: string;
   name: string;
   cli: string;
+  /** The agent's record, if it has been spawned before. */
   known: Agent | undefined;
 }
 
-export type SpawnDeps = RestartDeps &
-  Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'meshes' | 'launching'>;
+/** Spawning restarts an agent that it already knows, and needs nothing more than that does. */
+export type SpawnDeps = RestartDeps;
 
 function defaultCli(deps: SpawnDeps, path: string): string {
   const installed = ['claude', 'codex'].find((name) => findProgram(deps.config.clis.get(name)?.command ?? name, path));
@@ -39,7 +41,7 @@ function defaultCli(deps: SpawnDeps, path: string): string {
 }
 
 /** Checks everything first, so that a mesh is not left half started over a typing mistake. */
-function plan(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | undefined; members: Member[] } {
+function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | undefined; members: PlannedAgent[] } {
   const agents = deps.records.agents();
   const template = agents.find((agent) => agent.launch && agent.mesh === request.mesh)?.launch?.template ?? request.mesh;
   checkName('mesh', template);
@@ -62,30 +64,33 @@ function plan(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | undefine
       throw new UserError('refused', `${known.id} is the name of an adopted agent.`, 'Choose another name.');
     if (known && !known.ended) return { instance, template, name, known, cli: known.cli };
     const configured = config?.agents.find((agent) => agent.name === name)?.cli;
-    const lost = known && wasLost(known) && known.log ? known.cli : undefined;
+    const cliOfLostConversation = known && wasLost(known) && known.log ? known.cli : undefined;
     // For a whole mesh, --cli is only the default: an agent's own config stands.
     const chosen = request.agent === undefined ? (configured ?? request.cli) : (request.cli ?? configured);
-    const cli = chosen ?? lost ?? known?.cli ?? defaultCli(deps, path);
+    const cli = chosen ?? cliOfLostConversation ?? known?.cli ?? defaultCli(deps, path);
     findCli(deps, cli, path);
     return { instance, template, name, known, cli };
   });
 
-  const live =
-    agents.filter((agent) => agent.launch && !agent.ended).length + members.filter(({ known }) => !known || known.ended).length;
-  if (live > deps.config.policy.maxAgents) {
+  checkAgentLimit(agents, members, deps.config.policy.maxAgents);
+  return { config, members };
+}
+
+function checkAgentLimit(agents: readonly Agent[], planned: readonly PlannedAgent[], limit: number): void {
+  const running = agents.filter(({ launch, ended }) => launch && !ended).length;
+  const total = running + planned.filter(({ known }) => !known || known.ended).length;
+  if (total > limit)
     throw new UserError(
       'refused',
-      `That would make ${live} agents, over the limit of ${deps.config.policy.maxAgents}.`,
+      `That would make ${total} agents, over the limit of ${limit}.`,
       'Stop some, or raise limits.live_agents.',
     );
-  }
-  return { config, members };
 }
 
 /** An agent that is started again goes back to where it worked, unless a stop has removed that. */
 async function folderFor(
   { workspace }: SpawnDeps,
-  { instance, name, known }: Member,
+  { instance, name, known }: PlannedAgent,
   request: SpawnRequest,
 ): Promise<Pick<Launch, 'cwd' | 'branch'>> {
   const before = known?.launch;
@@ -96,7 +101,8 @@ async function folderFor(
   return { cwd: request.own?.cwd ?? earlier ?? workspace.root, branch: undefined };
 }
 
-async function start(deps: SpawnDeps, member: Member, config: Mesh | undefined, request: SpawnRequest): Promise<void> {
+async function startAgent(deps: SpawnDeps, member: PlannedAgent, config: Mesh | undefined, request: SpawnRequest): Promise<void> {
+  const { log, records, ledger, launching } = deps;
   const { instance, template, name, cli, known } = member;
   const lost = known !== undefined && wasLost(known);
   const folder = await folderFor(deps, member, request);
@@ -108,31 +114,31 @@ async function start(deps: SpawnDeps, member: Member, config: Mesh | undefined, 
 
   const id = `${instance}/${name}`;
   const identity = { mesh: instance, name, cli, launch: { ...settings, template, at: 0, resumed: false, up: false } };
-  deps.launching.add(id);
+  launching.add(id);
   try {
     const place = await launch(deps, { ...identity, config }, undefined, request);
     const now = Date.now();
-    deps.records.putAgent(startingAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now));
-    deps.log('info', 'spawn', `${id}: started ${cli} in the tmux session ${place.session}`);
-    deps.ledger.store({ durable: true });
+    records.putAgent(startingAgent({ ...identity, place, launch: { ...identity.launch, at: now } }, now));
+    log('info', 'spawn', `${id}: started ${cli} in the tmux session ${place.session}`);
+    ledger.store({ durable: true });
   } finally {
-    deps.launching.delete(id);
+    launching.delete(id);
   }
 }
 
 /** Runs a job once nothing else, such as a stop or a reset, is being done to the agent with this id. */
 export type InTurn = (id: string, job: () => Promise<void>) => Promise<void>;
 
-/** Starts a mesh or one agent. One that already runs is kept, and one that was lost is restored. */
+/** Starts a mesh or one agent. An agent that already runs is kept, and one that was lost is restored. */
 export async function spawn(deps: SpawnDeps, request: SpawnRequest, inTurn: InTurn): Promise<Spawned> {
-  const { config, members } = plan(deps, request);
+  const { config, members } = planSpawn(deps, request);
   const agents: Spawned['agents'] = [];
   for (const member of members) {
     const id = `${member.instance}/${member.name}`;
     await inTurn(id, async () => {
       member.known = deps.records.agent(id);
       const kept = member.known !== undefined && !member.known.ended;
-      if (!kept) await start(deps, member, config, request);
+      if (!kept) await startAgent(deps, member, config, request);
       agents.push({ id, kept });
     });
   }
@@ -142,8 +148,7 @@ export async function spawn(deps: SpawnDeps, request: SpawnRequest, inTurn: InTu
   const task = request.task ?? (isNew ? config?.agents.find(({ name }) => name === first.name)?.task : undefined);
   if (!first || !task) return { agents };
   const header = { to: `${first.instance}/${first.name}`, from: PERSON, type: 'task', status: 'start' };
-  return {
-    agents,
-    task: writeMessage(deps.workspace, header, task, { byPerson: true, limitBytes: deps.config.policy.maxMessageBytes }),
-  };
+  const limitBytes = deps.config.policy.maxMessageBytes;
+  const taskId = writeMessage(deps.workspace, header, task, { byPerson: true, limitBytes });
+  return { agents, task: taskId };
 }

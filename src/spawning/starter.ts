@@ -1,4 +1,4 @@
-// What `tx init` and "TX: Create Mesh" write: a builder and a reviewer that pass work between them.
+// Writes the starter mesh of `tx init` and "TX: Create Mesh": a builder and a reviewer that pass work between them.
 import { dirname, join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { checkName } from '../core/messages/address.ts';
@@ -43,31 +43,36 @@ const meshConfig = (mesh: string) => ({
   },
 });
 
-const json = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+const jsonText = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
 
-/** Never replaces a file. Returns whether it wrote. */
-function create(workspace: Workspace, path: string, text: string): boolean {
+/** Writes a file unless one is there already. Returns whether it wrote. */
+function createIfMissing(workspace: Workspace, path: string, text: string): boolean {
   if (lstatOf(path)) return false;
   makeFolder(workspace.root, dirname(path));
   writeAtomic(path, text, { exclusive: true });
   return true;
 }
 
-export const ensureConfig = (workspace: Workspace): boolean => create(workspace, workspace.config, STARTER_CONFIG);
+export const ensureConfig = (workspace: Workspace): boolean => createIfMissing(workspace, workspace.config, STARTER_CONFIG);
 
 /** Returns the files that it wrote, the mesh's config first. */
 export function writeStarter(workspace: Workspace, mesh: string): string[] {
   checkName('mesh', mesh);
   const path = meshConfigPath(workspace, mesh);
   if (lstatOf(path)) throw new UserError('refused', `${path} already exists, and was left as it is.`, 'Choose another name.');
-  const files: [string, string][] = [[path, json(meshConfig(mesh))]];
+  const files: [string, string][] = [[path, jsonText(meshConfig(mesh))]];
   for (const [name, { description, prompt }] of Object.entries(AGENTS)) {
     const folder = join(workspace.meshes, 'agents', mesh, name);
     files.push(
-      [join(folder, 'config.json'), json({ version: 1, name, description, options: {} })],
+      [join(folder, 'config.json'), jsonText({ version: 1, name, description, options: {} })],
       [join(folder, 'prompt.md'), prompt],
     );
   }
   files.push([workspace.config, STARTER_CONFIG]);
-  return files.filter(([file, text]) => create(workspace, file, text)).map(([file]) => file);
+  const written: string[] = [];
+  for (const [file, text] of files) {
+    const created = createIfMissing(workspace, file, text);
+    if (created) written.push(file);
+  }
+  return written;
 }

@@ -1,3 +1,4 @@
+// Holds the ledger's content in memory, with the indexes that keep a pass quick. `ledger.ts` writes it to disk.
 import { EventEmitter } from 'node:events';
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import type { Change, Numbered } from '../core/coordination/board.ts';
@@ -11,7 +12,7 @@ import type { Relay, Writer } from './coord-format.ts';
 import type { Changes, KnownFile } from './ledger-format.ts';
 import { Queues } from './queues.ts';
 
-/** A map that remembers which keys have changed since it was last stored. */
+/** A table is a map that remembers which keys have changed since it was last stored. */
 class Table<T> {
   readonly rows = new Map<string, T>();
   readonly changed = new Set<string>();
@@ -27,11 +28,13 @@ class Table<T> {
   }
 }
 
+/** A table that has only one row keeps it under this key. */
+const ONLY_ROW = '';
+
 type TableName = Exclude<keyof Changes, 'sequence'>;
 
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
-/** The ledger's content in memory. */
 export class LedgerTables implements CoordinationState {
   readonly #agents = new Table<Agent>();
   readonly #deliveries = new Table<Delivery>();
@@ -57,15 +60,15 @@ export class LedgerTables implements CoordinationState {
     meshes: this.#meshes,
     settings: this.#settings,
   };
-  readonly #open = new Map<string, Delivery>();
+  readonly #openDeliveries = new Map<string, Delivery>();
   readonly #queues = new Queues();
   /** The name of the file that has each fingerprint. */
-  readonly #fingerprinted = new Map<string, string>();
+  readonly #fileByFingerprint = new Map<string, string>();
   /** The ids of the deliveries that were made of each file. */
-  readonly #madeOf = new Map<string, string[]>();
+  readonly #deliveryIdsByFile = new Map<string, string[]>();
   #sequence = 0;
 
-  /** These are raised in the middle of a decision, so a listener may only take note. */
+  /** These events are raised in the middle of a decision, so a listener may only take note. */
   readonly events = new EventEmitter<{
     agent: [before: Agent | undefined, after: Agent | undefined];
     delivery: [before: Delivery | undefined, after: Delivery];
@@ -84,7 +87,7 @@ export class LedgerTables implements CoordinationState {
     const before = this.agent(agent.id);
     const changed = changedFields(before, agent);
     if (changed.length === 0) return;
-    // Activity alone changes with every log line, and the log has it again after a restart.
+    // A change of activity alone is not stored. It comes with every log line, and is read from the log again after a restart.
     if (changed.length === 1 && changed[0] === 'lastActivity') this.#agents.rows.set(agent.id, agent);
     else this.#agents.put(agent.id, agent);
     this.events.emit('agent', before, agent);
@@ -111,12 +114,12 @@ export class LedgerTables implements CoordinationState {
   }
 
   deliveriesOf(file: string): Delivery[] {
-    return (this.#madeOf.get(file) ?? []).flatMap((id) => this.delivery(id) ?? []);
+    return (this.#deliveryIdsByFile.get(file) ?? []).flatMap((id) => this.delivery(id) ?? []);
   }
 
-  /** Those that wait, have failed or are unread. */
+  /** Returns the deliveries that wait, have failed or are unread. */
   openDeliveries(): Delivery[] {
-    return [...this.#open.values()];
+    return [...this.#openDeliveries.values()];
   }
 
   pendingFor(recipient: string | undefined): readonly Delivery[] {
@@ -139,7 +142,8 @@ export class LedgerTables implements CoordinationState {
   }
 
   nextSequence(): number {
-    return (this.#sequence += 1);
+    this.#sequence += 1;
+    return this.#sequence;
   }
 
   get files(): ReadonlyMap<string, KnownFile> {
@@ -147,16 +151,17 @@ export class LedgerTables implements CoordinationState {
   }
 
   putFile(name: string, file: KnownFile | null): void {
-    for (const print of this.files.get(name)?.fingerprints ?? [])
-      if (this.#fingerprinted.get(print) === name) this.#fingerprinted.delete(print);
+    for (const fingerprint of this.files.get(name)?.fingerprints ?? [])
+      if (this.#fileByFingerprint.get(fingerprint) === name) this.#fileByFingerprint.delete(fingerprint);
     // A mere copy does not take the place of the file that the message was made of.
-    for (const print of file?.fingerprints ?? [])
-      if (file?.delivery !== undefined || !this.#fingerprinted.has(print)) this.#fingerprinted.set(print, name);
+    for (const fingerprint of file?.fingerprints ?? [])
+      if (file?.delivery !== undefined || !this.#fileByFingerprint.has(fingerprint))
+        this.#fileByFingerprint.set(fingerprint, name);
     this.#files.put(name, file);
   }
 
   fileWith(fingerprint: string): KnownFile | undefined {
-    const name = this.#fingerprinted.get(fingerprint);
+    const name = this.#fileByFingerprint.get(fingerprint);
     return name === undefined ? undefined : this.files.get(name);
   }
 
@@ -171,11 +176,11 @@ export class LedgerTables implements CoordinationState {
 
   /** What the workspace's config last held. */
   get settings(): Json | undefined {
-    return this.#settings.rows.get('');
+    return this.#settings.rows.get(ONLY_ROW);
   }
 
   putSettings(settings: Json | null): void {
-    this.#settings.put('', settings);
+    this.#settings.put(ONLY_ROW, settings);
   }
 
   coordinators(): Coordinator[] {
@@ -200,26 +205,28 @@ export class LedgerTables implements CoordinationState {
     this.#reviews.put(mesh, review);
   }
 
+  /** This ledger's identity and progress as a writer to the coordinators' store. It is made on first use. */
   get writer(): Writer {
-    const writer = this.#writer.rows.get('') ?? { id: randomHex(8), numbered: 0, applied: 0 };
-    if (!this.#writer.rows.has('')) this.#writer.put('', writer);
+    const writer = this.#writer.rows.get(ONLY_ROW) ?? { id: randomHex(8), numbered: 0, applied: 0 };
+    if (!this.#writer.rows.has(ONLY_ROW)) this.#writer.put(ONLY_ROW, writer);
     return writer;
   }
 
-  /** Changes that the store is not known to have, in order. */
+  /** Returns, in order, the changes that the coordinators' store is not known to have. */
   outbox(): Numbered[] {
     return [...this.#outbox.rows.values()];
   }
 
   queueChange(change: Change, at: number): void {
     const number = this.writer.numbered + 1;
-    this.#writer.put('', { ...this.writer, numbered: number });
+    this.#writer.put(ONLY_ROW, { ...this.writer, numbered: number });
     this.#outbox.put(String(number), { ...change, number, at });
   }
 
   markApplied(applied: number): void {
     const { writer } = this;
-    if (writer.applied !== applied) this.#writer.put('', { ...writer, applied, numbered: Math.max(writer.numbered, applied) });
+    if (writer.applied !== applied)
+      this.#writer.put(ONLY_ROW, { ...writer, applied, numbered: Math.max(writer.numbered, applied) });
     for (const [key, { number }] of this.#outbox.rows) if (number <= applied) this.#outbox.put(key, null);
   }
 
@@ -231,6 +238,7 @@ export class LedgerTables implements CoordinationState {
     this.#relays.put(key, relay);
   }
 
+  /** When each need was sent to a webhook, by a key that names both. */
   get told(): ReadonlyMap<string, number> {
     return this.#told.rows;
   }
@@ -239,6 +247,7 @@ export class LedgerTables implements CoordinationState {
     this.#told.put(key, at);
   }
 
+  /** Takes in one set of changes that was read from the ledger's file. It raises no events. */
   apply({ deliveries = [], files = [], sequence, ...others }: Changes): void {
     for (const [name, rows = []] of Object.entries(others))
       for (const [key, row] of rows) this.#tables[name as TableName].put(key, row);
@@ -247,7 +256,7 @@ export class LedgerTables implements CoordinationState {
     this.#sequence = sequence ?? this.#sequence;
   }
 
-  /** Undefined if all is stored. */
+  /** Returns the changes that are not stored yet, or undefined if there are none. */
   unstored(): Changes | undefined {
     const changed = Object.entries(this.#tables).filter(([, table]) => table.changed.size > 0);
     if (changed.length === 0) return undefined;
@@ -258,7 +267,7 @@ export class LedgerTables implements CoordinationState {
     for (const table of Object.values(this.#tables)) table.changed.clear();
   }
 
-  /** Everything, one entry to a set, so that damage to one line loses little. */
+  /** Yields the whole content. Each row, but for the files, is a set of its own, so that damage to one line loses little. */
   *everything(): Generator<Changes> {
     const { files, ...others } = this.#tables;
     yield { files: [...(files as Table<KnownFile>).rows], sequence: this.#sequence };
@@ -268,8 +277,8 @@ export class LedgerTables implements CoordinationState {
   #setDelivery(id: string, delivery: Delivery | null): void {
     const before = this.delivery(id);
     this.#deliveries.put(id, delivery);
-    if (delivery && isOpen(delivery)) this.#open.set(id, delivery);
-    else this.#open.delete(id);
+    if (delivery && isOpen(delivery)) this.#openDeliveries.set(id, delivery);
+    else this.#openDeliveries.delete(id);
 
     if (before && isPending(before)) this.#queues.remove(before);
     if (delivery && isPending(delivery)) this.#queues.add(delivery);
@@ -278,10 +287,10 @@ export class LedgerTables implements CoordinationState {
 
   #moveToFile(id: string, from: string | undefined, to: string | undefined): void {
     if (from !== undefined) {
-      const rest = this.#madeOf.get(from)?.filter((other) => other !== id) ?? [];
-      if (rest.length > 0) this.#madeOf.set(from, rest);
-      else this.#madeOf.delete(from);
+      const rest = this.#deliveryIdsByFile.get(from)?.filter((other) => other !== id) ?? [];
+      if (rest.length > 0) this.#deliveryIdsByFile.set(from, rest);
+      else this.#deliveryIdsByFile.delete(from);
     }
-    if (to !== undefined) this.#madeOf.set(to, [...(this.#madeOf.get(to) ?? []), id]);
+    if (to !== undefined) this.#deliveryIdsByFile.set(to, [...(this.#deliveryIdsByFile.get(to) ?? []), id]);
   }
 }

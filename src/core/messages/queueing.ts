@@ -10,24 +10,24 @@ import { actualRecipient, findRecipient, type FoundRecipient, type MeshLookup } 
 
 const HOUR_MS = 3_600_000;
 
-/** What every decision about mail needs. */
+/** What every decision about messages needs. */
 export interface MessageContext {
   records: LedgerState;
   meshOf: MeshLookup;
   policy: Policy;
   now: number;
-  /** Why a message for an address with a colon cannot go there, if it cannot. */
+  /** Returns why a message for another machine or for a part of the supervisor cannot go there, if it cannot. */
   refuses?: (delivery: Delivery) => string | undefined;
 }
 
 export function newDelivery({ records, now }: Pick<MessageContext, 'records' | 'now'>, message: Message, to: string): Delivery {
   const { body, ...header } = message;
   const id = unusedId(records, message.id);
-  const fresh = { state: 'queued', at: now, since: now, attempts: 0, opensTask: false } as const;
-  return { ...header, ...fresh, id, to, inline: inlineOf(body), sequence: records.nextSequence() };
+  const initial = { state: 'queued', at: now, since: now, attempts: 0, opensTask: false } as const;
+  return { ...header, ...initial, id, to, inline: inlineOf(body), sequence: records.nextSequence() };
 }
 
-/** A word from the supervisor itself. It has no file, so it must be short enough to type. */
+/** Queues a message from the supervisor itself. The message has no file, so it must be short enough to type. */
 export function tellAgent(
   context: Pick<MessageContext, 'records' | 'now'>,
   agentId: string,
@@ -51,22 +51,36 @@ export function failDelivery(context: Pick<MessageContext, 'records' | 'now'>, d
   }
 }
 
-function extend(chain: Chain | undefined, now: number): Chain {
+/** Counts one more message in a run of messages between agents. The count starts again after an hour. */
+function extendChain(chain: Chain | undefined, now: number): Chain {
   return chain && now - chain.since < HOUR_MS ? { hops: chain.hops + 1, since: chain.since } : { hops: 1, since: now };
 }
 
-/** Finds the recipient and queues the delivery. Returns it as it was stored. */
+/** A person's message ends a chain, and an agent's message extends its sender's. */
+function chainOf(delivery: Delivery, sender: Agent | undefined, now: number): Chain | undefined {
+  if (delivery.vouched) return undefined;
+  return sender ? extendChain(sender.chain, now) : delivery.chain;
+}
+
+/** Returns the recipient's full address where one was found, and otherwise the address as it was written. */
+function fullAddress(found: FoundRecipient, written: string): string {
+  if (found.kind === 'absent') return found.address;
+  return found.kind === 'agent' ? found.agent.id : written;
+}
+
+/** Finds the recipient and queues the delivery. Returns the delivery as it was stored. */
 export function queueDelivery(context: MessageContext, unbound: Delivery, sender: Agent | undefined): Delivery {
   const { records, policy, now } = context;
   const found = findRecipient(records.agents(), unbound.to, sender, context.meshOf);
   const recipient = actualRecipient(found, unbound, context.meshOf);
   const refusal = found.kind === 'elsewhere' ? context.refuses?.(unbound) : undefined;
-  const to = found.kind === 'absent' ? found.address : found.kind === 'agent' ? found.agent.id : unbound.to;
-  const chain = unbound.vouched ? undefined : sender ? extend(sender.chain, now) : unbound.chain;
+  const to = fullAddress(found, unbound.to);
+  const chain = chainOf(unbound, sender, now);
   const delivery = { ...unbound, to, recipient, chain };
   const depth = records.queueDepth(recipient, to);
 
-  // A person can start whom they wrote to. An agent that names a stranger has made a mistake, unless naming one starts it.
+  // A person may go on to start the agent that they wrote to. An agent that names an unknown one has made a mistake, unless
+  // the message itself will have that agent spawned.
   const mayAppear =
     !sender ||
     (policy.autoSpawn &&
@@ -84,7 +98,7 @@ export function queueDelivery(context: MessageContext, unbound: Delivery, sender
   } else if (depth >= policy.maxQueueDepth) {
     failDelivery(context, delivery, `${depth} messages already wait for it (limits.queue_depth). Send it again later.`);
   } else if (chain && chain.hops > policy.maxExchangesPerHour) {
-    // No bounce: one more turn is what this limit is there to prevent.
+    // The sender is not told, because one more turn is what this limit is there to prevent.
     const reason = `Agents exchanged ${policy.maxExchangesPerHour} messages in a row within an hour (limits.exchanges_per_hour). Retry it to let them go on.`;
     records.putDelivery(withState(delivery, 'failed', now, reason));
   } else {
@@ -108,7 +122,7 @@ export function bindWaiting(context: MessageContext): void {
   }
 }
 
-/** A person's Retry. It goes to the back of its lane, with a clean record. */
+/** Carries out a person's Retry. The message goes to the back of its queue, and its attempts are counted from zero. */
 export function retryDelivery(context: MessageContext, delivery: Delivery): Delivery {
   const again = { attempts: 0, retryAt: undefined, sequence: context.records.nextSequence(), vouched: true };
   return queueDelivery(context, { ...withState(delivery, 'queued', context.now), ...again }, undefined);
