@@ -22,3 +22,6 @@ export const signature = (text: string): string => createHash('sha1').update(tex
 
 /** This matches a command that sleeps or waits. Repeating one is polling, not looping. */
 export const WAITS = /(?:^|[^\w-]|\\n)(?:sleep|wait|watch|timeout|inotifywait|setTimeout)\b|--watch\b|--wait\b/;
+
+/** This matches a command that runs `tx coord wait`. */
+export const COORD_WAIT = /\bcoord\s+wait\b/;

@@ -25,6 +25,7 @@ export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Pa
     turn: transcript.turn,
     busyWith: call && 'tool',
     doing: call && oneLine(call.label, 80),
+    inCoordWait: call?.isCoordWait,
     looping: transcript.looping,
     progressAt: transcript.progressAt,
     model: transcript.model,

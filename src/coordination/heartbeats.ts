@@ -33,7 +33,7 @@ interface TrackedLiveness extends Liveness {
 /** Tells whether an agent has ended, finished its turn or turned to other work, so that no further wait is to be expected. */
 function hasLeftItsWait(agent: Agent | undefined, facts: Facts | undefined): boolean {
   if (!agent || agent.ended || agent.closedAt !== undefined) return true;
-  return facts?.busyWith !== undefined && !/coord|stdin/.test(facts.doing ?? '');
+  return facts?.busyWith !== undefined && !facts.inCoordWait;
 }
 
 export class Heartbeats {

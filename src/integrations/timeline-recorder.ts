@@ -93,7 +93,7 @@ export class TimelineRecorder {
     if (nudgeWasPasted || nudgeWasCounted) this.#add([now, 'nudge', id]);
     const relaunched = before?.launch && launch && launch.at > before.launch.at;
     // A reset gets an entry of its own, when the action has succeeded.
-    if (relaunched && after.history.at(-1)?.note !== 'reset') this.#add([now, 'restart', id]);
+    if (relaunched && !launch.byReset) this.#add([now, 'restart', id]);
     if (before?.state === after.state && before.reason === after.reason) return;
     this.#recordLastCall(id, now);
     this.#lastCalls.delete(id);

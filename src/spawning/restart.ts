@@ -42,7 +42,7 @@ export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): 
   // A conversation is resumed by its id, because the CLI's latest conversation may be another agent's.
   const resumable = !how.fresh && cli === agent.cli && agent.log !== undefined && statOf(agent.log) !== undefined;
   const resume = resumable ? agent.conversation : undefined;
-  const nextLaunch = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false };
+  const nextLaunch = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false, byReset: how.isReset };
   // A stop removes a worktree that holds no work, so the worktree may have to be made again.
   if (nextLaunch.branch !== undefined && !statOf(nextLaunch.cwd))
     Object.assign(nextLaunch, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));

@@ -35,6 +35,7 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
       up: z.boolean(),
       restarts: z.array(time),
       worker: z.boolean().optional(),
+      byReset: z.boolean().optional(),
     })
     .optional(),
   process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),

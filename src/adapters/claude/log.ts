@@ -2,7 +2,7 @@
 import type { LogEvent } from '../../core/agent/transcript.ts';
 import { type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
-import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { COORD_WAIT, count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const INTERRUPTED = '[Request interrupted by user';
 /** This matches the records of local commands, which are logged as the user's and start no turn. */
@@ -64,6 +64,7 @@ function callEvent(block: Json): LogEvent {
     command: string(input.command) || undefined,
     signature: signature(name + jsonText(input)),
     waits: WAITING_TOOLS.test(name) || WAITS.test(string(input.command)),
+    isCoordWait: COORD_WAIT.test(string(input.command)),
   };
 }
 

@@ -3,7 +3,7 @@ import type { LogEvent } from '../../core/agent/transcript.ts';
 import { isObject, type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
 import type { Parser } from '../cli.ts';
-import { count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { COORD_WAIT, count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
 
 const WAITING_TOOLS = /wait|write_stdin|sleep/i;
 /** These parts of a result differ between runs of the same command. */
@@ -20,6 +20,8 @@ function callEvent(item: Json): LogEvent {
     label: command ? `${name}: ${command.replace(/\\(.)/g, (_, escaped: string) => (escaped === 'n' ? ' ' : escaped))}` : name,
     signature: signature(name + input),
     waits: WAITING_TOOLS.test(name) || input.includes('write_stdin') || WAITS.test(input),
+    // Codex follows a command that still runs with `write_stdin`, which does not name the command.
+    isCoordWait: COORD_WAIT.test(input) || name === 'write_stdin' || input.includes('write_stdin'),
   };
 }
 

@@ -75,6 +75,8 @@ export interface Launch {
   restarts: number[];
   /** Whether the agent was started for one retry, and is to be stopped when that is over. */
   worker?: boolean;
+  /** Whether this launch was a person's Reset, which the timeline marks as such and not as a restart. */
+  byReset?: boolean;
 }
 
 /** `vanished` means that the pane went too, so nothing tells a crash from a person's `kill-session`. */

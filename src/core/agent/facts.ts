@@ -44,6 +44,8 @@ export interface Facts {
   conversation?: string;
   log?: string;
   doing?: string;
+  /** Whether the open tool call is a `tx coord wait`, or may continue one. */
+  inCoordWait?: boolean;
   model?: string;
   context?: { used: number; window?: number };
   /** An error's own words, or a dead pane's last lines. */

@@ -31,7 +31,7 @@ export type LogEvent = { at?: number } & (
   | { kind: 'output' }
   // This is a sign of life that says nothing about whether a turn is open.
   | { kind: 'progress' }
-  | { kind: 'call'; id: string; label: string; command?: string; signature: string; waits: boolean }
+  | { kind: 'call'; id: string; label: string; command?: string; signature: string; waits: boolean; isCoordWait?: boolean }
   | { kind: 'result'; id: string; signature: string }
   | ({ kind: 'turn-end' } & TurnEnd)
   | { kind: 'limit'; resetsAt?: number; resumesItself?: boolean }
