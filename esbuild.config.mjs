@@ -75,7 +75,7 @@ const folder = new URL('dist/schemas/', import.meta.url);
 mkdirSync(folder, { recursive: true });
 writeExtensionPage();
 const [schemas] = await Promise.all([
-  build({ ...shared, entryPoints: ['src/storage/json-schemas.ts'], format: 'esm', write: false }),
+  build({ ...shared, entryPoints: ['src/editor/json-schemas.ts'], format: 'esm', write: false }),
   buildExtension(),
   build({ ...program, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),

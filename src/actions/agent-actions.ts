@@ -1,4 +1,4 @@
-// What each action in table.ts does to one agent. Each exported function has the name of its action, and perform.ts calls it.
+// What each action in table.ts does to one agent. Each function has the name of its action, and perform.ts calls it.
 import type { Agent } from '../core/agent/agent.ts';
 import { withPersonsNudge } from '../core/agent/transitions/recovery.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
@@ -11,6 +11,7 @@ import type { Restart } from '../spawning/restart.ts';
 import type { AgentLoop } from '../supervisor/agent-loop.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
+import type { AgentAction } from './table.ts';
 
 export interface ActionDeps extends Pick<Runtime, 'log' | 'events' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -25,7 +26,7 @@ export interface Subject {
   /** Returns the agent's latest record. */
   agent: () => Agent;
   /** Runs a job once nothing else is being done to the agent, unless it has moved on by then. */
-  inTurn: <T>(job: () => Promise<T>) => Promise<T>;
+  exclusively: <T>(job: () => Promise<T>) => Promise<T>;
   /** Keeps looking until `isMet`, and says whether it was. */
   until: (isMet: () => boolean) => Promise<boolean>;
 }
@@ -42,7 +43,7 @@ async function closeTurn({ agentLoop, agent, until }: Subject): Promise<void> {
   await until(() => !agentLoop.facts || reasonNotToType(withSuspension(agent(), false), agentLoop.facts, Date.now()) !== 'busy');
 }
 
-export async function nudge(subject: Subject): Promise<ActionResult> {
+async function nudge(subject: Subject): Promise<ActionResult> {
   const { deps, agentLoop, agent } = subject;
   checkNudge(agent(), agentLoop.facts);
   if (agent().intent) return { text: 'Something is already on its way to it.' };
@@ -70,7 +71,7 @@ async function clearConversation(subject: Subject): Promise<void> {
   const result = await agentLoop.exclusively(async () => {
     const sent = await agentLoop.courier.command(command);
     // Nothing may be typed until the new conversation is there.
-    if (sent === 'sent') agentLoop.quiet = true;
+    if (sent === 'sent') agentLoop.holdsTyping = true;
     return sent;
   });
   if (result !== 'sent') throw heldBack(agent(), result);
@@ -81,14 +82,14 @@ async function clearConversation(subject: Subject): Promise<void> {
     if (!cleared) throw new UserError('failed', `${id} did not start a new conversation.`, `Look at it with "tx attach ${id}".`);
     reopenTask(deps.messageContext(), agent());
   } finally {
-    agentLoop.quiet = false;
+    agentLoop.holdsTyping = false;
   }
 }
 
-export async function reset(subject: Subject): Promise<ActionResult> {
-  const { deps, agent, inTurn } = subject;
+async function reset(subject: Subject): Promise<ActionResult> {
+  const { deps, agent, exclusively } = subject;
   const afresh = { fresh: true, carryOn: false, note: 'reset', isReset: true, staysSuspended: true, changes: { restarts: [] } };
-  if (agent().launch) await inTurn(() => deps.restart(agent(), afresh));
+  if (agent().launch) await exclusively(() => deps.restart(agent(), afresh));
   else await clearConversation(subject);
   const { task, paused } = agent();
   const again = task && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
@@ -100,7 +101,7 @@ function openTask(agent: Agent): NonNullable<Agent['task']> {
   return agent.task;
 }
 
-export async function done({ deps, agent }: Subject): Promise<ActionResult> {
+async function done({ deps, agent }: Subject): Promise<ActionResult> {
   const { id, headline } = openTask(agent());
   const body = `The user marked this task as done: ${headline}`;
   const report = {
@@ -118,22 +119,33 @@ export async function done({ deps, agent }: Subject): Promise<ActionResult> {
   return { text: `Task ${id} is done.` };
 }
 
-export async function cancel({ deps, agent }: Subject): Promise<ActionResult> {
+async function cancel({ deps, agent }: Subject): Promise<ActionResult> {
   const { id } = openTask(agent());
   cancelTask(deps.messageContext(), agent(), 'the user cancelled it');
   return { text: `Task ${id} is cancelled.` };
 }
 
-export async function suspend({ deps, agentLoop, agent }: Subject): Promise<ActionResult> {
+async function suspend({ deps, agentLoop, agent }: Subject): Promise<ActionResult> {
   if (agent().state === 'killed') throw notRunning(agent());
   await agentLoop.exclusively(async () => deps.records.putAgent(withSuspension(agent(), true)));
   return { text: 'Suspended. Nothing is typed into it, and its messages wait.' };
 }
 
-export async function resume({ deps, agent }: Subject): Promise<ActionResult> {
+async function resume({ deps, agent }: Subject): Promise<ActionResult> {
   if (!agent().paused) return { text: 'It is not suspended.' };
   deps.records.putAgent(withSuspension(agent(), false));
   return { text: 'Resumed.' };
 }
 
-export const stop = ({ deps, agent, inTurn }: Subject): Promise<ActionResult> => inTurn(() => deps.stop(agent()));
+const stop = ({ deps, agent, exclusively }: Subject): Promise<ActionResult> => exclusively(() => deps.stop(agent()));
+
+/** The type makes the compiler refuse an entry of the table that has no function. */
+export const ACTION_FUNCTIONS: Record<AgentAction, (subject: Subject) => Promise<ActionResult>> = {
+  nudge,
+  reset,
+  done,
+  cancel,
+  suspend,
+  resume,
+  stop,
+};

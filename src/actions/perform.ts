@@ -4,21 +4,13 @@ import type { Agent } from '../core/agent/agent.ts';
 import { checkEpisode } from '../core/agent/episode.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { resolveAll } from '../core/messages/address.ts';
-import { type ActionResult, type ActRequest, notRunning, type Outcome } from '../core/requests.ts';
-import * as agentActions from './agent-actions.ts';
+import { type ActRequest, notRunning, type Outcome } from '../core/requests.ts';
+import { ACTION_FUNCTIONS, type ActionDeps, type Subject } from './agent-actions.ts';
 import { ACTION_NAMES, ACTIONS, type AgentAction } from './table.ts';
 
 const WAIT_LIMIT_MS = 8000;
 
-/** The type makes the compiler refuse an entry of the table that has no function. */
-const FUNCTIONS: Record<AgentAction, (subject: agentActions.Subject) => Promise<ActionResult>> = agentActions;
-
-async function actOnOne(
-  deps: agentActions.ActionDeps,
-  action: AgentAction,
-  found: Agent,
-  episode: string | undefined,
-): Promise<Outcome> {
+async function actOnOne(deps: ActionDeps, action: AgentAction, found: Agent, episode: string | undefined): Promise<Outcome> {
   const { supervisor } = deps;
   const { id } = found;
   const agentLoop = supervisor.agentLoop(id);
@@ -35,13 +27,13 @@ async function actOnOne(
   };
   try {
     if (!agentLoop) throw notRunning(found);
-    const inTurn: agentActions.Subject['inTurn'] = (job) =>
+    const exclusively: Subject['exclusively'] = (job) =>
       agentLoop.exclusively(() => {
         refuseIfMovedOn();
         return job();
       });
     refuseIfMovedOn();
-    const result = await FUNCTIONS[action]({ deps, agentLoop, until, agent, inTurn });
+    const result = await ACTION_FUNCTIONS[action]({ deps, agentLoop, until, agent, exclusively });
     deps.log('info', 'state-manager', `${id}: ${action}, by a person`);
     deps.events.emit('acted', action, id);
     await agentLoop.pass();
@@ -61,7 +53,7 @@ function refuseUnconfirmed(action: AgentAction, agents: Agent[]): void {
 }
 
 /** Acts on one agent, or on each of a mesh. */
-export async function act(deps: agentActions.ActionDeps, request: ActRequest): Promise<Outcome[]> {
+export async function act(deps: ActionDeps, request: ActRequest): Promise<Outcome[]> {
   const { supervisor } = deps;
   const action = ACTION_NAMES.find((name) => name === request.action);
   if (!action) throw new UserError('usage', `There is no action "${request.action}".`, `Use one of ${ACTION_NAMES.join(', ')}.`);

@@ -6,7 +6,7 @@ import type { Agent } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.ts';
 import { oneLine, plain } from '../core/text.ts';
-import type { Reading } from '../delivery/terminal.ts';
+import type { PaneReading } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Monitor } from '../supervisor/monitor.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
@@ -17,7 +17,7 @@ const DIALOG_CLOSE_LIMIT_MS = 5000;
 /** Claude Code was seen to ignore a key half a second after it had put a question. */
 const DIALOG_SETTLE_MS = 1500;
 
-const promptOf = (reading: Reading | undefined, { process }: Agent): Prompt | null =>
+const promptOf = (reading: PaneReading | undefined, { process }: Agent): Prompt | null =>
   reading?.facts.menu && process && reading.facts.life === 'running' ? { ...reading.facts.menu, pid: process.pid } : null;
 
 export interface PromptDeps extends Pick<Runtime, 'log' | 'config' | 'tmux'> {
@@ -47,14 +47,14 @@ export async function answerPrompt(deps: PromptDeps, found: Agent, seen: Prompt,
   const choice = seen.choices.find((each) => each.key === key);
   if (!agentLoop) throw notRunning(found);
   if (!choice) throw new UserError('usage', 'That is not one of its choices.');
-  const shows = (reading: Reading | undefined): reading is Reading =>
+  const shows = (reading: PaneReading | undefined): reading is PaneReading =>
     isDeepStrictEqual(promptOf(reading, agentLoop.agent ?? found), seen);
 
   await delay(Math.min(DIALOG_SETTLE_MS, Math.max(0, found.since + DIALOG_SETTLE_MS - Date.now())));
   await agentLoop.exclusively(async () => {
     const reading = await agentLoop.terminal.read();
     if (agentLoop.agent?.paused) throw heldBack(found, 'suspended');
-    if (shows(reading) && reading.bar) throw heldBack(found, reading.bar);
+    if (shows(reading) && reading.tmuxHoldReason) throw heldBack(found, reading.tmuxHoldReason);
     if (!shows(reading) || !(await reading.choose(Number(key))))
       throw new UserError('refused', `${found.id} no longer shows that prompt, so nothing was sent.`);
     deps.log(

@@ -10,8 +10,8 @@ import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { reasonWords, remedyFor } from '../core/views/words.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { type InTurn, type Spawned } from '../spawning/spawn.ts';
-import { callerOf } from '../storage/workspace.ts';
+import { type Exclusively, type Spawned } from '../spawning/spawn.ts';
+import { callerOf } from '../adapters/environment.ts';
 import type { Monitor } from '../supervisor/monitor.ts';
 import type { Publisher } from '../supervisor/publisher.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
@@ -49,7 +49,7 @@ export interface SpawnerDeps extends Pick<Runtime, 'workspace' | 'events' | 'rec
   supervisor: Supervisor;
   monitor: Monitor;
   publisher: Publisher;
-  startAgents: (request: SpawnRequest, inTurn: InTurn) => Promise<Spawned>;
+  startAgents: (request: SpawnRequest, exclusively: Exclusively) => Promise<Spawned>;
 }
 
 export class Spawner {

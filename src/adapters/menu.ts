@@ -36,7 +36,7 @@ export function readChoices(lines: readonly string[], joint = ' '): Choices | un
 }
 
 /** Returns the lines without their common margin, and without the empty ones. */
-export function tidy(lines: readonly string[]): string[] {
+export function trimmedLines(lines: readonly string[]): string[] {
   const filled = lines.filter((line) => line.trim() !== '');
   const margin = Math.min(...filled.map((line) => line.length - line.trimStart().length));
   return filled.map((line) => line.slice(margin));

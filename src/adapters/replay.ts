@@ -1,4 +1,4 @@
-import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Outcome, type Turn } from '../core/agent/transcript.ts';
+import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type TurnOutcome, type Turn } from '../core/agent/transcript.ts';
 import { UserError } from '../core/errors.ts';
 import { type Json, parseObject } from '../core/json.ts';
 import { iso } from '../core/views/snapshot.ts';
@@ -8,7 +8,7 @@ import { BUILT_IN_CLIS } from './registry.ts';
 
 export interface Replay {
   cli: string;
-  turns: { startedAt: string; endedAt: string | null; outcome: Outcome; toolCalls: number; looped: boolean }[];
+  turns: { startedAt: string; endedAt: string | null; outcome: TurnOutcome; toolCalls: number; looped: boolean }[];
   /** `input` includes what was read from or written to the provider's cache. */
   tokens: { input: number; output: number };
   skippedLines: number;

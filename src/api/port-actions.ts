@@ -6,7 +6,7 @@ import { PERSON, resolveAll } from '../core/messages/address.ts';
 import type { Outcome } from '../core/requests.ts';
 import { loadConfig } from '../storage/config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
-import { callerOf } from '../storage/workspace.ts';
+import { callerOf } from '../adapters/environment.ts';
 import { attempt } from '../system/files.ts';
 import type { Client } from './client.ts';
 

@@ -2,6 +2,8 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../package.json';
 import { ACTION_NAMES, ACTIONS } from '../actions/table.ts';
+import { waitLimitsText } from '../adapters/calling-cli.ts';
+import { defaultCliNames } from '../adapters/registry.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { holdRelease } from '../storage/release.ts';
@@ -47,7 +49,7 @@ program
   .command('spawn')
   .description('start a mesh or one agent, or restore one that was lost')
   .arguments('<mesh> [agent]')
-  .option('--cli <name>', 'claude, codex, or one from your config (default: the first installed)')
+  .option('--cli <name>', `${defaultCliNames().join(', ')}, or one from your config (default: the first installed)`)
   .option('-i, --init <task>', 'a first task')
   .option('--new', 'start another instance of the mesh')
   .option('--worktree', 'give each agent a git worktree of its own')
@@ -92,7 +94,7 @@ const coordCommand = (name: keyof typeof import('./commands/coord.ts'), syntax: 
     .action(lazy(async () => ({ run: (await import('./commands/coord.ts'))[name] })));
 
 coordCommand('wait', '[id]', 'block, then print one JSON line whose event is retry, message, complete, timeout or again')
-  .option('--for <seconds>', 'end with "again" after this long (default: 100 in Claude Code, 8 in Codex, else never)', seconds)
+  .option('--for <seconds>', `end with "again" after this long (default: ${waitLimitsText()}, else never)`, seconds)
   .option('--timeout <seconds>', 'end with "timeout" after this long (default: 30 minutes since the last event)', seconds);
 coordCommand('retry', '<id>', 'ask a coordinator to have a file done again')
   .requiredOption('--file <file>', 'the file, or any other name for the item')

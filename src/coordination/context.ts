@@ -13,8 +13,8 @@ export function coordinationContext(deps: ContextDeps): CoordinationContext {
     ...messageContext(),
     records,
     tx: agentPaths.tx,
-    keep: (id, text) => keepOwnText(workspace, id, text),
-    textOf: (delivery) => textOf(workspace, delivery, config.policy.maxMessageBytes),
-    trusts: (ack, id) => isGenuine(ack, id, workspace.env[SECRET]),
+    storeText: (id, text) => keepOwnText(workspace, id, text),
+    readText: (delivery) => textOf(workspace, delivery, config.policy.maxMessageBytes),
+    trustsAck: (ack, id) => isGenuine(ack, id, workspace.env[SECRET]),
   };
 }

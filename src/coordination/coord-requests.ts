@@ -109,7 +109,7 @@ export class CoordRequests {
     const { offer, iteration, ack, board } = coordinator;
     if (offer?.wait === id) return { event: eventOf(context, coordinator, offer, this.deps.agentPaths), iteration };
     const text = request.op === 'signal' ? (ack?.text ?? board.ack) : undefined;
-    return text === undefined ? {} : { ack: { text, trusted: context.trusts(text, coordinator.id) } };
+    return text === undefined ? {} : { ack: { text, trusted: context.trustsAck(text, coordinator.id) } };
   }
 
   #callerOf({ agent }: Request): Agent | undefined {

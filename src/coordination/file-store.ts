@@ -31,7 +31,7 @@ export class FileStore implements Store {
   /** Heartbeats are kept in memory, because no other process would read them from the file. */
   readonly #heartbeats = new Map<string, { text: string; until: number }>();
   #loaded: { stamp: string; content: FileContent } | undefined;
-  #complaints: string[] = [];
+  #repairs: string[] = [];
 
   constructor(folder: string) {
     this.path = join(folder, 'coordination.json');
@@ -47,7 +47,7 @@ export class FileStore implements Store {
       heartbeats: new Map(
         [...this.#heartbeats].flatMap(([id, { text, until }]) => (until > now && ids.includes(id) ? [[id, text]] : [])),
       ),
-      complaints: this.#complaints.splice(0),
+      repairs: this.#repairs.splice(0),
     };
   }
 
@@ -71,7 +71,7 @@ export class FileStore implements Store {
     return true;
   }
 
-  async beat(id: string, text: string | undefined, lifetimeMs: number): Promise<void> {
+  async writeHeartbeat(id: string, text: string | undefined, lifetimeMs: number): Promise<void> {
     if (text === undefined) this.#heartbeats.delete(id);
     else this.#heartbeats.set(id, { text, until: Date.now() + lifetimeMs });
   }
@@ -99,7 +99,7 @@ export class FileStore implements Store {
     const found = fileSchema.safeParse(fields).data;
     if (stamp && !found) {
       const asidePath = setAside(this.path, Date.now());
-      this.#complaints.push(`${this.path} was corrupt. It was set aside as ${asidePath}, and rebuilt.`);
+      this.#repairs.push(`${this.path} was corrupt. It was set aside as ${asidePath}, and rebuilt.`);
     }
     const content = found ?? { version: VERSION, applied: [], boards: [] };
     this.#loaded = { stamp: found ? stamp : '', content };
@@ -120,7 +120,7 @@ export class FileStore implements Store {
       mode: 0o600,
     });
     row.board = { ...row.board, queue: queue.filter(isValid), leased: leased.filter(isValid) };
-    this.#complaints.push(malformedQueueText(invalid.length, row.id, asidePath));
+    this.#repairs.push(malformedQueueText(invalid.length, row.id, asidePath));
     return true;
   }
 }

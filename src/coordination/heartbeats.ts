@@ -97,7 +97,7 @@ export class Heartbeats {
       liveness.lastHeartbeat = state;
       const heartbeat = { coordinator: coordinator.id, state, timestamp: liveness.aliveAt, host };
       const text = state === 'complete' ? undefined : JSON.stringify(heartbeat);
-      if (!sync.outage) await sync.guarded(() => sync.store.beat(coordinator.id, text, policy.heartbeatMs));
+      if (!sync.outage) await sync.guarded(() => sync.store.writeHeartbeat(coordinator.id, text, policy.heartbeatMs));
     }
   }
 

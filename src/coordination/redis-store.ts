@@ -132,7 +132,7 @@ export class RedisStore implements Store {
       writer,
       ...ids,
     );
-    const complaints = renamed.map(
+    const repairs = renamed.map(
       ([id, aside]) => `The queue of ${id.toString()} was not a list, and is now ${aside.toString()}. Add to it with LPUSH.`,
     );
     const boards = new Map<string, Board>();
@@ -151,9 +151,9 @@ export class RedisStore implements Store {
       const invalid = [...queue.invalid, ...leased.invalid];
       if (invalid.length === 0) continue;
       await this.#runScript(SET_ASIDE_SCRIPT, writer, id, ...invalid);
-      complaints.push(malformedQueueText(invalid.length, id, `the Redis list ${this.#base}malformed:${id}`));
+      repairs.push(malformedQueueText(invalid.length, id, `the Redis list ${this.#base}malformed:${id}`));
     }
-    return { applied, boards, heartbeats, complaints };
+    return { applied, boards, heartbeats, repairs };
   }
 
   async write(writer: string, applied: number, changes: readonly Numbered[]): Promise<boolean> {
@@ -167,7 +167,7 @@ export class RedisStore implements Store {
     return (await this.#runScript<number>(WRITE_SCRIPT, writer, `${applied}`, ...args)) === 1;
   }
 
-  async beat(id: string, heartbeat: string | undefined, lifetimeMs: number): Promise<void> {
+  async writeHeartbeat(id: string, heartbeat: string | undefined, lifetimeMs: number): Promise<void> {
     const key = `${this.#base}heartbeat:${id}`;
     await this.redis.send(heartbeat === undefined ? ['DEL', key] : ['PSETEX', key, `${lifetimeMs}`, heartbeat]);
   }

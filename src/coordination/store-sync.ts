@@ -74,11 +74,11 @@ export class StoreSync {
   /** Brings the ledger's boards up to date, and returns the number of the last of our changes that the store has. */
   async #read(ids: string[]): Promise<number> {
     const { records, log, problems } = this.deps;
-    const { applied, boards, heartbeats, complaints } = await this.store.read(records.writer.id, ids);
+    const { applied, boards, heartbeats, repairs } = await this.store.read(records.writer.id, ids);
     const context = this.context();
     const hasLostData = applied < records.writer.applied;
     this.heartbeats = heartbeats;
-    for (const text of complaints) problems.report('coordination', text);
+    for (const text of repairs) problems.report('coordination', text);
     records.markApplied(applied);
 
     const known = records.coordinators().filter(({ id }) => boards.has(id));

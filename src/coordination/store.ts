@@ -13,7 +13,7 @@ export interface StoreContents {
   boards: Map<string, Board>;
   heartbeats: Map<string, string>;
   /** What this read found malformed and set aside, in one sentence for each finding. */
-  complaints: string[];
+  repairs: string[];
 }
 
 /** A store holds coordinators' queues, signals and heartbeats. A call that rejects may or may not have taken effect. */
@@ -26,7 +26,7 @@ export interface Store {
    */
   write(writer: string, applied: number, changes: readonly Numbered[]): Promise<boolean>;
   /** Writes a coordinator's heartbeat, or removes it if none is given. */
-  beat(id: string, heartbeat: string | undefined, lifetimeMs: number): Promise<void>;
+  writeHeartbeat(id: string, heartbeat: string | undefined, lifetimeMs: number): Promise<void>;
   /** Returns some of the ids that have a heartbeat. Repeated calls find them all. */
   discover(): Promise<string[]>;
 }

@@ -14,7 +14,7 @@ import { failDelivery, type MessageContext } from '../core/messages/queueing.ts'
 import type { Clock } from '../core/policy.ts';
 import type { Log } from '../storage/log.ts';
 import { randomHex } from '../system/files.ts';
-import type { Reading, Terminal } from './terminal.ts';
+import type { PaneReading, Terminal } from './terminal.ts';
 
 export interface CourierDeps {
   messageContext(): MessageContext;
@@ -121,7 +121,7 @@ export class Courier {
     const reading = await this.terminal.read();
     if (!reading || reading.facts.life !== 'running') return 'not-running';
     if (reading.facts.waiting) return 'dialog';
-    if (reading.bar) return reading.bar;
+    if (reading.tmuxHoldReason) return reading.tmuxHoldReason;
     if (reading.composer.kind !== 'empty') return COMPOSER_HOLD_REASONS[reading.composer.kind];
     if (!reading.facts.turnOpen) return 'sent';
     const { records, now } = this.deps.messageContext();
@@ -152,9 +152,9 @@ export class Courier {
   }
 
   /** Returns why nothing may be typed into the pane now, if there is a reason. */
-  #holdReason(reading: Reading | undefined, agent = this.#agent): HoldReason | undefined {
+  #holdReason(reading: PaneReading | undefined, agent = this.#agent): HoldReason | undefined {
     if (!reading) return 'not-running';
-    const holdReason = reasonNotToType(agent, reading.facts, this.deps.messageContext().now) ?? reading.bar;
+    const holdReason = reasonNotToType(agent, reading.facts, this.deps.messageContext().now) ?? reading.tmuxHoldReason;
     if (holdReason) return holdReason;
     if (reading.composer.kind !== 'empty') return COMPOSER_HOLD_REASONS[reading.composer.kind];
     return reading.missingKeys?.submit ? 'no-submit-key' : undefined;
@@ -215,7 +215,7 @@ export class Courier {
   }
 
   /** An interrupt before any output puts Claude Code's prompt back in the composer. If it is ours, sending it is the nudge. */
-  async #submitReturnedPrompt(reading: Reading): Promise<TypingResult> {
+  async #submitReturnedPrompt(reading: PaneReading): Promise<TypingResult> {
     const agent = this.#agent;
     const ours = agent.lastTyped !== undefined && holdsOnly(reading.composer, agent.lastTyped);
     if (!ours || !interruptedByUs(agent, reading.facts.turn)) return 'draft';

@@ -5,7 +5,7 @@ import { senderOf } from '../core/messages/protocol.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { restoreText } from '../storage/kept-texts.ts';
 import { isMessageName } from '../storage/ledger-file.ts';
-import { LETTERS_FOLDER } from '../storage/own-texts.ts';
+import { OWN_TEXTS_FOLDER } from '../storage/own-texts.ts';
 import type { ChangeWatcher } from '../system/change-watcher.ts';
 import { listDirectory, lstatOf, refuseLinks, stampOf } from '../system/files.ts';
 import { TrackedFiles } from '../system/tracked-files.ts';
@@ -97,7 +97,7 @@ export class Inbox {
   /** Puts back the files that someone may yet read. An event does not call this, as the command that removes them may still be running. */
   #restoreMissing(): void {
     const { records, workspace } = this.deps;
-    const stamp = [workspace.messages, join(workspace.messages, LETTERS_FOLDER)].map((path) => stampOf(lstatOf(path))).join();
+    const stamp = [workspace.messages, join(workspace.messages, OWN_TEXTS_FOLDER)].map((path) => stampOf(lstatOf(path))).join();
     if (stamp === this.#restoredStamp || this.#pass) return;
     const openMessages = records.agents().flatMap(({ task, awaits }) => (task ? [task, ...awaits] : awaits));
     const unanswered = openMessages.flatMap(({ id }) => records.delivery(id) ?? []);

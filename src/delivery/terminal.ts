@@ -4,11 +4,11 @@ import type { Composer, Facts } from '../core/agent/facts.ts';
 import type { HoldReason } from '../core/messages/outbox.ts';
 
 /** A pane as it was read just now. Each method types nothing, and returns false, if the pane has changed since. */
-export interface Reading {
+export interface PaneReading {
   facts: Facts;
   composer: Composer;
   /** Why tmux would send keys astray just now, if it would. */
-  bar?: HoldReason;
+  tmuxHoldReason?: HoldReason;
   /** The actions for which the CLI's settings have left no key that we can send. */
   missingKeys?: { submit: boolean; interrupt: boolean };
   paste(text: string, token: string): Promise<boolean>;
@@ -21,7 +21,7 @@ export interface Terminal {
   /** Whether the agent keeps a log, in which a delivery can be confirmed. */
   keepsLog: boolean;
   /** Returns undefined if the agent's process is no longer there. */
-  read(): Promise<Reading | undefined>;
+  read(): Promise<PaneReading | undefined>;
   /** Returns the present size of each log in which a receipt could appear. */
   marks(): Promise<Record<string, number>>;
   hasReceipt(intent: Intent): Promise<boolean>;

@@ -10,7 +10,8 @@ import { Host } from '../host/host.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { bundlePath } from '../storage/release.ts';
 import { writeShim } from '../storage/shim.ts';
-import { callerOf, openWorkspace, type Workspace } from '../storage/workspace.ts';
+import { callerOf } from '../adapters/environment.ts';
+import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
 import { Tmux, tmuxMissing } from '../system/tmux.ts';
 

@@ -118,7 +118,7 @@ export class OutsideAgents {
   ): Promise<Followed | undefined> {
     const known = this.#followed.get(terminal.pid);
     if (found && known?.watched.process.pid === found.process.pid && known.watched.process.birth === found.process.birth) {
-      known.watched.see(pane, found.process, now);
+      known.watched.updatePane(pane, found.process, now);
       return known;
     }
     this.#followed.delete(terminal.pid);
@@ -133,7 +133,7 @@ export class OutsideAgents {
       pane,
       processes,
     );
-    watched.see(pane, process, now);
+    watched.updatePane(pane, process, now);
     const taken = new Set([...this.#followed.values()].map(({ agent }) => agent.name));
     let name = cli.name;
     for (let copy = 2; taken.has(name); copy += 1) name = `${cli.name}-${copy}`;

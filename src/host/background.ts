@@ -3,7 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { NoOwner } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
 import { shimPath } from '../storage/shim.ts';
-import { inheritable, tmuxSocket, type Workspace } from '../storage/workspace.ts';
+import { inheritable } from '../adapters/environment.ts';
+import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { statOf } from '../system/files.ts';
 
 const START_LIMIT_MS = 20_000;

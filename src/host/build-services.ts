@@ -63,7 +63,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     supervisor,
     monitor,
     publisher,
-    startAgents: (request, inTurn) => spawn(launchDeps, request, inTurn),
+    startAgents: (request, exclusively) => spawn(launchDeps, request, exclusively),
   });
   const coordination = new Coordination({
     workspace,

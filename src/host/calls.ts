@@ -11,7 +11,7 @@ import { retryDelivery } from '../core/messages/queueing.ts';
 import { explain } from '../core/views/explain.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { callerOf } from '../storage/workspace.ts';
+import { callerOf } from '../adapters/environment.ts';
 import type { Services } from './build-services.ts';
 
 export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {

@@ -132,7 +132,7 @@ export function adviseOnRestarts(deps: Pick<Runtime, 'workspace' | 'problems' | 
 }
 
 /** A new owner calls this to bring what is stored up to date with where the workspace is, and to record that. */
-export function settleIn(deps: MovingDeps): void {
+export function recordWorkspacePlace(deps: MovingDeps): void {
   const { workspace } = deps;
   const { root } = workspace;
   const before = recordOf(workspace);

@@ -22,7 +22,7 @@ import { buildRuntime } from './build-runtime.ts';
 import { buildServices, type Services } from './build-services.ts';
 import { callsFor } from './calls.ts';
 import { Clients } from './clients.ts';
-import { adviseOnRestarts, movedTo, noteNewPlace, settleIn } from './moving.ts';
+import { adviseOnRestarts, movedTo, noteNewPlace, recordWorkspacePlace } from './moving.ts';
 
 /** A background owner with nothing to do stays this long, so that a run of commands does not start one each. */
 const LINGER_MS = 10_000;
@@ -73,7 +73,7 @@ async function openRuntime(workspace: Workspace, { script, onLog }: OwnerOptions
   const runtime = buildRuntime(workspace, await openLedger(workspace), openLog(workspace, onLog), mayAct);
   const { log, problems, records, ledger } = runtime;
   try {
-    settleIn({ workspace, log, problems, records, ledger });
+    recordWorkspacePlace({ workspace, log, problems, records, ledger });
   } catch (error) {
     problems.set('moving', 'host', `The work may not follow if this folder is moved: ${messageOf(error)}`);
   }

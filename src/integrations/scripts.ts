@@ -1,11 +1,11 @@
 // Runs the user's recovery scripts when an agent is distracted or in error, beside the nudge or in its place.
 import { delimiter, dirname } from 'node:path';
-import { type Agent, withAside } from '../core/agent/agent.ts';
+import { type Agent, withHistoryNote } from '../core/agent/agent.ts';
 import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
 import { recovers } from '../core/policy.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
-import { inheritable } from '../storage/workspace.ts';
+import { inheritable } from '../adapters/environment.ts';
 import { attempt, findProgram } from '../system/files.ts';
 import { guardedListener } from './guarded-listener.ts';
 
@@ -121,7 +121,7 @@ export class Scripts {
     }
     if (this.#stopped) return false;
     const outcome = `script ${name} ${failure ?? 'succeeded'}`;
-    records.updateAgent(agent.id, (latest) => withAside(latest, Date.now(), outcome));
+    records.updateAgent(agent.id, (latest) => withHistoryNote(latest, Date.now(), outcome));
     log('info', 'integrations', `${agent.id}: ${outcome}`);
     const problem = failure && `The recovery script "${name}" ${failure}. Check it in your user config.`;
     if (!isSkipped) problems.set(`script ${name}`, 'integrations', problem);

@@ -89,7 +89,7 @@ export class Webhooks {
         this.#enqueue(name, { id: digest(key, 16), key, event: webhookEventOfNeed(need, now) });
       }
     }
-    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.putTold(key, null);
+    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.putSentToWebhook(key, null);
   }
 
   #enqueue(name: string, queued: QueuedEvent): void {
@@ -111,7 +111,7 @@ export class Webhooks {
     for (let queued = queue[0]; queued; queued = queue[0]) {
       await this.#sendWithRetries(name, queued);
       if (signal.aborted) break;
-      if (queued.key !== undefined) this.deps.records.putTold(queued.key, Date.now());
+      if (queued.key !== undefined) this.deps.records.putSentToWebhook(queued.key, Date.now());
       queue.shift();
     }
     this.#queues.delete(name);

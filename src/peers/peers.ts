@@ -167,7 +167,7 @@ export class Peers {
         await this.#send(host, {
           kind: 'message',
           id,
-          message: { ...fields, id: delivery.id, to: localPart(delivery.to), body: context.textOf(delivery) },
+          message: { ...fields, id: delivery.id, to: localPart(delivery.to), body: context.readText(delivery) },
         });
         this.#sentAt.set(id, context.now);
       }
@@ -264,7 +264,14 @@ export class Peers {
       vouched: message.vouched && this.settings.acceptRemote,
     };
     const chain = hops === undefined ? undefined : { hops, since: context.now };
-    const arrived = { ...message, ...origin, id, alias: message.id, chain, file: context.keep(`${host}-${id}`, message.body) };
+    const arrived = {
+      ...message,
+      ...origin,
+      id,
+      alias: message.id,
+      chain,
+      file: context.storeText(`${host}-${id}`, message.body),
+    };
     acceptMessage(context, arrived);
     deps.records.putRelay(key, { at: context.now, host, envelope, delivery: id });
     deps.log('info', 'coordination', `Took in ${id} from ${from}`);

@@ -44,7 +44,7 @@ export class MeshConfigs {
     return mesh;
   };
 
-  /** For each look: keeps the configs of the meshes that run, and lets go of the others. */
+  /** Keeps the configs of the meshes that run, and lets go of the others. Each look calls it. */
   refresh(): void {
     const { records } = this.deps;
     const members = records.agents().filter((agent) => agent.enlisted && needsRoutes(agent));

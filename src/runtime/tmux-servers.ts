@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { LedgerState } from '../core/messages/message.ts';
-import { inheritable, type Workspace } from '../storage/workspace.ts';
+import { inheritable } from '../adapters/environment.ts';
+import type { Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
 import { Tmux } from '../system/tmux.ts';
 

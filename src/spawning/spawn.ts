@@ -1,4 +1,5 @@
 // Spawns a mesh, or one of its agents.
+import { defaultCli } from '../adapters/registry.ts';
 import { type Agent, type Launch, wasCutOff } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { UserError } from '../core/errors.ts';
@@ -33,13 +34,6 @@ interface PlannedAgent {
 /** Spawning restarts an agent that it already knows, and needs nothing more than that does. */
 export type SpawnDeps = RestartDeps;
 
-function defaultCli(deps: SpawnDeps, path: string): string {
-  const installed = ['claude', 'codex'].find((name) => findProgram(deps.config.clis.get(name)?.command ?? name, path));
-  if (installed) return installed;
-  const installs = ['claude', 'codex'].map((name) => `"${deps.config.clis.get(name)?.install}"`).join(' or ');
-  throw new UserError('not-found', 'Neither claude nor codex is installed, or on PATH.', `Install one with ${installs}.`);
-}
-
 /** Checks everything first, so that a mesh is not left half started over a typing mistake. */
 function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | undefined; members: PlannedAgent[] } {
   const agents = deps.records.agents();
@@ -67,7 +61,7 @@ function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | und
     const cliOfLostConversation = known && wasLost(known) && known.log ? known.cli : undefined;
     // For a whole mesh, --cli is only the default: an agent's own config stands.
     const chosen = request.agent === undefined ? (configured ?? request.cli) : (request.cli ?? configured);
-    const cli = chosen ?? cliOfLostConversation ?? known?.cli ?? defaultCli(deps, path);
+    const cli = chosen ?? cliOfLostConversation ?? known?.cli ?? defaultCli(deps.config.clis.values(), path);
     findCli(deps, cli, path);
     return { instance, template, name, known, cli };
   });
@@ -127,15 +121,15 @@ async function startAgent(deps: SpawnDeps, member: PlannedAgent, config: Mesh | 
 }
 
 /** Runs a job once nothing else, such as a stop or a reset, is being done to the agent with this id. */
-export type InTurn = (id: string, job: () => Promise<void>) => Promise<void>;
+export type Exclusively = (id: string, job: () => Promise<void>) => Promise<void>;
 
 /** Starts a mesh or one agent. An agent that already runs is kept, and one that was lost is restored. */
-export async function spawn(deps: SpawnDeps, request: SpawnRequest, inTurn: InTurn): Promise<Spawned> {
+export async function spawn(deps: SpawnDeps, request: SpawnRequest, exclusively: Exclusively): Promise<Spawned> {
   const { config, members } = planSpawn(deps, request);
   const agents: Spawned['agents'] = [];
   for (const member of members) {
     const id = `${member.instance}/${member.name}`;
-    await inTurn(id, async () => {
+    await exclusively(id, async () => {
       member.known = deps.records.agent(id);
       const kept = member.known !== undefined && !member.known.ended;
       if (!kept) await startAgent(deps, member, config, request);

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import type { ActionResult } from '../core/requests.ts';
-import { inheritable, makeSharedFolder, nearestRoot, type Workspace } from '../storage/workspace.ts';
+import { inheritable } from '../adapters/environment.ts';
+import { makeSharedFolder, nearestRoot, type Workspace } from '../storage/workspace.ts';
 import { refuseLinks, statOf } from '../system/files.ts';
 import { git } from '../system/git.ts';
 

@@ -19,7 +19,7 @@ export const COMPONENTS = [
   'host',
 ] as const;
 export type Component = (typeof COMPONENTS)[number];
-export type Level = 'info' | 'warn' | 'error';
+type Level = 'info' | 'warn' | 'error';
 
 export interface LogEntry {
   v: 1;

@@ -70,20 +70,19 @@ export const meshConfigSchema = z.looseObject({
     .meta({ description: 'A task for this mesh is implemented, validated and decided on, in rounds.' }),
 });
 
+export const cliNameSchema = z
+  .string()
+  .regex(/^\w[\w-]{0,31}$/, { error: 'must be the name of a CLI, as "tx spawn --help" lists them' })
+  .optional()
+  .meta({ description: 'A built-in CLI, or one that your user config defines.' });
+
 export const agentConfigSchema = z.looseObject({
   version: meshConfigSchema.shape.version,
   name: text("The agent's name, which is also its folder's."),
   description: text('What the agent does.'),
   options: z
     .looseObject({
-      cli: z
-        .string()
-        .regex(/^\w[\w-]{0,31}$/, { error: 'must be the name of a CLI, such as "claude" or "codex"' })
-        .optional()
-        .meta({
-          description: 'claude, codex, or a CLI that your user config defines.',
-          examples: ['claude', 'codex'],
-        }),
+      cli: cliNameSchema,
       // It becomes an argument, so it must not be able to pass for an option.
       model: z
         .string()

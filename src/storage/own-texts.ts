@@ -8,12 +8,12 @@ import { keepText, keptText } from './kept-texts.ts';
 import { parseMessage } from './message-file.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
 
-export const LETTERS_FOLDER = 'from-tx';
+export const OWN_TEXTS_FOLDER = 'from-tx';
 
 /** Stores the text of a message, and returns its path from the message folder. */
 export function keepOwnText(workspace: Workspace, id: string, text: string): string {
-  makeSharedFolder(workspace, join(workspace.messages, LETTERS_FOLDER));
-  const file = `${LETTERS_FOLDER}/${id}.md`;
+  makeSharedFolder(workspace, join(workspace.messages, OWN_TEXTS_FOLDER));
+  const file = `${OWN_TEXTS_FOLDER}/${id}.md`;
   const content = `${text.trimEnd()}\n`;
   writeAtomic(join(workspace.messages, file), content, { durable: true });
   keepText(workspace, file, content);
@@ -24,5 +24,5 @@ export function textOf(workspace: Workspace, { inline, file, headline }: Deliver
   if (inline !== undefined || file === undefined) return inline || headline;
   const bytes = keptText(workspace, file) ?? attempt(() => readBounded(join(workspace.messages, file), limitBytes));
   if (!bytes) return headline;
-  return file.startsWith(`${LETTERS_FOLDER}/`) ? decodeText(bytes).trim() : (parseMessage(decodeText(bytes))?.body ?? headline);
+  return file.startsWith(`${OWN_TEXTS_FOLDER}/`) ? decodeText(bytes).trim() : (parseMessage(decodeText(bytes))?.body ?? headline);
 }

@@ -3,7 +3,7 @@ import { EventEmitter } from 'node:events';
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import type { Change, Numbered } from '../core/coordination/board.ts';
 import type { CoordinationState, Coordinator } from '../core/coordination/coordinator.ts';
-import type { Review } from '../core/coordination/review.ts';
+import type { Review } from '../core/coordination/review-record.ts';
 import type { Json } from '../core/json.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
@@ -44,7 +44,7 @@ export class LedgerTables implements CoordinationState {
   readonly #writer = new Table<Writer>();
   readonly #reviews = new Table<Review>();
   readonly #relays = new Table<Relay>();
-  readonly #told = new Table<number>();
+  readonly #sentToWebhooks = new Table<number>();
   readonly #meshes = new Table<Mesh>();
   readonly #settings = new Table<Json>();
   readonly #tables: Record<TableName, Table<unknown>> = {
@@ -56,7 +56,7 @@ export class LedgerTables implements CoordinationState {
     writer: this.#writer,
     reviews: this.#reviews,
     relays: this.#relays,
-    told: this.#told,
+    told: this.#sentToWebhooks,
     meshes: this.#meshes,
     settings: this.#settings,
   };
@@ -240,11 +240,11 @@ export class LedgerTables implements CoordinationState {
 
   /** When each need was sent to a webhook, by a key that names both. */
   get told(): ReadonlyMap<string, number> {
-    return this.#told.rows;
+    return this.#sentToWebhooks.rows;
   }
 
-  putTold(key: string, at: number | null): void {
-    this.#told.put(key, at);
+  putSentToWebhook(key: string, at: number | null): void {
+    this.#sentToWebhooks.put(key, at);
   }
 
   /** Takes in one set of changes that was read from the ledger's file. It raises no events. */

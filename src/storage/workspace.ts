@@ -2,7 +2,6 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { withoutSessions } from '../core/environment.ts';
 import { onWindows, UserError } from '../core/errors.ts';
 import { attempt, lstatOf, makeFolder, readBounded, statOf, writeAtomic } from '../system/files.ts';
 import { locate, movedFrom, realPath } from './folder-record.ts';
@@ -90,20 +89,3 @@ export function tmuxSocket(env: NodeJS.ProcessEnv): string {
   const real = (folder: string): string => attempt(() => realpathSync(folder)) ?? join(real(dirname(folder)), basename(folder));
   return real(path);
 }
-
-const NOT_INHERITED =
-  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_ROOT|TX_AGENT|TX_API_TOKEN|ELECTRON_.*|VSCODE_.*|CODEX_SANDBOX.*)$/;
-
-/** Where, and with what environment, a pane is made for whoever has this environment. */
-export const callerOf = (env: NodeJS.ProcessEnv): { env: Record<string, string>; socket: string } => ({
-  env: inheritable(env),
-  socket: tmuxSocket(env),
-});
-
-/** An environment for a process that we start, without what only describes our own place in an editor, pane or agent. */
-export const inheritable = (env: NodeJS.ProcessEnv): Record<string, string> =>
-  Object.fromEntries(
-    Object.entries(withoutSessions(env)).flatMap(([name, value]) =>
-      value !== undefined && /^[A-Za-z_]\w*$/.test(name) && !NOT_INHERITED.test(name) ? [[name, value]] : [],
-    ),
-  );

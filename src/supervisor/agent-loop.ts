@@ -35,7 +35,7 @@ export class AgentLoop {
   /** It says why the nudge that is due has not been typed. */
   nudgeHeld: string | undefined;
   /** It is set while an action is under way that no message or nudge may get in the middle of. */
-  quiet = false;
+  holdsTyping = false;
   readonly #alarm = new Alarm(() => this.wake());
   /** These are the inputs of the last pass, if that left nothing to wait for. */
   #restingInputs: { agent: Agent; policy: Policy; lookedAt: number | undefined } | undefined;
@@ -139,7 +139,7 @@ export class AgentLoop {
     const stepped = this.agent;
     events.emit('observed', this.id, facts);
     if (effect?.kind === 'restart') return this.#restart(agent, effect);
-    if (this.quiet) return;
+    if (this.holdsTyping) return;
 
     const askAt = await this.courier.followUp(facts, clock);
     // A message wakes an agent as well as a nudge does.

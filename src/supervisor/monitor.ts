@@ -2,7 +2,7 @@
 import { isScript } from '../adapters/cli.ts';
 import { findAgentProcess } from '../adapters/registry.ts';
 import type { Agent, Place, Transition } from '../core/agent/agent.ts';
-import { endingOf } from '../core/agent/ending.ts';
+import { endingOf } from '../core/agent/process-ending.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { withPlace, withProcessEnded, withProcessFound } from '../core/agent/transitions/process.ts';
 import { messageOf } from '../core/errors.ts';
@@ -234,7 +234,7 @@ export class Monitor {
       (!found || (found.process.pid === status.pid && found.cli === watched.cli));
     if (pane && !pane.dead && isSameProcess && !agent.ended) {
       this.unsure.delete(id);
-      watched.see(pane, status, look.at);
+      watched.updatePane(pane, status, look.at);
       if (pane.session !== agent.place.session) records.putAgent(withPlace(agent, placeOf(look.socket, pane)));
     } else if (pane && found && agent.ended !== 'stopped') {
       if (agent.ended && !agent.launch && this.deps.claims.leavesToOther(agent.place, found.process.pid, agent)) return undefined;
@@ -300,7 +300,7 @@ export class Monitor {
       known: same ? { log: agent.log, started: agent.process?.started, waiting } : {},
     };
     const watched = new WatchedProcess(cli, process, cli.observer(subject), pane, processes);
-    watched.see(pane, process, look.at);
+    watched.updatePane(pane, process, look.at);
     this.forget(agent.id);
     this.watchedProcesses.set(agent.id, watched);
     if (same) return;

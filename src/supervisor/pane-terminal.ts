@@ -1,7 +1,7 @@
 import { ReceiptSearch } from '../adapters/pinned-log.ts';
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import { withLogFound } from '../core/agent/transitions/typing.ts';
-import type { Reading, Terminal } from '../delivery/terminal.ts';
+import type { PaneReading, Terminal } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { statOf } from '../system/files.ts';
 import { paste, press, settlePaste } from '../system/keys.ts';
@@ -36,7 +36,7 @@ export class PaneTerminal implements Terminal {
     return this.deps.config.clis.get(this.#agent?.cli ?? '')?.log !== undefined;
   }
 
-  async read(): Promise<Reading | undefined> {
+  async read(): Promise<PaneReading | undefined> {
     const agent = this.#agent;
     const watched = this.#watched;
     const at = Date.now();
@@ -49,14 +49,14 @@ export class PaneTerminal implements Terminal {
     const same = pane.server === agent.place.server && pane.pid === watched.pane.pid && status?.birth === watched.process.birth;
     if (!same || pane.dead || status.exit) return undefined;
 
-    watched.see(pane, status, at);
+    watched.updatePane(pane, status, at);
     watched.capture(screen, at);
     const { facts } = await watched.observe(Date.now(), this.deps.config.policy);
     const { submit, interrupt } = watched.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
     return {
       facts,
       composer: facts.offScreen ? { kind: 'absent' } : typing.composer(screen),
-      bar: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
+      tmuxHoldReason: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
       missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined },
       paste: async (text, token) => submit !== undefined && paste(tmux, pane, text, submit, token),
       submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),

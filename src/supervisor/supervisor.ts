@@ -4,7 +4,7 @@ import { isUnusuallyQuiet } from '../core/agent/judge.ts';
 import { ROUNDS_PER_LOOK } from '../core/agent/pace.ts';
 import { messageOf } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
-import { bindWaiting } from '../core/messages/queueing.ts';
+import { assignWaitingMessages } from '../core/messages/queueing.ts';
 import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
@@ -192,7 +192,7 @@ export class Supervisor {
     await yieldToEventLoop();
     if (this.#stopped) return;
 
-    bindWaiting(messageContext());
+    assignWaitingMessages(messageContext());
     inbox.check();
     this.#renewWatches();
     await yieldToEventLoop();

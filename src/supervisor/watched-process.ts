@@ -40,7 +40,7 @@ export class WatchedProcess {
   }
 
   /** Takes in one look. An older one that arrives late is ignored. */
-  see(pane: Pane, status: ProcessStatus, lookedAt: number): void {
+  updatePane(pane: Pane, status: ProcessStatus, lookedAt: number): void {
     this.#firstLookedAt = Math.min(this.#firstLookedAt, lookedAt);
     if (lookedAt < this.lookedAt) return;
     this.pane = pane;

@@ -2,7 +2,7 @@
 import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/agent/transcript.ts';
 
 let second = 0;
-export const stamped = (record) => ({ ...record, timestamp: new Date(1e12 + (second += 1) * 1000).toISOString() });
+const stamped = (record) => ({ ...record, timestamp: new Date(1e12 + (second += 1) * 1000).toISOString() });
 export const user = (content, more) => stamped({ type: 'user', sessionId: 's', message: { content }, ...more });
 export const assistant = (block, stop_reason, more) =>
   stamped({ type: 'assistant', message: { id: `m${second}`, content: [block], stop_reason }, ...more });

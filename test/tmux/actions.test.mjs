@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client } from '../../src/api/client.ts';
 import { retry, wait } from '../support/coordination.mjs';
 import { freePort } from '../support/redis.mjs';
 import { until } from '../support/until.mjs';
@@ -29,7 +30,9 @@ describe("an agent's worktree", () => {
     assert.equal(await folderOf(world, 'a'), folder);
 
     world.write(join(folder, 'new.txt'), 'work');
-    assert.match(await world.tx('stop', 'solo'), /is kept/);
+    const [stopped] = await new Client(world.workspace).call('act', { action: 'stop', target: 'solo', confirmed: true });
+    assert.match(stopped.text, /is kept/);
+    assert.equal(stopped.keptWorktree, true);
     await world.tx('spawn', 'solo');
     assert.equal(await folderOf(world, 'a'), folder);
 

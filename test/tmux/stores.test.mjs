@@ -76,17 +76,17 @@ for (const [name, kind] of Object.entries(STORES)) {
     it('sets malformed entries aside, once, and gives those behind them', async function () {
       await this.store.write('w', 0, numbered([push('a', 'one')]));
       for (const text of ['not json', '[]', '{"issues":["no file"]}', entry('x'.repeat(20_000))]) await kind.smuggle(this, text);
-      const { boards, complaints } = await this.store.read('w', ['a']);
+      const { boards, repairs } = await this.store.read('w', ['a']);
       assert.deepEqual(boards.get('a').queue, [entry('one')]);
-      assert.match(complaints.join(), /^The queue of a had 4 malformed requests, now in /);
+      assert.match(repairs.join(), /^The queue of a had 4 malformed requests, now in /);
       assert.match(await kind.aside(this), /not json/);
-      assert.deepEqual((await this.store.read('w', ['a'])).complaints, []);
+      assert.deepEqual((await this.store.read('w', ['a'])).repairs, []);
     });
 
     it('has a heartbeat until it expires', async function () {
-      await this.store.beat('a', 'here', 60_000);
+      await this.store.writeHeartbeat('a', 'here', 60_000);
       assert.deepEqual([await this.store.discover(), (await this.store.read('w', ['a'])).heartbeats.get('a')], [['a'], 'here']);
-      await this.store.beat('a', 'going', 20);
+      await this.store.writeHeartbeat('a', 'going', 20);
       await until(async () => (await this.store.read('w', ['a'])).heartbeats.size === 0, 'the heartbeat to expire');
     });
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
+import { BUILT_IN_CLIS } from '../../src/adapters/registry.ts';
 
 const SOURCE = join(import.meta.dirname, '../../src');
 const LAYERS = [
@@ -94,6 +95,15 @@ describe('the layout', () => {
       imports.some((name) => !name.startsWith('.')) || /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.env/.test(text);
     assert.deepEqual(
       those((file) => file.layer === 'core' && impure(file)),
+      [],
+    );
+  });
+
+  it("has no CLI's name as a value, and reads no CLI's variables, outside the adapters and the demo", () => {
+    const names = BUILT_IN_CLIS.map(({ name }) => name).join('|');
+    const knowsCli = new RegExp(`['"](${names})['"]|\\b(${names.toUpperCase()})(CODE|_[A-Z])`);
+    assert.deepEqual(
+      those(({ layer, text }) => !['adapters', 'demo'].includes(layer) && knowsCli.test(text)),
       [],
     );
   });

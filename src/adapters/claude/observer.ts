@@ -25,7 +25,7 @@ const JOB_LOOK_MS = 250;
 const waitingKind = (waitingFor: string): Waiting =>
   /permission|approv/.test(waitingFor) ? 'permission' : /input|question/.test(waitingFor) ? 'question' : 'dialog';
 
-type Reading = Pick<Facts, 'turnOpen' | 'waiting' | 'backgroundShell' | 'doubt'> & { usable: boolean; source: string };
+type TurnReading = Pick<Facts, 'turnOpen' | 'waiting' | 'backgroundShell' | 'doubt'> & { usable: boolean; source: string };
 
 export class ClaudeObserver implements Observer {
   readonly #home: string;
@@ -148,7 +148,7 @@ export class ClaudeObserver implements Observer {
     return { torn: false, offScreen: !status || status.unwatched || job.isAnotherOnShow(pane.title) };
   }
 
-  #fromStatus({ status, waitingFor, changedAt, promptedAt }: Status, transcript: Transcript, now: number): Reading {
+  #fromStatus({ status, waitingFor, changedAt, promptedAt }: Status, transcript: Transcript, now: number): TurnReading {
     const waiting = status === 'waiting' ? waitingKind(waitingFor) : undefined;
     const isTurn = this.#turnOpen || isOpen(transcript) || promptedAt > changedAt - 1000 || now - changedAt >= LOCAL_COMMAND_MS;
     // A status that we have never seen leaves the decision to the log.
@@ -162,7 +162,7 @@ export class ClaudeObserver implements Observer {
     };
   }
 
-  #fromLogAndScreen(transcript: Transcript, { screen, pane, lookedAt }: PaneView): Reading {
+  #fromLogAndScreen(transcript: Transcript, { screen, pane, lookedAt }: PaneView): TurnReading {
     const waiting = screen && readDialog(screen);
     const composer = screen ? readComposer(screen) : undefined;
     const usable = !waiting && composer !== undefined && composer.kind !== 'absent';

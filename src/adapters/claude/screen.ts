@@ -2,7 +2,7 @@
 import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
 import { plain, unspaced } from '../../core/text.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
-import { isAbridged, readChoices, tidy } from '../menu.ts';
+import { isAbridged, readChoices, trimmedLines } from '../menu.ts';
 import { withoutPanel } from './panel.ts';
 
 const RULE = /^[╭╰]?─{3}/;
@@ -76,7 +76,7 @@ function loggedCommand(shown: readonly string[], commands: readonly string[]): s
 }
 
 const isDashed = (line: string): boolean => line.startsWith('╌');
-const withoutDashed = (lines: readonly string[]): string[] => tidy(lines.filter((line) => !isDashed(line)));
+const withoutDashed = (lines: readonly string[]): string[] => trimmedLines(lines.filter((line) => !isDashed(line)));
 
 /** Returns the lines of a dialog that hold its command: the first, and the one after the last. */
 function findCommand(body: readonly string[], commands: readonly string[]): { from: number; to: number } | undefined {
@@ -99,7 +99,7 @@ function readBody(body: readonly string[], commands: readonly string[]): Omit<Me
   if (!place) return { subject: text.at(-1) ?? '', text };
   const shown = body.slice(place.from, place.to);
   const command = loggedCommand(shown, commands);
-  if (command === undefined) return { subject: tidy(shown.map((line) => line.replace(GUTTER, ''))).join(' '), text };
+  if (command === undefined) return { subject: trimmedLines(shown.map((line) => line.replace(GUTTER, ''))).join(' '), text };
   // A command of several lines keeps its gutter, so that none of them can pass for the dialog's own words.
   const own = command.includes('\n') ? command.split('\n').map((line) => `│ ${line}`) : [command];
   const above = withoutDashed(body.slice(0, place.from));

@@ -2,7 +2,7 @@
 import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
 import type { TurnEnd } from '../../core/agent/transcript.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
-import { isAbridged, readChoices, tidy } from '../menu.ts';
+import { isAbridged, readChoices, trimmedLines } from '../menu.ts';
 
 const PROMPT = /^[›▌]( |$)/;
 /** A line with a running timer, such as `• Reconnecting to server… (1s)`, is no part of the conversation. */
@@ -48,7 +48,7 @@ export function readMenu({ lines }: Screen): Menu | undefined {
     (line, y) => y > past && /^ {2}(Would you like to |Question \d+\/\d+|Do you want to )/.test(line),
   );
   if (!found || heading < 0 || heading >= found.top) return undefined;
-  const text = tidy(lines.slice(heading, found.top));
+  const text = trimmedLines(lines.slice(heading, found.top));
   const command = text.findIndex((line) => line.startsWith('$ '));
   const subject = command < 0 ? text.slice(1).join(' ') : text.slice(command).join(' ').slice(2);
   return isAbridged(text) ? undefined : { subject, text, choices: found.choices };

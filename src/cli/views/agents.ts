@@ -37,7 +37,7 @@ function row(agent: AgentView, now: number): Cell[] {
   ];
 }
 
-function tally(agents: readonly AgentView[]): string {
+function stateCounts(agents: readonly AgentView[]): string {
   const counts = Object.keys(LOOKS).flatMap((state) => {
     const count = agents.filter((agent) => agent.state === state).length;
     return count > 0 ? `${count} ${state}` : [];
@@ -74,7 +74,7 @@ export function fleetText(snapshot: Snapshot, whenEmpty: string, now: number): s
   const head = ['Agent', 'State', 'Duration', 'Task', 'Last Activity', 'Distractions'];
   const parts =
     agents.length > 0
-      ? [`${table(head, groups)}\n${tally(agents)}`, notes(snapshot), legend(agents)]
+      ? [`${table(head, groups)}\n${stateCounts(agents)}`, notes(snapshot), legend(agents)]
       : [whenEmpty, notes(snapshot)];
   return [title, ...parts].filter(Boolean).join('\n\n');
 }

@@ -80,7 +80,7 @@ export interface Launch {
 }
 
 /** `vanished` means that the pane went too, so nothing tells a crash from a person's `kill-session`. */
-export type Ending = 'exited' | 'crashed' | 'vanished' | 'stopped';
+export type ProcessEnding = 'exited' | 'crashed' | 'vanished' | 'stopped';
 
 export interface Agent {
   id: string;
@@ -92,7 +92,7 @@ export interface Agent {
   launch?: Launch;
   /** `started` is set once the process has been seen past its start-up. */
   process?: { pid: number; birth: string; started?: boolean };
-  ended?: Ending;
+  ended?: ProcessEnding;
   conversation?: string;
   log?: string;
   /** Whether we may type into it at all. */
@@ -179,7 +179,7 @@ export function moveTo(agent: Agent, to: State, now: number, why: { reason?: Rea
   return { ...agent, state: to, reason: why.reason, since: now, history: [...agent.history, ...moves].slice(-HISTORY_LIMIT) };
 }
 
-export function withAside(agent: Agent, now: number, note: string): Agent {
+export function withHistoryNote(agent: Agent, now: number, note: string): Agent {
   const aside = { from: agent.state, to: agent.state, at: now, note, aside: true };
   return { ...agent, history: [...agent.history, aside].slice(-HISTORY_LIMIT) };
 }

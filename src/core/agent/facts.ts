@@ -1,4 +1,4 @@
-import type { Ending } from './agent.ts';
+import type { ProcessEnding } from './agent.ts';
 import type { Turn } from './transcript.ts';
 
 export type Waiting = 'permission' | 'question' | 'dialog' | 'login';
@@ -14,7 +14,7 @@ export interface Menu {
 /** What one look found out about one agent. Each fact has a single source, which `sources` names. */
 export interface Facts {
   /** `launching` means that the pane lives, and the CLI's process has not been found in it yet. */
-  life: 'launching' | 'running' | 'paused' | Exclude<Ending, 'stopped'>;
+  life: 'launching' | 'running' | 'paused' | Exclude<ProcessEnding, 'stopped'>;
   /** Whether the CLI is past its start-up. */
   started: boolean;
   turnOpen: boolean;

@@ -9,7 +9,7 @@ import type { Turn } from './transcript.ts';
 export const SETTLE_MS = 500;
 const PERSON_GRACE_MS = 5 * 60_000;
 /** Both CLIs end a turn within a second of the key. A turn that outlasts this has not taken it. */
-export const INTERRUPT_WAIT_MS = 10_000;
+const INTERRUPT_WAIT_MS = 10_000;
 export const START_LIMIT_MS = 60_000;
 const UNKNOWN_RESET_MS = 15 * 60_000;
 const LIMIT_MARGIN_MS = 3000;

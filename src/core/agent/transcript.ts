@@ -2,10 +2,10 @@
 import { oneLine, startOf } from '../text.ts';
 import { type CallTrace, isLooping, LOOP_WINDOW } from './loops.ts';
 
-export type Outcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
+export type TurnOutcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
 
 export interface TurnEnd {
-  outcome: Exclude<Outcome, 'open'>;
+  outcome: Exclude<TurnOutcome, 'open'>;
   error?: string;
   /** Whether the failure is a refused or missing credential. */
   login?: boolean;
@@ -16,7 +16,7 @@ export interface TurnEnd {
 export interface Turn extends Omit<TurnEnd, 'outcome'> {
   startedAt: number;
   endedAt?: number;
-  outcome: Outcome;
+  outcome: TurnOutcome;
   /** When a person last typed a prompt of their own into it. */
   personAt?: number;
   resetsAt?: number;

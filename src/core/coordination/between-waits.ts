@@ -22,7 +22,7 @@ import {
   updateCoordinator,
 } from './coordinator.ts';
 import { moveQueue, sendHandOver } from './hand-over.ts';
-import { escalateSpent, offerable, putItem, release } from './retries.ts';
+import { escalateSpent, offerable, putHistory, release } from './retries.ts';
 import { acknowledge, hold, reopen, signal, WAKE } from './waiting.ts';
 
 /** A finished coordinator is kept as long as the signal's key lives in Redis. */
@@ -58,7 +58,7 @@ function followSignal(context: CoordinationContext, coordinator: Coordinator, ow
   if (board.signalled && signalledAt === undefined)
     updateCoordinator(context, id, { signalledAt: context.now, quietSince: context.now });
   if (!ours) {
-    if (!ack && board.ack !== undefined && context.trusts(board.ack, id))
+    if (!ack && board.ack !== undefined && context.trustsAck(board.ack, id))
       updateCoordinator(context, id, { ack: { text: board.ack, at: context.now } });
     // Its own supervisor has started another run, or the signal has expired unheard.
     if (!board.signalled && signalledAt !== undefined && board.ack === undefined)
@@ -157,7 +157,7 @@ function tellRequesters(context: CoordinationContext, id: string): void {
     for (const item of unreported.filter((each) => each.untold === requester)) {
       if (files.length > 0 && files.join(', ').length + item.file.length > 500) break;
       files.push(oneLine(item.file, 500));
-      putItem(context, id, { ...item, untold: undefined });
+      putHistory(context, id, { ...item, untold: undefined });
     }
     const listens =
       records.agent(requester)?.enlisted &&

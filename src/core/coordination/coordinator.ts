@@ -22,7 +22,7 @@ export interface Lease {
 }
 
 /** One file's history. */
-export interface Item {
+export interface FileHistory {
   file: string;
   status: 'open' | 'done' | 'failed' | 'escalated';
   /** The highest attempt that we have queued. */
@@ -60,7 +60,7 @@ export interface Coordinator {
   /** The store's content as last read, with our own changes since. */
   board: Board;
   leases: Lease[];
-  items: Item[];
+  items: FileHistory[];
   /** Keys of the latest entries that were settled, in case a store brings one back. */
   settled: string[];
   offer?: Offer;
@@ -99,7 +99,7 @@ export interface CoordinationContext extends OwnMessageContext {
   /** The `tx` that agents can run. */
   tx: string;
   /** Whether an acknowledgement is this coordinator's, and signed if it must be. */
-  trusts(ack: string, id: string): boolean;
+  trustsAck(ack: string, id: string): boolean;
 }
 
 const COORDINATOR_ID = /^\w[\w./@-]{0,119}$/;

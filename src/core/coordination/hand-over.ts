@@ -9,7 +9,7 @@ import {
   type CoordinationContext,
   type Coordinator,
   coordinatorRecord,
-  type Item,
+  type FileHistory,
   updateCoordinator,
 } from './coordinator.ts';
 import { queued } from './retries.ts';
@@ -26,7 +26,7 @@ function section(title: string, lines: string[]): string {
 
 export function handOver(context: CoordinationContext, coordinator: Coordinator): string {
   const { id, items, leases, signalledAt } = coordinator;
-  const failures = ({ file, history, status }: Item): string[] => {
+  const failures = ({ file, history, status }: FileHistory): string[] => {
     const failed = history.filter((attempt) => attempt.status === 'failed');
     const lines = failed.map(({ attempt, error }) => `${file}, attempt ${attempt}${error ? `: ${error}` : ''}`);
     return status === 'escalated' ? [...lines, `${file}: out of attempts, and the user has been asked`] : lines;

@@ -10,7 +10,7 @@ import {
   type CoordinationContext,
   type Coordinator,
   coordinatorRecord,
-  type Item,
+  type FileHistory,
   type Lease,
   replacementOf,
   updateCoordinator,
@@ -26,10 +26,10 @@ const HISTORY_KEPT = 10;
 const BATCH_CHARACTERS = 6000;
 const BATCH_REQUESTS = 20;
 
-export const itemOf = ({ items }: Coordinator, file: string): Item =>
+const historyOf = ({ items }: Coordinator, file: string): FileHistory =>
   items.find((item) => item.file === file) ?? { file, status: 'open', asked: 0, attempts: 0, history: [] };
 
-export function putItem(context: CoordinationContext, id: string, item: Item): void {
+export function putHistory(context: CoordinationContext, id: string, item: FileHistory): void {
   const items = [...coordinatorRecord(context, id).items.filter(({ file }) => file !== item.file), item];
   const droppable = items.length > ITEMS_KEPT ? items.findIndex(({ question }) => !question) : -1;
   updateCoordinator(context, id, { items: droppable < 0 ? items : items.toSpliced(droppable, 1) });
@@ -43,19 +43,19 @@ export const queued = ({ board }: Coordinator): { entry: string; request: RetryR
 
 /** Returns which attempt an entry would be. Its writer's own count stands, unless we have seen more. */
 export function attemptOf(coordinator: Coordinator, entry: string, request: RetryRequest): number {
-  const { key, attempts } = itemOf(coordinator, request.file);
+  const { key, attempts } = historyOf(coordinator, request.file);
   return key === keyOf(entry) ? attempts : Math.max(request.retryCount ?? 0, attempts + 1);
 }
 
 function escalate(context: CoordinationContext, id: string, entry: string, { file, issues }: RetryRequest): void {
-  const item = itemOf(coordinatorRecord(context, id), file);
+  const item = historyOf(coordinatorRecord(context, id), file);
   const asked = item.question?.id;
   const isAnswered = context.records.pendingFor(addressOf(id)).some(({ inReplyTo }) => inReplyTo === asked);
   if (asked !== undefined && (isAnswered || context.records.delivery(asked)?.unread)) return;
   const problem = `${oneLine(file, 120)} is still wrong after ${context.policy.maxAttempts} attempts by ${id}`;
   const body = `${problem}: ${oneLine(issues.join('; '), 300)}\nAnswer with advice to have it tried again, or dismiss this to give up.`;
   const question = sendOwnMessage(context, { from: addressOf(id), to: PERSON, type: 'ask-human', body });
-  putItem(context, id, { ...item, status: 'escalated', question: { id: question.id, entry } });
+  putHistory(context, id, { ...item, status: 'escalated', question: { id: question.id, entry } });
 }
 
 export interface Queued {
@@ -67,7 +67,7 @@ export interface Queued {
 export function requestRetry(context: CoordinationContext, wanted: string, request: RetryRequest): Queued {
   const id = replacementOf(context.records, wanted);
   const coordinator = coordinatorRecord(context, id);
-  const item = itemOf(coordinator, request.file);
+  const item = historyOf(coordinator, request.file);
   const waiting = queued(coordinator).flatMap((each) => (each.request.file === request.file ? each.request : []));
   // A request that has been taken does not count: the file may have been changed, and found wrong again, since.
   const same =
@@ -92,7 +92,7 @@ export function requestRetry(context: CoordinationContext, wanted: string, reque
   if (coordinator.board.queue.length >= QUEUE_LIMIT)
     throw new UserError('refused', `${QUEUE_LIMIT} requests already wait for ${id}.`, 'Send it again later.');
   changeBoard(context, { kind: 'push', id, entry });
-  putItem(context, id, { ...item, status: 'open', asked: attempt });
+  putHistory(context, id, { ...item, status: 'open', asked: attempt });
   updateCoordinator(context, id, { quietSince: context.now });
   return { coordinator: id, attempt, outcome: 'queued' };
 }
@@ -138,7 +138,12 @@ export function leaseBatch(context: CoordinationContext, id: string, birth: stri
     const coordinator = coordinatorRecord(context, id);
     const lease = { entry, file: request.file, attempt: attemptOf(coordinator, entry, request), at: context.now, birth };
     updateCoordinator(context, id, { leases: [...coordinator.leases, lease] });
-    putItem(context, id, { ...itemOf(coordinator, lease.file), status: 'open', attempts: lease.attempt, key: keyOf(entry) });
+    putHistory(context, id, {
+      ...historyOf(coordinator, lease.file),
+      status: 'open',
+      attempts: lease.attempt,
+      key: keyOf(entry),
+    });
     changeBoard(context, { kind: 'lease', id, entry });
     entries.push(entry);
   }
@@ -164,7 +169,7 @@ export interface Resolution {
 /** Ends the present attempt on a file. One that failed is followed by the next. Returns false for a repeat. */
 export function resolve(context: CoordinationContext, id: string, { file, failed, note, by }: Resolution): boolean {
   const coordinator = coordinatorRecord(context, id);
-  const item = itemOf(coordinator, file);
+  const item = historyOf(coordinator, file);
   // Its lease may have run out while the work was being done.
   const entry =
     coordinator.leases.find((lease) => lease.file === file)?.entry ??
@@ -179,7 +184,7 @@ export function resolve(context: CoordinationContext, id: string, { file, failed
   const last = { attempt: item.attempts, agent: by, status, error: failed && note ? oneLine(note, 200) : undefined };
   const history = [...item.history, last].slice(-HISTORY_KEPT);
   settle(context, id, entry, failed ? undefined : file);
-  putItem(context, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
+  putHistory(context, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
   changeBoard(context, { kind: 'note', file, history: JSON.stringify({ attempt: item.attempts, history }) });
   updateCoordinator(context, id, { wakes: 0, quietSince: context.now });
   if (failed) queueAgain(context, id, request, note ? `Attempt ${item.attempts} failed: ${oneLine(note, 300)}` : undefined);
@@ -188,7 +193,7 @@ export function resolve(context: CoordinationContext, id: string, { file, failed
 
 /** Queues a request once more. It had a place in the queue, so no limit may turn it away. */
 function queueAgain(context: CoordinationContext, id: string, request: RetryRequest, issue: string | undefined): void {
-  const item = itemOf(coordinatorRecord(context, id), request.file);
+  const item = historyOf(coordinatorRecord(context, id), request.file);
   const retryCount = Math.max(item.asked, item.attempts) + 1;
   const next = { ...request, id: `tx${context.records.nextSequence()}`, retryCount };
   const longer = formatRequest({ ...next, issues: issue === undefined ? next.issues : [...next.issues, issue] }, context.now);
@@ -200,7 +205,7 @@ function queueAgain(context: CoordinationContext, id: string, request: RetryRequ
     return;
   }
   changeBoard(context, { kind: 'push', id, entry });
-  putItem(context, id, { ...item, status: 'open', asked: retryCount });
+  putHistory(context, id, { ...item, status: 'open', asked: retryCount });
 }
 
 /** Gives a file a new round of attempts on a person's answer. Returns false if it answers no question of ours. */
@@ -212,8 +217,8 @@ export function takeAdvice(context: CoordinationContext, id: string, answer: Del
   if (!item || !request || !answer.vouched) return false;
   const replacement = replacementOf(context.records, id);
   for (const each of new Set([id, replacement]))
-    putItem(context, each, { ...item, status: 'open', asked: 0, attempts: 0, key: undefined, question: undefined });
-  queueAgain(context, replacement, request, `Advice from the user: ${oneLine(context.textOf(answer), 2000)}`);
+    putHistory(context, each, { ...item, status: 'open', asked: 0, attempts: 0, key: undefined, question: undefined });
+  queueAgain(context, replacement, request, `Advice from the user: ${oneLine(context.readText(answer), 2000)}`);
   return true;
 }
 

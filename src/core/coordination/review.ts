@@ -9,8 +9,6 @@ import { oneLine, shellWord } from '../text.ts';
 import type { CoordinationContext } from './coordinator.ts';
 import type { Assignment, Review } from './review-record.ts';
 
-export type { Review };
-
 const NOTE_LIMIT = 4000;
 
 const formatScore = (value: number): string => String(Math.round(value * 1000) / 1000);
@@ -122,7 +120,7 @@ function applyReport(
   from: Assignment,
   report: Delivery,
 ): Review | null {
-  const note = oneLine(context.textOf(report), NOTE_LIMIT);
+  const note = oneLine(context.readText(report), NOTE_LIMIT);
   const { status = 'complete' } = report;
   const replace = (next: Assignment): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
   // The others carry on while this one tries again.
@@ -159,7 +157,7 @@ function beginReview(context: CoordinationContext, mesh: string, loop: ReviewLoo
   const requester = waiter?.id ?? task.requester ?? PERSON;
   return enterPhase(
     context,
-    { mesh, task: task.id, text: context.textOf(task), requester, phase: 'implement', round: 1, seats: [] },
+    { mesh, task: task.id, text: context.readText(task), requester, phase: 'implement', round: 1, seats: [] },
     loop,
     'implement',
   );
@@ -193,7 +191,7 @@ export function runReview(context: CoordinationContext, mesh: string): void {
       );
       continue;
     }
-    if (review && isAnswer) save(applyAnswer(context, review, loop, context.textOf(delivery)));
+    if (review && isAnswer) save(applyAnswer(context, review, loop, context.readText(delivery)));
     else if (review && from) save(applyReport(context, review, loop, from, delivery));
     markTakenIn(context, delivery);
   }

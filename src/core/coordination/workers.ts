@@ -97,7 +97,7 @@ export function takeInMessages(context: CoordinationContext, id: string): void {
       ({ worker }) => worker?.task !== undefined && worker.task === delivery.inReplyTo,
     );
     if (delivery.type === 'task-complete') {
-      const note = context.textOf(delivery);
+      const note = context.readText(delivery);
       if (lease)
         resolve(context, replacement, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
       markTakenIn(context, delivery);

@@ -7,7 +7,7 @@ import { unspaced } from '../text.ts';
 import type { Delivery } from './message.ts';
 import { marker } from './prompts.ts';
 
-export const HOLD_WORDS = {
+const HOLD_WORDS = {
   'not-running': 'the agent is not running',
   starting: 'the agent is starting',
   busy: 'the agent is in a turn',
@@ -69,15 +69,15 @@ function reasonToHoldLane(agent: Agent, lane: readonly Delivery[], head: Deliver
   return agent.reason === 'person' ? 'person' : undefined;
 }
 
-export interface Plan {
+export interface DeliveryPlan {
   next?: Delivery;
   /** The head of each lane that must wait. */
   held: [Delivery, HoldReason][];
 }
 
 /** Tasks are one lane and all else another, so that an answer is never stuck behind a task that needs it. */
-export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Delivery[], now: number): Plan {
-  const plan: Plan = { held: [] };
+export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Delivery[], now: number): DeliveryPlan {
+  const plan: DeliveryPlan = { held: [] };
   const agentReason = reasonNotToType(agent, facts, now);
   for (const isTaskLane of [true, false]) {
     const lane = pending.filter((delivery) => delivery.opensTask === isTaskLane);

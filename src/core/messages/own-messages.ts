@@ -5,9 +5,9 @@ import { type MessageContext, newDelivery, queueDelivery } from './queueing.ts';
 
 export interface OwnMessageContext extends MessageContext {
   /** Stores a message's text, and returns its file. */
-  keep(id: string, text: string): string;
+  storeText(id: string, text: string): string;
   /** A message's whole text, as far as it can still be read. */
-  textOf(delivery: Delivery): string;
+  readText(delivery: Delivery): string;
 }
 
 export type OwnMessage = Pick<Message, 'from' | 'type' | 'body'> & { to: string } & Partial<
@@ -22,7 +22,7 @@ export function sendOwnMessage(context: OwnMessageContext, own: OwnMessage): Del
     headline: oneLine(own.body.split('\n', 1)[0] ?? '', 120),
     ...own,
     id,
-    file: context.keep(id, own.body),
+    file: context.storeText(id, own.body),
     requester: opensTask ? own.from : undefined,
     vouched: false,
   };

@@ -109,7 +109,7 @@ export function queueDelivery(context: MessageContext, unbound: Delivery, sender
 }
 
 /** Gives the messages that waited for an agent to one that has appeared. */
-export function bindWaiting(context: MessageContext): void {
+export function assignWaitingMessages(context: MessageContext): void {
   const { records, now } = context;
   const foundAt = new Map<string, FoundRecipient>();
   for (const delivery of records.pendingFor(undefined)) {

@@ -173,14 +173,18 @@ export const transitionViews = (history: Agent['history']): TransitionView[] =>
     return view;
   });
 
-export interface Live {
+export interface LiveDetails {
   facts?: Facts;
   nudgeHeld?: string;
   quiet?: boolean;
   hasPane: boolean;
 }
 
-export function agentView(agent: Agent, pending: readonly Delivery[], { facts, nudgeHeld, quiet, hasPane }: Live): AgentView {
+export function agentView(
+  agent: Agent,
+  pending: readonly Delivery[],
+  { facts, nudgeHeld, quiet, hasPane }: LiveDetails,
+): AgentView {
   const detail = agent.fault?.detail ?? (agent.state === 'error' || agent.reason ? facts?.detail : undefined) ?? facts?.doubt;
   const holds = pending.filter((delivery) => delivery.state === 'held').map((delivery) => delivery.reason);
   return {

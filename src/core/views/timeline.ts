@@ -1,7 +1,7 @@
 // The journal's entries, and the lanes that they add up to.
 import { type Reason, REASONS, type State, STATES } from '../agent/states.ts';
 
-export const MARKS = ['nudge', 'reset', 'restart'] as const;
+const MARKS = ['nudge', 'reset', 'restart'] as const;
 
 /** Entries are arrays, because a busy day has some hundred thousand of them. */
 export type Entry =
@@ -35,7 +35,7 @@ export interface Span {
   doing: string;
 }
 
-export interface Mark {
+interface Mark {
   at: number;
   kind: (typeof MARKS)[number];
   /** For a nudge about a task, this says whether the task was finished before the agent stopped again. */

@@ -7,7 +7,7 @@ import { causeWords, stateWords } from './words.ts';
 
 export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS] as const;
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
-export const WEBHOOK_ATTEMPTS = 6;
+const WEBHOOK_ATTEMPTS = 6;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 export interface WebhookEvent {

@@ -4,7 +4,7 @@ import { UserError } from '../../core/errors.ts';
 import type { CoordinatorRequest } from '../../core/requests.ts';
 import { waitWords } from '../../core/views/coordination-words.ts';
 import type { CoordinatorView } from '../../core/views/snapshot.ts';
-import { callerOf } from '../../storage/workspace.ts';
+import { callerOf } from '../../adapters/environment.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { inheritable } from '../../../src/storage/workspace.ts';
+import { inheritable } from '../../../src/adapters/environment.ts';
 
 describe('the environment that a new agent inherits', () => {
   const own = {

@@ -78,12 +78,12 @@ class Pane {
     const reading = {
       facts: this.facts,
       composer: draft ? { kind: 'draft', text: draft } : { kind: 'empty' },
-      bar: this.obstacle === 'copy-mode' ? 'copy-mode' : undefined,
+      tmuxHoldReason: this.obstacle === 'copy-mode' ? 'copy-mode' : undefined,
     };
     if (world.fault('pane changes after the read', 0.05)) [this.obstacle, this.changes] = ['dialog', this.changes + 1];
     return {
       ...reading,
-      submit: async () => !reading.bar && guarded(() => this.#submit()),
+      submit: async () => !reading.tmuxHoldReason && guarded(() => this.#submit()),
       paste: async (text, next) => {
         const call = () =>
           guarded(() => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { settleIn } from '../../../src/host/moving.ts';
+import { recordWorkspacePlace } from '../../../src/host/moving.ts';
 import { ensureLedger } from '../../../src/storage/ledger-file.ts';
 import { digest, openWorkspace } from '../../../src/storage/workspace.ts';
 import { scratchEach } from '../../support/fixtures.mjs';
@@ -22,23 +22,23 @@ describe("a workspace's root", () => {
     assert.deepEqual([lower.root, lower.private], [this.workspace.root, earlier]);
     assert.deepEqual([upper.root, upper.private, upper.lock], [lower.root, earlier, lower.lock]);
     this.workspace = lower;
-    settleIn(this.runtime());
+    recordWorkspacePlace(this.runtime());
     assert.equal(open(this, 'project').private, earlier);
   });
 
   it('is not shared by two folders whose names differ in case alone', function () {
-    settleIn(this.runtime());
+    recordWorkspacePlace(this.runtime());
     mkdirSync(join(this.folder, 'PROJECT'));
     assert.notEqual(open(this, 'PROJECT').lock, this.workspace.lock);
   });
 
   it('keeps its ledger through several moves, and is found by each earlier path', function () {
     const { private: ledgerFolder } = this.workspace;
-    settleIn(this.runtime());
+    recordWorkspacePlace(this.runtime());
     for (const name of ['second', 'third']) {
       renameSync(this.workspace.root, join(this.folder, name));
       this.workspace = open(this, name);
-      settleIn(this.runtime());
+      recordWorkspacePlace(this.runtime());
     }
     for (const name of ['project', 'second', 'third'])
       assert.deepEqual([open(this, name).root, open(this, name).private], [join(this.folder, 'third'), ledgerFolder]);

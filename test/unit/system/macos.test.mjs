@@ -1,6 +1,6 @@
 // What differs on a Mac, on samples written from its manual pages and from the source of its ps and of tmux.
 import assert from 'node:assert/strict';
-import { endingOf } from '../../../src/core/agent/ending.ts';
+import { endingOf } from '../../../src/core/agent/process-ending.ts';
 import { parseOpenFiles } from '../../../src/system/processes-ps.ts';
 import { signalNumber } from '../../../src/system/signals.ts';
 

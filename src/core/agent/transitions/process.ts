@@ -1,5 +1,14 @@
 // Changes to an agent's record as its process starts, moves and ends.
-import { type Agent, type Ending, HISTORY_LIMIT, type Launch, moveTo, newAgent, type Place, type Transition } from '../agent.ts';
+import {
+  type Agent,
+  type ProcessEnding,
+  HISTORY_LIMIT,
+  type Launch,
+  moveTo,
+  newAgent,
+  type Place,
+  type Transition,
+} from '../agent.ts';
 
 /** Makes the first record of an agent whose pane exists. `earlier` is the history of another agent that had its id. */
 export function startingAgent(identity: Parameters<typeof newAgent>[0], now: number, earlier: readonly Transition[] = []): Agent {
@@ -48,7 +57,7 @@ export const withLaunchFolder = (agent: Agent, cwd: string): Agent => ({
   launch: agent.launch && { ...agent.launch, cwd },
 });
 
-export const withProcessEnded = (agent: Agent, ended: Ending): Agent => ({ ...agent, ended });
+export const withProcessEnded = (agent: Agent, ended: ProcessEnding): Agent => ({ ...agent, ended });
 
 /**
  * An agent that had already exited gets a new `since` too, as that is what tells a message sent after the stop from an

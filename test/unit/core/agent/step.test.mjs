@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { HISTORY_LIMIT } from '../../../../src/core/agent/agent.ts';
-import { endingOf } from '../../../../src/core/agent/ending.ts';
+import { endingOf } from '../../../../src/core/agent/process-ending.ts';
 import { eventsBetween } from '../../../../src/core/agent/events.ts';
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
 import { routeBetween, STATES, TRANSITIONS } from '../../../../src/core/agent/states.ts';

@@ -22,15 +22,15 @@ let records;
 function open(mesh) {
   const texts = new Map();
   records = new LedgerTables();
-  const letters = { keep: (id, text) => (texts.set(id, text), id), textOf: ({ id, inline }) => inline ?? texts.get(id) };
+  const textStore = { storeText: (id, text) => (texts.set(id, text), id), readText: ({ id, inline }) => inline ?? texts.get(id) };
   context = {
     records,
     meshOf: (name) => (name === 'mesh' ? mesh : undefined),
     policy: DEFAULT_POLICY,
     now: 0,
     tx: 'tx',
-    trusts: () => true,
-    ...letters,
+    trustsAck: () => true,
+    ...textStore,
   };
 }
 
@@ -293,7 +293,7 @@ describe('the review loop', () => {
     reply('mesh/two', 'proceed');
     assert.equal(records.reviews()[0].phase, 'escalated');
     reply('user', 'Keep it simple');
-    assert.match(context.textOf(records.delivery(records.agent('mesh/one').task.id)), /Add a cart.*The user: Keep it simple/s);
+    assert.match(context.readText(records.delivery(records.agent('mesh/one').task.id)), /Add a cart.*The user: Keep it simple/s);
     stall();
     reply('user', 'Defer.');
     assert.deepEqual([forPerson().status, records.reviews()[0].text], ['deferred', 'Add a till']);

@@ -3,7 +3,7 @@ import { resolveAll, resolveOne } from '../../../../src/core/messages/address.ts
 import { circles, noticesOf, expiredUnread } from '../../../../src/core/views/notices.ts';
 import { backOffMs, planDeliveries } from '../../../../src/core/messages/outbox.ts';
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
-import { bindWaiting, retryDelivery } from '../../../../src/core/messages/queueing.ts';
+import { assignWaitingMessages, retryDelivery } from '../../../../src/core/messages/queueing.ts';
 import { deliveryText, nudgeText } from '../../../../src/core/messages/prompts.ts';
 import { acceptMessage, markArrived, cancelTask } from '../../../../src/core/messages/protocol.ts';
 import { failAttempt } from '../../../../src/core/messages/intents.ts';
@@ -106,7 +106,7 @@ describe('addresses', () => {
       ({ id, reason }) => (assert.equal(reason, 'not-running'), id),
     );
     records.putAgent(anAgent('later-2c2c2c/x'));
-    bindWaiting(messageContext);
+    assignWaitingMessages(messageContext);
     assert.deepEqual(
       records.pendingFor('later-2c2c2c/x').map(({ id }) => id),
       [ids[0], ids[2]],

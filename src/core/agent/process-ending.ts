@@ -1,4 +1,4 @@
-import type { Ending } from './agent.ts';
+import type { ProcessEnding } from './agent.ts';
 
 export interface LastSigns {
   /** This is absent if the pane has gone too. */
@@ -12,7 +12,7 @@ export interface LastSigns {
 const CTRL_C = { status: 130, signal: 2 };
 
 /** Tells a crash from a clean exit. tmux does not always know the exit status, and a shell does not pass it on. */
-export function endingOf({ pane, exit, leftCleanly, spawned }: LastSigns): Exclude<Ending, 'stopped'> {
+export function endingOf({ pane, exit, leftCleanly, spawned }: LastSigns): Exclude<ProcessEnding, 'stopped'> {
   // Our own panes outlive their programs, so one that has gone was closed from outside.
   if (!pane) return !spawned && leftCleanly === false ? 'crashed' : 'vanished';
   if (exit?.signal !== undefined) return exit.signal === CTRL_C.signal ? 'exited' : 'crashed';
