@@ -49,14 +49,14 @@ function stateOf(coordinator: Coordinator, records: CoordinationState, waiting: 
 export function coordinatorView(
   coordinator: Coordinator,
   records: CoordinationState,
-  live: { waiting: boolean; beatAt?: number },
+  live: { waiting: boolean; lastHeartbeatAt?: number },
 ): CoordinatorView {
   const { id, agent, board, items, signalledAt, ack, movedTo } = coordinator;
   return {
     id,
     agent: agent ?? null,
     state: stateOf(coordinator, records, live.waiting),
-    heartbeatAt: live.beatAt === undefined ? null : iso(live.beatAt),
+    heartbeatAt: live.lastHeartbeatAt === undefined ? null : iso(live.lastHeartbeatAt),
     signalled: signalledAt !== undefined,
     acknowledged: ack !== undefined,
     replacedBy: movedTo ?? null,
