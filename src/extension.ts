@@ -16,13 +16,13 @@ import type { TxSquirrel } from './library/api.d.ts';
 
 let running: Fleet | undefined;
 
-function joinTerminals(
-  { TerminalAgents, offerTx }: Engine,
+function joinEngine(
+  { TerminalAgents, offerTx, provideTaskFiles }: Engine,
   context: vscode.ExtensionContext,
   fleet: Fleet,
   output: vscode.LogOutputChannel,
 ): void {
-  context.subscriptions.push(new TerminalAgents(fleet, output));
+  context.subscriptions.push(new TerminalAgents(fleet, output), provideTaskFiles(fleet));
   try {
     offerTx(context, fleet.script);
   } catch (error) {
@@ -52,7 +52,7 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
   // Nothing is started on Windows. The welcome view, and any command, says why.
   if (process.platform === 'win32') return api;
   // The editor reports only what goes wrong during activation itself, so a later failure is shown here.
-  Promise.all([fleet.attach(), loadEngine().then((engine) => joinTerminals(engine, context, fleet, output))]).catch(
+  Promise.all([fleet.attach(), loadEngine().then((engine) => joinEngine(engine, context, fleet, output))]).catch(
     (error: unknown) =>
       vscode.window.showErrorMessage(forMessage(`TX Squirrel could not start: ${messageOf(error)}. Install it again.`)),
   );

@@ -4,7 +4,10 @@ import { withPersonsNudge } from '../core/agent/transitions/recovery.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
 import { reasonNotToType } from '../core/messages/outbox.ts';
-import { acceptMessage, cancelTask, reopenTask } from '../core/messages/protocol.ts';
+import { acceptMessage, reopenTask } from '../core/messages/protocol.ts';
+import { openTaskOf } from '../core/tasks/queueing.ts';
+import { cancelByPerson } from '../core/tasks/requests.ts';
+import type { Task } from '../core/tasks/task.ts';
 import { type ActionResult, checkNudge, heldBack, notRunning } from '../core/requests.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Restart } from '../spawning/restart.ts';
@@ -92,17 +95,19 @@ async function reset(subject: Subject): Promise<ActionResult> {
   if (agent().launch) await exclusively(() => deps.restart(agent(), afresh));
   else await clearConversation(subject);
   const { task, paused } = agent();
-  const again = task && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
+  const again = task && !task.isInCheck && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
   return { text: ['Reset.', paused && 'It is still suspended.', again].filter(Boolean).join(' ') };
 }
 
-function openTask(agent: Agent): NonNullable<Agent['task']> {
-  if (!agent.task) throw new UserError('refused', `${agent.id} has no open task.`, '"tx msg" lists what is queued.');
-  return agent.task;
+function openTask({ deps, agent }: Subject): Task {
+  const task = openTaskOf(deps.records, agent());
+  if (!task) throw new UserError('refused', `${agent().id} has no open task.`, '"tx task list" shows what is queued.');
+  return task;
 }
 
-async function done({ deps, agent }: Subject): Promise<ActionResult> {
-  const { id, headline } = openTask(agent());
+async function done(subject: Subject): Promise<ActionResult> {
+  const { deps, agent } = subject;
+  const { id, headline, check } = openTask(subject);
   const body = `The user marked this task as done: ${headline}`;
   const report = {
     id: randomHex(4),
@@ -116,14 +121,11 @@ async function done({ deps, agent }: Subject): Promise<ActionResult> {
   acceptMessage(deps.messageContext(), report);
   const told = deps.records.delivery(report.id);
   if (told?.unread) deps.records.putDelivery({ ...told, unread: false });
-  return { text: `Task ${id} is done.` };
+  return { text: check ? `Task ${id} is done once its check has passed.` : `Task ${id} is done.` };
 }
 
-async function cancel({ deps, agent }: Subject): Promise<ActionResult> {
-  const { id } = openTask(agent());
-  cancelTask(deps.messageContext(), agent(), 'the user cancelled it');
-  return { text: `Task ${id} is cancelled.` };
-}
+const cancel = async (subject: Subject): Promise<ActionResult> =>
+  cancelByPerson(subject.deps.messageContext(), openTask(subject));
 
 async function suspend({ deps, agentLoop, agent }: Subject): Promise<ActionResult> {
   if (agent().state === 'killed') throw notRunning(agent());

@@ -1,8 +1,11 @@
 // Ends an agent for good, for a person or because its retry is over.
 import type { Agent } from '../core/agent/agent.ts';
 import { asStopped } from '../core/agent/transitions/process.ts';
-import { cancelTask } from '../core/messages/protocol.ts';
 import type { ActionResult } from '../core/requests.ts';
+import { cancelTask, holdTasksOf } from '../core/tasks/abandoning.ts';
+import { openTaskOf } from '../core/tasks/queueing.ts';
+import type { Task } from '../core/tasks/task.ts';
+import { counted } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { retireWorktree } from '../spawning/worktrees.ts';
 import type { Monitor } from '../supervisor/monitor.ts';
@@ -23,22 +26,33 @@ function agentsIn(deps: StopDeps, folder: string): string[] {
     .map(({ id }) => id);
 }
 
+const heldWords = (held: readonly Task[]): string =>
+  `${counted(held.length, 'queued task')} (${held
+    .slice(0, 10)
+    .map(({ id }) => id)
+    .join(', ')}) will not run until you choose: "tx task retry ID [--to AGENT]" or "tx task cancel ID".`;
+
 /** Stops an agent, and returns what was done. The caller must have the agent's loop to itself. */
 export async function stopNow(deps: StopDeps, agent: Agent): Promise<ActionResult> {
   const { id, launch, ended, place, task } = agent;
   const latest = (): Agent => deps.records.agent(id) ?? agent;
+  let held: Task[];
   deps.launching.add(id);
   try {
     // What is left in a dead adopted agent's pane is the person's own shell.
     if (launch || !ended) await killPane(deps.tmux.at(place.socket), place);
     const context = deps.messageContext();
-    cancelTask(context, latest(), 'the user stopped it');
     deps.records.putAgent(asStopped(latest(), context.now));
+    const open = openTaskOf(deps.records, latest());
+    if (open) cancelTask(context, open, 'the user stopped it');
+    held = holdTasksOf(context, id);
   } finally {
     deps.launching.delete(id);
   }
   const users = (): string[] => agentsIn(deps, launch?.cwd ?? '');
   const worktree = launch?.branch ? await retireWorktree(deps.workspace, launch.cwd, launch.branch, users) : undefined;
-  const text = ['Stopped.', task && `Its task ${task.id} is cancelled.`, worktree?.text].filter(Boolean).join(' ');
+  const text = ['Stopped.', task && `Its task ${task.id} is cancelled.`, held.length > 0 && heldWords(held), worktree?.text]
+    .filter(Boolean)
+    .join(' ');
   return { text, keptWorktree: worktree?.keptWorktree };
 }

@@ -62,7 +62,7 @@ const ENTRIES = {
   },
   cancel: {
     editor: { command: 'cancelTask', title: 'Cancel Task' },
-    txHelp: 'close the open task without a result',
+    txHelp: 'close the open task without a result, and interrupt its turn',
     appliesTo: hasTask,
     needsTask: true,
     expiresWith: 'work',

@@ -13,6 +13,15 @@ import type { Screen } from '../system/screen.ts';
 /** Turns one log's records into events. It may remember earlier records. */
 export type Parser = (record: Json) => LogEvent[];
 
+/** The tokens of one response of the model. A log can repeat one, and then the last with each `key` counts. */
+export interface Usage {
+  key: string;
+  at: number;
+  /** This includes what was read from or written to the provider's cache. */
+  input: number;
+  output: number;
+}
+
 export interface PaneView {
   pane: Pane;
   /** The latest capture, if the observer has asked for one. */
@@ -140,6 +149,8 @@ export interface Cli {
     menu?(screen: Screen, commands?: readonly string[]): Menu | undefined;
     submit: Key;
     interrupt: Key[];
+    /** These keys empty the composer. They are pressed only when it holds a prompt of ours that an interrupt has put back. */
+    clearDraft?: Key[];
     /** This text, once submitted, starts a new conversation. */
     clear?: string;
   };
@@ -149,6 +160,10 @@ export interface Cli {
     owns(record: Json): boolean;
     /** Returns what the model says in this record, or an empty string. */
     answerIn(record: Json): string;
+    /** Returns a function that finds the usage in this log's records. It may remember earlier records. */
+    usageReader(path: string): (record: Json) => Usage | undefined;
+    /** Returns the logs of this conversation's sub-agents that have been written since `since`. */
+    subAgentLogs(path: string, since: number): string[];
   };
 }
 

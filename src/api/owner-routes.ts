@@ -9,6 +9,8 @@ import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
 import { streamSnapshots } from './snapshot-stream.ts';
 import * as z from 'zod';
+import { TASK_ACTIONS } from '../core/tasks/requests.ts';
+import { taskSettingsShape } from './task-settings.ts';
 
 const BODY_LIMIT_BYTES = 32 * 1024 * 1024;
 
@@ -16,6 +18,18 @@ const target = z.object({ target: z.string() });
 const caller = z.object({ env: z.record(z.string(), z.string()), socket: z.string() });
 const metadata = z.record(z.string(), z.unknown()).optional();
 const message = z.object({ id: z.string() });
+const taskSettings = z.object({
+  ...taskSettingsShape,
+  check: z
+    .object({ command: z.string().max(10_000), path: z.string().optional() })
+    .nullable()
+    .optional(),
+  checkTimeoutMs: z
+    .number()
+    .positive()
+    .max(7 * 86_400_000)
+    .optional(),
+});
 
 const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
   look: z.object({ wait: z.boolean() }),
@@ -59,6 +73,13 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
   discard: message,
   coordinate: z.object({}),
   coordinator: caller.extend({ action: z.enum(COORDINATOR_ACTIONS), id: z.string(), heir: z.string().optional() }),
+  addTask: taskSettings.extend({ id: z.string().optional(), text: z.string() }),
+  actOnTask: taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string() }),
+  tasks: z.object({}),
+  task: z.object({ id: z.string(), measure: z.boolean() }),
+  tasksSince: z.object({ since: z.number() }),
+  checkCommands: z.object({}),
+  approveCommands: z.object({ commands: z.array(z.string()) }),
   yield: z.object({}),
 };
 

@@ -1,4 +1,4 @@
-// The routes of the port that change something. None answers a dialog, and none chooses a program or an environment.
+// The routes of the port that change something. None answers a dialog, and none chooses a program, a command or an environment.
 import * as z from 'zod';
 import { ACTION_NAMES } from '../actions/table.ts';
 import { UserError } from '../core/errors.ts';
@@ -9,6 +9,8 @@ import { writeMessage } from '../storage/outgoing.ts';
 import { callerOf } from '../adapters/environment.ts';
 import { attempt } from '../system/files.ts';
 import type { Client } from './client.ts';
+import { TASK_ACTIONS } from '../core/tasks/requests.ts';
+import { taskSettingsShape } from './task-settings.ts';
 
 type Handler = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;
 
@@ -48,6 +50,9 @@ const spawnSchema = z.strictObject({
   worktree: z.boolean().optional(),
 });
 
+const taskSettingsSchema = z.strictObject(taskSettingsShape);
+const newTaskSchema = taskSettingsSchema.extend({ text: z.string(), id: name.optional() });
+
 const send: Handler = async (client, body) => {
   const { to, text, replyTo, headline, type = replyTo ? 'ask-response' : 'update' } = parse(messageSchema, body);
   if (to === undefined && replyTo === undefined)
@@ -81,6 +86,16 @@ export const PORT_ACTIONS: [RegExp, Handler][] = [
       requireSuccess(await client.call('spawn', { ...parse(spawnSchema, body), ...callerOf(client.workspace.env) })),
   ],
   [/^\/api\/messages$/, send],
+  [/^\/api\/tasks$/, (client, body) => client.call('addTask', parse(newTaskSchema, body))],
+  [
+    new RegExp(`^/api/tasks/([^/]+)/(${TASK_ACTIONS.join('|')})$`),
+    async (client, body, id = '', action) =>
+      requireSuccess({
+        outcomes: [
+          await client.call('actOnTask', { ...parse(taskSettingsSchema, body), action: z.enum(TASK_ACTIONS).parse(action), id }),
+        ],
+      }),
+  ],
   [
     /^\/api\/messages\/([^/]+)\/(retry|discard)$/,
     (client, _, id = '', action) => client.call(action === 'retry' ? 'retry' : 'discard', { id }),

@@ -8,6 +8,7 @@ import type { Client } from './client.ts';
 import { HttpError, readBody, sendError, sendJson } from './http.ts';
 import { lanesOf } from './lanes.ts';
 import { PORT_ACTIONS } from './port-actions.ts';
+import { findTask, listTasks } from './task-lookup.ts';
 
 const FULL_SCAN_LIMIT_MS = 5000;
 const BODY_LIMIT_BYTES = 1024 * 1024;
@@ -68,16 +69,26 @@ async function eventsRoute(client: Client, _query: URLSearchParams, response: Se
     .pipe(response);
 }
 
-const READS: Record<string, (client: Client, query: URLSearchParams, response: ServerResponse) => Promise<void>> = {
+type Read = (client: Client, query: URLSearchParams, response: ServerResponse) => Promise<void>;
+
+const READS: Record<string, Read> = {
   '/health': healthRoute,
   '/api/state': async (client, _, response) => sendJson(response, 200, await client.state()),
   '/api/snapshot': snapshotRoute,
   '/api/events': eventsRoute,
+  '/api/tasks': async (client, query, response) =>
+    sendJson(response, 200, await listTasks(client, { archived: query.get('all') === '1' })),
   '/metrics': async (client, _, response) => {
     const text = await client.call('metrics', {});
     response.writeHead(200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(text);
   },
 };
+
+function readFor(path: string): Read | undefined {
+  const id = /^\/api\/tasks\/([^/]+)$/.exec(path)?.[1];
+  if (id !== undefined) return async (client, _, response) => sendJson(response, 200, await findTask(client, id));
+  return Object.hasOwn(READS, path) ? READS[path] : undefined;
+}
 
 async function route(client: Client, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const token = client.workspace.env.TX_API_TOKEN;
@@ -86,16 +97,16 @@ async function route(client: Client, request: IncomingMessage, response: ServerR
   const url = attempt(() => new URL(request.url ?? '/', 'http://localhost'));
   const path = url && attempt(() => decodeURIComponent(url.pathname));
   if (!url || path === undefined) throw new UserError('usage', 'The path is malformed.', 'Percent-encode it.');
-  const read = Object.hasOwn(READS, path) ? READS[path] : undefined;
+  const read = readFor(path);
   const [pattern, action] = PORT_ACTIONS.find(([each]) => each.test(path)) ?? [];
   if (!read && !action && (token || request.method === 'GET'))
     throw new UserError('not-found', 'There is no such route.', `Try ${Object.keys(READS).join(', ')}.`);
-  const method = action ? 'POST' : 'GET';
-  if (request.method !== method) {
-    response.setHeader('allow', method);
-    throw new HttpError(405, `This route takes only ${method}.`);
+  const methods = [...(read || !action ? ['GET'] : []), ...(action ? ['POST'] : [])];
+  if (!methods.includes(request.method ?? '')) {
+    response.setHeader('allow', methods.join(', '));
+    throw new HttpError(405, `This route takes only ${methods.join(' and ')}.`);
   }
-  if (read) return read(client, url.searchParams, response);
+  if (read && request.method === 'GET') return read(client, url.searchParams, response);
   if (!token)
     throw new HttpError(
       403,

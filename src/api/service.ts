@@ -3,6 +3,8 @@ import type { AgentAction } from '../actions/table.ts';
 import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
+import type { TaskAction, TaskSettings } from '../core/tasks/requests.ts';
+import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
 import type { EventLog } from './event-log.ts';
 
 /** Owner and client may be different releases. Within one version, calls and fields are only ever added. */
@@ -38,6 +40,16 @@ export interface Calls {
   /** Makes the owner read the coordinators' requests now. */
   coordinate(request: Record<string, never>): Promise<null>;
   coordinator(request: CoordinatorRequest): Promise<Outcome>;
+  /** This call and the next are the only ways in which a check's command arrives. The port passes none on. */
+  addTask(request: TaskSettings & { id?: string; text: string }): Promise<TaskView>;
+  actOnTask(request: TaskSettings & { action: TaskAction; id: string }): Promise<Outcome>;
+  /** This call and the next two know only the ledger's tasks. `task-lookup.ts` adds those of the archive. */
+  tasks(request: Record<string, never>): Promise<TaskView[]>;
+  task(request: { id: string; measure: boolean }): Promise<TaskDetails | null>;
+  tasksSince(request: { since: number }): Promise<TaskDetails[]>;
+  /** Returns the commands of the workspace's config, which run only once they are approved. */
+  checkCommands(request: Record<string, never>): Promise<{ command: string; approved: boolean }[]>;
+  approveCommands(request: { commands: string[] }): Promise<null>;
   /** Asks a background owner to make way. */
   yield(request: Record<string, never>): Promise<boolean>;
 }

@@ -4,13 +4,14 @@ import { cliMarks, conversationOf, hasWrongAgentId, isDaemonMark } from '../adap
 import { callerOf, forcedVariables, inheritable } from '../adapters/environment.ts';
 import { object, string } from '../adapters/json.ts';
 import { knownClis } from '../adapters/registry.ts';
+import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { othersClaims, ownClaims } from '../storage/claims.ts';
 import { openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../system/files.ts';
 import { processesFor } from '../system/platform.ts';
 import type { Process } from '../system/processes.ts';
-import { ask } from './session.ts';
+import { ask, workspaceHere } from './session.ts';
 
 const LOOK_WAIT_MS = 6000;
 
@@ -85,6 +86,11 @@ export async function identifyCaller(workspace: Workspace): Promise<Caller> {
     return adoptedAmong(ancestors, workspace) ?? { workspace, isAgent: true };
   }
   return marks.length > 0 ? { workspace, isAgent: true, id: callingAgent(workspace) } : { workspace, isAgent: false };
+}
+
+/** Some decisions are a person's alone, also when an agent has been allowed to run `tx`. */
+export async function refuseAgents(what: string, remedy = 'Ask the user to.'): Promise<void> {
+  if ((await identifyCaller(workspaceHere())).isAgent) throw new UserError('refused', `Only a person can ${what}.`, remedy);
 }
 
 /** Returns what `callerOf` does, but with the user's own values back where the CLI that runs us has put its own in their place. */

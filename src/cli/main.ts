@@ -1,5 +1,5 @@
 // The `tx` command line. Each command is loaded only when it runs, as agents call `tx msg` and `tx done` all day.
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { ACTION_NAMES, ACTIONS } from '../actions/table.ts';
 import { waitLimitsText } from '../adapters/calling-cli.ts';
@@ -7,20 +7,7 @@ import { defaultCliNames } from '../adapters/registry.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { holdRelease } from '../storage/release.ts';
-
-const integer =
-  (min: number, max = Number.MAX_SAFE_INTEGER) =>
-  (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(
-      `Give a whole number ${max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`}.`,
-    );
-  };
-
-function seconds(text: string): number {
-  if (/^\d{1,7}(\.\d+)?$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a number of seconds, such as 30.');
-}
+import { integer, pastTime, repeated, seconds, timeLimit, tokenCount } from './option-values.ts';
 
 const program = new Command('tx')
   .description(
@@ -52,7 +39,7 @@ program
   .option('--cli <name>', `${defaultCliNames().join(', ')}, or one from your config (default: the first installed)`)
   .option('-i, --init <task>', 'a first task')
   .option('--new', 'start another instance of the mesh')
-  .option('--worktree', 'give each agent a git worktree of its own')
+  .option('--worktree', 'give each agent a git worktree of its own, or one for all if the mesh shares it')
   .action(lazy(() => import('./commands/spawn.ts')));
 
 program
@@ -85,6 +72,56 @@ program
   .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
   .action(lazy(() => import('./commands/done.ts')));
 
+const task = program.command('task').description('give work, see what has become of it, and deal with what has failed');
+const taskCommand = (name: keyof typeof import('./commands/task.ts'), syntax: string, description: string): Command =>
+  task
+    .command(`${name} ${syntax}`.trim())
+    .description(description)
+    .action(lazy(async () => ({ run: (await import('./commands/task.ts'))[name] })));
+
+const withTaskSettings = (command: Command): Command =>
+  command
+    .option('--to <agent>', 'the agent or mesh that does it')
+    .option('--after <id>', 'begin only once this task is done; may be repeated', repeated)
+    .option('--check <command>', 'a shell command that must pass for the task to be done')
+    .option('--no-check', 'leave out the default check')
+    .option('--check-timeout <time>', 'end the check after this long (default: 10m)', timeLimit)
+    .option('--attempts <count>', 'attempts at passing the check (default: 3)', integer(1, 100))
+    .option('--budget <tokens>', 'interrupt and fail the task past this many tokens, as in 500k', tokenCount);
+
+withTaskSettings(taskCommand('add', '[text...]', 'add a task (from standard input without TEXT), and print its id'))
+  .option('--id <name>', 'an id of your own')
+  .option('--json', 'print JSON');
+taskCommand('list', '', 'list the open tasks and the latest that have ended')
+  .option('--all', 'list archived tasks too')
+  .option('--json', 'print JSON');
+taskCommand('show', '<id>', "show a task's text, attempts, check output, tokens and changed files").option(
+  '--json',
+  'print JSON',
+);
+taskCommand('wait', '<id>', 'wait until a task has ended; exits 0 only if it is done').option(
+  '--timeout <time>',
+  'give up after this long',
+  timeLimit,
+);
+withTaskSettings(taskCommand('retry', '<id>', 'queue a task again, or change one that waits'));
+taskCommand('cancel', '<ids...>', 'give a task up, and interrupt its turn or its check');
+taskCommand('dismiss', '<ids...>', 'take a failed task out of Needs You');
+
+program
+  .command('report')
+  .description('say what was done, what failed and why, and what each task cost, in Markdown')
+  .option('--since <time>', 'such as 8h, 2d, 22:00 or 2026-12-24 (default: 24h)', pastTime)
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./commands/report.ts')));
+
+program
+  .command('trust')
+  .description("approve the checks in this workspace's .tx/config.json")
+  .option('-y, --yes', 'do not ask for confirmation')
+  .option('--revoke', 'withdraw every approval')
+  .action(lazy(() => import('./commands/trust.ts')));
+
 const coord = program.command('coord').description('keep coordinators waiting for retry requests and their completion signal');
 const coordCommand = (name: keyof typeof import('./commands/coord.ts'), syntax: string, description: string): Command =>
   coord
@@ -98,10 +135,7 @@ coordCommand('wait', '[id]', 'block, then print one JSON line whose event is ret
   .option('--timeout <seconds>', 'end with "timeout" after this long (default: 30 minutes since the last event)', seconds);
 coordCommand('retry', '<id>', 'ask a coordinator to have a file done again')
   .requiredOption('--file <file>', 'the file, or any other name for the item')
-  .requiredOption('--issue <text>', 'what is wrong; may be repeated', (text: string, others?: string[]) => [
-    ...(others ?? []),
-    text,
-  ])
+  .requiredOption('--issue <text>', 'what is wrong; may be repeated', repeated)
   .option('--agent <agent>', 'the agent whose work it was')
   .option('--error-type <type>', 'the kind of fault, such as syntax or logic');
 coordCommand('spawn', '[id]', 'give each request that the coordinator has taken to a fresh agent').option(
@@ -162,7 +196,7 @@ program
 program
   .command('logs')
   .description("print the supervisor's own log")
-  .option('-c, --component <name>', 'state-manager, monitor, delivery, coordination, integrations, spawn, config or host')
+  .option('-c, --component <name>', 'state-manager, monitor, delivery, tasks, coordination, integrations, spawn, config or host')
   .option('-n, --lines <count>', 'how many of the latest', integer(0), 50)
   .option('-f, --follow', 'keep printing')
   .action(lazy(() => import('./commands/logs.ts')));

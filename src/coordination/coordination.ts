@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { markAgents, markConfigured, superviseCoordinator } from '../core/coordination/between-waits.ts';
 import { type CoordinationContext, coordinatorRecord, isFinished, isOurs, meantId } from '../core/coordination/coordinator.ts';
 import { reopen, signal } from '../core/coordination/waiting.ts';
-import { checkWorkers } from '../core/coordination/workers.ts';
+import { followRetryTasks } from '../core/coordination/workers.ts';
 import { messageOf } from '../core/errors.ts';
 import type { CoordinatorRequest } from '../core/requests.ts';
 import { coordinatorNotices, coordinatorView, reviewView } from '../core/views/coordination-view.ts';
@@ -184,7 +184,7 @@ export class Coordination {
         host: settings?.host,
       },
       coordinators: records.coordinators().map((each) => coordinatorView(each, records, this.#heartbeats.livenessOf(each))),
-      reviews: records.reviews().map(reviewView),
+      reviews: records.reviews().map((review) => reviewView(review, records)),
     };
   }
 
@@ -254,7 +254,7 @@ export class Coordination {
     for (const coordinator of records.coordinators()) {
       const { id, iteration, diedAt } = coordinator;
       const signAck = () => makeAck(id, iteration, context.now, workspace.env[SECRET]);
-      checkWorkers(context, id);
+      followRetryTasks(context, id);
       superviseCoordinator(context, id, this.#heartbeats.livenessOf(coordinator), signAck);
       if (diedAt === undefined && records.coordinator(id)?.diedAt !== undefined) log('warn', 'coordination', `${id}: dead`);
     }

@@ -1,3 +1,5 @@
+import type { Check } from './tasks/task.ts';
+
 /** What the config decides about supervision. */
 export interface Policy {
   /** When this is off, states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
@@ -20,6 +22,16 @@ export interface Policy {
   leaseMs: number;
   maxAttempts: number;
   maxWorkers: number;
+  defaultCheck: Check | undefined;
+  /** The checks of single meshes, by name. A mesh whose entry is undefined has none, whatever the default is. */
+  meshChecks: ReadonlyMap<string, Check | undefined>;
+  checkTimeoutMs: number;
+  maxRunningChecks: number;
+  maxTaskAttempts: number;
+  maxRounds: number;
+  /** 0 means no budget. */
+  taskTokenBudget: number;
+  maxArchiveBytes: number;
 }
 
 export const DEFAULT_POLICY: Policy = {
@@ -42,6 +54,14 @@ export const DEFAULT_POLICY: Policy = {
   leaseMs: 10 * 60_000,
   maxAttempts: 10,
   maxWorkers: 8,
+  defaultCheck: undefined,
+  meshChecks: new Map(),
+  checkTimeoutMs: 10 * 60_000,
+  maxRunningChecks: 4,
+  maxTaskAttempts: 3,
+  maxRounds: 5,
+  taskTokenBudget: 0,
+  maxArchiveBytes: 1024 ** 3,
 };
 
 export const recovers = (policy: Policy): boolean => policy.enabled && policy.autoRecovery;

@@ -13,6 +13,8 @@ import { type AgentPaths, deliveryText, nudgeText, resumeText } from '../core/me
 import { failDelivery, type MessageContext } from '../core/messages/queueing.ts';
 import type { Clock } from '../core/policy.ts';
 import type { Log } from '../storage/log.ts';
+import { backgroundOf, firstTaskOf } from '../core/tasks/background.ts';
+import { fileOf } from '../core/tasks/queueing.ts';
 import { randomHex } from '../system/files.ts';
 import type { PaneReading, Terminal } from './terminal.ts';
 
@@ -21,7 +23,9 @@ export interface CourierDeps {
   agentPaths: AgentPaths;
   store(options: { durable: boolean }): boolean;
   /** Puts a message's file back if something has removed it. Returns false if the file is gone for good. */
-  restoreFile(delivery: Delivery): boolean;
+  restoreFile(message: Pick<Delivery, 'file'>): boolean;
+  /** Notes what must be known from before an agent begins a task. It never rejects. */
+  beforeTask?(taskId: string, agentId: string): Promise<void>;
   log: Log;
 }
 
@@ -93,7 +97,8 @@ export class Courier {
       failDelivery(this.deps.messageContext(), { ...next, refused: true }, 'Its file has gone. Send it again.');
       return false;
     }
-    const result = await this.#type('message', next.id, deliveryText(next, this.deps.agentPaths));
+    const background = next.opensTask ? await this.#prepareTask(next.id) : '';
+    const result = await this.#type('message', next.id, deliveryText(next, this.deps.agentPaths, background));
     const latest = records.delivery(next.id);
     const waiting = latest?.state === 'queued' || latest?.state === 'held';
     if (result !== 'sent' && waiting) records.putDelivery(withState(latest, 'held', this.deps.messageContext().now, result));
@@ -151,6 +156,17 @@ export class Courier {
     return pasted ? 'sent' : 'busy';
   }
 
+  /** Returns what the agent is told about the task beyond its text, and sees to it that the files which that names are there. */
+  async #prepareTask(id: string): Promise<string> {
+    await this.deps.beforeTask?.(id, this.agentId);
+    const records = this.#records;
+    const task = records.task(id);
+    if (!task) return '';
+    const first = firstTaskOf(records, task);
+    if (first) this.deps.restoreFile({ file: fileOf(records, first) });
+    return backgroundOf(records, task, this.deps.agentPaths);
+  }
+
   /** Returns why nothing may be typed into the pane now, if there is a reason. */
   #holdReason(reading: PaneReading | undefined, agent = this.#agent): HoldReason | undefined {
     if (!reading) return 'not-running';
@@ -167,7 +183,8 @@ export class Courier {
       const marks = await this.terminal.marks();
       const reading = await this.terminal.read();
       const holdReason = this.#holdReason(reading);
-      if (holdReason === 'draft' && kind === 'nudge' && reading) return await this.#submitReturnedPrompt(reading);
+      if (holdReason === 'draft' && kind === 'nudge' && reading && task) return await this.#submitReturnedPrompt(reading);
+      if (holdReason === 'draft' && reading && !task && this.#isReturnedPrompt(reading)) await reading.clearDraft();
       if (holdReason || !reading) return holdReason ?? 'not-running';
 
       // Messages are taken in, and people act, while we read the pane, so the text may no longer be wanted.
@@ -214,11 +231,15 @@ export class Courier {
     if (!this.terminal.keepsLog) this.#close({ kind: 'unconfirmed' });
   }
 
-  /** An interrupt before any output puts Claude Code's prompt back in the composer. If it is ours, sending it is the nudge. */
-  async #submitReturnedPrompt(reading: PaneReading): Promise<TypingResult> {
+  /** An interrupt before any output puts Claude Code's prompt back in the composer. Tells whether we did that to one of ours. */
+  #isReturnedPrompt({ composer, facts }: PaneReading): boolean {
     const agent = this.#agent;
-    const ours = agent.lastTyped !== undefined && holdsOnly(reading.composer, agent.lastTyped);
-    if (!ours || !interruptedByUs(agent, reading.facts.turn)) return 'draft';
+    return agent.lastTyped !== undefined && holdsOnly(composer, agent.lastTyped) && interruptedByUs(agent, facts.turn);
+  }
+
+  /** While the task is open, sending our prompt again is the nudge. */
+  async #submitReturnedPrompt(reading: PaneReading): Promise<TypingResult> {
+    if (!this.#isReturnedPrompt(reading)) return 'draft';
     const submitted = await reading.submit();
     if (!submitted) return 'draft';
     const { records, now } = this.deps.messageContext();

@@ -14,6 +14,7 @@ export interface PaneReading {
   paste(text: string, token: string): Promise<boolean>;
   submit(): Promise<boolean>;
   interrupt(): Promise<boolean>;
+  clearDraft(): Promise<boolean>;
   choose(digit: number): Promise<boolean>;
 }
 

@@ -7,5 +7,8 @@ export { replaceCoordinator, signalComplete } from './commands/coordinators.ts';
 export { createMesh, openConfig, spawn } from './commands/meshes.ts';
 export { answerPrompt } from './commands/prompt-picker.ts';
 export { checkSetup, explain, peek, showLog, showMessages } from './commands/reports.ts';
+export { sendDocument, sendSelection, sendTask } from './commands/send-task.ts';
+export { openChanges, provideTaskFiles } from './commands/task-changes.ts';
+export { approveChecks, cancelTasks, dismissTask, openTask, retryTask, showReport } from './commands/tasks.ts';
 export { TerminalAgents } from './terminal-agents.ts';
 export { offerTx } from './terminal-path.ts';

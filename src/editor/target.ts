@@ -8,6 +8,7 @@ export interface Target {
   mesh?: string;
   message?: string;
   coordinator?: string;
+  task?: string;
   need?: string;
   /** The agent's episode when the action was offered, as a button can be clicked much later. */
   episode?: string;

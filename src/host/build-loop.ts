@@ -30,6 +30,7 @@ export interface LoopOptions {
   folderWatcher: ChangeWatcher;
   restart: Restart;
   replacesNudge: (agent: Agent) => boolean;
+  beforeTask?: CourierDeps['beforeTask'];
 }
 
 /** The parts of the loop that the rest of the owner needs. */
@@ -67,7 +68,7 @@ export function buildLoop(runtime: Runtime, options: LoopOptions): Loop {
 
   const loopDeps = { records, config, problems, launching, events, monitor, watcher, clock, pace, restart, replacesNudge };
   const terminalDeps = { records, config, tmux, monitor, processes: paneReader.processes };
-  const courierDeps = courierDepsOf(runtime);
+  const courierDeps = { ...courierDepsOf(runtime), beforeTask: options.beforeTask };
   function createAgentLoop(id: string): AgentLoop {
     const terminal = new PaneTerminal(terminalDeps, id);
     return new AgentLoop(loopDeps, id, terminal, new Courier(courierDeps, id, terminal));

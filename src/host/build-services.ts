@@ -18,12 +18,16 @@ import { tmuxPaneReader } from '../supervisor/pane-reader.ts';
 import { ChangeWatcher } from '../system/change-watcher.ts';
 import { processesFor } from '../system/platform.ts';
 import { PathWatcher } from '../system/watch.ts';
+import { TaskActions } from '../actions/task-actions.ts';
+import { Measurer } from '../tasks/measuring.ts';
+import { TaskLoop } from '../tasks/task-loop.ts';
 import { buildLoop, type Loop, type LoopOptions } from './build-loop.ts';
 
 export interface Services extends Loop {
   spawner: Spawner;
   coordination: Coordination;
   metrics: Metrics;
+  tasks: TaskActions;
   act: (request: ActRequest) => Promise<Outcome[]>;
   /** Returns what clients are shown: this workspace's agents, its coordinators, and other machines' agents. */
   snapshot: () => Snapshot;
@@ -48,8 +52,16 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     folderWatcher: new ChangeWatcher(),
     restart,
     replacesNudge: (agent) => scripts.replacesNudge(agent),
+    beforeTask: (taskId, agentId) => measurer.beforeTask(taskId, agentId),
   });
   const { supervisor, monitor, publisher } = loop;
+
+  const folderOf = (agent: Agent) => agent.launch?.cwd ?? monitor.watchedProcessOf(agent)?.pane.cwd;
+  const taskDeps = { workspace, log, records, ledger, config, messageContext };
+  const measurer: Measurer = new Measurer({ ...taskDeps, folderOf });
+  const hasPane = (agent: Agent) => monitor.hasPane(agent);
+  const taskLoop = new TaskLoop({ ...taskDeps, events, problems, tmux, agentPaths, mayAct, folderOf, hasPane, measurer });
+  const tasks = new TaskActions({ ...taskDeps, supervisor, taskLoop, measurer });
 
   const stop = (agent: Agent) => stopNow({ workspace, records, tmux, launching, messageContext, monitor }, agent);
   const actionDeps = { log, events, records, ledger, config, messageContext, supervisor, restart, stop };
@@ -99,11 +111,12 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     spawner,
     coordination,
     metrics,
+    tasks,
     act: perform,
     snapshot,
-    hasWork: () => [supervisor, coordination, webhooks, scripts].some((part) => part.hasWork()),
+    hasWork: () => [supervisor, taskLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
     async stop() {
-      await Promise.all([supervisor, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
+      await Promise.all([supervisor, taskLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
       await supervisor.close();
       await spawner.idle();
     },

@@ -16,7 +16,7 @@ import type { Services } from './build-services.ts';
 
 export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {
   const { workspace, log, records, ledger, config, tmux, messageContext } = runtime;
-  const { supervisor, monitor, inbox, spawner, coordination, metrics } = services;
+  const { supervisor, monitor, inbox, spawner, coordination, metrics, tasks } = services;
   const promptDeps = { log, config, tmux, supervisor, monitor };
   const declarationDeps = { records, ledger, tmux, messageContext, supervisor };
   const deliveryOf = (id: string): Delivery => {
@@ -130,6 +130,16 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
       return storeAndView(id);
     },
 
+    addTask: (request) => tasks.add(request),
+    actOnTask: ({ action, id, ...settings }) => tasks.act(action, id, settings),
+    tasks: () => tasks.list(),
+    task: ({ id, measure }) => tasks.details(id, measure),
+    tasksSince: ({ since }) => tasks.detailsSince(since),
+    checkCommands: async () => tasks.commands(),
+    async approveCommands({ commands }) {
+      tasks.approve(commands);
+      return null;
+    },
     yield: async () => options.makeWay(),
   };
 }

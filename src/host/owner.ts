@@ -9,6 +9,7 @@ import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { messageOf, UserError } from '../core/errors.ts';
+import { TASK_EVENTS } from '../core/tasks/events.ts';
 import type { Role } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Ledger } from '../storage/ledger.ts';
@@ -147,6 +148,7 @@ function run(runtime: Runtime, { role, demo = false }: OwnerOptions, ownership: 
   const { supervisor, claims } = services;
   const eventLog = new EventLog();
   for (const type of AGENT_EVENTS) events.on(type, eventLog.add);
+  for (const type of TASK_EVENTS) events.on(type, eventLog.add);
   events.on('looked', adviseOnRestarts({ workspace, problems, records }));
   events.on('changed', () => claims.publish({ running: true }));
   const owner = ownerOf(runtime, services, role, ownership);

@@ -4,6 +4,7 @@ import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import { templateOf } from '../core/messages/address.ts';
 import { isPending } from '../core/messages/message.ts';
+import { isOpen, needsPerson, TASK_STATUSES, tokensOf } from '../core/tasks/task.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { guardedListener } from './guarded-listener.ts';
@@ -31,6 +32,12 @@ function defineInstruments({ Registry, Counter, Gauge, Histogram }: typeof Prome
       "From taking a message in to its receipt, with any wait for its recipient's turn.",
       [...quickBuckets, 60, 300, 1800],
     ),
+    openTasks: gauge('tx_open_tasks', 'Tasks that have not ended.', 'status'),
+    tasksNeedingYou: gauge('tx_tasks_needing_you', 'Tasks that have failed or are held, and wait for a person.'),
+    tasksDone: counter('tx_tasks_done_total', 'Tasks that are done, by whether a check has passed.', 'verified'),
+    tasksFailed: counter('tx_tasks_failed_total', 'Tasks that have failed.', 'reason'),
+    taskTokens: counter('tx_task_tokens_total', 'Tokens that tasks have used.', 'direction'),
+    meshesFinished: counter('tx_meshes_finished_total', 'Times that a mesh has finished.'),
     queue: gauge('tx_queue_depth', 'Messages that are not delivered yet.'),
     deadLetters: gauge('tx_dead_letters', 'Messages that have failed, and are not retried or discarded.'),
     look: histogram(
@@ -84,6 +91,15 @@ export class Metrics {
     events.on('agent:recovered', ({ oldState }) =>
       this.#record(({ recoveries }) => recoveries.inc({ from: oldState ?? 'none' })),
     );
+    events.on('task:done', ({ verified }) => this.#record(({ tasksDone }) => tasksDone.inc({ verified: String(verified) })));
+    events.on('task:failed', ({ reason }) => this.#record(({ tasksFailed }) => tasksFailed.inc({ reason: reason ?? 'none' })));
+    events.on('mesh:finished', () => this.#record(({ meshesFinished }) => meshesFinished.inc()));
+    records.events.on('task', (before, after) => {
+      for (const direction of ['input', 'output'] as const) {
+        const added = tokensOf(after)[direction] - (before ? tokensOf(before)[direction] : 0);
+        if (added > 0) this.#record(({ taskTokens }) => taskTokens.inc({ direction }, added));
+      }
+    });
     records.events.on('delivery', (before, { state, since, at }) => {
       if (state === 'delivered' && before && before.state !== state)
         this.#record(({ delivery }) => delivery.observe(Math.max(0, since - at) / 1000));
@@ -103,6 +119,10 @@ export class Metrics {
     const open = this.deps.records.openDeliveries();
     for (const state of STATES)
       instruments.agents.set({ state }, agents.filter((agent) => agent.state === state && !agent.host).length);
+    const tasks = this.deps.records.tasks();
+    for (const status of TASK_STATUSES.filter((each) => isOpen({ status: each })))
+      instruments.openTasks.set({ status }, tasks.filter((task) => task.status === status).length);
+    instruments.tasksNeedingYou.set(tasks.filter(needsPerson).length);
     instruments.queue.set(open.filter(isPending).length);
     instruments.deadLetters.set(open.filter(({ state }) => state === 'failed').length);
     instruments.store.set(Number(coordination?.store.connected ?? true));

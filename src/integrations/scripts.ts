@@ -1,8 +1,9 @@
-// Runs the user's recovery scripts when an agent is distracted or in error, beside the nudge or in its place.
+// Runs the user's scripts: when an agent is distracted or in error, beside the nudge or in its place, and when a task has ended.
 import { delimiter, dirname } from 'node:path';
 import { type Agent, withHistoryNote } from '../core/agent/agent.ts';
 import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
 import { recovers } from '../core/policy.ts';
+import { TASK_EVENTS, type TaskEvent } from '../core/tasks/events.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../adapters/environment.ts';
@@ -11,9 +12,9 @@ import { guardedListener } from './guarded-listener.ts';
 
 const RUNNING_LIMIT = 8;
 
-/** A script without `reasons` applies to every distraction. It applies to an error only if it lists that error's reason. */
-function appliesTo({ reasons, counts }: ScriptConfig, { state, reason, distractionCount }: Agent): boolean {
-  const reasonFits = reasons ? reason !== undefined && reasons.includes(reason) : state === 'distracted';
+/** A script with neither `reasons` nor `events` applies to every distraction. It applies to an error only if it lists that error's reason. */
+function appliesTo({ reasons, events, counts }: ScriptConfig, { state, reason, distractionCount }: Agent): boolean {
+  const reasonFits = reasons ? reason !== undefined && reasons.includes(reason) : state === 'distracted' && !events;
   return reasonFits && (!counts || counts.includes(Math.max(1, distractionCount)));
 }
 
@@ -44,6 +45,9 @@ export class Scripts {
   readonly #running = new Map<string, () => void>();
   /** For each agent, the step of its recovery at which a script took the nudge's place, and whether that script still runs. */
   readonly #replacedNudges = new Map<string, { step: string; isRunning: boolean }>();
+  /** The runs for events of tasks go one after the other, so that none is skipped and each script hears of them in order. */
+  #lastEventRun: Promise<void> = Promise.resolve();
+  #waitingEventRuns = 0;
   #stopped = false;
 
   constructor(private readonly deps: ScriptsDeps) {
@@ -51,10 +55,11 @@ export class Scripts {
       'agent',
       guardedListener(deps.problems, 'recovery scripts', (before, after) => this.#agentChanged(before, after)),
     );
+    for (const type of TASK_EVENTS) deps.events.on(type, (event) => this.#taskEventRaised(event));
   }
 
   hasWork(): boolean {
-    return this.#running.size > 0;
+    return this.#running.size > 0 || this.#waitingEventRuns > 0;
   }
 
   async stop(): Promise<void> {
@@ -75,6 +80,30 @@ export class Scripts {
     const isNewOccurrence =
       before?.state !== after.state || before.reason !== after.reason || before.distractionCount < after.distractionCount;
     if (isNewOccurrence) for (const [name, script] of this.#scriptsFor(after, false)) void this.#run(name, script, after);
+  }
+
+  #taskEventRaised(event: TaskEvent): void {
+    const { config, log, problems } = this.deps;
+    for (const [name, script] of Object.entries(config.current.scripts).filter(([, { events }]) =>
+      events?.includes(event.type),
+    )) {
+      this.#waitingEventRuns += 1;
+      this.#lastEventRun = this.#lastEventRun.then(async () => {
+        const key = `${name} ${event.type}`;
+        const failure = await this.#execute(key, script, `${JSON.stringify({ v: 1, ...event })}\n`).catch(
+          () => 'could not be started',
+        );
+        this.#running.delete(key);
+        this.#waitingEventRuns -= 1;
+        if (this.#stopped) return;
+        log('info', 'integrations', `${event.taskId}: script ${name} ${failure ?? 'succeeded'}`);
+        problems.set(
+          `script ${name}`,
+          'integrations',
+          failure && `The script "${name}" ${failure}. Check it in your user config.`,
+        );
+      });
+    }
   }
 
   /**
@@ -116,7 +145,7 @@ export class Scripts {
     if (!isSkipped) {
       // The script counts as running from now, though there is no process to kill yet.
       this.#running.set(key, () => {});
-      failure = await this.#execute(key, script, agent).catch(() => 'could not be started');
+      failure = await this.#execute(key, script, scriptInput(agent)).catch(() => 'could not be started');
       this.#running.delete(key);
     }
     if (this.#stopped) return false;
@@ -132,7 +161,7 @@ export class Scripts {
   async #execute(
     key: string,
     { command: [name = '', ...args], timeout }: ScriptConfig,
-    agent: Agent,
+    input: string,
   ): Promise<string | undefined> {
     const { workspace, agentPaths } = this.deps;
     const program = findProgram(name, workspace.env.PATH);
@@ -146,7 +175,7 @@ export class Scripts {
       cwd: workspace.root,
       env,
       extendEnv: false,
-      input: scriptInput(agent),
+      input,
       reject: false,
       detached: true,
     } as const;

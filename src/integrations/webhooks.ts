@@ -3,9 +3,17 @@ import { createHmac } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
+import { TASK_EVENTS } from '../core/tasks/events.ts';
 import { cannotPass, needsOf } from '../core/views/needs.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
-import { bodyOf, retryInMs, type WebhookEvent, webhookEventOf, webhookEventOfNeed } from '../core/views/webhooks.ts';
+import {
+  bodyOf,
+  retryInMs,
+  type WebhookEvent,
+  webhookEventOf,
+  webhookEventOfNeed,
+  webhookEventOfTask,
+} from '../core/views/webhooks.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
@@ -48,6 +56,15 @@ export class Webhooks {
               id: randomHex(8),
               event: webhookEventOf(event, records.agent(event.agentId)?.task?.headline),
             });
+        }),
+      );
+    }
+    for (const type of TASK_EVENTS) {
+      events.on(
+        type,
+        guardedListener(problems, 'webhooks', (event) => {
+          for (const name of this.#subscribersOf(type))
+            this.#enqueue(name, { id: randomHex(8), event: webhookEventOfTask(event) });
         }),
       );
     }

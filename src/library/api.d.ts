@@ -50,6 +50,42 @@ export interface AgentEvent {
   timestamp: number;
 }
 
+export type TaskStatus = 'queued' | 'active' | 'checking' | 'merging' | 'done' | 'failed' | 'skipped' | 'cancelled';
+
+export interface Task {
+  id: string;
+  headline: string;
+  status: TaskStatus;
+  agent: string | null;
+  attempts: number;
+  /** This is null for a task with no check. `passed` is null until the check has run. */
+  check: { passed: boolean | null } | null;
+  tokens: { input: number; output: number };
+  /** Why it has failed or waits for a person, as a code and as a sentence. */
+  reason: string | null;
+  detail: string | null;
+  needsYou: boolean;
+}
+
+export type TaskEventName = 'task:done' | 'task:failed' | 'mesh:finished';
+
+/** `mesh:finished` describes the task that the mesh's completion agent reported last. */
+export interface TaskEvent {
+  type: TaskEventName;
+  taskId: string;
+  agentId: string | null;
+  mesh: string | null;
+  headline: string;
+  reason: string | null;
+  detail: string | null;
+  attempts: number;
+  /** Whether a check has passed. */
+  verified: boolean;
+  tokens: { input: number; output: number };
+  /** Milliseconds since 1970. */
+  timestamp: number;
+}
+
 /** What a call rejects with. */
 export interface TxError extends Error {
   code: 'failed' | 'usage' | 'not-found' | 'ambiguous' | 'refused' | 'confirm' | 'unreachable';
@@ -71,7 +107,7 @@ export interface StateManager {
   ): Promise<AgentState>;
   /** Opens a task that you have given to the agent yourself. Nothing is typed. */
   updateTask(agentId: string, taskId: string, taskInfo?: string | WithOwnKeys<{ headline?: string }>): Promise<AgentState>;
-  /** Closes the open task as done, if there is one. */
+  /** Reports the open task as done, if there is one. A task that has a check is done once that has passed. */
   clearTask(agentId: string): Promise<AgentState>;
   /** Starts the distraction clock again. */
   updateActivity(agentId: string): Promise<AgentState>;
@@ -81,10 +117,18 @@ export interface StateManager {
   getState(agentId: string): Promise<AgentState | null>;
   getMeshState(mesh: string): Promise<AgentState[]>;
   getAllStates(): Promise<AgentState[]>;
+  /** Adds a task, which gets the default check if there is one. */
+  addTask(text: string, options?: { to?: string; after?: string[]; maxAttempts?: number; tokenBudget?: number }): Promise<Task>;
+  /** Resolves with null if there is no such task. */
+  getTask(taskId: string): Promise<(Task & { text: string }) | null>;
+  getTasks(options?: { archived?: boolean }): Promise<Task[]>;
   /** A listener hears of all that the calls after it cause. While there is one, the process stays alive. */
   on(event: EventName, listener: (event: AgentEvent) => void): this;
+  on(event: TaskEventName, listener: (event: TaskEvent) => void): this;
   once(event: EventName, listener: (event: AgentEvent) => void): this;
+  once(event: TaskEventName, listener: (event: TaskEvent) => void): this;
   off(event: EventName, listener: (event: AgentEvent) => void): this;
+  off(event: TaskEventName, listener: (event: TaskEvent) => void): this;
   /** Removes every listener. */
   close(): void;
 }

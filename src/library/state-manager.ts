@@ -1,6 +1,8 @@
 // The library's StateManager. It passes each call to the workspace's one supervisor, whichever process that is.
 import { ACTIONS, type AgentAction } from '../actions/table.ts';
 import type { Client } from '../api/client.ts';
+import { findTask, listTasks } from '../api/task-lookup.ts';
+import { TASK_EVENTS } from '../core/tasks/events.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { STATES } from '../core/agent/states.ts';
 import { UserError } from '../core/errors.ts';
@@ -9,10 +11,14 @@ import { matching, resolveOne } from '../core/messages/address.ts';
 import type { Declaration } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
-import type { Activity, AgentEvent, AgentState, EventName, State, StateManager } from './api.d.ts';
+import type { Activity, AgentState, EventName, State, StateManager, Task, TaskEventName } from './api.d.ts';
 import { type AskOwner, Subscription } from './subscription.ts';
 
-type Listener = (event: AgentEvent) => void;
+/** The public types pair each event's name with its listener, and here any of them will do. */
+type Listener = (event: never) => void;
+type AnyEventName = EventName | TaskEventName;
+
+const EVENT_NAMES = [...AGENT_EVENTS, ...TASK_EVENTS];
 
 function stateOf(agent: AgentView): AgentState {
   const { id, state, reason, since, lastActivity, sessionName, currentTask, transitions } = agent;
@@ -43,7 +49,7 @@ function ownKeys(given: unknown, ours: string[]): Json | undefined {
 }
 
 export class Manager implements StateManager {
-  #listeners: { event: EventName; listener: Listener; once: boolean }[] = [];
+  #listeners: { event: AnyEventName; listener: Listener; once: boolean }[] = [];
   #subscription: Subscription | undefined;
 
   constructor(
@@ -124,15 +130,36 @@ export class Manager implements StateManager {
     return (await this.#agents()).map(stateOf);
   }
 
-  on(event: EventName, listener: Listener): this {
+  async addTask(text: string, options: Parameters<StateManager['addTask']>[1] = {}): Promise<Task> {
+    this.checkMayAct();
+    const { to, after, maxAttempts, tokenBudget } = options;
+    return this.#call((client) =>
+      client.call('addTask', { text: checkedText('text', text), to, after, maxAttempts, tokenBudget }),
+    );
+  }
+
+  async getTask(taskId: string): Promise<(Task & { text: string }) | null> {
+    try {
+      return await this.#call((client) => findTask(client, checkedText('taskId', taskId)));
+    } catch (error) {
+      if (error instanceof UserError && error.code === 'not-found') return null;
+      throw error;
+    }
+  }
+
+  async getTasks({ archived = false } = {}): Promise<Task[]> {
+    return this.#call((client) => listTasks(client, { archived }));
+  }
+
+  on(event: AnyEventName, listener: Listener): this {
     return this.#add(event, listener, false);
   }
 
-  once(event: EventName, listener: Listener): this {
+  once(event: AnyEventName, listener: Listener): this {
     return this.#add(event, listener, true);
   }
 
-  off(event: EventName, listener: Listener): this {
+  off(event: AnyEventName, listener: Listener): this {
     this.#listeners = this.#listeners.filter((each) => each.event !== event || each.listener !== listener);
     if (this.#listeners.length === 0) this.close();
     return this;
@@ -144,15 +171,15 @@ export class Manager implements StateManager {
     this.#subscription = undefined;
   }
 
-  #add(event: EventName, listener: Listener, once: boolean): this {
-    if (!AGENT_EVENTS.includes(event))
-      throw new UserError('usage', `${JSON.stringify(event)} is no event.`, `Use one of ${AGENT_EVENTS.join(', ')}.`);
+  #add(event: AnyEventName, listener: Listener, once: boolean): this {
+    if (!EVENT_NAMES.includes(event))
+      throw new UserError('usage', `${JSON.stringify(event)} is no event.`, `Use one of ${EVENT_NAMES.join(', ')}.`);
     this.#listeners.push({ event, listener, once });
     this.#subscription ??= new Subscription(this.askOwner, (heard) => {
       for (const each of this.#listeners.filter((candidate) => candidate.event === heard.type)) {
         if (each.once) this.off(each.event, each.listener);
         // Each listener runs on its own, so that one that throws stops neither the others nor the stream.
-        queueMicrotask(() => each.listener(heard));
+        queueMicrotask(() => each.listener(heard as never));
       }
     });
     return this;

@@ -3,7 +3,10 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '../api/client.ts';
 import type { AgentEvent } from '../core/agent/events.ts';
+import type { TaskEvent } from '../core/tasks/events.ts';
 import { attempt } from '../system/files.ts';
+
+type HeardEvent = AgentEvent | TaskEvent;
 
 /** Makes a request of the owner, waiting for one or starting one if need be. */
 export type AskOwner = <T>(request: (client: Client) => Promise<T>) => Promise<T>;
@@ -16,7 +19,7 @@ export class Subscription {
 
   constructor(
     private readonly askOwner: AskOwner,
-    private readonly listener: (event: AgentEvent) => void,
+    private readonly listener: (event: HeardEvent) => void,
   ) {
     this.opened = new Promise((resolve) => void this.#run(resolve));
   }
@@ -44,7 +47,7 @@ export class Subscription {
 
   #readLine(line: string): void {
     if (line.startsWith('id: ')) this.#lastId = line.slice(4);
-    const event = line.startsWith('data: ') ? attempt(() => JSON.parse(line.slice(6)) as Partial<AgentEvent>) : undefined;
-    if (event?.type !== undefined && !this.#closing.signal.aborted) this.listener(event as AgentEvent);
+    const event = line.startsWith('data: ') ? attempt(() => JSON.parse(line.slice(6)) as Partial<HeardEvent>) : undefined;
+    if (event?.type !== undefined && !this.#closing.signal.aborted) this.listener(event as HeardEvent);
   }
 }

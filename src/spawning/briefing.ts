@@ -55,6 +55,7 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     '',
     'A prompt that starts with "[tx" and an id in brackets is a message that the supervisor delivers. Talk back with these shell commands:',
     '- `tx done "summary"` when a task is finished. A task stays open, and you will be reminded of it, until you run this.',
+    '  If the task has a check, that is run once you end your turn, and you are told if it fails.',
     '- `tx done --status blocked "why"` if you cannot finish it.',
     '- `tx msg --to AGENT --type ask "question"` to ask another agent, or `--type task` to hand it some work.',
     '- `tx msg --type ask-human "question"` to ask the user.',

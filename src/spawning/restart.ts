@@ -1,7 +1,7 @@
 // Starts a spawned agent's process again, and sees to it that the agent takes up its work.
+import { basename } from 'node:path';
 import type { Agent, Launch } from '../core/agent/agent.ts';
 import { withNewLaunch } from '../core/agent/transitions/process.ts';
-import { sessionName } from '../core/mesh/instances.ts';
 import { withState } from '../core/messages/message.ts';
 import { carryOn } from '../core/messages/prompts.ts';
 import { reopenTask } from '../core/messages/protocol.ts';
@@ -45,7 +45,7 @@ export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): 
   const nextLaunch = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false, byReset: how.isReset };
   // A stop removes a worktree that holds no work, so the worktree may have to be made again.
   if (nextLaunch.branch !== undefined && !statOf(nextLaunch.cwd))
-    Object.assign(nextLaunch, await addWorktree(workspace, sessionName(agent.mesh, agent.name)));
+    Object.assign(nextLaunch, await addWorktree(workspace, basename(nextLaunch.cwd)));
   // The config is read anew, so that an edited prompt takes effect. One that is broken just now must not stop a restart.
   const config = attempt(() => readMesh(workspace, nextLaunch.template)) ?? meshes.get(nextLaunch.template);
   const plan = { ...agent, cli, launch: nextLaunch, config, resume };

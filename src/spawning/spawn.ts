@@ -1,4 +1,5 @@
 // Spawns a mesh, or one of its agents.
+import { basename } from 'node:path';
 import { defaultCli } from '../adapters/registry.ts';
 import { type Agent, type Launch, wasCutOff } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
@@ -83,14 +84,19 @@ function checkAgentLimit(agents: readonly Agent[], planned: readonly PlannedAgen
 
 /** An agent that is started again goes back to where it worked, unless a stop has removed that. */
 async function folderFor(
-  { workspace }: SpawnDeps,
+  { workspace, records }: SpawnDeps,
   { instance, name, known }: PlannedAgent,
+  config: Mesh | undefined,
   request: SpawnRequest,
 ): Promise<Pick<Launch, 'cwd' | 'branch'>> {
   const before = known?.launch;
   const hasWorktree =
     before?.branch !== undefined && (known?.ended !== 'stopped' || (await worktreeRemains(workspace, before.cwd, before.branch)));
-  if (request.worktree || hasWorktree) return addWorktree(workspace, sessionName(instance, name));
+  if (before && hasWorktree) return addWorktree(workspace, basename(before.cwd));
+  const joinsOthers =
+    config?.sharesWorktree && records.agents().some(({ mesh, launch, ended }) => mesh === instance && !ended && launch?.branch);
+  if (request.worktree || (joinsOthers && !request.own))
+    return addWorktree(workspace, config?.sharesWorktree ? instance : sessionName(instance, name));
   const earlier = before && statOf(before.cwd) ? before.cwd : undefined;
   return { cwd: request.own?.cwd ?? earlier ?? workspace.root, branch: undefined };
 }
@@ -99,7 +105,7 @@ async function startAgent(deps: SpawnDeps, member: PlannedAgent, config: Mesh | 
   const { log, records, ledger, launching } = deps;
   const { instance, template, name, cli, known } = member;
   const lost = known !== undefined && wasLost(known);
-  const folder = await folderFor(deps, member, request);
+  const folder = await folderFor(deps, member, config, request);
   const settings = { ...folder, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
   if (known) {
     const note = lost ? 'restored' : 'spawned again';

@@ -15,7 +15,7 @@ const AGENTS = {
 Read the code that the task touches before you change it. Make the smallest change that does the whole job, and run
 the project's own tests. If the task can be read in two ways that lead to different work, ask the user first.
 
-When you report, say what was asked for, which files you changed and what you ran: the reviewer has not seen the task.
+When you report, say which files you changed and what you ran.
 `,
   },
   reviewer: {
@@ -37,6 +37,7 @@ const meshConfig = (mesh: string) => ({
   agents: Object.keys(AGENTS).map((name) => `${mesh}/${name}`),
   entry_point: 'builder',
   completion_agent: 'reviewer',
+  shared_worktree: true,
   routing: {
     builder: { complete: { reviewer: 'The change is ready for review' }, blocked: { core: 'The change cannot be made' } },
     reviewer: { complete: { core: 'The change is sound' }, 'needs-work': { builder: 'The change has faults to mend' } },

@@ -14,11 +14,12 @@ const KEEP_MS = 7 * 86_400_000;
 /** An agent that has just been given a message's path must still find it there. */
 const GRACE_MS = 3_600_000;
 const BATCH_SIZE = 500;
-const INDEX_FILE_NAME = /^archive-\d{4}-\d\d\.jsonl$/;
+export const INDEX_FILE_NAME = /^archive-\d{4}-\d\d\.jsonl$/;
 
 function archivable(records: LedgerTables, now: number): Delivery[] {
   const needed = new Set(records.openDeliveries().map((delivery) => delivery.id));
   for (const agent of records.agents()) for (const open of [agent.task, ...agent.awaits]) if (open) needed.add(open.id);
+  for (const task of records.tasks()) needed.add(task.id);
   const settled = records.deliveries().filter((delivery) => !needed.has(delivery.id));
   const isOld = ({ since }: Delivery, index: number): boolean =>
     now - since > (index < settled.length - KEEP_COUNT ? GRACE_MS : KEEP_MS);

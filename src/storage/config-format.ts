@@ -30,6 +30,38 @@ const redisNames = z.strictObject({
   project: word("Supervisors with the same Redis, prefix and project see each other. The default is the folder's name."),
 });
 
+/** A person approves a command by reading it, so it may hold nothing that a screen would hide. */
+const checkCommand = z
+  .string({ error: 'must be a shell command in quotes, such as "npm test"' })
+  .regex(/^[^\p{C}\p{Zl}\p{Zp}]{0,500}$/u, { error: 'must be one line of up to 500 visible characters' });
+
+const taskSettings = z.strictObject({
+  check: checkCommand.optional().meta({
+    description: 'The check of every task that has none of its own. In a workspace config it runs only after "tx trust".',
+  }),
+  mesh_checks: z
+    .record(z.string(), checkCommand, { error: 'must map the names of meshes to commands' })
+    .optional()
+    .meta({ description: 'The default check of single meshes, by name. "" means none.' }),
+  check_timeout: milliseconds(100, defaults.checkTimeoutMs, 'Milliseconds after which a check is ended, and counts as failed.'),
+  running_checks: wholeNumber(1, 100, 'checks', defaults.maxRunningChecks, 'Checks that may run at once.'),
+  max_attempts: wholeNumber(1, 100, 'attempts', defaults.maxTaskAttempts, 'Attempts at passing its check before a task fails.'),
+  max_rounds: wholeNumber(
+    1,
+    1000,
+    'rounds',
+    defaults.maxRounds,
+    "Times that work may go round a mesh's routes before a person is asked.",
+  ),
+  token_budget: wholeNumber(
+    0,
+    1e12,
+    'tokens',
+    defaults.taskTokenBudget,
+    'Tokens that a task may use before it fails. 0 is no limit.',
+  ),
+});
+
 export const workspaceConfigSchema = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
@@ -106,6 +138,7 @@ export const workspaceConfigSchema = z.strictObject({
       max_workers: wholeNumber(1, 200, 'agents', defaults.maxWorkers, 'Fresh agents that one coordinator has at work at once.'),
     })
     .optional(),
+  tasks: taskSettings.optional(),
   redis: redisNames.optional(),
 });
 
@@ -123,6 +156,18 @@ const cliSchema = z.strictObject({
 export type CliConfig = z.infer<typeof cliSchema>;
 
 export const userConfigSchema = workspaceConfigSchema.extend({
+  limits: workspaceConfigSchema.shape.limits
+    .unwrap()
+    .extend({
+      archive_size: wholeNumber(
+        1024 * 1024,
+        2 ** 50,
+        'bytes',
+        defaults.maxArchiveBytes,
+        'The size of the archive of old messages and tasks, in bytes. Past it the oldest are deleted.',
+      ),
+    })
+    .optional(),
   clis: z.record(plainName, cliSchema, { error: 'must map plain names to settings' }).optional(),
   webhooks: z.record(plainName, webhookSchema, { error: 'must map plain names to webhooks' }).optional(),
   scripts: z.record(plainName, scriptSchema, { error: 'must map plain names to scripts' }).optional(),

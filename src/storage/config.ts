@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
+import type { Check } from '../core/tasks/task.ts';
 import { counted } from '../core/text.ts';
 import { lstatOf, refuseLinks, statOf } from '../system/files.ts';
 import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchema } from './config-format.ts';
@@ -14,8 +15,8 @@ import type * as z from 'zod';
 
 /** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
 const REPORTED_MISTAKES = 20;
-/** A workspace may come from anyone, so it does not choose programs or servers. */
-const USER_ONLY = /^(clis|scripts|webhooks|redis\.(url|accept_remote|host))$/;
+/** A workspace may come from anyone, so it does not choose programs or servers, or what is deleted. */
+const USER_ONLY = /^(clis|scripts|webhooks|limits\.archive_size|redis\.(url|accept_remote|host))$/;
 
 export interface RedisSettings {
   url: string;
@@ -49,7 +50,7 @@ function describeMistake(file: JsonFile, issue: z.core.$ZodIssue, path: Property
   if (issue.code !== 'unrecognized_keys') return describeIssue(file, issue);
   const name = path.join('.');
   const why = USER_ONLY.test(name)
-    ? 'is only read from your user config, as a workspace may not choose programs or servers'
+    ? 'is only read from your user config, as a workspace may not choose programs or servers, or have your history deleted'
     : 'is not a setting';
   return `${file.locate(path)}: ${quoted(name)} ${why}.`;
 }
@@ -73,10 +74,25 @@ function keepValidSettings(file: JsonFile, schema: z.ZodType<ConfigFile>, proble
   return schema.safeParse(file.value).data ?? {};
 }
 
+type TaskSettings = ConfigFile['tasks'];
+
+/** The workspace's commands come last, so that they take the place of the user's. */
+function checksOf(user: TaskSettings, workspace: TaskSettings): Pick<Policy, 'defaultCheck' | 'meshChecks'> {
+  const checkOf = (command: string | undefined, source: Check['source']): Check | undefined =>
+    command?.trim() ? { command: command.trim(), source } : undefined;
+  const ofMeshes = (settings: TaskSettings, source: Check['source']) =>
+    Object.entries(settings?.mesh_checks ?? {}).map(([mesh, command]) => [mesh, checkOf(command, source)] as const);
+  return {
+    defaultCheck: workspace?.check === undefined ? checkOf(user?.check, 'user-config') : checkOf(workspace.check, 'workspace'),
+    meshChecks: new Map([...ofMeshes(user, 'user-config'), ...ofMeshes(workspace, 'workspace')]),
+  };
+}
+
 function policyOf({ user, workspace }: Config['files']): Policy {
   const state = { ...user.state, ...workspace.state };
   const limits = { ...user.limits, ...workspace.limits };
   const coordination = { ...user.coordination, ...workspace.coordination };
+  const tasks = { ...user.tasks, ...workspace.tasks };
   return {
     enabled: state.enabled ?? defaults.enabled,
     autoRecovery: state.auto_recovery ?? defaults.autoRecovery,
@@ -97,6 +113,13 @@ function policyOf({ user, workspace }: Config['files']): Policy {
     leaseMs: coordination.lease ?? defaults.leaseMs,
     maxAttempts: coordination.max_attempts ?? defaults.maxAttempts,
     maxWorkers: coordination.max_workers ?? defaults.maxWorkers,
+    ...checksOf(user.tasks, workspace.tasks),
+    checkTimeoutMs: tasks.check_timeout ?? defaults.checkTimeoutMs,
+    maxRunningChecks: tasks.running_checks ?? defaults.maxRunningChecks,
+    maxTaskAttempts: tasks.max_attempts ?? defaults.maxTaskAttempts,
+    maxRounds: tasks.max_rounds ?? defaults.maxRounds,
+    taskTokenBudget: tasks.token_budget ?? defaults.taskTokenBudget,
+    maxArchiveBytes: user.limits?.archive_size ?? defaults.maxArchiveBytes,
   };
 }
 

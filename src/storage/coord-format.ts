@@ -101,8 +101,6 @@ export const changeSchema: z.ZodType<Numbered> = z.discriminatedUnion('kind', [
 export const reviewSchema: z.ZodType<Review> = z.looseObject({
   mesh: text,
   task: text,
-  text,
-  requester: text,
   phase: z.enum(['implement', 'validate', 'decide', 'escalated']),
   round: number,
   seats: z.array(z.object({ agent: text, task: text, tries: number, score: number.optional(), note: text.optional() })),

@@ -1,6 +1,7 @@
 // Webhooks and recovery scripts, as the user's own config has them.
 import * as z from 'zod';
 import { REASONS } from '../core/agent/states.ts';
+import { TASK_EVENTS } from '../core/tasks/events.ts';
 import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../core/views/webhooks.ts';
 
 const oneOf = (values: readonly string[]) => ({ error: `must be one of ${values.join(', ')}` });
@@ -35,6 +36,7 @@ const commandError = { error: 'must be a list of the program and its arguments, 
 export const scriptSchema = z.strictObject({
   command: z.array(z.string(), commandError).min(1, commandError),
   reasons: z.array(z.enum(REASONS, oneOf(REASONS))).optional(),
+  events: z.array(z.enum(TASK_EVENTS, oneOf(TASK_EVENTS))).optional(),
   counts: z.array(z.int({ error: 'must be a whole number from 1' }).min(1)).optional(),
   replace: flag,
   timeout: timeout(30_000),

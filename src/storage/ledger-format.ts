@@ -5,6 +5,7 @@ import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, DELIVERY_STATES } from '../core/messages/message.ts';
 import { agentSchema, chainSchema } from './agent-format.ts';
 import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
+import { taskSchema } from './task-format.ts';
 
 const text = z.string();
 const time = z.number();
@@ -27,6 +28,7 @@ export const deliverySchema: z.ZodType<Delivery> = z.looseObject({
   sequence: z.number(),
   at: time,
   opensTask: z.boolean(),
+  aboutTask: text.optional(),
   answers: text.optional(),
   question: z.object({ id: text, headline: text }).optional(),
   chain: chainSchema.optional(),
@@ -66,6 +68,7 @@ const meshSchema: z.ZodType<Mesh> = z.looseObject({
   completionAgent: text.optional(),
   routing: z.record(text, z.record(text, z.record(text, text))),
   coordinators: names.optional(),
+  sharesWorktree: z.boolean().optional(),
   reviewLoop: z
     .looseObject({
       implementers: names,
@@ -85,6 +88,9 @@ export const changesSchema = z.object({
   agents: table(agentSchema),
   deliveries: table(deliverySchema),
   files: table(fileSchema),
+  tasks: table(taskSchema),
+  /** When a person approved each command of the workspace's config. */
+  approvals: table(time),
   coordinators: table(coordinatorSchema),
   outbox: table(changeSchema),
   writer: table(writerSchema),

@@ -2,13 +2,17 @@
 import { readFileSync } from 'node:fs';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
+import { DEFAULT_POLICY } from '../core/policy.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 import { LEDGER_VERSION, ledgerPath } from './ledger-file.ts';
 import { type Changes, changesSchema, headerSchema, outlineOf } from './ledger-format.ts';
+import { addTaskRecords } from './ledger-migration.ts';
+import { textOf } from './own-texts.ts';
 import { LedgerTables } from './records.ts';
 import type { Workspace } from './workspace.ts';
 
 const NEWLINE = 10;
+const FIRST_VERSION_WITH_TASKS = 3;
 
 export interface Contents {
   records: LedgerTables;
@@ -99,6 +103,8 @@ function* read(workspace: Workspace): Steps<Contents> {
     throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${version}).`, 'Update this one.');
   const intact = yield* readLatest(lines);
   const records = intact?.records ?? (yield* readUndamagedLines(lines));
+  if (version !== undefined && version < FIRST_VERSION_WITH_TASKS)
+    addTaskRecords(records, (delivery) => textOf(workspace, delivery, DEFAULT_POLICY.maxMessageBytes));
   records.markStored();
   return { records, damaged: !intact || version === undefined, version, bytes, compactBytes: bytes * (intact?.share ?? 1) };
 }

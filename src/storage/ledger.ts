@@ -56,7 +56,7 @@ export class Ledger {
       failDoubtfulDeliveries(records, workspace, now);
       this.#rewrite();
     } else if (version === LEDGER_VERSION) {
-      // An older format only lacks tables. It is written anew with the first change, so that no older release drops them.
+      // An older format has no size here, so it is written anew with the first change, and no older release drops what it gains.
       this.#size = bytes;
       this.#limit = limitFor(compactBytes);
     }

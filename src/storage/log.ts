@@ -12,6 +12,7 @@ export const COMPONENTS = [
   'state-manager',
   'monitor',
   'delivery',
+  'tasks',
   'coordination',
   'integrations',
   'spawn',

@@ -51,6 +51,10 @@ export const meshConfigSchema = z.looseObject({
     .record(z.string(), z.record(z.string(), z.record(z.string(), z.string())))
     .optional()
     .meta({ description: 'agent -> status -> destination (an agent, or "core") -> when to take that route' }),
+  shared_worktree: z
+    .boolean({ error: 'must be true or false, without quotes' })
+    .optional()
+    .meta({ description: 'With --worktree, all of its agents work in one worktree, and so see the same files.' }),
   coordinators: members('Agents that are coordinators from their first task on.').optional(),
   review_loop: z
     .strictObject({
@@ -174,6 +178,7 @@ export function readMesh(workspace: Workspace, name: string): Mesh | undefined {
     // Routes are looked up by an agent's bare name.
     routing: Object.fromEntries(Object.entries(config.routing ?? {}).map(([agent, routes]) => [lastSegment(agent), routes])),
     coordinators: config.coordinators && each(['coordinators'], config.coordinators),
+    sharesWorktree: config.shared_worktree,
     reviewLoop: loop && {
       implementers: each(['review_loop', 'implementers'], loop.implementers),
       validators: each(['review_loop', 'validators'], loop.validators),

@@ -20,7 +20,11 @@ export function keepOwnText(workspace: Workspace, id: string, text: string): str
   return file;
 }
 
-export function textOf(workspace: Workspace, { inline, file, headline }: Delivery, limitBytes: number): string {
+export function textOf(
+  workspace: Workspace,
+  { inline, file, headline }: Pick<Delivery, 'inline' | 'file' | 'headline'>,
+  limitBytes: number,
+): string {
   if (inline !== undefined || file === undefined) return inline || headline;
   const bytes = keptText(workspace, file) ?? attempt(() => readBounded(join(workspace.messages, file), limitBytes));
   if (!bytes) return headline;

@@ -7,6 +7,7 @@ import type { Review } from '../core/coordination/review-record.ts';
 import type { Json } from '../core/json.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
+import type { Task } from '../core/tasks/task.ts';
 import { randomHex } from '../system/files.ts';
 import type { Relay, Writer } from './coord-format.ts';
 import type { Changes, KnownFile } from './ledger-format.ts';
@@ -39,6 +40,8 @@ export class LedgerTables implements CoordinationState {
   readonly #agents = new Table<Agent>();
   readonly #deliveries = new Table<Delivery>();
   readonly #files = new Table<KnownFile>();
+  readonly #tasks = new Table<Task>();
+  readonly #approvals = new Table<number>();
   readonly #coordinators = new Table<Coordinator>();
   readonly #outbox = new Table<Numbered>();
   readonly #writer = new Table<Writer>();
@@ -51,6 +54,8 @@ export class LedgerTables implements CoordinationState {
     files: this.#files,
     agents: this.#agents,
     deliveries: this.#deliveries,
+    tasks: this.#tasks,
+    approvals: this.#approvals,
     coordinators: this.#coordinators,
     outbox: this.#outbox,
     writer: this.#writer,
@@ -66,12 +71,14 @@ export class LedgerTables implements CoordinationState {
   readonly #fileByFingerprint = new Map<string, string>();
   /** The ids of the deliveries that were made of each file. */
   readonly #deliveryIdsByFile = new Map<string, string[]>();
+  #taskList: readonly Task[] | undefined;
   #sequence = 0;
 
   /** These events are raised in the middle of a decision, so a listener may only take note. */
   readonly events = new EventEmitter<{
     agent: [before: Agent | undefined, after: Agent | undefined];
     delivery: [before: Delivery | undefined, after: Delivery];
+    task: [before: Task | undefined, after: Task];
     coordinator: [before: Coordinator, after: Coordinator];
   }>();
 
@@ -144,6 +151,44 @@ export class LedgerTables implements CoordinationState {
   nextSequence(): number {
     this.#sequence += 1;
     return this.#sequence;
+  }
+
+  tasks(): readonly Task[] {
+    this.#taskList ??= [...this.#tasks.rows.values()];
+    return this.#taskList;
+  }
+
+  task(id: string): Task | undefined {
+    return this.#tasks.rows.get(id);
+  }
+
+  putTask(task: Task): void {
+    const before = this.task(task.id);
+    if (before === task) return;
+    this.#tasks.put(task.id, task);
+    this.#taskList = undefined;
+    this.events.emit('task', before, task);
+  }
+
+  /** Changes the latest record, which after an `await` may not be the one that the caller holds. */
+  updateTask(id: string, change: (task: Task) => Task): void {
+    const task = this.task(id);
+    if (task) this.putTask(change(task));
+  }
+
+  removeTask(id: string): void {
+    this.#tasks.put(id, null);
+    this.#taskList = undefined;
+  }
+
+  isApproved(command: string): boolean {
+    return this.#approvals.rows.has(command);
+  }
+
+  /** Approves these commands, in place of all that were approved before. */
+  setApproved(commands: readonly string[], now: number): void {
+    for (const command of this.#approvals.rows.keys()) this.#approvals.put(command, null);
+    for (const command of commands) this.#approvals.put(command, now);
   }
 
   get files(): ReadonlyMap<string, KnownFile> {
@@ -253,6 +298,7 @@ export class LedgerTables implements CoordinationState {
       for (const [key, row] of rows) this.#tables[name as TableName].put(key, row);
     for (const [name, file] of files) this.putFile(name, file);
     for (const [id, delivery] of deliveries) this.#setDelivery(id, delivery);
+    this.#taskList = undefined;
     this.#sequence = sequence ?? this.#sequence;
   }
 

@@ -144,9 +144,9 @@ export class AgentLoop {
     const askAt = await this.courier.followUp(facts, clock);
     // A message wakes an agent as well as a nudge does.
     const delivered = await this.courier.deliver(facts);
-    const replaced = effect && effect.kind !== 'resume' && !delivered && replacesNudge(agent);
+    const replaced = effect && effect.kind !== 'resume' && agent.stopTurnAt === undefined && !delivered && replacesNudge(agent);
     const result = effect && !delivered && !replaced ? await this.#type(effect, facts) : 'sent';
-    this.nudgeHeld = result === 'sent' ? undefined : result;
+    this.nudgeHeld = result === 'sent' || agent.stopTurnAt !== undefined ? undefined : result;
 
     const intent = this.agent?.intent;
     const pollAt = intent && clock.now - intent.at < RECEIPT_POLL_FOR_MS ? clock.now + RECEIPT_POLL_MS : undefined;

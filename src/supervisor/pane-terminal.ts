@@ -61,6 +61,7 @@ export class PaneTerminal implements Terminal {
       paste: async (text, token) => submit !== undefined && paste(tmux, pane, text, submit, token),
       submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),
       interrupt: async () => interrupt !== undefined && press(tmux, pane, ...interrupt),
+      clearDraft: async () => typing.clearDraft !== undefined && press(tmux, pane, ...typing.clearDraft),
       choose: (digit) => press(tmux, pane, `${digit}`),
     };
   }

@@ -9,6 +9,7 @@ import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { shownTasks } from '../core/views/tasks.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import { Alarm } from '../system/alarm.ts';
 import type { ChangeWatcher } from '../system/change-watcher.ts';
@@ -63,6 +64,7 @@ export class Supervisor {
     problems.on('changed', () => this.changed());
     records.events.on('agent', (before, after) => this.#agentChanged(before, after));
     records.events.on('delivery', (before, after) => this.#deliveryChanged(before, after));
+    records.events.on('task', () => this.changed());
     events.on('scriptEnded', (id) => this.agentLoop(id)?.wake());
     events.on('observed', (id) => {
       publisher.noteSeen(id);
@@ -152,6 +154,7 @@ export class Supervisor {
       tmux: monitor.tmux,
       agents: records.agents().map(viewOf),
       messages: shownDeliveries(records, open).map(messageView),
+      tasks: shownTasks(records.tasks()),
       notices: [...noticesOf(records, open, meshes.get, now), ...problems.notices()],
     };
   }

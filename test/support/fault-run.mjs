@@ -1,8 +1,10 @@
 // Sends messages to stand-in agents in real tmux while the owner, the agents and the tmux server are killed.
-import { readdirSync } from 'node:fs';
+// A fifth of the messages are tasks, whose check sends the first claim back.
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isPending } from '../../src/core/messages/message.ts';
+import { isOpen } from '../../src/core/tasks/task.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { seeded } from './seeded.mjs';
@@ -35,6 +37,24 @@ function audit(world, sent) {
   };
 }
 
+/** A task's check takes long enough to be cut off, and fails the first time that it gets as far as deciding. */
+const CHECK = 'sleep 0.3; if [ -f seen-$TX_TASK ]; then touch passed-$TX_TASK; else touch seen-$TX_TASK; exit 1; fi';
+
+/** Counts the tasks that did not end done, were reported on twice, or are done although their check has left no sign of passing. */
+function auditTasks(world, records, ids) {
+  const tasks = ids.map((id) => records.task(id));
+  const reportsOn = (id) =>
+    records
+      .deliveries()
+      .filter(({ inReplyTo, recipient, state }) => inReplyTo === id && recipient === 'user' && state === 'delivered');
+  return {
+    tasksLost: tasks.filter((task) => task?.status !== 'done').length,
+    tasksDoneTwice: ids.filter((id) => reportsOn(id).length > 1).length,
+    tasksDoneUnchecked: tasks.filter((task) => task?.status === 'done' && !existsSync(join(world.root, `passed-${task.id}`)))
+      .length,
+  };
+}
+
 export async function faultRun(world, { seed, messages, agents, ownerKills, agentKills, serverKills }) {
   const random = seeded(seed);
   const names = Array.from({ length: agents }, (_, index) => `a${index}`);
@@ -42,11 +62,12 @@ export async function faultRun(world, { seed, messages, agents, ownerKills, agen
   world.write('meshes/mesh-configs/m.json', { agents: names });
   for (const name of names.filter((_, index) => index % 2))
     world.write(`meshes/agents/${name}/config.json`, { options: { cli: 'codex' } });
+  world.write(world.workspace.userConfig, { tasks: { check: CHECK } });
   let owner = await world.serve();
   await world.tx('spawn', 'm');
 
   const ledger = () => readLedger(world.workspace).records;
-  const killed = { owner: 0, ownerWithPasteOpen: 0, agent: 0, server: 0 };
+  const killed = { owner: 0, ownerWithPasteOpen: 0, ownerWithCheckOpen: 0, agent: 0, server: 0 };
   const FAULTS = {
     async owner() {
       // Every other kill waits for a paste whose receipt the ledger does not have yet.
@@ -65,6 +86,11 @@ export async function faultRun(world, { seed, messages, agents, ownerKills, agen
         ledger()
           .agents()
           .some(({ intent }) => intent),
+      );
+      killed.ownerWithCheckOpen += Number(
+        ledger()
+          .tasks()
+          .some(({ status }) => status === 'checking'),
       );
       // A finishing agent may have started a background owner meanwhile, which then has to yield.
       owner = await world.serve();
@@ -108,9 +134,11 @@ export async function faultRun(world, { seed, messages, agents, ownerKills, agen
   const settled = async () => {
     await delay(500);
     const records = ledger();
-    return sent.every(({ id }) => records.delivery(id) && !isPending(records.delivery(id)));
+    return sent.every(({ id }) => records.delivery(id) && !isPending(records.delivery(id))) && !records.tasks().some(isOpen);
   };
   await until(settled, async () => `the queues to drain:\n${await world.tx('state')}`, 60_000 + messages * 300);
   const records = ledger();
-  return { ...audit(world, sent), delivered: sent.filter(({ id }) => records.delivery(id).state === 'delivered').length, killed };
+  const delivered = sent.filter(({ id }) => records.delivery(id).state === 'delivered').length;
+  const taskIds = sent.flatMap(({ id, type }) => (type === 'task' ? id : []));
+  return { ...audit(world, sent), ...auditTasks(world, records, taskIds), delivered, tasks: taskIds.length, killed };
 }

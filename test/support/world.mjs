@@ -198,6 +198,22 @@ export class World {
     return this.tx('msg', '--to', to, '--type', 'task', text);
   }
 
+  addTask(...args) {
+    return this.tx('task', 'add', ...args);
+  }
+
+  /** Waits until the task has these fields or passes this test, and returns all that is known of it. */
+  taskRecord(id, wanted = {}) {
+    const matches =
+      typeof wanted === 'function' ? wanted : (task) => Object.entries(wanted).every(([key, value]) => task[key] === value);
+    const find = () => this.client.call('task', { id, measure: false }).catch(() => undefined);
+    return until(
+      () => find().then((task) => task && matches(task) && task),
+      async () =>
+        `task ${id} to be ${typeof wanted === 'function' ? wanted : JSON.stringify(wanted)}; it is ${JSON.stringify(await find())}`,
+    );
+  }
+
   /** What is in the agent's present conversation. */
   async prompts(name) {
     const { log } = await this.agent(name);

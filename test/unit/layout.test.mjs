@@ -13,6 +13,7 @@ const LAYERS = [
   'runtime',
   'spawning',
   'delivery',
+  'tasks',
   'supervisor',
   'peers',
   'coordination',

@@ -5,6 +5,7 @@ import { launchArgs } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readComposer, readMenu } from './screen.ts';
+import { claudeSubAgentLogs, claudeUsage } from './usage.ts';
 
 export const claude: Cli = {
   name: 'claude',
@@ -30,6 +31,19 @@ export const claude: Cli = {
 
   launchArgs,
 
-  typing: { composer: readComposer, menu: readMenu, submit: 'Enter', interrupt: ['Escape'], clear: '/clear ' },
-  log: { parser: () => parseClaudeRecord, owns: isClaudeRecord, answerIn: claudeAnswer },
+  typing: {
+    composer: readComposer,
+    menu: readMenu,
+    submit: 'Enter',
+    interrupt: ['Escape'],
+    clearDraft: ['C-c'],
+    clear: '/clear ',
+  },
+  log: {
+    parser: () => parseClaudeRecord,
+    owns: isClaudeRecord,
+    answerIn: claudeAnswer,
+    usageReader: () => claudeUsage,
+    subAgentLogs: claudeSubAgentLogs,
+  },
 };

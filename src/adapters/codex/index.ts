@@ -5,6 +5,7 @@ import { launchArgs } from './launch.ts';
 import { codexAnswer, codexParser, isCodexRecord } from './log.ts';
 import { CodexObserver } from './observer.ts';
 import { readComposer, readMenu } from './screen.ts';
+import { codexSubAgentLogs, codexUsageReader } from './usage.ts';
 
 export const codex: Cli = {
   name: 'codex',
@@ -31,5 +32,11 @@ export const codex: Cli = {
   // Enter would approve a dialog that opened at the last moment; Tab confirms nothing. A keymap may give another key.
   // In a git repository /new asks where to run, and /clear does not.
   typing: { composer: readComposer, menu: readMenu, submit: 'Tab', interrupt: ['Escape'], clear: '/clear ' },
-  log: { parser: codexParser, owns: isCodexRecord, answerIn: codexAnswer },
+  log: {
+    parser: codexParser,
+    owns: isCodexRecord,
+    answerIn: codexAnswer,
+    usageReader: codexUsageReader,
+    subAgentLogs: codexSubAgentLogs,
+  },
 };

@@ -1,17 +1,9 @@
 // Runs `tx nudge`, `tx stop` and the other commands from the table of actions, which differ only in their name.
-import { createInterface } from 'node:readline/promises';
 import type { AgentAction } from '../../actions/table.ts';
 import { UserError } from '../../core/errors.ts';
 import { matching } from '../../core/messages/address.ts';
-import { oneLine } from '../../core/text.ts';
+import { confirm } from '../confirm.ts';
 import { addressOf, ask, printOutcomes } from '../session.ts';
-
-async function confirm(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${oneLine(question, 1000)} [y/N] `).catch(() => '');
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
-}
 
 export async function run(action: AgentAction, mesh: string, agent: string | undefined, { yes = false }): Promise<void> {
   const target = addressOf(mesh, agent);

@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { PERSON, SUPERVISOR } from '../../core/messages/address.ts';
 import { parseConfidence } from '../../core/messages/message.ts';
 import { identifyCaller, spawnedAgent } from '../caller.ts';
 import { followUp, readStdin, store } from '../sending.ts';
@@ -28,9 +29,8 @@ export async function run(words: string[], { status, task, confidence }: Options
   const summary = given.trim() || 'No summary was given.';
   const id = await store(workspace, { from, type: 'task-complete', status, confidence, 'in-reply-to': task }, summary);
   const view = await followUp(workspace, id);
-  console.log(
-    view
-      ? `The task is closed, and ${view.to === 'user' ? 'the user' : view.to} is told (message ${id}).`
-      : `Reported as message ${id}.`,
-  );
+  if (!view) console.log(`Reported as message ${id}.`);
+  else if (view.to === SUPERVISOR)
+    console.log(`Reported as message ${id}. End your turn now: the task's check then runs, and you are told if it fails.`);
+  else console.log(`The task is closed, and ${view.to === PERSON ? 'the user' : view.to} is told (message ${id}).`);
 }

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { isPerson, PERSON } from '../../core/messages/address.ts';
-import { identifyCaller } from '../caller.ts';
+import { identifyCaller, refuseAgents } from '../caller.ts';
 import { followUp, readStdin, store } from '../sending.ts';
 import { ask, printJson, warn, workspaceHere } from '../session.ts';
 import type { ListOptions } from './msg-list.ts';
@@ -49,9 +49,7 @@ export async function run(given: string[], options: Options): Promise<void> {
   const { retry, discard } = options;
   const id = retry ?? discard;
   if (id !== undefined) {
-    // These are a person's decisions, and an agent's `tx msg` is approved in advance.
-    if ((await identifyCaller(workspaceHere())).isAgent)
-      throw new UserError('refused', 'Only a person can retry or discard a message.', 'Send a new one instead.');
+    await refuseAgents('retry or discard a message', 'Send a new one instead.');
     const view = await ask((client) => client.call(retry === undefined ? 'discard' : 'retry', { id }));
     if (view.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);
     return console.log(`${id}: ${retry === undefined ? 'discarded' : 'queued again'}.`);

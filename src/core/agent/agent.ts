@@ -14,13 +14,15 @@ export interface Transition {
   aside?: boolean;
 }
 
-export interface Task {
-  /** The id of the message that opened it. */
+/** What an agent's own decisions need of its open task. The task's record is in `core/tasks/`. */
+export interface OpenTask {
   id: string;
   headline: string;
   /** Who gets the answer when no route says otherwise. */
   requester: string;
   startedAt: number;
+  /** Whether the agent has reported it, and its check has yet to decide. */
+  isInCheck?: boolean;
 }
 
 /** Something that an agent sent and now rightly waits for. */
@@ -105,7 +107,7 @@ export interface Agent {
   lastActivity: number;
   history: Transition[];
 
-  task?: Task;
+  task?: OpenTask;
   awaits: Wait[];
   /** Whether it has reported its task done in a turn that has not closed yet. */
   completing: boolean;
@@ -117,6 +119,8 @@ export interface Agent {
   nudges: number;
   nudgedAt?: number;
   interruptedAt?: number;
+  /** When its task was taken from it in mid-turn. That turn is to be interrupted. */
+  stopTurnAt?: number;
   /** When the present run of distractions began. A run gets one notification. */
   episode?: number;
   /** The time from which its silence counts, which is when it last had a reason to be silent. */
@@ -184,10 +188,12 @@ export function withHistoryNote(agent: Agent, now: number, note: string): Agent 
   return { ...agent, history: [...agent.history, aside].slice(-HISTORY_LIMIT) };
 }
 
+export const owesWork = ({ task }: Agent): boolean => task !== undefined && !task.isInCheck;
+
 /** Whether the end of the agent's process left work half done. */
 export const wasCutOff = (agent: Agent): boolean =>
-  (agent.launch?.up === true && agent.closedAt === undefined) ||
-  (agent.task !== undefined && agent.awaits.length === 0 && !agent.coordinating);
+  (agent.launch?.up === true && agent.closedAt === undefined && agent.stopTurnAt === undefined && !agent.task?.isInCheck) ||
+  (owesWork(agent) && agent.awaits.length === 0 && !agent.coordinating);
 
 /** Names the agent's files. An adopted agent's id holds a tmux session's name, which can be anything. */
 export const fileStem = (id: string): string =>

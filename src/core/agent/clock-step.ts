@@ -1,6 +1,7 @@
 // When the machine's clock is set back, every time that was noted before lies too late, and timers would wait that long.
 import type { CoordinationState, Coordinator } from '../coordination/coordinator.ts';
 import type { Delivery } from '../messages/message.ts';
+import type { Task } from '../tasks/task.ts';
 import type { Agent } from './agent.ts';
 
 /** A smaller step only delays a timer by as much, and two programs can disagree by this much about the time. */
@@ -36,7 +37,11 @@ function moved<T extends object>(record: T, fields: TimeField<T>[], move: Move):
 function movedAgent(agent: Agent, move: Move): Agent {
   const { launch, task, awaits, fault, intent, chain } = agent;
   return {
-    ...moved(agent, ['since', 'lastActivity', 'nudgedAt', 'interruptedAt', 'quietSince', 'closedAt', 'limitHandled'], move),
+    ...moved(
+      agent,
+      ['since', 'lastActivity', 'nudgedAt', 'interruptedAt', 'stopTurnAt', 'quietSince', 'closedAt', 'limitHandled'],
+      move,
+    ),
     launch: launch && { ...moved(launch, ['at'], move), restarts: launch.restarts.map(move) },
     task: task && moved(task, ['startedAt'], move),
     awaits: awaits.map((wait) => moved(wait, ['since'], move)),
@@ -49,6 +54,11 @@ function movedAgent(agent: Agent, move: Move): Agent {
 const movedDelivery = (delivery: Delivery, move: Move): Delivery => ({
   ...moved(delivery, ['at', 'since', 'retryAt'], move),
   chain: delivery.chain && moved(delivery.chain, ['since'], move),
+});
+
+const movedTask = (task: Task, move: Move): Task => ({
+  ...moved(task, ['since'], move),
+  periods: task.periods.map((period) => moved(period, ['from', 'to'], move)),
 });
 
 const movedCoordinator = (coordinator: Coordinator, move: Move): Coordinator => ({
@@ -66,6 +76,7 @@ export function applyStep(records: TimedRecords, step: ClockStep, now: number): 
   const move: Move = (time) => afterStep(time, step, now);
   for (const agent of records.agents()) records.putAgent(movedAgent(agent, move));
   for (const delivery of records.deliveries()) records.putDelivery(movedDelivery(delivery, move));
+  for (const task of records.tasks()) records.putTask(movedTask(task, move));
   for (const coordinator of records.coordinators()) records.putCoordinator(coordinator.id, movedCoordinator(coordinator, move));
 }
 

@@ -7,6 +7,9 @@ import { isPending, USABLE_ID } from '../messages/message.ts';
 import { markArrived } from '../messages/protocol.ts';
 import { type MessageContext, newDelivery } from '../messages/queueing.ts';
 import type { Clock, Policy } from '../policy.ts';
+import { defaultCheckFor, openTaskOf, taskFieldsOf } from '../tasks/queueing.ts';
+import { isOpen } from '../tasks/task.ts';
+import { newTask } from '../tasks/transitions.ts';
 import { oneLine } from '../text.ts';
 import { stateWords } from '../views/words.ts';
 import { type Agent, moveTo } from './agent.ts';
@@ -86,6 +89,8 @@ export function declareTask(context: MessageContext, agent: Agent, id: string, t
       'Use up to 40 letters, digits, "-" and "_".',
     );
   if (agent.task?.id === id) {
+    const task = openTaskOf(records, agent);
+    if (task) records.putTask({ ...task, headline });
     records.putAgent({ ...agent, task: { ...agent.task, headline } });
     return;
   }
@@ -95,17 +100,14 @@ export function declareTask(context: MessageContext, agent: Agent, id: string, t
   const known = records.delivery(id);
   if (
     (known && (isPending(known) || known.state === 'failed' || known.unread)) ||
-    records.agents().some(({ task }) => task?.id === id)
+    records.tasks().some((task) => task.id === id && isOpen(task))
   )
     throw new UserError('refused', `The id ${id} is in use.`, 'Give this task another.');
   const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
   records.putAgent(asEnlisted(agent));
-  markArrived(
-    records,
-    { ...newDelivery(context, message, agent.id), id, recipient: agent.id, opensTask: true },
-    'unconfirmed',
-    now,
-  );
+  const delivery = { ...newDelivery(context, message, agent.id), id, recipient: agent.id, opensTask: true };
+  records.putTask(newTask({ ...taskFieldsOf(records, delivery, text), check: defaultCheckFor(context, agent.id) }, now));
+  markArrived(records, delivery, 'unconfirmed', now);
 }
 
 /** Adds a program's own keys to those that it gave before. `null` removes one, and past the limit the oldest go. */

@@ -1,6 +1,6 @@
 // Decides which state the facts of one look call for.
 import type { Clock, Policy } from '../policy.ts';
-import type { Agent } from './agent.ts';
+import { type Agent, owesWork } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { ignoredInterrupt, type Reason, type State } from './states.ts';
 import type { Turn } from './transcript.ts';
@@ -44,7 +44,7 @@ export function personIsIn(agent: Agent, { turn }: Facts): boolean {
 }
 
 function judgeGone(agent: Agent, facts: Facts): Verdict {
-  const crashed = facts.life === 'crashed' || (facts.life === 'vanished' && agent.task !== undefined);
+  const crashed = facts.life === 'crashed' || (facts.life === 'vanished' && owesWork(agent));
   if (!crashed || agent.state === 'killed') return { state: 'killed' };
   if (agent.paused) return { state: 'suspended' };
   const neverRan = facts.life === 'crashed' && agent.launch?.up === false && agent.launch.restarts.length === 0;
@@ -69,7 +69,7 @@ function distractedAfter(agent: Agent, reason: Reason, from: number, limitMs: nu
 
 function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (agent.coordinating === 'waiting' && facts.life === 'running') return { state: 'blocked', reason: 'signal' };
-  const healthy: State = agent.completing ? 'completing' : 'working';
+  const healthy: State = agent.completing || agent.task?.isInCheck ? 'completing' : 'working';
   if (!policy.enabled) return { state: healthy };
   const verdicts: Verdict[] = [];
   const progressAt = facts.progressAt === undefined ? undefined : Math.max(facts.progressAt, agent.quietSince ?? 0);
@@ -117,7 +117,7 @@ function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Polic
   const settledAt = (agent.closedAt ?? clock.now) + SETTLE_MS;
   const wasInTurn = ['working', 'completing', 'blocked', 'distracted'].includes(agent.state);
   if (wasInTurn && clock.now < settledAt) {
-    const closing = agent.completing && agent.state === 'working';
+    const closing = (agent.completing || agent.task?.isInCheck) && agent.state === 'working';
     return { state: closing ? 'completing' : agent.state, reason: agent.reason, until: settledAt };
   }
 
@@ -128,6 +128,7 @@ function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Polic
   }
   const [wait] = agent.awaits;
   if (wait) return { state: 'blocked', reason: wait.kind };
+  if (agent.task?.isInCheck) return { state: 'completing' };
   if (agent.task) return judgeOpenTask(agent, facts, clock, policy);
   if (awaitsSignal(agent, facts)) return { state: 'blocked', reason: 'signal' };
   return turn?.outcome === 'failed' ? { state: 'error', reason: 'turn-failed' } : { state: 'ready' };

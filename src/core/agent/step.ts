@@ -24,6 +24,12 @@ export interface Step {
   wakeAt?: number;
 }
 
+/** A later turn, or one in which a person has spoken since, is not the task's. A turn that has just begun may not show yet. */
+function isTurnToStop(stopTurnAt: number, { turnOpen, turn }: Facts, now: number): boolean {
+  if (Math.max(turn?.startedAt ?? 0, turn?.personAt ?? 0) > stopTurnAt) return false;
+  return turnOpen || now < stopTurnAt + SETTLE_MS;
+}
+
 /** Takes into the record what must outlive the facts of one look. */
 function withFactsRecorded(before: Agent, facts: Facts, now: number): Agent {
   const personTypedSinceFault = (facts.turn?.personAt ?? 0) > (before.fault?.at ?? Infinity);
@@ -38,6 +44,7 @@ function withFactsRecorded(before: Agent, facts: Facts, now: number): Agent {
     if (agent.process && !agent.process.started) agent.process = { ...agent.process, started: true };
     if (agent.launch && !agent.launch.up) agent.launch = { ...agent.launch, up: true };
   }
+  if (agent.stopTurnAt !== undefined && !isTurnToStop(agent.stopTurnAt, facts, now)) agent.stopTurnAt = undefined;
   if (agent.intent && facts.turnOpen && !agent.intent.turnSeen) agent.intent = { ...agent.intent, turnSeen: true };
   if ((facts.turn?.personAt ?? 0) > (agent.chain?.since ?? Infinity)) agent.chain = undefined;
   // A person who types into the pane has answered there what the agent asked them.
@@ -105,8 +112,12 @@ function nudgeOrInterrupt(agent: Agent, facts: Facts, clock: Clock, policy: Poli
 }
 
 function decideRecovery(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
-  if (!recovers(policy) || !agent.enlisted || agent.intent || facts.watchOnly || facts.life !== 'running') return {};
+  if (!agent.enlisted || agent.intent || facts.watchOnly || facts.life !== 'running') return {};
   const { turn } = facts;
+  // A cancel or a budget is the person's own wish, so it does not depend on automatic recovery.
+  if (agent.stopTurnAt !== undefined)
+    return facts.turnOpen && !agent.paused && !interruptedByUs(agent, turn) ? { effect: { kind: 'interrupt' } } : {};
+  if (!recovers(policy)) return {};
   const limitOver = turn?.outcome === 'limited' && clock.now >= limitEndsAt(turn) && agent.limitHandled !== turn.endedAt;
   const free = ['ready', 'working', 'distracted'].includes(agent.state);
   if (limitOver && free && !facts.turnOpen) return { effect: { kind: 'resume' } };

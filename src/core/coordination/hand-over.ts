@@ -13,6 +13,7 @@ import {
   updateCoordinator,
 } from './coordinator.ts';
 import { queued } from './retries.ts';
+import { requeueRetryTask } from './retry-tasks.ts';
 
 const MAX_LISTED_LINES = 50;
 
@@ -69,6 +70,7 @@ export function moveQueue(context: CoordinationContext, from: string, to: string
   const old = coordinatorRecord(context, from);
   const replacement = coordinatorRecord(context, to);
   changeBoard(context, { kind: 'move', id: from, to });
+  for (const lease of old.leases) requeueRetryTask(context, lease);
   const inFlight = old.leases.filter(({ worker }) => worker);
   for (const { entry } of inFlight) changeBoard(context, { kind: 'lease', id: to, entry });
   const items = [...old.items.filter(({ file }) => !replacement.items.some((item) => item.file === file)), ...replacement.items];

@@ -16,6 +16,7 @@ import {
   updateCoordinator,
 } from './coordinator.ts';
 import { ENTRY_LIMIT_BYTES, formatRequest, keyOf, parseRequest, type RetryRequest } from './retry-request.ts';
+import { beginRetryTask, endRetryTask, requeueRetryTask } from './retry-tasks.ts';
 
 /** A queue in a store is read only this far, so nothing further back could be restored. */
 export const QUEUE_LIMIT = 1000;
@@ -127,6 +128,7 @@ export function escalateSpent(context: CoordinationContext, id: string): void {
     if (attemptOf(coordinatorRecord(context, id), entry, request) <= context.policy.maxAttempts) continue;
     escalate(context, id, entry, request);
     settle(context, id, entry);
+    endRetryTask(context, entry, true, 'The file is out of attempts.');
   }
 }
 
@@ -145,6 +147,7 @@ export function leaseBatch(context: CoordinationContext, id: string, birth: stri
       key: keyOf(entry),
     });
     changeBoard(context, { kind: 'lease', id, entry });
+    beginRetryTask(context, id, lease);
     entries.push(entry);
   }
   return entries;
@@ -156,6 +159,7 @@ export function release(context: CoordinationContext, id: string, test: (lease: 
   const released = leases.filter(test);
   if (released.length === 0) return;
   for (const { entry } of released.toReversed()) changeBoard(context, { kind: 'release', id, entry });
+  for (const lease of released) requeueRetryTask(context, lease);
   updateCoordinator(context, id, { leases: leases.filter((lease) => !released.includes(lease)) });
 }
 
@@ -184,6 +188,7 @@ export function resolve(context: CoordinationContext, id: string, { file, failed
   const last = { attempt: item.attempts, agent: by, status, error: failed && note ? oneLine(note, 200) : undefined };
   const history = [...item.history, last].slice(-HISTORY_KEPT);
   settle(context, id, entry, failed ? undefined : file);
+  endRetryTask(context, entry, failed, note);
   putHistory(context, id, { ...item, status, history, key: undefined, untold: failed ? undefined : request.requester });
   changeBoard(context, { kind: 'note', file, history: JSON.stringify({ attempt: item.attempts, history }) });
   updateCoordinator(context, id, { wakes: 0, quietSince: context.now });

@@ -12,10 +12,8 @@ export interface Assignment {
 
 export interface Review {
   mesh: string;
-  /** The id of the message that asked for the work. */
+  /** The task that asked for the work. Each assignment is a task too. */
   task: string;
-  text: string;
-  requester: string;
   phase: 'implement' | 'validate' | 'decide' | 'escalated';
   round: number;
   /** The assignments of the present phase, under the name that the ledger stores. */

@@ -2,9 +2,13 @@
 import { reviewAddress, type ReviewLoop } from '../mesh/mesh.ts';
 import { PERSON, templateAmong } from '../messages/address.ts';
 import { type Delivery, parseConfidence, withState } from '../messages/message.ts';
-import { isAbandoned, markTakenIn, sendOwnMessage, succeeded } from '../messages/own-messages.ts';
-import { agentAwaiting } from '../messages/protocol.ts';
-import { failDelivery } from '../messages/queueing.ts';
+import { markTakenIn, ownMessage, sendOwnMessage } from '../messages/own-messages.ts';
+import { failDelivery, newDelivery } from '../messages/queueing.ts';
+import { cancelTask } from '../tasks/abandoning.ts';
+import { queueTask, requesterOf } from '../tasks/queueing.ts';
+import { takeReport } from '../tasks/reports.ts';
+import { isOpen, lastReportOf, type Report, succeeded } from '../tasks/task.ts';
+import { asActive, asDismissed } from '../tasks/transitions.ts';
 import { oneLine, shellWord } from '../text.ts';
 import type { CoordinationContext } from './coordinator.ts';
 import type { Assignment, Review } from './review-record.ts';
@@ -15,11 +19,18 @@ const formatScore = (value: number): string => String(Math.round(value * 1000) /
 const formatReports = (assignments: readonly Assignment[]): string =>
   assignments.map(({ agent, score, note }) => `${agent} (${formatScore(score ?? 0)}): ${note}`).join('\n');
 
-function assignmentText({ tx }: CoordinationContext, review: Review, loop: ReviewLoop, remark = ''): string {
-  const done = `${shellWord(tx)} done`;
-  const subject = oneLine(review.text, 80);
+/** Returns the whole text of the task that the review is about. */
+function taskText(context: CoordinationContext, { task }: Review): string {
+  const delivery = context.records.delivery(task);
+  return delivery ? context.readText(delivery) : (context.records.task(task)?.text ?? '');
+}
+
+function assignmentText(context: CoordinationContext, review: Review, loop: ReviewLoop, remark = ''): string {
+  const done = `${shellWord(context.tx)} done`;
+  const text = taskText(context, review);
+  const subject = oneLine(text, 80);
   const round = `round ${review.round} of ${loop.maxRounds}`;
-  const task = `The task:\n${review.text}`;
+  const task = `The task:\n${text}`;
   const work = `What was done:\n${review.work}`;
   const parts = {
     implement: [
@@ -55,7 +66,12 @@ function assign(
   remark?: string,
 ): Assignment {
   const body = assignmentText(context, review, loop, remark);
-  const task = sendOwnMessage(context, { from: reviewAddress(review.mesh), to: agent, type: 'task', body });
+  const from = reviewAddress(review.mesh);
+  const message = ownMessage(context, { from, requester: from, to: agent, type: 'task', body });
+  const { check, maxAttempts, tokenBudget } = context.records.task(review.task) ?? {};
+  // Only an implementer could mend what the check finds.
+  const settings = { parent: review.task, check: review.phase === 'implement' ? check : undefined, maxAttempts, tokenBudget };
+  const task = queueTask(context, newDelivery(context, message, agent), undefined, { ...settings, text: body });
   return { agent, tries, task: task.id };
 }
 
@@ -74,7 +90,7 @@ function enterPhase(
 
 function escalate(context: CoordinationContext, review: Review, why: string): Review {
   const options = 'Answer "proceed" or "defer" to accept it, or with advice for more rounds. Dismiss this to end it.';
-  const body = `The review of "${oneLine(review.text, 60)}" needs you: ${oneLine(why, 200)}\n${options}`;
+  const body = `The review of "${oneLine(taskText(context, review), 60)}" needs you: ${oneLine(why, 200)}\n${options}`;
   const question = sendOwnMessage(context, { from: reviewAddress(review.mesh), to: PERSON, type: 'ask-human', body }).id;
   return { ...review, phase: 'escalated', seats: [], question };
 }
@@ -83,15 +99,16 @@ function finish(context: CoordinationContext, review: Review, verdict: 'proceed'
   const outcome = { proceed: 'Accepted', defer: 'Accepted, with the rest deferred', escalate: 'Not accepted' }[verdict];
   const consensus = review.consensus === undefined ? '' : `, consensus ${formatScore(review.consensus)}`;
   const body = [
-    `${outcome} in round ${review.round}${consensus}: ${oneLine(review.text, 60)}`,
+    `${outcome} in round ${review.round}${consensus}: ${oneLine(taskText(context, review), 60)}`,
     why,
     review.work,
     review.feedback,
   ];
   const status = { proceed: 'complete', defer: 'deferred', escalate: 'blocked' }[verdict];
-  const { task, requester, mesh } = review;
-  const report = { type: 'task-complete', status, inReplyTo: task, answers: task, body: body.filter(Boolean).join('\n\n') };
-  sendOwnMessage(context, { ...report, from: reviewAddress(mesh), to: requester });
+  const task = context.records.task(review.task);
+  if (!task) return null;
+  const report = { from: reviewAddress(review.mesh), to: task.requester, type: 'task-complete', status };
+  takeReport(context, task, ownMessage(context, { ...report, body: body.filter(Boolean).join('\n\n') }));
   return null;
 }
 
@@ -118,10 +135,10 @@ function applyReport(
   review: Review,
   loop: ReviewLoop,
   from: Assignment,
-  report: Delivery,
+  report: Report,
 ): Review | null {
-  const note = oneLine(context.readText(report), NOTE_LIMIT);
-  const { status = 'complete' } = report;
+  const note = oneLine(report.text, NOTE_LIMIT);
+  const { status } = report;
   const replace = (next: Assignment): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
   // The others carry on while this one tries again.
   const askAgain = (remark: string, why: string): Review =>
@@ -152,15 +169,41 @@ function applyAnswer(context: CoordinationContext, review: Review, loop: ReviewL
   return enterPhase(context, { ...review, round: 1, feedback }, loop, 'implement');
 }
 
-function beginReview(context: CoordinationContext, mesh: string, loop: ReviewLoop, task: Delivery): Review {
-  const waiter = agentAwaiting(context.records, task.id);
-  const requester = waiter?.id ?? task.requester ?? PERSON;
-  return enterPhase(
-    context,
-    { mesh, task: task.id, text: context.readText(task), requester, phase: 'implement', round: 1, seats: [] },
-    loop,
-    'implement',
-  );
+function beginReview(context: CoordinationContext, mesh: string, loop: ReviewLoop, delivery: Delivery): Review {
+  const { records, now } = context;
+  const task = records.task(delivery.id);
+  if (task) records.putTask(asActive({ ...task, requester: requesterOf(records, delivery) }, reviewAddress(mesh), now));
+  return enterPhase(context, { mesh, task: delivery.id, phase: 'implement', round: 1, seats: [] }, loop, 'implement');
+}
+
+/** Acts on the first assignment whose task has ended since the last time. Returns the same review if none has. */
+function followAssignments(context: CoordinationContext, review: Review, loop: ReviewLoop): Review | null {
+  for (const assignment of review.seats.filter(({ score }) => score === undefined)) {
+    const task = context.records.task(assignment.task);
+    if (task && isOpen(task)) continue;
+    const report = task && (task.status === 'done' || task.cause === 'reported') ? lastReportOf(task) : undefined;
+    if (report) return applyReport(context, review, loop, assignment, report);
+    return escalate(context, review, `${assignment.agent} was stopped, or did not finish its task. ${task?.detail ?? ''}`);
+  }
+  return review;
+}
+
+/** Ends a review whose task a person has cancelled, with its assignments and its question. */
+function abandonReview(context: CoordinationContext, { seats, question }: Review): null {
+  const { records } = context;
+  for (const task of seats.flatMap((assignment) => records.task(assignment.task) ?? []))
+    if (isOpen(task)) cancelTask(context, task, 'its review was cancelled');
+  const asked = records.delivery(question ?? '');
+  if (asked?.unread) records.putDelivery({ ...asked, unread: false });
+  return null;
+}
+
+/** The person has dismissed the review's question, so its failed task need not be put to them again. */
+function endOnDismissal(context: CoordinationContext, review: Review): null {
+  finish(context, review, 'escalate', 'The user ended it.');
+  const task = context.records.task(review.task);
+  if (task) context.records.putTask(asDismissed(task));
+  return null;
 }
 
 /** Takes one mesh's loop as far as its messages allow. It works on one task at a time. */
@@ -174,6 +217,7 @@ export function runReview(context: CoordinationContext, mesh: string): void {
     records.putReview(mesh, next);
   };
   const messages = records.pendingFor(reviewAddress(mesh));
+  if (review && records.task(review.task)?.status !== 'active') save(abandonReview(context, review));
   if (!loop) {
     for (const delivery of messages) failDelivery(context, delivery, `The mesh ${mesh} has no "review_loop".`);
     if (review) save(finish(context, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
@@ -181,7 +225,6 @@ export function runReview(context: CoordinationContext, mesh: string): void {
   }
 
   for (const delivery of messages.filter(({ opensTask }) => !opensTask)) {
-    const from = review?.seats.find(({ task, score }) => task === delivery.inReplyTo && score === undefined);
     const isAnswer = delivery.vouched && review?.question !== undefined && review.question === delivery.inReplyTo;
     if (!isAnswer && delivery.type !== 'task-complete') {
       failDelivery(
@@ -192,18 +235,17 @@ export function runReview(context: CoordinationContext, mesh: string): void {
       continue;
     }
     if (review && isAnswer) save(applyAnswer(context, review, loop, context.readText(delivery)));
-    else if (review && from) save(applyReport(context, review, loop, from, delivery));
     markTakenIn(context, delivery);
   }
-  const lost = review?.seats.find(
-    ({ agent, task, score }) => score === undefined && records.agent(agent) && isAbandoned(context, agent, task),
-  );
-  if (review && lost) save(escalate(context, review, `${lost.agent} was stopped, or did not get its task.`));
-  if (review?.question !== undefined && !records.delivery(review.question)?.unread)
-    save(finish(context, review, 'escalate', 'The user ended it.'));
+  for (let seen: Review | null = null; review && review !== seen;) {
+    seen = review;
+    save(followAssignments(context, review, loop));
+  }
+  if (review?.question !== undefined && !records.delivery(review.question)?.unread) save(endOnDismissal(context, review));
 
+  const isBeingChecked = records.tasks().some(({ agent, status }) => agent === reviewAddress(mesh) && status === 'checking');
   for (const task of messages.filter(({ opensTask }) => opensTask)) {
-    if (review) {
+    if (review || isBeingChecked) {
       records.putDelivery(withState(task, 'held', now, 'task-open'));
     } else {
       save(beginReview(context, mesh, loop, task));

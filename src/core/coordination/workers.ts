@@ -3,9 +3,12 @@ import type { Agent } from '../agent/agent.ts';
 import { UserError } from '../errors.ts';
 import { roleOf } from '../mesh/mesh.ts';
 import { SUPERVISOR } from '../messages/address.ts';
-import { isAbandoned, markTakenIn, sendOwnMessage, succeeded } from '../messages/own-messages.ts';
+import { markTakenIn } from '../messages/own-messages.ts';
 import { failDelivery } from '../messages/queueing.ts';
 import { findRecipient } from '../messages/recipients.ts';
+import { failTask } from '../tasks/abandoning.ts';
+import { sendToAgent } from '../tasks/queueing.ts';
+import { isOpen, lastReportOf, type Task } from '../tasks/task.ts';
 import { oneLine } from '../text.ts';
 import { stateWords } from '../views/words.ts';
 import {
@@ -20,6 +23,7 @@ import {
 } from './coordinator.ts';
 import { resolve, takeAdvice } from './retries.ts';
 import { parseRequest } from './retry-request.ts';
+import { taskFor, taskIdOf } from './retry-tasks.ts';
 
 /** The mesh of workers whose coordinator is in none that we started. */
 const FALLBACK_MESH = 'retries';
@@ -75,53 +79,41 @@ export function assignWorker(context: CoordinationContext, wanted: string, entry
   const id = replacementOf(context.records, wanted);
   const leases = context.records.coordinator(id)?.leases ?? [];
   const lease = leases.find((each) => each.entry === entry && each.worker);
-  const request = parseRequest(entry);
-  if (!lease || !request) return;
-  const kind = request.errorType === undefined ? '' : ` (${oneLine(request.errorType, 40)})`;
-  const body = [
-    `Fix ${lease.file}. This is attempt ${lease.attempt} of ${context.policy.maxAttempts}.`,
-    `A review found${kind}: ${request.issues.join('; ') || 'no details were given'}`,
-  ].join('\n');
-  const task = sendOwnMessage(context, { from: addressOf(id), to: agent, type: 'task', body }).id;
+  if (!lease) return;
+  const task = taskFor(context, id, lease);
+  sendToAgent(context, { ...task, file: context.storeText(task.id, task.text) }, agent);
   updateCoordinator(context, id, {
-    leases: leases.map((each) => (each === lease ? { ...each, worker: { agent, task } } : each)),
+    leases: leases.map((each) => (each === lease ? { ...each, worker: { agent, task: task.id } } : each)),
   });
 }
 
-/** Takes in what has come for `coord:<id>`: workers' reports, and a person's advice. */
+/** Takes in what has come for `coord:<id>`: a person's advice, and workers' reports, whose tasks say all that they do. */
 export function takeInMessages(context: CoordinationContext, id: string): void {
-  const { records } = context;
-  for (const delivery of records.pendingFor(addressOf(id))) {
-    const replacement = replacementOf(records, id);
-    const lease = coordinatorRecord(context, replacement).leases.find(
-      ({ worker }) => worker?.task !== undefined && worker.task === delivery.inReplyTo,
-    );
-    if (delivery.type === 'task-complete') {
-      const note = context.readText(delivery);
-      if (lease)
-        resolve(context, replacement, { file: lease.file, failed: !succeeded(delivery.status), note, by: delivery.from });
-      markTakenIn(context, delivery);
-    } else if (takeAdvice(context, id, delivery)) {
-      markTakenIn(context, delivery);
-    } else {
-      failDelivery(
-        context,
-        delivery,
-        `${addressOf(id)} takes only reports, and the user's answers. To ask the user, send an ask-human.`,
-      );
-    }
+  for (const delivery of context.records.pendingFor(addressOf(id))) {
+    const refusal = `${addressOf(id)} takes only reports, and the user's answers. To ask the user, send an ask-human.`;
+    if (delivery.type === 'task-complete' || takeAdvice(context, id, delivery)) markTakenIn(context, delivery);
+    else failDelivery(context, delivery, refusal);
   }
 }
 
-/** Fails the attempt of each worker that cannot be recovered. One that needs a login or a permission has not failed. */
-export function checkWorkers(context: CoordinationContext, id: string): void {
-  for (const { file, worker } of coordinatorRecord(context, id).leases) {
-    if (worker?.agent === undefined || worker.task === undefined) continue;
-    const agent = context.records.agent(worker.agent);
-    const lost = agent?.state === 'killed' || ['chronic', 'crashed', 'start-failed'].includes(agent?.reason ?? '');
-    if (!lost && !isAbandoned(context, worker.agent, worker.task)) continue;
-    const note = `${worker.agent} ${lost && agent ? `is ${stateWords(agent)}` : 'never got its task'}.`;
-    resolve(context, id, { file, failed: true, note, by: worker.agent });
+/** Fails the task of a worker that cannot be recovered. One that needs a login or a permission has not failed. */
+function failIfLost(context: CoordinationContext, workerId: string, task: Task): void {
+  const agent = context.records.agent(workerId);
+  const isLost = !agent || agent.state === 'killed' || ['chronic', 'crashed', 'start-failed'].includes(agent.reason ?? '');
+  if (isLost && isOpen(task)) failTask(context, task, 'lost', `its agent ${workerId} is ${agent ? stateWords(agent) : 'gone'}`);
+}
+
+/** Resolves each request whose task has ended. */
+export function followRetryTasks(context: CoordinationContext, id: string): void {
+  const { records } = context;
+  for (const lease of coordinatorRecord(context, id).leases) {
+    const worker = lease.worker?.agent;
+    const before = records.task(taskIdOf(lease));
+    if (before && worker !== undefined) failIfLost(context, worker, before);
+    const task = records.task(taskIdOf(lease));
+    if (task ? isOpen(task) : worker === undefined) continue;
+    const note = (task && (lastReportOf(task)?.text ?? task.detail)) ?? `${worker} never got its task.`;
+    resolve(context, id, { file: lease.file, failed: task?.status !== 'done', note, by: task?.agent ?? worker });
   }
 }
 

@@ -9,6 +9,7 @@ export interface Mesh {
   /** The keys are, in turn, an agent, a status and a destination. The value says when to take that route. */
   routing: Record<string, Record<string, Record<string, string>>>;
   coordinators?: string[];
+  sharesWorktree?: boolean;
   reviewLoop?: ReviewLoop;
 }
 

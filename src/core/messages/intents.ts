@@ -51,7 +51,9 @@ export function closeIntent(context: MessageContext, agent: Agent, outcome: Clos
   const arrived = outcome.kind === 'delivered' || outcome.kind === 'unconfirmed';
   if (arrived) records.putAgent(withIntentPasted(agent));
   const delivery = intent.kind === 'message' ? records.delivery(intent.id) : undefined;
+  const task = delivery?.opensTask ? records.task(delivery.id) : undefined;
   if (delivery && arrived) markArrived(records, delivery, outcome.kind, now);
+  else if (delivery && task && !task.isSent) records.putDelivery(withState(delivery, 'discarded', now, task.detail));
   else if (delivery && outcome.kind === 'failed') giveUp(context, delivery, outcome.reason);
   else if (delivery && outcome.kind === 'again' && outcome.counts) failAttempt(context, delivery.id, random);
   else if (delivery) records.putDelivery(withState(delivery, 'queued', now));

@@ -1,5 +1,6 @@
 // A message, its deliveries, and the view of the ledger that decisions about them get.
 import type { Agent, Chain } from '../agent/agent.ts';
+import type { Task } from '../tasks/task.ts';
 
 /** What others may choose as the id of a message or a task. */
 export const USABLE_ID = /^[A-Za-z0-9][\w-]{0,39}$/;
@@ -39,6 +40,8 @@ export interface Delivery extends Omit<Message, 'to' | 'body'> {
   sequence: number;
   at: number;
   opensTask: boolean;
+  /** The task that one of the supervisor's own messages is about. The message is withdrawn if that task moves on first. */
+  aboutTask?: string;
   /** The recipient's wait that this ends. */
   answers?: string;
   /** The recipient's question that this is about, whether or not it still waits for the answer. */
@@ -74,6 +77,12 @@ export interface LedgerState {
   queueDepth(recipient: string | undefined, to: string): number;
   putDelivery(delivery: Delivery): void;
   nextSequence(): number;
+  /** Returns the tasks, oldest first. It is the same array for as long as none changes. */
+  tasks(): readonly Task[];
+  task(id: string): Task | undefined;
+  putTask(task: Task): void;
+  /** Whether a person has approved this exact command from the workspace's config. */
+  isApproved(command: string): boolean;
 }
 
 /** Copies of an id are counted up to this. Later ones take a sequence number, so that none costs a long search. */
@@ -81,7 +90,8 @@ const COUNTED_COPIES = 20;
 
 export function unusedId(records: LedgerState, wanted: string): string {
   let id = wanted;
-  for (let copy = 2; records.delivery(id); copy += 1) id = `${wanted}-${copy <= COUNTED_COPIES ? copy : records.nextSequence()}`;
+  for (let copy = 2; records.delivery(id) ?? records.task(id); copy += 1)
+    id = `${wanted}-${copy <= COUNTED_COPIES ? copy : records.nextSequence()}`;
   return id;
 }
 

@@ -11,33 +11,19 @@ export interface OwnMessageContext extends MessageContext {
 }
 
 export type OwnMessage = Pick<Message, 'from' | 'type' | 'body'> & { to: string } & Partial<
-    Pick<Delivery, 'status' | 'inReplyTo' | 'answers' | 'headline'>
+    Pick<Message, 'status' | 'requester' | 'headline'>
   >;
 
-/** A task that is sent this way is reported on to its sender, whatever the mesh's routes say. */
-export function sendOwnMessage(context: OwnMessageContext, own: OwnMessage): Delivery {
+/** Stores the text of one of the supervisor's own messages, and returns the message. */
+export function ownMessage(context: OwnMessageContext, own: OwnMessage): Message {
   const id = `tx${context.records.nextSequence()}`;
-  const opensTask = own.type === 'task';
-  const message = {
-    headline: oneLine(own.body.split('\n', 1)[0] ?? '', 120),
-    ...own,
-    id,
-    file: context.storeText(id, own.body),
-    requester: opensTask ? own.from : undefined,
-    vouched: false,
-  };
-  return queueDelivery(context, { ...newDelivery(context, message, own.to), opensTask }, undefined);
+  const headline = oneLine(own.body.split('\n', 1)[0] ?? '', 120);
+  return { headline, ...own, id, file: context.storeText(id, own.body), vouched: false };
 }
+
+export const sendOwnMessage = (context: OwnMessageContext, own: OwnMessage): Delivery =>
+  queueDelivery(context, newDelivery(context, ownMessage(context, own), own.to), undefined);
 
 /** Records that a message has reached its recipient, which is a part of the supervisor. */
 export const markTakenIn = ({ records, now }: MessageContext, delivery: Delivery): void =>
   records.putDelivery(withState(delivery, 'delivered', now));
-
-/** Whether a task that we gave to an agent can no longer be reported on. */
-export function isAbandoned({ records }: MessageContext, agentId: string, taskId: string): boolean {
-  const agent = records.agent(agentId);
-  const state = records.delivery(taskId)?.state;
-  return !agent || agent.ended === 'stopped' || state === undefined || state === 'failed' || state === 'discarded';
-}
-
-export const succeeded = (status = 'complete'): boolean => /^(completed?|done|approved)$/.test(status);

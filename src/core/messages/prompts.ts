@@ -1,5 +1,6 @@
 // Everything that is ever typed into an agent.
 import type { Agent } from '../agent/agent.ts';
+import type { CheckResult, Task } from '../tasks/task.ts';
 import { oneLine, plain, shellWord } from '../text.ts';
 import { isPerson, SUPERVISOR } from './address.ts';
 import type { Delivery } from './message.ts';
@@ -28,7 +29,7 @@ export function inlineOf(body: string): string | undefined {
   return text.length <= INLINE_CHARACTERS && text.split('\n').length <= INLINE_LINES && !text.includes('@') ? text : undefined;
 }
 
-const safeLine = (text: string, limit: number): string => oneLine(text, limit).replaceAll('@', '(at)');
+export const safeLine = (text: string, limit: number): string => oneLine(text, limit).replaceAll('@', '(at)');
 
 // The last space keeps a final `\` from turning Enter into a newline, and a final `$x` from opening a completion.
 const compose = (id: string, ...parts: string[]): string => `${marker(id)} ${parts.filter(Boolean).join(' ')} `;
@@ -68,19 +69,51 @@ function instructions(delivery: Delivery, { tx }: AgentPaths): string {
   return whatItAnswers(delivery);
 }
 
-export function deliveryText(delivery: Delivery, paths: AgentPaths): string {
+/** `background` is what a task's agent should know beyond the task's own text. */
+export function deliveryText(delivery: Delivery, paths: AgentPaths, background = ''): string {
   const { id, inline, headline, file } = delivery;
   // A hand-written message can have a headline that its body does not repeat.
   const title = inline && oneLine(inline, INLINE_CHARACTERS).includes(headline.replace(/…$/, '')) ? '' : safeLine(headline, 120);
-  const whole = compose(id, senderLabel(delivery), title, inline ?? '', instructions(delivery, paths));
+  const whole = compose(id, senderLabel(delivery), title, inline ?? '', background, instructions(delivery, paths));
   if (inline !== undefined && (whole.length <= INLINE_CHARACTERS || !file)) return whole;
   return compose(
     id,
     senderLabel(delivery),
     `"${safeLine(headline, 120)}".`,
     whereToRead(delivery, paths),
+    background,
     instructions(delivery, paths),
   );
+}
+
+/** However long the paths are, this much of a check's output is typed. */
+const LEAST_OUTPUT_CHARACTERS = 200;
+/** The marker and the spaces around it take this much. */
+const MARKER_CHARACTERS = 20;
+
+/** Tells an agent that its claim did not hold. It names the task in full, as a reset may have come in between. */
+export function checkFailureText(
+  task: Task,
+  result: CheckResult,
+  count: { attempt: number; limit: number },
+  paths: AgentPaths,
+): string {
+  const text = (output: string): string =>
+    [
+      `The check of task ${task.id} ("${safeLine(task.headline, 50)}") failed, in attempt ${count.attempt} of ${count.limit}:`,
+      `"${safeLine(result.command, 80)}" ${result.summary}.`,
+      output ? `Its output ends: «${output}»` : 'It printed nothing.',
+      result.file && output ? `All of it is in ${paths.messages}/${result.file}` : '',
+      `Mend the cause, then run \`${shellWord(paths.tx)} done --task ${task.id}\` again.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  // Output that quoted our marker could pass for the receipt of another message.
+  const lines = result.tail.replaceAll('[tx ', '[tx-').split('\n');
+  const output = lines.flatMap((line) => safeLine(line, result.tail.length + 1) || []).join(' ⏎ ');
+  const room = Math.max(INLINE_CHARACTERS - MARKER_CHARACTERS - text('…').length, LEAST_OUTPUT_CHARACTERS);
+  // The cut may fall inside a character that takes two units.
+  return text(output.length > room ? `…${output.slice(-room).replace(/^[\udc00-\udfff]/, '')}` : output);
 }
 
 /** `opened` is the message that opened the agent's task. */

@@ -1,19 +1,17 @@
 // What each type of message does to its sender's and its recipient's tasks and waits.
 import type { Agent, Wait } from '../agent/agent.ts';
-import {
-  withFreshConversation,
-  withMessageArrived,
-  withTaskCancelled,
-  withTaskOpened,
-  withTaskReported,
-  withWait,
-} from '../agent/transitions/work.ts';
-import { destinations } from '../mesh/mesh.ts';
-import { isElsewhere, isPerson, isService, matching, PERSON, templateOfAgent } from './address.ts';
+import { withFreshConversation, withMessageArrived, withTaskOpened, withWait } from '../agent/transitions/work.ts';
+import { callOff } from '../tasks/abandoning.ts';
+import { isRoutedTo, passOn, routesOf } from '../tasks/hand-offs.ts';
+import { withPeriodBegun } from '../tasks/periods.ts';
+import { agentAwaiting, openTaskOf, queueTask, requesterOf, taskFieldsOf } from '../tasks/queueing.ts';
+import { takeRemoteReport, takeReport } from '../tasks/reports.ts';
+import { asActive, asSent, newTask } from '../tasks/transitions.ts';
+import { isElsewhere, isPerson, matching, PERSON } from './address.ts';
 import { type Answered, answeredBy } from './answers.ts';
 import { type Delivery, isQuestion, type LedgerState, type Message, withState } from './message.ts';
 import { failDelivery, type MessageContext, newDelivery, queueDelivery, tellAgent, wentToPerson } from './queueing.ts';
-import { findRecipient, recipientId } from './recipients.ts';
+import { findRecipient } from './recipients.ts';
 
 const NEVER_A_HAND_OFF = new Set(['ask', 'ask-response', 'ask-human', 'update']);
 
@@ -38,51 +36,9 @@ function addWait(records: LedgerState, senderId: string, delivery: Delivery, kin
   records.putAgent(withWait(sender, wait));
 }
 
-export const agentAwaiting = (records: LedgerState, id: string): Agent | undefined =>
-  records.agents().find((agent) => agent.awaits.some((wait) => wait.id === id));
-
-const routesOf = ({ meshOf }: MessageContext, sender: Agent, status: string): string[] =>
-  destinations(meshOf(templateOfAgent(sender, meshOf)), sender.name, status);
-
-/** Returns one spelling for each recipient, whether or not it runs yet, or undefined if the address is ambiguous. */
-function canonicalAddress({ records, meshOf }: MessageContext, sender: Agent, address: string): string | undefined {
-  const found = findRecipient(records.agents(), address, sender, meshOf);
-  return found.kind === 'absent' ? found.address : recipientId(found);
-}
-
-/** Closes the sender's task, and sends its report along the routes and to whoever waits for it. */
-function routeReport(context: MessageContext, message: Message, sender: Agent): void {
-  const { records } = context;
-  const task = sender.task;
-  const status = message.status ?? 'complete';
-  const routes = task && isService(task.requester) ? [] : routesOf(context, sender, status);
-  const targets = message.to ? [message.to] : routes.length > 0 ? routes : [task?.requester ?? PERSON];
-  const idOf = (address: string): string => canonicalAddress(context, sender, address) ?? address;
-  const waiter = task && agentAwaiting(records, task.id);
-  const waitingAddress = waiter?.id ?? (task && isElsewhere(task.requester) ? task.requester : undefined);
-  if (waitingAddress !== undefined && !targets.some((target) => idOf(target) === waitingAddress)) targets.push(waitingAddress);
-
-  if (task) records.putAgent(withTaskReported(sender));
-  for (const target of targets) {
-    const answers = idOf(target) === waiter?.id ? task?.id : undefined;
-    const handsOff = routes.some((route) => idOf(route) === idOf(target));
-    // The next agent answers to whoever asked in the first place. `core` is told, not put to work.
-    const opensTask = handsOff && answers === undefined && idOf(target) !== 'core/core';
-    const details = {
-      status,
-      inReplyTo: task?.id,
-      requester: message.requester ?? (waitingAddress ? undefined : task?.requester),
-    };
-    queueDelivery(context, { ...newDelivery(context, { ...message, ...details }, target), opensTask, answers }, sender);
-  }
-}
-
 function isHandOff(context: MessageContext, { type, status, to }: Message, sender: Agent): boolean {
   if (NEVER_A_HAND_OFF.has(type) || status === undefined) return false;
-  const routes = routesOf(context, sender, status);
-  if (to === undefined) return routes.length > 0;
-  const meant = canonicalAddress(context, sender, to) ?? to;
-  return routes.some((route) => (canonicalAddress(context, sender, route) ?? route) === meant);
+  return to === undefined ? routesOf(context, sender, status).length > 0 : isRoutedTo(context, sender, status, to);
 }
 
 function send(context: MessageContext, message: Message, to: string, sender: Agent | undefined): void {
@@ -90,12 +46,11 @@ function send(context: MessageContext, message: Message, to: string, sender: Age
   const found = findRecipient(records.agents(), to, sender, context.meshOf);
   const mayAnswer = found.kind === 'agent' && message.type !== 'ask' && message.type !== 'task';
   const { answers, question }: Answered = mayAnswer ? answeredBy(records, message, found.agent, sender) : {};
-  const delivery = queueDelivery(
-    context,
-    { ...newDelivery(context, message, to), opensTask: message.type === 'task', answers, question },
-    sender,
-  );
-
+  const unbound = { ...newDelivery(context, message, to), answers, question };
+  const delivery =
+    message.type === 'task'
+      ? queueTask(context, unbound, sender, { text: message.body, parent: sender?.task?.id })
+      : queueDelivery(context, unbound, sender);
   const answered = found.kind === 'elsewhere' && message.vouched ? message.inReplyTo : answers;
   const shown = answered === undefined ? undefined : records.delivery(answered);
   if (shown?.unread) records.putDelivery({ ...shown, unread: false });
@@ -120,10 +75,13 @@ export function acceptMessage(context: MessageContext, claimed: Message): void {
     } else if (stale && message.to !== undefined) {
       send(context, message, message.to, sender);
     } else {
-      routeReport(context, message, sender);
+      const task = openTaskOf(records, sender);
+      if (task) takeReport(context, task, message);
+      else passOn(context, message, sender, undefined);
     }
     return;
   }
+  if (message.type === 'task-complete' && isElsewhere(message.from)) takeRemoteReport(context, message);
 
   const to = message.type === 'ask-human' ? PERSON : (message.to ?? quoted?.from);
   if (to !== undefined) {
@@ -146,35 +104,27 @@ export function markArrived(records: LedgerState, delivery: Delivery, state: 'de
     records.putAgent(agent);
     return;
   }
-  const delegator = agentAwaiting(records, delivery.id)?.id;
-  const requester =
-    delegator ?? delivery.requester ?? (records.agent(delivery.from) && delivery.type === 'task' ? delivery.from : PERSON);
-  const task = { id: delivery.id, headline: delivery.headline, requester, startedAt: before.intent?.at ?? now };
-  records.putAgent(withTaskOpened(agent, task));
+  const task = records.task(delivery.id) ?? newTask(taskFieldsOf(records, delivery, delivery.inline ?? delivery.headline), now);
+  const startedAt = before.intent?.at ?? now;
+  // A task can be cancelled between its paste and its receipt.
+  if (task.status === 'cancelled') {
+    records.putAgent(agent);
+    callOff({ records, now }, agent.id, task.id);
+    return;
+  }
+  const requester = requesterOf(records, delivery);
+  records.putTask(withPeriodBegun(asActive({ ...task, requester }, agent.id, startedAt), agent, startedAt));
+  records.putAgent(withTaskOpened(agent, { id: delivery.id, headline: delivery.headline, requester, startedAt }));
 }
 
-/** Closes the task without a result. An agent that waits for it is told. */
-export function cancelTask(context: MessageContext, agent: Agent, cause: string): void {
-  const { task } = agent;
-  if (!task) return;
-  context.records.putAgent(withTaskCancelled(agent));
-  const waiter = agentAwaiting(context.records, task.id);
-  if (waiter)
-    tellAgent(context, waiter.id, `Task ${task.id}, which you gave to ${agent.id}, will not be finished: ${cause}.`, task.id);
-  if (waiter || !isElsewhere(task.requester)) return;
-  const body = `Task ${task.id} will not be finished: ${cause}.`;
-  const header = { id: `tx${context.records.nextSequence()}`, from: agent.id, type: 'task-complete', status: 'cancelled' };
-  queueDelivery(
-    context,
-    newDelivery(context, { ...header, inReplyTo: task.id, headline: body, body, vouched: false }, task.requester),
-    undefined,
-  );
-}
-
-/** A fresh conversation knows nothing of the open task, so the task goes back to the head of its lane. */
+/** A fresh conversation knows nothing of the open task, so the task goes back to the head of its lane, unless it is being checked. */
 export function reopenTask({ records, now }: Pick<MessageContext, 'records' | 'now'>, agent: Agent): void {
-  const opened = agent.task && records.delivery(agent.task.id);
-  if (opened) records.putDelivery({ ...withState(opened, 'queued', now), attempts: 0, retryAt: undefined, sequence: 0 });
+  const task = openTaskOf(records, agent);
+  const opened = task?.status === 'active' ? records.delivery(task.id) : undefined;
+  if (task && opened) {
+    records.putDelivery({ ...withState(opened, 'queued', now), attempts: 0, retryAt: undefined, sequence: 0 });
+    records.putTask(asSent(task, now));
+  }
   records.putAgent(withFreshConversation(agent, { deliversTaskAgain: opened !== undefined }));
 }
 

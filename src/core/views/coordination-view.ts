@@ -67,10 +67,10 @@ export function coordinatorView(
   };
 }
 
-export const reviewView = ({ mesh, task, text, phase, round, seats, consensus }: Review): ReviewView => ({
+export const reviewView = ({ mesh, task, phase, round, seats, consensus }: Review, records: CoordinationState): ReviewView => ({
   mesh,
   task,
-  headline: oneLine(text, 120),
+  headline: records.task(task)?.headline ?? '',
   phase,
   round,
   consensus: consensus ?? null,

@@ -1,18 +1,20 @@
 // What waits for a person, as one list.
 import type { State } from '../agent/states.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
+import type { TaskView } from './tasks.ts';
 import { reasonWords } from './words.ts';
 
 export interface Need {
   key: string;
   /** `distracted` and `held` may pass by themselves. The rest will not. */
-  kind: 'prompt' | 'question' | 'error' | 'dead-letter' | 'stuck' | 'distracted' | 'held';
+  kind: 'prompt' | 'question' | 'error' | 'dead-letter' | 'stuck' | 'task' | 'distracted' | 'held';
   since: string;
   /** The command, the question, or what went wrong. */
   text: string;
   about: string;
   agent?: AgentView;
   notice?: Notice;
+  task?: TaskView;
 }
 
 export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && kind !== 'held';
@@ -20,7 +22,7 @@ export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && 
 /** Sorts the longest wait first. */
 export const byWait = (a: Need, b: Need): number => a.since.localeCompare(b.since);
 
-export function needsOf({ agents, notices, messages, coordination }: Snapshot): Need[] {
+export function needsOf({ agents, notices, messages, coordination, tasks }: Snapshot): Need[] {
   const ofAgents = agents.filter(needsAttention).map((agent): Need => {
     const { id, state, reason, since, prompt, detail, doing, taskHeadline } = agent;
     const why = reason ? reasonWords(reason) : state;
@@ -36,6 +38,19 @@ export function needsOf({ agents, notices, messages, coordination }: Snapshot): 
   });
   const others = notices.flatMap((notice): Need[] => {
     const { kind, question } = notice;
+    const task = kind === 'task' ? tasks?.find(({ id }) => id === notice.task) : undefined;
+    if (task)
+      return [
+        {
+          key: notice.id,
+          kind: 'task',
+          since: task.since,
+          text: task.headline,
+          about: `${task.status === 'failed' ? 'failed' : 'waits for you'} · ${task.detail}`,
+          notice,
+          task,
+        },
+      ];
     if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];
     const message = messages.find(({ id }) => id === notice.message);
     const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;

@@ -1,12 +1,14 @@
 // Notices are derived from the ledger, not stored, so that none outlives its cause.
-import type { Agent } from '../agent/agent.ts';
+import { type Agent, owesWork } from '../agent/agent.ts';
 import { PERSON, templateOfAgent } from '../messages/address.ts';
 import { type Delivery, isQuestion, type LedgerState } from '../messages/message.ts';
 import { holdWords } from '../messages/outbox.ts';
-import { succeeded } from '../messages/own-messages.ts';
+import { hasWorkLeft, isVerified } from '../tasks/events.ts';
+import { isOpen, needsPerson, succeeded, type Task } from '../tasks/task.ts';
 import type { MeshLookup } from '../messages/recipients.ts';
 import { counted, oneLine } from '../text.ts';
 import type { Notice } from './snapshot.ts';
+import { taskRemedy } from './task-words.ts';
 import { reasonWords, remedyFor } from './words.ts';
 
 /** A person who is looking at the pane has answered a prompt within this time, and needs no notice. */
@@ -31,7 +33,7 @@ function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | u
   });
   const onTask = task ? ` Task: ${oneLine(task.headline, 80)}` : '';
 
-  if (state === 'killed' && task) return notice('stuck', since, `${id} exited with its task open.${onTask}`);
+  if (state === 'killed' && owesWork(agent)) return notice('stuck', since, `${id} exited with its task open.${onTask}`);
   if (!reason) return undefined;
   if (state === 'distracted') {
     return agent.episode === undefined
@@ -41,8 +43,8 @@ function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | u
   if (state === 'error') return notice(state, since, `${id} needs you: ${reasonWords(reason)}.${onTask}`);
   // A menu that a person opened needs no notice, unless it is in the way of work.
   const inTheWay = reason === 'dialog' && (task || agent.launch?.up === false || records.pendingFor(id).length > 0);
-  const needsPerson = reason === 'permission' || reason === 'question' || reason === 'usage-limit' || inTheWay;
-  return needsPerson && now - since >= PROMPT_NOTICE_MS
+  const waitsForPerson = reason === 'permission' || reason === 'question' || reason === 'usage-limit' || inTheWay;
+  return waitsForPerson && now - since >= PROMPT_NOTICE_MS
     ? notice('blocked', since, `${id} is blocked: ${reasonWords(reason)}.`)
     : undefined;
 }
@@ -75,15 +77,34 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
     return { ...notice('question', `${from} asks: ${gist}`, remedy, sender?.id), question: { from, text: gist } };
   }
   if (delivery.type !== 'task-complete') return notice('message', `${from} says: ${gist}`, undefined, sender?.id);
+  // A failed task has a notice of its own, which stays until the person has dealt with it.
+  const task = records.task(delivery.inReplyTo ?? '');
+  if (task?.cause === 'reported' || (task && isOpen(task) && !succeeded(delivery.status))) return undefined;
   if (!succeeded(delivery.status)) {
     return notice('message', `${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`, undefined, sender?.id);
   }
   const last = sender && meshOf(templateOfAgent(sender, meshOf))?.completionAgent === sender.name;
-  // A mesh has not finished while one of its coordinators still waits for its signal.
-  const isOpen = (agent: Agent): boolean =>
+  const isCoordinating = (agent: Agent): boolean =>
     agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
-  if (sender && (last ? records.agents() : [sender]).some(isOpen)) return undefined;
-  return notice('message', `${last ? `Mesh ${sender.mesh}` : from} has finished: ${gist}`, undefined, sender?.id);
+  if (sender && (last ? records.agents() : [sender]).some(isCoordinating)) return undefined;
+  if (last && !hasWorkLeft(records, sender.mesh))
+    return notice('message', `Mesh ${sender.mesh} has finished: ${gist}`, undefined, sender.id);
+  const finished = notice(
+    'message',
+    `${from} has finished${task && isVerified(task) ? ', and the check has passed' : ''}: ${gist}`,
+    undefined,
+    sender?.id,
+  );
+  // The end of the whole mesh is news of its own, and so needs another id.
+  return last ? { ...finished, id: `${finished.id}:early` } : finished;
+}
+
+/** A task whose message is a dead letter has that letter's notice. */
+function aboutTask(task: Task): Notice[] {
+  const { id, status, cause, detail, headline, since, agent } = task;
+  if (cause === 'undelivered') return [];
+  const text = `Task "${oneLine(headline, 60)}" ${status === 'failed' ? 'has failed' : 'needs you'}. ${detail}`;
+  return [{ id: `task:${id}:${since}`, kind: 'task', text, remedy: taskRemedy({ id, reason: cause ?? null }), agent, task: id }];
 }
 
 /** Finds agents that each wait for the next, with nothing on its way that could free one of them. */
@@ -162,6 +183,7 @@ export function noticesOf(records: LedgerState, open: readonly Delivery[], meshO
     ...records.agents().flatMap((agent) => aboutAgent(agent, records, now) ?? []),
     ...shown.flatMap((delivery) => aboutDelivery(delivery, records, meshOf, now) ?? []),
     ...aboutTheRest(open, shown),
+    ...records.tasks().filter(needsPerson).slice(-SHOWN_LIMIT).flatMap(aboutTask),
     ...deadlocks,
     ...unanswered(records, now),
   ];

@@ -1,6 +1,7 @@
 // In a large fleet nearly every row of a snapshot is as it was in the last, so a stream sends only the others.
 import type { AgentView, Snapshot } from './snapshot.ts';
 
+/** A delta has `tasks` only if one of them has changed. */
 export interface Delta extends Omit<Snapshot, 'agents'> {
   changed: AgentView[];
   /** Every agent's id, if agents have come, gone or moved. */
@@ -14,17 +15,19 @@ const sameRow = (a: AgentView, b: AgentView | undefined): boolean => a.lastActiv
 const byId = (agents: readonly AgentView[]): Map<string, AgentView> => new Map(agents.map((agent) => [agent.id, agent]));
 
 /** Returns undefined if nothing but the time differs. */
-export function deltaBetween(before: Snapshot, { agents, ...rest }: Snapshot): Delta | undefined {
+export function deltaBetween(before: Snapshot, { agents, tasks, ...rest }: Snapshot): Delta | undefined {
   const moved = agents.length !== before.agents.length || agents.some(({ id }, index) => id !== before.agents[index]?.id);
   const known = moved ? byId(before.agents) : undefined;
   const changed = agents.filter((agent, index) => !sameRow(agent, known ? known.get(agent.id) : before.agents[index]));
-  const { agents: _agents, ...was } = before;
-  if (!moved && changed.length === 0 && same({ ...was, at: '' }, { ...rest, at: '' })) return undefined;
-  return { ...rest, changed, order: moved ? agents.map(({ id }) => id) : undefined };
+  const { agents: _agents, tasks: tasksBefore, ...was } = before;
+  const changedTasks = tasks === tasksBefore ? undefined : tasks;
+  if (!moved && changed.length === 0 && !changedTasks && same({ ...was, at: '' }, { ...rest, at: '' })) return undefined;
+  return { ...rest, tasks: changedTasks, changed, order: moved ? agents.map(({ id }) => id) : undefined };
 }
 
 /** A row that has not changed stays the same object. */
-export function applyDelta(before: Snapshot, { changed, order, ...rest }: Delta): Snapshot {
+export function applyDelta(before: Snapshot, { changed, order, tasks = before.tasks, ...others }: Delta): Snapshot {
+  const rest = tasks ? { ...others, tasks } : others;
   const changedById = byId(changed);
   if (!order) return { ...rest, agents: before.agents.map((agent) => changedById.get(agent.id) ?? agent) };
   const known = byId(before.agents);

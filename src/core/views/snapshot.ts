@@ -6,6 +6,7 @@ import type { Reason, State } from '../agent/states.ts';
 import type { Json } from '../json.ts';
 import type { Delivery, DeliveryState } from '../messages/message.ts';
 import { oneLine } from '../text.ts';
+import type { TaskView } from './tasks.ts';
 
 const RECENT_TRANSITIONS = 8;
 
@@ -134,12 +135,13 @@ export interface MessageView {
 /** Something to tell a person. Its id is the same for as long as its cause lasts, also across restarts. */
 export interface Notice {
   id: string;
-  kind: 'distracted' | 'error' | 'blocked' | 'question' | 'message' | 'dead-letter' | 'held' | 'stuck' | 'problem';
+  kind: 'distracted' | 'error' | 'blocked' | 'question' | 'message' | 'dead-letter' | 'held' | 'stuck' | 'task' | 'problem';
   text: string;
   remedy?: string;
   agent?: string;
   message?: string;
   coordinator?: string;
+  task?: string;
   /** The parts of a question's `text`. An owner of an older release does not send them. */
   question?: { from: string; text: string };
 }
@@ -155,6 +157,8 @@ export interface Snapshot {
   /** These are the messages that wait, have failed, or are for the person and unread. */
   messages: MessageView[];
   notices: Notice[];
+  /** The open tasks, those that need a person, and the latest that have ended. An owner of an older release does not send them. */
+  tasks?: TaskView[];
   /** An owner of an older release does not send it. */
   coordination?: CoordinationView;
 }

@@ -71,6 +71,7 @@ export function summarise(agents: readonly AgentView[], notices: readonly Notice
       'waiting for you',
     ],
     [noticed('dead-letter'), 'undelivered'],
+    [noticed('task'), noticed('task') === 1 ? 'task needs you' : 'tasks need you'],
   ];
   const urgent = attention.flatMap(([number, words]) => (number > 0 ? `${number} ${words}` : []));
   if (urgent.length > 0) return { text: urgent.join(', '), severity: errors > 0 ? 'error' : 'warning' };
@@ -87,6 +88,7 @@ const PLURALS: Partial<Record<Notice['kind'], string>> = {
   message: 'messages are for you',
   'dead-letter': 'messages were not delivered',
   held: 'messages are held',
+  task: 'tasks need you',
 };
 
 /** Sums up notices that came together, with one sentence for each kind. */
@@ -100,7 +102,7 @@ export function mergeNotices(notices: readonly Notice[]): string {
         .slice(0, 3)
         .map((notice) => notice.text)
         .join(' ');
-    const names = [...new Set(same.flatMap((notice) => notice.agent ?? notice.message ?? []))];
+    const names = [...new Set(same.flatMap((notice) => notice.task ?? notice.agent ?? notice.message ?? []))];
     return `${same.length} ${plural}: ${names.slice(0, 3).join(', ')}${names.length > 3 ? ` and ${names.length - 3} more` : ''}.`;
   });
   return sentences.join(' ');

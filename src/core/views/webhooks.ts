@@ -1,11 +1,13 @@
 // What a webhook is sent, and when it is tried again.
 import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
+import { TASK_EVENTS, type TaskEvent } from '../tasks/events.ts';
 import { oneLine } from '../text.ts';
 import type { Need } from './needs.ts';
 import { iso } from './snapshot.ts';
+import { taskCauseWords } from './task-words.ts';
 import { causeWords, stateWords } from './words.ts';
 
-export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS] as const;
+export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS, ...TASK_EVENTS] as const;
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
 const WEBHOOK_ATTEMPTS = 6;
 const LONGEST_WAIT_MS = 15 * 60_000;
@@ -29,20 +31,40 @@ export function webhookEventOf({ type, timestamp, note, ...fields }: AgentEvent,
   return { type, at: timestamp, summary, fields, text: [task, note].filter(Boolean).join(' · ') || undefined };
 }
 
-export function webhookEventOfNeed({ kind, agent, notice, text, about }: Need, now: number): WebhookEvent {
+export function webhookEventOfTask({ type, timestamp, headline, detail, ...fields }: TaskEvent): WebhookEvent {
+  const { taskId, agentId, mesh, reason, verified } = fields;
+  const task = `Task ${taskId}${agentId === null ? '' : ` of ${agentId}`}`;
+  const summary = {
+    'task:done': `${task} is done${verified ? ' and verified' : ', with no check'}`,
+    'task:failed': `${task} has failed${reason ? `: ${taskCauseWords(reason)}` : ''}`,
+    'mesh:finished': `Mesh ${mesh} has finished`,
+  }[type];
+  return { type, at: timestamp, summary, fields, text: [headline, detail].filter(Boolean).join(' · ') };
+}
+
+export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: Need, now: number): WebhookEvent {
   const who = agent?.id ?? notice?.agent ?? notice?.coordinator;
   const others: Partial<Record<Need['kind'], string>> = {
     question: 'it has a question',
     'dead-letter': 'a message was not delivered',
     stuck: 'work is stuck',
+    task: task?.reason
+      ? `task ${task.id} ${task.status === 'failed' ? 'has failed' : 'waits'}, as ${taskCauseWords(task.reason)}`
+      : undefined,
   };
   const summary = `${who ?? 'Your project'} needs you: ${agent ? causeWords(agent) : others[kind]}`;
-  const written = kind === 'error' ? about : agent && !agent.prompt && !agent.doing ? '' : text;
+  const written = task
+    ? `${text} · ${task.detail}`
+    : kind === 'error'
+      ? about
+      : agent && !agent.prompt && !agent.doing
+        ? ''
+        : text;
   return {
     type: 'needs-you',
     at: now,
     summary,
-    fields: { kind, agentId: who ?? null, reason: agent?.reason ?? null },
+    fields: { kind, agentId: who ?? null, reason: agent?.reason ?? task?.reason ?? null, taskId: task?.id },
     text: written || undefined,
   };
 }

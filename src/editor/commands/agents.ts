@@ -1,6 +1,6 @@
 // Commands that act on agents.
 import * as vscode from 'vscode';
-import { ACTIONS, type ActionEntry, type AgentAction, runsInTmux } from '../../actions/table.ts';
+import { ACTIONS, type ActionEntry, type AgentAction } from '../../actions/table.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import { PERSON } from '../../core/messages/address.ts';
 import type { Outcome } from '../../core/requests.ts';
@@ -73,26 +73,6 @@ export async function send({ host }: Source, header: Header, text: string): Prom
 
 export const askForText = (title: string, prompt: string): Thenable<string | undefined> =>
   vscode.window.showInputBox({ title: forLabel(title), prompt: forLabel(prompt), ignoreFocusOut: true });
-
-/** A selection gets the same task, each agent for itself. With the text given as an argument, only the first gets it. */
-export async function sendTask(fleet: Fleet, targets: Target[], given: unknown): Promise<void> {
-  const chosen = await chooseAgents(
-    fleet,
-    targets.filter((target) => target.agent),
-    'Send Task',
-    runsInTmux,
-  );
-  const agents = typeof given === 'string' ? chosen.slice(0, 1) : chosen;
-  if (agents.length === 0) return;
-  refuseOutside(agents);
-  const whom = agents.length === 1 ? agents[0]?.id : `each of ${agents.length} agents`;
-  const text = typeof given === 'string' ? given : await askForText(`Task for ${whom}`, 'What should it do?');
-  if (!text?.trim()) return;
-  const sendTo = async ({ id, source }: From<AgentView>): Promise<Outcome> => {
-    return { id, ok: true, text: `Task ${await send(source, { to: id, type: 'task', status: 'start' }, text)} is on its way.` };
-  };
-  showOutcomes(await Promise.all(agents.map(sendTo)));
-}
 
 /** Remembers which tmux pane each terminal that we opened is attached to. */
 const terminals = new WeakMap<vscode.Terminal, string>();

@@ -6,6 +6,8 @@ import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';
 import { NEED_ICONS } from '../views/need-rows.ts';
+import { TASK_OFFERS } from '../views/task-rows.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
 import { FEEDBACK_MS } from './outcomes.ts';
 
 interface Choice extends vscode.QuickInputButton {
@@ -21,7 +23,21 @@ const choice = (tooltip: string, command: string, icon: string): Choice => ({
   iconPath: new vscode.ThemeIcon(icon),
 });
 
-function choicesFor({ kind, agent, notice }: Need): Choice[] {
+function taskChoices(task: TaskView): Choice[] {
+  const offers: [keyof typeof TASK_OFFERS, Choice][] = [
+    ['approve', choice('Approve Checks', 'approveChecks', 'workspace-trusted')],
+    ['retry', choice('Retry', 'retryTask', 'refresh')],
+    ['dismiss', choice('Dismiss', 'dismissTask', 'bell-slash')],
+    ['cancel', choice('Cancel Task', 'cancelTask', 'close')],
+  ];
+  return [
+    choice('Open Task', 'openTask', 'go-to-file'),
+    ...offers.flatMap(([name, each]) => (TASK_OFFERS[name](task) ? each : [])),
+  ];
+}
+
+function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
+  if (task) return taskChoices(task);
   const open = choice('Open Terminal', 'openTerminal', 'terminal');
   const read = choice('Open Message', 'openMessage', 'go-to-file');
   const { nudge, reset } = ACTIONS;
@@ -52,6 +68,7 @@ function targetOf({ source, agent, notice }: From<Need>): Target {
     episode: agent?.episode,
     message: notice?.message,
     coordinator: notice?.coordinator,
+    task: notice?.task,
   };
 }
 

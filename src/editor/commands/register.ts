@@ -4,18 +4,21 @@ import { ACTION_NAMES, ACTIONS } from '../../actions/table.ts';
 import { messageOf, onWindows, UserError } from '../../core/errors.ts';
 import { checkTrust } from '../exported-api.ts';
 import type { Fleet } from '../fleet.ts';
-import { loadEngine } from '../load-engine.ts';
+import { type Engine, loadEngine } from '../load-engine.ts';
 import { forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
 import { Documents } from '../views/documents.ts';
 import type { Views } from '../views/sidebar.ts';
 import type { TimelinePanel } from '../views/timeline-panel.ts';
-import { act, openTerminal, sendTask } from './agents.ts';
+import { act, openTerminal } from './agents.ts';
 import { attend, showAttention } from './attention.ts';
 import { answer, discardMessage, openMessage, retryMessage } from './messages.ts';
 import { targetsOf } from './targets.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
+
+/** These are the commands that the engine has, and that need no documents. */
+type EngineHandler = { [Name in keyof Engine]: Engine[Name] extends Handler ? Name : never }[keyof Engine];
 
 async function startDemo(fleet: Fleet): Promise<void> {
   const size = vscode.workspace.getConfiguration('txSquirrel').get('demoAgents');
@@ -32,15 +35,14 @@ export function registerCommands(
 ): vscode.Disposable {
   const documents = new Documents();
   const report =
-    (name: 'showLog' | 'explain' | 'peek' | 'checkSetup'): Handler =>
+    (name: 'showLog' | 'explain' | 'peek' | 'checkSetup' | 'openTask' | 'showReport'): Handler =>
     async (_, targets) =>
       (await loadEngine())[name](fleet, documents, targets);
   const inEngine =
-    (
-      name: 'showMessages' | 'spawn' | 'openConfig' | 'createMesh' | 'answerPrompt' | 'signalComplete' | 'replaceCoordinator',
-    ): Handler =>
-    async (_, targets) =>
-      (await loadEngine())[name](fleet, targets);
+    (name: EngineHandler): Handler =>
+    async (_, targets, extra) =>
+      (await loadEngine())[name](fleet, targets, extra);
+
   /** These commands are all that an untrusted window may run. */
   const readOnly: Record<string, Handler> = {
     showLog: report('showLog'),
@@ -55,12 +57,21 @@ export function registerCommands(
     attend,
     showMessages: inEngine('showMessages'),
     openMessage,
+    openTask: report('openTask'),
+    showReport: report('showReport'),
   };
   const needingTrust: Record<string, Handler> = {
     checkSetup: report('checkSetup'),
     stopDemo: () => fleet.stopDemo(),
     spawn: inEngine('spawn'),
-    sendTask,
+    sendTask: inEngine('sendTask'),
+    sendSelection: inEngine('sendSelection'),
+    sendDocument: inEngine('sendDocument'),
+    retryTask: inEngine('retryTask'),
+    dismissTask: inEngine('dismissTask'),
+    openChanges: inEngine('openChanges'),
+    approveChecks: inEngine('approveChecks'),
+    assignTask: inEngine('retryTask'),
     openTerminal,
     openConfig: inEngine('openConfig'),
     createMesh: inEngine('createMesh'),
@@ -73,6 +84,11 @@ export function registerCommands(
     replaceCoordinator: inEngine('replaceCoordinator'),
   };
   for (const action of ACTION_NAMES) needingTrust[ACTIONS[action].editor.command] = (_, targets) => act(fleet, action, targets);
+  // Cancel Task is on the rows of agents and of tasks. From the palette it offers tasks, as those that wait have no agent's row.
+  needingTrust[ACTIONS.cancel.editor.command] = async (_, targets) =>
+    targets.length > 0 && targets.every(({ task }) => task === undefined)
+      ? act(fleet, 'cancel', targets)
+      : (await loadEngine()).cancelTasks(fleet, targets);
 
   const register = ([name, handler]: [string, Handler]): vscode.Disposable =>
     vscode.commands.registerCommand(`txSquirrel.${name}`, async (argument: unknown, extra: unknown) => {

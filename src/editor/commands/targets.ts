@@ -15,11 +15,21 @@ import * as vscode from 'vscode';
 export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   if (Array.isArray(argument)) return argument.flatMap((each) => targetsOf(fleet, each));
   if (argument instanceof Node) {
-    const { root, agent, mesh, message, coordinator, need, children } = argument.row;
+    const { root, agent, mesh, message, coordinator, task, need, children } = argument.row;
     // A mesh stands for the agents that show under it, which a filter may have made fewer than all.
     if (mesh !== undefined)
       return children?.map((child) => ({ root, mesh, agent: child.agent?.id, episode: child.agent?.episode })) ?? [];
-    return [{ root, agent: agent?.id, episode: agent?.episode, message: message?.id, coordinator: coordinator?.id, need }];
+    return [
+      {
+        root,
+        agent: agent?.id,
+        episode: agent?.episode,
+        message: message?.id,
+        coordinator: coordinator?.id,
+        task: task?.id,
+        need,
+      },
+    ];
   }
   if (typeof argument === 'string') return resolveAll(fleet.agents(), argument).map(targetFor);
   return typeof argument === 'object' && argument !== null && 'root' in argument ? [argument as Target] : [];

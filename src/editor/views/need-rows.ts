@@ -4,6 +4,7 @@ import { oneLine } from '../../core/text.ts';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
 import { contextOf, type Row, STATE_ICONS } from './rows.ts';
+import { taskContextOf, taskIcon } from './task-rows.ts';
 
 export const NEED_ICONS: Record<Need['kind'], { icon: string; colour?: string }> = {
   prompt: { icon: 'shield', colour: 'charts.yellow' },
@@ -11,9 +12,12 @@ export const NEED_ICONS: Record<Need['kind'], { icon: string; colour?: string }>
   error: STATE_ICONS.error,
   'dead-letter': { icon: 'mail', colour: 'charts.red' },
   stuck: { icon: 'warning', colour: 'charts.yellow' },
+  task: { icon: 'checklist', colour: 'charts.red' },
   distracted: STATE_ICONS.distracted,
   held: { icon: 'clock' },
 };
+
+const MESSAGE_CONTEXTS: Partial<Record<Need['kind'], string>> = { question: 'message question', 'dead-letter': 'message failed' };
 
 export function needRows(snapshots: readonly Snapshot[], several: boolean): Row[] {
   const needs = snapshots.flatMap((snapshot) =>
@@ -21,19 +25,14 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean): Row[
       .filter(cannotPass)
       .map((need) => ({ ...need, snapshot })),
   );
-  return needs.sort(byWait).map(({ key, kind, text, about, agent, notice, snapshot: { root, messages, demo } }) => {
+  return needs.sort(byWait).map(({ key, kind, text, about, agent, notice, task, snapshot: { root, messages, demo } }) => {
     const description = oneLine([about, demo ? 'demo' : several && basename(root)].filter(Boolean).join(' · '), 300);
-    const context = agent
-      ? contextOf(agent)
-      : kind === 'question'
-        ? 'message question'
-        : kind === 'dead-letter'
-          ? 'message failed'
-          : 'stuck';
+    const context = agent ? contextOf(agent) : task ? taskContextOf(task) : (MESSAGE_CONTEXTS[kind] ?? 'stuck');
     const look = {
       label: oneLine(text, 200),
       description,
       ...NEED_ICONS[agent?.reason === 'question' ? 'question' : kind],
+      ...(task && taskIcon(task)),
       context,
     };
     return {
@@ -45,6 +44,7 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean): Row[
       need: key,
       click: 'attend',
       agent,
+      task,
       message: messages.find(({ id }) => id === notice?.message),
     };
   });

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { ACTIONS } from '../../actions/table.ts';
 import type { Notice } from '../../core/views/snapshot.ts';
 import { mergeNotices } from '../../core/views/summary.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
@@ -19,7 +20,7 @@ const SEEN_KEY = 'seenNotices.v1';
 const LEVELS: Record<string, (notice: Notice) => boolean> = {
   all: () => true,
   problems: ({ kind }) => kind !== 'message' && kind !== 'blocked',
-  errors: ({ kind }) => kind === 'error' || kind === 'dead-letter' || kind === 'problem',
+  errors: ({ kind }) => kind === 'error' || kind === 'dead-letter' || kind === 'task' || kind === 'problem',
   off: () => false,
 };
 
@@ -30,7 +31,14 @@ const RECOVERY_BUTTONS: Buttons = Object.fromEntries(
   [ACTIONS.nudge, ACTIONS.reset].map(({ editor }) => [editor.title, editor.command]),
 );
 
-function buttonsFor({ kind, agent, coordinator, source }: From<Notice>): Buttons {
+function taskButtons(task: TaskView | undefined): Buttons {
+  if (task?.reason === 'check-not-approved') return { Review: 'approveChecks', Open: 'openTask' };
+  const giveUp: Buttons = task?.status === 'failed' ? { Dismiss: 'dismissTask' } : { 'Cancel Task': 'cancelTask' };
+  return { Open: 'openTask', Retry: 'retryTask', ...giveUp };
+}
+
+function buttonsFor({ kind, agent, coordinator, task, source }: From<Notice>): Buttons {
+  if (kind === 'task') return taskButtons(source.snapshot?.tasks?.find(({ id }) => id === task));
   const about = source.snapshot?.agents.find(({ id }) => id === agent);
   if (about?.terminal) return { Open: 'openTerminal' };
   if (kind === 'blocked' && about?.prompt !== undefined) return { Answer: 'answerPrompt', Open: 'openTerminal' };
@@ -113,9 +121,9 @@ export class Notifications implements vscode.Disposable {
         : window.showWarningMessage;
     const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
 
-    const targets = (only ? [only] : troubled).map(({ source, agent, message, coordinator }): Target => {
+    const targets = (only ? [only] : troubled).map(({ source, agent, message, coordinator, task }): Target => {
       const episode = source.snapshot?.agents.find(({ id }) => id === agent)?.episode;
-      return { root: source.host.workspace.root, agent, message, coordinator, episode };
+      return { root: source.host.workspace.root, agent, message, coordinator, task, episode };
     });
     const shownAt = Date.now();
     this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < TOAST_MS), shownAt];

@@ -13,6 +13,7 @@ import {
   type Snapshot,
 } from '../../core/views/snapshot.ts';
 import { rowWords } from '../../core/views/summary.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
 
 export interface Row {
   key: string;
@@ -24,6 +25,7 @@ export interface Row {
   agent?: AgentView;
   message?: MessageView;
   coordinator?: CoordinatorView;
+  task?: TaskView;
   mesh?: string;
   children?: Row[];
   /** The row's key in the list of needs. */

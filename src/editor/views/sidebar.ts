@@ -1,4 +1,4 @@
-// The two views in the sidebar, and how the person has arranged the first.
+// The views in the sidebar, and how the person has arranged the first.
 import * as vscode from 'vscode';
 import { STATES } from '../../core/agent/states.ts';
 import { counted } from '../../core/text.ts';
@@ -7,6 +7,7 @@ import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import { needRows } from './need-rows.ts';
 import { type Arrangement, rowsOf, STATE_ICONS } from './rows.ts';
+import { taskRows } from './task-rows.ts';
 import { type Content, Tree } from './tree.ts';
 
 const SORT_KEY = 'sortByAttention.v1';
@@ -14,6 +15,7 @@ const SORT_KEY = 'sortByAttention.v1';
 export class Views implements vscode.Disposable {
   readonly #agents = new Tree('txSquirrel.agents', () => this.#agentContent(), { canSelectMany: true, showCollapseAll: true });
   readonly #needs = new Tree('txSquirrel.needsYou', () => this.#needContent());
+  readonly #tasks = new Tree('txSquirrel.tasks', () => this.#taskContent(), { canSelectMany: true });
   readonly #subscription: vscode.Disposable;
   /** The filter is not remembered across windows, or an agent could stay hidden for days. */
   #arrangement: Arrangement = { states: [], byAttention: false };
@@ -25,12 +27,13 @@ export class Views implements vscode.Disposable {
     this.#subscription = fleet.onDidChange(() => {
       this.#agents.refresh();
       this.#needs.refresh();
+      this.#tasks.refresh();
     });
     this.arrange({ byAttention: memory.get(SORT_KEY, false) });
   }
 
   dispose(): void {
-    for (const part of [this.#subscription, this.#agents, this.#needs]) part.dispose();
+    for (const part of [this.#subscription, this.#agents, this.#needs, this.#tasks]) part.dispose();
   }
 
   arrange(changes: Partial<Arrangement>): void {
@@ -76,6 +79,10 @@ export class Views implements vscode.Disposable {
       badge: { value, tooltip: value > 0 ? `${counted(value, 'agent')} distracted or in error` : '' },
       message: forMessage([...problems.map(({ text }) => text), ...filter].join(' ')) || undefined,
     };
+  }
+
+  #taskContent(): Content {
+    return { rows: taskRows(this.#snapshots, this.fleet.workspaces.length > 1) };
   }
 
   #needContent(): Content {

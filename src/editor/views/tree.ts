@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/text.ts';
 import { detailRows } from '../../core/views/summary.ts';
+import { statusWords } from '../../core/views/task-words.ts';
 import { stateWords } from '../../core/views/words.ts';
 import { digest } from '../../storage/workspace.ts';
 import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';
@@ -28,11 +29,21 @@ const looksAlike = (a: Row, b: Row): boolean =>
   a.agent?.since === b.agent?.since && LOOK_FIELDS.every((field) => a.look[field] === b.look[field]);
 const sameNodes = (a: Node[], b: Node[]): boolean => a.length === b.length && a.every((node, index) => node === b[index]);
 
-function tooltipOf({ agent, look, coordinator }: Row): vscode.MarkdownString {
+function tooltipOf({ agent, look, coordinator, task }: Row): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString();
   const heartbeat = coordinator?.heartbeatAt
     ? `, last heartbeat at ${new Date(coordinator.heartbeatAt).toLocaleTimeString()}`
     : '';
+  if (task) {
+    const lines = [
+      task.headline,
+      statusWords(task),
+      task.detail,
+      task.checkCommand && `Check: ${task.checkCommand}`,
+      `Task ${task.id}`,
+    ];
+    return tooltip.appendText(lines.flatMap((line) => (line ? oneLine(line, 600) : [])).join('\n'));
+  }
   if (!agent) return tooltip.appendText(`${look.label}\n${look.description}${heartbeat}`);
   const role: [string, string][] = coordinator ? [['Coordinator', `${coordinator.id}${heartbeat}`]] : [];
   tooltip

@@ -154,6 +154,7 @@ describe('a checkout that changes', () => {
 
       for (const name of ['copy.md', 'renamed.md']) runtime.records.putFile(name, null);
       rmSync(workspace.messages, { recursive: true });
+      runtime.records.removeTask(delivery.id);
       assert.equal(archiveOld(workspace, runtime.records, Date.now() + YEAR_MS), 1);
       changeSupervisor(this);
       this.write(pathOf(delivery.file), original);

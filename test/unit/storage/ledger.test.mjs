@@ -6,6 +6,8 @@ import fc from 'fast-check';
 import { FileStore } from '../../../src/coordination/file-store.ts';
 import { moveTo } from '../../../src/core/agent/agent.ts';
 import { acceptMessage, markArrived } from '../../../src/core/messages/protocol.ts';
+import { advanceTasks } from '../../../src/core/tasks/advance.ts';
+import { needsPerson } from '../../../src/core/tasks/task.ts';
 import { archiveOld, readArchive } from '../../../src/storage/archive.ts';
 import { ledgerHeader, ledgerPath } from '../../../src/storage/ledger-file.ts';
 import { Ledger } from '../../../src/storage/ledger.ts';
@@ -57,13 +59,13 @@ describe('the ledger', () => {
     );
   });
 
-  it('carries version 1 into version 2 with its first change', function () {
+  it('carries version 1 into version 3 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v1.jsonl')));
     const ledger = openLedger(this.workspace, 0);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
-    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":2,/);
-    assert.deepEqual([...openLedger(this.workspace, 0).records.everything()], [...ledger.records.everything()]);
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":3,/);
+    assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
   });
 
   it("opens version 2 whole, and version 1 of the coordinators' store", async function () {
@@ -90,6 +92,36 @@ describe('the ledger', () => {
     assert.deepEqual([applied, boards.get('lead').leased], [records.writer.applied, board.leased]);
   });
 
+  it('gives each task of a ledger that 55f9f61 wrote its record, and lets the open ones go on', function () {
+    this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-55f9f61.jsonl')));
+    const { records, ledger, messageContext } = this.runtime();
+    const rows = () => records.tasks().map(({ headline, status, agent }) => `${headline}: ${status}, ${agent}`);
+    advanceTasks(messageContext());
+    assert.deepEqual(rows(), [
+      'Write the notes: done, team/one',
+      'Migrate the database: failed, team/one',
+      'Paint the shed: cancelled, team/one',
+      'Build the cart: done, team/one',
+      'The cart is built.: active, team/two',
+      'Build the till: active, team/one',
+      'Sweep up: queued, team/one',
+      'Wait for me: queued, later/x',
+      'Add a discount: active, review:loop',
+      'Implement (round 1 of 10): Add a discount: active, loop/maker',
+    ]);
+    assert.deepEqual(
+      records
+        .tasks()
+        .filter(needsPerson)
+        .map(({ detail }) => detail),
+      ['team/one reports "blocked": No database'],
+    );
+    acceptMessage(messageContext(), { ...message('r1', 'task-complete'), from: 'team/one', to: undefined });
+    ledger.store();
+    assert.equal(rows()[5], 'Build the till: done, team/one');
+    assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(records));
+  });
+
   it('drops a write that was cut short, and carries on after it', function () {
     filled(this);
     appendFileSync(ledgerPath(this.workspace), `{"agents":[["mesh/one",${' '.repeat(5000)}`);
@@ -114,7 +146,7 @@ describe('the ledger', () => {
   });
 
   it('is left alone if a newer release wrote it', function () {
-    const newer = '{"format":"tx-ledger","version":3}\n{"what":1}\n';
+    const newer = '{"format":"tx-ledger","version":4}\n{"what":1}\n';
     this.write(ledgerPath(this.workspace), newer);
     assert.throws(() => openLedger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);

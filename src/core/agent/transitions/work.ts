@@ -1,6 +1,6 @@
 // Changes to an agent's record as it gets, hands out and finishes work.
 import type { Delivery } from '../../messages/message.ts';
-import type { Agent, Task, Wait } from '../agent.ts';
+import type { Agent, OpenTask, Wait } from '../agent.ts';
 import { withCountCleared } from './recovery.ts';
 
 /** Enlists the agent, so that from now on we may type into it. */
@@ -24,14 +24,29 @@ export function withMessageArrived(agent: Agent, delivery: Delivery, now: number
   };
 }
 
-export const withTaskOpened = (agent: Agent, task: Task): Agent => ({ ...agent, task, completing: false });
+export const withTaskOpened = (agent: Agent, task: OpenTask): Agent => ({ ...agent, task, completing: false });
 
 /** The agent is `completing` until the turn in which it reported has closed. */
 export const withTaskReported = (agent: Agent): Agent => ({
   ...withCountCleared(agent),
   task: undefined,
-  completing: agent.closedAt === undefined,
+  completing: agent.closedAt === undefined && !agent.ended,
 });
+
+/** The agent keeps its task, and so gets no other, until the check has decided. */
+export const withTaskInCheck = (agent: Agent): Agent => ({
+  ...withCountCleared(agent),
+  task: agent.task && { ...agent.task, isInCheck: true },
+});
+
+/** The check has failed, so the agent owes work again. Its silence counts from now. */
+export const withTaskSentBack = (agent: Agent, now: number): Agent => ({
+  ...agent,
+  task: agent.task && { ...agent.task, isInCheck: undefined },
+  quietSince: now,
+});
+
+export const withTurnToStop = (agent: Agent, now: number): Agent => ({ ...agent, stopTurnAt: now });
 
 export const withTaskCancelled = (agent: Agent): Agent => ({ ...withCountCleared(agent), task: undefined, awaits: [] });
 

@@ -5,7 +5,8 @@ import { backOffMs, planDeliveries } from '../../../../src/core/messages/outbox.
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
 import { assignWaitingMessages, retryDelivery } from '../../../../src/core/messages/queueing.ts';
 import { deliveryText, nudgeText } from '../../../../src/core/messages/prompts.ts';
-import { acceptMessage, markArrived, cancelTask } from '../../../../src/core/messages/protocol.ts';
+import { cancelTask } from '../../../../src/core/tasks/abandoning.ts';
+import { acceptMessage, markArrived } from '../../../../src/core/messages/protocol.ts';
 import { failAttempt } from '../../../../src/core/messages/intents.ts';
 import { headlineOf } from '../../../../src/storage/message-file.ts';
 import { LedgerTables } from '../../../../src/storage/records.ts';
@@ -28,7 +29,7 @@ let messageContext;
 let records;
 let count;
 
-function openOffice() {
+function startAfresh() {
   records = new LedgerTables();
   messageContext = { records, meshOf: (name) => (name === 'team' ? MESH : undefined), policy: { ...DEFAULT_POLICY }, now: 0 };
   count = 0;
@@ -64,7 +65,7 @@ const waits = (id) => records.agent(id).awaits.map(({ kind, on }) => `${kind} ${
 const notices = (now = 0) => noticesOf(records, records.openDeliveries(), messageContext.meshOf, now).map(({ text }) => text);
 
 describe('addresses', () => {
-  beforeEach(openOffice);
+  beforeEach(startAfresh);
 
   for (const [to, from, wanted] of [
     [A, 'user', A],
@@ -126,7 +127,7 @@ describe('addresses', () => {
 });
 
 describe('tasks', () => {
-  beforeEach(openOffice);
+  beforeEach(startAfresh);
 
   it('open on delivery, one at a time, and let other messages pass', () => {
     send('user', A, 'task');
@@ -143,7 +144,9 @@ describe('tasks', () => {
     exchange(A, undefined, 'task-complete', { status: 'spread' });
     assert.equal(tasks(), '- m2 m2-2');
     exchange(C, undefined, 'task-complete', { status: 'complete' });
-    assert.deepEqual([tasks(), notices()], ['- m2 -', ['Mesh team-0a0a0a has finished: Hello']]);
+    assert.deepEqual([tasks(), notices()], ['- m2 -', [`${C} has finished: Hello`]]);
+    exchange(B, undefined, 'task-complete');
+    assert.equal(notices()[0], 'Mesh team-0a0a0a has finished: Hello');
   });
 
   it('are handed off by a hand-written message along an edge', () => {
@@ -176,7 +179,7 @@ describe('tasks', () => {
 
   it('release the delegator when cancelled', () => {
     exchange(A, C, 'task');
-    cancelTask(messageContext, records.agent(C), 'the user cancelled it');
+    cancelTask(messageContext, records.task(records.agent(C).task.id), 'the user cancelled it');
     deliverAll();
     assert.deepEqual([tasks(), waits(A)], ['- - -', []]);
   });
@@ -191,7 +194,7 @@ describe('tasks', () => {
 });
 
 describe('questions', () => {
-  beforeEach(openOffice);
+  beforeEach(startAfresh);
 
   for (const [how, more] of Object.entries({
     'in-reply-to': { inReplyTo: 'q' },
@@ -236,7 +239,7 @@ describe('questions', () => {
 });
 
 describe('limits and retries', () => {
-  beforeEach(openOffice);
+  beforeEach(startAfresh);
 
   it('stop agents that answer each other for ever, until a person retries', () => {
     const round = (index) => exchange([A, B, C][index % 3], [B, C, A][index % 3], 'update');
@@ -285,7 +288,7 @@ describe('limits and retries', () => {
 });
 
 describe('what is typed', () => {
-  beforeEach(openOffice);
+  beforeEach(startAfresh);
 
   const typed = (body, type = 'update') => deliveryText(send('user', A, type, { body, headline: headlineOf(body) }), WHERE);
 

@@ -1,0 +1,153 @@
+// The owner's side of what a person asks about tasks.
+import { UserError } from '../core/errors.ts';
+import type { Outcome } from '../core/requests.ts';
+import { isBeingCounted } from '../core/tasks/periods.ts';
+import {
+  type AddTaskRequest,
+  cancelByPerson,
+  dismissTask,
+  planTask,
+  retryTask,
+  type TaskAction,
+  type TaskSettings,
+  unknownTask,
+} from '../core/tasks/requests.ts';
+import { isOpen, needsPerson, type Task } from '../core/tasks/task.ts';
+import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { headlineOf } from '../storage/message-file.ts';
+import { keepOwnText } from '../storage/own-texts.ts';
+import { readTaskArchive } from '../storage/task-archive-reader.ts';
+import { wholeTextOf } from '../storage/task-archive.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+import { randomHex } from '../system/files.ts';
+import type { Measurer } from '../tasks/measuring.ts';
+import type { TaskLoop } from '../tasks/task-loop.ts';
+
+export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'messageContext'> {
+  supervisor: Supervisor;
+  taskLoop: TaskLoop;
+  measurer: Measurer;
+}
+
+export class TaskActions {
+  constructor(private readonly deps: TaskActionDeps) {}
+
+  async add(given: Omit<AddTaskRequest, 'id'> & { id?: string }): Promise<TaskView> {
+    const { workspace, records, config, supervisor, messageContext } = this.deps;
+    const bytes = Buffer.byteLength(given.text);
+    if (bytes > config.policy.maxMessageBytes) {
+      const problem = `The task has ${bytes} bytes, over the limit of ${config.policy.maxMessageBytes}.`;
+      throw new UserError('refused', problem, 'Put the text in a file and give its path, or raise limits.message_size.');
+    }
+    // Its agent may have been started since the last look.
+    if (given.to !== undefined) await supervisor.look();
+    const request = { ...given, ...(await this.#withoutArchived(given)), id: given.id ?? randomHex(4) };
+    const task = planTask(messageContext(), request, headlineOf(request.text));
+    records.putTask({ ...task, file: keepOwnText(workspace, `task-${task.id}`, request.text) });
+    return taskView(this.#commit(task.id));
+  }
+
+  async act(action: TaskAction, id: string, given: TaskSettings): Promise<Outcome> {
+    const { workspace, log, records, supervisor, taskLoop, messageContext } = this.deps;
+    await supervisor.look();
+    const settings = { ...given, ...(await this.#withoutArchived(given)) };
+    if (!records.task(id) && (await readTaskArchive(workspace, { id })).length > 0)
+      throw new UserError('refused', `Task ${id} has been archived.`, 'To have it done again, add it as a new task.');
+    taskLoop.advance();
+    const task = this.#find(id);
+    const perform = { retry: retryTask, cancel: cancelByPerson, dismiss: dismissTask }[action];
+    const result = perform(messageContext(), task, settings);
+    log('info', 'tasks', `${id}: ${action}, by a person`);
+    const { status, detail } = this.#commit(id);
+    return action === 'retry' && status !== 'queued' && detail ? { id, ok: false, text: detail } : { id, ok: true, ...result };
+  }
+
+  /** Returns the ledger's tasks, with their tokens as they are now. */
+  async list(): Promise<TaskView[]> {
+    await this.#measureAll();
+    return this.deps.records.tasks().map(taskView);
+  }
+
+  /** Returns the ledger's tasks that belong in a report, in full. */
+  async detailsSince(since: number): Promise<TaskDetails[]> {
+    const { workspace, records } = this.deps;
+    await this.#measureAll();
+    const tasks = records.tasks().filter((task) => isOpen(task) || needsPerson(task) || task.since >= since);
+    return tasks.map((task) => taskDetails(task, task.text, workspace.messages));
+  }
+
+  /** Returns null if the ledger does not have the task. With `measure`, its tokens and changes are brought up to date first. */
+  async details(id: string, measure: boolean): Promise<TaskDetails | null> {
+    const { workspace, records, config, measurer } = this.deps;
+    if (measure) await measurer.measure(id, { withChanges: true });
+    const task = records.task(id);
+    return task
+      ? taskDetails(task, wholeTextOf(workspace, records, task, config.policy.maxMessageBytes), workspace.messages)
+      : null;
+  }
+
+  /** Returns the commands of the workspace's config, and which of them are approved. */
+  commands(): { command: string; approved: boolean }[] {
+    const { records, config } = this.deps;
+    const { defaultCheck, meshChecks } = config.refresh().policy;
+    const commands = [defaultCheck, ...meshChecks.values()].flatMap((check) =>
+      check?.source === 'workspace' ? check.command : [],
+    );
+    return [...new Set(commands)].map((command) => ({ command, approved: records.isApproved(command) }));
+  }
+
+  /** The caller names the commands that the person was shown, so that an edit in between approves nothing unseen. */
+  approve(commands: readonly string[]): void {
+    const { log, records, taskLoop } = this.deps;
+    records.setApproved(commands, Date.now());
+    log('info', 'tasks', `A person has approved ${commands.length} of the commands of the workspace's config.`);
+    taskLoop.advance();
+    this.#store();
+  }
+
+  #find(id: string): Task {
+    const task = this.deps.records.task(id);
+    if (!task) throw unknownTask(id);
+    return task;
+  }
+
+  async #measureAll(): Promise<void> {
+    const { records, taskLoop, measurer } = this.deps;
+    taskLoop.advance();
+    for (const { id } of records.tasks().filter(isBeingCounted)) await measurer.measure(id);
+  }
+
+  /** An archived task that is done holds nothing up. One that is not can never be done, so it cannot be waited for. */
+  async #withoutArchived({ after }: TaskSettings): Promise<TaskSettings> {
+    const { workspace, records } = this.deps;
+    const kept: string[] = [];
+    for (const id of after ?? []) {
+      const archived = records.task(id) ? undefined : (await readTaskArchive(workspace, { id })).at(-1);
+      if (archived && archived.status !== 'done')
+        throw new UserError(
+          'refused',
+          `Task ${id} ended as ${archived.status}, and has been archived.`,
+          'Leave out that --after.',
+        );
+      if (!archived) kept.push(id);
+    }
+    return after ? { after: kept } : {};
+  }
+
+  #store(): void {
+    if (!this.deps.ledger.store({ durable: true }))
+      throw new UserError(
+        'failed',
+        'That is noted, but the ledger cannot be written, so a restart would lose it.',
+        '"tx state" says why.',
+      );
+  }
+
+  /** Lets the change take effect, stores it, and returns the task as it then is. */
+  #commit(id: string): Task {
+    this.deps.taskLoop.advance();
+    this.#store();
+    return this.#find(id);
+  }
+}

@@ -1,0 +1,24 @@
+// Finds the tokens that a Claude Code conversation and its sub-agents have used.
+import { join } from 'node:path';
+import type { Json } from '../../core/json.ts';
+import { listDirectory, lstatOf } from '../../system/files.ts';
+import type { Usage } from '../cli.ts';
+import { parseClaudeRecord } from './log.ts';
+
+export function claudeUsage(record: Json): Usage | undefined {
+  const usage = parseClaudeRecord(record).find((event) => event.kind === 'usage');
+  return usage?.at === undefined ? undefined : { key: usage.key, at: usage.at, input: usage.input, output: usage.output };
+}
+
+/** The agents of a workflow log in folders of their own. */
+function logsBelow(folder: string, since: number): string[] {
+  return listDirectory(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = lstatOf(path);
+    if (stats?.isDirectory()) return logsBelow(path, since);
+    return name.endsWith('.jsonl') && stats && stats.mtimeMs >= since ? path : [];
+  });
+}
+
+export const claudeSubAgentLogs = (log: string, since: number): string[] =>
+  logsBelow(join(log.replace(/\.jsonl$/, ''), 'subagents'), since);

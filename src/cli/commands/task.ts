@@ -1,0 +1,131 @@
+// The `tx task` commands.
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { findTask, listTasks } from '../../api/task-lookup.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
+import type { Outcome } from '../../core/requests.ts';
+import type { TaskAction, TaskSettings } from '../../core/tasks/requests.ts';
+import { isOpen } from '../../core/tasks/task.ts';
+import { duration, oneLine } from '../../core/text.ts';
+import { statusWords, taskRemedy, taskText } from '../../core/views/task-words.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
+import { keepOwnText } from '../../storage/own-texts.ts';
+import { randomHex } from '../../system/files.ts';
+import { refuseAgents } from '../caller.ts';
+import { readStdin } from '../sending.ts';
+import { ask, printJson, printOutcomes, warn, workspaceHere } from '../session.ts';
+
+const POLL_MS = 250;
+/** A task can be done a moment before its agent's last turn closes. Waiting for that lets the next command show its whole cost. */
+const LAST_TURN_WAIT_MS = 5000;
+
+interface SettingOptions {
+  to?: string;
+  after?: string[];
+  check?: string | false;
+  checkTimeout?: number;
+  attempts?: number;
+  budget?: number;
+}
+
+function settingsOf({ to, after, check, checkTimeout, attempts, budget }: SettingOptions): TaskSettings {
+  if (to?.trim() === '') throw new UserError('usage', 'The agent is empty.', 'Name one: --to mesh/agent');
+  if (after?.includes('')) throw new UserError('usage', 'An --after is empty.', 'Give it the id of a task.');
+  const given = typeof check === 'string' ? { command: check, path: process.env.PATH } : undefined;
+  return {
+    to,
+    after,
+    check: check === false ? null : given,
+    checkTimeoutMs: checkTimeout,
+    maxAttempts: attempts,
+    tokenBudget: budget,
+  };
+}
+
+/** Says what would otherwise leave a person waiting for a task that cannot begin, or cannot end. */
+async function warnOfObstacles({ id, agent, checkCommand }: TaskView): Promise<void> {
+  const { agents } = await ask((client) => client.state());
+  const isRunning = agents.some((each) => each.id === agent && each.state !== 'killed');
+  if (agent === null) warn(`It has no agent, so it waits. To give it one: tx task retry ${id} --to AGENT`);
+  else if (!isRunning && !agent.includes(':'))
+    warn(`No agent "${agent}" is running, so the task waits for it. Start it with "tx spawn ${agent.replace('/', ' ')}".`);
+  const commands = checkCommand === null ? [] : await ask((client) => client.call('checkCommands', {}));
+  if (commands.some(({ command, approved }) => command === checkCommand && !approved))
+    warn(`The check "${checkCommand}" in .tx/config.json is not approved yet. To approve it: tx trust`);
+}
+
+function withTextKept(error: unknown, text: string): UserError {
+  const workspace = workspaceHere();
+  const file = join(workspace.messages, keepOwnText(workspace, `refused-${randomHex(4)}`, text));
+  return new UserError(error instanceof UserError ? error.code : 'failed', messageOf(error), `Its text is kept in ${file}`);
+}
+
+export async function add(words: string[], options: SettingOptions & { id?: string; json?: boolean }): Promise<void> {
+  await refuseAgents('add a task this way', 'To hand out work: tx msg --to AGENT --type task "what to do"');
+  const settings = settingsOf(options);
+  const readsInput = words.length === 0 || words.join(' ') === '-';
+  if (readsInput && process.stdin.isTTY) console.error('Type the task, and end it with Ctrl-D.');
+  const text = readsInput ? await readStdin() : words.join(' ');
+  const task = await ask((client) => client.call('addTask', { ...settings, id: options.id, text })).catch((error: unknown) => {
+    // Text from standard input is in no shell's history, so it would be lost.
+    throw readsInput && text.trim() ? withTextKept(error, text) : error;
+  });
+  if (options.json) printJson(task);
+  else console.log(task.id);
+  if (task.detail) warn(task.detail);
+  await warnOfObstacles({ ...task, checkCommand: settings.check ? null : task.checkCommand });
+}
+
+export async function list({ all = false, json = false }): Promise<void> {
+  const tasks = await ask((client) => listTasks(client, { archived: all }));
+  if (json) printJson(tasks);
+  else console.log((await import('../views/tasks.ts')).taskListText(tasks, { all }));
+}
+
+export async function show(id: string, { json = false }): Promise<void> {
+  const task = await ask((client) => findTask(client, id));
+  if (json) printJson(task);
+  else console.log(taskText(task));
+}
+
+export async function wait(id: string, { timeout = Infinity }): Promise<void> {
+  const read = () => ask((client) => findTask(client, id, { measure: false }));
+  const end = Date.now() + timeout;
+  let told: string | null = null;
+  let task = await read();
+  for (; isOpen(task); task = await read()) {
+    if (task.needsYou && task.detail !== told) warn(`${task.detail} → ${taskRemedy(task)}`);
+    told = task.detail;
+    if (Date.now() >= end)
+      throw new UserError('failed', `Task ${id} has not ended after ${duration(timeout)}. It is ${statusWords(task)}.`);
+    await delay(POLL_MS);
+  }
+  const ended = task;
+  for (const limit = Date.now() + LAST_TURN_WAIT_MS; !task.isMeasured && Date.now() < limit; task = await read())
+    await delay(POLL_MS);
+  const line = oneLine(`${id}: ${statusWords(ended)}. ${ended.detail ?? ''}`, 1000);
+  if (ended.status !== 'done') throw new UserError('failed', line, ended.needsYou ? `→ ${taskRemedy(ended)}` : '');
+  console.log(line);
+}
+
+async function actOn(action: TaskAction, ids: string[], settings: TaskSettings = {}): Promise<void> {
+  await refuseAgents(`${action} a task`);
+  const outcomes: Outcome[] = [];
+  for (const id of ids) {
+    const request = ask((client) => client.call('actOnTask', { ...settings, action, id }));
+    // With several tasks, one that is refused must not keep the others from being done.
+    outcomes.push(
+      await (ids.length === 1 ? request : request.catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }))),
+    );
+  }
+  printOutcomes(outcomes);
+}
+
+export async function retry(id: string, options: SettingOptions): Promise<void> {
+  await actOn('retry', [id], settingsOf(options));
+  const task = await ask((client) => findTask(client, id, { measure: false }));
+  if (task.status === 'queued') await warnOfObstacles({ ...task, checkCommand: null });
+}
+
+export const cancel = (ids: string[]): Promise<void> => actOn('cancel', ids);
+export const dismiss = (ids: string[]): Promise<void> => actOn('dismiss', ids);

@@ -1,0 +1,54 @@
+// Reads the values of options, and refuses those that make no sense with what would.
+import { InvalidArgumentError } from 'commander';
+
+export const integer =
+  (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(
+      `Give a whole number ${max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of at least ${min}`}.`,
+    );
+  };
+
+export function seconds(text: string): number {
+  if (/^\d{1,7}(\.\d+)?$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a number of seconds, such as 30.');
+}
+
+export const repeated = (text: string, others: string[] = []): string[] => [...others, text];
+
+const UNIT_MS: Record<string, number> = { '': 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+function lengthMs(text: string): number | undefined {
+  const [, amount, unit = ''] = /^(\d{1,7}(?:\.\d+)?) ?([smhdw]?)$/i.exec(text.trim()) ?? [];
+  return amount === undefined ? undefined : Number(amount) * (UNIT_MS[unit.toLowerCase()] ?? 1000);
+}
+
+/** Returns milliseconds. A bare number means seconds. */
+export function timeLimit(text: string): number {
+  const ms = lengthMs(text) ?? 0;
+  if (ms > 0 && ms <= (UNIT_MS.w ?? 0)) return ms;
+  throw new InvalidArgumentError('Give a length of time up to a week, such as 90s, 10m or 2h.');
+}
+
+export function tokenCount(text: string): number {
+  const [, amount, unit = ''] = /^(\d{1,12}(?:\.\d+)?)([km]?)$/i.exec(text.replace(/[,_](?=\d{3})/g, '')) ?? [];
+  if (amount === undefined) throw new InvalidArgumentError('Give a number of tokens, such as 500000, 500k or 2M.');
+  return Math.round(Number(amount) * ({ k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? 1));
+}
+
+/** Reads a length of time before now, the last time that the clock showed `22:00`, or a date. Times are local. */
+export function pastTime(text: string): number {
+  const now = new Date();
+  const ago = /[a-z]$/i.test(text) ? lengthMs(text) : undefined;
+  if (ago !== undefined) return Math.max(0, now.getTime() - ago);
+  const [, hours, minutes] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
+  if (hours !== undefined) {
+    const then = new Date(now.getFullYear(), now.getMonth(), now.getDate(), Number(hours), Number(minutes));
+    return then > now ? then.setDate(then.getDate() - 1) : then.getTime();
+  }
+  // A date without a time would be read as midnight in UTC.
+  const date = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : NaN;
+  if (Number.isNaN(date)) throw new InvalidArgumentError('Give a time such as 8h, 2d, 22:00, 2026-12-24 or "2026-12-24 18:00".');
+  return date;
+}

@@ -1,0 +1,45 @@
+// The table of `tx task list`.
+import { isOpen, type TaskStatus } from '../../core/tasks/task.ts';
+import { ago, oneLine } from '../../core/text.ts';
+import { statusWords, taskRemedy, tokenWords } from '../../core/views/task-words.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
+import { type Cell, type Colour, table } from './table.ts';
+
+const LISTED_ENDED = 20;
+const LISTED_REMEDIES = 10;
+
+const COLOURS: Record<TaskStatus, Colour> = {
+  queued: 'dim',
+  active: 'blue',
+  checking: 'blue',
+  merging: 'blue',
+  done: 'green',
+  failed: 'red',
+  skipped: 'dim',
+  cancelled: 'dim',
+};
+
+const rowOf = (task: TaskView): Cell[] => [
+  task.id,
+  { text: statusWords(task), colour: task.needsYou && isOpen(task) ? 'yellow' : COLOURS[task.status] },
+  task.agent ?? '',
+  oneLine(task.headline, 60),
+  tokenWords(task.tokens),
+  ago(Date.now() - Date.parse(task.since)),
+];
+
+/** What needs a person comes last, where a terminal leaves it in view. */
+export function taskListText(tasks: readonly TaskView[], { all }: { all: boolean }): string {
+  if (tasks.length === 0)
+    return `There are no ${all ? '' : 'recent '}tasks. Add one: tx task add --to AGENT --check "npm test" "what to do"`;
+  const needing = tasks.filter(({ needsYou }) => needsYou);
+  const open = tasks.filter((task) => !task.needsYou && isOpen(task));
+  const ended = tasks.filter((task) => !task.needsYou && !isOpen(task)).sort((a, b) => a.since.localeCompare(b.since));
+  const listed = all ? ended : ended.slice(-LISTED_ENDED);
+  const groups = [listed, open, needing].filter((group) => group.length > 0).map((group) => group.map(rowOf));
+  return [
+    table(['Task', 'Status', 'Agent', 'Headline', 'Tokens', 'Since'], groups),
+    ...(listed.length < ended.length ? ['Earlier tasks are listed with --all.'] : []),
+    ...needing.slice(-LISTED_REMEDIES).map((task) => oneLine(`• ${task.id}: ${task.detail} → ${taskRemedy(task)}`, 900)),
+  ].join('\n');
+}

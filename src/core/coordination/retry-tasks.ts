@@ -1,0 +1,50 @@
+// Gives each attempt at a coordinator's retry request a task, whether the coordinator makes it or a fresh agent does.
+import { isOpen, type Task } from '../tasks/task.ts';
+import { asActive, newTask, withReport, withStatus } from '../tasks/transitions.ts';
+import { oneLine } from '../text.ts';
+import { addressOf, type CoordinationContext, type CoordinationState, coordinatorRecord, type Lease } from './coordinator.ts';
+import { keyOf, parseRequest } from './retry-request.ts';
+
+const idOf = (entry: string): string => `retry-${keyOf(entry)}`;
+
+/** A worker that an earlier release started has a task with another id. */
+export const taskIdOf = ({ entry, worker }: Pick<Lease, 'entry' | 'worker'>): string => worker?.task ?? idOf(entry);
+
+/** Returns the lease's task, with its text as it is for this attempt. */
+export function taskFor(context: CoordinationContext, id: string, { entry, file, attempt }: Lease): Task {
+  const { errorType, issues = [] } = parseRequest(entry) ?? {};
+  const headline = `Fix ${file}. This is attempt ${attempt} of ${context.policy.maxAttempts}.`;
+  const kind = errorType === undefined ? '' : ` (${oneLine(errorType, 40)})`;
+  const text = `${headline}\nA review found${kind}: ${issues.join('; ') || 'no details were given'}`;
+  const fields = { id: idOf(entry), headline: oneLine(headline, 120), text, from: addressOf(id), requester: addressOf(id) };
+  return { ...(context.records.task(fields.id) ?? newTask(fields, context.now)), ...fields };
+}
+
+export function beginRetryTask(context: CoordinationContext, id: string, lease: Lease): void {
+  const holder = coordinatorRecord(context, id).agent ?? addressOf(id);
+  context.records.putTask(asActive(taskFor(context, id, lease), holder, context.now));
+}
+
+/** A request that goes back into the queue has no agent until a coordinator takes it again. */
+export function requeueRetryTask({ records, now }: CoordinationContext, lease: Lease): void {
+  const task = records.task(taskIdOf(lease));
+  if (task && isOpen(task) && !lease.worker?.agent) records.putTask({ ...withStatus(task, 'queued', now), agent: undefined });
+}
+
+/** Records what a coordinator says of its own attempt. A worker's task is ended by the worker's report. */
+export function endRetryTask({ records, now }: CoordinationContext, entry: string, failed: boolean, note = ''): void {
+  const task = records.task(idOf(entry));
+  if (!task || !isOpen(task) || records.delivery(task.id)) return;
+  const status = failed ? 'failed' : 'complete';
+  const headline = oneLine(note, 120);
+  const reported = withReport(task, { id: task.id, at: now, type: 'task-complete', status, headline, text: oneLine(note, 1000) });
+  const why = { cause: 'reported', detail: `The attempt failed. ${oneLine(note, 300)}`.trim() } as const;
+  records.putTask(failed ? withStatus(reported, 'failed', now, why) : withStatus(reported, 'done', now));
+}
+
+/** Returns the tasks whose records a coordinator or a review loop has yet to read. */
+export const tasksInUse = (records: CoordinationState): Set<string> =>
+  new Set([
+    ...records.coordinators().flatMap(({ leases }) => leases.map(taskIdOf)),
+    ...records.reviews().flatMap(({ task, seats }) => [task, ...seats.map((seat) => seat.task)]),
+  ]);

@@ -1,0 +1,70 @@
+// Decides when a task's check may run, and what its result means.
+import { SETTLE_MS } from '../agent/judge.ts';
+import { withTaskSentBack } from '../agent/transitions/work.ts';
+import type { LedgerState } from '../messages/message.ts';
+import { type AgentPaths, checkFailureText } from '../messages/prompts.ts';
+import { type MessageContext, tellAgent } from '../messages/queueing.ts';
+import { counted, oneLine } from '../text.ts';
+import { failTask, holderOf } from './abandoning.ts';
+import { defaultCheckFor, sendToAgent } from './queueing.ts';
+import { closeTask } from './reports.ts';
+import { type CheckResult, lastReportOf, type Task } from './task.ts';
+import { asActive, withAttemptEnded, withLastAttempt, withStatus } from './transitions.ts';
+
+/** Returns when the check may start, or undefined while the turn that reported is still open. */
+export function checkDueAt(records: LedgerState, task: Task): number | undefined {
+  const agent = records.agent(task.agent ?? '');
+  if (!agent || agent.ended) return task.since;
+  // The report can be taken in a moment before its turn is seen to be open.
+  return agent.closedAt === undefined ? undefined : Math.max(agent.closedAt, task.since) + SETTLE_MS;
+}
+
+export const mayRun = (records: LedgerState, { check }: Task): boolean =>
+  check !== undefined && (check.source !== 'workspace' || records.isApproved(check.command));
+
+/**
+ * Holds a task whose check nobody has approved, and lets it go once somebody has. An approved check stays with its task, so an
+ * agent gains nothing by editing the config. One that is not approved gives way to what the configs say now.
+ */
+export function followApproval(context: MessageContext, before: Task): void {
+  const { records, now } = context;
+  const task = mayRun(records, before) ? before : { ...before, check: defaultCheckFor(context, before.agent) };
+  const report = lastReportOf(task);
+  if (!task.check) {
+    if (report) closeTask(context, task, report, true);
+  } else if (mayRun(records, task)) {
+    if (task !== before || task.cause) records.putTask(withStatus(task, 'checking', now));
+  } else if (!task.cause || task.check.command !== before.check?.command) {
+    const detail = `Its check comes from .tx/config.json, and you have not approved it: ${task.check.command}`;
+    records.putTask(withStatus(task, 'checking', now, { cause: 'check-not-approved', detail }));
+  }
+}
+
+/** Gives the task back to its agent for another attempt. */
+function sendBack(context: MessageContext, failed: Task, result: CheckResult, limit: number, paths: AgentPaths): void {
+  const { records, now } = context;
+  const task = withAttemptEnded(failed, now);
+  const holder = holderOf(records, task);
+  if (!holder) {
+    sendToAgent(context, task, task.agent ?? '');
+    return;
+  }
+  records.putTask(asActive(task, holder.id, now));
+  records.putAgent(withTaskSentBack(holder, now));
+  const attempt = task.attempts.length - (task.attemptsBeforeRetry ?? 0);
+  const inline = checkFailureText(task, result, { attempt, limit }, paths);
+  const delivery = tellAgent(context, holder.id, `The check of task ${task.id}`);
+  records.putDelivery({ ...delivery, inline, aboutTask: task.id });
+}
+
+export function takeCheckResult(context: MessageContext, before: Task, result: CheckResult, paths: AgentPaths): void {
+  const task = withLastAttempt(before, { check: result });
+  const report = lastReportOf(task);
+  const limit = task.maxAttempts ?? context.policy.maxTaskAttempts;
+  const attempts = task.attempts.length - (task.attemptsBeforeRetry ?? 0);
+  const what = `"${oneLine(result.command, 100)}" ${result.summary}`;
+  if (result.outcome === 'passed' && report) closeTask(context, task, report, true);
+  else if (result.outcome === 'not-run') failTask(context, task, 'check-not-run', `its check could not run: ${what}`);
+  else if (attempts < limit) sendBack(context, task, result, limit, paths);
+  else failTask(context, task, 'check-failed', `its check still fails after ${counted(attempts, 'attempt')}: ${what}`);
+}

@@ -1,0 +1,156 @@
+// What a person can ask about a task: to add it, to try it again, to cancel it or to dismiss it.
+import { UserError } from '../errors.ts';
+import { ambiguous, couldExist, isElsewhere, isService, PERSON } from '../messages/address.ts';
+import { type LedgerState, USABLE_ID } from '../messages/message.ts';
+import type { MessageContext } from '../messages/queueing.ts';
+import { findRecipient } from '../messages/recipients.ts';
+import type { ActionResult } from '../requests.ts';
+import { oneLine, plain } from '../text.ts';
+import { cancelTask, withdrawMessages } from './abandoning.ts';
+import { defaultCheckFor } from './queueing.ts';
+import { closeTask } from './reports.ts';
+import { type Check, isOpen, lastReportOf, type Task } from './task.ts';
+import { asDismissed, newTask, withLastAttempt, withStatus } from './transitions.ts';
+
+/** What can be chosen when a task is added, and changed when it is retried. */
+export interface TaskSettings {
+  to?: string;
+  after?: string[];
+  /** `null` asks for no check, whatever the configs say. */
+  check?: { command: string; path?: string } | null;
+  checkTimeoutMs?: number;
+  maxAttempts?: number;
+  tokenBudget?: number;
+}
+
+export interface AddTaskRequest extends TaskSettings {
+  id: string;
+  text: string;
+}
+
+export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss'] as const;
+export type TaskAction = (typeof TASK_ACTIONS)[number];
+
+export const unknownTask = (id: string): UserError =>
+  new UserError('not-found', `No task has the id ${JSON.stringify(oneLine(id, 60))}.`, '"tx task list --all" lists them.');
+
+/** Returns the full address that a task for `to` goes to. It may name an agent that does not run yet. */
+function addressFor(context: MessageContext, to: string): string {
+  const found = findRecipient(context.records.agents(), to, undefined, context.meshOf);
+  if (found.kind === 'ambiguous') throw ambiguous(to, found.matches);
+  if (found.kind === 'agent') return found.agent.id;
+  if (found.kind === 'elsewhere' && !isService(to)) return to;
+  if (found.kind === 'absent' && (found.declared || couldExist(found.address))) return found.address;
+  throw new UserError('not-found', `No agent or mesh is called "${oneLine(to, 80)}".`, 'Check the address with "tx state".');
+}
+
+/** Returns a way from `id` back to `start` through the tasks that each waits for, if there is one. */
+function pathTo(records: LedgerState, start: string, id: string, seen: Set<string>): string[] | undefined {
+  if (id === start) return [id];
+  if (seen.has(id)) return undefined;
+  seen.add(id);
+  for (const earlier of records.task(id)?.after ?? []) {
+    const path = pathTo(records, start, earlier, seen);
+    if (path) return [id, ...path];
+  }
+  return undefined;
+}
+
+function checkAfter(records: LedgerState, id: string, after: readonly string[]): void {
+  for (const earlier of after) {
+    const path = pathTo(records, id, earlier, new Set());
+    const problem = `These tasks would wait for each other in a circle: ${[id, ...(path ?? [])].join(' → ')}.`;
+    if (path) throw new UserError('refused', problem, 'Leave out one --after.');
+    if (!records.task(earlier)) throw unknownTask(earlier);
+  }
+}
+
+function checkOf({ check, checkTimeoutMs }: TaskSettings, otherwise: Check | undefined): Check | undefined {
+  if (check === null) return undefined;
+  if (check && plain(check.command).trim() === '')
+    throw new UserError('usage', 'The check is empty.', 'Give a command such as "npm test", or use --no-check.');
+  const chosen: Check | undefined = check ? { ...check, source: 'person' } : otherwise;
+  return chosen && { ...chosen, timeoutMs: checkTimeoutMs ?? otherwise?.timeoutMs };
+}
+
+function withSettings(context: MessageContext, task: Task, settings: TaskSettings): Task {
+  const { to, after = task.after, maxAttempts = task.maxAttempts, tokenBudget = task.tokenBudget } = settings;
+  const agent = to === undefined ? task.agent : addressFor(context, to);
+  if (settings.after) checkAfter(context.records, task.id, after);
+  const keepsCheck = agent === task.agent || task.check?.source === 'person';
+  const check = checkOf(settings, keepsCheck ? task.check : defaultCheckFor(context, agent));
+  if (check && agent !== undefined && isElsewhere(agent) && !isService(agent))
+    throw new UserError('refused', `A check cannot be run on the machine of ${agent}.`, 'Set a default check there instead.');
+  return { ...task, agent, after: [...new Set(after)], check, maxAttempts, tokenBudget };
+}
+
+/** Returns the record of a person's new task, or throws if the request cannot be met. */
+export function planTask(context: MessageContext, request: AddTaskRequest, headline: string): Task {
+  const { records, now } = context;
+  const { id, text } = request;
+  if (plain(text).trim() === '') throw new UserError('usage', 'The task is empty.', 'Say what is to be done.');
+  if (!USABLE_ID.test(id))
+    throw new UserError('usage', `"${oneLine(id, 50)}" cannot name a task.`, 'Use up to 40 letters, digits, "-" and "_".');
+  if (records.task(id) ?? records.delivery(id)) throw new UserError('refused', `The id ${id} is in use.`, 'Choose another.');
+  const fields = { id, headline, text, from: PERSON, requester: PERSON, check: defaultCheckFor(context, undefined) };
+  return withSettings(context, newTask(fields, now), request);
+}
+
+/** Only the check is tried again, since the agent's report still stands. */
+function checkAgain(context: MessageContext, task: Task): ActionResult {
+  const report = lastReportOf(task);
+  const unchecked = withLastAttempt(task, { check: undefined, endedAt: undefined });
+  if (task.check || !report) context.records.putTask(withStatus(unchecked, 'checking', context.now));
+  else closeTask(context, unchecked, report, true);
+  return { text: task.check ? 'Its check runs again.' : 'It is done, without a check.' };
+}
+
+export function retryTask(context: MessageContext, before: Task, settings: TaskSettings): ActionResult {
+  const { records, now } = context;
+  const { id, status, cause, requester } = before;
+  if (isService(requester))
+    throw new UserError(
+      'refused',
+      `Task ${id} belongs to ${requester}, which tries again by itself.`,
+      '"tx coord status" shows it.',
+    );
+  const waitsForCheck = cause === 'check-not-run' || cause === 'check-not-approved';
+  const isUnderWay = (isOpen(before) && status !== 'queued') || records.delivery(id)?.state === 'sent';
+  if (status === 'done') throw new UserError('refused', `Task ${id} is done.`, 'To have it done again, add it as a new task.');
+  if (isUnderWay && !(waitsForCheck && settings.to === undefined))
+    throw new UserError('refused', `Task ${id} is under way.`, `To start it over, cancel it first: tx task cancel ${id}`);
+  const task = withSettings(context, before, settings);
+  if (waitsForCheck && task.agent === before.agent) return checkAgain(context, task);
+
+  withdrawMessages(context, before, 'Its task was retried.');
+  const handOff = task.handOff && cause === 'rounds' ? { ...task.handOff, round: 1 } : task.handOff;
+  const attemptsBeforeRetry = task.attempts.filter(({ endedAt }) => endedAt !== undefined).length;
+  records.putTask(withStatus({ ...task, handOff, attemptsBeforeRetry }, 'queued', now));
+  return { text: task.agent === undefined ? 'It is queued, and has no agent yet.' : `It is queued for ${task.agent}.` };
+}
+
+export function cancelByPerson(context: MessageContext, task: Task): ActionResult {
+  const { id, status, agent = '' } = task;
+  if (!isOpen(task) && status !== 'skipped') {
+    const remedy = status === 'failed' ? `To take it out of Needs You: tx task dismiss ${id}` : '';
+    throw new UserError('refused', `Task ${id} has ended: its status is ${status}.`, remedy);
+  }
+  const isInterrupted = cancelTask(context, task, 'the user cancelled it');
+  const isRemote = status === 'active' && isElsewhere(agent) && !isService(agent);
+  const sentences = [
+    `Task ${id} is cancelled.`,
+    isInterrupted && `The turn of ${agent} is interrupted as soon as no dialog or draft is in the way, and it is told.`,
+    isRemote && `${agent} works on until it is cancelled on its own machine too.`,
+  ];
+  return { text: sentences.filter(Boolean).join(' ') };
+}
+
+export function dismissTask(context: MessageContext, task: Task): ActionResult {
+  if (task.status !== 'failed') {
+    const remedy = isOpen(task) ? `To give it up: tx task cancel ${task.id}` : '';
+    throw new UserError('refused', `Task ${task.id} has not failed: its status is ${task.status}.`, remedy);
+  }
+  withdrawMessages(context, task, 'Its task was dismissed.');
+  context.records.putTask(asDismissed(task));
+  return { text: 'Dismissed. It stays failed, and no longer needs you.' };
+}

@@ -1,0 +1,96 @@
+// A task in words, for whichever surface shows it.
+import type { TaskCause, Tokens } from '../tasks/task.ts';
+import { counted, duration, oneLine, plain } from '../text.ts';
+import type { AttemptView, TaskDetails, TaskView } from './tasks.ts';
+
+const CAUSE_WORDS: Record<TaskCause, string> = {
+  reported: 'its agent could not finish it',
+  'check-failed': 'its check keeps failing',
+  'check-not-run': 'its check could not run',
+  budget: 'it is past its token budget',
+  rounds: 'the agents do not agree',
+  undelivered: 'it was not delivered',
+  lost: 'its agent was lost',
+  'agent-stopped': 'its agent was stopped',
+  'check-not-approved': 'its check needs your approval',
+};
+
+export const taskCauseWords = (cause: TaskCause): string => CAUSE_WORDS[cause];
+
+/** Says where a task stands. A task that is done always says whether that is more than its agent's word. */
+export function statusWords({ status, reason, check, agent, after, attempts }: TaskView): string {
+  if (reason) return `${status}: ${CAUSE_WORDS[reason]}`;
+  if (status === 'done') return check?.passed ? 'done, verified' : 'done, not checked';
+  if (status === 'active' && attempts > 1) return `active, attempt ${attempts}`;
+  if (status !== 'queued') return status;
+  return `queued${agent === null ? ', with no agent' : ''}${after.length > 0 ? `, after ${after.join(', ')}` : ''}`;
+}
+
+function shortNumber(count: number): string {
+  if (count < 1000) return String(count);
+  return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1_000_000).toFixed(1)}M`;
+}
+
+export const tokenWords = ({ input, output }: Tokens): string =>
+  input + output === 0 ? '' : `${shortNumber(input)} in, ${shortNumber(output)} out`;
+
+/** Returns the commands with which a person can deal with a task that needs them. */
+export function taskRemedy({ id, reason }: Pick<TaskView, 'id' | 'reason'>): string {
+  if (reason === 'check-not-approved') return 'tx trust';
+  if (reason === 'agent-stopped') return `tx task retry ${id} [--to AGENT], or tx task cancel ${id}`;
+  const option = reason === 'check-not-run' ? ' [--check COMMAND]' : reason === 'budget' ? ' [--budget TOKENS]' : '';
+  return `tx task show ${id}, then tx task retry ${id}${option}, or tx task dismiss ${id}`;
+}
+
+/** Indenting keeps another's text from passing for a line of our own. */
+const indented = (text: string): string =>
+  plain(text)
+    .trimEnd()
+    .replace(/^(?=.)/gm, '    ');
+
+function attemptLines({ startedAt, endedAt, report, check }: AttemptView, index: number): string[] {
+  const took = endedAt === null ? '' : `, ${duration(Date.parse(endedAt) - Date.parse(startedAt))}`;
+  const lines = ['', `Attempt ${index + 1} (${new Date(startedAt).toLocaleString()}${took})`];
+  lines.push(...(report ? [`  Report (${oneLine(report.status, 40)}):`, indented(report.text)] : ['  There is no report.']));
+  if (!check) return lines;
+  lines.push(`  Check: ${oneLine(check.command, 300)} ${check.summary}, after ${duration(check.durationMs)}`);
+  if (check.tail) lines.push(indented(check.tail));
+  if (check.tail && check.file) lines.push(`  Whole output: ${check.file}`);
+  return lines;
+}
+
+function changeLines({ changes }: TaskDetails): string[] {
+  if (!changes) return [];
+  const { branch, before, after, files = [], count = 0 } = changes;
+  const more = count > files.length ? [`    and ${count - files.length} more`] : [];
+  const diff = count > 0 && after ? [`  To see them: git diff ${before.slice(0, 12)} ${after.slice(0, 12)}`] : [];
+  const listed = files.map(({ path, change }) => `    ${change.padEnd(8)} ${oneLine(path, 300)}`);
+  return ['', `${counted(count, 'file')} changed, in the worktree on ${branch}`, ...listed, ...more, ...diff];
+}
+
+/** Returns all that is known of a task, as plain text. */
+export function taskText(task: TaskDetails): string {
+  const { input, output } = task.tokens;
+  const budget = task.tokenBudget ? `, of a budget of ${task.tokenBudget}` : '';
+  const facts: [string, string | false | null][] = [
+    ['Status', statusWords(task)],
+    ['Why', task.detail],
+    ['Next', task.needsYou && taskRemedy(task)],
+    ['Agent', task.agent ?? 'none yet'],
+    ['From', `${task.from}${task.parent === null ? '' : `, out of task ${task.parent}`}`],
+    ['After', task.after.join(', ')],
+    ['Check', task.checkCommand ?? 'none'],
+    ['Tokens', `${input} in, ${output} out${task.isMeasured ? '' : ' so far'}${budget}`],
+    ['Added', new Date(task.createdAt).toLocaleString()],
+  ];
+  return [
+    `Task ${oneLine(task.id)}: ${oneLine(task.headline)}`,
+    '',
+    ...facts.flatMap(([name, value]) => (value ? `${`${name}:`.padEnd(8)}${oneLine(value, 700)}` : [])),
+    '',
+    'Text:',
+    indented(task.text),
+    ...task.history.flatMap(attemptLines),
+    ...changeLines(task),
+  ].join('\n');
+}

@@ -1,0 +1,73 @@
+// What the Tasks view shows.
+import { basename } from 'node:path';
+import { isService } from '../../core/messages/address.ts';
+import { isOpen, type TaskStatus } from '../../core/tasks/task.ts';
+import { oneLine } from '../../core/text.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
+import { statusWords, tokenWords } from '../../core/views/task-words.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
+import type { Row } from './rows.ts';
+
+type Icon = Pick<Row['look'], 'icon' | 'colour'>;
+
+const STATUS_ICONS: Record<TaskStatus, Icon> = {
+  queued: { icon: 'clock' },
+  active: { icon: 'zap', colour: 'charts.blue' },
+  checking: { icon: 'beaker', colour: 'charts.blue' },
+  merging: { icon: 'git-merge', colour: 'charts.blue' },
+  done: { icon: 'check' },
+  failed: { icon: 'error', colour: 'charts.red' },
+  skipped: { icon: 'debug-step-over', colour: 'disabledForeground' },
+  cancelled: { icon: 'circle-slash', colour: 'disabledForeground' },
+};
+
+/** Only a task whose check has passed is green. */
+export function taskIcon(task: TaskView): Icon {
+  if (task.status === 'done' && task.check?.passed) return { icon: 'verified-filled', colour: 'charts.green' };
+  return task.needsYou && isOpen(task) ? { icon: 'warning', colour: 'charts.yellow' } : STATUS_ICONS[task.status];
+}
+
+/** Says which of a row's buttons are worth offering for a task. The owner may still refuse one, and then says why. */
+export const TASK_OFFERS = {
+  retry: ({ status, reason, from }: TaskView): boolean =>
+    !isService(from) && (status === 'failed' || status === 'cancelled' || reason === 'agent-stopped'),
+  assign: ({ status, agent, from }: TaskView): boolean => !isService(from) && status === 'queued' && agent === null,
+  cancel: (task: TaskView): boolean => isOpen(task) || task.status === 'skipped',
+  dismiss: ({ status, needsYou }: TaskView): boolean => status === 'failed' && needsYou,
+  changes: ({ filesChanged }: TaskView): boolean => filesChanged !== null,
+  approve: ({ reason }: TaskView): boolean => reason === 'check-not-approved',
+};
+
+/** Returns what the menus' conditions see of a task. */
+export const taskContextOf = (task: TaskView): string =>
+  ['task', ...Object.entries(TASK_OFFERS).flatMap(([name, isOffered]) => (isOffered(task) ? name : []))].join(' ');
+
+const GROUPS: { label: string; icon: string; has: (task: TaskView) => boolean }[] = [
+  { label: 'Needs You', icon: 'bell', has: ({ needsYou }) => needsYou },
+  { label: 'Running', icon: 'play', has: (task) => !task.needsYou && isOpen(task) && task.status !== 'queued' },
+  { label: 'Waiting', icon: 'list-ordered', has: ({ needsYou, status }) => !needsYou && status === 'queued' },
+  { label: 'Ended', icon: 'history', has: (task) => !task.needsYou && !isOpen(task) },
+];
+
+function taskRow(task: TaskView, { root, demo }: Snapshot, several: boolean): Row {
+  const words = [statusWords(task), task.agent, tokenWords(task.tokens), demo ? 'demo' : several && basename(root)];
+  const look = {
+    label: oneLine(task.headline, 120),
+    description: oneLine(words.filter(Boolean).join(' · '), 300),
+    ...taskIcon(task),
+    context: taskContextOf(task),
+  };
+  return { key: `${root} task ${task.id}`, root, look, squirrels: 0, task, click: 'openTask' };
+}
+
+export function taskRows(snapshots: readonly Snapshot[], several: boolean): Row[] {
+  const all = snapshots.flatMap((snapshot) => (snapshot.tasks ?? []).map((task) => ({ task, snapshot })));
+  return GROUPS.flatMap(({ label, icon, has }): Row[] => {
+    const members = all.filter(({ task }) => has(task));
+    // Tasks that wait keep the order in which they will run. Of those that have ended, the latest matters most.
+    if (label === 'Ended') members.sort((a, b) => b.task.since.localeCompare(a.task.since));
+    const children = members.map(({ task, snapshot }) => taskRow(task, snapshot, several));
+    const look = { label, description: String(children.length), icon, context: 'group' };
+    return children.length > 0 ? [{ key: `tasks ${label}`, root: '', look, squirrels: 0, children }] : [];
+  });
+}

@@ -1,0 +1,45 @@
+// Keeps the archive of messages and tasks within the size that the user has set, by deleting its oldest files.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { listDirectory, lstatOf, refuseLinks } from '../system/files.ts';
+import { TimeSlice } from '../system/time-slice.ts';
+import { INDEX_FILE_NAME } from './archive.ts';
+import { taskArchiveFiles } from './task-archive-reader.ts';
+import type { Workspace } from './workspace.ts';
+
+function archivedMessageFiles(workspace: Workspace): string[] {
+  const folder = join(workspace.shared, 'archive');
+  return listDirectory(folder)
+    .filter((month) => /^\d{4}-\d\d$/.test(month))
+    .flatMap((month) => {
+      refuseLinks(workspace.root, join(folder, month));
+      return listDirectory(join(folder, month)).map((name) => join(folder, month, name));
+    });
+}
+
+/** Returns how many files it has deleted. */
+export async function boundArchive(workspace: Workspace, limitBytes: number): Promise<number> {
+  const indexes = listDirectory(workspace.private).flatMap((name) =>
+    INDEX_FILE_NAME.test(name) ? join(workspace.private, name) : [],
+  );
+  const messages = new Set(archivedMessageFiles(workspace));
+  const slice = new TimeSlice();
+  const files: { path: string; size: number; at: number }[] = [];
+  for (const path of [...messages, ...indexes, ...taskArchiveFiles(workspace)]) {
+    const stats = lstatOf(path);
+    if (stats?.isFile()) files.push({ path, size: stats.size, at: stats.mtimeMs });
+    if (slice.isUsedUp) await slice.renew();
+  }
+  let excess = files.reduce((sum, { size }) => sum + size, 0) - limitBytes;
+  let deleted = 0;
+  for (const { path, size } of excess > 0 ? files.sort((a, b) => a.at - b.at) : []) {
+    if (excess <= 0) break;
+    // An agent can write in the workspace, and may have swapped a folder for a link since it was listed.
+    if (messages.has(path)) refuseLinks(workspace.root, path);
+    rmSync(path, { force: true });
+    excess -= size;
+    deleted += 1;
+    if (slice.isUsedUp) await slice.renew();
+  }
+  return deleted;
+}

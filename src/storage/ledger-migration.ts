@@ -1,0 +1,67 @@
+// Carries a ledger of version 1 or 2 over to version 3. Those knew a task only by its message and by its agent's record.
+import * as z from 'zod';
+import { isElsewhere, isService, PERSON } from '../core/messages/address.ts';
+import { type Delivery, isPending } from '../core/messages/message.ts';
+import { withPeriodBegun } from '../core/tasks/periods.ts';
+import { openTaskOf, taskFieldsOf } from '../core/tasks/queueing.ts';
+import { reportOf } from '../core/tasks/reports.ts';
+import { succeeded, type Task } from '../core/tasks/task.ts';
+import { asActive, asDismissed, asSent, newTask, withReport, withStatus } from '../core/tasks/transitions.ts';
+import { oneLine } from '../core/text.ts';
+import type { LedgerTables } from './records.ts';
+
+/** A review loop used to keep these itself. */
+const oldReviewSchema = z.object({ text: z.string(), requester: z.string() });
+
+type ReadText = (delivery: Delivery) => string;
+
+function endedTask(task: Task, delivery: Delivery, reports: readonly Delivery[], readText: ReadText): Task {
+  const active = asActive(task, delivery.recipient ?? delivery.to, delivery.since);
+  const [first] = reports;
+  if (!first) return withStatus(active, 'cancelled', delivery.since, { detail: 'It was closed without a report.' });
+  const report = reportOf({ ...first, to: undefined, body: readText(first) }, first.at);
+  const reported = { ...withReport(active, report), since: first.at };
+  if (succeeded(report.status) || reports.some(({ opensTask, recipient }) => opensTask && recipient !== PERSON))
+    return withStatus(reported, 'done', first.at);
+  const detail = `${first.from} reports "${oneLine(report.status, 40)}": ${oneLine(report.text, 300)}`;
+  const failed = withStatus(reported, 'failed', first.at, { cause: 'reported', detail });
+  return reports.some(({ unread }) => unread) ? failed : asDismissed(failed);
+}
+
+function taskOf(records: LedgerTables, delivery: Delivery, reports: readonly Delivery[], readText: ReadText): Task | undefined {
+  const { recipient = '', state } = delivery;
+  if (recipient === PERSON || state === 'discarded') return undefined;
+  const task = newTask(taskFieldsOf(records, delivery, readText(delivery)), delivery.at);
+  // The next owner finds that a failed message has failed its task.
+  if (isPending(delivery) || state === 'failed') return asSent(task, delivery.at);
+  const isHeld = records.agent(recipient)?.task?.id === task.id;
+  const isAway = isElsewhere(recipient) && !isService(recipient) && reports.length === 0;
+  if (isHeld || isAway) return asActive(task, recipient, delivery.since);
+  // Listeners were told of it when it happened, as far as there were any.
+  return { ...endedTask(task, delivery, reports, readText), isUnannounced: undefined };
+}
+
+export function addTaskRecords(records: LedgerTables, readText: ReadText): void {
+  const reportsByTask = new Map<string, Delivery[]>();
+  for (const delivery of records.deliveries()) {
+    const { inReplyTo, type, opensTask, state } = delivery;
+    if (inReplyTo !== undefined && (type === 'task-complete' || opensTask) && state !== 'discarded')
+      reportsByTask.set(inReplyTo, [...(reportsByTask.get(inReplyTo) ?? []), delivery]);
+  }
+  for (const delivery of records.deliveries().filter(({ opensTask }) => opensTask)) {
+    const task = taskOf(records, delivery, reportsByTask.get(delivery.id) ?? [], readText);
+    if (task) records.putTask(task);
+  }
+  for (const agent of records.agents()) {
+    const task = openTaskOf(records, agent);
+    if (task && agent.task)
+      records.putTask(withPeriodBegun({ ...task, requester: agent.task.requester }, agent, agent.task.startedAt));
+  }
+  for (const review of records.reviews()) {
+    const { text = '', requester = PERSON } = oldReviewSchema.safeParse(review).data ?? {};
+    const { file, from = PERSON, at = 0, headline = oneLine(text, 120) } = records.delivery(review.task) ?? {};
+    const task = newTask({ id: review.task, headline, text, file, from, requester }, at);
+    // The message may have been archived, so the whole text stays with the task.
+    records.putTask(asActive({ ...task, text }, `review:${review.mesh}`, at));
+  }
+}

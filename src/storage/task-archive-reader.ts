@@ -1,0 +1,44 @@
+// Reads the archive of ended tasks. Any process may, and it loads no schemas, since `tx` and the editor's activation include it.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Json, parseObject } from '../core/json.ts';
+import type { Task } from '../core/tasks/task.ts';
+import { listDirectory, statOf } from '../system/files.ts';
+import type { Workspace } from './workspace.ts';
+
+export const TASK_ARCHIVE_VERSION = 1;
+const FILE_NAME = /^\d{15}\.jsonl$/;
+
+const folderOf = (workspace: Workspace): string => join(workspace.private, 'task-archive');
+
+export const taskArchivePath = (workspace: Workspace, number: number): string =>
+  join(folderOf(workspace), `${String(number).padStart(15, '0')}.jsonl`);
+
+/** Returns the archive's files, oldest first. */
+export const taskArchiveFiles = (workspace: Workspace): string[] =>
+  listDirectory(folderOf(workspace))
+    .filter((name) => FILE_NAME.test(name))
+    .sort()
+    .map((name) => join(folderOf(workspace), name));
+
+/** Only the owner writes these files, a whole record to a line, so a line that parses and has our version is a task. */
+const isTask = (record: Json | undefined): record is Json & Task =>
+  record?.v === TASK_ARCHIVE_VERSION && Array.isArray(record.attempts);
+
+/** Returns the archived tasks, oldest first. `since` leaves out files that are older, and `id` other tasks. */
+export async function readTaskArchive(
+  workspace: Workspace,
+  { since = 0, id }: { since?: number; id?: string } = {},
+): Promise<Task[]> {
+  // A crash can leave a task archived twice.
+  const tasks = new Map<string, Task>();
+  for (const path of taskArchiveFiles(workspace).filter((file) => (statOf(file)?.mtimeMs ?? 0) >= since)) {
+    // The owner may have just deleted the file, to keep the archive within its bound.
+    const lines = (await readFile(path, 'utf8').catch(() => '')).split('\n');
+    for (const line of id === undefined ? lines : lines.filter((each) => each.includes(JSON.stringify(id)))) {
+      const task = parseObject(line);
+      if (isTask(task) && (id === undefined || task.id === id)) tasks.set(`${task.id} ${task.createdAt}`, task);
+    }
+  }
+  return [...tasks.values()];
+}

@@ -1,0 +1,120 @@
+// Measures what tasks cost and what they changed, and writes that into their records.
+import { relative, resolve } from 'node:path';
+import type { Agent } from '../core/agent/agent.ts';
+import { SETTLE_MS } from '../core/agent/judge.ts';
+import { messageOf } from '../core/errors.ts';
+import { budgetOf, enforceBudget, isBeingCounted, withTokens } from '../core/tasks/periods.ts';
+import type { Task } from '../core/tasks/task.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { TokenCounter } from './token-counter.ts';
+import { filesChanged, storeTree } from './worktree-changes.ts';
+
+const LISTED_FILES = 200;
+
+export interface MeasuringDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'config' | 'messageContext'> {
+  folderOf: (agent: Agent) => string | undefined;
+}
+
+export class Measurer {
+  /** The counters of the periods that are still being counted, by task and period. */
+  readonly #counters = new Map<string, TokenCounter>();
+  /** The latest measurement of each task. One waits for the one before, since a counter reads its logs in order. */
+  readonly #latest = new Map<string, Promise<void>>();
+  /** The `since` of each task when it was last measured. */
+  readonly #measuredSince = new Map<string, number>();
+
+  constructor(private readonly deps: MeasuringDeps) {}
+
+  /** Notes the folder that a task is about to be done in, and what a worktree holds before it. */
+  readonly beforeTask = async (id: string, agentId: string): Promise<void> => {
+    const { workspace, records, folderOf } = this.deps;
+    const agent = records.agent(agentId);
+    const cwd = agent && folderOf(agent);
+    if (cwd === undefined) return;
+    const folder = relative(workspace.root, cwd);
+    if (records.task(id)?.folder === folder) return;
+    const branch = agent?.launch?.branch;
+    // The agent's last task is measured first, or it would be credited with this one's changes.
+    const earlier = records.tasks().filter((task) => task.id !== id && task.agent === agentId && isBeingCounted(task));
+    await Promise.all(earlier.map((task) => this.measure(task.id)));
+    const before = branch === undefined ? undefined : await storeTree(workspace, cwd).catch(this.#noteFailure(id));
+    const changes = branch === undefined || before === undefined ? undefined : { branch, before };
+    records.updateTask(id, (task) => ({ ...task, folder, changes }));
+  };
+
+  /**
+   * Measures the tasks that need it, and returns when to ask again. A task is measured when its status changes, and a last time
+   * after its last turn. Only a budget is worth reading logs for in between.
+   */
+  async update(now: number): Promise<number> {
+    const { records, messageContext } = this.deps;
+    let nextAt = Infinity;
+    for (const task of records.tasks().filter(isBeingCounted)) {
+      const finalAt = (task.periods.at(-1)?.to ?? Infinity) + SETTLE_MS;
+      const hasNews = task.status !== 'active' && this.#measuredSince.get(task.id) !== task.since;
+      const hasBudget = task.status === 'active' && budgetOf(messageContext(), task) > 0;
+      if (finalAt > now) nextAt = Math.min(nextAt, finalAt);
+      if (finalAt <= now || hasNews || hasBudget) await this.measure(task.id);
+    }
+    return nextAt;
+  }
+
+  /** Brings a task's tokens up to date, and with `withChanges` also its changed files. It never rejects. */
+  measure(id: string, { withChanges = false } = {}): Promise<void> {
+    const measuring = (this.#latest.get(id) ?? Promise.resolve())
+      .then(() => this.#measure(id, withChanges))
+      .catch(this.#noteFailure(id))
+      .finally(() => {
+        if (this.#latest.get(id) === measuring) this.#latest.delete(id);
+      });
+    this.#latest.set(id, measuring);
+    return measuring;
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#latest.values());
+  }
+
+  #noteFailure(id: string): (error: unknown) => undefined {
+    return (error) => {
+      this.deps.log('warn', 'tasks', `${id} could not be measured: ${messageOf(error)}`);
+      return undefined;
+    };
+  }
+
+  async #measure(id: string, withChanges: boolean): Promise<void> {
+    const { records, config, messageContext } = this.deps;
+    const task = records.task(id);
+    if (!task || !isBeingCounted(task)) return;
+    this.#measuredSince.set(id, task.since);
+    const isAgentOnOtherWork = (records.agent(task.agent ?? '')?.task?.id ?? id) !== id;
+    const wantsChanges = withChanges || task.status !== 'active' || task.periods.at(-1)?.to !== undefined;
+    if (wantsChanges && !(isAgentOnOtherWork && task.changes?.after))
+      await this.#measureChanges(task).catch(this.#noteFailure(id));
+    for (const [index, period] of task.periods.entries()) {
+      if (period.isCounted) continue;
+      const key = `${id} ${index}`;
+      const log = config.clis.get(period.cli)?.log;
+      const counter = this.#counters.get(key) ?? (log && new TokenCounter(log));
+      // A log trails the end of its turn by a moment.
+      const isFinal = Date.now() >= (period.to ?? Infinity) + SETTLE_MS;
+      const tokens = (await counter?.count(period)) ?? period;
+      if (counter && !isFinal) this.#counters.set(key, counter);
+      else this.#counters.delete(key);
+      records.updateTask(id, (latest) => withTokens(latest, index, tokens, isFinal));
+    }
+    const measured = records.task(id);
+    if (measured) enforceBudget(messageContext(), measured);
+    if (!measured || !isBeingCounted(measured)) this.#measuredSince.delete(id);
+  }
+
+  async #measureChanges({ id, folder, changes }: Task): Promise<void> {
+    const { workspace, records } = this.deps;
+    if (!changes || folder === undefined) return;
+    const after = await storeTree(workspace, resolve(workspace.root, folder));
+    if (after === changes.after) return;
+    const files = await filesChanged(workspace, changes.before, after);
+    const measured = { ...changes, after, files: files.slice(0, LISTED_FILES), count: files.length };
+    records.updateTask(id, (task) => (task.changes?.before === changes.before ? { ...task, changes: measured } : task));
+  }
+}
