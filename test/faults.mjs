@@ -7,7 +7,9 @@ const world = await World.open();
 try {
   const result = await faultRun(world, plan);
   console.log(plan, result);
-  if (result.lost + result.duplicated + result.outOfOrder > 0 || result.delivered !== plan.messages) process.exitCode = 1;
+  const { lost, duplicated, outOfOrder, tasksLost, tasksDoneTwice, tasksDoneUnchecked } = result;
+  if (lost + duplicated + outOfOrder + tasksLost + tasksDoneTwice + tasksDoneUnchecked > 0 || result.delivered !== plan.messages)
+    process.exitCode = 1;
 } finally {
   await world.close();
 }

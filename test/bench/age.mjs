@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { HISTORY_LIMIT } from '../../src/core/agent/agent.ts';
 import { withState } from '../../src/core/messages/message.ts';
 import { newDelivery } from '../../src/core/messages/queueing.ts';
+import { newTask } from '../../src/core/tasks/transitions.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { lineOf } from '../../src/storage/ledger-draft.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
@@ -36,6 +37,31 @@ export async function age(world, { messages = 2000, gapMs = 1000 } = {}) {
   for (const agent of records.agents()) records.putAgent(fillHistory(agent));
   const lines = [...records.everything()].map(lineOf).join('');
   world.write(ledgerPath(world.workspace), ledgerHeader(world.workspace) + lines + lines);
+}
+
+/** Puts tasks that are done into the ledger, each with two attempts and a check's output. The owner archives the surplus. */
+export async function addEndedTasks(world, from, to) {
+  const ledger = await Ledger.open(world.workspace, Date.now());
+  const text = 'Check the totals on the checkout page, and say what you changed. '.repeat(5);
+  for (let index = from; index < to; index += 1) {
+    const at = Date.now() - 86_400_000 + index;
+    const report = { id: `r${index}`, at, type: 'task-complete', status: 'complete', headline: 'Done', text };
+    const attempts = ['failed', 'passed'].map((outcome) => {
+      const check = {
+        command: 'npm test',
+        outcome,
+        summary: outcome,
+        tail: 'one line of test output\n'.repeat(30),
+        durationMs: 1,
+      };
+      return { startedAt: at, endedAt: at, report, check };
+    });
+    const check = { command: 'npm test', source: 'person' };
+    const fields = { id: `t${index}`, headline: `Old job ${index}`, text, from: 'user', requester: 'user', agent: 'old/agent' };
+    ledger.records.putTask(newTask({ ...fields, status: 'done', check, attempts }, at));
+  }
+  ledger.store();
+  await ledger.close();
 }
 
 /** The log and the journal are left at their limits, so that they pass them unless they are pruned. */

@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { until } from '../support/until.mjs';
 import { TX, World } from '../support/world.mjs';
-import { age } from './age.mjs';
+import { addEndedTasks, age } from './age.mjs';
 import { Crowd } from './crowd.mjs';
 import { allSeen, cpuMs, load, memoryMb, quantile, repeat, report, settle, sum, timed, tmuxPid } from './measure.mjs';
 
@@ -74,6 +74,23 @@ async function takeovers(world, first, which) {
 }
 
 const BENCHES = {
+  async tasks(world) {
+    let added = 0;
+    for (const count of [100, 10_000]) {
+      await addEndedTasks(world, added, count);
+      added = count;
+      const owner = await world.serve();
+      await until(async () => (await world.client.call('tasks', {})).length <= 200 || delay(500), 'the archiving', 300_000);
+      const times = await repeat(15, () => timed(() => world.tx('task', 'list')));
+      report(`tx task list with ${count} ended tasks`, `p50 ${quantile(times, 0.5)} ms`);
+      const timesOfAll = await repeat(5, () => timed(() => world.tx('task', 'list', '--all', '--json')));
+      report('  with --all --json', `p50 ${quantile(timesOfAll, 0.5)} ms`);
+      const last = await takeovers(world, owner, `a ${count}-task`);
+      last.kill('SIGKILL');
+      await last.ended;
+    }
+  },
+
   async empty(world) {
     await world.stage.tmux('kill-server');
     const { pid } = await world.serve();

@@ -9,7 +9,7 @@ describe('a short fault run', () => {
   World.each();
 
   it('loses, repeats and reorders nothing while the owner, agents and tmux are killed', async function () {
-    const { killed, ...result } = await faultRun(this.world, {
+    const { killed, tasks, ...result } = await faultRun(this.world, {
       seed: 1,
       messages: 80,
       agents: 4,
@@ -17,7 +17,16 @@ describe('a short fault run', () => {
       agentKills: 3,
       serverKills: 1,
     });
-    assert.deepEqual(result, { lost: 0, duplicated: 0, outOfOrder: 0, delivered: 80 });
+    assert.deepEqual(result, {
+      lost: 0,
+      duplicated: 0,
+      outOfOrder: 0,
+      delivered: 80,
+      tasksLost: 0,
+      tasksDoneTwice: 0,
+      tasksDoneUnchecked: 0,
+    });
+    assert.ok(tasks > 10);
     assert.equal(killed.owner, 8);
   });
 });
