@@ -1,7 +1,6 @@
 // The owner's side of what a person asks about tasks.
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
-import { isBeingCounted } from '../core/tasks/periods.ts';
 import {
   type AddTaskRequest,
   cancelByPerson,
@@ -10,9 +9,8 @@ import {
   retryTask,
   type TaskAction,
   type TaskSettings,
-  unknownTask,
 } from '../core/tasks/requests.ts';
-import { isOpen, needsPerson, type Task } from '../core/tasks/task.ts';
+import { isBeingCounted, isOpen, needsPerson, type Task, unknownTask } from '../core/tasks/task.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { headlineOf } from '../storage/message-file.ts';

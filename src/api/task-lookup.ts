@@ -1,5 +1,5 @@
 // Finds tasks in the ledger and in the archive. A client reads the archive itself, so that its size never slows the owner.
-import { unknownTask } from '../core/tasks/requests.ts';
+import { unknownTask } from '../core/tasks/task.ts';
 import { reportOn, type TaskReport } from '../core/views/task-report.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';

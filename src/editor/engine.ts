@@ -2,6 +2,7 @@
 // rest, so it is loaded after activation.
 export { openPort } from '../api/port.ts';
 export { DEMO_LIMIT, startDemo } from '../demo/demo.ts';
+export { startBackgroundOwner } from '../host/background.ts';
 export { Host } from '../host/host.ts';
 export { replaceCoordinator, signalComplete } from './commands/coordinators.ts';
 export { createMesh, openConfig, spawn } from './commands/meshes.ts';

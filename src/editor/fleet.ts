@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { AgentView, Notice, Snapshot } from '../core/views/snapshot.ts';
 import type { Demo, startDemo } from '../demo/demo.ts';
-import { startBackgroundOwner } from '../host/background.ts';
+import type { startBackgroundOwner } from '../host/background.ts';
 import type { Host } from '../host/host.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { attempt, isInside } from '../system/files.ts';
@@ -12,6 +12,7 @@ import type { OutsideObservation } from './outside-agents.ts';
 /** The parts of the engine that the fleet uses. They are passed in, because the engine's commands import this file. */
 interface FleetEngine {
   Host: typeof Host;
+  startBackgroundOwner: typeof startBackgroundOwner;
   startDemo: typeof startDemo;
   DEMO_LIMIT: number;
 }
@@ -36,6 +37,8 @@ export class Fleet {
   /** Resolves once the window's folders are among the sources. */
   attached: Promise<unknown> = Promise.resolve();
   #closed = false;
+  /** This is kept for closing, by when an update may have deleted the files that it was loaded from. */
+  #engine: FleetEngine | undefined;
   #demo: Promise<{ demo: Demo; source: Source }> | undefined;
   #demoSource: Source | undefined;
   #outside: Pick<OutsideObservation, 'agents' | 'notices'> = { agents: [], notices: [] };
@@ -84,6 +87,7 @@ export class Fleet {
 
   /** Returns the sources that it has dropped. */
   #follow(engine: FleetEngine, anew: boolean): Source[] {
+    this.#engine = engine;
     const folders = vscode.workspace.workspaceFolders?.filter((folder) => folder.uri.scheme === 'file') ?? [];
     const open = folders.flatMap((folder) => attempt(() => openWorkspace(folder.uri.fsPath, process.env)) ?? []);
     const gone = this.workspaces.filter(({ host }) => anew || !open.some(({ root }) => root === host.workspace.root));
@@ -171,6 +175,7 @@ export class Fleet {
 
   /** Work must not go unwatched because a window closed. If another window takes over first, the new process just ends. */
   async #detach({ host }: Source): Promise<void> {
-    if (await host.close('its window is closing')) void startBackgroundOwner(host.workspace, this.script);
+    const hasWorkLeft = await host.close('its window is closing');
+    if (hasWorkLeft) void this.#engine?.startBackgroundOwner(host.workspace, this.script);
   }
 }

@@ -28,8 +28,7 @@ const OWN_TOTALS = {
       () => recordsIn(agent.log).findLast(({ type }) => type === 'cost-state'),
       'its own totals',
     );
-    // It also has a small model write the conversation's title, which no log records.
-    const models = [modelUsage[agent.model]];
+    const models = Object.values(modelUsage);
     return {
       input: sum(models.flatMap((usage) => [usage.inputTokens, usage.cacheReadInputTokens, usage.cacheCreationInputTokens])),
       output: sum(models.map((usage) => usage.outputTokens)),
@@ -85,7 +84,9 @@ for (const cli of REAL) {
     it('cost together what the CLI itself counts, with a sub-agent', async function () {
       const { world } = this;
       const { model } = world.stage;
-      await world.tx('spawn', 'm', 'a', { env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' } });
+      // Claude Code also counts its request for the conversation's title, which no log records.
+      const env = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1', CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1' };
+      await world.tx('spawn', 'm', 'a', { env });
       model.plan('Survey the files', [{ say: 'Nothing to report.' }]);
       model.plan('Delegate it', [...DELEGATES[cli.name], obey, { say: 'Done.' }]);
       model.plan('Do it yourself', [obey, { say: 'Done.' }]);

@@ -1,6 +1,6 @@
 // The events that listeners get when a task or a mesh has ended.
 import type { LedgerState } from '../messages/message.ts';
-import { isInMesh, isOpen, type Task, type TaskCause, type Tokens, tokensOf } from './task.ts';
+import { isInMesh, isOpen, isVerified, type Task, type TaskCause, type Tokens, tokensOf } from './task.ts';
 
 export const TASK_EVENTS = ['task:done', 'task:failed', 'mesh:finished'] as const;
 
@@ -19,9 +19,6 @@ export interface TaskEvent {
   tokens: Tokens;
   timestamp: number;
 }
-
-export const isVerified = ({ status, attempts }: Task): boolean =>
-  status === 'done' && attempts.at(-1)?.check?.outcome === 'passed';
 
 const eventOf = (type: TaskEvent['type'], task: Task, now: number): TaskEvent => ({
   type,

@@ -35,8 +35,6 @@ export function followPeriod(records: LedgerState, task: Task, now: number): voi
   if (logs !== period.logs || to !== undefined) records.putTask(withLastPeriod(task, { ...period, logs, to }));
 }
 
-export const isBeingCounted = ({ periods }: Task): boolean => periods.some(({ isCounted }) => !isCounted);
-
 /** A log can be deleted while its task is open, so a count never goes down. */
 export function withTokens(task: Task, index: number, tokens: Tokens, isFinal: boolean): Task {
   const period = task.periods[index];

@@ -9,7 +9,7 @@ import { oneLine, plain } from '../text.ts';
 import { cancelTask, withdrawMessages } from './abandoning.ts';
 import { defaultCheckFor } from './queueing.ts';
 import { closeTask } from './reports.ts';
-import { type Check, isOpen, lastReportOf, type Task } from './task.ts';
+import { type Check, isOpen, lastReportOf, type Task, unknownTask } from './task.ts';
 import { asDismissed, newTask, withLastAttempt, withStatus } from './transitions.ts';
 
 /** What can be chosen when a task is added, and changed when it is retried. */
@@ -30,9 +30,6 @@ export interface AddTaskRequest extends TaskSettings {
 
 export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss'] as const;
 export type TaskAction = (typeof TASK_ACTIONS)[number];
-
-export const unknownTask = (id: string): UserError =>
-  new UserError('not-found', `No task has the id ${JSON.stringify(oneLine(id, 60))}.`, '"tx task list --all" lists them.');
 
 /** Returns the full address that a task for `to` goes to. It may name an agent that does not run yet. */
 function addressFor(context: MessageContext, to: string): string {

@@ -1,6 +1,5 @@
 // Decides which ended tasks move from the ledger to the archive.
-import { isBeingCounted } from './periods.ts';
-import { isOpen, needsPerson, type Task } from './task.ts';
+import { isBeingCounted, isOpen, needsPerson, type Task } from './task.ts';
 
 /** Every owner reads the ledger as it starts, so only the latest ended tasks stay there. */
 const KEEP_COUNT = 200;

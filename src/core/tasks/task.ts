@@ -1,4 +1,6 @@
 // The record that the ledger keeps of one task. Every kind of work has one, and it outlives its agent.
+import { UserError } from '../errors.ts';
+import { oneLine } from '../text.ts';
 
 export const TASK_STATUSES = ['queued', 'active', 'checking', 'merging', 'done', 'failed', 'skipped', 'cancelled'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
@@ -156,6 +158,14 @@ export const isOpen = ({ status }: Pick<Task, 'status'>): boolean =>
 
 export const needsPerson = (task: Task): boolean =>
   task.status === 'failed' ? !task.dismissed : isOpen(task) && task.cause !== undefined;
+
+export const isVerified = ({ status, attempts }: Task): boolean =>
+  status === 'done' && attempts.at(-1)?.check?.outcome === 'passed';
+
+export const isBeingCounted = ({ periods }: Task): boolean => periods.some(({ isCounted }) => !isCounted);
+
+export const unknownTask = (id: string): UserError =>
+  new UserError('not-found', `No task has the id ${JSON.stringify(oneLine(id, 60))}.`, '"tx task list --all" lists them.');
 
 export const lastReportOf = ({ attempts }: Task): Report | undefined => attempts.at(-1)?.report;
 

@@ -1,10 +1,10 @@
 // A task as clients see it: in a list, and in full.
-import { isVerified } from '../tasks/events.ts';
-import { isBeingCounted } from '../tasks/periods.ts';
 import {
   type Changes,
   type CheckResult,
+  isBeingCounted,
   isOpen,
+  isVerified,
   needsPerson,
   type Task,
   type TaskCause,
