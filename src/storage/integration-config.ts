@@ -1,4 +1,4 @@
-// Webhooks and recovery scripts, as the user's own config has them.
+// Webhooks and scripts, as the user's own config has them.
 import * as z from 'zod';
 import { REASONS } from '../core/agent/states.ts';
 import { TASK_EVENTS } from '../core/tasks/events.ts';

@@ -106,8 +106,8 @@ export async function approveChecks(fleet: Fleet, targets: Target[]): Promise<vo
   const commands = (await client.call('checkCommands', {})).map(({ command }) => command);
   if (commands.length === 0)
     throw new UserError('not-found', `${workspace.config} names no check, so there is nothing to approve.`);
-  const question = 'Approve the checks of .tx/config.json? They run outside any sandbox, on code that agents have written.';
-  const detail = commands.map(forMessage).join('\n');
+  const question = 'Approve the checks of .tx/config.json?';
+  const detail = ['They run outside any sandbox, on code that agents have written.', '', ...commands.map(forMessage)].join('\n');
   if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Approve'))
     await client.call('approveCommands', { commands });
 }
