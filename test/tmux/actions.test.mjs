@@ -91,12 +91,15 @@ describe("a person's action", () => {
     const { id: other } = await world.spawn('m', 'other');
     const { id } = await world.spawn('m', 'sleeper', '--init', 'First');
     await world.agent(id, { state: 'distracted' });
-    await world.task(id, 'Second');
+    const second = await world.task(id, 'Second');
     await world.tx('stop', id);
     await world.as(other, 'msg', '--to', 'm/sleeper', 'Wake up');
     await world.looks();
     assert.equal((await world.history(id)).at(-1), 'killed');
     await world.tx('msg', '--to', 'm/sleeper', 'Come back');
+    await world.prompt(id, /Come back/);
+    await world.taskRecord(second, { status: 'queued', reason: 'agent-stopped' });
+    await world.tx('task', 'retry', second);
     await world.prompt(id, /Second/);
   });
 
