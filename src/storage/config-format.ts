@@ -33,7 +33,7 @@ const redisNames = z.strictObject({
 /** A person approves a command by reading it, so it may hold nothing that a screen would hide. */
 const checkCommand = z
   .string({ error: 'must be a shell command in quotes, such as "npm test"' })
-  .regex(/^[^\p{C}\p{Zl}\p{Zp}]{0,500}$/u, { error: 'must be one line of up to 500 visible characters' });
+  .regex(/^(?: |[^\p{C}\p{Z}]){0,500}$/u, { error: 'must be one line of up to 500 visible characters and plain spaces' });
 
 const taskSettings = z.strictObject({
   check: checkCommand.optional().meta({

@@ -22,6 +22,26 @@ describe('the config', () => {
     });
   }
 
+  it('tells which config a check comes from, and lets a workspace switch it off', function () {
+    this.write(this.workspace.userConfig, { tasks: { check: 'make test', mesh_checks: { docs: 'make lint' } } });
+    this.write(this.workspace.config, { tasks: { mesh_checks: { shop: "npm test -- -g 'café'", docs: '' } } });
+    const { defaultCheck, meshChecks } = loadConfig(this.workspace).policy;
+    assert.deepEqual(defaultCheck, { command: 'make test', source: 'user-config' });
+    assert.deepEqual(Object.fromEntries(meshChecks), {
+      docs: undefined,
+      shop: { command: "npm test -- -g 'café'", source: 'workspace' },
+    });
+  });
+
+  it('refuses a check that a screen would not show as it is', function () {
+    for (const hidden of ['\u00a0', '\u200b', '\u202e', '\n', '\u001b[2K']) {
+      this.write(this.workspace.config, { tasks: { check: `npm${hidden}test` } });
+      const { policy, problems } = loadConfig(this.workspace);
+      assert.equal(policy.defaultCheck, undefined);
+      assert.match(problems.join(), /"tasks.check" must be one line .* plain spaces/);
+    }
+  });
+
   it("lays the workspace's over the user's, key by key", function () {
     this.write(this.workspace.userConfig, { state: { nudge_delay: 1, auto_recovery: false } });
     this.write(this.workspace.config, { state: { nudge_delay: 2 } });
