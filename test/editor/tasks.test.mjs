@@ -74,7 +74,7 @@ describe('tasks in the editor', () => {
         await editor.editorText('Attempt 2');
         assert.match(
           await editor.documentText(),
-          /done, verified[^]*All tests pass\.[^]*expected 5, got -1[^]*npm test passed[^]*added +sum\.js/,
+          /done, verified[^]*All tests pass\.[^]*expected 5, got -1[^]*"npm test" passed[^]*added +sum\.js/,
         );
         await tasks.rowOf('Do the impossible').hover();
         await editor.shoot(`tasks ${name}`);

@@ -21,7 +21,9 @@ function endOfWork(task: Task, agent: Agent | undefined, now: number): number | 
   const isBackInQueue = task.status === 'queued' && task.cause === undefined;
   if (agent?.task?.id === task.id || isBackInQueue) return undefined;
   if (!agent || agent.ended) return now;
-  return agent.task?.startedAt ?? agent.closedAt;
+  if (agent.task) return agent.task.startedAt;
+  // A turn can open and close between two passes, and `closedAt` is then that of an earlier one.
+  return agent.closedAt === undefined ? undefined : Math.max(agent.closedAt, task.since);
 }
 
 /** Adds the agent's present log to a task's open period, and ends the period once the task's last turn has closed. */

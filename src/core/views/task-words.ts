@@ -35,11 +35,12 @@ export const tokenWords = ({ input, output }: Tokens): string =>
   input + output === 0 ? '' : `${shortNumber(input)} in, ${shortNumber(output)} out`;
 
 /** Returns the commands with which a person can deal with a task that needs them. */
-export function taskRemedy({ id, reason }: Pick<TaskView, 'id' | 'reason'>): string {
+export function taskRemedy({ id, reason }: Pick<TaskView, 'id' | 'reason'>, { isShown = false } = {}): string {
   if (reason === 'check-not-approved') return 'tx trust';
   if (reason === 'agent-stopped') return `tx task retry ${id} [--to AGENT], or tx task cancel ${id}`;
   const option = reason === 'check-not-run' ? ' [--check COMMAND]' : reason === 'budget' ? ' [--budget TOKENS]' : '';
-  return `tx task show ${id}, then tx task retry ${id}${option}, or tx task dismiss ${id}`;
+  const choices = `tx task retry ${id}${option}, or tx task dismiss ${id}`;
+  return isShown ? choices : `tx task show ${id}, then ${choices}`;
 }
 
 /** Indenting keeps another's text from passing for a line of our own. */
@@ -53,7 +54,7 @@ function attemptLines({ startedAt, endedAt, report, check }: AttemptView, index:
   const lines = ['', `Attempt ${index + 1} (${new Date(startedAt).toLocaleString()}${took})`];
   lines.push(...(report ? [`  Report (${oneLine(report.status, 40)}):`, indented(report.text)] : ['  There is no report.']));
   if (!check) return lines;
-  lines.push(`  Check: ${oneLine(check.command, 300)} ${check.summary}, after ${duration(check.durationMs)}`);
+  lines.push(`  Check: "${oneLine(check.command, 300)}" ${check.summary}, after ${duration(check.durationMs)}`);
   if (check.tail) lines.push(indented(check.tail));
   if (check.tail && check.file) lines.push(`  Whole output: ${check.file}`);
   return lines;
@@ -75,7 +76,7 @@ export function taskText(task: TaskDetails): string {
   const facts: [string, string | false | null][] = [
     ['Status', statusWords(task)],
     ['Why', task.detail],
-    ['Next', task.needsYou && taskRemedy(task)],
+    ['Next', task.needsYou && taskRemedy(task, { isShown: true })],
     ['Agent', task.agent ?? 'none yet'],
     ['From', `${task.from}${task.parent === null ? '' : `, out of task ${task.parent}`}`],
     ['After', task.after.join(', ')],

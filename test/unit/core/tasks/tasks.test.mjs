@@ -105,6 +105,15 @@ describe('a task with a check', () => {
     );
   });
 
+  it('is counted up to its end when its last turn was too short to be seen open', () => {
+    records.putAgent({ ...records.agent(BUILDER), closedAt: -5000 });
+    add('a', { check: CHECK });
+    report(BUILDER);
+    context.now = 700;
+    check('a', 'passed');
+    assert.equal(records.task('a').periods[0].to, 700);
+  });
+
   it('is not checked while the turn that reported is open', () => {
     add('a', { check: CHECK });
     records.putAgent({ ...records.agent(BUILDER), closedAt: undefined });
