@@ -91,10 +91,12 @@ async function clearConversation(subject: Subject): Promise<void> {
 
 async function reset(subject: Subject): Promise<ActionResult> {
   const { deps, agent, exclusively } = subject;
+  // The task is read first, since the agent gives it up until it has been delivered again.
+  const { task } = agent();
   const afresh = { fresh: true, carryOn: false, note: 'reset', isReset: true, staysSuspended: true, changes: { restarts: [] } };
   if (agent().launch) await exclusively(() => deps.restart(agent(), afresh));
   else await clearConversation(subject);
-  const { task, paused } = agent();
+  const { paused } = agent();
   const again = task && !task.isInCheck && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
   return { text: ['Reset.', paused && 'It is still suspended.', again].filter(Boolean).join(' ') };
 }

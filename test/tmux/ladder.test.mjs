@@ -113,7 +113,7 @@ describe('the ladder, and what a person can do', () => {
     world.write('.tx/config.json', MANUAL);
     await world.spawn('m', 'sleeper', '--init', 'Write the notes');
     const before = await world.agent('sleeper', { state: 'distracted' });
-    await world.tx('reset', 'm', 'sleeper');
+    assert.match(await world.tx('reset', 'm', 'sleeper'), /Reset\. Task \w+ will be delivered again/);
     await world.agent('sleeper', ({ log, currentTask }) => log && log !== before.log && currentTask === before.currentTask);
     assert.deepEqual((await world.prompts('sleeper')).map(kindOf), ['Task from']);
 

@@ -30,6 +30,8 @@ export async function run(words: string[], { status, task, confidence }: Options
   const id = await store(workspace, { from, type: 'task-complete', status, confidence, 'in-reply-to': task }, summary);
   const view = await followUp(workspace, id);
   if (!view) console.log(`Reported as message ${id}.`);
+  else if (view.to === SUPERVISOR && caller === undefined)
+    console.log(`Reported as message ${id}. The task's check runs once its agent's turn has ended.`);
   else if (view.to === SUPERVISOR)
     console.log(`Reported as message ${id}. End your turn now: the task's check then runs, and you are told if it fails.`);
   else console.log(`The task is closed, and ${view.to === PERSON ? 'the user' : view.to} is told (message ${id}).`);
