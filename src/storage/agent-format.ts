@@ -49,7 +49,16 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
   since: time,
   lastActivity: time,
   history: z.array(transitionSchema),
-  task: z.object({ id: text, headline: text, requester: text, startedAt: time, isInCheck: z.boolean().optional() }).optional(),
+  task: z
+    .object({
+      id: text,
+      headline: text,
+      requester: text,
+      startedAt: time,
+      isInCheck: z.boolean().optional(),
+      isForgotten: z.boolean().optional(),
+    })
+    .optional(),
   awaits: z.array(z.object({ id: text, alias: text.optional(), kind: z.enum(['ask', 'delegated']), on: text, since: time })),
   completing: z.boolean(),
   fault: z.object({ reason: z.enum(['chronic', 'undeliverable', 'reported']), at: time, detail: text.optional() }).optional(),

@@ -23,6 +23,8 @@ export interface OpenTask {
   startedAt: number;
   /** Whether the agent has reported it, and its check has yet to decide. */
   isInCheck?: boolean;
+  /** Whether the agent has been given a fresh conversation since, which knows nothing of the task. */
+  isForgotten?: boolean;
 }
 
 /** Something that an agent sent and now rightly waits for. */

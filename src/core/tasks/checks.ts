@@ -1,6 +1,6 @@
 // Decides when a task's check may run, and what its result means.
 import { SETTLE_MS } from '../agent/judge.ts';
-import { withTaskSentBack } from '../agent/transitions/work.ts';
+import { withTaskReported, withTaskSentBack } from '../agent/transitions/work.ts';
 import type { LedgerState } from '../messages/message.ts';
 import { type AgentPaths, checkFailureText } from '../messages/prompts.ts';
 import { type MessageContext, tellAgent } from '../messages/queueing.ts';
@@ -45,7 +45,9 @@ function sendBack(context: MessageContext, failed: Task, result: CheckResult, li
   const { records, now } = context;
   const task = withAttemptEnded(failed, now);
   const holder = holderOf(records, task);
-  if (!holder) {
+  // An agent that does not know the task needs the whole of it, and not only the check's output.
+  if (!holder || holder.task?.isForgotten) {
+    if (holder) records.putAgent(withTaskReported(holder));
     sendToAgent(context, task, task.agent ?? '');
     return;
   }

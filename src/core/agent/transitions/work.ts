@@ -53,7 +53,7 @@ export const withTaskCancelled = (agent: Agent): Agent => ({ ...withCountCleared
 /** Its new conversation knows nothing of the old one. A task that is delivered again opens again when it arrives. */
 export const withFreshConversation = (agent: Agent, { deliversTaskAgain }: { deliversTaskAgain: boolean }): Agent => ({
   ...withCountCleared(agent),
-  task: deliversTaskAgain ? undefined : agent.task,
+  task: deliversTaskAgain ? undefined : agent.task?.isInCheck ? { ...agent.task, isForgotten: true } : agent.task,
   awaits: [],
   completing: false,
   conversation: undefined,

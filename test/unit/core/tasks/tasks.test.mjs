@@ -143,12 +143,15 @@ describe('a task with a check', () => {
     assert.deepEqual([status('a'), records.task('a').attempts.length, typed.length], ['done', 1, 1]);
   });
 
-  it('is not delivered again by a reset while it is being checked', () => {
+  it('is delivered again after a reset during its check only if that fails, and then in full', () => {
     add('a', { check: CHECK });
     report(BUILDER);
     reopenTask(context, records.agent(BUILDER));
     settle();
     assert.deepEqual([status('a'), typed.length], ['checking', 1]);
+    check('a', 'failed');
+    assert.match(typed.at(-1), /Do a .*The last attempt failed that check/);
+    assert.deepEqual([status('a'), typed.length, records.task('a').attempts.length], ['active', 2, 2]);
   });
 
   it('has its output typed as one short line that cannot act, whatever was printed', () => {
