@@ -32,6 +32,8 @@ export class Ledger {
   /** This is undefined when the file must be written anew. */
   #size: number | undefined;
   #limit = COMPACT_AFTER_BYTES;
+  /** How many rows there were when the limit was set. */
+  #rowsAtLimit: number;
   #draft: LedgerDraft | undefined;
   /** The last line was stored by a caller that did not need it to survive a power cut. */
   #unflushed = false;
@@ -49,6 +51,7 @@ export class Ledger {
   ) {
     this.#path = ledgerPath(workspace);
     this.records = records;
+    this.#rowsAtLimit = records.rowCount();
     if (damaged) {
       // It is copied and not moved, because with no ledger in place a `tx msg` would start an empty one.
       this.setAside = `${this.#path}.corrupt-${now}`;
@@ -80,16 +83,22 @@ export class Ledger {
     await this.#draft?.written;
   }
 
-  #compact(size: number): void {
+  #compact(sizeBefore: number): void {
+    let size = sizeBefore;
     const draft = this.#draft;
-    if (!draft && !this.#closed && size > this.#limit)
-      this.#draft = new LedgerDraft(this.#path, size, ledgerHeader(this.workspace), [...this.records.everything()]);
-    if (!draft?.outcome) return;
-    const compacted = attempt(() => draft.replace(size));
-    this.#draft = undefined;
-    // After a failure, compacting is not tried again with every line.
-    this.#limit = compacted === undefined ? size + COMPACT_AFTER_BYTES : limitFor(compacted);
-    this.#size = compacted ?? size;
+    if (draft?.outcome) {
+      const compacted = attempt(() => draft.replace(sizeBefore));
+      this.#draft = undefined;
+      // After a failure, compacting is not tried again with every line.
+      this.#limit = compacted === undefined ? size + COMPACT_AFTER_BYTES : limitFor(compacted);
+      size = compacted ?? size;
+      this.#size = size;
+    }
+    // Archiving shrinks what the ledger must hold, while the file hardly grows.
+    const hasShrunk = size > COMPACT_AFTER_BYTES && this.records.rowCount() * 2 < this.#rowsAtLimit;
+    if (this.#draft || this.#closed || (size <= this.#limit && !hasShrunk)) return;
+    this.#rowsAtLimit = this.records.rowCount();
+    this.#draft = new LedgerDraft(this.#path, size, ledgerHeader(this.workspace), [...this.records.everything()]);
   }
 
   #append(line: string, at: number, durable: boolean): void {
@@ -117,6 +126,7 @@ export class Ledger {
     writeAtomic(this.#path, text, { mode: 0o600, durable: true });
     this.#size = Buffer.byteLength(text);
     this.#limit = limitFor(this.#size);
+    this.#rowsAtLimit = this.records.rowCount();
     this.#unflushed = false;
     this.records.markStored();
   }

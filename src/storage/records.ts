@@ -82,6 +82,10 @@ export class LedgerTables implements CoordinationState {
     coordinator: [before: Coordinator, after: Coordinator];
   }>();
 
+  rowCount(): number {
+    return Object.values(this.#tables).reduce((count, { rows }) => count + rows.size, 0);
+  }
+
   agents(): Agent[] {
     return [...this.#agents.rows.values()];
   }

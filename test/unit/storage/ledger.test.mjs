@@ -8,6 +8,7 @@ import { moveTo } from '../../../src/core/agent/agent.ts';
 import { acceptMessage, markArrived } from '../../../src/core/messages/protocol.ts';
 import { advanceTasks } from '../../../src/core/tasks/advance.ts';
 import { needsPerson } from '../../../src/core/tasks/task.ts';
+import { newTask } from '../../../src/core/tasks/transitions.ts';
 import { archiveOld, readArchive } from '../../../src/storage/archive.ts';
 import { ledgerHeader, ledgerPath } from '../../../src/storage/ledger-file.ts';
 import { Ledger } from '../../../src/storage/ledger.ts';
@@ -150,6 +151,21 @@ describe('the ledger', () => {
     this.write(ledgerPath(this.workspace), newer);
     assert.throws(() => openLedger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);
+  });
+
+  it('shrinks when most of what it held has been archived', async function () {
+    const ledger = openLedger(this.workspace);
+    const ids = Array.from({ length: 1000 }, (_, index) => `t${index}`);
+    const size = () => statSync(ledgerPath(this.workspace)).size;
+    for (const id of ids)
+      ledger.records.putTask(newTask({ id, headline: id, text: 'x'.repeat(3000), from: 'user', requester: 'user' }, 0));
+    ledger.store();
+    await ledger.close();
+
+    const next = openLedger(this.workspace);
+    for (const id of ids.slice(10)) next.records.removeTask(id);
+    await until(() => (next.store(), size() < 100_000), 'the ledger to shrink');
+    assert.equal(openLedger(this.workspace).records.tasks().length, 10);
   });
 
   it('stays small however long it is used', async function () {
