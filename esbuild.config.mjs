@@ -19,7 +19,7 @@ const LIBRARIES = {
   '@redis/client': 'redis.js',
   '@xterm/headless': 'xterm.js',
   'prom-client': 'prometheus.js',
-  'string-width': 'string-width.js',
+  'fast-string-width': 'string-width.js',
   chokidar: 'chokidar.js',
   execa: 'execa.js',
 };
