@@ -33,7 +33,7 @@ function followDeadLetter({ records, now }: MessageContext, task: Task): void {
 const obstacleOf = (records: LedgerState, { after }: Task): Task | undefined =>
   after.flatMap((id) => records.task(id) ?? []).find((earlier) => !isOpen(earlier) && earlier.status !== 'done');
 
-export const unfinishedBefore = (records: LedgerState, { after }: Task): string[] =>
+const unfinishedBefore = (records: LedgerState, { after }: Task): string[] =>
   after.filter((id) => records.task(id)?.status !== 'done');
 
 function followEarlierTasks(context: MessageContext, task: Task): void {
