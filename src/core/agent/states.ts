@@ -24,9 +24,11 @@ export const REASONS = [
   'signal',
   'usage-limit',
   'person',
+  'sleeping',
   // These are the reasons for `distracted`. `turn-failed` is an error when no task is open, and so are `stalled` and
   // `looping` when an interrupt has no effect.
   'dropped-task',
+  'unfinished',
   'turn-failed',
   'frozen',
   'stalled',
@@ -35,11 +37,16 @@ export const REASONS = [
   'chronic',
   'crashed',
   'login',
+  'context-full',
   'start-failed',
   'undeliverable',
   'reported',
 ] as const;
 export type Reason = (typeof REASONS)[number];
+
+/** How a turn that closed normally has ended, by its last answer. */
+export const ENDINGS = ['finished', 'question', 'unfinished'] as const;
+export type Ending = (typeof ENDINGS)[number];
 
 /** Whether the agent's turn is stalled or looping, and went on after we had interrupted it. */
 export const ignoredInterrupt = ({ state, reason }: { state: State; reason?: Reason | null }): boolean =>
