@@ -34,7 +34,11 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
   const output = vscode.window.createOutputChannel('TX Squirrel', { log: true });
   const fleet = new Fleet(context.asAbsolutePath('dist/tx.js'), output, loadEngine);
   running = fleet;
-  const views = new Views(fleet, context.workspaceState);
+  const views = new Views(fleet, context.workspaceState, async (show) => {
+    const { followOtherRepositories } = await loadEngine();
+    await fleet.attached;
+    return followOtherRepositories(fleet, show);
+  });
   const timeline = new TimelinePanel(fleet, context.extensionUri, output);
   context.subscriptions.push(
     output,

@@ -35,26 +35,33 @@ function gifOf(frames) {
   return gif.bytes();
 }
 
+/** Three agents that were started by hand are told apart. One is then answered and one nudged. */
 async function record(editor) {
   const { page, timeline } = editor;
-  await editor.runCommand('TX: Start Demo');
+  const frames = [];
+  const film = async (seconds) => {
+    for (let second = 0; second < seconds; second += 1) {
+      const [picture] = await Promise.all([page.screenshot(), page.waitForTimeout(FRAME_MS)]);
+      frames.push(PNG.sync.read(picture));
+    }
+  };
   await editor.runCommand('TX: Show Timeline');
   await timeline.getByRole('button', { name: 'Show 1m' }).click();
-  await editor.widenSidebar(130);
-  await editor.row('writer', /^distracted/);
-  await editor.row('writer', /^ready/);
-  await page.waitForTimeout(8000);
-  await editor.runCommand('Notifications: Clear All Notifications');
-  await page.mouse.move(760, 380);
-  const frames = [];
-  for (let [distracted, after] = [false, 0]; after < 2;) {
-    const [picture, rows] = await Promise.all([page.screenshot(), editor.treeRows(), page.waitForTimeout(FRAME_MS)]);
-    const { description } = rows.find(({ label }) => label === 'writer');
-    frames.push(PNG.sync.read(picture));
-    distracted ||= description.startsWith('distracted');
-    if (distracted && description.startsWith('ready')) after += 1;
-  }
+  await editor.runCommand('TX: Start Demo');
+  await editor.row('claude-2', /^stopped early/);
+  await page.mouse.move(760, 480);
+  await film(9);
+  await editor.clickRowButton('codex', 'Reply');
+  await page.getByPlaceholder('Type your answer').fill('Keep it for one release');
+  await film(5);
+  await editor.reply('Keep it for one release');
+  await editor.rowOf('claude-2').hover();
+  await film(2);
+  await editor.clickRowButton('claude-2', 'Nudge');
+  await page.mouse.move(760, 480);
+  await film(8);
   writeFileSync(join(ROOT, 'media/demo.gif'), gifOf(frames));
+  writeFileSync(join(ROOT, 'test/results/demo-first-frame.png'), PNG.sync.write(frames[0]));
 }
 
 async function look(editor, agents) {
@@ -74,7 +81,7 @@ async function crowd(editor) {
   await editor.runCommand('TX: Start Demo');
   await editor.runCommand('TX: Show Timeline');
   await editor.widenSidebar(-100);
-  await editor.timeline.getByText(/^Now.* 17 waiting for you/).waitFor({ timeout: 120_000 });
+  await editor.timeline.getByText(/^Now.* 16 waiting for you/).waitFor({ timeout: 120_000 });
   await editor.runCommand('TX: Sort by Attention');
   await editor.timeline.getByRole('button', { name: 'Show 1m' }).click();
 }
@@ -108,14 +115,14 @@ async function filmCodex() {
 if (process.argv[2] === 'codex') await filmCodex();
 
 for (const [agents, viewport, play] of [
-  [3, { width: 1100, height: 560 }, record],
+  [6, { width: 1100, height: 640 }, record],
   [50, { width: 1280, height: 800 }, crowd],
 ]) {
   if (process.argv[2] && process.argv[2] !== String(agents)) continue;
   const world = await World.open();
   const editor = await openOn(world, {
     viewport,
-    settings: { 'txSquirrel.notifications': 'problems', 'txSquirrel.demoAgents': agents },
+    settings: { 'txSquirrel.notifications': 'off', 'txSquirrel.demoAgents': agents },
   });
   try {
     await play(editor);

@@ -36,7 +36,7 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 const SUITES = {
   unit: { needs: () => ({}), args: mocha('unit', 60) },
   tmux: {
-    needs: () => (prometheus(), agents({ real: false })),
+    needs: () => (prometheus(), program(['zsh']), program(['fish']), agents({ real: false })),
     args: mocha('tmux', 180, '--parallel', '--jobs', '4'),
   },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3', ...SECOND_TRY) },

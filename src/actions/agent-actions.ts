@@ -1,6 +1,9 @@
 // What each action in table.ts does to one agent. Each function has the name of its action, and perform.ts calls it.
-import type { Agent } from '../core/agent/agent.ts';
-import { withPersonsNudge } from '../core/agent/transitions/recovery.ts';
+import { type Agent, pendingTurnOf, wasCutOff } from '../core/agent/agent.ts';
+import { KEY_TRAVEL_MS } from '../core/agent/interrupts.ts';
+import { isInEmptyTurns } from '../core/agent/judge.ts';
+import { withLastTurnDismissed } from '../core/agent/last-turn.ts';
+import { withCountCleared, withPersonsNudge } from '../core/agent/transitions/recovery.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
 import { reasonNotToType } from '../core/messages/outbox.ts';
@@ -15,6 +18,8 @@ import type { AgentLoop } from '../supervisor/agent-loop.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
 import type { AgentAction } from './table.ts';
+
+const INTERRUPT_TRIES = 5;
 
 export interface ActionDeps extends Pick<Runtime, 'log' | 'events' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -34,9 +39,24 @@ export interface Subject {
   until: (isMet: () => boolean) => Promise<boolean>;
 }
 
+/** Nothing is sent between two empty turns, so the interrupt is tried until it has ended them. */
+async function endEmptyTurns({ agentLoop, agent, until }: Subject): Promise<void> {
+  const isOver = (): boolean => !agentLoop.facts || !isInEmptyTurns(agentLoop.facts, Date.now());
+  for (let tries = 0; tries < INTERRUPT_TRIES && !isOver(); tries += 1) {
+    const result = await agentLoop.exclusively(() => agentLoop.courier.interrupt());
+    if (result !== 'sent' && result !== 'busy') throw heldBack(agent(), result);
+    const sentAt = Date.now();
+    await until(() => isOver() || Date.now() - sentAt > KEY_TRAVEL_MS);
+  }
+}
+
 /** Interrupts an open turn, and waits until the agent can be typed into. */
-async function closeTurn({ agentLoop, agent, until }: Subject): Promise<void> {
-  if (agentLoop.facts?.turnOpen) {
+async function closeTurn(subject: Subject): Promise<void> {
+  const { agentLoop, agent, until } = subject;
+  // An open turn can show for a moment after it has ended, and one more interrupt would then open a menu.
+  if (agentLoop.facts && isInEmptyTurns(agentLoop.facts, Date.now())) {
+    await endEmptyTurns(subject);
+  } else if (agentLoop.facts?.turnOpen) {
     let result = await agentLoop.exclusively(() => agentLoop.courier.interrupt());
     // A pane that is being redrawn refuses the key.
     for (let tries = 0; result === 'busy' && tries < 3; tries += 1)
@@ -51,6 +71,7 @@ async function nudge(subject: Subject): Promise<ActionResult> {
   checkNudge(agent(), agentLoop.facts);
   if (agent().intent) return { text: 'Something is already on its way to it.' };
   const { id, nudgedAt, state } = agent();
+  const isUnfinished = pendingTurnOf(agent())?.ending === 'unfinished';
   deps.records.updateAgent(id, asEnlisted);
   await closeTurn(subject);
   return agentLoop.exclusively(async () => {
@@ -58,7 +79,7 @@ async function nudge(subject: Subject): Promise<ActionResult> {
     const result = agent().nudgedAt === nudgedAt ? await agentLoop.courier.nudge() : 'sent';
     if (result !== 'sent') throw heldBack(agent(), result);
     deps.records.updateAgent(id, (latest) => withPersonsNudge(latest, { wasInError: state === 'error' }));
-    return { text: agent().task ? 'Nudged.' : 'Asked for its status.' };
+    return { text: agent().task ? 'Nudged.' : isUnfinished ? 'Asked to carry on.' : 'Asked for its status.' };
   });
 }
 
@@ -99,6 +120,43 @@ async function reset(subject: Subject): Promise<ActionResult> {
   const { paused } = agent();
   const again = task && !task.isInCheck && `Task ${task.id} will be delivered again${paused ? ' once it is resumed' : ''}.`;
   return { text: ['Reset.', paused && 'It is still suspended.', again].filter(Boolean).join(' ') };
+}
+
+async function restart({ deps, agent, exclusively }: Subject): Promise<ActionResult> {
+  const { id, launch, cli, ended } = agent();
+  if (!launch)
+    throw new UserError(
+      'refused',
+      `${id} was not started by tx, which does not know its options and types nothing into a shell.`,
+      `Start ${cli} again in its pane: tx attach ${id}`,
+    );
+  const note = ended ? 'started again' : 'restarted';
+  await exclusively(() =>
+    deps.restart(agent(), { fresh: false, carryOn: wasCutOff(agent()), note, staysSuspended: true, changes: { restarts: [] } }),
+  );
+  return {
+    text: agent().launch?.resumed ? 'Started again, on its own conversation.' : 'Started again, with a fresh conversation.',
+  };
+}
+
+async function compact({ deps, agentLoop, agent, exclusively }: Subject): Promise<ActionResult> {
+  const { id, cli, ended } = agent();
+  const command = deps.config.clis.get(cli)?.typing?.compact;
+  if (ended) throw notRunning(agent());
+  if (!command)
+    throw new UserError('refused', `We do not know how to compact a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
+  deps.records.updateAgent(id, asEnlisted);
+  const result = await exclusively(async () => (agent().intent ? 'busy' : agentLoop.courier.command(command)));
+  if (result !== 'sent') throw heldBack(agent(), result);
+  return { text: 'Asked to compact its conversation.' };
+}
+
+async function dismiss({ deps, agent }: Subject): Promise<ActionResult> {
+  const { id, task, lastTurn, reason } = agent();
+  if (task) throw new UserError('refused', `${id} has task ${task.id} open.`, `To give that up: tx cancel ${id}`);
+  if (!lastTurn) return { text: 'It has nothing to dismiss.' };
+  deps.records.putAgent(withLastTurnDismissed(reason === 'chronic' ? withCountCleared(agent()) : agent()));
+  return { text: 'Dismissed.' };
 }
 
 function openTask({ deps, agent }: Subject): Task {
@@ -147,6 +205,9 @@ const stop = ({ deps, agent, exclusively }: Subject): Promise<ActionResult> => e
 export const ACTION_FUNCTIONS: Record<AgentAction, (subject: Subject) => Promise<ActionResult>> = {
   nudge,
   reset,
+  restart,
+  compact,
+  dismiss,
   done,
   cancel,
   suspend,

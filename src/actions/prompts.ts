@@ -17,8 +17,10 @@ const DIALOG_CLOSE_LIMIT_MS = 5000;
 /** Claude Code was seen to ignore a key half a second after it had put a question. */
 const DIALOG_SETTLE_MS = 1500;
 
-const promptOf = (reading: PaneReading | undefined, { process }: Agent): Prompt | null =>
-  reading?.facts.menu && process && reading.facts.life === 'running' ? { ...reading.facts.menu, pid: process.pid } : null;
+function promptOf(reading: PaneReading | undefined, { process }: Agent, form: 'menu' | 'review'): Prompt | undefined {
+  const dialog = reading?.facts[form];
+  return dialog && process && reading.facts.life === 'running' ? { ...dialog, pid: process.pid } : undefined;
+}
 
 export interface PromptDeps extends Pick<Runtime, 'log' | 'config' | 'tmux'> {
   supervisor: Supervisor;
@@ -32,11 +34,13 @@ export async function peek(deps: PromptDeps, agent: Agent): Promise<Peek> {
   const format = deps.config.clis.get(agent.cli)?.log;
   const shown = monitor.hasPane(agent) ? await readPane(deps.tmux.at(agent.place.socket), agent.place.pane) : undefined;
   const reading = agentLoop?.facts?.waiting ? await agentLoop.exclusively(() => agentLoop.terminal.read()) : undefined;
-  const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : undefined;
+  const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : agentLoop?.facts?.lastAnswer;
   return {
     screen: shown?.pane.server === agent.place.server ? shown.screen.lines.map(plain) : [],
     answer: answer === undefined ? null : plain(answer.slice(0, ANSWER_LIMIT)),
-    prompt: promptOf(reading, agent),
+    prompt: promptOf(reading, agent, 'menu') ?? null,
+    review: promptOf(reading, agent, 'review'),
+    folder: shown?.pane.cwd,
   };
 }
 
@@ -48,7 +52,7 @@ export async function answerPrompt(deps: PromptDeps, found: Agent, seen: Prompt,
   if (!agentLoop) throw notRunning(found);
   if (!choice) throw new UserError('usage', 'That is not one of its choices.');
   const shows = (reading: PaneReading | undefined): reading is PaneReading =>
-    isDeepStrictEqual(promptOf(reading, agentLoop.agent ?? found), seen);
+    isDeepStrictEqual(promptOf(reading, agentLoop.agent ?? found, seen.proposal ? 'review' : 'menu'), seen);
 
   await delay(Math.min(DIALOG_SETTLE_MS, Math.max(0, found.since + DIALOG_SETTLE_MS - Date.now())));
   await agentLoop.exclusively(async () => {

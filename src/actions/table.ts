@@ -34,12 +34,14 @@ export interface ActionEntry {
 
 export const runsInTmux = ({ state, terminal }: AgentView): boolean => state !== 'killed' && !terminal;
 const hasTask = ({ currentTask }: AgentView): boolean => currentTask !== null;
+export const hasEndingToDismiss = ({ currentTask, unread, question, waitsForInstructions, reason }: AgentView): boolean =>
+  currentTask === null && Boolean(unread || question || waitsForInstructions || reason === 'unfinished' || reason === 'chronic');
 
 /** A key is the action's name on the owner's socket, in `tx <action>` and in `POST /api/agents/<id>/<action>`. */
 const ENTRIES = {
   nudge: {
     editor: { command: 'nudge', title: 'Nudge' },
-    txHelp: 'remind an agent of its task, or ask for its status',
+    txHelp: 'remind an agent of its task, ask it to carry on, or ask for its status',
     appliesTo: runsInTmux,
     remote: true,
     expiresWith: 'trouble',
@@ -51,6 +53,24 @@ const ENTRIES = {
     remote: true,
     expiresWith: 'trouble',
     confirmation: { question: 'Clear its conversation?', consequence: 'This starts a fresh conversation.' },
+  },
+  restart: {
+    editor: { command: 'restart', title: 'Start Again' },
+    txHelp: "start a spawned agent's process again, on its own conversation",
+    appliesTo: ({ spawned }) => spawned,
+    expiresWith: 'trouble',
+  },
+  compact: {
+    editor: { command: 'compact', title: 'Compact' },
+    txHelp: "have an agent's CLI shorten its conversation to a summary",
+    appliesTo: runsInTmux,
+    expiresWith: 'trouble',
+  },
+  dismiss: {
+    editor: { command: 'dismiss', title: 'Dismiss' },
+    txHelp: "mark an agent's last answer as read, and its question or announced step as needing nothing",
+    appliesTo: hasEndingToDismiss,
+    expiresWith: 'trouble',
   },
   // `tx done` is another thing: an agent's own report.
   done: {

@@ -1,6 +1,7 @@
 // What the rest of the product needs to know about an agent CLI. Another CLI takes a folder here, and a line in registry.ts.
 import { basename } from 'node:path';
-import type { Composer, Facts, Menu } from '../core/agent/facts.ts';
+import type { Composer, Facts, Menu, Review } from '../core/agent/facts.ts';
+import type { Proposal } from '../core/agent/proposals.ts';
 import type { LogEvent } from '../core/agent/transcript.ts';
 import type { Json } from '../core/json.ts';
 import type { Policy } from '../core/policy.ts';
@@ -34,8 +35,8 @@ export interface PaneView {
 
 export interface Observation {
   facts: Omit<Facts, 'life'>;
-  /** The commands of the calls that are open in its log, one of which a permission prompt may be about. */
-  commands?: string[];
+  /** What its log has of the calls that are open, one of which a permission prompt may be about. */
+  proposals?: Proposal[];
   /** A change in one of these files can change the agent's state, so it is read at once. */
   watch: string[];
   /** A change in one of these files is only the progress of a running turn. With many agents at work, the next regular look reads them. */
@@ -141,18 +142,28 @@ export interface Cli {
   recognises(process: Process): boolean;
   observer(subject: AgentProcess): Observer;
   launchArgs(request: LaunchRequest): string[] | Promise<string[]>;
+  /** Whether a launch can be given this model. A CLI that takes none leaves this out. */
+  takesModel?(model: string): boolean;
+  /** The modes that `tx spawn --permission-mode` takes, each with its arguments. */
+  permissionModes?: Record<string, string[]>;
   /** Returns the CLI as the user's patterns describe it. A CLI that takes no patterns leaves this out. */
   withConfig?(config: CliConfig): Cli;
   /** A CLI to which no text can be delivered leaves this out. */
   typing?: {
     composer(screen: Screen): Composer;
     menu?(screen: Screen, commands?: readonly string[]): Menu | undefined;
+    /** Reads a dialog about one of the proposals, if what the screen shows of it agrees with that one alone. */
+    review?(screen: Screen, proposals: readonly Proposal[]): Review | undefined;
     submit: Key;
     interrupt: Key[];
     /** These keys empty the composer. They are pressed only when it holds a prompt of ours that an interrupt has put back. */
     clearDraft?: Key[];
     /** This text, once submitted, starts a new conversation. */
     clear?: string;
+    /** This text, once submitted, shortens the conversation to a summary. */
+    compact?: string;
+    /** This text, once submitted, ends a run of turns that the CLI starts by itself. It is typed even while one of them is open. */
+    stopEmptyTurns?: string;
   };
   /** A CLI that keeps no log that we can read leaves this out. */
   log?: {

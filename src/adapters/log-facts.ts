@@ -1,5 +1,7 @@
 // What every observer that reads a log shares: the facts from that log, and the timing of a start-up.
 import type { Facts } from '../core/agent/facts.ts';
+import { EMPTY_TURN_LIMIT } from '../core/agent/loops.ts';
+import type { Proposal } from '../core/agent/proposals.ts';
 import { EMPTY_TRANSCRIPT, type Transcript } from '../core/agent/transcript.ts';
 import { oneLine } from '../core/text.ts';
 import type { AgentProcess } from './cli.ts';
@@ -8,13 +10,15 @@ import type { PinnedLog } from './pinned-log.ts';
 /** A composer must stay this long in a new process, because a start-up offer can cover it just after it shows. */
 const STAY_MS = 600;
 const YOUNG_MS = 10_000;
+/** A shorter sleep is a pause in the work, and showing each would make the state flicker. */
+const SHORTEST_SLEEP_MS = 60_000;
 
 /** A killed turn is never closed, not even by a resume. What an earlier process left says nothing about this one. */
 export function transcriptSince(log: PinnedLog | undefined, startedAt: number): Transcript {
   if (!log?.makesSense) return EMPTY_TRANSCRIPT;
   const { transcript } = log;
-  const { model, context, progressAt } = transcript;
-  return (progressAt ?? 0) >= startedAt ? transcript : { ...EMPTY_TRANSCRIPT, model, context };
+  const { model, context, lastAnswer, progressAt } = transcript;
+  return (progressAt ?? 0) >= startedAt ? transcript : { ...EMPTY_TRANSCRIPT, model, context, lastAnswer };
 }
 
 /** Returns the facts that come from the log in the same way for every CLI. */
@@ -27,6 +31,10 @@ export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Pa
     doing: call && oneLine(call.label, 80),
     inCoordWait: call?.isCoordWait,
     looping: transcript.looping,
+    repeatsEmptyTurns: (transcript.emptyTurns ?? 0) >= EMPTY_TURN_LIMIT,
+    wakeUps: transcript.wakeUps,
+    sleepsUntil: call?.at !== undefined && (call.sleepsMs ?? 0) >= SHORTEST_SLEEP_MS ? call.at + (call.sleepsMs ?? 0) : undefined,
+    lastAnswer: transcript.lastAnswer,
     progressAt: transcript.progressAt,
     model: transcript.model,
     context: transcript.context,
@@ -35,6 +43,8 @@ export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Pa
       log && !log.makesSense ? `Its log has stopped making sense (${log.path}), so its state is read from the pane.` : undefined,
   };
 }
+
+export const proposalsOf = ({ openCalls }: Transcript): Proposal[] => openCalls.flatMap(({ proposals }) => proposals ?? []);
 
 /** Tells when a CLI's start-up is over. */
 export class StartUp {

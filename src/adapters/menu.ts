@@ -1,5 +1,8 @@
 // Reads the numbered choices at the foot of a dialog, which Claude Code and Codex draw alike and take by their digit.
-import type { Menu } from '../core/agent/facts.ts';
+import { basename } from 'node:path';
+import type { Menu, Review } from '../core/agent/facts.ts';
+import type { Proposal } from '../core/agent/proposals.ts';
+import { oneLine } from '../core/text.ts';
 
 const SELECTED = /^( *)[❯›] ([1-9])\. /;
 const FOOTER_LINES = 3;
@@ -47,3 +50,15 @@ export const isAbridged = (text: readonly string[]): boolean =>
   text.some((line) =>
     /(…|\.\.\.) *\+?\d+ (more )?lines?\b|\d (more )?lines? (hidden|truncated)|[↑↓] *(\d+ )?more|to (scroll|expand)\b/i.test(line),
   );
+
+export const onlyOne = <T>(candidates: readonly T[]): T | undefined => (candidates.length === 1 ? candidates[0] : undefined);
+
+function subjectOf(proposal: Proposal): string {
+  if (proposal.kind === 'edit') return `Edit ${proposal.files.map(({ path }) => basename(path)).join(', ')}`;
+  return proposal.kind === 'plan'
+    ? `Plan: ${oneLine(proposal.text.replace(/^\s*(#+ )?(Plan\b:?)?\s*/, '').split('\n')[0] ?? '', 120)}`
+    : proposal.text;
+}
+
+export const reviewOf = (proposal: Proposal | undefined, text: string[], choices: Menu['choices']): Review | undefined =>
+  proposal && { subject: subjectOf(proposal), text, choices, proposal };

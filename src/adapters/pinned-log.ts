@@ -1,6 +1,6 @@
 // Reads an agent's log: follows the one that is pinned to it, finds our own prompts, and finds the model's last answer.
 import { basename, dirname, join } from 'node:path';
-import { EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
+import { answerOf, EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
 import { parseObject } from '../core/json.ts';
 import { marker } from '../core/messages/prompts.ts';
 import { listDirectory } from '../system/files.ts';
@@ -11,6 +11,7 @@ import type { Cli, Parser } from './cli.ts';
 const ATTACH_LIMIT_BYTES = 8 * 1024 * 1024;
 /** A prompt this near the top may be the first, and its answer may have been written above it. */
 const FIRST_TURN_BYTES = 64 * 1024;
+const EARLIER_ANSWER_BYTES = 1024 * 1024;
 const UNPARSED_LINE_LIMIT = 5;
 const UNKNOWN_LINE_LIMIT = 50;
 
@@ -49,7 +50,18 @@ export class PinnedLog {
     this.transcript = EMPTY_TRANSCRIPT;
     this.#unparsedInARow = 0;
     this.#lines = 0;
-    return (await this.#tail.read(this.#take)) !== 'missing';
+    if ((await this.#tail.read(this.#take)) === 'missing') return false;
+    if (start >= FIRST_TURN_BYTES && this.transcript.turn && this.transcript.lastAnswer === undefined)
+      await this.#findEarlierAnswer();
+    return true;
+  }
+
+  /** The latest turn has said nothing yet, so the last answer is that of a turn before it. */
+  async #findEarlierAnswer(): Promise<void> {
+    const answerIn = (line: string): string =>
+      this.parser()(parseObject(line) ?? {}).find((event) => event.kind === 'answer')?.text ?? '';
+    const text = await findLastText(this.path, answerIn, EARLIER_ANSWER_BYTES);
+    if (text !== undefined) this.transcript = { lastAnswer: answerOf(text).end, ...this.transcript };
   }
 
   readonly #take = ({ text, oversized }: Line): void => {
@@ -96,13 +108,16 @@ export class ReceiptSearch {
   }
 }
 
-/** Returns the last thing that the model said, if that is near the log's end. */
-export async function lastAnswer(path: string, log: NonNullable<Cli['log']>): Promise<string | undefined> {
-  const answerOf = (line: string): string => log.answerIn(parseObject(line) ?? {});
-  let answer: string | undefined;
-  const start = await findLastLine(path, (line) => answerOf(line) !== '', ATTACH_LIMIT_BYTES);
+/** Returns what `textIn` finds in the last line in which it finds anything, if that is near the log's end. */
+async function findLastText(path: string, textIn: (line: string) => string, limitBytes: number): Promise<string | undefined> {
+  let found: string | undefined;
+  const start = await findLastLine(path, (line) => textIn(line) !== '', limitBytes);
   await new Tail(path, start).read(({ text }) => {
-    answer ||= answerOf(text) || undefined;
+    found ||= textIn(text) || undefined;
   });
-  return answer;
+  return found;
 }
+
+/** Returns the whole of the last thing that the model said. */
+export const lastAnswer = (path: string, log: NonNullable<Cli['log']>): Promise<string | undefined> =>
+  findLastText(path, (line) => log.answerIn(parseObject(line) ?? {}), ATTACH_LIMIT_BYTES);

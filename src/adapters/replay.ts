@@ -1,3 +1,6 @@
+import { endingOf } from '../core/agent/endings.ts';
+import { EMPTY_TURN_LIMIT } from '../core/agent/loops.ts';
+import type { Ending } from '../core/agent/states.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type TurnOutcome, type Turn } from '../core/agent/transcript.ts';
 import { UserError } from '../core/errors.ts';
 import { type Json, parseObject } from '../core/json.ts';
@@ -8,7 +11,14 @@ import { BUILT_IN_CLIS } from './registry.ts';
 
 export interface Replay {
   cli: string;
-  turns: { startedAt: string; endedAt: string | null; outcome: TurnOutcome; toolCalls: number; looped: boolean }[];
+  turns: {
+    startedAt: string;
+    endedAt: string | null;
+    outcome: TurnOutcome;
+    ending?: Ending;
+    toolCalls: number;
+    looped: boolean;
+  }[];
   /** `input` includes what was read from or written to the provider's cache. */
   tokens: { input: number; output: number };
   skippedLines: number;
@@ -48,7 +58,8 @@ export async function replayLog(path: string): Promise<Replay> {
     turns.push({
       ...transcript.turn,
       toolCalls: toolCalls + Number(event.kind === 'call'),
-      looped: looped || transcript.looping,
+      looped:
+        looped || transcript.looping || (transcript.turn.outcome === 'done' && (transcript.emptyTurns ?? 0) >= EMPTY_TURN_LIMIT),
     });
   };
   const take = ({ text, oversized }: Line): void => {
@@ -76,10 +87,11 @@ export async function replayLog(path: string): Promise<Replay> {
   const total = (key: 'input' | 'output'): number => [...usage.values()].reduce((sum, tokens) => sum + tokens[key], 0);
   return {
     cli: reader.cli,
-    turns: turns.map(({ startedAt, endedAt, outcome, toolCalls, looped }) => ({
+    turns: turns.map(({ startedAt, endedAt, outcome, answer, toolCalls, looped }) => ({
       startedAt: iso(startedAt),
       endedAt: endedAt === undefined ? null : iso(endedAt),
       outcome,
+      ...(outcome === 'done' && { ending: endingOf(answer?.end ?? '') }),
       toolCalls,
       looped,
     })),

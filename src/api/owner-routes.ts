@@ -1,6 +1,7 @@
 // The routes on the owner's socket. Only this user can reach it, so there is no other check of who calls.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { ACTION_NAMES } from '../actions/table.ts';
+import type { Proposal } from '../core/agent/proposals.ts';
 import { STATES } from '../core/agent/states.ts';
 import { UserError } from '../core/errors.ts';
 import { COORDINATOR_ACTIONS } from '../core/requests.ts';
@@ -41,6 +42,8 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
     task: z.string().optional(),
     newInstance: z.boolean().optional(),
     worktree: z.boolean().optional(),
+    model: z.string().optional(),
+    permissionMode: z.string().optional(),
   }),
   explain: target,
   history: target,
@@ -65,8 +68,11 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
       subject: z.string(),
       text: z.array(z.string()),
       choices: z.array(z.object({ key: z.string(), label: z.string() })),
+      // It is only compared with what the agent shows now.
+      proposal: z.custom<Proposal>().optional(),
     }),
   }),
+  markRead: target,
   mail: target,
   intake: message,
   retry: message,

@@ -29,6 +29,8 @@ export interface Calls {
   /** Returns the metrics in Prometheus's text format. */
   metrics(request: Record<string, never>): Promise<string>;
   peek(request: { target: string }): Promise<Peek>;
+  /** Records that a person has looked at the agent's last answer. */
+  markRead(request: { target: string }): Promise<null>;
   /** Answers an agent's dialog. Only the editor calls it: no command of `tx` and no route of the port leads here. */
   answer(request: { target: string; prompt: Prompt; key: string }): Promise<Outcome>;
   /** Returns the latest messages from or to an agent. */

@@ -1,13 +1,15 @@
 // The `tx` command line. Each command is loaded only when it runs, as agents call `tx msg` and `tx done` all day.
-import { Command, CommanderError, Option } from 'commander';
+import { Argument, Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { ACTION_NAMES, ACTIONS } from '../actions/table.ts';
-import { waitLimitsText } from '../adapters/calling-cli.ts';
 import { defaultCliNames } from '../adapters/registry.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { holdRelease } from '../storage/release.ts';
-import { integer, pastTime, repeated, seconds, timeLimit, tokenCount } from './option-values.ts';
+import { declareCoordCommands } from './declarations/coordination.ts';
+import { declareTaskCommands } from './declarations/tasks.ts';
+import { lazy } from './lazy.ts';
+import { integer, states, timeLimit } from './option-values.ts';
 
 const program = new Command('tx')
   .description(
@@ -17,20 +19,37 @@ const program = new Command('tx')
   .showHelpAfterError('Run with --help to see the usage.')
   .exitOverride();
 
-/** Commander passes the arguments, then the options; each command's own signature names them. */
-const lazy =
-  (load: () => Promise<{ run: (...args: never[]) => Promise<void> | void }>) =>
-  async (...args: unknown[]): Promise<void> =>
-    (await load()).run(...(args as never[]));
-
 program
   .command('state')
   .description('show every agent, one mesh, or one agent in detail')
   .arguments('[mesh] [agent]')
   .option('-w, --watch', 'keep it up to date')
   .option('-d, --distracted', 'only distracted agents')
+  .option('-a, --all', 'also the agents of every other repository in this tmux server')
+  .addOption(new Option('--brief', "one line of counts, for tmux's status bar").conflicts(['json', 'watch']))
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/state.ts')));
+
+program
+  .command('peek')
+  .description("print an agent's last answer and its screen, and mark the answer as read")
+  .arguments('<mesh> [agent]')
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./commands/peek.ts')));
+
+program
+  .command('reply')
+  .description('answer the question that an agent has ended its turn with, or tell it what to do next')
+  .arguments('<agent> [text...]')
+  .action(lazy(() => import('./commands/reply.ts')));
+
+program
+  .command('wait')
+  .description('wait until an agent has stopped working, or is in a given state')
+  .arguments('<mesh> [agent]')
+  .option('--until <state>', 'such as ready, blocked or distracted; several are separated by commas', states)
+  .option('--timeout <time>', 'give up after this long', timeLimit)
+  .action(lazy(() => import('./commands/wait.ts')));
 
 program
   .command('spawn')
@@ -38,6 +57,8 @@ program
   .arguments('<mesh> [agent]')
   .option('--cli <name>', `${defaultCliNames().join(', ')}, or one from your config (default: the first installed)`)
   .option('-i, --init <task>', 'a first task')
+  .option('--model <name>', "the model, in place of its config's")
+  .option('--permission-mode <mode>', "the CLI's own, such as plan or acceptEdits for Claude Code, and read-only for Codex")
   .option('--new', 'start another instance of the mesh')
   .option('--worktree', 'give each agent a git worktree of its own, or one for all if the mesh shares it')
   .action(lazy(() => import('./commands/spawn.ts')));
@@ -72,92 +93,8 @@ program
   .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
   .action(lazy(() => import('./commands/done.ts')));
 
-const task = program.command('task').description('give work, see what has become of it, and deal with what has failed');
-const taskCommand = (name: keyof typeof import('./commands/task.ts'), syntax: string, description: string): Command =>
-  task
-    .command(`${name} ${syntax}`.trim())
-    .description(description)
-    .action(lazy(async () => ({ run: (await import('./commands/task.ts'))[name] })));
-
-const withTaskSettings = (command: Command): Command =>
-  command
-    .option('--to <agent>', 'the agent or mesh that does it')
-    .option('--after <id>', 'begin only once this task is done; may be repeated', repeated)
-    .option('--check <command>', 'a shell command that must pass for the task to be done')
-    .option('--no-check', 'leave out the default check')
-    .option('--check-timeout <time>', 'end the check after this long (default: 10m)', timeLimit)
-    .option('--attempts <count>', 'attempts at passing the check (default: 3)', integer(1, 100))
-    .option('--budget <tokens>', 'interrupt and fail the task past this many tokens, as in 500k', tokenCount);
-
-withTaskSettings(taskCommand('add', '[text...]', 'add a task (from standard input without TEXT), and print its id'))
-  .option('--id <name>', 'an id of your own')
-  .option('--json', 'print JSON');
-taskCommand('list', '', 'list the open tasks and the latest that have ended')
-  .option('--all', 'list archived tasks too')
-  .option('--json', 'print JSON');
-taskCommand('show', '<id>', "show a task's text, attempts, check output, tokens and changed files").option(
-  '--json',
-  'print JSON',
-);
-taskCommand('wait', '<id>', 'wait until a task has ended; exits 0 only if it is done').option(
-  '--timeout <time>',
-  'give up after this long',
-  timeLimit,
-);
-withTaskSettings(taskCommand('retry', '<id>', 'queue a task again, or change one that waits'));
-taskCommand('cancel', '<ids...>', 'give a task up, and interrupt its turn or its check');
-taskCommand('dismiss', '<ids...>', 'take a failed task out of Needs You');
-
-program
-  .command('report')
-  .description('say what was done, what failed and why, and what each task cost, in Markdown')
-  .option('--since <time>', 'such as 8h, 2d, 22:00 or 2026-12-24 (default: 24h)', pastTime)
-  .option('--json', 'print JSON')
-  .action(lazy(() => import('./commands/report.ts')));
-
-program
-  .command('trust')
-  .description("approve the checks in this workspace's .tx/config.json")
-  .option('-y, --yes', 'do not ask for confirmation')
-  .option('--revoke', 'withdraw every approval')
-  .action(lazy(() => import('./commands/trust.ts')));
-
-const coord = program.command('coord').description('keep coordinators waiting for retry requests and their completion signal');
-const coordCommand = (name: keyof typeof import('./commands/coord.ts'), syntax: string, description: string): Command =>
-  coord
-    .command(name)
-    .description(description)
-    .arguments(syntax)
-    .action(lazy(async () => ({ run: (await import('./commands/coord.ts'))[name] })));
-
-coordCommand('wait', '[id]', 'block, then print one JSON line whose event is retry, message, complete, timeout or again')
-  .option('--for <seconds>', `end with "again" after this long (default: ${waitLimitsText()}, else never)`, seconds)
-  .option('--timeout <seconds>', 'end with "timeout" after this long (default: 30 minutes since the last event)', seconds);
-coordCommand('retry', '<id>', 'ask a coordinator to have a file done again')
-  .requiredOption('--file <file>', 'the file, or any other name for the item')
-  .requiredOption('--issue <text>', 'what is wrong; may be repeated', repeated)
-  .option('--agent <agent>', 'the agent whose work it was')
-  .option('--error-type <type>', 'the kind of fault, such as syntax or logic');
-coordCommand('spawn', '[id]', 'give each request that the coordinator has taken to a fresh agent').option(
-  '--file <file>',
-  'only this one',
-);
-coordCommand('resolve', '[id]', 'end the present attempt on a file')
-  .requiredOption('--file <file>', 'the file')
-  .option('--failed', 'it is not fixed, so queue the next attempt')
-  .option('--note <text>', 'why it failed');
-coordCommand('signal', '<id>', 'send the completion signal, and wait for its acknowledgement').option(
-  '--timeout <seconds>',
-  'for all three attempts',
-  seconds,
-  30,
-);
-coordCommand('status', '[id]', 'show coordinators, their queues, review loops and the store').option('--json', 'print JSON');
-coordCommand('replace', '<id>', 'start a coordinator again, or give its queue to another agent').option(
-  '--with <agent>',
-  'the agent that takes over',
-);
-coordCommand('reset', '<id>', 'clear the signal and its acknowledgement, for another run');
+declareTaskCommands(program);
+declareCoordCommands(program);
 
 for (const action of ACTION_NAMES) {
   const { txHelp } = ACTIONS[action];
@@ -223,7 +160,7 @@ program
 program
   .command('demo')
   .description('watch simulated agents under the real supervisor; needs no account')
-  .option('--agents <count>', 'how many (default: 3)', integer(1, 200))
+  .option('--agents <count>', 'how many (default: 6)', integer(1, 200))
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
   .action(lazy(async () => ({ run: (await import('./owning.ts')).demo })));
 
@@ -239,6 +176,18 @@ program
   .option('--max-interval-factor <factor>', 'fail if polls are this many times too far apart', Number.parseFloat, 2)
   .option('-v, --verbose', 'print each transition')
   .action(lazy(() => import('./commands/flicker.ts')));
+
+program
+  .command('completion')
+  .description('print a script that completes tx in a shell')
+  .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+  .action(lazy(() => import('./commands/completion.ts')));
+
+// The completion scripts call this with the words of the command line so far.
+program
+  .command('complete-word', { hidden: true })
+  .argument('[words...]')
+  .action(async (words: string[]) => (await import('./completing.ts')).printCompletions(program, words));
 
 // `tx state | head` closes the pipe, which is no failure. Commands that hold resources listen for this too.
 for (const stream of [process.stdout, process.stderr]) {

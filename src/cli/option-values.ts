@@ -1,5 +1,6 @@
 // Reads the values of options, and refuses those that make no sense with what would.
 import { InvalidArgumentError } from 'commander';
+import { type State, STATES } from '../core/agent/states.ts';
 
 export const integer =
   (min: number, max = Number.MAX_SAFE_INTEGER) =>
@@ -16,6 +17,12 @@ export function seconds(text: string): number {
 }
 
 export const repeated = (text: string, others: string[] = []): string[] => [...others, text];
+
+export function states(text: string, others: State[] = []): State[] {
+  const named = text.split(',').map((word) => STATES.find((state) => state === word.trim().toLowerCase()));
+  if (named.every((state) => state !== undefined)) return [...others, ...named];
+  throw new InvalidArgumentError(`Give one or more of ${STATES.join(', ')}.`);
+}
 
 const UNIT_MS: Record<string, number> = { '': 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 

@@ -19,6 +19,13 @@ export function ask<T>(request: (client: Client) => Promise<T>, workspace = work
   return withOwner(workspace, script(), () => request(new Client(workspace)));
 }
 
+/** The owner takes a look first, so that what was changed a moment ago is what is shown. */
+export const freshState = (): Promise<Snapshot> =>
+  ask(async (client) => {
+    await client.call('look', { wait: true });
+    return client.state();
+  });
+
 export const addressOf = (mesh: string, agent: string | undefined): string => (agent === undefined ? mesh : `${mesh}/${agent}`);
 
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, undefined, 2));

@@ -5,6 +5,8 @@ export interface Policy {
   /** When this is off, states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
   enabled: boolean;
   autoRecovery: boolean;
+  /** Whether an agent with no task is nudged after an unfinished turn, without being asked. */
+  nudgeUnfinished: boolean;
   autoSpawn: boolean;
   distractionMs: number;
   stallMs: number;
@@ -37,6 +39,7 @@ export interface Policy {
 export const DEFAULT_POLICY: Policy = {
   enabled: true,
   autoRecovery: true,
+  nudgeUnfinished: false,
   autoSpawn: false,
   distractionMs: 10_000,
   stallMs: 360_000,
@@ -65,6 +68,8 @@ export const DEFAULT_POLICY: Policy = {
 };
 
 export const recovers = (policy: Policy): boolean => policy.enabled && policy.autoRecovery;
+
+export const nudgesUnfinished = (policy: Policy): boolean => recovers(policy) && policy.nudgeUnfinished;
 
 export interface Clock {
   now: number;

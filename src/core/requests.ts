@@ -1,6 +1,7 @@
 // What a person can ask of the supervisor, from the editor or the command line.
-import type { Agent } from './agent/agent.ts';
+import { type Agent, openQuestionOf } from './agent/agent.ts';
 import type { Facts, Menu } from './agent/facts.ts';
+import type { Proposal } from './agent/proposals.ts';
 import type { State } from './agent/states.ts';
 import { UserError } from './errors.ts';
 import type { Json } from './json.ts';
@@ -23,6 +24,8 @@ export interface SpawnRequest {
   task?: string;
   newInstance?: boolean;
   worktree?: boolean;
+  model?: string;
+  permissionMode?: string;
   /** The environment and the tmux socket are the caller's, so that an agent does not depend on who happens to supervise. */
   env: Record<string, string>;
   socket: string;
@@ -41,13 +44,19 @@ export type Declaration = { target: string; metadata?: Json } & (
 /** A dialog, and the process that shows it. */
 export interface Prompt extends Menu {
   pid: number;
+  proposal?: Proposal;
 }
 
 /** What an agent shows this instant. */
 export interface Peek {
   screen: string[];
   answer: string | null;
+  /** A dialog that is whole on the screen. */
   prompt: Prompt | null;
+  /** The dialog with its edit, its plan or its whole command. An owner of an older release does not send it. */
+  review?: Prompt;
+  /** The folder from which the relative paths of an edit count. */
+  folder?: string;
 }
 
 export const COORDINATOR_ACTIONS = ['signal', 'replace', 'reset'] as const;
@@ -73,7 +82,12 @@ export interface Outcome extends ActionResult {
 }
 
 const remedyOf = (agent: Agent): string | undefined =>
-  remedyFor({ id: agent.id, reason: agent.reason ?? (agent.ended ? 'crashed' : null), spawned: agent.launch !== undefined });
+  remedyFor({
+    id: agent.id,
+    reason: agent.reason ?? (agent.ended ? 'crashed' : null),
+    spawned: agent.launch !== undefined,
+    question: openQuestionOf(agent),
+  });
 
 export const notRunning = (agent: Agent): UserError => new UserError('refused', `${agent.id} is not running.`, remedyOf(agent));
 
@@ -89,7 +103,12 @@ export function checkNudge(agent: Agent, facts: Facts | undefined): void {
   if (agent.ended || !facts) throw notRunning(agent);
   if (agent.paused) throw new UserError('refused', `${agent.id} is suspended.`, `Resume it first: tx resume ${agent.id}`);
   const inTurn = facts.turnOpen && agent.reason !== 'stalled' && agent.reason !== 'looping';
-  if (!['ready', 'distracted', 'error'].includes(agent.state) || agent.reason === 'frozen' || inTurn) {
+  if (
+    !['ready', 'distracted', 'error'].includes(agent.state) ||
+    agent.reason === 'frozen' ||
+    agent.reason === 'context-full' ||
+    inTurn
+  ) {
     throw new UserError('refused', `${agent.id} was not nudged, because it is ${stateWords(agent)}.`, remedyOf(agent));
   }
 }

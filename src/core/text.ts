@@ -23,6 +23,16 @@ export function oneLine(text: string, limit = 200): string {
 export const startOf = (text: string, limit: number): string =>
   text.length > limit ? text.slice(0, limit).split('').join('') : text;
 
+/** Returns the end of a text, as a copy, and never from the middle of a character. */
+export const endOf = (text: string, limit: number): string =>
+  text.length > limit
+    ? text
+        .slice(-limit)
+        .replace(/^[\udc00-\udfff]/, '')
+        .split('')
+        .join('')
+    : text;
+
 /** Removes all white space, so that a text can be compared with what a screen shows of it after wrapping. */
 export const unspaced = (text: string): string => text.replace(/\s+/g, '');
 

@@ -1,10 +1,10 @@
 // Types into an agent: stores the intent to type, pastes if the pane is unchanged, and follows up until the outcome is known.
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
-import { interruptedByUs } from '../core/agent/judge.ts';
+import { interruptedByUs } from '../core/agent/interrupts.ts';
 import { withInterruptAt, withLimitHandled, withPromptSentAgain } from '../core/agent/transitions/recovery.ts';
 import { withIntentPasted, withIntentResubmitted } from '../core/agent/transitions/typing.ts';
-import { withSuspension } from '../core/agent/transitions/work.ts';
+import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { messageOf } from '../core/errors.ts';
 import { closeIntent, type Closing, failAttempt, openIntent } from '../core/messages/intents.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
@@ -182,7 +182,8 @@ export class Courier {
     try {
       const marks = await this.terminal.marks();
       const reading = await this.terminal.read();
-      const holdReason = this.#holdReason(reading);
+      // A nudge is asked for only where a person or their own setting allows it.
+      const holdReason = this.#holdReason(reading, kind === 'nudge' ? asEnlisted(this.#agent) : this.#agent);
       if (holdReason === 'draft' && kind === 'nudge' && reading && task) return await this.#submitReturnedPrompt(reading);
       if (holdReason === 'draft' && reading && !task && this.#isReturnedPrompt(reading)) await reading.clearDraft();
       if (holdReason || !reading) return holdReason ?? 'not-running';

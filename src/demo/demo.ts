@@ -14,12 +14,15 @@ import { callerOf } from '../adapters/environment.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
 import { Tmux, tmuxMissing } from '../system/tmux.ts';
+import { HAND_STARTED } from './turn-plans.ts';
 
 const DEMO_AGENTS = {
   builder: { cli: 'codex', task: 'Build the checkout page' },
   deployer: { cli: 'claude', task: 'Deploy to staging' },
   writer: { cli: 'claude', task: 'Write the release notes' },
 };
+/** The name sorts before the meshes', so that these agents lead the tree. */
+const HAND_SESSION = 'by-hand';
 export const DEMO_LIMIT = 200;
 /** An agent rests for longer than the flicker detector's window, to which a quick second turn is a flicker. */
 const REST_MS = 12_000;
@@ -37,8 +40,9 @@ function write(path: string, value: unknown): void {
   writeFileSync(path, JSON.stringify(value));
 }
 
-/** Returns each mesh with its agents. The demo's agents are repeated in as many meshes as `size` takes. */
-function meshesOf(size: number): [mesh: string, agents: string[]][] {
+/** Returns each mesh with its agents. Those that are started by hand come first, and meshes make up the rest of `total`. */
+function meshesOf(total: number): [mesh: string, agents: string[]][] {
+  const size = Math.max(0, total - HAND_STARTED.length);
   const names = Object.keys(DEMO_AGENTS);
   return Array.from({ length: Math.ceil(size / names.length) }, (_, index) => [
     index === 0 ? 'demo' : `demo-${index + 1}`,
@@ -69,6 +73,14 @@ function makeWorkspace(folder: string, script: string, outer: NodeJS.ProcessEnv,
   return openWorkspace(root, { ...env, TX_API_TOKEN: outer.TX_API_TOKEN });
 }
 
+/** Starts agents as a person would: in windows of their own session, with a prompt and no task. */
+async function startByHand(tmux: Tmux, folder: string, root: string, size: number): Promise<void> {
+  for (const [index, { cli, prompt }] of HAND_STARTED.slice(0, size).entries()) {
+    const where = index === 0 ? ['new-session', '-d', '-s', HAND_SESSION] : ['new-window', '-d', '-t', `${HAND_SESSION}:`];
+    await tmux.run([...where, '-c', root, 'env', `TX_STAND_IN_PROMPT=${prompt}`, join(folder, 'bin', cli)]);
+  }
+}
+
 /** Gives each agent its task, and again after a rest whenever it has finished. */
 function giveTasks(workspace: Workspace, snapshot: Snapshot, given: Map<string, string>): void {
   for (const agent of snapshot.agents) {
@@ -95,7 +107,7 @@ export async function startDemo(
   script: string,
   outer: NodeJS.ProcessEnv,
   onSnapshot: (snapshot: Snapshot) => void,
-  size = 3,
+  size = HAND_STARTED.length + Object.keys(DEMO_AGENTS).length,
 ): Promise<Demo> {
   if (process.platform === 'win32') throw onWindows();
   if (!findProgram('tmux', outer.PATH)) throw tmuxMissing();
@@ -154,6 +166,7 @@ export async function startDemo(
       folder,
       workspace.lock,
     ]);
+    await startByHand(tmux, folder, workspace.root, size);
     const [first, ...others] = meshesOf(size).map(
       ([mesh]) =>
         () =>

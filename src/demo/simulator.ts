@@ -120,5 +120,8 @@ export function simulate(given: PlayTurn): void {
   process.title = cli;
   process.on('SIGHUP', quit).stdout.on('resize', draw).write('\x1b[?1049h\x1b[?2004h');
   process.stdin.setRawMode(true).setEncoding('utf8').on('data', read).on('end', quit);
-  draw();
+  // This stands for what a person has typed.
+  draft = process.env.TX_STAND_IN_PROMPT ?? '';
+  if (draft) void submit();
+  else draw();
 }

@@ -34,6 +34,8 @@ export class Fleet {
   readonly #sources = new Map<string, Source>();
   readonly #changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changed.event;
+  /** The editor raises no event when a terminal that is active already is shown again, so our commands raise this one. */
+  readonly terminalShown = new vscode.EventEmitter<vscode.Terminal>();
   /** Resolves once the window's folders are among the sources. */
   attached: Promise<unknown> = Promise.resolve();
   #closed = false;

@@ -1,19 +1,20 @@
 // Follows agents in terminals that are not tmux's. They are judged as any other, by the window that has them, and never typed into.
 import { BUILT_IN_CLIS, findAgentProcess } from '../adapters/registry.ts';
-import { type Agent, newAgent } from '../core/agent/agent.ts';
-import { step } from '../core/agent/step.ts';
+import { newAgent } from '../core/agent/agent.ts';
+import { withLastTurnDismissed } from '../core/agent/last-turn.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
 import { noticesOf } from '../core/views/notices.ts';
 import { agentView, type AgentView, type Notice } from '../core/views/snapshot.ts';
 import { LedgerTables } from '../storage/records.ts';
-import { WatchedProcess } from '../supervisor/watched-process.ts';
+import { type FoundAgent, UnsupervisedAgent } from '../supervisor/unsupervised-agent.ts';
+import { Branches } from '../system/branches.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Screen } from '../system/screen.ts';
 import type { VirtualScreen } from '../system/virtual-screen.ts';
 
 const OUTSIDE_MESH = 'editor terminals';
-const UNREAD =
+const UNREADABLE =
   "Its terminal's output cannot be read. That needs shell integration, and an agent that was started by name after this window opened.";
 
 /** Returns the CLIs that are followed in the editor's own terminals. */
@@ -24,6 +25,8 @@ export interface OutsideTerminal {
   name: string;
   cwd: string;
   screen?: VirtualScreen;
+  /** When the person last went to this terminal. */
+  viewedAt?: number;
 }
 
 export interface OutsideObservation {
@@ -33,11 +36,6 @@ export interface OutsideObservation {
   watch: string[];
   /** The next look is due this soon, even if no file changes. */
   lookInMs: number;
-}
-
-interface Followed {
-  watched: WatchedProcess;
-  agent: Agent;
 }
 
 function paneOf({ pid, name, cwd, screen }: OutsideTerminal, shown: Screen | undefined, now: number): Pane {
@@ -52,7 +50,8 @@ function paneOf({ pid, name, cwd, screen }: OutsideTerminal, shown: Screen | und
 
 export class OutsideAgents {
   /** The agents are kept by the pid of their terminal's shell. */
-  readonly #followed = new Map<number, Followed>();
+  readonly #followed = new Map<number, UnsupervisedAgent>();
+  readonly #branches = new Branches();
   #lookedAt = 0;
   #awakeSince = 0;
 
@@ -82,29 +81,27 @@ export class OutsideAgents {
       const followed = await this.#follow(terminal, pane, found, now);
       if (!followed) continue;
       followed.watched.capture(shown, now);
-      const {
-        facts,
-        watch,
-        follow = [],
-        hints = [],
-        lookInMs,
-        optionalLookInMs,
-        rereadInMs,
-      } = await followed.watched.observe(now, DEFAULT_POLICY);
-      const { agent, wakeAt } = step(
-        followed.agent,
-        { ...facts, watchOnly: true },
-        { now, awakeSince: this.#awakeSince },
-        DEFAULT_POLICY,
-      );
-      followed.agent = agent;
-      observation.watch.push(...watch, ...follow, ...hints);
-      const waits = [observation.lookInMs, lookInMs, optionalLookInMs, rereadInMs, (wakeAt ?? Infinity) - now];
-      observation.lookInMs = Math.min(...waits.filter((ms) => ms !== undefined));
-      const unread = !shown && followed.watched.cli.editorTerminal?.needsScreen === true;
-      const view = agentView(agent, [], { facts: unread ? { ...facts, doubt: UNREAD } : facts, hasPane: false });
-      observation.agents.push({ ...view, sessionName: terminal.name, terminal: terminal.pid, stale: unread, cwd: terminal.cwd });
-      if (!unread) records.putAgent(agent);
+      // Its terminal is the only place to deal with it, so going there is dealing with it.
+      if ((terminal.viewedAt ?? 0) > (followed.agent.lastTurn?.endedAt ?? Infinity))
+        followed.agent = withLastTurnDismissed(followed.agent);
+      const { facts, watch, againInMs } = await followed.pass({ now, awakeSince: this.#awakeSince }, DEFAULT_POLICY);
+      const { agent } = followed;
+      observation.watch.push(...watch);
+      observation.lookInMs = Math.min(observation.lookInMs, againInMs);
+      const isUnknown = !shown && followed.watched.cli.editorTerminal?.needsScreen === true;
+      const view = agentView(agent, [], {
+        facts: isUnknown ? { ...facts, doubt: UNREADABLE } : facts,
+        hasPane: false,
+        branch: this.#branches.of(terminal.cwd, now),
+      });
+      observation.agents.push({
+        ...view,
+        sessionName: terminal.name,
+        terminal: terminal.pid,
+        stale: isUnknown,
+        cwd: terminal.cwd,
+      });
+      if (!isUnknown) records.putAgent(agent);
     }
     observation.notices = noticesOf(records, [], () => undefined, now).map((notice) => ({ ...notice, remedy: undefined }));
     return observation;
@@ -113,36 +110,28 @@ export class OutsideAgents {
   async #follow(
     terminal: OutsideTerminal,
     pane: Pane,
-    found: ReturnType<typeof findAgentProcess>,
+    found: FoundAgent | undefined,
     now: number,
-  ): Promise<Followed | undefined> {
-    const known = this.#followed.get(terminal.pid);
-    if (found && known?.watched.process.pid === found.process.pid && known.watched.process.birth === found.process.birth) {
-      known.watched.updatePane(pane, found.process, now);
-      return known;
-    }
+  ): Promise<UnsupervisedAgent | undefined> {
+    let followed = this.#followed.get(terminal.pid);
     this.#followed.delete(terminal.pid);
     if (!found) return undefined;
-    const { cli, process } = found;
-    const { processes } = this;
-    const env = { HOME: this.home, ...(await processes.environment(process.pid, cli.variables)) };
-    const watched = new WatchedProcess(
-      cli,
-      process,
-      cli.observer({ process, processes, env, cwd: terminal.cwd, known: {} }),
-      pane,
-      processes,
-    );
-    watched.updatePane(pane, process, now);
-    const taken = new Set([...this.#followed.values()].map(({ agent }) => agent.name));
-    let name = cli.name;
-    for (let copy = 2; taken.has(name); copy += 1) name = `${cli.name}-${copy}`;
-    const place = { socket: '', server: '', session: terminal.name, pane: '' };
-    const agent = {
-      ...newAgent({ mesh: OUTSIDE_MESH, name, cli: cli.name, place }, now),
-      process: { pid: process.pid, birth: process.birth },
-    };
-    this.#followed.set(terminal.pid, { watched, agent });
-    return this.#followed.get(terminal.pid);
+    if (!followed?.follows(found)) {
+      const cli = found.cli.name;
+      const taken = new Set([...this.#followed.values()].map(({ agent }) => agent.name));
+      let name = cli;
+      for (let copy = 2; taken.has(name); copy += 1) name = `${cli}-${copy}`;
+      const place = { socket: '', server: '', session: terminal.name, pane: '' };
+      followed = await UnsupervisedAgent.open(
+        newAgent({ mesh: OUTSIDE_MESH, name, cli, place }, now),
+        found,
+        pane,
+        this.processes,
+        this.home,
+      );
+    }
+    followed.watched.updatePane(pane, found.process, now);
+    this.#followed.set(terminal.pid, followed);
+    return followed;
   }
 }

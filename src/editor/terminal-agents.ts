@@ -19,6 +19,7 @@ export class TerminalAgents implements vscode.Disposable {
   readonly #agents = new OutsideAgents(processesFor(process.env), homedir());
   readonly #pids = new WeakMap<vscode.Terminal, number>();
   readonly #screens = new WeakMap<vscode.Terminal, VirtualScreen>();
+  readonly #viewedAt = new WeakMap<vscode.Terminal, number>();
   readonly #watcher = new PathWatcher();
   readonly #alarm = new Alarm(() => {
     this.#looking = this.#looking.then(() => this.#look());
@@ -35,6 +36,8 @@ export class TerminalAgents implements vscode.Disposable {
     this.#subscription = vscode.Disposable.from(
       window.onDidOpenTerminal((terminal) => this.#notePid(terminal)),
       window.onDidCloseTerminal(this.#lookSoon),
+      window.onDidChangeActiveTerminal(this.#noteViewed),
+      fleet.terminalShown.event(this.#noteViewed),
       window.onDidStartTerminalShellExecution(({ terminal, execution }) => {
         // The output of any other command is private, so it is not read.
         if (namesFollowedCli(execution.commandLine.value)) void this.#read(terminal, execution.read());
@@ -49,6 +52,11 @@ export class TerminalAgents implements vscode.Disposable {
     this.#alarm.cancel();
     this.#watcher.close();
   }
+
+  readonly #noteViewed = (terminal: vscode.Terminal | undefined): void => {
+    if (terminal) this.#viewedAt.set(terminal, Date.now());
+    this.#lookSoon();
+  };
 
   readonly #lookSoon = (): void => this.#lookIn(0);
 
@@ -81,7 +89,7 @@ export class TerminalAgents implements vscode.Disposable {
       const cwd = terminal.shellIntegration?.cwd?.fsPath ?? fallback;
       return pid === undefined || cwd === undefined
         ? []
-        : [{ pid, cwd, name: terminal.name, screen: this.#screens.get(terminal) }];
+        : [{ pid, cwd, name: terminal.name, screen: this.#screens.get(terminal), viewedAt: this.#viewedAt.get(terminal) }];
     });
     try {
       const observation = await this.#agents.look(terminals);

@@ -3,6 +3,7 @@ import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
 import type { Calls } from '../api/service.ts';
 import type { Agent } from '../core/agent/agent.ts';
+import { withAnswerRead } from '../core/agent/last-turn.ts';
 import { UserError } from '../core/errors.ts';
 import { isElsewhere, resolveOne } from '../core/messages/address.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
@@ -37,6 +38,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
 
   return {
     async look({ wait }) {
+      supervisor.branches.forget(Date.now());
       if (wait) await supervisor.look().then(() => coordination.firstPass());
       else supervisor.lookIn(0);
       return null;
@@ -73,6 +75,11 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     metrics: () => metrics.text(),
 
     peek: async ({ target }) => peek(promptDeps, ownAgent(target)),
+
+    async markRead({ target }) {
+      records.updateAgent(ownAgent(target).id, withAnswerRead);
+      return null;
+    },
 
     answer: async ({ target, prompt, key }) => ({
       id: target,

@@ -5,16 +5,24 @@ import type { Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
 import { type Check, isOlder, versionOf } from './doctor-check.ts';
 
-export async function checkClis(workspace: Workspace, config: Config): Promise<Check[]> {
+/** `running` names the CLIs of the agents that are running. */
+export async function checkClis(workspace: Workspace, config: Config, running: ReadonlySet<string>): Promise<Check[]> {
   const clis = [...knownClis(config.clis).values()].map((cli) => ({
     ...cli,
     program: findProgram(cli.command, workspace.env.PATH),
   }));
-  const anyFound = clis.some(({ program }) => program);
+  const anyFound = running.size > 0 || clis.some(({ program }) => program);
   const listed = clis.filter(({ name, program, releases }) => program || releases || name in config.clis);
   return Promise.all(
     listed.map(async ({ name, program, command, install, releases }): Promise<Check> => {
       const fix = `${install ? `Run "${install}"` : 'Install it'}, or set clis.${name}.command in ${workspace.userConfig}.`;
+      if (!program && running.has(name))
+        return {
+          name,
+          result: 'note',
+          text: `It is running and followed, but cannot be spawned: ${command} is not on PATH here.`,
+          fix: `Set clis.${name}.command in ${workspace.userConfig}.`,
+        };
       if (!program)
         return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
       // An unknown program may take --version for anything.

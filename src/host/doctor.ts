@@ -4,6 +4,8 @@ import { dirname } from 'node:path';
 import { Client, NoOwner } from '../api/client.ts';
 import { messageOf } from '../core/errors.ts';
 import { counted, oneLine } from '../core/text.ts';
+import type { Snapshot } from '../core/views/snapshot.ts';
+import { workspaceConfigSchema } from '../storage/config-format.ts';
 import { type Config, loadConfig } from '../storage/config.ts';
 import { readLedger } from '../storage/ledger-reader.ts';
 import { listMeshes, readMesh } from '../storage/mesh-config.ts';
@@ -80,35 +82,61 @@ function checkMoves(workspace: Workspace): Check[] {
   return restarts ? [...checks, { name: 'moved', result: 'note', ...restarts }] : checks;
 }
 
-async function checkSupervisor(workspace: Workspace): Promise<Check> {
-  const name = 'supervisor';
+interface SupervisorAnswer {
+  snapshot?: Snapshot;
+  error?: unknown;
+}
+
+async function askSupervisor(workspace: Workspace): Promise<SupervisorAnswer> {
   try {
-    const { owner, agents } = await new Client(workspace, true).state(5000);
-    return { name, result: 'ok', text: `${owner.role}, pid ${owner.pid}, with ${counted(agents.length, 'agent')}` };
+    return { snapshot: await new Client(workspace, true).state(5000) };
   } catch (error) {
-    return error instanceof NoOwner
-      ? { name, result: 'ok', text: 'none runs; one starts when it is needed' }
-      : { name, result: 'fail', text: messageOf(error) };
+    return { error };
   }
 }
 
-export async function checkSetup(workspace: Workspace): Promise<Check[]> {
-  const config = loadConfig(workspace);
-  const [tmux, clis, redis, supervisor] = await Promise.all([
+function checkSupervisor(snapshot: Snapshot | undefined, error: unknown): Check {
+  const name = 'supervisor';
+  if (!snapshot)
+    return error instanceof NoOwner
+      ? { name, result: 'ok', text: 'none runs; one starts when it is needed' }
+      : { name, result: 'fail', text: messageOf(error) };
+  const { owner, agents } = snapshot;
+  const living = agents.filter(({ state }) => state !== 'killed').length;
+  const ended = agents.length > living ? `, and ${agents.length - living} that ended` : '';
+  return { name, result: 'ok', text: `${owner.role}, pid ${owner.pid}, with ${counted(living, 'agent')}${ended}` };
+}
+
+/** The supervisor's problems are what the tree and `tx state` show, so those that no check has found are added in their own words. */
+function otherProblems(snapshot: Snapshot | undefined, found: readonly Check[]): Check[] {
+  const isKnown = (text: string): boolean =>
+    found.some((check) => check.result !== 'ok' && text.includes(oneLine(check.text, 900).slice(0, 200)));
+  const problems = snapshot?.notices.filter(({ kind, text }) => kind === 'problem' && !isKnown(text)) ?? [];
+  return problems.map(({ text }) => ({ name: 'supervisor', result: 'fail', text }));
+}
+
+/** `shown` is what a window shows: the supervisor's snapshot with the agents of its own terminals, or why it has none. */
+export async function checkSetup(workspace: Workspace, shown: SupervisorAnswer = {}): Promise<Check[]> {
+  const { snapshot, error } = (shown.snapshot ?? shown.error) ? shown : await askSupervisor(workspace);
+  // A supervisor goes on with the last good settings while the config is broken or gone.
+  const kept = attempt(() => workspaceConfigSchema.parse(readLedger(workspace).records.settings));
+  const config = loadConfig(workspace, { files: { workspace: kept } });
+  const running = new Set(snapshot?.agents.flatMap(({ cli, pid }) => (pid === null ? [] : cli)));
+  const [tmux, clis, redis] = await Promise.all([
     checkTmux(workspace),
-    checkClis(workspace, config),
+    checkClis(workspace, config, running),
     checkRedis(config),
-    checkSupervisor(workspace),
   ]);
-  return [
+  const checks = [
     tmux,
     ...clis,
     ...checkConfigs(workspace, config),
     checkFolders(workspace),
     ...checkMoves(workspace),
     redis,
-    supervisor,
+    checkSupervisor(snapshot, error),
   ];
+  return [...checks, ...otherProblems(snapshot, checks)];
 }
 
 export function checksText(checks: readonly Check[]): string {

@@ -14,7 +14,9 @@ const RUNNING_LIMIT = 8;
 
 /** A script with neither `reasons` nor `events` applies to every distraction. It applies to an error only if it lists that error's reason. */
 function appliesTo({ reasons, events, counts }: ScriptConfig, { state, reason, distractionCount }: Agent): boolean {
-  const reasonFits = reasons ? reason !== undefined && reasons.includes(reason) : state === 'distracted' && !events;
+  // A script may type, and an agent that a person prompts is typed into only if they have asked for that.
+  const fitsByDefault = state === 'distracted' && reason !== 'unfinished' && !events;
+  const reasonFits = reasons ? reason !== undefined && reasons.includes(reason) : fitsByDefault;
   return reasonFits && (!counts || counts.includes(Math.max(1, distractionCount)));
 }
 

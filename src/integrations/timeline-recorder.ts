@@ -1,5 +1,5 @@
 // Records what happens in the journal, from which the timeline is drawn.
-import type { Agent } from '../core/agent/agent.ts';
+import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { PERSON } from '../core/messages/address.ts';
 import type { Delivery } from '../core/messages/message.ts';
@@ -10,6 +10,8 @@ import { JournalWriter } from '../storage/journal.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 
 const TEXT_LIMIT = 80;
+/** A question or an error is rare, and is of little use unless it can be read to its end. */
+const ABOUT_LIMIT = 400;
 
 const hasArrived = (delivery: Delivery | undefined): boolean =>
   delivery?.state === 'delivered' || delivery?.state === 'unconfirmed';
@@ -41,10 +43,14 @@ export class TimelineRecorder {
     events.on('acted', (action, id) => {
       if (action === 'reset') this.#add([Date.now(), 'reset', id]);
     });
-    events.on('observed', (id, { doing }) => {
+    events.on('observed', (id) => {
+      const agent = records.agent(id);
+      const doing = agent && this.#about(agent);
       if (doing === undefined || doing === this.#lastCalls.get(id)) return;
       this.#lastCalls.set(id, doing);
       this.#unrecordedCalls.set(id, doing);
+      // A prompt can be read only a moment after its state has begun, and may stand for hours.
+      if (agent?.reason) this.#recordLastCall(id, Date.now());
     });
     events.on('changed', () => this.#flush());
   }
@@ -54,12 +60,24 @@ export class TimelineRecorder {
     if (this.deps.mayAct()) this.#flush();
   }
 
-  #stateEntry({ id, state, reason, task, awaits }: Agent, now: number): Entry {
+  /** Returns what an agent's present state is about: its question, its error, or else its last tool call. */
+  #about(agent: Agent): string | undefined {
+    const { id, state, reason, fault, awaits, lastTurn } = agent;
+    const facts = this.deps.supervisor.agentLoop(id)?.facts;
+    const asked = reason === 'ask' || reason === 'delegated' ? this.deps.records.delivery(awaits[0]?.id ?? '') : undefined;
+    const error =
+      state === 'error' || reason === 'turn-failed' || reason === 'usage-limit' ? (fault?.detail ?? facts?.detail) : undefined;
+    const said = state === 'distracted' ? lastTurn?.gist : undefined;
+    const about =
+      (facts?.review ?? facts?.menu)?.subject ?? asked?.inline ?? asked?.headline ?? error ?? openQuestionOf(agent)?.text ?? said;
+    return about ? oneLine(about, ABOUT_LIMIT) : facts?.doing;
+  }
+
+  #stateEntry(agent: Agent, now: number): Entry {
+    const { id, state, reason, task, awaits } = agent;
     // An agent that waits for the answer to an ask-human waits for a person, so the timeline shows it as a question.
     const shownReason = reason === 'ask' && awaits.some(({ on }) => on === PERSON) ? 'question' : (reason ?? '');
-    const facts = this.deps.supervisor.agentLoop(id)?.facts;
-    const doing = facts?.menu?.subject ?? facts?.doing ?? (state === 'error' ? facts?.detail : undefined) ?? '';
-    return [now, 'state', id, state, shownReason, oneLine(task?.headline ?? '', TEXT_LIMIT), oneLine(doing, TEXT_LIMIT)];
+    return [now, 'state', id, state, shownReason, oneLine(task?.headline ?? '', TEXT_LIMIT), this.#about(agent) ?? ''];
   }
 
   #currentStateEntries(now: number): Entry[] {
@@ -96,7 +114,7 @@ export class TimelineRecorder {
     if (relaunched && !launch.byReset) this.#add([now, 'restart', id]);
     if (before?.state === after.state && before.reason === after.reason) return;
     this.#recordLastCall(id, now);
-    this.#lastCalls.delete(id);
+    this.#lastCalls.set(id, this.#about(after) ?? '');
     this.#add(this.#stateEntry(after, now));
   }
 

@@ -4,9 +4,10 @@ import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { TASK_EVENTS } from '../core/tasks/events.ts';
-import { cannotPass, needsOf } from '../core/views/needs.ts';
+import { cannotPass, type Need, needsOf } from '../core/views/needs.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import {
+  announcementDue,
   bodyOf,
   retryInMs,
   type WebhookEvent,
@@ -74,8 +75,11 @@ export class Webhooks {
     );
   }
 
+  /** A person who has set up a webhook relies on it while they are away, so any agent that lives is worth watching. */
   hasWork(): boolean {
-    return this.#queues.size > 0;
+    const { config, records } = this.deps;
+    const isConfigured = Object.keys(config.current.webhooks).length > 0;
+    return this.#queues.size > 0 || (isConfigured && records.agents().some(({ ended }) => !ended));
   }
 
   async stop(): Promise<void> {
@@ -91,22 +95,29 @@ export class Webhooks {
     const names = this.#subscribersOf('needs-you');
     const now = Date.now();
     if (names.length === 0 && records.told.size === 0) return;
-    // Another machine reports its agents to its own webhooks.
-    const needs = needsOf(this.deps.snapshot()).filter((need) => cannotPass(need) && !need.agent?.host);
-    const currentKeys = new Set<string>();
-    for (const name of names) {
-      for (const need of needs) {
-        const key = `${name} ${need.key} ${need.agent?.since ?? ''}`;
-        currentKeys.add(key);
-        const isRecentPrompt = need.kind === 'prompt' && now - Date.parse(need.since) < PROMPT_DELAY_MS;
-        const queue = this.#queues.get(name) ?? [];
-        // A need stays until it is met, so it can wait for room instead of pushing another out.
-        if (isRecentPrompt || queue.length >= QUEUE_LIMIT) continue;
-        if (records.told.has(key) || queue.some((queued) => queued.key === key)) continue;
-        this.#enqueue(name, { id: digest(key, 16), key, event: webhookEventOfNeed(need, now) });
-      }
-    }
+    // Another machine reports its agents to its own webhooks, and a person who has just stopped an agent knows that it waits.
+    const needs = needsOf(this.deps.snapshot()).filter(
+      (need) => cannotPass(need) && !need.agent?.host && need.kind !== 'instructions',
+    );
+    const currentKeys = new Set(names.flatMap((name) => needs.flatMap((need) => this.#announce(name, need, now))));
     for (const key of records.told.keys()) if (!currentKeys.has(key)) records.putSentToWebhook(key, null);
+  }
+
+  /** Queues the need if an announcement of it is due. Returns the keys of those that have been sent. */
+  #announce(name: string, need: Need, now: number): string[] {
+    const { records, config } = this.deps;
+    const first = `${name} ${need.key} ${need.notice ? '' : (need.agent?.since ?? '')}`;
+    const keyOf = (number: number): string => (number === 0 ? first : `${first} reminder ${number}`);
+    const sentAt: number[] = [];
+    for (let at = records.told.get(first); at !== undefined; at = records.told.get(keyOf(sentAt.length))) sentAt.push(at);
+    const { reminders = 0, remind_after: remindAfterMs = 0 } = config.current.webhooks[name] ?? {};
+    const due = announcementDue(need, sentAt, { reminders, remindAfterMs }, now);
+    const isRecent = need.agent !== undefined && need.kind !== 'error' && now - Date.parse(need.since) < PROMPT_DELAY_MS;
+    const queue = this.#queues.get(name) ?? [];
+    // A need stays until it is met, so it can wait for room instead of pushing another out.
+    if (due !== undefined && !isRecent && queue.length < QUEUE_LIMIT && !queue.some(({ key }) => key === keyOf(due)))
+      this.#enqueue(name, { id: digest(keyOf(due), 16), key: keyOf(due), event: webhookEventOfNeed(need, now, due) });
+    return sentAt.map((_, number) => keyOf(number));
   }
 
   #enqueue(name: string, queued: QueuedEvent): void {

@@ -57,7 +57,16 @@ export type Presence = z.infer<typeof presenceSchema>;
 
 export function remoteView(host: string, agent: SharedAgent): AgentView {
   const mesh = `${host}:${agent.mesh}`;
-  const unshared = { log: null, socket: '', hasPane: false, pid: null, doing: null, context: null, detail: null };
+  const unshared = {
+    log: null,
+    socket: '',
+    hasPane: false,
+    pid: null,
+    doing: null,
+    context: null,
+    detail: null,
+    lastAnswer: null,
+  };
   const template = agent.template && `${host}:${agent.template}`;
   return { ...agent, ...unshared, template, id: `${mesh}/${agent.name}`, mesh, host };
 }

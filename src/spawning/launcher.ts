@@ -76,18 +76,19 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
     program,
     env: { ...inheritable(caller.env), PATH: path },
     briefing: briefingFor(mesh, name, config, agentPaths.tx).replaceAll('\0', ''),
-    model: memberOf(config, name)?.model,
+    model: launch.model ?? memberOf(config, name)?.model,
     resume,
     tx: ['tx', shellWord(agentPaths.tx)],
     path,
     extraFolders: launch.cwd === workspace.root ? [] : sharedFolders,
   });
   const id = `${mesh}/${name}`;
+  const modeArgs = cli.permissionModes?.[launch.permissionMode ?? ''] ?? [];
   const lines = [
     ...linesToForgetSessions(inheritable(caller.env)),
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
     `cd ${shellWord(launch.cwd)} || exit 1`,
-    `exec ${[program, ...cli.args, ...args].map(shellWord).join(' ')}`,
+    `exec ${[program, ...cli.args, ...args, ...modeArgs].map(shellWord).join(' ')}`,
   ];
   const script = launcherPath(workspace, id);
   mkdirSync(dirname(script), { recursive: true, mode: 0o700 });

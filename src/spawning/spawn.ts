@@ -1,5 +1,6 @@
 // Spawns a mesh, or one of its agents.
 import { basename } from 'node:path';
+import type { Cli } from '../adapters/cli.ts';
 import { defaultCli } from '../adapters/registry.ts';
 import { type Agent, type Launch, wasCutOff } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
@@ -63,12 +64,35 @@ function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | und
     // For a whole mesh, --cli is only the default: an agent's own config stands.
     const chosen = request.agent === undefined ? (configured ?? request.cli) : (request.cli ?? configured);
     const cli = chosen ?? cliOfLostConversation ?? known?.cli ?? defaultCli(deps.config.clis.values(), path);
-    findCli(deps, cli, path);
+    checkLaunchOptions(findCli(deps, cli, path).cli, request);
     return { instance, template, name, known, cli };
   });
 
   checkAgentLimit(agents, members, deps.config.policy.maxAgents);
   return { config, members };
+}
+
+function checkLaunchOptions({ name, permissionModes = {}, ...cli }: Cli, { model, permissionMode }: SpawnRequest): void {
+  const ownArguments = `Give its own options under clis.${name}.args in your user config.`;
+  if (model !== undefined && !/^\w[\w.:/@[\]-]{0,199}$/.test(model))
+    throw new UserError(
+      'usage',
+      `${JSON.stringify(model.slice(0, 50))} is not the name of a model.`,
+      'Give one word, as the CLI itself takes it.',
+    );
+  if (model !== undefined && !cli.takesModel?.(model))
+    throw new UserError(
+      'usage',
+      `${name} cannot be given the model ${model}.`,
+      cli.takesModel ? 'Choose one of its own, or another --cli.' : ownArguments,
+    );
+  const modes = Object.keys(permissionModes);
+  if (permissionMode !== undefined && !modes.includes(permissionMode))
+    throw new UserError(
+      'usage',
+      `${name} has no permission mode ${JSON.stringify(permissionMode.slice(0, 50))}.`,
+      modes.length > 0 ? `Use one of ${modes.join(', ')}.` : ownArguments,
+    );
 }
 
 function checkAgentLimit(agents: readonly Agent[], planned: readonly PlannedAgent[], limit: number): void {
@@ -106,7 +130,10 @@ async function startAgent(deps: SpawnDeps, member: PlannedAgent, config: Mesh | 
   const { instance, template, name, cli, known } = member;
   const lost = known !== undefined && wasLost(known);
   const folder = await folderFor(deps, member, config, request);
-  const settings = { ...folder, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
+  // An agent that is restored goes on as it was started, so that a crash never loosens its permissions.
+  const earlier = lost && cli === known.cli ? known.launch : undefined;
+  const chosen = { model: request.model ?? earlier?.model, permissionMode: request.permissionMode ?? earlier?.permissionMode };
+  const settings = { ...folder, ...chosen, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
   if (known) {
     const note = lost ? 'restored' : 'spawned again';
     return relaunch(deps, known, { fresh: !lost, carryOn: wasCutOff(known), note, caller: request, cli, changes: settings });

@@ -1,7 +1,7 @@
 // The stored shape of an agent's record in the ledger.
 import * as z from 'zod';
 import type { Agent } from '../core/agent/agent.ts';
-import { REASONS, STATES } from '../core/agent/states.ts';
+import { ENDINGS, REASONS, STATES } from '../core/agent/states.ts';
 
 const text = z.string();
 const time = z.number();
@@ -36,6 +36,8 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
       restarts: z.array(time),
       worker: z.boolean().optional(),
       byReset: z.boolean().optional(),
+      model: text.optional(),
+      permissionMode: text.optional(),
     })
     .optional(),
   process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),
@@ -71,6 +73,21 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
   quietSince: time.optional(),
   closedAt: time.optional(),
   limitHandled: time.optional(),
+  lastTurn: z
+    .looseObject({
+      key: text,
+      endedAt: time,
+      ending: z.enum([...ENDINGS, 'interrupted']),
+      gist: text,
+      question: text.optional(),
+      isRead: z.boolean(),
+      isDismissed: z.boolean(),
+      isPastReminding: z.boolean(),
+    })
+    .optional(),
+  workTurnAt: time.optional(),
+  wasRemindedHowToAsk: z.boolean().optional(),
+  wakeUps: z.array(z.object({ id: text, setAt: time, at: time, repeatsUntil: time.optional() })).optional(),
   intent: z
     .object({
       id: text,

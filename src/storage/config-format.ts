@@ -156,6 +156,15 @@ const cliSchema = z.strictObject({
 export type CliConfig = z.infer<typeof cliSchema>;
 
 export const userConfigSchema = workspaceConfigSchema.extend({
+  state: workspaceConfigSchema.shape.state
+    .unwrap()
+    .extend({
+      nudge_unfinished: flag(
+        defaults.nudgeUnfinished,
+        'Nudge an agent with no task that announces a step and then ends its turn.',
+      ),
+    })
+    .optional(),
   limits: workspaceConfigSchema.shape.limits
     .unwrap()
     .extend({

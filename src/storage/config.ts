@@ -15,8 +15,8 @@ import type * as z from 'zod';
 
 /** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
 const REPORTED_MISTAKES = 20;
-/** A workspace may come from anyone, so it does not choose programs or servers, or what is deleted. */
-const USER_ONLY = /^(clis|scripts|webhooks|limits\.archive_size|redis\.(url|accept_remote|host))$/;
+/** A workspace may come from anyone, so it does not choose programs or servers, what is deleted, or whom we type into. */
+const USER_ONLY = /^(clis|scripts|webhooks|state\.nudge_unfinished|limits\.archive_size|redis\.(url|accept_remote|host))$/;
 
 export interface RedisSettings {
   url: string;
@@ -50,7 +50,7 @@ function describeMistake(file: JsonFile, issue: z.core.$ZodIssue, path: Property
   if (issue.code !== 'unrecognized_keys') return describeIssue(file, issue);
   const name = path.join('.');
   const why = USER_ONLY.test(name)
-    ? 'is only read from your user config, as a workspace may not choose programs or servers, or have your history deleted'
+    ? 'is only read from your user config, as a workspace may not choose programs or servers, have your history deleted, or have your own agents typed into'
     : 'is not a setting';
   return `${file.locate(path)}: ${quoted(name)} ${why}.`;
 }
@@ -96,6 +96,7 @@ function policyOf({ user, workspace }: Config['files']): Policy {
   return {
     enabled: state.enabled ?? defaults.enabled,
     autoRecovery: state.auto_recovery ?? defaults.autoRecovery,
+    nudgeUnfinished: user.state?.nudge_unfinished ?? defaults.nudgeUnfinished,
     autoSpawn: workspace.beta?.auto_spawn_on_message ?? user.beta?.auto_spawn_on_message ?? defaults.autoSpawn,
     distractionMs: state.distraction_threshold ?? defaults.distractionMs,
     stallMs: state.stall_threshold ?? defaults.stallMs,

@@ -7,10 +7,12 @@ import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../core/views/webhooks.ts';
 const oneOf = (values: readonly string[]) => ({ error: `must be one of ${values.join(', ')}` });
 const flag = z.boolean({ error: 'must be true or false, without quotes' }).default(false);
 
-function timeout(fallback: number) {
-  const error = 'must be a whole number of milliseconds from 100 to 600000';
-  return z.int({ error }).min(100, { error }).max(600_000, { error }).default(fallback);
+function wholeNumber(min: number, max: number, unit = '') {
+  const error = `must be a whole number${unit} from ${min} to ${max}`;
+  return z.int({ error }).min(min, { error }).max(max, { error });
 }
+
+const timeout = (fallback: number) => wholeNumber(100, 600_000, ' of milliseconds').default(fallback);
 
 const isWebAddress = (text: string): boolean =>
   /^https?:\/\//.test(text) && URL.canParse(text) && !new URL(text).username && !new URL(text).password;
@@ -28,6 +30,8 @@ export const webhookSchema = z.strictObject({
     .optional(),
   include_text: flag,
   timeout: timeout(10_000),
+  reminders: wholeNumber(0, 20).default(3),
+  remind_after: wholeNumber(100, 86_400_000, ' of milliseconds').default(15 * 60_000),
 });
 export type WebhookConfig = z.infer<typeof webhookSchema>;
 

@@ -38,6 +38,7 @@ export const deliverySchema: z.ZodType<Delivery> = z.looseObject({
   attempts: z.number(),
   retryAt: time.optional(),
   refused: z.boolean().optional(),
+  wasRetried: z.boolean().optional(),
   unread: z.boolean().optional(),
 });
 

@@ -1,4 +1,4 @@
-// Carries a ledger of version 1 or 2 over to version 3. Those knew a task only by its message and by its agent's record.
+// Carries a ledger of version 1 or 2 over to one with tasks. Those knew a task only by its message and by its agent's record.
 import * as z from 'zod';
 import { isElsewhere, isService, PERSON } from '../core/messages/address.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';

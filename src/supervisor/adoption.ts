@@ -12,6 +12,8 @@ import type { Pane } from '../system/panes.ts';
 
 export const placeOf = (socket: string, { server, session, id }: Pane): Place => ({ socket, server, session, pane: id });
 
+export const meshOfSession = ({ session }: Pane): string => oneLine(session, 100).replaceAll('/', '-') || 'tmux';
+
 /** Returns the id of the agent that we started in this pane. */
 export const taggedId = (workspace: Workspace, { tag }: Pane): string | undefined =>
   tag.startsWith(paneTag(workspace, '')) ? tag.slice(paneTag(workspace, '').length) : undefined;
@@ -48,7 +50,7 @@ export function adopt(
 ): Agent {
   const place = placeOf(socket, pane);
   const [ownMesh, ownName] = taggedId(deps.workspace, pane)?.split('/') ?? [];
-  const mesh = ownMesh ?? (oneLine(pane.session, 100).replaceAll('/', '-') || 'tmux');
+  const mesh = ownMesh ?? meshOfSession(pane);
   const path = deps.workspace.env.PATH ?? '';
   const launch = ownName
     ? {

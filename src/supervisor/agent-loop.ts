@@ -1,5 +1,5 @@
 // Each agent has a loop whose passes observe, decide and act. Its passes never overlap, and another agent's trouble never delays them.
-import type { Agent } from '../core/agent/agent.ts';
+import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { mayRest } from '../core/agent/pace.ts';
 import { type Effect, step } from '../core/agent/step.ts';
@@ -144,7 +144,9 @@ export class AgentLoop {
     const askAt = await this.courier.followUp(facts, clock);
     // A message wakes an agent as well as a nudge does.
     const delivered = await this.courier.deliver(facts);
-    const replaced = effect && effect.kind !== 'resume' && agent.stopTurnAt === undefined && !delivered && replacesNudge(agent);
+    // A script could not know that what it types would be taken for the answer to a question.
+    const isOfLadder = effect?.kind !== 'resume' && agent.stopTurnAt === undefined && !openQuestionOf(agent);
+    const replaced = effect && isOfLadder && !delivered && replacesNudge(agent);
     const result = effect && !delivered && !replaced ? await this.#type(effect, facts) : 'sent';
     this.nudgeHeld = result === 'sent' || agent.stopTurnAt !== undefined ? undefined : result;
 

@@ -8,8 +8,13 @@ export class AgentViews {
 
   of(agent: Agent, pending: readonly Delivery[], live: LiveDetails): AgentView {
     const made = this.#made.get(agent);
-    const { facts, nudgeHeld, quiet, hasPane } = made?.live ?? {};
-    const sameLive = facts === live.facts && nudgeHeld === live.nudgeHeld && quiet === live.quiet && hasPane === live.hasPane;
+    const { facts, nudgeHeld, quiet, hasPane, branch } = made?.live ?? {};
+    const sameLive =
+      facts === live.facts &&
+      nudgeHeld === live.nudgeHeld &&
+      quiet === live.quiet &&
+      hasPane === live.hasPane &&
+      branch === live.branch;
     if (made?.pending === pending && sameLive) return made.view;
     const view = agentView(agent, pending, live);
     this.#made.set(agent, { pending, live, view });

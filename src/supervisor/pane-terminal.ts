@@ -3,7 +3,7 @@ import type { Agent, Intent } from '../core/agent/agent.ts';
 import { withLogFound } from '../core/agent/transitions/typing.ts';
 import type { PaneReading, Terminal } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { statOf } from '../system/files.ts';
+import { randomHex, statOf } from '../system/files.ts';
 import { paste, press, settlePaste } from '../system/keys.ts';
 import { readPane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
@@ -60,7 +60,11 @@ export class PaneTerminal implements Terminal {
       missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined },
       paste: async (text, token) => submit !== undefined && paste(tmux, pane, text, submit, token),
       submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),
-      interrupt: async () => interrupt !== undefined && press(tmux, pane, ...interrupt),
+      async interrupt() {
+        if (facts.repeatsEmptyTurns && typing.stopEmptyTurns !== undefined && submit !== undefined)
+          return paste(tmux, pane, typing.stopEmptyTurns, submit, randomHex(6));
+        return interrupt !== undefined && press(tmux, pane, ...interrupt);
+      },
       clearDraft: async () => typing.clearDraft !== undefined && press(tmux, pane, ...typing.clearDraft),
       choose: (digit) => press(tmux, pane, `${digit}`),
     };

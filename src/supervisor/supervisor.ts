@@ -5,6 +5,7 @@ import { ROUNDS_PER_LOOK } from '../core/agent/pace.ts';
 import { messageOf } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
 import { assignWaitingMessages } from '../core/messages/queueing.ts';
+import { nudgesUnfinished } from '../core/policy.ts';
 import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
@@ -12,6 +13,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { shownTasks } from '../core/views/tasks.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import { Alarm } from '../system/alarm.ts';
+import { Branches } from '../system/branches.ts';
 import type { ChangeWatcher } from '../system/change-watcher.ts';
 import { Serial } from '../system/serial.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
@@ -49,6 +51,7 @@ export class Supervisor {
   readonly #agentLoops = new Map<string, AgentLoop>();
   readonly #sockets = new Set<string>();
   readonly #views = new AgentViews();
+  readonly branches = new Branches();
   readonly #looks = new Serial(() => this.#lookAndSchedule());
   readonly #publishAlarm = new Alarm(() => this.#publish());
   #nextLookIsThorough = false;
@@ -143,6 +146,7 @@ export class Supervisor {
         nudgeHeld: agentLoop?.nudgeHeld,
         quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, config.policy),
         hasPane: monitor.hasPane(agent),
+        branch: this.branches.of(monitor.watchedProcessOf(agent)?.pane.cwd, now),
       });
     };
     return {
@@ -161,9 +165,11 @@ export class Supervisor {
 
   /** Returns whether any agent or message would be neglected if nobody supervised. */
   hasWork(): boolean {
-    const { records, inbox } = this.deps;
+    const { records, inbox, config } = this.deps;
+    const mayBeRecovered = ({ launch, ended }: Agent): boolean =>
+      !ended && (launch !== undefined || nudgesUnfinished(config.policy));
     const needsSupervision = (agent: Agent): boolean =>
-      Boolean(agent.task ?? agent.intent ?? (agent.launch && !agent.ended)) || records.pendingFor(agent.id).length > 0;
+      Boolean(agent.task ?? agent.intent) || mayBeRecovered(agent) || records.pendingFor(agent.id).length > 0;
     return inbox.waiting || records.pendingFor(undefined).length > 0 || records.agents().some(needsSupervision);
   }
 

@@ -1,5 +1,6 @@
 import type { Cli, Observation, Observer } from '../adapters/cli.ts';
 import type { Facts } from '../core/agent/facts.ts';
+import type { Proposal } from '../core/agent/proposals.ts';
 import type { Policy } from '../core/policy.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, Processes, ProcessStatus } from '../system/processes.ts';
@@ -63,6 +64,7 @@ export class WatchedProcess {
     const { pane, screen, lookedAt, status } = this;
     const observation = await this.observer.observe({ pane, screen, lookedAt, now, policy });
     const facts: Facts = { ...observation.facts, life: status.stopped || !status.foreground ? 'paused' : 'running' };
+    facts.viewedAt = pane.viewedAt;
     facts.sources = { ...facts.sources, life: 'the process table' };
 
     // Stillness counts only as far as a look has seen it.
@@ -80,13 +82,24 @@ export class WatchedProcess {
 
     const asks = facts.waiting === 'permission' || facts.waiting === 'question';
     this.#askedAt = asks ? (this.#askedAt ?? now) : undefined;
-    if (asks && screen && !facts.offScreen) facts.menu = this.cli.typing?.menu?.(screen, observation.commands);
-    const undrawn = asks && !facts.menu && now - (this.#askedAt ?? 0) < DRAWING_MS;
+    if (asks && screen && !facts.offScreen) Object.assign(facts, this.#readDialog(screen, observation.proposals ?? []));
+    const undrawn = asks && !facts.menu && !facts.review && now - (this.#askedAt ?? 0) < DRAWING_MS;
     return {
       ...observation,
       facts,
       lookInMs: undrawn ? Math.min(observation.lookInMs ?? Infinity, DRAWING_MS / 4) : observation.lookInMs,
     };
+  }
+
+  #readDialog(screen: Screen, proposals: readonly Proposal[]): Pick<Facts, 'menu' | 'review'> {
+    const { typing } = this.cli;
+    const menu = typing?.menu?.(
+      screen,
+      proposals.flatMap((proposal) => (proposal.kind === 'command' ? proposal.text : [])),
+    );
+    const review = typing?.review?.(screen, proposals);
+    // A command that is whole on the screen needs nothing more.
+    return { menu, review: menu && review?.proposal.kind === 'command' ? undefined : review };
   }
 
   get #wantsScreen(): boolean {

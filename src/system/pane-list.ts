@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes, UPKEEP } from './panes.ts';
+import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes, UPKEEP, VIEWED_AT } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
 /** A program can change its folder, or give way to another, without drawing anything. */
 const FULL_LIST_EVERY_MS = 60_000;
 
 /** This format gives what else can change in a pane that draws nothing. */
-const STAMP = `#{pane_id} #{pane_pid} #{pane_dead} ${UPKEEP} #{session_name}`;
-const stampOf = ({ id, pid, dead, upkeep, session }: Pane): string => `${id} ${pid} ${Number(dead)} ${upkeep ?? ''} ${session}`;
+const STAMP = `#{pane_id} #{pane_pid} #{pane_dead} ${UPKEEP} ${VIEWED_AT} #{session_name}`;
+const stampOf = ({ id, pid, dead, upkeep, viewedAt, session }: Pane): string =>
+  `${id} ${pid} ${Number(dead)} ${upkeep ?? ''} ${viewedAt ? viewedAt / 1000 : ''} ${session}`;
 
 /**
  * One server's panes, from look to look. Describing a pane costs tmux four times as much as naming it, so only those that

@@ -32,6 +32,9 @@ export const HAS_LOST_SIZE = `#{?#{==:#{window_width}x#{window_height},${SIZE}},
 export const HAS_UNSEEN_VIEW = `#{?#{==:#{pane_mode},view-mode},${IS_UNSEEN},0}`;
 export const UPKEEP = `#{?@tx_agent,#{?${HAS_UNSEEN_VIEW},view,#{?${HAS_LOST_SIZE},size,}},}`;
 
+/** This is the time of the last key in a terminal that shows the pane, and is empty if none does. Keys that a program sends do not count. */
+export const VIEWED_AT = '#{?#{&&:#{pane_active},#{window_active_clients}},#{session_activity},}';
+
 /** tmux 3.4 prints a backslash before each `$` that could start a variable. How this comes back says whether it does. */
 export const DOLLAR_PROBE = '$a';
 
@@ -52,6 +55,7 @@ const FIELDS = {
   signal: '#{pane_dead_signal}',
   activity: '#{window_activity}',
   upkeep: UPKEEP,
+  viewedAt: VIEWED_AT,
   probe: DOLLAR_PROBE,
   fingerprint: FINGERPRINT,
 };
@@ -76,6 +80,7 @@ export interface Pane {
   cursor: { x: number; y: number; visible: boolean };
   /** A time after which no output came. tmux keeps this per window and in whole seconds. */
   drawnAt: number;
+  viewedAt?: number;
   fingerprint: string;
   /** What needs putting right in a pane that we started, now that nobody is looking at it. */
   upkeep?: 'view' | 'size';
@@ -112,6 +117,7 @@ export function parsePanes(output: string, separator: string): Pane[] {
       alternateScreen: alternate === 1,
       cursor: { x, y, visible: visible === 1 },
       drawnAt: onPresentClock((Number(raw.activity) + 1) * 1000),
+      viewedAt: Number(raw.viewedAt) * 1000 || undefined,
       fingerprint,
       upkeep: upkeep === 'view' || upkeep === 'size' ? upkeep : undefined,
     });

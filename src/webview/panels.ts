@@ -1,7 +1,8 @@
 // The words around the chart. Everything goes in through `textContent`, so an agent's text is only ever text.
+import { isPerson, SUPERVISOR } from '../core/messages/address.ts';
 import { counted, duration } from '../core/text.ts';
-import { between, knownUntil, totalsOf, type Use, useOf, USES } from '../core/views/timeline.ts';
-import { stateWords } from '../core/views/words.ts';
+import { between, knownUntil, type Span, totalsOf, type Use, useOf, USES } from '../core/views/timeline.ts';
+import { messageTypeWords, stateWords } from '../core/views/words.ts';
 import { clock } from './chart.ts';
 import type { View } from './view.ts';
 
@@ -16,6 +17,14 @@ const USE_WORDS: Record<Use, string> = {
 const EVENT_LIMIT = 5;
 export const KEYS_HELP =
   'Drag to go back in time, and click a span. Keys: arrows select, Shift+arrows move, + and − zoom, End is live, Enter peeks.';
+
+const nameOf = (address: string): string => (isPerson(address) ? 'you' : address === SUPERVISOR ? 'the supervisor' : address);
+
+function aboutLabel({ state, reason }: Span): string {
+  if (state === 'working') return 'Last tool call';
+  if (reason === 'question' || reason === 'ask') return 'Question';
+  return state === 'error' || reason === 'turn-failed' ? 'Error' : 'About';
+}
 
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -78,7 +87,9 @@ export function showDetails(parent: HTMLElement, view: View): void {
       text: `${kind}${worked === undefined ? '' : worked ? ', which worked' : ', which did not work'}`,
     })),
     ...between(row.timeline.arrows, span.from - 500, until).flatMap(({ at, from, to, type, headline }) =>
-      from === id || to === id ? { at, text: `${type} ${from === id ? `to ${to}` : `from ${from}`}: ${headline}` } : [],
+      from === id || to === id
+        ? { at, text: `${messageTypeWords(type)} ${from === id ? `to ${nameOf(to)}` : `from ${nameOf(from)}`}: ${headline}` }
+        : [],
     ),
   ].sort((a, b) => a.at - b.at);
   const when =
@@ -97,7 +108,7 @@ export function showDetails(parent: HTMLElement, view: View): void {
       element('span', 'faint', when),
     ),
     ...line('Task', span.task),
-    ...line(span.state === 'working' ? 'Last tool call' : 'About', span.doing),
+    ...line(aboutLabel(span), span.doing),
     ...events.slice(0, EVENT_LIMIT).flatMap(({ at, text }) => line(clock(at), text)),
     ...line('and', events.length > EVENT_LIMIT ? `${events.length - EVENT_LIMIT} more` : ''),
   ]);

@@ -28,7 +28,7 @@ describe('a window that is not the owner', () => {
       (await editor.toast(/^Heard/)).message,
       'Heard: agent:distracted distracted, refused, agent:recovered ready, agent:error error',
     );
-    await editor.row('sleeper', /^error: another program has reported an error/);
+    await editor.row('sleeper', /^error reported.* error: another program has reported an error/);
     const { status, owner } = await (await fetch(`http://127.0.0.1:${port}/health`)).json();
     assert.deepEqual([status, owner], ['ok', { role: 'serve', pid }]);
   });

@@ -39,7 +39,7 @@ describe('the cockpit, in a window with two folders', function () {
     await editor.row('core', /^other · 1 agent/);
 
     await world.task('sleeper', HOSTILE);
-    await editor.row('sleeper', /^distracted/);
+    await editor.row('sleeper', /^stopped early/);
     await editor.runCommand('TX: Sort by Attention');
     await shows('b sleeper three a one two core far');
     await editor.runCommand('TX: Filter by State');
@@ -66,7 +66,9 @@ describe('the cockpit, in a window with two folders', function () {
     await world.run(['msg', '--to', 'nobody/here', 'Lost'], { env: { TX_AGENT: 'a/two' } });
     await until(
       async () =>
-        /^<img src=x.*closeWindow\)\nMessage \w+ to nobody/.test((await editor.treeRows(1)).map(({ label }) => label).join('\n')),
+        /^<?\dm · <img src=x.*closeWindow\)\n<?\dm · Message \w+ to nobody/.test(
+          (await editor.treeRows(1)).map(({ label }) => label).join('\n'),
+        ),
       'both needs, the older first',
     );
     await editor.menu('sleeper', 'Peek');

@@ -51,7 +51,7 @@ describe("the main story on a developer's own machine, with tx run as under Elec
       await editor.item(YES[name]).click();
       await until(() => existsSync(marker(world)), 'the approved command to run');
 
-      const row = await editor.row('writer', /^distracted: stopped without finishing its task/);
+      const row = await editor.row('writer', /^stopped early/);
       assert.equal(row.icon, 'squirrel');
       await editor.shoot(`lived-in-squirrel-${name}`);
       await until(() => world.heard.some(({ prompt }) => prompt.includes('Reminder')), 'the nudge');

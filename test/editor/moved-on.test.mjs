@@ -16,7 +16,7 @@ describe('what stays open in the editor', () => {
       await world.as(agent.id, 'done', 'Finished');
       return world.agent('sleeper', { state: 'distracted', currentTask: await world.task('sleeper', text) });
     };
-    await editor.row('sleeper', /^distracted/);
+    await editor.row('sleeper', /^stopped early/);
 
     await editor.clickStatusBar(STATUS);
     await editor.item('Write the notes').hover();

@@ -38,7 +38,7 @@ describe('real agents, from the editor', function () {
       await editor.page.keyboard.press('Enter');
       await editor.shoot(`prompt-${name}`);
       assert.equal((await world.client.call('peek', { target: `${name}/${name}` })).prompt.subject, command('one'));
-      await editor.item(CHOICES[name].yes).click();
+      await editor.page.keyboard.type('1\n');
       await until(() => made('one'), 'the approved command to run');
 
       // Someone answers in the terminal while the editor still shows that prompt.
@@ -54,7 +54,7 @@ describe('real agents, from the editor', function () {
       await editor.item(command('three')).waitFor();
       await editor.item(CHOICES[name].no).click();
       await world.agent(name, { state: 'ready' });
-      await editor.needs();
+      await editor.needs('Waits for your instructions');
       assert.deepEqual(['one', 'two', 'three'].map(made), [true, true, false]);
 
       model.plan(`Report, ${name}`, [{ say: `All is well with ${name}.` }]);
@@ -101,10 +101,10 @@ describe('real agents, from the editor', function () {
       await shows(new RegExp(`outside, ${name}`));
       await editor.page.keyboard.press(name === 'codex' ? 'Tab' : 'Enter');
       await state(/^working/);
-      await state(/^blocked: waiting for permission · touch/);
+      await state(/^allow\? touch/);
     }
     await editor.needs('touch marker.txt', 'touch ../marker.txt');
-    await editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, blocked"]').click();
+    await editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, allow"]').click();
     await until(
       async () => /Do you want to proceed/.test(await editor.terminalText()),
       "Claude Code's terminal to come to the front",
@@ -112,6 +112,6 @@ describe('real agents, from the editor', function () {
     await editor.shoot('outside');
     await editor.page.keyboard.press('1');
     await editor.needs('touch ../marker.txt');
-    await editor.row('claude', /^ready/);
+    await editor.row('claude', /^finished: OK/);
   });
 });

@@ -44,7 +44,10 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       await editor.clickRowButton('writer', 'Send Task');
       const givenAt = Date.now();
       await editor.answer('What should it do?', 'Write the release notes');
-      const row = await editor.row('writer', /^distracted: stopped without finishing its task · Write the release notes/);
+      const row = await editor.row(
+        'writer',
+        /^stopped early · Write the release notes · distracted: stopped without finishing its task/,
+      );
       const toast = await editor.toast(/writer is distracted/);
       const rows = await editor.treeRows();
       assert.deepEqual(
@@ -88,7 +91,7 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       await editor.rowOf('claude').hover();
       await editor.page
         .locator('.monaco-hover')
-        .getByText(/→\sblocked\s\(permission\)/)
+        .getByText(/→\sblocked\s\(waiting\sfor\spermission\)/)
         .waitFor();
       await editor.shoot(`tooltip-${theme}`);
     });

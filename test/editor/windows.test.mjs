@@ -25,7 +25,7 @@ describe('the editor, with stand-in agents', () => {
     await second.row('sleeper');
 
     await world.task('sleeper', 'Write the notes');
-    for (const window of [first, second]) await window.row('sleeper', /^error: keeps stopping/);
+    for (const window of [first, second]) await window.row('sleeper', /^keeps stopping/);
     assert.deepEqual([owner.role, await world.owner(), (await world.prompts('sleeper')).length], ['editor', owner, 2]);
     assert.deepEqual((await second.toast(/sleeper needs you/)).buttons, ['Nudge', 'Reset', 'Open']);
     assert.match(await second.page.locator(`[id="${STATUS}"]`).getAttribute('class'), /error-kind/);
@@ -55,7 +55,7 @@ describe('the editor, with stand-in agents', () => {
     for (const [command, outcome] of Object.entries({ 'Mark Done': /is done/, 'Cancel Task': /is cancelled/ })) {
       await editor.menu('sleeper', 'Send Task');
       await editor.answer('What should it do?', `Test ${command}`);
-      await editor.row('sleeper', /^distracted/);
+      await editor.row('sleeper', /^stopped early/);
       await editor.menu('sleeper', command);
       await until(async () => outcome.test(await editor.statusBarText()), `${command} to be reported`);
       await editor.row('sleeper', /^ready/);
@@ -110,7 +110,7 @@ describe('the editor, with stand-in agents', () => {
     await clear();
 
     await world.task(agents[0].id, hostile);
-    await editor.row('sleeper', /^distracted.*<b>bold<\/b> \$\(bug\) \[click\]\(command/);
+    await editor.row('sleeper', /^stopped early · <b>bold<\/b> \$\(bug\) \[click\]\(command/);
     await editor.toast(/<b>bold<\/b> \$\(bug\) \[click\]/);
     await editor.rowOf('sleeper').hover();
     await editor.page
@@ -125,17 +125,19 @@ describe('the editor, with stand-in agents', () => {
     await world.tx('cancel', agents[0].id);
     await clear();
 
-    await world.as(agents[1].id, 'msg', '--type', 'ask-human', 'Which database?');
+    await world.as(agents[1].id, 'msg', '--type', 'ask-human', 'Which database?\nSQLite\nPostgres\nMySQL\nOr neither.');
     await editor.row('Which database?', /asks you/);
     await editor.clickNotificationButton('Answer', 'Which database?');
-    await editor.answer('Which database?', 'SQLite');
+    await editor.item('Or neither.').waitFor();
+    await editor.reply('SQLite');
     await world.prompt(agents[1].id, /Answer from the user: SQLite/);
 
     await world.run(['msg', '--to', 'later/quick', 'Too early'], { env: { TX_AGENT: agents[2].id } });
     await editor.row('Too early', /^not delivered: No agent or mesh/);
     await editor.shoot('dead-letter');
-    await world.spawn('later', 'quick');
     await editor.clickRowButton('Too early', 'Retry Message');
+    await editor.toast(/still cannot be delivered: no agent "later\/quick" is running/);
+    await world.spawn('later', 'quick');
     await world.prompt('quick', /Too early/);
   });
 
@@ -145,8 +147,10 @@ describe('the editor, with stand-in agents', () => {
     await welcome(editor, 'No agents yet');
     await editor.runCommand('TX: Start Demo');
     await editor.row('demo', /simulated/);
+    for (const [name, words] of Object.entries({ claude: /^finished/, codex: /^asks/, 'claude-2': /^stopped early/ }))
+      await editor.row(name, words);
     await editor.row('deployer', /waiting for permission/);
-    await editor.row('writer', /^distracted/);
+    await editor.row('writer', /^stopped early/);
     await editor.shoot('demo');
     await editor.row('writer', /^ready/);
     assert.deepEqual(await editor.notifications(), []);

@@ -5,6 +5,9 @@ import { ROOT } from './world.mjs';
 
 export const STATUS = 'tx-squirrel.tx-squirrel.status';
 
+/** A row of Needs You begins with how long it has waited. */
+const WAIT = /(?:<1m|\d+[mhd]) · /;
+
 /** What tests do with a window, on top of the rig's own moves. */
 export function drive(window) {
   const { page } = window;
@@ -12,7 +15,7 @@ export function drive(window) {
   const rowOf = (label) =>
     page
       .locator('.part.sidebar .monaco-list-row')
-      .filter({ has: page.getByText(label, { exact: true }) })
+      .filter({ has: page.getByText(new RegExp(`^(${WAIT.source})?${label.replace(/[^\w ]/g, '\\$&')}$`)) })
       .first();
   return {
     ...window,
@@ -28,7 +31,7 @@ export function drive(window) {
     /** Waits for the Needs You view to list exactly these, in order. */
     needs: (...labels) =>
       until(
-        async () => (await window.treeRows(1)).map(({ label }) => label).join('\n') === labels.join('\n'),
+        async () => (await window.treeRows(1)).map(({ label }) => label.replace(WAIT, '')).join('\n') === labels.join('\n'),
         async () => `the needs ${labels.join()} in ${JSON.stringify(await window.treeRows(1))}`,
       ),
 
@@ -59,6 +62,12 @@ export function drive(window) {
       // In a picker Enter takes the focused row, so that must be the one that was typed. An input box has no list.
       const list = page.locator('.quick-input-list');
       if (await list.isVisible()) await list.locator('.monaco-list-row.focused').filter({ hasText: text }).waitFor();
+      await input.press('Enter');
+    },
+
+    /** Types an answer into the picker that shows a question. */
+    async reply(text) {
+      await page.getByPlaceholder('Type your answer').fill(text);
       await input.press('Enter');
     },
 

@@ -50,11 +50,17 @@ describe('the demo', () => {
     const { demo, origin, gone } = await startDemo(world);
     await world.tx('flicker', '--endpoint', `${origin}/api/snapshot`, '--duration-ms', '35000', '--max-interval-factor', '8');
     const { totalFlickerCount, agents } = JSON.parse(readFileSync(join(world.root, 'tmp/flicker-summary.json')));
-    assert.deepEqual([totalFlickerCount, agents.filter(({ transitionCount }) => transitionCount > 0).length], [0, 3]);
+    assert.deepEqual([totalFlickerCount, agents.filter(({ transitionCount }) => transitionCount > 0).length >= 5], [0, true]);
     await until(
       () => /deployer.*blocked \(permission\).*writer.*🐿️ distracted.*writer has finished/s.test(demo.output),
       'the story',
     );
+    for (const told of [
+      /claude: finished: Fixed the login/,
+      /codex asks: Drop the column/,
+      /claude-2 is distracted: announced a step/,
+    ])
+      assert.match(demo.output, told);
     demo.kill('SIGINT');
     assert.equal((await demo.ended)[0], 0);
     await until(gone, 'the demo to be gone');

@@ -36,6 +36,26 @@ describe('webhooks', () => {
     this.receiver.close().closeAllConnections();
   });
 
+  it('keep a background supervisor for an agent that was started by hand, and repeat its question a bounded number of times', async function () {
+    const { world, got, to } = this;
+    this.configure({ phone: { reminders: 2, remind_after: 4000, include_text: true } });
+    const pane = await world.stage.pane('work', ['env', 'TX_STAND_IN_PROMPT=Tidy the users table', join(world.bin, 'codex')]);
+    await pane.waitFor(/Tidy the users table/);
+    // No client asks from here on, and the last reminder is due after a supervisor with no work would have gone.
+    const { owner } = JSON.parse(await world.tx('state', '--json'));
+    const posts = (await got('phone', 3)).map(({ body }) => JSON.parse(body));
+    assert.deepEqual(
+      posts.map(({ summary, reminder }) => [summary, reminder]),
+      [
+        ['work/codex needs you: it has a question', undefined],
+        ...[1, 2].map((number) => ['work/codex still needs you: it has a question', number]),
+      ],
+    );
+    assert.match(posts[0].text, /^Drop the column\?\n1\. Drop it now/);
+    await until(() => Date.now() - to('phone')[2].at > 5000, 'the time of a third reminder to pass');
+    assert.deepEqual([to('phone').length, (await world.owner()).pid], [3, owner.pid]);
+  });
+
   it('tell each service once that you are needed, with no text unless asked and no mention ever, also across a restart', async function () {
     const { world, got, to } = this;
     this.configure({

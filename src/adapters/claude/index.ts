@@ -1,9 +1,10 @@
 import { type Cli, programOf } from '../cli.ts';
 import { holdsConversation } from './arguments.ts';
 import { commandEnvironment } from './environment.ts';
-import { launchArgs } from './launch.ts';
+import { launchArgs, PERMISSION_MODES } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
+import { readReview } from './proposals.ts';
 import { readComposer, readMenu } from './screen.ts';
 import { claudeSubAgentLogs, claudeUsage } from './usage.ts';
 
@@ -30,14 +31,18 @@ export const claude: Cli = {
   observer: (subject) => new ClaudeObserver(subject),
 
   launchArgs,
+  takesModel: () => true,
+  permissionModes: PERMISSION_MODES,
 
   typing: {
     composer: readComposer,
     menu: readMenu,
+    review: readReview,
     submit: 'Enter',
     interrupt: ['Escape'],
     clearDraft: ['C-c'],
     clear: '/clear ',
+    compact: '/compact ',
   },
   log: {
     parser: () => parseClaudeRecord,

@@ -3,6 +3,7 @@ import type { LogEvent } from '../../core/agent/transcript.ts';
 import { type Json, jsonText } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
 import { COORD_WAIT, count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { proposalsIn } from './proposals.ts';
 
 const INTERRUPTED = '[Request interrupted by user';
 /** This matches the records of local commands, which are logged as the user's and start no turn. */
@@ -16,6 +17,14 @@ const textOf = (content: unknown): string =>
         .map((block) => string(block.text))
         .join('\n');
 
+/** ScheduleWakeup has one wake-up, which each call replaces or cancels. CronCreate gives each of its own an id. */
+function wakeUpEvents(result: Json): LogEvent[] {
+  if ('scheduledFor' in result) return [{ kind: 'wake-up', id: 'wake-up', firesAt: instant(result.scheduledFor) }];
+  if (!('nextFireAt' in result)) return [];
+  const repeatsForMs = result.recurring === true ? count(result.maxAgeMs) || undefined : undefined;
+  return [{ kind: 'wake-up', id: string(result.id), firesAt: Math.round(instant(result.nextFireAt)), repeatsForMs }];
+}
+
 function userEvents(record: Json): LogEvent[] {
   const { content } = object(record.message);
   const results = objects(content).filter((block) => block.type === 'tool_result');
@@ -26,7 +35,8 @@ function userEvents(record: Json): LogEvent[] {
     signature: signature(jsonText(block.content)),
   }));
   if (text.trimStart().startsWith(INTERRUPTED)) return [...events, { kind: 'turn-end', outcome: 'interrupted' }];
-  if (results.length > 0) return events;
+  if (results.length > 0) return [...events, ...wakeUpEvents(object(record.toolUseResult))];
+  if (record.turnOrigin === 'scheduled') return [{ kind: 'prompt', text, typed: false, starts: 'if-closed' }];
 
   // Releases before `origin` mark a turn that the CLI started itself only by its text.
   const origin = string(object(record.origin).kind) || (text.startsWith('<task-notification>') ? 'task-notification' : '');
@@ -46,9 +56,9 @@ function failureEvents(record: Json): LogEvent[] {
       { kind: 'limit', resetsAt: resetsAt || undefined },
     ];
   }
-  return [
-    { kind: 'turn-end', outcome: 'failed', error, login: record.error === 'authentication_failed' || error.includes('/login') },
-  ];
+  const login = record.error === 'authentication_failed' || error.includes('/login');
+  const isContextFull = record.apiError === 'prompt_too_long' || /prompt is too long|exceeds? (the )?context limit/i.test(error);
+  return [{ kind: 'turn-end', outcome: 'failed', error, login, isContextFull }];
 }
 
 function callEvent(block: Json): LogEvent {
@@ -61,7 +71,7 @@ function callEvent(block: Json): LogEvent {
     kind: 'call',
     id: string(block.id),
     label: subject ? `${name}: ${startOf(subject, 200)}` : name,
-    command: string(input.command) || undefined,
+    proposals: proposalsIn(name, input),
     signature: signature(name + jsonText(input)),
     waits: WAITING_TOOLS.test(name) || WAITS.test(string(input.command)),
     isCoordWait: COORD_WAIT.test(string(input.command)),
@@ -82,7 +92,19 @@ function assistantEvents(record: Json): LogEvent[] {
   if (message.model === '<synthetic>') return [];
   const blocks = objects(message.content);
   const calls = blocks.filter((block) => block.type === 'tool_use').map(callEvent);
-  const events: LogEvent[] = [{ kind: 'output' }, ...calls, { kind: 'model', model: string(message.model) }, usageEvent(message)];
+  const cancelled = blocks
+    .filter((block) => block.name === 'CronDelete')
+    .map((block): LogEvent => ({ kind: 'wake-up', id: string(object(block.input).id), firesAt: 0 }));
+  const text = textOf(message.content);
+  const said: LogEvent[] = text.trim() ? [{ kind: 'answer', text, key: string(message.id) || undefined }] : [];
+  const events: LogEvent[] = [
+    { kind: 'output' },
+    ...said,
+    ...calls,
+    ...cancelled,
+    { kind: 'model', model: string(message.model) },
+    usageEvent(message),
+  ];
   if (calls.length > 0) return events;
   if (message.stop_reason === 'end_turn' || message.stop_reason === 'refusal')
     return [...events, { kind: 'turn-end', outcome: 'done' }];
@@ -110,7 +132,8 @@ function eventsOf(record: Json): LogEvent[] {
     case 'system':
       if (record.subtype === 'turn_duration') return [{ kind: 'turn-end', outcome: 'done' }];
       if (record.subtype === 'stop_hook_summary') return [stopHookEvent(record)];
-      if (record.subtype === 'compact_boundary') return [{ kind: 'progress' }];
+      if (record.subtype === 'compact_boundary')
+        return [{ kind: 'compacted', context: count(object(record.compactMetadata).postTokens) || undefined }];
       return /continu\w{1,5} automatically/i.test(string(record.content)) ? [{ kind: 'limit', resumesItself: true }] : [];
     case 'queue-operation': {
       const text = record.operation === 'enqueue' ? string(record.content) : '';

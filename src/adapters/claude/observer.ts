@@ -5,7 +5,7 @@ import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type Keys, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
-import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
+import { logFacts, proposalsOf, StartUp, transcriptSince } from '../log-facts.ts';
 import { jobInArguments } from './arguments.ts';
 import { readStatus, type Status } from './files.ts';
 import { BackgroundJob } from './job.ts';
@@ -98,7 +98,7 @@ export class ClaudeObserver implements Observer {
         drawnAt: pane.drawnAt,
         sources: { pin: this.#pin.source, turn: source, waiting: this.#status?.status ? source : 'the screen' },
       },
-      commands: transcript.openCalls.flatMap(({ command }) => command ?? []),
+      proposals: proposalsOf(transcript),
       watch: runs ? statusPaths : [...statusPaths, ...logPath],
       follow: runs ? logPath : [],
       lookInMs: this.#job?.isArriving(now) ? JOB_LOOK_MS : this.#startUp.lookInMs(now),

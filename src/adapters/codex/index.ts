@@ -1,9 +1,10 @@
 import { type Cli, programOf } from '../cli.ts';
 import { readCommandLine } from './command-line.ts';
 import { commandEnvironment } from './environment.ts';
-import { launchArgs } from './launch.ts';
+import { launchArgs, PERMISSION_MODES, takesModel } from './launch.ts';
 import { codexAnswer, codexParser, isCodexRecord } from './log.ts';
 import { CodexObserver } from './observer.ts';
+import { readReview } from './proposals.ts';
 import { readComposer, readMenu } from './screen.ts';
 import { codexSubAgentLogs, codexUsageReader } from './usage.ts';
 
@@ -28,10 +29,22 @@ export const codex: Cli = {
   observer: (subject) => new CodexObserver(subject),
 
   launchArgs,
+  takesModel,
+  permissionModes: PERMISSION_MODES,
 
   // Enter would approve a dialog that opened at the last moment; Tab confirms nothing. A keymap may give another key.
   // In a git repository /new asks where to run, and /clear does not.
-  typing: { composer: readComposer, menu: readMenu, submit: 'Tab', interrupt: ['Escape'], clear: '/clear ' },
+  typing: {
+    composer: readComposer,
+    menu: readMenu,
+    review: readReview,
+    submit: 'Tab',
+    interrupt: ['Escape'],
+    clear: '/clear ',
+    compact: '/compact ',
+    // Escape between two turns of a goal stops nothing, and a second one opens the list of earlier prompts.
+    stopEmptyTurns: '/goal pause ',
+  },
   log: {
     parser: codexParser,
     owns: isCodexRecord,

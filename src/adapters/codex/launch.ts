@@ -7,6 +7,17 @@ const HELP_WAIT_MS = 10_000;
 /** TX's configs name these models whichever CLI runs the agent. */
 const CLAUDE_MODELS = /^(sonnet|opus|haiku|claude-)/;
 
+export const takesModel = (model: string): boolean => !CLAUDE_MODELS.test(model);
+
+/** Codex has two settings where Claude Code has one: what its sandbox allows, and whether it asks to leave that. */
+export const PERMISSION_MODES = {
+  'read-only': ['--sandbox', 'read-only'],
+  'workspace-write': ['--sandbox', 'workspace-write'],
+  'danger-full-access': ['--sandbox', 'danger-full-access'],
+  'on-request': ['--ask-for-approval', 'on-request'],
+  never: ['--ask-for-approval', 'never'],
+};
+
 /** A JSON string is also a TOML one, once DEL is escaped. */
 const setting = (key: string, value: string | string[]): string[] => [
   '-c',
@@ -30,7 +41,7 @@ export async function launchArgs(request: LaunchRequest): Promise<string[]> {
     // Under the shared daemon its commands would get another pane's environment, and its log could not be told.
     ...(has('--no-daemon') ? ['--no-daemon'] : []),
     ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
-    ...(model && !CLAUDE_MODELS.test(model) ? ['--model', model] : []),
+    ...(model && takesModel(model) ? ['--model', model] : []),
   ];
   // `-c` is deprecated, but the only other way to give a setting is a file among the person's own. A release without
   // it gets the briefing as its first prompt, which a resumed conversation already has.

@@ -1,13 +1,21 @@
 // Turns the records of Codex's log into events.
 import type { LogEvent } from '../../core/agent/transcript.ts';
-import { isObject, type Json, jsonText } from '../../core/json.ts';
+import { isObject, type Json, jsonText, parseObject } from '../../core/json.ts';
 import { startOf } from '../../core/text.ts';
 import type { Parser } from '../cli.ts';
 import { COORD_WAIT, count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { proposalsIn } from './proposals.ts';
 
 const WAITING_TOOLS = /wait|write_stdin|sleep/i;
 /** These parts of a result differ between runs of the same command. */
 const VOLATILE = /(Wall time:?|Chunk ID:|(?:chunk_id|wall_time_seconds|duration_seconds|session_id)\\*":)\s*\\*"?[\w.+-]+/g;
+
+const answerEvents = (text: string): LogEvent[] => (text.trim() ? [{ kind: 'answer', text }] : []);
+
+const textOf = (content: unknown): string =>
+  objects(content)
+    .map((part) => string(part.text))
+    .join('\n');
 
 function callEvent(item: Json): LogEvent {
   const name = string(item.name) || 'shell';
@@ -18,7 +26,9 @@ function callEvent(item: Json): LogEvent {
     kind: 'call',
     id: string(item.call_id),
     label: command ? `${name}: ${command.replace(/\\(.)/g, (_, escaped: string) => (escaped === 'n' ? ' ' : escaped))}` : name,
+    proposals: proposalsIn(input),
     signature: signature(name + input),
+    sleepsMs: item.namespace === 'clock' && name === 'sleep' ? count(parseObject(input)?.duration_ms) : undefined,
     waits: WAITING_TOOLS.test(name) || input.includes('write_stdin') || WAITS.test(input),
     // Codex follows a command that still runs with `write_stdin`, which does not name the command.
     isCoordWait: COORD_WAIT.test(input) || name === 'write_stdin' || input.includes('write_stdin'),
@@ -40,7 +50,14 @@ function endEvent({ error }: Json): LogEvent {
   if (!isObject(error)) return { kind: 'turn-end', outcome: 'done' };
   const info = jsonText(error.codex_error_info);
   const outcome = info.includes('usage_limit') ? 'limited' : 'failed';
-  return { kind: 'turn-end', outcome, error: string(error.message), login: /"http_status_code":401|unauthorized/.test(info) };
+  const login = /"http_status_code":401|unauthorized/.test(info);
+  return {
+    kind: 'turn-end',
+    outcome,
+    error: string(error.message),
+    login,
+    isContextFull: info.includes('context_window_exceeded'),
+  };
 }
 
 const unansweredEvent = (atLimit: boolean): LogEvent =>
@@ -86,31 +103,29 @@ export function codexParser(): Parser {
         marksTurns = true;
         unanswered = false;
         atLimit = false;
-        return [{ kind: 'turn-start' }];
+        return [{ kind: 'turn-start', isAutomatic: object(event.turn_attribution).turn_trigger === 'goal' }];
       case 'task_complete':
       case 'turn_complete':
-        return [unanswered && event.last_agent_message === null && !event.error ? unansweredEvent(atLimit) : endEvent(event)];
+        return [
+          ...answerEvents(string(event.last_agent_message)),
+          unanswered && event.last_agent_message === null && !event.error ? unansweredEvent(atLimit) : endEvent(event),
+        ];
       case 'turn_aborted':
         return [{ kind: 'turn-end', outcome: 'interrupted' }];
       case 'user_message':
         unanswered = true;
         return prompt(string(event.message));
       case 'agent_message':
-        return [
-          marksTurns || event.phase === 'commentary'
-            ? { kind: 'output' }
-            : { kind: 'turn-end', outcome: 'done', tentative: true },
-        ];
+        return marksTurns || event.phase === 'commentary'
+          ? [{ kind: 'output' }, ...answerEvents(string(event.message))]
+          : [...answerEvents(string(event.message)), { kind: 'turn-end', outcome: 'done', tentative: true }];
       case 'item_completed': {
         const item = object(event.item);
-        if (item.type === 'UserMessage')
-          return prompt(
-            objects(item.content)
-              .map((part) => string(part.text))
-              .join('\n'),
-          );
+        if (item.type === 'UserMessage') return prompt(textOf(item.content));
+        if (item.type === 'AgentMessage') return [{ kind: 'output' }, ...answerEvents(textOf(item.content))];
+        if (item.type === 'Plan') return [{ kind: 'output' }, { kind: 'plan', text: string(item.text) }];
         // A command's end can land in a later turn or in none, so it is no sign of progress.
-        return item.type === 'AgentMessage' || item.type === 'ContextCompaction' ? [{ kind: 'output' }] : [];
+        return item.type === 'ContextCompaction' ? [{ kind: 'output' }] : [];
       }
       case 'token_count':
         atLimit = Object.values(object(event.rate_limits)).some((window) => number(object(window).used_percent) >= 100);
@@ -139,10 +154,6 @@ export const isCodexRecord = (record: Json): boolean =>
 
 export function codexAnswer(record: Json): string {
   const { type, role, content, message, last_agent_message: last } = object(record.payload);
-  if (type === 'message' && role === 'assistant')
-    return objects(content)
-      .map(({ text }) => string(text))
-      .join('\n')
-      .trim();
+  if (type === 'message' && role === 'assistant') return textOf(content).trim();
   return string(type === 'agent_message' ? message : last).trim();
 }

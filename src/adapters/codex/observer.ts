@@ -6,18 +6,20 @@ import type { Json } from '../../core/json.ts';
 import type { Pane } from '../../system/panes.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type Keys, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
-import { logFacts, StartUp, Streak, transcriptSince } from '../log-facts.ts';
+import { logFacts, proposalsOf, StartUp, Streak, transcriptSince } from '../log-facts.ts';
 import { readCommandLine } from './command-line.ts';
 import { chooseKeys } from './keymap.ts';
+import { nextPaneTurn } from './pane-turns.ts';
 import { CodexPin } from './pin.ts';
 import {
   dialogKind,
   readComposer,
-  readEnding,
   readLeftThread,
   readTitle,
   showsBackgroundShell,
   showsCompaction,
+  showsEmptyTurns,
+  showsGoal,
   showsVimInsert,
   showsWork,
   type Title,
@@ -34,6 +36,8 @@ const BRIEF_SPIN_MS = 900;
 const LAUNCH_SPIN_MS = 5000;
 /** An approval dialog follows its tool call by about this much, and is never logged. */
 const DIALOG_DELAY_MS = 300;
+/** A screen that scrolls as fast as empty turns come is often caught half drawn. */
+const EMPTY_TURNS_HELD_MS = 5000;
 
 export class CodexObserver implements Observer {
   readonly #home: string;
@@ -51,6 +55,8 @@ export class CodexObserver implements Observer {
   #waiting: Waiting | undefined;
   /** The turn as the pane shows it, for when no log can be trusted. */
   #paneTurn: Turn | undefined;
+  #paneAnswer: string | undefined;
+  #emptyTurnsSeenAt = -Infinity;
   #needsScreen = true;
   #observed = false;
   #turnOpen = false;
@@ -104,6 +110,7 @@ export class CodexObserver implements Observer {
     this.#lastCall = call;
     const byTitle = byPane && paneBusy && !waiting ? TITLE_POLL_MS : undefined;
     const unsure = pane.cursor.visible === (this.#waiting !== undefined) && this.#startUp.over;
+    const plan = isOpen(transcript) ? undefined : transcript.turn?.plan;
     const logs = [pin.log, ...pin.busyChildren].flatMap((log) => log?.path ?? []);
     return {
       facts: {
@@ -121,6 +128,7 @@ export class CodexObserver implements Observer {
           waiting: `its cursor, which is ${pane.cursor.visible ? 'visible' : 'hidden'}`,
         },
       },
+      proposals: plan === undefined ? proposalsOf(transcript) : [{ kind: 'plan', text: plan }],
       watch: [...(this.#turnOpen ? [] : logs), ...(pin.log || pin.shared ? [] : [dayFolder(this.#home, now)])],
       follow: this.#turnOpen ? logs : [],
       // Each prompt is appended to the history, also the first of a thread that we have not seen yet.
@@ -191,17 +199,18 @@ export class CodexObserver implements Observer {
     return facts.turnOpen && showsCompaction(screen) ? { ...facts, busyWith: 'compaction', doing: 'compacting' } : facts;
   }
 
-  #fromPane(busy: boolean, { screen, now }: PaneView): Partial<Facts> {
-    const last = this.#paneTurn;
-    const ending = busy ? undefined : readEnding(screen);
-    if (busy && last?.outcome !== 'open') this.#paneTurn = { startedAt: now, outcome: 'open' };
-    else if (!busy && (last || ending) && !this.#waiting) {
-      const same = last && last.outcome === (ending?.outcome ?? 'done');
-      if (!same) this.#paneTurn = { startedAt: last?.startedAt ?? now, endedAt: now, outcome: 'done', ...ending };
-    }
+  #fromPane(looksBusy: boolean, view: PaneView): Partial<Facts> {
+    if (showsEmptyTurns(view.screen)) this.#emptyTurnsSeenAt = view.lookedAt;
+    const repeatsEmptyTurns = showsGoal(view.screen) && view.lookedAt - this.#emptyTurnsSeenAt < EMPTY_TURNS_HELD_MS;
+    const busy = looksBusy || repeatsEmptyTurns;
+    // A dialog covers what the turn has said.
+    if (busy || !this.#waiting) this.#paneTurn = nextPaneTurn(this.#paneTurn, busy, view);
+    this.#paneAnswer = this.#paneTurn?.answer?.end ?? this.#paneAnswer;
     return {
       turnOpen: busy,
       turn: this.#paneTurn,
+      lastAnswer: this.#paneAnswer,
+      repeatsEmptyTurns,
       detail: this.#paneTurn?.error,
       log: undefined,
       warning: logFacts(this.#pin.log, this.#transcript()).warning,

@@ -1,5 +1,6 @@
 // Reads Codex's screen and title: its composer, its dialogs and its signs of work.
 import type { Composer, Menu, Waiting } from '../../core/agent/facts.ts';
+import { EMPTY_TURN_LIMIT } from '../../core/agent/loops.ts';
 import type { TurnEnd } from '../../core/agent/transcript.ts';
 import { lastLines, type Screen } from '../../system/screen.ts';
 import { isAbridged, readChoices, trimmedLines } from '../menu.ts';
@@ -14,6 +15,7 @@ const WORK_WITHOUT_KEY = /^([•◦] Working|(?!Reconnecting to server)\p{Lu}.*)
 /** A composer with this placeholder takes no text. */
 const SUB_AGENT_VIEW = /^. Viewing sub-agent/;
 const RULE = /^─{3}/;
+const TURN_CLOSED = /^(─| ) Worked for /;
 
 /** Past prompts and menu choices start with the same sign. Only the composer has the visible cursor in it. */
 export function readComposer({ lines, solid, cursor }: Screen): Composer {
@@ -36,7 +38,9 @@ export function dialogKind(screen: Screen | undefined, title: string): Waiting {
   const text = lastLines(screen, 20).join('\n');
   if (/Sign in with ChatGPT|Finish signing in/.test(text)) return 'login';
   if (/Question \d+\/\d+|to submit answer/.test(text)) return 'question';
-  return title.includes('Action Required') || /Would you like to (run|make|grant)/.test(text) ? 'permission' : 'dialog';
+  return title.includes('Action Required') || /Would you like to (run|make|grant)|^ {2}Implement this plan\?$/m.test(text)
+    ? 'permission'
+    : 'dialog';
 }
 
 /** Returns undefined unless all of the dialog is on the screen. */
@@ -87,7 +91,47 @@ export function readEnding(screen: Screen | undefined): TurnEnd | undefined {
     .slice(2)
     .trim();
   if (/interrupted/.test(error)) return { outcome: 'interrupted' };
-  return /usage limit/.test(error) ? { outcome: 'limited', error } : { outcome: 'failed', error, login: /\b401\b/.test(error) };
+  return /usage limit/.test(error)
+    ? { outcome: 'limited', error }
+    : { outcome: 'failed', error, login: /\b401\b/.test(error), isContextFull: error.includes('ran out of room') };
+}
+
+/** Returns the lines above the composer. */
+function conversationOf({ lines, cursor }: Screen): string[] {
+  const composer = lines.findLastIndex((line, y) => y <= cursor.y && PROMPT.test(line));
+  return lines.slice(0, Math.max(composer, 0)).filter((line) => !RULE.test(line) && !STATUS.test(line));
+}
+
+/** Returns the answer to the last prompt as far as it shows, for a pane whose log is not known. */
+export function readAnswer(screen: Screen | undefined): string | undefined {
+  const lines = screen ? conversationOf(screen) : [];
+  const prompt = lines.findLastIndex((line) => PROMPT.test(line));
+  // What a command such as /status prints comes after the line that closes the turn. Older releases have no such line.
+  const closing = lines.findLastIndex((line) => TURN_CLOSED.test(line));
+  if (closing <= prompt && prompt < 0) return undefined;
+  const turn = lines.slice(prompt + 1, closing > prompt ? closing : undefined);
+  const top = turn.findLastIndex((line) => /^\S/.test(line));
+  // A long answer has pushed its first line off the screen.
+  if (top < 0 ? prompt >= 0 : !turn[top]?.startsWith('• ')) return undefined;
+  return (
+    turn
+      .slice(Math.max(top, 0))
+      .map((line) => line.slice(2))
+      .join('\n')
+      .replace(/\n└ Tip: [^]*/, '')
+      .trim() || undefined
+  );
+}
+
+export const showsGoal = (screen: Screen | undefined): boolean => footerOf(screen).some((line) => line.includes('Pursuing goal'));
+
+/** Whether a goal has filled the screen with turns that are each one answer and nothing else. */
+export function showsEmptyTurns(screen: Screen | undefined): boolean {
+  if (!screen || !showsGoal(screen)) return false;
+  const signs = conversationOf(screen).map((line) =>
+    TURN_CLOSED.test(line) ? '|' : /^ *[▸└](?! Tip: )/.test(line) ? '$' : WORK.test(line) ? '' : line.slice(0, 1).trim(),
+  );
+  return new RegExp(String.raw`(•\|){${EMPTY_TURN_LIMIT}}•?$`).test(signs.join(''));
 }
 
 /** Returns the thread that /new or /clear has left, for as long as nothing has been said since. */

@@ -5,12 +5,14 @@ import { shellWord } from '../../core/text.ts';
 import { tmuxSocket } from '../../storage/workspace.ts';
 import { findProgram } from '../../system/files.ts';
 import { tmuxMissing } from '../../system/tmux.ts';
+import { markReadByPerson } from '../reading.ts';
 import { addressOf, ask } from '../session.ts';
 
 export async function run(mesh: string, name: string | undefined): Promise<void> {
   const tmux = findProgram('tmux', process.env.PATH);
   if (!tmux) throw tmuxMissing();
-  const { id, socket, pane, hasPane, host } = resolveOne((await ask((client) => client.state())).agents, addressOf(mesh, name));
+  const agent = resolveOne((await ask((client) => client.state())).agents, addressOf(mesh, name));
+  const { id, socket, pane, hasPane, host } = agent;
   if (host) throw new UserError('refused', `${id} is on another machine.`, `Attach on ${host}.`);
   if (!hasPane) throw new UserError('refused', `${id} has no pane any more.`, 'Start it again first.');
   const { TMUX, ...env } = process.env;
@@ -19,5 +21,6 @@ export async function run(mesh: string, name: string | undefined): Promise<void>
   if (!inside && !process.stdin.isTTY) {
     throw new UserError('refused', 'Attaching needs a terminal.', `In one, run: tmux ${args.map(shellWord).join(' ')}`);
   }
+  await markReadByPerson(agent);
   process.exitCode = spawnSync(tmux, args, { stdio: 'inherit', env: inside ? process.env : env }).status === 0 ? 0 : 1;
 }

@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { isPerson, PERSON } from '../../core/messages/address.ts';
+import { stillWaitsText } from '../../core/views/summary.ts';
 import { identifyCaller, refuseAgents } from '../caller.ts';
 import { followUp, readStdin, store } from '../sending.ts';
 import { ask, printJson, warn, workspaceHere } from '../session.ts';
@@ -52,6 +53,7 @@ export async function run(given: string[], options: Options): Promise<void> {
     await refuseAgents('retry or discard a message', 'Send a new one instead.');
     const view = await ask((client) => client.call(retry === undefined ? 'discard' : 'retry', { id }));
     if (view.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);
+    if (retry !== undefined && view.reason === 'not-running') warn(stillWaitsText(view));
     return console.log(`${id}: ${retry === undefined ? 'discarded' : 'queued again'}.`);
   }
 

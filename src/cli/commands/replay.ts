@@ -9,14 +9,15 @@ async function replayFile(path: string, json: boolean): Promise<void> {
   const replay = await replayLog(path);
   if (json) return printJson(replay);
   const { cli, turns, tokens, skippedLines } = replay;
-  const rows = turns.map(({ startedAt, endedAt, outcome, toolCalls, looped }, index) => [
+  const rows = turns.map(({ startedAt, endedAt, outcome, ending, toolCalls, looped }, index) => [
     String(index + 1),
     startedAt,
     endedAt ? duration(Date.parse(endedAt) - Date.parse(startedAt)) : '-',
     String(toolCalls),
     looped ? `${outcome}, after looping` : outcome,
+    ending ?? '-',
   ]);
-  if (rows.length > 0) console.log(table(['Turn', 'Started', 'Took', 'Tool calls', 'Outcome'], [rows]));
+  if (rows.length > 0) console.log(table(['Turn', 'Started', 'Took', 'Tool calls', 'Outcome', 'Ending'], [rows]));
   console.log(
     `${cli}: ${counted(turns.length, 'turn')}, ${tokens.input} tokens in and ${tokens.output} out, ${counted(skippedLines, 'line')} skipped`,
   );

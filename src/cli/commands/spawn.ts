@@ -1,5 +1,6 @@
 import { UserError } from '../../core/errors.ts';
-import { plainCallerOf } from '../caller.ts';
+import type { Outcome } from '../../core/requests.ts';
+import { plainCallerOf, refuseAgents } from '../caller.ts';
 import { ask, printOutcomes, warnOfProblems, workspaceHere } from '../session.ts';
 
 interface Options {
@@ -7,6 +8,8 @@ interface Options {
   init?: string;
   new?: boolean;
   worktree?: boolean;
+  model?: string;
+  permissionMode?: string;
 }
 
 export async function run(target: string, name: string | undefined, options: Options): Promise<void> {
@@ -14,6 +17,8 @@ export async function run(target: string, name: string | undefined, options: Opt
   const address = name === undefined ? /^([^/]+)\/([^/]+)$/.exec(target) : null;
   const mesh = address?.[1] ?? target;
   const agent = address?.[2] ?? name;
+  const { model, permissionMode } = options;
+  if (permissionMode !== undefined) await refuseAgents('choose a permission mode', 'Leave out --permission-mode.');
   const caller = await plainCallerOf(workspaceHere());
   const request = {
     mesh,
@@ -22,10 +27,26 @@ export async function run(target: string, name: string | undefined, options: Opt
     task: options.init,
     newInstance: options.new,
     worktree: options.worktree,
+    model,
+    permissionMode,
     ...caller,
   };
   const { outcomes, task } = await ask((client) => client.call('spawn', request));
-  warnOfProblems(await ask((client) => client.state()));
-  printOutcomes(outcomes);
+  const snapshot = await ask((client) => client.state());
+  warnOfProblems(snapshot);
+  // An agent that was running already has not been given the options, and an owner of an older release drops them.
+  const lacksOptions = ({ id, ok }: Outcome): boolean => {
+    const given = snapshot.agents.find((each) => each.id === id)?.launchedWith;
+    return (
+      ok &&
+      ((model !== undefined && given?.model !== model) ||
+        (permissionMode !== undefined && given?.permissionMode !== permissionMode))
+    );
+  };
+  const unchanged = (id: string): string =>
+    `${id} runs without that model or permission mode. Stop it with "tx stop ${id}", and spawn it again.`;
+  printOutcomes(
+    outcomes.map((outcome) => (lacksOptions(outcome) ? { ...outcome, ok: false, text: unchanged(outcome.id) } : outcome)),
+  );
   if (task) console.log(`Its first task is ${task}.`);
 }

@@ -1,15 +1,22 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { SilentOwner } from '../../api/client.ts';
 import { matching, resolveAll } from '../../core/messages/address.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
+import { briefText } from '../../core/views/summary.ts';
 import { othersClaims } from '../../storage/claims.ts';
 import { isInside, statOf } from '../../system/files.ts';
-import { addressOf, ask, printJson, untilInterrupted, warnOfProblems, workspaceHere } from '../session.ts';
+import { addressOf, ask, freshState, printJson, untilInterrupted, warnOfProblems, workspaceHere } from '../session.ts';
 import { agentText, fleetText, liveView } from '../views/agents.ts';
+
+/** Other workspaces have no stream to follow. */
+const POLL_MS = 2000;
 
 interface Options {
   watch?: boolean;
   distracted?: boolean;
+  all?: boolean;
+  brief?: boolean;
   json?: boolean;
 }
 
@@ -20,8 +27,9 @@ function neighboursText(root: string): string {
   return near.length > 0 ? ` For those of another workspace, run "tx state" in ${oneLine(near.join(' or '), 500)}.` : '';
 }
 
-function emptyText({ root, tmux }: Snapshot, { distracted }: Options): string {
+function emptyText({ root, tmux }: Snapshot, { distracted, all }: Options): string {
   if (distracted) return 'No agent is distracted.';
+  if (all) return 'No agents are in this tmux server. Try "tx demo".';
   const cause = tmux === 'no-server' ? ' No tmux server is running.' : '';
   return `No agents in ${root}.${cause} Start one with "tx spawn <mesh> <agent>", or try "tx demo".${neighboursText(root)}`;
 }
@@ -38,19 +46,17 @@ export async function run(mesh: string | undefined, name: string | undefined, op
   };
   const render = (snapshot: Snapshot, now: number): string => {
     const [only] = snapshot.agents;
-    return only && address?.includes('/')
+    return only && snapshot.agents.length === 1 && address?.includes('/')
       ? agentText(only, now)
       : fleetText(snapshot, snapshot.agents.length === 0 ? emptyText(snapshot, options) : '', now);
   };
 
-  // The owner takes a fresh look first, so that what was changed a moment ago is what is shown.
-  const first = await ask(async (client) => {
-    await client.call('look', { wait: true });
-    return client.state();
-  });
+  const takeSnapshot = options.all ? (await import('../owning.ts')).allWorkspaces() : freshState;
+  const first = await takeSnapshot();
   // `resolveAll` throws the error that says whether the address is unknown or ambiguous.
-  if (address?.includes('/') || (address !== undefined && matching(first.agents, address).length === 0))
+  if ((address?.includes('/') && !options.all) || (address !== undefined && matching(first.agents, address).length === 0))
     resolveAll(first.agents, address);
+  if (options.brief) return console.log(briefText(narrow(first).agents, narrow(first).notices));
   warnOfProblems(first);
   if (first.tmux === 'missing') process.exitCode = 1;
   if (!options.watch) return options.json ? printJson(narrow(first)) : console.log(render(narrow(first), Date.now()));
@@ -75,8 +81,12 @@ export async function run(mesh: string | undefined, name: string | undefined, op
     const agents = latest.agents.map((agent) => ({ ...agent, stale: true }));
     view.show(narrow({ ...latest, agents, notices: [{ id: 'problem:silent', kind: 'problem', text: error.message }] }));
   };
+  const pollOnce = async (): Promise<void> => {
+    show(await takeSnapshot());
+    await delay(POLL_MS, undefined, { signal }).catch(() => {});
+  };
   try {
-    while (!signal.aborted) await ask((client) => client.watch(show, signal)).catch(showSilence);
+    while (!signal.aborted) await (options.all ? pollOnce() : ask((client) => client.watch(show, signal))).catch(showSilence);
   } finally {
     view.close();
   }

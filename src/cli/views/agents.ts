@@ -2,7 +2,7 @@
 import type { State } from '../../core/agent/states.ts';
 import { ago, counted, duration, oneLine } from '../../core/text.ts';
 import type { AgentView, Snapshot, TransitionView } from '../../core/views/snapshot.ts';
-import { detailRows, queueWords } from '../../core/views/summary.ts';
+import { contextWords, detailRows, leadWords, queueWords } from '../../core/views/summary.ts';
 import { remedyFor, stateWords } from '../../core/views/words.ts';
 import { type Cell, type Colour, paint, table } from './table.ts';
 
@@ -21,13 +21,19 @@ const LOOKS: Record<State, { icon: string; colour: Colour; legend: string }> = {
 const ALWAYS_IN_LEGEND = 5;
 const NOTICE_LIMIT = 10;
 
+/** Each of these columns is shown only if some agent has a value for it. */
+const OPTIONAL_COLUMNS: [string, (agent: AgentView) => string | undefined][] = [
+  ['Branch', ({ branch }) => branch],
+  ['Context', (agent) => (agent.context?.window ? contextWords(agent)?.split(' ')[0] : undefined)],
+];
+
 function row(agent: AgentView, now: number): Cell[] {
   const { icon, colour } = LOOKS[agent.state];
   const task = agent.currentTask ? `${agent.currentTask} ${oneLine(agent.taskHeadline ?? '', 40)}` : '-';
   return [
     `  ${agent.name}`,
     {
-      text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}${agent.stale ? ', stale' : ''}${agent.quiet ? ', unusually quiet' : ''}`,
+      text: `${icon} ${agent.state}${agent.reason ? ` (${agent.reason})` : ''}${agent.stale ? ', stale' : ''}${agent.quiet ? ', unusually quiet' : ''}${agent.question && !agent.reason ? ', asks' : agent.unread && !agent.reason ? ', unread' : ''}`,
       colour: agent.stale ? 'dim' : colour,
     },
     duration(now - Date.parse(agent.since)),
@@ -54,27 +60,44 @@ function legend(agents: readonly AgentView[]): string {
 
 function notes({ agents, notices, messages }: Snapshot): string {
   const queues = agents.flatMap((agent) => (queueWords(agent) ? `${agent.id}: ${queueWords(agent)}` : []));
+  const leads = agents.flatMap((agent) => {
+    const isUntold = (agent.unread && agent.ending === 'finished') || agent.waitsForInstructions || agent.wakesAt;
+    return isUntold ? `${agent.id}: ${leadWords(agent) ?? agent.gist}` : [];
+  });
   const withoutRecipient = messages.filter(({ reason, to }) => reason === 'not-running' && !agents.some(({ id }) => id === to));
   const waiting = [...new Set(withoutRecipient.map(({ to }) => `${to} is not running, and has messages waiting`))];
   const urgent = notices.filter(({ kind }) => kind !== 'message' && kind !== 'problem');
   const unread = notices.filter(({ kind }) => kind === 'message').slice(-3);
   const told = [...urgent.slice(0, NOTICE_LIMIT), ...unread].map(({ text, remedy }) => (remedy ? `${text} → ${remedy}` : text));
   const more = urgent.length > NOTICE_LIMIT ? [`and ${urgent.length - NOTICE_LIMIT} more; see "tx state --json"`] : [];
-  return [...told, ...more, ...queues, ...waiting].map((text) => `• ${oneLine(text, 600)}`).join('\n');
+  return [...told, ...more, ...leads.slice(0, NOTICE_LIMIT), ...queues, ...waiting]
+    .map((text) => `• ${oneLine(text, 600)}`)
+    .join('\n');
 }
 
 export function fleetText(snapshot: Snapshot, whenEmpty: string, now: number): string {
   const { agents } = snapshot;
   const title = snapshot.demo ? paint(`DEMO: simulated agents in ${snapshot.root}. Ctrl-C ends it.`, 'bold') : '';
-  const meshes = [...new Set(agents.map((agent) => agent.mesh))];
-  const groups = meshes.flatMap((mesh) => [
-    [[`📦 ${mesh}`]],
-    agents.filter((agent) => agent.mesh === mesh).map((agent) => row(agent, now)),
-  ]);
-  const head = ['Agent', 'State', 'Duration', 'Task', 'Last Activity', 'Distractions'];
+  const columns = OPTIONAL_COLUMNS.filter(([, valueOf]) => agents.some((agent) => valueOf(agent) !== undefined));
+  const tableOf = (members: readonly AgentView[]): string => {
+    const groups = [...new Set(members.map(({ mesh }) => mesh))].flatMap((mesh) => [
+      [[`📦 ${mesh}`]],
+      members
+        .filter((agent) => agent.mesh === mesh)
+        .map((agent) => [...row(agent, now), ...columns.map(([, valueOf]) => valueOf(agent) ?? '-')]),
+    ]);
+    return table(
+      ['Agent', 'State', 'Duration', 'Task', 'Last Activity', 'Distractions', ...columns.map(([name]) => name)],
+      groups,
+    );
+  };
+  const tables = [...new Set(agents.map(({ root }) => root))].map((root) => {
+    const heading = root === undefined ? '' : `${paint(oneLine(root, 400), 'bold')}\n`;
+    return heading + tableOf(agents.filter((agent) => agent.root === root));
+  });
   const parts =
     agents.length > 0
-      ? [`${table(head, groups)}\n${stateCounts(agents)}`, notes(snapshot), legend(agents)]
+      ? [`${tables.join('\n')}\n${stateCounts(agents)}`, notes(snapshot), legend(agents)]
       : [whenEmpty, notes(snapshot)];
   return [title, ...parts].filter(Boolean).join('\n\n');
 }

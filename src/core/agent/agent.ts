@@ -1,6 +1,6 @@
 // The record that the ledger keeps of one agent.
 import type { Json } from '../json.ts';
-import { type Reason, routeBetween, type State } from './states.ts';
+import { type Ending, type Reason, routeBetween, type State } from './states.ts';
 
 export const HISTORY_LIMIT = 100;
 
@@ -81,6 +81,36 @@ export interface Launch {
   worker?: boolean;
   /** Whether this launch was a person's Reset, which the timeline marks as such and not as a restart. */
   byReset?: boolean;
+  /** What `tx spawn` was given. They last until the agent is stopped and spawned anew. */
+  model?: string;
+  permissionMode?: string;
+}
+
+/** How an agent's last turn ended, for as long as no other has begun. */
+export interface LastTurn {
+  /** This tells one turn from the next. */
+  key: string;
+  endedAt: number;
+  /** `interrupted` means that a person stopped it, and it waits for their instructions. */
+  ending: Ending | 'interrupted';
+  /** One line: how a finished answer begins, or the sentence that asks or announces. */
+  gist: string;
+  question?: string;
+  isRead: boolean;
+  /** Whether it needs nothing of a person: they have said so, or it served a task or another agent. */
+  isDismissed: boolean;
+  /** Whether a question in it goes to a person although a task is open, with no reminder first. */
+  isPastReminding: boolean;
+}
+
+/** An agent that has scheduled its own next turn has one of these. */
+export interface WakeUp {
+  id: string;
+  setAt: number;
+  /** When it first comes. This is 0 for one that has been cancelled. */
+  at: number;
+  /** One that repeats does so until then. Its later times are not logged. */
+  repeatsUntil?: number;
 }
 
 /** `vanished` means that the pane went too, so nothing tells a crash from a person's `kill-session`. */
@@ -117,7 +147,7 @@ export interface Agent {
   fault?: { reason: 'chronic' | 'undeliverable' | 'reported'; at: number; detail?: string };
 
   distractionCount: number;
-  /** How many nudges were sent for the open task. Only these count towards the limit of distractions. */
+  /** How many nudges were sent for the open task, or for a run of unfinished turns. Only these count towards the limit of distractions. */
   nudges: number;
   nudgedAt?: number;
   interruptedAt?: number;
@@ -131,6 +161,13 @@ export interface Agent {
   closedAt?: number;
   /** The end of the turn whose usage limit has been dealt with. */
   limitHandled?: number;
+
+  lastTurn?: LastTurn;
+  /** A turn that began by this time served a task or another agent, and its answer is not for a person. */
+  workTurnAt?: number;
+  /** Whether its last nudge told it that a question needs to be sent as a message. */
+  wasRemindedHowToAsk?: boolean;
+  wakeUps?: WakeUp[];
 
   intent?: Intent;
   lastTyped?: string;
@@ -191,6 +228,23 @@ export function withHistoryNote(agent: Agent, now: number, note: string): Agent 
 }
 
 export const owesWork = ({ task }: Agent): boolean => task !== undefined && !task.isInCheck;
+
+/** Returns the last turn, if its ending still has to be dealt with. An agent that waits for something else has said what it needs. */
+export function pendingTurnOf(agent: Agent): LastTurn | undefined {
+  const { lastTurn, task, closedAt, ended, awaits, coordinating } = agent;
+  if (!lastTurn || closedAt === undefined || ended || awaits.length > 0 || coordinating) return undefined;
+  const isPending = task ? owesWork(agent) && lastTurn.endedAt >= task.startedAt : !lastTurn.isDismissed;
+  return isPending ? lastTurn : undefined;
+}
+
+/** No message's id can begin with this. */
+export const TURN_QUESTION_PREFIX = 'turn:';
+
+/** Returns the question that the agent's last answer ended with. A reply quotes its id. */
+export function openQuestionOf(agent: Agent): { id: string; gist: string; text: string } | undefined {
+  const { endedAt, gist = '', question } = pendingTurnOf(agent) ?? {};
+  return question === undefined ? undefined : { id: `${TURN_QUESTION_PREFIX}${endedAt}`, gist, text: question };
+}
 
 /** Whether the end of the agent's process left work half done. */
 export const wasCutOff = (agent: Agent): boolean =>

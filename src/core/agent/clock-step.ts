@@ -35,11 +35,21 @@ function moved<T extends object>(record: T, fields: TimeField<T>[], move: Move):
  * moved.
  */
 function movedAgent(agent: Agent, move: Move): Agent {
-  const { launch, task, awaits, fault, intent, chain } = agent;
+  const { launch, task, awaits, fault, intent, chain, lastTurn } = agent;
   return {
     ...moved(
       agent,
-      ['since', 'lastActivity', 'nudgedAt', 'interruptedAt', 'stopTurnAt', 'quietSince', 'closedAt', 'limitHandled'],
+      [
+        'since',
+        'lastActivity',
+        'nudgedAt',
+        'interruptedAt',
+        'stopTurnAt',
+        'quietSince',
+        'closedAt',
+        'limitHandled',
+        'workTurnAt',
+      ],
       move,
     ),
     launch: launch && { ...moved(launch, ['at'], move), restarts: launch.restarts.map(move) },
@@ -48,6 +58,7 @@ function movedAgent(agent: Agent, move: Move): Agent {
     fault: fault && moved(fault, ['at'], move),
     intent: intent && moved(intent, ['at'], move),
     chain: chain && moved(chain, ['since'], move),
+    lastTurn: lastTurn && moved(lastTurn, ['endedAt'], move),
   };
 }
 

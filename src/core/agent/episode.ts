@@ -1,15 +1,16 @@
 // An action can be clicked long after it was offered. An episode names what the agent was about at the time.
 import { UserError } from '../errors.ts';
 import { stateWords } from '../views/words.ts';
-import type { Agent } from './agent.ts';
+import { type Agent, openQuestionOf } from './agent.ts';
 
 /** Returns a key that changes with each task and each start. */
 const workKeyOf = ({ task, launch, process }: Agent): string => `${task?.id ?? 'idle'}@${launch?.at ?? process?.birth ?? 0}`;
 
-/** Returns the agent's present episode. A run of distractions is one episode, also when it ends in an error. */
+/** Returns the agent's present episode. A run of distractions is one episode, also when it ends in an error, and so is a question. */
 export function episodeOf(agent: Agent): string {
   const inTrouble = agent.state === 'distracted' || agent.state === 'error';
-  return inTrouble ? `${workKeyOf(agent)}!${agent.episode ?? 0}` : workKeyOf(agent);
+  const trouble = inTrouble ? (agent.episode ?? 0) : openQuestionOf(agent)?.id;
+  return trouble === undefined ? workKeyOf(agent) : `${workKeyOf(agent)}!${trouble}`;
 }
 
 /**

@@ -1,4 +1,5 @@
-import type { ProcessEnding } from './agent.ts';
+import type { ProcessEnding, WakeUp } from './agent.ts';
+import type { Proposal } from './proposals.ts';
 import type { Turn } from './transcript.ts';
 
 export type Waiting = 'permission' | 'question' | 'dialog' | 'login';
@@ -11,6 +12,11 @@ export interface Menu {
   choices: { key: string; label: string }[];
 }
 
+/** A permission prompt together with all that it is about, which the screen need not show whole. */
+export interface Review extends Menu {
+  proposal: Proposal;
+}
+
 /** What one look found out about one agent. Each fact has a single source, which `sources` names. */
 export interface Facts {
   /** `launching` means that the pane lives, and the CLI's process has not been found in it yet. */
@@ -20,12 +26,22 @@ export interface Facts {
   turnOpen: boolean;
   waiting?: Waiting;
   menu?: Menu;
+  review?: Review;
   /** The latest turn of this process. */
   turn?: Turn;
   /** What makes silence inside a turn expected. */
   busyWith?: 'tool' | 'sub-agent' | 'compaction';
   backgroundShell?: boolean;
   looping?: boolean;
+  repeatsEmptyTurns?: boolean;
+  /** The wake-ups that the log, as far as it was read, has scheduled or cancelled. */
+  wakeUps?: readonly WakeUp[];
+  /** The end of a sleep inside the open turn. */
+  sleepsUntil?: number;
+  /** The end of the last thing that the model said. */
+  lastAnswer?: string;
+  /** When a person last pressed a key in a terminal that shows its pane. */
+  viewedAt?: number;
   /** When the log last showed progress. This is absent without a log, and then a stall cannot be told. */
   progressAt?: number;
   /** When the pane last drew anything. This is absent when a pane that draws nothing would prove nothing. */

@@ -1,15 +1,15 @@
 // Decides which state the facts of one look call for.
 import type { Clock, Policy } from '../policy.ts';
-import { type Agent, owesWork } from './agent.ts';
+import { type Agent, owesWork, pendingTurnOf } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
+import { INTERRUPT_WAIT_MS, interruptedByUs, personIsIn } from './interrupts.ts';
 import { ignoredInterrupt, type Reason, type State } from './states.ts';
-import type { Turn } from './transcript.ts';
+import { EMPTY_TURN_GAP_MS, hasFailed, type Turn } from './transcript.ts';
+import { sleepEndsAt } from './wake-ups.ts';
 
 /** A queued prompt starts about 150 ms after the turn before it, and Claude Code's log trails its status by up to 250 ms. */
 export const SETTLE_MS = 500;
 const PERSON_GRACE_MS = 5 * 60_000;
-/** Both CLIs end a turn within a second of the key. A turn that outlasts this has not taken it. */
-const INTERRUPT_WAIT_MS = 10_000;
 export const START_LIMIT_MS = 60_000;
 const UNKNOWN_RESET_MS = 15 * 60_000;
 const LIMIT_MARGIN_MS = 3000;
@@ -28,19 +28,6 @@ export function limitEndsAt(turn: Turn): number {
   const hitAt = turn.endedAt ?? turn.startedAt;
   const resetsAt = turn.resetsAt !== undefined && turn.resetsAt > hitAt ? turn.resetsAt : hitAt + UNKNOWN_RESET_MS;
   return resetsAt + (turn.resumesItself ? SELF_RESUME_MS : LIMIT_MARGIN_MS);
-}
-
-export const interruptedByUs = (agent: Agent, turn: Turn | undefined): boolean =>
-  agent.interruptedAt !== undefined && agent.interruptedAt >= (turn?.startedAt ?? agent.since);
-
-/** Whether a person has put a prompt of their own into the latest turn, or ended it, since the task began. */
-export function personIsIn(agent: Agent, { turn }: Facts): boolean {
-  if (!agent.task || !turn) return false;
-  const lastFromUs = Math.max(agent.task.startedAt, agent.nudgedAt ?? 0);
-  if (turn.personAt !== undefined && turn.personAt > lastFromUs) return true;
-  const endedAt = turn.endedAt ?? Infinity;
-  const endedByUs = interruptedByUs(agent, turn) && (turn.endedAt ?? 0) < (agent.interruptedAt ?? 0) + INTERRUPT_WAIT_MS;
-  return turn.outcome === 'interrupted' && !endedByUs && endedAt > lastFromUs;
 }
 
 function judgeGone(agent: Agent, facts: Facts): Verdict {
@@ -69,6 +56,7 @@ function distractedAfter(agent: Agent, reason: Reason, from: number, limitMs: nu
 
 function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (agent.coordinating === 'waiting' && facts.life === 'running') return { state: 'blocked', reason: 'signal' };
+  if (clock.now < (facts.sleepsUntil ?? 0)) return { state: 'blocked', reason: 'sleeping', until: facts.sleepsUntil };
   const healthy: State = agent.completing || agent.task?.isInCheck ? 'completing' : 'working';
   if (!policy.enabled) return { state: healthy };
   const verdicts: Verdict[] = [];
@@ -91,26 +79,63 @@ function judgeInterrupt(agent: Agent, facts: Facts, distracted: Verdict, { now, 
   return now < until ? { ...distracted, until } : { state: 'error', reason: distracted.reason };
 }
 
+/** Whether the agent is in a run of turns that follow each other with no person and no tool call. */
+export const isInEmptyTurns = ({ repeatsEmptyTurns, turn }: Facts, now: number): boolean =>
+  repeatsEmptyTurns === true &&
+  (turn?.outcome === 'open' || (turn?.outcome === 'done' && now < (turn.endedAt ?? 0) + EMPTY_TURN_GAP_MS));
+
+/** An interrupt can miss a turn that is over so soon, so it is tried for some time before a person is asked. */
+function judgeEmptyTurns(agent: Agent, { now, awakeSince }: Clock, policy: Policy): Verdict {
+  const givenUpAt = Math.max(agent.since, awakeSince) + policy.nudgeDelayMs + INTERRUPT_WAIT_MS;
+  const hasNoEffect = ignoredInterrupt(agent) || (agent.state === 'distracted' && (agent.interruptedAt ?? 0) > givenUpAt);
+  return { state: hasNoEffect ? 'error' : 'distracted', reason: 'looping', until: now + EMPTY_TURN_GAP_MS };
+}
+
+function judgeSleep(agent: Agent): Verdict | undefined {
+  const until = sleepEndsAt(agent);
+  return until === undefined ? undefined : { state: 'blocked', reason: 'sleeping', until };
+}
+
+/** A shell that runs in the background may be what the agent is waiting for. */
+const idleLimitMs = ({ backgroundShell }: Facts, { stallMs, distractionMs }: Policy): number =>
+  backgroundShell ? Math.max(stallMs, distractionMs) : distractionMs;
+
 /** A coordinator may end its turn before the signal, as it is woken. A turn that failed was not ended on purpose. */
-const awaitsSignal = (agent: Agent, facts: Facts): boolean =>
-  agent.coordinating !== undefined && facts.turn?.outcome !== 'failed';
+const awaitsSignal = (agent: Agent, facts: Facts): boolean => agent.coordinating !== undefined && !hasFailed(facts.turn);
 
 function judgeOpenTask(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  const asked = pendingTurnOf(agent);
+  if (asked?.ending === 'question' && (asked.isPastReminding || agent.nudges >= policy.maxDistractions))
+    return { state: 'blocked', reason: 'question' };
   if (personIsIn(agent, facts)) {
     const endedAt = facts.turn?.endedAt ?? agent.closedAt ?? clock.now;
     const until = Math.max(endedAt, agent.reason === 'person' ? clock.awakeSince : 0) + PERSON_GRACE_MS;
     if (clock.now < until) return { state: 'blocked', reason: 'person', until };
   }
   if (awaitsSignal(agent, facts)) return { state: 'blocked', reason: 'signal' };
+  const asleep = judgeSleep(agent);
+  if (asleep) return asleep;
   if (!policy.enabled) return { state: 'working' };
   // Our own interrupt ended the turn, and the nudge that belongs to it is still to come.
   const nudgeIsDue = agent.state === 'distracted' && (agent.interruptedAt ?? -1) >= agent.since;
   if (nudgeIsDue && (agent.nudgedAt ?? -1) < agent.since) return { state: 'distracted', reason: agent.reason };
 
-  const failed = facts.turn?.outcome === 'failed';
+  const failed = hasFailed(facts.turn);
   const reason = facts.life === 'paused' ? 'frozen' : failed ? 'turn-failed' : 'dropped-task';
-  const limitMs = facts.backgroundShell ? Math.max(policy.stallMs, policy.distractionMs) : policy.distractionMs;
-  return distractedAfter(agent, reason, agent.quietSince ?? clock.now, limitMs, clock);
+  return distractedAfter(agent, reason, agent.quietSince ?? clock.now, idleLimitMs(facts, policy), clock);
+}
+
+function judgeWithoutTask(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
+  if (awaitsSignal(agent, facts)) return { state: 'blocked', reason: 'signal' };
+  if (hasFailed(facts.turn)) return { state: 'error', reason: 'turn-failed' };
+  const asleep = judgeSleep(agent);
+  if (asleep) return asleep;
+  const lastTurn = pendingTurnOf(agent);
+  if (lastTurn?.ending !== 'unfinished' || !policy.enabled) return { state: 'ready' };
+  // The answer says that it has stopped, so the time counts whether or not a supervisor was looking.
+  const until = lastTurn.endedAt + idleLimitMs(facts, policy);
+  if (clock.now >= until) return { state: 'distracted', reason: 'unfinished' };
+  return facts.backgroundShell ? { state: 'ready', until } : { state: 'working', until };
 }
 
 function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
@@ -123,15 +148,14 @@ function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Polic
 
   const { turn } = facts;
   if (turn?.login) return { state: 'error', reason: 'login' };
+  if (turn?.isContextFull && hasFailed(turn) && !agent.task?.isInCheck) return { state: 'error', reason: 'context-full' };
   if (turn?.outcome === 'limited' && clock.now < limitEndsAt(turn)) {
     return { state: 'blocked', reason: 'usage-limit', until: limitEndsAt(turn) };
   }
   const [wait] = agent.awaits;
   if (wait) return { state: 'blocked', reason: wait.kind };
   if (agent.task?.isInCheck) return { state: 'completing' };
-  if (agent.task) return judgeOpenTask(agent, facts, clock, policy);
-  if (awaitsSignal(agent, facts)) return { state: 'blocked', reason: 'signal' };
-  return turn?.outcome === 'failed' ? { state: 'error', reason: 'turn-failed' } : { state: 'ready' };
+  return agent.task ? judgeOpenTask(agent, facts, clock, policy) : judgeWithoutTask(agent, facts, clock, policy);
 }
 
 /** Returns the state that the facts call for. The first rule that applies decides, so two sources never have to be weighed. */
@@ -144,6 +168,7 @@ export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy):
   if (facts.waiting) return { state: 'blocked', reason: facts.waiting };
   // A process starts once: a blank frame between two screens is no new start.
   if (!facts.started && !agent.process?.started) return judgeStarting(agent, clock);
+  if (policy.enabled && isInEmptyTurns(facts, clock.now)) return judgeEmptyTurns(agent, clock, policy);
   return facts.turnOpen ? judgeOpenTurn(agent, facts, clock, policy) : judgeClosedTurn(agent, facts, clock, policy);
 }
 

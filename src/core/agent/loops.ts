@@ -9,6 +9,8 @@ export interface CallTrace {
 
 const LONGEST_CYCLE = 5;
 const REPEATS = 5;
+/** This many turns in a row with no person and no tool call are a loop too. */
+export const EMPTY_TURN_LIMIT = 5;
 export const LOOP_WINDOW = LONGEST_CYCLE * REPEATS;
 
 /** Whether the calls end in a cycle of one to five, five times over, that never waits. */

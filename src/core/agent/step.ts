@@ -1,10 +1,13 @@
 // One step of an agent's state machine: from its record and the facts to its next record and what to do to it.
-import { type Clock, type Policy, recovers } from '../policy.ts';
+import { type Clock, nudgesUnfinished, type Policy, recovers } from '../policy.ts';
 import { type Agent, type Launch, moveTo, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
-import { interruptedByUs, judge, limitEndsAt, personIsIn, SETTLE_MS, type Verdict } from './judge.ts';
+import { interruptedByUs, personIsIn } from './interrupts.ts';
+import { isInEmptyTurns, judge, limitEndsAt, SETTLE_MS, type Verdict } from './judge.ts';
+import { withLastTurn } from './last-turn.ts';
 import { withNewProcess } from './transitions/process.ts';
 import { withCountCleared } from './transitions/recovery.ts';
+import { withWakeUps } from './wake-ups.ts';
 
 const RESTART_LIMIT = 3;
 const RESTART_WINDOW_MS = 10 * 60_000;
@@ -33,9 +36,10 @@ function isTurnToStop(stopTurnAt: number, { turnOpen, turn }: Facts, now: number
 /** Takes into the record what must outlive the facts of one look. */
 function withFactsRecorded(before: Agent, facts: Facts, now: number): Agent {
   const personTypedSinceFault = (facts.turn?.personAt ?? 0) > (before.fault?.at ?? Infinity);
-  const agent = { ...(personTypedSinceFault ? withCountCleared(before) : before) };
-  if (isGone(facts)) return { ...agent, paused: agent.paused && facts.life === 'crashed' };
+  const cleared = personTypedSinceFault ? withCountCleared(before) : before;
+  if (isGone(facts)) return { ...cleared, paused: cleared.paused && facts.life === 'crashed' };
 
+  const agent = { ...withWakeUps(withLastTurn(cleared, facts, now), facts, now) };
   agent.closedAt = facts.turnOpen ? undefined : (agent.closedAt ?? now);
   if (agent.closedAt !== undefined && now >= agent.closedAt + SETTLE_MS) agent.completing = false;
   if (facts.started) {
@@ -97,22 +101,28 @@ function decideRestart(agent: Agent, facts: Facts, now: number, policy: Policy):
 /** Counts a distraction, and turns the one past the limit into an error. */
 function countDistraction(agent: Agent, verdict: Verdict, now: number, policy: Policy): { agent: Agent; verdict: Verdict } {
   if (verdict.state !== 'distracted' || agent.intent) return { agent, verdict };
-  if (!agent.task) return { agent: agent.state === 'distracted' ? agent : { ...agent, episode: now }, verdict };
+  const isUnfinished = verdict.reason === 'unfinished';
+  if (!agent.task && !isUnfinished) return { agent: agent.state === 'distracted' ? agent : { ...agent, episode: now }, verdict };
   const counted = { ...agent, distractionCount: agent.nudges + 1, episode: agent.episode ?? now };
-  if (counted.distractionCount <= policy.maxDistractions) return { agent: counted, verdict };
+  // The limit is for automatic nudges. A person may click as often as they like.
+  const hasLimit = !isUnfinished || nudgesUnfinished(policy);
+  if (!hasLimit || counted.distractionCount <= policy.maxDistractions) return { agent: counted, verdict };
   return { agent: { ...counted, fault: { reason: 'chronic', at: now } }, verdict: { state: 'error', reason: 'chronic' } };
 }
 
 function nudgeOrInterrupt(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
-  if (!agent.task || agent.reason === 'frozen' || (facts.turnOpen && personIsIn(agent, facts))) return {};
+  const mayNudge = agent.task !== undefined || (agent.reason === 'unfinished' && nudgesUnfinished(policy));
+  if (!mayNudge || agent.reason === 'frozen' || (facts.turnOpen && personIsIn(agent, facts))) return {};
   const dueAt = Math.max(agent.since, agent.nudgedAt ?? 0, clock.awakeSince) + policy.nudgeDelayMs;
   if (clock.now < dueAt) return { wakeAt: dueAt };
-  if (!facts.turnOpen) return { effect: { kind: 'nudge' } };
+  if (!facts.turnOpen) return isInEmptyTurns(facts, clock.now) ? {} : { effect: { kind: 'nudge' } };
   return interruptedByUs(agent, facts.turn) ? {} : { effect: { kind: 'interrupt' } };
 }
 
 function decideRecovery(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Omit<Step, 'agent'> {
-  if (!agent.enlisted || agent.intent || facts.watchOnly || facts.life !== 'running') return {};
+  if (agent.intent || facts.watchOnly || facts.life !== 'running') return {};
+  // The user's own setting allows this one nudge into an agent that is otherwise only watched.
+  if (!agent.enlisted) return agent.reason === 'unfinished' ? nudgeOrInterrupt(agent, facts, clock, policy) : {};
   const { turn } = facts;
   // A cancel or a budget is the person's own wish, so it does not depend on automatic recovery.
   if (agent.stopTurnAt !== undefined)

@@ -1,5 +1,5 @@
 // Works out which question a message answers.
-import type { Agent, Wait } from '../agent/agent.ts';
+import { type Agent, openQuestionOf, type Wait } from '../agent/agent.ts';
 import { isElsewhere, PERSON } from './address.ts';
 import { type Delivery, isQuestion, type LedgerState, type Message } from './message.ts';
 
@@ -43,6 +43,9 @@ function answeredWait(records: LedgerState, message: Message, asker: Agent, send
 }
 
 export function answeredBy(records: LedgerState, message: Message, asker: Agent, sender: Agent | undefined): Answered {
+  const ofTurn = openQuestionOf(asker);
+  if (ofTurn && !sender && message.type === 'ask-response' && (message.inReplyTo ?? ofTurn.id) === ofTurn.id)
+    return { question: { id: ofTurn.id, headline: ofTurn.gist } };
   const wait = answeredWait(records, message, asker, sender);
   const asked = wait ? records.delivery(wait.id) : quotedQuestion(records, message, asker);
   const question = asked && isQuestion(asked) ? { id: asked.id, headline: asked.headline } : undefined;

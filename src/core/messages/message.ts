@@ -56,6 +56,8 @@ export interface Delivery extends Omit<Message, 'to' | 'body'> {
   retryAt?: number;
   /** Whether the message's file itself is at fault, so that a retry could not help. */
   refused?: boolean;
+  /** Whether a person has retried it. */
+  wasRetried?: boolean;
   /** Whether the message went to the person, who has not dismissed or answered it. */
   unread?: boolean;
 }

@@ -27,6 +27,7 @@ const HOLD_WORDS = {
   error: 'the agent needs a person first',
   person: 'a person is working with the agent',
   'usage-limit': 'the agent is at its usage limit',
+  'context-full': "the agent's context is full",
   'send-failed': 'the last attempt failed, and another will follow',
   'host-away': 'its machine has not been heard from',
   'disk-error': 'the ledger cannot be written',
@@ -51,7 +52,8 @@ export function reasonNotToType(agent: Agent, facts: Facts, now: number): HoldRe
   if (agent.ended || isGone(facts)) return 'not-running';
   if (agent.paused) return 'suspended';
   if (facts.watchOnly) return 'watch-only';
-  if (!agent.enlisted) return 'not-enlisted';
+  // What has been typed is followed up, also if it was the one nudge that needs no enlisting.
+  if (!agent.enlisted && !agent.intent) return 'not-enlisted';
   if (facts.life === 'paused') return 'process-stopped';
   if (facts.waiting) return 'dialog';
   if (!facts.started) return 'starting';
@@ -61,7 +63,7 @@ export function reasonNotToType(agent: Agent, facts: Facts, now: number): HoldRe
 
 function reasonToHoldLane(agent: Agent, lane: readonly Delivery[], head: Delivery, now: number): HoldReason | undefined {
   if (head.opensTask && agent.task) return 'task-open';
-  if (agent.reason === 'usage-limit') return 'usage-limit';
+  if (agent.reason === 'usage-limit' || agent.reason === 'context-full') return agent.reason;
   if (now < (head.retryAt ?? 0)) return 'send-failed';
   // A person's own message overrides these, and takes along what is ahead of it so that order is kept.
   if (lane.some((delivery) => delivery.vouched && delivery.at >= agent.since)) return undefined;

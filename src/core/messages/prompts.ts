@@ -1,5 +1,5 @@
 // Everything that is ever typed into an agent.
-import type { Agent } from '../agent/agent.ts';
+import { type Agent, pendingTurnOf, TURN_QUESTION_PREFIX } from '../agent/agent.ts';
 import type { CheckResult, Task } from '../tasks/task.ts';
 import { oneLine, plain, shellWord } from '../text.ts';
 import { isPerson, SUPERVISOR } from './address.ts';
@@ -52,6 +52,7 @@ function senderLabel({ type, opensTask, status, inReplyTo, from }: Delivery): st
 
 /** Without this, a late "Yes" would be taken for the answer to the agent's latest question. */
 function whatItAnswers({ type, question, answers, inReplyTo }: Delivery): string {
+  if (question?.id.startsWith(TURN_QUESTION_PREFIX)) return `(This answers your question "${safeLine(question.headline, 200)}")`;
   if (question) {
     const name = `${question.id}, "${safeLine(question.headline, 120)}"`;
     return answers
@@ -119,8 +120,19 @@ export function checkFailureText(
 /** `opened` is the message that opened the agent's task. */
 export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined, paths: AgentPaths): string {
   const { task } = agent;
-  if (!task) return compose(id, 'Status request: what have you done so far, and is anything blocking you?');
+  const ending = pendingTurnOf(agent)?.ending;
+  const notAnAnswer = ending === 'question' ? 'This is not an answer to your question, and gives no approval.' : '';
+  if (!task && ending === 'unfinished')
+    return compose(
+      id,
+      'Your turn ended after you said what you would do next. Please carry on with it. If nothing is left to do, say so.',
+    );
+  if (!task) return compose(id, notAnAnswer, 'Status request: what have you done so far, and is anything blocking you?');
   const name = `task ${task.id} ("${safeLine(task.headline, 120)}")`;
+  if (ending === 'question') {
+    const howToAsk = `If you need an answer, run \`${shellWord(paths.tx)} msg --type ask-human "your question"\` and end your turn.`;
+    return compose(id, notAnAnswer, `Reminder: ${name} is still open.`, howToFinish(paths.tx, task.id), howToAsk);
+  }
   const ask =
     agent.nudges < GENTLE_NUDGES
       ? `Reminder: ${name} is still open. Please carry on with it.`

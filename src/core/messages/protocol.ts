@@ -1,5 +1,5 @@
 // What each type of message does to its sender's and its recipient's tasks and waits.
-import type { Agent, Wait } from '../agent/agent.ts';
+import { type Agent, TURN_QUESTION_PREFIX, type Wait } from '../agent/agent.ts';
 import { withFreshConversation, withMessageArrived, withTaskOpened, withWait } from '../agent/transitions/work.ts';
 import { callOff } from '../tasks/abandoning.ts';
 import { isRoutedTo, passOn, routesOf } from '../tasks/hand-offs.ts';
@@ -47,6 +47,9 @@ function send(context: MessageContext, message: Message, to: string, sender: Age
   const mayAnswer = found.kind === 'agent' && message.type !== 'ask' && message.type !== 'task';
   const { answers, question }: Answered = mayAnswer ? answeredBy(records, message, found.agent, sender) : {};
   const unbound = { ...newDelivery(context, message, to), answers, question };
+  // A "Yes" that was meant for one question must not be taken for the answer to another.
+  if (message.inReplyTo?.startsWith(TURN_QUESTION_PREFIX) && !question)
+    return failDelivery(context, { ...unbound, refused: true }, 'The agent has moved on from the question that this answers.');
   const delivery =
     message.type === 'task'
       ? queueTask(context, unbound, sender, { text: message.body, parent: sender?.task?.id })

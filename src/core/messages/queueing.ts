@@ -124,7 +124,7 @@ export function assignWaitingMessages(context: MessageContext): void {
 
 /** Carries out a person's Retry. The message goes to the back of its queue, and its attempts are counted from zero. */
 export function retryDelivery(context: MessageContext, delivery: Delivery): Delivery {
-  const again = { attempts: 0, retryAt: undefined, sequence: context.records.nextSequence(), vouched: true };
+  const again = { attempts: 0, retryAt: undefined, sequence: context.records.nextSequence(), vouched: true, wasRetried: true };
   return queueDelivery(context, { ...withState(delivery, 'queued', context.now), ...again }, undefined);
 }
 

@@ -1,5 +1,6 @@
 // What waits for a person, as one list.
 import type { State } from '../agent/states.ts';
+import { PERSON } from '../messages/address.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
 import type { TaskView } from './tasks.ts';
 import { reasonWords } from './words.ts';
@@ -7,7 +8,7 @@ import { reasonWords } from './words.ts';
 export interface Need {
   key: string;
   /** `distracted` and `held` may pass by themselves. The rest will not. */
-  kind: 'prompt' | 'question' | 'error' | 'dead-letter' | 'stuck' | 'task' | 'distracted' | 'held';
+  kind: 'prompt' | 'question' | 'instructions' | 'error' | 'dead-letter' | 'stuck' | 'task' | 'distracted' | 'held';
   since: string;
   /** The command, the question, or what went wrong. */
   text: string;
@@ -23,7 +24,19 @@ export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && 
 export const byWait = (a: Need, b: Need): number => a.since.localeCompare(b.since);
 
 export function needsOf({ agents, notices, messages, coordination, tasks }: Snapshot): Need[] {
-  const ofAgents = agents.filter(needsAttention).map((agent): Need => {
+  // A question in an answer has a notice, and is listed by that.
+  const inTrouble = agents.filter((agent) => needsAttention(agent) && !(agent.question && agent.reason === 'question'));
+  const waiting = agents
+    .filter(({ waitsForInstructions, stale }) => waitsForInstructions && !stale)
+    .map((agent): Need => ({
+      key: `agent ${agent.id}`,
+      kind: 'instructions',
+      since: agent.since,
+      agent,
+      text: 'Waits for your instructions',
+      about: agent.id,
+    }));
+  const ofAgents = inTrouble.map((agent): Need => {
     const { id, state, reason, since, prompt, detail, doing, taskHeadline } = agent;
     const why = reason ? reasonWords(reason) : state;
     const text = state === 'blocked' ? (prompt ?? doing) : (detail ?? taskHeadline);
@@ -54,7 +67,9 @@ export function needsOf({ agents, notices, messages, coordination, tasks }: Snap
     if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];
     const message = messages.find(({ id }) => id === notice.message);
     const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;
-    const since = message?.at ?? beatAt ?? agents.find(({ id }) => id === notice.agent)?.since ?? '';
+    const subject = agents.find(({ id }) => id === notice.agent);
+    const asker = kind === 'question' && notice.message === undefined ? subject : undefined;
+    const since = asker?.question?.at ?? message?.at ?? beatAt ?? subject?.since ?? '';
     return [
       {
         key: notice.id,
@@ -63,10 +78,11 @@ export function needsOf({ agents, notices, messages, coordination, tasks }: Snap
         text: question?.text ?? notice.text,
         about: question ? `${question.from} · waiting for your answer` : '',
         notice,
+        agent: asker,
       },
     ];
   });
-  return [...ofAgents, ...others].sort(byWait);
+  return [...ofAgents, ...waiting, ...others].sort(byWait);
 }
 
 const STATES_BY_URGENCY: State[] = [
@@ -85,7 +101,8 @@ const STATES_BY_URGENCY: State[] = [
 /** Returns a lower number for an agent that deserves a look sooner. */
 export function urgencyOf(agent: AgentView): number {
   if (needsAttention(agent)) return agent.state === 'error' ? 0 : agent.state === 'blocked' ? 1 : 2;
-  return 3 + STATES_BY_URGENCY.indexOf(agent.state);
+  if (agent.question || agent.waitsForInstructions) return 1;
+  return agent.unread ? 3 : 4 + STATES_BY_URGENCY.indexOf(agent.state);
 }
 
 /** Returns how long a ready agent has just been at work, with any dialogs on the way, or undefined if it has not. */
@@ -95,4 +112,17 @@ export function longTurnOf({ state, since, transitions }: AgentView): number | u
   const earlier = transitions.filter(({ aside }) => !aside).slice(0, -1);
   const first = earlier[earlier.findLastIndex((move) => !inTurn(move)) + 1];
   return state === 'ready' && first ? Date.parse(since) - Date.parse(first.at) : undefined;
+}
+
+/** Returns the header of a person's reply. One to a question quotes it, and is refused if the agent has moved on. */
+export function replyHeader({ id, question, awaits }: AgentView): { to: string; type: string; 'in-reply-to'?: string } {
+  return { to: id, type: question || awaits.includes(PERSON) ? 'ask-response' : 'update', 'in-reply-to': question?.id };
+}
+
+/** Whether the agent will do nothing more until someone else acts. */
+export function hasStopped({ state, reason, queued, held }: AgentView): boolean {
+  const isAboutToGetMessage = queued > 0 && (held === null || held === 'busy' || held === 'starting');
+  if (isAboutToGetMessage && state !== 'killed') return false;
+  if (state === 'blocked') return ['permission', 'question', 'dialog', 'person', 'ask'].includes(reason ?? '');
+  return ['ready', 'distracted', 'error', 'suspended', 'killed'].includes(state);
 }

@@ -1,5 +1,5 @@
 // Notices are derived from the ledger, not stored, so that none outlives its cause.
-import { type Agent, owesWork } from '../agent/agent.ts';
+import { type Agent, openQuestionOf, owesWork } from '../agent/agent.ts';
 import { PERSON, templateOfAgent } from '../messages/address.ts';
 import { type Delivery, isQuestion, type LedgerState } from '../messages/message.ts';
 import { holdWords } from '../messages/outbox.ts';
@@ -19,12 +19,23 @@ const UNREAD_KEPT = 50;
 const UNREAD_KEPT_MS = 3 * 86_400_000;
 /** This many messages are shown in each state. Every client is sent all that is on show, and a flood of files can leave tens of thousands open. */
 const SHOWN_LIMIT = 200;
-const HOLDS_THAT_PASS = new Set(['busy', 'task-open', 'starting', 'suspended', 'usage-limit', 'person', 'error', 'dialog']);
+const HOLDS_THAT_PASS = new Set([
+  'busy',
+  'task-open',
+  'starting',
+  'suspended',
+  'usage-limit',
+  'person',
+  'error',
+  'dialog',
+  'context-full',
+]);
 
 function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | undefined {
   const { id, state, reason, task, since } = agent;
-  const remedy = remedyFor({ id, reason: reason ?? null, spawned: agent.launch !== undefined });
-  const notice = (kind: Notice['kind'], key: number, text: string): Notice => ({
+  const question = openQuestionOf(agent);
+  const remedy = remedyFor({ id, reason: reason ?? null, spawned: agent.launch !== undefined, question });
+  const notice = (kind: Notice['kind'], key: number | string, text: string): Notice => ({
     id: `${kind}:${id}:${key}`,
     kind,
     text,
@@ -33,12 +44,17 @@ function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | u
   });
   const onTask = task ? ` Task: ${oneLine(task.headline, 80)}` : '';
 
+  const announced = reason === 'unfinished' ? ` It said: ${agent.lastTurn?.gist}` : '';
+
   if (state === 'killed' && owesWork(agent)) return notice('stuck', since, `${id} exited with its task open.${onTask}`);
+  // With a task, a question goes to the person only once the agent has been reminded how to ask.
+  if (question && (task ? reason === 'question' : state === 'ready' || reason === 'sleeping'))
+    return { ...notice('question', question.id, `${id} asks: ${question.gist}`), question: { from: id, text: question.gist } };
   if (!reason) return undefined;
   if (state === 'distracted') {
     return agent.episode === undefined
       ? undefined
-      : notice(state, agent.episode, `${id} is distracted: ${reasonWords(reason)}.${onTask}`);
+      : notice(state, agent.episode, `${id} is distracted: ${reasonWords(reason)}.${onTask}${announced}`);
   }
   if (state === 'error') return notice(state, since, `${id} needs you: ${reasonWords(reason)}.${onTask}`);
   // A menu that a person opened needs no notice, unless it is in the way of work.
@@ -64,7 +80,11 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
   const subject = `Message ${id}${delivery.to ? ` to ${oneLine(delivery.to, 80)}` : ''}`;
 
   if (delivery.state === 'failed') {
-    return notice('dead-letter', `${subject} was not delivered. ${reason}`, `tx msg --retry ${id}, or tx msg --discard ${id}`);
+    return notice(
+      'dead-letter',
+      `${subject} ${delivery.wasRetried ? 'has failed again' : 'was not delivered'}. ${reason}`,
+      `tx msg --retry ${id}, or tx msg --discard ${id}`,
+    );
   }
   if (delivery.state === 'held' && !HOLDS_THAT_PASS.has(reason) && now - since >= HELD_NOTICE_MS) {
     return notice('held', `${subject} is held: ${holdWords(reason)}.`, undefined, delivery.recipient);

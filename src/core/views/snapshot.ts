@@ -1,14 +1,16 @@
 // The one document that the editor, the CLI and the HTTP API all show. It may gain fields and never loses one.
-import type { Agent, Transition } from '../agent/agent.ts';
+import { type Agent, openQuestionOf, pendingTurnOf, type Transition } from '../agent/agent.ts';
 import { episodeOf } from '../agent/episode.ts';
 import type { Facts } from '../agent/facts.ts';
-import type { Reason, State } from '../agent/states.ts';
+import type { Ending, Reason, State } from '../agent/states.ts';
+import { wakesAt } from '../agent/wake-ups.ts';
 import type { Json } from '../json.ts';
 import type { Delivery, DeliveryState } from '../messages/message.ts';
-import { oneLine } from '../text.ts';
+import { endOf, oneLine } from '../text.ts';
 import type { TaskView } from './tasks.ts';
 
 const RECENT_TRANSITIONS = 8;
+const LAST_ANSWER_CHARACTERS = 2000;
 
 export interface TransitionView {
   from: State | null;
@@ -70,6 +72,24 @@ export interface AgentView {
   host?: string;
   /** Its state cannot be vouched for: its machine has not been heard from, or its terminal cannot be read. */
   stale?: boolean;
+
+  /** The end of the last thing that the model said. An owner of an older release sends none of the fields from here on. */
+  lastAnswer?: string | null;
+  /** How its last turn ended, and that in one line, until another begins. */
+  ending?: Ending;
+  gist?: string;
+  /** Nobody has looked at the answer yet. */
+  unread?: boolean;
+  /** The question that its answer ended with, for as long as that waits for a reply. */
+  question?: { id: string; text: string; at: string };
+  /** A person has refused it a permission or interrupted it, and it waits for them to say what to do. */
+  waitsForInstructions?: boolean;
+  wakesAt?: string;
+  branch?: string;
+  /** What it was spawned with, if that was chosen. */
+  launchedWith?: { model?: string; permissionMode?: string };
+  /** The workspace that it belongs to. Only a list of several workspaces' agents has this. */
+  root?: string;
 }
 
 export interface RequestView {
@@ -182,14 +202,35 @@ export interface LiveDetails {
   nudgeHeld?: string;
   quiet?: boolean;
   hasPane: boolean;
+  branch?: string;
+}
+
+function lastTurnView(agent: Agent, facts: Facts | undefined): Partial<AgentView> {
+  const { lastTurn, closedAt, ended, state, reason } = agent;
+  // An agent is still `working` for a moment after its turn, in case another follows.
+  const isAtWork = state === 'working' || state === 'completing' || closedAt === undefined;
+  if (!lastTurn || isAtWork || ended || facts?.waiting) return {};
+  const { ending, gist, isRead, endedAt } = lastTurn;
+  if (ending === 'interrupted')
+    return { waitsForInstructions: (pendingTurnOf(agent) && (state === 'ready' || reason === 'person')) || undefined };
+  const question = openQuestionOf(agent);
+  return {
+    ending,
+    gist,
+    unread: !isRead || undefined,
+    question: question && { id: question.id, text: question.text, at: iso(endedAt) },
+  };
 }
 
 export function agentView(
   agent: Agent,
   pending: readonly Delivery[],
-  { facts, nudgeHeld, quiet, hasPane }: LiveDetails,
+  { facts, nudgeHeld, quiet, hasPane, branch }: LiveDetails,
 ): AgentView {
   const detail = agent.fault?.detail ?? (agent.state === 'error' || agent.reason ? facts?.detail : undefined) ?? facts?.doubt;
+  const menu = facts?.review ?? facts?.menu;
+  const wakeTime = agent.reason === 'sleeping' ? (facts?.sleepsUntil ?? wakesAt(agent)) : undefined;
+  const { model, permissionMode } = agent.launch ?? {};
   const holds = pending.filter((delivery) => delivery.state === 'held').map((delivery) => delivery.reason);
   return {
     id: agent.id,
@@ -221,11 +262,16 @@ export function agentView(
     context: facts?.context ?? null,
     detail: detail ? oneLine(detail, 400) : null,
     quiet: quiet || undefined,
-    prompt: facts?.menu && oneLine(facts.menu.subject, 300),
+    prompt: menu && oneLine(menu.subject, 300),
     awaits: agent.awaits.map((wait) => wait.on),
     queued: pending.length,
     held: nudgeHeld ?? holds.find((reason) => reason !== 'task-open') ?? holds[0] ?? null,
     transitions: transitionViews(agent.history.slice(-RECENT_TRANSITIONS)),
+    lastAnswer: facts?.lastAnswer === undefined ? null : endOf(facts.lastAnswer.trim(), LAST_ANSWER_CHARACTERS),
+    ...lastTurnView(agent, facts),
+    wakesAt: wakeTime === undefined ? undefined : iso(wakeTime),
+    branch,
+    launchedWith: (model ?? permissionMode) ? { model, permissionMode } : undefined,
   };
 }
 

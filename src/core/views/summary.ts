@@ -1,37 +1,66 @@
 // An agent and a fleet in words, for whichever surface shows them.
 import { holdWords } from '../messages/outbox.ts';
 import { counted, oneLine } from '../text.ts';
-import { type AgentView, needsAttention, type Notice } from './snapshot.ts';
-import { stateWords } from './words.ts';
+import { type AgentView, type MessageView, needsAttention, type Notice } from './snapshot.ts';
+import { shortReasonWords, stateWords } from './words.ts';
 
 export function queueWords({ queued, held }: Pick<AgentView, 'queued' | 'held'>): string | undefined {
   if (queued === 0) return held ? `nudge held: ${holdWords(held)}` : undefined;
   return `${queued} queued${held ? `, held: ${holdWords(held)}` : ''}`;
 }
 
-function contextWords({ context }: Pick<AgentView, 'context'>): string | undefined {
+/** Says why a message that has been retried is not on its way. */
+export const stillWaitsText = ({ to, reason }: MessageView): string =>
+  `It still cannot be delivered: ${reason === 'not-running' ? `no agent "${oneLine(to, 80)}" is running` : holdWords(reason ?? '')}. It waits until that changes.`;
+
+export function contextWords({ context }: Pick<AgentView, 'context'>): string | undefined {
   if (!context) return undefined;
   const tokens = context.used < 1000 ? `${context.used} tokens` : `${Math.round(context.used / 1000)}k tokens`;
-  return context.window ? `${Math.round((100 * context.used) / context.window)}% of context` : tokens;
+  return context.window ? `${Math.min(100, Math.round((100 * context.used) / context.window))}% of context` : tokens;
+}
+
+const timeOfDay = (time: string): string => new Date(time).toLocaleTimeString([], { hour: 'numeric', minute: '2-digit' });
+
+/** Returns the few words that say what matters about an agent, where its state alone would not. */
+export function leadWords({
+  state,
+  reason,
+  question,
+  waitsForInstructions,
+  unread,
+  gist,
+  prompt,
+  wakesAt,
+}: AgentView): string | undefined {
+  if (question && state !== 'error' && state !== 'suspended') return `asks: ${gist}`;
+  if (waitsForInstructions) return 'waits for instructions';
+  if (reason === 'unfinished') return `stopped early: ${gist}`;
+  if (reason === 'permission' && prompt) return `allow? ${prompt}`;
+  if (reason === 'question' && prompt) return `asks: ${prompt}`;
+  if (wakesAt) return `asleep until ${timeOfDay(wakesAt)}`;
+  if (reason) return shortReasonWords(reason);
+  return unread && state === 'ready' ? `finished: ${gist}` : undefined;
 }
 
 /** The most important words come first, as a narrow sidebar cuts off the rest. No time is shown, as a row that ticks loses clicks. */
-export const rowWords = (agent: AgentView): string =>
-  oneLine(
-    [
-      agent.stale && 'stale',
-      stateWords(agent),
-      agent.quiet && 'unusually quiet',
-      agent.prompt ?? agent.doing,
-      agent.taskHeadline,
-      queueWords(agent),
-      agent.model,
-      contextWords(agent),
-    ]
-      .filter(Boolean)
-      .join(' · '),
-    300,
-  );
+export function rowWords(agent: AgentView): string {
+  const lead = leadWords(agent);
+  const said = agent.state === 'ready' || agent.reason === 'sleeping' ? agent.gist : undefined;
+  const subject = agent.prompt ?? agent.doing ?? said;
+  const words = [
+    agent.stale && 'stale',
+    lead ? oneLine(lead, 120) : agent.quiet ? 'unusually quiet' : agent.state,
+    subject && !lead?.includes(subject) && oneLine(subject, 120),
+    agent.taskHeadline,
+    (lead ?? agent.quiet) && stateWords(agent),
+    agent.unread && 'unread',
+    queueWords(agent),
+    agent.branch,
+    agent.model,
+    contextWords(agent),
+  ];
+  return oneLine(words.filter(Boolean).join(' · '), 400);
+}
 
 export function detailRows(agent: AgentView): [string, string][] {
   const rows: [string, string | false | null | undefined][] = [
@@ -39,7 +68,9 @@ export function detailRows(agent: AgentView): [string, string][] {
     ['Detail', agent.detail],
     ['Task', agent.currentTask && `${agent.taskHeadline} (${agent.currentTask})`],
     ['Hint', agent.quiet && 'unusually quiet'],
-    ['Asks', agent.prompt],
+    ['Asks', agent.prompt ?? agent.question?.text],
+    [agent.unread ? 'Unread' : 'Said', !agent.question && agent.gist],
+    ['Wakes', agent.wakesAt && new Date(agent.wakesAt).toLocaleString()],
     ['Doing', agent.doing],
     ['Awaits', agent.awaits.join(', ')],
     ['Messages', queueWords(agent)],
@@ -48,6 +79,8 @@ export function detailRows(agent: AgentView): [string, string][] {
       'CLI',
       `${agent.cli}, ${agent.terminal ? 'only watched, as it is not in tmux' : agent.spawned ? 'spawned' : agent.enlisted ? 'adopted' : 'adopted, and only watched until you send it something'}`,
     ],
+    ['Branch', agent.branch],
+    ['Permissions', agent.launchedWith?.permissionMode],
     ['Model', [agent.model, contextWords(agent)].filter(Boolean).join(', ')],
     agent.terminal ? ['Terminal', agent.sessionName] : ['tmux', `session ${agent.sessionName}, pane ${agent.pane}`],
   ];
@@ -59,6 +92,9 @@ export interface Summary {
   severity: 'none' | 'warning' | 'error';
 }
 
+/** A question in an answer is counted by its notice instead. */
+const isAtPrompt = (agent: AgentView): boolean => agent.state === 'blocked' && needsAttention(agent) && !agent.question;
+
 export function summarise(agents: readonly AgentView[], notices: readonly Notice[]): Summary {
   const count = (test: (agent: AgentView) => boolean): number => agents.filter((agent) => !agent.stale && test(agent)).length;
   const noticed = (kind: Notice['kind']): number => notices.filter((notice) => notice.kind === kind).length;
@@ -67,7 +103,10 @@ export function summarise(agents: readonly AgentView[], notices: readonly Notice
     [errors, 'in error'],
     [count(({ state }) => state === 'distracted'), 'distracted'],
     [
-      count((agent) => agent.state === 'blocked' && needsAttention(agent)) + noticed('question') + noticed('stuck'),
+      count(isAtPrompt) +
+        count(({ waitsForInstructions }) => waitsForInstructions === true) +
+        noticed('question') +
+        noticed('stuck'),
       'waiting for you',
     ],
     [noticed('dead-letter'), 'undelivered'],
@@ -77,7 +116,17 @@ export function summarise(agents: readonly AgentView[], notices: readonly Notice
   if (urgent.length > 0) return { text: urgent.join(', '), severity: errors > 0 ? 'error' : 'warning' };
   const living = count(({ state }) => state !== 'killed');
   const working = count(({ state }) => state === 'working' || state === 'completing');
-  return { text: `${counted(living, 'agent')}${working > 0 ? `, ${working} working` : ''}`, severity: 'none' };
+  const unread = count((agent) => agent.unread === true);
+  const calm = [counted(living, 'agent'), working > 0 && `${working} working`, unread > 0 && `${unread} unread`];
+  return { text: calm.filter(Boolean).join(', '), severity: 'none' };
+}
+
+/** Returns counts alone, for a status bar. It has no names, in which tmux would read `#` as a format. */
+export function briefText(agents: readonly AgentView[], notices: readonly Notice[]): string {
+  const { text, severity } = summarise(agents, notices);
+  if (severity === 'none') return text;
+  const working = agents.filter(({ state }) => state === 'working' || state === 'completing').length;
+  return `${agents.some(({ state }) => state === 'distracted') ? '🐿️ ' : ''}${text}${working > 0 ? `, ${working} working` : ''}`;
 }
 
 const PLURALS: Partial<Record<Notice['kind'], string>> = {

@@ -42,7 +42,7 @@ export function webhookEventOfTask({ type, timestamp, headline, detail, ...field
   return { type, at: timestamp, summary, fields, text: [headline, detail].filter(Boolean).join(' · ') };
 }
 
-export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: Need, now: number): WebhookEvent {
+export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: Need, now: number, reminder = 0): WebhookEvent {
   const who = agent?.id ?? notice?.agent ?? notice?.coordinator;
   const others: Partial<Record<Need['kind'], string>> = {
     question: 'it has a question',
@@ -52,21 +52,43 @@ export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: N
       ? `task ${task.id} ${task.status === 'failed' ? 'has failed' : 'waits'}, as ${taskCauseWords(task.reason)}`
       : undefined,
   };
-  const summary = `${who ?? 'Your project'} needs you: ${agent ? causeWords(agent) : others[kind]}`;
+  const summary = `${who ?? 'Your project'} ${reminder > 0 ? 'still ' : ''}needs you: ${others[kind] ?? (agent && causeWords(agent))}`;
   const written = task
     ? `${text} · ${task.detail}`
     : kind === 'error'
       ? about
-      : agent && !agent.prompt && !agent.doing
+      : kind === 'prompt' && !agent?.prompt && !agent?.doing
         ? ''
-        : text;
+        : (agent?.question?.text ?? text);
   return {
     type: 'needs-you',
     at: now,
     summary,
-    fields: { kind, agentId: who ?? null, reason: agent?.reason ?? task?.reason ?? null, taskId: task?.id },
+    fields: {
+      kind,
+      agentId: who ?? null,
+      reason: agent?.reason ?? task?.reason ?? null,
+      taskId: task?.id,
+      reminder: reminder || undefined,
+    },
     text: written || undefined,
   };
+}
+
+/**
+ * Returns which announcement of a need is due: 0 for the first, and from 1 on for a reminder. `sentAt` has the time of each
+ * that has been sent.
+ */
+export function announcementDue(
+  { kind }: Need,
+  sentAt: readonly number[],
+  limits: { reminders: number; remindAfterMs: number },
+  now: number,
+): number | undefined {
+  const last = sentAt.at(-1);
+  if (last === undefined) return 0;
+  const isUnanswered = kind === 'prompt' || kind === 'question';
+  return isUnanswered && sentAt.length <= limits.reminders && now - last >= limits.remindAfterMs ? sentAt.length : undefined;
 }
 
 /** Even a name can come from an agent. No service may find a mention or a link in it. */

@@ -71,8 +71,10 @@ export async function send({ host }: Source, header: Header, text: string): Prom
   return id;
 }
 
-export const askForText = (title: string, prompt: string): Thenable<string | undefined> =>
-  vscode.window.showInputBox({ title: forLabel(title), prompt: forLabel(prompt), ignoreFocusOut: true });
+/** An untrusted window changes nothing. */
+export async function markRead({ id, unread, source }: From<AgentView>): Promise<void> {
+  if (unread && vscode.workspace.isTrusted) await source.host.client.call('markRead', { target: id });
+}
 
 /** Remembers which tmux pane each terminal that we opened is attached to. */
 const terminals = new WeakMap<vscode.Terminal, string>();
@@ -81,7 +83,10 @@ export async function openTerminal(fleet: Fleet, targets: Target[]): Promise<voi
   const [agent] = await chooseAgents(fleet, targets, 'Open Terminal', ({ hasPane, terminal }) => hasPane || Boolean(terminal));
   if (!agent) return;
   for (const own of agent.terminal ? vscode.window.terminals : [])
-    if ((await own.processId) === agent.terminal) return own.show();
+    if ((await own.processId) === agent.terminal) {
+      fleet.terminalShown.fire(own);
+      return own.show();
+    }
   const shellPath = findProgram('tmux', process.env.PATH);
   if (!shellPath) throw tmuxMissing();
   if (agent.host) throw new UserError('refused', `${agent.id} is on another machine.`, `Open it on ${agent.host}.`);
@@ -100,4 +105,5 @@ export async function openTerminal(fleet: Fleet, targets: Target[]): Promise<voi
     });
   terminals.set(terminal, key);
   terminal.show();
+  await markRead(agent);
 }

@@ -1,9 +1,9 @@
 // Lists who needs a person, and what can be done about each. The status bar, the Needs You view and a key lead here.
 import * as vscode from 'vscode';
-import { ACTIONS } from '../../actions/table.ts';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
+import { stepCommandsFor } from '../step-commands.ts';
 import { sourceOf, type Target } from '../target.ts';
 import { NEED_ICONS } from '../views/need-rows.ts';
 import { TASK_OFFERS } from '../views/task-rows.ts';
@@ -40,20 +40,17 @@ function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
   if (task) return taskChoices(task);
   const open = choice('Open Terminal', 'openTerminal', 'terminal');
   const read = choice('Open Message', 'openMessage', 'go-to-file');
-  const { nudge, reset } = ACTIONS;
-  const recovery = [
-    choice(nudge.editor.title, nudge.editor.command, 'bell'),
-    choice(reset.editor.title, reset.editor.command, 'debug-restart'),
-  ];
   if (agent?.terminal) return [open];
-  if (kind === 'prompt') return [choice('Answer', 'answerPrompt', 'reply'), open];
+  if (agent) {
+    const steps = stepCommandsFor(agent).map(({ title, command, icon }) => choice(title, command, icon));
+    return agent.host && steps.length > 0 ? steps : [...steps, open];
+  }
   if (kind === 'question') return [choice('Answer', 'answer', 'reply'), read];
   if (kind === 'dead-letter')
     return [choice('Retry', 'retryMessage', 'refresh'), choice('Discard', 'discardMessage', 'close'), read];
   if (notice?.coordinator !== undefined)
     return [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')];
-  if (notice) return notice.agent === undefined ? [read] : [open];
-  return agent?.host ? recovery : [...recovery, open];
+  return notice?.agent === undefined ? [read] : [open];
 }
 
 const allNeeds = (fleet: Fleet): From<Need>[] =>
@@ -75,7 +72,7 @@ function targetOf({ source, agent, notice }: From<Need>): Target {
 /** Runs the choice whose button was clicked. Without one, it goes straight to a question, and otherwise asks what to do. */
 async function attendTo(need: From<Need>, clicked?: Choice): Promise<void> {
   const choices = choicesFor(need);
-  const direct = choices.length === 1 || need.kind === 'prompt' || need.kind === 'question' ? choices[0] : undefined;
+  const direct = choices.length === 1 || ['prompt', 'question', 'instructions'].includes(need.kind) ? choices[0] : undefined;
   const menu = choices.map((each) => ({ ...each, iconPath: undefined, label: `$(${each.icon}) ${each.tooltip}` }));
   const chosen = clicked ?? direct ?? (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
   if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targetOf(need));

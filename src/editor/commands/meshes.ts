@@ -78,11 +78,12 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   const { client } = source.host;
   const workspace = await withTmuxPath(source.host.workspace);
   const [target] = targets;
-  // On a dead agent's row it starts that agent again; on any other row, another in the same mesh.
-  const row = source.snapshot?.agents.find(({ id, spawned }) => spawned && id === target?.agent);
+  const rows = source.snapshot?.agents.filter(({ id, spawned }) => spawned && targets.some(({ agent }) => agent === id)) ?? [];
+  const [row] = rows;
+  // On the row of a dead agent or a stopped mesh it starts that again; on any other row, another agent in the same mesh.
   const what =
-    row && target?.mesh === undefined && row.pid === null
-      ? { mesh: row.mesh, agent: row.name }
+    row && rows.every(({ pid }) => pid === null)
+      ? { mesh: row.mesh, agent: target?.mesh === undefined ? row.name : undefined }
       : await askWhatToSpawn(workspace, row?.mesh);
   if (!what) return;
   const request = { ...what, ...callerOf(workspace.env) };

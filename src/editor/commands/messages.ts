@@ -1,29 +1,32 @@
-// Commands for the messages that need a person: questions, unread messages and dead letters.
+// Commands for the messages that need a person: unread messages and dead letters.
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { UserError } from '../../core/errors.ts';
 import type { MessageView } from '../../core/views/snapshot.ts';
+import { stillWaitsText } from '../../core/views/summary.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
-import { askForText, send } from './agents.ts';
+import { FEEDBACK_MS } from './outcomes.ts';
 import { chooseMessage } from './targets.ts';
 import * as vscode from 'vscode';
 
-export async function answer(fleet: Fleet, targets: Target[]): Promise<void> {
-  const question = await chooseMessage(fleet, targets, 'Answer', ({ type, to }) => to === 'user' && /^ask(-human)?$/.test(type));
-  if (!question) return;
-  const { id, from, source, headline } = question;
-  const text = await askForText(
-    `Answer ${from}`,
-    source.snapshot?.notices.find(({ message }) => message === id)?.text ?? headline,
-  );
-  if (text?.trim()) await send(source, { to: from, type: 'ask-response', 'in-reply-to': id }, text);
-}
+/** A retry that can go at once has its outcome within this time. A later failure has a notification of its own. */
+const RETRY_WATCH_MS = 3000;
 
 export async function retryMessage(fleet: Fleet, targets: Target[]): Promise<void> {
   const message = await chooseMessage(fleet, targets, 'Retry Message', ({ delivery }) => delivery === 'failed');
-  const view = await message?.source.host.client.call('retry', { id: message.id });
+  if (!message) return;
+  const { id, source } = message;
+  let view: MessageView | undefined = await source.host.client.call('retry', { id });
+  for (const end = Date.now() + RETRY_WATCH_MS; (view?.delivery === 'queued' || view?.delivery === 'sent') && Date.now() < end;) {
+    await delay(100);
+    view = (await source.host.client.state()).messages.find((each) => each.id === id);
+  }
   if (view?.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);
+  if (view?.delivery === 'held' && view.reason !== 'busy')
+    void vscode.window.showWarningMessage(forMessage(stillWaitsText(view)));
+  else vscode.window.setStatusBarMessage('It is queued again.', FEEDBACK_MS);
 }
 
 export async function discardMessage(fleet: Fleet, targets: Target[]): Promise<void> {

@@ -3,39 +3,44 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import type { Prompt } from '../../core/requests.ts';
-import { plain } from '../../core/text.ts';
+import { proposalText } from '../../core/views/peek.ts';
 import type { Fleet } from '../fleet.ts';
 import { forLabel, forMessage, forSpacedLabel } from '../safe-text.ts';
 import { type Target, targetFor } from '../target.ts';
+import type { Documents } from '../views/documents.ts';
 import { openTerminal } from './agents.ts';
 import { showOutcomes } from './outcomes.ts';
+import { textItems, wrapped } from './picker-text.ts';
+import { closeProposal, openProposal, proposerInView } from './proposals.ts';
+import { reply } from './replies.ts';
 import { chooseAgents } from './targets.ts';
-
-/** A line that is cut off could hide the part that matters, and the picker is as wide as about 45 of the widest letters. */
-const LINE_WIDTH = 84;
-const widthOf = (character: string): number => (/[\sa-ln-vx-z.,:;'"|/()[\]-]/.test(character) ? 1 : 1.9);
 
 interface Item extends vscode.QuickPickItem {
   key?: string;
 }
 
-function wrapped(line: string): string[] {
-  const characters = Array.from(plain(line));
-  let width = 0;
-  const over = characters.findIndex((character) => {
-    width += widthOf(character);
-    return width > LINE_WIDTH;
-  });
-  if (over < 0) return [characters.join('')];
-  const space = characters.lastIndexOf(' ', over) + 1;
-  const cut = space > over / 3 ? space : over;
-  return [characters.slice(0, cut).join(''), ...wrapped(characters.slice(cut).join(''))].filter(Boolean);
+/** The picker covers the top of an editor, so it repeats a proposal that is this short, and leaves a longer one uncovered. */
+const REPEATED_LINES = 10;
+
+function linesOf({ text, proposal }: Prompt): string[] {
+  if (!proposal) return text;
+  const lines = proposalText(proposal)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  const asked = text
+    .filter((line) => line.endsWith('?'))
+    .slice(-1)
+    .map((line) => line.trim());
+  if (lines.length <= REPEATED_LINES) return [...lines, ...asked];
+  const paths = proposal.kind === 'edit' ? proposal.files.map(({ path }) => path) : [];
+  return [...paths, `The whole ${proposal.kind} is open in the editor. Escape uncovers it.`, ...asked];
 }
 
 /** The dialog's text comes first and cannot be picked, so that a stray Enter answers nothing. */
-function pick(id: string, { text, choices }: Prompt): Promise<string | undefined> {
+function pick(id: string, prompt: Prompt): Promise<string | undefined> {
+  const { choices, proposal } = prompt;
   const items: Item[] = [
-    ...text.flatMap(wrapped).map((line) => ({ label: forSpacedLabel(line), alwaysShow: true })),
+    ...textItems(linesOf(prompt)),
     { label: 'Your answer', kind: vscode.QuickPickItemKind.Separator },
     ...choices.map(({ key, label }) => {
       const [first = '', ...rest] = wrapped(`${key}. ${label}`);
@@ -46,13 +51,22 @@ function pick(id: string, { text, choices }: Prompt): Promise<string | undefined
   const options = {
     items,
     title: forLabel(`${id} asks`),
-    placeholder: 'Pick an answer. Escape leaves it waiting.',
+    placeholder: 'Pick an answer, or type its number. Escape leaves it waiting.',
+    // The person may scroll through the proposal meanwhile.
+    ignoreFocusOut: proposal !== undefined,
     sortByLabel: false,
   };
   const picker = Object.assign(vscode.window.createQuickPick<Item>(), options);
   return new Promise<string | undefined>((resolve) => {
+    const typedChoice = (): Item | undefined => items.find(({ key }) => key === picker.value.trim().replace(/\.$/, ''));
+    picker.onDidChangeValue(() => {
+      const typed = typedChoice();
+      // With no other choice left in the list, neither Enter nor a click can take one that merely has the digit in its text.
+      picker.items = typed ? items.filter((item) => item.key === undefined || item === typed) : items;
+      if (typed) picker.activeItems = [typed];
+    });
     picker.onDidAccept(() => {
-      const key = picker.selectedItems[0]?.key;
+      const key = /^\d+\.?$/.test(picker.value.trim()) ? typedChoice()?.key : picker.selectedItems[0]?.key;
       if (key !== undefined) resolve(key);
     });
     picker.onDidHide(() => resolve(undefined));
@@ -60,16 +74,23 @@ function pick(id: string, { text, choices }: Prompt): Promise<string | undefined
   }).finally(() => picker.dispose());
 }
 
-export async function answerPrompt(fleet: Fleet, targets: Target[]): Promise<void> {
-  const [agent] = await chooseAgents(fleet, targets, 'Answer Prompt', ({ reason }) =>
+export async function answerPrompt(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
+  const [agent] = await chooseAgents(fleet, targets.length > 0 ? targets : proposerInView(), 'Answer Prompt', ({ reason }) =>
     ['permission', 'question', 'dialog'].includes(reason ?? ''),
   );
   if (!agent) return;
   const { id, source } = agent;
-  const prompt = agent.terminal || agent.host ? null : (await source.host.client.call('peek', { target: id })).prompt;
+  if (agent.question) return reply(fleet, [targetFor(agent)]);
+  const peek = agent.terminal || agent.host ? undefined : await source.host.client.call('peek', { target: id });
+  const prompt = peek?.review ?? peek?.prompt;
   if (!prompt && agent.state !== 'blocked') throw new UserError('refused', `${id} is not asking anything just now.`);
+  await closeProposal();
+  if (prompt?.proposal)
+    await openProposal(documents, targetFor(agent), prompt.proposal, peek?.folder ?? source.host.workspace.root);
   const key = prompt ? await pick(id, prompt) : 'terminal';
+  // After Escape the proposal stays, to be read with nothing over it.
   if (key === undefined) return;
+  await closeProposal();
   if (!prompt || key === 'terminal') return openTerminal(fleet, [targetFor(agent)]);
   try {
     showOutcomes([await source.host.client.call('answer', { target: id, prompt, key })]);

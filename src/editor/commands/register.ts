@@ -12,7 +12,7 @@ import type { Views } from '../views/sidebar.ts';
 import type { TimelinePanel } from '../views/timeline-panel.ts';
 import { act, openTerminal } from './agents.ts';
 import { attend, showAttention } from './attention.ts';
-import { answer, discardMessage, openMessage, retryMessage } from './messages.ts';
+import { discardMessage, openMessage, retryMessage } from './messages.ts';
 import { targetsOf } from './targets.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
@@ -27,6 +27,10 @@ async function startDemo(fleet: Fleet): Promise<void> {
   await vscode.window.withProgress({ location: { viewId: 'txSquirrel.agents' } }, () => fleet.startDemo(agents));
 }
 
+/** Opens another repository in a window of its own, which then supervises it. */
+const openFolder: Handler = async (_, [target]) =>
+  target && vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(target.root), { forceNewWindow: true });
+
 export function registerCommands(
   fleet: Fleet,
   views: Views,
@@ -34,8 +38,8 @@ export function registerCommands(
   output: vscode.LogOutputChannel,
 ): vscode.Disposable {
   const documents = new Documents();
-  const report =
-    (name: 'showLog' | 'explain' | 'peek' | 'checkSetup' | 'openTask' | 'showReport'): Handler =>
+  const withDocuments =
+    (name: 'showLog' | 'explain' | 'peek' | 'checkSetup' | 'openTask' | 'showReport' | 'answerPrompt'): Handler =>
     async (_, targets) =>
       (await loadEngine())[name](fleet, documents, targets);
   const inEngine =
@@ -45,9 +49,9 @@ export function registerCommands(
 
   /** These commands are all that an untrusted window may run. */
   const readOnly: Record<string, Handler> = {
-    showLog: report('showLog'),
-    explain: report('explain'),
-    peek: report('peek'),
+    showLog: withDocuments('showLog'),
+    explain: withDocuments('explain'),
+    peek: withDocuments('peek'),
     showTimeline: () => timeline.show(),
     filter: () => views.chooseFilter(),
     clearFilter: () => views.arrange({ states: [] }),
@@ -57,11 +61,11 @@ export function registerCommands(
     attend,
     showMessages: inEngine('showMessages'),
     openMessage,
-    openTask: report('openTask'),
-    showReport: report('showReport'),
+    openTask: withDocuments('openTask'),
+    showReport: withDocuments('showReport'),
   };
   const needingTrust: Record<string, Handler> = {
-    checkSetup: report('checkSetup'),
+    checkSetup: withDocuments('checkSetup'),
     stopDemo: () => fleet.stopDemo(),
     spawn: inEngine('spawn'),
     sendTask: inEngine('sendTask'),
@@ -76,8 +80,12 @@ export function registerCommands(
     openConfig: inEngine('openConfig'),
     createMesh: inEngine('createMesh'),
     startDemo,
-    answer,
-    answerPrompt: inEngine('answerPrompt'),
+    answer: inEngine('answer'),
+    reply: inEngine('reply'),
+    answerPrompt: withDocuments('answerPrompt'),
+    showOtherRepositories: () => views.showOthers(true),
+    hideOtherRepositories: () => views.showOthers(false),
+    openFolder,
     retryMessage,
     discardMessage,
     signalComplete: inEngine('signalComplete'),

@@ -2,10 +2,10 @@
 import * as vscode from 'vscode';
 import { fileStem } from '../../core/agent/agent.ts';
 import { UserError } from '../../core/errors.ts';
-import { oneLine } from '../../core/text.ts';
 import { explanationText } from '../../core/views/explain.ts';
+import { peekText } from '../../core/views/peek.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
-import { rowWords } from '../../core/views/summary.ts';
+import { messageTypeWords } from '../../core/views/words.ts';
 import { checkSetup as runChecks, checksText } from '../../host/doctor.ts';
 import { logLine, LogReader } from '../../storage/log.ts';
 import { digest, openWorkspace } from '../../storage/workspace.ts';
@@ -13,7 +13,7 @@ import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 import type { Target } from '../target.ts';
 import type { Documents } from '../views/documents.ts';
-import { refuseOutside } from './agents.ts';
+import { markRead, refuseOutside } from './agents.ts';
 import { withTmuxPath } from './meshes.ts';
 import { showMessage } from './messages.ts';
 import { chooseAgents, chooseWorkspace } from './targets.ts';
@@ -32,7 +32,7 @@ export async function showLog(fleet: Fleet, documents: Documents, targets: Targe
   if (!source) return;
   const subject = targets[0]?.mesh ?? targets[0]?.agent;
   const entries = (await new LogReader(source.host.workspace).read()).filter(({ message }) => message.includes(subject ?? ''));
-  await documents.show(
+  await documents.showLatest(
     `${subject ? fileStem(subject) : 'supervisor'}.log`,
     entries.slice(-LOG_LINES).map(logLine).join('\n') || 'Nothing has been logged yet.',
   );
@@ -52,24 +52,12 @@ export async function peek(fleet: Fleet, documents: Documents, targets: Target[]
   if (!chosen) return;
   const { id, source } = chosen;
   const read = async (): Promise<string> => {
-    const { screen, answer } = await source.host.client.call('peek', { target: id });
-    const agent = source.snapshot?.agents.find((each) => each.id === id) ?? chosen;
-    // Both CLIs keep their composer at the foot of a tall screen, far below what they last said.
-    const shown = screen
-      .join('\n')
-      .replace(/\n{3,}/g, '\n\n')
-      .replace(/^\n+/, '')
-      .trimEnd();
-    return [
-      `${oneLine(id)} · ${rowWords(agent)}`,
-      '═══ Last answer',
-      answer ?? 'None is known.',
-      '═══ Screen',
-      shown || 'It has none.',
-    ].join('\n\n');
+    const peeked = await source.host.client.call('peek', { target: id });
+    return peekText(source.snapshot?.agents.find((each) => each.id === id) ?? chosen, peeked);
   };
   // Two workspaces can have agents with the same id, so the document's name includes the workspace.
-  await documents.show(`${digest(source.host.workspace.root, 6)}/${fileStem(id)}.screen`, await read(), read);
+  await documents.showLatest(`${digest(source.host.workspace.root, 6)}/${fileStem(id)}.screen`, await read(), read);
+  await markRead(chosen);
 }
 
 export async function showMessages(fleet: Fleet, targets: Target[]): Promise<void> {
@@ -78,7 +66,7 @@ export async function showMessages(fleet: Fleet, targets: Target[]): Promise<voi
   const items = (await agent.source.host.client.call('mail', { target: agent.id })).toReversed().map((message) => ({
     label: `$(${message.from === agent.id ? 'arrow-up' : 'arrow-down'}) ${forLabel(message.headline)}`,
     description: forLabel(
-      `${message.type} · ${message.from} → ${message.to} · ${message.delivery} · ${new Date(message.at).toLocaleTimeString()}`,
+      `${messageTypeWords(message.type)} · ${message.from} → ${message.to} · ${message.delivery} · ${new Date(message.at).toLocaleTimeString()}`,
     ),
     message,
   }));
@@ -92,14 +80,16 @@ export async function showMessages(fleet: Fleet, targets: Target[]): Promise<voi
 
 export async function checkSetup(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
   // With no folder open there is still tmux, the CLIs and the user's own config to check.
-  const workspace =
-    fleet.workspaces.length > 0
-      ? (await chooseWorkspace(fleet, targets))?.host.workspace
-      : openWorkspace(process.env.HOME ?? '/', process.env);
-  if (!workspace) return;
+  const source = fleet.workspaces.length > 0 ? await chooseWorkspace(fleet, targets) : undefined;
+  if (!source && fleet.workspaces.length > 0) return;
+  const workspace = source?.host.workspace ?? openWorkspace(process.env.HOME ?? '/', process.env);
   const progress = { location: vscode.ProgressLocation.Notification, title: 'Checking the set-up' };
   await documents.show(
     'setup.txt',
-    checksText(await vscode.window.withProgress(progress, async () => runChecks(await withTmuxPath(workspace)))),
+    checksText(
+      await vscode.window.withProgress(progress, async () =>
+        runChecks(await withTmuxPath(workspace), { snapshot: source?.snapshot, error: source?.failure }),
+      ),
+    ),
   );
 }

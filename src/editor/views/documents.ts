@@ -5,18 +5,32 @@ import { messageOf } from '../../core/errors.ts';
 const SCHEME = 'tx-squirrel';
 const REFRESH_MS = 1000;
 
+const keyOf = ({ path, query }: vscode.Uri): string => `${query} ${path}`;
+
+function moveToEnd(editor: vscode.TextEditor): void {
+  const end = new vscode.Position(editor.document.lineCount - 1, 0);
+  editor.selection = new vscode.Selection(end, end);
+  editor.revealRange(editor.selection);
+}
+
 export class Documents implements vscode.Disposable {
   readonly #open = new Map<string, { text: string; reread?: () => Promise<string> }>();
   readonly #changed = new vscode.EventEmitter<vscode.Uri>();
+  /** These showed their last line before a change, and are to show it afterwards. A person who has scrolled up is left there. */
+  readonly #following = new WeakSet<vscode.TextEditor>();
   #timer: NodeJS.Timeout | undefined;
   readonly #registration = vscode.Disposable.from(
     this.#changed,
     vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-      if (uri.scheme === SCHEME) this.#open.delete(uri.path);
+      if (uri.scheme === SCHEME) this.#open.delete(keyOf(uri));
+    }),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      for (const editor of vscode.window.visibleTextEditors)
+        if (editor.document === document && this.#following.delete(editor)) moveToEnd(editor);
     }),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: this.#changed.event,
-      provideTextDocumentContent: (uri) => this.#open.get(uri.path)?.text ?? 'Run the command again to see this.',
+      provideTextDocumentContent: (uri) => this.#open.get(keyOf(uri))?.text ?? 'Run the command again to see this.',
     }),
   );
 
@@ -26,13 +40,27 @@ export class Documents implements vscode.Disposable {
     this.#registration.dispose();
   }
 
-  /** Opens a document. With `reread`, the document is kept current while it shows. */
-  async show(name: string, text: string, reread?: () => Promise<string>): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
-    this.#open.set(uri.path, { text, reread });
+  /** Returns the address of a document with this text, which is kept until it has been closed. */
+  keep(address: { path: string; query?: string }, text: string, reread?: () => Promise<string>): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: SCHEME, ...address });
+    this.#open.set(keyOf(uri), { text, reread });
     this.#changed.fire(uri);
+    return uri;
+  }
+
+  /** Opens a document. With `reread`, it is kept current while it shows. */
+  async show(name: string, text: string, reread?: () => Promise<string>): Promise<vscode.TextEditor> {
+    const editor = await vscode.window.showTextDocument(this.keep({ path: `/${name}` }, text, reread));
     this.#keepCurrent();
-    await vscode.window.showTextDocument(uri);
+    return editor;
+  }
+
+  /** Opens a document at its end, where the latest is. */
+  async showLatest(name: string, text: string, reread?: () => Promise<string>): Promise<void> {
+    const editor = await this.show(name, text, reread);
+    moveToEnd(editor);
+    // A document that was open already gets its new text a moment later.
+    if (editor.document.getText() !== text) this.#following.add(editor);
   }
 
   #keepCurrent(): void {
@@ -40,11 +68,13 @@ export class Documents implements vscode.Disposable {
   }
 
   async #refresh(): Promise<void> {
-    for (const { uri } of vscode.window.visibleTextEditors.map(({ document }) => document)) {
-      const entry = uri.scheme === SCHEME ? this.#open.get(uri.path) : undefined;
+    for (const editor of vscode.window.visibleTextEditors) {
+      const { uri, lineCount } = editor.document;
+      const entry = uri.scheme === SCHEME ? this.#open.get(keyOf(uri)) : undefined;
       const text = await entry?.reread?.().catch(messageOf);
       if (!entry || text === undefined || text === entry.text) continue;
       entry.text = text;
+      if (editor.visibleRanges.some(({ end }) => end.line >= lineCount - 1)) this.#following.add(editor);
       this.#changed.fire(uri);
     }
     this.#timer = undefined;

@@ -1,11 +1,11 @@
 // Tells the person about each notice once. Those that come together are told together.
 import * as vscode from 'vscode';
-import { ACTIONS } from '../../actions/table.ts';
-import type { Notice } from '../../core/views/snapshot.ts';
+import type { AgentView, Notice } from '../../core/views/snapshot.ts';
 import { mergeNotices } from '../../core/views/summary.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
 import type { Fleet, From } from '../fleet.ts';
-import { forMessage } from '../safe-text.ts';
+import { forLabel, forMessage } from '../safe-text.ts';
+import { type StepCommand, stepCommandsFor } from '../step-commands.ts';
 import type { Target } from '../target.ts';
 
 const GATHER_MS = 700;
@@ -27,9 +27,8 @@ const LEVELS: Record<string, (notice: Notice) => boolean> = {
 /** Maps each button's title to the command that it runs. */
 type Buttons = Record<string, string>;
 
-const RECOVERY_BUTTONS: Buttons = Object.fromEntries(
-  [ACTIONS.nudge, ACTIONS.reset].map(({ editor }) => [editor.title, editor.command]),
-);
+const buttonsOf = (steps: readonly StepCommand[]): Buttons =>
+  Object.fromEntries(steps.map(({ title, command }) => [title, command]));
 
 function taskButtons(task: TaskView | undefined): Buttons {
   if (task?.reason === 'check-not-approved') return { Review: 'approveChecks', Open: 'openTask' };
@@ -37,17 +36,44 @@ function taskButtons(task: TaskView | undefined): Buttons {
   return { Open: 'openTask', Retry: 'retryTask', ...giveUp };
 }
 
-function buttonsFor({ kind, agent, coordinator, task, source }: From<Notice>): Buttons {
+function buttonsFor(notice: From<Notice>): Buttons {
+  const { kind, agent, message, coordinator, task, source } = notice;
   if (kind === 'task') return taskButtons(source.snapshot?.tasks?.find(({ id }) => id === task));
-  const about = source.snapshot?.agents.find(({ id }) => id === agent);
+  const about = agentOf(notice);
   if (about?.terminal) return { Open: 'openTerminal' };
-  if (kind === 'blocked' && about?.prompt !== undefined) return { Answer: 'answerPrompt', Open: 'openTerminal' };
   if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };
-  if (kind === 'distracted' || kind === 'error') return { ...RECOVERY_BUTTONS, Open: 'openTerminal' };
+  const hasSteps =
+    kind === 'blocked' ? about?.prompt !== undefined : kind === 'stuck' ? about?.state === 'killed' : message === undefined;
+  if (about && hasSteps) return { ...buttonsOf(stepCommandsFor(about).slice(0, 2)), Open: 'openTerminal' };
   if (kind === 'question') return { Answer: 'answer', Open: 'openMessage' };
   if (kind === 'dead-letter') return { Retry: 'retryMessage', Discard: 'discardMessage', Open: 'openMessage' };
   if (kind === 'message') return { Open: 'openMessage' };
   return agent === undefined ? { 'Show Log': 'showLog' } : { Open: 'openTerminal' };
+}
+
+const agentOf = ({ source, agent }: From<Notice>): AgentView | undefined =>
+  source.snapshot?.agents.find(({ id }) => id === agent);
+
+function targetOf(notice: From<Notice>): Target {
+  const { source, agent, message, coordinator, task } = notice;
+  return { root: source.host.workspace.root, agent, message, coordinator, task, episode: agentOf(notice)?.episode };
+}
+
+/** Several agents are offered only the steps that suit them all. */
+function sharedSteps(notices: readonly From<Notice>[]): StepCommand[] {
+  const [first = [], ...others] = notices.map(agentOf).map((agent) => (agent ? stepCommandsFor(agent) : []));
+  return first.filter((step) => others.every((steps) => steps.includes(step)) && step.command !== 'reply');
+}
+
+/** Lists the notices that were told together, and then what can be done about the one that is picked. */
+async function showEach(notices: readonly From<Notice>[]): Promise<void> {
+  const items = notices.map((notice) => ({ label: forLabel(notice.text), notice, target: targetOf(notice) }));
+  const picked = await vscode.window.showQuickPick(items, { title: 'Notifications', placeHolder: 'Pick one to deal with' });
+  if (!picked) return;
+  const buttons = buttonsFor(picked.notice);
+  const titles = Object.keys(buttons);
+  const chosen = titles.length > 1 ? await vscode.window.showQuickPick(titles, { title: picked.label }) : titles[0];
+  if (chosen !== undefined) await vscode.commands.executeCommand(`txSquirrel.${buttons[chosen]}`, picked.target);
 }
 
 const keyOf = (notice: From<Notice>): string => `${notice.source.host.workspace.root} ${notice.id}`;
@@ -103,14 +129,17 @@ export class Notifications implements vscode.Disposable {
     const wanted = LEVELS[vscode.workspace.getConfiguration('txSquirrel').get('notifications', 'all')] ?? (() => true);
     // Without tmux there is nothing to supervise, and the welcome view says so to those who look.
     const notices = fresh.filter((notice) => wanted(notice) && notice.source.snapshot?.tmux !== 'missing');
-    if (notices.length > 0) void this.#show(notices);
+    for (const isDemo of [false, true]) {
+      const own = notices.filter(({ source }) => (source.snapshot?.demo ?? false) === isDemo);
+      if (own.length > 0) void this.#show(own);
+    }
   }
 
   async #show(notices: From<Notice>[]): Promise<void> {
     const { window, workspace, commands } = vscode;
     const troubled = notices.filter(({ kind }) => kind === 'distracted' || kind === 'error');
     const [only] = notices.length === 1 ? notices : [];
-    const several: Buttons = { ...(troubled.length > 0 && RECOVERY_BUTTONS), Open: 'showAttention' };
+    const several: Buttons = { ...buttonsOf(sharedSteps(troubled)), Open: '' };
     const buttons = !workspace.isTrusted ? {} : only ? buttonsFor(only) : several;
     const has = (...kinds: Notice['kind'][]): boolean => notices.some(({ kind }) => kinds.includes(kind));
     const onlyMessages = notices.every(({ kind }) => kind === 'message');
@@ -121,15 +150,13 @@ export class Notifications implements vscode.Disposable {
         : window.showWarningMessage;
     const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
 
-    const targets = (only ? [only] : troubled).map(({ source, agent, message, coordinator, task }): Target => {
-      const episode = source.snapshot?.agents.find(({ id }) => id === agent)?.episode;
-      return { root: source.host.workspace.root, agent, message, coordinator, task, episode };
-    });
+    const targets = (only ? [only] : troubled).map(targetOf);
     const shownAt = Date.now();
     this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < TOAST_MS), shownAt];
     const chosen = await show(forMessage(demo + mergeNotices(notices)), ...Object.keys(buttons));
     this.#shownAt = this.#shownAt.filter((at) => at !== shownAt);
-    if (chosen !== undefined)
+    if (chosen === 'Open' && !only) await showEach(notices);
+    else if (chosen !== undefined)
       await commands.executeCommand(`txSquirrel.${buttons[chosen]}`, targets.length === 1 ? targets[0] : targets);
   }
 }

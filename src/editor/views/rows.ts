@@ -1,10 +1,12 @@
 // What the tree shows, as plain data that can be compared with what it showed before.
 import { basename } from 'node:path';
+import { hasEndingToDismiss } from '../../actions/table.ts';
 import type { State } from '../../core/agent/states.ts';
 import { holdWords } from '../../core/messages/outbox.ts';
 import { counted, oneLine } from '../../core/text.ts';
 import { countWords, heartbeatWords, requestWords, reviewWords, waitWords } from '../../core/views/coordination-words.ts';
 import { urgencyOf } from '../../core/views/needs.ts';
+import { nextSteps } from '../../core/views/next-steps.ts';
 import {
   type AgentView,
   type CoordinatorView,
@@ -22,6 +24,9 @@ export interface Row {
   look: { label: string; description: string; icon: string; colour?: string; context: string };
   /** The number of distracted agents that the row stands for. */
   squirrels: number;
+  isUnread?: boolean;
+  /** The whole of what the row is about, where its label has room only for the start. */
+  tooltip?: string;
   agent?: AgentView;
   message?: MessageView;
   coordinator?: CoordinatorView;
@@ -68,7 +73,7 @@ function coordinatorParts(root: string, coordinator: CoordinatorView) {
   });
   return {
     words: [waitWords(coordinator), countWords(coordinator), heartbeatWords(coordinator)].filter(Boolean).join(' · '),
-    context: state === 'finished' || state === 'replaced' ? '' : ' coordinating',
+    context: state === 'finished' || state === 'replaced' ? '' : ` coordinating${state === 'dead' ? ' dead' : ''}`,
     // The editor leaves a row folded when it gains its first child, but unfolds one that is new.
     suffix: children.length > 0 ? ' queue' : '',
     fields: { coordinator, children: children.length > 0 ? children : undefined },
@@ -76,10 +81,24 @@ function coordinatorParts(root: string, coordinator: CoordinatorView) {
 }
 
 /** Returns what the menus' conditions see of an agent. */
-export function contextOf({ host, terminal, state, reason, currentTask, hasPane }: AgentView): string {
-  if (host || terminal) return `${host ? 'remote' : 'terminal'} ${state}`;
-  const asks = reason === 'permission' || reason === 'question';
-  return `agent ${state}${currentTask ? ' task' : ''}${hasPane ? ' pane' : ''}${asks ? ' prompt' : ''}`;
+export function contextOf(agent: AgentView): string {
+  const { host, terminal, state, currentTask, hasPane, spawned } = agent;
+  const steps = nextSteps(agent)
+    .map((step) => ` next:${step}`)
+    .join('');
+  if (host || terminal) return `${host ? 'remote' : 'terminal'} ${state}${steps}`;
+  const traits = [currentTask && 'task', hasPane && 'pane', spawned && 'spawned', hasEndingToDismiss(agent) && 'ending'];
+  return `${['agent', state, ...traits].filter(Boolean).join(' ')}${steps}`;
+}
+
+/** An icon is all that is sure to be seen, so each thing that a ready agent can want of a person has its own. */
+export function iconOf(agent: AgentView): { icon: string; colour?: string } {
+  const { state, reason, question, waitsForInstructions, unread, quiet, stale, terminal } = agent;
+  if (stale) return { icon: terminal ? 'question' : STATE_ICONS[state].icon, colour: 'disabledForeground' };
+  if (state !== 'ready' && state !== 'blocked') return { ...STATE_ICONS[state], ...(quiet && { icon: 'watch' }) };
+  if (question || waitsForInstructions) return { icon: 'question', colour: 'charts.yellow' };
+  if (reason === 'sleeping') return { icon: 'clock' };
+  return unread && state === 'ready' ? { ...STATE_ICONS.ready, icon: 'pass-filled' } : STATE_ICONS[state];
 }
 
 /** Which agents are shown, and in what order. */
@@ -104,26 +123,28 @@ function byMesh(a: AgentView, b: AgentView): number {
 function agentRow(root: string, agent: AgentView, coordinator: CoordinatorView | undefined): Row {
   const parts = coordinator && coordinatorParts(root, coordinator);
   const { state, reason, stale, terminal } = agent;
-  const context = contextOf(agent) + (parts?.context ?? '');
+  // A dead coordinator is replaced, which starts its agent again if the person so chooses.
+  const own = coordinator?.state === 'dead' ? contextOf(agent).replace(/ next:\w+/g, '') : contextOf(agent);
+  const context = own + (parts?.context ?? '');
   // "Waiting for a signal" would only say again what the coordinator's own words say better.
   const words =
     parts && reason === 'signal'
       ? [`blocked: ${parts.words}`, agent.taskHeadline]
       : [rowWords(agent), parts && `coordinator: ${parts.words}`];
   if (terminal && stale) words.splice(0, 2, 'state unknown: its terminal cannot be read');
-  const icon = {
-    ...STATE_ICONS[state],
-    ...(terminal && stale && { icon: 'question' }),
-    ...(agent.quiet && { icon: 'watch' }),
-    ...(stale && { colour: 'disabledForeground' }),
+  const look = {
+    label: oneLine(agent.name),
+    description: oneLine(words.filter(Boolean).join(' · '), 400),
+    ...iconOf(agent),
+    context,
   };
-  const look = { label: oneLine(agent.name), description: oneLine(words.filter(Boolean).join(' · '), 400), ...icon, context };
   return {
     key: `${root} agent ${agent.id}${parts?.suffix ?? ''}`,
     root,
     look,
     squirrels: Number(state === 'distracted' && !stale),
     agent,
+    isUnread: agent.unread,
     click: terminal ? 'openTerminal' : undefined,
     ...parts?.fields,
   };
@@ -150,7 +171,13 @@ function meshRow({ root, demo, coordination }: Snapshot, mesh: string, members: 
   });
   const review = coordination?.reviews.find((each) => each.mesh === mesh);
   const { host, stale, terminal } = members[0] ?? {};
+  const branches = new Set(members.map(({ branch }) => branch));
+  const isStopped = members.every(
+    ({ spawned, pid, state }) => spawned && pid === null && (state === 'killed' || state === 'error'),
+  );
   const words = [
+    isStopped && !host && 'stopped',
+    branches.size === 1 && [...branches][0],
     host && `on ${host}${stale ? ', stale' : ''}`,
     where,
     review && reviewWords(review),
@@ -160,7 +187,7 @@ function meshRow({ root, demo, coordination }: Snapshot, mesh: string, members: 
     label: oneLine(host ? mesh.slice(host.length + 1) : mesh),
     description: words.filter(Boolean).join(' · '),
     icon: host ? 'remote' : terminal ? 'terminal' : demo ? 'beaker' : 'package',
-    context: host || terminal ? 'elsewhere' : demo ? 'mesh demo' : 'mesh',
+    context: host || terminal ? 'elsewhere' : `mesh${demo ? ' demo' : ''}${isStopped ? ' stopped' : ''}`,
   };
   return {
     key: `${root} mesh ${mesh}`,
@@ -231,4 +258,4 @@ export function rowsOf(
 
 /** A badge holds two characters; with more the editor drops it, colour and all. */
 export const badgeFor = ({ squirrels, agent }: Row): string =>
-  agent ? '🐿️' : squirrels < 10 ? `🐿️${squirrels}` : String(Math.min(squirrels, 99));
+  squirrels === 0 ? '●' : agent ? '🐿️' : squirrels < 10 ? `🐿️${squirrels}` : String(Math.min(squirrels, 99));

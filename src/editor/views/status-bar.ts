@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { summarise } from '../../core/views/summary.ts';
-import type { Fleet } from '../fleet.ts';
+import type { Fleet, Source } from '../fleet.ts';
 
 /** Shows the summary in the status bar, and sets the context keys that choose the welcome view and the menus. */
 export function showStatus(fleet: Fleet): vscode.Disposable {
@@ -18,8 +18,23 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
 
   const update = (): void => {
     const agents = fleet.views();
-    const { text, severity } = summarise(agents, fleet.notices());
-    const label = `$(squirrel) ${fleet.sources.some(({ snapshot }) => snapshot?.demo) ? 'Demo: ' : ''}${text}`;
+    const summaryOf = (isDemo: boolean) => {
+      const isMeant = ({ snapshot }: Source): boolean => (snapshot?.demo ?? false) === isDemo;
+      const own = fleet.sources.filter(isMeant).flatMap(({ snapshot }) => snapshot?.agents ?? []);
+      return {
+        ...summarise(
+          own,
+          fleet.notices().filter(({ source }) => isMeant(source)),
+        ),
+        hasAgents: own.length > 0,
+      };
+    };
+    const real = summaryOf(false);
+    const demo = fleet.sources.some(({ snapshot }) => snapshot?.demo) ? summaryOf(true) : undefined;
+    const hasReal = real.hasAgents || real.severity !== 'none';
+    const text = [(hasReal || !demo) && real.text, demo && `Demo: ${demo.text}`].filter(Boolean).join(' · ');
+    const { severity } = demo && !hasReal ? demo : real;
+    const label = `$(squirrel) ${text}`;
     if (label !== item.text) {
       item.text = label;
       item.accessibilityInformation = { label: `TX Squirrel: ${text}`, role: 'button' };

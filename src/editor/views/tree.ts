@@ -1,9 +1,9 @@
-// A tree view that redraws only the rows that have changed, and badges those with distracted agents.
+// A tree view that redraws only the rows that have changed, and badges those with distracted agents or an unread answer.
 import * as vscode from 'vscode';
-import { oneLine } from '../../core/text.ts';
+import { oneLine, plain } from '../../core/text.ts';
 import { detailRows } from '../../core/views/summary.ts';
 import { statusWords } from '../../core/views/task-words.ts';
-import { stateWords } from '../../core/views/words.ts';
+import { reasonWords, stateWords } from '../../core/views/words.ts';
 import { digest } from '../../storage/workspace.ts';
 import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';
 
@@ -29,7 +29,7 @@ const looksAlike = (a: Row, b: Row): boolean =>
   a.agent?.since === b.agent?.since && LOOK_FIELDS.every((field) => a.look[field] === b.look[field]);
 const sameNodes = (a: Node[], b: Node[]): boolean => a.length === b.length && a.every((node, index) => node === b[index]);
 
-function tooltipOf({ agent, look, coordinator, task }: Row): vscode.MarkdownString {
+function tooltipOf({ agent, look, coordinator, task, tooltip: whole }: Row): vscode.MarkdownString {
   const tooltip = new vscode.MarkdownString();
   const heartbeat = coordinator?.heartbeatAt
     ? `, last heartbeat at ${new Date(coordinator.heartbeatAt).toLocaleTimeString()}`
@@ -44,6 +44,7 @@ function tooltipOf({ agent, look, coordinator, task }: Row): vscode.MarkdownStri
     ];
     return tooltip.appendText(lines.flatMap((line) => (line ? oneLine(line, 600) : [])).join('\n'));
   }
+  if (whole !== undefined) return tooltip.appendText(`${plain(whole)}\n${look.description}`);
   if (!agent) return tooltip.appendText(`${look.label}\n${look.description}${heartbeat}`);
   const role: [string, string][] = coordinator ? [['Coordinator', `${coordinator.id}${heartbeat}`]] : [];
   tooltip
@@ -56,7 +57,7 @@ function tooltipOf({ agent, look, coordinator, task }: Row): vscode.MarkdownStri
     tooltip.appendMarkdown(`*${name}:* `).appendText(value).appendMarkdown('  \n');
   tooltip.appendMarkdown('\n**Recent transitions**  \n');
   for (const { at, from, to, reason, note } of agent.transitions.toReversed()) {
-    const why = reason ?? note;
+    const why = reason ? reasonWords(reason) : note;
     tooltip
       .appendText(oneLine(`${new Date(at).toLocaleTimeString()} ${from ?? 'new'} → ${to}${why ? ` (${why})` : ''}`))
       .appendMarkdown('  \n');
@@ -139,6 +140,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
     const row = uri.scheme === SCHEME ? this.#badged.get(uri.path) : undefined;
     if (!row) return undefined;
+    if (row.squirrels === 0) return new vscode.FileDecoration(badgeFor(row), 'unread');
     return new vscode.FileDecoration(badgeFor(row), `${row.squirrels} distracted`, new vscode.ThemeColor(SQUIRREL_COLOUR));
   }
 
@@ -159,8 +161,8 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
       const node = known ?? new Node(row);
       const children = row.children?.map(place) ?? [];
       if (known && (!looksAlike(node.row, row) || !sameNodes(children, node.children))) redraw.push(node);
-      if ((known?.row.squirrels ?? 0) !== row.squirrels) rebadge.push(node.uri);
-      if (row.squirrels > 0) badged.set(node.uri.path, row);
+      if ((known?.row.squirrels ?? 0) !== row.squirrels || known?.row.isUnread !== row.isUnread) rebadge.push(node.uri);
+      if (row.squirrels > 0 || row.isUnread) badged.set(node.uri.path, row);
       node.row = row;
       node.children = children;
       nodes.set(row.key, node);

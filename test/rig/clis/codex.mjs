@@ -11,6 +11,8 @@ const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
  * The streaming half of the OpenAI Responses API. Beyond the common fields, a step may have:
  *   escalate  a reason: `run` asks to leave the sandbox, which raises an approval dialog
  *   yieldMs   how long `run` may block before Codex leaves it running in the background
+ *   script    JavaScript for its `exec` tool, such as a call of `tools.apply_patch`
+ *   fail      an error that ends the stream: { code, message }
  *   lineS     seconds between the lines of `say`
  *   headers   response headers, also on success (rate-limit windows arrive this way)
  * A `tool` may have a `namespace`. A compaction request has the prompt "[compaction]".
@@ -37,6 +39,10 @@ const protocol = {
     const calls = callsOf(step, body);
     send('response.created', { response: { id } });
 
+    if (step.fail) {
+      send('response.failed', { response: { id, error: step.fail } });
+      return void response.end();
+    }
     if (step.think) {
       const item = { type: 'reasoning', id: newId('rs'), summary: [] };
       send('response.output_item.added', { item });
@@ -78,7 +84,7 @@ const protocol = {
 
 const turnOf = (body) => JSON.parse(body.client_metadata?.['x-codex-turn-metadata'] ?? '{}');
 
-function callsOf({ run = [], tool, escalate, yieldMs = 30000 }, body) {
+function callsOf({ run = [], tool, script: given, escalate, yieldMs = 30000 }, body) {
   const call = ({ name, namespace, input }) => ({
     type: 'function_call',
     id: newId('fc'),
@@ -87,6 +93,7 @@ function callsOf({ run = [], tool, escalate, yieldMs = 30000 }, body) {
     arguments: JSON.stringify(input),
   });
   if (tool) return [call(tool)];
+  if (given) return [{ type: 'custom_tool_call', id: newId('ctc'), name: 'exec', input: given }];
   const approval = escalate && { sandbox_permissions: 'require_escalated', justification: escalate };
   const commands = [run].flat().map((cmd) => ({ cmd, yield_time_ms: yieldMs, ...approval }));
   // Older models call the shell tool directly. Current ones can only send a script that calls it.

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { ACTION_NAMES, ACTIONS } from '../../../src/actions/table.ts';
 import { STATES } from '../../../src/core/agent/states.ts';
+import { STEP_COMMANDS } from '../../../src/editor/step-commands.ts';
 import { contextOf } from '../../../src/editor/views/rows.ts';
 import { Manager } from '../../../src/library/state-manager.ts';
 
@@ -14,6 +15,7 @@ const AGENTS = STATES.flatMap((state) =>
       state,
       currentTask,
       spawned: !place.terminal,
+      unread: state === 'ready',
       hasPane: true,
       ...place,
     })),
@@ -26,6 +28,28 @@ function isOnRow(command, agent, { inline }) {
     .filter((item) => item.command === command && item.group.startsWith('inline') === inline)
     .some(({ when }) => new RegExp(/viewItem =~ \/(.*)\/$/.exec(when)[1]).test(contextOf(agent)));
 }
+
+describe("a row's buttons", () => {
+  const buttonsOf = (fields) =>
+    Object.values(STEP_COMMANDS)
+      .filter(({ command }) =>
+        isOnRow(`txSquirrel.${command}`, { currentTask: null, spawned: true, hasPane: true, ...fields }, { inline: true }),
+      )
+      .map(({ title }) => title);
+  for (const [name, fields, wanted] of [
+    ['a crashed agent', { state: 'error', reason: 'crashed' }, ['Start Again']],
+    ['a stopped one', { state: 'killed' }, ['Start Again']],
+    ['a crashed one that a person started', { state: 'error', reason: 'crashed', spawned: false }, ['Stop']],
+    ['a full context', { state: 'error', reason: 'context-full' }, ['Compact', 'Reset']],
+    ['an unfinished turn', { state: 'distracted', reason: 'unfinished' }, ['Nudge', 'Dismiss']],
+    ['a dropped task', { state: 'distracted', reason: 'dropped-task', currentTask: 't1' }, ['Nudge', 'Reset']],
+    ['a question in an answer', { state: 'ready', question: {} }, ['Reply', 'Dismiss']],
+    ['the same with a task', { state: 'blocked', reason: 'question', question: {}, currentTask: 't1' }, ['Reply']],
+    ["a question in the CLI's dialog", { state: 'blocked', reason: 'question' }, ['Answer']],
+    ['a refused permission', { state: 'blocked', reason: 'person', waitsForInstructions: true, currentTask: 't1' }, ['Reply']],
+  ])
+    it(`for ${name} are ${wanted.join(' and ')}`, () => assert.deepEqual(buttonsOf(fields), wanted));
+});
 
 describe('the table of actions', () => {
   for (const action of ACTION_NAMES) {

@@ -49,10 +49,13 @@ describe('fuzzed logs', () => {
   function checkTranscript(value, key = '') {
     if (value === undefined) return;
     if (key.endsWith('At') || key === 'at') assert.ok(typeof value === 'number' && isTime(value), `${key} is ${value}`);
-    else if (/^(used|window)$/.test(key)) assert.ok(Number.isFinite(value) && value >= 0, `${key} is ${value}`);
+    else if (/^(used|window|emptyTurns|sleepsMs|repeatsUntil)$/.test(key))
+      assert.ok(Number.isFinite(value) && value >= 0, `${key} is ${value}`);
     else if (key === 'model') assert.ok(isLine(value, 100), 'the model is one short line');
-    else if (key === 'command') assert.ok(typeof value === 'string' && value.length <= 8000, 'a command fits on a screen');
-    else if (/^(id|label|signature|error|lastPrompt|outcome|kind)$/.test(key))
+    else if (/^(proposals|plan)$/.test(key)) assert.ok(JSON.stringify(value).length <= 600_000, 'a proposal is bounded');
+    else if (/^(start|end|lastAnswer)$/.test(key))
+      assert.ok(typeof value === 'string' && value.length <= 4000, 'an answer is cut');
+    else if (/^(id|label|signature|error|lastPrompt|outcome|kind|key)$/.test(key))
       assert.ok(typeof value === 'string' && value.length <= 2000, `${key} is a short text`);
     else if (typeof value === 'object') for (const [name, each] of Object.entries(value)) checkTranscript(each, name);
     else assert.equal(typeof value, 'boolean', key);

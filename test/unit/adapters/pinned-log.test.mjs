@@ -78,13 +78,13 @@ describe('following a log', () => {
     await fc.assert(property, { seed: 3, numRuns: 300 });
   });
 
-  it('parses only the last turn of a long log', async function () {
+  it('parses only the last turn of a long log, and the answer before it', async function () {
     const old = jsonLines([user('old'), call('a', 'ls'), result('a', 'x'.repeat(2000)), answer()]).repeat(5000);
     let parsed = 0;
     const counting = () => (record) => ((parsed += 1), claude.log.parser()(record));
     const log = new PinnedLog(this.write('long.jsonl', old + jsonLines([user('new'), call('b', 'make')])), counting);
     await log.update();
-    assert.deepEqual([log.transcript.openCalls[0].label, parsed], ['Bash: make', 4]);
+    assert.deepEqual([log.transcript.openCalls[0].label, parsed], ['Bash: make', 8]);
   });
 
   for (const [how, change] of Object.entries({

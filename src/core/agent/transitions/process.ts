@@ -24,6 +24,8 @@ export const withNewProcess = (agent: Agent, now: number, note: string): Agent =
   completing: false,
   quietSince: undefined,
   closedAt: undefined,
+  lastTurn: undefined,
+  wakeUps: undefined,
 });
 
 /** Records that a look has found the CLI's process: the first since its launch, or one that has taken another's place. */

@@ -1,5 +1,5 @@
 // Changes to an agent's record between deciding to type a text and knowing what became of it.
-import type { Agent, Intent } from '../agent.ts';
+import { type Agent, type Intent, pendingTurnOf } from '../agent.ts';
 import { withNudgeCounted } from './recovery.ts';
 
 export const withIntentOpened = (agent: Agent, intent: Intent): Agent => ({ ...agent, intent });
@@ -8,7 +8,9 @@ export const withIntentOpened = (agent: Agent, intent: Intent): Agent => ({ ...a
 export function withIntentPasted(agent: Agent): Agent {
   const { intent } = agent;
   if (!intent || intent.pasted) return agent;
-  const counted = intent.kind === 'nudge' && agent.task ? withNudgeCounted(agent, intent.at) : agent;
+  const ending = pendingTurnOf(agent)?.ending;
+  const isCounted = intent.kind === 'nudge' && (agent.task !== undefined || ending === 'unfinished');
+  const counted = isCounted ? { ...withNudgeCounted(agent, intent.at), wasRemindedHowToAsk: ending === 'question' } : agent;
   return { ...counted, intent: { ...intent, pasted: true }, lastTyped: intent.text };
 }
 

@@ -19,6 +19,7 @@ export function withMessageArrived(agent: Agent, delivery: Delivery, now: number
   return {
     ...(startsAfresh ? withCountCleared(agent) : agent),
     quietSince: now,
+    workTurnAt: delivery.opensTask || delivery.chain ? now : agent.workTurnAt,
     chain: delivery.chain || delivery.vouched ? delivery.chain : agent.chain,
     awaits: agent.awaits.filter((wait) => wait.id !== delivery.answers),
   };
@@ -58,6 +59,8 @@ export const withFreshConversation = (agent: Agent, { deliversTaskAgain }: { del
   completing: false,
   conversation: undefined,
   log: undefined,
+  lastTurn: undefined,
+  wakeUps: undefined,
 });
 
 /** Records that another program has said that the agent is at work. */
