@@ -23,7 +23,7 @@ const LIBRARIES = {
   chokidar: 'chokidar.js',
   execa: 'execa.js',
 };
-const APART = { ...LIBRARIES, './owning.ts': 'owning.js' };
+const APART = { ...LIBRARIES, './owning.ts': 'owning.js', '../owning.ts': 'owning.js' };
 const leaveOut = (on) =>
   on.onResolve({ filter: /^[^.]|owning/ }, ({ path }) => APART[path] && { path: APART[path], external: true });
 /** Those bundles are looked for in a list of folders, to which `storage/release.ts` adds a copy that outlasts an update. */

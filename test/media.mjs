@@ -49,7 +49,11 @@ async function record(editor) {
   await timeline.getByRole('button', { name: 'Show 1m' }).click();
   await editor.runCommand('TX: Start Demo');
   await editor.row('claude-2', /^stopped early/);
-  await page.mouse.move(760, 480);
+  await editor.timeline.getByText(/^Now.* distracted/).waitFor();
+  // A pointer that jumps into the timeline's frame leaves the edge of the sidebar lit.
+  await page.mouse.move(200, 290);
+  await page.mouse.move(200, 18);
+  await page.waitForTimeout(FRAME_MS);
   await film(9);
   await editor.clickRowButton('codex', 'Reply');
   await page.getByPlaceholder('Type your answer').fill('Keep it for one release');
@@ -58,7 +62,7 @@ async function record(editor) {
   await editor.rowOf('claude-2').hover();
   await film(2);
   await editor.clickRowButton('claude-2', 'Nudge');
-  await page.mouse.move(760, 480);
+  await page.mouse.move(200, 18);
   await film(8);
   writeFileSync(join(ROOT, 'media/demo.gif'), gifOf(frames));
   writeFileSync(join(ROOT, 'test/results/demo-first-frame.png'), PNG.sync.write(frames[0]));

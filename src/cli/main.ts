@@ -128,7 +128,7 @@ program
   .description("print a log's turns and tokens, or an agent's recorded transitions")
   .arguments('<log-or-mesh> [agent]')
   .option('--json', 'print JSON')
-  .action(lazy(() => import('./commands/replay.ts')));
+  .action(lazy(async () => ({ run: (await import('./owning.ts')).replay })));
 
 program
   .command('logs')

@@ -28,6 +28,8 @@ export async function checkClis(workspace: Workspace, config: Config, running: R
       // An unknown program may take --version for anything.
       if (!releases) return { name, result: 'ok', text: `at ${program}` };
       const version = await versionOf(program, releases.versionFlag, workspace);
+      if (version === undefined && running.has(name))
+        return { name, result: 'note', text: `It is running and followed, but "${program} ${releases.versionFlag}" failed.` };
       if (version === undefined) return { name, result: 'fail', text: `"${program} ${releases.versionFlag}" failed.`, fix };
       const { oldest, tested } = releases;
       // Nothing keeps an older release from being tried, and another CLI may be the one in use.

@@ -112,7 +112,7 @@ function otherProblems(snapshot: Snapshot | undefined, found: readonly Check[]):
   const isKnown = (text: string): boolean =>
     found.some((check) => check.result !== 'ok' && text.includes(oneLine(check.text, 900).slice(0, 200)));
   const problems = snapshot?.notices.filter(({ kind, text }) => kind === 'problem' && !isKnown(text)) ?? [];
-  return problems.map(({ text }) => ({ name: 'supervisor', result: 'fail', text }));
+  return problems.map(({ text, isDealtWith }) => ({ name: 'supervisor', result: isDealtWith ? 'note' : 'fail', text }));
 }
 
 /** `shown` is what a window shows: the supervisor's snapshot with the agents of its own terminals, or why it has none. */

@@ -16,6 +16,14 @@ const ABOUT_LIMIT = 400;
 const hasArrived = (delivery: Delivery | undefined): boolean =>
   delivery?.state === 'delivered' || delivery?.state === 'unconfirmed';
 
+/** However an agent has put a question to a person, the timeline counts its time as waiting for them. */
+function shownStateOf(agent: Agent): Pick<Agent, 'state' | 'reason'> {
+  const { state, reason, awaits } = agent;
+  const asksPerson =
+    reason === 'ask' ? awaits.some(({ on }) => on === PERSON) : state === 'ready' && openQuestionOf(agent) !== undefined;
+  return asksPerson ? { state: 'blocked', reason: 'question' } : { state, reason };
+}
+
 export interface TimelineRecorderDeps extends Pick<Runtime, 'workspace' | 'events' | 'problems' | 'records' | 'mayAct'> {
   supervisor: Supervisor;
 }
@@ -69,15 +77,18 @@ export class TimelineRecorder {
       state === 'error' || reason === 'turn-failed' || reason === 'usage-limit' ? (fault?.detail ?? facts?.detail) : undefined;
     const said = state === 'distracted' ? lastTurn?.gist : undefined;
     const about =
-      (facts?.review ?? facts?.menu)?.subject ?? asked?.inline ?? asked?.headline ?? error ?? openQuestionOf(agent)?.text ?? said;
+      (facts?.review ?? facts?.menu)?.subject ??
+      asked?.inline ??
+      asked?.headline ??
+      error ??
+      (shownStateOf(agent).reason === 'question' ? openQuestionOf(agent)?.text : undefined) ??
+      said;
     return about ? oneLine(about, ABOUT_LIMIT) : facts?.doing;
   }
 
   #stateEntry(agent: Agent, now: number): Entry {
-    const { id, state, reason, task, awaits } = agent;
-    // An agent that waits for the answer to an ask-human waits for a person, so the timeline shows it as a question.
-    const shownReason = reason === 'ask' && awaits.some(({ on }) => on === PERSON) ? 'question' : (reason ?? '');
-    return [now, 'state', id, state, shownReason, oneLine(task?.headline ?? '', TEXT_LIMIT), this.#about(agent) ?? ''];
+    const { state, reason = '' } = shownStateOf(agent);
+    return [now, 'state', agent.id, state, reason, oneLine(agent.task?.headline ?? '', TEXT_LIMIT), this.#about(agent) ?? ''];
   }
 
   #currentStateEntries(now: number): Entry[] {
@@ -112,7 +123,8 @@ export class TimelineRecorder {
     const relaunched = before?.launch && launch && launch.at > before.launch.at;
     // A reset gets an entry of its own, when the action has succeeded.
     if (relaunched && !launch.byReset) this.#add([now, 'restart', id]);
-    if (before?.state === after.state && before.reason === after.reason) return;
+    const [was, is] = [before && shownStateOf(before), shownStateOf(after)];
+    if (was?.state === is.state && was.reason === is.reason) return;
     this.#recordLastCall(id, now);
     this.#lastCalls.set(id, this.#about(after) ?? '');
     this.#add(this.#stateEntry(after, now));

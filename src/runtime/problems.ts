@@ -47,6 +47,7 @@ export class Problems extends EventEmitter<{ changed: [] }> {
       id: `problem:${digest(text, 12)}`,
       kind: 'problem',
       text: oneLine(text, 900),
+      ...(this.#reportedAt.has(text) && { isDealtWith: true }),
     }));
   }
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import claude from '../rig/clis/claude.mjs';
 import codex from '../rig/clis/codex.mjs';
@@ -135,7 +135,7 @@ describe('real agents that were started by hand, at the default width of the sid
 
     const [opened] = await Promise.all([page.context().waitForEvent('page'), click('draft', 'Open Folder')]);
     await until(
-      () => /blog$/.test(opened.url()),
+      () => opened.url().endsWith('blog'),
       () => `the other folder in ${opened.url()}`,
     );
   });
@@ -173,10 +173,18 @@ describe('what has gone wrong', function () {
     await editor.runCommand('TX: Start Demo');
     await editor.row('codex', /^asks/);
     assert.match(await editor.statusBarText(STATUS), /^2 agents · Demo: .*waiting for you/);
+    await editor.runCommand('TX: Show Timeline');
+    const lanes = editor.timeline.locator('.lanes');
+    await until(async () => {
+      await lanes.press('ArrowDown');
+      return (await editor.timeline.locator('.details').textContent()).includes('Question Drop the column? 1. Drop it now');
+    }, 'the question in the details');
     await editor.runCommand('TX: Stop Demo');
 
-    world.write('.ai/tx/state/agents/team-one.json', 'damaged');
-    await world.notice(/was corrupt/);
+    // Only the supervisor knows of this problem.
+    rmSync(world.workspace.stateFiles, { recursive: true });
+    world.write(world.workspace.stateFiles, 'a file in place of the folder');
+    await world.notice(/State files cannot be written/);
     await editor.runCommand('TX: Check Setup');
     await editor.editorText('with 2 agents');
     await editor.editorText('1 problem to mend');

@@ -65,7 +65,7 @@ describe('the editor, with stand-in agents', () => {
     await world.tx('msg', '--to', 'sleeper', 'Later');
     await editor.row('sleeper', /1 queued, held: the agent is suspended/);
     await editor.menu('sleeper', 'Resume');
-    await editor.row('sleeper', /^ready/);
+    await editor.row('sleeper', /^finished: Noted/);
     await editor.menu('sleeper', 'Explain State');
     await editor.editorText('source: the process table');
     await editor.menu('sleeper', 'Show Log');

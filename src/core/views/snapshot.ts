@@ -162,6 +162,8 @@ export interface Notice {
   message?: string;
   coordinator?: string;
   task?: string;
+  /** Whether a problem is only told of, and needs no mending. */
+  isDealtWith?: boolean;
   /** The parts of a question's `text`. An owner of an older release does not send them. */
   question?: { from: string; text: string };
 }
