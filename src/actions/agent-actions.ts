@@ -155,7 +155,9 @@ async function dismiss({ deps, agent }: Subject): Promise<ActionResult> {
   const { id, task, lastTurn, reason } = agent();
   if (task) throw new UserError('refused', `${id} has task ${task.id} open.`, `To give that up: tx cancel ${id}`);
   if (!lastTurn) return { text: 'It has nothing to dismiss.' };
-  deps.records.putAgent(withLastTurnDismissed(reason === 'chronic' ? withCountCleared(agent()) : agent()));
+  deps.records.putAgent(
+    withLastTurnDismissed(reason === 'chronic' || reason === 'unfinished' ? withCountCleared(agent()) : agent()),
+  );
   return { text: 'Dismissed.' };
 }
 

@@ -41,7 +41,7 @@ for (const [title, cli, options] of [
       assert.match(await world.tx('peek', name), /Last answer\s+The test passes now/);
       await world.agent(name, { unread: undefined });
 
-      await say('Look at the table', { say: QUESTION });
+      await say('Look at the table', { say: `${'One more finding.\n\n'.repeat(40)}${QUESTION}` });
       const { question } = await world.agent(name, { state: 'ready', ending: 'question' });
       assert.equal(question.text.replace(/\n\s*/g, '\n'), 'Should I drop the column?\n1. Drop it now\n2. Keep it for a release');
 

@@ -106,13 +106,13 @@ function conversationOf({ lines, cursor }: Screen): string[] {
 export function readAnswer(screen: Screen | undefined): string | undefined {
   const lines = screen ? conversationOf(screen) : [];
   const prompt = lines.findLastIndex((line) => PROMPT.test(line));
-  // What a command such as /status prints comes after the line that closes the turn. Older releases have no such line.
+  // What a command such as /status prints comes after the line that closes the turn. That line does not always show.
   const closing = lines.findLastIndex((line) => TURN_CLOSED.test(line));
   if (closing <= prompt && prompt < 0) return undefined;
   const turn = lines.slice(prompt + 1, closing > prompt ? closing : undefined);
   const top = turn.findLastIndex((line) => /^\S/.test(line));
-  // A long answer has pushed its first line off the screen.
-  if (top < 0 ? prompt >= 0 : !turn[top]?.startsWith('• ')) return undefined;
+  // A long answer has pushed its first line off the screen, and its prompt stays pinned at the top.
+  if (top < 0 ? closing <= prompt && prompt > 1 : !turn[top]?.startsWith('• ')) return undefined;
   return (
     turn
       .slice(Math.max(top, 0))
