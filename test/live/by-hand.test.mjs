@@ -102,7 +102,9 @@ for (const cli of [claude, codex]) {
 
       assert.match(await world.tx('restart', 'one'), /on its own conversation/);
       await pane.waitFor(shown);
-      const { log } = await world.agent('one', { model: modelName });
+      const { log } = await world.agent('one', { model: modelName, reason: 'question' });
+      await world.looks(10);
+      assert.equal((await world.prompts('one')).length, 2);
       assert.match(readFileSync(log, 'utf8'), cli === claude ? /"permissionMode":"acceptEdits"/ : /"approval_policy":"never"/);
 
       model.plan(

@@ -12,7 +12,8 @@ const sameEnds = (a = '', b = ''): boolean => unspaced(a).slice(-COMPARED_CHARAC
 /** Returns the latest turn, given the one that was known before this look. */
 export function nextPaneTurn(last: Turn | undefined, isBusy: boolean, { screen, pane, now }: PaneView): Turn | undefined {
   if (isBusy) return last?.outcome === 'open' ? last : { startedAt: now, outcome: 'open', isFromScreen: true };
-  if (!screen) return last?.outcome === 'open' ? { ...last, outcome: 'done', endedAt: now } : last;
+  // A hidden cursor means that something covers the conversation.
+  if (!screen?.cursor.visible) return last?.outcome === 'open' ? { ...last, outcome: 'done', endedAt: now } : last;
   const ending = readEnding(screen);
   const text = ending ? undefined : readAnswer(screen);
   if (!last && !ending && text === undefined) return undefined;

@@ -1,6 +1,6 @@
 import { UserError } from '../../core/errors.ts';
 import { PERSON, resolveOne } from '../../core/messages/address.ts';
-import { replyHeader } from '../../core/views/needs.ts';
+import { replyHeader } from '../../core/views/replying.ts';
 import { refuseAgents } from '../caller.ts';
 import { followUp, readStdin, store } from '../sending.ts';
 import { freshState, workspaceHere } from '../session.ts';

@@ -3,7 +3,7 @@ import type { State } from '../../core/agent/states.ts';
 import { UserError } from '../../core/errors.ts';
 import { resolveOne } from '../../core/messages/address.ts';
 import { duration, oneLine } from '../../core/text.ts';
-import { hasStopped } from '../../core/views/needs.ts';
+import { hasStopped } from '../../core/views/stopping.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
 import { remedyFor, stateWords } from '../../core/views/words.ts';
 import { addressOf, ask, freshState } from '../session.ts';

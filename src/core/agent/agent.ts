@@ -246,10 +246,10 @@ export function openQuestionOf(agent: Agent): { id: string; gist: string; text: 
   return question === undefined ? undefined : { id: `${TURN_QUESTION_PREFIX}${endedAt}`, gist, text: question };
 }
 
-/** Whether the end of the agent's process left work half done. */
+/** Whether the end of the agent's process left work half done. Being told to carry on would answer a question that it has asked. */
 export const wasCutOff = (agent: Agent): boolean =>
   (agent.launch?.up === true && agent.closedAt === undefined && agent.stopTurnAt === undefined && !agent.task?.isInCheck) ||
-  (owesWork(agent) && agent.awaits.length === 0 && !agent.coordinating);
+  (owesWork(agent) && agent.awaits.length === 0 && !agent.coordinating && agent.lastTurn?.ending !== 'question');
 
 /** Names the agent's files. An adopted agent's id holds a tmux session's name, which can be anything. */
 export const fileStem = (id: string): string =>

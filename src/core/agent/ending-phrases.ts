@@ -114,3 +114,6 @@ export const NOT_FOR_ANSWERING = anyOf(
 export const INTRODUCES_QUESTIONS = anyOf(
   String.raw`\b(questions? (for you|before)|(a few|some|two|three|quick|open|clarifying) questions|(could|can|would|do) you|would you like|should i|want me to|which (one|of these|option|approach)|i need\b(?! to))`,
 );
+
+/** "Let me show you" is carried out by the list or the code that follows it. */
+export const ONLY_SHOWS = /\b(show|list|walk|break|outline|give|illustrate|sketch|example|paste|quote|lay out|go over)\b/i;

@@ -33,25 +33,19 @@ function endingOfLeadIn(sentences: readonly string[], following: readonly Passag
   const leadIn = sentences.at(-1) ?? '';
   const [first] = following;
   const items = following.filter(({ kind }) => kind === 'list').flatMap(sentencesOf);
+  const heading = first?.lines[0]?.startsWith('#') ? first.lines[0] : undefined;
   // What follows a heading is a section of its own.
-  if (first?.lines[0]?.startsWith('#'))
-    return items.some(isQuestion) && /question|decision/i.test(first.lines[0]) && !phrases.NOT_FOR_ANSWERING.test(first.lines[0])
-      ? 'question'
-      : 'finished';
-  if (asks(sentences.map((sentence) => sentence.replace(/\?:$/, '?')))) return 'question';
-  if (first?.kind === 'list' && !phrases.NOT_FOR_ANSWERING.test(leadIn) && !phrases.OFFER.test(leadIn)) {
-    if (
-      phrases.INTRODUCES_QUESTIONS.test(leadIn) ||
-      asks(items.slice(-1).flatMap((item) => sentencesOf({ kind: 'prose', lines: [item] })))
-    )
-      return 'question';
+  if (heading !== undefined) {
+    const listsQuestions =
+      /question|decision/i.test(heading) && !phrases.NOT_FOR_ANSWERING.test(heading) && items.some(isQuestion);
+    return listsQuestions ? 'question' : 'finished';
   }
-  return first?.kind !== 'other' &&
-    following.length === 1 &&
-    isAnnouncement(leadIn) &&
-    !/\b(show|list|walk|break|outline|give|illustrate|sketch|example|paste|quote|lay out|go over)\b/i.test(leadIn)
-    ? 'unfinished'
-    : 'finished';
+  if (asks(sentences.map((sentence) => sentence.replace(/\?:$/, '?')))) return 'question';
+  const mayListQuestions = first?.kind === 'list' && !phrases.NOT_FOR_ANSWERING.test(leadIn) && !phrases.OFFER.test(leadIn);
+  const lastItem = sentencesOf({ kind: 'prose', lines: items.slice(-1) });
+  if (mayListQuestions && (phrases.INTRODUCES_QUESTIONS.test(leadIn) || asks(lastItem))) return 'question';
+  const mayListSteps = first?.kind !== 'other' && following.length === 1 && !phrases.ONLY_SHOWS.test(leadIn);
+  return mayListSteps && isAnnouncement(leadIn) ? 'unfinished' : 'finished';
 }
 
 /** Returns the place of a question that the last paragraph, `remark`, only comments on. */

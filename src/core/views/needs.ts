@@ -1,6 +1,5 @@
 // What waits for a person, as one list.
 import type { State } from '../agent/states.ts';
-import { PERSON } from '../messages/address.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
 import type { TaskView } from './tasks.ts';
 import { reasonWords } from './words.ts';
@@ -112,17 +111,4 @@ export function longTurnOf({ state, since, transitions }: AgentView): number | u
   const earlier = transitions.filter(({ aside }) => !aside).slice(0, -1);
   const first = earlier[earlier.findLastIndex((move) => !inTurn(move)) + 1];
   return state === 'ready' && first ? Date.parse(since) - Date.parse(first.at) : undefined;
-}
-
-/** Returns the header of a person's reply. One to a question quotes it, and is refused if the agent has moved on. */
-export function replyHeader({ id, question, awaits }: AgentView): { to: string; type: string; 'in-reply-to'?: string } {
-  return { to: id, type: question || awaits.includes(PERSON) ? 'ask-response' : 'update', 'in-reply-to': question?.id };
-}
-
-/** Whether the agent will do nothing more until someone else acts. */
-export function hasStopped({ state, reason, queued, held }: AgentView): boolean {
-  const isAboutToGetMessage = queued > 0 && (held === null || held === 'busy' || held === 'starting');
-  if (isAboutToGetMessage && state !== 'killed') return false;
-  if (state === 'blocked') return ['permission', 'question', 'dialog', 'person', 'ask'].includes(reason ?? '');
-  return ['ready', 'distracted', 'error', 'suspended', 'killed'].includes(state);
 }

@@ -42,7 +42,16 @@ export function webhookEventOfTask({ type, timestamp, headline, detail, ...field
   return { type, at: timestamp, summary, fields, text: [headline, detail].filter(Boolean).join(' · ') };
 }
 
-export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: Need, now: number, reminder = 0): WebhookEvent {
+/** Returns what an agent or a person wrote that the need is about. */
+function writtenTextOf({ kind, agent, task, text, about }: Need): string {
+  if (task) return `${text} · ${task.detail}`;
+  if (kind === 'error') return about;
+  if (kind === 'prompt' && !agent?.prompt && !agent?.doing) return '';
+  return agent?.question?.text ?? text;
+}
+
+export function webhookEventOfNeed(need: Need, now: number, reminder = 0): WebhookEvent {
+  const { kind, agent, notice, task } = need;
   const who = agent?.id ?? notice?.agent ?? notice?.coordinator;
   const others: Partial<Record<Need['kind'], string>> = {
     question: 'it has a question',
@@ -53,13 +62,6 @@ export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: N
       : undefined,
   };
   const summary = `${who ?? 'Your project'} ${reminder > 0 ? 'still ' : ''}needs you: ${others[kind] ?? (agent && causeWords(agent))}`;
-  const written = task
-    ? `${text} · ${task.detail}`
-    : kind === 'error'
-      ? about
-      : kind === 'prompt' && !agent?.prompt && !agent?.doing
-        ? ''
-        : (agent?.question?.text ?? text);
   return {
     type: 'needs-you',
     at: now,
@@ -71,7 +73,7 @@ export function webhookEventOfNeed({ kind, agent, notice, task, text, about }: N
       taskId: task?.id,
       reminder: reminder || undefined,
     },
-    text: written || undefined,
+    text: writtenTextOf(need) || undefined,
   };
 }
 

@@ -21,6 +21,7 @@ interface Item extends vscode.QuickPickItem {
 
 /** The picker covers the top of an editor, so it repeats a proposal that is this short, and leaves a longer one uncovered. */
 const REPEATED_LINES = 10;
+const REPEATED_CHARACTERS = 800;
 
 function linesOf({ text, proposal }: Prompt): string[] {
   if (!proposal) return text;
@@ -31,7 +32,7 @@ function linesOf({ text, proposal }: Prompt): string[] {
     .filter((line) => line.endsWith('?'))
     .slice(-1)
     .map((line) => line.trim());
-  if (lines.length <= REPEATED_LINES) return [...lines, ...asked];
+  if (lines.length <= REPEATED_LINES && lines.join('').length <= REPEATED_CHARACTERS) return [...lines, ...asked];
   const paths = proposal.kind === 'edit' ? proposal.files.map(({ path }) => path) : [];
   return [...paths, `The whole ${proposal.kind} is open in the editor. Escape uncovers it.`, ...asked];
 }

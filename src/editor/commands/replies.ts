@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../core/errors.ts';
 import { DEFAULT_POLICY } from '../../core/policy.ts';
-import { replyHeader } from '../../core/views/needs.ts';
+import { replyHeader } from '../../core/views/replying.ts';
 import type { Header } from '../../storage/message-file.ts';
 import { textOf } from '../../storage/own-texts.ts';
 import type { Fleet, Source } from '../fleet.ts';
@@ -13,12 +13,13 @@ import { FEEDBACK_MS } from './outcomes.ts';
 import { textItems } from './picker-text.ts';
 import { chooseAgents, chooseMessage } from './targets.ts';
 
-/** A picker with more lines than this takes seconds to open. Open Message shows any length. */
-const QUESTION_LINES = 500;
+/** A picker with a longer text takes seconds to open. */
+const QUESTION_CHARACTERS = 20_000;
 
 /** An input box shows only one line of its prompt, so this is a picker whose list is the question. */
 function askWithQuestion(title: string, question: string): Promise<string | undefined> {
-  const items = textItems(question.split('\n').slice(0, QUESTION_LINES));
+  const rest = question.length > QUESTION_CHARACTERS ? ['… Open Message shows the rest.'] : [];
+  const items = textItems([...question.slice(0, QUESTION_CHARACTERS).split('\n'), ...rest]);
   const options = {
     items,
     title: forLabel(title),

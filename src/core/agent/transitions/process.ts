@@ -24,7 +24,8 @@ export const withNewProcess = (agent: Agent, now: number, note: string): Agent =
   completing: false,
   quietSince: undefined,
   closedAt: undefined,
-  lastTurn: undefined,
+  // A question belongs to the conversation, on which a spawned agent is started again.
+  lastTurn: agent.launch && agent.lastTurn?.ending === 'question' ? agent.lastTurn : undefined,
   wakeUps: undefined,
 });
 
