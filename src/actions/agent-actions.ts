@@ -19,7 +19,8 @@ import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
 import type { AgentAction } from './table.ts';
 
-const INTERRUPT_TRIES = 5;
+const INTERRUPT_TRIES = 10;
+const REDRAW_MS = 100;
 
 export interface ActionDeps extends Pick<Runtime, 'log' | 'events' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -42,11 +43,12 @@ export interface Subject {
 /** Nothing is sent between two empty turns, so the interrupt is tried until it has ended them. */
 async function endEmptyTurns({ agentLoop, agent, until }: Subject): Promise<void> {
   const isOver = (): boolean => !agentLoop.facts || !isInEmptyTurns(agentLoop.facts, Date.now());
-  for (let tries = 0; tries < INTERRUPT_TRIES && !isOver(); tries += 1) {
+  for (let tries = 1; !isOver(); tries += 1) {
     const result = await agentLoop.exclusively(() => agentLoop.courier.interrupt());
-    if (result !== 'sent' && result !== 'busy') throw heldBack(agent(), result);
-    const sentAt = Date.now();
-    await until(() => isOver() || Date.now() - sentAt > KEY_TRAVEL_MS);
+    if (tries === INTERRUPT_TRIES) throw heldBack(agent(), result === 'sent' ? 'busy' : result);
+    // A screen that scrolls this fast is often read half drawn, so a refusal is worth another try too.
+    const againAt = Date.now() + (result === 'sent' ? KEY_TRAVEL_MS : REDRAW_MS);
+    await until(() => isOver() || Date.now() > againAt);
   }
 }
 

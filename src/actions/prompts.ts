@@ -22,6 +22,9 @@ function promptOf(reading: PaneReading | undefined, { process }: Agent, form: 'm
   return dialog && process && reading.facts.life === 'running' ? { ...dialog, pid: process.pid } : undefined;
 }
 
+/** The person has read the proposal itself. The dialog's own picture of it is drawn a moment late, and changes with the pane's size. */
+const identityOf = (prompt: Prompt | undefined): Prompt | undefined => (prompt?.proposal ? { ...prompt, text: [] } : prompt);
+
 export interface PromptDeps extends Pick<Runtime, 'log' | 'config' | 'tmux'> {
   supervisor: Supervisor;
   monitor: Monitor;
@@ -52,7 +55,10 @@ export async function answerPrompt(deps: PromptDeps, found: Agent, seen: Prompt,
   if (!agentLoop) throw notRunning(found);
   if (!choice) throw new UserError('usage', 'That is not one of its choices.');
   const shows = (reading: PaneReading | undefined): reading is PaneReading =>
-    isDeepStrictEqual(promptOf(reading, agentLoop.agent ?? found, seen.proposal ? 'review' : 'menu'), seen);
+    isDeepStrictEqual(
+      identityOf(promptOf(reading, agentLoop.agent ?? found, seen.proposal ? 'review' : 'menu')),
+      identityOf(seen),
+    );
 
   await delay(Math.min(DIALOG_SETTLE_MS, Math.max(0, found.since + DIALOG_SETTLE_MS - Date.now())));
   await agentLoop.exclusively(async () => {
