@@ -17,12 +17,12 @@ import type { TxSquirrel } from './library/api.d.ts';
 let running: Fleet | undefined;
 
 function joinEngine(
-  { TerminalAgents, offerTx, provideTaskFiles }: Engine,
+  { TerminalAgents, offerTx, provideTaskFiles, provideReportLinks }: Engine,
   context: vscode.ExtensionContext,
   fleet: Fleet,
   output: vscode.LogOutputChannel,
 ): void {
-  context.subscriptions.push(new TerminalAgents(fleet, output), provideTaskFiles(fleet));
+  context.subscriptions.push(new TerminalAgents(fleet, output), provideTaskFiles(fleet), provideReportLinks());
   try {
     offerTx(context, fleet.script);
   } catch (error) {

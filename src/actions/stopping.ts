@@ -17,7 +17,7 @@ export interface StopDeps extends Pick<Runtime, 'workspace' | 'records' | 'tmux'
 }
 
 /** Lists the agents that work in a folder, or would if they were started again after a crash. */
-function agentsIn(deps: StopDeps, folder: string): string[] {
+export function agentsIn(deps: Pick<StopDeps, 'records' | 'monitor'>, folder: string): string[] {
   const worksThere = (agent: Agent): boolean =>
     [agent.launch?.cwd, deps.monitor.watchedProcessOf(agent)?.pane.cwd].some((cwd) => cwd && isInside(folder, cwd));
   return deps.records

@@ -1,7 +1,10 @@
 // The owner's side of what a person asks about tasks.
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
+import { workspaceCommands } from '../core/tasks/preparation.ts';
 import {
+  type AddedFromFile,
+  type AddFileRequest,
   type AddTaskRequest,
   cancelByPerson,
   dismissTask,
@@ -21,6 +24,7 @@ import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
 import type { Measurer } from '../tasks/measuring.ts';
 import type { TaskLoop } from '../tasks/task-loop.ts';
+import { addBacklogFile } from './backlog-file.ts';
 
 export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -44,6 +48,14 @@ export class TaskActions {
     const task = planTask(messageContext(), request, headlineOf(request.text));
     records.putTask({ ...task, file: keepOwnText(workspace, `task-${task.id}`, request.text) });
     return taskView(this.#commit(task.id));
+  }
+
+  async addFile(given: AddFileRequest): Promise<AddedFromFile[]> {
+    if (given.to !== undefined) await this.deps.supervisor.look();
+    const added = await addBacklogFile(this.deps, { ...given, ...(await this.#withoutArchived(given)) });
+    this.deps.taskLoop.advance();
+    this.#store();
+    return added;
   }
 
   async act(action: TaskAction, id: string, given: TaskSettings): Promise<Outcome> {
@@ -88,11 +100,7 @@ export class TaskActions {
   /** Returns the commands of the workspace's config, and which of them are approved. */
   commands(): { command: string; approved: boolean }[] {
     const { records, config } = this.deps;
-    const { defaultCheck, meshChecks } = config.refresh().policy;
-    const commands = [defaultCheck, ...meshChecks.values()].flatMap((check) =>
-      check?.source === 'workspace' ? check.command : [],
-    );
-    return [...new Set(commands)].map((command) => ({ command, approved: records.isApproved(command) }));
+    return workspaceCommands(config.refresh().policy).map((command) => ({ command, approved: records.isApproved(command) }));
   }
 
   /** The caller names the commands that the person was shown, so that an edit in between approves nothing unseen. */

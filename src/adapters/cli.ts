@@ -1,5 +1,6 @@
 // What the rest of the product needs to know about an agent CLI. Another CLI takes a folder here, and a line in registry.ts.
 import { basename } from 'node:path';
+import type { Bounds } from '../core/agent/agent.ts';
 import type { Composer, Facts, Menu, Review } from '../core/agent/facts.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
 import type { LogEvent } from '../core/agent/transcript.ts';
@@ -90,6 +91,8 @@ export interface LaunchRequest {
   model?: string;
   /** The conversation to carry on with. */
   resume?: string;
+  /** With these it must never wait at a prompt. Only a CLI that has `unattended` is given them. */
+  bounds?: Bounds;
   /** The ways to write `tx`, whose `msg`, `done` and `coord` are approved for this launch alone. */
   tx: string[];
   path: string;
@@ -146,6 +149,15 @@ export interface Cli {
   takesModel?(model: string): boolean;
   /** The modes that `tx spawn --permission-mode` takes, each with its arguments. */
   permissionModes?: Record<string, string[]>;
+  /** A CLI that cannot work within bounds and without asking leaves this out, and `tx run` refuses it. */
+  unattended?: {
+    /** These options are dropped from the user's own arguments, as they set permissions. Each has its number of values. */
+    droppedOptions: Record<string, 0 | 1>;
+    /** Says in sentences what an agent with these bounds may do. */
+    describe(bounds: Bounds): string[];
+  };
+  /** Its sandbox keeps it from writing to git in a linked worktree, so the supervisor commits its finished tasks. */
+  cannotCommitInWorktree?: boolean;
   /** Returns the CLI as the user's patterns describe it. A CLI that takes no patterns leaves this out. */
   withConfig?(config: CliConfig): Cli;
   /** A CLI to which no text can be delivered leaves this out. */
@@ -173,6 +185,8 @@ export interface Cli {
     answerIn(record: Json): string;
     /** Returns a function that finds the usage in this log's records. It may remember earlier records. */
     usageReader(path: string): (record: Json) => Usage | undefined;
+    /** Returns the conversation's price so far, if the CLI itself gives one in this record. */
+    priceUsdIn?(record: Json): number | undefined;
     /** Returns the logs of this conversation's sub-agents that have been written since `since`. */
     subAgentLogs(path: string, since: number): string[];
   };

@@ -37,6 +37,14 @@ export function knownClis(config: Record<string, CliConfig>): Map<string, Config
   );
 }
 
+/** Returns the user's own arguments without those that would loosen a run's bounds. */
+export function unattendedArgs({ args, unattended }: ConfiguredCli): string[] {
+  const dropped = new Map(Object.entries(unattended?.droppedOptions ?? {}));
+  const isDropped = (word: string): boolean =>
+    [...dropped.keys()].some((option) => word === option || word.startsWith(option.startsWith('--') ? `${option}=` : option));
+  return args.filter((word, index) => !isDropped(word) && dropped.get(args[index - 1] ?? '') !== 1);
+}
+
 /** Returns the name of the CLI to spawn when nobody has chosen one: the first candidate that is installed on `path`. */
 export function defaultCli(clis: Iterable<Cli>, path: string): string {
   const candidates = [...clis].filter((cli) => cli.canBeDefault);

@@ -13,7 +13,17 @@ import { HEARTBEAT_MS, type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSI
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
 /** The slow calls are also the ones that cannot safely be made twice. */
-const SLOW_CALLS: (keyof Calls)[] = ['spawn', 'act', 'coordinator', 'answer', 'addTask', 'actOnTask'];
+const SLOW_CALLS: (keyof Calls)[] = [
+  'spawn',
+  'act',
+  'coordinator',
+  'answer',
+  'addTask',
+  'addTaskFile',
+  'actOnTask',
+  'startRun',
+  'clean',
+];
 
 /** Nobody has acted on the request, so it can be made again once there is an owner. */
 export class NoOwner extends UserError {

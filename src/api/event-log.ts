@@ -1,6 +1,7 @@
 // The latest events, and server-sent streams of them. A reader has only a place in the log, so a slow one costs no memory.
 import type { ServerResponse } from 'node:http';
 import type { AgentEvent } from '../core/agent/events.ts';
+import type { RunEvent } from '../core/runs/events.ts';
 import type { TaskEvent } from '../core/tasks/events.ts';
 import { randomHex } from '../system/files.ts';
 
@@ -10,12 +11,12 @@ const KEEP_ALIVE_MS = 15_000;
 export class EventLog {
   /** Every event's id starts with this, so that an id from another supervisor is not taken for one of ours. */
   readonly #epoch = randomHex(4);
-  readonly #events: (AgentEvent | TaskEvent)[] = [];
+  readonly #events: (AgentEvent | TaskEvent | RunEvent)[] = [];
   readonly #readers = new Set<() => void>();
   /** Events are numbered from 1, so this is also the number of the newest. */
   #count = 0;
 
-  readonly add = (event: AgentEvent | TaskEvent): void => {
+  readonly add = (event: AgentEvent | TaskEvent | RunEvent): void => {
     this.#count += 1;
     this.#events.push(event);
     if (this.#events.length > EVENTS_KEPT) this.#events.shift();

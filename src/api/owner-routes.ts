@@ -5,6 +5,7 @@ import type { Proposal } from '../core/agent/proposals.ts';
 import { STATES } from '../core/agent/states.ts';
 import { UserError } from '../core/errors.ts';
 import { COORDINATOR_ACTIONS } from '../core/requests.ts';
+import { RUN_ACTIONS } from '../core/runs/requests.ts';
 import { attempt } from '../system/files.ts';
 import { readBody, sendError, sendJson } from './http.ts';
 import { type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, type Service, SOCKET_HEADER } from './service.ts';
@@ -19,12 +20,11 @@ const target = z.object({ target: z.string() });
 const caller = z.object({ env: z.record(z.string(), z.string()), socket: z.string() });
 const metadata = z.record(z.string(), z.unknown()).optional();
 const message = z.object({ id: z.string() });
+const shellCommand = z.string().max(10_000);
+const preparation = { copy: z.array(z.string().min(1)).optional(), setup: shellCommand.optional() };
 const taskSettings = z.object({
   ...taskSettingsShape,
-  check: z
-    .object({ command: z.string().max(10_000), path: z.string().optional() })
-    .nullable()
-    .optional(),
+  check: z.object({ command: shellCommand, path: z.string().optional() }).nullable().optional(),
   checkTimeoutMs: z
     .number()
     .positive()
@@ -32,10 +32,31 @@ const taskSettings = z.object({
     .optional(),
 });
 
+const count = z.int().min(0).optional();
+const runRequest = caller.extend({
+  ...preparation,
+  branch: z.string().optional(),
+  agents: z.int().min(1).optional(),
+  clis: z.array(z.string()).min(1).optional(),
+  model: z.string().optional(),
+  allow: z.array(z.string()).optional(),
+  check: shellCommand.optional(),
+  checkTimeoutMs: taskSettings.shape.checkTimeoutMs,
+  reviewCli: z.string().optional(),
+  reviewConfidence: z.number().min(0).max(1).optional(),
+  tokenBudget: count,
+  endsAt: z.number().optional(),
+  taskTokenBudget: count,
+  taskTimeMs: z.number().positive().optional(),
+  maxAttempts: taskSettings.shape.maxAttempts,
+  mayStartFailing: z.boolean().optional(),
+});
+
 const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> } = {
   look: z.object({ wait: z.boolean() }),
   act: target.extend({ action: z.enum(ACTION_NAMES), confirmed: z.boolean(), episode: z.string().optional() }),
   spawn: caller.extend({
+    ...preparation,
     mesh: z.string(),
     agent: z.string().optional(),
     cli: z.string().optional(),
@@ -80,12 +101,17 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
   coordinate: z.object({}),
   coordinator: caller.extend({ action: z.enum(COORDINATOR_ACTIONS), id: z.string(), heir: z.string().optional() }),
   addTask: taskSettings.extend({ id: z.string().optional(), text: z.string() }),
+  addTaskFile: taskSettings.extend({ file: z.string(), text: z.string() }),
+  planRun: runRequest,
+  startRun: runRequest,
+  actOnRun: z.object({ action: z.enum(RUN_ACTIONS) }),
   actOnTask: taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string() }),
   tasks: z.object({}),
   task: z.object({ id: z.string(), measure: z.boolean() }),
   tasksSince: z.object({ since: z.number() }),
   checkCommands: z.object({}),
   approveCommands: z.object({ commands: z.array(z.string()) }),
+  clean: z.object({ remove: z.array(z.string()) }),
   yield: z.object({}),
 };
 

@@ -1,9 +1,19 @@
 // The protocol on the owner's socket: its version, its headers and its calls.
 import type { AgentAction } from '../actions/table.ts';
-import type { ActRequest, CoordinatorRequest, Declaration, Outcome, Peek, Prompt, SpawnRequest } from '../core/requests.ts';
+import type {
+  ActRequest,
+  CoordinatorRequest,
+  Declaration,
+  Leftover,
+  Outcome,
+  Peek,
+  Prompt,
+  SpawnRequest,
+} from '../core/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, Snapshot, TransitionView } from '../core/views/snapshot.ts';
-import type { TaskAction, TaskSettings } from '../core/tasks/requests.ts';
+import type { RunAction, RunPlan, RunRequest } from '../core/runs/requests.ts';
+import type { AddedFromFile, AddFileRequest, TaskAction, TaskSettings } from '../core/tasks/requests.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
 import type { EventLog } from './event-log.ts';
 
@@ -42,8 +52,9 @@ export interface Calls {
   /** Makes the owner read the coordinators' requests now. */
   coordinate(request: Record<string, never>): Promise<null>;
   coordinator(request: CoordinatorRequest): Promise<Outcome>;
-  /** This call and the next are the only ways in which a check's command arrives. The port passes none on. */
+  /** Only these calls, and those for runs and spawning, take a shell command. The port passes none on. */
   addTask(request: TaskSettings & { id?: string; text: string }): Promise<TaskView>;
+  addTaskFile(request: AddFileRequest): Promise<AddedFromFile[]>;
   actOnTask(request: TaskSettings & { action: TaskAction; id: string }): Promise<Outcome>;
   /** This call and the next two know only the ledger's tasks. `task-lookup.ts` adds those of the archive. */
   tasks(request: Record<string, never>): Promise<TaskView[]>;
@@ -52,6 +63,12 @@ export interface Calls {
   /** Returns the commands of the workspace's config, which run only once they are approved. */
   checkCommands(request: Record<string, never>): Promise<{ command: string; approved: boolean }[]>;
   approveCommands(request: { commands: string[] }): Promise<null>;
+  planRun(request: RunRequest): Promise<RunPlan>;
+  startRun(request: RunRequest): Promise<{ id: string; plan: RunPlan }>;
+  /** Returns what to tell the person. */
+  actOnRun(request: { action: RunAction }): Promise<string>;
+  /** Lists the worktrees and branches that agents have left, and removes the named ones if they are finished. */
+  clean(request: { remove: string[] }): Promise<Leftover[]>;
   /** Asks a background owner to make way. */
   yield(request: Record<string, never>): Promise<boolean>;
 }

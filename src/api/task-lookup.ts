@@ -1,6 +1,6 @@
 // Finds tasks in the ledger and in the archive. A client reads the archive itself, so that its size never slows the owner.
 import { unknownTask } from '../core/tasks/task.ts';
-import { reportOn, type TaskReport } from '../core/views/task-report.ts';
+import { defaultSince, reportOn, type TaskReport } from '../core/views/task-report.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import type { Client } from './client.ts';
@@ -25,8 +25,10 @@ export async function findTask(client: Client, id: string, { measure = true } = 
   return taskDetails(archived, archived.text);
 }
 
-export async function makeReport(client: Client, since: number): Promise<TaskReport> {
+export async function makeReport(client: Client, given?: number): Promise<TaskReport> {
+  const { run } = await client.state();
+  const since = given ?? defaultSince(run, Date.now());
   const current = await client.call('tasksSince', { since });
   const archived = (await readTaskArchive(client.workspace, { since })).map((task) => taskDetails(task, task.text));
-  return reportOn(joined(archived, current), since, Date.now());
+  return reportOn(joined(archived, current), since, Date.now(), run);
 }

@@ -7,9 +7,10 @@ import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { holdRelease } from '../storage/release.ts';
 import { declareCoordCommands } from './declarations/coordination.ts';
+import { declareRunCommands } from './declarations/runs.ts';
 import { declareTaskCommands } from './declarations/tasks.ts';
 import { lazy } from './lazy.ts';
-import { integer, states, timeLimit } from './option-values.ts';
+import { integer, repeated, states, timeLimit } from './option-values.ts';
 
 const program = new Command('tx')
   .description(
@@ -61,7 +62,17 @@ program
   .option('--permission-mode <mode>', "the CLI's own, such as plan or acceptEdits for Claude Code, and read-only for Codex")
   .option('--new', 'start another instance of the mesh')
   .option('--worktree', 'give each agent a git worktree of its own, or one for all if the mesh shares it')
+  .option('--copy <path>', 'a file that git does not track, such as .env, to copy into the worktree; may be repeated', repeated)
+  .option('--setup <command>', 'a shell command that makes the worktree ready, such as "npm ci"')
   .action(lazy(() => import('./commands/spawn.ts')));
+
+program
+  .command('clean')
+  .description('remove the worktrees and branches of agents whose work is merged, and list the others')
+  .option('-n, --dry-run', 'only list them')
+  .option('-y, --yes', 'do not ask for confirmation')
+  .option('--json', 'print JSON')
+  .action(lazy(() => import('./commands/clean.ts')));
 
 program
   .command('msg')
@@ -94,6 +105,7 @@ program
   .action(lazy(() => import('./commands/done.ts')));
 
 declareTaskCommands(program);
+declareRunCommands(program);
 declareCoordCommands(program);
 
 for (const action of ACTION_NAMES) {
@@ -133,7 +145,10 @@ program
 program
   .command('logs')
   .description("print the supervisor's own log")
-  .option('-c, --component <name>', 'state-manager, monitor, delivery, tasks, coordination, integrations, spawn, config or host')
+  .option(
+    '-c, --component <name>',
+    'state-manager, monitor, delivery, tasks, run, coordination, integrations, spawn, config or host',
+  )
   .option('-n, --lines <count>', 'how many of the latest', integer(0), 50)
   .option('-f, --follow', 'keep printing')
   .action(lazy(() => import('./commands/logs.ts')));
@@ -161,6 +176,7 @@ program
   .command('demo')
   .description('watch simulated agents under the real supervisor; needs no account')
   .option('--agents <count>', 'how many (default: 6)', integer(1, 200))
+  .addOption(new Option('--night', 'watch a run work through a backlog, and read its report').conflicts('agents'))
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
   .action(lazy(async () => ({ run: (await import('./owning.ts')).demo })));
 

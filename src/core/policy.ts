@@ -27,6 +27,8 @@ export interface Policy {
   defaultCheck: Check | undefined;
   /** The checks of single meshes, by name. A mesh whose entry is undefined has none, whatever the default is. */
   meshChecks: ReadonlyMap<string, Check | undefined>;
+  worktreeSetup: Check | undefined;
+  worktreeCopy: { paths: string[]; source: Check['source'] } | undefined;
   checkTimeoutMs: number;
   maxRunningChecks: number;
   maxTaskAttempts: number;
@@ -59,6 +61,8 @@ export const DEFAULT_POLICY: Policy = {
   maxWorkers: 8,
   defaultCheck: undefined,
   meshChecks: new Map(),
+  worktreeSetup: undefined,
+  worktreeCopy: undefined,
   checkTimeoutMs: 10 * 60_000,
   maxRunningChecks: 4,
   maxTaskAttempts: 3,

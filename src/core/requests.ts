@@ -1,11 +1,12 @@
 // What a person can ask of the supervisor, from the editor or the command line.
-import { type Agent, openQuestionOf } from './agent/agent.ts';
+import { type Agent, type Bounds, openQuestionOf } from './agent/agent.ts';
 import type { Facts, Menu } from './agent/facts.ts';
 import type { Proposal } from './agent/proposals.ts';
 import type { State } from './agent/states.ts';
 import { UserError } from './errors.ts';
 import type { Json } from './json.ts';
 import { holdWords } from './messages/outbox.ts';
+import type { Preparation } from './tasks/preparation.ts';
 import { remedyFor, stateWords } from './views/words.ts';
 
 export interface ActRequest {
@@ -17,7 +18,7 @@ export interface ActRequest {
   episode?: string;
 }
 
-export interface SpawnRequest {
+export interface SpawnRequest extends Preparation {
   mesh: string;
   agent?: string;
   cli?: string;
@@ -30,7 +31,7 @@ export interface SpawnRequest {
   env: Record<string, string>;
   socket: string;
   /** Only the supervisor's own requests have these. */
-  own?: { cwd?: string; worker?: boolean };
+  own?: { cwd?: string; worker?: boolean; bounds?: Bounds };
 }
 
 /** What the StateManager can say about an agent. */
@@ -66,6 +67,17 @@ export interface CoordinatorRequest extends Pick<SpawnRequest, 'env' | 'socket'>
   id: string;
   /** The agent that is to take over. Without one, the coordinator is started again. */
   heir?: string;
+}
+
+/** A worktree or a branch that an agent has left, as `tx clean` lists it. */
+export interface Leftover {
+  name: string;
+  worktree: string | null;
+  branch: string | null;
+  /** Whether all of its work is in another branch, and nobody uses it. */
+  isFinished: boolean;
+  isRemoved: boolean;
+  why: string;
 }
 
 /** What was done, or why it was not. */

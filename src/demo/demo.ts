@@ -14,6 +14,7 @@ import { callerOf } from '../adapters/environment.ts';
 import { openWorkspace, type Workspace } from '../storage/workspace.ts';
 import { findProgram } from '../system/files.ts';
 import { Tmux, tmuxMissing } from '../system/tmux.ts';
+import { startNight } from './night.ts';
 import { HAND_STARTED } from './turn-plans.ts';
 
 const DEMO_AGENTS = {
@@ -51,7 +52,7 @@ function meshesOf(total: number): [mesh: string, agents: string[]][] {
 }
 
 /** Makes a home, a workspace and a tmux socket that share nothing with the user's but PATH. */
-function makeWorkspace(folder: string, script: string, outer: NodeJS.ProcessEnv, size: number): Workspace {
+function makeWorkspace(folder: string, script: string, outer: NodeJS.ProcessEnv, size: number, isNight: boolean): Workspace {
   const home = join(folder, 'home');
   const root = join(folder, 'tx-demo');
   const env = {
@@ -64,7 +65,7 @@ function makeWorkspace(folder: string, script: string, outer: NodeJS.ProcessEnv,
   };
   const clis = Object.fromEntries(['claude', 'codex'].map((cli) => [cli, { command: join(folder, 'bin', cli) }]));
   for (const [cli, { command }] of Object.entries(clis))
-    writeShim(command, bundlePath(script, 'stand-in.js'), { TX_STAND_IN: cli });
+    writeShim(command, bundlePath(script, 'stand-in.js'), { TX_STAND_IN: cli, ...(isNight && { TX_STAND_IN_NIGHT: '1' }) });
   write(join(home, '.config/tx/config.json'), { clis });
   for (const [mesh, agents] of meshesOf(size))
     write(join(root, `meshes/mesh-configs/${mesh}.json`), { mesh, type: 'persistent', agents });
@@ -107,12 +108,14 @@ export async function startDemo(
   script: string,
   outer: NodeJS.ProcessEnv,
   onSnapshot: (snapshot: Snapshot) => void,
-  size = HAND_STARTED.length + Object.keys(DEMO_AGENTS).length,
+  { agents = HAND_STARTED.length + Object.keys(DEMO_AGENTS).length, isNight = false } = {},
 ): Promise<Demo> {
   if (process.platform === 'win32') throw onWindows();
   if (!findProgram('tmux', outer.PATH)) throw tmuxMissing();
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tx-demo-')));
-  const workspace = makeWorkspace(folder, script, outer, size);
+  // At night the run starts all the agents that there are.
+  const size = isNight ? 0 : agents;
+  const workspace = makeWorkspace(folder, script, outer, size, isNight);
   const { env, socket } = callerOf(workspace.env);
   const tmux = new Tmux(socket, env);
   let latest: Snapshot | undefined;
@@ -141,6 +144,8 @@ export async function startDemo(
   async function close(): Promise<void> {
     clearInterval(taskTimer);
     closing = true;
+    // A run would start its agents again.
+    if (isNight) await host.client.call('actOnRun', { action: 'stop' }).catch(() => undefined);
     // The agents go while we still hold the lock, or a last `tx done` would start an owner of its own.
     await tmux.run(['kill-server']).catch(() => undefined);
     await host.close('the demo is over');
@@ -166,6 +171,7 @@ export async function startDemo(
       folder,
       workspace.lock,
     ]);
+    if (isNight) await startNight(host.client);
     await startByHand(tmux, folder, workspace.root, size);
     const [first, ...others] = meshesOf(size).map(
       ([mesh]) =>

@@ -115,7 +115,7 @@ export class Fleet {
       latest = snapshot;
       if (this.#demoSource) this.#update(this.#demoSource, snapshot);
     };
-    this.#demo = startDemo(this.script, process.env, show, size).then((demo) => ({
+    this.#demo = startDemo(this.script, process.env, show, { agents: size }).then((demo) => ({
       demo,
       source: { host: demo.host, snapshot: latest },
     }));

@@ -1,5 +1,6 @@
 // Constructs everything that an owner runs: the supervisor's loop, and the parts that work beside it.
 import { act } from '../actions/perform.ts';
+import { RunActions } from '../actions/run-actions.ts';
 import { Spawner } from '../actions/spawner.ts';
 import { stopNow } from '../actions/stopping.ts';
 import { REMOTE_ACTIONS } from '../actions/table.ts';
@@ -11,6 +12,7 @@ import { Metrics } from '../integrations/metrics.ts';
 import { Scripts } from '../integrations/scripts.ts';
 import { TimelineRecorder } from '../integrations/timeline-recorder.ts';
 import { Webhooks } from '../integrations/webhooks.ts';
+import { RunLoop } from '../runs/run-loop.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { relaunch, type Restart } from '../spawning/restart.ts';
 import { spawn } from '../spawning/spawn.ts';
@@ -28,6 +30,7 @@ export interface Services extends Loop {
   coordination: Coordination;
   metrics: Metrics;
   tasks: TaskActions;
+  runs: RunActions;
   act: (request: ActRequest) => Promise<Outcome[]>;
   /** Returns what clients are shown: this workspace's agents, its coordinators, and other machines' agents. */
   snapshot: () => Snapshot;
@@ -101,6 +104,25 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     act: perform,
   });
 
+  const runLoop = new RunLoop({
+    ...taskDeps,
+    events,
+    problems,
+    tmux,
+    agentPaths,
+    mayAct,
+    startAgent: (request) => spawner.start(request),
+    stopAgent: (agent) => supervisor.agentLoop(agent.id)?.exclusively(() => stop(agent)) ?? stop(agent),
+    observed: () => ({
+      awakeSince: loop.clock.read().awakeSince,
+      detailOf(id) {
+        const facts = supervisor.agentLoop(id)?.facts;
+        return facts?.detail ?? facts?.menu?.subject;
+      },
+    }),
+  });
+  const runs = new RunActions({ workspace, log, records, ledger, config, tmux, agentPaths, runLoop });
+
   const snapshot = () => coordination.extend(supervisor.snapshot());
   const timeline = new TimelineRecorder({ workspace, events, problems, records, mayAct, supervisor });
   const webhooks = new Webhooks({ workspace, log, events, problems, records, config, snapshot });
@@ -112,11 +134,12 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     coordination,
     metrics,
     tasks,
+    runs,
     act: perform,
     snapshot,
-    hasWork: () => [supervisor, taskLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
+    hasWork: () => [supervisor, taskLoop, runLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
     async stop() {
-      await Promise.all([supervisor, taskLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
+      await Promise.all([supervisor, taskLoop, runLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
       await supervisor.close();
       await spawner.idle();
     },

@@ -1,6 +1,7 @@
 // The supervisor's side of each call that a client can make.
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
+import { agentsIn } from '../actions/stopping.ts';
 import type { Calls } from '../api/service.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { withAnswerRead } from '../core/agent/last-turn.ts';
@@ -13,11 +14,13 @@ import { explain } from '../core/views/explain.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { callerOf } from '../adapters/environment.ts';
+import { clean } from '../spawning/cleaning.ts';
+import { Repository } from '../spawning/repository.ts';
 import type { Services } from './build-services.ts';
 
 export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {
   const { workspace, log, records, ledger, config, tmux, messageContext } = runtime;
-  const { supervisor, monitor, inbox, spawner, coordination, metrics, tasks } = services;
+  const { supervisor, monitor, inbox, spawner, coordination, metrics, tasks, runs } = services;
   const promptDeps = { log, config, tmux, supervisor, monitor };
   const declarationDeps = { records, ledger, tmux, messageContext, supervisor };
   const deliveryOf = (id: string): Delivery => {
@@ -141,11 +144,24 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     actOnTask: ({ action, id, ...settings }) => tasks.act(action, id, settings),
     tasks: () => tasks.list(),
     task: ({ id, measure }) => tasks.details(id, measure),
-    tasksSince: ({ since }) => tasks.detailsSince(since),
+    addTaskFile: (request) => tasks.addFile(request),
+    tasksSince({ since }) {
+      runs.markReportRead();
+      return tasks.detailsSince(since);
+    },
+    planRun: (request) => runs.plan({ ...request, ...confined }),
+    startRun: (request) => runs.start({ ...request, ...confined }),
+    actOnRun: async ({ action }) => runs.act(action),
     checkCommands: async () => tasks.commands(),
     async approveCommands({ commands }) {
       tasks.approve(commands);
       return null;
+    },
+    async clean({ remove }) {
+      await supervisor.look();
+      const usersOf = (folder: string): string[] =>
+        runs.usesFolder(folder) ? ['the run'] : agentsIn({ records, monitor }, folder);
+      return clean(new Repository(workspace), usersOf, remove);
     },
     yield: async () => options.makeWay(),
   };

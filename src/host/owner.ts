@@ -149,6 +149,7 @@ function run(runtime: Runtime, { role, demo = false }: OwnerOptions, ownership: 
   const eventLog = new EventLog();
   for (const type of AGENT_EVENTS) events.on(type, eventLog.add);
   for (const type of TASK_EVENTS) events.on(type, eventLog.add);
+  events.on('run:finished', eventLog.add);
   events.on('looked', adviseOnRestarts({ workspace, problems, records }));
   events.on('changed', () => claims.publish({ running: true }));
   const owner = ownerOf(runtime, services, role, ownership);

@@ -3,7 +3,10 @@ import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { PERSON } from '../core/messages/address.ts';
 import type { Delivery } from '../core/messages/message.ts';
+import type { Task } from '../core/tasks/task.ts';
 import { oneLine } from '../core/text.ts';
+import { statusWords } from '../core/views/task-words.ts';
+import { taskView } from '../core/views/tasks.ts';
 import { BEAT_MS, type Entry, SILENCE_MS } from '../core/views/timeline.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { JournalWriter } from '../storage/journal.ts';
@@ -48,6 +51,7 @@ export class TimelineRecorder {
       if (hasArrived(after) && !hasArrived(before) && recipient !== undefined)
         this.#add([Date.now(), 'message', from, recipient, type, oneLine(headline, TEXT_LIMIT)]);
     });
+    records.events.on('task', (before, after) => this.#taskChanged(before, after));
     events.on('acted', (action, id) => {
       if (action === 'reset') this.#add([Date.now(), 'reset', id]);
     });
@@ -128,6 +132,18 @@ export class TimelineRecorder {
     this.#recordLastCall(id, now);
     this.#lastCalls.set(id, this.#about(after) ?? '');
     this.#add(this.#stateEntry(after, now));
+  }
+
+  #taskChanged(before: Task | undefined, after: Task): void {
+    const { agent, status, headline, detail, attempts } = after;
+    if (agent === undefined || !before || before.status === status || !this.deps.records.agent(agent)) return;
+    const name = `"${oneLine(headline, TEXT_LIMIT)}"`;
+    const wasSentBack =
+      (status === 'active' || status === 'queued') && (before.status === 'checking' || before.status === 'merging');
+    const why = attempts.findLast(({ endedAt }) => endedAt !== undefined)?.refusal ?? 'Its check has failed.';
+    const setback = status === 'failed' ? `${name} has failed. ${detail}` : wasSentBack && `${name} was sent back. ${why}`;
+    if (status === 'done') this.#add([Date.now(), 'task', agent, 'yes', `${name} is ${statusWords(taskView(after))}`]);
+    else if (setback) this.#add([Date.now(), 'task', agent, 'no', oneLine(setback, ABOUT_LIMIT)]);
   }
 
   #agentRemoved({ id, state }: Agent, now: number): void {

@@ -13,6 +13,7 @@ import {
   type WebhookEvent,
   webhookEventOf,
   webhookEventOfNeed,
+  webhookEventOfRun,
   webhookEventOfTask,
 } from '../core/views/webhooks.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -69,6 +70,13 @@ export class Webhooks {
         }),
       );
     }
+    events.on(
+      'run:finished',
+      guardedListener(problems, 'webhooks', (event) => {
+        for (const name of this.#subscribersOf(event.type))
+          this.#enqueue(name, { id: randomHex(8), event: webhookEventOfRun(event) });
+      }),
+    );
     events.on(
       'looked',
       guardedListener(problems, 'webhooks', () => this.#queueNeeds()),

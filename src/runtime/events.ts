@@ -2,11 +2,13 @@
 import type { EventEmitter } from 'node:events';
 import type { AgentEvent } from '../core/agent/events.ts';
 import type { Facts } from '../core/agent/facts.ts';
+import type { RunEvent } from '../core/runs/events.ts';
 import type { TaskEvent } from '../core/tasks/events.ts';
 
 export type OwnerEvents = EventEmitter<
   Record<AgentEvent['type'], [AgentEvent]> &
     Record<TaskEvent['type'], [TaskEvent]> & {
+      'run:finished': [RunEvent];
       /** The ledger has been stored, and the snapshot may differ. */
       changed: [];
       /** A look is over. It has no duration if it was not taken, because the supervisor may no longer act. */

@@ -1,4 +1,5 @@
 // Words the standing instructions that a spawned agent is given.
+import type { Bounds } from '../core/agent/agent.ts';
 import { memberOf, type Mesh, routesFrom } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
 
@@ -11,6 +12,13 @@ const LONG_TEXT_LINES = [
   'END',
   '```',
   'That works for `tx msg` too. Use only ordinary spaces, and at most 9,000 characters in one command: send the rest first with `tx msg`.',
+];
+
+const UNATTENDED_LINES = [
+  '',
+  'You work unattended, in a git worktree of your own. What you are not permitted is denied at once: do without it, or report `blocked`.',
+  'Do not commit, merge or switch branches. When you report, your files are committed, checked and merged for you.',
+  'An answer from the user may take hours, so ask only if you cannot go on without one.',
 ];
 
 function routingLines(mesh: Mesh | undefined, name: string): string[] {
@@ -44,7 +52,7 @@ function coordinationLines(mesh: Mesh | undefined, name: string): string[] {
 }
 
 /** Returns an agent's briefing. It is passed at launch, so it costs no turn and survives a compaction. */
-export function briefingFor(instance: string, name: string, mesh: Mesh | undefined, tx: string): string {
+export function briefingFor(instance: string, name: string, mesh: Mesh | undefined, tx: string, bounds?: Bounds): string {
   const member = memberOf(mesh, name);
   const others = mesh?.agents.filter((agent) => agent !== member).map((agent) => agent.name) ?? [];
   const prompt = member?.prompt?.replace(/\{\{\s*(mesh|agent)\s*\}\}/g, (_, key) => (key === 'mesh' ? instance : name));
@@ -63,6 +71,7 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     ...LONG_TEXT_LINES,
     'After asking or handing out work, end your turn. Do not poll: the answer arrives as a new prompt.',
     `If \`tx\` is not found, it is ${tx}`,
+    ...(bounds ? UNATTENDED_LINES : []),
     ...coordinationLines(mesh, name),
     ...routingLines(mesh, name),
     ...(prompt ? ['', prompt] : []),

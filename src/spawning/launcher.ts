@@ -1,7 +1,7 @@
 // Starts a spawned agent's process: the first time, after a crash, or for a reset.
 import { mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import type { ConfiguredCli } from '../adapters/registry.ts';
+import { type ConfiguredCli, unattendedArgs } from '../adapters/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/mesh/instances.ts';
@@ -75,9 +75,10 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
   const args = await cli.launchArgs({
     program,
     env: { ...inheritable(caller.env), PATH: path },
-    briefing: briefingFor(mesh, name, config, agentPaths.tx).replaceAll('\0', ''),
+    briefing: briefingFor(mesh, name, config, agentPaths.tx, launch.bounds).replaceAll('\0', ''),
     model: launch.model ?? memberOf(config, name)?.model,
     resume,
+    bounds: launch.bounds,
     tx: ['tx', shellWord(agentPaths.tx)],
     path,
     extraFolders: launch.cwd === workspace.root ? [] : sharedFolders,
@@ -88,7 +89,7 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
     ...linesToForgetSessions(inheritable(caller.env)),
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
     `cd ${shellWord(launch.cwd)} || exit 1`,
-    `exec ${[program, ...cli.args, ...args, ...modeArgs].map(shellWord).join(' ')}`,
+    `exec ${[program, ...(launch.bounds ? unattendedArgs(cli) : cli.args), ...args, ...modeArgs].map(shellWord).join(' ')}`,
   ];
   const script = launcherPath(workspace, id);
   mkdirSync(dirname(script), { recursive: true, mode: 0o700 });

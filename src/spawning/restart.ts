@@ -45,7 +45,7 @@ export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): 
   const nextLaunch = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false, byReset: how.isReset };
   // A stop removes a worktree that holds no work, so the worktree may have to be made again.
   if (nextLaunch.branch !== undefined && !statOf(nextLaunch.cwd))
-    Object.assign(nextLaunch, await addWorktree(workspace, basename(nextLaunch.cwd)));
+    Object.assign(nextLaunch, await addWorktree(deps, basename(nextLaunch.cwd), how.caller));
   // The config is read anew, so that an edited prompt takes effect. One that is broken just now must not stop a restart.
   const config = attempt(() => readMesh(workspace, nextLaunch.template)) ?? meshes.get(nextLaunch.template);
   const plan = { ...agent, cli, launch: nextLaunch, config, resume };

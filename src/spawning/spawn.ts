@@ -44,7 +44,7 @@ function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | und
   if (request.agent !== undefined) checkName('agent', request.agent);
   if (!findProgram('tmux', request.env.PATH)) throw tmuxMissing();
   const config = readMesh(deps.workspace, template) ?? deps.meshes.get(template);
-  const persistent = config?.persistent ?? template === 'core';
+  const persistent = config?.persistent ?? (template === 'core' || request.own?.bounds !== undefined);
   if (persistent && request.newInstance) {
     throw new UserError('refused', `The mesh ${template} is persistent, so it has only one instance.`, 'Leave out --new.');
   }
@@ -72,7 +72,10 @@ function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | und
   return { config, members };
 }
 
-function checkLaunchOptions({ name, permissionModes = {}, ...cli }: Cli, { model, permissionMode }: SpawnRequest): void {
+export function checkLaunchOptions(
+  { name, permissionModes = {}, ...cli }: Cli,
+  { model, permissionMode }: Pick<SpawnRequest, 'model' | 'permissionMode'>,
+): void {
   const ownArguments = `Give its own options under clis.${name}.args in your user config.`;
   if (model !== undefined && !/^\w[\w.:/@[\]-]{0,199}$/.test(model))
     throw new UserError(
@@ -108,19 +111,20 @@ function checkAgentLimit(agents: readonly Agent[], planned: readonly PlannedAgen
 
 /** An agent that is started again goes back to where it worked, unless a stop has removed that. */
 async function folderFor(
-  { workspace, records }: SpawnDeps,
+  deps: SpawnDeps,
   { instance, name, known }: PlannedAgent,
   config: Mesh | undefined,
   request: SpawnRequest,
 ): Promise<Pick<Launch, 'cwd' | 'branch'>> {
+  const { workspace, records } = deps;
   const before = known?.launch;
   const hasWorktree =
     before?.branch !== undefined && (known?.ended !== 'stopped' || (await worktreeRemains(workspace, before.cwd, before.branch)));
-  if (before && hasWorktree) return addWorktree(workspace, basename(before.cwd));
+  if (before && hasWorktree) return addWorktree(deps, basename(before.cwd), request);
   const joinsOthers =
     config?.sharesWorktree && records.agents().some(({ mesh, launch, ended }) => mesh === instance && !ended && launch?.branch);
   if (request.worktree || (joinsOthers && !request.own))
-    return addWorktree(workspace, config?.sharesWorktree ? instance : sessionName(instance, name));
+    return addWorktree(deps, config?.sharesWorktree ? instance : sessionName(instance, name), request);
   const earlier = before && statOf(before.cwd) ? before.cwd : undefined;
   return { cwd: request.own?.cwd ?? earlier ?? workspace.root, branch: undefined };
 }
@@ -133,7 +137,14 @@ async function startAgent(deps: SpawnDeps, member: PlannedAgent, config: Mesh | 
   // An agent that is restored goes on as it was started, so that a crash never loosens its permissions.
   const earlier = lost && cli === known.cli ? known.launch : undefined;
   const chosen = { model: request.model ?? earlier?.model, permissionMode: request.permissionMode ?? earlier?.permissionMode };
-  const settings = { ...folder, ...chosen, path: request.env.PATH ?? '', restarts: [], worker: request.own?.worker };
+  const settings = {
+    ...folder,
+    ...chosen,
+    path: request.env.PATH ?? '',
+    restarts: [],
+    worker: request.own?.worker,
+    bounds: request.own?.bounds ?? earlier?.bounds,
+  };
   if (known) {
     const note = lost ? 'restored' : 'spawned again';
     return relaunch(deps, known, { fresh: !lost, carryOn: wasCutOff(known), note, caller: request, cli, changes: settings });

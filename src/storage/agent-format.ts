@@ -38,6 +38,7 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
       byReset: z.boolean().optional(),
       model: text.optional(),
       permissionMode: text.optional(),
+      bounds: z.object({ mayEdit: z.boolean(), checks: z.array(text), rules: z.array(text) }).optional(),
     })
     .optional(),
   process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),

@@ -62,6 +62,21 @@ const taskSettings = z.strictObject({
   ),
 });
 
+const worktreeSettings = z.strictObject({
+  copy: z
+    .array(checkCommand.min(1, { error: 'must be a path, such as ".env"' }), {
+      error: 'must be a list of paths, such as [".env"]',
+    })
+    .optional()
+    .meta({
+      description: 'Files that git does not track, to copy into each new worktree. In a workspace config only after "tx trust".',
+    }),
+  setup: checkCommand.optional().meta({
+    description:
+      'A command that makes a new worktree ready, such as "npm ci". In a workspace config it runs only after "tx trust".',
+  }),
+});
+
 export const workspaceConfigSchema = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
@@ -139,6 +154,7 @@ export const workspaceConfigSchema = z.strictObject({
     })
     .optional(),
   tasks: taskSettings.optional(),
+  worktrees: worktreeSettings.optional(),
   redis: redisNames.optional(),
 });
 

@@ -76,10 +76,22 @@ function keepValidSettings(file: JsonFile, schema: z.ZodType<ConfigFile>, proble
 
 type TaskSettings = ConfigFile['tasks'];
 
+const checkOf = (command: string | undefined, source: Check['source']): Check | undefined =>
+  command?.trim() ? { command: command.trim(), source } : undefined;
+
+function preparationOf(
+  user: ConfigFile['worktrees'],
+  workspace: ConfigFile['worktrees'],
+): Pick<Policy, 'worktreeSetup' | 'worktreeCopy'> {
+  const paths = workspace?.copy ?? user?.copy ?? [];
+  return {
+    worktreeSetup: workspace?.setup === undefined ? checkOf(user?.setup, 'user-config') : checkOf(workspace.setup, 'workspace'),
+    worktreeCopy: paths.length > 0 ? { paths, source: workspace?.copy ? 'workspace' : 'user-config' } : undefined,
+  };
+}
+
 /** The workspace's commands come last, so that they take the place of the user's. */
 function checksOf(user: TaskSettings, workspace: TaskSettings): Pick<Policy, 'defaultCheck' | 'meshChecks'> {
-  const checkOf = (command: string | undefined, source: Check['source']): Check | undefined =>
-    command?.trim() ? { command: command.trim(), source } : undefined;
   const ofMeshes = (settings: TaskSettings, source: Check['source']) =>
     Object.entries(settings?.mesh_checks ?? {}).map(([mesh, command]) => [mesh, checkOf(command, source)] as const);
   return {
@@ -115,6 +127,7 @@ function policyOf({ user, workspace }: Config['files']): Policy {
     maxAttempts: coordination.max_attempts ?? defaults.maxAttempts,
     maxWorkers: coordination.max_workers ?? defaults.maxWorkers,
     ...checksOf(user.tasks, workspace.tasks),
+    ...preparationOf(user.worktrees, workspace.worktrees),
     checkTimeoutMs: tasks.check_timeout ?? defaults.checkTimeoutMs,
     maxRunningChecks: tasks.running_checks ?? defaults.maxRunningChecks,
     maxTaskAttempts: tasks.max_attempts ?? defaults.maxTaskAttempts,

@@ -21,7 +21,7 @@ export const webhookSchema = z.strictObject({
   url: z
     .string({ error: 'must be a URL in quotes' })
     .refine(isWebAddress, { error: 'must be an http or https URL, with no user name in it' }),
-  events: z.array(z.enum(WEBHOOK_EVENTS, oneOf(WEBHOOK_EVENTS))).default(['needs-you']),
+  events: z.array(z.enum(WEBHOOK_EVENTS, oneOf(WEBHOOK_EVENTS))).default(['needs-you', 'run:finished']),
   format: z.enum(WEBHOOK_FORMATS, oneOf(WEBHOOK_FORMATS)).default('json'),
   secret: z.string().min(1).optional(),
   token: z

@@ -5,6 +5,7 @@ import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, DELIVERY_STATES } from '../core/messages/message.ts';
 import { agentSchema, chainSchema } from './agent-format.ts';
 import { changeSchema, coordinatorSchema, relaySchema, reviewSchema, writerSchema } from './coord-format.ts';
+import { runSchema } from './run-format.ts';
 import { taskSchema } from './task-format.ts';
 
 const text = z.string();
@@ -90,6 +91,7 @@ export const changesSchema = z.object({
   deliveries: table(deliverySchema),
   files: table(fileSchema),
   tasks: table(taskSchema),
+  run: table(runSchema),
   /** When a person approved each command of the workspace's config. */
   approvals: table(time),
   coordinators: table(coordinatorSchema),

@@ -13,6 +13,7 @@ export const COMPONENTS = [
   'monitor',
   'delivery',
   'tasks',
+  'run',
   'coordination',
   'integrations',
   'spawn',

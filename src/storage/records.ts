@@ -7,6 +7,7 @@ import type { Review } from '../core/coordination/review-record.ts';
 import type { Json } from '../core/json.ts';
 import type { Mesh } from '../core/mesh/mesh.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
+import type { Run, RunState } from '../core/runs/run.ts';
 import type { Task } from '../core/tasks/task.ts';
 import { randomHex } from '../system/files.ts';
 import type { Relay, Writer } from './coord-format.ts';
@@ -36,11 +37,12 @@ type TableName = Exclude<keyof Changes, 'sequence'>;
 
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
-export class LedgerTables implements CoordinationState {
+export class LedgerTables implements CoordinationState, RunState {
   readonly #agents = new Table<Agent>();
   readonly #deliveries = new Table<Delivery>();
   readonly #files = new Table<KnownFile>();
   readonly #tasks = new Table<Task>();
+  readonly #run = new Table<Run>();
   readonly #approvals = new Table<number>();
   readonly #coordinators = new Table<Coordinator>();
   readonly #outbox = new Table<Numbered>();
@@ -55,6 +57,7 @@ export class LedgerTables implements CoordinationState {
     agents: this.#agents,
     deliveries: this.#deliveries,
     tasks: this.#tasks,
+    run: this.#run,
     approvals: this.#approvals,
     coordinators: this.#coordinators,
     outbox: this.#outbox,
@@ -79,6 +82,7 @@ export class LedgerTables implements CoordinationState {
     agent: [before: Agent | undefined, after: Agent | undefined];
     delivery: [before: Delivery | undefined, after: Delivery];
     task: [before: Task | undefined, after: Task];
+    run: [before: Run | undefined, after: Run];
     coordinator: [before: Coordinator, after: Coordinator];
   }>();
 
@@ -183,6 +187,16 @@ export class LedgerTables implements CoordinationState {
   removeTask(id: string): void {
     this.#tasks.put(id, null);
     this.#taskList = undefined;
+  }
+
+  run(): Run | undefined {
+    return this.#run.rows.get(ONLY_ROW);
+  }
+
+  putRun(run: Run): void {
+    const before = this.run();
+    this.#run.put(ONLY_ROW, run);
+    this.events.emit('run', before, run);
   }
 
   isApproved(command: string): boolean {

@@ -1,6 +1,7 @@
 // The stored shape of a task's record in the ledger.
 import * as z from 'zod';
 import { CHECK_OUTCOMES, type Task, TASK_CAUSES, TASK_STATUSES } from '../core/tasks/task.ts';
+import { checkSchema, runWorkSchema } from './run-format.ts';
 
 const text = z.string();
 const number = z.number();
@@ -59,14 +60,7 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   parent: text.optional(),
   handOff: z.object({ first: text, round: number, agentsInRound: z.array(text) }).optional(),
   after: z.array(text),
-  check: z
-    .looseObject({
-      command: text,
-      source: z.enum(['person', 'user-config', 'workspace']),
-      path: text.optional(),
-      timeoutMs: number.optional(),
-    })
-    .optional(),
+  check: checkSchema.optional(),
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
   attempts: z.array(
@@ -75,12 +69,15 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
       endedAt: number.optional(),
       report: reportSchema.optional(),
       check: checkResultSchema.optional(),
+      refusal: text.optional(),
     }),
   ),
   attemptsBeforeRetry: number.optional(),
   periods: z.array(periodSchema),
   folder: text.optional(),
   changes: changesSchema.optional(),
+  run: runWorkSchema.optional(),
+  denied: z.array(text).optional(),
   status: z.enum(TASK_STATUSES),
   cause: z.enum(TASK_CAUSES).optional(),
   detail: text.optional(),

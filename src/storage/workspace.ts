@@ -3,7 +3,8 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { onWindows, UserError } from '../core/errors.ts';
-import { attempt, lstatOf, makeFolder, readBounded, statOf, writeAtomic } from '../system/files.ts';
+import { attempt, lstatOf, makeFolder, statOf, writeAtomic } from '../system/files.ts';
+import { gitFolderOfWorktree } from '../system/git-files.ts';
 import { locate, movedFrom, realPath } from './folder-record.ts';
 
 export { digest } from '../system/files.ts';
@@ -24,16 +25,11 @@ export interface Workspace {
   lock: string;
 }
 
-const readLine = (path: string): string | undefined => attempt(() => readBounded(path, 4096)?.toString().trim());
-
 /** Returns the main checkout, if `folder` is a linked worktree that this checkout knows of. */
 function mainCheckoutOf(folder: string): string | undefined {
-  const pointer = /^gitdir: (.*)$/.exec(readLine(join(folder, '.git')) ?? '')?.[1];
-  const admin = pointer && resolve(folder, pointer);
+  const admin = gitFolderOfWorktree(folder);
   if (!admin || basename(dirname(admin)) !== 'worktrees' || basename(resolve(admin, '../..')) !== '.git') return undefined;
-  // Any folder can claim to be a worktree, so the repository must point back.
-  const back = realPath(resolve(admin, readLine(join(admin, 'gitdir')) ?? ''));
-  return back === join(folder, '.git') ? realPath(resolve(admin, '../../..')) : undefined;
+  return realPath(resolve(admin, '../../..'));
 }
 
 /** Returns the nearest folder upward with `.ai/tx`, `.tx` or `.git`; a linked worktree means its main checkout. */

@@ -10,6 +10,9 @@ import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { isRecent } from '../core/runs/run.ts';
+import { runNotices } from '../core/views/run-notices.ts';
+import { runView } from '../core/views/run-view.ts';
 import { shownTasks } from '../core/views/tasks.ts';
 import { tmuxSocket } from '../storage/workspace.ts';
 import { Alarm } from '../system/alarm.ts';
@@ -139,6 +142,8 @@ export class Supervisor {
     const { workspace, problems, records, config, meshes, identity, monitor } = this.deps;
     const now = Date.now();
     const open = records.openDeliveries();
+    const run = records.run();
+    const view = run && isRecent(run, now) ? runView(run, records.tasks()) : undefined;
     const viewOf = (agent: Agent) => {
       const agentLoop = this.#agentLoops.get(agent.id);
       return this.#views.of(agent, records.pendingFor(agent.id), {
@@ -159,7 +164,12 @@ export class Supervisor {
       agents: records.agents().map(viewOf),
       messages: shownDeliveries(records, open).map(messageView),
       tasks: shownTasks(records.tasks()),
-      notices: [...noticesOf(records, open, meshes.get, now), ...problems.notices()],
+      notices: [
+        ...noticesOf(records, open, meshes.get, now),
+        ...(run && view ? runNotices(run, view) : []),
+        ...problems.notices(),
+      ],
+      run: view,
     };
   }
 

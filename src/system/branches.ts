@@ -1,18 +1,16 @@
 // Finds which git branch a folder is on. It reads git's own file, as starting git for each agent at each look would cost too much.
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { oneLine } from '../core/text.ts';
-import { attempt, lstatOf, readBounded } from './files.ts';
+import { lstatOf } from './files.ts';
+import { gitFolderPointedAt, readLine } from './git-files.ts';
 
 const KEPT_FOR_MS = 5000;
-
-const readLine = (path: string): string => attempt(() => readBounded(path, 4096)?.toString().trim()) ?? '';
 
 /** A detached HEAD gives the start of its commit's id. A repository that keeps its references in a table has `.invalid` there. */
 function branchOf(folder: string): string | undefined {
   const marker = join(folder, '.git');
   if (!lstatOf(marker)) return folder === dirname(folder) ? undefined : branchOf(dirname(folder));
-  const pointer = /^gitdir: (.*)$/.exec(readLine(marker))?.[1];
-  const head = readLine(join(pointer ? resolve(folder, pointer) : marker, 'HEAD'));
+  const head = readLine(join(gitFolderPointedAt(folder) ?? marker, 'HEAD')) ?? '';
   const [, branch, commit] = /^ref: refs\/heads\/(?!\.invalid$)(.+)|^([0-9a-f]{7})[0-9a-f]+$/.exec(head) ?? [];
   return branch === undefined ? commit : oneLine(branch, 100);
 }

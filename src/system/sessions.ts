@@ -162,6 +162,20 @@ export async function killPane(tmux: Tmux, place: { server: string; pane: string
   await actOn(tmux, place, `kill-pane -t ${place.pane}`);
 }
 
+/** Returns the panes that we have started with this tag. */
+export async function panesTagged(tmux: Tmux, tag: string): Promise<{ server: string; pane: string; isDead: boolean }[]> {
+  const listed = await tmux
+    .run(['list-panes', '-a', '-F', '#{pane_id} #{pid}-#{start_time} #{pane_dead} #{@tx_agent}'])
+    .catch((error: unknown) => {
+      if (error instanceof TmuxError && (error.kind === 'no-server' || /no current/.test(error.message))) return '';
+      throw error;
+    });
+  return listed.split('\n').flatMap((line) => {
+    const [pane = '', server = '', dead, itsTag] = line.split(' ');
+    return itsTag === tag ? { pane, server, isDead: dead === '1' } : [];
+  });
+}
+
 /** `resize-window` also fixes the size for good, which is undone so that the next terminal to attach fits again. */
 export async function restoreSize(tmux: Tmux, place: { server: string; pane: string }): Promise<void> {
   const resize = `resize-window -t ${place.pane} ${SIZE.join(' ')} ; set -wu -t ${place.pane} window-size`;

@@ -1,6 +1,8 @@
 // Runs a shell command in a process group of its own, which ends whole: at a limit, on request, and when we ourselves die.
 import { messageOf } from '../core/errors.ts';
-import type { CommandEnding } from '../core/tasks/check-output.ts';
+import { type CommandEnding, judgeEnding, tailOf } from '../core/tasks/check-output.ts';
+import type { CheckResult } from '../core/tasks/task.ts';
+import { plain } from '../core/text.ts';
 import { attempt } from './files.ts';
 
 const HEAD_BYTES = 64 * 1024;
@@ -50,13 +52,13 @@ export interface ShellCommand {
   cwd: string;
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
-  signal: AbortSignal;
+  signal?: AbortSignal;
 }
 
 export async function runShellCommand(request: ShellCommand): Promise<{ ending: CommandEnding; output: string }> {
   const { command, cwd, env, timeoutMs, signal } = request;
   const { execa } = await import('execa');
-  signal.throwIfAborted();
+  signal?.throwIfAborted();
   const options = { cwd, env, extendEnv: false, reject: false, detached: true, buffer: false, stderr: 'ignore' } as const;
   const child = execa('/bin/sh', ['-c', WRAPPER, 'sh', command], options);
   const output = new BoundedOutput();
@@ -74,7 +76,7 @@ export async function runShellCommand(request: ShellCommand): Promise<{ ending: 
     if (output.size > OUTPUT_LIMIT_BYTES && !forced) end({ kind: 'too-much-output' });
   });
   let timer = setTimeout(() => end({ kind: 'timeout', afterMs: timeoutMs }), timeoutMs);
-  signal.addEventListener('abort', killGroup);
+  signal?.addEventListener('abort', killGroup);
   // Whatever the command has left running in the background goes with it.
   child.once('exit', () => {
     killGroup();
@@ -83,8 +85,8 @@ export async function runShellCommand(request: ShellCommand): Promise<{ ending: 
   });
   const result = await child;
   clearTimeout(timer);
-  signal.removeEventListener('abort', killGroup);
-  signal.throwIfAborted();
+  signal?.removeEventListener('abort', killGroup);
+  signal?.throwIfAborted();
   const natural: CommandEnding =
     result.exitCode !== undefined
       ? { kind: 'exit', code: result.exitCode }
@@ -92,4 +94,22 @@ export async function runShellCommand(request: ShellCommand): Promise<{ ending: 
         ? { kind: 'signal', signal: result.signal }
         : { kind: 'not-started', why: messageOf(result.cause) };
   return { ending: forced ?? natural, output: output.toString() };
+}
+
+export interface JudgedCommand {
+  result: CheckResult;
+  /** All that was kept of what it printed, without escape codes. */
+  output: string;
+}
+
+export function judged(command: string, ending: CommandEnding, printed = '', durationMs = 0): JudgedCommand {
+  const output = plain(printed);
+  return { result: { command, ...judgeEnding(ending, output), tail: tailOf(output), durationMs }, output };
+}
+
+/** Runs a check or a set-up command, and says whether it has passed. */
+export async function runAndJudge(request: ShellCommand): Promise<JudgedCommand> {
+  const startedAt = performance.now();
+  const { ending, output } = await runShellCommand(request);
+  return judged(request.command, ending, output, Math.round(performance.now() - startedAt));
 }

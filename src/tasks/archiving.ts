@@ -1,6 +1,7 @@
 // Moves ended tasks from the ledger to the archive, and keeps the archive within its bound.
 import { tasksInUse } from '../core/coordination/retry-tasks.ts';
 import { messageOf } from '../core/errors.ts';
+import { tasksKeptByRun } from '../core/runs/run.ts';
 import { archivableTasks } from '../core/tasks/retention.ts';
 import { counted } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -39,7 +40,7 @@ export class Archiver {
 
   #archive(now: number): void {
     const { workspace, records, ledger, config } = this.deps;
-    const old = archivableTasks(records.tasks(), tasksInUse(records), now);
+    const old = archivableTasks(records.tasks(), new Set([...tasksInUse(records), ...tasksKeptByRun(records, now)]), now);
     // A large backlog is worked off a batch at each look.
     this.#archiveAt = now + ARCHIVE_EVERY_MS;
     archiveTasks(workspace, records, old.slice(0, BATCH_SIZE), config.policy.maxMessageBytes);

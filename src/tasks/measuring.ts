@@ -3,13 +3,14 @@ import { relative, resolve } from 'node:path';
 import type { Agent } from '../core/agent/agent.ts';
 import { SETTLE_MS } from '../core/agent/judge.ts';
 import { messageOf } from '../core/errors.ts';
-import { budgetOf, enforceBudget, withTokens } from '../core/tasks/periods.ts';
-import { isBeingCounted, type Task } from '../core/tasks/task.ts';
+import { budgetOf, enforceBudget, isRunsWork, withDenied, withTokens } from '../core/tasks/periods.ts';
+import { isBeingCounted, isLastInFolder, type Task } from '../core/tasks/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { Repository } from '../spawning/repository.ts';
+import { DenialFinder } from './denial-finder.ts';
+import { commitForAgent } from './handing-in.ts';
 import { TokenCounter } from './token-counter.ts';
-import { filesChanged, storeTree } from './worktree-changes.ts';
-
-const LISTED_FILES = 200;
+import { filesChanged, listedChanges } from './worktree-changes.ts';
 
 export interface MeasuringDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'config' | 'messageContext'> {
   folderOf: (agent: Agent) => string | undefined;
@@ -18,12 +19,17 @@ export interface MeasuringDeps extends Pick<Runtime, 'workspace' | 'log' | 'reco
 export class Measurer {
   /** The counters of the periods that are still being counted, by task and period. */
   readonly #counters = new Map<string, TokenCounter>();
+  readonly #denialFinders = new Map<string, DenialFinder>();
   /** The latest measurement of each task. One waits for the one before, since a counter reads its logs in order. */
   readonly #latest = new Map<string, Promise<void>>();
   /** The `since` of each task when it was last measured. */
   readonly #measuredSince = new Map<string, number>();
 
-  constructor(private readonly deps: MeasuringDeps) {}
+  readonly #repository: Repository;
+
+  constructor(private readonly deps: MeasuringDeps) {
+    this.#repository = new Repository(deps.workspace);
+  }
 
   /** Notes the folder that a task is about to be done in, and what a worktree holds before it. */
   readonly beforeTask = async (id: string, agentId: string): Promise<void> => {
@@ -37,14 +43,20 @@ export class Measurer {
     // The agent's last task is measured first, or it would be credited with this one's changes.
     const earlier = records.tasks().filter((task) => task.id !== id && task.agent === agentId && isBeingCounted(task));
     await Promise.all(earlier.map((task) => this.measure(task.id)));
-    const before = branch === undefined ? undefined : await storeTree(workspace, cwd).catch(this.#noteFailure(id));
+    const before =
+      branch === undefined
+        ? undefined
+        : await this.#repository
+            .openWorktree(cwd)
+            .then((worktree) => worktree.storeTree())
+            .catch(this.#noteFailure(id));
     const changes = branch === undefined || before === undefined ? undefined : { branch, before };
     records.updateTask(id, (task) => ({ ...task, folder, changes }));
   };
 
   /**
    * Measures the tasks that need it, and returns when to ask again. A task is measured when its status changes, and a last time
-   * after its last turn. Only a budget is worth reading logs for in between.
+   * after its last turn. Only a budget or a run is worth reading logs for in between.
    */
   async update(now: number): Promise<number> {
     const { records, messageContext } = this.deps;
@@ -52,7 +64,7 @@ export class Measurer {
     for (const task of records.tasks().filter(isBeingCounted)) {
       const finalAt = (task.periods.at(-1)?.to ?? Infinity) + SETTLE_MS;
       const hasNews = task.status !== 'active' && this.#measuredSince.get(task.id) !== task.since;
-      const hasBudget = task.status === 'active' && budgetOf(messageContext(), task) > 0;
+      const hasBudget = task.status === 'active' && (budgetOf(messageContext(), task) > 0 || isRunsWork(records, task));
       if (finalAt > now) nextAt = Math.min(nextAt, finalAt);
       if (finalAt <= now || hasNews || hasBudget) await this.measure(task.id);
     }
@@ -101,20 +113,29 @@ export class Measurer {
       const tokens = (await counter?.count(period)) ?? period;
       if (counter && !isFinal) this.#counters.set(key, counter);
       else this.#counters.delete(key);
-      records.updateTask(id, (latest) => withTokens(latest, index, tokens, isFinal));
+      const finder = log && isRunsWork(records, task) ? (this.#denialFinders.get(key) ?? new DenialFinder(log)) : undefined;
+      const denied = (await finder?.find(period)) ?? [];
+      if (finder && !isFinal) this.#denialFinders.set(key, finder);
+      else this.#denialFinders.delete(key);
+      records.updateTask(id, (latest) => withDenied(withTokens(latest, index, tokens, isFinal), denied));
     }
     const measured = records.task(id);
     if (measured) enforceBudget(messageContext(), measured);
     if (!measured || !isBeingCounted(measured)) this.#measuredSince.delete(id);
   }
 
-  async #measureChanges({ id, folder, changes }: Task): Promise<void> {
-    const { workspace, records } = this.deps;
-    if (!changes || folder === undefined) return;
-    const after = await storeTree(workspace, resolve(workspace.root, folder));
-    if (after === changes.after) return;
-    const files = await filesChanged(workspace, changes.before, after);
-    const measured = { ...changes, after, files: files.slice(0, LISTED_FILES), count: files.length };
-    records.updateTask(id, (task) => (task.changes?.before === changes.before ? { ...task, changes: measured } : task));
+  async #measureChanges(task: Task): Promise<void> {
+    const { workspace, records, config } = this.deps;
+    const { id, folder, changes } = task;
+    // A run records the changes itself, as it commits them.
+    if (!changes || folder === undefined || changes.branch === task.run?.branch) return;
+    const worktree = await this.#repository.openWorktree(resolve(workspace.root, folder));
+    const after = await worktree.storeTree();
+    if (after !== changes.after) {
+      const measured = { ...changes, after, ...listedChanges(await filesChanged(this.#repository, changes.before, after)) };
+      records.updateTask(id, (latest) => (latest.changes?.before === changes.before ? { ...latest, changes: measured } : latest));
+    }
+    const cannotCommit = task.periods.some(({ cli }) => config.clis.get(cli)?.cannotCommitInWorktree);
+    if (cannotCommit && isLastInFolder(records.tasks(), task)) await commitForAgent(worktree, task, changes.branch, after);
   }
 }

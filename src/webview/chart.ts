@@ -183,7 +183,7 @@ export class Chart {
     for (const [span, x, room] of captions) this.#text(captionOf(span), x, y + 0.5, room, theme.onBar, '11px');
   }
 
-  /** Draws a lane's nudges, resets and restarts, leaving out any that would overlap the one before. */
+  /** Draws a lane's nudges, resets, restarts and what became of its tasks, leaving out any that would overlap the one before. */
   #marks({ lane }: LaneRow, y: number): void {
     const { pen, theme } = this;
     let lastX = -Infinity;
@@ -191,6 +191,11 @@ export class Chart {
       const x = this.#x(at);
       if (x - lastX < 9) continue;
       lastX = x;
+      if (kind === 'done' || kind === 'setback') {
+        this.#fill(theme.page, x - 6, y - 7, 12, 14);
+        this.#text(kind === 'done' ? '✓' : '✕', x - 5, y + 1, 20, kind === 'done' ? theme.text : theme.error, 'bold 12px');
+        continue;
+      }
       pen.beginPath();
       if (kind === 'restart') pen.arc(x, y - 6, 4.5, 0, 2 * Math.PI);
       else for (const { dx, dy } of MARK_CORNERS[kind]) pen.lineTo(x + dx, y + dy);

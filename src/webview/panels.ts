@@ -72,7 +72,10 @@ export function showDetails(parent: HTMLElement, view: View): void {
   const row = view.selectedRow;
   const span = row && view.spanOf(row, view.moment);
   if (!row)
-    return fill(parent, [element('p', 'faint', '▼ nudge  ◆ reset  ● restart  ↓ message'), element('p', 'faint', KEYS_HELP)]);
+    return fill(parent, [
+      element('p', 'faint', '▼ nudge  ◆ reset  ● restart  ↓ message  ✓ task done  ✕ task failed or sent back'),
+      element('p', 'faint', KEYS_HELP),
+    ]);
   const { id, marks } = row.lane;
   if (!span)
     return fill(parent, [
@@ -82,9 +85,9 @@ export function showDetails(parent: HTMLElement, view: View): void {
   const until = Math.min(span.to, knownUntil(row.timeline, view.now));
   // What ends a span, such as a nudge, comes in its last instant or just after.
   const events = [
-    ...between(marks, span.from, until + 500).map(({ at, kind, worked }) => ({
+    ...between(marks, span.from, until + 500).map(({ at, kind, worked, text }) => ({
       at,
-      text: `${kind}${worked === undefined ? '' : worked ? ', which worked' : ', which did not work'}`,
+      text: text ?? `${kind}${worked === undefined ? '' : worked ? ', which worked' : ', which did not work'}`,
     })),
     ...between(row.timeline.arrows, span.from - 500, until).flatMap(({ at, from, to, type, headline }) =>
       from === id || to === id

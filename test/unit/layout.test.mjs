@@ -17,6 +17,7 @@ const LAYERS = [
   'supervisor',
   'peers',
   'coordination',
+  'runs',
   'actions',
   'integrations',
   'api',

@@ -1,12 +1,12 @@
 import { type Cli, programOf } from '../cli.ts';
 import { holdsConversation } from './arguments.ts';
 import { commandEnvironment } from './environment.ts';
-import { launchArgs, PERMISSION_MODES } from './launch.ts';
+import { launchArgs, PERMISSION_MODES, unattended } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readReview } from './proposals.ts';
 import { readComposer, readMenu } from './screen.ts';
-import { claudeSubAgentLogs, claudeUsage } from './usage.ts';
+import { claudePrice, claudeSubAgentLogs, claudeUsage } from './usage.ts';
 
 export const claude: Cli = {
   name: 'claude',
@@ -33,6 +33,7 @@ export const claude: Cli = {
   launchArgs,
   takesModel: () => true,
   permissionModes: PERMISSION_MODES,
+  unattended,
 
   typing: {
     composer: readComposer,
@@ -49,6 +50,7 @@ export const claude: Cli = {
     owns: isClaudeRecord,
     answerIn: claudeAnswer,
     usageReader: () => claudeUsage,
+    priceUsdIn: claudePrice,
     subAgentLogs: claudeSubAgentLogs,
   },
 };

@@ -8,6 +8,8 @@ import { proposalsIn } from './proposals.ts';
 const INTERRUPTED = '[Request interrupted by user';
 /** This matches the records of local commands, which are logged as the user's and start no turn. */
 const LOCAL = /^\s*<(command-name|local-command-|bash-(input|stdout|stderr)|system-reminder|user-memory-input)/;
+/** Older releases mark a denied call only by this text. */
+const DENIED = /^Permission to use .* has been denied/;
 const WAITING_TOOLS = /^(TaskOutput|BashOutput|AgentOutputTool|Monitor|Sleep|ScheduleWakeup)$|wait/i;
 
 const textOf = (content: unknown): string =>
@@ -33,6 +35,8 @@ function userEvents(record: Json): LogEvent[] {
     kind: 'result',
     id: string(block.tool_use_id),
     signature: signature(jsonText(block.content)),
+    ...(block.is_error === true &&
+      (record.toolDenialKind !== undefined || DENIED.test(textOf(block.content))) && { isDenied: true }),
   }));
   if (text.trimStart().startsWith(INTERRUPTED)) return [...events, { kind: 'turn-end', outcome: 'interrupted' }];
   if (results.length > 0) return [...events, ...wakeUpEvents(object(record.toolUseResult))];

@@ -10,6 +10,10 @@ export function claudeUsage(record: Json): Usage | undefined {
   return usage?.at === undefined ? undefined : { key: usage.key, at: usage.at, input: usage.input, output: usage.output };
 }
 
+/** Claude Code writes its price as it exits. One that leaves out a model which it does not know would be too low. */
+export const claudePrice = ({ type, totalCostUSD, hasUnknownModelCost }: Json): number | undefined =>
+  type === 'cost-state' && typeof totalCostUSD === 'number' && hasUnknownModelCost !== true ? totalCostUSD : undefined;
+
 /** The agents of a workflow log in folders of their own. */
 function logsBelow(folder: string, since: number): string[] {
   return listDirectory(folder).flatMap((name) => {

@@ -1,7 +1,7 @@
 import { type Cli, programOf } from '../cli.ts';
 import { readCommandLine } from './command-line.ts';
 import { commandEnvironment } from './environment.ts';
-import { launchArgs, PERMISSION_MODES, takesModel } from './launch.ts';
+import { launchArgs, PERMISSION_MODES, takesModel, unattended } from './launch.ts';
 import { codexAnswer, codexParser, isCodexRecord } from './log.ts';
 import { CodexObserver } from './observer.ts';
 import { readReview } from './proposals.ts';
@@ -31,6 +31,8 @@ export const codex: Cli = {
   launchArgs,
   takesModel,
   permissionModes: PERMISSION_MODES,
+  unattended,
+  cannotCommitInWorktree: true,
 
   // Enter would approve a dialog that opened at the last moment; Tab confirms nothing. A keymap may give another key.
   // In a git repository /new asks where to run, and /clear does not.

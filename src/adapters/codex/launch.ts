@@ -1,5 +1,5 @@
 // Chooses the options that a spawned Codex gets, from those that the installed release has.
-import type { LaunchRequest } from '../cli.ts';
+import type { Cli, LaunchRequest } from '../cli.ts';
 import { string } from '../json.ts';
 import { homeOf, readSettings, settingOf } from './settings.ts';
 
@@ -18,6 +18,26 @@ export const PERMISSION_MODES = {
   never: ['--ask-for-approval', 'never'],
 };
 
+/** A reviewer needs this too, as `tx done` writes a file. */
+const UNATTENDED_ARGS = [...PERMISSION_MODES['workspace-write'], ...PERMISSION_MODES.never];
+
+export const unattended: Cli['unattended'] = {
+  droppedOptions: {
+    '--dangerously-bypass-approvals-and-sandbox': 0,
+    '--yolo': 0,
+    '--full-auto': 0,
+    '--approve-for-me': 0,
+    '--sandbox': 1,
+    '-s': 1,
+    '--ask-for-approval': 1,
+    '-a': 1,
+  },
+  describe: ({ rules }) => [
+    `${UNATTENDED_ARGS.join(' ')}: it may run any command in its sandbox, which lets it write to its worktree.`,
+    ...(rules.length > 0 ? ['It takes no rules, so those of --allow are not used for it.'] : []),
+  ],
+};
+
 /** A JSON string is also a TOML one, once DEL is escaped. */
 const setting = (key: string, value: string | string[]): string[] => [
   '-c',
@@ -33,13 +53,14 @@ async function listedOptions({ program, env }: LaunchRequest): Promise<string[]>
 }
 
 export async function launchArgs(request: LaunchRequest): Promise<string[]> {
-  const { env, briefing, model, resume, path, extraFolders } = request;
+  const { env, briefing, model, resume, bounds, path, extraFolders } = request;
   const listed = await listedOptions(request);
   const has = (option: string): boolean => listed.length === 0 || listed.includes(option);
   const options = [
     ...(resume ? ['resume', resume] : []),
     // Under the shared daemon its commands would get another pane's environment, and its log could not be told.
     ...(has('--no-daemon') ? ['--no-daemon'] : []),
+    ...(bounds ? UNATTENDED_ARGS : []),
     ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
     ...(model && takesModel(model) ? ['--model', model] : []),
   ];

@@ -10,6 +10,9 @@ const WAITING_TOOLS = /wait|write_stdin|sleep/i;
 /** These parts of a result differ between runs of the same command. */
 const VOLATILE = /(Wall time:?|Chunk ID:|(?:chunk_id|wall_time_seconds|duration_seconds|session_id)\\*":)\s*\\*"?[\w.+-]+/g;
 
+/** Codex marks no denial. These are its words for a refused request or patch, and the system's for what the sandbox stops. */
+const DENIED = /approval policy is Never|patch rejected: |: (Read-only file system|Operation not permitted)/;
+
 const answerEvents = (text: string): LogEvent[] => (text.trim() ? [{ kind: 'answer', text }] : []);
 
 const textOf = (content: unknown): string =>
@@ -39,7 +42,15 @@ function itemEvents(item: Json, marksTurns: boolean): LogEvent[] {
   const type = string(item.type);
   if (/^(function|custom_tool|local_shell)_call$/.test(type)) return [callEvent(item)];
   if (type.endsWith('_call_output')) {
-    return [{ kind: 'result', id: string(item.call_id), signature: signature(jsonText(item.output).replace(VOLATILE, '')) }];
+    const output = jsonText(item.output);
+    return [
+      {
+        kind: 'result',
+        id: string(item.call_id),
+        signature: signature(output.replace(VOLATILE, '')),
+        ...(DENIED.test(output) && { isDenied: true }),
+      },
+    ];
   }
   if (type !== 'reasoning' && !type.endsWith('_call')) return [];
   // Old releases log the reasoning after the answer that it led to, so there it must not open the turn again.

@@ -1,16 +1,46 @@
-import { startDemo } from '../../demo/demo.ts';
+import { makeReport } from '../../api/task-lookup.ts';
+import { plain } from '../../core/text.ts';
+import { runReportLines } from '../../core/views/run-report.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
+import { type Demo, startDemo } from '../../demo/demo.ts';
+import { NIGHT_BRANCH } from '../../demo/night.ts';
+import { Repository } from '../../spawning/repository.ts';
 import { script, untilInterrupted } from '../session.ts';
 import { fleetText, liveView } from '../views/agents.ts';
+import { runText } from '../views/run.ts';
 import { servePort } from './serve.ts';
 
-export async function run({ port, agents }: { port?: number; agents?: number }): Promise<void> {
+/** Returns what the person would find in the morning. */
+async function morningText({ host: { client, workspace } }: Demo): Promise<string> {
+  const { run, tasks } = await makeReport(client);
+  const log = await new Repository(workspace).try('log', '--oneline', NIGHT_BRANCH);
+  const own =
+    'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
+  return [
+    ...(run ? runReportLines(run, tasks, Date.now()) : []),
+    `$ git log --oneline ${NIGHT_BRANCH}`,
+    plain(log.output),
+    '',
+    own,
+  ].join('\n');
+}
+
+export async function run({ port, agents, night = false }: { port?: number; agents?: number; night?: boolean }): Promise<void> {
   const { interrupted } = untilInterrupted();
-  const view = liveView((snapshot, now) => fleetText(snapshot, 'Starting simulated agents…', now), process.stdout.isTTY);
+  const render = night ? runText : (snapshot: Snapshot, now: number) => fleetText(snapshot, 'Starting simulated agents…', now);
+  const view = liveView(render, process.stdout.isTTY);
+  let onMorning = (): void => {};
+  const morning = new Promise<'morning'>((resolve) => (onMorning = () => resolve('morning')));
+  const show = (snapshot: Snapshot): void => {
+    view.show(snapshot);
+    if (snapshot.run?.status === 'ended') onMorning();
+  };
+  let lastWords: string | undefined;
   try {
-    const demo = await startDemo(script(), process.env, view.show, agents);
+    const demo = await startDemo(script(), process.env, show, { agents, isNight: night });
     try {
       const closePort = await servePort(demo.host.client, port);
-      await interrupted;
+      if ((await Promise.race([interrupted, morning])) === 'morning') lastWords = await morningText(demo);
       closePort();
     } finally {
       await demo.close();
@@ -18,4 +48,5 @@ export async function run({ port, agents }: { port?: number; agents?: number }):
   } finally {
     view.close();
   }
+  if (lastWords !== undefined) console.log(lastWords);
 }

@@ -10,6 +10,8 @@ interface Options {
   worktree?: boolean;
   model?: string;
   permissionMode?: string;
+  copy?: string[];
+  setup?: string;
 }
 
 export async function run(target: string, name: string | undefined, options: Options): Promise<void> {
@@ -17,7 +19,11 @@ export async function run(target: string, name: string | undefined, options: Opt
   const address = name === undefined ? /^([^/]+)\/([^/]+)$/.exec(target) : null;
   const mesh = address?.[1] ?? target;
   const agent = address?.[2] ?? name;
-  const { model, permissionMode } = options;
+  const { model, permissionMode, copy, setup } = options;
+  if (copy || setup !== undefined) {
+    if (!options.worktree) throw new UserError('usage', '--copy and --setup are for a new worktree.', 'Add --worktree.');
+    await refuseAgents('choose how a worktree is set up', 'Leave out --copy and --setup.');
+  }
   if (permissionMode !== undefined) await refuseAgents('choose a permission mode', 'Leave out --permission-mode.');
   const caller = await plainCallerOf(workspaceHere());
   const request = {
@@ -29,6 +35,8 @@ export async function run(target: string, name: string | undefined, options: Opt
     worktree: options.worktree,
     model,
     permissionMode,
+    copy,
+    setup,
     ...caller,
   };
   const { outcomes, task } = await ask((client) => client.call('spawn', request));

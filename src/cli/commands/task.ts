@@ -4,11 +4,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { findTask, listTasks } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
-import type { TaskAction, TaskSettings } from '../../core/tasks/requests.ts';
+import type { AddedFromFile, TaskAction, TaskSettings } from '../../core/tasks/requests.ts';
 import { isOpen } from '../../core/tasks/task.ts';
 import { duration, oneLine } from '../../core/text.ts';
 import { statusWords, taskRemedy, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
+import { readBacklogFile } from '../../storage/backlog-file.ts';
 import { keepOwnText } from '../../storage/own-texts.ts';
 import { randomHex } from '../../system/files.ts';
 import { refuseAgents } from '../caller.ts';
@@ -44,9 +45,14 @@ function settingsOf({ to, after, check, checkTimeout, attempts, budget }: Settin
 
 /** Says what would otherwise leave a person waiting for a task that cannot begin, or cannot end. */
 async function warnOfObstacles({ id, agent, checkCommand }: TaskView): Promise<void> {
-  const { agents } = await ask((client) => client.state());
+  const { agents, run } = await ask((client) => client.state());
   const isRunning = agents.some((each) => each.id === agent && each.state !== 'killed');
-  if (agent === null) warn(`It has no agent, so it waits. To give it one: tx task retry ${id} --to AGENT`);
+  if (agent === null)
+    warn(
+      run?.status === 'running'
+        ? `It has no agent, so the run into ${run.branch} takes it.`
+        : `It has no agent, so it waits. "tx run" works through such tasks. To give it one: tx task retry ${id} --to AGENT`,
+    );
   else if (!isRunning && !agent.includes(':'))
     warn(`No agent "${agent}" is running, so the task waits for it. Start it with "tx spawn ${agent.replace('/', ' ')}".`);
   const commands = checkCommand === null ? [] : await ask((client) => client.call('checkCommands', {}));
@@ -60,9 +66,39 @@ function withTextKept(error: unknown, text: string): UserError {
   return new UserError(error instanceof UserError ? error.code : 'failed', messageOf(error), `Its text is kept in ${file}`);
 }
 
-export async function add(words: string[], options: SettingOptions & { id?: string; json?: boolean }): Promise<void> {
+const ADDED_WORDS: Record<AddedFromFile['outcome'], string> = {
+  added: 'added',
+  changed: 'changed',
+  known: 'added before',
+  ticked: 'ticked, and left out',
+};
+
+async function addFile(path: string, settings: TaskSettings, json = false): Promise<void> {
+  const request = path === '-' ? { file: 'standard input', text: await readStdin() } : readBacklogFile(workspaceHere(), path);
+  const items = await ask((client) => client.call('addTaskFile', { ...settings, ...request }));
+  if (json) return printJson(items);
+  for (const { id, headline, outcome, status } of items.filter((item) => item.outcome !== 'ticked'))
+    console.log(oneLine(`${id} ${headline}${outcome === 'added' ? '' : ` (${ADDED_WORDS[outcome]}, ${status})`}`, 300));
+  const counts = Object.entries(ADDED_WORDS).flatMap(([outcome, words]) => {
+    const { length } = items.filter((item) => item.outcome === outcome);
+    return length > 0 || outcome === 'added' ? `${length} ${words}` : [];
+  });
+  warn(
+    `${counts.join('; ')}.${settings.to === undefined ? ' "tx run --dry-run --check COMMAND" shows what a run would do.' : ''}`,
+  );
+}
+
+export async function add(
+  words: string[],
+  options: SettingOptions & { id?: string; file?: string; json?: boolean },
+): Promise<void> {
   await refuseAgents('add a task this way', 'To hand out work: tx msg --to AGENT --type task "what to do"');
   const settings = settingsOf(options);
+  if (options.file !== undefined) {
+    if (words.length > 0 || options.id !== undefined)
+      throw new UserError('usage', 'With --file, the texts and the ids come from the file.', 'Leave out TEXT and --id.');
+    return addFile(options.file, settings, options.json);
+  }
   const readsInput = words.length === 0 || words.join(' ') === '-';
   if (readsInput && process.stdin.isTTY) console.error('Type the task, and end it with Ctrl-D.');
   const text = readsInput ? await readStdin() : words.join(' ');

@@ -14,10 +14,10 @@ export async function run({ yes = false, revoke = false }): Promise<void> {
   const commands = (await ask((client) => client.call('checkCommands', {}))).map(({ command }) => command);
   warnOfProblems(await ask((client) => client.state()));
   if (commands.length === 0) {
-    console.log(`${config} names no check, so there is nothing to approve.`);
+    console.log(`${config} names no check or set-up, so there is nothing to approve.`);
     return;
   }
-  console.log(`${config} names these checks. They run outside any sandbox, on code that agents have written:`);
+  console.log(`${config} names these commands. They run outside any sandbox, on code that agents have written:`);
   for (const command of commands) console.log(`    ${command}`);
   if (!yes && process.stdin.isTTY && !(await confirm('Approve them?'))) throw new UserError('refused', 'Nothing was approved.');
   await ask((client) => client.call('approveCommands', { commands }));

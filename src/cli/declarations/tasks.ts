@@ -22,6 +22,7 @@ export function declareTaskCommands(program: Command): void {
       .option('--budget <tokens>', 'interrupt and fail the task past this many tokens, as in 500k', tokenCount);
 
   withTaskSettings(taskCommand('add', '[text...]', 'add a task (from standard input without TEXT), and print its id'))
+    .option('-f, --file <path>', 'add each item of a Markdown list, unless it has been added before')
     .option('--id <name>', 'an id of your own')
     .option('--json', 'print JSON');
   taskCommand('list', '', 'list the open tasks and the latest that have ended')
@@ -43,13 +44,13 @@ export function declareTaskCommands(program: Command): void {
   program
     .command('report')
     .description('say what was done, what failed and why, and what each task cost, in Markdown')
-    .option('--since <time>', 'such as 8h, 2d, 22:00 or 2026-12-24 (default: 24h)', pastTime)
+    .option('--since <time>', 'such as 8h, 2d, 22:00 or 2026-12-24 (default: 24h, and the whole of the latest run)', pastTime)
     .option('--json', 'print JSON')
     .action(lazy(() => import('../commands/report.ts')));
 
   program
     .command('trust')
-    .description("approve the checks in this workspace's .tx/config.json")
+    .description("approve the checks and the worktrees' set-up in this workspace's .tx/config.json")
     .option('-y, --yes', 'do not ask for confirmation')
     .option('--revoke', 'withdraw every approval')
     .action(lazy(() => import('../commands/trust.ts')));

@@ -19,14 +19,20 @@ const COLOURS: Record<TaskStatus, Colour> = {
   cancelled: 'dim',
 };
 
-const rowOf = (task: TaskView): Cell[] => [
+const rowOf = (task: TaskView, now: number): Cell[] => [
   task.id,
   { text: statusWords(task), colour: task.needsYou && isOpen(task) ? 'yellow' : COLOURS[task.status] },
   task.agent ?? '',
   oneLine(task.headline, 60),
   tokenWords(task.tokens),
-  ago(Date.now() - Date.parse(task.since)),
+  ago(now - Date.parse(task.since)),
 ];
+
+export const taskTable = (groups: readonly TaskView[][], now: number): string =>
+  table(
+    ['Task', 'Status', 'Agent', 'Headline', 'Tokens', 'Since'],
+    groups.filter((group) => group.length > 0).map((group) => group.map((task) => rowOf(task, now))),
+  );
 
 /** What needs a person comes last, where a terminal leaves it in view. */
 export function taskListText(tasks: readonly TaskView[], { all }: { all: boolean }): string {
@@ -36,9 +42,8 @@ export function taskListText(tasks: readonly TaskView[], { all }: { all: boolean
   const open = tasks.filter((task) => !task.needsYou && isOpen(task));
   const ended = tasks.filter((task) => !task.needsYou && !isOpen(task)).sort((a, b) => a.since.localeCompare(b.since));
   const listed = all ? ended : ended.slice(-LISTED_ENDED);
-  const groups = [listed, open, needing].filter((group) => group.length > 0).map((group) => group.map(rowOf));
   return [
-    table(['Task', 'Status', 'Agent', 'Headline', 'Tokens', 'Since'], groups),
+    taskTable([listed, open, needing], Date.now()),
     ...(listed.length < ended.length ? ['Earlier tasks are listed with --all.'] : []),
     ...needing.slice(-LISTED_REMEDIES).map((task) => oneLine(`• ${task.id}: ${task.detail} → ${taskRemedy(task)}`, 900)),
   ].join('\n');

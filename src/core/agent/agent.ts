@@ -64,6 +64,16 @@ export interface Place {
   pane: string;
 }
 
+/** What an agent may do when nobody is there to ask. All else is denied. */
+export interface Bounds {
+  /** A reviewer may not edit. */
+  mayEdit: boolean;
+  /** These shell commands are its task's checks. */
+  checks: string[];
+  /** These are the rules of `tx run --allow`. */
+  rules: string[];
+}
+
 /** How a spawned agent was started, which is all that is needed to start it again. */
 export interface Launch {
   /** The mesh's name without its instance id. */
@@ -84,6 +94,8 @@ export interface Launch {
   /** What `tx spawn` was given. They last until the agent is stopped and spawned anew. */
   model?: string;
   permissionMode?: string;
+  /** Only a run's agents have these. */
+  bounds?: Bounds;
 }
 
 /** How an agent's last turn ended, for as long as no other has begun. */

@@ -135,7 +135,9 @@ function decideRecovery(agent: Agent, facts: Facts, clock: Clock, policy: Policy
 }
 
 /** Makes one agent's whole decision: its next record, and at most one thing to do to it. */
-export function step(before: Agent, facts: Facts, clock: Clock, policy: Policy): Step {
+export function step(before: Agent, facts: Facts, clock: Clock, configured: Policy): Step {
+  // Whoever starts a run asks for its agents to be kept going, whatever the config says about the others.
+  const policy = before.launch?.bounds ? { ...configured, enabled: true, autoRecovery: true } : configured;
   const restarted = decideRestart(before, facts, clock.now, policy);
   if (restarted) return restarted;
 

@@ -67,7 +67,7 @@ export type LogEvent = { at?: number } & (
       sleepsMs?: number;
       isCoordWait?: boolean;
     }
-  | { kind: 'result'; id: string; signature: string }
+  | { kind: 'result'; id: string; signature: string; isDenied?: boolean }
   | ({ kind: 'turn-end' } & TurnEnd)
   | { kind: 'limit'; resetsAt?: number; resumesItself?: boolean }
   | { kind: 'usage'; key: string; input: number; output: number; context: number; window?: number }

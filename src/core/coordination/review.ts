@@ -1,79 +1,18 @@
 // The review loop: implement until confident, validate until agreed, then proceed, defer or escalate.
 import { reviewAddress, type ReviewLoop } from '../mesh/mesh.ts';
 import { PERSON, templateAmong } from '../messages/address.ts';
-import { type Delivery, parseConfidence, withState } from '../messages/message.ts';
+import { type Delivery, withState } from '../messages/message.ts';
 import { markTakenIn, ownMessage, sendOwnMessage } from '../messages/own-messages.ts';
-import { failDelivery, newDelivery } from '../messages/queueing.ts';
+import { failDelivery } from '../messages/queueing.ts';
 import { cancelTask } from '../tasks/abandoning.ts';
-import { queueTask, requesterOf } from '../tasks/queueing.ts';
+import { requesterOf } from '../tasks/queueing.ts';
 import { takeReport } from '../tasks/reports.ts';
-import { isOpen, lastReportOf, type Report, succeeded } from '../tasks/task.ts';
+import { isOpen } from '../tasks/task.ts';
 import { asActive, asDismissed } from '../tasks/transitions.ts';
-import { oneLine, shellWord } from '../text.ts';
+import { oneLine } from '../text.ts';
+import { assign, consensusOf, followAssignments, formatReports, formatScore, NOTE_LIMIT, taskText } from './assignments.ts';
 import type { CoordinationContext } from './coordinator.ts';
-import type { Assignment, Review } from './review-record.ts';
-
-const NOTE_LIMIT = 4000;
-
-const formatScore = (value: number): string => String(Math.round(value * 1000) / 1000);
-const formatReports = (assignments: readonly Assignment[]): string =>
-  assignments.map(({ agent, score, note }) => `${agent} (${formatScore(score ?? 0)}): ${note}`).join('\n');
-
-/** Returns the whole text of the task that the review is about. */
-function taskText(context: CoordinationContext, { task }: Review): string {
-  const delivery = context.records.delivery(task);
-  return delivery ? context.readText(delivery) : (context.records.task(task)?.text ?? '');
-}
-
-function assignmentText(context: CoordinationContext, review: Review, loop: ReviewLoop, remark = ''): string {
-  const done = `${shellWord(context.tx)} done`;
-  const text = taskText(context, review);
-  const subject = oneLine(text, 80);
-  const round = `round ${review.round} of ${loop.maxRounds}`;
-  const task = `The task:\n${text}`;
-  const work = `What was done:\n${review.work}`;
-  const parts = {
-    implement: [
-      `Implement (${round}): ${subject}`,
-      task,
-      review.feedback && `Mend what the last review found:\n${review.feedback}`,
-      `Report how sure you are that it is right, from 0 to 1: \`${done} --confidence NUMBER "what you did"\`.`,
-    ],
-    validate: [
-      `Validate (${round}): ${subject}`,
-      task,
-      work,
-      `Check it, and change nothing. Report how sure you are that it is right, from 0 to 1: \`${done} --confidence NUMBER "what is wrong"\`.`,
-    ],
-    decide: [
-      `Decide: ${subject}`,
-      task,
-      work,
-      `What the validators said:\n${review.feedback}`,
-      `Run \`${done} --status VERDICT "why"\`. VERDICT is proceed to accept it, defer to accept it and leave the rest for later, or escalate to ask the user.`,
-    ],
-    escalated: [],
-  }[review.phase];
-  return [...parts, remark].filter(Boolean).join('\n\n');
-}
-
-function assign(
-  context: CoordinationContext,
-  review: Review,
-  loop: ReviewLoop,
-  agent: string,
-  tries = 1,
-  remark?: string,
-): Assignment {
-  const body = assignmentText(context, review, loop, remark);
-  const from = reviewAddress(review.mesh);
-  const message = ownMessage(context, { from, requester: from, to: agent, type: 'task', body });
-  const { check, maxAttempts, tokenBudget } = context.records.task(review.task) ?? {};
-  // Only an implementer could mend what the check finds.
-  const settings = { parent: review.task, check: review.phase === 'implement' ? check : undefined, maxAttempts, tokenBudget };
-  const task = queueTask(context, newDelivery(context, message, agent), undefined, { ...settings, text: body });
-  return { agent, tries, task: task.id };
-}
+import type { Review } from './review-record.ts';
 
 function enterPhase(
   context: CoordinationContext,
@@ -116,9 +55,7 @@ function finish(context: CoordinationContext, review: Review, verdict: 'proceed'
 function advance(context: CoordinationContext, review: Review, loop: ReviewLoop): Review | null {
   if (review.phase === 'implement')
     return enterPhase(context, { ...review, work: formatReports(review.seats) }, loop, 'validate');
-  const mean = review.seats.reduce((sum, { score = 0 }) => sum + score, 0) / review.seats.length;
-  // The mean is rounded, or three scores of 0.9 could fall short of 0.9.
-  const consensus = Math.round(mean * 1e6) / 1e6;
+  const consensus = consensusOf(review);
   const judged = { ...review, consensus, feedback: formatReports(review.seats) };
   if (consensus >= loop.consensus)
     return loop.productOwner ? enterPhase(context, judged, loop, 'decide') : finish(context, judged, 'proceed', '');
@@ -128,38 +65,6 @@ function advance(context: CoordinationContext, review: Review, loop: ReviewLoop)
     judged,
     `consensus is ${formatScore(consensus)} after ${review.round} rounds, short of ${loop.consensus}.`,
   );
-}
-
-function applyReport(
-  context: CoordinationContext,
-  review: Review,
-  loop: ReviewLoop,
-  from: Assignment,
-  report: Report,
-): Review | null {
-  const note = oneLine(report.text, NOTE_LIMIT);
-  const { status } = report;
-  const replace = (next: Assignment): Review => ({ ...review, seats: review.seats.map((each) => (each === from ? next : each)) });
-  // The others carry on while this one tries again.
-  const askAgain = (remark: string, why: string): Review =>
-    from.tries < loop.maxRounds
-      ? replace(assign(context, review, loop, from.agent, from.tries + 1, remark))
-      : escalate(context, review, `${from.agent} ${why} after ${from.tries} tries.`);
-
-  if (review.phase === 'decide' && (status === 'proceed' || status === 'defer')) return finish(context, review, status, note);
-  const score = report.confidence ?? parseConfidence(/\bconfidence\W{1,4}(\d*\.?\d+%?)/i.exec(note)?.[1]);
-  // A validator's "rejected" with a score is a low score, not a failure of its own.
-  const isVote = review.phase === 'validate' && score !== undefined && status !== 'cancelled';
-  if (!succeeded(status) && !isVote) return escalate(context, review, `${from.agent} reports "${oneLine(status, 30)}": ${note}`);
-  if (review.phase === 'decide') return askAgain('Your last report had no verdict.', 'gave no verdict');
-  if (score === undefined) return askAgain('Your last report had no --confidence. Give one.', 'gave no confidence');
-  if (review.phase === 'implement' && score < loop.confidence)
-    return askAgain(
-      `Your last confidence was ${formatScore(score)}, short of ${loop.confidence}. Improve the work. You said: ${note}`,
-      `is only ${formatScore(score)} sure`,
-    );
-  const scored = replace({ ...from, score, note });
-  return scored.seats.every((each) => each.score !== undefined) ? advance(context, scored, loop) : scored;
 }
 
 function applyAnswer(context: CoordinationContext, review: Review, loop: ReviewLoop, answer: string): Review | null {
@@ -176,16 +81,19 @@ function beginReview(context: CoordinationContext, mesh: string, loop: ReviewLoo
   return enterPhase(context, { mesh, task: delivery.id, phase: 'implement', round: 1, seats: [] }, loop, 'implement');
 }
 
-/** Acts on the first assignment whose task has ended since the last time. Returns the same review if none has. */
-function followAssignments(context: CoordinationContext, review: Review, loop: ReviewLoop): Review | null {
-  for (const assignment of review.seats.filter(({ score }) => score === undefined)) {
-    const task = context.records.task(assignment.task);
-    if (task && isOpen(task)) continue;
-    const report = task && (task.status === 'done' || task.cause === 'reported') ? lastReportOf(task) : undefined;
-    if (report) return applyReport(context, review, loop, assignment, report);
-    return escalate(context, review, `${assignment.agent} was stopped, or did not finish its task. ${task?.detail ?? ''}`);
+/** Returns the same review if no assignment has ended since the last time, and null if the review is over. */
+function follow(context: CoordinationContext, review: Review, loop: ReviewLoop): Review | null {
+  const progress = followAssignments(context, review, loop);
+  switch (progress.kind) {
+    case 'open':
+      return progress.review;
+    case 'scored':
+      return advance(context, progress.review, loop);
+    case 'verdict':
+      return finish(context, review, progress.verdict, progress.note);
+    case 'escalate':
+      return escalate(context, review, progress.why);
   }
-  return review;
 }
 
 /** Ends a review whose task a person has cancelled, with its assignments and its question. */
@@ -239,7 +147,7 @@ export function runReview(context: CoordinationContext, mesh: string): void {
   }
   for (let seen: Review | null = null; review && review !== seen;) {
     seen = review;
-    save(followAssignments(context, review, loop));
+    save(follow(context, review, loop));
   }
   if (review?.question !== undefined && !records.delivery(review.question)?.unread) save(endOnDismissal(context, review));
 

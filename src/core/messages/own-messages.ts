@@ -7,7 +7,7 @@ export interface OwnMessageContext extends MessageContext {
   /** Stores a message's text, and returns its file. */
   storeText(id: string, text: string): string;
   /** A message's whole text, as far as it can still be read. */
-  readText(delivery: Delivery): string;
+  readText(delivery: Pick<Delivery, 'inline' | 'file' | 'headline'>): string;
 }
 
 export type OwnMessage = Pick<Message, 'from' | 'type' | 'body'> & { to: string } & Partial<

@@ -92,17 +92,32 @@ const LEAST_OUTPUT_CHARACTERS = 200;
 /** The marker and the spaces around it take this much. */
 const MARKER_CHARACTERS = 20;
 
+export interface AttemptCount {
+  attempt: number;
+  limit: number;
+}
+
+/** Tells an agent why a run has not merged its work. `why` is whole sentences. */
+export const refusalText = (task: Task, why: string, count: AttemptCount, paths: AgentPaths): string =>
+  [
+    `Task ${task.id} ("${safeLine(task.headline, 50)}") was not merged, in attempt ${count.attempt} of ${count.limit}.`,
+    safeLine(why.replaceAll('[tx ', '[tx-'), 450),
+    `Then run \`${shellWord(paths.tx)} done --task ${task.id}\` again.`,
+  ].join(' ');
+
 /** Tells an agent that its claim did not hold. It names the task in full, as a reset may have come in between. */
 export function checkFailureText(
   task: Task,
   result: CheckResult,
-  count: { attempt: number; limit: number },
+  count: AttemptCount,
   paths: AgentPaths,
+  circumstance = '',
 ): string {
   const text = (output: string): string =>
     [
       `The check of task ${task.id} ("${safeLine(task.headline, 50)}") failed, in attempt ${count.attempt} of ${count.limit}:`,
       `"${safeLine(result.command, 80)}" ${result.summary}.`,
+      circumstance,
       output ? `Its output ends: «${output}»` : 'It printed nothing.',
       result.file && output ? `All of it is in ${paths.messages}/${result.file}` : '',
       `Mend the cause, then run \`${shellWord(paths.tx)} done --task ${task.id}\` again.`,

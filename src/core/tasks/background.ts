@@ -3,7 +3,7 @@ import type { LedgerState } from '../messages/message.ts';
 import { type AgentPaths, safeLine } from '../messages/prompts.ts';
 import { mayRun } from './checks.ts';
 import { fileOf } from './queueing.ts';
-import type { Task } from './task.ts';
+import { isHeldByRun, type Task } from './task.ts';
 
 const FIRST_TEXT_CHARACTERS = 200;
 
@@ -30,6 +30,13 @@ function earlierFailure({ attempts }: Task, { messages }: AgentPaths): string {
   return `The last attempt failed that check; the output is in ${messages}/${check.file}`;
 }
 
+/** A run goes on with the work that an earlier agent has left on the task's branch. */
+function earlierWork(task: Task): string {
+  if (!isHeldByRun(task) || task.run.commit === undefined) return '';
+  const { conflicts = [] } = task.run;
+  return `Earlier work on it is in your folder${conflicts.length > 0 ? `, with conflicts to resolve in ${safeLine(conflicts.join(', '), 120)}` : ''}.`;
+}
+
 export function backgroundOf(records: LedgerState, task: Task, paths: AgentPaths): string {
   const first = firstTaskOf(records, task);
   const sentences = [
@@ -37,6 +44,7 @@ export function backgroundOf(records: LedgerState, task: Task, paths: AgentPaths
     first && whereTheWorkIs(records, task),
     // A command that nobody has approved is not suggested to the agent either.
     task.check && mayRun(records, task) && `It counts as done only if "${safeLine(task.check.command, 100)}" then passes.`,
+    earlierWork(task),
     earlierFailure(task, paths),
   ];
   return sentences.filter(Boolean).join(' ');

@@ -45,3 +45,9 @@ export const tailOf = (output: string): string =>
   )
     .slice(-TAIL_CHARACTERS)
     .join('');
+
+/** Says in a clause how a command has failed, with the last that it printed. */
+export function failureWords({ command, summary, tail, outcome }: CheckResult): string {
+  const lastLines = outcome === 'failed' && oneLine(tail.split('\n').slice(-3).join(' ⏎ '), 300);
+  return `"${oneLine(command, 100)}" ${summary}${lastLines ? ` (${lastLines})` : ''}`;
+}

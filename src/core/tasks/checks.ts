@@ -2,7 +2,7 @@
 import { SETTLE_MS } from '../agent/judge.ts';
 import { withTaskReported, withTaskSentBack } from '../agent/transitions/work.ts';
 import type { LedgerState } from '../messages/message.ts';
-import { type AgentPaths, checkFailureText } from '../messages/prompts.ts';
+import { type AgentPaths, type AttemptCount, checkFailureText } from '../messages/prompts.ts';
 import { type MessageContext, tellAgent } from '../messages/queueing.ts';
 import { counted, oneLine } from '../text.ts';
 import { failTask, holderOf } from './abandoning.ts';
@@ -40,8 +40,14 @@ export function followApproval(context: MessageContext, before: Task): void {
   }
 }
 
-/** Gives the task back to its agent for another attempt. */
-function sendBack(context: MessageContext, failed: Task, result: CheckResult, limit: number, paths: AgentPaths): void {
+/** Returns the number of the present attempt, and how many are allowed. */
+export const attemptCountOf = ({ policy }: Pick<MessageContext, 'policy'>, task: Task): AttemptCount => ({
+  attempt: task.attempts.length - (task.attemptsBeforeRetry ?? 0),
+  limit: task.maxAttempts ?? task.run?.maxAttempts ?? policy.maxTaskAttempts,
+});
+
+/** Gives the task back to its agent for another attempt, with `inline` to say why. */
+export function sendBack(context: MessageContext, failed: Task, inline: string): void {
   const { records, now } = context;
   const task = withAttemptEnded(failed, now);
   const holder = holderOf(records, task);
@@ -53,8 +59,6 @@ function sendBack(context: MessageContext, failed: Task, result: CheckResult, li
   }
   records.putTask(asActive(task, holder.id, now));
   records.putAgent(withTaskSentBack(holder, now));
-  const attempt = task.attempts.length - (task.attemptsBeforeRetry ?? 0);
-  const inline = checkFailureText(task, result, { attempt, limit }, paths);
   const delivery = tellAgent(context, holder.id, `The check of task ${task.id}`);
   records.putDelivery({ ...delivery, inline, aboutTask: task.id });
 }
@@ -62,11 +66,10 @@ function sendBack(context: MessageContext, failed: Task, result: CheckResult, li
 export function takeCheckResult(context: MessageContext, before: Task, result: CheckResult, paths: AgentPaths): void {
   const task = withLastAttempt(before, { check: result });
   const report = lastReportOf(task);
-  const limit = task.maxAttempts ?? context.policy.maxTaskAttempts;
-  const attempts = task.attempts.length - (task.attemptsBeforeRetry ?? 0);
+  const count = attemptCountOf(context, task);
   const what = `"${oneLine(result.command, 100)}" ${result.summary}`;
   if (result.outcome === 'passed' && report) closeTask(context, task, report, true);
   else if (result.outcome === 'not-run') failTask(context, task, 'check-not-run', `its check could not run: ${what}`);
-  else if (attempts < limit) sendBack(context, task, result, limit, paths);
-  else failTask(context, task, 'check-failed', `its check still fails after ${counted(attempts, 'attempt')}: ${what}`);
+  else if (count.attempt < count.limit) sendBack(context, task, checkFailureText(task, result, count, paths));
+  else failTask(context, task, 'check-failed', `its check still fails after ${counted(count.attempt, 'attempt')}: ${what}`);
 }

@@ -47,7 +47,19 @@ export function withTokens(task: Task, index: number, tokens: Tokens, isFinal: b
   return { ...task, periods: task.periods.with(index, { ...period, input, output, isCounted: isFinal || undefined }) };
 }
 
-export const budgetOf = ({ policy }: MessageContext, task: Task): number => task.tokenBudget ?? policy.taskTokenBudget;
+const LISTED_DENIALS = 20;
+
+export function withDenied(task: Task, calls: readonly string[]): Task {
+  const denied = [...new Set([...(task.denied ?? []), ...calls])].slice(0, LISTED_DENIALS);
+  return denied.length > (task.denied?.length ?? 0) ? { ...task, denied } : task;
+}
+
+/** Whether a run has or had the task, or the task that it reviews. */
+export const isRunsWork = (records: LedgerState, { run, parent = '' }: Task): boolean =>
+  (run ?? records.task(parent)?.run) !== undefined;
+
+export const budgetOf = ({ policy }: MessageContext, task: Task): number =>
+  task.tokenBudget ?? task.run?.tokenBudget ?? policy.taskTokenBudget;
 
 /** Fails a task that its agent is still working on past its budget, and has the turn interrupted. A Retry gets the budget anew. */
 export function enforceBudget(context: MessageContext, task: Task): void {

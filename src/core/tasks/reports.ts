@@ -2,6 +2,7 @@
 import { withTaskInCheck, withTaskReported } from '../agent/transitions/work.ts';
 import { isService, SUPERVISOR, templateOfAgent } from '../messages/address.ts';
 import { type Message, withState } from '../messages/message.ts';
+import { markTakenIn } from '../messages/own-messages.ts';
 import { type MessageContext, newDelivery } from '../messages/queueing.ts';
 import { oneLine, startOf } from '../text.ts';
 import { holderOf, withdrawMessages } from './abandoning.ts';
@@ -46,7 +47,11 @@ export function closeTask(context: MessageContext, task: Task, report: Report, i
   endByReport(context, task, report, isSuccess);
   const { at: _at, text, ...header } = report;
   const from = task.agent ?? SUPERVISOR;
-  passOn(context, { ...header, from, body: text, vouched: false }, context.records.agent(from), task);
+  const message = { ...header, from, body: text, vouched: false };
+  // A run reads its reviewer's report from the task's record, so it goes nowhere and is shown to nobody.
+  const isRunsReview = context.records.task(task.parent ?? '')?.run?.review?.seats.some((seat) => seat.task === task.id);
+  if (isRunsReview) markTakenIn(context, { ...newDelivery(context, message, task.requester), recipient: task.requester });
+  else passOn(context, message, context.records.agent(from), task);
 }
 
 /** Takes in the report of a task's agent, or of its review loop. */

@@ -28,6 +28,21 @@ export interface AddTaskRequest extends TaskSettings {
   text: string;
 }
 
+export interface AddFileRequest extends TaskSettings {
+  /** The file's path from the workspace's root. */
+  file: string;
+  text: string;
+}
+
+/** What has become of one item of a backlog file. A task that has not begun is `changed` if its item has. */
+export interface AddedFromFile {
+  id: string | null;
+  line: number;
+  headline: string;
+  outcome: 'added' | 'changed' | 'known' | 'ticked';
+  status: Task['status'] | null;
+}
+
 export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss'] as const;
 export type TaskAction = (typeof TASK_ACTIONS)[number];
 
@@ -116,14 +131,16 @@ export function retryTask(context: MessageContext, before: Task, settings: TaskS
   if (status === 'done') throw new UserError('refused', `Task ${id} is done.`, 'To have it done again, add it as a new task.');
   if (isUnderWay && !(waitsForCheck && settings.to === undefined))
     throw new UserError('refused', `Task ${id} is under way.`, `To start it over, cancel it first: tx task cancel ${id}`);
-  const task = withSettings(context, before, settings);
+  // A run's agent ends with its task, so the task goes back to the backlog.
+  const hasRunsAgent = before.agent === before.run?.agent;
+  const task = withSettings(context, hasRunsAgent ? { ...before, agent: undefined } : before, settings);
   if (waitsForCheck && task.agent === before.agent) return checkAgain(context, task);
 
   withdrawMessages(context, before, 'Its task was retried.');
   const handOff = task.handOff && cause === 'rounds' ? { ...task.handOff, round: 1 } : task.handOff;
   const attemptsBeforeRetry = task.attempts.filter(({ endedAt }) => endedAt !== undefined).length;
   records.putTask(withStatus({ ...task, handOff, attemptsBeforeRetry }, 'queued', now));
-  return { text: task.agent === undefined ? 'It is queued, and has no agent yet.' : `It is queued for ${task.agent}.` };
+  return { text: task.agent === undefined ? 'It is queued in the backlog.' : `It is queued for ${task.agent}.` };
 }
 
 export function cancelByPerson(context: MessageContext, task: Task): ActionResult {

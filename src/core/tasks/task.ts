@@ -1,6 +1,7 @@
 // The record that the ledger keeps of one task. Every kind of work has one, and it outlives its agent.
 import { UserError } from '../errors.ts';
 import { oneLine } from '../text.ts';
+import type { RunWork } from './run-work.ts';
 
 export const TASK_STATUSES = ['queued', 'active', 'checking', 'merging', 'done', 'failed', 'skipped', 'cancelled'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
@@ -14,6 +15,12 @@ export const TASK_CAUSES = [
   'rounds',
   'undelivered',
   'lost',
+  // These are the causes of `failed` that only a run gives.
+  'conflict',
+  'review',
+  'time',
+  'stuck',
+  'outside',
   // With one of these, a task that is still open waits for a person.
   'agent-stopped',
   'check-not-approved',
@@ -30,6 +37,8 @@ export interface Check {
   /** The PATH of the person who gave the command. */
   path?: string;
   timeoutMs?: number;
+  /** Whether a run has given it to a task that had none of its own. */
+  isOfRun?: boolean;
 }
 
 export const CHECK_OUTCOMES = ['passed', 'failed', 'not-run'] as const;
@@ -65,6 +74,8 @@ export interface Attempt {
   endedAt?: number;
   report?: Report;
   check?: CheckResult;
+  /** Why a run did not merge it, where that was not the check in its own worktree. */
+  refusal?: string;
 }
 
 export interface Tokens {
@@ -90,7 +101,7 @@ export interface ChangedFile {
   change: 'added' | 'modified' | 'deleted';
 }
 
-/** What a task changed in its agent's worktree. `before` and `after` name git trees. */
+/** What a task changed in its agent's worktree. `before` and `after` name git trees, or in a run commits. */
 export interface Changes {
   branch: string;
   before: string;
@@ -128,6 +139,9 @@ export interface Task {
   /** The folder in which its agent worked, as a path from the workspace's root. */
   folder?: string;
   changes?: Changes;
+  run?: RunWork;
+  /** The tool calls that its agents were denied in a run. */
+  denied?: string[];
 
   status: TaskStatus;
   cause?: TaskCause;
@@ -156,6 +170,11 @@ export interface HandOff {
 export const isOpen = ({ status }: Pick<Task, 'status'>): boolean =>
   status === 'queued' || status === 'active' || status === 'checking' || status === 'merging';
 
+/** Whether a run has the task just now. Retrying it, or giving it to an agent, takes it out. */
+export const isHeldByRun = (task: Task): task is Task & { run: RunWork } =>
+  isOpen(task) &&
+  (task.run?.stage === 'preparing' ? task.agent === undefined : task.run?.stage === 'working' && task.agent === task.run.agent);
+
 export const needsPerson = (task: Task): boolean =>
   task.status === 'failed' ? !task.dismissed : isOpen(task) && task.cause !== undefined;
 
@@ -178,3 +197,9 @@ export const isInMesh = ({ agent }: Task, mesh: string): boolean => agent?.start
 
 /** Whether a report's status claims success. */
 export const succeeded = (status = 'complete'): boolean => /^(completed?|done|approved)$/.test(status);
+
+/** Whether a task is done, its last turn has closed, and no other is at work in its folder or is about to review it. */
+export const isLastInFolder = (tasks: readonly Task[], { id, status, folder, periods }: Task): boolean =>
+  status === 'done' &&
+  periods.at(-1)?.to !== undefined &&
+  !tasks.some((other) => isOpen(other) && (other.parent === id || (other.folder === folder && other.status !== 'queued')));

@@ -53,6 +53,7 @@ export function asActive(task: Task, agent: string, now: number): Task {
 }
 
 /** A second report in one attempt takes the place of the first. */
-export const withReport = (task: Task, report: Report): Task => withLastAttempt(task, { report, check: undefined });
+export const withReport = (task: Task, report: Report): Task =>
+  withLastAttempt(task, { report, check: undefined, refusal: undefined });
 
 export const asDismissed = (task: Task): Task => ({ ...task, dismissed: true });

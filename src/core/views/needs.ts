@@ -22,7 +22,7 @@ export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && 
 /** Sorts the longest wait first. */
 export const byWait = (a: Need, b: Need): number => a.since.localeCompare(b.since);
 
-export function needsOf({ agents, notices, messages, coordination, tasks }: Snapshot): Need[] {
+export function needsOf({ agents, notices, messages, coordination, tasks, run }: Snapshot): Need[] {
   // A question in an answer has a notice, and is listed by that.
   const inTrouble = agents.filter((agent) => needsAttention(agent) && !(agent.question && agent.reason === 'question'));
   const waiting = agents
@@ -68,7 +68,7 @@ export function needsOf({ agents, notices, messages, coordination, tasks }: Snap
     const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;
     const subject = agents.find(({ id }) => id === notice.agent);
     const asker = kind === 'question' && notice.message === undefined ? subject : undefined;
-    const since = asker?.question?.at ?? message?.at ?? beatAt ?? subject?.since ?? '';
+    const since = asker?.question?.at ?? message?.at ?? beatAt ?? subject?.since ?? (notice.run && run?.since) ?? '';
     return [
       {
         key: notice.id,

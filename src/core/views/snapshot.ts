@@ -7,6 +7,7 @@ import { wakesAt } from '../agent/wake-ups.ts';
 import type { Json } from '../json.ts';
 import type { Delivery, DeliveryState } from '../messages/message.ts';
 import { endOf, oneLine } from '../text.ts';
+import type { RunView } from './run-view.ts';
 import type { TaskView } from './tasks.ts';
 
 const RECENT_TRANSITIONS = 8;
@@ -162,6 +163,7 @@ export interface Notice {
   message?: string;
   coordinator?: string;
   task?: string;
+  run?: string;
   /** Whether a problem is only told of, and needs no mending. */
   isDealtWith?: boolean;
   /** The parts of a question's `text`. An owner of an older release does not send them. */
@@ -183,6 +185,8 @@ export interface Snapshot {
   tasks?: TaskView[];
   /** An owner of an older release does not send it. */
   coordination?: CoordinationView;
+  /** The latest run, until a week after its end. */
+  run?: RunView;
 }
 
 export type Role = 'editor' | 'serve' | 'background';

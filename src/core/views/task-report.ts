@@ -1,11 +1,14 @@
 // The report on a stretch of work: what is done, what failed and why, and what each task cost.
 import { isOpen, type Tokens } from '../tasks/task.ts';
-import { counted, duration, oneLine, plain } from '../text.ts';
+import { counted, duration } from '../text.ts';
+import { asText, outputBlock } from './markdown.ts';
+import { runReportLines } from './run-report.ts';
+import type { RunView } from './run-view.ts';
+import { priceWords } from './run-words.ts';
 import { statusWords, taskRemedy, tokenWords } from './task-words.ts';
 import type { TaskDetails } from './tasks.ts';
 
-export const DEFAULT_REPORT_MS = 86_400_000;
-const OUTPUT_LINES = 10;
+const DEFAULT_REPORT_MS = 86_400_000;
 
 const SECTIONS = {
   failed: 'Failed',
@@ -35,20 +38,27 @@ export interface TaskReport {
   counts: Record<Section, number>;
   tokens: Tokens;
   tasks: TaskDetails[];
+  /** The latest run, if it went on in the time that the report covers. */
+  run?: RunView;
 }
 
 function sectionOf(task: TaskDetails): Section {
   const { status, needsYou, check } = task;
   if (status === 'done') return check?.passed ? 'verified' : 'unchecked';
   if (status === 'failed' || status === 'skipped' || status === 'cancelled') return status;
-  return needsYou ? 'waitingForYou' : 'open';
+  return needsYou || task.run?.stage === 'parked' ? 'waitingForYou' : 'open';
 }
 
 const sections = Object.keys(SECTIONS) as Section[];
 
+/** Unless it is told otherwise, a report covers the last day and the whole of the latest run. */
+export const defaultSince = (run: RunView | undefined, now: number): number =>
+  Math.min(now - DEFAULT_REPORT_MS, run ? Date.parse(run.startedAt) : now);
+
 /** A task that is open or needs a person is in every report, however old it is. */
-export function reportOn(all: readonly TaskDetails[], since: number, now: number): TaskReport {
+export function reportOn(all: readonly TaskDetails[], since: number, now: number, run?: RunView): TaskReport {
   const tasks = all.filter((task) => isOpen(task) || task.needsYou || Date.parse(task.since) >= since);
+  const hasRun = run !== undefined && (run.isLive || Date.parse(run.since) >= since);
   const counts = Object.fromEntries(
     sections.map((section) => [section, tasks.filter((task) => sectionOf(task) === section).length]),
   );
@@ -60,17 +70,8 @@ export function reportOn(all: readonly TaskDetails[], since: number, now: number
     counts: counts as TaskReport['counts'],
     tokens: { input: total('input'), output: total('output') },
     tasks,
+    ...(hasRun && { run }),
   };
-}
-
-/** Makes another's words safe inside a line of Markdown, where they could be a link, a picture or HTML. */
-const asText = (text: string, limit: number): string => oneLine(text, limit).replace(/[\\`*[\]<>&|~]|\b_|_\b|:(?=\/\/)/g, '\\$&');
-
-function outputBlock(output: string): string[] {
-  const lines = plain(output).split('\n').slice(-OUTPUT_LINES);
-  const longestRun = Math.max(2, ...(output.match(/`+/g) ?? []).map((run) => run.length));
-  const fence = '`'.repeat(longestRun + 1);
-  return ['', fence, ...lines, fence];
 }
 
 function taskLines(task: TaskDetails): string[] {
@@ -83,6 +84,7 @@ function taskLines(task: TaskDetails): string[] {
     attempts > 0 && counted(attempts, 'attempt'),
     startedAt && last?.endedAt && duration(Date.parse(last.endedAt) - Date.parse(startedAt)),
     tokenWords(tokens) && `tokens: ${tokenWords(tokens)}`,
+    task.priceUsd !== undefined && priceWords(task.priceUsd),
     filesChanged !== null && `${counted(filesChanged, 'file')} changed`,
   ].filter(Boolean);
   const items = [
@@ -96,12 +98,13 @@ function taskLines(task: TaskDetails): string[] {
   return ['', `### ${asText(headline, 120)} (${asText(id, 60)})`, '', ...items.map((item) => `- ${item}`), ...output];
 }
 
-export function reportMarkdown({ since, counts, tokens, tasks }: TaskReport): string {
+export function reportMarkdown({ since, at, counts, tokens, tasks, run }: TaskReport): string {
   const title = `# Tasks since ${new Date(since).toLocaleString()}`;
   if (tasks.length === 0) return `${title}\n\nNo task has been open in that time.`;
   const present = sections.filter((section) => counts[section] > 0);
   const summary = present.map((section) => `${counts[section]} ${SUMMARY_WORDS[section]}`).join(', ');
   return [
+    ...(run ? runReportLines(run, tasks, Date.parse(at)) : []),
     title,
     '',
     `${counted(tasks.length, 'task')}: ${summary}. Tokens: ${tokenWords(tokens) || 'none counted'}.`,

@@ -11,15 +11,29 @@ const CAUSE_WORDS: Record<TaskCause, string> = {
   rounds: 'the agents do not agree',
   undelivered: 'it was not delivered',
   lost: 'its agent was lost',
+  conflict: 'it conflicts with other work',
+  review: 'its review did not accept it',
+  time: 'it is past its time limit',
+  stuck: 'its agent could not go on',
+  outside: 'something outside it went wrong',
   'agent-stopped': 'its agent was stopped',
   'check-not-approved': 'its check needs your approval',
 };
 
 export const taskCauseWords = (cause: TaskCause): string => CAUSE_WORDS[cause];
 
+const RUN_STAGE_WORDS = {
+  preparing: 'queued, and its worktree is being set up',
+  reviewing: 'checking, in review',
+  parked: 'parked, waiting for your answer',
+  'usage-limit': 'waiting for a usage limit to reset',
+};
+
 /** Says where a task stands. A task that is done always says whether that is more than its agent's word. */
-export function statusWords({ status, reason, check, agent, after, attempts }: TaskView): string {
+export function statusWords({ status, reason, check, agent, after, attempts, run }: TaskView): string {
   if (reason) return `${status}: ${CAUSE_WORDS[reason]}`;
+  if (run?.stage) return RUN_STAGE_WORDS[run.stage];
+  if (run && status === 'done') return run.merged ? 'done, verified and merged' : 'done, with no change';
   if (status === 'done') return check?.passed ? 'done, verified' : 'done, not checked';
   if (status === 'active' && attempts > 1) return `active, attempt ${attempts}`;
   if (status !== 'queued') return status;
@@ -49,10 +63,11 @@ const indented = (text: string): string =>
     .trimEnd()
     .replace(/^(?=.)/gm, '    ');
 
-function attemptLines({ startedAt, endedAt, report, check }: AttemptView, index: number): string[] {
+function attemptLines({ startedAt, endedAt, report, check, refusal }: AttemptView, index: number): string[] {
   const took = endedAt === null ? '' : `, ${duration(Date.parse(endedAt) - Date.parse(startedAt))}`;
   const lines = ['', `Attempt ${index + 1} (${new Date(startedAt).toLocaleString()}${took})`];
   lines.push(...(report ? [`  Report (${oneLine(report.status, 40)}):`, indented(report.text)] : ['  There is no report.']));
+  if (refusal) lines.push(`  Not merged: ${oneLine(refusal, 1200)}`);
   if (!check) return lines;
   lines.push(`  Check: "${oneLine(check.command, 300)}" ${check.summary}, after ${duration(check.durationMs)}`);
   if (check.tail) lines.push(indented(check.tail));
@@ -83,6 +98,11 @@ export function taskText(task: TaskDetails): string {
     ['Check', task.checkCommand ?? 'none'],
     ['Tokens', `${input} in, ${output} out${task.isMeasured ? '' : ' so far'}${budget}`],
     ['Added', new Date(task.createdAt).toLocaleString()],
+    ['Commit', task.run?.merged ?? null],
+    ['Branch', task.run?.branch ?? null],
+    ...(task.remarks ?? []).map((remark): [string, string] => ['Note', remark]),
+    ...(task.questions ?? []).map((question): [string, string] => ['Asked', question]),
+    ...(task.denied ?? []).map((call): [string, string] => ['Denied', call]),
   ];
   return [
     `Task ${oneLine(task.id)}: ${oneLine(task.headline)}`,

@@ -3,6 +3,7 @@ import {
   type Changes,
   type CheckResult,
   isBeingCounted,
+  isHeldByRun,
   isOpen,
   isVerified,
   needsPerson,
@@ -38,6 +39,16 @@ export interface TaskView {
   filesChanged: number | null;
   createdAt: string;
   since: string;
+  /** Only a task that a run has taken has this. */
+  run?: {
+    id: string;
+    /** What the run is doing with it, where its status does not say that. */
+    stage: 'preparing' | 'reviewing' | 'parked' | 'usage-limit' | null;
+    /** Its commit on the run's branch. */
+    merged: string | null;
+    /** Its own branch, while that has work which is not merged. */
+    branch: string | null;
+  };
 }
 
 export interface AttemptView {
@@ -45,6 +56,8 @@ export interface AttemptView {
   endedAt: string | null;
   report: { status: string; text: string; file: string | null } | null;
   check: (Omit<CheckResult, 'file'> & { file: string | null }) | null;
+  /** Why a run did not merge it, where that was not the check in its own worktree. */
+  refusal?: string;
 }
 
 export interface TaskDetails extends TaskView {
@@ -54,6 +67,11 @@ export interface TaskDetails extends TaskView {
   isMeasured: boolean;
   history: AttemptView[];
   changes: Changes | null;
+  /** These are known only in a run. */
+  denied?: string[];
+  questions?: string[];
+  remarks?: string[];
+  priceUsd?: number;
 }
 
 const iso = (ms: number): string => new Date(ms).toISOString();
@@ -62,6 +80,16 @@ function passedOf(task: Task): boolean | null {
   if (isVerified(task)) return true;
   const results = task.status === 'checking' ? [] : task.attempts.flatMap(({ check }) => check ?? []);
   return results.at(-1)?.outcome === 'failed' ? false : null;
+}
+
+function runPartOf(task: Task): TaskView['run'] {
+  const { run, status, attempts } = task;
+  if (!run || (task.agent !== undefined && task.agent !== run.agent)) return undefined;
+  const waits = run.wait && (run.wait.for === 'answer' ? 'parked' : run.wait.for);
+  const isInReview = status === 'checking' && attempts.at(-1)?.check !== undefined;
+  const stage = waits ?? (run.stage === 'preparing' ? run.stage : isInReview ? 'reviewing' : null);
+  const hasOwnWork = status !== 'done' && run.commit !== undefined && run.commit !== run.base;
+  return { id: run.id, stage: isOpen(task) ? stage : null, merged: run.merged ?? null, branch: hasOwnWork ? run.branch : null };
 }
 
 /** A record is never changed in place, so its view is made once. */
@@ -86,6 +114,7 @@ export function taskView(task: Task): TaskView {
     filesChanged: task.changes ? (task.changes.count ?? 0) : null,
     createdAt: iso(task.createdAt),
     since: iso(task.since),
+    ...(task.run && { run: runPartOf(task) }),
   };
   views.set(task, view);
   return view;
@@ -99,13 +128,16 @@ export function taskDetails(task: Task, text: string, messages?: string): TaskDe
     text,
     tokenBudget: task.tokenBudget ?? null,
     isMeasured: !isBeingCounted(task),
-    history: task.attempts.map(({ startedAt, endedAt, report, check }) => ({
+    history: task.attempts.map(({ startedAt, endedAt, report, check, refusal }) => ({
       startedAt: iso(startedAt),
       endedAt: endedAt === undefined ? null : iso(endedAt),
       report: report ? { status: report.status, text: report.text, file: pathOf(report.file) } : null,
       check: check ? { ...check, file: pathOf(check.file) } : null,
+      ...(refusal && { refusal }),
     })),
     changes: task.changes ?? null,
+    ...(task.denied && { denied: task.denied }),
+    ...(task.run && { questions: task.run.questions ?? [], remarks: task.run.remarks ?? [], priceUsd: task.run.priceUsd }),
   };
 }
 
@@ -115,7 +147,7 @@ const shown = new WeakMap<readonly Task[], TaskView[]>();
 export function shownTasks(tasks: readonly Task[]): TaskView[] {
   const known = shown.get(tasks);
   if (known) return known;
-  const rank = (task: Task): number => (needsPerson(task) ? 0 : task.status === 'queued' ? 2 : 1);
+  const rank = (task: Task): number => (needsPerson(task) ? 0 : task.status === 'queued' && !isHeldByRun(task) ? 2 : 1);
   const open = tasks.filter((task) => isOpen(task) || needsPerson(task)).sort((a, b) => rank(a) - rank(b));
   const ended = tasks.filter((task) => !isOpen(task) && !needsPerson(task)).sort((a, b) => b.since - a.since);
   const chosen = new Set([...open.slice(0, SHOWN_OPEN), ...ended.slice(0, SHOWN_ENDED)]);

@@ -9,6 +9,8 @@ export type Entry =
   | [at: number, kind: 'doing', agent: string, doing: string]
   | [at: number, kind: (typeof MARKS)[number], agent: string]
   | [at: number, kind: 'message', from: string, to: string, type: string, headline: string]
+  /** Something has become of an agent's task. `good` is `yes` if the task is done, and `no` if it has failed or was sent back. */
+  | [at: number, kind: 'task', agent: string, good: 'yes' | 'no', text: string]
   /** A supervisor starts, or is still there. */
   | [at: number, kind: 'start' | 'beat'];
 
@@ -37,7 +39,9 @@ export interface Span {
 
 interface Mark {
   at: number;
-  kind: (typeof MARKS)[number];
+  kind: (typeof MARKS)[number] | 'done' | 'setback';
+  /** What has become of a task, for the kinds `done` and `setback`. */
+  text?: string;
   /** For a nudge about a task, this says whether the task was finished before the agent stopped again. */
   worked?: boolean;
 }
@@ -67,7 +71,17 @@ export interface Timeline {
 
 export const emptyTimeline = (): Timeline => ({ lanes: new Map(), arrows: [], lastAt: 0 });
 
-const LENGTHS: Record<string, number> = { state: 7, doing: 4, nudge: 3, reset: 3, restart: 3, message: 6, start: 2, beat: 2 };
+const LENGTHS: Record<string, number> = {
+  state: 7,
+  doing: 4,
+  nudge: 3,
+  reset: 3,
+  restart: 3,
+  message: 6,
+  task: 5,
+  start: 2,
+  beat: 2,
+};
 
 /** Returns undefined for a header, a line that was cut short, and a kind that a later release has added. */
 export function parseEntry(line: string): Entry | undefined {
@@ -135,6 +149,8 @@ export function addEntry(timeline: Timeline, entry: Entry): void {
     if (entry[3] === 'completing') recordNudgeOutcome(lane, true);
   } else if (entry[1] === 'doing') {
     if (last) last.doing = entry[3];
+  } else if (entry[1] === 'task') {
+    lane.marks.push({ at, kind: entry[3] === 'yes' ? 'done' : 'setback', text: entry[4] });
   } else if (MARKS.includes(entry[1])) {
     const mark = { at, kind: entry[1] };
     lane.marks.push(mark);

@@ -1,13 +1,15 @@
 // What a webhook is sent, and when it is tried again.
 import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
+import type { RunEvent } from '../runs/events.ts';
 import { TASK_EVENTS, type TaskEvent } from '../tasks/events.ts';
 import { oneLine } from '../text.ts';
 import type { Need } from './needs.ts';
+import { runSentence } from './run-words.ts';
 import { iso } from './snapshot.ts';
 import { taskCauseWords } from './task-words.ts';
 import { causeWords, stateWords } from './words.ts';
 
-export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS, ...TASK_EVENTS] as const;
+export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS, ...TASK_EVENTS, 'run:finished'] as const;
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
 const WEBHOOK_ATTEMPTS = 6;
 const LONGEST_WAIT_MS = 15 * 60_000;
@@ -42,6 +44,14 @@ export function webhookEventOfTask({ type, timestamp, headline, detail, ...field
   return { type, at: timestamp, summary, fields, text: [headline, detail].filter(Boolean).join(' · ') };
 }
 
+export const webhookEventOfRun = ({ type, timestamp, detail, ...fields }: RunEvent): WebhookEvent => ({
+  type,
+  at: timestamp,
+  summary: runSentence({ ...fields, status: 'ended' }).replace(/\.$/, ''),
+  fields,
+  text: detail ?? undefined,
+});
+
 /** Returns what an agent or a person wrote that the need is about. */
 function writtenTextOf({ kind, agent, task, text, about }: Need): string {
   if (task) return `${text} · ${task.detail}`;
@@ -56,7 +66,7 @@ export function webhookEventOfNeed(need: Need, now: number, reminder = 0): Webho
   const others: Partial<Record<Need['kind'], string>> = {
     question: 'it has a question',
     'dead-letter': 'a message was not delivered',
-    stuck: 'work is stuck',
+    stuck: notice?.run === undefined ? 'work is stuck' : 'its run is paused',
     task: task?.reason
       ? `task ${task.id} ${task.status === 'failed' ? 'has failed' : 'waits'}, as ${taskCauseWords(task.reason)}`
       : undefined,

@@ -38,6 +38,8 @@ function taskChoices(task: TaskView): Choice[] {
 
 function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
   if (task) return taskChoices(task);
+  if (notice?.run !== undefined)
+    return [choice('Resume Run', 'resumeRun', 'debug-continue'), choice('Stop Run', 'stopRun', 'debug-stop')];
   const open = choice('Open Terminal', 'openTerminal', 'terminal');
   const read = choice('Open Message', 'openMessage', 'go-to-file');
   if (agent?.terminal) return [open];

@@ -4,11 +4,12 @@ import { inheritable } from '../../adapters/environment.ts';
 import { findTask } from '../../api/task-lookup.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ChangedFile } from '../../core/tasks/task.ts';
+import { Repository } from '../../spawning/repository.ts';
 import { git } from '../../system/git.ts';
 import { filesChanged } from '../../tasks/worktree-changes.ts';
 import type { Fleet } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
-import type { Target } from '../target.ts';
+import { sourceOf, type Target } from '../target.ts';
 import { TASK_OFFERS } from '../views/task-rows.ts';
 import { chooseTasks } from './tasks.ts';
 
@@ -33,14 +34,21 @@ export function provideTaskFiles(fleet: Fleet): vscode.Disposable {
 }
 
 export async function openChanges(fleet: Fleet, targets: Target[]): Promise<void> {
-  const [task] = await chooseTasks(fleet, targets, 'Open Changes', TASK_OFFERS.changes);
-  if (!task) return;
-  const { client, workspace } = task.source.host;
-  const { changes } = await findTask(client, task.id);
+  // A link in the report can name a task that the Tasks view no longer lists.
+  const [target] = targets;
+  const source = sourceOf(fleet, target);
+  const [chosen] =
+    source && target?.task !== undefined
+      ? [{ id: target.task, source }]
+      : await chooseTasks(fleet, targets, 'Open Changes', TASK_OFFERS.changes);
+  if (!chosen) return;
+  const { client, workspace } = chosen.source.host;
+  const task = await findTask(client, chosen.id);
+  const { changes } = task;
   if (!changes)
     throw new UserError('not-found', `Task ${task.id} was not done in a worktree.`, 'Source Control shows your own checkout.');
   const { before, after = before } = changes;
-  const files = await filesChanged(workspace, before, after).catch(() => {
+  const files = await filesChanged(new Repository(workspace), before, after).catch(() => {
     throw new UserError('not-found', `git no longer has the files of task ${task.id}.`, `Look at the branch ${changes.branch}.`);
   });
   if (files.length === 0) throw new UserError('not-found', `Task ${task.id} has changed no file.`);

@@ -1,11 +1,10 @@
 // Commands for the tasks that exist: opening them, and dealing with those that need a person.
 import * as vscode from 'vscode';
 import { runsInTmux } from '../../actions/table.ts';
-import { findTask, makeReport } from '../../api/task-lookup.ts';
+import { findTask } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
 import type { TaskAction } from '../../core/tasks/requests.ts';
-import { DEFAULT_REPORT_MS, reportMarkdown } from '../../core/views/task-report.ts';
 import { statusWords, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
 import type { Fleet, From } from '../fleet.ts';
@@ -54,12 +53,6 @@ export async function openTask(fleet: Fleet, documents: Documents, targets: Targ
   await documents.show(`Task ${task.id}`, await read(vscode.workspace.isTrusted), () => read(false));
 }
 
-export async function showReport(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
-  const source = await chooseWorkspace(fleet, targets);
-  if (!source) return;
-  await documents.show('Task Report.md', reportMarkdown(await makeReport(source.host.client, Date.now() - DEFAULT_REPORT_MS)));
-}
-
 const request = (action: TaskAction, { id, source }: From<TaskView>, to?: string): Promise<Outcome> =>
   source.host.client.call('actOnTask', { action, id, to }).catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }));
 
@@ -90,8 +83,11 @@ export async function retryTask(fleet: Fleet, targets: Target[]): Promise<void> 
   const tasks = await chooseTasks(fleet, targets, 'Retry Task', (task) => TASK_OFFERS.retry(task) || TASK_OFFERS.assign(task));
   const outcomes: Outcome[] = [];
   for (const task of tasks) {
+    // A task that a run has had goes back into the backlog.
     const hasAgent =
-      task.agent?.includes(':') || task.source.snapshot?.agents.some((agent) => agent.id === task.agent && runsInTmux(agent));
+      (task.run && task.status !== 'queued') ||
+      task.agent?.includes(':') ||
+      task.source.snapshot?.agents.some((agent) => agent.id === task.agent && runsInTmux(agent));
     const to = hasAgent || task.reason === 'check-not-run' ? undefined : await askForAgent(fleet, task);
     if (to === undefined && !hasAgent && task.reason !== 'check-not-run') break;
     outcomes.push(await request('retry', task, to));
@@ -105,7 +101,7 @@ export async function approveChecks(fleet: Fleet, targets: Target[]): Promise<vo
   const { client, workspace } = source.host;
   const commands = (await client.call('checkCommands', {})).map(({ command }) => command);
   if (commands.length === 0)
-    throw new UserError('not-found', `${workspace.config} names no check, so there is nothing to approve.`);
+    throw new UserError('not-found', `${workspace.config} names no check or set-up, so there is nothing to approve.`);
   const question = 'Approve the checks of .tx/config.json?';
   const detail = ['They run outside any sandbox, on code that agents have written.', '', ...commands.map(forMessage)].join('\n');
   if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Approve'))

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../core/errors.ts';
 
-const SCHEME = 'tx-squirrel';
+export const DOCUMENT_SCHEME = 'tx-squirrel';
 const REFRESH_MS = 1000;
 
 const keyOf = ({ path, query }: vscode.Uri): string => `${query} ${path}`;
@@ -22,13 +22,13 @@ export class Documents implements vscode.Disposable {
   readonly #registration = vscode.Disposable.from(
     this.#changed,
     vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-      if (uri.scheme === SCHEME) this.#open.delete(keyOf(uri));
+      if (uri.scheme === DOCUMENT_SCHEME) this.#open.delete(keyOf(uri));
     }),
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       for (const editor of vscode.window.visibleTextEditors)
         if (editor.document === document && this.#following.delete(editor)) moveToEnd(editor);
     }),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    vscode.workspace.registerTextDocumentContentProvider(DOCUMENT_SCHEME, {
       onDidChange: this.#changed.event,
       provideTextDocumentContent: (uri) => this.#open.get(keyOf(uri))?.text ?? 'Run the command again to see this.',
     }),
@@ -42,7 +42,7 @@ export class Documents implements vscode.Disposable {
 
   /** Returns the address of a document with this text, which is kept until it has been closed. */
   keep(address: { path: string; query?: string }, text: string, reread?: () => Promise<string>): vscode.Uri {
-    const uri = vscode.Uri.from({ scheme: SCHEME, ...address });
+    const uri = vscode.Uri.from({ scheme: DOCUMENT_SCHEME, ...address });
     this.#open.set(keyOf(uri), { text, reread });
     this.#changed.fire(uri);
     return uri;
@@ -70,7 +70,7 @@ export class Documents implements vscode.Disposable {
   async #refresh(): Promise<void> {
     for (const editor of vscode.window.visibleTextEditors) {
       const { uri, lineCount } = editor.document;
-      const entry = uri.scheme === SCHEME ? this.#open.get(keyOf(uri)) : undefined;
+      const entry = uri.scheme === DOCUMENT_SCHEME ? this.#open.get(keyOf(uri)) : undefined;
       const text = await entry?.reread?.().catch(messageOf);
       if (!entry || text === undefined || text === entry.text) continue;
       entry.text = text;

@@ -40,7 +40,8 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean, now: 
         ? contextOf(agent)
         : task
           ? taskContextOf(task)
-          : (MESSAGE_CONTEXTS[kind] ?? (notice?.coordinator === undefined ? 'stuck' : 'stuck coordinating dead'));
+          : (MESSAGE_CONTEXTS[kind] ??
+            (notice?.run !== undefined ? 'run paused' : notice?.coordinator === undefined ? 'stuck' : 'stuck coordinating dead'));
       const look = {
         label: `${waitWords(since, now)} · ${oneLine(text, 200)}`,
         description,

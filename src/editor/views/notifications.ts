@@ -19,7 +19,7 @@ const SEEN_KEY = 'seenNotices.v1';
 
 const LEVELS: Record<string, (notice: Notice) => boolean> = {
   all: () => true,
-  problems: ({ kind }) => kind !== 'message' && kind !== 'blocked',
+  problems: ({ kind, run }) => run !== undefined || (kind !== 'message' && kind !== 'blocked'),
   errors: ({ kind }) => kind === 'error' || kind === 'dead-letter' || kind === 'task' || kind === 'problem',
   off: () => false,
 };
@@ -39,6 +39,8 @@ function taskButtons(task: TaskView | undefined): Buttons {
 function buttonsFor(notice: From<Notice>): Buttons {
   const { kind, agent, message, coordinator, task, source } = notice;
   if (kind === 'task') return taskButtons(source.snapshot?.tasks?.find(({ id }) => id === task));
+  if (notice.run !== undefined)
+    return kind === 'stuck' ? { Resume: 'resumeRun', Stop: 'stopRun' } : { 'Open Report': 'showReport' };
   const about = agentOf(notice);
   if (about?.terminal) return { Open: 'openTerminal' };
   if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };

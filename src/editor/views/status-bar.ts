@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
+import { runProgressWords } from '../../core/views/run-words.ts';
 import { summarise } from '../../core/views/summary.ts';
 import type { Fleet, Source } from '../fleet.ts';
+import { forLabel } from '../safe-text.ts';
 
 /** Shows the summary in the status bar, and sets the context keys that choose the welcome view and the menus. */
 export function showStatus(fleet: Fleet): vscode.Disposable {
@@ -32,7 +34,11 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     const real = summaryOf(false);
     const demo = fleet.sources.some(({ snapshot }) => snapshot?.demo) ? summaryOf(true) : undefined;
     const hasReal = real.hasAgents || real.severity !== 'none';
-    const text = [(hasReal || !demo) && real.text, demo && `Demo: ${demo.text}`].filter(Boolean).join(' · ');
+    const runs = fleet.sources.flatMap(({ snapshot }) => (snapshot?.run && snapshot.run.status !== 'ended' ? snapshot.run : []));
+    const progress = runs.map((run) =>
+      forLabel(`${run.branch}: ${runProgressWords(run)}${run.status === 'paused' ? ', paused' : ''}`),
+    );
+    const text = [...progress, (hasReal || !demo) && real.text, demo && `Demo: ${demo.text}`].filter(Boolean).join(' · ');
     const { severity } = demo && !hasReal ? demo : real;
     const label = `$(squirrel) ${text}`;
     if (label !== item.text) {
@@ -41,7 +47,7 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
       item.backgroundColor = severity === 'none' ? undefined : new vscode.ThemeColor(`statusBarItem.${severity}Background`);
     }
     // In a project without agents we take no room.
-    const visible = agents.length > 0 || severity !== 'none';
+    const visible = agents.length > 0 || runs.length > 0 || severity !== 'none';
     if (visible !== context.get('active')) {
       if (visible) item.show();
       else item.hide();
@@ -54,6 +60,10 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     setContext(
       'looked',
       fleet.workspaces.some(({ snapshot }) => snapshot),
+    );
+    setContext(
+      'hasTasks',
+      fleet.sources.some(({ snapshot }) => snapshot?.tasks?.length),
     );
     setContext('demo', fleet.demoRunning);
   };

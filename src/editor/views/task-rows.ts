@@ -3,6 +3,8 @@ import { basename } from 'node:path';
 import { isService } from '../../core/messages/address.ts';
 import { isOpen, type TaskStatus } from '../../core/tasks/task.ts';
 import { oneLine } from '../../core/text.ts';
+import type { RunView } from '../../core/views/run-view.ts';
+import { runCountWords, runProgressWords, runSentence, runStatusWords } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
 import { statusWords, tokenWords } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
@@ -21,17 +23,23 @@ const STATUS_ICONS: Record<TaskStatus, Icon> = {
   cancelled: { icon: 'circle-slash', colour: 'disabledForeground' },
 };
 
+const isWaitingForYou = ({ needsYou, run }: TaskView): boolean => needsYou || run?.stage === 'parked';
+
+/** A task whose worktree is being set up is still queued, and yet under way. */
+const hasBegun = ({ status, run }: TaskView): boolean => status !== 'queued' || Boolean(run?.stage);
+
 /** Only a task whose check has passed is green. */
 export function taskIcon(task: TaskView): Icon {
   if (task.status === 'done' && task.check?.passed) return { icon: 'verified-filled', colour: 'charts.green' };
-  return task.needsYou && isOpen(task) ? { icon: 'warning', colour: 'charts.yellow' } : STATUS_ICONS[task.status];
+  return isWaitingForYou(task) && isOpen(task) ? { icon: 'warning', colour: 'charts.yellow' } : STATUS_ICONS[task.status];
 }
 
 /** Says which of a row's buttons are worth offering for a task. The owner may still refuse one, and then says why. */
 export const TASK_OFFERS = {
   retry: ({ status, reason, from }: TaskView): boolean =>
     !isService(from) && (status === 'failed' || status === 'cancelled' || reason === 'agent-stopped'),
-  assign: ({ status, agent, from }: TaskView): boolean => !isService(from) && status === 'queued' && agent === null,
+  assign: ({ status, agent, from, run }: TaskView): boolean =>
+    !isService(from) && !run?.stage && status === 'queued' && agent === null,
   cancel: (task: TaskView): boolean => isOpen(task) || task.status === 'skipped',
   dismiss: ({ status, needsYou }: TaskView): boolean => status === 'failed' && needsYou,
   changes: ({ filesChanged }: TaskView): boolean => filesChanged !== null,
@@ -43,9 +51,9 @@ export const taskContextOf = (task: TaskView): string =>
   ['task', ...Object.entries(TASK_OFFERS).flatMap(([name, isOffered]) => (isOffered(task) ? name : []))].join(' ');
 
 const GROUPS: { label: string; icon: string; has: (task: TaskView) => boolean }[] = [
-  { label: 'Needs You', icon: 'bell', has: ({ needsYou }) => needsYou },
-  { label: 'Running', icon: 'play', has: (task) => !task.needsYou && isOpen(task) && task.status !== 'queued' },
-  { label: 'Waiting', icon: 'list-ordered', has: ({ needsYou, status }) => !needsYou && status === 'queued' },
+  { label: 'Needs You', icon: 'bell', has: isWaitingForYou },
+  { label: 'Running', icon: 'play', has: (task) => !isWaitingForYou(task) && isOpen(task) && hasBegun(task) },
+  { label: 'Waiting', icon: 'list-ordered', has: (task) => !isWaitingForYou(task) && !hasBegun(task) },
   { label: 'Ended', icon: 'history', has: (task) => !task.needsYou && !isOpen(task) },
 ];
 
@@ -60,9 +68,34 @@ function taskRow(task: TaskView, { root, demo }: Snapshot, several: boolean): Ro
   return { key: `${root} task ${task.id}`, root, look, squirrels: 0, task, click: 'openTask' };
 }
 
+const RUN_ICONS: Record<RunView['status'], Icon> = {
+  starting: { icon: 'loading~spin' },
+  running: { icon: 'play-circle', colour: 'charts.blue' },
+  paused: { icon: 'debug-pause', colour: 'charts.yellow' },
+  ended: { icon: 'git-branch' },
+};
+
+function runRows({ run, root }: Snapshot, several: boolean): Row[] {
+  if (!run) return [];
+  const words = [
+    runStatusWords(run).replace(/^(is|has|was) (?!used|run)/, ''),
+    runCountWords(run),
+    tokenWords(run.tokens),
+    several && basename(root),
+  ];
+  const look = {
+    label: oneLine(`${run.branch}: ${runProgressWords(run)}`, 120),
+    description: words.filter(Boolean).join(' · '),
+    ...RUN_ICONS[run.status],
+    context: `run ${run.status}`,
+  };
+  const tooltip = [runSentence(run), run.detail, ...run.notes].filter(Boolean).join('\n');
+  return [{ key: `${root} run ${run.id}`, root, look, squirrels: 0, tooltip, click: 'showReport' }];
+}
+
 export function taskRows(snapshots: readonly Snapshot[], several: boolean): Row[] {
   const all = snapshots.flatMap((snapshot) => (snapshot.tasks ?? []).map((task) => ({ task, snapshot })));
-  return GROUPS.flatMap(({ label, icon, has }): Row[] => {
+  const groups = GROUPS.flatMap(({ label, icon, has }): Row[] => {
     const members = all.filter(({ task }) => has(task));
     // Tasks that wait keep the order in which they will run. Of those that have ended, the latest matters most.
     if (label === 'Ended') members.sort((a, b) => b.task.since.localeCompare(a.task.since));
@@ -70,4 +103,5 @@ export function taskRows(snapshots: readonly Snapshot[], several: boolean): Row[
     const look = { label, description: String(children.length), icon, context: 'group' };
     return children.length > 0 ? [{ key: `tasks ${label}`, root: '', look, squirrels: 0, children }] : [];
   });
+  return [...snapshots.flatMap((snapshot) => runRows(snapshot, several)), ...groups];
 }

@@ -1,6 +1,7 @@
 // Changes to an agent's record as its process starts, moves and ends.
 import {
   type Agent,
+  type Bounds,
   type ProcessEnding,
   HISTORY_LIMIT,
   type Launch,
@@ -51,6 +52,10 @@ export const withNewLaunch = (agent: Agent, { place, cli, launch, note, staysSus
   launch,
   paused: agent.paused && staysSuspended,
 });
+
+/** Records that a spawned agent is a run's. */
+export const withBounds = (agent: Agent, template: string, bounds: Bounds): Agent =>
+  agent.launch && !agent.launch.bounds ? { ...agent, launch: { ...agent.launch, template, bounds } } : agent;
 
 export const withPlace = (agent: Agent, place: Place): Agent => ({ ...agent, place });
 

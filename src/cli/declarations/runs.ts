@@ -1,0 +1,67 @@
+// Declares `tx run` and its commands.
+import { type Command, Option } from 'commander';
+import { defaultCliNames } from '../../adapters/registry.ts';
+import { DEFAULT_RUN } from '../../core/runs/run.ts';
+import { duration } from '../../core/text.ts';
+import { confidence, futureTime, integer, names, repeated, timeLimit, tokenCount } from '../option-values.ts';
+
+const load = () => import('../commands/run.ts');
+
+export function declareRunCommands(program: Command): void {
+  const run = program
+    .command('run')
+    .description('work through the backlog unattended, and merge each task that passes the check into a branch')
+    .option('--check <command>', 'a shell command that must pass for a task to be merged (default: tasks.check)')
+    .option('--into <branch>', `the branch that gets one commit for each task (default: ${DEFAULT_RUN.branch})`)
+    .option('--agents <count>', `how many work at once (default: ${DEFAULT_RUN.agents})`, integer(1, 200))
+    .option('--cli <names>', `such as ${defaultCliNames().join(',')}; may be repeated (default: the first installed)`, names)
+    .option('--model <name>', "the model, in place of the CLI's own choice")
+    .option('--allow <rule>', "also allow this, as in 'Bash(npm install *)'; may be repeated", repeated)
+    .option('--setup <command>', 'a shell command that makes each worktree ready, such as "npm ci"')
+    .option(
+      '--copy <path>',
+      'a file that git does not track, such as .env, to copy into each worktree; may be repeated',
+      repeated,
+    )
+    .option('--review [cli]', 'have a second agent review each task before its merge')
+    .option(
+      '--review-confidence <number>',
+      `how sure the reviewer must be (default: ${DEFAULT_RUN.reviewConfidence})`,
+      confidence,
+    )
+    .option('--until <time>', 'end at this time, as in 07:00, or after this long, as in 8h', futureTime)
+    .option('--budget <tokens>', 'end once the run has used this many tokens, as in 50M', tokenCount)
+    .option('--task-budget <tokens>', 'fail a task past this many tokens', tokenCount)
+    .option(
+      '--task-time <time>',
+      `fail a task that takes longer (default: ${duration(DEFAULT_RUN.taskTimeMs).split(' ')[0]})`,
+      timeLimit,
+    )
+    .option('--attempts <count>', 'attempts at each task (default: 3)', integer(1, 100))
+    .option('--check-timeout <time>', 'end the check or the set-up after this long (default: 10m)', timeLimit)
+    .option('--even-if-failing', 'start although the check fails on the starting commit')
+    .option('-n, --dry-run', 'only show the order, the commands and the permissions')
+    .option('-w, --watch', 'show its progress until it has ended')
+    .option('--json', 'print JSON')
+    .action(async (options: object) => (await load()).start(options));
+
+  // Commander gives an option to the outer command wherever it stands, if both have it.
+  run
+    .command('status')
+    .description("show the latest run's progress")
+    .option('-w, --watch', 'keep it up to date until the run has ended; exits 0 only if every task is done')
+    .option('--json', 'print JSON')
+    .addOption(new Option('--keep-alive').hideHelp())
+    .action(async (_, command: Command) => (await load()).status(command.optsWithGlobals()));
+
+  const actions = {
+    pause: 'start no more tasks; those under way are finished and merged',
+    resume: 'go on with a run that is paused or was stopped',
+    stop: 'end the run now; unfinished tasks go back into the backlog with their work',
+  } as const;
+  for (const action of ['pause', 'resume', 'stop'] as const)
+    run
+      .command(action)
+      .description(actions[action])
+      .action(async () => (await load()).act(action));
+}

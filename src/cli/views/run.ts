@@ -1,0 +1,48 @@
+// What `tx run status` shows.
+import { isOpen } from '../../core/tasks/task.ts';
+import { duration, oneLine } from '../../core/text.ts';
+import type { RunView } from '../../core/views/run-view.ts';
+import { runCostWords, runSentence, taskTotalOf } from '../../core/views/run-words.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
+import { paint } from './table.ts';
+import { taskTable } from './tasks.ts';
+
+const BAR_CHARACTERS = 30;
+const LISTED_ENDED = 8;
+
+function progressBar(run: RunView): string {
+  const { done, failed, skipped, cancelled } = run.counts;
+  const total = taskTotalOf(run);
+  const widthOf = (count: number): number => Math.round((BAR_CHARACTERS * count) / Math.max(1, total));
+  const ended = done + failed + skipped + cancelled;
+  const parts = [paint('█'.repeat(widthOf(done)), 'green'), paint('▒'.repeat(widthOf(ended) - widthOf(done)), 'red')];
+  return `${parts.join('')}${'░'.repeat(BAR_CHARACTERS - widthOf(ended))} ${ended} of ${total}`;
+}
+
+export function runText({ run, tasks = [], notices }: Snapshot, now: number): string {
+  if (!run) return 'There is no run yet.';
+  const own = tasks.filter((task) => task.run?.id === run.id);
+  const ended = own.filter((task) => !isOpen(task)).sort((a, b) => a.since.localeCompare(b.since));
+  const underWay = own.filter((task) => isOpen(task) && (task.agent !== null || task.run?.stage));
+  const tookMs = (run.status === 'ended' ? Date.parse(run.since) : now) - Date.parse(run.startedAt);
+  const until = run.endsAt && run.status !== 'ended' ? `, until ${new Date(run.endsAt).toLocaleString()}` : '';
+  const remarks = [
+    run.detail,
+    ...run.notes.filter((note) => !run.detail?.includes(note)),
+    ...run.limitedClis.map((cli) => `${cli} is at its usage limit, and gets no task until that has reset.`),
+    ...underWay.flatMap(({ id, agent, run: part }) => {
+      const question = notices.find((notice) => notice.agent === agent && notice.question)?.question?.text;
+      return part?.stage === 'parked'
+        ? `${id} asks: ${question ?? `see "tx task show ${id}".`} → tx reply ${agent} "your answer"`
+        : [];
+    }),
+    run.status === 'paused' && '"tx run resume" goes on, and "tx run stop" ends it.',
+    run.status === 'ended' && '"tx report" says what it did.',
+  ];
+  return [
+    oneLine(runSentence(run), 500),
+    `${progressBar(run)}, in ${duration(tookMs)}${until}. ${runCostWords(run)}`,
+    ...(ended.length + underWay.length > 0 ? [taskTable([ended.slice(-LISTED_ENDED), underWay], now)] : []),
+    ...remarks.flatMap((remark) => (remark ? `• ${oneLine(remark, 1500)}` : [])),
+  ].join('\n');
+}

@@ -1,0 +1,48 @@
+// What a run keeps in the record of a task that it has taken.
+import type { Review } from '../coordination/review-record.ts';
+
+/** In `closing`, its agents are stopped, its work is saved on its branch, and its worktree is removed. */
+export const RUN_STAGES = ['preparing', 'working', 'closing', 'closed'] as const;
+
+export interface RunWork {
+  /** The run that has it, or that had it last. */
+  id: string;
+  stage: (typeof RUN_STAGES)[number];
+  agent: string;
+  cli: string;
+  /** The task's own branch. It stays the same in a later run, which goes on with the work that is there. */
+  branch: string;
+  /** The commit of the run's branch that the work is on top of. */
+  base: string;
+  /** The commit on its own branch that has its work, and the report for which that was made. */
+  commit?: string;
+  committedReport?: string;
+  /** What was copied into its worktree or made by the set-up, and is never committed. */
+  leftOut: string[];
+  /** The files in which its last merge has left conflicts to resolve. */
+  conflicts?: string[];
+  /** Its latest review, and the report that this is about. */
+  review?: Review;
+  reviewedReport?: string;
+  /** Its commit on the run's branch. A task that is done without one has changed nothing. */
+  merged?: string;
+  /** Whether its worktree may have work that its branch has not. Only without this is the worktree ever removed. */
+  hasUnsavedWork?: boolean;
+
+  /** These are the run's limits, for a task that has none of its own. */
+  maxAttempts?: number;
+  tokenBudget?: number;
+  /** Its time counts from then. Time spent waiting moves this on. */
+  clockFrom: number;
+  /** While it waits, it does not count towards the run's number of agents. */
+  wait?: { for: 'answer' | 'usage-limit'; cli: string; since: number };
+  /** Whether it was parked when the run ended or reached a limit. An answer then still lets it finish. */
+  mayFinish?: boolean;
+  /** How often its agents have been started again after their panes were lost. */
+  restores: number;
+
+  /** These are for the report. */
+  questions?: string[];
+  remarks?: string[];
+  priceUsd?: number;
+}

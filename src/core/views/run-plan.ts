@@ -1,0 +1,58 @@
+// Words what a run would do, for `tx run --dry-run` and for the editor's question before it starts one.
+import type { RunPlan } from '../runs/requests.ts';
+import { counted, duration, oneLine } from '../text.ts';
+
+function taskLine({ id, headline, after, ownCheck, round }: RunPlan['tasks'][number], index: number): string {
+  const remarks = [
+    after.length > 0 && `after ${after.join(', ')}`,
+    ownCheck && `must also pass "${ownCheck}"`,
+    round === null && 'cannot start until a task outside the backlog is done',
+  ].filter(Boolean);
+  return `${index + 1}. ${id}: ${headline}${remarks.length > 0 ? ` (${remarks.join('; ')})` : ''}`;
+}
+
+export function planSections({ settings, tasks, permissions, warnings }: RunPlan): [title: string, lines: string[]][] {
+  const { copy, setup, check, review, endsAt, tokenBudget, taskTokenBudget, taskTimeMs } = settings;
+  const sections: [string, (string | false | undefined | 0)[]][] = [
+    ['Order', tasks.map(taskLine)],
+    [
+      'Commands, which run outside any sandbox',
+      [
+        copy.length > 0 && `Copied into each worktree, and never committed: ${copy.join(', ')}`,
+        setup && `Set-up: ${setup}`,
+        `Check: ${check.command}`,
+      ],
+    ],
+    [
+      'Permissions',
+      permissions.map(
+        ({ cli, isReviewer, sentences }) => `${cli}${isReviewer ? ', as the reviewer' : ''}: ${sentences.join(' ')}`,
+      ),
+    ],
+    [
+      'Limits',
+      [
+        endsAt && `The run ends at ${new Date(endsAt).toLocaleString()}.`,
+        tokenBudget && `The run ends after ${counted(tokenBudget, 'token')}.`,
+        `A task fails after ${duration(taskTimeMs)}${taskTokenBudget ? ` or ${counted(taskTokenBudget, 'token')}` : ''}.`,
+        review && `A task is merged only if its reviewer is at least ${review.confidence} sure of it.`,
+      ],
+    ],
+    ['Warnings', warnings],
+  ];
+  return sections.flatMap(([title, given]) => {
+    const lines = given.flatMap((line) => (line ? oneLine(line, 2000) : []));
+    return lines.length > 0 ? [[title, lines]] : [];
+  });
+}
+
+export function planSentence({ settings: { branch, agents }, tasks, start, isNewBranch }: RunPlan): string {
+  const from = `${isNewBranch ? 'a new branch from' : 'which is at'} ${start.slice(0, 12)}`;
+  return oneLine(`${counted(tasks.length, 'task')}, ${agents} at a time, into ${branch}, ${from}.`, 400);
+}
+
+export const planText = (plan: RunPlan): string =>
+  [
+    planSentence(plan),
+    ...planSections(plan).flatMap(([title, lines]) => ['', `${title}:`, ...lines.map((line) => `  ${line}`)]),
+  ].join('\n');

@@ -1,0 +1,62 @@
+// The part of the report that is about a run: its diffs, and then all that a person should look at.
+import { counted, duration } from '../text.ts';
+import { asText } from './markdown.ts';
+import type { RunView } from './run-view.ts';
+import { runCostWords, runSentence } from './run-words.ts';
+import type { TaskDetails } from './tasks.ts';
+
+/** The editor makes a link of the command at the start of such a line. It is followed by the task's id. */
+export const DIFF_LINE = /^- `(git (?:show|diff) [0-9a-f ]+)` .*\(`([\w-]+)`\)/;
+
+const nameOf = ({ headline, id }: TaskDetails): string => `${asText(headline, 120)} (\`${id}\`)`;
+
+const section = (title: string, items: string[]): string[] =>
+  items.length > 0 ? ['', `## ${title}`, '', ...items.map((item) => `- ${item}`)] : [];
+
+function unmergedLine(task: TaskDetails): string {
+  const { changes, run, detail, status } = task;
+  const hasWork = run?.branch && changes?.after;
+  const diff = hasWork ? `\`git diff ${changes.before.slice(0, 12)} ${changes.after?.slice(0, 12)}\` ` : '';
+  return `${diff}${nameOf(task)}: ${status}. ${asText(detail ?? '', 500)}${hasWork ? ` Its work is on ${asText(run.branch ?? '', 100)}.` : ''}`.trim();
+}
+
+function questionLines(task: TaskDetails): string[] {
+  const { questions = [], run, agent } = task;
+  return questions.map((question, index) => {
+    const isOpen = run?.stage === 'parked' && index === questions.length - 1;
+    return `${nameOf(task)}: ${asText(question, 500)}${isOpen ? ` It waits for your answer: \`tx reply ${agent} "your answer"\`` : ''}`;
+  });
+}
+
+export function runReportLines(run: RunView, all: readonly TaskDetails[], now: number): string[] {
+  const tasks = all.filter((task) => task.run?.id === run.id);
+  const merged = tasks.filter((task) => task.run?.merged).sort((a, b) => a.since.localeCompare(b.since));
+  const unmerged = tasks.filter(({ status, detail }) => status !== 'done' && detail !== null);
+  const deniedTo = (task: TaskDetails): string[] =>
+    all.filter(({ id, parent }) => id === task.id || parent === task.id).flatMap(({ denied = [] }) => denied);
+  const tookMs = (run.status === 'ended' ? Date.parse(run.since) : now) - Date.parse(run.startedAt);
+  return [
+    `# The run into ${asText(run.branch, 100)}`,
+    '',
+    [asText(runSentence(run), 500), run.detail && asText(run.detail, 1500)].filter(Boolean).join(' '),
+    '',
+    `It began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${duration(tookMs)}. Its check: ${asText(run.check, 200)}`,
+    '',
+    runCostWords(run),
+    ...section(
+      `Merged: ${counted(merged.length, 'commit')}`,
+      merged.map((task) => `\`git show ${task.run?.merged?.slice(0, 12)}\` ${nameOf(task)}`),
+    ),
+    ...section('Not merged', unmerged.map(unmergedLine)),
+    ...section('Worth a look', [
+      ...run.notes.map((note) => asText(note, 800)),
+      ...tasks.flatMap((task) => (task.remarks ?? []).map((remark) => `${nameOf(task)}: ${asText(remark, 600)}`)),
+    ]),
+    ...section('Asked', tasks.flatMap(questionLines)),
+    ...section(
+      'Denied',
+      tasks.flatMap((task) => deniedTo(task).map((call) => `${nameOf(task)}: ${asText(call, 200)}`)),
+    ),
+    '',
+  ];
+}

@@ -1,0 +1,87 @@
+// A run as clients see it.
+import { isParked, isTaken, type Run, tokensOfRun } from '../runs/run.ts';
+import { isHeldByRun, type Task, type Tokens } from '../tasks/task.ts';
+
+export interface RunView {
+  id: string;
+  branch: string;
+  status: Run['status'];
+  /** Why it is paused, or which limit ends or has ended it. It is null for a run that has simply nothing left to do. */
+  reason: NonNullable<Run['pauseCause'] | Run['limit']> | null;
+  detail: string | null;
+  agents: number;
+  clis: string[];
+  /** The CLIs that get no task just now, as one of their agents is at its usage limit. */
+  limitedClis: string[];
+  check: string;
+  start: string;
+  tip: string;
+  /** `parked` tasks wait for an answer, and `waiting` ones are in the backlog. */
+  counts: Record<'done' | 'running' | 'parked' | 'waiting' | 'failed' | 'skipped' | 'cancelled', number>;
+  tokens: Tokens;
+  tokenBudget: number | null;
+  /** The sum of the prices that the CLIs themselves have given, which not all do. */
+  priceUsd: number | null;
+  notes: string[];
+  /** A run that has ended is still live while a parked task may get its answer. */
+  isLive: boolean;
+  startedAt: string;
+  endsAt: string | null;
+  since: string;
+}
+
+const iso = (ms: number): string => new Date(ms).toISOString();
+
+function groupOf(task: Task): keyof RunView['counts'] {
+  const { status } = task;
+  if (isHeldByRun(task)) return isParked(task) ? 'parked' : 'running';
+  return status === 'done' || status === 'failed' || status === 'skipped' || status === 'cancelled' ? status : 'waiting';
+}
+
+/** A run is about the tasks that it has taken, and those of the backlog that it has not come to. */
+export function isOfRun(run: Run, task: Task): boolean {
+  if (task.run?.id === run.id) return task.agent === undefined || task.agent === task.run.agent;
+  const wasThere = run.status !== 'ended' || task.createdAt <= run.since;
+  return (
+    task.agent === undefined &&
+    wasThere &&
+    (task.status === 'queued' || (task.status === 'skipped' && task.since >= run.startedAt))
+  );
+}
+
+/** Records are never changed in place, so the view is made again only if the run or a task has changed. */
+const views = new WeakMap<readonly Task[], { run: Run; view: RunView }>();
+
+export function runView(run: Run, tasks: readonly Task[]): RunView {
+  const known = views.get(tasks);
+  if (known?.run === run) return known.view;
+  const own = tasks.filter((task) => isOfRun(run, task));
+  const counts = { done: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
+  for (const task of own) counts[groupOf(task)] += 1;
+  const prices = own.flatMap((task) => (task.run?.id === run.id ? (task.run.priceUsd ?? []) : []));
+  const { id, branch, status, agents, clis, start, tip, notes } = run;
+  const view: RunView = {
+    id,
+    branch,
+    status,
+    reason: run.pauseCause ?? run.limit ?? null,
+    detail: run.detail ?? null,
+    agents,
+    clis,
+    limitedClis: [...new Set(own.flatMap((task) => (task.run?.wait?.for === 'usage-limit' ? task.run.wait.cli : [])))],
+    check: run.check.command,
+    start,
+    tip,
+    counts,
+    tokens: tokensOfRun(tasks, run),
+    tokenBudget: run.tokenBudget ?? null,
+    priceUsd: prices.length > 0 ? prices.reduce((sum, price) => sum + price) : null,
+    notes,
+    isLive: status !== 'ended' || tasks.some(isTaken),
+    startedAt: iso(run.startedAt),
+    endsAt: run.endsAt === undefined ? null : iso(run.endsAt),
+    since: iso(run.since),
+  };
+  views.set(tasks, { run, view });
+  return view;
+}

@@ -1,0 +1,45 @@
+// `npm run bench:night [-- SEED]`: a run of 200 tasks on 10 stand-in agents, while the supervisor is killed 20 times.
+import { LogReader } from '../../src/storage/log.ts';
+import { nightRun } from '../support/night-run.mjs';
+import { World } from '../support/world.mjs';
+
+const TARGET_MS = 2000;
+const plan = { seed: Number(process.argv[2] ?? 1), tasks: 200, agents: 10, kills: 20, reboots: 0 };
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/**
+ * Returns the supervisor's own time for one task, by its log. That is from the start of its preparing to its end, without the
+ * time in which its agent starts or works, in which a check runs, or in which it waits behind other tasks' merges.
+ */
+function timesOf(entries, id) {
+  const own = entries.filter(({ message }) => message.startsWith(`${id}: `) || message.includes(`/${id}: `));
+  const timeOf = (pattern) => Date.parse(own.find(({ message }) => pattern.test(message))?.at);
+  const tookMs = (pattern) => Number(own.map(({ message }) => pattern.exec(message)?.[1]).find(Boolean));
+  const [prepare, merge, land] = ['prepare', 'merge', 'land'].map((job) => tookMs(new RegExp(`: ${job} took (\\d+) ms`)));
+  const deliver = timeOf(/queued -> active/) - timeOf(/initializing -> ready/);
+  const check = timeOf(/checking -> merging/) - timeOf(/active -> checking/) - tookMs(/: its check passed after (\d+) ms/);
+  const merging = merge + land - tookMs(/, its check passed after (\d+) ms/);
+  const queue = timeOf(/merging -> done/) - timeOf(/checking -> merging/) - merge - land;
+  return { prepare, deliver, check, merging, own: prepare + deliver + check + merging, queue };
+}
+
+const world = await World.open();
+try {
+  const { faults, wallMs, ids, records } = await nightRun(world, plan);
+  const entries = await new LogReader(world.workspace).read();
+  // A task that was sent back has waited for its agent in between, and a kill can cost a line of the log.
+  const times = ids.flatMap((id) => (records[id].attempts === 1 ? timesOf(entries, id) : [])).filter(({ own }) => own >= 0);
+  const mediansOf = (some) => Object.fromEntries(Object.keys(some[0]).map((key) => [key, median(some.map((each) => each[key]))]));
+  const quarter = times.length >> 2;
+  console.log(plan, faults, `${Math.round(wallMs / 1000)} s in all, or ${Math.round(wallMs / plan.tasks)} ms a task.`);
+  console.log(`Medians in ms, of the ${times.length} tasks that took one attempt:`);
+  console.table({
+    all: mediansOf(times),
+    'first quarter': mediansOf(times.slice(0, quarter)),
+    'last quarter': mediansOf(times.slice(-quarter)),
+  });
+  if (Object.values(faults).some(Boolean) || mediansOf(times).own >= TARGET_MS) process.exitCode = 1;
+} finally {
+  await world.close();
+}

@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { closeEach, openOn, STATUS } from '../support/editor.mjs';
+import { CHECK, Night, waitFor, WORK } from '../support/night.mjs';
+import { until } from '../support/until.mjs';
+import { STEADY, World } from '../support/world.mjs';
+
+describe('a run in the editor', () => {
+  World.each({ config: STEADY });
+  closeEach();
+
+  it('is started from a list, shows its progress, and ends in a report whose diffs open', async function () {
+    const { world } = this;
+    const night = await Night.open(world, {
+      cart: ['echo bad > cart.txt; tx done', WORK],
+      search: [`${waitFor('search')}; ${WORK}`],
+    });
+    world.write(
+      'backlog.md',
+      '- [ ] Add the cart (id: cart)\n- [ ] Add a search box (id: search)\n- [ ] Add the checkout (after: search)\n',
+    );
+    const editor = (this.editor = await openOn(world, { viewport: { width: 1400, height: 850 } }));
+    const { page } = editor;
+    await editor.widenSidebar(150);
+    await editor.runCommand('Go to File...');
+    await editor.answer('Search files by name', 'backlog.md');
+    await editor.editorText('Add the cart');
+    await editor.runCommand('TX: Run Backlog');
+    await editor.item('Add the list in backlog.md').click();
+    await editor.answer('The check, which must pass', CHECK);
+    await editor.answer('makes a fresh checkout ready', '');
+    await editor.answer('The branch that gets', 'night');
+    await editor.answer('How many agents', '2');
+    await page.getByPlaceholder('Which CLIs do the work?').press('Enter');
+    await page.locator('.monaco-dialog-box').getByText('dontAsk').waitFor();
+    await editor.shoot('run question');
+    await editor.confirm('Start');
+
+    const status = page.locator(`[id="${STATUS}"]`);
+    await status.getByText('night: 1 of 3 done').waitFor();
+    await editor.clickRowButton('night: 1 of 3 done', 'Pause Run');
+    await status.getByText('paused').waitFor();
+    await editor.shoot('run progress');
+    await editor.clickRowButton('night: 1 of 3 done', 'Resume Run');
+    night.release('search');
+    await editor.toast(/The run into night has finished: 3 done/);
+    assert.equal((await editor.notifications()).length, 1);
+    await page.getByRole('button', { name: 'Open Report' }).click();
+
+    const link = page
+      .locator('.part.editor .view-line')
+      .filter({ hasText: 'Add the cart' })
+      .first()
+      .locator('.detected-link')
+      .first();
+    await link.waitFor();
+    await editor.shoot('run report');
+    await link.click({ modifiers: ['Control'] });
+    await page.locator('.tab.active').getByText('Changes: Add the cart').waitFor();
+    await page.locator('.part.editor').getByText('cart.txt').first().waitFor();
+
+    await editor.runCommand('TX: Show Timeline');
+    await until(async () => /task done/.test(await editor.timeline.locator('body').innerText()), 'the timeline');
+    await editor.shoot('run timeline');
+  });
+});

@@ -1,0 +1,167 @@
+import assert from 'node:assert/strict';
+import { futureTime } from '../../../../src/cli/option-values.ts';
+import { markArrived } from '../../../../src/core/messages/protocol.ts';
+import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
+import { advanceRun } from '../../../../src/core/runs/advance.ts';
+import { jobsOf } from '../../../../src/core/runs/jobs.ts';
+import { remarksOn } from '../../../../src/core/runs/remarks.ts';
+import { actOnRun, beginRun } from '../../../../src/core/runs/requests.ts';
+import { tasksKeptByRun, withWork } from '../../../../src/core/runs/run.ts';
+import { advanceTasks } from '../../../../src/core/tasks/advance.ts';
+import { newTask } from '../../../../src/core/tasks/transitions.ts';
+import { DIFF_LINE, runReportLines } from '../../../../src/core/views/run-report.ts';
+import { runView } from '../../../../src/core/views/run-view.ts';
+import { taskDetails } from '../../../../src/core/views/tasks.ts';
+import { LedgerTables } from '../../../../src/storage/records.ts';
+import { anAgent, LAUNCH } from '../../../support/fixtures.mjs';
+
+const HOUR_MS = 3_600_000;
+
+let records;
+let context;
+
+/** Does at once what the jobs would: it starts agents and delivers their tasks, and puts tasks away. */
+function settle() {
+  for (let round = 0; round < 4; round += 1) {
+    advanceTasks(context);
+    for (const delivery of records.deliveries().filter(({ state }) => state === 'queued'))
+      markArrived(records, delivery, 'delivered', context.now);
+    advanceRun(context, { awakeSince: 0, detailOf: () => undefined });
+    for (const { kind, task: id } of jobsOf(records, records.run())) {
+      const task = records.task(id);
+      if (kind === 'tidy') records.putRun({ ...records.run(), hasMergeWorktree: false });
+      if (kind === 'close') records.putTask({ ...withWork(task, { stage: 'closed' }), periods: [] });
+      if (kind !== 'prepare') continue;
+      records.putAgent(anAgent(task.run.agent, { cli: task.run.cli, launch: LAUNCH, state: 'working' }));
+      records.putTask({ ...withWork(task, { stage: 'working' }), agent: task.run.agent });
+    }
+  }
+}
+
+function start(ids, settings) {
+  records = new LedgerTables();
+  context = { records, meshOf: () => undefined, policy: DEFAULT_POLICY, now: 0 };
+  for (const id of ids) records.putTask(newTask({ id, headline: id, text: id, from: 'user', requester: 'user' }, 0));
+  const defaults = { branch: 'night', agents: 1, clis: ['claude'], allow: [], check: { command: 'true' }, taskTimeMs: HOUR_MS };
+  beginRun(context, { settings: { ...defaults, ...settings }, start: 'c0' }, { id: 'r' });
+  records.putRun({ ...records.run(), status: 'running', isTipChecked: true });
+  settle();
+}
+
+function show(id, state, reason, more) {
+  records.putAgent({ ...records.agent(`run-r/${id}`), state, reason, since: context.now, ...more });
+  settle();
+}
+
+function wait(ms) {
+  context.now += ms;
+  settle();
+}
+
+const active = () => records.tasks().flatMap(({ id, status, run }) => (status === 'active' ? `${id} ${run.cli}` : []));
+
+describe('the decisions of a run', () => {
+  it('set a CLI aside after three failures in a row, and pause only when it was the last', () => {
+    start(['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'], { agents: 2, clis: ['claude', 'codex'] });
+    for (const id of ['a', 'c', 'd']) show(id, 'error', 'login');
+    assert.deepEqual([records.run().status, runView(records.run(), records.tasks()).counts.failed], ['running', 0]);
+    assert.deepEqual(active(), ['a codex', 'b codex']);
+    assert.match(records.run().notes[0], /claude is not logged in.*No more tasks went to claude/);
+    for (const id of ['a', 'b', 'c']) show(id, 'error', 'login');
+    assert.equal(records.run().pauseCause, 'failures');
+  });
+
+  it('count only failures for the same cause as a row', () => {
+    start(['a', 'b', 'c', 'd']);
+    show('a', 'error', 'login');
+    show('b', 'error', 'start-failed');
+    show('c', 'error', 'login');
+    assert.deepEqual(active(), ['d claude']);
+  });
+
+  it('give a person a minute to answer a dialog', () => {
+    start(['a']);
+    show('a', 'blocked', 'dialog');
+    wait(59_000);
+    assert.equal(records.task('a').status, 'active');
+    wait(1000);
+    assert.match(records.task('a').detail, /waits at a dialog, such as its question about trusting the folder/);
+  });
+
+  it("start nothing during a usage limit, which does not count towards a task's time", () => {
+    start(['a', 'b']);
+    show('a', 'blocked', 'usage-limit');
+    wait(5 * HOUR_MS);
+    show('a', 'working');
+    wait(HOUR_MS - 1);
+    assert.deepEqual([records.run().status, active()], ['running', ['a claude']]);
+    wait(1);
+    assert.deepEqual([records.task('a').cause, active()], ['time', ['b claude']]);
+  });
+
+  it("let a parked task finish after the run's time is up, and start no other", () => {
+    start(['a', 'b', 'c'], { endsAt: 1000 });
+    show('a', 'blocked', 'question');
+    wait(1000);
+    assert.deepEqual([records.run().status, records.task('b').status, active()], ['ended', 'queued', ['a claude']]);
+    show('a', 'working');
+    assert.deepEqual([records.run().status, active()], ['running', ['a claude']]);
+    actOnRun(context, 'stop');
+    settle();
+    assert.deepEqual([records.run().status, active()], ['ended', []]);
+    assert.deepEqual([tasksKeptByRun(records, context.now), tasksKeptByRun(records, 8 * 24 * HOUR_MS)], [['a', 'b'], []]);
+  });
+
+  it("make no link of an agent's words in the report", () => {
+    start(['a']);
+    const words = 'x\n- `git show abc` [y](command:z) (`b`)';
+    const task = {
+      ...withWork(records.task('a'), { questions: [words], remarks: [words] }),
+      headline: '`git show abc` (`b`)',
+      denied: [words],
+    };
+    const lines = runReportLines(runView(records.run(), [task]), [taskDetails(task, '')], 0)
+      .join('\n')
+      .split('\n');
+    assert.equal(lines.filter((line) => line.includes('git show')).length, 3);
+    assert.deepEqual(
+      lines.filter((line) => DIFF_LINE.test(line) || /[^\\]\]\(/.test(line)),
+      [],
+    );
+  });
+});
+
+describe('what the report points out', () => {
+  const scripts = (test) => JSON.stringify({ scripts: { test, unit: 'node ./tools/unit.js', start: 'node app.js' } });
+  const remarks = (path, change = 'modified', growth = 1, after = scripts('npm run unit')) =>
+    remarksOn([{ path, change, growth }], ['npm test && make lint'], { before: scripts('npm run unit'), after }).join();
+
+  it("is a change to what the check runs, followed through the package's scripts", () => {
+    for (const path of ['tools/unit.js', 'Makefile', 'jest.config.js'])
+      assert.equal(remarks(path), `It changed the check's own files: ${path}.`);
+    assert.match(remarks('package.json', 'modified', 0, scripts('true')), /check's own files: package\.json/);
+  });
+
+  it('is a test that has gone or shrunk', () => {
+    for (const path of ['src/cart.spec.ts', 'tests/cart.py', 'cart_test.go', 'test_cart.py', 'src/CartTest.java'])
+      assert.equal(remarks(path, 'deleted'), `It deleted tests: ${path}.`);
+    assert.match(remarks('test/a.js', 'modified', -3), /made tests shorter/);
+  });
+
+  it('is no ordinary work', () =>
+    assert.deepEqual(
+      [remarks('app.js'), remarks('package.json'), remarks('test/a.js'), remarks('src/latest.js', 'deleted')],
+      ['', '', '', ''],
+    ));
+});
+
+describe('--until', () => {
+  it('means the next time that the clock shows it', () => {
+    for (const text of ['07:00', '7:00', '7am', '7 AM']) {
+      const at = futureTime(text);
+      assert.deepEqual([new Date(at).getHours(), new Date(at).getMinutes()], [7, 0]);
+      assert.ok(at > Date.now() && at <= Date.now() + 25 * HOUR_MS);
+    }
+    for (const text of ['7', '25:00', '13pm', '2020-01-01', 'soon']) assert.throws(() => futureTime(text), /such as 07:00/);
+  });
+});
