@@ -44,7 +44,11 @@ export async function startAgentOf(job: TaskJobContext, id: string, cwd: string)
   job.signal.throwIfAborted();
   await deps.startAgent({ mesh, agent, cli, model, env, socket: run.socket, own: { cwd, bounds } }).catch((error: unknown) => {
     if (isNoRoomError(error)) throw error;
-    throw new OutsideError({ kind: 'start', cli, why: `${cli} could not be started: ${messageOf(error).replace(/\.$/, '')}` });
+    throw new OutsideError({
+      kind: 'start',
+      cli,
+      why: `the CLI ${cli} could not be started: ${messageOf(error).replace(/\.$/, '')}`,
+    });
   });
   // An agent that was found by its pane's tag alone has no bounds in its record, and a restart would leave them out.
   deps.records.updateAgent(id, (latest) => withBounds(latest, mesh, bounds));

@@ -166,9 +166,8 @@ async function close(job: TaskJobContext): Promise<void> {
     },
   );
   job.recordTask(({ records }, _, latest) => records.putTask(withWork(latest, { ...outcome, stage: 'closed', priceUsd })));
-  // A night's finished agents would crowd out the rows that matter.
-  if (task.status === 'done')
-    for (const id of [task.run.agent, reviewerOf(task.run)]) if (deps.records.agent(id)) deps.records.removeAgent(id);
+  // A night's stopped agents would crowd out the rows that matter. Their tasks' records say where their logs are.
+  for (const id of [task.run.agent, reviewerOf(task.run)]) if (deps.records.agent(id)) deps.records.removeAgent(id);
 }
 
 export const TASK_JOBS = { prepare, restore, check, review, close };

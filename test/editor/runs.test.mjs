@@ -18,6 +18,8 @@ describe('a run in the editor', () => {
       'backlog.md',
       '- [ ] Add the cart (id: cart)\n- [ ] Add a search box (id: search)\n- [ ] Add the checkout (after: search)\n',
     );
+    // The editor takes its PATH from a login shell.
+    world.write('../.bash_profile', `PATH='${world.env.PATH}'\n`);
     const editor = (this.editor = await openOn(world, { viewport: { width: 1400, height: 850 } }));
     const { page } = editor;
     await editor.widenSidebar(150);

@@ -114,7 +114,7 @@ describe('a run on both real CLIs', () => {
     world.stage.model.plan('Task from', Array(100).fill(unauthorized));
     await night.add('a', 'b', 'c', 'd', 'e', 'f', 'g');
     await night.start('--cli', 'codex', '--agents', '3');
-    assert.match((await night.run('paused')).detail, /3 tasks in a row have failed, because codex is not logged in/);
+    assert.match((await night.run('paused')).detail, /3 tasks in a row have failed, because the CLI codex is not logged in/);
     const { counts } = await night.run((run) => run.counts.running === 0);
     assert.deepEqual([counts.failed, counts.waiting], [0, 7]);
   });

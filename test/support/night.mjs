@@ -74,8 +74,16 @@ export class Night {
   /** Returns the commits of the branch at which the check fails, in a clone of its own. */
   async failingCommits(check = CHECK) {
     const script = `rm -rf "$1"; git clone -q -b night . "$1" && cd "$1" || echo "no clone"
-      for commit in $(git rev-list night); do git checkout -q $commit; (${check}) >/dev/null 2>&1 || echo $commit; done`;
-    return (await this.world.exec('sh', ['-c', script, 'sh', join(this.world.stage.root, 'clone')])).stdout
+      for commit in $(git rev-list night --not $2); do git checkout -q $commit; (${check}) >/dev/null 2>&1 || echo $commit; done`;
+    return (
+      await this.world.exec('sh', [
+        '-c',
+        script,
+        'sh',
+        join(this.world.stage.root, 'clone'),
+        await this.world.git('rev-parse', 'HEAD'),
+      ])
+    ).stdout
       .split('\n')
       .filter(Boolean);
   }

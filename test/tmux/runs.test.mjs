@@ -169,7 +169,7 @@ describe('a run', () => {
     assert.deepEqual([tasks.good.status, tasks.poor.reason], ['done', 'review']);
     assert.match(tasks.poor.detail, /0\.1 sure .* It is nonsense/);
     assert.match(night.heard('good')[1], /Mend what it found: «The name is wrong»/);
-    assert.equal((await world.agent('poor-review')).cli, 'codex');
+    assert.match(await world.tx('logs', '-c', 'spawn'), /poor-review: started codex/);
     assert.deepEqual(await night.merged(), ['good']);
     assert.equal(await world.git('show', 'night:good.txt'), 'mended\n');
     assert.deepEqual((await world.notices()).map(({ kind }) => kind).sort(), ['message', 'task']);

@@ -39,7 +39,7 @@ export const unattended: Cli['unattended'] = {
 };
 
 /** A JSON string is also a TOML one, once DEL is escaped. */
-const setting = (key: string, value: string | string[]): string[] => [
+const setting = (key: string, value: string | string[] | boolean): string[] => [
   '-c',
   `${key}=${JSON.stringify(value).replaceAll('\x7f', '\\u007f')}`,
 ];
@@ -74,6 +74,8 @@ export async function launchArgs(request: LaunchRequest): Promise<string[]> {
     ...setting('tui.terminal_title', ['activity', 'run-state', 'thread-id']),
     // Commands run in a login shell, whose profile would take `tx` off the PATH.
     ...setting('shell_environment_policy.set.PATH', path),
+    // Codex puts that PATH back only once it has taken a snapshot of the shell, which a run's first turn can be ahead of.
+    ...(bounds ? setting('allow_login_shell', false) : []),
     ...setting('developer_instructions', own ? `${own}\n\n${briefing}` : briefing),
   ];
 }

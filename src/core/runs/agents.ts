@@ -64,14 +64,14 @@ function outsideCauseOf(agent: Agent, detail: string | undefined, waitedMs: numb
   const said = detail ? ` (${oneLine(detail, 200)})` : '';
   const tryIt = `Start ${cli} in your project, and see to it that it takes a prompt.`;
   if (reason === 'login')
-    return { kind: 'login', cli, why: `${cli} is not logged in${said}`, remedy: `Start ${cli}, and log in.` };
-  if (reason === 'start-failed') return { kind: 'start', cli, why: `${cli} did not start${said}`, remedy: tryIt };
-  if (reason === 'crashed') return { kind: 'crash', cli, why: `${cli} keeps crashing${said}`, remedy: tryIt };
+    return { kind: 'login', cli, why: `the CLI ${cli} is not logged in${said}`, remedy: `Start ${cli}, and log in.` };
+  if (reason === 'start-failed') return { kind: 'start', cli, why: `the CLI ${cli} did not start${said}`, remedy: tryIt };
+  if (reason === 'crashed') return { kind: 'crash', cli, why: `the CLI ${cli} keeps crashing${said}`, remedy: tryIt };
   if (reason === 'dialog' && waitedMs >= DIALOG_LIMIT_MS)
     return {
       kind: 'dialog',
       cli,
-      why: `${cli} waits at a dialog, such as its question about trusting the folder`,
+      why: `the CLI ${cli} waits at a dialog, such as its question about trusting the folder`,
       remedy: tryIt,
     };
   const lastDistraction = history.findLast(({ to }) => to === 'distracted');

@@ -100,6 +100,7 @@ export function taskText(task: TaskDetails): string {
     ['Added', new Date(task.createdAt).toLocaleString()],
     ['Commit', task.run?.merged ?? null],
     ['Branch', task.run?.branch ?? null],
+    ...(task.logs ?? []).map((log): [string, string] => ['Log', log]),
     ...(task.remarks ?? []).map((remark): [string, string] => ['Note', remark]),
     ...(task.questions ?? []).map((question): [string, string] => ['Asked', question]),
     ...(task.denied ?? []).map((call): [string, string] => ['Denied', call]),

@@ -68,6 +68,7 @@ export interface TaskDetails extends TaskView {
   history: AttemptView[];
   changes: Changes | null;
   /** These are known only in a run. */
+  logs?: string[];
   denied?: string[];
   questions?: string[];
   remarks?: string[];
