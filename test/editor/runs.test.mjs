@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { closeEach, openOn, STATUS } from '../support/editor.mjs';
+import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { CHECK, Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
@@ -39,10 +39,11 @@ describe('a run in the editor', () => {
 
     const status = page.locator(`[id="${STATUS}"]`);
     await status.getByText('night: 1 of 3 done').waitFor();
-    await editor.clickRowButton('night: 1 of 3 done', 'Pause Run');
+    const tasks = taskMoves(editor);
+    await tasks.click('night', 'Pause Run');
     await status.getByText('paused').waitFor();
     await editor.shoot('run progress');
-    await editor.clickRowButton('night: 1 of 3 done', 'Resume Run');
+    await tasks.click('night', 'Resume Run');
     night.release('search');
     await editor.toast(/The run into night has finished: 3 done/);
     assert.equal((await editor.notifications()).length, 1);

@@ -1,33 +1,13 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { closeEach, openOn } from '../support/editor.mjs';
+import { closeEach, openOn, taskMoves } from '../support/editor.mjs';
 import { obey, REAL } from '../support/real.mjs';
 import { allowEdits, EDITS, writeProject } from '../support/sum-project.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
-const TASKS_VIEW = 2;
 const THEMES = { claude: 'Default Dark Modern', codex: 'Default Light Modern' };
 const viewport = { width: 1400, height: 850 };
-
-function taskMoves(editor) {
-  const { page } = editor;
-  const rowOf = (label) =>
-    page.locator('.part.sidebar .pane').nth(TASKS_VIEW).locator('.monaco-list-row').filter({ hasText: label }).first();
-  return {
-    rowOf,
-    row: (label, description) =>
-      until(
-        async () => (await editor.treeRows(TASKS_VIEW)).some((row) => row.label === label && description.test(row.description)),
-        async () => `the task ${label} to match ${description} in ${JSON.stringify(await editor.treeRows(TASKS_VIEW))}`,
-      ),
-    async click(label, button) {
-      await rowOf(label).hover();
-      await rowOf(label).getByRole('button', { name: button, exact: true }).click();
-    },
-    boxButton: (name) => page.locator('.quick-input-titlebar').getByRole('button', { name }).click(),
-  };
-}
 
 describe('tasks in the editor', () => {
   closeEach();

@@ -132,3 +132,25 @@ export function closeEach() {
     this.editor = undefined;
   });
 }
+
+export const TASKS_VIEW = 2;
+
+/** What tests do with the Tasks view. */
+export function taskMoves(editor) {
+  const { page } = editor;
+  const rowOf = (label) =>
+    page.locator('.part.sidebar .pane').nth(TASKS_VIEW).locator('.monaco-list-row').filter({ hasText: label }).first();
+  return {
+    rowOf,
+    row: (label, description) =>
+      until(
+        async () => (await editor.treeRows(TASKS_VIEW)).some((row) => row.label === label && description.test(row.description)),
+        async () => `the task ${label} to match ${description} in ${JSON.stringify(await editor.treeRows(TASKS_VIEW))}`,
+      ),
+    async click(label, button) {
+      await rowOf(label).hover();
+      await rowOf(label).getByRole('button', { name: button, exact: true }).click();
+    },
+    boxButton: (name) => page.locator('.quick-input-titlebar').getByRole('button', { name }).click(),
+  };
+}

@@ -138,7 +138,12 @@ export function taskDetails(task: Task, text: string, messages?: string): TaskDe
     })),
     changes: task.changes ?? null,
     ...(task.denied && { denied: task.denied }),
-    ...(task.run && { questions: task.run.questions ?? [], remarks: task.run.remarks ?? [], priceUsd: task.run.priceUsd }),
+    ...(task.run && {
+      logs: [...new Set(task.periods.flatMap(({ logs }) => logs))],
+      questions: task.run.questions ?? [],
+      remarks: task.run.remarks ?? [],
+      priceUsd: task.run.priceUsd,
+    }),
   };
 }
 
