@@ -30,6 +30,7 @@ describe('what the cockpit stands on', () => {
       marks.map(({ kind, worked }) => [kind, worked]),
       [
         ['nudge', true],
+        ['done', undefined],
         ['restart', undefined],
         ['reset', undefined],
       ],

@@ -60,12 +60,12 @@ describe('the ledger', () => {
     );
   });
 
-  it('carries version 1 into version 4 with its first change', function () {
+  it('carries version 1 into version 5 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v1.jsonl')));
     const ledger = openLedger(this.workspace, 0);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
-    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":4,/);
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":5,/);
     assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
   });
 
@@ -147,7 +147,7 @@ describe('the ledger', () => {
   });
 
   it('is left alone if a newer release wrote it', function () {
-    const newer = '{"format":"tx-ledger","version":5}\n{"what":1}\n';
+    const newer = '{"format":"tx-ledger","version":6}\n{"what":1}\n';
     this.write(ledgerPath(this.workspace), newer);
     assert.throws(() => openLedger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);
