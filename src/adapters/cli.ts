@@ -59,12 +59,24 @@ export interface Keys {
   interrupt?: Key[];
 }
 
+/** What a CLI that serves an API does when asked, in place of taking keys. Each returns false if it was not done. */
+export interface Controls {
+  interrupt(): Promise<boolean>;
+  /** Gives the dialog that was last observed the answer that has this key in its menu. */
+  choose(key: string): Promise<boolean>;
+  /** Runs `typing.clear` or `typing.compact`. */
+  command(text: string): Promise<boolean>;
+}
+
 /** Follows one process for as long as it lives. A new process gets a new observer, and so a clean record. */
 export interface Observer {
   wantsScreen(pane: Pane): boolean;
   observe(view: PaneView): Promise<Observation>;
   /** Returns the keys as the user has bound them. Without this method, the keys in `Cli.typing` are used. */
   keys?(screen: Screen): Keys;
+  readonly controls?: Controls;
+  /** This process will never have a log that we can read, although others of its CLI do. */
+  readonly hasNoLog?: boolean;
   /** Returns the logs in which text that we type could turn up. */
   receiptLogs(): Promise<string[]>;
   /** Tells the observer that our own text was found in this log, which proves that the log is this agent's. */
@@ -79,6 +91,8 @@ export interface AgentProcess {
   env: Record<string, string>;
   cwd: string;
   processes: Processes;
+  /** An observer may keep copies of conversations in this folder. Only the supervisor gives one. */
+  copiesFolder?: string;
   /** What was already known of this same process, so that a change of supervisor changes no state. */
   known: { log?: string; started?: boolean; waiting?: boolean };
 }
@@ -87,6 +101,11 @@ export interface LaunchRequest {
   /** The installed program and the environment that it will get, for asking which options this release has. */
   program: string;
   env: Record<string, string>;
+  /** The user's own arguments, which go before ours. */
+  userArgs: string[];
+  cwd: string;
+  /** The launch may have files in these folders. No agent can write to `private`, and `shared` is inside the project. */
+  folders: { private: string; shared: string };
   briefing: string;
   model?: string;
   /** The conversation to carry on with. */
@@ -98,6 +117,13 @@ export interface LaunchRequest {
   path: string;
   /** Folders outside the agent's own that it must be able to reach. */
   extraFolders: string[];
+}
+
+export interface LaunchCommand {
+  args: string[];
+  env?: Record<string, string>;
+  /** The text of each file to write first, by its path in one of the request's folders. */
+  files?: Record<string, string>;
 }
 
 /** What a CLI adds to the environment of the commands that it runs, `tx` among them. No agent that we start may inherit it. */
@@ -129,8 +155,8 @@ export interface Cli {
   /** Sentences for people call the CLI by this title. */
   title: string;
   command: string;
-  /** The first installed CLI that sets this is spawned when nobody has chosen one. */
-  canBeDefault?: boolean;
+  /** Help texts and errors suggest the CLIs that set this. */
+  isSuggested?: boolean;
   /** This shell command installs the CLI. Errors and `tx doctor` suggest it. */
   install?: string;
   /** `tx doctor` compares what `versionFlag` prints with the oldest release that works, and the one that our tests run. */
@@ -144,7 +170,9 @@ export interface Cli {
   editorTerminal?: { needsScreen: boolean };
   recognises(process: Process): boolean;
   observer(subject: AgentProcess): Observer;
-  launchArgs(request: LaunchRequest): string[] | Promise<string[]>;
+  launch(request: LaunchRequest): LaunchCommand | Promise<LaunchCommand>;
+  /** Answers a hook that `launch` has set up to run `tx hook <name> <settings>`. */
+  answerHook?(input: Json, settings: Json): Json;
   /** Whether a launch can be given this model. A CLI that takes none leaves this out. */
   takesModel?(model: string): boolean;
   /** The modes that `tx spawn --permission-mode` takes, each with its arguments. */
@@ -166,8 +194,12 @@ export interface Cli {
     menu?(screen: Screen, commands?: readonly string[]): Menu | undefined;
     /** Reads a dialog about one of the proposals, if what the screen shows of it agrees with that one alone. */
     review?(screen: Screen, proposals: readonly Proposal[]): Review | undefined;
+    /** Returns the key for a choice whose digit would not answer the dialog. */
+    keyForChoice?(label: string): Key | undefined;
     submit: Key;
-    interrupt: Key[];
+    /** The CLI takes a submit key that comes with a paste for a line break, so the key is sent once the text shows. */
+    submitsSeparately?: boolean;
+    interrupt?: Key[];
     /** These keys empty the composer. They are pressed only when it holds a prompt of ours that an interrupt has put back. */
     clearDraft?: Key[];
     /** This text, once submitted, starts a new conversation. */

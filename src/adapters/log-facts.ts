@@ -5,7 +5,13 @@ import type { Proposal } from '../core/agent/proposals.ts';
 import { EMPTY_TRANSCRIPT, type Transcript } from '../core/agent/transcript.ts';
 import { oneLine } from '../core/text.ts';
 import type { AgentProcess } from './cli.ts';
-import type { PinnedLog } from './pinned-log.ts';
+
+/** What is known of a log that is being followed. */
+interface FollowedLog {
+  path: string | undefined;
+  makesSense: boolean;
+  transcript: Transcript;
+}
 
 /** A composer must stay this long in a new process, because a start-up offer can cover it just after it shows. */
 const STAY_MS = 600;
@@ -14,7 +20,7 @@ const YOUNG_MS = 10_000;
 const SHORTEST_SLEEP_MS = 60_000;
 
 /** A killed turn is never closed, not even by a resume. What an earlier process left says nothing about this one. */
-export function transcriptSince(log: PinnedLog | undefined, startedAt: number): Transcript {
+export function transcriptSince(log: FollowedLog | undefined, startedAt: number): Transcript {
   if (!log?.makesSense) return EMPTY_TRANSCRIPT;
   const { transcript } = log;
   const { model, context, lastAnswer, progressAt } = transcript;
@@ -22,7 +28,7 @@ export function transcriptSince(log: PinnedLog | undefined, startedAt: number): 
 }
 
 /** Returns the facts that come from the log in the same way for every CLI. */
-export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Partial<Facts> {
+export function logFacts(log: FollowedLog | undefined, transcript: Transcript): Partial<Facts> {
   const call = transcript.openCalls.at(-1);
   return {
     log: log?.path,
@@ -43,6 +49,12 @@ export function logFacts(log: PinnedLog | undefined, transcript: Transcript): Pa
       log && !log.makesSense ? `Its log has stopped making sense (${log.path}), so its state is read from the pane.` : undefined,
   };
 }
+
+/** Returns what differs from `logFacts` when the CLI is idle although its log has a turn open. Nothing says how that turn ended. */
+export const unloggedEndFacts = ({ turn, progressAt }: Transcript): Partial<Facts> =>
+  turn?.outcome === 'open'
+    ? { turn: { ...turn, outcome: 'interrupted', endedAt: progressAt }, busyWith: undefined, doing: undefined }
+    : {};
 
 export const proposalsOf = ({ openCalls }: Transcript): Proposal[] => openCalls.flatMap(({ proposals }) => proposals ?? []);
 

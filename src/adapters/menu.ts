@@ -1,4 +1,4 @@
-// Reads the numbered choices at the foot of a dialog, which Claude Code and Codex draw alike and take by their digit.
+// Reads the numbered choices at the foot of a dialog, which most CLIs draw alike and take by their digit.
 import { basename } from 'node:path';
 import type { Menu, Review } from '../core/agent/facts.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
@@ -50,6 +50,9 @@ export const isAbridged = (text: readonly string[]): boolean =>
   text.some((line) =>
     /(…|\.\.\.) *\+?\d+ (more )?lines?\b|\d (more )?lines? (hidden|truncated)|[↑↓] *(\d+ )?more|to (scroll|expand)\b/i.test(line),
   );
+
+/** The screen wraps lines, numbers them and draws Markdown, which leaves the letters as they were. */
+export const lettersOf = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, '');
 
 export const onlyOne = <T>(candidates: readonly T[]): T | undefined => (candidates.length === 1 ? candidates[0] : undefined);
 

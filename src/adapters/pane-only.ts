@@ -5,15 +5,16 @@ import type { CliConfig } from '../storage/config-format.ts';
 import { lastLines, type Screen } from '../system/screen.ts';
 import { type Cli, type Observation, type Observer, type PaneView, programOf } from './cli.ts';
 
-const DIALOG_LINES = 5;
+export const DIALOG_LINES = 5;
 const COMMON_DIALOGS = [String.raw`[\[(]y(es)?/no?[\])]`, 'Do you want to', 'Press enter to'];
 
-interface Description extends Pick<Cli, 'name' | 'title' | 'canBeDefault' | 'install' | 'commandEnvironment' | 'laneKind'> {
+interface Description extends Pick<Cli, 'name' | 'title' | 'isSuggested' | 'install' | 'commandEnvironment' | 'laneKind'> {
   /** These patterns have the form of an entry under "clis" in the user's config, which overrides them one by one. */
   patterns: CliConfig;
 }
 
 class PaneObserver implements Observer {
+  readonly hasNoLog = true;
   #shown: string | undefined;
   #changedAt = 0;
 
@@ -84,7 +85,7 @@ export function paneOnlyCli({ patterns, ...description }: Description): Cli {
     recognises: (process) =>
       program ? program.test(process.argv.join(' ')) : names.includes(programOf(process).name) || names.includes(process.name),
     observer: () => new PaneObserver(dialogs, !emptyComposer),
-    launchArgs: () => [],
+    launch: () => ({ args: [] }),
     typing: emptyComposer && { composer, submit: 'Enter', interrupt: ['Escape'] },
     withConfig: (config) => paneOnlyCli({ ...description, patterns: { ...patterns, ...config } }),
   };

@@ -7,12 +7,13 @@ import { aider } from './aider/index.ts';
 import { claude } from './claude/index.ts';
 import { type Cli, isScript } from './cli.ts';
 import { codex } from './codex/index.ts';
+import { copilot } from './copilot/index.ts';
 import { gemini } from './gemini/index.ts';
 import { opencode } from './opencode/index.ts';
 import { paneOnlyCli } from './pane-only.ts';
 
 /** The CLIs are offered to a person, and tried as the default, in this order. */
-export const BUILT_IN_CLIS: readonly Cli[] = [claude, codex, opencode, gemini, aider];
+export const BUILT_IN_CLIS: readonly Cli[] = [claude, codex, copilot, opencode, gemini, aider];
 
 export interface ConfiguredCli extends Cli {
   /** The user's own arguments, which go before ours. */
@@ -22,7 +23,7 @@ export interface ConfiguredCli extends Cli {
 export const builtInCli = (name: string): Cli | undefined => BUILT_IN_CLIS.find((cli) => cli.name === name);
 
 /** Returns the names that help texts and completions give as examples. */
-export const defaultCliNames = (): string[] => BUILT_IN_CLIS.filter((cli) => cli.canBeDefault).map((cli) => cli.name);
+export const suggestedCliNames = (): string[] => BUILT_IN_CLIS.filter((cli) => cli.isSuggested).map((cli) => cli.name);
 
 /** Returns the built-in CLIs and then those that the user has defined, each with the user's settings applied. */
 export function knownClis(config: Record<string, CliConfig>): Map<string, ConfiguredCli> {
@@ -45,10 +46,11 @@ export function unattendedArgs({ args, unattended }: ConfiguredCli): string[] {
   return args.filter((word, index) => !isDropped(word) && dropped.get(args[index - 1] ?? '') !== 1);
 }
 
-/** Returns the name of the CLI to spawn when nobody has chosen one: the first candidate that is installed on `path`. */
+/** Returns the name of the CLI to spawn when nobody has chosen one: the first with an adapter that is installed on `path`. */
 export function defaultCli(clis: Iterable<Cli>, path: string): string {
-  const candidates = [...clis].filter((cli) => cli.canBeDefault);
-  const installed = candidates.find((cli) => findProgram(cli.command, path));
+  const withAdapter = [...clis].filter((cli) => cli.log);
+  const candidates = withAdapter.filter((cli) => cli.isSuggested);
+  const installed = withAdapter.find((cli) => findProgram(cli.command, path));
   if (installed) return installed.name;
   const names = candidates.map((cli) => cli.name).join(' nor ');
   const installs = candidates.flatMap(({ install }) => (install ? `"${install}"` : [])).join(' or ');

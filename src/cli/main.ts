@@ -2,7 +2,7 @@
 import { Argument, Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { ACTION_NAMES, ACTIONS } from '../actions/table.ts';
-import { defaultCliNames } from '../adapters/registry.ts';
+import { suggestedCliNames } from '../adapters/registry.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { holdRelease } from '../storage/release.ts';
@@ -56,7 +56,7 @@ program
   .command('spawn')
   .description('start a mesh or one agent, or restore one that was lost')
   .arguments('<mesh> [agent]')
-  .option('--cli <name>', `${defaultCliNames().join(', ')}, or one from your config (default: the first installed)`)
+  .option('--cli <name>', `${suggestedCliNames().join(', ')}, or one from your config (default: the first installed)`)
   .option('-i, --init <task>', 'a first task')
   .option('--model <name>', "the model, in place of its config's")
   .option('--permission-mode <mode>', "the CLI's own, such as plan or acceptEdits for Claude Code, and read-only for Codex")
@@ -204,6 +204,12 @@ program
   .command('complete-word', { hidden: true })
   .argument('[words...]')
   .action(async (words: string[]) => (await import('./completing.ts')).printCompletions(program, words));
+
+// A spawned agent's CLI calls this, where its adapter has set up a hook.
+program
+  .command('hook', { hidden: true })
+  .arguments('<cli> <settings>')
+  .action(lazy(() => import('./commands/hook.ts')));
 
 // `tx state | head` closes the pipe, which is no failure. Commands that hold resources listen for this too.
 for (const stream of [process.stdout, process.stderr]) {

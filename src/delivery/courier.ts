@@ -152,8 +152,8 @@ export class Courier {
     const reading = await this.terminal.read();
     const holdReason = this.#holdReason(reading, withSuspension(this.#agent, false));
     if (holdReason) return holdReason;
-    const pasted = await reading?.paste(text, randomHex(6));
-    return pasted ? 'sent' : 'busy';
+    const sent = await reading?.command(text);
+    return sent ? 'sent' : 'busy';
   }
 
   /** Returns what the agent is told about the task beyond its text, and sees to it that the files which that names are there. */
@@ -194,8 +194,8 @@ export class Courier {
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';
       const before = this.#agent;
-      const { detached, doubt, warning } = reading.facts;
-      const mayGoElsewhere = Boolean(detached || doubt || warning);
+      const { detached, logIsCopy, doubt, warning } = reading.facts;
+      const mayGoElsewhere = Boolean(detached || logIsCopy || doubt || warning);
       intent = openIntent(context, beforeTyping(before), { id, kind, text, marks, mayGoElsewhere, token: randomHex(6) });
       const stored = this.deps.store({ durable: true });
       const pasted = stored && (await reading.paste(text, intent.token));

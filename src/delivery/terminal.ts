@@ -12,6 +12,8 @@ export interface PaneReading {
   /** The actions for which the CLI's settings have left no key that we can send. */
   missingKeys?: { submit: boolean; interrupt: boolean };
   paste(text: string, token: string): Promise<boolean>;
+  /** Runs one of the CLI's own commands, such as `/clear`. */
+  command(text: string): Promise<boolean>;
   submit(): Promise<boolean>;
   interrupt(): Promise<boolean>;
   clearDraft(): Promise<boolean>;

@@ -1,6 +1,6 @@
 // The build writes these schemas beside the bundles, and the editor validates and completes configs with them.
 import * as z from 'zod';
-import { defaultCliNames } from '../adapters/registry.ts';
+import { suggestedCliNames } from '../adapters/registry.ts';
 import { workspaceConfigSchema } from '../storage/config-format.ts';
 import { agentConfigSchema, cliNameSchema, meshConfigSchema } from '../storage/mesh-config.ts';
 
@@ -8,7 +8,7 @@ const forEditor = (schema: z.ZodType) => ({
   ...z.toJSONSchema(schema, {
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
-      if (zodSchema === cliNameSchema) jsonSchema.examples = defaultCliNames();
+      if (zodSchema === cliNameSchema) jsonSchema.examples = suggestedCliNames();
     },
   }),
   allowComments: true,

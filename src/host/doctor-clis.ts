@@ -12,9 +12,11 @@ export async function checkClis(workspace: Workspace, config: Config, running: R
     program: findProgram(cli.command, workspace.env.PATH),
   }));
   const anyFound = running.size > 0 || clis.some(({ program }) => program);
-  const listed = clis.filter(({ name, program, releases }) => program || releases || name in config.clis);
+  const listed = clis.filter(
+    ({ name, program, isSuggested }) => program || isSuggested || running.has(name) || name in config.clis,
+  );
   return Promise.all(
-    listed.map(async ({ name, program, command, install, releases }): Promise<Check> => {
+    listed.map(async ({ name, program, command, install, releases, isSuggested }): Promise<Check> => {
       const fix = `${install ? `Run "${install}"` : 'Install it'}, or set clis.${name}.command in ${workspace.userConfig}.`;
       if (!program && running.has(name))
         return {
@@ -30,7 +32,8 @@ export async function checkClis(workspace: Workspace, config: Config, running: R
       const version = await versionOf(program, releases.versionFlag, workspace);
       if (version === undefined && running.has(name))
         return { name, result: 'note', text: `It is running and followed, but "${program} ${releases.versionFlag}" failed.` };
-      if (version === undefined) return { name, result: 'fail', text: `"${program} ${releases.versionFlag}" failed.`, fix };
+      if (version === undefined)
+        return { name, result: isSuggested ? 'fail' : 'note', text: `"${program} ${releases.versionFlag}" failed.`, fix };
       const { oldest, tested } = releases;
       // Nothing keeps an older release from being tried, and another CLI may be the one in use.
       if (isOlder(version, oldest)) {

@@ -1,6 +1,7 @@
 // Starts a spawned agent's process: the first time, after a crash, or for a reset.
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import type { LaunchRequest } from '../adapters/cli.ts';
 import { type ConfiguredCli, unattendedArgs } from '../adapters/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
@@ -12,7 +13,7 @@ import { paneTag } from '../runtime/tmux-servers.ts';
 import { coordFolder } from '../storage/coord-files.ts';
 import { inheritable, linesToForgetSessions } from '../adapters/environment.ts';
 import { makeSharedFolder, type Workspace } from '../storage/workspace.ts';
-import { attempt, findProgram, statOf, writeAtomic } from '../system/files.ts';
+import { attempt, findProgram, isInside, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
 import { briefingFor } from './briefing.ts';
 
@@ -51,7 +52,25 @@ export function findCli(deps: LaunchDeps, name: string, path: string): { cli: Co
   );
 }
 
-export const launcherPath = (workspace: Workspace, id: string): string => join(workspace.private, 'launch', `${fileStem(id)}.sh`);
+const launcherPath = (workspace: Workspace, id: string): string => join(workspace.private, 'launch', `${fileStem(id)}.sh`);
+
+const launchFolders = (workspace: Workspace, id: string): LaunchRequest['folders'] => ({
+  private: join(workspace.private, 'launch', fileStem(id)),
+  shared: join(workspace.shared, 'launch', fileStem(id)),
+});
+
+export function removeLaunchFiles(workspace: Workspace, id: string): void {
+  const folders = launchFolders(workspace, id);
+  refuseLinks(workspace.root, dirname(folders.shared));
+  for (const path of [launcherPath(workspace, id), folders.private, folders.shared])
+    rmSync(path, { recursive: true, force: true });
+}
+
+function writeLaunchFile(workspace: Workspace, path: string, text: string): void {
+  if (isInside(workspace.shared, path)) makeSharedFolder(workspace, dirname(path));
+  else mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeAtomic(path, text, { mode: 0o600 });
+}
 
 const WORKER_MARK = '# For one retry.\n';
 
@@ -72,8 +91,17 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
   const sharedFolders = [workspace.messages, coordFolder(workspace)];
   for (const folder of sharedFolders) makeSharedFolder(workspace, folder);
   const path = [dirname(agentPaths.tx), launch.path].join(delimiter);
-  const args = await cli.launchArgs({
+  const id = `${mesh}/${name}`;
+  const userArgs = launch.bounds ? unattendedArgs(cli) : cli.args;
+  const {
+    args,
+    env = {},
+    files = {},
+  } = await cli.launch({
     program,
+    userArgs,
+    cwd: launch.cwd,
+    folders: launchFolders(workspace, id),
     env: { ...inheritable(caller.env), PATH: path },
     briefing: briefingFor(mesh, name, config, agentPaths.tx, launch.bounds).replaceAll('\0', ''),
     model: launch.model ?? memberOf(config, name)?.model,
@@ -83,17 +111,17 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
     path,
     extraFolders: launch.cwd === workspace.root ? [] : sharedFolders,
   });
-  const id = `${mesh}/${name}`;
   const modeArgs = cli.permissionModes?.[launch.permissionMode ?? ''] ?? [];
   const lines = [
     ...linesToForgetSessions(inheritable(caller.env)),
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
+    ...Object.entries(env).map(([variable, value]) => `export ${variable}=${shellWord(value)}`),
     `cd ${shellWord(launch.cwd)} || exit 1`,
-    `exec ${[program, ...(launch.bounds ? unattendedArgs(cli) : cli.args), ...args, ...modeArgs].map(shellWord).join(' ')}`,
+    `exec ${[program, ...userArgs, ...args, ...modeArgs].map(shellWord).join(' ')}`,
   ];
   const script = launcherPath(workspace, id);
-  mkdirSync(dirname(script), { recursive: true, mode: 0o700 });
-  writeAtomic(script, `${launch.worker ? WORKER_MARK : ''}${lines.join('\n')}\n`, { mode: 0o600 });
+  for (const [file, text] of Object.entries(files)) writeLaunchFile(workspace, file, text);
+  writeLaunchFile(workspace, script, `${launch.worker ? WORKER_MARK : ''}${lines.join('\n')}\n`);
   return script;
 }
 

@@ -1,4 +1,5 @@
 // The monitor takes one look at one tmux server, to find which agents live, which have come and which have gone.
+import { join } from 'node:path';
 import { isScript } from '../adapters/cli.ts';
 import { findAgentProcess } from '../adapters/registry.ts';
 import type { Agent, Place, Transition } from '../core/agent/agent.ts';
@@ -297,6 +298,7 @@ export class Monitor {
       processes,
       cwd: pane.cwd,
       env: { HOME: this.deps.workspace.env.HOME ?? '/', ...env },
+      copiesFolder: join(this.deps.workspace.private, 'conversations'),
       known: same ? { log: agent.log, started: agent.process?.started, waiting } : {},
     };
     const watched = new WatchedProcess(cli, process, cli.observer(subject), pane, processes);

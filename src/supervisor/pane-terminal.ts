@@ -1,6 +1,8 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { ReceiptSearch } from '../adapters/pinned-log.ts';
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import { withLogFound } from '../core/agent/transitions/typing.ts';
+import { holdsOnly } from '../core/messages/outbox.ts';
 import type { PaneReading, Terminal } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { randomHex, statOf } from '../system/files.ts';
@@ -9,6 +11,10 @@ import { readPane } from '../system/panes.ts';
 import type { Processes } from '../system/processes.ts';
 import type { Monitor } from './monitor.ts';
 import type { WatchedProcess } from './watched-process.ts';
+
+/** Gemini CLI takes Enter for a line break until 40 ms after it has drawn a paste. */
+const PASTE_SETTLE_MS = 150;
+const PASTE_SHOW_LIMIT_MS = 3000;
 
 export interface PaneTerminalDeps extends Pick<Runtime, 'records' | 'config' | 'tmux'> {
   monitor: Monitor;
@@ -33,7 +39,7 @@ export class PaneTerminal implements Terminal {
   }
 
   get keepsLog(): boolean {
-    return this.deps.config.clis.get(this.#agent?.cli ?? '')?.log !== undefined;
+    return this.deps.config.clis.get(this.#agent?.cli ?? '')?.log !== undefined && !this.#watched?.observer.hasNoLog;
   }
 
   async read(): Promise<PaneReading | undefined> {
@@ -52,22 +58,45 @@ export class PaneTerminal implements Terminal {
     watched.updatePane(pane, status, at);
     watched.capture(screen, at);
     const { facts } = await watched.observe(Date.now(), this.deps.config.policy);
-    const { submit, interrupt } = watched.observer.keys?.(screen) ?? { submit: typing.submit, interrupt: ['Escape'] };
+    const { submit, interrupt } = watched.observer.keys?.(screen) ?? typing;
+    const { controls } = watched.observer;
+    const pasteAndSubmit = async (text: string, token: string): Promise<boolean> => {
+      const pasted = submit !== undefined && (await paste(tmux, pane, text, typing.submitsSeparately ? [] : submit, token));
+      if (pasted && typing.submitsSeparately) await this.#submitOnceShown(text);
+      return pasted;
+    };
     return {
       facts,
       composer: facts.offScreen ? { kind: 'absent' } : typing.composer(screen),
       tmuxHoldReason: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
       missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined },
-      paste: async (text, token) => submit !== undefined && paste(tmux, pane, text, submit, token),
+      paste: pasteAndSubmit,
+      command: (text) => controls?.command(text) ?? pasteAndSubmit(text, randomHex(6)),
       submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),
       async interrupt() {
+        if (controls) return controls.interrupt();
         if (facts.repeatsEmptyTurns && typing.stopEmptyTurns !== undefined && submit !== undefined)
           return paste(tmux, pane, typing.stopEmptyTurns, submit, randomHex(6));
         return interrupt !== undefined && press(tmux, pane, ...interrupt);
       },
       clearDraft: async () => typing.clearDraft !== undefined && press(tmux, pane, ...typing.clearDraft),
-      choose: (digit) => press(tmux, pane, `${digit}`),
+      async choose(digit) {
+        const label = (facts.menu ?? facts.review)?.choices.find(({ key }) => key === `${digit}`)?.label ?? '';
+        return controls?.choose(`${digit}`) ?? press(tmux, pane, typing.keyForChoice?.(label) ?? `${digit}`);
+      },
     };
+  }
+
+  /** Submits only a composer that holds this text and nothing else. One that shows it too late is left to the courier's follow-up. */
+  async #submitOnceShown(text: string): Promise<void> {
+    let wasShown = false;
+    for (const end = Date.now() + PASTE_SHOW_LIMIT_MS; Date.now() < end; await delay(PASTE_SETTLE_MS)) {
+      const reading = await this.read();
+      if (!reading) return;
+      const isShown = holdsOnly(reading.composer, text) && !reading.facts.waiting && !reading.facts.turnOpen;
+      if (wasShown && isShown && (await reading.submit())) return;
+      wasShown = isShown;
+    }
   }
 
   async marks(): Promise<Record<string, number>> {

@@ -1,10 +1,9 @@
 // The publisher makes the ledger's changes known in the state files, in the log and as events.
-import { rmSync } from 'node:fs';
 import type { Agent } from '../core/agent/agent.ts';
 import { type AgentEvent, eventsBetween } from '../core/agent/events.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { launcherPath } from '../spawning/launcher.ts';
+import { removeLaunchFiles } from '../spawning/launcher.ts';
 import { StateFiles } from '../storage/state-files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 
@@ -91,7 +90,7 @@ export class Publisher {
           this.files.publish(agent, now);
         } else {
           this.files.remove(id);
-          rmSync(launcherPath(deps.workspace, id), { force: true });
+          removeLaunchFiles(deps.workspace, id);
         }
         this.#changed.delete(id);
         this.#seen.delete(id);

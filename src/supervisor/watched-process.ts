@@ -82,7 +82,9 @@ export class WatchedProcess {
 
     const asks = facts.waiting === 'permission' || facts.waiting === 'question';
     this.#askedAt = asks ? (this.#askedAt ?? now) : undefined;
-    if (asks && screen && !facts.offScreen) Object.assign(facts, this.#readDialog(screen, observation.proposals ?? []));
+    // A CLI that is answered through its API describes its dialogs there too.
+    if (asks && screen && !facts.offScreen && !this.observer.controls)
+      Object.assign(facts, this.#readDialog(screen, observation.proposals ?? []));
     const undrawn = asks && !facts.menu && !facts.review && now - (this.#askedAt ?? 0) < DRAWING_MS;
     return {
       ...observation,

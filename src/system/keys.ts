@@ -25,14 +25,15 @@ const ifPaneUnchanged = (pane: Pane, commands: string, otherwise: string): strin
   otherwise,
 ];
 
-/** Pastes and submits as one step, and leaves `token` on the pane. Returns false if the pane had changed. */
+/** Pastes and presses the `submit` keys as one step, and leaves `token` on the pane. Returns false if the pane had changed. */
 export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key | Key[], token: string): Promise<boolean> {
   if (!takesKeys(pane)) return false;
   const buffer = `tx-${token}`;
+  const keys = [submit].flat().map(checkedKey);
   const commands = [
     `paste-buffer -p -r -d -b ${buffer} -t ${pane.id}`,
     `set -p -t ${pane.id} @tx_sent ${token}`,
-    `send-keys -t ${pane.id} ${[submit].flat().map(checkedKey).join(' ')}`,
+    ...(keys.length > 0 ? [`send-keys -t ${pane.id} ${keys.join(' ')}`] : []),
   ];
   const args = [
     'load-buffer',

@@ -71,7 +71,8 @@ for (const cli of REAL) {
 
       await world.tx('reply', 'asker', 'Green');
       await world.taskRecord('asker', { status: 'done' });
-      assert.deepEqual(await night.filesOn('night'), ['check.sh', 'colour.txt', 'later.txt', 'left.txt', 'shared.txt']);
+      const changed = await world.git('diff', '--name-only', 'HEAD', 'night');
+      assert.equal(changed, 'colour.txt\nlater.txt\nleft.txt\nshared.txt\n');
     });
   });
 }

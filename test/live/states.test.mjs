@@ -23,11 +23,12 @@ describe('live scenarios', () => {
 describe('real OpenCode', () => {
   World.each({ real: [opencode], config: { state: { ...QUICK.state, distraction_threshold: 3000 } } });
 
-  it('is recognised, and followed through a turn and a permission prompt by its pane', async function () {
+  it('is recognised, and followed by its screen if it has no port, and its row says so', async function () {
     const { world } = this;
     await world.serve();
-    const pane = await world.stage.agent(opencode, 'mine');
+    const pane = await world.stage.agent(opencode, 'mine', { port: 0 });
     await world.agent('mine/opencode', { state: 'ready', cli: 'opencode', log: null });
+    assert.match(await world.tx('state'), /It has no port/);
     const tool = { name: 'bash', input: { command: 'touch marker.txt', description: 'Make the marker' } };
     world.stage.model.plan('Make the marker', [
       { think: 6, tool },
@@ -37,6 +38,6 @@ describe('real OpenCode', () => {
     await world.agent('opencode', { state: 'blocked' });
     await pane.press('Enter');
     await world.agent('opencode', { state: 'ready' });
-    assert.equal((await world.history('opencode')).slice(-5).join(' '), 'ready working blocked/dialog working ready');
+    assert.equal((await world.history('opencode')).slice(-5).join(' '), 'ready working blocked/permission working ready');
   });
 });

@@ -18,14 +18,14 @@ set -g destroy-unattached on
 set-hook -g after-new-session 'split-window -v -l 6'
 `;
 
+function update(path, change) {
+  writeFileSync(path, JSON.stringify(change(JSON.parse(readFileSync(path, 'utf8'))), undefined, 2));
+}
+
 const SETTINGS = {
   claude({ home }) {
-    const update = (name, change) => {
-      const path = join(home, name);
-      writeFileSync(path, JSON.stringify(change(JSON.parse(readFileSync(path, 'utf8'))), undefined, 2));
-    };
-    update('.claude.json', (state) => ({ ...state, editorMode: 'vim' }));
-    update('.claude/settings.json', (settings) => ({
+    update(join(home, '.claude.json'), (state) => ({ ...state, editorMode: 'vim' }));
+    update(join(home, '.claude/settings.json'), (settings) => ({
       ...settings,
       theme: 'light',
       editorMode: 'vim',
@@ -34,6 +34,30 @@ const SETTINGS = {
     }));
     const bindings = [{ context: 'Chat', bindings: { enter: 'chat:newline', 'meta+enter': 'chat:submit' } }];
     writeFileSync(join(home, '.claude/keybindings.json'), JSON.stringify({ bindings }));
+  },
+
+  copilot({ home }) {
+    writeFileSync(
+      join(home, '.copilot/settings.json'),
+      JSON.stringify({ theme: 'light', updateTerminalTitle: false, mouse: false }),
+    );
+  },
+
+  gemini({ home }) {
+    update(join(home, '.gemini/settings.json'), (settings) => ({
+      ...settings,
+      general: { ...settings.general, vimMode: true },
+      ui: { dynamicWindowTitle: false, useBackgroundColor: false },
+      context: { fileName: ['AGENTS.md', 'GEMINI.md'] },
+    }));
+  },
+
+  opencode({ home }) {
+    update(join(home, '.config/opencode/opencode.json'), (config) => ({ ...config, permission: { bash: 'ask', edit: 'ask' } }));
+    writeFileSync(
+      join(home, '.config/opencode/tui.json'),
+      JSON.stringify({ theme: 'system', keybinds: { session_interrupt: 'f12' } }),
+    );
   },
 
   codex({ home }) {

@@ -12,7 +12,7 @@ export const claude: Cli = {
   name: 'claude',
   title: 'Claude Code',
   command: 'claude',
-  canBeDefault: true,
+  isSuggested: true,
   install: 'npm install -g @anthropic-ai/claude-code',
   releases: { oldest: '2.1.240', tested: '2.1.358', versionFlag: '--version' },
   variables: ['HOME', 'CLAUDE_CONFIG_DIR'],
@@ -30,7 +30,7 @@ export const claude: Cli = {
 
   observer: (subject) => new ClaudeObserver(subject),
 
-  launchArgs,
+  launch: (request) => ({ args: launchArgs(request) }),
   takesModel: () => true,
   permissionModes: PERMISSION_MODES,
   unattended,

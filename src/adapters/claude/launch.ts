@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Bounds } from '../../core/agent/agent.ts';
-import { commandsIn } from '../check-commands.ts';
+import { commandsIn, reportingCommands } from '../check-commands.ts';
 import type { Cli, LaunchRequest } from '../cli.ts';
 
 /** Older releases call `manual` `default`, which newer ones still take. */
@@ -29,7 +29,7 @@ export const unattended: Cli['unattended'] = {
 export const launchArgs = ({ briefing, model, resume, bounds, tx, extraFolders }: LaunchRequest): string[] => [
   // --allowedTools and --add-dir each take a list, so an option must follow them.
   '--allowedTools',
-  ...tx.flatMap((command) => ['msg', 'done', 'coord'].map((verb) => `Bash(${command} ${verb}:*)`)),
+  ...reportingCommands(tx).map(({ command }) => `Bash(${command}:*)`),
   ...(bounds ? [...rulesOf(bounds), '--permission-mode', 'dontAsk'] : []),
   ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
   ...(resume ? ['--resume', resume] : ['--session-id', randomUUID()]),

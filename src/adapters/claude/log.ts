@@ -154,7 +154,8 @@ export function parseClaudeRecord(record: Json): LogEvent[] {
 }
 
 export const isClaudeRecord = (record: Json): boolean =>
-  'sessionId' in record || ((record.type === 'user' || record.type === 'assistant') && 'message' in record);
+  ('sessionId' in record && !('projectHash' in record)) ||
+  ((record.type === 'user' || record.type === 'assistant') && 'message' in record);
 
 export function claudeAnswer(record: Json): string {
   const { content, model } = object(record.message);

@@ -5,7 +5,7 @@ import { type Proposal, textsOf } from '../../core/agent/proposals.ts';
 import type { Json } from '../../core/json.ts';
 import type { Screen } from '../../system/screen.ts';
 import { objects, string } from '../json.ts';
-import { onlyOne, readChoices, reviewOf, trimmedLines } from '../menu.ts';
+import { lettersOf, onlyOne, readChoices, reviewOf, trimmedLines } from '../menu.ts';
 import { withoutPanel } from './panel.ts';
 
 const EDIT_QUESTION = /^Do you want to (?:make this edit to|create|overwrite) (.+)\?$/;
@@ -24,9 +24,6 @@ export function proposalsIn(tool: string, input: Json): Proposal[] | undefined {
   }
   return string(input.command) ? [{ kind: 'command', text: string(input.command) }] : undefined;
 }
-
-/** The screen wraps lines, numbers them and draws Markdown, which leaves the letters as they were. */
-const lettersOf = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, '');
 
 /** Returns the lines of a diff that add something. Those of a new file have a number and no sign. */
 function addedLines(body: readonly string[], isNewFile: boolean): string[] {

@@ -3,12 +3,10 @@ import { join } from 'node:path';
 import type { Json } from '../../core/json.ts';
 import { listDirectory, lstatOf } from '../../system/files.ts';
 import type { Usage } from '../cli.ts';
+import { usageIn } from '../events.ts';
 import { parseClaudeRecord } from './log.ts';
 
-export function claudeUsage(record: Json): Usage | undefined {
-  const usage = parseClaudeRecord(record).find((event) => event.kind === 'usage');
-  return usage?.at === undefined ? undefined : { key: usage.key, at: usage.at, input: usage.input, output: usage.output };
-}
+export const claudeUsage = (record: Json): Usage | undefined => usageIn(parseClaudeRecord, record);
 
 /** Claude Code writes its price as it exits. One that leaves out a model which it does not know would be too low. */
 export const claudePrice = ({ type, totalCostUSD, hasUnknownModelCost }: Json): number | undefined =>

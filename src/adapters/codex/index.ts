@@ -12,7 +12,7 @@ export const codex: Cli = {
   name: 'codex',
   title: 'Codex',
   command: 'codex',
-  canBeDefault: true,
+  isSuggested: true,
   install: 'npm install -g @openai/codex',
   releases: { oldest: '0.140.0', tested: '0.177.3', versionFlag: '--version' },
   variables: ['HOME', 'CODEX_HOME'],
@@ -28,7 +28,7 @@ export const codex: Cli = {
 
   observer: (subject) => new CodexObserver(subject),
 
-  launchArgs,
+  launch: async (request) => ({ args: await launchArgs(request) }),
   takesModel,
   permissionModes: PERMISSION_MODES,
   unattended,

@@ -1,6 +1,6 @@
 // Declares `tx run` and its commands.
 import { type Command, Option } from 'commander';
-import { defaultCliNames } from '../../adapters/registry.ts';
+import { suggestedCliNames } from '../../adapters/registry.ts';
 import { DEFAULT_RUN } from '../../core/runs/run.ts';
 import { duration } from '../../core/text.ts';
 import { confidence, futureTime, integer, names, repeated, timeLimit, tokenCount } from '../option-values.ts';
@@ -14,7 +14,7 @@ export function declareRunCommands(program: Command): void {
     .option('--check <command>', 'a shell command that must pass for a task to be merged (default: tasks.check)')
     .option('--into <branch>', `the branch that gets one commit for each task (default: ${DEFAULT_RUN.branch})`)
     .option('--agents <count>', `how many work at once (default: ${DEFAULT_RUN.agents})`, integer(1, 200))
-    .option('--cli <names>', `such as ${defaultCliNames().join(',')}; may be repeated (default: the first installed)`, names)
+    .option('--cli <names>', `such as ${suggestedCliNames().join(',')}; may be repeated (default: the first installed)`, names)
     .option('--model <name>', "the model, in place of the CLI's own choice")
     .option('--allow <rule>', "also allow this, as in 'Bash(npm install *)'; may be repeated", repeated)
     .option('--setup <command>', 'a shell command that makes each worktree ready, such as "npm ci"')

@@ -52,6 +52,8 @@ export interface Facts {
   watchOnly?: boolean;
   /** Whether the agent's turns run in another process, which outlives this one. */
   detached?: boolean;
+  /** Whether the log is our own copy, which can lack the last things that an ended process did. */
+  logIsCopy?: boolean;
   /** Whether the pane shows something other than its conversation, so a composer or a dialog there is not its own. */
   offScreen?: boolean;
   /** Whether the process was ended from outside, in which case its end says nothing about its conversation. */
@@ -75,5 +77,5 @@ export interface Facts {
 
 export const isGone = ({ life }: Facts): boolean => life === 'exited' || life === 'crashed' || life === 'vanished';
 
-/** The composer, as read from the screen just before typing. */
-export type Composer = { kind: 'empty' } | { kind: 'draft'; text: string } | { kind: 'absent' };
+/** The composer, as read from the screen just before typing. A draft has `pastedLength` if all that shows of it is its length. */
+export type Composer = { kind: 'empty' } | { kind: 'draft'; text: string; pastedLength?: number } | { kind: 'absent' };

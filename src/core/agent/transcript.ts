@@ -46,6 +46,11 @@ export interface Turn extends Omit<TurnEnd, 'outcome'> {
   isFromScreen?: boolean;
 }
 
+export interface PermissionRequest {
+  id: string;
+  proposal?: Proposal;
+}
+
 /** What a log record means, in terms that are the same for every CLI. */
 export type LogEvent = { at?: number } & (
   | { kind: 'turn-start'; isAutomatic?: boolean }
@@ -68,6 +73,8 @@ export type LogEvent = { at?: number } & (
       isCoordWait?: boolean;
     }
   | { kind: 'result'; id: string; signature: string; isDenied?: boolean }
+  | ({ kind: 'permission-asked' } & PermissionRequest)
+  | { kind: 'permission-answered'; id: string }
   | ({ kind: 'turn-end' } & TurnEnd)
   | { kind: 'limit'; resetsAt?: number; resumesItself?: boolean }
   | { kind: 'usage'; key: string; input: number; output: number; context: number; window?: number }
@@ -84,6 +91,8 @@ export interface Transcript {
   openCalls: readonly Call[];
   finishedCalls: readonly CallTrace[];
   looping: boolean;
+  /** The requests that wait for a person, oldest first, for a CLI that logs them. */
+  permissionRequests?: readonly PermissionRequest[];
   progressAt?: number;
   lastPrompt?: string;
   lastAnswer?: string;
@@ -122,6 +131,7 @@ function withTurnStarted(transcript: Transcript, at: number): Transcript {
   return {
     ...transcript,
     ...NO_CALLS,
+    ...(transcript.permissionRequests && { permissionRequests: [] }),
     turn: { startedAt: at, outcome: 'open', isEmpty: true },
     emptyTurns: followsEmptyTurn ? emptyTurns + 1 : 0,
     progressAt: at,
@@ -163,7 +173,8 @@ function withAnswer(transcript: Transcript, text: string, key: string | undefine
   return { ...transcript, lastAnswer: answer.end, turn: { ...turn, answer } };
 }
 
-const sizeOf = ({ proposals = [] }: Call): number => proposals.flatMap(textsOf).reduce((sum, text) => sum + text.length, 0);
+const sizeOf = ({ proposals = [] }: Pick<Call, 'proposals'>): number =>
+  proposals.flatMap(textsOf).reduce((sum, text) => sum + text.length, 0);
 
 function withCall(before: Transcript, event: Call, at: number): Transcript {
   const transcript = withProgress(before, at, true);
@@ -178,6 +189,16 @@ function withCall(before: Transcript, event: Call, at: number): Transcript {
     emptyTurns: 0,
     openCalls: [...openCalls, call].slice(-OPEN_CALL_LIMIT),
   };
+}
+
+function withPermissionRequest(transcript: Transcript, { id, proposal }: PermissionRequest): Transcript {
+  const earlier = (transcript.permissionRequests ?? []).slice(-OPEN_CALL_LIMIT);
+  const proposals = [...earlier, { proposal }].flatMap((request) => request.proposal ?? []);
+  const request = {
+    id: startOf(id, TEXT_LIMITS.id),
+    proposal: sizeOf({ proposals }) <= PROPOSAL_CHARACTERS ? proposal : undefined,
+  };
+  return { ...transcript, permissionRequests: [...earlier, request] };
 }
 
 function withWakeUp(transcript: Transcript, event: Extract<LogEvent, { kind: 'wake-up' }>, at: number): Transcript {
@@ -249,6 +270,10 @@ export function foldEvent(transcript: Transcript, event: LogEvent): Transcript {
       return withCall(transcript, event, at);
     case 'result':
       return withCallResult(transcript, startOf(event.id, TEXT_LIMITS.id), event.signature, at);
+    case 'permission-asked':
+      return withPermissionRequest(transcript, event);
+    case 'permission-answered':
+      return { ...transcript, permissionRequests: transcript.permissionRequests?.filter(({ id }) => id !== event.id) };
     case 'turn-end':
       return withTurnEnded(transcript, event, at);
     case 'limit': {

@@ -22,7 +22,7 @@ const HOLD_WORDS = {
   'process-stopped': 'its process is stopped or in the background',
   suspended: 'the agent is suspended',
   'not-enlisted': 'no person has sent this agent anything yet',
-  'watch-only': 'its CLI has no "composer" pattern in your config',
+  'watch-only': 'its prompt box is not known, and your config has no "composer" pattern for its CLI',
   'task-open': 'another task is open',
   error: 'the agent needs a person first',
   person: 'a person is working with the agent',
@@ -97,7 +97,7 @@ export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Del
 }
 
 export const holdsOnly = (composer: Composer, text: string): boolean =>
-  composer.kind === 'draft' && unspaced(composer.text) === unspaced(text);
+  composer.kind === 'draft' && (unspaced(composer.text) === unspaced(text) || composer.pastedLength === text.length);
 
 export type IntentVerdict =
   | { kind: 'wait'; until?: number }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parse } from 'smol-toml';
 import { readCommandLine } from '../../../../src/adapters/codex/command-line.ts';
+import { launchArgs } from '../../../../src/adapters/codex/launch.ts';
 import { codex } from '../../../../src/adapters/codex/index.ts';
 import { chooseKeys } from '../../../../src/adapters/codex/keymap.ts';
 import { readLeftThread, readTitle, showsWork } from '../../../../src/adapters/codex/screen.ts';
@@ -118,7 +119,7 @@ describe("Codex's files", () => {
   });
 
   const launch = (help) =>
-    codex.launchArgs({
+    launchArgs({
       program: write('codex', `#!/bin/sh\necho '${help}'\n`),
       env: { CODEX_HOME: home },
       briefing: 'You are m/a.',

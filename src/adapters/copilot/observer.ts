@@ -1,0 +1,109 @@
+// Gathers the facts about one Copilot CLI process from its log and its screen.
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Waiting } from '../../core/agent/facts.ts';
+import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
+import { stampOf, statOf } from '../../system/files.ts';
+import type { AgentProcess, Observation, Observer, PaneView } from '../cli.ts';
+import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
+import { PinnedLog } from '../pinned-log.ts';
+import { copilotParser } from './log.ts';
+import { readComposer, showsDialog, showsWork } from './screen.ts';
+
+/** The next request of a turn is logged within milliseconds of the end of the last. */
+const NEXT_REQUEST_MS = 1000;
+const SEVERAL_SESSIONS = 'It has several sessions open, and does not tell which one shows. Close the others to send it messages.';
+
+function waitingIn({ permissionRequests, openCalls }: Transcript): Waiting | undefined {
+  if (permissionRequests?.length) return 'permission';
+  return openCalls.some(({ label }) => /^(ask_user|exit_plan_mode)\b/.test(label)) ? 'question' : undefined;
+}
+
+export class CopilotObserver implements Observer {
+  readonly #sessionsFolder: string;
+  readonly #startUp: StartUp;
+  /** These are the folders of the sessions that the process has open. */
+  #sessions: string[] = [];
+  #searchedAs: string | undefined;
+  #log: PinnedLog | undefined;
+
+  constructor(private readonly subject: AgentProcess) {
+    const { env, cwd } = subject;
+    this.#sessionsFolder = join(resolve(cwd, env.COPILOT_HOME ?? join(env.HOME ?? '/', '.copilot')), 'session-state');
+    this.#startUp = new StartUp(subject);
+  }
+
+  wantsScreen(): boolean {
+    return true;
+  }
+
+  async observe({ now, screen, pane }: PaneView): Promise<Observation> {
+    await this.#findSessions(pane.title);
+    const path = this.#latestLog();
+    if (path !== this.#log?.path) this.#log = path === undefined ? undefined : new PinnedLog(path, copilotParser);
+    const log = (await this.#log?.update()) ? this.#log : undefined;
+    const transcript = transcriptSince(log, this.subject.process.startedAt);
+
+    const isBetweenRequests = transcript.turn?.tentative === true && now - (transcript.progressAt ?? 0) < NEXT_REQUEST_MS;
+    const isFromLog = path !== undefined && log?.makesSense !== false;
+    const turnOpen = isFromLog ? isOpen(transcript) || isBetweenRequests : showsWork(screen);
+    // The screen is older than the log, so inside a turn it may still show a prompt that has been answered.
+    const isScreenCurrent = screen !== undefined && !turnOpen && pane.drawnAt >= (transcript.progressAt ?? 0);
+    const waiting = waitingIn(transcript) ?? (isScreenCurrent && showsDialog(screen) ? 'dialog' : undefined);
+    this.#startUp.note(!waiting && screen !== undefined && readComposer(screen).kind !== 'absent', now);
+    const hasSeveral = this.#sessions.length > 1;
+    const source = isFromLog ? 'its log' : 'the screen';
+    return {
+      facts: {
+        ...logFacts(log, transcript),
+        started: this.#startUp.over || turnOpen,
+        turnOpen,
+        waiting,
+        backgroundShell: / - Waiting for background \w+ - GitHub Copilot$/.test(pane.title),
+        offScreen: hasSeveral,
+        doubt: hasSeveral ? SEVERAL_SESSIONS : undefined,
+        conversation: path && basename(dirname(path)),
+        drawnAt: pane.drawnAt,
+        sources: {
+          pin: 'the lock file that its process holds',
+          turn: source,
+          waiting: `${source}, and the screen for other dialogs`,
+        },
+      },
+      proposals: transcript.permissionRequests?.flatMap(({ proposal }) => proposal ?? []),
+      watch: this.#sessions.flatMap((session) => [join(session, 'events.jsonl'), this.#lockIn(session)]),
+      lookInMs: this.#startUp.lookInMs(now),
+      rereadInMs: isBetweenRequests ? NEXT_REQUEST_MS : undefined,
+    };
+  }
+
+  async receiptLogs(): Promise<string[]> {
+    return this.#sessions.map((session) => join(session, 'events.jsonl'));
+  }
+
+  /** /exit and SIGHUP remove the lock file, and a kill leaves it. */
+  leftCleanly(): boolean | undefined {
+    return this.#sessions.length === 0 ? undefined : !this.#sessions.some((session) => statOf(this.#lockIn(session)));
+  }
+
+  #lockIn(session: string): string {
+    return join(session, `inuse.${this.subject.process.pid}.lock`);
+  }
+
+  /** Listing a process's open files is slow on macOS, so it is done only when a session may have been opened or closed. */
+  async #findSessions(title: string): Promise<void> {
+    const { processes, process } = this.subject;
+    const signs = `${stampOf(statOf(this.#sessionsFolder))} ${title}`;
+    const areAllLocked = this.#sessions.length > 0 && this.#sessions.every((session) => statOf(this.#lockIn(session)));
+    if (areAllLocked && signs === this.#searchedAs) return;
+    this.#searchedAs = signs;
+    const held = (await processes.openFiles(process.pid)).filter((path) => basename(path) === `inuse.${process.pid}.hold`);
+    // A process that is ending holds nothing, and its last session is still needed to tell how it ended.
+    if (held.length > 0) this.#sessions = [...new Set(held.map((path) => dirname(path)))];
+  }
+
+  #latestLog(): string | undefined {
+    const writtenAt = (path: string): number => statOf(path)?.mtimeMs ?? 0;
+    const logs = this.#sessions.map((session) => join(session, 'events.jsonl'));
+    return logs.sort((a, b) => writtenAt(b) - writtenAt(a))[0];
+  }
+}

@@ -1,0 +1,35 @@
+// Reads Copilot CLI's screen: its composer and its dialogs.
+import type { Composer } from '../../core/agent/facts.ts';
+import type { Key } from '../../system/keys.ts';
+import { lastLines, type Screen } from '../../system/screen.ts';
+import { type FramedDialog, readFrame, readFramedDialog } from '../framed-dialog.ts';
+
+const RULE = /(^|│)─{3}/;
+/** Its digit only puts the cursor in a text field. */
+const REFUSAL = /\(Esc to stop\)/;
+
+/** The composer lies between two rules, to the right of the list of sessions if that is open. In shell mode its sign is `!`. */
+export function readComposer({ lines, solid, cursor }: Screen): Composer {
+  const above = lines.findLastIndex((line, y) => y < cursor.y && RULE.test(line));
+  const below = lines.findIndex((line, y) => y > cursor.y && RULE.test(line));
+  const left = lines[above]?.indexOf('─') ?? -1;
+  if (!cursor.visible || above < 0 || below < 0 || lines[above + 1]?.[left] !== '❯') return { kind: 'absent' };
+  const text = solid
+    .slice(above + 1, below)
+    .map((line) => line.slice(left + 2))
+    .join('\n')
+    .trim();
+  return text || cursor.y > above + 1 || cursor.x > left + 2 ? { kind: 'draft', text } : { kind: 'empty' };
+}
+
+export const showsDialog = (screen: Screen): boolean =>
+  readComposer(screen).kind === 'absent' &&
+  (readFrame(screen) !== undefined || lastLines(screen, 3).some((line) => /\benter (to )?(select|accept|confirm)/i.test(line)));
+
+export const readDialog = (screen: Screen): FramedDialog | undefined =>
+  readFramedDialog(screen, ({ choices }) => (screen.cursor.visible ? [] : choices));
+
+export const keyForChoice = (label: string): Key | undefined => (REFUSAL.test(label) ? 'Escape' : undefined);
+
+export const showsWork = (screen: Screen | undefined): boolean =>
+  lastLines(screen, 2).some((line) => /\besc (to )?(interrupt|cancel)/.test(line));

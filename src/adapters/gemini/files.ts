@@ -1,0 +1,43 @@
+// Finds Gemini CLI's files.
+import { closeSync, openSync, readSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parseObject } from '../../core/json.ts';
+import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
+import { object, string } from '../json.ts';
+
+const PROJECTS_LIMIT_BYTES = 4 * 1024 * 1024;
+const HEADER_BYTES = 100;
+
+export const homeOf = (env: Record<string, string>): string => join(env.GEMINI_CLI_HOME || (env.HOME ?? '/'), '.gemini');
+
+/** Returns the folder that has the logs of all conversations in `cwd`, once Gemini CLI has given that project a name. */
+export function logFolderOf(home: string, cwd: string): string | undefined {
+  const text = attempt(() => readBounded(join(home, 'projects.json'), PROJECTS_LIMIT_BYTES, { follow: true })?.toString());
+  const name = string(object(parseObject(text ?? '')?.projects)[cwd]);
+  return name ? join(home, 'tmp', name, 'chats') : undefined;
+}
+
+export const logsWrittenSince = (folder: string, since: number): string[] =>
+  listDirectory(folder)
+    .filter((name) => name.endsWith('.jsonl'))
+    .map((name) => join(folder, name))
+    .filter((path) => (statOf(path)?.mtimeMs ?? 0) >= since);
+
+/** A log's name has only the start of its conversation's id, and its first line begins with all of it. */
+export function conversationOf(log: string): string | undefined {
+  const header = Buffer.alloc(HEADER_BYTES);
+  attempt(() => {
+    const file = openSync(log, 'r');
+    try {
+      readSync(file, header);
+    } finally {
+      closeSync(file);
+    }
+  });
+  return /^\{"sessionId":"([\w-]+)"/.exec(header.toString())?.[1];
+}
+
+export function subAgentLogs(log: string, since: number): string[] {
+  const conversation = conversationOf(log);
+  return conversation ? logsWrittenSince(join(dirname(log), conversation), since) : [];
+}

@@ -1,0 +1,82 @@
+// Sets up a spawned Gemini CLI. Its briefing is a context file, and its permissions are a policy file.
+import { join, relative } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Bounds } from '../../core/agent/agent.ts';
+import { readJsonc } from '../../storage/jsonc.ts';
+import { attempt } from '../../system/files.ts';
+import { type AllowedCommand, boundedCommands, describeBounds, reportingCommands } from '../check-commands.ts';
+import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
+import { object, string } from '../json.ts';
+import { homeOf } from './files.ts';
+
+const SHELL = 'run_shell_command';
+const EDITING_TOOLS = ['write_file', 'replace'];
+/** These ask for permission, or wait for an answer. */
+const ASKING_TOOLS = [SHELL, ...EDITING_TOOLS, 'web_fetch', 'ask_user', 'activate_skill', 'enter_plan_mode', 'mcp_*'];
+
+/** A mesh's config may name another maker's model. */
+export const takesModel = (model: string): boolean => /^(gemini|gemma|auto|pro|flash)/.test(model);
+
+export const PERMISSION_MODES = Object.fromEntries(
+  ['default', 'auto_edit', 'plan', 'yolo'].map((mode) => [mode, ['--approval-mode', mode]]),
+);
+
+export const unattended: Cli['unattended'] = {
+  droppedOptions: { '--yolo': 0, '-y': 0, '--approval-mode': 1 },
+  describe: (bounds) => [
+    ...describeBounds(bounds),
+    'It may also do what your own Gemini CLI policies allow. A policy of this launch denies all else that would ask.',
+  ],
+};
+
+/** A pattern is matched against the command as JSON has it, and must reach its closing quote to be exact. */
+function commandRule({ command, isPlain }: AllowedCommand): object {
+  const exactly = JSON.stringify(command)
+    .slice(1)
+    .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  // Redirection has to be allowed for a here-document.
+  return {
+    toolName: SHELL,
+    ...(isPlain ? { commandPrefix: command } : { commandRegex: exactly }),
+    decision: 'allow',
+    priority: 1,
+    allowRedirection: true,
+  };
+}
+
+/** The priorities are the lowest, so that the user's own rules decide first. */
+const boundingRules = (bounds: Bounds): object[] => [
+  ...boundedCommands(bounds).map(commandRule),
+  ...(bounds.mayEdit ? [{ toolName: EDITING_TOOLS, decision: 'allow', priority: 1 }] : []),
+  // A rule with no pattern would take the tool from the model altogether.
+  { toolName: ASKING_TOOLS, argsPattern: '.', decision: 'deny', priority: 0, denyMessage: 'This run does not allow that.' },
+];
+
+/** `--policy` takes the place of the user's own policies, so they are named beside ours. */
+function ownPolicies({ env, userArgs }: LaunchRequest, settings: unknown): string[] {
+  if (userArgs.some((word) => word.startsWith('--policy'))) return [];
+  const paths = [object(settings).policyPaths].flat().map(string).filter(Boolean);
+  return paths.length > 0 ? paths : [join(homeOf(env), 'policies')];
+}
+
+export function launch(request: LaunchRequest): LaunchCommand {
+  const { env, cwd, folders, briefing, model, resume, bounds, tx, extraFolders } = request;
+  const settings = attempt(() => readJsonc(join(homeOf(env), 'settings.json'), { follow: true })?.value);
+  const contextFile = string([object(object(settings).context).fileName].flat()[0]) || 'GEMINI.md';
+  const policy = join(folders.private, 'policy.toml');
+  return {
+    args: [
+      ...[...ownPolicies(request, settings), policy].map((path) => `--policy=${path}`),
+      // It asks whether to trust a folder outside the project. It also splits this option at commas, which the project's path may have.
+      ...[folders.shared, ...extraFolders].map((folder) => `--include-directories=${relative(cwd, folder)}`),
+      ...(bounds ? ['--approval-mode', 'default'] : []),
+      ...(resume ? ['--resume', resume] : []),
+      ...(model && takesModel(model) ? ['--model', model] : []),
+    ],
+    files: {
+      // In a context file, a word that starts with @ would be taken for a file to import.
+      [join(folders.shared, contextFile)]: briefing.replace(/(^|\s)@/g, '$1\\@'),
+      [policy]: stringify({ rule: [...reportingCommands(tx).map(commandRule), ...(bounds ? boundingRules(bounds) : [])] }),
+    },
+  };
+}

@@ -1,0 +1,70 @@
+// Reads Gemini CLI's screen and title: its composer, its dialogs, its signs of work, and the conversation that shows.
+import type { Composer, Waiting } from '../../core/agent/facts.ts';
+import { lastLines, type Screen } from '../../system/screen.ts';
+import { type FramedDialog, readFrame, readFramedDialog } from '../framed-dialog.ts';
+
+/** The sign is `*` in YOLO mode, and `!` in shell mode, where nothing may be typed. */
+const PROMPT = /^[ │] ?[>*]( |$)/;
+const PLACEHOLDER = /^(Type your message or @path\/to\/file|Press '\w+' for [A-Z]+ mode\.)$/;
+const TEXT_COLUMN = 3;
+/** These choices open an editor or a text field. */
+const NEEDS_TYPING = /^ *(Modify with external editor|Enter a custom value)/;
+
+/** The terminal's cursor is hidden, but it is kept where the next character would go. In a dialog it is in the first column. */
+function composerTop({ lines, cursor }: Screen): number {
+  const top = lines.findLastIndex((line, y) => y <= cursor.y && line !== '' && !line.startsWith(' '.repeat(TEXT_COLUMN)));
+  return cursor.x >= TEXT_COLUMN && PROMPT.test(lines[top] ?? '') ? top : -1;
+}
+
+export function readComposer(screen: Screen): Composer {
+  const { lines, cursor } = screen;
+  const top = composerTop(screen);
+  if (top < 0) return { kind: 'absent' };
+  const end = lines.findIndex((line, y) => y > cursor.y && !/^ {3}\S/.test(line));
+  const text = lines
+    .slice(top, end < 0 ? undefined : end)
+    .map((line) => line.slice(TEXT_COLUMN))
+    .join('\n')
+    .trim();
+  const isAtStart = cursor.y === top && cursor.x === TEXT_COLUMN;
+  if (isAtStart && PLACEHOLDER.test(text)) return { kind: 'empty' };
+  const pastedLength = /^\[Pasted Text: (\d+) chars\]$/.exec(text)?.[1];
+  return { kind: 'draft', text, ...(pastedLength && { pastedLength: Number(pastedLength) }) };
+}
+
+/** A tool's output has a frame too, but the composer is then below it. */
+export function readWaiting(screen: Screen): Waiting | undefined {
+  const text = composerTop(screen) < 0 ? readFrame(screen)?.lines.join('\n') : undefined;
+  if (text === undefined) return undefined;
+  if (/How would you like to authenticate|Enter Gemini API Key|Waiting for auth/.test(text)) return 'login';
+  if (/^(● | {2})1\. Allow once/m.test(text)) return 'permission';
+  if (text.startsWith('Answer Questions')) return 'question';
+  return /^ *● |\b(Enter|Esc) to /im.test(text) ? 'dialog' : undefined;
+}
+
+export const readDialog = (screen: Screen): FramedDialog | undefined =>
+  readFramedDialog(screen, ({ choices, selected }) => {
+    const usable = choices.filter(({ label }) => !NEEDS_TYPING.test(label));
+    // In a list of boxes, a digit would only tick one.
+    return usable.some(({ key }) => key === selected) && !usable.some(({ label }) => /^ *\[.\] /.test(label)) ? usable : [];
+  });
+
+/** Returns undefined if the user's settings keep the state out of the title. `✋` is also shown for a command that has gone quiet. */
+export const titleShowsWork = (title: string): boolean | undefined =>
+  /^[◇✦⏲✋] {2}/u.test(title) ? !title.startsWith('◇') : undefined;
+
+export const showsWork = (screen: Screen | undefined): boolean =>
+  lastLines(screen, 12).some((line) => /\(esc to cancel, \d/.test(line));
+
+const conversationLines = (screen: Screen): string[] =>
+  screen.lines.slice(0, composerTop(screen) < 0 ? undefined : composerTop(screen));
+
+/** Returns the first line of the latest prompt that shows. Commands such as /help are not logged. */
+export const shownPrompt = (screen: Screen): string | undefined =>
+  conversationLines(screen)
+    .findLast((line) => /^ ?> [^/]/.test(line))
+    ?.replace(/^ ?> /, '');
+
+export const showsNoConversation = (screen: Screen): boolean =>
+  composerTop(screen) >= 0 &&
+  !conversationLines(screen).some((line) => /^( ?> [^/]|[✦✕╭╰]| {2}\p{L}{2})/u.test(line) && !line.includes('shortcuts'));

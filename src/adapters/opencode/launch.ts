@@ -1,0 +1,75 @@
+// Sets up a spawned OpenCode: a port on loopback with a password, and a config of its own with the briefing and the permissions.
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { type Json, parseObject } from '../../core/json.ts';
+import { isInside, randomHex } from '../../system/files.ts';
+import { type AllowedCommand, boundedCommands, describeBounds, reportingCommands } from '../check-commands.ts';
+import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
+import { object, string } from '../json.ts';
+import { portIn } from './server.ts';
+
+/** OpenCode names a model together with its provider. */
+export const takesModel = (model: string): boolean => model.includes('/');
+
+export const unattended: Cli['unattended'] = {
+  droppedOptions: { '--auto': 0, '--yolo': 0, '--dangerously-skip-permissions': 0 },
+  describe: (bounds) => [...describeBounds(bounds), 'Other commands, other folders, the web and MCP tools are denied.'],
+};
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A pattern that ends in ` *` also matches the command alone. */
+const allowing = (commands: AllowedCommand[]): Json =>
+  Object.fromEntries(commands.map(({ command, isPlain }) => [isPlain ? `${command} *` : command, 'allow']));
+
+/**
+ * The last rule that matches decides. Each key here is a pattern that the user is unlikely to have, because the same key would
+ * replace theirs: our `bash` with one command would leave all others allowed, where their `bash` said to ask.
+ */
+function permissionsFor({ tx, bounds, extraFolders }: LaunchRequest): Json {
+  const folders = Object.fromEntries(extraFolders.map((folder) => [`${folder}/*`, 'allow']));
+  if (!bounds) return { 'bash*': allowing(reportingCommands(tx)), 'external_directory*': folders };
+  return {
+    // This matches every MCP tool, and the permissions for other folders, for repeating a call and for plan mode.
+    '*_*': 'deny',
+    'web*': 'deny',
+    'question*': 'deny',
+    'read*': { '*.env': 'deny', '*.env.*': 'deny', '*.env.example': 'allow' },
+    'edit*': bounds.mayEdit ? { '*': 'allow', '../*': 'deny' } : 'deny',
+    'bash*': { '*': 'deny', ...allowing([...reportingCommands(tx), ...boundedCommands(bounds)]) },
+    'external_directory*': folders,
+  };
+}
+
+export async function launch(request: LaunchRequest): Promise<LaunchCommand> {
+  const { env, userArgs, folders, briefing, model, resume } = request;
+  const briefingFile = join(folders.private, 'briefing.md');
+  const instructionsOf = (config: Json): string[] => [config.instructions].flat().map(string).filter(Boolean);
+  const inherited = parseObject(env.OPENCODE_CONFIG_CONTENT ?? '') ?? {};
+  // A spawn from inside another OpenCode of ours inherits that one's config.
+  const own = instructionsOf(inherited).some((path) => isInside(dirname(folders.private), path)) ? {} : inherited;
+  const ownPermissions = typeof own.permission === 'string' ? { '*': own.permission } : object(own.permission);
+  const config = {
+    ...own,
+    instructions: [...instructionsOf(own), briefingFile],
+    permission: { ...ownPermissions, ...permissionsFor(request) },
+  };
+  // Whoever gives a port of their own has clients that expect their own password.
+  const hasOwnPort = portIn(userArgs) !== undefined;
+  return {
+    args: [
+      ...(hasOwnPort ? [] : ['--port', `${await freePort()}`, '--hostname', '127.0.0.1']),
+      ...(resume ? ['--session', resume] : []),
+      ...(model && takesModel(model) ? ['--model', model] : []),
+    ],
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), ...(!hasOwnPort && { OPENCODE_SERVER_PASSWORD: randomHex(24) }) },
+    files: { [briefingFile]: briefing },
+  };
+}
