@@ -14,7 +14,7 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
  */
 function timesOf(entries, id) {
   const own = entries.filter(({ message }) => message.startsWith(`${id}: `) || message.includes(`/${id}: `));
-  const timeOf = (pattern) => Date.parse(own.find(({ message }) => pattern.test(message))?.at);
+  const timeOf = (pattern) => Date.parse(own.find(({ message }) => pattern.test(message))?.timestamp);
   const tookMs = (pattern) => Number(own.map(({ message }) => pattern.exec(message)?.[1]).find(Boolean));
   const [prepare, merge, land] = ['prepare', 'merge', 'land'].map((job) => tookMs(new RegExp(`: ${job} took (\\d+) ms`)));
   const deliver = timeOf(/queued -> active/) - timeOf(/initializing -> ready/);

@@ -105,7 +105,7 @@ for (const cli of MORE) {
       await other.waitFor(/half a thought/);
       await world.message(await world.tx('msg', '--to', otherId, 'Hello'), {
         delivery: 'held',
-        reason: 'someone has typed a draft',
+        reason: 'draft',
       });
 
       model.plan('Use SQLite', [question, { say: 'Blue it is.' }]);

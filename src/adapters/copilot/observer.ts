@@ -96,7 +96,9 @@ export class CopilotObserver implements Observer {
     const areAllLocked = this.#sessions.length > 0 && this.#sessions.every((session) => statOf(this.#lockIn(session)));
     if (areAllLocked && signs === this.#searchedAs) return;
     this.#searchedAs = signs;
-    const held = (await processes.openFiles(process.pid)).filter((path) => basename(path) === `inuse.${process.pid}.hold`);
+    // It holds a file of the same name in its own program's folder.
+    const isHold = new RegExp(`/session-state/[^/]+/inuse\\.${process.pid}\\.hold$`);
+    const held = (await processes.openFiles(process.pid)).filter((path) => isHold.test(path));
     // A process that is ending holds nothing, and its last session is still needed to tell how it ended.
     if (held.length > 0) this.#sessions = [...new Set(held.map((path) => dirname(path)))];
   }

@@ -13,7 +13,9 @@ export function readComposer({ lines, solid, cursor }: Screen): Composer {
   const above = lines.findLastIndex((line, y) => y < cursor.y && RULE.test(line));
   const below = lines.findIndex((line, y) => y > cursor.y && RULE.test(line));
   const left = lines[above]?.indexOf('─') ?? -1;
-  if (!cursor.visible || above < 0 || below < 0 || lines[above + 1]?.[left] !== '❯') return { kind: 'absent' };
+  // The cursor is hidden whenever the terminal loses the focus, so only the hints tell that keys would go to the list of sessions.
+  const isInList = lines.slice(below).some((line) => line.includes('enter open'));
+  if (isInList || above < 0 || below < 0 || lines[above + 1]?.[left] !== '❯') return { kind: 'absent' };
   const text = solid
     .slice(above + 1, below)
     .map((line) => line.slice(left + 2))
@@ -27,7 +29,9 @@ export const showsDialog = (screen: Screen): boolean =>
   (readFrame(screen) !== undefined || lastLines(screen, 3).some((line) => /\benter (to )?(select|accept|confirm)/i.test(line)));
 
 export const readDialog = (screen: Screen): FramedDialog | undefined =>
-  readFramedDialog(screen, ({ choices }) => (screen.cursor.visible ? [] : choices));
+  readFramedDialog(screen, ({ choices, selected }) =>
+    choices.some(({ key, label }) => key === selected && REFUSAL.test(label)) ? [] : choices,
+  );
 
 export const keyForChoice = (label: string): Key | undefined => (REFUSAL.test(label) ? 'Escape' : undefined);
 

@@ -8,15 +8,20 @@ const TEXT_OFFSET = 3;
 /** An empty composer has a blank line, the cursor's, another blank one, and one that names the agent and the model. */
 const EMPTY_HEIGHT = 4;
 
+const SIDEBAR_FOOT = /• OpenCode [\d.]+$/;
+
 /** Past prompts and dialogs have the same bar at their left. Only the composer has the cursor, and a model's name in its last line. */
 export function readComposer({ lines, cursor }: Screen): Composer {
   const column = lines[cursor.y]?.indexOf(BAR) ?? -1;
   if (!cursor.visible || column < 0) return { kind: 'absent' };
   const top = lines.findLastIndex((line, y) => y < cursor.y && line[column] !== BAR) + 1;
   const end = [...lines, ''].findIndex((line, y) => y > cursor.y && line[column] !== BAR);
-  // In a wide pane, a sidebar stands to the right of the composer's lower edge.
-  const right = column + (/^╹▀+/.exec(lines[end]?.slice(column) ?? '')?.[0].length ?? Infinity);
-  const rows = lines.slice(top, end).map((line) => line.slice(column + TEXT_OFFSET, right).trimEnd());
+  // In a wide pane, a sidebar stands to the right of the composer's lower edge. A theme with no background draws no edge.
+  const edge = /^╹▀+/.exec(lines[end]?.slice(column) ?? '')?.[0];
+  const sidebar = lines.findLast((line) => SIDEBAR_FOOT.test(line))?.search(SIDEBAR_FOOT);
+  const rows = lines
+    .slice(top, end)
+    .map((line) => line.slice(column + TEXT_OFFSET, edge ? column + edge.length : sidebar).trimEnd());
   // In shell mode the last line says only "Shell", and text would be run as a command.
   if (rows.length < EMPTY_HEIGHT || !/^\S.* · /.test(rows.at(-1) ?? '')) return { kind: 'absent' };
   const text = rows.slice(0, -1).join('\n').trim();
