@@ -1,8 +1,8 @@
 // Finds Gemini CLI's files.
-import { closeSync, openSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
+import { readRange } from '../../system/tail.ts';
 import { object, string } from '../json.ts';
 
 const PROJECTS_LIMIT_BYTES = 4 * 1024 * 1024;
@@ -24,18 +24,8 @@ export const logsWrittenSince = (folder: string, since: number): string[] =>
     .filter((path) => (statOf(path)?.mtimeMs ?? 0) >= since);
 
 /** A log's name has only the start of its conversation's id, and its first line begins with all of it. */
-export function conversationOf(log: string): string | undefined {
-  const header = Buffer.alloc(HEADER_BYTES);
-  attempt(() => {
-    const file = openSync(log, 'r');
-    try {
-      readSync(file, header);
-    } finally {
-      closeSync(file);
-    }
-  });
-  return /^\{"sessionId":"([\w-]+)"/.exec(header.toString())?.[1];
-}
+export const conversationOf = (log: string): string | undefined =>
+  /^\{"sessionId":"([\w-]+)"/.exec(attempt(() => readRange(log, 0, HEADER_BYTES).toString()) ?? '')?.[1];
 
 export function subAgentLogs(log: string, since: number): string[] {
   const conversation = conversationOf(log);

@@ -68,7 +68,9 @@ describe('fuzzed configs', () => {
       problems.forEach(checkProblem);
       for (const check of [policy.defaultCheck, policy.worktreeSetup, ...policy.meshChecks.values()].filter(Boolean))
         assert.equal(check.source, file === 'config' ? 'workspace' : 'user-config');
-      for (const [key, value] of Object.entries(DEFAULT_POLICY).filter(([name]) => !/^(defaultCheck|meshChecks|worktree\w+)$/.test(name)))
+      for (const [key, value] of Object.entries(DEFAULT_POLICY).filter(
+        ([name]) => !/^(defaultCheck|meshChecks|worktree\w+)$/.test(name),
+      ))
         assert.ok(
           typeof value === 'number' ? Number.isSafeInteger(policy[key]) && policy[key] >= 0 : typeof policy[key] === 'boolean',
           key,
