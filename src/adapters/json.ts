@@ -1,5 +1,5 @@
 // Logs have no schema and change with each release, so they are read leniently; zod on each line costs a third more CPU.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isObject, type Json } from '../core/json.ts';
 import { onPresentClock } from '../system/clock.ts';
 
@@ -18,7 +18,7 @@ export const instant = (value: unknown): number => (number(value) > 0 && number(
 export const time = (value: unknown): number | undefined => onPresentClock(Date.parse(string(value)) || 0) || undefined;
 
 /** A signature stands for a tool's arguments or result, which can be megabytes. */
-export const signature = (text: string): string => createHash('sha1').update(text).digest('base64');
+export const signature = (text: string): string => hash('sha1', text, 'base64');
 
 /** This matches a command that sleeps or waits. Repeating one is polling, not looping. */
 export const WAITS = /(?:^|[^\w-]|\\n)(?:sleep|wait|watch|timeout|inotifywait|setTimeout)\b|--watch\b|--wait\b/;

@@ -12,9 +12,28 @@ import { declareTaskCommands } from './declarations/tasks.ts';
 import { lazy } from './lazy.ts';
 import { integer, repeated, states, timeLimit } from './option-values.ts';
 
+const GETTING_STARTED = `See what your agents need:
+  tx state --watch
+  tx reply claude "Use SQLite"
+
+Give a task that is checked:
+  tx spawn shop builder
+  tx task add --to builder --check 'npm test' "Mend the cart's total"
+
+Run a backlog overnight:
+  tx task add --file backlog.md
+  tx run --agents 4 --check 'npm test' --into night
+  tx report
+
+"tx demo" shows it with no account, and "tx doctor" checks your set-up.
+`;
+
 const program = new Command('tx')
-  .description(
-    'Supervises coding agents in tmux. An agent is "mesh/agent", "mesh agent", or any shorter form that is unambiguous.',
+  .description('Supervises coding agents in tmux: shows what they need, checks their work, and runs a backlog overnight.')
+  .addHelpText('before', GETTING_STARTED)
+  .addHelpText(
+    'after',
+    '\nAn agent is "mesh/agent", "mesh agent", or any shorter form that fits only one. A mesh is a group of agents.',
   )
   .version(version)
   .showHelpAfterError('Run with --help to see the usage.')
@@ -86,12 +105,12 @@ program
   .option('--from <agent>', 'the sender (default: the calling agent, or the user)')
   .option('--agent <agent>', 'list only those from or to this agent')
   .option('--mesh <mesh>', 'list only those from or to this mesh')
-  .option('--failed', 'list only dead letters')
+  .option('--failed', 'list only those that could not be delivered')
   .option('--archived', 'list archived messages too')
   .option('--limit <count>', 'list only the latest (default: 50, or all with --json)', integer(1))
   .option('-f, --follow', 'keep listing changes')
   .option('--json', 'print JSON')
-  .option('--retry <id>', 'queue a dead letter again')
+  .option('--retry <id>', 'queue a failed message again')
   .option('--discard <id>', 'give up on a message, or dismiss one that is for you')
   .action(lazy(() => import('./commands/msg.ts')));
 

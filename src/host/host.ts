@@ -1,4 +1,5 @@
 // A host keeps a window or `tx serve` attached to its workspace: as the owner if it can be, else as a client that takes over.
+import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client, NoOwner } from '../api/client.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
@@ -12,6 +13,8 @@ const RETRY_MS = { handOver: 10, noOwner: 1000, failure: 5000 };
 export interface HostOptions extends OwnerOptions {
   /** With this it never owns, and asks the owner to do nothing. */
   watchOnly?: boolean;
+  /** With this it is given only one snapshot when it becomes the owner, as making the others is work that nobody would read. */
+  showsNoAgents?: boolean;
   /** The snapshot is undefined while there is no owner to ask. */
   onSnapshot(snapshot: Snapshot | undefined): void;
   onError(error: unknown): void;
@@ -21,6 +24,7 @@ export class Host {
   readonly client: Client;
   owner: Owner | undefined;
   readonly #closing = new AbortController();
+  readonly #closed = once(this.#closing.signal, 'abort');
   readonly #running: Promise<void>;
 
   constructor(
@@ -69,6 +73,11 @@ export class Host {
     if (!options.watchOnly && !this.owner) {
       this.owner = await tryToOwn(workspace, options);
       if (!this.owner && (await client.call('yield', {}))) return;
+    }
+    if (this.owner && options.showsNoAgents) {
+      options.onSnapshot(await client.state());
+      await Promise.race([this.owner.ended, this.#closed]);
+      return;
     }
     await client.watch((snapshot) => options.onSnapshot(snapshot), this.#closing.signal);
   }

@@ -57,7 +57,7 @@ function planSpawn(deps: SpawnDeps, request: SpawnRequest): { config: Mesh | und
   const members = names.map((name) => {
     const known = deps.records.agent(`${instance}/${name}`);
     if (known && !known.launch)
-      throw new UserError('refused', `${known.id} is the name of an adopted agent.`, 'Choose another name.');
+      throw new UserError('refused', `${known.id} is the name of an agent that you started.`, 'Choose another name.');
     if (known && !known.ended) return { instance, template, name, known, cli: known.cli };
     const configured = config?.agents.find((agent) => agent.name === name)?.cli;
     const cliOfLostConversation = known && wasLost(known) && known.log ? known.cli : undefined;

@@ -1,5 +1,6 @@
 // Reads the ledger without changing anything, so any process may.
 import { readFileSync } from 'node:fs';
+import type * as z from 'zod';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
@@ -37,6 +38,9 @@ function linesOf(content: Buffer): Buffer[] {
   return lines;
 }
 
+/** Returns the schema with which to check a ledger of this many lines. */
+type SchemaChoice = (lineCount: number) => z.ZodType<Changes>;
+
 interface LatestRow {
   changes: Changes;
   /** Rows keep the order in which they were first put, since they were last removed. */
@@ -48,7 +52,10 @@ interface LatestRow {
  * Reads from the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much
  * of the ledger is not such rows. Returns undefined if any line is damaged, or if there are none.
  */
-function* readLatest(lines: readonly Buffer[]): Steps<{ records: LedgerTables; share: number } | undefined> {
+function* readLatest(
+  lines: readonly Buffer[],
+  schema: z.ZodType<Changes>,
+): Steps<{ records: LedgerTables; share: number } | undefined> {
   const latest = new Map<string, LatestRow>();
   let rank = 0;
   let totalBytes = 0;
@@ -62,7 +69,7 @@ function* readLatest(lines: readonly Buffer[]): Steps<{ records: LedgerTables; s
     for (const [table, key, row] of outline.rows.toReversed()) {
       let known = latest.get(`${table} ${key}`);
       if (!known) {
-        const changes = changesSchema.safeParse({ [table]: [[key, row]] }).data;
+        const changes = schema.safeParse({ [table]: [[key, row]] }).data;
         if (!changes) return undefined;
         known = { changes, rank, removed: false };
         latest.set(`${table} ${key}`, known);
@@ -93,7 +100,7 @@ function* readUndamagedLines(lines: readonly Buffer[]): Steps<LedgerTables> {
   return records;
 }
 
-function* read(workspace: Workspace): Steps<Contents> {
+function* read(workspace: Workspace, schemaFor: SchemaChoice): Steps<Contents> {
   const path = ledgerPath(workspace);
   const content = readFileSync(path);
   const [header, ...lines] = linesOf(content);
@@ -101,7 +108,7 @@ function* read(workspace: Workspace): Steps<Contents> {
   const version = headerSchema.safeParse(parseObject(header?.toString() ?? '')).data?.version;
   if (version !== undefined && version > LEDGER_VERSION)
     throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${version}).`, 'Update this one.');
-  const intact = yield* readLatest(lines);
+  const intact = yield* readLatest(lines, schemaFor(lines.length));
   const records = intact?.records ?? (yield* readUndamagedLines(lines));
   if (version !== undefined && version < FIRST_VERSION_WITH_TASKS)
     addTaskRecords(records, (delivery) => textOf(workspace, delivery, DEFAULT_POLICY.maxMessageBytes));
@@ -110,15 +117,15 @@ function* read(workspace: Workspace): Steps<Contents> {
 }
 
 export function readLedger(workspace: Workspace): Contents {
-  const steps = read(workspace);
+  const steps = read(workspace, () => changesSchema);
   let step = steps.next();
   while (!step.done) step = steps.next();
   return step.value;
 }
 
 /** Reads the ledger without stalling a process that has other things to do. The ledger of 500 agents can take half a second. */
-export async function readLedgerInTurns(workspace: Workspace): Promise<Contents> {
-  const steps = read(workspace);
+export async function readLedgerInTurns(workspace: Workspace, schemaFor: SchemaChoice = () => changesSchema): Promise<Contents> {
+  const steps = read(workspace, schemaFor);
   const slice = new TimeSlice();
   for (let step = steps.next(); ; step = steps.next()) {
     if (slice.isUsedUp || step.done) await slice.renew();

@@ -12,6 +12,9 @@ import { placeOf } from './adoption.ts';
 const isRunning = (pid: number | undefined): boolean =>
   pid !== undefined && pid > 0 && attempt(() => process.kill(pid, 0)) === true;
 
+/** A claim is made of these fields of an agent, and of our hold on it. */
+const CLAIMED_FIELDS = ['process', 'place', 'launch', 'ended'] as const;
+
 export type ClaimsDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records'>;
 
 export class Claims {
@@ -21,10 +24,18 @@ export class Claims {
   /** These panes were left to another workspace at the last look. */
   readonly #leftToOthers = new Set<string>();
   #published: string | undefined;
+  #mayHaveChanged = true;
 
   constructor(private readonly deps: ClaimsDeps) {
     const pointer = attempt(() => readBounded(join(deps.workspace.root, '.git'), 4096)?.toString());
     this.#submodule = /^gitdir: .*\/modules\//.test(pointer ?? '');
+    deps.records.events.on('agent', (before, after) => {
+      this.#mayHaveChanged ||=
+        holdOn(before, false) !== holdOn(after, false) || CLAIMED_FIELDS.some((field) => before?.[field] !== after?.[field]);
+    });
+    deps.records.events.on('delivery', () => {
+      this.#mayHaveChanged = true;
+    });
   }
 
   /**
@@ -36,9 +47,8 @@ export class Claims {
     this.#readOthers();
     const contested = new Set<string>();
     let problem: string | undefined;
-    for (const agent of deps.records
-      .agents()
-      .filter(({ place, launch, ended }) => place.socket === socket && !launch && !ended)) {
+    const mayBeClaimed = this.#otherClaims.size > 0 ? deps.records.agents() : [];
+    for (const agent of mayBeClaimed.filter(({ place, launch, ended }) => place.socket === socket && !launch && !ended)) {
       const otherRoot = agent.process && this.#strongerClaimant(agent.place, agent.process.pid, agent);
       if (otherRoot === undefined) continue;
       if (this.#holdOn(agent) === 'busy') {
@@ -90,6 +100,7 @@ export class Claims {
 
   publish({ running }: { running: boolean }): void {
     const { workspace, records } = this.deps;
+    if (running && !this.#mayHaveChanged && statOf(claimsPath(workspace))) return;
     const claims = records.agents().flatMap((agent): Claim[] => {
       if (agent.launch || agent.ended || !agent.process) return [];
       const { pid, birth } = agent.process;
@@ -97,6 +108,7 @@ export class Claims {
     });
     const claimant = { root: workspace.root, submodule: this.#submodule, supervisor: running ? process.pid : undefined, claims };
     const text = JSON.stringify(claimant);
+    this.#mayHaveChanged = text !== this.#published;
     if (text === this.#published && (claims.length === 0 || statOf(claimsPath(workspace)))) return;
     try {
       writeClaims(workspace, claimant);
@@ -104,7 +116,7 @@ export class Claims {
       this.deps.problems.set('claims', 'monitor', undefined);
     } catch (error) {
       const cause = messageOf(error).split(',')[0];
-      const problem = `${claimsPath(workspace)} cannot be written (${cause}), so a workspace around this one may adopt the same agents.`;
+      const problem = `${claimsPath(workspace)} cannot be written (${cause}), so a workspace around this one may supervise the same agents.`;
       this.deps.problems.set('claims', 'monitor', `${problem} Free some space or check the permissions.`);
     }
   }

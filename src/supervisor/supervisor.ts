@@ -1,7 +1,7 @@
 // The loop: it looks at tmux, gives each agent a pass, and publishes what has changed.
 import { type Agent, changedFields } from '../core/agent/agent.ts';
 import { isUnusuallyQuiet } from '../core/agent/judge.ts';
-import { ROUNDS_PER_LOOK } from '../core/agent/pace.ts';
+import { restingToCheck } from '../core/agent/pace.ts';
 import { messageOf } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
 import { assignWaitingMessages } from '../core/messages/queueing.ts';
@@ -32,7 +32,7 @@ const PRUNE_EVERY_MS = 60_000;
 /** Nobody waits to hear of a change in these fields, and the logs have them again after a restart. */
 const TIMING_FIELDS: readonly (keyof Agent)[] = ['lastActivity', 'closedAt', 'quietSince'];
 const OUT_OF_WATCHES =
-  'The system has no file watches left, so changes are seen only at each look. Raise fs.inotify.max_user_watches and max_user_instances with sysctl, or close other programs that watch files.';
+  'The system has no file watches left, so changes are seen only every few seconds. Raise fs.inotify.max_user_watches and max_user_instances with sysctl, or close other programs that watch files.';
 
 export interface SupervisorDeps extends Pick<
   Runtime,
@@ -60,6 +60,7 @@ export class Supervisor {
   #nextLookIsThorough = false;
   /** Each look checks some of the resting agents too. This is where among them the next one goes on. */
   #nextRestingIndex = 0;
+  #hasWatches = true;
   #prunedAt = 0;
   #stopped = false;
 
@@ -239,8 +240,8 @@ export class Supervisor {
 
   #renewWatches(): void {
     const { problems, watcher, folderWatcher } = this.deps;
-    const hasEnough = watcher.renew() && !folderWatcher.isOutOfWatches;
-    problems.set('watches', 'monitor', hasEnough ? undefined : OUT_OF_WATCHES);
+    this.#hasWatches = watcher.renew() && !folderWatcher.isOutOfWatches;
+    problems.set('watches', 'monitor', this.#hasWatches ? undefined : OUT_OF_WATCHES);
   }
 
   /** Returns the agents that this look may skip, unless their panes have changed. */
@@ -248,8 +249,9 @@ export class Supervisor {
     const resting = this.#nextLookIsThorough ? [] : [...this.#agentLoops.values()].filter(({ isResting }) => isResting);
     const firstChecked = this.#nextRestingIndex < resting.length ? this.#nextRestingIndex : 0;
     this.#nextLookIsThorough = false;
-    this.#nextRestingIndex = firstChecked + ROUNDS_PER_LOOK;
-    return new Set(resting.toSpliced(firstChecked, ROUNDS_PER_LOOK).map(({ id }) => id));
+    const checked = restingToCheck(resting.length, this.#hasWatches);
+    this.#nextRestingIndex = firstChecked + checked;
+    return new Set(resting.toSpliced(firstChecked, checked).map(({ id }) => id));
   }
 
   async #passAll(skipped: ReadonlySet<string>): Promise<void> {

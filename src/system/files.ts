@@ -1,6 +1,6 @@
 // Reads and writes files that other programs may change, replace or delete at any moment.
 import { createHash, randomBytes } from 'node:crypto';
-import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { codeOf, UserError } from '../core/errors.ts';
 import * as fs from 'node:fs';
 
@@ -37,8 +37,8 @@ const linkRefused = (path: string): UserError =>
 
 /** Refuses a path on which anything below `root` is a symbolic link. */
 export function refuseLinks(root: string, path: string): void {
-  for (let at = path; at !== root && isInside(root, at); at = dirname(at))
-    if (lstatOf(at)?.isSymbolicLink()) throw linkRefused(at);
+  if (!isInside(root, path)) return;
+  for (let at = resolve(path); at !== resolve(root); at = dirname(at)) if (lstatOf(at)?.isSymbolicLink()) throw linkRefused(at);
 }
 
 /** Makes a folder in the workspace, but never the workspace itself, which its owner may have deleted. */

@@ -55,7 +55,7 @@ export interface ShellCommand {
   signal?: AbortSignal;
 }
 
-export async function runShellCommand(request: ShellCommand): Promise<{ ending: CommandEnding; output: string }> {
+async function runShellCommand(request: ShellCommand): Promise<{ ending: CommandEnding; output: string }> {
   const { command, cwd, env, timeoutMs, signal } = request;
   const { execa } = await import('execa');
   signal?.throwIfAborted();

@@ -188,7 +188,14 @@ new MutationObserver(() => {
 window.addEventListener('message', ({ data, origin }: MessageEvent<JournalBatch>) => {
   if (origin !== window.origin) return;
   view.receive(data);
-  if (data.kind !== 'lines') redraw();
+  if (data.kind === 'now') redraw();
+  if (data.kind !== 'previewed') return;
+  draw();
+  showSummary(summary, view);
+  requestAnimationFrame(() => {
+    performance.mark('first-paint-of-lanes');
+    editor.postMessage({ kind: 'drawn' });
+  });
 });
 editor.postMessage({ kind: 'ready' });
 lanes.focus();

@@ -76,10 +76,10 @@ export class View {
 
   receive(batch: JournalBatch): void {
     if (batch.kind === 'now') this.#finishRead(batch);
-    else this.#addLines(batch);
+    else if (batch.kind !== 'previewed') this.#addLines(batch);
   }
 
-  #addLines({ kind, root, label, text }: Exclude<JournalBatch, { kind: 'now' }>): void {
+  #addLines({ kind, root, label, text }: Extract<JournalBatch, { text: string }>): void {
     const timeline = (kind === 'lines' && this.#whole.get(root)) || emptyTimeline();
     for (const entry of text.split('\n').map(parseEntry)) if (entry) addEntry(timeline, entry);
     if (kind === 'lines') this.#whole.set(root, timeline);

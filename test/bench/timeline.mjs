@@ -16,22 +16,31 @@ async function drag(canvas) {
   return times.slice(1).map((time, index) => time - times[index]);
 }
 
+/** The page's own clock says when it first had lanes to show, as a test that polls for them would add its own delay. */
+const firstPaintAt = () => performance.timeOrigin + performance.getEntriesByName('first-paint-of-lanes')[0].startTime;
+
 const world = await World.open();
 const entries = writeDay(world.workspace, { agents: 200, until: Date.now() });
 const editor = await openOn(world);
 try {
   const { timeline, page } = editor;
   await page.locator('.welcome-view-content').getByText('No agents yet').waitFor();
-  await editor.runCommand('TX: Show Timeline');
-  const openedAt = performance.now();
-  const since = () => Math.round(performance.now() - openedAt);
-  await timeline
-    .getByText(/\dm \d+s|\dh \d+m|\dd \d+h/)
-    .first()
-    .waitFor();
-  const shownMs = since();
-  await timeline.getByText(/^Now/).waitFor();
-  console.log(`${entries} entries: the latest show after ${shownMs} ms, and all after ${since()} ms`);
+  console.log(`${entries} entries. The first opening also starts the editor's own machinery for webviews.`);
+  for (const opening of [1, 2, 3]) {
+    if (opening > 1) await editor.runCommand('View: Close All Editors');
+    await editor.runCommand('TX: Show Timeline');
+    const openedAt = Date.now();
+    await timeline.getByText(/^Now/).waitFor();
+    const wholeMs = Date.now() - openedAt;
+    const [begunAt, paintedAt] = [
+      await timeline.locator('canvas').evaluate(() => performance.timeOrigin),
+      await timeline.locator('canvas').evaluate(firstPaintAt),
+    ];
+    const [begun, painted] = [begunAt, paintedAt].map((at) => Math.round(at - openedAt));
+    console.log(
+      `Opening ${opening}: the editor begins our page after ${begun} ms, lanes show after ${painted} ms, and all after ${wholeMs} ms`,
+    );
+  }
   for (const zoom of ['15m', '6h', '24h']) {
     await timeline.getByRole('button', { name: `Show ${zoom}` }).click();
     const gaps = (await timeline.locator('canvas').evaluate(drag)).sort((a, b) => a - b);

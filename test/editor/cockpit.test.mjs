@@ -118,8 +118,8 @@ describe('the cockpit, in a window with two folders', function () {
     await editor.editorText('coordinators use files');
     await editor.runCommand('Welcome: Open Walkthrough...');
     await editor.answer('Select a walkthrough', 'TX Squirrel');
-    await page.getByText('Meet the squirrel').click();
-    await page.getByText('gets a squirrel after 10 seconds').waitFor();
+    await page.getByText('Run a backlog overnight').click();
+    await page.getByText('one commit for each task that passed').waitFor();
     await editor.shoot('walkthrough');
   });
 });

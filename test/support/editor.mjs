@@ -133,7 +133,7 @@ export function closeEach() {
   });
 }
 
-export const TASKS_VIEW = 2;
+const TASKS_VIEW = 2;
 
 /** What tests do with the Tasks view. */
 export function taskMoves(editor) {

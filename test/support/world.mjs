@@ -49,7 +49,9 @@ export class World {
     stage.model.on('prompt', (prompt, request) => world.heard.push({ prompt, request }));
     world.moveTo(stage.project);
     // A real CLI that has not been pointed at the scripted model counts as not installed.
-    const unprepared = ['claude', 'codex', 'copilot', 'gemini', 'opencode'].filter((name) => !real.some((cli) => cli.name === name));
+    const unprepared = ['claude', 'codex', 'copilot', 'gemini', 'opencode'].filter(
+      (name) => !real.some((cli) => cli.name === name),
+    );
     const clis = Object.fromEntries(unprepared.map((name) => [name, { command: '/not/installed' }]));
     if (real.length > 0) world.write(world.workspace.userConfig, { clis });
     if (config) world.write('.tx/config.json', config);

@@ -47,7 +47,8 @@ export function launch(request: LaunchRequest): LaunchCommand {
     .filter((folder) => folder && !isInside(dirname(folders.private), folder));
   return {
     args: [
-      ...['--plugin-dir', plugin],
+      '--plugin-dir',
+      plugin,
       ...(bounds ? ['--no-ask-user', '--mode', 'interactive'] : []),
       ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
       ...(resume ? [`--resume=${resume}`] : []),

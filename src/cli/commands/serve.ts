@@ -1,4 +1,5 @@
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import type { Client } from '../../api/client.ts';
 import { openPort } from '../../api/port.ts';
 import { messageOf } from '../../core/errors.ts';
@@ -9,6 +10,12 @@ import { logLine } from '../../storage/log.ts';
 import { openWorkspace } from '../../storage/workspace.ts';
 import { statOf } from '../../system/files.ts';
 import { script, untilInterrupted, warn, workspaceHere } from '../session.ts';
+
+/**
+ * V8's defaults suit a program that computes. This one wakes for a few milliseconds at a time, so optimising its code costs more
+ * than it saves, and a young generation that grows would only hold more garbage.
+ */
+const FLAGS_FOR_LIGHT_WORK = ['--no-opt', '--semi-space-growth-factor=1'];
 
 /** Opens the API's port, if one is given, and returns a function that closes it. */
 export async function servePort(client: Client, port: number | undefined): Promise<() => void> {
@@ -34,6 +41,7 @@ async function inBackground(): Promise<void> {
 }
 
 export async function run({ port, background }: { port?: number; background?: boolean }): Promise<void> {
+  for (const flag of FLAGS_FOR_LIGHT_WORK) setFlagsFromString(flag);
   if (background) return inBackground();
   const { interrupted } = untilInterrupted();
   let ownerPid: number | undefined;
@@ -44,6 +52,7 @@ export async function run({ port, background }: { port?: number; background?: bo
   });
   const host = new Host(workspaceHere(), {
     role: 'serve',
+    showsNoAgents: true,
     script: script(),
     onLog: (entry) => console.log(logLine(entry)),
     onSnapshot(snapshot) {

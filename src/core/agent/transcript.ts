@@ -46,7 +46,7 @@ export interface Turn extends Omit<TurnEnd, 'outcome'> {
   isFromScreen?: boolean;
 }
 
-export interface PermissionRequest {
+interface PermissionRequest {
   id: string;
   proposal?: Proposal;
 }

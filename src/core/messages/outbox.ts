@@ -136,6 +136,6 @@ export function judgeIntent(intent: Intent, agent: Agent, facts: Facts, clock: C
   const inComposer = composer.kind === 'draft' && composer.text.includes(marker(intent.id));
   if (intent.turnSeen && !facts.log && !inComposer) return { kind: 'unconfirmed' };
   if (now < until) return { kind: 'wait', until };
-  if (inComposer) return { kind: 'failed', reason: 'It is still in the composer. Open the terminal, and send or clear it.' };
+  if (inComposer) return { kind: 'failed', reason: 'It is still in the prompt box. Open the terminal, and send or clear it.' };
   return intent.turnSeen || composer.kind === 'empty' ? NOT_IN_LOG : { kind: 'wait' };
 }

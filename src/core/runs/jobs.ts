@@ -6,8 +6,8 @@ import { needsRestoring } from './agents.ts';
 import { currentReview } from './review.ts';
 import { isTaken, mayMerge, type Run, type RunState, type RunTask } from './run.ts';
 
-export type TaskJobKind = 'prepare' | 'restore' | 'check' | 'review' | 'merge' | 'close';
-export type BranchJobKind = 'land' | 'verify' | 'tidy';
+type TaskJobKind = 'prepare' | 'restore' | 'check' | 'review' | 'merge' | 'close';
+type BranchJobKind = 'land' | 'verify' | 'tidy';
 
 /** A running job whose key is no longer among those that are due is ended. */
 export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kind: BranchJobKind; task?: undefined });

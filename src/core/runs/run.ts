@@ -35,7 +35,7 @@ export interface RunSettings {
 }
 
 /** The tasks that have failed one after the other for the same outside cause. */
-export interface FailureStreak {
+interface FailureStreak {
   /** A cause that is no CLI's, such as a failing set-up, has none. */
   cli?: string;
   kind: string;
@@ -128,7 +128,7 @@ export function tokensOfRun(tasks: readonly Task[], { id, startedAt }: Run): Tok
 }
 
 /** The report on a run is made from the ledger, so its tasks stay there for this long after its end. */
-export const REPORT_KEPT_MS = 7 * 86_400_000;
+const REPORT_KEPT_MS = 7 * 86_400_000;
 
 export const isRecent = (run: Run, now: number): boolean => run.status !== 'ended' || now - run.since < REPORT_KEPT_MS;
 

@@ -39,7 +39,7 @@ function groupOf(task: Task): keyof RunView['counts'] {
 }
 
 /** A run is about the tasks that it has taken, and those of the backlog that it has not come to. */
-export function isOfRun(run: Run, task: Task): boolean {
+function isOfRun(run: Run, task: Task): boolean {
   if (task.run?.id === run.id) return task.agent === undefined || task.agent === task.run.agent;
   const wasThere = run.status !== 'ended' || task.createdAt <= run.since;
   return (

@@ -77,7 +77,7 @@ export function detailRows(agent: AgentView): [string, string][] {
     ['Distractions', agent.distractionCount > 0 && String(agent.distractionCount)],
     [
       'CLI',
-      `${agent.cli}, ${agent.terminal ? 'only watched, as it is not in tmux' : agent.spawned ? 'spawned' : agent.enlisted ? 'adopted' : 'adopted, and only watched until you send it something'}`,
+      `${agent.cli}, ${agent.terminal ? 'only watched, as it is not in tmux' : agent.spawned ? 'spawned' : agent.enlisted ? 'started by you' : 'started by you, and only watched until you send it something'}`,
     ],
     ['Branch', agent.branch],
     ['Permissions', agent.launchedWith?.permissionMode],

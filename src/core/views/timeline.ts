@@ -15,11 +15,13 @@ export type Entry =
   | [at: number, kind: 'start' | 'beat'];
 
 /**
- * What the editor sends the page. A `preview` is the latest file, to show while the day loads. `now` is the supervisor's
+ * What the editor sends the page. A `preview` is the latest file, to show while the day loads, and `previewed` follows the last of them. `now` is the supervisor's
  * clock, which a remote window's may differ from.
  */
 export type JournalBatch =
-  { kind: 'lines' | 'preview'; root: string; label: string; text: string } | { kind: 'now'; now: number; roots: string[] };
+  | { kind: 'lines' | 'preview'; root: string; label: string; text: string }
+  | { kind: 'previewed' }
+  | { kind: 'now'; now: number; roots: string[] };
 
 export const BEAT_MS = 30_000;
 /** If the journal has no entry for longer than this, no supervisor was looking. */

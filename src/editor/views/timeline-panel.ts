@@ -1,5 +1,6 @@
 // The timeline's tab. It passes the journal on as text, so that reading a day's worth costs the extension host little.
-import { basename } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import type { JournalBatch } from '../../core/views/timeline.ts';
@@ -11,18 +12,19 @@ import * as vscode from 'vscode';
 const VIEW_TYPE = 'txSquirrel.timeline';
 const POLL_MS = 500;
 
-function pageFor(webview: vscode.Webview, folder: vscode.Uri): string {
+/** The style and the script are in the page, as each file that it asked for would take a trip through the editor's window. */
+function pageFor(folder: vscode.Uri): string {
   const nonce = randomHex(16);
-  const url = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const textOf = (name: string): string => readFileSync(join(folder.fsPath, name), 'utf8');
   return `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${webview.cspSource}; script-src 'nonce-${nonce}'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
 <title>Timeline</title>
-<link rel="stylesheet" href="${url('timeline.css')}">
+<style nonce="${nonce}">${textOf('timeline.css')}</style>
 </head>
-<body><script nonce="${nonce}" src="${url('timeline.js')}"></script></body>
+<body><script nonce="${nonce}">${textOf('timeline.js')}</script></body>
 </html>`;
 }
 
@@ -57,15 +59,16 @@ export class TimelinePanel implements vscode.Disposable {
     this.#panel?.dispose();
     this.#panel = panel;
     panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
-    panel.webview.options = { enableScripts: true, localResourceRoots: [this.#folder] };
-    panel.webview.html = pageFor(panel.webview, this.#folder);
+    panel.webview.options = { enableScripts: true, localResourceRoots: [] };
+    panel.webview.html = pageFor(this.#folder);
     panel.onDidDispose(() => {
       this.#panel = undefined;
       this.#readers = undefined;
     });
     panel.webview.onDidReceiveMessage((raw: unknown) => {
       const { kind, root, agent } = isObject(raw) ? raw : ({} as Json);
-      if (kind === 'ready') {
+      if (kind === 'ready') void this.#preview(panel);
+      else if (kind === 'drawn') {
         this.#readers = new Map();
         void this.#feed(panel, this.#readers);
       } else if (kind === 'peek' && typeof root === 'string' && typeof agent === 'string')
@@ -73,21 +76,40 @@ export class TimelinePanel implements vscode.Disposable {
     });
   }
 
+  #labelOf({ host, snapshot }: Fleet['sources'][number]): string {
+    return snapshot?.demo ? 'demo' : this.fleet.workspaces.length > 1 ? basename(host.workspace.root) : '';
+  }
+
+  /** Sends each journal's latest file. The rest of the day follows only once the page has drawn these, or it would hold them up. */
+  async #preview(panel: vscode.WebviewPanel): Promise<void> {
+    const send = (batch: JournalBatch): unknown => (this.#panel === panel ? panel.webview.postMessage(batch) : undefined);
+    this.#readers = undefined;
+    try {
+      await this.fleet.attached;
+      for (const source of this.fleet.sources) {
+        const { workspace } = source.host;
+        const about = { kind: 'preview', root: workspace.root, label: this.#labelOf(source) } as const;
+        await new JournalReader(workspace).read((lines) => send({ ...about, text: lines.join('\n') }), { onlyLatest: true });
+      }
+    } catch (error) {
+      this.output.warn(`The journal cannot be read: ${messageOf(error)}`);
+    }
+    await send({ kind: 'previewed' });
+  }
+
   /** Runs until the page is closed or loaded anew. A hidden page has been unloaded, and says `ready` when it is back. */
   async #feed(panel: vscode.WebviewPanel, readers: Map<string, JournalReader>): Promise<void> {
     const isCurrent = (): boolean => this.#readers === readers && panel.visible;
     const send = (batch: JournalBatch): unknown => (isCurrent() ? panel.webview.postMessage(batch) : undefined);
     try {
-      await this.fleet.attached;
-      const { sources, workspaces } = this.fleet;
-      for (const { host, snapshot } of sources) {
-        const { root } = host.workspace;
-        const reader = readers.get(root) ?? new JournalReader(host.workspace);
-        const label = snapshot?.demo ? 'demo' : workspaces.length > 1 ? basename(root) : '';
-        const preview = (lines: string[]): unknown => send({ kind: 'preview', root, label, text: lines.join('\n') });
-        if (!readers.has(root)) await new JournalReader(host.workspace).read(preview, { onlyLatest: true });
-        readers.set(root, reader);
-        await reader.read((lines) => send({ kind: 'lines', root, label, text: lines.join('\n') }));
+      const { sources } = this.fleet;
+      for (const source of sources) {
+        const { workspace } = source.host;
+        const reader = readers.get(workspace.root) ?? new JournalReader(workspace);
+        readers.set(workspace.root, reader);
+        await reader.read((lines) =>
+          send({ kind: 'lines', root: workspace.root, label: this.#labelOf(source), text: lines.join('\n') }),
+        );
       }
       const roots = sources.map(({ host }) => host.workspace.root);
       for (const root of readers.keys()) if (!roots.includes(root)) readers.delete(root);
