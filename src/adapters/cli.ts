@@ -200,6 +200,8 @@ export interface Cli {
     /** The CLI takes a submit key that comes with a paste for a line break, so the key is sent once the text shows. */
     submitsSeparately?: boolean;
     interrupt?: Key[];
+    /** Only an observer's `controls` can interrupt it and run its commands. */
+    needsControls?: boolean;
     /** These keys empty the composer. They are pressed only when it holds a prompt of ours that an interrupt has put back. */
     clearDraft?: Key[];
     /** This text, once submitted, starts a new conversation. */

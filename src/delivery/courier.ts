@@ -133,7 +133,7 @@ export class Courier {
     const { interruptedAt } = this.#agent;
     records.putAgent(withInterruptAt(this.#agent, now));
     // A missing key counts as an interrupt that had no effect, so that recovery goes on to ask a person.
-    if (reading.missingKeys?.interrupt) return 'no-interrupt-key';
+    if (reading.missingKeys?.interrupt) return reading.lacksApi ? 'no-api' : 'no-interrupt-key';
     const stored = this.deps.store({ durable: true });
     const interrupted = stored && (await reading.interrupt());
     if (interrupted) {
@@ -152,6 +152,7 @@ export class Courier {
     const reading = await this.terminal.read();
     const holdReason = this.#holdReason(reading, withSuspension(this.#agent, false));
     if (holdReason) return holdReason;
+    if (reading?.lacksApi) return 'no-api';
     const sent = await reading?.command(text);
     return sent ? 'sent' : 'busy';
   }

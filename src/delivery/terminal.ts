@@ -11,6 +11,8 @@ export interface PaneReading {
   tmuxHoldReason?: HoldReason;
   /** The actions for which the CLI's settings have left no key that we can send. */
   missingKeys?: { submit: boolean; interrupt: boolean };
+  /** Whether it can be interrupted and given commands only through an API, which this process does not serve. */
+  lacksApi?: boolean;
   paste(text: string, token: string): Promise<boolean>;
   /** Runs one of the CLI's own commands, such as `/clear`. */
   command(text: string): Promise<boolean>;

@@ -70,6 +70,7 @@ export class PaneTerminal implements Terminal {
       composer: facts.offScreen ? { kind: 'absent' } : typing.composer(screen),
       tmuxHoldReason: pane.inMode ? 'copy-mode' : pane.synchronized ? 'synchronized' : pane.inputOff ? 'input-off' : undefined,
       missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined && !controls },
+      lacksApi: typing.needsControls && !controls,
       paste: pasteAndSubmit,
       command: (text) => controls?.command(text) ?? pasteAndSubmit(text, randomHex(6)),
       submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),

@@ -39,5 +39,6 @@ describe('real OpenCode', () => {
     await pane.press('Enter');
     await world.agent('opencode', { state: 'ready' });
     assert.equal((await world.history('opencode')).slice(-5).join(' '), 'ready working blocked/permission working ready');
+    await world.refused(['reset', 'opencode', '--yes'], 1, /started with no port/);
   });
 });

@@ -4,6 +4,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { writeShim } from '../../src/storage/shim.ts';
 import { offline, ROOT } from '../setup.mjs';
 import { remove } from '../support/remove.mjs';
 import { until } from '../support/until.mjs';
@@ -36,7 +37,7 @@ describe('tx, installed outside the checkout', () => {
     'npm pack': () => join(folder, run(ROOT, 'npm', 'pack', '--silent', '--pack-destination', folder).trim().split('\n').at(-1)),
     'a git URL': () => `git+file://${repository()}`,
   })) {
-    it(`has a typed library and runs the demo when it came from ${from}`, async () => {
+    it(`has a typed library, and runs a checked task and the demo, when it came from ${from}`, async () => {
       const prefix = join(folder, 'user');
       mkdirSync(prefix);
       run(prefix, 'npm', 'install', '--prefix', prefix, source());
@@ -71,6 +72,12 @@ describe('tx, installed outside the checkout', () => {
         `TX_TMUX_SOCKET=${folder}/tmux`,
       ];
       assert.equal(run(prefix, ...offline(), ...alone, process.execPath, 'use.mjs'), '[]\n');
+
+      const standIn = join(prefix, 'node_modules/tx-squirrel/dist/stand-in.js');
+      writeShim(join(prefix, 'node_modules/.bin/claude'), standIn, { TX_STAND_IN: 'claude' });
+      const checkedTask = `PATH="$PWD/node_modules/.bin:$PATH"; tx serve > /dev/null & trap 'tmux -S "$TX_TMUX_SOCKET" kill-server; kill $!; wait' EXIT
+        tx spawn shop quick > /dev/null && tx task wait "$(tx task add --to quick --check 'test -f use.mjs' Work)"`;
+      assert.match(run(prefix, ...offline(), ...alone, 'sh', '-c', checkedTask), /done, verified/);
 
       const [program, ...args] = [...offline(), join(prefix, 'node_modules/.bin/tx'), 'demo'];
       const demo = spawn(program, args, {

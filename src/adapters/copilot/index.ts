@@ -23,7 +23,7 @@ export const copilot = withUserPatterns(
     commandEnvironment: {
       marks: ['COPILOT_CLI'],
       own: ['COPILOT_AGENT_SESSION_ID', 'COPILOT_LOADER_PID', 'COPILOT_CLI_BINARY_VERSION', 'COPILOT_CLI_RESOLVED_DIST_DIR'],
-      forced: { GIT_ASKPASS: '', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' },
+      forced: { GIT_ASKPASS: '', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', GIT_CONFIG_COUNT: '3' },
       // Copilot CLI puts a command in the background after 30 s.
       timeLimit: { mark: 'COPILOT_CLI', waitSeconds: 25 },
     },

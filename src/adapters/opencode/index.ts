@@ -46,7 +46,8 @@ export const opencode = withUserPatterns(
     typing: {
       composer: readComposer,
       submit: 'Enter',
-      // It takes two presses of Esc with a pause between them, so only its API can interrupt it.
+      // An interrupt takes two presses of Esc with a pause between them, and a pasted command only opens a list.
+      needsControls: true,
       clear: '/new',
       compact: '/compact',
     },

@@ -55,10 +55,6 @@ export class OpenCodeObserver implements Observer {
     command: (text) => this.server.post('/tui/execute-command', { command: COMMANDS[text] }),
   };
 
-  get hasNoLog(): boolean {
-    return !this.#hasAnswered;
-  }
-
   wantsScreen(): boolean {
     return !this.#status.isBusy || this.#failure !== undefined;
   }
@@ -115,8 +111,14 @@ export class OpenCodeObserver implements Observer {
 
   #withoutAnswer(shown: Observation, now: number): Observation {
     const doubt = this.#doubtAboutPort(now);
+    // What the last supervisor knew is kept, as a crash would need it to resume the conversation.
+    const { id, path } = this.#pin.conversation ?? {};
     const started = doubt !== undefined || this.subject.known.started === true;
-    return { ...shown, facts: { ...shown.facts, started, doubt }, rereadInMs: this.#failure && TURN_POLL_MS };
+    return {
+      ...shown,
+      facts: { ...shown.facts, started, doubt, conversation: id, log: path },
+      rereadInMs: this.#failure && TURN_POLL_MS,
+    };
   }
 
   /** Asks the API, unless the process is idle and nothing has been drawn or stored since it was last asked. */

@@ -43,4 +43,4 @@ export const showsWork = (screen: Screen | undefined): boolean =>
 
 /** With no conversation, the composer is in the middle of the screen and has a placeholder. */
 export const showsNoConversation = ({ lines }: Screen): boolean =>
-  lines.some((line) => /┃ {2}Ask anything|█▀▀█ █▀▀█ █▀▀█ █▀▀▄/.test(line));
+  lines.some((line) => /┃ {2}Ask anything(…|\.\.\.)|█▀▀█ █▀▀█ █▀▀█ █▀▀▄/.test(line));

@@ -64,13 +64,17 @@ function notes({ agents, notices, messages }: Snapshot): string {
     const isUntold = (agent.unread && agent.ending === 'finished') || agent.waitsForInstructions || agent.wakesAt;
     return isUntold ? `${agent.id}: ${leadWords(agent) ?? agent.gist}` : [];
   });
+  const doubts = [...new Set(agents.flatMap(({ doubt }) => doubt ?? []))].map((doubt) => {
+    const ids = agents.filter((agent) => agent.doubt === doubt).map(({ id }) => id);
+    return `${oneLine(ids.join(', '))}: ${doubt}`;
+  });
   const withoutRecipient = messages.filter(({ reason, to }) => reason === 'not-running' && !agents.some(({ id }) => id === to));
   const waiting = [...new Set(withoutRecipient.map(({ to }) => `${to} is not running, and has messages waiting`))];
   const urgent = notices.filter(({ kind }) => kind !== 'message' && kind !== 'problem');
   const unread = notices.filter(({ kind }) => kind === 'message').slice(-3);
   const told = [...urgent.slice(0, NOTICE_LIMIT), ...unread].map(({ text, remedy }) => (remedy ? `${text} → ${remedy}` : text));
   const more = urgent.length > NOTICE_LIMIT ? [`and ${urgent.length - NOTICE_LIMIT} more; see "tx state --json"`] : [];
-  return [...told, ...more, ...leads.slice(0, NOTICE_LIMIT), ...queues, ...waiting]
+  return [...told, ...more, ...leads.slice(0, NOTICE_LIMIT), ...queues, ...waiting, ...doubts]
     .map((text) => `• ${oneLine(text, 600)}`)
     .join('\n');
 }

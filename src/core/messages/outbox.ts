@@ -19,6 +19,7 @@ const HOLD_WORDS = {
   'no-composer': 'its prompt is not on the screen',
   'no-submit-key': "its CLI's settings leave no key that sends a prompt",
   'no-interrupt-key': "its CLI's settings leave no key that interrupts a turn",
+  'no-api': 'it was started with no port, and takes this only through one',
   'process-stopped': 'its process is stopped or in the background',
   suspended: 'the agent is suspended',
   'not-enlisted': 'no person has sent this agent anything yet',

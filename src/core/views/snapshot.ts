@@ -49,6 +49,8 @@ export interface AgentView {
   context: { used: number; window?: number } | null;
   /** An error's own words, or why the state is less sure than usual. */
   detail: string | null;
+  /** Why its state is less exact than it could be, and how to mend that. */
+  doubt?: string;
   awaits: string[];
   queued: number;
   /** Why its next message or nudge is not being typed. */
@@ -267,6 +269,7 @@ export function agentView(
     model: facts?.model ?? null,
     context: facts?.context ?? null,
     detail: detail ? oneLine(detail, 400) : null,
+    ...(facts?.doubt && { doubt: oneLine(facts.doubt, 400) }),
     quiet: quiet || undefined,
     prompt: menu && oneLine(menu.subject, 300),
     awaits: agent.awaits.map((wait) => wait.on),

@@ -58,6 +58,7 @@ export function rowWords(agent: AgentView): string {
     agent.branch,
     agent.model,
     contextWords(agent),
+    agent.doubt,
   ];
   return oneLine(words.filter(Boolean).join(' · '), 400);
 }

@@ -69,6 +69,17 @@ describe('the ledger', () => {
     assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
   });
 
+  it('opens version 4 whole, and carries it into version 5 with its first change', function () {
+    this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v4.jsonl')));
+    const ledger = openLedger(this.workspace, 0);
+    const tasks = ledger.records.tasks().map(({ id, status }) => `${id} ${status}`);
+    assert.deepEqual([ledger.setAside, ledger.records.agents().length, tasks], [undefined, 1, ['notes done', 'later queued']]);
+    ledger.records.queueChange({ kind: 'hello' }, 0);
+    ledger.store();
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":5,/);
+    assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
+  });
+
   it("opens version 2 whole, and version 1 of the coordinators' store", async function () {
     for (const [fixture, name] of Object.entries({
       'ledger-v2.jsonl': 'ledger.jsonl',

@@ -18,6 +18,8 @@ describe('a backlog file', () => {
     'bare checkboxes': '[ ] One\n[ ] Two',
     bullets: '* One\n\n+ Two\n',
     "a word processor's bullets": '•\tOne\n•\u00a0Two',
+    'no-break spaces': '-\u00a0[\u00a0]\u00a0One\n-\u00a0[\u00a0]\u00a0Two',
+    "a terminal's colours": '\x1b[32m- One\x1b[0m\n- Two',
     numbers: '1. One\n2) Two',
     'an indented list with a stray space': '  - One\n   - Two',
     'headings and prose': '# Night\nThese are **the** tasks:\n- One\n## More\n- Two\n\nThat is all.\n\n* * *\n',

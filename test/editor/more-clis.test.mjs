@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import copilot from '../rig/clis/copilot.mjs';
+import gemini from '../rig/clis/gemini.mjs';
+import opencode from '../rig/clis/opencode.mjs';
+import { closeEach, openOn } from '../support/editor.mjs';
+import { until } from '../support/until.mjs';
+import { World } from '../support/world.mjs';
+
+const MORE = [copilot, gemini, opencode];
+
+describe('Copilot CLI, Gemini CLI and OpenCode in the editor', () => {
+  World.each({ real: MORE });
+  closeEach();
+
+  it('have their permission prompts answered from Needs You', async function () {
+    const { world } = this;
+    for (const cli of MORE) {
+      world.stage.model.plan(`Mark it, ${cli.name}`, [{ run: `touch ${cli.name}.txt` }, { say: 'It is marked.' }]);
+      await (await world.stage.agent(cli, `my-${cli.name}`)).submit(`Mark it, ${cli.name}`);
+    }
+    const editor = (this.editor = await openOn(world, { viewport: { width: 1400, height: 850 } }));
+    await editor.widenSidebar(200);
+    for (const { name } of MORE) {
+      await editor.needs(`touch ${name}.txt`);
+      await editor.rowOf(`touch ${name}.txt`).click();
+      const yes = editor.item(name === 'copilot' ? '1. Yes' : 'Allow once');
+      await yes.waitFor();
+      await editor.shoot(`prompt of ${name}`);
+      await yes.click();
+      await until(() => existsSync(join(world.root, `${name}.txt`)), 'the approved command to run');
+      await editor.row(name, /It is marked/);
+    }
+  });
+});
