@@ -1,9 +1,8 @@
 // Reads a backlog from a Markdown list, as people write one. It goes by lines and not by CommonMark, which takes a sloppily
 // indented detail for the end of the list, and knows no bullet such as "•".
-import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../errors.ts';
 import { USABLE_ID } from '../messages/message.ts';
-import { oneLine } from '../text.ts';
+import { oneLine, plain } from '../text.ts';
 
 export interface BacklogItem {
   line: number;
@@ -46,13 +45,12 @@ const indentOf = (line: string): number => line.length - line.trimStart().length
 /** Text that was copied from a page or a terminal has no-break spaces or colours. Front matter and comments become empty lines, so that each line keeps its number. */
 function linesOf(text: string): string[] {
   const blank = (part: string): string => part.replace(/[^\n]/g, '');
-  return stripVTControlCharacters(text)
+  return plain(text)
     .replace(/[\u00a0\u202f]/g, ' ')
     .replace(/^---\n\w+:[^]*?\n---$/m, (part, offset: number) => (offset === 0 ? blank(part) : part))
     .replace(/^<!--[^]*?(?:-->|$(?![^]))/gm, blank)
     .split('\n')
-    .map((line) => line.replace(/^[\t\u3000 ]+/, (indent) => indent.replaceAll('\t', '    ').replace(/[^ ]/g, ' ')))
-    .map((line) => line.replace(/^( *(?:[-*+•]|\d{1,6}[.)]))\t/, '$1 ').trimEnd());
+    .map((line) => line.replace(/^[\u3000 ]+/, (indent) => ' '.repeat(indent.length)).trimEnd());
 }
 
 function rawItemsOf(text: string): RawItem[] {
