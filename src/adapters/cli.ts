@@ -121,6 +121,8 @@ export interface LaunchRequest {
 
 export interface LaunchCommand {
   args: string[];
+  /** These options are dropped from the user's own arguments, as the CLI takes each only once. Each has its number of values. */
+  replacedOptions?: Record<string, 0 | 1>;
   env?: Record<string, string>;
   /** The text of each file to write first, by its path in one of the request's folders. */
   files?: Record<string, string>;

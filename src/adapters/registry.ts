@@ -39,8 +39,11 @@ export function knownClis(config: Record<string, CliConfig>): Map<string, Config
 }
 
 /** Returns the user's own arguments without those that would loosen a run's bounds. */
-export function unattendedArgs({ args, unattended }: ConfiguredCli): string[] {
-  const dropped = new Map(Object.entries(unattended?.droppedOptions ?? {}));
+export const unattendedArgs = ({ args, unattended }: ConfiguredCli): string[] => withoutOptions(args, unattended?.droppedOptions);
+
+/** Each of the `options` has its number of values. */
+export function withoutOptions(args: readonly string[], options: Record<string, 0 | 1> = {}): string[] {
+  const dropped = new Map(Object.entries(options));
   const isDropped = (word: string): boolean =>
     [...dropped.keys()].some((option) => word === option || word.startsWith(option.startsWith('--') ? `${option}=` : option));
   return args.filter((word, index) => !isDropped(word) && dropped.get(args[index - 1] ?? '') !== 1);

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { LaunchRequest } from '../adapters/cli.ts';
-import { type ConfiguredCli, unattendedArgs } from '../adapters/registry.ts';
+import { type ConfiguredCli, unattendedArgs, withoutOptions } from '../adapters/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/mesh/instances.ts';
@@ -95,6 +95,7 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
   const userArgs = launch.bounds ? unattendedArgs(cli) : cli.args;
   const {
     args,
+    replacedOptions,
     env = {},
     files = {},
   } = await cli.launch({
@@ -117,7 +118,7 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
     ...Object.entries(env).map(([variable, value]) => `export ${variable}=${shellWord(value)}`),
     `cd ${shellWord(launch.cwd)} || exit 1`,
-    `exec ${[program, ...userArgs, ...args, ...modeArgs].map(shellWord).join(' ')}`,
+    `exec ${[program, ...withoutOptions(userArgs, replacedOptions), ...args, ...modeArgs].map(shellWord).join(' ')}`,
   ];
   const script = launcherPath(workspace, id);
   for (const [file, text] of Object.entries(files)) writeLaunchFile(workspace, file, text);

@@ -12,6 +12,7 @@ import { until } from '../support/until.mjs';
 import { World } from '../support/world.mjs';
 
 const MORE = [copilot, gemini, opencode];
+const MODELS = { copilot: 'scripted', gemini: 'gemini-2.5-flash', opencode: 'scripted/scripted' };
 const timesHeard = (world, text) =>
   new Set(world.heard.map(({ prompt }) => prompt).filter((prompt) => prompt.includes(text))).size;
 
@@ -32,7 +33,8 @@ for (const cli of MORE) {
       const { world } = this;
       const { model } = world.stage;
       const marker = join(world.root, 'marker.txt');
-      await world.spawn('m', 'worker', '--cli', cli.name);
+      world.write(world.workspace.userConfig, { clis: { [cli.name]: { args: ['--model', 'another'] } } });
+      await world.spawn('m', 'worker', '--cli', cli.name, '--model', MODELS[cli.name]);
       await world.agent('worker', { state: 'ready' });
       assert.deepEqual(world.heard, []);
 
@@ -108,6 +110,8 @@ for (const cli of MORE) {
         reason: 'draft',
       });
 
+      // A terminal sends this when it loses the focus, and two of the CLIs then hide or move their cursor.
+      await mine.press('-H', '1b', '5b', '4f');
       model.plan('Use SQLite', [question, { say: 'Blue it is.' }]);
       await world.tx('reply', myId, 'Use SQLite');
       await world.agent(myId, { state: 'blocked', reason: 'question' });

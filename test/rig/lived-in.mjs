@@ -48,7 +48,7 @@ const SETTINGS = {
       ...settings,
       general: { ...settings.general, vimMode: true },
       ui: { dynamicWindowTitle: false, useBackgroundColor: false },
-      context: { fileName: ['AGENTS.md', 'GEMINI.md'] },
+      context: { fileName: 'AGENTS.md' },
     }));
   },
 

@@ -45,6 +45,7 @@ export function launch(request: LaunchRequest): LaunchCommand {
   const own = (env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS ?? '')
     .split(',')
     .filter((folder) => folder && !isInside(dirname(folders.private), folder));
+  const hasModel = model !== undefined && takesModel(model);
   return {
     args: [
       '--plugin-dir',
@@ -52,8 +53,9 @@ export function launch(request: LaunchRequest): LaunchCommand {
       ...(bounds ? ['--no-ask-user', '--mode', 'interactive'] : []),
       ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
       ...(resume ? [`--resume=${resume}`] : []),
-      ...(model && takesModel(model) ? ['--model', model] : []),
+      ...(hasModel ? ['--model', model] : []),
     ],
+    replacedOptions: hasModel ? { '--model': 1 } : {},
     env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: [...own, folders.private].join(',') },
     files: {
       [join(folders.private, 'tx.instructions.md')]: briefing,

@@ -53,29 +53,30 @@ const boundingRules = (bounds: Bounds): object[] => [
 ];
 
 /** `--policy` takes the place of the user's own policies, so they are named beside ours. */
-function ownPolicies({ env, userArgs }: LaunchRequest, settings: unknown): string[] {
+function ownPolicies({ env, userArgs }: LaunchRequest): string[] {
   if (userArgs.some((word) => word.startsWith('--policy'))) return [];
+  const settings = attempt(() => readJsonc(join(homeOf(env), 'settings.json'), { follow: true })?.value);
   const paths = [object(settings).policyPaths].flat().map(string).filter(Boolean);
   return paths.length > 0 ? paths : [join(homeOf(env), 'policies')];
 }
 
 export function launch(request: LaunchRequest): LaunchCommand {
-  const { env, cwd, folders, briefing, model, resume, bounds, tx, extraFolders } = request;
-  const settings = attempt(() => readJsonc(join(homeOf(env), 'settings.json'), { follow: true })?.value);
-  const contextFile = string([object(object(settings).context).fileName].flat()[0]) || 'GEMINI.md';
+  const { cwd, folders, briefing, model, resume, bounds, tx, extraFolders } = request;
   const policy = join(folders.private, 'policy.toml');
+  const hasModel = model !== undefined && takesModel(model);
   return {
     args: [
-      ...[...ownPolicies(request, settings), policy].map((path) => `--policy=${path}`),
+      ...[...ownPolicies(request), policy].map((path) => `--policy=${path}`),
       // It asks whether to trust a folder outside the project. It also splits this option at commas, which the project's path may have.
       ...[folders.shared, ...extraFolders].map((folder) => `--include-directories=${relative(cwd, folder)}`),
       ...(bounds ? ['--approval-mode', 'default'] : []),
       ...(resume ? ['--resume', resume] : []),
-      ...(model && takesModel(model) ? ['--model', model] : []),
+      ...(hasModel ? ['--model', model] : []),
     ],
+    replacedOptions: hasModel ? { '--model': 1, '-m': 1 } : {},
     files: {
       // In a context file, a word that starts with @ would be taken for a file to import.
-      [join(folders.shared, contextFile)]: briefing.replace(/(^|\s)@/g, '$1\\@'),
+      [join(folders.shared, 'GEMINI.md')]: briefing.replace(/(^|\s)@/g, '$1\\@'),
       [policy]: stringify({ rule: [...reportingCommands(tx).map(commandRule), ...(bounds ? boundingRules(bounds) : [])] }),
     },
   };

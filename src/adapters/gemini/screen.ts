@@ -4,30 +4,34 @@ import { lastLines, type Screen } from '../../system/screen.ts';
 import { type FramedDialog, readFrame, readFramedDialog } from '../framed-dialog.ts';
 
 /** The sign is `*` in YOLO mode, and `!` in shell mode, where nothing may be typed. */
-const PROMPT = /^[ │] ?[>*]( |$)/;
+const PROMPT = /^ [>*]( |$)/;
+/** A past prompt looks like the composer, but has one of these below it: a frame, an answer, a notice or the shell's prompt. */
+const AFTER_PAST_PROMPT = /^( ?[╭│╰]|[✦✕ℹ]| ! )/u;
+const FOOTER_COLUMNS = /\S {6,}\S/;
 const PLACEHOLDER = /^(Type your message or @path\/to\/file|Press '\w+' for [A-Z]+ mode\.)$/;
 const TEXT_COLUMN = 3;
 /** These choices open an editor or a text field. */
 const NEEDS_TYPING = /^ *(Modify with external editor|Enter a custom value)/;
 
-/** The terminal's cursor is hidden, but it is kept where the next character would go. In a dialog it is in the first column. */
-function composerTop({ lines, cursor }: Screen): number {
-  const top = lines.findLastIndex((line, y) => y <= cursor.y && line !== '' && !line.startsWith(' '.repeat(TEXT_COLUMN)));
-  return cursor.x >= TEXT_COLUMN && PROMPT.test(lines[top] ?? '') ? top : -1;
+/** The cursor cannot tell, as it leaves the composer whenever the terminal loses the focus. */
+function composerTop({ lines }: Screen): number {
+  const top = lines.findLastIndex((line) => PROMPT.test(line));
+  return lines.slice(top + 1).some((line) => AFTER_PAST_PROMPT.test(line)) ? -1 : top;
 }
 
 export function readComposer(screen: Screen): Composer {
   const { lines, cursor } = screen;
   const top = composerTop(screen);
   if (top < 0) return { kind: 'absent' };
-  const end = lines.findIndex((line, y) => y > cursor.y && !/^ {3}\S/.test(line));
+  const lastKnown = cursor.x >= TEXT_COLUMN ? Math.max(cursor.y, top) : top;
+  const isText = (line: string): boolean => line.slice(0, TEXT_COLUMN).trim() === '' && !FOOTER_COLUMNS.test(line);
+  const end = lines.findIndex((line, y) => y > lastKnown && !isText(line));
   const text = lines
     .slice(top, end < 0 ? undefined : end)
     .map((line) => line.slice(TEXT_COLUMN))
     .join('\n')
     .trim();
-  const isAtStart = cursor.y === top && cursor.x === TEXT_COLUMN;
-  if (isAtStart && PLACEHOLDER.test(text)) return { kind: 'empty' };
+  if (PLACEHOLDER.test(text)) return { kind: 'empty' };
   const pastedLength = /^\[Pasted Text: (\d+) chars\]$/.exec(text)?.[1];
   return { kind: 'draft', text, ...(pastedLength && { pastedLength: Number(pastedLength) }) };
 }

@@ -7,7 +7,6 @@ import { isInside, randomHex } from '../../system/files.ts';
 import { type AllowedCommand, boundedCommands, describeBounds, reportingCommands } from '../check-commands.ts';
 import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
 import { object, string } from '../json.ts';
-import { portIn } from './server.ts';
 
 /** OpenCode names a model together with its provider. */
 export const takesModel = (model: string): boolean => model.includes('/');
@@ -62,13 +61,17 @@ export async function launch(request: LaunchRequest): Promise<LaunchCommand> {
     permission: { ...ownPermissions, ...permissionsFor(request) },
   };
   // Whoever gives a port of their own has clients that expect their own password.
-  const hasOwnPort = portIn(userArgs) !== undefined;
+  const hasOwn = (option: string): boolean => userArgs.some((word) => word.startsWith(option));
+  const hasOwnPort = hasOwn('--port');
+  const hasModel = model !== undefined && takesModel(model);
   return {
     args: [
-      ...(hasOwnPort ? [] : ['--port', `${await freePort()}`, '--hostname', '127.0.0.1']),
+      ...(hasOwnPort ? [] : ['--port', `${await freePort()}`]),
+      ...(hasOwnPort || hasOwn('--hostname') ? [] : ['--hostname', '127.0.0.1']),
       ...(resume ? ['--session', resume] : []),
-      ...(model && takesModel(model) ? ['--model', model] : []),
+      ...(hasModel ? ['--model', model] : []),
     ],
+    replacedOptions: hasModel ? { '--model': 1, '-m': 1 } : {},
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config), ...(!hasOwnPort && { OPENCODE_SERVER_PASSWORD: randomHex(24) }) },
     files: { [briefingFile]: briefing },
   };

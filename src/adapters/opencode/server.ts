@@ -31,7 +31,7 @@ export class Server {
 }
 
 /** `--port 0` lets OpenCode choose one, which nothing then tells. */
-export const portIn = (args: readonly string[]): number | undefined =>
+const portIn = (args: readonly string[]): number | undefined =>
   Number(/(?:^| )--port[ =](\d{1,5})(?: |$)/.exec(args.join(' '))?.[1]) || undefined;
 
 export function serverOf({ process, env }: AgentProcess): Server | undefined {

@@ -88,6 +88,12 @@ describe('Gemini CLI', () => {
     assert.equal(composer(screenOf([' > Go', ...framed('● 1. Allow once'), ''], 0, 4)).kind, 'absent');
   });
 
+  it('has a composer in a terminal that has lost the focus', () => {
+    const footer = ['', '            workspace (/directory)          sandbox'];
+    assert.equal(composer(screenOf([' > Go', '✦ OK', ' >   Type your message or @path/to/file', ...footer], 0, 5)).kind, 'empty');
+    assert.deepEqual(composer(screenOf([' > one', '', '   two', ...footer], 0, 5)), { kind: 'draft', text: 'one\n\ntwo' });
+  });
+
   it('knows a long paste by its length', () => {
     const draft = composer(screenOf([' > [Pasted Text: 600 chars]'], 27, 0));
     assert.deepEqual([holdsOnly(draft, 'x'.repeat(600)), holdsOnly(draft, 'x'.repeat(601))], [true, false]);
