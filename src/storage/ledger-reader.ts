@@ -13,6 +13,8 @@ import { LedgerTables } from './records.ts';
 import type { Workspace } from './workspace.ts';
 
 const NEWLINE = 10;
+/** Most tables have a few rows, which would not repay the time that compiling takes. One with this many may have thousands. */
+const ROWS_WORTH_COMPILING = 20;
 const FIRST_VERSION_WITH_TASKS = 3;
 
 export interface Contents {
@@ -38,8 +40,22 @@ function linesOf(content: Buffer): Buffer[] {
   return lines;
 }
 
-/** Returns the schema with which to check a ledger of this many lines. */
-type SchemaChoice = (lineCount: number) => z.ZodType<Changes>;
+/** Returns a schema that checks the same, and is quicker on many rows. */
+type Compiler = <T extends z.ZodType>(schema: T) => T;
+
+/** Returns a function that checks one row against the schema of its table alone. */
+function rowChecker(compile: Compiler | undefined): (table: string, key: string, row: unknown) => Changes | undefined {
+  const schemas: Record<string, z.ZodType> = { ...changesSchema.shape };
+  const counts = new Map<string, number>();
+  return (table, key, row) => {
+    const count = (counts.get(table) ?? 0) + 1;
+    counts.set(table, count);
+    const schema = schemas[table];
+    if (schema && compile && count === ROWS_WORTH_COMPILING) schemas[table] = compile(schema);
+    const rows = schema?.safeParse([[key, row]]).data;
+    return rows ? { [table]: rows } : undefined;
+  };
+}
 
 interface LatestRow {
   changes: Changes;
@@ -52,10 +68,8 @@ interface LatestRow {
  * Reads from the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much
  * of the ledger is not such rows. Returns undefined if any line is damaged, or if there are none.
  */
-function* readLatest(
-  lines: readonly Buffer[],
-  schema: z.ZodType<Changes>,
-): Steps<{ records: LedgerTables; share: number } | undefined> {
+function* readLatest(lines: readonly Buffer[], compile?: Compiler): Steps<{ records: LedgerTables; share: number } | undefined> {
+  const check = rowChecker(compile);
   const latest = new Map<string, LatestRow>();
   let rank = 0;
   let totalBytes = 0;
@@ -69,11 +83,13 @@ function* readLatest(
     for (const [table, key, row] of outline.rows.toReversed()) {
       let known = latest.get(`${table} ${key}`);
       if (!known) {
-        const changes = schema.safeParse({ [table]: [[key, row]] }).data;
+        const changes = check(table, key, row);
         if (!changes) return undefined;
         known = { changes, rank, removed: false };
         latest.set(`${table} ${key}`, known);
         if (row !== null) liveBytes += line.length / outline.rows.length;
+        // One line can have thousands of rows.
+        yield;
       }
       known.removed ||= row === null;
       if (known.removed) continue;
@@ -100,7 +116,7 @@ function* readUndamagedLines(lines: readonly Buffer[]): Steps<LedgerTables> {
   return records;
 }
 
-function* read(workspace: Workspace, schemaFor: SchemaChoice): Steps<Contents> {
+function* read(workspace: Workspace, compile?: Compiler): Steps<Contents> {
   const path = ledgerPath(workspace);
   const content = readFileSync(path);
   const [header, ...lines] = linesOf(content);
@@ -108,7 +124,7 @@ function* read(workspace: Workspace, schemaFor: SchemaChoice): Steps<Contents> {
   const version = headerSchema.safeParse(parseObject(header?.toString() ?? '')).data?.version;
   if (version !== undefined && version > LEDGER_VERSION)
     throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${version}).`, 'Update this one.');
-  const intact = yield* readLatest(lines, schemaFor(lines.length));
+  const intact = yield* readLatest(lines, compile);
   const records = intact?.records ?? (yield* readUndamagedLines(lines));
   if (version !== undefined && version < FIRST_VERSION_WITH_TASKS)
     addTaskRecords(records, (delivery) => textOf(workspace, delivery, DEFAULT_POLICY.maxMessageBytes));
@@ -117,15 +133,15 @@ function* read(workspace: Workspace, schemaFor: SchemaChoice): Steps<Contents> {
 }
 
 export function readLedger(workspace: Workspace): Contents {
-  const steps = read(workspace, () => changesSchema);
+  const steps = read(workspace);
   let step = steps.next();
   while (!step.done) step = steps.next();
   return step.value;
 }
 
 /** Reads the ledger without stalling a process that has other things to do. The ledger of 500 agents can take half a second. */
-export async function readLedgerInTurns(workspace: Workspace, schemaFor: SchemaChoice = () => changesSchema): Promise<Contents> {
-  const steps = read(workspace, schemaFor);
+export async function readLedgerInTurns(workspace: Workspace, compile: Compiler): Promise<Contents> {
+  const steps = read(workspace, compile);
   const slice = new TimeSlice();
   for (let step = steps.next(); ; step = steps.next()) {
     if (slice.isUsedUp || step.done) await slice.renew();

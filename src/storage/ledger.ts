@@ -5,21 +5,11 @@ import { isPending, withState } from '../core/messages/message.ts';
 import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts';
 import { LedgerDraft, lineOf } from './ledger-draft.ts';
 import { ensureLedger, isMessageName, LEDGER_VERSION, ledgerHeader, ledgerPath } from './ledger-file.ts';
-import { type Changes, changesSchema } from './ledger-format.ts';
 import { type Contents, readLedgerInTurns } from './ledger-reader.ts';
 import type { LedgerTables } from './records.ts';
 import type { Workspace } from './workspace.ts';
 
 const COMPACT_AFTER_BYTES = 1024 * 1024;
-/** A shorter ledger is checked in less time than it takes to compile its schema. */
-const LINES_WORTH_COMPILING = 500;
-
-/** Only the tables that have many rows repay the time that compiling takes. Commands do without, as they would have to load the compiler. */
-function quickestSchemaFor(lineCount: number): z.ZodType<Changes> {
-  if (lineCount < LINES_WORTH_COMPILING) return changesSchema;
-  const { agents, deliveries, files } = changesSchema.shape;
-  return changesSchema.extend({ agents: z.compile(agents), deliveries: z.compile(deliveries), files: z.compile(files) });
-}
 
 /** The next owner reads the whole ledger, so it may not grow to more than twice what it must hold. */
 const limitFor = (compactBytes: number): number => Math.max(COMPACT_AFTER_BYTES, compactBytes * 2);
@@ -52,7 +42,8 @@ export class Ledger {
 
   static async open(workspace: Workspace, now: number): Promise<Ledger> {
     ensureLedger(workspace);
-    return new Ledger(workspace, await readLedgerInTurns(workspace, quickestSchemaFor), now);
+    // The compiler is named only here, so that the commands which merely read the ledger need not load it.
+    return new Ledger(workspace, await readLedgerInTurns(workspace, z.compile), now);
   }
 
   constructor(
