@@ -18,6 +18,7 @@ import { relaunch, type Restart } from '../spawning/restart.ts';
 import { spawn } from '../spawning/spawn.ts';
 import { tmuxPaneReader } from '../supervisor/pane-reader.ts';
 import { ChangeWatcher } from '../system/change-watcher.ts';
+import { isDiskFull } from '../system/disk.ts';
 import { processesFor } from '../system/platform.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { TaskActions } from '../actions/task-actions.ts';
@@ -119,6 +120,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
         const facts = supervisor.agentLoop(id)?.facts;
         return facts?.detail ?? facts?.menu?.subject;
       },
+      isDiskFull: () => [workspace.root, workspace.private].some(isDiskFull),
     }),
   });
   const runs = new RunActions({ workspace, log, records, ledger, config, tmux, agentPaths, runLoop });

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../core/errors.ts';
 import { type Job, jobsOf, usesBranch } from '../core/runs/jobs.ts';
 import { isTaken, type Run, type RunContext } from '../core/runs/run.ts';
-import { asHalted, failForOutsideCause } from '../core/runs/transitions.ts';
+import { asHalted, asHaltedByFullDisk, failForOutsideCause } from '../core/runs/transitions.ts';
 import { isHeldByRun } from '../core/tasks/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Repository } from '../spawning/repository.ts';
@@ -140,8 +140,7 @@ export class JobRunner {
     if (!run) return;
     const message = messageOf(error);
     log('warn', 'run', `${job.task ?? run.branch}: ${job.kind} has failed: ${message}`);
-    if (isNoRoomError(error) || isDiskFull(workspace.root))
-      return records.putRun(asHalted(run, 'disk-full', 'The disk is full. No work is lost. Free some space.', Date.now()));
+    if (isNoRoomError(error) || isDiskFull(workspace.root)) return records.putRun(asHaltedByFullDisk(run, Date.now()));
 
     const failures = (this.#failures.get(job.key) ?? 0) + 1;
     this.#failures.set(job.key, failures);

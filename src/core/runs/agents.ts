@@ -8,7 +8,7 @@ import { duration, oneLine } from '../text.ts';
 import { reasonWords } from '../views/words.ts';
 import { currentReview } from './review.ts';
 import { isParked, reviewerOf, type Run, type RunContext, type RunTask, withWork } from './run.ts';
-import { failForOutsideCause, type OutsideCause } from './transitions.ts';
+import { asHaltedByFullDisk, failForOutsideCause, type OutsideCause, putBack } from './transitions.ts';
 
 /** A person who has just started the run may still answer a CLI's first dialog. */
 const DIALOG_LIMIT_MS = 60_000;
@@ -21,7 +21,10 @@ export interface Observed {
   awakeSince: number;
   /** Returns an agent's error in its own words, or the subject of its dialog. */
   detailOf: (agentId: string) => string | undefined;
+  isDiskFull: () => boolean;
 }
+
+type Fault = { cause: 'outside'; outside: OutsideCause } | { cause: 'lost' | 'stuck' | 'time'; why: string };
 
 /** Returns the id of the agent that the task waits for: its own, or its reviewer. It has none while it is checked or merged. */
 export function agentAtWork(task: RunTask): string | undefined {
@@ -80,30 +83,40 @@ function outsideCauseOf(agent: Agent, detail: string | undefined, waitedMs: numb
   return undefined;
 }
 
+/** Returns why the task cannot go on, if it cannot. */
+function faultOf({ records, now }: RunContext, run: Run, task: RunTask, observed: Observed): Fault | undefined {
+  if (needsRestoring(records, task))
+    return task.run.restores >= RESTORE_LIMIT ? { cause: 'lost', why: `its agent has ended ${RESTORE_LIMIT} times` } : undefined;
+  const agent = records.agent(agentAtWork(task) ?? '');
+  if (agent && !isLost(agent)) {
+    const waitedMs = now - Math.max(agent.since, observed.awakeSince);
+    const outside = outsideCauseOf(agent, observed.detailOf(agent.id), waitedMs);
+    if (outside) return { cause: 'outside', outside };
+    const isStuck = agent.state === 'error' || (agent.reason === 'permission' && waitedMs >= DIALOG_LIMIT_MS);
+    if (isStuck && agent.reason) return { cause: 'stuck', why: `${agent.id} could not go on: ${reasonWords(agent.reason)}` };
+  }
+  // An agent can report and then never end its turn.
+  const isAgentsTime = agent ? !agent.paused : task.status === 'checking' && checkDueAt(records, task) === undefined;
+  const isOverdue = isAgentsTime && !task.run.wait && now - Math.max(task.run.clockFrom, observed.awakeSince) >= run.taskTimeMs;
+  return isOverdue ? { cause: 'time', why: `it has taken longer than its limit of ${duration(run.taskTimeMs)}` } : undefined;
+}
+
 /** Parks a task or fails it, as its agent's state calls for. */
 export function followAgent(context: RunContext, run: Run, before: RunTask, observed: Observed): void {
   const { records, now } = context;
   const agent = records.agent(agentAtWork(before) ?? '');
   const task = withWaitFollowed(context, before, agent, observed);
   records.putTask(task);
-  if (needsRestoring(records, task)) {
-    if (task.run.restores >= RESTORE_LIMIT) failTask(context, task, 'lost', `its agent has ended ${RESTORE_LIMIT} times`);
-    return;
-  }
   if (agent?.ended === 'stopped') {
     cancelTask(context, task, 'the user stopped its agent');
     return;
   }
-  if (agent && !isLost(agent)) {
-    const waitedMs = now - Math.max(agent.since, observed.awakeSince);
-    const outside = outsideCauseOf(agent, observed.detailOf(agent.id), waitedMs);
-    if (outside) return failForOutsideCause(context, run, task, outside);
-    const isStuck = agent.state === 'error' || (agent.reason === 'permission' && waitedMs >= DIALOG_LIMIT_MS);
-    if (isStuck && agent.reason)
-      return failTask(context, task, 'stuck', `${agent.id} could not go on: ${reasonWords(agent.reason)}`);
-  }
-  // An agent can report and then never end its turn.
-  const isAgentsTime = agent ? !agent.paused : task.status === 'checking' && checkDueAt(records, task) === undefined;
-  if (isAgentsTime && !task.run.wait && now - Math.max(task.run.clockFrom, observed.awakeSince) >= run.taskTimeMs)
-    failTask(context, task, 'time', `it has taken longer than its limit of ${duration(run.taskTimeMs)}`);
+  const fault = faultOf(context, run, task, observed);
+  if (!fault) return;
+  // No CLI can work on a full disk, so its failure there says nothing about the task.
+  if (run.pauseCause === 'disk-full' || observed.isDiskFull()) {
+    putBack(context, task, 'It waits, because the disk was full.');
+    if (run.status === 'running') records.putRun(asHaltedByFullDisk(run, now));
+  } else if (fault.cause === 'outside') failForOutsideCause(context, run, task, fault.outside);
+  else failTask(context, task, fault.cause, fault.why);
 }

@@ -27,6 +27,9 @@ export const asPaused = (run: Run, pauseCause: Run['pauseCause'], detail: string
 export const asHalted = (run: Run, cause: Run['pauseCause'], detail: string, now: number): Run =>
   run.status === 'starting' ? { ...run, limit: 'not-started', detail } : asPaused(run, cause, detail, now);
 
+export const asHaltedByFullDisk = (run: Run, now: number): Run =>
+  asHalted(run, 'disk-full', 'The disk is full. No work is lost. Free some space.', now);
+
 export const withNote = (run: Run, note: string): Run => ({
   ...run,
   notes: [...new Set([...run.notes, note])].slice(-KEPT_NOTES),

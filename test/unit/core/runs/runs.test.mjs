@@ -19,6 +19,7 @@ const HOUR_MS = 3_600_000;
 
 let records;
 let context;
+let isDiskFull;
 
 /** Does at once what the jobs would: it starts agents and delivers their tasks, and puts tasks away. */
 function settle() {
@@ -26,7 +27,7 @@ function settle() {
     advanceTasks(context);
     for (const delivery of records.deliveries().filter(({ state }) => state === 'queued'))
       markArrived(records, delivery, 'delivered', context.now);
-    advanceRun(context, { awakeSince: 0, detailOf: () => undefined });
+    advanceRun(context, { awakeSince: 0, detailOf: () => undefined, isDiskFull: () => isDiskFull });
     for (const { kind, task: id } of jobsOf(records, records.run())) {
       const task = records.task(id);
       if (kind === 'tidy') records.putRun({ ...records.run(), hasMergeWorktree: false });
@@ -40,6 +41,7 @@ function settle() {
 
 function start(ids, settings) {
   records = new LedgerTables();
+  isDiskFull = false;
   context = { records, meshOf: () => undefined, policy: DEFAULT_POLICY, now: 0 };
   for (const id of ids) records.putTask(newTask({ id, headline: id, text: id, from: 'user', requester: 'user' }, 0));
   const defaults = { branch: 'night', agents: 1, clis: ['claude'], allow: [], check: { command: 'true' }, taskTimeMs: HOUR_MS };
@@ -77,6 +79,20 @@ describe('the decisions of a run', () => {
     show('b', 'error', 'start-failed');
     show('c', 'error', 'login');
     assert.deepEqual(active(), ['d claude']);
+  });
+
+  it('blame no task for what happens to its agent on a full disk, or before the run is resumed', () => {
+    start(['a', 'b', 'c'], { agents: 3 });
+    isDiskFull = true;
+    show('a', 'error', 'start-failed');
+    assert.deepEqual([records.run().pauseCause, active()], ['disk-full', ['b claude', 'c claude']]);
+    isDiskFull = false;
+    show('b', 'error', 'chronic');
+    wait(HOUR_MS);
+    assert.deepEqual(active(), []);
+    actOnRun(context, 'resume');
+    settle();
+    assert.deepEqual(active(), ['a claude', 'b claude', 'c claude']);
   });
 
   it('give a person a minute to answer a dialog', () => {
