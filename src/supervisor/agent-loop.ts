@@ -2,6 +2,7 @@
 import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { mayRest } from '../core/agent/pace.ts';
+import { withResumeAwaited } from '../core/agent/resuming.ts';
 import { type Effect, step } from '../core/agent/step.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Policy } from '../core/policy.ts';
@@ -117,7 +118,7 @@ export class AgentLoop {
     const latest = this.agent;
     if (!latest || launching.has(this.id)) return undefined;
     return observation && latest.process === agent.process && !latest.ended
-      ? observation.facts
+      ? withResumeAwaited(observation.facts, latest, this.deps.clock.read().now)
       : monitor.factsWithoutProcess(latest);
   }
 
