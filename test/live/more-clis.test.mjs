@@ -92,7 +92,9 @@ for (const cli of MORE) {
     it('is told from its neighbour, answered, compacted and reset', async function () {
       const { world } = this;
       const { model } = world.stage;
-      const [mine, other] = await Promise.all(['mine', 'other'].map((session) => world.stage.agent(cli, session)));
+      // Two OpenCodes that start together in a new home both try to make its database.
+      const mine = await world.stage.agent(cli, 'mine');
+      const other = await world.stage.agent(cli, 'other');
       const [myId, otherId] = ['mine', 'other'].map((session) => `${session}/${cli.name}`);
       // These turns are over before any supervisor runs.
       model.plan('Plan the shop', [{ say: 'Shall I use Postgres?' }]);
@@ -115,7 +117,7 @@ for (const cli of MORE) {
       model.plan('Use SQLite', [question, { say: 'Blue it is.' }]);
       await world.tx('reply', myId, 'Use SQLite');
       await world.agent(myId, { state: 'blocked', reason: 'question' });
-      if (cli === copilot) await mine.press('Enter');
+      if (cli === copilot) await mine.waitFor(/enter accept/).then(() => mine.press('Enter'));
       else assert.equal((await answer(world, myId, 'prompt', /^blue/)).subject, 'Which colour?');
       const { log } = await world.agent(myId, { state: 'ready', lastAnswer: 'Blue it is.' });
       const { cli: reader, turns, tokens } = JSON.parse(await world.tx('replay', log, '--json'));
