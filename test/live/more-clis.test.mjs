@@ -83,6 +83,16 @@ for (const cli of MORE) {
       await world.taskRecord(long, { status: 'active' });
       await world.tx('task', 'cancel', long);
       await until(() => timesHeard(world, 'cancelled'), 'it to be interrupted, and told');
+
+      // A restart keeps the conversation, and the question that it ended with.
+      model.plan('One more thing', [{ say: 'Shall I go on?' }]);
+      await world.tx('wait', 'worker');
+      await world.tx('reply', 'worker', 'One more thing');
+      const { log } = await world.agent('worker', { state: 'ready', ending: 'question' });
+      await world.tx('restart', 'worker');
+      await world.agent('worker', { state: 'ready' });
+      await world.looks();
+      await world.agent('worker', { log, ending: 'question' });
     });
   });
 

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { stampOf, statOf } from '../../system/files.ts';
-import type { AgentProcess, Observation, Observer, PaneView } from '../cli.ts';
+import { type AgentProcess, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
 import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
 import { PinnedLog } from '../pinned-log.ts';
 import { copilotParser } from './log.ts';
@@ -12,6 +12,8 @@ import { readComposer, showsDialog, showsWork } from './screen.ts';
 /** The next request of a turn is logged within milliseconds of the end of the last. */
 const NEXT_REQUEST_MS = 1000;
 const SEVERAL_SESSIONS = 'It has several sessions open, and does not tell which one shows. Close the others to send it messages.';
+
+const logIn = (session: string): string => join(session, 'events.jsonl');
 
 function waitingIn({ permissionRequests, openCalls }: Transcript): Waiting | undefined {
   if (permissionRequests?.length) return 'permission';
@@ -23,12 +25,16 @@ export class CopilotObserver implements Observer {
   readonly #startUp: StartUp;
   /** These are the folders of the sessions that the process has open. */
   #sessions: string[] = [];
+  /** A process that resumes a session may not lock it until the next prompt, and meanwhile only its command line tells. */
+  readonly #resumedLog: string | undefined;
   #searchedAs: string | undefined;
   #log: PinnedLog | undefined;
 
   constructor(private readonly subject: AgentProcess) {
-    const { env, cwd } = subject;
+    const { env, cwd, process } = subject;
     this.#sessionsFolder = join(resolve(cwd, env.COPILOT_HOME ?? join(env.HOME ?? '/', '.copilot')), 'session-state');
+    const resumed = /(?:^| )--resume[ =]([\da-f-]{36})(?: |$)/.exec(programOf(process).args.join(' '))?.[1];
+    this.#resumedLog = resumed && logIn(join(this.#sessionsFolder, resumed));
     this.#startUp = new StartUp(subject);
   }
 
@@ -64,20 +70,20 @@ export class CopilotObserver implements Observer {
         conversation: path && basename(dirname(path)),
         drawnAt: pane.drawnAt,
         sources: {
-          pin: 'the lock file that its process holds',
+          pin: this.#sessions.length === 0 && path ? 'its command line' : 'the lock file that its process holds',
           turn: source,
           waiting: `${source}, and the screen for other dialogs`,
         },
       },
       proposals: transcript.permissionRequests?.flatMap(({ proposal }) => proposal ?? []),
-      watch: this.#sessions.flatMap((session) => [join(session, 'events.jsonl'), this.#lockIn(session)]),
+      watch: [...this.#logs(), ...this.#sessions.map((session) => this.#lockIn(session))],
       lookInMs: this.#startUp.lookInMs(now),
       rereadInMs: isBetweenRequests ? NEXT_REQUEST_MS : undefined,
     };
   }
 
   async receiptLogs(): Promise<string[]> {
-    return this.#sessions.map((session) => join(session, 'events.jsonl'));
+    return this.#logs();
   }
 
   /** /exit and SIGHUP remove the lock file, and a kill leaves it. */
@@ -103,9 +109,12 @@ export class CopilotObserver implements Observer {
     if (held.length > 0) this.#sessions = [...new Set(held.map((path) => dirname(path)))];
   }
 
+  #logs(): string[] {
+    return this.#sessions.length > 0 ? this.#sessions.map(logIn) : [this.#resumedLog ?? []].flat();
+  }
+
   #latestLog(): string | undefined {
     const writtenAt = (path: string): number => statOf(path)?.mtimeMs ?? 0;
-    const logs = this.#sessions.map((session) => join(session, 'events.jsonl'));
-    return logs.sort((a, b) => writtenAt(b) - writtenAt(a))[0];
+    return this.#logs().sort((a, b) => writtenAt(b) - writtenAt(a))[0];
   }
 }

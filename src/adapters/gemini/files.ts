@@ -23,6 +23,14 @@ export const logsWrittenSince = (folder: string, since: number): string[] =>
     .map((name) => join(folder, name))
     .filter((path) => (statOf(path)?.mtimeMs ?? 0) >= since);
 
+/** A process that resumes a conversation starts a second log under the same id, deletes it, and goes on in the first. */
+export function firstLogOf(folder: string, idStart: string): string | undefined {
+  const [name] = listDirectory(folder)
+    .filter((each) => each.endsWith(`-${idStart}.jsonl`))
+    .sort();
+  return name && join(folder, name);
+}
+
 /** A log's name has only the start of its conversation's id, and its first line begins with all of it. */
 export const conversationOf = (log: string): string | undefined =>
   /^\{"sessionId":"([\w-]+)"/.exec(attempt(() => readRange(log, 0, HEADER_BYTES).toString()) ?? '')?.[1];

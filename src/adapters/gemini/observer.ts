@@ -3,7 +3,7 @@ import { isOpen } from '../../core/agent/transcript.ts';
 import type { AgentProcess, Observation, Observer, PaneView } from '../cli.ts';
 import { logFacts, proposalsOf, StartUp, transcriptSince, unloggedEndFacts } from '../log-facts.ts';
 import { GeminiPin } from './pin.ts';
-import { readComposer, readWaiting, showsNoConversation, showsWork, titleShowsWork } from './screen.ts';
+import { readComposer, readWaiting, showsNoConversation, showsResuming, showsWork, titleShowsWork } from './screen.ts';
 
 /** The title and the screen follow the log within this time. */
 const TITLE_LAG_MS = 1000;
@@ -36,7 +36,8 @@ export class GeminiObserver implements Observer {
     const showsTurn = byTitle ?? (showsWork(screen) || (waiting !== undefined && isOpen(transcript)));
     // A message that is logged without its tool calls may be the last of its turn, and only the pane tells.
     const turnOpen = showsTurn || (isOpen(transcript) && isPaneBehind);
-    this.#startUp.note(!waiting && screen !== undefined && readComposer(screen).kind !== 'absent', now);
+    const takesPrompts = screen !== undefined && readComposer(screen).kind !== 'absent' && !showsResuming(screen);
+    this.#startUp.note(!waiting && takesPrompts, now);
     const hasConversation = this.#startUp.over && screen !== undefined && !waiting && !turnOpen && !showsNoConversation(screen);
     return {
       facts: {

@@ -1,12 +1,11 @@
 // Works out which log is one Gemini CLI process's. Its logs name no process, and all those of one project share a folder.
-import { basename } from 'node:path';
 import { unspaced } from '../../core/text.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type PaneView, programOf } from '../cli.ts';
 import { lettersOf, onlyOne } from '../menu.ts';
 import { PinnedLog } from '../pinned-log.ts';
-import { conversationOf, homeOf, logFolderOf, logsWrittenSince } from './files.ts';
+import { conversationOf, firstLogOf, homeOf, logFolderOf, logsWrittenSince } from './files.ts';
 import { geminiParser } from './log.ts';
 import { showsNoConversation, shownPrompt } from './screen.ts';
 
@@ -27,11 +26,14 @@ export class GeminiPin {
   #pinnedAt = 0;
   /** This is the conversation that the command line names, until its log has been found. */
   #named: string | undefined;
+  /** A process that resumes a conversation starts another log too, and shows an empty screen first, just as after /clear. */
+  #isResuming: boolean;
 
   constructor(private readonly subject: AgentProcess) {
     const { known, process } = subject;
     if (known.log) this.confirm(known.log, 'it was known to the last supervisor');
     else this.#named = /(?:^| )(?:-r|--resume|--session-id)[ =]([\da-f]{8})-/.exec(programOf(process).args.join(' '))?.[1];
+    this.#isResuming = this.#named !== undefined;
   }
 
   get folder(): string | undefined {
@@ -52,7 +54,7 @@ export class GeminiPin {
   }
 
   async update({ screen, lookedAt }: PaneView): Promise<void> {
-    const named = this.#named && this.recentLogs().find((path) => basename(path).endsWith(`-${this.#named}.jsonl`));
+    const named = this.#named && this.folder && firstLogOf(this.folder, this.#named);
     if (named) this.confirm(named, 'its command line names the conversation');
     if (this.log && !(await this.log.update())) this.#forget();
     if (!screen) return;
@@ -60,8 +62,9 @@ export class GeminiPin {
     if (!this.#prompt || text !== this.#prompt.text) this.#prompt = { text, absentAt: this.#lookedAt };
     this.#lookedAt = lookedAt;
 
+    this.#isResuming &&= text === undefined && showsNoConversation(screen);
     if (showsNoConversation(screen)) {
-      if (this.#wasCleared(lookedAt)) this.#forget();
+      if (!this.#isResuming && this.#wasCleared(lookedAt)) this.#forget();
     } else if (!this.log || (text !== undefined && !this.#hasShownPrompt(this.log))) {
       await this.#search(screen);
     }

@@ -60,6 +60,10 @@ export const titleShowsWork = (title: string): boolean | undefined =>
 export const showsWork = (screen: Screen | undefined): boolean =>
   lastLines(screen, 12).some((line) => /\(esc to cancel, \d/.test(line));
 
+/** The composer shows before the conversation has been loaded. */
+export const showsResuming = (screen: Screen): boolean =>
+  lastLines(screen, 12).some((line) => /^\S Resuming session/u.test(line));
+
 const conversationLines = (screen: Screen): string[] =>
   screen.lines.slice(0, composerTop(screen) < 0 ? undefined : composerTop(screen));
 

@@ -1,7 +1,8 @@
 // The records and screens here are written after what the real CLIs show, as Copilot CLI's licence does not cover recordings.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { GeminiPin } from '../../../src/adapters/gemini/pin.ts';
 import { Conversation } from '../../../src/adapters/opencode/conversation.ts';
 import { builtInCli, knownClis } from '../../../src/adapters/registry.ts';
 import { EMPTY_TRANSCRIPT, foldEvent } from '../../../src/core/agent/transcript.ts';
@@ -60,6 +61,7 @@ describe('Copilot CLI', () => {
 });
 
 describe('Gemini CLI', () => {
+  scratchEach();
   const { composer, menu } = builtInCli('gemini').typing;
   const user = (text) => ({ type: 'user', content: [{ text }] });
 
@@ -92,6 +94,20 @@ describe('Gemini CLI', () => {
     const footer = ['', '            workspace (/directory)          sandbox'];
     assert.equal(composer(screenOf([' > Go', '✦ OK', ' >   Type your message or @path/to/file', ...footer], 0, 5)).kind, 'empty');
     assert.deepEqual(composer(screenOf([' > one', '', '   two', ...footer], 0, 5)), { kind: 'draft', text: 'one\n\ntwo' });
+  });
+
+  it('keeps to the first log of a conversation that it resumes, while it has a second one and an empty screen', async function () {
+    const logAt = (minute) => `.gemini/tmp/shop/chats/session-2026-01-01T22-${minute}-0738dd00.jsonl`;
+    const prompt = { id: 'a', type: 'user', content: 'Go', timestamp: new Date(1000).toISOString() };
+    this.write('.gemini/projects.json', { projects: { '/shop': 'shop' } });
+    const first = this.write(logAt(20), `{"sessionId":"0738dd00-1"}\n${JSON.stringify(prompt)}\n`);
+    utimesSync(first, 1, 1);
+    this.write(logAt(21), '{"sessionId":"0738dd00-1"}\n');
+    const process = { pid: 1, startedAt: 2000, argv: ['gemini', '--resume', '0738dd00-1'] };
+    const pin = new GeminiPin({ process, known: {}, env: { HOME: this.folder }, cwd: '/shop' });
+    const screen = screenOf([' >   Type your message or @path/to/file'], 3, 0);
+    await pin.update({ screen, lookedAt: Date.now() + 1000 });
+    assert.deepEqual([pin.log?.path, pin.conversation], [first, '0738dd00-1']);
   });
 
   it('knows a long paste by its length', () => {
