@@ -82,7 +82,11 @@ describe('the cockpit, in a window with two folders', function () {
     const press = async (...keys) => {
       for (const key of keys) await timeline.locator('.lanes').press(key);
     };
-    await timeline.getByText(/^Now: .*1 waiting for you, 1 distracted/).waitFor();
+    const moment = () => timeline.locator('.moment').textContent();
+    await until(
+      async () => /^Now: .*1 waiting for you, 1 distracted/.test(await moment()),
+      async () => `the present states, not "${await moment()}"`,
+    );
     await press('ArrowDown');
     await details.getByText(`${HOSTILE_MESH}/claude`).waitFor();
     await press('ArrowDown', 'ArrowDown', 'ArrowDown');

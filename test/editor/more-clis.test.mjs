@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import copilot from '../rig/clis/copilot.mjs';
 import gemini from '../rig/clis/gemini.mjs';
 import opencode from '../rig/clis/opencode.mjs';
+import { HABITS } from '../rig/habits.mjs';
 import { closeEach, openOn } from '../support/editor.mjs';
 import { until } from '../support/until.mjs';
 import { World } from '../support/world.mjs';
@@ -17,12 +18,14 @@ describe('Copilot CLI, Gemini CLI and OpenCode in the editor', () => {
     const { world } = this;
     for (const cli of MORE) {
       world.stage.model.plan(`Mark it, ${cli.name}`, [{ run: `touch ${cli.name}.txt` }, { say: 'It is marked.' }]);
-      await (await world.stage.agent(cli, `my-${cli.name}`)).submit(`Mark it, ${cli.name}`);
+      const pane = await world.stage.agent(cli, `my-${cli.name}`);
+      await pane.submit(`Mark it, ${cli.name}`);
+      await pane.waitFor(HABITS[cli.name].dialog);
     }
     const editor = (this.editor = await openOn(world, { viewport: { width: 1400, height: 850 } }));
     await editor.widenSidebar(200);
-    for (const { name } of MORE) {
-      await editor.needs(`touch ${name}.txt`);
+    for (const [index, { name }] of MORE.entries()) {
+      await editor.needs(...MORE.slice(index).map((cli) => `touch ${cli.name}.txt`));
       await editor.rowOf(`touch ${name}.txt`).click();
       const yes = editor.item(name === 'copilot' ? '1. Yes' : 'Allow once');
       await yes.waitFor();

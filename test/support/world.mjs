@@ -65,6 +65,8 @@ export class World {
     });
     afterEach(async function () {
       if (this.currentTest.state === 'failed') this.currentTest.err.stack += `\n${await this.world.evidence()}`;
+      // A test that is to be tried again has no state.
+      else if (this.currentTest.state === undefined) console.error(await this.world.evidence());
       await this.world.close();
     });
   }
