@@ -1,5 +1,5 @@
 // Finds Gemini CLI's files.
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
 import { readRange } from '../../system/tail.ts';
@@ -23,15 +23,18 @@ export const logsWrittenSince = (folder: string, since: number): string[] =>
     .map((name) => join(folder, name))
     .filter((path) => (statOf(path)?.mtimeMs ?? 0) >= since);
 
+/** A log's name ends with the start of its conversation's id. */
+export const idStartOf = (log: string): string => basename(log, '.jsonl').split('-').at(-1) ?? '';
+
 /** A process that resumes a conversation starts a second log under the same id, deletes it, and goes on in the first. */
 export function firstLogOf(folder: string, idStart: string): string | undefined {
   const [name] = listDirectory(folder)
-    .filter((each) => each.endsWith(`-${idStart}.jsonl`))
+    .filter((each) => idStartOf(each) === idStart && each.endsWith('.jsonl'))
     .sort();
   return name && join(folder, name);
 }
 
-/** A log's name has only the start of its conversation's id, and its first line begins with all of it. */
+/** A log's first line begins with the whole id. */
 export const conversationOf = (log: string): string | undefined =>
   /^\{"sessionId":"([\w-]+)"/.exec(attempt(() => readRange(log, 0, HEADER_BYTES).toString()) ?? '')?.[1];
 

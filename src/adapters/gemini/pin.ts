@@ -5,7 +5,7 @@ import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type PaneView, programOf } from '../cli.ts';
 import { lettersOf, onlyOne } from '../menu.ts';
 import { PinnedLog } from '../pinned-log.ts';
-import { conversationOf, firstLogOf, homeOf, logFolderOf, logsWrittenSince } from './files.ts';
+import { conversationOf, firstLogOf, homeOf, idStartOf, logFolderOf, logsWrittenSince } from './files.ts';
 import { geminiParser } from './log.ts';
 import { showsNoConversation, shownPrompt } from './screen.ts';
 
@@ -26,14 +26,11 @@ export class GeminiPin {
   #pinnedAt = 0;
   /** This is the conversation that the command line names, until its log has been found. */
   #named: string | undefined;
-  /** A process that resumes a conversation starts another log too, and shows an empty screen first, just as after /clear. */
-  #isResuming: boolean;
 
   constructor(private readonly subject: AgentProcess) {
     const { known, process } = subject;
     if (known.log) this.confirm(known.log, 'it was known to the last supervisor');
     else this.#named = /(?:^| )(?:-r|--resume|--session-id)[ =]([\da-f]{8})-/.exec(programOf(process).args.join(' '))?.[1];
-    this.#isResuming = this.#named !== undefined;
   }
 
   get folder(): string | undefined {
@@ -62,9 +59,8 @@ export class GeminiPin {
     if (!this.#prompt || text !== this.#prompt.text) this.#prompt = { text, absentAt: this.#lookedAt };
     this.#lookedAt = lookedAt;
 
-    this.#isResuming &&= text === undefined && showsNoConversation(screen);
     if (showsNoConversation(screen)) {
-      if (!this.#isResuming && this.#wasCleared(lookedAt)) this.#forget();
+      if (this.#wasCleared(lookedAt)) this.#forget();
     } else if (!this.log || (text !== undefined && !this.#hasShownPrompt(this.log))) {
       await this.#search(screen);
     }
@@ -74,11 +70,12 @@ export class GeminiPin {
     Object.assign(this, { log: undefined, conversation: undefined, source: 'none yet: its log is told by its next prompt' });
   }
 
-  /** /clear empties the screen and starts another log. */
+  /** /clear empties the screen and starts a log under another id. A resume also begins with an empty screen and a second log. */
   #wasCleared(lookedAt: number): boolean {
-    const writtenAt = this.log?.transcript.progressAt;
-    if (writtenAt === undefined || lookedAt < Math.max(writtenAt, this.#pinnedAt)) return false;
-    return this.recentLogs().some((path) => path !== this.log?.path && (statOf(path)?.mtimeMs ?? 0) > writtenAt);
+    const { log } = this;
+    const writtenAt = log?.transcript.progressAt;
+    if (!log || writtenAt === undefined || lookedAt < Math.max(writtenAt, this.#pinnedAt)) return false;
+    return this.recentLogs().some((path) => idStartOf(path) !== idStartOf(log.path) && (statOf(path)?.mtimeMs ?? 0) > writtenAt);
   }
 
   #hasShownPrompt({ transcript: { lastPrompt = '' } }: PinnedLog): boolean {

@@ -106,6 +106,7 @@ describe('Gemini CLI', () => {
     const process = { pid: 1, startedAt: 2000, argv: ['gemini', '--resume', '0738dd00-1'] };
     const pin = new GeminiPin({ process, known: {}, env: { HOME: this.folder }, cwd: '/shop' });
     const screen = screenOf([' >   Type your message or @path/to/file'], 3, 0);
+    await pin.update({ screen: screenOf([''], 0, 0), lookedAt: Date.now() });
     await pin.update({ screen, lookedAt: Date.now() + 1000 });
     assert.deepEqual([pin.log?.path, pin.conversation], [first, '0738dd00-1']);
   });
