@@ -1,10 +1,12 @@
-// `npm run bench:night [-- SEED]`: a run of 200 tasks on 10 stand-in agents, while the supervisor is killed 20 times.
+// `npm run bench:night [-- SEED [SECONDS]]`: a run of 200 tasks on 10 stand-in agents, while the supervisor is killed 20 times.
+// An agent waits for about SECONDS in each turn, as a real one waits for its model. With 0, the tasks queue for the processor.
 import { LogReader } from '../../src/storage/log.ts';
 import { nightRun } from '../support/night-run.mjs';
 import { World } from '../support/world.mjs';
 
 const TARGET_MS = 2000;
-const plan = { seed: Number(process.argv[2] ?? 1), tasks: 200, agents: 10, kills: 20, reboots: 0 };
+const [seed = 1, workSeconds = 20] = process.argv.slice(2).map(Number);
+const plan = { seed, workSeconds, tasks: 200, agents: 10, kills: 20, reboots: 0 };
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

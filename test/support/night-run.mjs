@@ -5,28 +5,35 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { kill } from './leftovers.mjs';
 import { Night, WORK } from './night.mjs';
 import { seeded } from './seeded.mjs';
+import { until } from './until.mjs';
+
+const POLL_MS = 500;
 
 /** It adds a line to a file that others add to as well, and resolves the conflict by keeping every line. */
 const SHARES_A_FILE = 'sed -i "/^[<=>]\\{7\\}/d" shared.txt; grep -qx "$NAME" shared.txt || echo "$NAME" >> shared.txt; tx done';
 
 /** Of each ten tasks, one lies at first, one may conflict, and one comes after another. */
-function backlogOf(count) {
+function backlogOf(count, workSeconds, random) {
   const ids = Array.from({ length: count }, (_, index) => `t${index}`);
   const turnsOf = (index) => ({ 3: ['echo bad > "$NAME.txt"; tx done', WORK], 6: [SHARES_A_FILE] })[index % 10] ?? [WORK];
+  const afterWork = (script) => `sleep ${(workSeconds * (0.5 + random())).toFixed(1)}; ${script}`;
   const lines = ids.map((id, index) => `- [ ] Do ${id} (id: ${id})${index % 10 === 9 ? ` (after: t${index - 5})` : ''}`);
-  return { ids, text: lines.join('\n'), turns: Object.fromEntries(ids.map((id, index) => [id, turnsOf(index)])) };
+  return { ids, text: lines.join('\n'), turns: Object.fromEntries(ids.map((id, index) => [id, turnsOf(index).map(afterWork)])) };
 }
 
-export async function nightRun(world, { seed, tasks, agents, kills, reboots }) {
+export async function nightRun(world, { seed, tasks, agents, kills, reboots, workSeconds = 0 }) {
   const random = seeded(seed);
-  const { ids, text, turns } = backlogOf(tasks);
+  const { ids, text, turns } = backlogOf(tasks, workSeconds, random);
   const night = await Night.open(world, turns);
   await world.tx('task', 'add', '--file', '-', { input: text });
+  // Each poll has the supervisor describe every task, so a quick one would be much of its work.
+  const runUntil = (matches) =>
+    until(async () => (await delay(POLL_MS), matches(await night.run(() => true))), 'the run to get on', 120_000 + tasks * 5000);
   const startedAt = Date.now();
   await night.start('--agents', String(agents), '--cli', 'claude,codex', '--attempts', '10');
 
   for (let count = 1; count <= kills; count += 1) {
-    await night.run(({ status, counts }) => status !== 'running' || counts.done >= Math.floor((tasks * count) / (kills + 1)));
+    await runUntil(({ status, counts }) => status !== 'running' || counts.done >= Math.floor((tasks * count) / (kills + 1)));
     await delay(random() * 1000);
     const owner = await world.owner();
     if (owner) kill(owner.pid);
@@ -35,7 +42,7 @@ export async function nightRun(world, { seed, tasks, agents, kills, reboots }) {
     await world.stage.killServer();
     await world.tx('run', 'status');
   }
-  await night.run(({ status }) => status !== 'running', 120_000 + tasks * 5000);
+  await runUntil(({ status }) => status !== 'running');
   const wallMs = Date.now() - startedAt;
 
   const merged = await night.merged();
