@@ -28,5 +28,5 @@ export async function versionOf(program: string, flag: string, { env }: Workspac
   } as const;
   const { execa } = await import('execa');
   const { stdout, failed } = await execa(program, [flag], options);
-  return failed ? undefined : /\d+\.\d+[\w.]*/.exec(stdout)?.[0];
+  return failed ? undefined : /\d+\.\d+(?:\.?\w)*/.exec(stdout)?.[0];
 }

@@ -33,7 +33,12 @@ export async function checkClis(workspace: Workspace, config: Config, running: R
       if (version === undefined && running.has(name))
         return { name, result: 'note', text: `It is running and followed, but "${program} ${releases.versionFlag}" failed.` };
       if (version === undefined)
-        return { name, result: isSuggested ? 'fail' : 'note', text: `"${program} ${releases.versionFlag}" failed.`, fix };
+        return {
+          name,
+          result: isSuggested ? 'fail' : 'note',
+          text: `"${program} ${releases.versionFlag}" failed, or took too long.`,
+          fix,
+        };
       const { oldest, tested } = releases;
       // Nothing keeps an older release from being tried, and another CLI may be the one in use.
       if (isOlder(version, oldest)) {

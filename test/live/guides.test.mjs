@@ -48,14 +48,19 @@ describe('the guides', () => {
     return printed;
   }
 
-  it('show what an agent needs, and that the set-up is sound', async function () {
+  it('show what an agent needs', async function () {
     const { world } = this;
     world.stage.model.plan('Plan the shop', [{ say: 'Shall I use Postgres?' }]);
     const pane = await world.stage.agent(claude, 'work');
     await pane.submit('Plan the shop');
     await pane.waitFor(/Postgres/);
     assert.match(await follow(world, 'watching'), /\$ tx peek claude.*Shall I use Postgres\?.*\$ tx state --all.*work/s);
-    assert.match(await follow(world, 'troubleshooting'), /tmux/);
+  });
+
+  it('show that the set-up is sound', async function () {
+    const { world } = this;
+    await world.spawn('shop', 'builder');
+    assert.match(await follow(world, 'troubleshooting'), /✔ tmux/);
   });
 
   it('give a task that is checked', async function () {

@@ -48,13 +48,18 @@ describe('the demo', () => {
   it('tells its story without a flicker, and leaves nothing behind', async function () {
     const { world } = this;
     const { demo, origin, gone } = await startDemo(world);
-    await world.tx('flicker', '--endpoint', `${origin}/api/snapshot`, '--duration-ms', '35000', '--max-interval-factor', '8');
-    const { totalFlickerCount, agents } = JSON.parse(readFileSync(join(world.root, 'tmp/flicker-summary.json')));
-    assert.deepEqual([totalFlickerCount, agents.filter(({ transitionCount }) => transitionCount > 0).length >= 5], [0, true]);
+    const options = ['--duration-ms', '170000', '--max-interval-factor', '8', '--verbose'];
+    const flicker = world.start(['flicker', '--endpoint', `${origin}/api/snapshot`, ...options]);
     await until(
       () => /deployer.*blocked \(permission\).*writer.*🐿️ distracted.*writer has finished/s.test(demo.output),
       'the story',
+      120_000,
     );
+    await until(() => /writer/.test(flicker.output), "the detector to have seen one of the writer's changes");
+    flicker.kill('SIGINT');
+    assert.equal((await flicker.ended)[0], 0, flicker.output);
+    const { totalFlickerCount, agents } = JSON.parse(readFileSync(join(world.root, 'tmp/flicker-summary.json')));
+    assert.deepEqual([totalFlickerCount, agents.length], [0, 6]);
     for (const told of [
       /claude: finished: Fixed the login/,
       /codex asks: Drop the column/,

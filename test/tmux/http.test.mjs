@@ -104,11 +104,14 @@ describe('the HTTP API', () => {
   it('has metrics that promtool passes and Prometheus scrapes', async function () {
     const { world } = this;
     world.write('.tx/config.json', { ...STEADY, coordination: { heartbeat: 1000 } });
-    const { call, port } = await serve(world);
+    const { call, port, server } = await serve(world);
     await world.spawn('m', 'writer');
     await world.task('writer', 'Write the notes');
     await wait(world, 'lead', '--timeout', '0.1');
     await world.notice(/lead is dead/);
+    // If it died again between two waits, it would be given the same request again in place of the signal.
+    world.write('.tx/config.json', STEADY);
+    await until(() => server.output.includes('The config has changed'), 'the longer heartbeat');
     await retry(world, 'lead', 'a.js');
     await wait(world, 'lead');
     await Promise.all([wait(world, 'lead'), world.tx('coord', 'signal', 'lead')]);

@@ -1,0 +1,20 @@
+import assert from 'node:assert/strict';
+import { chmodSync } from 'node:fs';
+import { versionOf } from '../../../src/host/doctor-check.ts';
+import { scratchEach } from '../../support/fixtures.mjs';
+
+describe("a program's version", () => {
+  scratchEach();
+
+  for (const [printed, version] of [
+    ['GitHub Copilot CLI 1.0.102.', '1.0.102'],
+    ['tmux 3.3a', '3.3a'],
+    ['2.1.358 (Claude Code)', '2.1.358'],
+  ]) {
+    it(`is ${version} in "${printed}"`, async function () {
+      const program = this.write('program', `#!/bin/sh\necho '${printed}'\n`);
+      chmodSync(program, 0o755);
+      assert.equal(await versionOf(program, '--version', this.workspace), version);
+    });
+  }
+});
