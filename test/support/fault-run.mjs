@@ -104,8 +104,14 @@ export async function faultRun(world, { seed, messages, agents, ownerKills, agen
       await world.agent(names[(killed.agent * 7) % agents], (agent) => agent.pid !== pid);
     },
     async server() {
+      const oldPids = (await world.agents()).flatMap(({ pid }) => pid ?? []);
       await world.stage.tmux('kill-server');
-      await until(async () => (await world.agents()).every(({ pid }) => pid === null), 'all to be seen gone');
+      // An agent can be started again for a message before the last one has been seen gone.
+      const remaining = async () => (await world.agents()).filter(({ pid }) => oldPids.includes(pid));
+      await until(
+        async () => (await remaining()).length === 0,
+        async () => `all to be seen gone, but not ${JSON.stringify(await remaining())}`,
+      );
       await world.tx('spawn', 'm');
     },
   };
