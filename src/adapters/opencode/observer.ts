@@ -63,7 +63,7 @@ export class OpenCodeObserver implements Observer {
     const { now, screen, pane } = view;
     const shown = await this.#screenObserver.observe(view);
     // A request that comes while OpenCode is still starting is kept waiting.
-    if (shown.facts.started || shown.facts.waiting) await this.#ask(view);
+    if (this.#hasAnswered || shown.facts.started || shown.facts.waiting) await this.#ask(view);
     if (!this.#hasAnswered) return this.#withoutAnswer(shown, now);
 
     const { conversation, source } = this.#pin;
