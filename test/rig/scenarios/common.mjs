@@ -13,6 +13,15 @@ async function askPermission({ ask, served, truth, pane, cli }) {
   await sleep(6);
 }
 
+/** A CLI may repeat a refused request several times, and may send the refused prompt again together with the next. */
+async function failTurn({ ask, model, pane, truth }) {
+  const error = { code: 400, type: 'invalid_request_error', message: 'Scripted failure' };
+  await ask('Fail now', Array(20).fill({ status: 400, body: { error } }));
+  await pane.waitFor(/Scripted failure/);
+  truth('failed', 'request refused');
+  model.plan('Fail now', []);
+}
+
 /** Returns the scenarios for one CLI. */
 export function commonScenarios(name) {
   const { interrupt, clear } = HABITS[name];
@@ -56,36 +65,19 @@ export function commonScenarios(name) {
       }
     }),
 
-    'refused-request': scenario('The provider answers 400, and the next prompt works.', async ({ ask, pane, truth, turn }) => {
-      // A CLI may try once more without streaming.
-      await ask(
-        'Fail now',
-        Array(3).fill({
-          status: 400,
-          body: { error: { code: 400, type: 'invalid_request_error', message: 'Scripted failure' } },
-        }),
-      );
-      await pane.waitFor(/Scripted failure/);
-      truth('failed', 'request refused');
+    'refused-request': scenario('The provider answers 400, and the next prompt works.', async (moves) => {
+      await failTurn(moves);
       await sleep(6);
-      await turn('Try again', brief);
+      await moves.turn('Try again', brief);
     }),
 
-    'fresh-conversation': scenario('A turn fails, and a fresh conversation forgets that.', async ({ ask, pane, truth, turn }) => {
-      await ask(
-        'Fail now',
-        Array(3).fill({
-          status: 400,
-          body: { error: { code: 400, type: 'invalid_request_error', message: 'Scripted failure' } },
-        }),
-      );
-      await pane.waitFor(/Scripted failure/);
-      truth('failed', 'request refused');
+    'fresh-conversation': scenario('A turn fails, and a fresh conversation forgets that.', async (moves) => {
+      await failTurn(moves);
       await sleep(4);
-      await pane.submit(clear);
-      truth('idle', 'cleared');
+      await moves.pane.submit(clear);
+      moves.truth('idle', 'cleared');
       await sleep(6);
-      await turn('Begin anew', brief);
+      await moves.turn('Begin anew', brief);
     }),
 
     killed: scenario('The process is killed inside a turn.', async ({ ask, pid, truth }) => {
