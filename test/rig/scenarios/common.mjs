@@ -19,6 +19,8 @@ async function failTurn({ ask, model, pane, truth }) {
   await ask('Fail now', Array(20).fill({ status: 400, body: { error } }));
   await pane.waitFor(/Scripted failure/);
   truth('failed', 'request refused');
+  // Claude Code shows the error while it still tries other models, so the refusals must last beyond that.
+  await sleep(6);
   model.plan('Fail now', []);
 }
 
@@ -67,13 +69,11 @@ export function commonScenarios(name) {
 
     'refused-request': scenario('The provider answers 400, and the next prompt works.', async (moves) => {
       await failTurn(moves);
-      await sleep(6);
       await moves.turn('Try again', brief);
     }),
 
     'fresh-conversation': scenario('A turn fails, and a fresh conversation forgets that.', async (moves) => {
       await failTurn(moves);
-      await sleep(4);
       await moves.pane.submit(clear);
       moves.truth('idle', 'cleared');
       await sleep(6);
