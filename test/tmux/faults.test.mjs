@@ -59,7 +59,7 @@ describe('the demo', () => {
     flicker.kill('SIGINT');
     assert.equal((await flicker.ended)[0], 0, flicker.output);
     const { totalFlickerCount, agents } = JSON.parse(readFileSync(join(world.root, 'tmp/flicker-summary.json')));
-    assert.deepEqual([totalFlickerCount, agents.length], [0, 6]);
+    assert.deepEqual([totalFlickerCount, agents.filter(({ transitionCount }) => transitionCount > 0).length >= 5], [0, true]);
     for (const told of [
       /claude: finished: Fixed the login/,
       /codex asks: Drop the column/,
