@@ -22,8 +22,8 @@ export class Measurer {
   readonly #denialFinders = new Map<string, DenialFinder>();
   /** The latest measurement of each task. One waits for the one before, since a counter reads its logs in order. */
   readonly #latest = new Map<string, Promise<void>>();
-  /** The `since` of each task when it was last measured. */
-  readonly #measuredSince = new Map<string, number>();
+  /** When each task was last measured, and what its `since` was then. */
+  readonly #measured = new Map<string, { at: number; since: number }>();
 
   readonly #repository: Repository;
 
@@ -56,17 +56,19 @@ export class Measurer {
 
   /**
    * Measures the tasks that need it, and returns when to ask again. A task is measured when its status changes, and a last time
-   * after its last turn. Only a budget or a run is worth reading logs for in between.
+   * after its last turn. Only a budget or a run is worth reading logs for in between, and not each time that another task moves on.
    */
   async update(now: number): Promise<number> {
-    const { records, messageContext } = this.deps;
+    const { records, config, messageContext } = this.deps;
     let nextAt = Infinity;
     for (const task of records.tasks().filter(isBeingCounted)) {
       const finalAt = (task.periods.at(-1)?.to ?? Infinity) + SETTLE_MS;
-      const hasNews = task.status !== 'active' && this.#measuredSince.get(task.id) !== task.since;
+      const measured = this.#measured.get(task.id);
+      const hasNews = task.status !== 'active' && measured?.since !== task.since;
+      const isOutdated = performance.now() - (measured?.at ?? -Infinity) >= config.policy.lookIntervalMs / 2;
       const hasBudget = task.status === 'active' && (budgetOf(messageContext(), task) > 0 || isRunsWork(records, task));
       if (finalAt > now) nextAt = Math.min(nextAt, finalAt);
-      if (finalAt <= now || hasNews || hasBudget) await this.measure(task.id);
+      if (finalAt <= now || hasNews || (hasBudget && isOutdated)) await this.measure(task.id);
     }
     return nextAt;
   }
@@ -98,7 +100,7 @@ export class Measurer {
     const { records, config, messageContext } = this.deps;
     const task = records.task(id);
     if (!task || !isBeingCounted(task)) return;
-    this.#measuredSince.set(id, task.since);
+    this.#measured.set(id, { at: performance.now(), since: task.since });
     const isAgentOnOtherWork = (records.agent(task.agent ?? '')?.task?.id ?? id) !== id;
     const wantsChanges = withChanges || task.status !== 'active' || task.periods.at(-1)?.to !== undefined;
     if (wantsChanges && !(isAgentOnOtherWork && task.changes?.after))
@@ -121,7 +123,7 @@ export class Measurer {
     }
     const measured = records.task(id);
     if (measured) enforceBudget(messageContext(), measured);
-    if (!measured || !isBeingCounted(measured)) this.#measuredSince.delete(id);
+    if (!measured || !isBeingCounted(measured)) this.#measured.delete(id);
   }
 
   async #measureChanges(task: Task): Promise<void> {

@@ -45,8 +45,8 @@ function parentOf(rollout: string): string | undefined {
   return lineage?.parent;
 }
 
-/** Returns the rollouts in the folders of this one's day, and of all later days. */
-function rolloutsFrom(rollout: string): string[] {
+/** Returns the folders of this rollout's day, and of all later days. */
+function daysFrom(rollout: string): string[] {
   const sessions = join(rollout, '../../../..');
   const firstDay = relative(sessions, dirname(rollout));
   const laterIn = (folder: string): string[] =>
@@ -56,16 +56,21 @@ function rolloutsFrom(rollout: string): string[] {
   return laterIn('')
     .flatMap(laterIn)
     .flatMap(laterIn)
-    .flatMap(laterIn)
     .map((path) => join(sessions, path));
 }
 
+/** A sub-agent is younger than its parent, and a thread's id begins with its time. So the many older threads need no look. */
 export function codexSubAgentLogs(rollout: string, since: number): string[] {
-  const recent = rolloutsFrom(rollout).filter((path) => threadOfRollout(path) && (statOf(path)?.mtimeMs ?? 0) >= since);
-  const family = new Set([threadOfRollout(rollout)]);
-  // A sub-agent's own sub-agents are younger than it, and names sort by age.
+  const thread = threadOfRollout(rollout) ?? '';
+  const younger = daysFrom(rollout).flatMap((day) =>
+    listDirectory(day)
+      .filter((name) => (threadOfRollout(name) ?? '') > thread)
+      .map((name) => join(day, name)),
+  );
+  const family = new Set<string | undefined>([thread]);
   const found: string[] = [];
-  for (const path of recent.sort()) {
+  // Names sort by age, so each parent comes before its sub-agents.
+  for (const path of younger.filter((each) => (statOf(each)?.mtimeMs ?? 0) >= since).sort()) {
     const parent = parentOf(path);
     if (parent === undefined || !family.has(parent)) continue;
     family.add(threadOfRollout(path));
