@@ -120,7 +120,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
         const facts = supervisor.agentLoop(id)?.facts;
         return facts?.detail ?? facts?.menu?.subject;
       },
-      isDiskFull: () => [workspace.root, workspace.private].some(isDiskFull),
+      isDiskFull: () => isDiskFull(workspace),
     }),
   });
   const runs = new RunActions({ workspace, log, records, ledger, config, tmux, agentPaths, runLoop });

@@ -2,13 +2,14 @@
 import type { Check } from '../core/tasks/task.ts';
 import { copyInto, filesToCopy, runSetup } from '../spawning/preparing.ts';
 import type { Worktree } from '../spawning/worktree.ts';
+import type { Workspace } from '../storage/workspace.ts';
 import { isDiskFull, noRoomError } from '../system/disk.ts';
 import { type JudgedCommand, runAndJudge } from '../system/shell-command.ts';
 import type { JobContext } from './job-context.ts';
 
 /** A command that fails on a full disk says nothing about the work. */
-function unlessDiskFull(ran: JudgedCommand, { folder }: Worktree): JudgedCommand {
-  if (ran.result.outcome !== 'passed' && isDiskFull(folder)) throw noRoomError();
+function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand {
+  if (ran.result.outcome !== 'passed' && isDiskFull(workspace)) throw noRoomError();
   return ran;
 }
 
@@ -19,7 +20,10 @@ export async function setUp(job: JobContext, worktree: Worktree): Promise<{ left
   copyInto(worktree, deps.workspace.root, copied);
   if (run.setup === undefined) return { leftOut: copied };
   const timeoutMs = run.check.timeoutMs ?? deps.config.policy.checkTimeoutMs;
-  const ran = unlessDiskFull(await runSetup(deps.workspace, worktree, { command: run.setup, env, timeoutMs, signal }), worktree);
+  const ran = unlessDiskFull(
+    await runSetup(deps.workspace, worktree, { command: run.setup, env, timeoutMs, signal }),
+    deps.workspace,
+  );
   return {
     leftOut: [...copied, ...(await worktree.untracked(copied))],
     failure: ran.result.outcome === 'passed' ? undefined : ran,
@@ -39,5 +43,5 @@ export async function runCheck(
     timeoutMs: check.timeoutMs ?? deps.config.policy.checkTimeoutMs,
     signal,
   });
-  return unlessDiskFull(ran, worktree);
+  return unlessDiskFull(ran, deps.workspace);
 }

@@ -140,7 +140,7 @@ export class JobRunner {
     if (!run) return;
     const message = messageOf(error);
     log('warn', 'run', `${job.task ?? run.branch}: ${job.kind} has failed: ${message}`);
-    if (isNoRoomError(error) || isDiskFull(workspace.root)) return records.putRun(asHaltedByFullDisk(run, Date.now()));
+    if (isNoRoomError(error) || isDiskFull(workspace)) return records.putRun(asHaltedByFullDisk(run, Date.now()));
 
     const failures = (this.#failures.get(job.key) ?? 0) + 1;
     this.#failures.set(job.key, failures);

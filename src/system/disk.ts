@@ -5,10 +5,14 @@ import { attempt } from './files.ts';
 /** With less than this free, a command that has failed has most likely failed for that. */
 const LEAST_FREE_BYTES = 1024 * 1024;
 
-export function isDiskFull(folder: string): boolean {
+function isFull(folder: string): boolean {
   const stats = attempt(() => statfsSync(folder));
   return stats !== undefined && stats.blocks > 0 && stats.bavail * stats.bsize < LEAST_FREE_BYTES;
 }
+
+/** A workspace's own files and its ledger can be on different disks, and a run needs room on both. */
+export const isDiskFull = (workspace: { root: string; private: string }): boolean =>
+  [workspace.root, workspace.private].some(isFull);
 
 export const noRoomError = (): Error => Object.assign(new Error('No space left on device'), { code: 'ENOSPC' });
 
