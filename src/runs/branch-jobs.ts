@@ -13,7 +13,7 @@ import type { Workspace } from '../storage/workspace.ts';
 import type { JudgedCommand } from '../system/shell-command.ts';
 import { filesChanged, listedChanges } from '../tasks/worktree-changes.ts';
 import { runCheck, setUp } from './commands.ts';
-import { applyWork, checkOutFresh, checkOutOnBranch } from './commits.ts';
+import { type AppliedWork, applyWork, checkOutFresh, checkOutOnBranch } from './commits.ts';
 import type { JobContext, TaskJobContext } from './job-context.ts';
 import { folderOfTask, workMessage } from './task-jobs.ts';
 
@@ -104,9 +104,10 @@ async function remarksOnCommit(
   const growth = new Map(
     [...counts.matchAll(/(\d+)\t(\d+)\t([^\0]+)\0/g)].map(([, added, removed, path]) => [path, Number(added) - Number(removed)]),
   );
-  const [before, after] = await Promise.all(
-    range.map(async (commit) => (await repository.try('cat-file', 'blob', `${commit}:package.json`)).stdout),
-  );
+  const packageJsonAt = async (commit: string): Promise<string> =>
+    (await repository.try('cat-file', 'blob', `${commit}:package.json`)).stdout;
+  const before = await packageJsonAt(range[0]);
+  const after = files.some(({ path }) => path === 'package.json') ? await packageJsonAt(range[1]) : before;
   return remarksOn(
     files.map((file) => ({ ...file, growth: growth.get(file.path) ?? 0 })),
     checks,
@@ -115,11 +116,7 @@ async function remarksOnCommit(
 }
 
 /** Gives the task's own worktree the merged result, so that its agent meets what the merge has met. */
-async function moveWorkOnto(
-  job: TaskJobContext,
-  scratch: Worktree,
-  merged: { commit: string; conflicts: string[] },
-): Promise<(task: RunTask) => RunTask> {
+async function moveWorkOnto(job: TaskJobContext, scratch: Worktree, merged: AppliedWork): Promise<(task: RunTask) => RunTask> {
   const { deps, run, task, repository } = job;
   if (run.tip === task.run.base || !hasAttemptLeft(deps.config, task)) return (latest) => latest;
   const commit = await scratch.commitTree(`${merged.commit}^{tree}`, run.tip, workMessage(task));

@@ -55,8 +55,13 @@ export async function checkOutFresh(worktree: Worktree, commit: string): Promise
   await worktree.run(['clean', '-ffdxq']);
 }
 
+export interface AppliedWork {
+  commit: string;
+  conflicts: string[];
+}
+
 /**
- * Merges what has changed from `work.base` to `work.commit` into `onto`, which must be freshly checked out. Returns the result as
+ * Merges what has changed from `work.base` to `work.commit` into `onto`, which must be freshly checked out, on no branch. Returns the result as
  * one commit on `onto`, which is then checked out. With conflicts, that commit has their markers.
  */
 export async function applyWork(
@@ -64,7 +69,7 @@ export async function applyWork(
   work: { base: string; commit: string },
   onto: string,
   message: string,
-): Promise<{ commit: string; conflicts: string[] }> {
+): Promise<AppliedWork> {
   if (work.commit === work.base) return { commit: onto, conflicts: [] };
   const squashed = await worktree.commitTree(`${work.commit}^{tree}`, work.base, message);
   // What rerere remembers is the person's own, and could resolve a conflict unseen.
@@ -73,8 +78,7 @@ export async function applyWork(
   if (conflicts.length === 0) stdoutOf(picked, 'cherry-pick');
   const tree = picked.ok ? (await worktree.run(['write-tree'])).trim() : await worktree.storeTree();
   const commit = await commitIfChanged(worktree, tree, onto, message);
-  await worktree.run(['update-ref', '--no-deref', 'HEAD', commit]);
-  await worktree.run(['reset', '-q']);
+  await worktree.run(['reset', '-q', commit, '--']);
   return { commit, conflicts };
 }
 

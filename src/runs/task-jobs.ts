@@ -16,7 +16,7 @@ import { isNoRoomError } from '../system/disk.ts';
 import { statOf } from '../system/files.ts';
 import { filesChanged, listedChanges } from '../tasks/worktree-changes.ts';
 import { runCheck, setUp } from './commands.ts';
-import { applyWork, checkOutOnBranch, commitWork, filesWithMarkers, restoreFiles } from './commits.ts';
+import { type AppliedWork, applyWork, checkOutOnBranch, commitWork, filesWithMarkers, restoreFiles } from './commits.ts';
 import type { TaskJobContext } from './job-context.ts';
 import { OutsideError, priceOf, startAgentOf, stopAgentsOf } from './run-agents.ts';
 
@@ -57,6 +57,20 @@ async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{
   return base && base !== commit ? { base, commit } : undefined;
 }
 
+/** Makes the task's worktree anew, at the tip of the run's branch. `applied` is the result of putting earlier work on top of that. */
+async function makeWorktree(job: TaskJobContext): Promise<{ worktree: Worktree; applied?: AppliedWork }> {
+  const { run, task, repository } = job;
+  const folder = folderOf(job);
+  await repository.discardWorktree(folder);
+  const earlier = await earlierWork(job);
+  if (!earlier) return { worktree: await repository.addWorktree(folder, '-B', task.run.branch, run.tip) };
+  // The branch is all that holds the earlier work, so it moves only once that work is in the new commit.
+  const worktree = await repository.addWorktree(folder, '--detach', run.tip);
+  const applied = await applyWork(worktree, earlier, run.tip, workMessage(task));
+  await checkOutOnBranch(worktree, task.run.branch, applied.commit, []);
+  return { worktree, applied };
+}
+
 async function prepare(job: TaskJobContext): Promise<void> {
   const { deps, run, task, repository } = job;
   const folder = folderOf(job);
@@ -64,11 +78,7 @@ async function prepare(job: TaskJobContext): Promise<void> {
   if (task.run.hasUnsavedWork && statOf(folder)) await saveWork(job, await repository.openWorktree(folder));
   job.recordTask(({ records }, _, latest) => records.putTask(withWork(latest, { hasUnsavedWork: undefined })));
 
-  await repository.discardWorktree(folder);
-  const earlier = await earlierWork(job);
-  const worktree = await repository.addWorktree(folder, '--detach', run.tip);
-  const applied = earlier && (await applyWork(worktree, earlier, run.tip, workMessage(task)));
-  await checkOutOnBranch(worktree, task.run.branch, applied?.commit ?? run.tip, []);
+  const { worktree, applied } = await makeWorktree(job);
   const conflicts = [...new Set([...(applied?.conflicts ?? []), ...(applied ? (task.run.conflicts ?? []) : [])])];
   const { leftOut, failure } = await setUp(job, worktree);
   // Earlier work can break the set-up, and the agent is there to mend it.

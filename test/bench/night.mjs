@@ -5,6 +5,8 @@ import { nightRun } from '../support/night-run.mjs';
 import { World } from '../support/world.mjs';
 
 const TARGET_MS = 2000;
+/** The last quarter may take this many times as long as the first, as the quarters of one run differ by chance too. */
+const MOST_GROWTH = 1.15;
 const [seed = 1, workSeconds = 20] = process.argv.slice(2).map(Number);
 const plan = { seed, workSeconds, tasks: 200, agents: 10, kills: 20, reboots: 0 };
 
@@ -36,12 +38,9 @@ try {
   const quarter = times.length >> 2;
   console.log(plan, faults, `${Math.round(wallMs / 1000)} s in all, or ${Math.round(wallMs / plan.tasks)} ms a task.`);
   console.log(`Medians in ms, of the ${times.length} tasks that took one attempt:`);
-  console.table({
-    all: mediansOf(times),
-    'first quarter': mediansOf(times.slice(0, quarter)),
-    'last quarter': mediansOf(times.slice(-quarter)),
-  });
-  if (Object.values(faults).some(Boolean) || mediansOf(times).own >= TARGET_MS) process.exitCode = 1;
+  const [all, first, last] = [times, times.slice(0, quarter), times.slice(-quarter)].map(mediansOf);
+  console.table({ all, 'first quarter': first, 'last quarter': last });
+  if (Object.values(faults).some(Boolean) || all.own >= TARGET_MS || last.own > first.own * MOST_GROWTH) process.exitCode = 1;
 } finally {
   await world.close();
 }
