@@ -1,4 +1,5 @@
 // Tells what a command line of Claude Code starts.
+import { optionValue, UUID } from '../options.ts';
 
 /** These subcommands hold no conversation. `attach` is left out, as it shows a conversation. Some of these are hidden from `--help`, or belong to older releases. */
 const SUBCOMMANDS = new Set(
@@ -47,6 +48,6 @@ export function jobInArguments(args: readonly string[]): string | undefined {
 }
 
 export function sessionInArguments(args: readonly string[]): string | undefined {
-  const id = /(?:^| )(?:--session-id|--resume|-r)[ =]([0-9a-f-]{36})(?: |$)/.exec(args.join(' '))?.[1];
+  const id = optionValue(args, ['--session-id', '--resume', '-r'], UUID);
   return args.includes('--fork-session') ? undefined : id;
 }

@@ -6,6 +6,7 @@ import { stampOf, statOf } from '../../system/files.ts';
 import { type AgentProcess, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
 import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
 import { PinnedLog } from '../pinned-log.ts';
+import { optionValue, UUID } from '../options.ts';
 import { copilotParser } from './log.ts';
 import { readComposer, showsDialog, showsWork } from './screen.ts';
 
@@ -33,7 +34,7 @@ export class CopilotObserver implements Observer {
   constructor(private readonly subject: AgentProcess) {
     const { env, cwd, process } = subject;
     this.#sessionsFolder = join(resolve(cwd, env.COPILOT_HOME ?? join(env.HOME ?? '/', '.copilot')), 'session-state');
-    const resumed = /(?:^| )--resume[ =]([\da-f-]{36})(?: |$)/.exec(programOf(process).args.join(' '))?.[1];
+    const resumed = optionValue(programOf(process).args, ['--resume'], UUID);
     this.#resumedLog = resumed && logIn(join(this.#sessionsFolder, resumed));
     this.#startUp = new StartUp(subject);
   }

@@ -5,6 +5,7 @@ import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type PaneView, programOf } from '../cli.ts';
 import { lettersOf, onlyOne } from '../menu.ts';
 import { PinnedLog } from '../pinned-log.ts';
+import { optionValue } from '../options.ts';
 import { conversationOf, firstLogOf, homeOf, idStartOf, logFolderOf, logsWrittenSince } from './files.ts';
 import { geminiParser } from './log.ts';
 import { showsNoConversation, shownPrompt } from './screen.ts';
@@ -30,7 +31,7 @@ export class GeminiPin {
   constructor(private readonly subject: AgentProcess) {
     const { known, process } = subject;
     if (known.log) this.confirm(known.log, 'it was known to the last supervisor');
-    else this.#named = /(?:^| )(?:-r|--resume|--session-id)[ =]([\da-f]{8})-/.exec(programOf(process).args.join(' '))?.[1];
+    else this.#named = optionValue(programOf(process).args, ['-r', '--resume', '--session-id'], /[\da-f]{8}-\S*/)?.slice(0, 8);
   }
 
   get folder(): string | undefined {

@@ -6,6 +6,7 @@ import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type PaneView, programOf } from '../cli.ts';
 import { number, object, objects, string } from '../json.ts';
 import { lettersOf, onlyOne } from '../menu.ts';
+import { optionValue } from '../options.ts';
 import { Conversation } from './conversation.ts';
 import { showsNoConversation } from './screen.ts';
 import type { Server } from './server.ts';
@@ -36,7 +37,7 @@ export class OpenCodePin {
     private readonly server: Server,
   ) {
     const { known, process } = subject;
-    const named = /(?:^| )(?:-s|--session)[ =](\w+)/.exec(programOf(process).args.join(' '))?.[1];
+    const named = optionValue(programOf(process).args, ['-s', '--session'], /\w+/);
     if (known.log) this.#pin(basename(known.log, '.jsonl'), 'it was known to the last supervisor');
     else if (named) this.#pin(named, 'its command line names the conversation');
   }

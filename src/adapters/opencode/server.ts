@@ -1,5 +1,6 @@
 // Talks to the HTTP server inside one OpenCode process, which it has only if it was started with a port.
 import { type AgentProcess, programOf } from '../cli.ts';
+import { optionValue } from '../options.ts';
 
 /** A healthy server answers in milliseconds, but not while it loads a project on a busy machine. */
 const ANSWER_LIMIT_MS = 3000;
@@ -31,8 +32,7 @@ export class Server {
 }
 
 /** `--port 0` lets OpenCode choose one, which nothing then tells. */
-const portIn = (args: readonly string[]): number | undefined =>
-  Number(/(?:^| )--port[ =](\d{1,5})(?: |$)/.exec(args.join(' '))?.[1]) || undefined;
+const portIn = (args: readonly string[]): number | undefined => Number(optionValue(args, ['--port'], /\d{1,5}/)) || undefined;
 
 export function serverOf({ process, env }: AgentProcess): Server | undefined {
   const port = portIn(programOf(process).args);
