@@ -15,7 +15,9 @@ interface FollowedLog {
 
 /** A composer must stay this long in a new process, because a start-up offer can cover it just after it shows. */
 const STAY_MS = 600;
-const YOUNG_MS = 10_000;
+/** Most CLIs start within the first of these times. On a slow machine, some take many times as long. */
+const USUAL_START_MS = 10_000;
+const SLOW_START_MS = 60_000;
 /** A shorter sleep is a pause in the work, and showing each would make the state flicker. */
 const SHORTEST_SLEEP_MS = 60_000;
 
@@ -76,12 +78,15 @@ export class StartUp {
   /** A CLI is `usable` if its composer shows or a turn runs, with no dialog in the way. It is known to have been so `since` then. */
   note(usable: boolean, now: number, since = now): void {
     this.#shownAt = usable ? Math.min(this.#shownAt ?? now, since) : undefined;
-    this.#over ||= this.#shownAt !== undefined && (now - this.#shownAt >= STAY_MS || now - this.processStartedAt > YOUNG_MS * 6);
+    this.#over ||= this.#shownAt !== undefined && (now - this.#shownAt >= STAY_MS || now - this.processStartedAt > SLOW_START_MS);
   }
 
   /** A starting CLI gets quick looks, but not for ever. */
   lookInMs(now: number): number | undefined {
-    return !this.#over && (this.#shownAt !== undefined || now - this.processStartedAt < YOUNG_MS) ? 300 : undefined;
+    if (this.#over) return undefined;
+    const ageMs = now - this.processStartedAt;
+    if (this.#shownAt !== undefined || ageMs < USUAL_START_MS) return 300;
+    return ageMs < SLOW_START_MS ? 1000 : undefined;
   }
 }
 

@@ -1,5 +1,6 @@
 // Gathers the facts about one OpenCode process from its API, and interrupts and answers it there.
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { isOpen } from '../../core/agent/transcript.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stampOf, statOf } from '../../system/files.ts';
@@ -8,7 +9,7 @@ import { object, string } from '../json.ts';
 import { logFacts, transcriptSince, unloggedEndFacts } from '../log-facts.ts';
 import { type Dialog, fetchDialog } from './dialogs.ts';
 import { OpenCodePin } from './pin.ts';
-import { showsNoConversation } from './screen.ts';
+import { showsNoConversation, showsWork } from './screen.ts';
 import { ScreenObserver } from './screen-observer.ts';
 import type { Server } from './server.ts';
 
@@ -17,6 +18,8 @@ const STATUS_LAG_MS = 1000;
 const SOON_MS = 150;
 /** A permission prompt changes no file, so an open turn is asked about this often. */
 const TURN_POLL_MS = 1000;
+/** While OpenCode loads a project or begins its first turn, each answer takes seconds. A pass waits no longer than this. */
+const ANSWER_WAIT_MS = 250;
 /** Past this time without an answer, the screen is read instead. */
 const SILENCE_MS = 10_000;
 const COMMANDS: Record<string, string> = { '/new': 'session_new', '/compact': 'session_compact' };
@@ -34,6 +37,9 @@ export class OpenCodeObserver implements Observer {
   #asked = { signs: '', at: 0 };
   #failure: { since: number; why: string } | undefined;
   #hasAnswered = false;
+  #asking: Promise<void> | undefined;
+  /** One that was seen with no conversation has no earlier turn that only its API could tell of. */
+  #wasSeenEmpty = false;
 
   constructor(
     private readonly subject: AgentProcess,
@@ -62,15 +68,19 @@ export class OpenCodeObserver implements Observer {
   async observe(view: PaneView): Promise<Observation> {
     const { now, screen, pane } = view;
     const shown = await this.#screenObserver.observe(view);
+    this.#wasSeenEmpty ||= shown.facts.started && screen !== undefined && showsNoConversation(screen);
     // A request that comes while OpenCode is still starting is kept waiting.
-    if (this.#hasAnswered || shown.facts.started || shown.facts.waiting) await this.#ask(view);
-    if (!this.#hasAnswered) return this.#withoutAnswer(shown, now);
+    const mayAsk = this.#hasAnswered || shown.facts.started || shown.facts.waiting !== undefined;
+    const isLate = mayAsk && !(await this.#askBriefly(view));
+    const whileLate = isLate && !this.#failure ? { rereadInMs: SOON_MS, lookInMs: TURN_POLL_MS / 2 } : undefined;
+    if (!this.#hasAnswered) return { ...this.#withoutAnswer(shown, now), ...whileLate };
 
     const { conversation, source } = this.#pin;
     const transcript = transcriptSince(conversation, this.subject.process.startedAt);
     const { isBusy, retrying } = this.#status;
     const isUnsettled = !isBusy && isOpen(transcript) && now - Math.max(this.#busyAt, transcript.progressAt ?? 0) < STATUS_LAG_MS;
-    const turnOpen = isBusy || isUnsettled;
+    const showsNewTurn = isLate && view.lookedAt > this.#busyAt + STATUS_LAG_MS && showsWork(screen);
+    const turnOpen = isBusy || isUnsettled || showsNewTurn;
     const isUnknown = !conversation && !turnOpen && screen !== undefined && !showsNoConversation(screen);
     const hasJustChanged = now - Math.max(this.#busyAt, transcript.progressAt ?? 0) < STATUS_LAG_MS;
     const isSettlingCall = isBusy && !this.#dialog && now - (transcript.progressAt ?? 0) < STATUS_LAG_MS;
@@ -93,6 +103,7 @@ export class OpenCodeObserver implements Observer {
       watch: turnOpen ? [] : [this.#database],
       follow: turnOpen ? [this.#database] : [],
       rereadInMs: isUnsettled || isSettlingCall ? SOON_MS : turnOpen || hasJustChanged ? TURN_POLL_MS : undefined,
+      ...whileLate,
     };
   }
 
@@ -113,12 +124,23 @@ export class OpenCodeObserver implements Observer {
     const doubt = this.#doubtAboutPort(now);
     // What the last supervisor knew is kept, as a crash would need it to resume the conversation.
     const { id, path } = this.#pin.conversation ?? {};
-    const started = doubt !== undefined || this.subject.known.started === true;
+    const started = doubt !== undefined || this.#wasSeenEmpty || this.subject.known.started === true;
     return {
       ...shown,
       facts: { ...shown.facts, started, doubt, conversation: id, log: path },
       rereadInMs: this.#failure && TURN_POLL_MS,
     };
+  }
+
+  /** Returns whether all that is known was asked for in this pass. Requests that take longer go on, for a later pass. */
+  async #askBriefly(view: PaneView): Promise<boolean> {
+    const isFresh = this.#asking === undefined;
+    this.#asking ??= this.#ask(view).finally(() => {
+      this.#asking = undefined;
+    });
+    const mayGoOn = this.#hasAnswered || this.#wasSeenEmpty;
+    await (mayGoOn ? Promise.race([this.#asking, delay(ANSWER_WAIT_MS)]) : this.#asking);
+    return isFresh && this.#asking === undefined;
   }
 
   /** Asks the API, unless the process is idle and nothing has been drawn or stored since it was last asked. */
@@ -131,6 +153,8 @@ export class OpenCodeObserver implements Observer {
     try {
       const statuses = Object.entries(object(await this.server.get('/session/status')));
       const busy = statuses.filter(([, status]) => object(status).type !== 'idle');
+      // The start of a turn is told at once. Its end waits for the messages that say how it ended.
+      if (busy.length > 0) this.#status.isBusy = true;
       await this.#pin.update(
         busy.map(([id]) => id),
         view,

@@ -4,6 +4,7 @@ import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { GeminiPin } from '../../../src/adapters/gemini/pin.ts';
 import { Conversation } from '../../../src/adapters/opencode/conversation.ts';
+import { OpenCodeObserver } from '../../../src/adapters/opencode/observer.ts';
 import { builtInCli, knownClis } from '../../../src/adapters/registry.ts';
 import { EMPTY_TRANSCRIPT, foldEvent } from '../../../src/core/agent/transcript.ts';
 import { holdsOnly } from '../../../src/core/messages/outbox.ts';
@@ -165,6 +166,42 @@ describe('OpenCode', () => {
       .map((line) => JSON.parse(line));
     assert.equal(records.filter(({ type }) => type === 'prompt').length, 40);
     assert.deepEqual([later.transcript.lastAnswer, records.findLast(({ totalUsd }) => totalUsd).totalUsd], ['Answer 40', 20]);
+  });
+
+  describe('whose API is slow to answer', () => {
+    const composer = (text) => ['  ┃', `  ┃  ${text}`, '  ┃', '  ┃  Build · Scripted'];
+    const [EMPTY, AT_WORK] = [composer('Ask anything…'), [...composer(''), 'esc interrupt']];
+    const never = new Promise(() => {});
+
+    /** Returns a function that gives the facts at a time, for an OpenCode whose API answers with `get`. */
+    function observing(get, known = {}) {
+      const process = { pid: 1, name: 'opencode', argv: ['opencode'], startedAt: 0 };
+      const observer = new OpenCodeObserver({ process, env: { HOME: '/nowhere' }, known }, { port: 1, get });
+      return async (lines, now) => {
+        const view = { pane: { title: 'OpenCode', drawnAt: now }, screen: screenOf(lines, 5, 1), now, lookedAt: now };
+        const { started, turnOpen } = (await observer.observe(view)).facts;
+        return { started, turnOpen };
+      };
+    }
+
+    it('is followed by its screen from its start', async () => {
+      const factsAt = observing(() => never);
+      assert.deepEqual(await factsAt(EMPTY, 5000), { started: false, turnOpen: false });
+      assert.deepEqual(await factsAt(EMPTY, 6000), { started: true, turnOpen: false });
+      assert.deepEqual(await factsAt(AT_WORK, 7000), { started: true, turnOpen: true });
+    });
+
+    it('is at work once its screen or its status says so', async () => {
+      for (const [status, lines] of [
+        [never, AT_WORK],
+        [{ ses_a: { type: 'busy' } }, composer('')],
+      ]) {
+        const statuses = [{}, status];
+        const factsAt = observing(async (path) => (path === '/session/status' ? statuses.shift() : never), { started: true });
+        assert.equal((await factsAt(EMPTY, 5000)).turnOpen, false);
+        assert.equal((await factsAt(lines, 6000)).turnOpen, true);
+      }
+    });
   });
 
   it("is spawned on loopback with a password, and keeps the user's own config and port", async () => {
