@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { attempt, listDirectory } from '../../src/system/files.ts';
+import { until } from '../support/until.mjs';
 import { World } from '../support/world.mjs';
 import { age, fillLogs } from './age.mjs';
 import { Crowd } from './crowd.mjs';
@@ -91,8 +92,15 @@ try {
     report(`Peak ${name}, in each third`, `${peaks.map(Math.round).join(', ')}${grows ? ': still growing' : ''}`);
     if (grows) process.exitCode = 1;
   }
-  const tasks = JSON.parse(await world.tx('msg', '--json', '--archived')).filter(({ type }) => type === 'task');
-  report('Tasks delivered', `${tasks.filter(({ delivery }) => delivery === 'delivered').length} of ${tasks.length}`);
+  // The last task was sent a moment ago, and the last agent to be killed may still be starting.
+  const tasks = async () => JSON.parse(await world.tx('msg', '--json', '--archived')).filter(({ type }) => type === 'task');
+  const undelivered = async () => (await tasks()).filter(({ delivery }) => delivery !== 'delivered');
+  await until(
+    async () => (await undelivered()).length === 0,
+    async () => `every task to be delivered; these are not: ${JSON.stringify(await undelivered())}`,
+    120_000,
+  );
+  report('Tasks delivered', `all ${(await tasks()).length}`);
 } catch (error) {
   console.error(error);
   process.exitCode = 1;
