@@ -12,9 +12,6 @@ const mocha = (suite, timeoutS, ...options) => [
   `test/${suite}/**/*.test.mjs`,
 ];
 
-/** Only the suites that run other people's CLIs or editor get a second try. In the others, a failure is always ours. */
-const SECOND_TRY = process.env.CI ? ['--retries', '1', '--require', './test/support/second-try.mjs'] : [];
-
 const done = new Set();
 const once = (script) => done.has(script) || (run('npm', ['run', '--silent', script]) && done.add(script));
 
@@ -39,11 +36,8 @@ const SUITES = {
     needs: () => (prometheus(), program(['zsh']), program(['fish']), agents({ real: false })),
     args: mocha('tmux', 180, '--parallel', '--jobs', '4'),
   },
-  live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3', ...SECOND_TRY) },
-  editor: {
-    needs: editor,
-    args: mocha('editor', 240, '--parallel', '--jobs', '2', ...SECOND_TRY),
-  },
+  live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },
+  editor: { needs: editor, args: mocha('editor', 240, '--parallel', '--jobs', '2') },
   // npm needs the user's own settings and the network. The test runs what it has installed without either.
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
