@@ -26,12 +26,13 @@ describe('real Claude Code that runs tx', () => {
 
   it('finishes its task in a project that has been moved, once it is reset as advised', async function () {
     const { world } = this;
-    await world.spawn('m', 'worker');
-    await world.message(await world.task('worker', 'Write the notes'), { delivery: 'delivered' });
+    // A running Claude Code rewrites this file and could undo the edit, so the new place is trusted before it starts.
     const state = join(world.stage.home, '.claude.json');
     const settings = JSON.parse(readFileSync(state, 'utf8'));
     settings.projects[`${world.root}2`] = { hasTrustDialogAccepted: true };
     world.write(state, settings);
+    await world.spawn('m', 'worker');
+    await world.message(await world.task('worker', 'Write the notes'), { delivery: 'delivered' });
     renameSync(world.root, `${world.root}2`);
     world.moveTo(`${world.root}2`);
     assert.match((await world.run(['state'])).stderr, /still use that path: .*worker.*tx reset/);

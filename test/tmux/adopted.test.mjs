@@ -199,7 +199,9 @@ describe('bad input', () => {
 
   it('repeats the last words of a CLI that will not start', async function () {
     const { world } = this;
-    world.write(world.workspace.userConfig, { clis: { claude: { command: 'sh', args: ['-c', 'echo "Bad licence"; exit 3'] } } });
+    // tmux drops what it has not read when a program exits, so this one stays until its words are on the screen.
+    const script = 'echo "Bad licence"; until tmux capture-pane -p | grep -q licence; do :; done; exit 3';
+    world.write(world.workspace.userConfig, { clis: { claude: { command: 'sh', args: ['-c', script] } } });
     await world.refused(['spawn', 'm', 'a'], 1, /did not start\. It exited with status 3\. Bad licence/);
     await world.agent('a', { state: 'error', reason: 'start-failed' });
   });
