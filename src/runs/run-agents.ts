@@ -51,7 +51,7 @@ export async function startAgentOf(job: TaskJobContext, id: string, cwd: string)
     });
   });
   // An agent that was found by its pane's tag alone has no bounds in its record, and a restart would leave them out.
-  deps.records.updateAgent(id, (latest) => withBounds(latest, mesh, bounds));
+  deps.records.updateAgent(id, (latest) => withBounds(latest, bounds));
 }
 
 async function hasExited({ process: running }: Agent): Promise<void> {

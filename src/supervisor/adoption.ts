@@ -2,6 +2,7 @@
 import { type Agent, fileStem, type Place, type Transition } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { templateOf } from '../core/messages/address.ts';
+import { meshOfRun } from '../core/runs/run.ts';
 import { oneLine } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';
@@ -39,6 +40,12 @@ function freeName(deps: AdoptionDeps, mesh: string, cli: string): string {
   return name;
 }
 
+/** The name of a persistent mesh, or of a run's, can end like an instance's id, and must not be cut there. */
+function isOnlyInstance({ meshes, records }: AdoptionDeps, mesh: string): boolean {
+  const run = records.run();
+  return meshes.get(mesh)?.persistent === true || (run !== undefined && mesh === meshOfRun(run));
+}
+
 /** Returns a record for an agent in a pane that has none: one that a person started, or one of ours whose ledger was lost. */
 export function adopt(
   deps: AdoptionDeps,
@@ -54,7 +61,7 @@ export function adopt(
   const path = deps.workspace.env.PATH ?? '';
   const launch = ownName
     ? {
-        template: deps.meshes.get(mesh)?.persistent ? mesh : templateOf(mesh),
+        template: isOnlyInstance(deps, mesh) ? mesh : templateOf(mesh),
         cwd: pane.cwd,
         path,
         at: 0,

@@ -176,6 +176,26 @@ describe('a run that meets a fault', () => {
     assert.equal(await world.git('show', 'night:shared.txt'), 'one\na kept\nb kept\n');
   });
 
+  it('finishes a task whose agent was started, but not yet recorded, when the supervisor was killed', async function () {
+    const { world } = this;
+    const night = await Night.open(world, { a: [WORK] });
+    const tmux = (await world.exec('sh', ['-c', 'command -v tmux'])).stdout.trim();
+    const killed = join(world.stage.home, 'killed');
+    // This tmux kills its caller the moment that the task's agent has a pane.
+    const hasPane = `${tmux} -S ${world.stage.socket} list-panes -a -F '#{@tx_agent}' 2>/dev/null | grep -q '/a$'`;
+    const script = `#!/bin/sh\n${tmux} "$@" || exit\nif ${hasPane} && mkdir ${killed} 2>/dev/null; then kill -9 $PPID; fi\n`;
+    await world.exec('chmod', ['+x', world.write(join(world.bin, 'tmux'), script)]);
+    await night.add('a');
+    await night.start();
+    await until(() => existsSync(killed), 'the kill');
+    const { id } = await night.run();
+    assert.deepEqual(await night.merged(), ['a']);
+    assert.deepEqual(
+      (await world.agents()).filter((agent) => agent.id !== `run-${id}/a`),
+      [],
+    );
+  });
+
   it('loses no task, and merges none twice, under kills and a reboot', async function () {
     const result = await nightRun(this.world, { seed: 1, tasks: 12, agents: 4, kills: 5, reboots: 1 });
     assert.deepEqual(result.faults, { notDone: 0, missing: 0, mergedTwice: 0, failingCommits: 0, leftBehind: 0 });

@@ -54,8 +54,8 @@ export const withNewLaunch = (agent: Agent, { place, cli, launch, note, staysSus
 });
 
 /** Records that a spawned agent is a run's. */
-export const withBounds = (agent: Agent, template: string, bounds: Bounds): Agent =>
-  agent.launch && !agent.launch.bounds ? { ...agent, launch: { ...agent.launch, template, bounds } } : agent;
+export const withBounds = (agent: Agent, bounds: Bounds): Agent =>
+  agent.launch && !agent.launch.bounds ? { ...agent, launch: { ...agent.launch, bounds } } : agent;
 
 export const withPlace = (agent: Agent, place: Place): Agent => ({ ...agent, place });
 
