@@ -78,7 +78,13 @@ export function drive(window) {
     },
 
     async menu(label, item) {
-      await rowOf(label).click({ button: 'right' });
+      // A tree notes in a timer that the menu has taken its focus. If its rows change before that, it takes the focus back,
+      // and the menu closes in a second timer. A menu that is open after both will stay.
+      await until(async () => {
+        await rowOf(label).click({ button: 'right' });
+        await page.evaluate(() => new Promise((resolve) => setTimeout(() => setTimeout(resolve))));
+        return page.getByRole('menu').first().isVisible();
+      }, `the menu of ${label}`);
       const entry = page.getByRole('menuitem', { name: item, exact: true });
       // A menu ignores a click that comes right after it opens, but not a key.
       await entry.hover();

@@ -2,6 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { kill } from './leftovers.mjs';
 import { Night, WORK } from './night.mjs';
 import { seeded } from './seeded.mjs';
@@ -21,14 +22,30 @@ function backlogOf(count, workSeconds, random) {
   return { ids, text: lines.join('\n'), turns: Object.fromEntries(ids.map((id, index) => [id, turnsOf(index).map(afterWork)])) };
 }
 
+/** A kill can come after the run has ended. Nothing starts a supervisor then, until the next command does. */
+async function runOf(world) {
+  const state = await world.client.state().catch(() => undefined);
+  if (state) return state.run;
+  const hasEnded = readLedger(world.workspace).records.run()?.status === 'ended';
+  return hasEnded ? JSON.parse(await world.tx('run', 'status', '--json')) : undefined;
+}
+
 export async function nightRun(world, { seed, tasks, agents, kills, reboots, workSeconds = 0 }) {
   const random = seeded(seed);
   const { ids, text, turns } = backlogOf(tasks, workSeconds, random);
   const night = await Night.open(world, turns);
   await world.tx('task', 'add', '--file', '-', { input: text });
-  // Each poll has the supervisor describe every task, so a quick one would be much of its work.
   const runUntil = (matches) =>
-    until(async () => (await delay(POLL_MS), matches(await night.run(() => true))), 'the run to get on', 120_000 + tasks * 5000);
+    until(
+      async () => {
+        // Each poll has the supervisor describe every task, so a quick one would be much of its work.
+        await delay(POLL_MS);
+        const run = await runOf(world);
+        return run && matches(run);
+      },
+      'the run to get on',
+      120_000 + tasks * 5000,
+    );
   const startedAt = Date.now();
   await night.start('--agents', String(agents), '--cli', 'claude,codex', '--attempts', '10');
 
