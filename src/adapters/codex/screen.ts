@@ -14,6 +14,8 @@ const WORK = /^[^\s›▌].*\((\d+[hms] ?)+• \S+( \S+){0,4} to/u;
 const WORK_WITHOUT_KEY = /^([•◦] Working|(?!Reconnecting to server)\p{Lu}.*) \((\d+[hms] ?)+\)( · |$)/u;
 /** A composer with this placeholder takes no text. */
 const SUB_AGENT_VIEW = /^. Viewing sub-agent/;
+/** A composer with more lines than fit has this at the end of its first row. */
+const SCROLL_MARK = /(?<=^.{20,})↑ *(?=\n|$)/;
 const RULE = /^─{3}/;
 const TURN_CLOSED = /^(─| ) Worked for /;
 
@@ -30,6 +32,7 @@ export function readComposer({ lines, solid, cursor }: Screen): Composer {
     .map((line) => line.slice(2))
     .join('\n')
     .trim();
+  if (SCROLL_MARK.test(lines[top] ?? '')) return { kind: 'draft', text: text.replace(SCROLL_MARK, ''), isStartHidden: true };
   return text || cursor.y > top || cursor.x > 2 ? { kind: 'draft', text } : { kind: 'empty' };
 }
 

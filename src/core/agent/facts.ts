@@ -77,5 +77,9 @@ export interface Facts {
 
 export const isGone = ({ life }: Facts): boolean => life === 'exited' || life === 'crashed' || life === 'vanished';
 
-/** The composer, as read from the screen just before typing. A draft has `pastedLength` if all that shows of it is its length. */
-export type Composer = { kind: 'empty' } | { kind: 'draft'; text: string; pastedLength?: number } | { kind: 'absent' };
+/**
+ * The composer, as read from the screen just before typing. A draft has `pastedLength` if all that shows of it is its length,
+ * and `isStartHidden` if the CLI says that its first lines have scrolled out of view.
+ */
+export type Composer =
+  { kind: 'empty' } | { kind: 'draft'; text: string; pastedLength?: number; isStartHidden?: boolean } | { kind: 'absent' };

@@ -100,6 +100,10 @@ export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Del
 export const holdsOnly = (composer: Composer, text: string): boolean =>
   composer.kind === 'draft' && (unspaced(composer.text) === unspaced(text) || composer.pastedLength === text.length);
 
+/** In a small pane, the end of our text may be all that shows of it. */
+const showsEndOf = (composer: Composer, text: string): boolean =>
+  composer.kind === 'draft' && composer.text !== '' && unspaced(text).endsWith(unspaced(composer.text));
+
 export type IntentVerdict =
   | { kind: 'wait'; until?: number }
   /** The composer must be read before anything can be decided. */
@@ -131,12 +135,15 @@ export function judgeIntent(intent: Intent, agent: Agent, facts: Facts, clock: C
   if (reasonNotToType(agent, facts, now)) return { kind: 'wait' };
   if (now < intent.at + RESUBMIT_AFTER_MS) return { kind: 'wait', until: intent.at + RESUBMIT_AFTER_MS };
   if (!composer) return { kind: 'look' };
-  if (!intent.resubmitted && holdsOnly(composer, intent.text)) return { kind: 'submit' };
+  const showsItsEnd = showsEndOf(composer, intent.text);
+  const isScrolledText = showsItsEnd && composer.kind === 'draft' && composer.isStartHidden === true;
+  if (!intent.resubmitted && (holdsOnly(composer, intent.text) || isScrolledText)) return { kind: 'submit' };
 
   const until = Math.max(intent.at, agent.closedAt ?? 0, clock.awakeSince) + RECEIPT_WAIT_MS;
   const inComposer = composer.kind === 'draft' && composer.text.includes(marker(intent.id));
   if (intent.turnSeen && !facts.log && !inComposer) return { kind: 'unconfirmed' };
   if (now < until) return { kind: 'wait', until };
-  if (inComposer) return { kind: 'failed', reason: 'It is still in the prompt box. Open the terminal, and send or clear it.' };
+  if (inComposer || showsItsEnd)
+    return { kind: 'failed', reason: 'It is still in the prompt box. Open the terminal, and send or clear it.' };
   return intent.turnSeen || composer.kind === 'empty' ? NOT_IN_LOG : { kind: 'wait' };
 }
