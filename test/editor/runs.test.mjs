@@ -57,7 +57,13 @@ describe('a run in the editor', () => {
       .first();
     await link.waitFor();
     await editor.shoot('run report');
-    await link.click({ modifiers: ['Control'] });
+    // The editor redraws a link when it is pointed at with the key held, and is clicked only after that.
+    await page.keyboard.down('Control');
+    await link.hover();
+    await page.locator('.detected-link-active').first().waitFor();
+    await page.mouse.down();
+    await page.mouse.up();
+    await page.keyboard.up('Control');
     await page.locator('.tab.active').getByText('Changes: Add the cart').waitFor();
     await page.locator('.part.editor').getByText('cart.txt').first().waitFor();
 
