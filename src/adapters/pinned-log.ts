@@ -1,6 +1,7 @@
 // Reads an agent's log: follows the one that is pinned to it, finds our own prompts, and finds the model's last answer.
 import { basename, dirname, join } from 'node:path';
-import { answerOf, EMPTY_TRANSCRIPT, foldEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
+import type { Intent } from '../core/agent/agent.ts';
+import { answerOf, EMPTY_TRANSCRIPT, foldEvent, type LogEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
 import { parseObject } from '../core/json.ts';
 import { marker } from '../core/messages/prompts.ts';
 import { listDirectory } from '../system/files.ts';
@@ -81,25 +82,29 @@ function expand(path: string): string[] {
   return listDirectory(folder).flatMap((file) => (file.endsWith(name.slice(1)) ? join(folder, file) : []));
 }
 
-/** Looks for our marker in a prompt, after the places where the logs stood when it was pasted. */
+/**
+ * Looks for our marker in a prompt, after the places where the logs stood when it was pasted. A log that was not known then
+ * may hold an earlier delivery of the same task, so there the prompt must be no older than the paste.
+ */
 export class ReceiptSearch {
   readonly #tails = new Map<string, Tail>();
 
   constructor(
-    readonly id: string,
-    private readonly marks: Readonly<Record<string, number>>,
+    private readonly pasted: Pick<Intent, 'id' | 'marks'>,
     private readonly parser: () => Parser,
   ) {}
 
-  /** Returns the log that has the marker. */
-  async find(candidates: readonly string[]): Promise<string | undefined> {
-    const wanted = marker(this.id);
-    for (const path of new Set([...Object.keys(this.marks), ...candidates].flatMap(expand))) {
-      const tail = this.#tails.get(path) ?? new Tail(path, this.marks[path] ?? 0);
+  /** Returns the log that has the marker. The time of the paste is given each time, as it moves when the clock is set back. */
+  async find(candidates: readonly string[], pastedAt: number): Promise<string | undefined> {
+    const { id, marks } = this.pasted;
+    const wanted = marker(id);
+    for (const path of new Set([...Object.keys(marks), ...candidates].flatMap(expand))) {
+      const tail = this.#tails.get(path) ?? new Tail(path, marks[path] ?? 0);
+      const isNew = ({ at = pastedAt }: LogEvent): boolean => path in marks || at >= pastedAt;
       let found = false;
       const result = await tail.read(({ text }) => {
         const events = text.includes(wanted) ? this.parser()(parseObject(text) ?? {}) : [];
-        found ||= events.some((event) => event.kind === 'prompt' && event.text.includes(wanted));
+        found ||= events.some((event) => event.kind === 'prompt' && event.text.includes(wanted) && isNew(event));
       });
       if (found) return path;
       this.#tails.set(path, result === 'replaced' ? new Tail(path) : tail);

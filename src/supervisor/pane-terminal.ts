@@ -105,13 +105,13 @@ export class PaneTerminal implements Terminal {
     return Object.fromEntries(logs.map((path) => [path, statOf(path)?.size ?? 0]));
   }
 
-  async hasReceipt({ id, token, marks, birth }: Intent): Promise<boolean> {
+  async hasReceipt({ id, at, token, marks, birth }: Intent): Promise<boolean> {
     const log = this.deps.config.clis.get(this.#agent?.cli ?? '')?.log;
     if (!log) return false;
-    if (this.#search?.token !== token) this.#search = { token, search: new ReceiptSearch(id, marks, log.parser) };
+    if (this.#search?.token !== token) this.#search = { token, search: new ReceiptSearch({ id, marks }, log.parser) };
     // A later process's logs are no evidence: a redelivered task has the same id.
     const observer = this.#watched?.process.birth === birth ? this.#watched.observer : undefined;
-    const path = await this.#search.search.find((await observer?.receiptLogs()) ?? []);
+    const path = await this.#search.search.find((await observer?.receiptLogs()) ?? [], at);
     if (path === undefined) return false;
     observer?.confirmLog?.(path);
     if (this.#agent?.process?.birth === birth) this.deps.records.updateAgent(this.id, (agent) => withLogFound(agent, path));

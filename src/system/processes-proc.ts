@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { constants, lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../core/errors.ts';
 import { attempt, listDirectory } from './files.ts';
 import type { Process, Processes, ProcessStatus } from './processes.ts';
@@ -93,8 +93,13 @@ export const procProcesses: Processes = {
     return found;
   },
 
-  async openFiles(pid) {
-    return listDirectory(`/proc/${pid}/fd`).flatMap((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? []);
+  async writableFiles(pid, pattern) {
+    return listDirectory(`/proc/${pid}/fd`).flatMap((fd) => {
+      const link = `/proc/${pid}/fd/${fd}`;
+      const path = attempt(() => readlinkSync(link)) ?? '';
+      // The link's own permissions say how the file was opened.
+      return pattern.test(path) && attempt(() => lstatSync(link).mode & constants.S_IWUSR) ? path : [];
+    });
   },
 
   async environment(pid, names) {

@@ -75,12 +75,18 @@ async function onTerminals(terminals: string[]): Promise<Row[]> {
   }
 }
 
-/** `lsof -Fpn` gives a line `p<pid>` for each process, and then a line `n<name>` for each of its files. */
-export function parseOpenFiles(output: string): Map<number, string[]> {
+/**
+ * `lsof -Fpan` gives a line `p<pid>` for each process, and then the lines `a<access>` and `n<name>` for each of its files. The
+ * access is `w` for writing, and `u` for both reading and writing.
+ */
+export function parseWritableFiles(output: string): Map<number, string[]> {
   const byPid = new Map<number, string[]>();
   let files: string[] = [];
+  let isWritable = false;
   for (const line of output.split('\n')) {
-    if (line.startsWith('n/')) files.push(line.slice(1));
+    if (line.startsWith('a')) isWritable = line === 'aw' || line === 'au';
+    if (line.startsWith('n/') && isWritable) files.push(line.slice(1));
+    if (line.startsWith('n')) isWritable = false;
     if (!line.startsWith('p')) continue;
     files = [];
     byPid.set(Number(line.slice(1)), files);
@@ -92,18 +98,19 @@ let lastLsof: Promise<unknown> = Promise.resolve();
 let nextLsof: { pids: Set<number>; files: Promise<Map<number, string[]>> } | undefined;
 
 /** Most of lsof's cost is in starting. So one runs at a time, and the next answers all who have asked meanwhile. */
-async function openFiles(pid: number): Promise<string[]> {
+async function writableFiles(pid: number, pattern: RegExp): Promise<string[]> {
   if (!nextLsof) {
     const pids = new Set<number>();
     const files = lastLsof.then(async () => {
       nextLsof = undefined;
-      return parseOpenFiles(await run('lsof', ['-n', '-P', '-l', '-w', '-Fpn', '-p', [...pids].join(',')]));
+      return parseWritableFiles(await run('lsof', ['-n', '-P', '-l', '-w', '-Fpan', '-p', [...pids].join(',')]));
     });
     nextLsof = { pids, files };
     lastLsof = files.catch(() => {});
   }
   nextLsof.pids.add(pid);
-  return (await nextLsof.files).get(pid) ?? [];
+  const paths = (await nextLsof.files).get(pid) ?? [];
+  return paths.filter((path) => pattern.test(path));
 }
 
 /** Reads processes with ps, lsof and pgrep, on macOS and any other system without /proc. */
@@ -139,7 +146,7 @@ export const psProcesses: Processes = {
     return found;
   },
 
-  openFiles,
+  writableFiles,
 
   async environment(pid, names) {
     // The variables follow the arguments, with nothing but a space between them.

@@ -33,7 +33,8 @@ export interface Processes {
   statuses(pids: readonly number[]): Promise<Map<number, ProcessStatus>>;
   /** Returns the process's parent, that one's parent, and so on, short of the system's first process. */
   ancestors(pid: number): Promise<Process[]>;
-  openFiles(pid: number): Promise<string[]>;
+  /** Returns the files with such a path that the process has open for writing. A file that it only reads may be anyone's. */
+  writableFiles(pid: number, pattern: RegExp): Promise<string[]>;
   /** Only the named variables are kept, as the rest may be secret. */
   environment(pid: number, names: readonly string[]): Promise<Record<string, string>>;
   hasChildren(pid: number): Promise<boolean>;

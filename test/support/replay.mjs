@@ -74,7 +74,10 @@ function paneReaderOn(scene, events, runtime, home) {
     processes: {
       inPanes: async (panes) => new Map(panes.map(({ pid }) => [pid, onTerminal()])),
       statuses: async () => new Map(scene.tree.map((entry) => [entry.pid, describe(entry)])),
-      openFiles: async (pid) => scene.tree.find((entry) => entry.pid === pid)?.open.map((path) => join(home, path)) ?? [],
+      writableFiles: async (pid, pattern) =>
+        (scene.tree.find((entry) => entry.pid === pid)?.open ?? [])
+          .map((path) => join(home, path))
+          .filter((path) => pattern.test(path)),
       environment: async () => ({ HOME: home }),
       hasChildren: async (pid) => scene.tree.some(({ parent }) => parent === pid),
     },

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { chmodSync, closeSync, openSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { procProcesses } from '../../src/system/processes-proc.ts';
 import { psProcesses } from '../../src/system/processes-ps.ts';
 import { QUICK, World } from '../support/world.mjs';
 
@@ -46,17 +47,26 @@ describe('with ps in place of /proc', () => {
 
   it('tells each of those who ask at once of its own open files', async function () {
     const path = this.world.write('a log.jsonl', '');
-    const file = openSync(path, 'r');
+    const file = openSync(path, 'a');
     const pane = await this.world.stage.pane('other', ['sleep', '600']);
     const gone = this.world.start(['--version']);
     await gone.ended;
     const pids = [process.pid, Number(await pane.format('#{pane_pid}')), gone.pid];
-    const answers = await Promise.all(pids.map((pid) => psProcesses.openFiles(pid)));
+    const answers = await Promise.all(pids.map((pid) => psProcesses.writableFiles(pid, /./)));
     closeSync(file);
     assert.deepEqual(
       answers.map((files) => files.includes(path)),
       [true, false, false],
     );
     assert.ok(answers[1].includes(await pane.format('#{pane_tty}')));
+  });
+
+  it('leaves out a file that is only being read, as does the reader of /proc', async function () {
+    const paths = ['r', 'a', 'r+'].map((mode) => this.world.write(`opened with ${mode}`, ''));
+    const files = paths.map((path) => openSync(path, path.split(' ').at(-1)));
+    const readers = process.platform === 'linux' ? [psProcesses, procProcesses] : [psProcesses];
+    const answers = await Promise.all(readers.map((reader) => reader.writableFiles(process.pid, /opened with/)));
+    for (const file of files) closeSync(file);
+    for (const answer of answers) assert.deepEqual(answer.toSorted(), paths.slice(1));
   });
 });

@@ -99,10 +99,10 @@ export class CodexPin {
 
   async #held(askDaemon: boolean): Promise<Map<string, string | undefined>> {
     const { processes, process } = this.subject;
-    const own = heldThreads(await processes.openFiles(process.pid));
+    const own = await heldThreads(processes, process.pid);
     if (own.size > 0) this.shared = false;
     const daemon = this.shared && askDaemon ? daemonPid(this.home) : undefined;
-    return daemon ? heldThreads(await processes.openFiles(daemon)) : own;
+    return daemon ? heldThreads(processes, daemon) : own;
   }
 
   async #scan(title: Title, now: number): Promise<void> {

@@ -1,23 +1,29 @@
-// Tells which of Codex's threads a process holds, from the files that it has open.
+// Tells which of Codex's threads a process holds, from the files that it has open for writing.
 import { basename, join } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { attempt, readBounded } from '../../system/files.ts';
+import type { Processes } from '../../system/processes.ts';
 import { readRange } from '../../system/tail.ts';
 import { count } from '../json.ts';
 
 const ID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const ROLLOUT = new RegExp(`^rollout-.{19}-(${ID})(?:_${ID})?\\.jsonl$`);
 const LOCK = new RegExp(`/thread-writer-locks/(${ID})\\.lock$`);
+const LOCK_OF_LOCKS = '/thread-writer-locks/.coordination.lock';
+const THREAD_FILE = /\/rollout-[^/]+$|\/thread-writer-locks\//;
 const HEADER_BYTES = 64 * 1024;
 
 export const threadOfRollout = (path: string): string | undefined => ROLLOUT.exec(basename(path))?.[1];
 
 /** Returns each held thread with its newest rollout: a rewind starts a new file, and before the first prompt there is only a lock. */
-export function heldThreads(openFiles: readonly string[]): Map<string, string | undefined> {
+export async function heldThreads(processes: Processes, pid: number): Promise<Map<string, string | undefined>> {
+  // Codex reads other threads' rollouts as it starts, and tries each of their locks to find those that are stale.
+  const paths = await processes.writableFiles(pid, THREAD_FILE);
+  const isTryingLocks = paths.some((path) => path.endsWith(LOCK_OF_LOCKS));
   const threads = new Map<string, string | undefined>();
-  for (const path of openFiles.toSorted()) {
+  for (const path of paths.toSorted()) {
     const rollout = threadOfRollout(path);
-    const lock = LOCK.exec(path)?.[1];
+    const lock = isTryingLocks ? undefined : LOCK.exec(path)?.[1];
     if (rollout) threads.set(rollout, path);
     else if (lock && !threads.has(lock)) threads.set(lock, undefined);
   }

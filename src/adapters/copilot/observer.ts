@@ -105,7 +105,7 @@ export class CopilotObserver implements Observer {
     this.#searchedAs = signs;
     // It holds a file of the same name in its own program's folder.
     const isHold = new RegExp(`/session-state/[^/]+/inuse\\.${process.pid}\\.hold$`);
-    const held = (await processes.openFiles(process.pid)).filter((path) => isHold.test(path));
+    const held = await processes.writableFiles(process.pid, isHold);
     // A process that is ending holds nothing, and its last session is still needed to tell how it ended.
     if (held.length > 0) this.#sessions = [...new Set(held.map((path) => dirname(path)))];
   }

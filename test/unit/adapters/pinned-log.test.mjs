@@ -135,10 +135,20 @@ describe('following a log', () => {
       'log.jsonl',
       before + jsonLines([result('a', 'cat says [tx m1]'), assistant({ type: 'text', text: '[tx m1]' }), user('[tx m10] other')]),
     );
-    const search = new ReceiptSearch('m1', { [path]: before.length }, claude.log.parser);
-    assert.equal(await search.find([]), undefined);
+    const search = new ReceiptSearch({ id: 'm1', marks: { [path]: before.length } }, claude.log.parser);
+    assert.equal(await search.find([], Date.now()), undefined);
     appendFileSync(path, jsonLines([user('[tx m1] this one')]));
-    assert.equal(await search.find([]), path);
+    assert.equal(await search.find([], Date.now()), path);
+  });
+
+  it('takes no earlier delivery for a receipt in a log that was not known at the paste', async function () {
+    const pastedAt = Date.now();
+    const promptAt = (at) => jsonLines([{ ...user('[tx m1] the task'), timestamp: new Date(at).toISOString() }]);
+    const path = this.write('log.jsonl', promptAt(pastedAt - 1));
+    const search = new ReceiptSearch({ id: 'm1', marks: {} }, claude.log.parser);
+    assert.equal(await search.find([path], pastedAt), undefined);
+    appendFileSync(path, promptAt(pastedAt));
+    assert.equal(await search.find([path], pastedAt), path);
   });
 
   it('survives records of any shape', () => {

@@ -1,14 +1,15 @@
 // What differs on a Mac, on samples written from its manual pages and from the source of its ps and of tmux.
 import assert from 'node:assert/strict';
 import { endingOf } from '../../../src/core/agent/process-ending.ts';
-import { parseOpenFiles } from '../../../src/system/processes-ps.ts';
+import { parseWritableFiles } from '../../../src/system/processes-ps.ts';
 import { signalNumber } from '../../../src/system/signals.ts';
 
 describe('on a Mac,', () => {
   it("lsof's answer for several processes is told apart", () => {
-    const output = 'p7\nfcwd\nn/Users/a b\nf3\nn->0x1f\nf9\nn/Users/a b/rollout.jsonl\np8\nf0\nn/dev/ttys003';
-    assert.deepEqual(Object.fromEntries(parseOpenFiles(output)), {
-      7: ['/Users/a b', '/Users/a b/rollout.jsonl'],
+    const output =
+      'p7\nfcwd\na \nn/Users/a b\nf3\nau\nn->0x1f\nf8\nar\nn/Users/a b/old.jsonl\nf9\naw\nn/Users/a b/rollout.jsonl\np8\nf0\nau\nn/dev/ttys003';
+    assert.deepEqual(Object.fromEntries(parseWritableFiles(output)), {
+      7: ['/Users/a b/rollout.jsonl'],
       8: ['/dev/ttys003'],
     });
   });
