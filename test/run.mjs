@@ -1,13 +1,16 @@
 // `npm test [-- SUITE... [MOCHA OPTIONS]]`: sets up, builds, and runs each suite in an environment built from nothing.
-import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { agentClis, chromium, CLIS, codeServer, Missing, offline, packages, program, ROOT, run, SEARCH_PATH } from './setup.mjs';
 import { endLeftovers } from './support/leftovers.mjs';
 import { remove } from './support/remove.mjs';
 
 const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typescript.mjs')];
+const FAILURES = join(ROOT, 'test/results/failures.txt');
 const mocha = (suite, timeoutS, ...options) => [
   join(ROOT, 'node_modules/mocha/bin/mocha.js'),
+  `--reporter=${join(ROOT, 'test/support/reporter.cjs')}`,
+  `--reporter-option=failures=${FAILURES}`,
   ...['--forbid-only', '--fail-zero', '--slow', '600000', '--timeout', String(timeoutS * 1000)].concat(options),
   `test/${suite}/**/*.test.mjs`,
 ];
@@ -84,6 +87,7 @@ if (named.length === 0 && more.length > 0) {
 
 packages();
 mkdirSync(join(ROOT, 'test/results'), { recursive: true });
+writeFileSync(FAILURES, '');
 const verdicts = named.length === 0 ? [['lint', once('lint') ? 'passed' : 'FAILED']] : [];
 for (const name of named.length > 0 ? named : Object.keys(SUITES).filter((suite) => !SUITES[suite].extra)) {
   console.log(`\n===== ${name} =====`);
@@ -98,5 +102,5 @@ for (const name of named.length > 0 ? named : Object.keys(SUITES).filter((suite)
     verdicts.push([name, `${process.env.CI || named.length > 0 ? 'FAILED' : '!!! NOT RUN !!!'} It needs ${error.message}`]);
   }
 }
-console.log(`\n${verdicts.map(([name, verdict]) => `${name.padEnd(8)} ${verdict}`).join('\n')}`);
+console.log(`\n${readFileSync(FAILURES, 'utf8')}${verdicts.map(([name, verdict]) => `${name.padEnd(8)} ${verdict}`).join('\n')}`);
 if (verdicts.some(([, verdict]) => verdict.startsWith('FAILED'))) process.exitCode = 1;
