@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import codex from '../rig/clis/codex.mjs';
+import { meddle } from '../support/meddle.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
 describe('real Codex in a small pane', () => {
@@ -9,11 +10,9 @@ describe('real Codex in a small pane', () => {
 
   it('is submitted to again when it has missed the key, and the start of the task has scrolled out of view', async function () {
     const { world } = this;
-    const tmux = (await world.exec('sh', ['-c', 'command -v tmux'])).stdout.trim();
     const missed = join(world.stage.home, 'missed');
     // A Codex that has just started can miss the key. This tmux swaps the first one for a key that does nothing.
-    const script = `#!/bin/bash\nif [[ "$*" == *send-keys*Tab* ]] && mkdir ${missed} 2>/dev/null; then set -- "\${@//Tab/F11}"; fi\nexec ${tmux} "$@"\n`;
-    await world.exec('chmod', ['+x', world.write(join(world.bin, 'tmux'), script)]);
+    await meddle(world, 'tmux', 'send-keys*Tab', `mkdir ${missed} 2>/dev/null && set -- "\${@//Tab/F11}"`);
     const { sessionName } = await world.spawn('m', 'a', '--cli', 'codex');
     await world.stage.tmux('resize-window', '-t', `=${sessionName}:`, '-x', '52', '-y', '7');
     await world.message(await world.task('a', `Update the changelog${', and then read it again'.repeat(4)}`), {

@@ -244,6 +244,7 @@ describe('an agent as a coordinator', () => {
     const isSecond = `echo >> "${world.stage.root}/calls"; (( $(wc -l < "${world.stage.root}/calls") == 2 ))`;
     await meddle(
       world,
+      'tmux',
       'source-file',
       `if ${isSecond}; then "$real" "$@"; until ${shown}; do sleep 0.05; done; kill -9 $PPID; exit; fi`,
     );

@@ -108,7 +108,7 @@ describe('one owner per workspace', () => {
       await world.serve();
       await world.spawn('m', 'quick');
       const before = await world.history('quick');
-      const restore = await meddle(world, '', script);
+      const restore = await meddle(world, 'tmux', '', script);
       await world.notice(/held/);
       await world.looks(how === 'never' ? 1 : 5);
       const warnings = (await world.tx('logs', '-c', 'monitor')).match(/warn/g).length;

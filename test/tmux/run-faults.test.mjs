@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { nightRun } from '../support/night-run.mjs';
+import { meddle } from '../support/meddle.mjs';
 import { CHECK, Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
@@ -147,10 +148,8 @@ describe('a run that meets a fault', () => {
   it('pauses when git finds the disk full, and goes on once there is room', async function () {
     const { world } = this;
     const night = await Night.open(world, { a: [`touch ~/full; ${WORK}`] });
-    const git = (await world.exec('sh', ['-c', 'command -v git'])).stdout.trim();
     const full = join(world.stage.home, 'full');
-    const script = `#!/bin/sh\ncase "$*" in *write-tree*) [ -f ${full} ] && { echo "fatal: No space left on device" >&2; exit 128; };; esac\nexec ${git} "$@"\n`;
-    await world.exec('chmod', ['+x', world.write(join(world.bin, 'git'), script)]);
+    await meddle(world, 'git', 'write-tree', `[ -f ${full} ] && echo "fatal: No space left on device" >&2 && exit 128`);
     await night.add('a');
     await night.start();
     assert.equal((await night.run('paused')).reason, 'disk-full');
@@ -163,11 +162,14 @@ describe('a run that meets a fault', () => {
   it('starts a supervisor by itself after a kill, and merges once a task whose commit had just landed', async function () {
     const { world } = this;
     const night = await Night.open(world, { '*': ['echo "$NAME $SECRET" >> shared.txt; tx done'] });
-    const git = (await world.exec('sh', ['-c', 'command -v git'])).stdout.trim();
     const killed = join(world.stage.home, 'killed');
     // This git kills its caller the moment that the branch has its first task.
-    const script = `#!/bin/sh\n${git} "$@" || exit\ncase "$*" in *"refs/heads/night "*" "?*) [ -f ${killed} ] || { touch ${killed}; kill -9 $PPID; };; esac\n`;
-    await world.exec('chmod', ['+x', world.write(join(world.bin, 'git'), script)]);
+    await meddle(
+      world,
+      'git',
+      '"refs/heads/night "*" "?',
+      `"$real" "$@" || exit; mkdir ${killed} 2>/dev/null && kill -9 $PPID; exit 0`,
+    );
     await night.add('a', 'b');
     await world.tx('run', '--check', CHECK, '--into', 'night', '--agents', '1', { env: { SECRET: 'kept' } });
     await until(() => existsSync(killed), 'the kill');
@@ -179,12 +181,10 @@ describe('a run that meets a fault', () => {
   it('finishes a task whose agent was started, but not yet recorded, when the supervisor was killed', async function () {
     const { world } = this;
     const night = await Night.open(world, { a: [WORK] });
-    const tmux = (await world.exec('sh', ['-c', 'command -v tmux'])).stdout.trim();
     const killed = join(world.stage.home, 'killed');
     // This tmux kills its caller the moment that the task's agent has a pane.
-    const hasPane = `${tmux} -S ${world.stage.socket} list-panes -a -F '#{@tx_agent}' 2>/dev/null | grep -q '/a$'`;
-    const script = `#!/bin/sh\n${tmux} "$@" || exit\nif ${hasPane} && mkdir ${killed} 2>/dev/null; then kill -9 $PPID; fi\n`;
-    await world.exec('chmod', ['+x', world.write(join(world.bin, 'tmux'), script)]);
+    const hasPane = `"$real" -S ${world.stage.socket} list-panes -a -F '#{@tx_agent}' 2>/dev/null | grep -q '/a$'`;
+    await meddle(world, 'tmux', '', `"$real" "$@" || exit; ${hasPane} && mkdir ${killed} 2>/dev/null && kill -9 $PPID; exit 0`);
     await night.add('a');
     await night.start();
     await until(() => existsSync(killed), 'the kill');

@@ -8,7 +8,7 @@ import { meddle } from '../support/meddle.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
-const meddleWithPastes = (world, script) => meddle(world, 'paste-buffer', script);
+const meddleWithPastes = (world, script) => meddle(world, 'tmux', 'paste-buffer', script);
 
 describe('the guarded send', () => {
   World.each({ config: QUICK });
