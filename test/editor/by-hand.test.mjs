@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import claude from '../rig/clis/claude.mjs';
 import codex from '../rig/clis/codex.mjs';
+import { clickButtonOn } from '../rig/editor.mjs';
 import { closeEach, openOn, STATUS } from '../support/editor.mjs';
 import { REAL } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
@@ -43,10 +44,7 @@ describe('real agents that were started by hand, at the default width of the sid
     const editor = (this.editor = await openOn(world, { viewport: { width: 1180, height: 680 } }));
     const { page } = editor;
     const rowWith = (text) => page.locator('.part.sidebar .monaco-list-row').filter({ hasText: text }).first();
-    const click = async (text, button) => {
-      await rowWith(text).hover();
-      await rowWith(text).getByRole('button', { name: button, exact: true }).click();
-    };
+    const click = (text, button) => clickButtonOn(rowWith(text), button);
 
     const rows = [
       await editor.row('claude', /^finished: Fixed the login test/),

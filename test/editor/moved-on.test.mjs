@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { clickButtonOn } from '../rig/editor.mjs';
 import { closeEach, openOn, STATUS } from '../support/editor.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
@@ -19,9 +20,9 @@ describe('what stays open in the editor', () => {
     await editor.row('sleeper', /^stopped early/);
 
     await editor.clickStatusBar(STATUS);
-    await editor.item('Write the notes').hover();
+    await editor.item('Write the notes').waitFor();
     const second = await moveOn('Update the changelog');
-    await editor.page.locator('.quick-input-list').getByRole('button', { name: 'Reset' }).click();
+    await clickButtonOn(editor.item('Write the notes'), 'Reset');
     await editor.toast(new RegExp(`Nothing was done.*has moved on.*${second.currentTask}`));
     await editor.shoot('moved on');
     await world.agent('sleeper', { log: second.log, pid: second.pid });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { closeEach, openOn } from '../support/editor.mjs';
-import { REAL, RISKY } from '../support/real.mjs';
+import { heldUntil, REAL, RISKY } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
 import { World } from '../support/world.mjs';
 
@@ -96,11 +96,10 @@ describe('real agents, from the editor', function () {
       await editor.page.keyboard.type(`${name}\n`);
       await shows(ready);
       await state(/^ready/);
-      model.plan(`outside, ${name}`, [{ think: 4, ...RISKY[name].step }]);
+      model.plan(`outside, ${name}`, [heldUntil(() => state(/^working/), RISKY[name].step)]);
       await editor.page.keyboard.type(`outside, ${name}`, { delay: 30 });
       await shows(new RegExp(`outside, ${name}`));
       await editor.page.keyboard.press(name === 'codex' ? 'Tab' : 'Enter');
-      await state(/^working/);
       await state(/^allow\? touch/);
     }
     await editor.needs('touch marker.txt', 'touch ../marker.txt');

@@ -88,11 +88,7 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       stage.model.plan('Make the marker', [RISKY.claude.step]);
       await asking.submit('Make the marker');
       assert.deepEqual((await editor.toast(/api\/claude is blocked: waiting for permission/)).buttons, ['Answer', 'Open']);
-      await editor.rowOf('claude').hover();
-      await editor.page
-        .locator('.monaco-hover')
-        .getByText(/→\sblocked\s\(waiting\sfor\spermission\)/)
-        .waitFor();
+      await editor.tooltip('claude', /→\sblocked\s\(waiting\sfor\spermission\)/);
       await editor.shoot(`tooltip-${theme}`);
     });
   }

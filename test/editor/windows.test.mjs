@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { clickButtonOn } from '../rig/editor.mjs';
 import { which } from '../setup.mjs';
 import { closeEach, drive, openOn, STATUS } from '../support/editor.mjs';
 import { until } from '../support/until.mjs';
@@ -36,9 +37,9 @@ describe('the editor, with stand-in agents', () => {
       'the second window to take over',
     );
     await second.clickStatusBar(STATUS);
-    await second.page.locator('.quick-input-list .monaco-list-row').hover();
+    await second.item('sleeper').hover();
     await second.shoot('attention');
-    await second.page.locator('.quick-input-list').getByRole('button', { name: 'Nudge' }).click();
+    await clickButtonOn(second.item('sleeper'), 'Nudge');
     await until(async () => (await world.prompts('sleeper')).length >= 3, 'the nudge from the status bar');
 
     await second.page.goto('about:blank');
@@ -112,11 +113,7 @@ describe('the editor, with stand-in agents', () => {
     await world.task(agents[0].id, hostile);
     await editor.row('sleeper', /^stopped early · <b>bold<\/b> \$\(bug\) \[click\]\(command/);
     await editor.toast(/<b>bold<\/b> \$\(bug\) \[click\]/);
-    await editor.rowOf('sleeper').hover();
-    await editor.page
-      .locator('.monaco-hover')
-      .getByText(/<b>bold<\/b>\s\$\(bug\)\s\[click\]/)
-      .waitFor();
+    await editor.tooltip('sleeper', /<b>bold<\/b>\s\$\(bug\)\s\[click\]/);
     await editor.shoot('hostile');
     await editor.clickStatusBar(STATUS);
     await editor.page.locator('.quick-input-list').getByText('<b>bold</b>').waitFor();

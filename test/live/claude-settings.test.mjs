@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import claude from '../rig/clis/claude.mjs';
+import { heldUntil } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
@@ -63,9 +64,8 @@ describe('real Claude Code as people set it up', () => {
       await pane.press('Escape');
       await arrivesOnce(world, id);
 
-      world.stage.model.plan('Ask', [{ think: 2, run: 'touch marker.txt' }]);
+      world.stage.model.plan('Ask', [heldUntil(() => world.agent('claude', { state: 'working' }), { run: 'touch marker.txt' })]);
       await send(world, 'Ask');
-      await world.agent('claude', { state: 'working' });
       await world.agent('claude', { reason: 'permission', prompt: 'touch marker.txt' });
     } finally {
       await endBackground(world);

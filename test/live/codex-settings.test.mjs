@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import codex from '../rig/clis/codex.mjs';
-import { RISKY } from '../support/real.mjs';
+import { heldUntil, RISKY } from '../support/real.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
 const addSettings = (world, toml) => appendFileSync(join(world.stage.home, '.codex/config.toml'), `\n${toml}\n`);
@@ -18,11 +18,13 @@ describe("real Codex with a person's own settings", () => {
     const pane = await stage.agent(codex, 'mine', { daemon: true });
     await world.agent('codex', { state: 'ready' });
 
-    stage.model.plan('Make the marker', [RISKY.codex.step, { think: 2, say: 'Line.\n\n'.repeat(4), lineS: 0.5 }]);
+    stage.model.plan('Make the marker', [
+      RISKY.codex.step,
+      heldUntil(() => world.agent('codex', { state: 'working' }), { think: 2, say: 'Line.\n\n'.repeat(4), lineS: 0.5 }),
+    ]);
     await pane.submit('Make the marker');
     await world.agent('codex', { state: 'blocked' });
     await pane.press('y');
-    await world.agent('codex', { state: 'working' });
     await pane.waitFor(/Line\./);
     await world.looks(2);
     await world.agent('codex', { state: 'ready' });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import opencode from '../rig/clis/opencode.mjs';
 import { playScenario } from '../rig/play.mjs';
+import { heldUntil } from '../support/real.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
 describe('live scenarios', () => {
@@ -30,10 +31,8 @@ describe('real OpenCode', () => {
     await world.agent('mine/opencode', { state: 'ready', cli: 'opencode', log: null });
     assert.match(await world.tx('state'), /It has no port/);
     const tool = { name: 'bash', input: { command: 'touch marker.txt', description: 'Make the marker' } };
-    world.stage.model.plan('Make the marker', [
-      { think: 6, tool },
-      { think: 1, say: 'Made.' },
-    ]);
+    const working = () => world.agent('opencode', { state: 'working' });
+    world.stage.model.plan('Make the marker', [heldUntil(working, { think: 6, tool }), heldUntil(working, { say: 'Made.' })]);
     await pane.submit('Make the marker');
     await world.agent('opencode', { state: 'blocked' });
     await pane.press('Enter');

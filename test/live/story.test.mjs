@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import codex from '../rig/clis/codex.mjs';
-import { allowingTx, obey, REAL, RISKY } from '../support/real.mjs';
+import { allowingTx, heldUntil, obey, REAL, RISKY } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
@@ -127,16 +127,19 @@ describe('real codex, as people start it', () => {
       );
     await become('ready ready ready');
 
-    stage.model.plan('Think', [{ think: 6, say: 'Thought.' }]);
+    stage.model.plan('Think', [heldUntil(() => become('killed working ready'), { say: 'Thought.' })]);
     await panes.second.submit('Think');
     await become('ready working ready');
     await panes.first.submit('/quit');
     await become('killed ready ready');
     assert.match((await world.agent('second/codex', { log: null })).detail, /shared daemon/);
 
-    stage.model.plan('Task from', [{ think: 3, run: 'sleep 2' }, obey, { say: 'Finished.' }]);
+    stage.model.plan('Task from', [
+      heldUntil(() => become('killed ready working'), { run: 'sleep 2' }),
+      obey,
+      { say: 'Finished.' },
+    ]);
     await world.task('third', 'Write the notes');
-    await become('killed ready working');
     await world.notice(/^third\/codex has finished/);
     assert.deepEqual([(await world.prompts('third/codex')).length, (await world.agent('second/codex')).log], [1, null]);
 

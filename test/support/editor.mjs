@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { openEditor } from '../rig/editor.mjs';
+import { clickButtonOn, openEditor } from '../rig/editor.mjs';
 import { until } from './until.mjs';
 import { ROOT } from './world.mjs';
 
@@ -7,6 +7,8 @@ export const STATUS = 'tx-squirrel.tx-squirrel.status';
 
 /** A row of Needs You begins with how long it has waited. */
 const WAIT = /(?:<1m|\d+[mhd]) · /;
+
+const TOOLTIP_LIMIT_MS = 5000;
 
 /** What tests do with a window, on top of the rig's own moves. */
 export function drive(window) {
@@ -92,6 +94,21 @@ export function drive(window) {
       await entry.waitFor({ state: 'hidden' });
     },
 
+    /** Waits for a row's tooltip to have this text. The editor closes a tooltip when its row is redrawn. */
+    tooltip: (label, text) =>
+      until(async () => {
+        await page.mouse.move(0, 0);
+        await rowOf(label).hover();
+        return page
+          .locator('.monaco-hover')
+          .getByText(text)
+          .waitFor({ timeout: TOOLTIP_LIMIT_MS })
+          .then(
+            () => true,
+            () => false,
+          );
+      }, `${text} in the tooltip of ${label}`),
+
     async widenSidebar(pixels) {
       const { x, width } = await page.locator('.part.sidebar').boundingBox();
       await page.mouse.move(x + width, 300);
@@ -153,10 +170,7 @@ export function taskMoves(editor) {
         async () => (await editor.treeRows(TASKS_VIEW)).some((row) => row.label === label && description.test(row.description)),
         async () => `the task ${label} to match ${description} in ${JSON.stringify(await editor.treeRows(TASKS_VIEW))}`,
       ),
-    async click(label, button) {
-      await rowOf(label).hover();
-      await rowOf(label).getByRole('button', { name: button, exact: true }).click();
-    },
+    click: (label, button) => clickButtonOn(rowOf(label), button),
     boxButton: (name) => page.locator('.quick-input-titlebar').getByRole('button', { name }).click(),
   };
 }

@@ -18,5 +18,8 @@ export const RISKY = {
 /** A step of the scripted model that runs the command which the prompt gives in backticks. */
 export const obey = (prompt) => ({ run: /`([^`]+)`/.exec(prompt)[1] });
 
+/** A step of the scripted model that is held back until `wait` resolves, so that a test cannot miss the turn. */
+export const heldUntil = (wait, step) => () => wait().then(() => step);
+
 /** An adopted Claude Code has no pre-approved `tx`, so this stands for the person who allowed it. */
 export const allowingTx = (world, cli) => (cli === claude ? ['--allowedTools', `Bash(${world.workspace.private}/bin/tx:*)`] : []);
