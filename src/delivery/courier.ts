@@ -5,7 +5,7 @@ import { interruptedByUs } from '../core/agent/interrupts.ts';
 import { withInterruptAt, withLimitHandled, withPromptSentAgain } from '../core/agent/transitions/recovery.ts';
 import { withIntentPasted, withIntentResubmitted } from '../core/agent/transitions/typing.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
-import { messageOf } from '../core/errors.ts';
+import { messageOf, UserError } from '../core/errors.ts';
 import { closeIntent, type Closing, failAttempt, openIntent } from '../core/messages/intents.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
 import { type HoldReason, holdsOnly, judgeIntent, planDeliveries, reasonNotToType } from '../core/messages/outbox.ts';
@@ -153,8 +153,13 @@ export class Courier {
     const holdReason = this.#holdReason(reading, withSuspension(this.#agent, false));
     if (holdReason) return holdReason;
     if (reading?.lacksApi) return 'no-api';
-    const sent = await reading?.command(text);
-    return sent ? 'sent' : 'busy';
+    const result = (await reading?.command(text)) ?? 'busy';
+    if (result !== 'left-in-composer') return result;
+    throw new UserError(
+      'failed',
+      `${this.agentId} did not take ${text.trim()}, which is still in its prompt box.`,
+      `Send or clear it there: tx attach ${this.agentId}`,
+    );
   }
 
   /** Returns what the agent is told about the task beyond its text, and sees to it that the files which that names are there. */

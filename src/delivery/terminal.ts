@@ -14,8 +14,8 @@ export interface PaneReading {
   /** Whether it can be interrupted and given commands only through an API, which this process does not serve. */
   lacksApi?: boolean;
   paste(text: string, token: string): Promise<boolean>;
-  /** Runs one of the CLI's own commands, such as `/clear`. */
-  command(text: string): Promise<boolean>;
+  /** Runs one of the CLI's own commands, such as `/clear`, and waits to see that it is taken. `busy` stands for false. */
+  command(text: string): Promise<'sent' | 'busy' | 'left-in-composer'>;
   submit(): Promise<boolean>;
   interrupt(): Promise<boolean>;
   clearDraft(): Promise<boolean>;

@@ -1,7 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ReceiptSearch } from '../adapters/pinned-log.ts';
 import type { Agent, Intent } from '../core/agent/agent.ts';
+import type { Facts } from '../core/agent/facts.ts';
 import { withLogFound } from '../core/agent/transitions/typing.ts';
+import { judgeCommand } from '../core/messages/commands.ts';
 import { holdsOnly } from '../core/messages/outbox.ts';
 import type { PaneReading, Terminal } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -72,7 +74,11 @@ export class PaneTerminal implements Terminal {
       missingKeys: { submit: submit === undefined, interrupt: interrupt === undefined && !controls },
       lacksApi: typing.needsControls && !controls,
       paste: pasteAndSubmit,
-      command: (text) => controls?.command(text) ?? pasteAndSubmit(text, randomHex(6)),
+      command: async (text) => {
+        if (controls) return (await controls.command(text)) ? 'sent' : 'busy';
+        const pasted = await pasteAndSubmit(text, randomHex(6));
+        return pasted ? this.#followUpCommand(text, facts) : 'busy';
+      },
       submit: async () => submit !== undefined && press(tmux, pane, ...[submit].flat()),
       async interrupt() {
         if (controls) return controls.interrupt();
@@ -97,6 +103,21 @@ export class PaneTerminal implements Terminal {
       const isShown = holdsOnly(reading.composer, text) && !reading.facts.waiting && !reading.facts.turnOpen;
       if (wasShown && isShown && (await reading.submit())) return;
       wasShown = isShown;
+    }
+  }
+
+  /** A busy CLI can miss the key that submits, or take it for a line break. */
+  async #followUpCommand(text: string, before: Facts): Promise<'sent' | 'left-in-composer'> {
+    const command = { text, at: performance.now(), before, wasShown: false, resubmitted: false };
+    for (;;) {
+      await delay(PASTE_SETTLE_MS);
+      const reading = await this.read();
+      if (!reading) return 'sent';
+      const verdict = judgeCommand(command, reading, performance.now());
+      if (verdict === 'taken') return 'sent';
+      if (verdict === 'left-in-composer') return verdict;
+      if (verdict === 'submit') command.resubmitted = await reading.submit();
+      command.wasShown ||= holdsOnly(reading.composer, text);
     }
   }
 

@@ -41,7 +41,7 @@ export const holdWords = (reason: string): string =>
 export const MAX_ATTEMPTS = 6;
 /** Receipts take under a second on an idle machine, and have been seen to take 30 s on a starved one. */
 const RECEIPT_WAIT_MS = 45_000;
-const RESUBMIT_AFTER_MS = 3000;
+export const RESUBMIT_AFTER_MS = 3000;
 /** A dying process may still be writing. */
 const FINAL_WRITE_MS = 1000;
 
