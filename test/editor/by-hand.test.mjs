@@ -180,8 +180,10 @@ describe('what has gone wrong', function () {
     await editor.runCommand('TX: Stop Demo');
 
     // Only the supervisor knows of this problem.
-    rmSync(world.workspace.stateFiles, { recursive: true });
-    world.write(world.workspace.stateFiles, 'a file in place of the folder');
+    await world.whileOwnerIsStopped(() => {
+      rmSync(world.workspace.stateFiles, { recursive: true });
+      world.write(world.workspace.stateFiles, 'a file in place of the folder');
+    });
     await world.notice(/State files cannot be written/);
     await editor.runCommand('TX: Check Setup');
     await editor.editorText('with 2 agents');

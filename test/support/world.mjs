@@ -156,6 +156,17 @@ export class World {
     return (await this.client.state().catch(() => undefined))?.owner;
   }
 
+  /** Removing a folder fails if the owner writes in it meanwhile. The owner is held still for `work`, and then carries on. */
+  async whileOwnerIsStopped(work) {
+    const { pid } = await this.owner();
+    process.kill(pid, 'SIGSTOP');
+    try {
+      await work();
+    } finally {
+      process.kill(pid, 'SIGCONT');
+    }
+  }
+
   async agents() {
     return (await this.client.state()).agents;
   }

@@ -23,7 +23,7 @@ describe('a checkout that is lived in', () => {
 
     await world.tx('suspend', id);
     const waiting = await world.tx('msg', '--to', id, '1\n2\n3\n4\nThe fifth line');
-    await world.git('clean', '-fdx');
+    await world.whileOwnerIsStopped(() => world.git('clean', '-fdx'));
     await world.tx('resume', id);
     const [, path] = /at (\S+) first/.exec(await world.prompt(id, new RegExp(waiting)));
     assert.match(readFileSync(path, 'utf8'), /The fifth line/);

@@ -123,7 +123,7 @@ describe('a lock that is in trouble', () => {
     const { world } = this;
     await world.spawn('m', 'quick');
     const { pid } = await world.owner();
-    rmSync(world.workspace.lock, { recursive: true });
+    await world.whileOwnerIsStopped(() => rmSync(world.workspace.lock, { recursive: true }));
     await until(async () => (await world.owner())?.pid === pid, 'the owner to come back');
     await world.message(await world.task('quick', 'One'), { delivery: 'delivered' });
   });

@@ -86,7 +86,7 @@ describe('one owner per workspace', () => {
   it('takes the lock again when it has been deleted', async function () {
     const { world } = this;
     const { pid } = await world.serve();
-    rmSync(world.workspace.lock, { recursive: true });
+    await world.whileOwnerIsStopped(() => rmSync(world.workspace.lock, { recursive: true }));
     await until(async () => (await world.owner())?.pid === pid, 'the owner to come back');
   });
 
