@@ -13,9 +13,10 @@ import { script, untilInterrupted, warn, workspaceHere } from '../session.ts';
 
 /**
  * V8's defaults suit a program that computes. This one wakes for a few milliseconds at a time, so optimising its code costs more
- * than it saves, and a young generation that grows would only hold more garbage.
+ * than it saves, and a young generation that grows would only hold more garbage. Left to itself, V8 also lets the heap grow to
+ * four times what is in use, now and then, before it collects.
  */
-const FLAGS_FOR_LIGHT_WORK = ['--no-opt', '--semi-space-growth-factor=1'];
+const FLAGS_FOR_LIGHT_WORK = ['--no-opt', '--semi-space-growth-factor=1', '--heap-growing-percent=50'];
 
 /** Opens the API's port, if one is given, and returns a function that closes it. */
 export async function servePort(client: Client, port: number | undefined): Promise<() => void> {
