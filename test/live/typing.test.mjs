@@ -6,7 +6,7 @@ import { REAL, RISKY } from '../support/real.mjs';
 import { QUICK, World } from '../support/world.mjs';
 
 /** Sends a message that must be held for `reason`, then clears the way and expects it once. */
-async function heldUntil(world, reason, clear) {
+async function expectHeldThenDelivered(world, reason, clear) {
   const id = await world.tx('msg', '--to', 'mine', 'yes 1\n; touch pwned');
   await world.message(id, { delivery: 'held', reason });
   await world.looks();
@@ -37,7 +37,7 @@ for (const cli of REAL) {
       stage.model.plan('Make the marker', [step]);
       await pane.submit('Make the marker');
       await pane.waitFor(dialog);
-      await heldUntil(world, 'dialog', async () => {
+      await expectHeldThenDelivered(world, 'dialog', async () => {
         assert.match(await pane.screen(), dialog);
         await pane.press('Escape');
       });
@@ -45,20 +45,20 @@ for (const cli of REAL) {
 
       await pane.type('half a line');
       await pane.waitFor(/half a line/);
-      await heldUntil(world, 'draft', async () => {
+      await expectHeldThenDelivered(world, 'draft', async () => {
         assert.match(await pane.screen(), /^[❯›].half a line$/m);
         await pane.press('C-u');
       });
 
       await stage.tmux('copy-mode', '-t', pane.id);
-      await heldUntil(world, 'copy-mode', async () => {
+      await expectHeldThenDelivered(world, 'copy-mode', async () => {
         assert.equal(await pane.format('#{pane_in_mode}'), '1');
         await pane.press('q');
       });
 
       await pane.submit(cli === claude ? '/exit' : '/quit');
       await world.agent(cli.name, { state: 'killed' });
-      await heldUntil(world, 'not-running', async () => {
+      await expectHeldThenDelivered(world, 'not-running', async () => {
         assert.match(await pane.screen(), /shell\$\s*$/);
         await pane.submit(cli.argv().join(' '));
       });

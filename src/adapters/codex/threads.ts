@@ -9,7 +9,8 @@ import { count } from '../json.ts';
 const ID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const ROLLOUT = new RegExp(`^rollout-.{19}-(${ID})(?:_${ID})?\\.jsonl$`);
 const LOCK = new RegExp(`/thread-writer-locks/(${ID})\\.lock$`);
-const LOCK_OF_LOCKS = '/thread-writer-locks/.coordination.lock';
+/** Codex holds this while it tries the locks of other threads. */
+const COORDINATION_LOCK = '/thread-writer-locks/.coordination.lock';
 const THREAD_FILE = /\/rollout-[^/]+$|\/thread-writer-locks\//;
 const HEADER_BYTES = 64 * 1024;
 
@@ -19,7 +20,7 @@ export const threadOfRollout = (path: string): string | undefined => ROLLOUT.exe
 export async function heldThreads(processes: Processes, pid: number): Promise<Map<string, string | undefined>> {
   // Codex reads other threads' rollouts as it starts, and tries each of their locks to find those that are stale.
   const paths = await processes.writableFiles(pid, THREAD_FILE);
-  const isTryingLocks = paths.some((path) => path.endsWith(LOCK_OF_LOCKS));
+  const isTryingLocks = paths.some((path) => path.endsWith(COORDINATION_LOCK));
   const threads = new Map<string, string | undefined>();
   for (const path of paths.toSorted()) {
     const rollout = threadOfRollout(path);
