@@ -1,7 +1,20 @@
 // `npm test [-- SUITE... [MOCHA OPTIONS]]`: sets up, builds, and runs each suite in an environment built from nothing.
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { agentClis, chromium, CLIS, codeServer, Missing, offline, packages, program, ROOT, run, SEARCH_PATH } from './setup.mjs';
+import {
+  agentClis,
+  chromium,
+  CLIS,
+  codeServer,
+  Missing,
+  newGit,
+  offline,
+  packages,
+  program,
+  ROOT,
+  run,
+  SEARCH_PATH,
+} from './setup.mjs';
 import { endLeftovers } from './support/leftovers.mjs';
 import { remove } from './support/remove.mjs';
 
@@ -34,9 +47,9 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
-  unit: { needs: () => ({}), args: mocha('unit', 60) },
+  unit: { needs: () => (program(['git']), program(['python3']), {}), args: mocha('unit', 60) },
   tmux: {
-    needs: () => (prometheus(), program(['zsh']), program(['fish']), agents({ real: false })),
+    needs: () => (prometheus(), program(['zsh']), program(['fish']), { ...agents({ real: false }), env: { NEW_GIT: newGit() } }),
     args: mocha('tmux', 180, '--parallel', '--jobs', '4'),
   },
   live: { needs: () => agents({ real: true }), args: mocha('live', 240, '--parallel', '--jobs', '3') },

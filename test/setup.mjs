@@ -8,7 +8,7 @@ import { delimiter, join, resolve } from 'node:path';
 export const ROOT = resolve(import.meta.dirname, '..');
 export const CLIS = join(ROOT, 'test/clis');
 export const SEARCH_PATH = [process.env.PATH, '/usr/sbin', '/sbin'].join(delimiter);
-const CODE_SERVER_HOME = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tx-squirrel/code-server');
+const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tx-squirrel');
 
 /** Something that a suite needs and that could not be installed. Its message says how to. */
 export class Missing extends Error {}
@@ -63,14 +63,21 @@ export function chromium() {
   return path;
 }
 
-export function codeServer() {
-  const own = join(CODE_SERVER_HOME, 'bin/code-server');
-  const found = process.env.CODE_SERVER ?? (existsSync(own) ? own : which('code-server'));
-  const args = ['create', '-y', '-q', '-p', CODE_SERVER_HOME, '--override-channels', '-c', 'conda-forge', 'code-server'];
+/** Returns the path of conda-forge's build of a program, which it installs in a folder of its own if need be. */
+function fromCondaForge(name, folder, specification, variable) {
+  const path = process.env[variable] ?? join(CACHE, folder, 'bin', name);
+  const args = ['create', '-y', '-q', '-p', join(CACHE, folder), '--override-channels', '-c', 'conda-forge', specification];
   const conda = which('micromamba', 'mamba', 'conda');
-  if (!found && !(conda && run(conda, args))) throw new Missing(`code-server: micromamba ${args.join(' ')} (or set CODE_SERVER)`);
-  return found ?? own;
+  if (!existsSync(path) && !(conda && run(conda, args)))
+    throw new Missing(`${name}: micromamba ${args.join(' ')} (or set ${variable})`);
+  return path;
 }
+
+export const codeServer = () =>
+  process.env.CODE_SERVER ?? which('code-server') ?? fromCondaForge('code-server', 'code-server', 'code-server', 'CODE_SERVER');
+
+/** This release is the first in which a setting can name a hook. */
+export const newGit = () => fromCondaForge('git', 'git', 'git>=2.54', 'NEW_GIT');
 
 /** The words that run a command with loopback as its only network. */
 export function offline() {

@@ -3,10 +3,9 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { actOnRun, beginRun, refuseSecondRun, type RunAction, type RunPlan, type RunRequest } from '../core/runs/requests.ts';
 import { isTaken, type Run } from '../core/runs/run.ts';
 import { asHalted } from '../core/runs/transitions.ts';
-import { mergeFolderOf } from '../runs/branch-jobs.ts';
 import { type PlanningDeps, planRun } from '../runs/planning.ts';
 import type { RunLoop } from '../runs/run-loop.ts';
-import { folderOfTask } from '../runs/task-jobs.ts';
+import { folderOfTask, mergeFolderOf } from '../runs/run-worktrees.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { randomHex } from '../system/files.ts';
 

@@ -7,7 +7,7 @@ import { openTaskOf } from '../core/tasks/queueing.ts';
 import type { Task } from '../core/tasks/task.ts';
 import { counted } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { retireWorktree } from '../spawning/worktrees.ts';
+import { retireWorktree } from '../spawning/agent-worktree.ts';
 import type { Monitor } from '../supervisor/monitor.ts';
 import { isInside } from '../system/files.ts';
 import { killPane } from '../system/sessions.ts';

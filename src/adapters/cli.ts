@@ -104,6 +104,8 @@ export interface LaunchRequest {
   /** The user's own arguments, which go before ours. */
   userArgs: string[];
   cwd: string;
+  /** The workspace's root. If `cwd` is not inside it, that is a worktree of it. */
+  project: string;
   /** The launch may have files in these folders. No agent can write to `private`, and `shared` is inside the project. */
   folders: { private: string; shared: string };
   briefing: string;

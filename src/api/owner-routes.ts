@@ -35,6 +35,7 @@ const taskSettings = z.object({
 const count = z.int().min(0).optional();
 const runRequest = caller.extend({
   ...preparation,
+  cwd: z.string().optional(),
   branch: z.string().optional(),
   agents: z.int().min(1).optional(),
   clis: z.array(z.string()).min(1).optional(),

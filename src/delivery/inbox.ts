@@ -2,13 +2,13 @@
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import { senderOf } from '../core/messages/protocol.ts';
+import { TrackedFiles } from '../git/tracked-files.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { restoreText } from '../storage/kept-texts.ts';
 import { isMessageName } from '../storage/ledger-file.ts';
 import { OWN_TEXTS_FOLDER } from '../storage/own-texts.ts';
 import type { ChangeWatcher } from '../system/change-watcher.ts';
 import { listDirectory, lstatOf, refuseLinks, stampOf } from '../system/files.ts';
-import { TrackedFiles } from '../system/tracked-files.ts';
 import { type Arrival, isFreshFromTx, readArrival } from './arrival.ts';
 import type { Intake } from './intake.ts';
 

@@ -1,9 +1,12 @@
 // Decides what a finished file is: a new message, more of one, one that we have already, or history.
+import { join } from 'node:path';
 import { type Delivery, type Message, unusedId, USABLE_ID, withState } from '../core/messages/message.ts';
 import { inlineOf } from '../core/messages/prompts.ts';
 import { acceptMessage, senderOf } from '../core/messages/protocol.ts';
 import { failDelivery, newDelivery } from '../core/messages/queueing.ts';
 import { counted, oneLine } from '../core/text.ts';
+import type { Tracked } from '../git/tracked-files.ts';
+import { hasContent } from '../git/trees.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { ArchivedFingerprints, fingerprintsOf, wordsPrintOf } from '../storage/fingerprints.ts';
 import { keepText, keptText, restoreText } from '../storage/kept-texts.ts';
@@ -11,9 +14,8 @@ import type { KnownFile } from '../storage/ledger-format.ts';
 import type { ParsedMessage } from '../storage/message-file.ts';
 import { dropVoucher, isVouched } from '../storage/outgoing.ts';
 import { digest } from '../storage/workspace.ts';
-import { attempt } from '../system/files.ts';
-import { hasContent, type Tracked } from '../system/tracked-files.ts';
-import { type Arrival, isFromLongAgo } from './arrival.ts';
+import { attempt, writeAtomic } from '../system/files.ts';
+import { type Arrival, isFromLongAgo, readArrival } from './arrival.ts';
 
 /** A message's file moves to this folder when another message takes its name. The inbox does not look there. */
 const REPLACED_FOLDER = 'replaced';
@@ -41,7 +43,7 @@ function rowOf({ name, stats, bytes, text, parsed }: Arrival): FileRow {
 const mergedFingerprints = (known: KnownFile, row: FileRow): string[] =>
   [...new Set([...(known.fingerprints ?? []), ...row.fingerprints])].slice(0, FINGERPRINT_LIMIT);
 
-export type IntakeDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records' | 'ledger' | 'messageContext'>;
+export type IntakeDeps = Pick<Runtime, 'workspace' | 'log' | 'problems' | 'records' | 'ledger' | 'secrets' | 'messageContext'>;
 
 export class Intake {
   readonly #archived: ArchivedFingerprints;
@@ -51,8 +53,9 @@ export class Intake {
     this.#archived = new ArchivedFingerprints(deps.workspace);
   }
 
-  take(arrival: Arrival, tracked: Tracked | undefined): void {
+  take(written: Arrival, tracked: Tracked | undefined): void {
     const { records, workspace } = this.deps;
+    const arrival = this.#withoutSecrets(written);
     const { name, bytes } = arrival;
     const known = records.files.get(name);
     if (known && known.hash === undefined) return;
@@ -85,6 +88,18 @@ export class Intake {
       );
     }
     this.#skippedFiles.clear();
+  }
+
+  /** An agent may quote a copied file. Its message is the source of reports, commits and webhooks, so the file itself is changed. */
+  #withoutSecrets(arrival: Arrival): Arrival {
+    const { workspace, secrets } = this.deps;
+    const { name, text, bytes, parsed } = arrival;
+    if (text === undefined || secrets.hide(text) === text || isVouched(workspace, bytes)) return arrival;
+    attempt(() => writeAtomic(join(workspace.messages, name), secrets.hide(text)));
+    const rewritten = readArrival(workspace.messages, name, Infinity);
+    return rewritten?.text === secrets.hide(text)
+      ? rewritten
+      : { ...arrival, text: secrets.hide(text), parsed: secrets.hideIn(parsed) };
   }
 
   #skip({ name, parsed }: Arrival, skipReason: SkipReason): void {

@@ -56,17 +56,31 @@ function courierDepsOf({ workspace, log, ledger, agentPaths, messageContext }: R
 export function buildLoop(runtime: Runtime, options: LoopOptions): Loop {
   const { identity, paneReader, watcher, folderWatcher, restart, replacesNudge } = options;
   const { workspace, log, events, problems, records, ledger, config, meshes, tmux, launching, mayAct, messageContext } = runtime;
+  const { secrets } = runtime;
   const clock = new SupervisorClock({ workspace, records, config, log });
   const pace = new Pace({ config });
   const publisher = new Publisher({ workspace, log, events, problems, records, ledger, config });
   const claims = new Claims({ workspace, log, problems, records });
   const historyOf = (id: string) => publisher.files.history(id);
   const monitor = new Monitor({ workspace, log, problems, records, config, meshes, launching, paneReader, claims, historyOf });
-  const intake = new Intake({ workspace, log, problems, records, ledger, messageContext });
+  const intake = new Intake({ workspace, log, problems, records, ledger, secrets, messageContext });
   const inbox = new Inbox({ workspace, problems, records, config, intake, folderWatcher });
   keepPanesUsable({ log, events, records, tmux, mayAct, monitor });
 
-  const loopDeps = { records, config, problems, launching, events, monitor, watcher, clock, pace, restart, replacesNudge };
+  const loopDeps = {
+    records,
+    config,
+    secrets,
+    problems,
+    launching,
+    events,
+    monitor,
+    watcher,
+    clock,
+    pace,
+    restart,
+    replacesNudge,
+  };
   const terminalDeps = { records, config, tmux, monitor, processes: paneReader.processes };
   const courierDeps = { ...courierDepsOf(runtime), beforeTask: options.beforeTask };
   function createAgentLoop(id: string): AgentLoop {

@@ -9,14 +9,17 @@ import { MeshConfigs } from '../runtime/mesh-configs.ts';
 import { OwnedLedger } from '../runtime/owned-ledger.ts';
 import { Problems } from '../runtime/problems.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { Secrets } from '../runtime/secrets.ts';
 import { TmuxServers } from '../runtime/tmux-servers.ts';
 import type { Ledger } from '../storage/ledger.ts';
 import type { Log } from '../storage/log.ts';
 import { shimPath } from '../storage/shim.ts';
 import type { Workspace } from '../storage/workspace.ts';
 
-export function buildRuntime(workspace: Workspace, file: Ledger, log: Log, mayAct: () => boolean): Runtime {
+export function buildRuntime(workspace: Workspace, file: Ledger, writeLog: Log, mayAct: () => boolean): Runtime {
   const { records } = file;
+  const secrets = new Secrets(workspace);
+  const log: Log = (level, component, message) => writeLog(level, component, secrets.hide(message));
   const events: OwnerEvents = new EventEmitter();
   // Each client that watches is a listener.
   events.setMaxListeners(0);
@@ -36,6 +39,7 @@ export function buildRuntime(workspace: Workspace, file: Ledger, log: Log, mayAc
     ledger: new OwnedLedger({ workspace, file, problems, mayAct }),
     config,
     meshes,
+    secrets,
     tmux: new TmuxServers(workspace.env, records),
     machines,
     agentPaths: { tx: shimPath(workspace), messages: workspace.messages },

@@ -43,11 +43,11 @@ export interface Services extends Loop {
 
 export function buildServices(runtime: Runtime, identity: LoopOptions['identity']): Services {
   const { workspace, log, events, problems, records, ledger, config, meshes, tmux, machines } = runtime;
-  const { agentPaths, launching, mayAct, messageContext } = runtime;
+  const { secrets, agentPaths, launching, mayAct, messageContext } = runtime;
 
-  const launchDeps = { workspace, log, records, ledger, config, meshes, tmux, agentPaths, launching, messageContext };
+  const launchDeps = { workspace, log, records, ledger, config, meshes, secrets, tmux, agentPaths, launching, messageContext };
   const restart: Restart = (agent, how) => relaunch(launchDeps, agent, how);
-  const scripts = new Scripts({ workspace, log, events, problems, records, config, agentPaths });
+  const scripts = new Scripts({ workspace, log, events, problems, records, config, secrets, agentPaths });
   const watcher = new PathWatcher();
   const loop = buildLoop(runtime, {
     identity,
@@ -61,7 +61,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
   const { supervisor, monitor, publisher } = loop;
 
   const folderOf = (agent: Agent) => agent.launch?.cwd ?? monitor.watchedProcessOf(agent)?.pane.cwd;
-  const taskDeps = { workspace, log, records, ledger, config, messageContext };
+  const taskDeps = { workspace, log, records, ledger, config, secrets, messageContext };
   const measurer: Measurer = new Measurer({ ...taskDeps, folderOf });
   const hasPane = (agent: Agent) => monitor.hasPane(agent);
   const taskLoop = new TaskLoop({ ...taskDeps, events, problems, tmux, agentPaths, mayAct, folderOf, hasPane, measurer });
@@ -127,7 +127,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
 
   const snapshot = () => coordination.extend(supervisor.snapshot());
   const timeline = new TimelineRecorder({ workspace, events, problems, records, mayAct, supervisor });
-  const webhooks = new Webhooks({ workspace, log, events, problems, records, config, snapshot });
+  const webhooks = new Webhooks({ workspace, log, events, problems, records, config, secrets, snapshot });
   const metrics = new Metrics({ events, problems, records, meshes, snapshot });
 
   return {

@@ -12,10 +12,10 @@ import { discardDelivery } from '../core/messages/protocol.ts';
 import { retryDelivery } from '../core/messages/queueing.ts';
 import { explain } from '../core/views/explain.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
+import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { callerOf } from '../adapters/environment.ts';
-import { clean } from '../spawning/cleaning.ts';
-import { Repository } from '../spawning/repository.ts';
+import { clean } from '../worktrees/cleaning.ts';
 import type { Services } from './build-services.ts';
 
 export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {
@@ -161,7 +161,8 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
       await supervisor.look();
       const usersOf = (folder: string): string[] =>
         runs.usesFolder(folder) ? ['the run'] : agentsIn({ records, monitor }, folder);
-      return clean(new Repository(workspace), usersOf, remove);
+      const repository = await Repository.open(workspace).catch(() => undefined);
+      return repository ? clean(repository, usersOf, remove) : [];
     },
     yield: async () => options.makeWay(),
   };

@@ -17,6 +17,7 @@ import {
 } from '../storage/folder-record.ts';
 import { readLedger } from '../storage/ledger-reader.ts';
 import type { Workspace } from '../storage/workspace.ts';
+import { worktreeFolders } from '../storage/worktree-folders.ts';
 import { attempt, isInside, listDirectory, lstatOf, readBounded, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
 
 export interface Advice {
@@ -98,8 +99,7 @@ function takeWorkAlong(deps: MovingDeps, oldRoot: string): void {
     records.putAgent(withLaunchFolder(agent, join(workspace.root, relative(oldRoot, agent.launch.cwd))));
   }
   if (!deps.ledger.store({ durable: true })) throw new Error('The ledger cannot be written.');
-  const worktrees = join(workspace.shared, 'worktrees');
-  for (const name of listDirectory(worktrees)) attempt(() => mendWorktree(workspace, join(worktrees, name), oldRoot));
+  for (const folder of worktreeFolders(workspace)) attempt(() => mendWorktree(workspace, folder, oldRoot));
   deps.log('info', 'host', `The workspace has moved here from ${oldRoot}, and its work with it.`);
 }
 

@@ -40,7 +40,10 @@ function scriptInput(agent: Agent): string {
   return `${JSON.stringify(event)}\n`;
 }
 
-export type ScriptsDeps = Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config' | 'agentPaths'>;
+export type ScriptsDeps = Pick<
+  Runtime,
+  'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config' | 'secrets' | 'agentPaths'
+>;
 
 export class Scripts {
   /** The function that kills each running script, by the script's name and the agent's id. */
@@ -92,9 +95,11 @@ export class Scripts {
       this.#waitingEventRuns += 1;
       this.#lastEventRun = this.#lastEventRun.then(async () => {
         const key = `${name} ${event.type}`;
-        const failure = await this.#execute(key, script, `${JSON.stringify({ v: 1, ...event })}\n`).catch(
-          () => 'could not be started',
-        );
+        const failure = await this.#execute(
+          key,
+          script,
+          `${JSON.stringify({ v: 1, ...this.deps.secrets.hideIn(event) })}\n`,
+        ).catch(() => 'could not be started');
         this.#running.delete(key);
         this.#waitingEventRuns -= 1;
         if (this.#stopped) return;

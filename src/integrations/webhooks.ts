@@ -39,7 +39,10 @@ interface WebhookAnswer {
   retryAfter?: string | null;
 }
 
-export interface WebhooksDeps extends Pick<Runtime, 'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config'> {
+export interface WebhooksDeps extends Pick<
+  Runtime,
+  'workspace' | 'log' | 'events' | 'problems' | 'records' | 'config' | 'secrets'
+> {
   snapshot: () => Snapshot;
 }
 
@@ -178,7 +181,7 @@ export class Webhooks {
   }
 
   async #post(config: WebhookConfig, { id, event }: QueuedEvent): Promise<WebhookAnswer> {
-    const { type, body } = bodyOf(config.format, event, {
+    const { type, body } = bodyOf(config.format, this.deps.secrets.hideIn(event), {
       id,
       project: basename(this.deps.workspace.root),
       withText: config.include_text,

@@ -1,10 +1,12 @@
 // Runs a run's own commands in a worktree: its set-up, and its checks.
 import type { Check } from '../core/tasks/task.ts';
-import { copyInto, filesToCopy, runSetup } from '../spawning/preparing.ts';
-import type { Worktree } from '../spawning/worktree.ts';
+import { leavingOut } from '../git/own-changes.ts';
+import type { Worktree } from '../git/worktree.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { isDiskFull, noRoomError } from '../system/disk.ts';
-import { type JudgedCommand, runAndJudge } from '../system/shell-command.ts';
+import { joinedPaths } from '../system/files.ts';
+import type { JudgedCommand } from '../system/shell-command.ts';
+import { copyInto, filesToCopy, runInWorktree, runSetup } from '../worktrees/preparing.ts';
 import type { JobContext } from './job-context.ts';
 
 /** A command that fails on a full disk says nothing about the work. */
@@ -13,35 +15,32 @@ function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand
   return ran;
 }
 
-/** Copies the run's files and runs its set-up. Returns what must stay out of commits, and the set-up's result if it has failed. */
-export async function setUp(job: JobContext, worktree: Worktree): Promise<{ leftOut: string[]; failure?: JudgedCommand }> {
+/** Copies the run's files and runs its set-up. Returns the set-up's result if it has failed. */
+export async function setUp(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
   const { deps, run, repository, env, signal } = job;
-  const copied = await filesToCopy(repository, run.copy);
-  copyInto(worktree, deps.workspace.root, copied);
-  if (run.setup === undefined) return { leftOut: copied };
+  await copyInto(worktree, await filesToCopy(repository, run.copyFolder ?? '', run.copy), deps.secrets);
+  if (run.setup === undefined) return undefined;
   const timeoutMs = run.check.timeoutMs ?? deps.config.policy.checkTimeoutMs;
-  const ran = unlessDiskFull(
-    await runSetup(deps.workspace, worktree, { command: run.setup, env, timeoutMs, signal }),
-    deps.workspace,
-  );
-  return {
-    leftOut: [...copied, ...(await worktree.untracked(copied))],
-    failure: ran.result.outcome === 'passed' ? undefined : ran,
-  };
+  const command = { command: run.setup, cwd: run.setupFolder ?? '', env, timeoutMs, signal, hide: deps.secrets.hide };
+  const ran = unlessDiskFull(await runSetup(worktree, command), deps.workspace);
+  return ran.result.outcome === 'passed' ? undefined : ran;
 }
 
-export async function runCheck(
-  { deps, env, signal }: JobContext,
-  worktree: Worktree,
-  check: Check,
-  taskId = '',
-): Promise<JudgedCommand> {
-  const ran = await runAndJudge({
+/** Does the same in a task's worktree, where none of it may be taken for the agent's work. */
+export async function setUpForAgent(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
+  const hasNothingToDo = job.run.copy.length === 0 && job.run.setup === undefined;
+  return hasNothingToDo ? undefined : leavingOut(worktree, () => setUp(job, worktree));
+}
+
+export async function runCheck(job: JobContext, worktree: Worktree, check: Check, taskId = ''): Promise<JudgedCommand> {
+  const { deps, run, env, signal } = job;
+  const ran = await runInWorktree(worktree, {
     command: check.command,
-    cwd: worktree.folder,
-    env: { ...env, PATH: check.path ?? env.PATH, TX_TASK: taskId },
+    cwd: run.check.folder ?? '',
+    env: { ...env, PATH: joinedPaths(env.PATH, check.path), TX_TASK: taskId },
     timeoutMs: check.timeoutMs ?? deps.config.policy.checkTimeoutMs,
     signal,
+    hide: deps.secrets.hide,
   });
   return unlessDiskFull(ran, deps.workspace);
 }

@@ -2,10 +2,10 @@
 import type { Agent } from '../core/agent/agent.ts';
 import type { SpawnRequest } from '../core/requests.ts';
 import type { Run, RunContext, RunTask } from '../core/runs/run.ts';
+import type { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { Repository } from '../spawning/repository.ts';
 
-export interface JobDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'config' | 'tmux'> {
+export interface JobDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'config' | 'secrets' | 'tmux'> {
   startAgent: (request: SpawnRequest) => Promise<unknown>;
   stopAgent: (agent: Agent) => Promise<unknown>;
 }

@@ -5,11 +5,12 @@ import { type Job, jobsOf, usesBranch } from '../core/runs/jobs.ts';
 import { isTaken, type Run, type RunContext } from '../core/runs/run.ts';
 import { asHalted, asHaltedByFullDisk, failForOutsideCause } from '../core/runs/transitions.ts';
 import { isHeldByRun } from '../core/tasks/task.ts';
+import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { Repository } from '../spawning/repository.ts';
 import { isDiskFull, isNoRoomError, noRoomError } from '../system/disk.ts';
-import { BRANCH_JOBS, merge } from './branch-jobs.ts';
+import { BRANCH_JOBS } from './branch-jobs.ts';
 import type { JobContext, JobDeps } from './job-context.ts';
+import { merge } from './merge-job.ts';
 import { OutsideError } from './run-agents.ts';
 import type { RunSession } from './run-session.ts';
 import { TASK_JOBS } from './task-jobs.ts';
@@ -33,7 +34,6 @@ export class JobRunner {
   readonly #running = new Map<string, RunningJob>();
   /** The failures so far of the jobs that are being tried again, by key. */
   readonly #failures = new Map<string, number>();
-  #repository: { id: string; value: Repository } | undefined;
 
   constructor(
     private readonly deps: JobRunnerDeps,
@@ -86,22 +86,11 @@ export class JobRunner {
     return isWanted ? run : undefined;
   }
 
-  #repositoryOf({ id, author }: Run, env: Record<string, string>): Repository {
-    const identity = {
-      GIT_AUTHOR_NAME: author.name,
-      GIT_AUTHOR_EMAIL: author.email,
-      GIT_COMMITTER_NAME: author.name,
-      GIT_COMMITTER_EMAIL: author.email,
-    };
-    if (this.#repository?.id !== id)
-      this.#repository = { id, value: new Repository(this.deps.workspace, { ...env, ...identity }) };
-    return this.#repository.value;
-  }
-
   async #perform(job: Job, run: Run, signal: AbortSignal): Promise<void> {
     const { deps } = this;
     const { records, ledger, session, runContext } = deps;
     const env = await session.environmentOf(run);
+    const repository = await Repository.open(deps.workspace, env, run.author);
     const latestRun = (): Run => {
       const latest = this.#wantedIn(job, run, signal);
       if (!latest) throw new Error('The job is no longer wanted.');
@@ -116,7 +105,7 @@ export class JobRunner {
       run: latestRun(),
       env,
       signal,
-      repository: this.#repositoryOf(run, env),
+      repository,
       record,
       throwIfUnwanted: latestRun,
     };

@@ -1,32 +1,49 @@
 // Works out what a run would do, and refuses one that could not work, before anything is started.
 import { type ConfiguredCli, defaultCli, unattendedArgs } from '../adapters/registry.ts';
 import { UserError } from '../core/errors.ts';
-import { backlogInOrder, refuseEmptyBacklog, refuseSecondRun, type RunPlan, type RunRequest } from '../core/runs/requests.ts';
-import { boundsOf, DEFAULT_RUN, type RunSettings } from '../core/runs/run.ts';
+import {
+  absentWorkWords,
+  backlogInOrder,
+  refuseEmptyBacklog,
+  refuseSecondRun,
+  type RunPlan,
+  type RunRequest,
+} from '../core/runs/requests.ts';
+import { boundsOf, DEFAULT_RUN, isInBacklog, type RunSettings } from '../core/runs/run.ts';
 import { notApproved, preparationFor } from '../core/tasks/preparation.ts';
 import type { Check } from '../core/tasks/task.ts';
 import { oneLine, plain, shellWord } from '../core/text.ts';
+import { OWN_BRANCH_PREFIX, Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { findCli, type LaunchDeps } from '../spawning/launcher.ts';
-import { filesToCopy } from '../spawning/preparing.ts';
-import { OWN_BRANCH_PREFIX, Repository } from '../spawning/repository.ts';
 import { checkLaunchOptions } from '../spawning/spawn.ts';
-import { realPath } from '../storage/folder-record.ts';
 import { findProgram } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
+import { pythonToStandInFor, variablesIntoCheckout } from '../worktrees/environment.ts';
+import { hasEditableInstall } from '../worktrees/python.ts';
+import { wayInCommand } from '../worktrees/ways-into-checkout.ts';
+import { absentAmong } from './earlier-tasks.ts';
+import { warningsAbout } from './warnings.ts';
 
 /** A rule begins with a tool's name. Anything else could be taken for an option of the CLI. */
 const RULE = /^(?:[A-Z]\w*|mcp__\S+)(?:\(.*\))?(?:[ ,]+[A-Z].*)?$/;
 
 export type PlanningDeps = LaunchDeps & Pick<Runtime, 'records'>;
 
-function checkOf({ records, config }: PlanningDeps, { check, checkTimeoutMs: timeoutMs }: RunRequest): Check {
+/** These are paths from the top of the checkout. What the workspace's config says is meant for its root, wherever the person stands. */
+interface Folders {
+  person: string;
+  workspace: string;
+}
+
+function checkOf({ records, config }: PlanningDeps, { check, checkTimeoutMs: timeoutMs }: RunRequest, folders: Folders): Check {
   const configured = check === undefined ? config.policy.defaultCheck : undefined;
   const command = check ?? configured?.command ?? '';
   if (plain(command).trim() === '')
     throw new UserError('usage', 'A run needs a check, which decides what is merged.', 'Give one, such as --check "npm test".');
   if (configured?.source === 'workspace' && !records.isApproved(command)) throw notApproved(command);
-  return { command, source: 'person', timeoutMs };
+  const folder = configured?.source === 'workspace' ? folders.workspace : folders.person;
+  return { command, source: 'person', timeoutMs, folder: folder || undefined };
 }
 
 function unattendedCli(deps: PlanningDeps, name: string, request: RunRequest): ConfiguredCli {
@@ -37,7 +54,7 @@ function unattendedCli(deps: PlanningDeps, name: string, request: RunRequest): C
   throw new UserError('refused', problem, `Use --cli with ${able.join(', ')}.`);
 }
 
-function settingsOf(deps: PlanningDeps, request: RunRequest): RunSettings {
+function settingsOf(deps: PlanningDeps, request: RunRequest, folders: Folders): RunSettings {
   const { records, config } = deps;
   const {
     agents = DEFAULT_RUN.agents,
@@ -60,7 +77,7 @@ function settingsOf(deps: PlanningDeps, request: RunRequest): RunSettings {
       `That is more agents than the limit of ${config.policy.maxAgents}.`,
       'Use fewer, or raise limits.live_agents.',
     );
-  const check = checkOf(deps, request);
+  const check = checkOf(deps, request, folders);
   const clis = request.clis ? [...new Set(request.clis)] : [defaultCli(config.clis.values(), request.env.PATH ?? '')];
   for (const name of clis) checkLaunchOptions(unattendedCli(deps, name, request), { model });
   const review =
@@ -68,43 +85,83 @@ function settingsOf(deps: PlanningDeps, request: RunRequest): RunSettings {
       ? undefined
       : { cli: reviewCli || (clis.at(-1) ?? ''), confidence: request.reviewConfidence ?? DEFAULT_RUN.reviewConfidence };
   const { copy = [], setup } = preparationFor(records, config.policy, request);
+  const isSetupWorkspaces = request.setup === undefined && config.policy.worktreeSetup?.source === 'workspace';
+  const setupFolder = (isSetupWorkspaces ? folders.workspace : folders.person) || undefined;
+  const copyFolder = (request.copy ? folders.person : folders.workspace) || undefined;
   const limits = { tokenBudget, endsAt, taskTokenBudget, taskTimeMs, maxAttempts };
-  return { branch, agents, clis, model, allow, check, copy, setup, review, mayStartFailing, ...limits };
+  return { branch, agents, clis, model, allow, check, copy, copyFolder, setup, setupFolder, review, mayStartFailing, ...limits };
+}
+
+/** A setting that cannot be read may be the budget, or the set-up. */
+function refuseBrokenConfig({ config }: PlanningDeps): void {
+  const [mistake] = config.refresh().mistakes;
+  if (mistake !== undefined)
+    throw new UserError('refused', mistake, 'A run does not start without a setting that you have made.');
 }
 
 async function headOf(repository: Repository): Promise<string> {
-  const { root } = repository.workspace;
-  const top = await repository.try('rev-parse', '--show-toplevel');
-  if (!top.ok)
-    throw new UserError(
-      'refused',
-      `${root} is not a git repository that a run can use (${oneLine(top.output)}).`,
-      'If it is none, run "git init", and commit your files.',
-    );
-  if (realPath(top.output) !== root)
-    throw new UserError(
-      'refused',
-      `The workspace ${root} is only a part of the repository ${top.output}.`,
-      'Add the tasks and start the run there.',
-    );
   const head = await repository.commitOf('HEAD');
   if (head === undefined)
     throw new UserError('refused', 'This repository has no commit yet.', 'Make a first commit, from which the run starts.');
   return head;
 }
 
+async function refuseUntrackedFolders(repository: Repository, { check, setupFolder }: RunSettings, start: string): Promise<void> {
+  for (const folder of new Set([check.folder, setupFolder]))
+    if (folder && (await repository.pathsIn(start, [folder])).length === 0)
+      throw new UserError(
+        'refused',
+        `The run would work in ${folder}, which its first commit does not have.`,
+        'Commit that folder, or start the run in another.',
+      );
+}
+
+/** Returns a sentence for each task of the backlog that comes after one whose work the run's branch lacks. */
+async function absentWork(repository: Repository, { records }: PlanningDeps, branch: string, start: string) {
+  const backlog = records.tasks().filter(isInBacklog);
+  const absent = await absentAmong(
+    repository,
+    records,
+    backlog.flatMap(({ after }) => after),
+    start,
+  );
+  const sentences = absent.flatMap((earlier) =>
+    backlog.flatMap(({ id, after }) => (after.includes(earlier.id) ? absentWorkWords(id, earlier, branch) : [])),
+  );
+  return { ids: absent.map(({ id }) => id), sentences };
+}
+
+async function refuseChecksOfCheckout(
+  repository: Repository,
+  commands: (string | null)[],
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  for (const command of new Set(commands)) {
+    const way = command && (await wayInCommand(repository, command, env.HOME));
+    if (way) throw new UserError('refused', way);
+  }
+}
+
+async function redirectedIn(repository: Repository, env: Record<string, string>): Promise<string[]> {
+  const python = await pythonToStandInFor(repository, env);
+  const isEditable = python && hasEditableInstall(repository, python.prefix, python.sites);
+  return [
+    ...(await variablesIntoCheckout(repository, env)).keys(),
+    ...(isEditable ? [`the editable install in ${python.prefix}`] : []),
+  ];
+}
+
 async function authorOf(repository: Repository): Promise<RunPlan['author']> {
-  const { output } = await repository.try('-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT');
-  const [, name, email] = /^(.+) <(.+)> \d+ [+-]\d+$/.exec(output) ?? [];
-  if (name !== undefined && email !== undefined) return { name, email };
+  const author = await repository.author();
+  if (author) return author;
   const remedy = 'Set them: git config --global user.name "Your Name"; git config --global user.email you@example.com';
   throw new UserError('refused', "git has no identity for the run's commits: your name or your email is missing.", remedy);
 }
 
 async function refuseUnusableBranch(repository: Repository, branch: string): Promise<void> {
   const another = 'Choose another name for --into.';
-  const isValid = !/^(-|HEAD$|@$|refs\/)/.test(branch) && (await repository.try('check-ref-format', `refs/heads/${branch}`)).ok;
-  if (!isValid) throw new UserError('usage', `${JSON.stringify(oneLine(branch, 60))} cannot name a branch.`, another);
+  if (!(await repository.isBranchName(branch)))
+    throw new UserError('usage', `${JSON.stringify(oneLine(branch, 60))} cannot name a branch.`, another);
   if (`${branch}/`.startsWith(OWN_BRANCH_PREFIX))
     throw new UserError('usage', `The names under ${OWN_BRANCH_PREFIX} are for the tasks' own branches.`, another);
   const checkout = await repository.checkoutOf(branch);
@@ -114,8 +171,7 @@ async function refuseUnusableBranch(repository: Repository, branch: string): Pro
       `${branch} is checked out in ${checkout}, and a run never touches a checkout.`,
       `${another.slice(0, -1)}, or switch to another branch there.`,
     );
-  const existing = (await repository.run('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads')).split('\n');
-  const inTheWay = existing.find(
+  const inTheWay = (await repository.branches()).find(
     (name) => name.startsWith(`${branch}/`) || [branch, OWN_BRANCH_PREFIX].some((ours) => ours.startsWith(`${name}/`)),
   );
   if (inTheWay !== undefined)
@@ -124,25 +180,6 @@ async function refuseUnusableBranch(repository: Repository, branch: string): Pro
       `git cannot make the run's branches beside your branch ${inTheWay}.`,
       `Rename that one. ${another}`,
     );
-}
-
-async function warningsAbout(
-  repository: Repository,
-  { branch, copy }: RunSettings,
-  head: string,
-  tip: string | undefined,
-): Promise<string[]> {
-  const warnings: string[] = [];
-  // Without this option, `git status` would write the person's index.
-  const status = await repository.try('--no-optional-locks', 'status', '--porcelain', '--untracked-files=no');
-  if (status.ok && status.output) warnings.push('Your checkout has uncommitted changes, which the run will not have.');
-  if (tip !== undefined && !(await repository.isAncestor(head, tip)))
-    warnings.push(`${branch} exists already, and lacks commits that your HEAD has. The run goes on from ${branch}.`);
-  await filesToCopy(repository, copy);
-  for (const path of copy)
-    if ((await filesToCopy(repository, [path])).length === 0)
-      warnings.push(`Nothing is copied for ${path}: it does not exist, or git tracks it.`);
-  return warnings;
 }
 
 function permissionsOf(deps: PlanningDeps, request: RunRequest, settings: RunSettings): RunPlan['permissions'] {
@@ -168,26 +205,27 @@ function permissionsOf(deps: PlanningDeps, request: RunRequest, settings: RunSet
 }
 
 export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<RunPlan> {
-  const { workspace, records, config } = deps;
+  const { workspace, records } = deps;
   refuseSecondRun(records);
-  config.refresh();
-  const repository = new Repository(workspace, request.env);
+  refuseBrokenConfig(deps);
+  const repository = await Repository.open(workspace, request.env);
   const head = await headOf(repository);
-  const settings = settingsOf(deps, request);
+  const person = (await repository.pathFromTop(request.cwd ?? workspace.root)) ?? repository.workspaceFolder;
+  const settings = settingsOf(deps, request, { person, workspace: repository.workspaceFolder });
   const permissions = permissionsOf(deps, request, settings);
   if (!findProgram('tmux', request.env.PATH)) throw tmuxMissing();
   const author = await authorOf(repository);
   await refuseUnusableBranch(repository, settings.branch);
   refuseEmptyBacklog(records);
   const tip = await repository.tipOf(settings.branch);
-  const warnings = await warningsAbout(repository, settings, head, tip);
-  return {
-    settings,
-    start: tip ?? head,
-    isNewBranch: tip === undefined,
-    author,
-    tasks: backlogInOrder(records),
-    permissions,
-    warnings,
-  };
+  const start = tip ?? head;
+  await refuseUntrackedFolders(repository, settings, start);
+  const absent = await absentWork(repository, deps, settings.branch, start);
+  const tasks = backlogInOrder(records, absent.ids);
+  if (tasks.every(({ round }) => round === null)) throw new UserError('refused', `No task can start. ${absent.sentences[0]}`);
+  await refuseChecksOfCheckout(repository, [settings.check.command, ...tasks.map(({ ownCheck }) => ownCheck)], request.env);
+  const backlog = records.tasks().filter(isInBacklog);
+  const warnings = [...absent.sentences, ...(await warningsAbout(repository, settings, backlog, { head, start }))];
+  const redirected = await redirectedIn(repository, request.env);
+  return { settings, start, isNewBranch: tip === undefined, author, tasks, permissions, redirected, warnings };
 }

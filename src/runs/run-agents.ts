@@ -5,7 +5,7 @@ import { withBounds } from '../core/agent/transitions/process.ts';
 import { messageOf } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { withState } from '../core/messages/message.ts';
-import { boundsOf, reviewerOf } from '../core/runs/run.ts';
+import { boundsOf, periodsInRun, reviewerOf } from '../core/runs/run.ts';
 import type { OutsideCause } from '../core/runs/transitions.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';
 import { isNoRoomError } from '../system/disk.ts';
@@ -73,11 +73,8 @@ export async function stopAgentsOf(job: TaskJobContext): Promise<void> {
 }
 
 /** Sums the prices that the CLIs themselves have logged for the task's conversations in this run. */
-export async function priceOf({ deps, run, task }: TaskJobContext): Promise<number | undefined> {
-  const periods = deps.records
-    .tasks()
-    .filter(({ id, parent }) => id === task.id || parent === task.id)
-    .flatMap((each) => each.periods.filter(({ to = Infinity }) => to >= run.startedAt));
+export async function priceOf({ deps, task }: TaskJobContext): Promise<number | undefined> {
+  const periods = periodsInRun(deps.records.tasks(), [task]);
   const prices = new Map<string, number>();
   for (const { cli, logs } of periods) {
     const log = deps.config.clis.get(cli)?.log;

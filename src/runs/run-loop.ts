@@ -6,8 +6,10 @@ import type { Observed } from '../core/runs/agents.ts';
 import { runEventOf } from '../core/runs/events.ts';
 import { isLive, isRecent, type Run, type RunContext } from '../core/runs/run.ts';
 import { advanceTasks } from '../core/tasks/advance.ts';
+import { setOwnConfig } from '../git/own-config.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Alarm } from '../system/alarm.ts';
+import { attempt } from '../system/files.ts';
 import type { JobDeps } from './job-context.ts';
 import { JobRunner } from './job-runner.ts';
 import { RunSession } from './run-session.ts';
@@ -43,6 +45,9 @@ export class RunLoop {
     records.events.on('agent', (before, after) => {
       const hasNews = before?.since !== after?.since || before?.closedAt !== after?.closedAt;
       if (after?.launch?.bounds && hasNews) this.#soon();
+      // What the agent runs, such as an install, must not reach the person's git settings any more than the set-up may.
+      if (after?.launch?.bounds && after.launch.up && !before?.launch?.up)
+        attempt(() => setOwnConfig(after.launch?.cwd ?? '', true));
     });
     records.events.on('run', (before, after) => this.#runChanged(before, after));
   }

@@ -1,47 +1,55 @@
 // The jobs in a task's own worktree, from making it to removing it. Each can be cut off anywhere and be done again.
-import { join, relative } from 'node:path';
 import { messageOf, UserError } from '../core/errors.ts';
 import { agentAtWork } from '../core/runs/agents.ts';
-import { takeLeftoverMarkers, takeOwnCheck } from '../core/runs/results.ts';
+import { absentWorkWords } from '../core/runs/requests.ts';
+import { takeOwnCheck, takeStrandedWork, takeUnresolvedConflicts, takeWithheldFiles } from '../core/runs/results.ts';
 import { beginReview } from '../core/runs/review.ts';
-import { isTaken, reviewerOf, type RunTask, withWork } from '../core/runs/run.ts';
+import { isTaken, reviewerOf, withWork } from '../core/runs/run.ts';
+import { waitForAbsentWork } from '../core/runs/transitions.ts';
 import { failureWords } from '../core/tasks/check-output.ts';
-import { commitMessage } from '../core/tasks/commit-message.ts';
-import { type Changes, lastReportOf } from '../core/tasks/task.ts';
-import { OWN_BRANCH_PREFIX, worktreesFolder } from '../spawning/repository.ts';
-import type { Worktree } from '../spawning/worktree.ts';
+import { lastReportOf } from '../core/tasks/task.ts';
+import type { Conflict } from '../core/worktrees/conflicts.ts';
+import { type Kept, strandedWords, withKept } from '../core/worktrees/kept.ts';
+import { hasRecord, readRecord } from '../git/file-record.ts';
+import { commitWithLine, mergeBaseOf } from '../git/history.ts';
+import { keptFilesOf } from '../git/kept-files.ts';
+import { addWorktree, undoCheck } from '../git/own-changes.ts';
+import { removeSides, showConflicts, unresolvedConflicts } from '../git/resolving.ts';
+import { Worktree } from '../git/worktree.ts';
 import { withOutputStored } from '../storage/check-outputs.ts';
-import type { Workspace } from '../storage/workspace.ts';
+import { storedFolder } from '../storage/worktree-folders.ts';
 import { isNoRoomError } from '../system/disk.ts';
 import { statOf } from '../system/files.ts';
-import { filesChanged, listedChanges } from '../tasks/worktree-changes.ts';
-import { runCheck, setUp } from './commands.ts';
-import { type AppliedWork, applyWork, checkOutOnBranch, commitWork, filesWithMarkers, restoreFiles } from './commits.ts';
+import { runCheck, setUpForAgent } from './commands.ts';
+import { absentAmong } from './earlier-tasks.ts';
 import type { TaskJobContext } from './job-context.ts';
 import { OutsideError, priceOf, startAgentOf, stopAgentsOf } from './run-agents.ts';
+import { applyToTip, asTasksOwn, branchTrailer, folderOf, openWorktreeOf, saveWork } from './run-worktrees.ts';
 
-export const folderOfTask = (workspace: Workspace, task: RunTask): string =>
-  join(worktreesFolder(workspace), task.run.branch.slice(OWN_BRANCH_PREFIX.length));
-
-const folderOf = ({ deps, task }: TaskJobContext): string => folderOfTask(deps.workspace, task);
-
-/** By this line a later run finds where the work on a task's branch begins, even if a person has added to it or rebased it. */
-const branchTrailer = ({ run }: RunTask): string => `Tx-Branch: ${run.branch}`;
-
-export const workMessage = (task: RunTask): string => commitMessage(task, branchTrailer(task));
-
-async function changesOf({ repository, task }: TaskJobContext, before: string, after: string): Promise<Changes> {
-  return { branch: task.run.branch, before, after, ...listedChanges(await filesChanged(repository, before, after)) };
-}
-
-/** Commits all of the worktree's work on the task's branch, or throws if git would not have all of it. */
-async function saveWork({ task }: TaskJobContext, worktree: Worktree): Promise<string> {
-  const { branch, base, leftOut } = task.run;
-  const commit = await commitWork(worktree, branch, { paths: leftOut, base }, workMessage(task));
-  const [unsaved] = await worktree.untracked(leftOut);
-  if (unsaved !== undefined)
-    throw new UserError('failed', `git cannot commit ${join(worktree.folder, unsaved)}, which is a repository of its own.`);
-  return commit;
+/** Saves all that the task's worktree has, and removes it. It throws, and leaves the worktree, if some work can be nowhere else. */
+async function saveAndRemove(job: TaskJobContext): Promise<void> {
+  const { task, repository } = job;
+  if (task.run.hasUnsavedWork && statOf(folderOf(job))) {
+    const worktree = await openWorktreeOf(job);
+    const saved = await saveWork(job, worktree);
+    const conflicts = await unresolvedConflicts(worktree, task.run.conflicts ?? [], saved);
+    const files = job.deps.secrets.hideIn(keptFilesOf(worktree, readRecord(worktree)));
+    job.recordTask(({ records }, _, latest) => {
+      const noted = saved.noteIn(latest);
+      const unmerged = latest.status !== 'done' && { base: saved.base, commit: saved.commit };
+      const saving = withWork(noted, { ...unmerged, conflicts, kept: withKept(noted.run.kept, files) });
+      records.putTask(unmerged ? { ...saving, changes: saved.changes } : saving);
+    });
+    const [stranded] = saved.stranded;
+    if (stranded)
+      throw new UserError('failed', `${strandedWords(stranded)}.`, `Take what you need from ${worktree.folder}, and delete it.`);
+  }
+  // From here on the worktree may be half removed, and must not be taken for the task's work.
+  job.recordTask(({ records }, _, latest) => {
+    const kept = latest.run.kept?.filter(({ kind }) => kind !== 'worktree');
+    records.putTask(withWork(latest, { hasUnsavedWork: undefined, leftOut: undefined, kept }));
+  });
+  await Worktree.discard(repository, folderOf(job));
 }
 
 /** Returns the work that an earlier agent has left on the task's branch, if there is any. */
@@ -52,56 +60,58 @@ async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{
   const checkout = await repository.checkoutOf(branch);
   if (checkout !== undefined)
     throw new UserError('refused', `Its branch ${branch} is checked out in ${checkout}.`, 'Switch to another there.');
-  const ours = (await repository.run('rev-list', '-1', '--fixed-strings', `--grep=${branchTrailer(task)}`, commit)).trim();
-  const base = ours ? await repository.commitOf(`${ours}^`) : (await repository.try('merge-base', commit, run.tip)).stdout.trim();
+  const ours = await commitWithLine(repository, branchTrailer(task), commit);
+  const base = ours ? await repository.commitOf(`${ours}^`) : await mergeBaseOf(repository, commit, run.tip);
   return base && base !== commit ? { base, commit } : undefined;
 }
 
-/** Makes the task's worktree anew, at the tip of the run's branch. `applied` is the result of putting earlier work on top of that. */
-async function makeWorktree(job: TaskJobContext): Promise<{ worktree: Worktree; applied?: AppliedWork }> {
-  const { run, task, repository } = job;
-  const folder = folderOf(job);
-  await repository.discardWorktree(folder);
+/** Returns the commit that the task's agent starts from: the tip of the run's branch, with any earlier work on top of it. */
+async function startingPoint(job: TaskJobContext): Promise<{ commit?: string; conflicts: Conflict[] }> {
+  const { deps, task } = job;
   const earlier = await earlierWork(job);
-  if (!earlier) return { worktree: await repository.addWorktree(folder, '-B', task.run.branch, run.tip) };
-  // The branch is all that holds the earlier work, so it moves only once that work is in the new commit.
-  const worktree = await repository.addWorktree(folder, '--detach', run.tip);
-  const applied = await applyWork(worktree, earlier, run.tip, workMessage(task));
-  await checkOutOnBranch(worktree, task.run.branch, applied.commit, []);
-  return { worktree, applied };
+  const unresolved = deps.records.task(task.id)?.run?.conflicts ?? [];
+  if (!earlier) return { commit: undefined, conflicts: unresolved };
+  const applied = await applyToTip(job, earlier, folderOf(job));
+  // The branch is about to have the other side in place of the task's own, so that must be known to be unresolved first.
+  const conflicts = [...unresolved, ...applied.conflicts];
+  job.recordTask(({ records }, _, latest) => records.putTask(withWork(latest, { conflicts })));
+  return { commit: await asTasksOwn(job, applied), conflicts };
 }
 
 async function prepare(job: TaskJobContext): Promise<void> {
   const { deps, run, task, repository } = job;
-  const folder = folderOf(job);
   await stopAgentsOf(job);
-  if (task.run.hasUnsavedWork && statOf(folder)) await saveWork(job, await repository.openWorktree(folder));
-  job.recordTask(({ records }, _, latest) => records.putTask(withWork(latest, { hasUnsavedWork: undefined })));
-
-  const { worktree, applied } = await makeWorktree(job);
-  const conflicts = [...new Set([...(applied?.conflicts ?? []), ...(applied ? (task.run.conflicts ?? []) : [])])];
-  const { leftOut, failure } = await setUp(job, worktree);
+  const [absent] = await absentAmong(repository, deps.records, task.after, run.tip);
+  if (absent)
+    return job.recordTask((context, latestRun, latest) =>
+      waitForAbsentWork(context, latestRun, latest, absent.id, absentWorkWords(task.id, absent, run.branch)),
+    );
+  await saveAndRemove(job);
+  const { commit, conflicts: left } = await startingPoint(job);
+  const place = { branch: task.run.branch, base: run.tip, commit: commit ?? run.tip };
+  const worktree = await addWorktree(repository, folderOf(job), place, job.signal);
+  const failure = await setUpForAgent(job, worktree);
   // Earlier work can break the set-up, and the agent is there to mend it.
-  if (failure && !applied)
+  if (failure && commit === undefined)
     throw new OutsideError({
       kind: 'setup',
       why: `the set-up ${failureWords(failure.result)}`,
       remedy: 'See that it passes in a fresh checkout.',
     });
+  const conflicts = await showConflicts(worktree, left);
 
-  await startAgentOf(job, task.run.agent, folder);
+  await startAgentOf(job, task.run.agent, worktree.folder);
   job.recordTask(({ records, now }, _, latest) => {
     const working = withWork(latest, {
       stage: 'working',
       base: run.tip,
-      commit: applied?.commit,
+      commit,
       conflicts,
-      leftOut,
       hasUnsavedWork: true,
       clockFrom: now,
     });
     const changes = { branch: task.run.branch, before: run.tip };
-    records.putTask({ ...working, agent: task.run.agent, folder: relative(deps.workspace.root, folder), changes });
+    records.putTask({ ...working, agent: task.run.agent, folder: storedFolder(deps.workspace, worktree.folder), changes });
   });
 }
 
@@ -113,22 +123,38 @@ async function restore(job: TaskJobContext): Promise<void> {
   );
 }
 
+/** Commits the work of the latest report. Returns false if it cannot be checked as it is, and has been refused. */
+async function commitReportedWork(job: TaskJobContext, worktree: Worktree): Promise<boolean> {
+  const { conflicts = [] } = job.task.run;
+  const saved = await saveWork(job, worktree);
+  const { base, commit, changes, withheld } = saved;
+  const stranded = saved.stranded.find(({ isIgnored }) => !isIgnored);
+  const unresolved = await unresolvedConflicts(worktree, conflicts, saved);
+  const isFit = !stranded && withheld.length === 0 && unresolved.length === 0;
+  if (isFit) await removeSides(worktree, conflicts);
+  job.recordTask((context, _, latest) => {
+    const committedReport = isFit ? lastReportOf(latest)?.id : undefined;
+    const task = { ...withWork(saved.noteIn(latest), { base, commit, committedReport }), changes };
+    context.records.putTask(task);
+    if (stranded) takeStrandedWork(context, task, stranded, worktree.folder);
+    else if (withheld.length > 0) takeWithheldFiles(context, task, job.deps.secrets.hideIn(withheld));
+    else if (unresolved.length > 0) takeUnresolvedConflicts(context, task, unresolved);
+  });
+  return isFit;
+}
+
 /** The commit is recorded before the check runs, so that what a check that is cut off leaves behind never gets into it. */
 async function check(job: TaskJobContext): Promise<void> {
   const { deps, run, task, repository } = job;
-  const { base, leftOut, conflicts = [] } = task.run;
-  const worktree = await repository.openWorktree(folderOf(job));
-  const committedReport = lastReportOf(task)?.id;
-  const commit = (task.run.committedReport === committedReport && task.run.commit) || (await saveWork(job, worktree));
-  const changes = await changesOf(job, base, commit);
-  job.recordTask(({ records }, _, latest) => records.putTask({ ...withWork(latest, { commit, committedReport }), changes }));
+  const wasCutOff = task.run.committedReport === lastReportOf(task)?.id && hasRecord(Worktree.open(repository, folderOf(job)));
+  const worktree = await openWorktreeOf(job);
+  if (wasCutOff) await undoCheck(worktree);
+  else if (!(await commitReportedWork(job, worktree))) return;
 
-  const unresolved = await filesWithMarkers(worktree, base, commit, conflicts);
-  if (unresolved.length > 0) return job.recordTask((context, _, latest) => takeLeftoverMarkers(context, latest, unresolved));
   const ran = await runCheck(job, worktree, task.check ?? run.check, task.id);
   // A later report may have brought later work, which must not be undone.
   job.throwIfUnwanted();
-  await restoreFiles(worktree, commit, leftOut);
+  await undoCheck(worktree);
   const result = withOutputStored(deps.workspace, ran, task.id, task.attempts.length);
   deps.log(
     result.outcome === 'passed' ? 'info' : 'warn',
@@ -143,24 +169,12 @@ async function review(job: TaskJobContext): Promise<void> {
   job.recordTask(beginReview);
 }
 
-/**
- * Saves the work of a task that is not done, and removes its worktree. Its branch stays only if it has work that is not merged,
- * and its tip is then returned.
- */
-async function putAway(job: TaskJobContext): Promise<string | undefined> {
-  const { run, task, repository } = job;
-  const { branch, base, hasUnsavedWork } = task.run;
-  const folder = folderOf(job);
-  const mustSave = hasUnsavedWork && task.status !== 'done' && statOf(folder);
-  const changes = mustSave
-    ? await changesOf(job, base, await saveWork(job, await repository.openWorktree(folder)))
-    : task.changes;
-  // From here on the worktree may be half removed, and must not be taken for the task's work.
-  job.recordTask(({ records }, _, latest) => records.putTask({ ...withWork(latest, { hasUnsavedWork: undefined }), changes }));
-  await repository.discardWorktree(folder);
+/** Deletes the task's branch unless it has work that is not merged, and returns its tip if it stays. */
+async function dropSpentBranch({ run, task, repository }: TaskJobContext): Promise<string | undefined> {
+  const { branch, commit } = task.run;
   const tip = await repository.tipOf(branch);
   if (tip === undefined) return undefined;
-  const isSpent = task.status === 'done' ? tip === task.run.commit : await repository.isAncestor(tip, run.tip);
+  const isSpent = (task.status === 'done' && tip === commit) || (await repository.isAncestor(tip, run.tip));
   return isSpent && (await repository.deleteBranch(branch, tip)) ? undefined : tip;
 }
 
@@ -168,14 +182,20 @@ async function close(job: TaskJobContext): Promise<void> {
   const { deps, task } = job;
   await stopAgentsOf(job);
   const priceUsd = await priceOf(job);
-  const outcome = await putAway(job).then(
-    (commit) => ({ commit }),
-    (error: unknown) => {
-      if (isNoRoomError(error)) throw error;
-      return { remarks: [...(task.run.remarks ?? []), `Its worktree ${folderOf(job)} is kept. ${messageOf(error)}`] };
-    },
+  let outcome: { commit?: string } = {};
+  let kept: Kept | undefined;
+  try {
+    await saveAndRemove(job);
+    outcome = { commit: await dropSpentBranch(job) };
+    if (task.status === 'done' && outcome.commit && outcome.commit !== task.run.commit)
+      kept = { kind: 'after-report', branch: task.run.branch };
+  } catch (error) {
+    if (isNoRoomError(error)) throw error;
+    kept = { kind: 'worktree', folder: folderOf(job), why: error instanceof UserError ? error.problem : messageOf(error) };
+  }
+  job.recordTask(({ records }, _, latest) =>
+    records.putTask(withWork(latest, { ...outcome, kept: withKept(latest.run.kept, kept), stage: 'closed', priceUsd })),
   );
-  job.recordTask(({ records }, _, latest) => records.putTask(withWork(latest, { ...outcome, stage: 'closed', priceUsd })));
   // A night's stopped agents would crowd out the rows that matter. Their tasks' records say where their logs are.
   for (const id of [task.run.agent, reviewerOf(task.run)]) if (deps.records.agent(id)) deps.records.removeAgent(id);
 }

@@ -10,6 +10,7 @@ import type { LiveConfig } from './live-config.ts';
 import type { MeshConfigs } from './mesh-configs.ts';
 import type { OwnedLedger } from './owned-ledger.ts';
 import type { Problems } from './problems.ts';
+import type { Secrets } from './secrets.ts';
 import type { TmuxServers } from './tmux-servers.ts';
 
 export interface Runtime {
@@ -23,6 +24,7 @@ export interface Runtime {
   ledger: OwnedLedger;
   config: LiveConfig;
   meshes: MeshConfigs;
+  secrets: Secrets;
   tmux: TmuxServers;
   machines: KnownMachines;
   agentPaths: AgentPaths;

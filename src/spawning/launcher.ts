@@ -8,13 +8,17 @@ import { UserError } from '../core/errors.ts';
 import { sessionName } from '../core/mesh/instances.ts';
 import { memberOf, type Mesh } from '../core/mesh/mesh.ts';
 import { shellWord } from '../core/text.ts';
+import { setOwnConfig } from '../git/own-config.ts';
+import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';
 import { coordFolder } from '../storage/coord-files.ts';
 import { inheritable, linesToForgetSessions } from '../adapters/environment.ts';
 import { makeSharedFolder, type Workspace } from '../storage/workspace.ts';
+import { isWorktreeFolder } from '../storage/worktree-folders.ts';
 import { attempt, findProgram, isInside, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
+import { environmentIn } from '../worktrees/environment.ts';
 import { briefingFor } from './briefing.ts';
 
 export interface LaunchPlan extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
@@ -81,16 +85,21 @@ const WORKER_MARK = '# For one retry.\n';
 export const wasLaunchedAsWorker = (workspace: Workspace, id: string): boolean =>
   attempt(() => readFileSync(launcherPath(workspace, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
 
+/** In a worktree, an agent gets the environment that its check will have. */
+async function environmentFor(workspace: Workspace, { cwd, path }: Launch, caller: Caller): Promise<Record<string, string>> {
+  const env = { ...inheritable(caller.env), PATH: path };
+  if (!statOf(cwd)) throw new UserError('not-found', `The folder ${cwd} is gone.`, 'Stop the agent, and spawn it again.');
+  return isWorktreeFolder(workspace, cwd) ? environmentIn(await Repository.open(workspace, env), cwd, env) : env;
+}
+
 /** Returns the path of a script that starts the CLI. A script is needed, as a briefing can pass tmux's limit of about 16 KB. */
-async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller): Promise<string> {
+async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, inherited: Record<string, string>): Promise<string> {
   const { mesh, name, cli: cliName, launch, config, resume } = plan;
   const { workspace, agentPaths } = deps;
   const { cli, program } = findCli(deps, cliName, launch.path);
-  if (!statOf(launch.cwd))
-    throw new UserError('not-found', `The folder ${launch.cwd} is gone.`, 'Stop the agent, and spawn it again.');
   const sharedFolders = [workspace.messages, coordFolder(workspace)];
   for (const folder of sharedFolders) makeSharedFolder(workspace, folder);
-  const path = [dirname(agentPaths.tx), launch.path].join(delimiter);
+  const path = [dirname(agentPaths.tx), inherited.PATH].join(delimiter);
   const id = `${mesh}/${name}`;
   const userArgs = launch.bounds ? unattendedArgs(cli) : cli.args;
   const {
@@ -103,7 +112,8 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
     userArgs,
     cwd: launch.cwd,
     folders: launchFolders(workspace, id),
-    env: { ...inheritable(caller.env), PATH: path },
+    env: { ...inherited, PATH: path },
+    project: workspace.root,
     briefing: briefingFor(mesh, name, config, agentPaths.tx, launch.bounds).replaceAll('\0', ''),
     model: launch.model ?? memberOf(config, name)?.model,
     resume,
@@ -114,7 +124,7 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
   });
   const modeArgs = cli.permissionModes?.[launch.permissionMode ?? ''] ?? [];
   const lines = [
-    ...linesToForgetSessions(inheritable(caller.env)),
+    ...linesToForgetSessions(inherited),
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
     ...Object.entries(env).map(([variable, value]) => `export ${variable}=${shellWord(value)}`),
     `cd ${shellWord(launch.cwd)} || exit 1`,
@@ -128,12 +138,15 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, caller: Caller)
 
 /** Uses the agent's old pane if that is still there, so that whoever is attached to it stays attached. */
 export async function launch(deps: LaunchDeps, plan: LaunchPlan, old: Place | undefined, caller: Caller): Promise<Place> {
-  const script = await writeLauncher(deps, plan, caller);
+  const env = await environmentFor(deps.workspace, plan.launch, caller);
+  const script = await writeLauncher(deps, plan, env);
+  // As it starts, a CLI trusts a worktree only if git's files lead from there to a repository that the person trusts.
+  if (isWorktreeFolder(deps.workspace, plan.launch.cwd)) setOwnConfig(plan.launch.cwd, false);
   const respawned = old !== undefined && (await respawnPane(deps.tmux.at(old.socket), old));
   if (respawned) return old;
   const session = sessionName(plan.mesh, plan.name);
   const tag = paneTag(deps.workspace, `${plan.mesh}/${plan.name}`);
   const tmux = deps.tmux.at(caller.socket, caller.env);
-  const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env: inheritable(caller.env) });
+  const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env });
   return { ...started, socket: caller.socket };
 }

@@ -9,8 +9,8 @@ import { tellAgent } from '../core/messages/queueing.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { readMesh } from '../storage/mesh-config.ts';
 import { attempt, statOf } from '../system/files.ts';
+import { worktreeFor } from './agent-worktree.ts';
 import { type Caller, launch, type LaunchDeps } from './launcher.ts';
-import { addWorktree } from './worktrees.ts';
 
 /** The type of the message that tells a resumed agent to carry on. */
 const CARRY_ON = 'carry-on';
@@ -32,7 +32,8 @@ export interface Relaunch {
 
 export type Restart = (agent: Agent, how: Relaunch) => Promise<void>;
 
-export type RestartDeps = LaunchDeps & Pick<Runtime, 'log' | 'records' | 'ledger' | 'meshes' | 'launching' | 'messageContext'>;
+export type RestartDeps = LaunchDeps &
+  Pick<Runtime, 'log' | 'records' | 'ledger' | 'meshes' | 'secrets' | 'launching' | 'messageContext'>;
 
 /** Starts a spawned agent again: on its own conversation if it can, otherwise afresh with its open task. */
 export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): Promise<void> {
@@ -45,7 +46,7 @@ export async function relaunch(deps: RestartDeps, agent: Agent, how: Relaunch): 
   const nextLaunch = { ...agent.launch, ...how.changes, resumed: resume !== undefined, up: false, byReset: how.isReset };
   // A stop removes a worktree that holds no work, so the worktree may have to be made again.
   if (nextLaunch.branch !== undefined && !statOf(nextLaunch.cwd))
-    Object.assign(nextLaunch, await addWorktree(deps, basename(nextLaunch.cwd), how.caller));
+    Object.assign(nextLaunch, await worktreeFor(deps, basename(nextLaunch.cwd), how.caller));
   // The config is read anew, so that an edited prompt takes effect. One that is broken just now must not stop a restart.
   const config = attempt(() => readMesh(workspace, nextLaunch.template)) ?? meshes.get(nextLaunch.template);
   const plan = { ...agent, cli, launch: nextLaunch, config, resume };

@@ -13,9 +13,9 @@ import { readMesh } from '../storage/mesh-config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { findProgram, randomHex, statOf } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
+import { worktreeFor, worktreeRemains } from './agent-worktree.ts';
 import { findCli, launch } from './launcher.ts';
 import { relaunch, type RestartDeps } from './restart.ts';
-import { addWorktree, worktreeRemains } from './worktrees.ts';
 
 export interface Spawned {
   /** An agent is `kept` if it was running already. */
@@ -120,11 +120,11 @@ async function folderFor(
   const before = known?.launch;
   const hasWorktree =
     before?.branch !== undefined && (known?.ended !== 'stopped' || (await worktreeRemains(workspace, before.cwd, before.branch)));
-  if (before && hasWorktree) return addWorktree(deps, basename(before.cwd), request);
+  if (before && hasWorktree) return worktreeFor(deps, basename(before.cwd), request);
   const joinsOthers =
     config?.sharesWorktree && records.agents().some(({ mesh, launch, ended }) => mesh === instance && !ended && launch?.branch);
   if (request.worktree || (joinsOthers && !request.own))
-    return addWorktree(deps, config?.sharesWorktree ? instance : sessionName(instance, name), request);
+    return worktreeFor(deps, config?.sharesWorktree ? instance : sessionName(instance, name), request);
   const earlier = before && statOf(before.cwd) ? before.cwd : undefined;
   return { cwd: request.own?.cwd ?? earlier ?? workspace.root, branch: undefined };
 }

@@ -32,6 +32,8 @@ export interface Config {
   clis: Record<string, CliConfig>;
   webhooks: Record<string, WebhookConfig>;
   scripts: Record<string, ScriptConfig>;
+  /** What is wrong in the files, each with its line. `problems` adds what is done about it. */
+  mistakes: string[];
   problems: string[];
   /**
    * What each file last held that could be read. It stays in force while the file is broken, and the workspace's while it is
@@ -56,20 +58,25 @@ function describeMistake(file: JsonFile, issue: z.core.$ZodIssue, path: Property
 }
 
 /** Keeps every setting that is right, and reports those that are not. */
-function keepValidSettings(file: JsonFile, schema: z.ZodType<ConfigFile>, problems: string[]): ConfigFile {
+function keepValidSettings(
+  file: JsonFile,
+  schema: z.ZodType<ConfigFile>,
+  report: (mistake: string, outcome: string) => void,
+): ConfigFile {
   let mistakes = 0;
   for (const issue of schema.safeParse(file.value).error?.issues ?? []) {
     const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
     for (const path of paths) {
       mistakes += 1;
-      if (mistakes <= REPORTED_MISTAKES) problems.push(`${describeMistake(file, issue, path)} It is ignored until you mend it.`);
+      if (mistakes <= REPORTED_MISTAKES) report(describeMistake(file, issue, path), 'It is ignored until you mend it.');
       // Half of a webhook or a script could do what was never meant, so it is left out whole.
       removeSetting(file.value, path[0] === 'webhooks' || path[0] === 'scripts' ? path.slice(0, 2) : path);
     }
   }
   if (mistakes > REPORTED_MISTAKES)
-    problems.push(
-      `${file.locate([])}: The file has ${counted(mistakes - REPORTED_MISTAKES, 'more mistake')}. Mend these to see the rest.`,
+    report(
+      `${file.locate([])}: The file has ${counted(mistakes - REPORTED_MISTAKES, 'more mistake')}.`,
+      'Mend these to see the rest.',
     );
   return schema.safeParse(file.value).data ?? {};
 }
@@ -153,16 +160,21 @@ const effectiveSettings = (workspace: Workspace, files: Config['files']): unknow
 
 /** Reads both configs. It never throws and never writes: what is wrong comes back in `problems`. */
 export function loadConfig(workspace: Workspace, previous?: { files: Partial<Config['files']> }): Config {
+  const mistakes: string[] = [];
   const problems: string[] = [];
+  const report = (mistake: string, outcome: string): void => {
+    mistakes.push(mistake);
+    problems.push(`${mistake} ${outcome}`);
+  };
   const load = (path: string, schema: z.ZodType<ConfigFile>, last: ConfigFile | undefined, follow: boolean): ConfigFile => {
     try {
       if (!follow) refuseLinks(workspace.root, path);
       // An editor that saves in place leaves the file empty for a moment, which must not switch anything back on.
       if (last && statOf(path)?.size === 0) return last;
       const file = readJsonc(path, { follow });
-      return file ? keepValidSettings(file, schema, problems) : {};
+      return file ? keepValidSettings(file, schema, report) : {};
     } catch (error) {
-      problems.push(`${messageOf(error)} Until then, ${last ? 'its last good settings' : 'the defaults'} apply.`);
+      report(messageOf(error), `Until then, ${last ? 'its last good settings' : 'the defaults'} apply.`);
       return last ?? {};
     }
   };
@@ -184,5 +196,5 @@ export function loadConfig(workspace: Workspace, previous?: { files: Partial<Con
     );
   }
   const { clis = {}, webhooks = {}, scripts = {} } = files.user;
-  return { policy: policyOf(files), redis: redisOf(workspace, files), clis, webhooks, scripts, problems, files };
+  return { policy: policyOf(files), redis: redisOf(workspace, files), clis, webhooks, scripts, mistakes, problems, files };
 }

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { LIMITS, PAUSE_CAUSES, type Run, RUN_STATUSES } from '../core/runs/run.ts';
 import { RUN_STAGES, type RunWork } from '../core/tasks/run-work.ts';
+import { CONFLICT_KINDS } from '../core/worktrees/conflicts.ts';
 import { reviewSchema } from './coord-format.ts';
 
 const text = z.string();
@@ -14,8 +15,27 @@ export const checkSchema = z.looseObject({
   source: z.enum(['person', 'user-config', 'workspace']),
   path: text.optional(),
   timeoutMs: number.optional(),
+  folder: text.optional(),
   isOfRun: flag,
 });
+
+const conflictSchema = z.union([
+  z.looseObject({
+    paths: texts,
+    kind: z.enum(CONFLICT_KINDS),
+    theirs: text.optional(),
+    yours: text.optional(),
+    stamp: text.optional(),
+  }),
+  // Release 40b99d3 has stored only the path.
+  text.transform((path) => ({ paths: [path], kind: 'markers' as const })),
+]);
+
+const keptSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('files'), folder: text, files: texts, count: number, notKept: texts }),
+  z.object({ kind: z.enum(['left-behind', 'after-report']), branch: text }),
+  z.object({ kind: z.literal('worktree'), folder: text, why: text }),
+]);
 
 export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   id: text,
@@ -26,8 +46,8 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   base: text,
   commit: text.optional(),
   committedReport: text.optional(),
-  leftOut: texts,
-  conflicts: texts.optional(),
+  leftOut: texts.optional(),
+  conflicts: z.array(conflictSchema).optional(),
   review: reviewSchema.optional(),
   reviewedReport: text.optional(),
   merged: text.optional(),
@@ -40,6 +60,7 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   restores: number,
   questions: texts.optional(),
   remarks: texts.optional(),
+  kept: z.array(keptSchema).optional(),
   priceUsd: number.optional(),
 });
 
@@ -53,6 +74,8 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   check: checkSchema,
   copy: texts,
   setup: text.optional(),
+  copyFolder: text.optional(),
+  setupFolder: text.optional(),
   review: z.object({ cli: text, confidence: number }).optional(),
   tokenBudget: number.optional(),
   endsAt: number.optional(),
@@ -67,6 +90,7 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   tip: text,
   isTipChecked: z.boolean(),
   landing: z.object({ task: text, commit: text }).optional(),
+  absentTasks: texts.optional(),
   hasMergeWorktree: z.boolean(),
   status: z.enum(RUN_STATUSES),
   pauseCause: z.enum(PAUSE_CAUSES).optional(),

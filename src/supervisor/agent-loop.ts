@@ -21,7 +21,7 @@ import type { Pace } from './pace.ts';
 const RECEIPT_POLL_MS = 200;
 const RECEIPT_POLL_FOR_MS = 3000;
 
-export interface AgentLoopDeps extends Pick<Runtime, 'records' | 'config' | 'problems' | 'launching' | 'events'> {
+export interface AgentLoopDeps extends Pick<Runtime, 'records' | 'config' | 'secrets' | 'problems' | 'launching' | 'events'> {
   monitor: Monitor;
   watcher: PathWatcher;
   clock: SupervisorClock;
@@ -118,8 +118,14 @@ export class AgentLoop {
     const latest = this.agent;
     if (!latest || launching.has(this.id)) return undefined;
     return observation && latest.process === agent.process && !latest.ended
-      ? withResumeAwaited(observation.facts, latest, this.deps.clock.read().now)
+      ? withResumeAwaited(this.#withoutSecrets(observation.facts), latest, this.deps.clock.read().now)
       : monitor.factsWithoutProcess(latest);
+  }
+
+  /** A dialog is left whole, since a person must see exactly what they approve. */
+  #withoutSecrets(facts: Facts): Facts {
+    const { turn, lastAnswer, doing, detail } = facts;
+    return { ...facts, ...this.deps.secrets.hideIn({ turn, lastAnswer, doing, detail }) };
   }
 
   async #run(): Promise<void> {

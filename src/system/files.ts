@@ -117,6 +117,10 @@ function isExecutable(path: string): boolean {
   }
 }
 
+/** Returns a PATH that has the folders of all of these, in their order. */
+export const joinedPaths = (...paths: (string | undefined)[]): string =>
+  [...new Set(paths.flatMap((path) => path?.split(delimiter) ?? []))].join(delimiter);
+
 /** Relative entries of PATH are skipped, because they would let the workspace choose the program. */
 export function findProgram(name: string, searchPath = ''): string | undefined {
   const candidates = name.includes('/') ? [name] : searchPath.split(delimiter).map((folder) => join(folder, name));

@@ -1,7 +1,7 @@
 import { constants, lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from '../core/errors.ts';
 import { attempt, listDirectory } from './files.ts';
-import type { Process, Processes, ProcessStatus } from './processes.ts';
+import { type Process, type Processes, type ProcessStatus, variablesIn } from './processes.ts';
 import { TimeSlice } from './time-slice.ts';
 
 /** Times in /proc are in ticks of USER_HZ, which is 100 on every Linux that Node runs on. */
@@ -103,10 +103,7 @@ export const procProcesses: Processes = {
   },
 
   async environment(pid, names) {
-    const entries = readProc(`${pid}/environ`).split('\0');
-    const valueOf = (name: string): string | undefined =>
-      entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
-    return Object.fromEntries(names.flatMap((name) => (valueOf(name) ? [[name, valueOf(name) ?? '']] : [])));
+    return variablesIn(readProc(`${pid}/environ`).split('\0'), names);
   },
 
   async hasChildren(pid) {

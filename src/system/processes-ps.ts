@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { splitCommandLine } from './command-line.ts';
 import { statOf } from './files.ts';
-import type { Process, Processes } from './processes.ts';
+import { type Process, type Processes, variablesIn } from './processes.ts';
 
 const TIMEOUT_MS = 5000;
 const COLUMNS = ['pid', 'ppid', 'pgid', 'tpgid', 'stat', 'etime', 'tty', 'lstart', 'args'].flatMap((name) => ['-o', `${name}=`]);
@@ -151,9 +151,7 @@ export const psProcesses: Processes = {
   async environment(pid, names) {
     // The variables follow the arguments, with nothing but a space between them.
     const text = await run('ps', [process.platform === 'darwin' ? '-E' : 'e', '-ww', '-o', 'args=', '-p', String(pid)]);
-    const entries = text.trim().split(/ (?=[A-Za-z_]\w*=)/);
-    const found = names.map((name) => [name, entries.findLast((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1)]);
-    return Object.fromEntries(found.filter(([, value]) => value)) as Record<string, string>;
+    return variablesIn(text.trim().split(/ (?=[A-Za-z_]\w*=)/), names);
   },
 
   async hasChildren(pid) {

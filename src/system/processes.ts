@@ -35,7 +35,13 @@ export interface Processes {
   ancestors(pid: number): Promise<Process[]>;
   /** Returns the files with such a path that the process has open for writing. A file that it only reads may be anyone's. */
   writableFiles(pid: number, pattern: RegExp): Promise<string[]>;
-  /** Only the named variables are kept, as the rest may be secret. */
-  environment(pid: number, names: readonly string[]): Promise<Record<string, string>>;
+  /** Give `names` unless all are needed, as the rest may be secret. */
+  environment(pid: number, names?: readonly string[]): Promise<Record<string, string>>;
   hasChildren(pid: number): Promise<boolean>;
+}
+
+/** Reads entries such as `NAME=value`. Of two with one name, the later counts. */
+export function variablesIn(entries: readonly string[], names?: readonly string[]): Record<string, string> {
+  const pairs = entries.map((entry) => /^(\w+)=(.+)$/s.exec(entry)?.slice(1) ?? []);
+  return Object.fromEntries(pairs.filter(([name]) => name !== undefined && (names?.includes(name) ?? true)));
 }

@@ -50,9 +50,11 @@ class BoundedOutput {
 export interface ShellCommand {
   command: string;
   cwd: string;
-  env: NodeJS.ProcessEnv;
+  env: Record<string, string>;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Takes out of its output what nobody may see. */
+  hide: (text: string) => string;
 }
 
 async function runShellCommand(request: ShellCommand): Promise<{ ending: CommandEnding; output: string }> {
@@ -111,5 +113,5 @@ export function judged(command: string, ending: CommandEnding, printed = '', dur
 export async function runAndJudge(request: ShellCommand): Promise<JudgedCommand> {
   const startedAt = performance.now();
   const { ending, output } = await runShellCommand(request);
-  return judged(request.command, ending, output, Math.round(performance.now() - startedAt));
+  return judged(request.command, ending, request.hide(plain(output)), Math.round(performance.now() - startedAt));
 }

@@ -5,15 +5,20 @@ import type { Agent } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { checkDueAt, mayRun, takeCheckResult } from '../core/tasks/checks.ts';
 import { type Check, isHeldByRun, lastReportOf, type Task } from '../core/tasks/task.ts';
+import { Repository } from '../git/repository.ts';
+import { Worktree } from '../git/worktree.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { withOutputStored } from '../storage/check-outputs.ts';
-import { statOf } from '../system/files.ts';
+import { isWorktreeFolder } from '../storage/worktree-folders.ts';
+import { joinedPaths, statOf } from '../system/files.ts';
+import { processesFor } from '../system/platform.ts';
 import { environmentOf } from '../system/sessions.ts';
 import { judged, type JudgedCommand, runAndJudge } from '../system/shell-command.ts';
+import { runInWorktree } from '../worktrees/preparing.ts';
 
 export interface CheckRunnerDeps extends Pick<
   Runtime,
-  'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'tmux' | 'agentPaths' | 'messageContext' | 'mayAct'
+  'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'secrets' | 'tmux' | 'agentPaths' | 'messageContext' | 'mayAct'
 > {
   /** Returns the folder that a living agent is in. */
   folderOf: (agent: Agent) => string | undefined;
@@ -93,22 +98,34 @@ export class CheckRunner {
     return { agent: records.agent(agent), folder };
   }
 
+  /** A spawned agent's is in its tmux session. A shell has made that of one which a person started, so only its process has it. */
+  async #environmentOf(agent: Agent | undefined): Promise<NodeJS.ProcessEnv> {
+    const { workspace, tmux, hasPane } = this.deps;
+    if (agent?.launch) {
+      const kept = hasPane(agent) ? await environmentOf(tmux.at(agent.place.socket), agent.place.pane) : {};
+      return { ...(Object.keys(kept).length > 0 ? kept : workspace.env), PATH: agent.launch.path };
+    }
+    const running = agent?.ended ? undefined : agent?.process;
+    const own =
+      running &&
+      (await processesFor(workspace.env)
+        .environment(running.pid)
+        .catch(() => undefined));
+    return own?.PATH ? own : workspace.env;
+  }
+
   /** The check gets its agent's environment, so that its result does not depend on who happens to supervise. */
   async #execute(task: Task, check: Check, signal: AbortSignal): Promise<JudgedCommand> {
-    const { workspace, config, tmux, folderOf, hasPane } = this.deps;
+    const { workspace, config, secrets, folderOf } = this.deps;
     const { agent, folder } = this.#workerOf(task);
     const cwd = folder === undefined ? ((agent && folderOf(agent)) ?? workspace.root) : resolve(workspace.root, folder);
     if (!statOf(cwd)?.isDirectory()) throw new Error(`its folder ${cwd} is gone`);
-    const sessionEnv =
-      agent?.launch && hasPane(agent) ? await environmentOf(tmux.at(agent.place.socket), agent.place.pane).catch(() => ({})) : {};
-    const PATH = check.path ?? agent?.launch?.path ?? workspace.env.PATH;
-    const env = { ...inheritable({ ...workspace.env, ...sessionEnv, PATH }), TX_TASK: task.id };
-    return runAndJudge({
-      command: check.command,
-      cwd,
-      env,
-      timeoutMs: check.timeoutMs ?? config.policy.checkTimeoutMs,
-      signal,
-    });
+    const agentsOwn = await this.#environmentOf(agent);
+    const PATH = agentsOwn === workspace.env ? (check.path ?? agentsOwn.PATH) : joinedPaths(agentsOwn.PATH, check.path);
+    const env = { ...inheritable({ ...agentsOwn, PATH }), TX_TASK: task.id };
+    const timeoutMs = check.timeoutMs ?? config.policy.checkTimeoutMs;
+    const command = { command: check.command, env, timeoutMs, signal, hide: secrets.hide };
+    if (!isWorktreeFolder(workspace, cwd)) return runAndJudge({ ...command, cwd });
+    return runInWorktree(Worktree.open(await Repository.open(workspace, env), cwd), { ...command, cwd: '' });
   }
 }

@@ -1,18 +1,21 @@
 // Measures what tasks cost and what they changed, and writes that into their records.
-import { relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Agent } from '../core/agent/agent.ts';
 import { SETTLE_MS } from '../core/agent/judge.ts';
 import { messageOf } from '../core/errors.ts';
+import { commitMessage } from '../core/tasks/commit-message.ts';
 import { budgetOf, enforceBudget, isRunsWork, withDenied, withTokens } from '../core/tasks/periods.ts';
 import { isBeingCounted, isLastInFolder, type Task } from '../core/tasks/task.ts';
+import { commitForAgent, treeOfWork } from '../git/capturing.ts';
+import { filesChanged, listedChanges } from '../git/changes.ts';
+import { Repository } from '../git/repository.ts';
+import { Worktree } from '../git/worktree.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { Repository } from '../spawning/repository.ts';
+import { storedFolder } from '../storage/worktree-folders.ts';
 import { DenialFinder } from './denial-finder.ts';
-import { commitForAgent } from './handing-in.ts';
 import { TokenCounter } from './token-counter.ts';
-import { filesChanged, listedChanges } from './worktree-changes.ts';
 
-export interface MeasuringDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'config' | 'messageContext'> {
+export interface MeasuringDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'config' | 'secrets' | 'messageContext'> {
   folderOf: (agent: Agent) => string | undefined;
 }
 
@@ -25,19 +28,15 @@ export class Measurer {
   /** When each task was last measured, and what its `since` was then. */
   readonly #measured = new Map<string, { at: number; since: number }>();
 
-  readonly #repository: Repository;
-
-  constructor(private readonly deps: MeasuringDeps) {
-    this.#repository = new Repository(deps.workspace);
-  }
+  constructor(private readonly deps: MeasuringDeps) {}
 
   /** Notes the folder that a task is about to be done in, and what a worktree holds before it. */
   readonly beforeTask = async (id: string, agentId: string): Promise<void> => {
-    const { workspace, records, folderOf } = this.deps;
+    const { workspace, records, secrets, folderOf } = this.deps;
     const agent = records.agent(agentId);
     const cwd = agent && folderOf(agent);
     if (cwd === undefined) return;
-    const folder = relative(workspace.root, cwd);
+    const folder = storedFolder(workspace, cwd);
     if (records.task(id)?.folder === folder) return;
     const branch = agent?.launch?.branch;
     // The agent's last task is measured first, or it would be credited with this one's changes.
@@ -46,9 +45,8 @@ export class Measurer {
     const before =
       branch === undefined
         ? undefined
-        : await this.#repository
-            .openWorktree(cwd)
-            .then((worktree) => worktree.storeTree())
+        : await this.#openWorktree(cwd)
+            .then((worktree) => treeOfWork(worktree, secrets.sourceIn))
             .catch(this.#noteFailure(id));
     const changes = branch === undefined || before === undefined ? undefined : { branch, before };
     records.updateTask(id, (task) => ({ ...task, folder, changes }));
@@ -89,6 +87,10 @@ export class Measurer {
     await Promise.all(this.#latest.values());
   }
 
+  async #openWorktree(folder: string): Promise<Worktree> {
+    return Worktree.open(await Repository.open(this.deps.workspace), folder);
+  }
+
   #noteFailure(id: string): (error: unknown) => undefined {
     return (error) => {
       this.deps.log('warn', 'tasks', `${id} could not be measured: ${messageOf(error)}`);
@@ -97,7 +99,7 @@ export class Measurer {
   }
 
   async #measure(id: string, withChanges: boolean): Promise<void> {
-    const { records, config, messageContext } = this.deps;
+    const { records, config, secrets, messageContext } = this.deps;
     const task = records.task(id);
     if (!task || !isBeingCounted(task)) return;
     this.#measured.set(id, { at: performance.now(), since: task.since });
@@ -116,7 +118,7 @@ export class Measurer {
       if (counter && !isFinal) this.#counters.set(key, counter);
       else this.#counters.delete(key);
       const finder = log && isRunsWork(records, task) ? (this.#denialFinders.get(key) ?? new DenialFinder(log)) : undefined;
-      const denied = (await finder?.find(period)) ?? [];
+      const denied = (await finder?.find(period))?.map(secrets.hide) ?? [];
       if (finder && !isFinal) this.#denialFinders.set(key, finder);
       else this.#denialFinders.delete(key);
       records.updateTask(id, (latest) => withDenied(withTokens(latest, index, tokens, isFinal), denied));
@@ -127,17 +129,18 @@ export class Measurer {
   }
 
   async #measureChanges(task: Task): Promise<void> {
-    const { workspace, records, config } = this.deps;
+    const { workspace, records, config, secrets } = this.deps;
     const { id, folder, changes } = task;
     // A run records the changes itself, as it commits them.
     if (!changes || folder === undefined || changes.branch === task.run?.branch) return;
-    const worktree = await this.#repository.openWorktree(resolve(workspace.root, folder));
-    const after = await worktree.storeTree();
+    const worktree = await this.#openWorktree(resolve(workspace.root, folder));
+    const after = await treeOfWork(worktree, secrets.sourceIn);
     if (after !== changes.after) {
-      const measured = { ...changes, after, ...listedChanges(await filesChanged(this.#repository, changes.before, after)) };
+      const measured = { ...changes, after, ...listedChanges(await filesChanged(worktree.repository, changes.before, after)) };
       records.updateTask(id, (latest) => (latest.changes?.before === changes.before ? { ...latest, changes: measured } : latest));
     }
     const cannotCommit = task.periods.some(({ cli }) => config.clis.get(cli)?.cannotCommitInWorktree);
-    if (cannotCommit && isLastInFolder(records.tasks(), task)) await commitForAgent(worktree, task, changes.branch, after);
+    if (cannotCommit && isLastInFolder(records.tasks(), task))
+      await commitForAgent(worktree, changes.branch, commitMessage(task), secrets.sourceIn);
   }
 }

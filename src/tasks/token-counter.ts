@@ -2,6 +2,7 @@
 import type { Cli, Usage } from '../adapters/cli.ts';
 import { type Json, parseObject } from '../core/json.ts';
 import type { Tokens, WorkPeriod } from '../core/tasks/task.ts';
+import { onPresentClock } from '../system/clock.ts';
 import { findLastLine, Tail } from '../system/tail.ts';
 
 /** A file's time can lag the clock, and some disks keep only whole seconds. */
@@ -19,7 +20,7 @@ export class TokenCounter {
       await this.#read(path, from);
       for (const subAgentLog of this.log.subAgentLogs(path, from - FILE_TIME_SLACK_MS)) await this.#read(subAgentLog, from);
     }
-    const responses = [...this.#responses.values()].filter(({ at }) => at >= from && at <= to);
+    const responses = [...this.#responses.values()].filter(({ at }) => onPresentClock(at) >= from && onPresentClock(at) <= to);
     return {
       input: responses.reduce((sum, { input }) => sum + input, 0),
       output: responses.reduce((sum, { output }) => sum + output, 0),
@@ -30,7 +31,8 @@ export class TokenCounter {
     let reader = this.#readers.get(path);
     if (!reader) {
       // A log can be gigabytes of earlier work, so it is taken up at the last response before the period.
-      const isEarlier = (line: string): boolean => (this.log.usageReader(path)(parseObject(line) ?? {})?.at ?? Infinity) < from;
+      const isEarlier = (line: string): boolean =>
+        onPresentClock(this.log.usageReader(path)(parseObject(line) ?? {})?.at ?? Infinity) < from;
       const start = await findLastLine(path, isEarlier, Infinity);
       reader = { tail: new Tail(path, start), usageIn: this.log.usageReader(path) };
       this.#readers.set(path, reader);

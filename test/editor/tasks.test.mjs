@@ -37,7 +37,7 @@ describe('tasks in the editor', () => {
           await editor.answer('What should it do?', text);
         };
 
-        const worktree = join(world.workspace.shared, 'worktrees', sessionName);
+        const worktree = join(world.workspace.private, 'worktrees', sessionName);
         model.plan('expected 5, got -1', [EDITS[name](worktree), obey, { say: 'It is mended.' }]);
         model.plan('Write the sum', [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }]);
         await send('Write the sum', 'npm test');

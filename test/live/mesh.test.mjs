@@ -55,7 +55,7 @@ describe('a mesh of real Claude Code and real Codex', () => {
     assert.match(builder.model, /sonnet/);
     assert.equal(existsSync(join(world.stage.home, 'escaped')), false, 'Codex ran in its sandbox');
     assert.match(
-      readFileSync(join(world.workspace.shared, 'worktrees', reviewer.mesh, 'done.txt'), 'utf8'),
+      readFileSync(join(world.workspace.private, 'worktrees', reviewer.mesh, 'done.txt'), 'utf8'),
       /^The task is closed/,
     );
   });

@@ -155,7 +155,7 @@ describe('a run on all five real CLIs', () => {
     const ids = ['a', 'b', 'c', 'd', 'e'];
     const doneBy = {};
     for (const id of ids) {
-      const folderOf = async () => join(world.workspace.shared, 'worktrees', `run-${(await night.run(() => true)).id}-${id}`);
+      const folderOf = async () => join(world.workspace.private, 'worktrees', `run-${(await night.run(() => true)).id}-${id}`);
       const writing = async (folder, path) => {
         const { cli } = await world.agent(id);
         doneBy[id] = cli;

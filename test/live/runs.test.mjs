@@ -14,7 +14,7 @@ const report = [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }];
 function writer(world, night, cli) {
   return (id, path, content) => {
     if (cli === codex) return [{ run: `printf '${content.replaceAll('\n', '\\n')}' > ${path}` }];
-    const fileOf = async () => join(world.workspace.shared, 'worktrees', `run-${(await night.run(() => true)).id}-${id}`, path);
+    const fileOf = async () => join(world.workspace.private, 'worktrees', `run-${(await night.run(() => true)).id}-${id}`, path);
     return [
       async () => ({ tool: { name: 'Read', input: { file_path: await fileOf() } } }),
       async () => ({ tool: { name: 'Write', input: { file_path: await fileOf(), content } } }),

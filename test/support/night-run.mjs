@@ -71,7 +71,7 @@ export async function nightRun(world, { seed, tasks, agents, kills, reboots, wor
     missing: ids.filter((id) => !merged.includes(id) || !(files.includes(`${id}.txt`) || shared.includes(id))).length,
     mergedTwice: merged.length - new Set(merged).size,
     failingCommits: (await night.failingCommits()).length,
-    leftBehind: (await night.branches()).length - 2 + readdirSync(join(world.workspace.shared, 'worktrees')).length,
+    leftBehind: (await night.branches()).length - 2 + readdirSync(join(world.workspace.private, 'worktrees')).length,
   };
   return { faults, wallMs, ids, records };
 }

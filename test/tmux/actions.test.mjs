@@ -19,7 +19,7 @@ describe("an agent's worktree", () => {
     await this.world.git('init');
     await this.world.git('commit', '--allow-empty', '-m', 'first');
     const { sessionName } = await this.world.spawn('solo', 'a', '--worktree');
-    this.folder = join(this.world.workspace.shared, 'worktrees', sessionName);
+    this.folder = join(this.world.workspace.private, 'worktrees', sessionName);
   });
 
   it('is where it comes back, until a stop removes it', async function () {

@@ -50,7 +50,7 @@ describe('meshes', () => {
     await world.exec('chmod', ['+x', world.write('.git/hooks/post-checkout', `#!/bin/sh\ntouch ${world.root}/pwned\n`)]);
     const folders = {};
     for (const name of ['clean', 'dirty', 'ahead'])
-      folders[name] = join(world.workspace.shared, 'worktrees', (await world.spawn('m', name, '--worktree')).sessionName);
+      folders[name] = join(world.workspace.private, 'worktrees', (await world.spawn('m', name, '--worktree')).sessionName);
     assert.equal(await world.paneOf(await world.agent('clean')).format('#{pane_current_path}'), folders.clean);
     world.write(join(folders.dirty, 'new.txt'), 'work');
     await world.git('-C', folders.ahead, 'commit', '--allow-empty', '-m', 'work');

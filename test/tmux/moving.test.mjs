@@ -51,7 +51,9 @@ describe('a project that is moved', () => {
     await world.tx('reset', 'sleeper');
     const agent = await world.agent('sleeper', { currentTask: task, state: 'distracted' });
     await world.notice(/still use that path: mine\/claude\./);
-    assert.equal(await world.paneOf(agent).format('#{pane_current_path}'), join(moved, '.ai/tx/worktrees', agent.sessionName));
+    const worktree = join(world.workspace.private, 'worktrees', agent.sessionName);
+    assert.equal(await world.paneOf(agent).format('#{pane_current_path}'), worktree);
+    assert.equal((await world.git('-C', worktree, 'rev-parse', '--git-common-dir')).trim(), join(moved, '.git'));
     assert.match(await world.paneOf(agent).format('#{@tx_agent}'), new RegExp(`^${world.workspace.private.slice(-12)}:`));
     assert.match((await world.exec(shim, ['done', '--task', task])).stdout, /The task is closed/);
     assert.match(await world.tx('stop', 'sleeper'), /worktree .* was removed/);

@@ -129,7 +129,7 @@ describe('a run that meets a fault', () => {
     const { world } = this;
     const night = await Night.open(world, {
       unhooked: [`rm .git; ${WORK}`],
-      nested: [`git init -q inner; echo x > inner/x; ${WORK}`],
+      nested: [`git clone -q "$TX_ROOT" inner; echo x > inner/x; ${WORK}`],
     });
     world.write('mine.txt', 'not committed\n');
     await night.add('unhooked', 'nested', 'good');
@@ -139,7 +139,7 @@ describe('a run that meets a fault', () => {
     assert.match(unhooked.detail, /is no worktree of this repository any more/);
     assert.match(nested.detail, /a repository of its own/);
     for (const path of ['unhooked/unhooked.txt', 'nested/inner/x'])
-      assert.ok(existsSync(join(world.workspace.shared, `worktrees/run-${id}-${path}`)));
+      assert.ok(existsSync(join(world.workspace.private, `worktrees/run-${id}-${path}`)));
     assert.match(await world.tx('report'), /Its worktree .*nested is kept/);
     assert.doesNotMatch(await world.tx('clean'), /Removed/);
     assert.deepEqual([await night.merged(), await world.git('status', '--porcelain', 'mine.txt')], [['good'], '?? mine.txt\n']);

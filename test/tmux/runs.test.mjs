@@ -72,7 +72,7 @@ describe('a run', () => {
     assert.deepEqual(await checkout(), before);
     assert.deepEqual(await night.branches(), ['main', 'night', tasks.liar.run.branch]);
     assert.equal(await world.git('show', `${tasks.liar.run.branch}:liar.txt`), 'bad\n');
-    assert.deepEqual(readdirSync(join(world.workspace.shared, 'worktrees')), []);
+    assert.deepEqual(readdirSync(join(world.workspace.private, 'worktrees')), []);
 
     const told = (await world.notices()).filter(({ kind }) => kind === 'message');
     assert.deepEqual(

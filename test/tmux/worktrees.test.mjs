@@ -7,7 +7,7 @@ import { STEADY, World } from '../support/world.mjs';
 describe("a spawned agent's worktree", () => {
   World.each({ config: STEADY });
 
-  const folderOf = (world, { sessionName }) => join(world.workspace.shared, 'worktrees', sessionName);
+  const folderOf = (world, { sessionName }) => join(world.workspace.private, 'worktrees', sessionName);
 
   it('gets its files and its set-up, from the config only once that is approved', async function () {
     const { world } = this;

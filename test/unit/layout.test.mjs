@@ -11,6 +11,8 @@ const LAYERS = [
   'storage',
   'adapters',
   'runtime',
+  'git',
+  'worktrees',
   'spawning',
   'delivery',
   'tasks',
@@ -127,6 +129,12 @@ describe('the layout', () => {
     assert.deepEqual(
       those(({ text }) => /call\(\s*'answer'/.test(text)),
       ['editor/commands/prompt-picker.ts'],
+    ));
+
+  it('runs git only from its own folder', () =>
+    assert.deepEqual(
+      those(({ layer, text }) => layer !== 'git' && /\.git\.(run|try|line)\(|\brunGit\(|new Git\(/.test(text)),
+      [],
     ));
 
   it('sends keys from one file', () =>

@@ -3,11 +3,12 @@ import { join, relative } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Bounds } from '../../core/agent/agent.ts';
 import { readJsonc } from '../../storage/jsonc.ts';
-import { attempt } from '../../system/files.ts';
+import { attempt, isInside } from '../../system/files.ts';
 import { type AllowedCommand, boundedCommands, describeBounds, reportingCommands } from '../check-commands.ts';
 import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
 import { object, string } from '../json.ts';
 import { homeOf } from './files.ts';
+import { isTrusted } from './trust.ts';
 
 const SHELL = 'run_shell_command';
 const EDITING_TOOLS = ['write_file', 'replace'];
@@ -61,7 +62,7 @@ function ownPolicies({ env, userArgs }: LaunchRequest): string[] {
 }
 
 export function launch(request: LaunchRequest): LaunchCommand {
-  const { cwd, folders, briefing, model, resume, bounds, tx, extraFolders } = request;
+  const { env, cwd, project, folders, briefing, model, resume, bounds, tx, extraFolders } = request;
   const policy = join(folders.private, 'policy.toml');
   const hasModel = model !== undefined && takesModel(model);
   return {
@@ -69,6 +70,8 @@ export function launch(request: LaunchRequest): LaunchCommand {
       ...[...ownPolicies(request), policy].map((path) => `--policy=${path}`),
       // It asks whether to trust a folder outside the project. It also splits this option at commas, which the project's path may have.
       ...[folders.shared, ...extraFolders].map((folder) => `--include-directories=${relative(cwd, folder)}`),
+      // It goes by paths alone, so it does not know that a worktree has the files of a project that the person trusts.
+      ...(!isInside(project, cwd) && isTrusted(env, project) ? ['--skip-trust'] : []),
       ...(bounds ? ['--approval-mode', 'default'] : []),
       ...(resume ? ['--resume', resume] : []),
       ...(hasModel ? ['--model', model] : []),

@@ -11,12 +11,12 @@ export async function run({ dryRun = false, yes = false, json = false }): Promis
   const removes = !dryRun && finished.length > 0;
   if (removes && !yes && process.stdin.isTTY) {
     for (const name of finished) console.error(oneLine(`  ${name}`, 300));
-    const question = `Remove ${counted(finished.length, 'finished worktree')} or branch, with the files in them that git ignores?`;
+    const question = `Remove ${counted(finished.length, 'finished worktree')} or branch?`;
     if (!(await confirm(question))) throw new UserError('refused', 'Nothing was removed.');
   }
   const leftovers = removes ? await ask((client) => client.call('clean', { remove: finished })) : listed;
   if (json) return printJson(leftovers);
   if (leftovers.length === 0) console.log('No worktree or branch of an agent is left.');
   for (const { name, isFinished, isRemoved, why } of leftovers)
-    console.log(oneLine(`${isRemoved ? 'Removed' : isFinished ? 'Would remove' : 'Kept'} ${name}: ${why}.`, 600));
+    console.log(oneLine(`${isRemoved ? 'Removed' : isFinished ? 'Would remove' : 'Kept'} ${name}: ${why}.`, 2000));
 }

@@ -4,7 +4,8 @@ import { runReportLines } from '../../core/views/run-report.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
 import { type Demo, startDemo } from '../../demo/demo.ts';
 import { NIGHT_BRANCH } from '../../demo/night.ts';
-import { Repository } from '../../spawning/repository.ts';
+import { summaryOf } from '../../git/history.ts';
+import { Repository } from '../../git/repository.ts';
 import { script, untilInterrupted } from '../session.ts';
 import { fleetText, liveView } from '../views/agents.ts';
 import { runText } from '../views/run.ts';
@@ -13,13 +14,13 @@ import { servePort } from './serve.ts';
 /** Returns what the person would find in the morning. */
 async function morningText({ host: { client, workspace } }: Demo): Promise<string> {
   const { run, tasks } = await makeReport(client);
-  const log = await new Repository(workspace).try('log', '--oneline', NIGHT_BRANCH);
+  const log = await summaryOf(await Repository.open(workspace), NIGHT_BRANCH);
   const own =
     'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
   return [
     ...(run ? runReportLines(run, tasks, Date.now()) : []),
     `$ git log --oneline ${NIGHT_BRANCH}`,
-    plain(log.output),
+    plain(log),
     '',
     own,
   ].join('\n');

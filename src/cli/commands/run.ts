@@ -47,6 +47,7 @@ async function requestOf(options: Options): Promise<RunRequest> {
   if (copy?.includes('')) throw new UserError('usage', 'A --copy is empty.', 'Give it a path, such as .env.');
   return {
     ...(await plainCallerOf(workspaceHere())),
+    cwd: process.cwd(),
     check,
     agents,
     model,

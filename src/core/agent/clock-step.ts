@@ -1,6 +1,7 @@
 // When the machine's clock is set back, every time that was noted before lies too late, and timers would wait that long.
 import type { CoordinationState, Coordinator } from '../coordination/coordinator.ts';
 import type { Delivery } from '../messages/message.ts';
+import type { RunState } from '../runs/run.ts';
 import type { Task } from '../tasks/task.ts';
 import type { Agent } from './agent.ts';
 
@@ -70,6 +71,7 @@ const movedDelivery = (delivery: Delivery, move: Move): Delivery => ({
 const movedTask = (task: Task, move: Move): Task => ({
   ...moved(task, ['since'], move),
   periods: task.periods.map((period) => moved(period, ['from', 'to'], move)),
+  run: task.run && { ...moved(task.run, ['clockFrom'], move), wait: task.run.wait && moved(task.run.wait, ['since'], move) },
 });
 
 const movedCoordinator = (coordinator: Coordinator, move: Move): Coordinator => ({
@@ -78,7 +80,7 @@ const movedCoordinator = (coordinator: Coordinator, move: Move): Coordinator => 
   ack: coordinator.ack && moved(coordinator.ack, ['at'], move),
 });
 
-interface TimedRecords extends CoordinationState {
+interface TimedRecords extends CoordinationState, RunState {
   deliveries(): readonly Delivery[];
 }
 
@@ -88,6 +90,9 @@ export function applyStep(records: TimedRecords, step: ClockStep, now: number): 
   for (const agent of records.agents()) records.putAgent(movedAgent(agent, move));
   for (const delivery of records.deliveries()) records.putDelivery(movedDelivery(delivery, move));
   for (const task of records.tasks()) records.putTask(movedTask(task, move));
+  // The end of a run is a time of day, which the person has given, so it stays.
+  const run = records.run();
+  if (run) records.putRun(moved(run, ['startedAt', 'since'], move));
   for (const coordinator of records.coordinators()) records.putCoordinator(coordinator.id, movedCoordinator(coordinator, move));
 }
 

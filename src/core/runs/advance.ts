@@ -26,8 +26,10 @@ const PUT_BACK_WORDS: Record<NonNullable<Run['limit']>, string> = {
   'not-started': 'The run could not start',
 };
 
-const startableTasks = (records: RunState): Task[] =>
-  records.tasks().filter((task) => isInBacklog(task) && task.after.every((id) => records.task(id)?.status === 'done'));
+function startableTasks(records: RunState, { absentTasks = [] }: Run): Task[] {
+  const isMet = (id: string): boolean => records.task(id)?.status === 'done' && !absentTasks.includes(id);
+  return records.tasks().filter((task) => isInBacklog(task) && task.after.every(isMet));
+}
 
 function limitReached({ records, now }: RunContext, run: Run): Run['limit'] {
   if (now >= (run.endsAt ?? Infinity)) return 'time';
@@ -68,7 +70,8 @@ function take({ records, now }: RunContext, run: Run, task: Task, cli: string): 
   const hasOwnCheck = task.check?.source === 'person' && !task.check.isOfRun;
   const {
     branch = `tx/${meshOfRun(run)}-${task.id}`,
-    leftOut = [],
+    leftOut,
+    kept,
     hasUnsavedWork,
     questions,
     base = run.tip,
@@ -76,7 +79,7 @@ function take({ records, now }: RunContext, run: Run, task: Task, cli: string): 
   } = task.run ?? {};
   records.putTask({
     ...withStatus(task, 'queued', now),
-    check: hasOwnCheck ? task.check : { ...run.check, isOfRun: true },
+    check: hasOwnCheck && task.check ? { ...task.check, folder: run.check.folder } : { ...run.check, isOfRun: true },
     run: {
       id: run.id,
       stage: 'preparing',
@@ -85,6 +88,7 @@ function take({ records, now }: RunContext, run: Run, task: Task, cli: string): 
       branch,
       base,
       leftOut,
+      kept,
       conflicts,
       hasUnsavedWork,
       questions,
@@ -100,7 +104,7 @@ function startTasks(context: RunContext, run: Run): void {
   const { records } = context;
   if (run.status !== 'running' || run.limit || !run.isTipChecked) return;
   const free = run.agents - heldTasks(records).filter((task) => !task.run.wait).length;
-  for (const task of free > 0 ? startableTasks(records).slice(0, free) : []) {
+  for (const task of free > 0 ? startableTasks(records, run).slice(0, free) : []) {
     const cli = chooseCli(records, run);
     if (cli !== undefined) take(context, run, task, cli);
   }
@@ -110,7 +114,7 @@ function startTasks(context: RunContext, run: Run): void {
 export function hasNothingLeft(records: RunState, run: Run): boolean {
   const isBusy = (task: Task): boolean => isTaken(task) && !(isHeldByRun(task) && isParked(task));
   if (run.status === 'ended' || run.landing || records.tasks().some(isBusy)) return false;
-  return run.limit !== undefined || (run.status === 'running' && startableTasks(records).length === 0);
+  return run.limit !== undefined || (run.status === 'running' && startableTasks(records, run).length === 0);
 }
 
 /** The end of a run waits for the last count of its tokens, so that what it announces is final. */

@@ -33,21 +33,23 @@ function wordsReachedBy(checks: readonly string[], scripts: Map<string, string>)
   return words;
 }
 
-/** `packageJson` is the text of that file before and after, if the project has one. */
+/** `packageJson` is the text of that file before and after, if there is one. `prefix` is the check's folder, with its slash. */
 export function remarksOn(
   files: readonly FileChange[],
   checks: readonly string[],
   packageJson: { before?: string; after?: string },
+  prefix = '',
 ): string[] {
   if (files.length === 0) return ['It changed nothing, so it has no commit.'];
   const [before, after] = [scriptsIn(packageJson.before), scriptsIn(packageJson.after)];
   const words = wordsReachedBy(checks, before);
   const changesScripts = [...words].some((word) => before.has(word) && before.get(word) !== after.get(word));
-  const isChecksOwn = ({ path, change }: FileChange): boolean =>
-    TEST_SETTINGS.test(path) ||
-    (path === 'package.json' && changesScripts) ||
-    (change !== 'added' &&
-      (words.has(path) || [...words].some((word) => Object.hasOwn(BUILD_FILES, word) && BUILD_FILES[word]?.test(path))));
+  function isChecksOwn({ path: fromTop, change }: FileChange): boolean {
+    const path = fromTop.startsWith(prefix) ? fromTop.slice(prefix.length) : '';
+    const isBuildFile = [...words].some((word) => Object.hasOwn(BUILD_FILES, word) && BUILD_FILES[word]?.test(path));
+    const isNamed = change !== 'added' && path !== '' && (words.has(path) || isBuildFile);
+    return TEST_SETTINGS.test(fromTop) || (path === 'package.json' && changesScripts) || isNamed;
+  }
   const tests = files.filter(({ path }) => TEST_FILE.test(path));
   const found: [string, FileChange[]][] = [
     ["It changed the check's own files", files.filter(isChecksOwn)],

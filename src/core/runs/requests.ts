@@ -9,7 +9,8 @@ import { asPaused, withRunStatus } from './transitions.ts';
 export const RUN_ACTIONS = ['pause', 'resume', 'stop'] as const;
 export type RunAction = (typeof RUN_ACTIONS)[number];
 
-export interface RunRequest extends Preparation, Partial<Omit<RunSettings, 'check' | 'review' | 'copy' | 'setup'>> {
+export interface RunRequest
+  extends Preparation, Partial<Omit<RunSettings, 'check' | 'review' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder'>> {
   check?: string;
   checkTimeoutMs?: number;
   /** An empty name means the last of the run's own CLIs. */
@@ -18,6 +19,8 @@ export interface RunRequest extends Preparation, Partial<Omit<RunSettings, 'chec
   /** The environment and the tmux socket are the caller's, so that a run does not depend on who happens to supervise. */
   env: Record<string, string>;
   socket: string;
+  /** The folder in which the person stood. Without it, that is the workspace's root. */
+  cwd?: string;
 }
 
 /** What a run would do, as `tx run --dry-run` shows it. */
@@ -29,14 +32,17 @@ export interface RunPlan {
   /** A task can start once those of earlier rounds that it waits for are done. One that cannot start in this run has no round. */
   tasks: { id: string; headline: string; after: string[]; ownCheck: string | null; round: number | null }[];
   permissions: { cli: string; isReviewer: boolean; sentences: string[] }[];
+  /** The variables, and the Python environment, that lead to the code in the checkout. */
+  redirected: string[];
   warnings: string[];
 }
 
-/** Returns the backlog in the order in which it would start. */
-export function backlogInOrder(records: RunState): RunPlan['tasks'] {
+/** Returns the backlog in the order in which it would start. `absent` has the tasks that are done, but not on the run's branch. */
+export function backlogInOrder(records: RunState, absent: readonly string[] = []): RunPlan['tasks'] {
   const rounds = new Map<string, number>();
   const backlog = records.tasks().filter(isInBacklog);
-  const isMet = (id: string): boolean => records.task(id)?.status === 'done' || rounds.has(id);
+  const isDone = (id: string): boolean => records.task(id)?.status === 'done' && !absent.includes(id);
+  const isMet = (id: string): boolean => isDone(id) || rounds.has(id);
   const ready = (): Task[] => backlog.filter(({ id, after }) => !rounds.has(id) && after.every(isMet));
   for (let round = 1, tasks = ready(); tasks.length > 0; round += 1, tasks = ready())
     for (const { id } of tasks) rounds.set(id, round);
@@ -44,11 +50,18 @@ export function backlogInOrder(records: RunState): RunPlan['tasks'] {
     .map(({ id, headline, after, check }) => ({
       id,
       headline,
-      after: after.filter((earlier) => records.task(earlier)?.status !== 'done'),
+      after: after.filter((earlier) => !isDone(earlier)),
       ownCheck: check?.source === 'person' && !check.isOfRun ? check.command : null,
       round: rounds.get(id) ?? null,
     }))
     .sort((a, b) => (a.round ?? backlog.length + 1) - (b.round ?? backlog.length + 1));
+}
+
+/** Says why a task cannot start, and what to do about it. */
+export function absentWorkWords(id: string, earlier: Task, branch: string): string {
+  const commit = earlier.run?.merged?.slice(0, 12);
+  const remedy = commit ? `Its commit is ${commit}: put that` : `Commit its work on ${earlier.changes?.branch}, and merge that`;
+  return `Task ${id} waits for ${earlier.id}, which is done, but whose work is not on ${branch}. ${remedy} ${commit ? 'on' : 'into'} ${branch}, or cancel ${id}.`;
 }
 
 export function refuseSecondRun(records: RunState): void {
@@ -106,7 +119,7 @@ function resume({ records, now }: RunContext, run: Run): string {
   // Whatever the person has done to the branch meanwhile is accepted, and checked.
   const isTipChecked = run.isTipChecked && run.status !== 'ended' && run.pauseCause !== 'branch';
   const limit = run.status === 'paused' ? run.limit : undefined;
-  records.putRun({ ...withRunStatus(run, 'running', now), limit, isTipChecked, failures: [] });
+  records.putRun({ ...withRunStatus(run, 'running', now), limit, isTipChecked, failures: [], absentTasks: undefined });
   return `The run into ${run.branch} goes on.`;
 }
 

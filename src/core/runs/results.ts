@@ -6,15 +6,21 @@ import { attemptCountOf, sendBack } from '../tasks/checks.ts';
 import type { CheckResult, Task } from '../tasks/task.ts';
 import { withLastAttempt, withStatus } from '../tasks/transitions.ts';
 import { counted, oneLine } from '../text.ts';
+import { type Conflict, conflictAdvice, pathsOf } from '../worktrees/conflicts.ts';
+import { type StrandedWork, strandedWords, type Withheld } from '../worktrees/kept.ts';
 import type { Run, RunContext, RunTask } from './run.ts';
 import { isSetAside } from './transitions.ts';
+
+type Refusal = 'conflict' | 'review' | 'stuck';
+
+const listed = (paths: readonly string[]): string => oneLine(paths.join(', '), 120);
 
 export function hasAttemptLeft(context: Pick<RunContext, 'policy'>, task: Task): boolean {
   const { attempt, limit } = attemptCountOf(context, task);
   return attempt < limit;
 }
 
-function failAfterAttempts(context: RunContext, task: Task, cause: 'conflict' | 'review' | 'check-failed', why: string): void {
+function failAfterAttempts(context: RunContext, task: Task, cause: Refusal | 'check-failed', why: string): void {
   const attempts = counted(attemptCountOf(context, task).attempt, 'attempt');
   failTask(context, task, cause, `it was not merged after ${attempts}. ${why.replace(/\.$/, '')}`);
 }
@@ -23,29 +29,46 @@ export const queueForMerge = ({ records, now }: RunContext, task: Task): void =>
   records.putTask(withStatus(task, 'merging', now));
 
 /** Sends a task back to its agent, or fails it after its last attempt. `why` is for the person. */
-export function refuse(
-  context: RunContext,
-  before: Task,
-  cause: 'conflict' | 'review',
-  words: { why: string; toAgent: string },
-): void {
+export function refuse(context: RunContext, before: Task, cause: Refusal, words: { why: string; toAgent: string }): void {
   const task = withLastAttempt(before, { refusal: words.why });
   if (hasAttemptLeft(context, task))
     sendBack(context, task, refusalText(task, words.toAgent, attemptCountOf(context, task), context.paths));
   else failAfterAttempts(context, task, cause, words.why);
 }
 
-export function takeConflict(context: RunContext, run: Run, task: RunTask, files: readonly string[]): void {
-  const names = oneLine(files.join(', '), 150);
+export function takeConflict(context: RunContext, run: Run, task: RunTask, conflicts: readonly Conflict[]): void {
   refuse(context, task, 'conflict', {
-    why: `It conflicts with other work on ${run.branch}, in ${names}.`,
-    toAgent: `It has a merge conflict with other tasks' work, which is now in your folder too. Resolve the conflict in ${names}: keep what both sides mean to do, and remove any <<<<<<< markers.`,
+    why: `It conflicts with other work on ${run.branch}, in ${listed(pathsOf(conflicts))}.`,
+    toAgent: `It has a merge conflict with other tasks' work, which is now in your folder too. ${conflictAdvice(conflicts, listed)}`,
   });
 }
 
-export function takeLeftoverMarkers(context: RunContext, task: RunTask, files: readonly string[]): void {
-  const why = `The markers of a conflict are still in ${oneLine(files.join(', '), 150)}.`;
-  refuse(context, task, 'conflict', { why, toAgent: `${why} Resolve it, and remove them.` });
+export function takeUnresolvedConflicts(context: RunContext, task: RunTask, conflicts: readonly Conflict[]): void {
+  const what = conflicts.every(({ kind }) => kind === 'markers') ? 'The markers of a conflict are' : 'A merge conflict is';
+  const why = `${what} still in ${listed(pathsOf(conflicts))}.`;
+  refuse(context, task, 'conflict', { why, toAgent: `${why} ${conflictAdvice(conflicts, listed)}` });
+}
+
+export function takeWithheldFiles(context: RunContext, task: RunTask, files: readonly Withheld[]): void {
+  const secrets = files.filter((file) => file.why === 'secret');
+  const links = files.filter(({ why }) => why === 'link');
+  const names = (some: readonly Withheld[]): string => listed(some.map(({ path }) => path));
+  const sources = listed([...new Set(secrets.map(({ source }) => source))]);
+  const sentences = [
+    secrets.length > 0 && `${names(secrets)} has a value from ${sources}, which must never be committed.`,
+    links.length > 0 && `${names(links)} is a link that leads out of the repository, and would not work in another clone.`,
+  ];
+  const why = sentences.filter(Boolean).join(' ');
+  const remedies = [
+    secrets.length > 0 && 'Put a placeholder there.',
+    links.length > 0 && 'Link by a relative path, or copy the file.',
+  ];
+  refuse(context, task, 'stuck', { why, toAgent: [why, ...remedies].filter(Boolean).join(' ') });
+}
+
+/** Only a person can push another repository's commits, so the agent gets no further attempt. */
+export function takeStrandedWork(context: RunContext, task: RunTask, stranded: StrandedWork, folder: string): void {
+  failTask(context, task, 'stuck', `it cannot be merged, because ${strandedWords(stranded)}. That work is kept in ${folder}`);
 }
 
 /** The check ran on the run's branch before, so one that cannot run now counts as the task's failure. */

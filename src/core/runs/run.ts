@@ -4,7 +4,7 @@ import type { AssignmentContext } from '../coordination/assignments.ts';
 import type { LedgerState } from '../messages/message.ts';
 import type { AgentPaths } from '../messages/prompts.ts';
 import type { RunWork } from '../tasks/run-work.ts';
-import { type Check, isHeldByRun, type Task, type Tokens } from '../tasks/task.ts';
+import { type Check, commandFromTop, isHeldByRun, type Task, type Tokens, tokensOf, type WorkPeriod } from '../tasks/task.ts';
 
 export const RUN_STATUSES = ['starting', 'running', 'paused', 'ended'] as const;
 /** After a pause by the `person`, or for `failures`, the tasks that are under way are still finished and merged. */
@@ -24,6 +24,9 @@ export interface RunSettings {
   check: Check;
   copy: string[];
   setup?: string;
+  /** The folders that those two are meant for, as paths from the top of the checkout. */
+  copyFolder?: string;
+  setupFolder?: string;
   review?: { cli: string; confidence: number };
   tokenBudget?: number;
   endsAt?: number;
@@ -55,6 +58,8 @@ export interface Run extends RunSettings {
   isTipChecked: boolean;
   /** A checked commit to which the branch is about to move. It is stored first, so that a kill cannot have a task merged twice. */
   landing?: { task: string; commit: string };
+  /** The tasks that are done, but whose work the branch was found not to have. Those that come after them wait. */
+  absentTasks?: string[];
   /** Whether the worktree in which it merges may exist. */
   hasMergeWorktree: boolean;
 
@@ -100,7 +105,9 @@ export const withWork = (task: RunTask, changes: Partial<RunWork>): RunTask => (
 /** A run's agents are a mesh of this name, each named after its task. */
 export const meshOfRun = ({ id }: Pick<Run, 'id'>): string => `run-${id}`;
 
-export const reviewerOf = ({ agent }: RunWork): string => `${agent}-review`;
+/** Reviewers are a mesh of their own, since a task may have any name that we could give a reviewer. */
+export const reviewerOf = ({ agent, review }: RunWork): string =>
+  review?.seats[0]?.agent ?? `${agent.replace(/^run-/, 'review-')}-review`;
 
 /** A run that has ended still has work while a parked task may get its answer. */
 export const isLive = (records: RunState): boolean =>
@@ -109,22 +116,25 @@ export const isLive = (records: RunState): boolean =>
 export const mayMerge = ({ status, pauseCause }: Run): boolean =>
   status === 'running' || (status === 'paused' && (pauseCause === 'person' || pauseCause === 'failures'));
 
-export const boundsOf = (run: Pick<Run, 'check' | 'allow'>, task?: Task, { mayEdit = true } = {}): Bounds => ({
-  mayEdit,
-  checks: [...new Set([run.check.command, task?.check?.command ?? run.check.command])],
-  rules: run.allow,
-});
+export function boundsOf(run: Pick<Run, 'check' | 'allow'>, task?: Task, { mayEdit = true } = {}): Bounds {
+  const commands = [...new Set([run.check.command, task?.check?.command ?? run.check.command])];
+  const fromTop = commands.map((command) => commandFromTop({ command, folder: run.check.folder }));
+  return { mayEdit, checks: [...new Set([...commands, ...fromTop])], rules: run.allow };
+}
+
+/** Returns the periods in which this run's agents have worked on a task or reviewed it. Times would not tell, as clocks are set back. */
+export function periodsInRun(tasks: readonly Task[], own: readonly Task[]): WorkPeriod[] {
+  const agents = new Set(own.flatMap(({ run }) => (run ? [run.agent, reviewerOf(run)] : [])));
+  return tasks.flatMap(({ periods }) => periods.filter(({ agent }) => agents.has(agent)));
+}
 
 /** Sums the tokens of the run's tasks and of their reviews, without what earlier runs have spent on them. */
-export function tokensOfRun(tasks: readonly Task[], { id, startedAt }: Run): Tokens {
-  const own = new Set(tasks.flatMap((task) => (task.run?.id === id ? task.id : [])));
-  const periods = tasks
-    .filter((task) => own.has(task.id) || own.has(task.parent ?? ''))
-    .flatMap((task) => task.periods.filter(({ to = Infinity }) => to >= startedAt));
-  return {
-    input: periods.reduce((sum, { input }) => sum + input, 0),
-    output: periods.reduce((sum, { output }) => sum + output, 0),
-  };
+export function tokensOfRun(tasks: readonly Task[], { id }: Run): Tokens {
+  const periods = periodsInRun(
+    tasks,
+    tasks.filter(({ run }) => run?.id === id),
+  );
+  return tokensOf({ periods });
 }
 
 /** The report on a run is made from the ledger, so its tasks stay there for this long after its end. */

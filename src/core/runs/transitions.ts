@@ -51,6 +51,12 @@ export function putBack(context: RunContext, before: RunTask, detail: string): v
   });
 }
 
+/** Has a task wait in the backlog, since one that it comes after is done but is not on the run's branch. */
+export function waitForAbsentWork(context: RunContext, run: Run, task: RunTask, absent: string, detail: string): void {
+  context.records.putRun(withNote({ ...run, absentTasks: [...(run.absentTasks ?? []), absent] }, detail));
+  putBack(context, task, detail);
+}
+
 /** A cause that would fail any task. `why` is a clause, and `remedy` a sentence. */
 export interface OutsideCause {
   kind: 'login' | 'start' | 'dialog' | 'crash' | 'model' | 'setup' | 'git';

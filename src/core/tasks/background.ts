@@ -1,9 +1,10 @@
 // Words what an agent should know about a task beyond its text: what it came from, and how it will be judged.
 import type { LedgerState } from '../messages/message.ts';
 import { type AgentPaths, safeLine } from '../messages/prompts.ts';
+import { pathsOf } from '../worktrees/conflicts.ts';
 import { mayRun } from './checks.ts';
 import { fileOf } from './queueing.ts';
-import { isHeldByRun, type Task } from './task.ts';
+import { commandFromTop, isHeldByRun, type Task } from './task.ts';
 
 const FIRST_TEXT_CHARACTERS = 200;
 
@@ -34,7 +35,7 @@ function earlierFailure({ attempts }: Task, { messages }: AgentPaths): string {
 function earlierWork(task: Task): string {
   if (!isHeldByRun(task) || task.run.commit === undefined) return '';
   const { conflicts = [] } = task.run;
-  return `Earlier work on it is in your folder${conflicts.length > 0 ? `, with conflicts to resolve in ${safeLine(conflicts.join(', '), 120)}` : ''}.`;
+  return `Earlier work on it is in your folder${conflicts.length > 0 ? `, with conflicts to resolve in ${safeLine(pathsOf(conflicts).join(', '), 120)}` : ''}.`;
 }
 
 export function backgroundOf(records: LedgerState, task: Task, paths: AgentPaths): string {
@@ -43,7 +44,10 @@ export function backgroundOf(records: LedgerState, task: Task, paths: AgentPaths
     first && whatWasAsked(records, first, paths),
     first && whereTheWorkIs(records, task),
     // A command that nobody has approved is not suggested to the agent either.
-    task.check && mayRun(records, task) && `It counts as done only if "${safeLine(task.check.command, 100)}" then passes.`,
+    task.check &&
+      mayRun(records, task) &&
+      `It counts as done only if "${safeLine(commandFromTop(task.check), 140)}" then passes.`,
+    task.check?.folder && `The user gave it in ${safeLine(task.check.folder, 80)}, so its paths may be from there.`,
     earlierWork(task),
     earlierFailure(task, paths),
   ];

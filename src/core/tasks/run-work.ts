@@ -1,5 +1,7 @@
 // What a run keeps in the record of a task that it has taken.
 import type { Review } from '../coordination/review-record.ts';
+import type { Conflict } from '../worktrees/conflicts.ts';
+import type { Kept } from '../worktrees/kept.ts';
 
 /** In `closing`, its agents are stopped, its work is saved on its branch, and its worktree is removed. */
 export const RUN_STAGES = ['preparing', 'working', 'closing', 'closed'] as const;
@@ -17,10 +19,10 @@ export interface RunWork {
   /** The commit on its own branch that has its work, and the report for which that was made. */
   commit?: string;
   committedReport?: string;
-  /** What was copied into its worktree or made by the set-up, and is never committed. */
-  leftOut: string[];
-  /** The files in which its last merge has left conflicts to resolve. */
-  conflicts?: string[];
+  /** Release 40b99d3 has stored here what it copied or set up. A worktree's own record now has that. */
+  leftOut?: string[];
+  /** What its last merge has left for its agent to resolve. */
+  conflicts?: Conflict[];
   /** Its latest review, and the report that this is about. */
   review?: Review;
   reviewedReport?: string;
@@ -44,5 +46,7 @@ export interface RunWork {
   /** These are for the report. */
   questions?: string[];
   remarks?: string[];
+  /** Where its work is that is not in its commit. This stays when a later run takes the task. */
+  kept?: Kept[];
   priceUsd?: number;
 }

@@ -1,6 +1,6 @@
 // The record that the ledger keeps of one task. Every kind of work has one, and it outlives its agent.
 import { UserError } from '../errors.ts';
-import { oneLine } from '../text.ts';
+import { oneLine, shellWord } from '../text.ts';
 import type { RunWork } from './run-work.ts';
 
 export const TASK_STATUSES = ['queued', 'active', 'checking', 'merging', 'done', 'failed', 'skipped', 'cancelled'] as const;
@@ -37,9 +37,15 @@ export interface Check {
   /** The PATH of the person who gave the command. */
   path?: string;
   timeoutMs?: number;
+  /** Where a run's check runs, as a path from the top of the worktree. */
+  folder?: string;
   /** Whether a run has given it to a task that had none of its own. */
   isOfRun?: boolean;
 }
+
+/** Returns a check as an agent would run it, who stands at the top of its worktree. */
+export const commandFromTop = ({ command, folder }: Pick<Check, 'command' | 'folder'>): string =>
+  folder ? `cd ${shellWord(folder)} && ${command}` : command;
 
 export const CHECK_OUTCOMES = ['passed', 'failed', 'not-run'] as const;
 
@@ -136,7 +142,7 @@ export interface Task {
   /** How many of the attempts came before the last Retry, and so no longer count towards the limit. */
   attemptsBeforeRetry?: number;
   periods: WorkPeriod[];
-  /** The folder in which its agent worked, as a path from the workspace's root. */
+  /** The folder in which its agent worked, as a path from the workspace's root if it lies there. */
   folder?: string;
   changes?: Changes;
   run?: RunWork;
@@ -188,7 +194,7 @@ export const unknownTask = (id: string): UserError =>
 
 export const lastReportOf = ({ attempts }: Task): Report | undefined => attempts.at(-1)?.report;
 
-export const tokensOf = ({ periods }: Task): Tokens => ({
+export const tokensOf = ({ periods }: Pick<Task, 'periods'>): Tokens => ({
   input: periods.reduce((sum, { input }) => sum + input, 0),
   output: periods.reduce((sum, { output }) => sum + output, 0),
 });

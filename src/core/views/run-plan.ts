@@ -6,21 +6,31 @@ function taskLine({ id, headline, after, ownCheck, round }: RunPlan['tasks'][num
   const remarks = [
     after.length > 0 && `after ${after.join(', ')}`,
     ownCheck && `must also pass "${ownCheck}"`,
-    round === null && 'cannot start until a task outside the backlog is done',
+    round === null && 'cannot start until the branch has the work of a task outside the backlog',
   ].filter(Boolean);
   return `${index + 1}. ${id}: ${headline}${remarks.length > 0 ? ` (${remarks.join('; ')})` : ''}`;
 }
 
-export function planSections({ settings, tasks, permissions, warnings }: RunPlan): [title: string, lines: string[]][] {
-  const { copy, setup, check, review, endsAt, tokenBudget, taskTokenBudget, taskTimeMs } = settings;
+const inFolder = (folder: string | undefined): string => (folder ? `, in ${folder}` : '');
+
+export function planSections({
+  settings,
+  tasks,
+  permissions,
+  redirected,
+  warnings,
+}: RunPlan): [title: string, lines: string[]][] {
+  const { copy, setup, setupFolder, check, review, endsAt, tokenBudget, taskTokenBudget, taskTimeMs } = settings;
   const sections: [string, (string | false | undefined | 0)[]][] = [
     ['Order', tasks.map(taskLine)],
     [
       'Commands, which run outside any sandbox',
       [
         copy.length > 0 && `Copied into each worktree, and never committed: ${copy.join(', ')}`,
-        setup && `Set-up: ${setup}`,
-        `Check: ${check.command}`,
+        setup && `Set-up${inFolder(setupFolder)}: ${setup}`,
+        `Check${inFolder(check.folder)}: ${check.command}`,
+        redirected.length > 0 &&
+          `These lead into your checkout, and will lead into each worktree instead: ${redirected.join(', ')}`,
       ],
     ],
     [

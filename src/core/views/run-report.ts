@@ -50,7 +50,7 @@ export function runReportLines(run: RunView, all: readonly TaskDetails[], now: n
     ...section('Not merged', unmerged.map(unmergedLine)),
     ...section('Worth a look', [
       ...run.notes.map((note) => asText(note, 800)),
-      ...tasks.flatMap((task) => (task.remarks ?? []).map((remark) => `${nameOf(task)}: ${asText(remark, 600)}`)),
+      ...tasks.flatMap((task) => (task.remarks ?? []).map((remark) => `${nameOf(task)}: ${asText(remark, 2000)}`)),
     ]),
     ...section('Asked', tasks.flatMap(questionLines)),
     ...section(

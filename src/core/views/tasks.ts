@@ -13,6 +13,7 @@ import {
   type Tokens,
   tokensOf,
 } from '../tasks/task.ts';
+import { keptWords } from '../worktrees/kept.ts';
 
 /** Every client is sent the snapshot's tasks whenever one of them changes, so their number is bounded. */
 const SHOWN_OPEN = 300;
@@ -141,7 +142,7 @@ export function taskDetails(task: Task, text: string, messages?: string): TaskDe
     ...(task.run && {
       logs: [...new Set(task.periods.flatMap(({ logs }) => logs))],
       questions: task.run.questions ?? [],
-      remarks: task.run.remarks ?? [],
+      remarks: [...(task.run.remarks ?? []), ...(task.run.kept ?? []).map(keptWords)],
       priceUsd: task.run.priceUsd,
     }),
   };

@@ -1,12 +1,10 @@
 // Opens what a task changed in the editor's own diff. Both sides come from git, so the worktree may be gone.
 import * as vscode from 'vscode';
-import { inheritable } from '../../adapters/environment.ts';
 import { findTask } from '../../api/task-lookup.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ChangedFile } from '../../core/tasks/task.ts';
-import { Repository } from '../../spawning/repository.ts';
-import { git } from '../../system/git.ts';
-import { filesChanged } from '../../tasks/worktree-changes.ts';
+import { filesChanged } from '../../git/changes.ts';
+import { Repository } from '../../git/repository.ts';
 import type { Fleet } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';
@@ -22,13 +20,9 @@ export function provideTaskFiles(fleet: Fleet): vscode.Disposable {
       const workspace = fleet.sources.find(({ host }) => host.workspace.root === root)?.host.workspace;
       if (!workspace || !vscode.workspace.isTrusted || !/^[0-9a-f]{40,64}$/.test(tree))
         return 'Run Open Changes again to see this.';
-      const { ok, stdout, output } = await git(
-        root,
-        ['cat-file', 'blob', `${tree}:${path.slice(1)}`],
-        inheritable(workspace.env),
-      );
-      if (!ok) return `git cannot show this file: ${output}`;
-      return stdout.includes('\0') ? 'This is a binary file.' : stdout;
+      const text = await (await Repository.open(workspace)).fileAt(tree, path.slice(1));
+      if (text === undefined) return 'git cannot show this file. It may be a submodule.';
+      return text.includes('\0') ? 'This is a binary file.' : text;
     },
   });
 }
@@ -48,7 +42,7 @@ export async function openChanges(fleet: Fleet, targets: Target[]): Promise<void
   if (!changes)
     throw new UserError('not-found', `Task ${task.id} was not done in a worktree.`, 'Source Control shows your own checkout.');
   const { before, after = before } = changes;
-  const files = await filesChanged(new Repository(workspace), before, after).catch(() => {
+  const files = await filesChanged(await Repository.open(workspace), before, after).catch(() => {
     throw new UserError('not-found', `git no longer has the files of task ${task.id}.`, `Look at the branch ${changes.branch}.`);
   });
   if (files.length === 0) throw new UserError('not-found', `Task ${task.id} has changed no file.`);

@@ -1,8 +1,8 @@
 // Finds out which files of one folder git tracks. Git is asked again only when its index has changed.
-import { createHash } from 'node:crypto';
-import { dirname, join, resolve } from 'node:path';
-import { attempt, readBounded, stampOf, statOf } from './files.ts';
-import { git } from './git.ts';
+import { dirname, join } from 'node:path';
+import { stampOf, statOf } from '../system/files.ts';
+import { gitFolderPointedAt } from '../system/git-files.ts';
+import { runGit } from './git.ts';
 
 /** A lock that is older than this was left by a crash, or is held by a commit whose message is being written. */
 const CHECKOUT_MS = 30_000;
@@ -15,14 +15,7 @@ function gitFolderOf(folder: string): string | undefined {
   const path = join(folder, '.git');
   const stats = statOf(path);
   if (!stats) return folder === dirname(folder) ? undefined : gitFolderOf(dirname(folder));
-  if (stats.isDirectory()) return path;
-  const pointer = /^gitdir: (.*)/.exec(attempt(() => readBounded(path, 4096)?.toString()) ?? '')?.[1];
-  return pointer && resolve(folder, pointer);
-}
-
-export function hasContent(objectId: string, bytes: Buffer): boolean {
-  const hash = createHash(objectId.length === 40 ? 'sha1' : 'sha256');
-  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === objectId;
+  return stats.isDirectory() ? path : gitFolderPointedAt(folder);
 }
 
 export class TrackedFiles {
@@ -51,7 +44,7 @@ export class TrackedFiles {
     this.#asking = true;
     // Variables such as GIT_DIR could point it at another repository. Where git cannot answer, nothing counts as tracked.
     const env = { PATH: this.env.PATH, HOME: this.env.HOME };
-    const answer = await git(this.folder, ['ls-files', '--stage', '-z'], env).catch(() => undefined);
+    const answer = await runGit(this.folder, ['ls-files', '--stage', '-z'], { env }).catch(() => undefined);
     const files = new Map<string, string>();
     for (const entry of answer?.ok ? answer.output.split('\0') : []) {
       const [, objectId, name] = ENTRY.exec(entry) ?? [];

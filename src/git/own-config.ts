@@ -1,0 +1,47 @@
+// Keeps what runs in a worktree from changing the config and the hooks that it shares with the person's checkout.
+//
+// A worktree's file `commondir` names the folder in which git finds all that worktrees share. We point it at a folder of links to
+// the real one's entries, in which the config and the hooks are the worktree's own. A variable such as GIT_CONFIG would also
+// reach the repositories that a test makes, and would not stop an installer that writes hooks itself.
+import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { listDirectory, lstatOf, writeAtomic } from '../system/files.ts';
+import { gitFolderOfWorktree, readLine } from '../system/git-files.ts';
+
+const SHARED = '../..';
+const OWN = 'tx/common';
+const COPIED = ['config', 'info'];
+/** git makes these when it first needs them, and they must then be the repository's. */
+const MADE_LATER = ['packed-refs', 'shallow'];
+
+function makeOwnFolder(gitFolder: string): void {
+  const shared = join(gitFolder, SHARED);
+  const own = join(gitFolder, OWN);
+  mkdirSync(join(own, 'hooks'), { recursive: true });
+  for (const name of new Set([...listDirectory(shared), ...MADE_LATER])) {
+    if (lstatOf(join(own, name)) || name.endsWith('.lock')) continue;
+    if (COPIED.includes(name)) cpSync(join(shared, name), join(own, name), { recursive: true, dereference: true });
+    // The links are relative, so that they hold when the project is moved.
+    else symlinkSync(join('../..', SHARED, name), join(own, name));
+  }
+}
+
+/** Returns whether the worktree had its own config before. A folder that is no worktree any more is left alone. */
+export function setOwnConfig(folder: string, isOwn: boolean): boolean {
+  const gitFolder = gitFolderOfWorktree(folder);
+  if (!gitFolder) return false;
+  const pointer = join(gitFolder, 'commondir');
+  const wasOwn = readLine(pointer) === OWN;
+  if (isOwn) makeOwnFolder(gitFolder);
+  if (isOwn !== wasOwn) writeAtomic(pointer, `${isOwn ? OWN : SHARED}\n`);
+  return wasOwn;
+}
+
+export async function withOwnConfig<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  const wasOwn = setOwnConfig(folder, true);
+  try {
+    return await work();
+  } finally {
+    if (!wasOwn) setOwnConfig(folder, false);
+  }
+}

@@ -1,0 +1,22 @@
+// Finds out whether the work of the tasks that another waits for is really on the run's branch.
+import type { LedgerState } from '../core/messages/message.ts';
+import { taskTrailer } from '../core/tasks/commit-message.ts';
+import type { Task } from '../core/tasks/task.ts';
+import { hasWorkOf } from '../git/history.ts';
+import type { Repository } from '../git/repository.ts';
+
+/** Returns those of these tasks that are done, and whose work `tip` lacks. Work is known only if it was done in a worktree. */
+export async function absentAmong(
+  repository: Repository,
+  records: LedgerState,
+  ids: Iterable<string>,
+  tip: string,
+): Promise<Task[]> {
+  const absent: Task[] = [];
+  for (const task of [...new Set(ids)].flatMap((id) => records.task(id) ?? [])) {
+    const { before = '', after, count } = task.changes ?? {};
+    if (task.status !== 'done' || after === undefined || !count) continue;
+    if (!(await hasWorkOf(repository, tip, { before, after, trailer: taskTrailer(task) }))) absent.push(task);
+  }
+  return absent;
+}
