@@ -73,13 +73,23 @@ async function runSuite({ needs, args }, more) {
   // Not under /tmp, which Codex's sandbox may write to: a home there would prove nothing about sandboxes.
   const scratch = mkdtempSync('/var/tmp/tx-');
   const PATH = [...path, SEARCH_PATH].join(delimiter);
-  const { TX_PROCESSES, CI } = process.env;
+  const { TX_PROCESSES, CI, SEEDS } = process.env;
   // With a filter, a file in which no test matches is no failure.
   const own = more.length > 0 ? args.filter((word) => word !== '--fail-zero') : args;
   const [first, ...rest] = [...prefix, process.execPath, ...own, ...more];
   try {
     const passed = run(first, rest, {
-      env: { HOME: scratch, LANG: 'C.UTF-8', CI, TX_PROCESSES, ...env, PATH, RIG_TMP: scratch, NODE_OPTIONS: LOADER.join(' ') },
+      env: {
+        HOME: scratch,
+        LANG: 'C.UTF-8',
+        CI,
+        SEEDS,
+        TX_PROCESSES,
+        ...env,
+        PATH,
+        RIG_TMP: scratch,
+        NODE_OPTIONS: LOADER.join(' '),
+      },
     });
     // A suite that builds nothing starts neither tmux nor a supervisor.
     const leftovers = build ? await endLeftovers(scratch) : [];

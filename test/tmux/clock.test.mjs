@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { writeAtomic } from '../../src/system/files.ts';
+import { Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, ROOT, World } from '../support/world.mjs';
 
@@ -40,6 +41,20 @@ describe('a clock that is set back an hour', () => {
       assert.equal((await world.owner()).role, owner);
     });
   }
+
+  it('does not keep a run from reaching its budget', async function () {
+    const { world } = this;
+    const setBack = ownClock(world);
+    const night = await Night.open(world, { a: [`${waitFor('a')}; ${WORK}`], '*': [WORK] });
+    await night.add('a', 'b', 'c', 'd', 'e', 'f');
+    await night.start('--agents', '1', '--budget', '6000');
+    await night.run(({ tokens }) => tokens.input > 0);
+    setBack(HOUR_MS);
+    await until(async () => /The clock was set back/.test(await world.tx('logs')), 'the step to be noticed');
+    night.release('a');
+    const { reason, counts } = await night.run();
+    assert.deepEqual([reason, counts.waiting >= 3], ['tokens', true]);
+  });
 
   it('is noticed by the next supervisor if none was running', async function () {
     const { world } = this;

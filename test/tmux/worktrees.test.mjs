@@ -37,6 +37,21 @@ describe("a spawned agent's worktree", () => {
     assert.deepEqual(await night.filesOn('tx/core-claude'), ['check.sh', 'shared.txt']);
   });
 
+  it('lies outside the checkout, unless an earlier release has left it there with work in it', async function () {
+    const { world } = this;
+    await Night.open(world, {}, { '.gitignore': '.ai\n' });
+    const earlier = join(world.workspace.shared, 'worktrees/core-old');
+    await world.git('worktree', 'add', '-q', '-b', 'tx/core-old', earlier);
+    world.write(join(earlier, 'half.txt'), 'half\n');
+    const pathOf = async (name) => world.paneOf(await world.spawn('core', name, '--worktree')).format('#{pane_current_path}');
+    assert.deepEqual([await pathOf('old'), await pathOf('new')], [earlier, folderOf(world, { sessionName: 'core-new' })]);
+    assert.match(await world.tx('stop', 'old'), /is kept: it has uncommitted changes/);
+    await world.git('-C', earlier, 'add', '.');
+    await world.git('-C', earlier, 'commit', '-qm', 'Half');
+    await world.git('merge', '-q', 'tx/core-old');
+    assert.match(await world.tx('clean'), /Removed tx\/core-old/);
+  });
+
   it('is removed by tx clean once it is merged or squashed, and never before', async function () {
     const { world } = this;
     const night = await Night.open(world, {});
