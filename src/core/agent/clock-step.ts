@@ -69,7 +69,7 @@ const movedDelivery = (delivery: Delivery, move: Move): Delivery => ({
 });
 
 const movedTask = (task: Task, move: Move): Task => ({
-  ...moved(task, ['since'], move),
+  ...moved(task, ['createdAt', 'since'], move),
   periods: task.periods.map((period) => moved(period, ['from', 'to'], move)),
   run: task.run && { ...moved(task.run, ['clockFrom'], move), wait: task.run.wait && moved(task.run.wait, ['since'], move) },
 });
