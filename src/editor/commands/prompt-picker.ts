@@ -8,12 +8,12 @@ import type { Fleet } from '../fleet.ts';
 import { forLabel, forMessage, forSpacedLabel } from '../safe-text.ts';
 import { type Target, targetFor } from '../target.ts';
 import type { Documents } from '../views/documents.ts';
-import { openTerminal } from './agents.ts';
 import { showOutcomes } from './outcomes.ts';
 import { textItems, wrapped } from './picker-text.ts';
 import { closeProposal, openProposal, proposerInView } from './proposals.ts';
 import { reply } from './replies.ts';
 import { chooseAgents } from './targets.ts';
+import { openTerminal } from './terminals.ts';
 
 interface Item extends vscode.QuickPickItem {
   key?: string;

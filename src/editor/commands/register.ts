@@ -10,10 +10,11 @@ import type { Target } from '../target.ts';
 import { Documents } from '../views/documents.ts';
 import type { Views } from '../views/sidebar.ts';
 import type { TimelinePanel } from '../views/timeline-panel.ts';
-import { act, openTerminal } from './agents.ts';
+import { act } from './agents.ts';
 import { attend, showAttention } from './attention.ts';
 import { discardMessage, openMessage, retryMessage } from './messages.ts';
 import { targetsOf } from './targets.ts';
+import { openTerminal } from './terminals.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
 
