@@ -175,6 +175,8 @@ export interface Cli {
   recognises(process: Process): boolean;
   observer(subject: AgentProcess): Observer;
   launch(request: LaunchRequest): LaunchCommand | Promise<LaunchCommand>;
+  /** Returns the words with which a person resumes a conversation by hand, in their shell. */
+  resumeCommand?: (conversation: string) => string[];
   /** Answers a hook that `launch` has set up to run `tx hook <name> <settings>`. */
   answerHook?(input: Json, settings: Json): Json;
   /** Whether a launch can be given this model. A CLI that takes none leaves this out. */

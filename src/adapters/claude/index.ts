@@ -31,6 +31,7 @@ export const claude: Cli = {
   observer: (subject) => new ClaudeObserver(subject),
 
   launch: (request) => ({ args: launchArgs(request) }),
+  resumeCommand: (conversation) => ['claude', '--resume', conversation],
   takesModel: () => true,
   permissionModes: PERMISSION_MODES,
   unattended,

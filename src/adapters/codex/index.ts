@@ -29,6 +29,7 @@ export const codex: Cli = {
   observer: (subject) => new CodexObserver(subject),
 
   launch: async (request) => ({ args: await launchArgs(request) }),
+  resumeCommand: (conversation) => ['codex', 'resume', conversation],
   takesModel,
   permissionModes: PERMISSION_MODES,
   unattended,

@@ -36,6 +36,7 @@ export const copilot = withUserPatterns(
     observer: (subject) => new CopilotObserver(subject),
 
     launch,
+    resumeCommand: (conversation) => ['copilot', `--resume=${conversation}`],
     answerHook,
     takesModel,
     permissionModes: PERMISSION_MODES,

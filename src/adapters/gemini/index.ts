@@ -45,6 +45,7 @@ export const gemini = withUserPatterns(
     observer: (subject) => new GeminiObserver(subject),
 
     launch,
+    resumeCommand: (conversation) => ['gemini', '--resume', conversation],
     takesModel,
     permissionModes: PERMISSION_MODES,
     unattended,

@@ -40,6 +40,7 @@ export const opencode = withUserPatterns(
     },
 
     launch,
+    resumeCommand: (conversation) => ['opencode', '--session', conversation],
     takesModel,
     unattended,
 
