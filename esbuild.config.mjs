@@ -80,7 +80,11 @@ const [schemas] = await Promise.all([
   build({ ...program, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
   build({ ...shared, entryPoints: ['src/library/index.ts'], outfile: 'dist/library.js' }),
-  build({ ...page, entryPoints: ['src/webview/timeline.ts', 'src/webview/timeline.css'], outdir: 'dist/webview' }),
+  build({
+    ...page,
+    entryPoints: ['timeline.ts', 'timeline.css', 'answer.ts', 'answer.css'].map((file) => `src/webview/${file}`),
+    outdir: 'dist/webview',
+  }),
   build({ ...program, entryPoints: ['./src/cli/owning.ts'], outfile: 'dist/owning.js' }),
   ...Object.entries(LIBRARIES).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
 ]);

@@ -56,7 +56,7 @@ async function record(editor) {
   await page.waitForTimeout(FRAME_MS);
   await film(9);
   await editor.clickRowButton('codex', 'Reply');
-  await page.getByPlaceholder('Type your answer').fill('Keep it for one release');
+  await editor.answerPage.getByPlaceholder('Type your answer').fill('Keep it for one release');
   await film(5);
   await editor.reply('Keep it for one release');
   await editor.rowOf('claude-2').hover();

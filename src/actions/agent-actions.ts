@@ -3,6 +3,7 @@ import { type Agent, pendingTurnOf, wasCutOff } from '../core/agent/agent.ts';
 import { KEY_TRAVEL_MS } from '../core/agent/interrupts.ts';
 import { isInEmptyTurns } from '../core/agent/judge.ts';
 import { withLastTurnDismissed } from '../core/agent/last-turn.ts';
+import { withLossDismissed } from '../core/agent/transitions/process.ts';
 import { withCountCleared, withPersonsNudge } from '../core/agent/transitions/recovery.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
@@ -154,7 +155,11 @@ async function compact({ deps, agentLoop, agent, exclusively }: Subject): Promis
 }
 
 async function dismiss({ deps, agent }: Subject): Promise<ActionResult> {
-  const { id, task, lastTurn, reason } = agent();
+  const { id, task, lastTurn, reason, ended, launch, wasLostWithServer } = agent();
+  if (wasLostWithServer || (ended && !launch && !task)) {
+    deps.records.putAgent(withLossDismissed(withLastTurnDismissed(agent()), Date.now()));
+    return { text: 'Dismissed.' };
+  }
   if (task) throw new UserError('refused', `${id} has task ${task.id} open.`, `To give that up: tx cancel ${id}`);
   if (!lastTurn) return { text: 'It has nothing to dismiss.' };
   deps.records.putAgent(

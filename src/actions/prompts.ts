@@ -12,7 +12,8 @@ import type { Monitor } from '../supervisor/monitor.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { readPane } from '../system/panes.ts';
 
-const ANSWER_LIMIT = 20_000;
+/** No model's answer is this long. */
+const ANSWER_LIMIT = 1_000_000;
 const DIALOG_CLOSE_LIMIT_MS = 5000;
 /** Claude Code was seen to ignore a key half a second after it had put a question. */
 const DIALOG_SETTLE_MS = 1500;
@@ -40,7 +41,7 @@ export async function peek(deps: PromptDeps, agent: Agent): Promise<Peek> {
   const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : agentLoop?.facts?.lastAnswer;
   return {
     screen: shown?.pane.server === agent.place.server ? shown.screen.lines.map(plain) : [],
-    answer: answer === undefined ? null : plain(answer.slice(0, ANSWER_LIMIT)),
+    answer: answer === undefined ? null : plain(answer.slice(-ANSWER_LIMIT)),
     prompt: promptOf(reading, agent, 'menu') ?? null,
     review: promptOf(reading, agent, 'review'),
     folder: shown?.pane.cwd,

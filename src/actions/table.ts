@@ -34,8 +34,11 @@ export interface ActionEntry {
 
 export const runsInTmux = ({ state, terminal }: AgentView): boolean => state !== 'killed' && !terminal;
 const hasTask = ({ currentTask }: AgentView): boolean => currentTask !== null;
-export const hasEndingToDismiss = ({ currentTask, unread, question, waitsForInstructions, reason }: AgentView): boolean =>
-  currentTask === null && Boolean(unread || question || waitsForInstructions || reason === 'unfinished' || reason === 'chronic');
+export function hasEndingToDismiss(agent: AgentView): boolean {
+  const { currentTask, unread, question, waitsForInstructions, reason, spawned, wasLostWithServer } = agent;
+  const isOfTurn = unread || question || waitsForInstructions || reason === 'unfinished' || reason === 'chronic';
+  return wasLostWithServer !== undefined || (currentTask === null && Boolean(isOfTurn || (reason === 'crashed' && !spawned)));
+}
 
 /** A key is the action's name on the owner's socket, in `tx <action>` and in `POST /api/agents/<id>/<action>`. */
 const ENTRIES = {
@@ -68,7 +71,7 @@ const ENTRIES = {
   },
   dismiss: {
     editor: { command: 'dismiss', title: 'Dismiss' },
-    txHelp: "mark an agent's last answer as read, and its question or announced step as needing nothing",
+    txHelp: "mark an agent's last answer as read, and its question, announced step or crash as needing nothing",
     appliesTo: hasEndingToDismiss,
     expiresWith: 'trouble',
   },

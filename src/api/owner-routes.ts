@@ -96,7 +96,7 @@ const ARGUMENTS: { [Name in keyof Calls]: z.ZodType<Parameters<Calls[Name]>[0]> 
   }),
   markRead: target,
   mail: target,
-  intake: message,
+  intake: message.extend({ awaitsTyping: z.boolean().optional() }),
   retry: message,
   discard: message,
   coordinate: z.object({}),

@@ -46,7 +46,7 @@ export interface Calls {
   /** Returns the latest messages from or to an agent. */
   mail(request: { target: string }): Promise<MessageView[]>;
   /** Takes in a message that the caller has just written, and says what became of it. */
-  intake(request: { id: string }): Promise<MessageView | null>;
+  intake(request: { id: string; awaitsTyping?: boolean }): Promise<MessageView | null>;
   retry(request: { id: string }): Promise<MessageView>;
   discard(request: { id: string }): Promise<MessageView>;
   /** Makes the owner read the coordinators' requests now. */

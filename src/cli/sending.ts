@@ -50,10 +50,14 @@ async function fromLedger(workspace: Workspace, id: string): Promise<MessageView
  * Returns what became of a stored message, or undefined if that is not known yet. The message is safe whatever happens
  * here, so this throws only if the message itself has failed.
  */
-export async function followUp(workspace: Workspace, id: string): Promise<MessageView | undefined> {
+export async function followUp(
+  workspace: Workspace,
+  id: string,
+  { awaitsTyping = false } = {},
+): Promise<MessageView | undefined> {
   let view: MessageView | undefined;
   try {
-    view = (await ask((client) => client.call('intake', { id }, OWNER_WAIT_MS * 2), workspace)) ?? undefined;
+    view = (await ask((client) => client.call('intake', { id, awaitsTyping }, OWNER_WAIT_MS * 2), workspace)) ?? undefined;
   } catch (error) {
     if (error instanceof Sandboxed) view = await fromLedger(workspace, id);
     else warn(`The message is stored, and is delivered once a supervisor runs. ${messageOf(error)}`);

@@ -2,6 +2,7 @@
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { interruptedByUs } from '../core/agent/interrupts.ts';
+import { withLastTurn } from '../core/agent/last-turn.ts';
 import { withInterruptAt, withLimitHandled, withPromptSentAgain } from '../core/agent/transitions/recovery.ts';
 import { withIntentPasted, withIntentResubmitted } from '../core/agent/transitions/typing.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
@@ -11,6 +12,7 @@ import { type Delivery, withState } from '../core/messages/message.ts';
 import { type HoldReason, holdsOnly, judgeIntent, planDeliveries, reasonNotToType } from '../core/messages/outbox.ts';
 import { type AgentPaths, deliveryText, nudgeText, resumeText } from '../core/messages/prompts.ts';
 import { failDelivery, type MessageContext } from '../core/messages/queueing.ts';
+import { withdrawOutdatedReplies } from '../core/messages/replies.ts';
 import type { Clock } from '../core/policy.ts';
 import type { Log } from '../storage/log.ts';
 import { backgroundOf, firstTaskOf } from '../core/tasks/background.ts';
@@ -88,6 +90,7 @@ export class Courier {
 
   /** Types the next message that may go, and notes why the others wait. Returns whether it typed. */
   async deliver(facts: Facts): Promise<boolean> {
+    withdrawOutdatedReplies(this.deps.messageContext(), this.#agent);
     const { records, now } = this.deps.messageContext();
     const { next, held } = planDeliveries(this.#agent, facts, records.pendingFor(this.agentId), now);
     for (const [delivery, reason] of held) records.putDelivery(withState(delivery, 'held', now, reason));
@@ -196,6 +199,7 @@ export class Courier {
 
       // Messages are taken in, and people act, while we read the pane, so the text may no longer be wanted.
       const context = this.deps.messageContext();
+      if (kind === 'message') withdrawOutdatedReplies(context, withLastTurn(this.#agent, reading.facts, context.now));
       const queued = context.records.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';

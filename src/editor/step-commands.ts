@@ -19,7 +19,7 @@ export const STEP_COMMANDS: Record<NextStep, StepCommand> = {
   restart: { ...ACTIONS.restart.editor, icon: 'debug-start' },
   resume: { ...ACTIONS.resume.editor, icon: 'debug-start' },
   dismiss: { ...ACTIONS.dismiss.editor, icon: 'bell-slash' },
-  stop: { ...ACTIONS.stop.editor, icon: 'debug-stop' },
+  conversation: { title: 'Resume Conversation', command: 'resumeConversation', icon: 'history' },
 };
 
 export const stepCommandsFor = (agent: AgentView): StepCommand[] => nextSteps(agent).map((step) => STEP_COMMANDS[step]);

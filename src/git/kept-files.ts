@@ -3,7 +3,7 @@ import { constants, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { KeptFiles } from '../core/worktrees/kept.ts';
-import { withinKeptLimit } from '../core/worktrees/generated.ts';
+import { isCacheFile, withinKeptLimit } from '../core/worktrees/generated.ts';
 import { keptFilesHome } from '../storage/worktree-folders.ts';
 import { attempt, lstatOf } from '../system/files.ts';
 import { foldersAround, foldersOf } from './file-list.ts';
@@ -33,11 +33,13 @@ export async function keepFiles(worktree: Worktree, record: FileRecord, paths: r
 /** Keeps the ignored files of a survey as far as the bound allows, and notes the rest in the record. */
 export async function keepIgnoredFiles(worktree: Worktree, record: FileRecord, { ignored, tracked }: Survey): Promise<void> {
   const trackedFolders = ignored.length > 0 ? foldersOf(tracked.keys()) : new Set();
-  const files = ignored.map((path) => ({
-    path,
-    size: lstatOf(join(worktree.folder, path))?.size ?? 0,
-    group: foldersAround(path).findLast((folder) => !trackedFolders.has(folder)) ?? path,
-  }));
+  const files = ignored
+    .filter((path) => !isCacheFile(path))
+    .map((path) => ({
+      path,
+      size: lstatOf(join(worktree.folder, path))?.size ?? 0,
+      group: foldersAround(path).findLast((folder) => !trackedFolders.has(folder)) ?? path,
+    }));
   const kept = new Set(withinKeptLimit(files));
   await keepFiles(
     worktree,

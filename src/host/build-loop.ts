@@ -11,6 +11,7 @@ import { AgentLoop } from '../supervisor/agent-loop.ts';
 import { Claims } from '../supervisor/claims.ts';
 import { SupervisorClock } from '../supervisor/clock.ts';
 import { pruneLedger } from '../supervisor/housekeeping.ts';
+import { noteLostAgents } from '../supervisor/lost-agents.ts';
 import { Monitor } from '../supervisor/monitor.ts';
 import { Pace } from '../supervisor/pace.ts';
 import type { PaneReader } from '../supervisor/pane-reader.ts';
@@ -65,6 +66,7 @@ export function buildLoop(runtime: Runtime, options: LoopOptions): Loop {
   const monitor = new Monitor({ workspace, log, problems, records, config, meshes, launching, paneReader, claims, historyOf });
   const intake = new Intake({ workspace, log, problems, records, ledger, secrets, messageContext });
   const inbox = new Inbox({ workspace, problems, records, config, intake, folderWatcher });
+  noteLostAgents({ events, records, monitor });
   keepPanesUsable({ log, events, records, tmux, mayAct, monitor });
 
   const loopDeps = {

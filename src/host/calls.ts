@@ -1,15 +1,18 @@
 // The supervisor's side of each call that a client can make.
+import { setTimeout as delay } from 'node:timers/promises';
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
 import { agentsIn } from '../actions/stopping.ts';
 import type { Calls } from '../api/service.ts';
 import type { Agent } from '../core/agent/agent.ts';
+import { SETTLE_MS } from '../core/agent/judge.ts';
 import { withAnswerRead } from '../core/agent/last-turn.ts';
 import { UserError } from '../core/errors.ts';
 import { isElsewhere, resolveOne } from '../core/messages/address.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
 import { discardDelivery } from '../core/messages/protocol.ts';
 import { retryDelivery } from '../core/messages/queueing.ts';
+import { isReply } from '../core/messages/replies.ts';
 import { explain } from '../core/views/explain.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
 import { Repository } from '../git/repository.ts';
@@ -34,6 +37,14 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     if (!isElsewhere(target)) return resolveOne(records.agents(), target);
     throw new UserError('refused', `Only its own supervisor knows that about ${target}.`, 'Ask on its machine.');
   };
+  /** A turn that has just ended holds a message for a moment, which is no reason to say that it waits. */
+  async function tryToType(id: string): Promise<void> {
+    const recipient = records.delivery(id)?.recipient ?? '';
+    await supervisor.look();
+    const settledInMs = (records.agent(recipient)?.closedAt ?? 0) + SETTLE_MS - Date.now();
+    if (settledInMs > 0) await delay(Math.min(settledInMs, SETTLE_MS) + 1);
+    await supervisor.agentLoop(recipient)?.pass();
+  }
   const storeAndView = (id: string) => {
     ledger.store({ durable: true });
     return messageView(deliveryOf(id));
@@ -99,11 +110,12 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
         .map(messageView);
     },
 
-    async intake({ id }) {
+    async intake({ id, awaitsTyping }) {
       inbox.check();
       inbox.scan();
       // Its recipient may have been started since the last look.
       if (records.delivery(id)?.state === 'held' && records.delivery(id)?.recipient === undefined) await supervisor.look();
+      if (awaitsTyping) await tryToType(id);
       const delivery = records.delivery(id);
       // The person gets the failure as this call's answer, and needs no dead letter as well.
       if (delivery?.state === 'failed' && delivery.vouched && delivery.recipient === undefined) {
@@ -121,7 +133,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
         throw new UserError(
           'refused',
           `Message ${id} cannot be delivered as it is written.`,
-          `${delivery.reason} It is taken in again when its file changes.`,
+          `${delivery.reason} ${isReply(delivery) ? 'Reply to what it asks now.' : 'It is taken in again when its file changes.'}`,
         );
       retryDelivery(messageContext(), delivery);
       return storeAndView(id);

@@ -1,13 +1,16 @@
 // Lists the agents of a tmux server that belong to other workspaces. It starts no supervisor, types nothing and writes nothing.
 import { homedir } from 'node:os';
+import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { findAgentProcess, knownClis } from '../adapters/registry.ts';
 import { Client } from '../api/client.ts';
 import { type Agent, newAgent } from '../core/agent/agent.ts';
-import type { Policy } from '../core/policy.ts';
+import { withFolder } from '../core/agent/transitions/process.ts';
+import { resumeCommandOf } from '../core/views/lost-agents.ts';
 import { noticesOf } from '../core/views/notices.ts';
 import { agentView, type AgentView, type Notice } from '../core/views/snapshot.ts';
 import { loadConfig } from '../storage/config.ts';
+import { allFolderRecords } from '../storage/folder-record.ts';
 import { readLedger } from '../storage/ledger-reader.ts';
 import { LedgerTables } from '../storage/records.ts';
 import { nearestRoot, openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
@@ -25,6 +28,7 @@ const OWNER_WAIT_MS = 2000;
 /** An observer believes a screen only when it has seen it twice, which takes up to a second. */
 const SETTLING_LOOK_MS = 350;
 const SETTLING_LOOKS = 4;
+const CRASH_SHOWN_MS = 24 * 3_600_000;
 
 export interface Others {
   agents: (AgentView & { root: string })[];
@@ -46,8 +50,12 @@ export class OtherWorkspaces {
   readonly #branches = new Branches();
   /** The agents that no running supervisor knows, by pane. */
   readonly #unsupervised = new Map<string, UnsupervisedAgent>();
+  /** The panes of the last look, and the repositories in which an agent has been seen. */
+  #panes: readonly Pane[] = [];
+  readonly #roots = new Set<string>();
   readonly #awakeSince = Date.now();
   #isSettling = false;
+  #hasLooked = false;
 
   /** `home` gives the user's environment and config. */
   constructor(private readonly home: Workspace) {
@@ -68,9 +76,13 @@ export class OtherWorkspaces {
 
   async #lookOnce(shown: readonly AgentView[]): Promise<Others> {
     const candidates = await this.#findAgents(shown);
-    for (const id of this.#unsupervised.keys()) if (!candidates.some(({ pane }) => pane.id === id)) this.#unsupervised.delete(id);
+    await this.#noteEnded(candidates);
     this.#isSettling = false;
-    const roots = [...new Set(candidates.map(({ pane }) => rootOf(pane)))].sort();
+    for (const { pane } of candidates) this.#roots.add(rootOf(pane));
+    // A repository whose only agent has crashed has no pane that would lead to it.
+    if (!this.#hasLooked) for (const { root } of allFolderRecords(dirname(this.home.private))) this.#roots.add(root);
+    this.#hasLooked = true;
+    const roots = [...this.#roots].sort();
     const parts = await Promise.all(
       roots.map((root) =>
         this.#lookAt(
@@ -82,11 +94,25 @@ export class OtherWorkspaces {
     return { agents: parts.flatMap(({ agents }) => agents), notices: parts.flatMap(({ notices }) => notices) };
   }
 
+  /** An agent that has crashed stays on the list for as long as its pane does, and until another starts there. */
+  async #noteEnded(candidates: readonly Candidate[]): Promise<void> {
+    for (const [id, followed] of this.#unsupervised) {
+      if (candidates.some(({ pane }) => pane.id === id)) continue;
+      const pane = this.#panes.find((each) => each.id === id && each.server === followed.agent.place.server);
+      const { pid } = followed.watched.process;
+      const isGone = followed.agent.ended !== undefined || !(await this.#processes.statuses([pid])).get(pid)?.foreground;
+      if (pane && isGone) followed.end(pane, { now: Date.now(), awakeSince: this.#awakeSince }, loadConfig(this.home).policy);
+      const isShown = pane && followed.agent.state === 'error' && isGone && Date.now() - followed.agent.since < CRASH_SHOWN_MS;
+      if (!isShown) this.#unsupervised.delete(id);
+    }
+  }
+
   async #findAgents(shown: readonly AgentView[]): Promise<Candidate[]> {
     const all = await this.#paneList.read(this.#tmux, Date.now()).catch((error: unknown) => {
       if (error instanceof TmuxError && (error.kind === 'no-server' || error.kind === 'missing')) return [];
       throw error;
     });
+    this.#panes = all;
     const taken = new Set(shown.flatMap(({ socket, pane, pid }) => (socket === this.#socket && pid !== null ? pane : [])));
     const panes = all.filter(({ id, dead, cwd }) => !dead && cwd !== '' && !taken.has(id));
     const trees = await this.#processes.inPanes(panes);
@@ -103,12 +129,21 @@ export class OtherWorkspaces {
     const snapshot = workspace && (await new Client(workspace, true).state(OWNER_WAIT_MS).catch(() => undefined));
     const isOf = (agent: AgentView, { pane }: Candidate): boolean =>
       agent.socket === this.#socket && agent.pane === pane.id && agent.pid !== null;
-    const supervised = snapshot?.agents.filter((agent) => candidates.some((candidate) => isOf(agent, candidate))) ?? [];
+    const hasEndedBadly = ({ pid, state, host, wasLostWithServer }: AgentView): boolean =>
+      pid === null && !host && root !== this.home.root && (state === 'error' || wasLostWithServer !== undefined);
+    const supervised =
+      snapshot?.agents.filter((agent) => hasEndedBadly(agent) || candidates.some((candidate) => isOf(agent, candidate))) ?? [];
     const rest = candidates.filter((candidate) => !supervised.some((agent) => isOf(agent, candidate)));
-    const { policy } = loadConfig(workspace ?? this.home);
     const records = new LedgerTables();
     const agents = [...supervised];
-    for (const candidate of rest) agents.push(await this.#follow(candidate, workspace, agents, policy, records));
+    for (const candidate of rest) agents.push(await this.#follow(candidate, workspace, agents, records));
+    for (const { agent, watched } of snapshot ? [] : this.#unsupervised.values()) {
+      if (!agent.ended || rootOf(watched.pane) !== root) continue;
+      const resumeCommand = resumeCommandOf(withFolder(agent, watched.pane.cwd), watched.cli.resumeCommand);
+      records.putAgent(agent);
+      agents.push(agentView(agent, [], { hasPane: true, resumeCommand }));
+    }
+    if (agents.length === 0) this.#roots.delete(root);
     const theirs = snapshot?.notices.filter((notice) => supervised.some(({ id }) => id === notice.agent)) ?? [];
     const notices = [...theirs, ...noticesOf(records, [], () => undefined, Date.now())];
     return {
@@ -125,10 +160,10 @@ export class OtherWorkspaces {
     candidate: Candidate,
     workspace: Workspace | undefined,
     named: readonly AgentView[],
-    policy: Policy,
     records: LedgerTables,
   ): Promise<AgentView> {
     const { pane, process } = candidate;
+    const { policy } = loadConfig(workspace ?? this.home);
     const now = Date.now();
     let followed = this.#unsupervised.get(pane.id);
     const isNew = !followed?.follows(candidate);

@@ -43,6 +43,8 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
     .optional(),
   process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),
   ended: z.enum(['exited', 'crashed', 'vanished', 'stopped']).optional(),
+  wasLostWithServer: z.union([text, z.literal(false)]).optional(),
+  folder: text.optional(),
   conversation: text.optional(),
   log: text.optional(),
   enlisted: z.boolean(),

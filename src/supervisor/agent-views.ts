@@ -8,12 +8,13 @@ export class AgentViews {
 
   of(agent: Agent, pending: readonly Delivery[], live: LiveDetails): AgentView {
     const made = this.#made.get(agent);
-    const { facts, nudgeHeld, quiet, hasPane, branch } = made?.live ?? {};
+    const { facts, nudgeHeld, quiet, hasPane, branch, resumeCommand } = made?.live ?? {};
     const sameLive =
       facts === live.facts &&
       nudgeHeld === live.nudgeHeld &&
       quiet === live.quiet &&
       hasPane === live.hasPane &&
+      resumeCommand === live.resumeCommand &&
       branch === live.branch;
     if (made?.pending === pending && sameLive) return made.view;
     const view = agentView(agent, pending, live);

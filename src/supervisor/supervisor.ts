@@ -6,6 +6,7 @@ import { messageOf } from '../core/errors.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
 import { assignWaitingMessages } from '../core/messages/queueing.ts';
 import { nudgesUnfinished } from '../core/policy.ts';
+import { lostServerNotices, resumeCommandOf } from '../core/views/lost-agents.ts';
 import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
@@ -153,8 +154,10 @@ export class Supervisor {
         quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, config.policy),
         hasPane: monitor.hasPane(agent),
         branch: this.branches.of(monitor.watchedProcessOf(agent)?.pane.cwd, now),
+        resumeCommand: resumeCommandOf(agent, config.clis.get(agent.cli)?.resumeCommand),
       });
     };
+    const agents = records.agents().map(viewOf);
     return {
       v: 1,
       at: iso(now),
@@ -162,10 +165,11 @@ export class Supervisor {
       demo: identity.demo,
       owner: { role: identity.role, pid: process.pid },
       tmux: monitor.tmux,
-      agents: records.agents().map(viewOf),
+      agents,
       messages: shownDeliveries(records, open).map(messageView),
       tasks: shownTasks(records.tasks()),
       notices: [
+        ...lostServerNotices(agents),
         ...noticesOf(records, open, meshes.get, now),
         ...(run && view ? runNotices(run, view) : []),
         ...problems.notices(),

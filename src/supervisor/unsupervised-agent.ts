@@ -2,7 +2,9 @@
 import type { Cli } from '../adapters/cli.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
+import { endingOf } from '../core/agent/process-ending.ts';
 import { step } from '../core/agent/step.ts';
+import { withProcessEnded } from '../core/agent/transitions/process.ts';
 import type { Clock, Policy } from '../core/policy.ts';
 import type { Pane } from '../system/panes.ts';
 import type { Process, Processes } from '../system/processes.ts';
@@ -40,6 +42,20 @@ export class UnsupervisedAgent {
 
   follows({ process }: FoundAgent): boolean {
     return this.watched.process.pid === process.pid && this.watched.process.birth === process.birth;
+  }
+
+  /** Records that its process has gone from this pane. */
+  end(pane: Pane, clock: Clock, policy: Policy): void {
+    if (this.agent.ended) return;
+    const life = endingOf({
+      pane,
+      exit: pane.dead ? pane.exit : undefined,
+      leftCleanly: this.watched.observer.leftCleanly(),
+      spawned: false,
+    });
+    const facts = { life, started: false, turnOpen: false, sources: {} };
+    // Nothing is started again from here, so a spawned agent counts as any other.
+    this.agent = step(withProcessEnded(this.agent, life), facts, clock, { ...policy, autoRecovery: false }).agent;
   }
 
   /** Returns the facts, the files whose change is worth another pass, and how soon one is due anyway. */

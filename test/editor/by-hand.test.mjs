@@ -71,19 +71,27 @@ describe('real agents that were started by hand, at the default width of the sid
     );
 
     await click('asks: Should I', 'Reply');
-    await editor.item('2. Keep it for one release').waitFor();
-    await page.getByPlaceholder('Type your answer').fill('Keep it');
-    await editor.item('4,000 values').waitFor();
+    const { answerPage } = editor;
+    await answerPage.getByText('2. Keep it for one release').waitFor();
+    assert.equal(await answerPage.locator('.text').textContent(), QUESTION);
+    await page.keyboard.type('Keep it');
+    await page.keyboard.press('Shift+Enter');
+    await page.keyboard.type('for now');
     await editor.shoot('by-hand-reply');
-    await editor.reply('Keep it');
-    await heard(/Keep it \(This answers your question "Should I drop the column\?"\)/);
+    await page.keyboard.press('Enter');
+    await heard(/Keep it\nfor now \(This answers your question "Should I drop the column\?"\)/);
     await editor.needs();
-    await click('stopped early', 'Nudge');
+    await rowWith('stopped early').hover();
+    await rowWith('stopped early').getByRole('button', { name: 'Nudge' }).dblclick();
     await heard(/Please carry on with it/);
     await click('finished: Fixed', 'Peek');
     await editor.editorText('for shortcuts');
     await editor.row('claude', /^ready · Fixed the login test/);
     await editor.shoot('by-hand-peek');
+    assert.deepEqual(
+      (await editor.notifications()).filter(({ message }) => /moved on|in a turn/.test(message)),
+      [],
+    );
 
     const path = world.write(
       'cart.js',
@@ -98,11 +106,8 @@ describe('real agents that were started by hand, at the default width of the sid
     await editor.needs('Edit cart.js');
     await editor.rowOf('Edit cart.js').click();
     await page.locator('.monaco-diff-editor .editor.modified').getByText('2000').first().waitFor();
-    await editor.item('1. Yes').waitFor();
+    await editor.choice('1. Yes').waitFor();
     await editor.shoot('by-hand-diff');
-    await editor.dismissPicker();
-    await page.locator('.part.editor').getByRole('button', { name: 'Answer Prompt' }).click();
-    await editor.item('1. Yes').waitFor();
     await page.keyboard.type('1\n');
     await until(() => readFileSync(path, 'utf8').includes('= 2000;'), 'the edit');
     await page.locator('.monaco-diff-editor').waitFor({ state: 'hidden' });
@@ -113,9 +118,10 @@ describe('real agents that were started by hand, at the default width of the sid
     await editor.needs('Edit one.txt, two.txt');
     await editor.rowOf('Edit one.txt, two.txt').click();
     await editor.editorText('second file');
+    await editor.choice('3. No').waitFor();
     await editor.shoot('by-hand-patch');
     await page.keyboard.type('3\n');
-    await editor.needs('Waits for your instructions');
+    await editor.needs('codex waits for instructions');
 
     await asking.submit('/plan');
     await asking.waitFor(/Plan mode/);
@@ -126,10 +132,12 @@ describe('real agents that were started by hand, at the default width of the sid
     ]);
     await asking.submit('Plan it');
     await click('Plan: Move the data', 'Answer Prompt');
-    await editor.editorText('Step 12');
-    await editor.item('Yes, implement this plan').waitFor();
+    await answerPage.getByText('60. Step 60').waitFor();
+    const lastChoice = await answerPage.locator('.choice').last().boundingBox();
+    assert.ok(lastChoice.y + lastChoice.height < page.viewportSize().height);
     await editor.shoot('by-hand-plan');
-    await editor.dismissPicker();
+    await page.keyboard.press('Escape');
+    await page.locator('iframe.webview').waitFor({ state: 'detached' });
 
     const [opened] = await Promise.all([page.context().waitForEvent('page'), click('draft', 'Open Folder')]);
     await until(

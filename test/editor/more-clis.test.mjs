@@ -27,7 +27,7 @@ describe('Copilot CLI, Gemini CLI and OpenCode in the editor', () => {
     for (const [index, { name }] of MORE.entries()) {
       await editor.needs(...MORE.slice(index).map((cli) => `touch ${cli.name}.txt`));
       await editor.rowOf(`touch ${name}.txt`).click();
-      const yes = editor.item(name === 'copilot' ? '1. Yes' : 'Allow once');
+      const yes = editor.choice(name === 'copilot' ? '1. Yes' : 'Allow once');
       await yes.waitFor();
       await editor.shoot(`prompt of ${name}`);
       await yes.click();

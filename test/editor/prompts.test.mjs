@@ -34,7 +34,7 @@ describe('real agents, from the editor', function () {
       // Two clicks.
       await editor.needs(command('one'));
       await editor.rowOf(command('one')).click();
-      await editor.item(command('one')).waitFor();
+      await editor.answerPage.getByText(command('one')).first().waitFor();
       await editor.page.keyboard.press('Enter');
       await editor.shoot(`prompt-${name}`);
       assert.equal((await world.client.call('peek', { target: `${name}/${name}` })).prompt.subject, command('one'));
@@ -44,17 +44,17 @@ describe('real agents, from the editor', function () {
       // Someone answers in the terminal while the editor still shows that prompt.
       await editor.needs(command('two'));
       await editor.page.keyboard.press('Control+Alt+y');
-      await editor.item(command('two')).waitFor();
+      await editor.answerPage.getByText(command('two')).first().waitFor();
       // Claude Code ignores a key that comes just after its dialog.
       await world.agent(name, ({ since }) => Date.now() - Date.parse(since) > 1500);
       await pane.press('1');
       await editor.needs(command('three'));
-      await editor.item(CHOICES[name].yes).click();
+      await editor.choice(CHOICES[name].yes).click();
       await editor.clickNotificationButton('Show Prompt', 'no longer shows that prompt, so nothing was sent');
-      await editor.item(command('three')).waitFor();
-      await editor.item(CHOICES[name].no).click();
+      await editor.answerPage.getByText(command('three')).first().waitFor();
+      await editor.choice(CHOICES[name].no).click();
       await world.agent(name, { state: 'ready' });
-      await editor.needs('Waits for your instructions');
+      await editor.needs(`${name} waits for instructions`);
       assert.deepEqual(['one', 'two', 'three'].map(made), [true, true, false]);
 
       model.plan(`Report, ${name}`, [{ say: `All is well with ${name}.` }]);

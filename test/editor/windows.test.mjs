@@ -125,7 +125,7 @@ describe('the editor, with stand-in agents', () => {
     await world.as(agents[1].id, 'msg', '--type', 'ask-human', 'Which database?\nSQLite\nPostgres\nMySQL\nOr neither.');
     await editor.row('Which database?', /asks you/);
     await editor.clickNotificationButton('Answer', 'Which database?');
-    await editor.item('Or neither.').waitFor();
+    await editor.answerPage.getByText('Or neither.').waitFor();
     await editor.reply('SQLite');
     await world.prompt(agents[1].id, /Answer from the user: SQLite/);
 

@@ -14,6 +14,8 @@ const TOOLTIP_LIMIT_MS = 5000;
 export function drive(window) {
   const { page } = window;
   const input = page.locator('.quick-input-widget .quick-input-box input');
+  const webview = page.frameLocator('iframe.webview').frameLocator('#active-frame');
+  const answerPage = page.frameLocator('iframe.webview >> nth=-1').frameLocator('#active-frame');
   const rowOf = (label) =>
     page
       .locator('.part.sidebar .monaco-list-row')
@@ -40,7 +42,11 @@ export function drive(window) {
     /** The quick pick's row with this text. */
     item: (text) => page.locator('.quick-input-list .monaco-list-row').filter({ hasText: text }).first(),
 
-    timeline: page.frameLocator('iframe.webview').frameLocator('#active-frame'),
+    timeline: webview,
+
+    /** The page on which a prompt or a question is answered, and its choice with this text. */
+    answerPage,
+    choice: (text) => answerPage.locator('.choice').filter({ hasText: text }).first(),
 
     /** Switches to a colour theme. `kind` is the workbench's class for that theme. */
     async useTheme(name, kind) {
@@ -67,10 +73,10 @@ export function drive(window) {
       await input.press('Enter');
     },
 
-    /** Types an answer into the picker that shows a question. */
+    /** Writes an answer on the page that shows a question, and sends it. */
     async reply(text) {
-      await page.getByPlaceholder('Type your answer').fill(text);
-      await input.press('Enter');
+      await answerPage.getByPlaceholder('Type your answer').fill(text);
+      await answerPage.getByPlaceholder('Type your answer').press('Enter');
     },
 
     /** Closes the picker. The key goes to its input, whatever has the focus. */

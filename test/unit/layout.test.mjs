@@ -119,16 +119,16 @@ describe('the layout', () => {
     );
   });
 
-  it('makes no markup in the timeline page', () =>
+  it('makes no markup in a page', () =>
     assert.deepEqual(
       those(({ layer, text }) => layer === 'webview' && /innerHTML|outerHTML|insertAdjacentHTML|document\.write/.test(text)),
       [],
     ));
 
-  it('answers a dialog only from the picker, and so never through tx or the port', () =>
+  it('answers a dialog only from the editor, and so never through tx or the port', () =>
     assert.deepEqual(
       those(({ text }) => /call\(\s*'answer'/.test(text)),
-      ['editor/commands/prompt-picker.ts'],
+      ['editor/commands/prompts.ts'],
     ));
 
   it('runs git only from its own folder', () =>

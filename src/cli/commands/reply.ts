@@ -1,9 +1,9 @@
 import { UserError } from '../../core/errors.ts';
 import { PERSON, resolveOne } from '../../core/messages/address.ts';
-import { replyHeader } from '../../core/views/replying.ts';
+import { replyHeader, waitingWords } from '../../core/views/replying.ts';
 import { refuseAgents } from '../caller.ts';
 import { followUp, readStdin, store } from '../sending.ts';
-import { freshState, workspaceHere } from '../session.ts';
+import { freshState, warn, workspaceHere } from '../session.ts';
 
 export async function run(address: string, words: string[]): Promise<void> {
   await refuseAgents('reply in the name of the user', 'To write to an agent: tx msg --to AGENT "text"');
@@ -16,6 +16,8 @@ export async function run(address: string, words: string[]): Promise<void> {
     throw new UserError('usage', 'The reply is empty.', 'Give its text as an argument, or on standard input.');
   const workspace = workspaceHere();
   const id = await store(workspace, { ...replyHeader(agent), from: PERSON }, text, { byPerson: true });
-  await followUp(workspace, id);
+  const sent = await followUp(workspace, id, { awaitsTyping: true });
+  const waiting = sent && waitingWords(sent);
+  if (waiting) warn(`${waiting} It is withdrawn if ${agent.id} moves on first.`);
   console.log(id);
 }

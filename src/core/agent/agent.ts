@@ -139,6 +139,10 @@ export interface Agent {
   /** `started` is set once the process has been seen past its start-up. */
   process?: { pid: number; birth: string; started?: boolean };
   ended?: ProcessEnding;
+  /** The tmux server that it has ended with. This is false once the person has dismissed that. */
+  wasLostWithServer?: string | false;
+  /** The folder of an adopted agent, in which its conversation can be resumed. */
+  folder?: string;
   conversation?: string;
   log?: string;
   /** Whether we may type into it at all. */
@@ -251,6 +255,9 @@ export function pendingTurnOf(agent: Agent): LastTurn | undefined {
 
 /** No message's id can begin with this. */
 export const TURN_QUESTION_PREFIX = 'turn:';
+
+/** Returns the id by which a reply quotes the agent's last turn, for as long as no other has begun. */
+export const turnIdOf = ({ lastTurn }: Agent): string | undefined => lastTurn && `${TURN_QUESTION_PREFIX}${lastTurn.endedAt}`;
 
 /** Returns the question that the agent's last answer ended with. A reply quotes its id. */
 export function openQuestionOf(agent: Agent): { id: string; gist: string; text: string } | undefined {

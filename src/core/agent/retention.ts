@@ -11,7 +11,7 @@ const DEAD_LIMIT = 100;
 
 /** A spawned agent is kept longest, as its record is what restores it after a reboot. */
 const keptForMs = (agent: Agent): number =>
-  agent.launch ? 7 * 24 * HOUR_MS : agent.state === 'error' ? 24 * HOUR_MS : HOUR_MS / 6;
+  agent.launch ? 7 * 24 * HOUR_MS : agent.state === 'error' || agent.wasLostWithServer ? 24 * HOUR_MS : HOUR_MS / 6;
 
 /** Returns the dead agents that have been kept for long enough, and that nothing depends on. */
 export function expiredAgents(records: LedgerState, now: number): Agent[] {

@@ -1,5 +1,5 @@
 // Works out which question a message answers.
-import { type Agent, openQuestionOf, type Wait } from '../agent/agent.ts';
+import { type Agent, openQuestionOf, turnIdOf, type Wait } from '../agent/agent.ts';
 import { isElsewhere, PERSON } from './address.ts';
 import { type Delivery, isQuestion, type LedgerState, type Message } from './message.ts';
 
@@ -46,6 +46,10 @@ export function answeredBy(records: LedgerState, message: Message, asker: Agent,
   const ofTurn = openQuestionOf(asker);
   if (ofTurn && !sender && message.type === 'ask-response' && (message.inReplyTo ?? ofTurn.id) === ofTurn.id)
     return { question: { id: ofTurn.id, headline: ofTurn.gist } };
+  // The agent may have crashed since it asked, and gets its answer once it is back.
+  const { question: lastQuestion, gist = '' } = asker.lastTurn ?? {};
+  if (lastQuestion !== undefined && message.inReplyTo !== undefined && message.inReplyTo === turnIdOf(asker))
+    return { question: { id: message.inReplyTo, headline: gist } };
   const wait = answeredWait(records, message, asker, sender);
   const asked = wait ? records.delivery(wait.id) : quotedQuestion(records, message, asker);
   const question = asked && isQuestion(asked) ? { id: asked.id, headline: asked.headline } : undefined;

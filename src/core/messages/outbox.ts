@@ -38,6 +38,22 @@ export type HoldReason = keyof typeof HOLD_WORDS;
 export const holdWords = (reason: string): string =>
   Object.hasOwn(HOLD_WORDS, reason) ? HOLD_WORDS[reason as HoldReason] : reason;
 
+const HOLD_REMEDIES: Partial<Record<HoldReason, string>> = {
+  'not-running': 'Start it again.',
+  draft: 'Send or clear the draft in its terminal.',
+  'copy-mode': 'Press q in its terminal.',
+  synchronized: 'Switch synchronize-panes off in its window.',
+  'input-off': 'Switch it on with "tmux select-pane -e".',
+  'no-composer': 'Close whatever covers the prompt in its terminal, or make its window larger.',
+  'no-submit-key': 'Bind a key to submitting in its settings.',
+  'process-stopped': 'Bring it back with "fg" in its terminal.',
+  'not-enlisted': 'Send it something yourself, or discard the message.',
+  'disk-error': 'Free some space on the disk.',
+};
+
+export const holdRemedy = (reason: string): string | undefined =>
+  Object.hasOwn(HOLD_REMEDIES, reason) ? HOLD_REMEDIES[reason as HoldReason] : undefined;
+
 export const MAX_ATTEMPTS = 6;
 /** Receipts take under a second on an idle machine, and have been seen to take 30 s on a starved one. */
 const RECEIPT_WAIT_MS = 45_000;

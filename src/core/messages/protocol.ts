@@ -12,6 +12,7 @@ import { type Answered, answeredBy } from './answers.ts';
 import { type Delivery, isQuestion, type LedgerState, type Message, withState } from './message.ts';
 import { failDelivery, type MessageContext, newDelivery, queueDelivery, tellAgent, wentToPerson } from './queueing.ts';
 import { findRecipient } from './recipients.ts';
+import { hasMovedOn, replaceEarlierReplies, withdrawReply } from './replies.ts';
 
 const NEVER_A_HAND_OFF = new Set(['ask', 'ask-response', 'ask-human', 'update']);
 
@@ -45,11 +46,12 @@ function send(context: MessageContext, message: Message, to: string, sender: Age
   const { records, now } = context;
   const found = findRecipient(records.agents(), to, sender, context.meshOf);
   const mayAnswer = found.kind === 'agent' && message.type !== 'ask' && message.type !== 'task';
+  if (mayAnswer && message.vouched && message.inReplyTo !== undefined)
+    replaceEarlierReplies(context, found.agent, message.inReplyTo);
   const { answers, question }: Answered = mayAnswer ? answeredBy(records, message, found.agent, sender) : {};
-  const unbound = { ...newDelivery(context, message, to), answers, question };
-  // A "Yes" that was meant for one question must not be taken for the answer to another.
-  if (message.inReplyTo?.startsWith(TURN_QUESTION_PREFIX) && !question)
-    return failDelivery(context, { ...unbound, refused: true }, 'The agent has moved on from the question that this answers.');
+  const ofTurn = question?.id.startsWith(TURN_QUESTION_PREFIX) ? question.id : undefined;
+  const unbound = { ...newDelivery(context, message, to), inReplyTo: message.inReplyTo ?? ofTurn, answers, question };
+  if (found.kind === 'agent' && hasMovedOn(found.agent, unbound)) return withdrawReply(context, unbound);
   const delivery =
     message.type === 'task'
       ? queueTask(context, unbound, sender, { text: message.body, parent: sender?.task?.id })

@@ -1,12 +1,13 @@
 // What waits for a person, as one list.
 import type { State } from '../agent/states.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
+import { replyWords } from './summary.ts';
 import type { TaskView } from './tasks.ts';
 import { reasonWords } from './words.ts';
 
 export interface Need {
   key: string;
-  /** `distracted` and `held` may pass by themselves. The rest will not. */
+  /** Only `distracted` may pass by itself. A message is `held` here only once it has been so for a while. */
   kind: 'prompt' | 'question' | 'instructions' | 'error' | 'dead-letter' | 'stuck' | 'task' | 'distracted' | 'held';
   since: string;
   /** The command, the question, or what went wrong. */
@@ -17,14 +18,16 @@ export interface Need {
   task?: TaskView;
 }
 
-export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted' && kind !== 'held';
+export const cannotPass = ({ kind }: Need): boolean => kind !== 'distracted';
 
 /** Sorts the longest wait first. */
 export const byWait = (a: Need, b: Need): number => a.since.localeCompare(b.since);
 
 export function needsOf({ agents, notices, messages, coordination, tasks, run }: Snapshot): Need[] {
-  // A question in an answer has a notice, and is listed by that.
-  const inTrouble = agents.filter((agent) => needsAttention(agent) && !(agent.question && agent.reason === 'question'));
+  // A question in an answer has a notice, and is listed by that. So are the agents of a tmux server that has ended.
+  const inTrouble = agents.filter(
+    (agent) => needsAttention(agent) && !(agent.question && agent.reason === 'question') && !agent.wasLostWithServer,
+  );
   const waiting = agents
     .filter(({ waitsForInstructions, stale }) => waitsForInstructions && !stale)
     .map((agent): Need => ({
@@ -32,7 +35,7 @@ export function needsOf({ agents, notices, messages, coordination, tasks, run }:
       kind: 'instructions',
       since: agent.since,
       agent,
-      text: 'Waits for your instructions',
+      text: `${agent.name} waits for instructions`,
       about: agent.id,
     }));
   const ofAgents = inTrouble.map((agent): Need => {
@@ -66,7 +69,7 @@ export function needsOf({ agents, notices, messages, coordination, tasks, run }:
     if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];
     const message = messages.find(({ id }) => id === notice.message);
     const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;
-    const subject = agents.find(({ id }) => id === notice.agent);
+    const subject = agents.find(({ id }) => id === (notice.agent ?? notice.lostAgents?.[0]));
     const asker = kind === 'question' && notice.message === undefined ? subject : undefined;
     const since = asker?.question?.at ?? message?.at ?? beatAt ?? subject?.since ?? (notice.run && run?.since) ?? '';
     return [
@@ -75,7 +78,11 @@ export function needsOf({ agents, notices, messages, coordination, tasks, run }:
         kind,
         since,
         text: question?.text ?? notice.text,
-        about: question ? `${question.from} · waiting for your answer` : '',
+        about: question
+          ? `${question.from} · ${replyWords(subject) ?? 'waiting for your answer'}`
+          : kind === 'held'
+            ? (notice.remedy ?? '')
+            : '',
         notice,
         agent: asker,
       },

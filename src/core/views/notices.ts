@@ -2,7 +2,7 @@
 import { type Agent, openQuestionOf, owesWork } from '../agent/agent.ts';
 import { PERSON, templateOfAgent } from '../messages/address.ts';
 import { type Delivery, isQuestion, type LedgerState } from '../messages/message.ts';
-import { holdWords } from '../messages/outbox.ts';
+import { holdRemedy, holdWords } from '../messages/outbox.ts';
 import { hasWorkLeft } from '../tasks/events.ts';
 import { isOpen, isVerified, needsPerson, succeeded, type Task } from '../tasks/task.ts';
 import type { MeshLookup } from '../messages/recipients.ts';
@@ -14,6 +14,10 @@ import { reasonWords, remedyFor } from './words.ts';
 /** A person who is looking at the pane has answered a prompt within this time, and needs no notice. */
 const PROMPT_NOTICE_MS = 3000;
 const HELD_NOTICE_MS = 2 * 60_000;
+/** These holds do not end while a person types or reads, so they are told of much sooner. */
+const LASTING_HOLDS = new Set(['no-composer', 'no-submit-key', 'synchronized', 'input-off']);
+const LASTING_HOLD_NOTICE_MS = 15_000;
+const RESTART_NOTICE_MS = 10 * 60_000;
 const UNREAD_KEPT = 50;
 /** An unread message is shown for long enough to outlast a weekend. */
 const UNREAD_KEPT_MS = 3 * 86_400_000;
@@ -33,6 +37,7 @@ const HOLDS_THAT_PASS = new Set([
 
 function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | undefined {
   const { id, state, reason, task, since } = agent;
+  if (agent.wasLostWithServer) return undefined;
   const question = openQuestionOf(agent);
   const remedy = remedyFor({ id, reason: reason ?? null, spawned: agent.launch !== undefined, question });
   const notice = (kind: Notice['kind'], key: number | string, text: string): Notice => ({
@@ -65,6 +70,14 @@ function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | u
     : undefined;
 }
 
+/** A run's agents are started again without a word, since nobody is there. */
+function aboutRestart({ id, launch, ended }: Agent, now: number): Notice[] {
+  const at = launch?.restarts.at(-1);
+  if (at === undefined || now - at > RESTART_NOTICE_MS || ended || launch?.bounds || !launch?.up) return [];
+  const how = launch.resumed ? 'on its own conversation' : 'with a fresh conversation';
+  return [{ id: `restarted:${id}:${at}`, kind: 'message', text: `${id} crashed, and was started again ${how}.`, agent: id }];
+}
+
 function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLookup, now: number): Notice | undefined {
   const { id, from, reason = '', since } = delivery;
   const sender = records.agent(from);
@@ -86,8 +99,12 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
       `tx msg --retry ${id}, or tx msg --discard ${id}`,
     );
   }
-  if (delivery.state === 'held' && !HOLDS_THAT_PASS.has(reason) && now - since >= HELD_NOTICE_MS) {
-    return notice('held', `${subject} is held: ${holdWords(reason)}.`, undefined, delivery.recipient);
+  const patienceMs = LASTING_HOLDS.has(reason) ? LASTING_HOLD_NOTICE_MS : HELD_NOTICE_MS;
+  if (delivery.state === 'held' && !HOLDS_THAT_PASS.has(reason) && now - since >= patienceMs) {
+    const isToldOf = records.agent(delivery.recipient ?? '')?.wasLostWithServer;
+    return isToldOf
+      ? undefined
+      : notice('held', `${subject} is held: ${holdWords(reason)}.`, holdRemedy(reason), delivery.recipient);
   }
   if (!delivery.unread) return undefined;
   if (isQuestion(delivery)) {
@@ -201,6 +218,7 @@ export function noticesOf(records: LedgerState, open: readonly Delivery[], meshO
   const shown = shownDeliveries(records, open);
   return [
     ...records.agents().flatMap((agent) => aboutAgent(agent, records, now) ?? []),
+    ...records.agents().flatMap((agent) => aboutRestart(agent, now)),
     ...shown.flatMap((delivery) => aboutDelivery(delivery, records, meshOf, now) ?? []),
     ...aboutTheRest(open, shown),
     ...records.tasks().filter(needsPerson).slice(-SHOWN_LIMIT).flatMap(aboutTask),

@@ -6,6 +6,7 @@ import type { Ending, Reason, State } from '../agent/states.ts';
 import { wakesAt } from '../agent/wake-ups.ts';
 import type { Json } from '../json.ts';
 import type { Delivery, DeliveryState } from '../messages/message.ts';
+import { isReply, replyTargetOf } from '../messages/replies.ts';
 import { endOf, oneLine } from '../text.ts';
 import type { RunView } from './run-view.ts';
 import type { TaskView } from './tasks.ts';
@@ -87,6 +88,16 @@ export interface AgentView {
   question?: { id: string; text: string; at: string };
   /** A person has refused it a permission or interrupted it, and it waits for them to say what to do. */
   waitsForInstructions?: boolean;
+  /** What a reply would quote: its open question, or else its last turn. */
+  replyTo?: string;
+  /** Why a person's reply has not been typed yet. */
+  replyHeld?: string;
+  /** When it last crashed and was started again, unless a person has started it since. */
+  restartedAt?: string;
+  /** The command with which a person gets its conversation back, once it has ended. */
+  resumeCommand?: string;
+  /** The tmux server that it has ended with. */
+  wasLostWithServer?: string;
   wakesAt?: string;
   branch?: string;
   /** What it was spawned with, if that was chosen. */
@@ -166,6 +177,8 @@ export interface Notice {
   coordinator?: string;
   task?: string;
   run?: string;
+  /** The agents that have ended with their tmux server. */
+  lostAgents?: string[];
   /** Whether a problem is only told of, and needs no mending. */
   isDealtWith?: boolean;
   /** The parts of a question's `text`. An owner of an older release does not send them. */
@@ -211,14 +224,17 @@ export interface LiveDetails {
   quiet?: boolean;
   hasPane: boolean;
   branch?: string;
+  resumeCommand?: string;
 }
 
 function lastTurnView(agent: Agent, facts: Facts | undefined): Partial<AgentView> {
   const { lastTurn, closedAt, ended, state, reason } = agent;
   // An agent is still `working` for a moment after its turn, in case another follows.
   const isAtWork = state === 'working' || state === 'completing' || closedAt === undefined;
-  if (!lastTurn || isAtWork || ended || facts?.waiting) return {};
+  if (!lastTurn || isAtWork || facts?.waiting) return {};
   const { ending, gist, isRead, endedAt } = lastTurn;
+  // What it said before it crashed is still to be read.
+  if (ended) return ended === 'crashed' && !isRead ? { gist, unread: true } : {};
   if (ending === 'interrupted')
     return { waitsForInstructions: (pendingTurnOf(agent) && (state === 'ready' || reason === 'person')) || undefined };
   const question = openQuestionOf(agent);
@@ -233,12 +249,13 @@ function lastTurnView(agent: Agent, facts: Facts | undefined): Partial<AgentView
 export function agentView(
   agent: Agent,
   pending: readonly Delivery[],
-  { facts, nudgeHeld, quiet, hasPane, branch }: LiveDetails,
+  { facts, nudgeHeld, quiet, hasPane, branch, resumeCommand }: LiveDetails,
 ): AgentView {
   const detail = agent.fault?.detail ?? (agent.state === 'error' || agent.reason ? facts?.detail : undefined) ?? facts?.doubt;
   const menu = facts?.review ?? facts?.menu;
   const wakeTime = agent.reason === 'sleeping' ? (facts?.sleepsUntil ?? wakesAt(agent)) : undefined;
   const { model, permissionMode } = agent.launch ?? {};
+  const restartedAt = agent.launch?.restarts.at(-1);
   const holds = pending.filter((delivery) => delivery.state === 'held').map((delivery) => delivery.reason);
   return {
     id: agent.id,
@@ -278,6 +295,11 @@ export function agentView(
     transitions: transitionViews(agent.history.slice(-RECENT_TRANSITIONS)),
     lastAnswer: facts?.lastAnswer === undefined ? null : endOf(facts.lastAnswer.trim(), LAST_ANSWER_CHARACTERS),
     ...lastTurnView(agent, facts),
+    replyTo: replyTargetOf(agent, pending),
+    replyHeld: pending.find((delivery) => delivery.state === 'held' && isReply(delivery))?.reason,
+    restartedAt: restartedAt === undefined ? undefined : iso(restartedAt),
+    resumeCommand,
+    wasLostWithServer: agent.wasLostWithServer || undefined,
     wakesAt: wakeTime === undefined ? undefined : iso(wakeTime),
     branch,
     launchedWith: (model ?? permissionMode) ? { model, permissionMode } : undefined,

@@ -9,6 +9,9 @@ export function queueWords({ queued, held }: Pick<AgentView, 'queued' | 'held'>)
   return `${queued} queued${held ? `, held: ${holdWords(held)}` : ''}`;
 }
 
+export const replyWords = (agent: AgentView | undefined): string | undefined =>
+  agent?.replyHeld && `reply waiting: ${holdWords(agent.replyHeld)}`;
+
 /** Says why a message that has been retried is not on its way. */
 export const stillWaitsText = ({ to, reason }: MessageView): string =>
   `It still cannot be delivered: ${reason === 'not-running' ? `no agent "${oneLine(to, 80)}" is running` : holdWords(reason ?? '')}. It waits until that changes.`;
@@ -31,6 +34,7 @@ export function leadWords({
   gist,
   prompt,
   wakesAt,
+  wasLostWithServer,
 }: AgentView): string | undefined {
   if (question && state !== 'error' && state !== 'suspended') return `asks: ${gist}`;
   if (waitsForInstructions) return 'waits for instructions';
@@ -38,6 +42,7 @@ export function leadWords({
   if (reason === 'permission' && prompt) return `allow? ${prompt}`;
   if (reason === 'question' && prompt) return `asks: ${prompt}`;
   if (wakesAt) return `asleep until ${timeOfDay(wakesAt)}`;
+  if (wasLostWithServer) return 'ended with tmux';
   if (reason) return shortReasonWords(reason);
   return unread && state === 'ready' ? `finished: ${gist}` : undefined;
 }
@@ -49,8 +54,10 @@ export function rowWords(agent: AgentView): string {
   const subject = agent.prompt ?? agent.doing ?? said;
   const words = [
     agent.stale && 'stale',
+    replyWords(agent),
     lead ? oneLine(lead, 120) : agent.quiet ? 'unusually quiet' : agent.state,
     subject && !lead?.includes(subject) && oneLine(subject, 120),
+    agent.restartedAt && agent.pid !== null && `restarted after a crash at ${timeOfDay(agent.restartedAt)}`,
     agent.taskHeadline,
     (lead ?? agent.quiet) && stateWords(agent),
     agent.unread && 'unread',
@@ -71,6 +78,8 @@ export function detailRows(agent: AgentView): [string, string][] {
     ['Hint', agent.quiet && 'unusually quiet'],
     ['Asks', agent.prompt ?? agent.question?.text],
     [agent.unread ? 'Unread' : 'Said', !agent.question && agent.gist],
+    ['Crashed', agent.restartedAt && `at ${new Date(agent.restartedAt).toLocaleString()}, and was started again`],
+    ['Resume', agent.resumeCommand],
     ['Wakes', agent.wakesAt && new Date(agent.wakesAt).toLocaleString()],
     ['Doing', agent.doing],
     ['Awaits', agent.awaits.join(', ')],
@@ -99,7 +108,7 @@ const isAtPrompt = (agent: AgentView): boolean => agent.state === 'blocked' && n
 export function summarise(agents: readonly AgentView[], notices: readonly Notice[]): Summary {
   const count = (test: (agent: AgentView) => boolean): number => agents.filter((agent) => !agent.stale && test(agent)).length;
   const noticed = (kind: Notice['kind']): number => notices.filter((notice) => notice.kind === kind).length;
-  const errors = count(({ state }) => state === 'error');
+  const errors = count(({ state, wasLostWithServer }) => state === 'error' && !wasLostWithServer);
   const attention: [number, string][] = [
     [errors, 'in error'],
     [count(({ state }) => state === 'distracted'), 'distracted'],
@@ -111,6 +120,7 @@ export function summarise(agents: readonly AgentView[], notices: readonly Notice
       'waiting for you',
     ],
     [noticed('dead-letter'), 'undelivered'],
+    [noticed('held'), 'held'],
     [noticed('task'), noticed('task') === 1 ? 'task needs you' : 'tasks need you'],
   ];
   const urgent = attention.flatMap(([number, words]) => (number > 0 ? `${number} ${words}` : []));

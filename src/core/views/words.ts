@@ -85,11 +85,13 @@ export function remedyFor({
   reason,
   spawned,
   question,
+  resumeCommand,
 }: {
   id: string;
   reason: Reason | null;
   spawned: boolean;
   question?: object;
+  resumeCommand?: string;
 }): string | undefined {
   if (question && (!reason || reason === 'question' || reason === 'sleeping')) return `tx reply ${shellWord(id)} "your answer"`;
   switch (reason) {
@@ -116,7 +118,7 @@ export function remedyFor({
     case 'start-failed':
       return spawned
         ? `Start it again: tx spawn ${id.replace('/', ' ')}`
-        : `Start it again in its pane, or dismiss it: tx stop ${id}`;
+        : `${resumeCommand ? `Resume it in its pane with: ${resumeCommand}` : `"tx state ${id}" says how to resume it`}. Or dismiss it: tx dismiss ${id}`;
     case 'undeliverable':
       return 'See "tx msg --failed".';
     default:

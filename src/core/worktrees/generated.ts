@@ -9,6 +9,8 @@ const MARKER_FILES = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 export const isDependencyFolder = (path: string, names: readonly string[]): boolean =>
   DEPENDENCY_FOLDER.test(path) || MARKER_FILES.some((name) => names.includes(name));
 
+export const isCacheFile = (path: string): boolean => /(\.tsbuildinfo|\.pyc|(^|\/)\.(eslintcache|coverage|DS_Store))$/.test(path);
+
 export const KEPT_LIMIT = { files: 2000, bytes: 100 * 1024 * 1024 };
 
 export interface IgnoredFile {

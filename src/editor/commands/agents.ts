@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../core/errors.ts';
 import { PERSON } from '../../core/messages/address.ts';
 import type { Outcome } from '../../core/requests.ts';
 import { counted } from '../../core/text.ts';
-import type { AgentView } from '../../core/views/snapshot.ts';
+import type { AgentView, MessageView } from '../../core/views/snapshot.ts';
 import type { Header } from '../../storage/message-file.ts';
 import { writeMessage } from '../../storage/outgoing.ts';
 import type { Fleet, From, Source } from '../fleet.ts';
@@ -29,12 +29,30 @@ function questionBefore({ editor, confirmation }: ActionEntry, agents: AgentView
   if (!confirmation) return undefined;
   const anyAdopted = agents.some(({ spawned }) => !spawned);
   if (!confirmation.always && !anyAdopted && agents.length === 1) return undefined;
+  if (editor.command === 'stop' && agents.every(({ spawned, pid }) => !spawned && pid === null))
+    return agents.some(({ currentTask }) => currentTask)
+      ? 'Cancel the open task? The agent has ended, and its pane stays.'
+      : undefined;
   const who = agents.length === 1 ? agents[0]?.id : counted(agents.length, 'agent');
   return `${editor.title} ${who}? ${confirmation.consequence}${anyAdopted ? ' It was not started by TX Squirrel.' : ''}`;
 }
 
+/** The second click of a double click comes within this time. */
+const DOUBLE_CLICK_MS = 1000;
+/** When each action was last asked for, by its name and its targets. */
+const askedAt = new Map<string, number>();
+
+function isSecondClick(action: AgentAction, targets: Target[]): boolean {
+  const key = [action, ...targets.map(({ root, agent, mesh }) => `${root} ${agent ?? mesh}`)].join('\n');
+  for (const [each, at] of askedAt) if (performance.now() - at > DOUBLE_CLICK_MS) askedAt.delete(each);
+  const isSecond = targets.length > 0 && askedAt.has(key);
+  if (!isSecond) askedAt.set(key, performance.now());
+  return isSecond;
+}
+
 /** Runs one of the table's actions on the targets, or on an agent that the person picks. */
 export async function act(fleet: Fleet, action: AgentAction, targets: Target[]): Promise<void> {
+  if (isSecondClick(action, targets)) return;
   const entry = ACTIONS[action];
   const { title } = entry.editor;
   const agents = await chooseAgents(fleet, targets, title, (agent) => entry.appliesTo(agent) && (entry.remote || !agent.host));
@@ -61,12 +79,18 @@ export async function act(fleet: Fleet, action: AgentAction, targets: Target[]):
   showOutcomes(outcomes);
 }
 
-export async function send({ host }: Source, header: Header, text: string): Promise<string> {
+/** With `awaitsTyping`, it returns once the message has been typed or is known to wait. */
+export async function send(
+  { host }: Source,
+  header: Header,
+  text: string,
+  { awaitsTyping = false } = {},
+): Promise<MessageView | undefined> {
   const id = writeMessage(host.workspace, { ...header, from: PERSON }, text, { byPerson: true });
-  const view = await host.client.call('intake', { id });
+  const view = await host.client.call('intake', { id, awaitsTyping });
   if (view?.delivery === 'failed' || view?.delivery === 'discarded')
     throw new UserError('failed', `Not delivered: ${view.reason}`);
-  return id;
+  return view ?? undefined;
 }
 
 /** An untrusted window changes nothing. */

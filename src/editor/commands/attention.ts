@@ -42,6 +42,7 @@ function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
     return [choice('Resume Run', 'resumeRun', 'debug-continue'), choice('Stop Run', 'stopRun', 'debug-stop')];
   const open = choice('Open Terminal', 'openTerminal', 'terminal');
   const read = choice('Open Message', 'openMessage', 'go-to-file');
+  if (notice?.lostAgents) return [choice('Resume Conversations', 'resumeConversation', 'history')];
   if (agent?.terminal) return [open];
   if (agent) {
     const steps = stepCommandsFor(agent).map(({ title, command, icon }) => choice(title, command, icon));
@@ -52,6 +53,8 @@ function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
     return [choice('Retry', 'retryMessage', 'refresh'), choice('Discard', 'discardMessage', 'close'), read];
   if (notice?.coordinator !== undefined)
     return [choice('Replace', 'replaceCoordinator', 'arrow-swap'), choice('Signal Complete', 'signalComplete', 'check-all')];
+  if (kind === 'held')
+    return [...(notice?.agent === undefined ? [] : [open]), choice('Discard', 'discardMessage', 'close'), read];
   return notice?.agent === undefined ? [read] : [open];
 }
 
@@ -77,7 +80,8 @@ async function attendTo(need: From<Need>, clicked?: Choice): Promise<void> {
   const direct = choices.length === 1 || ['prompt', 'question', 'instructions'].includes(need.kind) ? choices[0] : undefined;
   const menu = choices.map((each) => ({ ...each, iconPath: undefined, label: `$(${each.icon}) ${each.tooltip}` }));
   const chosen = clicked ?? direct ?? (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
-  if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targetOf(need));
+  const targets = need.notice?.lostAgents?.map((agent) => ({ ...targetOf(need), agent })) ?? targetOf(need);
+  if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targets);
 }
 
 export async function showAttention(fleet: Fleet): Promise<void> {

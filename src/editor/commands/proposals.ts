@@ -1,39 +1,26 @@
-// Opens what an agent asks permission for: an edit as a diff, and a plan or a long command as a document.
+// Opens the edits that an agent asks permission for, in the editor's diff.
 import { basename, resolve } from 'node:path';
 import * as vscode from 'vscode';
-import { type FileEdit, type Proposal, sidesOfEdit } from '../../core/agent/proposals.ts';
+import { type FileEdit, sidesOfEdit } from '../../core/agent/proposals.ts';
 import { messageOf } from '../../core/errors.ts';
-import { oneLine, plain } from '../../core/text.ts';
+import { oneLine } from '../../core/text.ts';
 import { decodeText } from '../../system/encoding.ts';
 import { randomHex, readBounded } from '../../system/files.ts';
-import type { Target } from '../target.ts';
 import type { Documents } from '../views/documents.ts';
 
 const FILE_LIMIT_BYTES = 16 * 1024 * 1024;
-/** package.json puts the button that brings the choices back on a document whose address has this. */
 const QUERY_PREFIX = 'proposal-';
 const SEVERAL_FILES_TITLE = 'Proposed edits';
-/** The picker with the choices covers this much of the editor, and no part of a command may lie under it. */
-const ROOM_FOR_PICKER = '\n'.repeat(12);
 
-/** Only one proposal is open at a time. This is the agent that made it. */
-let proposer: Target | undefined;
+const isProposal = ({ input, label }: vscode.Tab): boolean =>
+  input instanceof vscode.TabInputTextDiff
+    ? input.modified.query.startsWith(QUERY_PREFIX)
+    : label.startsWith(SEVERAL_FILES_TITLE);
 
-function isProposal({ input, label }: vscode.Tab): boolean {
-  if (input instanceof vscode.TabInputTextDiff) return input.modified.query.startsWith(QUERY_PREFIX);
-  return input instanceof vscode.TabInputText ? input.uri.query.startsWith(QUERY_PREFIX) : label.startsWith(SEVERAL_FILES_TITLE);
-}
-
-/** Returns the agent whose proposal the person is looking at. */
-export function proposerInView(): Target[] {
-  const { activeTab } = vscode.window.tabGroups.activeTabGroup;
-  return proposer && activeTab && isProposal(activeTab) ? [proposer] : [];
-}
-
-export async function closeProposal(): Promise<void> {
+export async function closeEdits(): Promise<void> {
   const { tabGroups } = vscode.window;
-  if (proposer) await tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs.filter(isProposal)));
-  proposer = undefined;
+  // A tab that the person has closed meanwhile makes this fail, and is then no longer in the way.
+  await tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs.filter(isProposal))).then(undefined, () => undefined);
 }
 
 function readPresent(path: string): string {
@@ -44,15 +31,8 @@ function readPresent(path: string): string {
   }
 }
 
-export async function openProposal(documents: Documents, agent: Target, proposal: Proposal, folder: string): Promise<void> {
-  proposer = agent;
+export async function openEdits(documents: Documents, edits: readonly FileEdit[], folder: string): Promise<void> {
   const query = QUERY_PREFIX + randomHex(4);
-  const options = { preview: false, preserveFocus: true };
-  if (proposal.kind !== 'edit') {
-    const path = proposal.kind === 'plan' ? '/plan.md' : '/command.sh';
-    await vscode.window.showTextDocument(documents.keep({ path, query }, ROOM_FOR_PICKER + plain(proposal.text)), options);
-    return;
-  }
   const sidesOf = (edit: FileEdit) => {
     const path = resolve(folder, edit.path);
     const { before, after, isWhole } = sidesOfEdit(edit, readPresent(path));
@@ -62,9 +42,9 @@ export async function openProposal(documents: Documents, agent: Target, proposal
       after: documents.keep({ path: resolve(folder, edit.movedTo ?? path), query }, after),
     };
   };
-  const files = proposal.files.map(sidesOf);
+  const files = edits.map(sidesOf);
   const [only] = files.length === 1 ? files : [];
-  if (only) await vscode.commands.executeCommand('vscode.diff', only.before, only.after, only.title, options);
+  if (only) await vscode.commands.executeCommand('vscode.diff', only.before, only.after, only.title, { preview: false });
   else
     await vscode.commands.executeCommand(
       'vscode.changes',

@@ -40,7 +40,9 @@ export function registerCommands(
 ): vscode.Disposable {
   const documents = new Documents();
   const withDocuments =
-    (name: 'showLog' | 'explain' | 'peek' | 'checkSetup' | 'openTask' | 'showReport' | 'answerPrompt'): Handler =>
+    (
+      name: 'showLog' | 'explain' | 'peek' | 'checkSetup' | 'openTask' | 'showReport' | 'answerPrompt' | 'resumeConversation',
+    ): Handler =>
     async (_, targets) =>
       (await loadEngine())[name](fleet, documents, targets);
   const inEngine =
@@ -63,6 +65,7 @@ export function registerCommands(
     showMessages: inEngine('showMessages'),
     openMessage,
     openTask: withDocuments('openTask'),
+    resumeConversation: withDocuments('resumeConversation'),
     showReport: withDocuments('showReport'),
   };
   const needingTrust: Record<string, Handler> = {

@@ -1,72 +1,87 @@
 // Answers a question in a person's own words: one that an agent ended its turn with, or one that it sent as a message.
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors.ts';
 import { DEFAULT_POLICY } from '../../core/policy.ts';
-import { replyHeader } from '../../core/views/replying.ts';
+import { plain } from '../../core/text.ts';
+import { replyHeader, waitingWords } from '../../core/views/replying.ts';
+import type { MessageView } from '../../core/views/snapshot.ts';
 import type { Header } from '../../storage/message-file.ts';
 import { textOf } from '../../storage/own-texts.ts';
 import type { Fleet, Source } from '../fleet.ts';
-import { forLabel, forMessage } from '../safe-text.ts';
+import { forLabel } from '../safe-text.ts';
 import type { Target } from '../target.ts';
+import { AnswerPanel } from '../views/answer-panel.ts';
 import { markRead, refuseOutside, send } from './agents.ts';
 import { FEEDBACK_MS } from './outcomes.ts';
-import { textItems } from './picker-text.ts';
 import { chooseAgents, chooseMessage } from './targets.ts';
 
-/** A picker with a longer text takes seconds to open. */
-const QUESTION_CHARACTERS = 20_000;
+/** Each question has one tab, so that asking for it again brings back what has been written. */
+const panels = new Map<string, AnswerPanel>();
 
-/** An input box shows only one line of its prompt, so this is a picker whose list is the question. */
-function askWithQuestion(title: string, question: string): Promise<string | undefined> {
-  const rest = question.length > QUESTION_CHARACTERS ? ['… Open Message shows the rest.'] : [];
-  const items = textItems([...question.slice(0, QUESTION_CHARACTERS).split('\n'), ...rest]);
-  const options = {
-    items,
-    title: forLabel(title),
-    placeholder: 'Type your answer, and press Enter',
-    ignoreFocusOut: true,
-    sortByLabel: false,
-  };
-  const picker = Object.assign(vscode.window.createQuickPick(), options);
-  return new Promise<string | undefined>((resolve) => {
-    picker.onDidAccept(() => {
-      if (picker.value.trim() !== '') resolve(picker.value);
-    });
-    picker.onDidHide(() => resolve(undefined));
-    picker.show();
-  }).finally(() => picker.dispose());
+function openReply(fleet: Fleet, source: Source, header: Header, heading: string, text: string): void {
+  const { root } = source.host.workspace;
+  const key = `${root} ${header.to} ${header['in-reply-to']}`;
+  const open = panels.get(key);
+  if (open) return open.reveal();
+  /** The id of the reply that has been sent and not yet typed. */
+  let waiting: string | undefined;
+  const panel = new AnswerPanel(fleet, {
+    page: { heading, text: plain(text), isCode: false },
+    target: { root, agent: header.to },
+    async onAnswer(written) {
+      waiting = undefined;
+      const sent = await send(source, header, written, { awaitsTyping: true });
+      const words = sent && waitingWords(sent);
+      if (words === undefined) vscode.window.setStatusBarMessage(forLabel(`Sent to ${header.to}.`), FEEDBACK_MS);
+      else waiting = sent?.id;
+      return words && `${words} If you send another reply, it takes this one's place.`;
+    },
+  });
+  async function followWaitingReply(): Promise<void> {
+    const id = waiting;
+    if (id === undefined || source.snapshot?.messages.some((message) => message.id === id && message.delivery === 'held')) return;
+    const latest = await source.host.client.call('intake', { id }).catch(() => undefined);
+    if (!latest || id !== waiting || waitingWords(latest)) return;
+    waiting = undefined;
+    const isLost = latest.delivery === 'failed' || latest.delivery === 'discarded';
+    panel.showStatus(isLost ? `Not delivered: ${latest.reason}` : 'Sent.', { isError: isLost });
+  }
+  const following = fleet.onDidChange(followWaitingReply);
+  panels.set(key, panel);
+  void panel.closed.then(() => {
+    panels.delete(key);
+    following.dispose();
+  });
 }
 
-async function askAndSend(source: Source, title: string, question: string, header: Header): Promise<void> {
-  const text = await askWithQuestion(title, question);
-  if (text === undefined) return;
-  try {
-    await send(source, header, text);
-    vscode.window.setStatusBarMessage(forLabel(`Sent to ${header.to}.`), FEEDBACK_MS);
-  } catch (error) {
-    void vscode.window
-      .showErrorMessage(forMessage(messageOf(error)), 'Copy My Answer')
-      .then((chosen) => chosen && vscode.env.clipboard.writeText(text));
-  }
+function textOfQuestion({ host }: Source, { headline, file }: MessageView): string {
+  const body = textOf(host.workspace, { headline, file: file ?? undefined }, DEFAULT_POLICY.maxMessageBytes).trim();
+  // A hand-written message can have a headline that its body does not repeat.
+  return body.replace(/\s+/g, ' ').includes(headline.replace(/…$/, '')) ? body : `${headline}\n${body}`;
 }
 
 export async function reply(fleet: Fleet, targets: Target[]): Promise<void> {
   const [agent] = await chooseAgents(fleet, targets, 'Reply', ({ state, terminal }) => state !== 'killed' && !terminal);
   if (!agent) return;
   refuseOutside([agent]);
-  const shown = agent.waitsForInstructions
+  const { id, source, host, replyTo, waitsForInstructions, lastAnswer } = agent;
+  const asked = source.snapshot?.messages.find((message) => message.id === replyTo);
+  const whole = asked || host ? undefined : (await source.host.client.call('peek', { target: id })).answer;
+  const text = waitsForInstructions
     ? 'It was stopped, and waits for you to say what to do instead.'
-    : (agent.question?.text ?? agent.lastAnswer);
+    : (whole ?? lastAnswer ?? '');
+  openReply(fleet, source, replyHeader(agent), `Reply to ${id}`, asked ? textOfQuestion(source, asked) : text);
   await markRead(agent);
-  await askAndSend(agent.source, `Reply to ${agent.id}`, shown ?? '', replyHeader(agent));
 }
 
 export async function answer(fleet: Fleet, targets: Target[]): Promise<void> {
   const question = await chooseMessage(fleet, targets, 'Answer', ({ type, to }) => to === 'user' && /^ask(-human)?$/.test(type));
   if (!question) return;
-  const { id, from, source, headline, file } = question;
-  const body = textOf(source.host.workspace, { headline, file: file ?? undefined }, DEFAULT_POLICY.maxMessageBytes).trim();
-  // A hand-written message can have a headline that its body does not repeat.
-  const text = body.replace(/\s+/g, ' ').includes(headline.replace(/…$/, '')) ? body : `${headline}\n${body}`;
-  await askAndSend(source, `Answer ${from}`, text, { to: from, type: 'ask-response', 'in-reply-to': id });
+  const { id, from, source } = question;
+  openReply(
+    fleet,
+    source,
+    { to: from, type: 'ask-response', 'in-reply-to': id },
+    `Answer ${from}`,
+    textOfQuestion(source, question),
+  );
 }

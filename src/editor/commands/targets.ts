@@ -15,7 +15,8 @@ import * as vscode from 'vscode';
 export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   if (Array.isArray(argument)) return argument.flatMap((each) => targetsOf(fleet, each));
   if (argument instanceof Node) {
-    const { root, agent, mesh, message, coordinator, task, need, children } = argument.row;
+    const { root, agent, mesh, message, coordinator, task, need, children, agents } = argument.row;
+    if (agents) return agents.map((each) => ({ root, agent: each, need }));
     // A mesh stands for the agents that show under it, which a filter may have made fewer than all.
     if (mesh !== undefined)
       return children?.map((child) => ({ root, mesh, agent: child.agent?.id, episode: child.agent?.episode })) ?? [];

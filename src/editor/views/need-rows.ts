@@ -18,7 +18,11 @@ export const NEED_ICONS: Record<Need['kind'], { icon: string; colour?: string }>
   held: { icon: 'clock' },
 };
 
-const MESSAGE_CONTEXTS: Partial<Record<Need['kind'], string>> = { question: 'message question', 'dead-letter': 'message failed' };
+const MESSAGE_CONTEXTS: Partial<Record<Need['kind'], string>> = {
+  question: 'message question',
+  'dead-letter': 'message failed',
+  held: 'message waiting',
+};
 
 /** The wait comes first, as a sidebar cuts off a long text. It changes once a minute at most, as a row that ticks loses clicks. */
 function waitWords(since: string, now: number): string {
@@ -41,7 +45,13 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean, now: 
         : task
           ? taskContextOf(task)
           : (MESSAGE_CONTEXTS[kind] ??
-            (notice?.run !== undefined ? 'run paused' : notice?.coordinator === undefined ? 'stuck' : 'stuck coordinating dead'));
+            (notice?.lostAgents
+              ? 'lost next:conversation next:dismiss'
+              : notice?.run !== undefined
+                ? 'run paused'
+                : notice?.coordinator === undefined
+                  ? 'stuck'
+                  : 'stuck coordinating dead'));
       const look = {
         label: `${waitWords(since, now)} · ${oneLine(text, 200)}`,
         description,
@@ -56,7 +66,8 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean, now: 
         look,
         squirrels: 0,
         need: key,
-        tooltip: agent?.question?.text ?? (agent ? undefined : text),
+        agents: notice?.lostAgents,
+        tooltip: agent?.question?.text ?? (agent ? undefined : [text, notice?.remedy].filter(Boolean).join(' ')),
         coordinator: coordination?.coordinators.find(({ id }) => id === notice?.coordinator),
         click: 'attend',
         agent,

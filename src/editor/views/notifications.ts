@@ -41,6 +41,8 @@ function buttonsFor(notice: From<Notice>): Buttons {
   if (kind === 'task') return taskButtons(source.snapshot?.tasks?.find(({ id }) => id === task));
   if (notice.run !== undefined)
     return kind === 'stuck' ? { Resume: 'resumeRun', Stop: 'stopRun' } : { 'Open Report': 'showReport' };
+  if (notice.lostAgents) return { 'Resume Conversations': 'resumeConversation', Dismiss: 'dismiss' };
+  if (kind === 'message' && message === undefined) return { Peek: 'peek' };
   const about = agentOf(notice);
   if (about?.terminal) return { Open: 'openTerminal' };
   if (coordinator !== undefined) return { Replace: 'replaceCoordinator', 'Signal Complete': 'signalComplete' };
@@ -56,9 +58,10 @@ function buttonsFor(notice: From<Notice>): Buttons {
 const agentOf = ({ source, agent }: From<Notice>): AgentView | undefined =>
   source.snapshot?.agents.find(({ id }) => id === agent);
 
-function targetOf(notice: From<Notice>): Target {
-  const { source, agent, message, coordinator, task } = notice;
-  return { root: source.host.workspace.root, agent, message, coordinator, task, episode: agentOf(notice)?.episode };
+function targetsOf(notice: From<Notice>): Target[] {
+  const { source, agent, message, coordinator, task, lostAgents = [agent] } = notice;
+  const { root } = source.host.workspace;
+  return lostAgents.map((each) => ({ root, agent: each, message, coordinator, task, episode: agentOf(notice)?.episode }));
 }
 
 /** Several agents are offered only the steps that suit them all. */
@@ -69,7 +72,7 @@ function sharedSteps(notices: readonly From<Notice>[]): StepCommand[] {
 
 /** Lists the notices that were told together, and then what can be done about the one that is picked. */
 async function showEach(notices: readonly From<Notice>[]): Promise<void> {
-  const items = notices.map((notice) => ({ label: forLabel(notice.text), notice, target: targetOf(notice) }));
+  const items = notices.map((notice) => ({ label: forLabel(notice.text), notice, target: targetsOf(notice) }));
   const picked = await vscode.window.showQuickPick(items, { title: 'Notifications', placeHolder: 'Pick one to deal with' });
   if (!picked) return;
   const buttons = buttonsFor(picked.notice);
@@ -150,12 +153,13 @@ export class Notifications implements vscode.Disposable {
       : onlyMessages
         ? window.showInformationMessage
         : window.showWarningMessage;
+    const remedy = only?.kind === 'held' && only.remedy ? ` ${only.remedy}` : '';
     const demo = notices.every(({ source }) => source.snapshot?.demo) ? 'Demo: ' : '';
 
-    const targets = (only ? [only] : troubled).map(targetOf);
+    const targets = (only ? [only] : troubled).flatMap(targetsOf);
     const shownAt = Date.now();
     this.#shownAt = [...this.#shownAt.filter((at) => shownAt - at < TOAST_MS), shownAt];
-    const chosen = await show(forMessage(demo + mergeNotices(notices)), ...Object.keys(buttons));
+    const chosen = await show(forMessage(demo + mergeNotices(notices) + remedy), ...Object.keys(buttons));
     this.#shownAt = this.#shownAt.filter((at) => at !== shownAt);
     if (chosen === 'Open' && !only) await showEach(notices);
     else if (chosen !== undefined)

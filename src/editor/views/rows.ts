@@ -35,6 +35,8 @@ export interface Row {
   children?: Row[];
   /** The row's key in the list of needs. */
   need?: string;
+  /** The agents that the row stands for, if it is not one agent's own. */
+  agents?: string[];
   /** The command that a click runs. */
   click?: string;
 }

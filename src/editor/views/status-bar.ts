@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { runProgressWords } from '../../core/views/run-words.ts';
+import type { Snapshot } from '../../core/views/snapshot.ts';
 import { summarise } from '../../core/views/summary.ts';
 import type { Fleet, Source } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
@@ -64,6 +65,18 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     setContext(
       'hasTasks',
       fleet.sources.some(({ snapshot }) => snapshot?.tasks?.length),
+    );
+    // The walkthrough ticks a step when what it asks for has happened. That a command was run would count a cancelled one too.
+    const hasShown = (test: (snapshot: Snapshot) => unknown): boolean =>
+      fleet.sources.some(({ snapshot }) => snapshot && test(snapshot));
+    setContext('hasAgents', agents.length > 0);
+    setContext(
+      'hasOwnTask',
+      hasShown(({ demo: isDemo, tasks }) => !isDemo && tasks?.some(({ agent, run }) => agent !== null && !run)),
+    );
+    setContext(
+      'hasOwnRun',
+      hasShown(({ demo: isDemo, run }) => !isDemo && run && run.reason !== 'not-started'),
     );
     setContext('demo', fleet.demoRunning);
   };

@@ -1,38 +1,20 @@
 // The timeline's tab. It passes the journal on as text, so that reading a day's worth costs the extension host little.
-import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import type { JournalBatch } from '../../core/views/timeline.ts';
 import { JournalReader } from '../../storage/journal.ts';
-import { randomHex } from '../../system/files.ts';
 import type { Fleet } from '../fleet.ts';
+import { webviewPage } from './webview-page.ts';
 import * as vscode from 'vscode';
 
 const VIEW_TYPE = 'txSquirrel.timeline';
 const POLL_MS = 500;
 
-/** The style and the script are in the page, as each file that it asked for would take a trip through the editor's window. */
-function pageFor(folder: vscode.Uri): string {
-  const nonce = randomHex(16);
-  const textOf = (name: string): string => readFileSync(join(folder.fsPath, name), 'utf8');
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
-<title>Timeline</title>
-<style nonce="${nonce}">${textOf('timeline.css')}</style>
-</head>
-<body><script nonce="${nonce}">${textOf('timeline.js')}</script></body>
-</html>`;
-}
-
 export class TimelinePanel implements vscode.Disposable {
   #panel: vscode.WebviewPanel | undefined;
   /** Each workspace's root has a reader. A page that has just loaded knows nothing, so it gets new readers. */
   #readers: Map<string, JournalReader> | undefined;
-  readonly #folder: vscode.Uri;
   readonly #serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
     deserializeWebviewPanel: async (panel) => this.#adopt(panel),
   });
@@ -41,9 +23,7 @@ export class TimelinePanel implements vscode.Disposable {
     private readonly fleet: Fleet,
     private readonly extension: vscode.Uri,
     private readonly output: vscode.LogOutputChannel,
-  ) {
-    this.#folder = vscode.Uri.joinPath(extension, 'dist', 'webview');
-  }
+  ) {}
 
   dispose(): void {
     this.#readers = undefined;
@@ -60,7 +40,7 @@ export class TimelinePanel implements vscode.Disposable {
     this.#panel = panel;
     panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
     panel.webview.options = { enableScripts: true, localResourceRoots: [] };
-    panel.webview.html = pageFor(this.#folder);
+    panel.webview.html = webviewPage(dirname(this.fleet.script), 'timeline');
     panel.onDidDispose(() => {
       this.#panel = undefined;
       this.#readers = undefined;

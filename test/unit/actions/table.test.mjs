@@ -39,7 +39,11 @@ describe("a row's buttons", () => {
   for (const [name, fields, wanted] of [
     ['a crashed agent', { state: 'error', reason: 'crashed' }, ['Start Again']],
     ['a stopped one', { state: 'killed' }, ['Start Again']],
-    ['a crashed one that a person started', { state: 'error', reason: 'crashed', spawned: false }, ['Stop']],
+    [
+      'a crashed one that a person started',
+      { state: 'error', reason: 'crashed', spawned: false },
+      ['Dismiss', 'Resume Conversation'],
+    ],
     ['a full context', { state: 'error', reason: 'context-full' }, ['Compact', 'Reset']],
     ['an unfinished turn', { state: 'distracted', reason: 'unfinished' }, ['Nudge', 'Dismiss']],
     ['a dropped task', { state: 'distracted', reason: 'dropped-task', currentTask: 't1' }, ['Nudge', 'Reset']],

@@ -25,8 +25,12 @@ export const withNewProcess = (agent: Agent, now: number, note: string): Agent =
   completing: false,
   quietSince: undefined,
   closedAt: undefined,
-  // A question belongs to the conversation, on which a spawned agent is started again.
-  lastTurn: agent.launch && agent.lastTurn?.ending === 'question' ? agent.lastTurn : undefined,
+  wasLostWithServer: undefined,
+  // A question or an answer belongs to the conversation, and goes once the new process is seen to have another.
+  lastTurn:
+    (agent.launch ?? agent.conversation) && ['question', 'finished'].includes(agent.lastTurn?.ending ?? '')
+      ? agent.lastTurn
+      : undefined,
   wakeUps: undefined,
 });
 
@@ -65,6 +69,16 @@ export const withLaunchFolder = (agent: Agent, cwd: string): Agent => ({
   launch: agent.launch && { ...agent.launch, cwd },
 });
 
+export const withFolder = (agent: Agent, folder: string): Agent => ({ ...agent, folder });
+
+export const asLostWithServer = (agent: Agent): Agent => ({ ...agent, wasLostWithServer: agent.place.server });
+
+/** A person knows that the agent has ended, so it needs nothing more of them. */
+export const withLossDismissed = (agent: Agent, now: number): Agent => ({
+  ...(agent.task ? agent : moveTo(agent, 'killed', now, { note: 'dismissed' })),
+  wasLostWithServer: false,
+});
+
 export const withProcessEnded = (agent: Agent, ended: ProcessEnding): Agent => ({ ...agent, ended });
 
 /**
@@ -76,6 +90,7 @@ export const asStopped = (agent: Agent, now: number): Agent => ({
   ended: agent.launch ? 'stopped' : 'exited',
   since: now,
   paused: false,
+  wasLostWithServer: false,
   fault: undefined,
   awaits: [],
 });
