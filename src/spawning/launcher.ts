@@ -58,6 +58,8 @@ export function findCli(deps: LaunchDeps, name: string, path: string): { cli: Co
 
 const launcherPath = (workspace: Workspace, id: string): string => join(workspace.private, 'launch', `${fileStem(id)}.sh`);
 
+const lastScreenPath = (workspace: Workspace, id: string): string => join(workspace.private, 'launch', `${fileStem(id)}.screen`);
+
 const launchFolders = (workspace: Workspace, id: string): LaunchRequest['folders'] => ({
   private: join(workspace.private, 'launch', fileStem(id)),
   shared: join(workspace.shared, 'launch', fileStem(id)),
@@ -66,7 +68,7 @@ const launchFolders = (workspace: Workspace, id: string): LaunchRequest['folders
 export function removeLaunchFiles(workspace: Workspace, id: string): void {
   const folders = launchFolders(workspace, id);
   refuseLinks(workspace.root, dirname(folders.shared));
-  for (const path of [launcherPath(workspace, id), folders.private, folders.shared])
+  for (const path of [launcherPath(workspace, id), lastScreenPath(workspace, id), folders.private, folders.shared])
     rmSync(path, { recursive: true, force: true });
 }
 
@@ -142,11 +144,13 @@ export async function launch(deps: LaunchDeps, plan: LaunchPlan, old: Place | un
   const script = await writeLauncher(deps, plan, env);
   // As it starts, a CLI trusts a worktree only if git's files lead from there to a repository that the person trusts.
   if (isWorktreeFolder(deps.workspace, plan.launch.cwd)) setOwnConfig(plan.launch.cwd, false);
-  const respawned = old !== undefined && (await respawnPane(deps.tmux.at(old.socket), old));
+  const id = `${plan.mesh}/${plan.name}`;
+  const screenFile = lastScreenPath(deps.workspace, id);
+  const respawned = old !== undefined && (await respawnPane(deps.tmux.at(old.socket), old, screenFile));
   if (respawned) return old;
   const session = sessionName(plan.mesh, plan.name);
-  const tag = paneTag(deps.workspace, `${plan.mesh}/${plan.name}`);
+  const tag = paneTag(deps.workspace, id);
   const tmux = deps.tmux.at(caller.socket, caller.env);
-  const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env });
+  const started = await startSession(tmux, { name: session, tag, argv: ['/bin/sh', script], env, screenFile });
   return { ...started, socket: caller.socket };
 }

@@ -1,10 +1,10 @@
-// This puts right what a closed terminal or the person's tmux config has left in a spawned agent's pane.
+// This puts right what a closed terminal or the person's own use of tmux has left in a spawned agent's pane.
 import { messageOf } from '../core/errors.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { closeView, restoreSize } from '../system/sessions.ts';
+import { closeView, guardPane, restoreSize } from '../system/sessions.ts';
 import type { Monitor } from './monitor.ts';
 
-const REMEDIES = { view: closeView, size: restoreSize };
+const REMEDIES = { guard: guardPane, view: closeView, size: restoreSize };
 
 export interface PaneUpkeepDeps extends Pick<Runtime, 'log' | 'events' | 'records' | 'tmux' | 'mayAct'> {
   monitor: Monitor;

@@ -1,6 +1,7 @@
 // The only code that sends keys. tmux itself checks, in the same call, that the pane is as we last read it.
 import { randomHex } from './files.ts';
-import { FINGERPRINT, type Pane } from './panes.ts';
+import { FINGERPRINT } from './pane-formats.ts';
+import type { Pane } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
 /** A key as tmux names it, such as `Enter`, `M-Enter`, `C-g`, `F12` or, by its code, `0x5b`. */
@@ -64,4 +65,37 @@ export async function settlePaste(tmux: Tmux, paneId: string, token: string): Pr
   if (answer.trim() === 'sent') return true;
   await tmux.run(['delete-buffer', '-b', `tx-${token}`]).catch(() => undefined);
   return false;
+}
+
+/** This command sends no key. It makes tmux forget the modes that a pane's program has set, and clears the screen. */
+export const RESET_MODES = 'send-keys -R';
+
+/**
+ * A person's keyboard, for one pane. Its bytes go in as a paste without brackets, which unlike a key is neither swallowed by
+ * copy mode nor repeated in synchronized panes.
+ */
+export class Keyboard {
+  #unalteredFlag: string | undefined;
+
+  constructor(
+    private readonly tmux: Tmux,
+    private readonly place: { server: string; pane: string },
+  ) {}
+
+  /** Sends nothing if the pane has died or gone. */
+  async send(text: string, kind: 'keys' | 'paste'): Promise<void> {
+    const { server, pane } = this.place;
+    // From 3.7, tmux spells out a paste's control characters unless it is given a flag that earlier releases refuse.
+    this.#unalteredFlag ??= /\[-\w*S/.test(await this.tmux.run(['list-commands', 'paste-buffer'])) ? '-S' : '';
+    const buffer = `tx-${randomHex(6)}`;
+    const commands = [
+      // Copy mode would strip the brackets, and each line of the paste would then be submitted.
+      ...(kind === 'paste' ? [`copy-mode -q -t ${pane}`] : []),
+      `paste-buffer ${kind === 'paste' ? '-p' : this.#unalteredFlag} -r -d -b ${buffer} -t ${pane}`,
+      `set -p -t ${pane} @tx_typed ${Math.floor(Date.now() / 1000)}`,
+    ];
+    const isAlive = `#{==:#{pid}-#{start_time}#{pane_id} #{pane_dead},${server}${pane} 0}`;
+    const guarded = ['if-shell', '-F', '-t', pane, isAlive, commands.join(' ; '), `delete-buffer -b ${buffer}`];
+    await this.tmux.run(['load-buffer', '-b', buffer, '-', ';', ...guarded], text);
+  }
 }

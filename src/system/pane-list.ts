@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes, UPKEEP, VIEWED_AT } from './panes.ts';
+import { UPKEEP, VIEWED_AT } from './pane-formats.ts';
+import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
 /** A program can change its folder, or give way to another, without drawing anything. */

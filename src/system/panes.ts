@@ -1,39 +1,14 @@
 // Reads from tmux the list of panes, and what they show.
 import { onPresentClock } from './clock.ts';
-import { randomHex } from './files.ts';
+import { attempt, randomHex, readBounded } from './files.ts';
+import { FINGERPRINT, UPKEEP, VIEWED_AT } from './pane-formats.ts';
 import { parseScreen, type Screen } from './screen.ts';
 import { signalNumber } from './signals.ts';
 import { type Tmux, TmuxError } from './tmux.ts';
 
 /** tmux refuses a command line of more than about 16 KB. */
 const CAPTURES_PER_CALL = 80;
-
-const alphanumericsOf = (name: string): string => `#{s/[^A-Za-z0-9]//:${name}}`;
-
-/**
- * This format's value changes whenever keys would land somewhere else than when we looked: a new process, a dialog, a typed
- * character.
- */
-export const FINGERPRINT = [
-  ...['pid', 'pane_pid', 'pane_dead', 'pane_input_off', 'pane_in_mode', 'pane_synchronized'].map((name) => `#{${name}}`),
-  ...['cursor_x', 'cursor_y', 'cursor_flag', 'alternate_on'].map((name) => `#{${name}}`),
-  ...['pane_current_command', '@tx_agent', '@tx_sent'].map(alphanumericsOf),
-].join('-');
-
-export const SPAWNED_SIZE = { columns: 160, rows: 48 };
-const SIZE = `${SPAWNED_SIZE.columns}x${SPAWNED_SIZE.rows}`;
-
-const IS_UNSEEN = '#{==:#{session_attached}#{window_active_clients},00}';
-/** The window is still in the session that we made, and nobody has chosen a size for it with `resize-window`. */
-const SIZE_IS_OURS = `#{&&:#{==:#{default-size},${SIZE}},#{!=:#{window-size},manual}}`;
-/** A window keeps the size of the last terminal that showed it. */
-export const HAS_LOST_SIZE = `#{?#{==:#{window_width}x#{window_height},${SIZE}},0,#{&&:${IS_UNSEEN},${SIZE_IS_OURS}}}`;
-/** tmux covers a pane with a config's errors or a hook's output, until someone presses a key. */
-export const HAS_UNSEEN_VIEW = `#{?#{==:#{pane_mode},view-mode},${IS_UNSEEN},0}`;
-export const UPKEEP = `#{?@tx_agent,#{?${HAS_UNSEEN_VIEW},view,#{?${HAS_LOST_SIZE},size,}},}`;
-
-/** This is the time of the last key in a terminal that shows the pane, and is empty if none does. Keys that a program sends do not count. */
-export const VIEWED_AT = '#{?#{&&:#{pane_active},#{window_active_clients}},#{session_activity},}';
+const SCREEN_LIMIT_BYTES = 4_000_000;
 
 /** tmux 3.4 prints a backslash before each `$` that could start a variable. How this comes back says whether it does. */
 export const DOLLAR_PROBE = '$a';
@@ -82,8 +57,8 @@ export interface Pane {
   drawnAt: number;
   viewedAt?: number;
   fingerprint: string;
-  /** What needs putting right in a pane that we started, now that nobody is looking at it. */
-  upkeep?: 'view' | 'size';
+  /** What needs putting right in a pane that we started. */
+  upkeep?: 'guard' | 'view' | 'size';
 }
 
 /** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
@@ -119,7 +94,7 @@ export function parsePanes(output: string, separator: string): Pane[] {
       drawnAt: onPresentClock((Number(raw.activity) + 1) * 1000),
       viewedAt: Number(raw.viewedAt) * 1000 || undefined,
       fingerprint,
-      upkeep: upkeep === 'view' || upkeep === 'size' ? upkeep : undefined,
+      upkeep: upkeep === 'guard' || upkeep === 'view' || upkeep === 'size' ? upkeep : undefined,
     });
   }
   return panes.filter((pane) => /^%\d+$/.test(pane.id));
@@ -166,9 +141,17 @@ export async function captureScreens(tmux: Tmux, ids: readonly string[]): Promis
   return screens;
 }
 
+/** Returns the screen that a dead pane had before its guard reset it, or undefined if it was not reset. */
+async function savedScreen(tmux: Tmux, id: string): Promise<string | undefined> {
+  const format = `${DOLLAR_PROBE} #{?#{&&:#{pane_dead},#{pane_input_off}},#{@tx_screen},}`;
+  const [, probe, file] = /^(\S+) (.+)$/s.exec(await tmux.run(['display', '-p', '-t', id, format])) ?? [];
+  return file && attempt(() => readBounded(unescaper(probe)(file), SCREEN_LIMIT_BYTES)?.toString());
+}
+
 /** Returns what a dead pane's program last printed. tmux's own notice scrolls the first line off the screen. */
 export async function lastOutput(tmux: Tmux, id: string): Promise<string> {
-  const lines = (await tmux.run(['capture-pane', '-pJ', '-S', '-5', '-t', id])).split('\n');
+  const shown = await tmux.run(['capture-pane', '-pJ', '-S', '-5', '-t', id]);
+  const { lines } = parseScreen((await savedScreen(tmux, id)) ?? shown, { x: 0, y: 0, visible: false });
   return lines
     .filter((line) => /\p{L}/u.test(line) && !line.startsWith('Pane is dead'))
     .slice(-5)
@@ -181,5 +164,7 @@ export async function readPane(tmux: Tmux, id: string): Promise<{ pane: Pane; sc
   const output = await tmux.run(['display', '-p', '-t', id, formatWith(separator), ';', 'capture-pane', '-pe', '-t', id]);
   const [pane] = parsePanes(output, separator);
   if (!pane) throw new TmuxError('failed', `tmux has no pane ${id}`);
-  return { pane, screen: parseScreen(output.slice(output.lastIndexOf(separator) + separator.length + 1), pane.cursor) };
+  const shown = output.slice(output.lastIndexOf(separator) + separator.length + 1);
+  const saved = pane.dead ? await savedScreen(tmux, id) : undefined;
+  return { pane, screen: parseScreen(saved ?? shown, pane.cursor) };
 }

@@ -3,16 +3,29 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { UserError } from '../core/errors.ts';
-import { DOLLAR_PROBE, HAS_LOST_SIZE, HAS_UNSEEN_VIEW, SPAWNED_SIZE, unescaper } from './panes.ts';
+import { guardCommands } from './dead-panes.ts';
+import { HAS_LOST_SIZE, HAS_UNSEEN_VIEW, LACKS_GUARD, SPAWNED_SIZE } from './pane-formats.ts';
+import { DOLLAR_PROBE, unescaper } from './panes.ts';
 import { type Tmux, TmuxError } from './tmux.ts';
 
 /** Quotes a word for tmux's own command language. Octal escapes leave nothing for its parser to expand. */
 const quote = (word: string): string =>
   `"${word.replace(/[^\w ./:=,@+\u0080-\uffff-]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`)}"`;
 
+const scriptOf = (commands: string[][]): string => commands.map((words) => words.map(quote).join(' ')).join(' ; ');
+
 /** Commands go in on standard input: as arguments they would be limited to 16 KB and show secrets in `ps`. */
 const runScript = (tmux: Tmux, commands: string[][]): Promise<string> =>
-  tmux.run(['start-server', ';', 'source-file', '-'], `${commands.map((words) => words.map(quote).join(' ')).join(' ; ')}\n`);
+  tmux.run(['start-server', ';', 'source-file', '-'], `${scriptOf(commands)}\n`);
+
+const guarding = (pane: string, screenFile?: string): string[] => [
+  'if-shell',
+  '-F',
+  '-t',
+  pane,
+  LACKS_GUARD,
+  scriptOf(guardCommands(pane, screenFile)),
+];
 
 export interface NewSession {
   name: string;
@@ -20,6 +33,8 @@ export interface NewSession {
   /** This has at least two words, because tmux hands a single word to a shell. */
   argv: [string, string, ...string[]];
   env: Record<string, string>;
+  /** The pane's last screen is kept here, where tmux cannot safely keep it. Without this, the screen is not kept. */
+  screenFile?: string;
 }
 
 /** The size is large enough for every dialog to be read whole. */
@@ -102,7 +117,7 @@ async function openFreeSession(tmux: Tmux, wanted: string, env: NewSession['env'
  * The pane outlives its program, so that a crash can be seen and the same pane used again. Options are set by the pane's
  * id, because a hook may have split, moved or renamed anything, and only on our own pane and session.
  */
-export async function startSession(tmux: Tmux, { name, tag, argv, env }: NewSession): Promise<Started> {
+export async function startSession(tmux: Tmux, { name, tag, argv, env, screenFile }: NewSession): Promise<Started> {
   mkdirSync(dirname(tmux.socket), { recursive: true, mode: 0o700 });
   await refuseManualSize(tmux);
   const started = await openFreeSession(tmux, name, env);
@@ -114,6 +129,7 @@ export async function startSession(tmux: Tmux, { name, tag, argv, env }: NewSess
     ['set', '-pq', '-t', pane, 'allow-set-title', 'on'],
     ['if-shell', '-F', '-t', pane, '#{pane_synchronized}', `set -p -t ${pane} synchronize-panes off`],
     ['respawn-pane', '-k', '-t', pane, '--', ...argv],
+    guarding(pane, screenFile),
     ['display', '-p', 'started'],
   ]);
   await outputOf(call, /^started$/m).catch((error: unknown) => {
@@ -155,8 +171,13 @@ async function actOn(tmux: Tmux, place: { server: string; pane: string }, comman
 }
 
 /** Runs the pane's own command again, ending whatever runs there. */
-export const respawnPane = (tmux: Tmux, place: { server: string; pane: string }): Promise<boolean> =>
-  actOn(tmux, place, `respawn-pane -k -t ${place.pane}`);
+export const respawnPane = (tmux: Tmux, place: { server: string; pane: string }, screenFile: string): Promise<boolean> =>
+  actOn(tmux, place, scriptOf([['respawn-pane', '-k', '-t', place.pane], guarding(place.pane, screenFile)]));
+
+/** Guards a process that was not guarded as it started, as when a person has run `respawn-pane`. */
+export async function guardPane(tmux: Tmux, place: { server: string; pane: string }): Promise<void> {
+  await actOn(tmux, place, scriptOf([guarding(place.pane)]));
+}
 
 export async function killPane(tmux: Tmux, place: { server: string; pane: string }): Promise<void> {
   await actOn(tmux, place, `kill-pane -t ${place.pane}`);

@@ -19,6 +19,7 @@ const isTrue = (text) => text !== '' && text !== '0';
 const OPERATORS = {
   '==': (a, b) => a === b,
   '!=': (a, b) => a !== b,
+  '<': (a, b) => a < b,
   '||': (a, b) => isTrue(a) || isTrue(b),
   '&&': (a, b) => isTrue(a) && isTrue(b),
 };
@@ -32,8 +33,9 @@ function evaluate(expression, variables) {
   }
   const [, pattern, replacement, subject] = /^s\/([^/]*)\/([^/]*)\/:(.*)$/s.exec(expression) ?? [];
   if (subject) return valueOf(subject).replace(new RegExp(pattern, 'g'), replacement);
-  const operator = expression[2] === ':' && OPERATORS[expression.slice(0, 2)];
-  if (operator) return operator(...operands(expression.slice(3)).map((each) => fill(each, variables))) ? '1' : '0';
+  const [, sign, both] = /^([^:]+):(.*)$/s.exec(expression) ?? [];
+  const operator = OPERATORS[sign];
+  if (operator) return operator(...operands(both).map((each) => fill(each, variables))) ? '1' : '0';
   throw new Error(`The fake tmux does not know the format #{${expression}}.`);
 }
 

@@ -257,9 +257,9 @@ describe('in a terminal', () => {
 
   it("attaches to the agent's pane", async function () {
     const { world } = this;
-    const { sessionName } = await world.spawn('m', 'a');
-    await world.refused(['attach', 'm'], 1, /needs a terminal.*tmux -S/);
-    await tx(world, 'viewer', ['attach', 'm', 'a']);
-    await until(async () => (await world.stage.tmux('list-clients')).includes(sessionName), 'a client');
+    await world.spawn('m', 'a');
+    await world.refused(['attach', 'm'], 1, /needs a terminal.*tx peek m\/a/);
+    const viewer = await tx(world, 'viewer', ['attach', 'm', 'a']);
+    await viewer.waitFor(/❯[^]*m\/a · Ctrl\+\\ leaves/);
   });
 });

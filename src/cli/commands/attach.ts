@@ -1,26 +1,47 @@
-import { spawnSync } from 'node:child_process';
 import { UserError } from '../../core/errors.ts';
 import { resolveOne } from '../../core/messages/address.ts';
-import { shellWord } from '../../core/text.ts';
+import { oneLine } from '../../core/text.ts';
 import { tmuxSocket } from '../../storage/workspace.ts';
-import { findProgram } from '../../system/files.ts';
-import { tmuxMissing } from '../../system/tmux.ts';
+import { type Frame, readFrame } from '../../system/pane-frames.ts';
+import { PaneView, type ViewEnd } from '../../system/pane-view.ts';
+import { Tmux } from '../../system/tmux.ts';
 import { markReadByPerson } from '../reading.ts';
 import { addressOf, ask } from '../session.ts';
+import { run as peek } from './peek.ts';
+
+async function showHere(tmux: Tmux, frame: Frame, id: string): Promise<ViewEnd> {
+  const { stdin, stdout } = process;
+  // A terminal that has not been given a size reports none.
+  const size = () => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
+  stdin.setRawMode(true);
+  const view = new PaneView(tmux, frame, size(), {
+    write: (text) => stdout.write(text),
+    footer: ` ${oneLine(id)} · Ctrl+\\ leaves · Shift+PageUp scrolls `,
+  });
+  const leave = (): void => view.end('left');
+  stdin.setEncoding('utf8').on('data', (text: string) => view.take(text));
+  stdin.on('end', leave);
+  stdout.on('resize', () => view.resize(size()));
+  process.once('SIGTERM', leave).once('SIGINT', leave);
+  const end = await view.ended;
+  stdin.setRawMode(false).pause();
+  return end;
+}
 
 export async function run(mesh: string, name: string | undefined): Promise<void> {
-  const tmux = findProgram('tmux', process.env.PATH);
-  if (!tmux) throw tmuxMissing();
   const agent = resolveOne((await ask((client) => client.state())).agents, addressOf(mesh, name));
   const { id, socket, pane, hasPane, host } = agent;
   if (host) throw new UserError('refused', `${id} is on another machine.`, `Attach on ${host}.`);
-  if (!hasPane) throw new UserError('refused', `${id} has no pane any more.`, 'Start it again first.');
-  const { TMUX, ...env } = process.env;
-  const inside = TMUX !== undefined && tmuxSocket({ TMUX }) === socket;
-  const args = ['-S', socket, inside ? 'switch-client' : 'attach', '-t', pane];
-  if (!inside && !process.stdin.isTTY) {
-    throw new UserError('refused', 'Attaching needs a terminal.', `In one, run: tmux ${args.map(shellWord).join(' ')}`);
-  }
+  const tmux = new Tmux(socket, process.env);
+  const frame = hasPane ? await readFrame(tmux, pane) : undefined;
+  if (!frame) throw new UserError('refused', `${id} has no pane any more.`, 'Start it again first.');
+  if (frame.isDead) return peek(id, undefined, {});
+  if (!process.stdin.isTTY || !process.stdout.isTTY)
+    throw new UserError('refused', 'Attaching needs a terminal.', `Without one, read its screen with "tx peek ${id}".`);
+  const { TMUX, TMUX_PANE } = process.env;
+  if (TMUX_PANE === pane && tmuxSocket({ TMUX }) === socket) throw new UserError('refused', `This is the pane of ${id} already.`);
   await markReadByPerson(agent);
-  process.exitCode = spawnSync(tmux, args, { stdio: 'inherit', env: inside ? process.env : env }).status === 0 ? 0 : 1;
+  const end = await showHere(tmux, frame, id);
+  if (end === 'dead') await peek(id, undefined, {});
+  if (end === 'gone') console.log(`The pane of ${oneLine(id)} has closed.`);
 }
