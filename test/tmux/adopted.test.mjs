@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { until } from '../support/until.mjs';
 import { QUICK, ROOT, World } from '../support/world.mjs';
 
 describe('adopted agents', () => {
