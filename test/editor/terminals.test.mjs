@@ -46,7 +46,7 @@ describe('Open Terminal, on real CLIs', () => {
     await shows(/❯ Make the marker/);
     await page.keyboard.press('Enter');
     await world.agent('claude', { state: 'blocked' });
-    await shows(/1\. Yes/);
+    await shows(/↑ \d+ more[^]*esc to cancel/);
     await editor.shoot('terminal-claude-dark');
     assert.doesNotMatch(await first.screen(), /only for/);
     assert.doesNotMatch(await second.screen(), /marker/);
@@ -70,12 +70,13 @@ describe('Open Terminal, on real CLIs', () => {
 
     process.kill((await world.agent('claude')).pid, 'SIGKILL');
     await shows(/work\/claude has ended/);
-    await editor.editorText('Write the notes');
+    await editor.editorText('❯');
     await editor.shoot('terminal-dead-light');
     await editor.runCommand('View: Close All Editors');
+    await page.locator('.part.editor .view-lines').waitFor({ state: 'detached' });
     await editor.runCommand('TX: Open Terminal');
     await editor.answer('Open Terminal', 'work/claude');
-    await editor.editorText('Write the notes');
+    await editor.editorText('❯');
     assert.equal(await layout(), before);
   });
 });

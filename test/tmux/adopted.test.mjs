@@ -257,8 +257,8 @@ describe('in a terminal', () => {
   it("attaches to the agent's pane", async function () {
     const { world } = this;
     await world.spawn('m', 'a');
-    await world.refused(['attach', 'm'], 1, /needs a terminal.*tx peek m\/a/);
+    await world.refused(['attach', 'm'], 1, /needs a terminal.*tx peek m-\w+\/a/);
     const viewer = await tx(world, 'viewer', ['attach', 'm', 'a']);
-    await viewer.waitFor(/❯[^]*m\/a · Ctrl\+\\ leaves/);
+    await viewer.waitFor(/❯[^]*m-\w+\/a · Ctrl\+\\ leaves/);
   });
 });

@@ -1,5 +1,5 @@
 // Fits a pane's screen into a terminal of another size, so that the pane itself never has to change its own.
-import { type Cell, type Row, widthOfRow } from './cells.ts';
+import { BLANK, type Cell, type Row, widthOfRow } from './cells.ts';
 
 export interface Size {
   columns: number;
@@ -64,6 +64,14 @@ function fitted(row: Row, columns: number): Row[] {
 
 const isBlank = (row: Row | undefined): boolean => row?.every(isEmpty) ?? false;
 
+/** Says at the end of the top row that the screen goes on above it, as what a dialog asks about may be there. */
+function withMoreAbove([first = [], ...rest]: Row[], hidden: number, columns: number): Row[] {
+  const note = ` ↑ ${hidden} more `.split('').map((text) => ({ text, width: 1, style: '7' }));
+  const text = squeezed(first, Math.min(widthOfRow(first), columns - note.length));
+  const gap = columns - note.length - widthOfRow(text);
+  return [gap < 0 ? first : [...text, ...Array<Cell>(gap).fill(BLANK), ...note], ...rest];
+}
+
 export interface Fitted {
   rows: Row[];
   /** This is how far the view is scrolled back, which is less than was asked if there is nothing more above. */
@@ -82,5 +90,6 @@ export function fit(history: Row[], screen: Row[], size: Size, scrolledBack: num
   const cursorRow = live.findIndex((row) => row.some(({ hasCursor }) => hasCursor));
   const rest = above.length + (cursorRow < 0 ? foot : Math.min(foot, cursorRow));
   const top = Math.max(0, Math.min(rest - scrolledBack, above.length + foot));
-  return { rows: [...above, ...live].slice(top, top + size.rows), scrolledBack: rest - top };
+  const rows = [...above, ...live].slice(top, top + size.rows);
+  return { rows: top > above.length ? withMoreAbove(rows, top - above.length, size.columns) : rows, scrolledBack: rest - top };
 }

@@ -18,7 +18,7 @@ describe('a screen in a terminal of 12 by 3', () => {
     { name: 'wraps between words, and loses none', screen: 'delete the old backups', want: ['delete the ', 'old backups'] },
     { name: 'keeps the indentation of code', screen: '    return value', want: ['    return ', 'value'] },
     { name: 'wraps wide characters whole', screen: 'a漢字漢字漢字', want: ['a漢字漢字漢', '字'] },
-    { name: 'shows its foot, with tall gaps closed', screen: 'a\nb\n\n\n\n\nc', want: ['b', '', 'c'] },
+    { name: 'shows its foot, with tall gaps closed', screen: 'a\nb\n\n\n\n\nc', want: ['b  ↑ 1 more ', '', 'c'] },
     { name: 'shows a cursor above its foot', screen: '> \n1\n2\n3\n4', cursor: [2, 0], want: ['> ▮', '1', '2'] },
     { name: 'keeps the cursor with its text', screen: '> one two three', cursor: [16, 0], want: ['> one two ', 'three ▮'] },
     { name: 'scrolls no further than its history', history: 'x', screen: 'a\nb\nc\nd', back: 9, want: ['x', 'a', 'b'] },
