@@ -79,7 +79,10 @@ describe('tx attach', () => {
     const echo = String.raw`seq -f 'line %g' 100; printf '\033[?2004h'; stty raw -echo; echo listening; exec cat -v`;
     await world.stage.tmux('respawn-pane', '-k', '-t', pane, 'sh', '-c', echo);
     await viewer.waitFor(/listening/);
+    const viewedAt = async () => (await readPane(new Tmux(world.stage.socket, world.env), pane)).pane.viewedAt;
+    assert.equal(await viewedAt(), undefined);
     await viewer.press('Up', 'C-c', 'Enter');
+    await until(viewedAt, 'the keys to count as having read the answer');
     await world.stage.tmux('set-buffer', 'one\ntwo', ';', 'paste-buffer', '-p', '-t', viewer.id);
     await viewer.waitFor(/\^\[\[A\^C\^M\^\[\[200~one\^Mtwo\^\[\[201~/);
     await viewer.type('\x1b[5;2~'.repeat(20));
