@@ -131,7 +131,7 @@ describe('bad input', () => {
       await world.refused(['spawn', 'm', name], 2, /cannot name an agent\. Use up to 48/);
     await world.refused(['spawn', 'm', '--cli', 'nope'], 1, /No CLI is called "nope"\. Use one of claude, codex/);
     await world.refused(['spawn', 'm', '--cli', 'aider'], 1, /aider is not installed.*set clis\.aider\.command/);
-    await world.refused(['spawn', 'm', '--worktree'], 1, /not a git repository.*leave out --worktree/);
+    await world.refused(['spawn', 'm', '--worktree'], 1, /not a git repository.*git init/);
     await world.refused(['nudge', 'nobody'], 1, /No agent matches "nobody"\. Start one/);
     await world.refused(['msg', '--to', 'm/a'], 2, /The message is empty/);
     await world.refused(['msg', '--to', '../../x', 'Hello'], 1, /No agent or mesh is called.*Its text is kept in/);
