@@ -101,6 +101,44 @@ describe('the HTTP API', () => {
     );
   });
 
+  it('gives states and counts without a token, and nothing that anyone has said', async function () {
+    const { world } = this;
+    const ports = [await serve(world), await serve(world, {})];
+    const streams = await Promise.all(ports.map(({ call }) => call('/api/events')));
+    await world.spawn('m', 'writer');
+    const id = await world.addTask('--to', 'writer', '--attempts', '1', '--check', 'echo Zebra; false', 'Write the Zebra notes');
+    await world.as('m/writer', 'done', '--task', id, 'Zebra');
+    await world.taskRecord(id, { status: 'failed' });
+    await world.as('m/writer', 'msg', '--to', 'user', 'Zebra');
+    await world.run(['msg', '--to', 'Zebra/Zebra', 'Zebra'], { env: { TX_AGENT: 'm/writer' } });
+    await world.spawn('n', 'deployer', '--init', 'Deploy the Zebra');
+    const { prompt } = await world.agent('deployer', (agent) => agent.prompt);
+    world.write('.tx/config.json', { ...STEADY, Zebra: true });
+    await world.notice(/Zebra.*config|config.*Zebra/);
+
+    const paths = ['/api/state', '/api/snapshot', '/health', '/api/tasks?all=1', `/api/tasks/${id}`, '/api/tasks/Zebra'];
+    const [whole, open] = await Promise.all(
+      ports.map(async ({ call }, index) => [
+        ...(await Promise.all(paths.map(async (path) => (await call(path)).text()))),
+        JSON.stringify(await eventsUntil(streams[index], /task:failed/)),
+      ]),
+    );
+    assert.deepEqual(
+      whole.filter((text) => !text.includes('Zebra')),
+      [],
+    );
+    open.push(await (await ports[1].call('/metrics')).text());
+    assert.deepEqual(
+      open.filter((text) => text.includes('Zebra') || text.includes(prompt)),
+      [],
+    );
+    const [state, lanes, health, , task, , events] = open.slice(0, -1).map((text) => JSON.parse(text));
+    assert.deepEqual(
+      [state.agents[1].reason, lanes.agents[1].state, health.status, task.status, events.findLast(({ taskId }) => taskId).taskId],
+      ['permission', 'active', 'degraded', 'failed', id],
+    );
+  });
+
   it('has metrics that promtool passes and Prometheus scrapes', async function () {
     const { world } = this;
     world.write('.tx/config.json', { ...STEADY, coordination: { heartbeat: 1000 } });
