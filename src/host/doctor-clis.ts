@@ -6,7 +6,12 @@ import { findProgram } from '../system/files.ts';
 import { type Check, isOlder, versionOf } from './doctor-check.ts';
 
 /** `running` names the CLIs of the agents that are running. */
-export async function checkClis(workspace: Workspace, config: Config, running: ReadonlySet<string>): Promise<Check[]> {
+export async function checkClis(
+  workspace: Workspace,
+  config: Config,
+  running: ReadonlySet<string>,
+  waitMs?: number,
+): Promise<Check[]> {
   const clis = [...knownClis(config.clis).values()].map((cli) => ({
     ...cli,
     program: findProgram(cli.command, workspace.env.PATH),
@@ -29,14 +34,21 @@ export async function checkClis(workspace: Workspace, config: Config, running: R
         return { name, result: anyFound ? 'note' : 'fail', text: `${command} is not installed, or not on PATH.`, fix };
       // An unknown program may take --version for anything.
       if (!releases) return { name, result: 'ok', text: `at ${program}` };
-      const version = await versionOf(program, releases.versionFlag, workspace);
+      const { version, isSlow } = await versionOf(program, releases.versionFlag, workspace, waitMs);
+      if (version === undefined && isSlow)
+        return {
+          name,
+          result: 'note',
+          text: `It is installed, but "${program} ${releases.versionFlag}" was too slow to tell its release.`,
+          fix: 'A first start or a busy machine can cause that. Check again in a moment.',
+        };
       if (version === undefined && running.has(name))
         return { name, result: 'note', text: `It is running and followed, but "${program} ${releases.versionFlag}" failed.` };
       if (version === undefined)
         return {
           name,
           result: isSuggested ? 'fail' : 'note',
-          text: `"${program} ${releases.versionFlag}" failed, or took too long.`,
+          text: `"${program} ${releases.versionFlag}" failed.`,
           fix,
         };
       const { oldest, tested } = releases;

@@ -22,7 +22,7 @@ async function checkTmux(workspace: Workspace): Promise<Check> {
   const program = findProgram('tmux', workspace.env.PATH);
   const { problem, remedy } = tmuxMissing();
   if (!program) return { name, result: 'fail', text: problem, fix: remedy };
-  const version = await versionOf(program, '-V', workspace);
+  const { version } = await versionOf(program, '-V', workspace);
   if (version === undefined)
     return {
       name,
