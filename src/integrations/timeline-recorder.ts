@@ -1,5 +1,5 @@
 // Records what happens in the journal, from which the timeline is drawn.
-import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
+import { type Agent, openQuestionOf, pendingTurnOf } from '../core/agent/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { PERSON } from '../core/messages/address.ts';
 import type { Delivery } from '../core/messages/message.ts';
@@ -19,9 +19,10 @@ const ABOUT_LIMIT = 400;
 const hasArrived = (delivery: Delivery | undefined): boolean =>
   delivery?.state === 'delivered' || delivery?.state === 'unconfirmed';
 
-/** However an agent has put a question to a person, the timeline counts its time as waiting for them. */
+/** However an agent has put a question to a person, or if it waits for their instructions, the timeline counts its time as waiting for them. */
 function shownStateOf(agent: Agent): Pick<Agent, 'state' | 'reason'> {
   const { state, reason, awaits } = agent;
+  if (state === 'ready' && pendingTurnOf(agent)?.ending === 'interrupted') return { state: 'blocked', reason: 'person' };
   const asksPerson =
     reason === 'ask' ? awaits.some(({ on }) => on === PERSON) : state === 'ready' && openQuestionOf(agent) !== undefined;
   return asksPerson ? { state: 'blocked', reason: 'question' } : { state, reason };

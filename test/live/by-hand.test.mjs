@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { addEntry, emptyTimeline, parseEntry, useOf } from '../../src/core/views/timeline.ts';
+import { JournalReader } from '../../src/storage/journal.ts';
 import claude from '../rig/clis/claude.mjs';
 import codex from '../rig/clis/codex.mjs';
 import { RISKY } from '../support/real.mjs';
@@ -64,7 +66,13 @@ for (const [title, cli, options] of [
         'its prompt',
       );
       await world.client.call('answer', { target: name, prompt, key: prompt.choices.at(-1).key });
-      await world.agent(name, { state: 'ready', waitsForInstructions: true });
+      const { id: lane } = await world.agent(name, { state: 'ready', waitsForInstructions: true });
+      const { spans, marks } = await until(async () => {
+        const timeline = emptyTimeline();
+        await new JournalReader(world.workspace).read((lines) => lines.forEach((line) => addEntry(timeline, parseEntry(line))));
+        return timeline.lanes.get(lane).spans.at(-1).reason === 'person' && timeline.lanes.get(lane);
+      }, 'the journal to have the wait');
+      assert.deepEqual([useOf(spans.at(-1)), marks.at(-1).worked], ['person', true]);
       await world.tx('reply', name, 'Leave it');
       assert.match(await world.tx('wait', name), /is ready \(finished\): OK/);
     });

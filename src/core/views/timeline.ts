@@ -44,7 +44,7 @@ interface Mark {
   kind: (typeof MARKS)[number] | 'done' | 'setback';
   /** What has become of a task, for the kinds `done` and `setback`. */
   text?: string;
-  /** For a nudge about a task, this says whether the task was finished before the agent stopped again. */
+  /** For a nudge, this says whether the task, or without one the turn, was finished before the agent stopped short again. */
   worked?: boolean;
 }
 
@@ -61,7 +61,7 @@ export interface Lane {
   spans: Span[];
   marks: Mark[];
   /** The nudge whose outcome is open. */
-  pending?: Mark;
+  pending?: { mark: Mark; isForTask: boolean };
 }
 
 /** A timeline is changed in place, as a day's worth is too much to copy for each entry. */
@@ -107,8 +107,15 @@ function closeSpan(lane: Lane, at: number): void {
 
 function recordNudgeOutcome(lane: Lane | undefined, worked: boolean): void {
   if (!lane?.pending) return;
-  lane.pending.worked = worked;
+  lane.pending.mark.worked = worked;
   lane.pending = undefined;
+}
+
+/** With no task to report, a nudge has worked once the turn that it began has ended with nothing left undone. */
+function followNudgeWithoutTask(lane: Lane, state: State, reason: Reason | ''): void {
+  // A turn that ends with a question is in the journal as a wait for a person.
+  const hasEnded = state === 'ready' || reason === 'question';
+  if (hasEnded && lane.pending?.isForTask === false) recordNudgeOutcome(lane, true);
 }
 
 function enterState(
@@ -149,6 +156,7 @@ export function addEntry(timeline: Timeline, entry: Entry): void {
     enterState(lane, at, entry);
     // Its report may wait for a busy recipient, and so reach the journal later.
     if (entry[3] === 'completing') recordNudgeOutcome(lane, true);
+    followNudgeWithoutTask(lane, entry[3], entry[4]);
   } else if (entry[1] === 'doing') {
     if (last) last.doing = entry[3];
   } else if (entry[1] === 'task') {
@@ -157,7 +165,7 @@ export function addEntry(timeline: Timeline, entry: Entry): void {
     const mark = { at, kind: entry[1] };
     lane.marks.push(mark);
     if (mark.kind !== 'restart') recordNudgeOutcome(lane, false);
-    if (mark.kind === 'nudge' && last?.task) lane.pending = mark;
+    if (mark.kind === 'nudge') lane.pending = { mark, isForTask: Boolean(last?.task) };
   }
 }
 

@@ -36,6 +36,19 @@ describe('the timeline', () => {
     });
   });
 
+  it('counts a nudge without a task as having worked if the agent then finishes its turn', () => {
+    const nudged = (at) => [
+      state(at, 'distracted', 'unfinished', ''),
+      [at * 1000, 'nudge', 'm/a'],
+      state(at + 1, 'working', '', ''),
+    ];
+    const { marks } = fold([...nudged(0), ...nudged(10), state(20, 'ready', '', '')]).lanes.get('m/a');
+    assert.deepEqual(
+      marks.map(({ worked }) => worked),
+      [false, true],
+    );
+  });
+
   it('leaves a gap where nobody was looking, and none at a takeover or a new file', () => {
     const again = (seconds) => [[seconds * 1000, 'start'], state(seconds, 'working')];
     assert.deepEqual(
