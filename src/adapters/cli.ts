@@ -177,6 +177,15 @@ export interface Cli {
   launch(request: LaunchRequest): LaunchCommand | Promise<LaunchCommand>;
   /** Returns the words with which a person resumes a conversation by hand, in their shell. */
   resumeCommand?: (conversation: string) => string[];
+  /** Returns what to run the CLI with to end a conversation that runs apart from its pane, or undefined if this one does not. */
+  stopCommand?: (subject: {
+    conversation: string;
+    log?: string;
+    env: Record<string, string>;
+    cwd: string;
+  }) => Pick<LaunchCommand, 'args' | 'env'> | undefined;
+  /** Says whether the screen is drawn in a way that has no spinner or timer, so that it stands still in a healthy turn too. */
+  isMotionless?: (screen: Screen) => boolean;
   /** Answers a hook that `launch` has set up to run `tx hook <name> <settings>`. */
   answerHook?(input: Json, settings: Json): Json;
   /** Whether a launch can be given this model. A CLI that takes none leaves this out. */
@@ -216,6 +225,8 @@ export interface Cli {
     compact?: string;
     /** This text, once submitted, ends a run of turns that the CLI starts by itself. It is typed even while one of them is open. */
     stopEmptyTurns?: string;
+    /** This text, once submitted, ends all the commands that the conversation has left running in the background. */
+    stopBackground?: string;
   };
   /** A CLI that keeps no log that we can read leaves this out. */
   log?: {

@@ -69,14 +69,12 @@ export class WatchedProcess {
 
     // Stillness counts only as far as a look has seen it.
     this.#still = facts.turnOpen && lookedAt - (facts.drawnAt ?? Infinity) >= policy.distractionMs;
-    if (facts.drawnAt !== undefined && facts.turnOpen) {
-      if (facts.life === 'paused') {
-        // A shell or a sibling pane goes on drawing, and a child goes on logging, while the agent itself is stopped.
-        this.#pausedAt ??= Math.min(facts.drawnAt, lookedAt);
-        facts.drawnAt = this.#pausedAt;
-      } else if (!this.#still || (await this.#mayBeStill(facts))) {
-        facts.drawnAt = undefined;
-      }
+    if (facts.turnOpen && facts.life === 'paused') {
+      // A shell or a sibling pane goes on drawing, and a child goes on logging, while the agent itself is stopped.
+      this.#pausedAt ??= Math.min(facts.drawnAt ?? lookedAt, lookedAt);
+      facts.drawnAt = this.#pausedAt;
+    } else if (facts.turnOpen && (!this.#still || (await this.#mayBeStill(facts)))) {
+      facts.drawnAt = undefined;
     }
     if (facts.life !== 'paused') this.#pausedAt = undefined;
 
@@ -111,6 +109,7 @@ export class WatchedProcess {
   /** A healthy CLI repaints its timer, but not while its transcript or an editor covers it. A running tool is work too. */
   async #mayBeStill({ busyWith, offScreen }: Facts): Promise<boolean> {
     if (offScreen || !this.screen || this.cli.typing?.composer(this.screen).kind === 'absent') return true;
+    if (this.cli.isMotionless?.(this.screen)) return true;
     return busyWith === 'tool' ? this.processes.hasChildren(this.process.pid) : busyWith !== undefined;
   }
 }

@@ -161,10 +161,34 @@ describe('real Claude Code as people set it up', () => {
       await rescuesHang(this.world);
     });
 
-  it('takes a message in the mode for screen readers', async function () {
-    await adopt(this.world, { args: ['--ax-screen-reader'] });
-    await arrivesOnce(this.world, await send(this.world, 'Hello'));
+  it('takes a message, and shows its prompt, under a name as wide as its pane', async function () {
+    const { world } = this;
+    const pane = await adopt(world, { cols: 60 });
+    await pane.submit(`/rename ${'a long name '.repeat(6)}indeed`);
+    await pane.waitFor(/^ a long name.*… ─\n❯/m);
+    world.stage.model.plan('Ask', [{ run: 'touch marker.txt' }]);
+    await send(world, 'Ask');
+    await world.agent('claude', { reason: 'permission', prompt: 'touch marker.txt' });
   });
+
+  for (const [name, settings, args] of [
+    ['reduced motion', { prefersReducedMotion: true }, []],
+    ['a screen reader', {}, ['--ax-screen-reader']],
+  ])
+    it(`is not frozen while an answer streams with ${name}, and is once its process is stopped`, async function () {
+      const { world } = this;
+      configure(world, settings);
+      await adopt(world, { args, shell: true });
+      world.stage.model.plan('Slowly', [{ pace: 4, say: 'Done.' }]);
+      await send(world, 'Slowly');
+      const { pid } = await world.agent('claude', { state: 'ready', lastAnswer: 'Done.' });
+      assert.ok(!(await world.history('claude')).includes('distracted/frozen'));
+      world.stage.model.plan('Hang', [{ hang: true }]);
+      await send(world, 'Hang');
+      await world.agent('claude', { state: 'working' });
+      process.kill(pid, 'SIGSTOP');
+      await world.agent('claude', { reason: 'frozen' }).finally(() => process.kill(pid, 'SIGKILL'));
+    });
 
   it('shows exactly the command that it asks about beside its panel of changes', async function () {
     const { world } = this;

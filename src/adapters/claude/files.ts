@@ -1,5 +1,5 @@
 // Where Claude Code keeps a process's status and a session's log.
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import { onPresentClock } from '../../system/clock.ts';
@@ -23,12 +23,25 @@ export interface Status {
   unwatched: boolean;
 }
 
+export const homeOf = (env: Readonly<Record<string, string>>, cwd: string): string =>
+  resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
+
+export const statusPathsIn = (folder: string): string[] =>
+  listDirectory(folder)
+    .filter((name) => /^\d+\.json$/.test(name))
+    .map((name) => join(folder, name));
+
 const readStatusFile = (path: string): Buffer | undefined => attempt(() => readBounded(path, 64 * 1024, { follow: true }));
 
 /** Returns undefined unless this is the status file of a background job. */
-export function readJobName(path: string): { id: string; name: string; pid: number } | undefined {
+export function readJobName(path: string): { id: string; name: string; pid: number; sessionId: string } | undefined {
   const record = parseObject(readStatusFile(path)?.toString() ?? '') ?? {};
-  const job = { id: string(record.jobId), name: string(record.name), pid: count(record.pid) };
+  const job = {
+    id: string(record.jobId),
+    name: string(record.name),
+    pid: count(record.pid),
+    sessionId: string(record.sessionId),
+  };
   return job.id && job.pid ? job : undefined;
 }
 

@@ -5,7 +5,8 @@ import { launchArgs, PERMISSION_MODES, unattended } from './launch.ts';
 import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readReview } from './proposals.ts';
-import { readComposer, readMenu } from './screen.ts';
+import { isMotionless, readComposer, readMenu } from './screen.ts';
+import { stopCommand } from './stopping.ts';
 import { claudePrice, claudeSubAgentLogs, claudeUsage } from './usage.ts';
 
 export const claude: Cli = {
@@ -32,6 +33,8 @@ export const claude: Cli = {
 
   launch: (request) => ({ args: launchArgs(request) }),
   resumeCommand: (conversation) => ['claude', '--resume', conversation],
+  stopCommand,
+  isMotionless,
   takesModel: () => true,
   permissionModes: PERMISSION_MODES,
   unattended,

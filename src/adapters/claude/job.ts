@@ -1,8 +1,6 @@
 // Follows a conversation that runs as a background job. The Left key moves it there, and from then on the pane's process only shows it.
-import { join } from 'node:path';
-import { listDirectory } from '../../system/files.ts';
 import type { Processes } from '../../system/processes.ts';
-import { readJobName, readStatus, type Status } from './files.ts';
+import { readJobName, readStatus, type Status, statusPathsIn } from './files.ts';
 
 /** A job takes a moment to write its status, both at first and when its process is replaced. */
 const ARRIVAL_MS = 5000;
@@ -39,17 +37,12 @@ export class BackgroundJob {
       return name === title || name === title.replace(/^\S /u, '');
     };
     const own = this.statusPath !== undefined && isNamed(this.statusPath);
-    return !own && this.#statusPaths().some(isNamed);
-  }
-
-  #statusPaths(): string[] {
-    const names = listDirectory(this.folder).filter((name) => /^\d+\.json$/.test(name));
-    return names.map((name) => join(this.folder, name));
+    return !own && statusPathsIn(this.folder).some(isNamed);
   }
 
   async #search(): Promise<Status | undefined> {
     this.statusPath = undefined;
-    for (const path of this.#statusPaths()) {
+    for (const path of statusPathsIn(this.folder)) {
       const status = await this.#readFrom(path);
       if (!status) continue;
       this.statusPath = path;

@@ -1,5 +1,5 @@
 // Gathers the facts about one Claude Code process from its status file, its log and its screen.
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Facts, Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { statOf } from '../../system/files.ts';
@@ -7,7 +7,7 @@ import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type Keys, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
 import { logFacts, proposalsOf, StartUp, transcriptSince } from '../log-facts.ts';
 import { jobInArguments } from './arguments.ts';
-import { readStatus, type Status } from './files.ts';
+import { homeOf, readStatus, type Status } from './files.ts';
 import { BackgroundJob } from './job.ts';
 import { claudeKeys } from './keys.ts';
 import { ClaudePin } from './pin.ts';
@@ -40,7 +40,7 @@ export class ClaudeObserver implements Observer {
 
   constructor(private readonly subject: AgentProcess) {
     const { env, process, cwd } = subject;
-    const home = resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
+    const home = homeOf(env, cwd);
     this.#home = home;
     this.#statusPath = join(home, 'sessions', `${process.pid}.json`);
     this.#pin = new ClaudePin(subject, home);

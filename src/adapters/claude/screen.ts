@@ -6,6 +6,10 @@ import { isAbridged, readChoices, trimmedLines } from '../menu.ts';
 import { withoutPanel } from './panel.ts';
 
 const RULE = /^[╭╰]?─{3}/;
+/** The session's name is set into the composer's upper rule, and a long one leaves only the rule's last sign. */
+const NAMED_RULE = /^─{0,2} \S.* ─$/u;
+/** With reduced motion, the spinner is a dot, and the line has no timer. */
+const STILL_SPINNER = /^● \S.*…( \(.*)?$/u;
 /** Old releases use `>` as the prompt sign, and the oldest draw a box around it. */
 const PROMPT = /^(❯|>|│ >)( |$)/;
 /** These are the placeholders of the composers that talk to a sub-agent, and that start a new session from the list of agents. */
@@ -34,10 +38,13 @@ function readFlatComposer({ lines, solid, cursor }: Screen): Composer {
   return text || cursor.y > top || cursor.x > 2 ? { kind: 'draft', text } : { kind: 'empty' };
 }
 
+const composerTop = (lines: readonly string[]): number =>
+  lines.findLastIndex((line, y) => PROMPT.test(line) && [RULE, NAMED_RULE].some((rule) => rule.test(lines[y - 1] ?? '')));
+
 /** Past prompts start with the same sign, and a dialog's choices are indented: only the composer lies between two rules. */
 export function readComposer(screen: Screen): Composer {
   const { lines, solid, cursor } = screen;
-  const top = lines.findLastIndex((line, y) => PROMPT.test(line) && RULE.test(lines[y - 1] ?? ''));
+  const top = composerTop(lines);
   // In a pane as short as an editor's panel, the lower rule is off the screen.
   const clipped = cursor.y === top && lines.slice(top + 1).every((line) => line === '');
   const bottom = clipped ? top + 1 : lines.findIndex((line, y) => y > top && RULE.test(line));
@@ -124,6 +131,15 @@ export function readMenu(screen: Screen, commands: readonly string[] = []): Menu
 /** The spinner's glyph and verb vary, and a narrow pane cuts the hint off, so either sign will do. */
 export const showsWork = (screen: Screen | undefined): boolean =>
   conversationLines(screen, 16).some((line) => /esc to interrupt/i.test(line) || /^\S \S.*… \(\d+[smh]/u.test(line));
+
+/** The screen tells this better than the settings, which have many sources and can change while the process runs. */
+export function isMotionless(screen: Screen): boolean {
+  const top = composerTop(screen.lines);
+  if (top < 0) return readFlatComposer(screen).kind !== 'absent';
+  return withoutPanel(screen.lines)
+    .slice(0, top)
+    .some((line) => STILL_SPINNER.test(line));
+}
 
 export const showsVimMode = (screen: Screen): boolean =>
   lastLines(screen, 12).some((line) => /-- (INSERT|VISUAL|REPLACE)/.test(line));

@@ -47,6 +47,8 @@ export const codex: Cli = {
     compact: '/compact ',
     // Escape between two turns of a goal stops nothing, and a second one opens the list of earlier prompts.
     stopEmptyTurns: '/goal pause ',
+    // An interrupt only moves a running command to the background.
+    stopBackground: '/stop ',
   },
   log: {
     parser: codexParser,

@@ -6,7 +6,7 @@ import { answerHook } from './hook.ts';
 import { launch, PERMISSION_MODES, takesModel, unattended } from './launch.ts';
 import { copilotParser, isCopilotRecord } from './log.ts';
 import { CopilotObserver } from './observer.ts';
-import { keyForChoice, readComposer, readDialog } from './screen.ts';
+import { isMotionless, keyForChoice, readComposer, readDialog } from './screen.ts';
 
 /** With one of these it holds no conversation in its pane. */
 const OTHER_USES = /^(-p|--prompt(=.*)?|--acp|--server|--headless|--stdio|-v|--version|-h|--help)$/;
@@ -37,6 +37,7 @@ export const copilot = withUserPatterns(
 
     launch,
     resumeCommand: (conversation) => ['copilot', `--resume=${conversation}`],
+    isMotionless,
     answerHook,
     takesModel,
     permissionModes: PERMISSION_MODES,

@@ -5,8 +5,10 @@ import { type FramedDialog, readFrame, readFramedDialog } from '../framed-dialog
 
 /** The sign is `*` in YOLO mode, and `!` in shell mode, where nothing may be typed. */
 const PROMPT = /^ [>*]( |$)/;
+/** For a screen reader the sign has no margin, and outside the default mode it is that mode's name. */
+const SPOKEN_PROMPT = /^(> {2}|(YOLO mode|Accepting edits|Plan mode) )/;
 /** A past prompt looks like the composer, but has one of these below it: a frame, an answer, a notice or the shell's prompt. */
-const AFTER_PAST_PROMPT = /^( ?[╭│╰]|[✦✕ℹ]| ! )/u;
+const AFTER_PAST_PROMPT = /^( ?[╭│╰]|[✦✕ℹ]| ! |\(checked\) )/u;
 const FOOTER_COLUMNS = /\S {6,}\S/;
 const PLACEHOLDER = /^(Type your message or @path\/to\/file|Press '\w+' for [A-Z]+ mode\.)$/;
 const TEXT_COLUMN = 3;
@@ -15,7 +17,7 @@ const NEEDS_TYPING = /^ *(Modify with external editor|Enter a custom value)/;
 
 /** The cursor cannot tell, as it leaves the composer whenever the terminal loses the focus. */
 function composerTop({ lines }: Screen): number {
-  const top = lines.findLastIndex((line) => PROMPT.test(line));
+  const top = lines.findLastIndex((line) => PROMPT.test(line) || SPOKEN_PROMPT.test(line));
   return lines.slice(top + 1).some((line) => AFTER_PAST_PROMPT.test(line)) ? -1 : top;
 }
 
@@ -23,6 +25,8 @@ export function readComposer(screen: Screen): Composer {
   const { lines, cursor } = screen;
   const top = composerTop(screen);
   if (top < 0) return { kind: 'absent' };
+  // For a screen reader the composer is the last thing on the screen, and its further lines have no margin either.
+  if (SPOKEN_PROMPT.test(lines[top] ?? '')) return composerWith(lines.slice(top).join('\n').replace(SPOKEN_PROMPT, '').trim());
   const lastKnown = cursor.x >= TEXT_COLUMN ? Math.max(cursor.y, top) : top;
   const isText = (line: string): boolean => line.slice(0, TEXT_COLUMN).trim() === '' && !FOOTER_COLUMNS.test(line);
   const end = lines.findIndex((line, y) => y > lastKnown && !isText(line));
@@ -31,17 +35,27 @@ export function readComposer(screen: Screen): Composer {
     .map((line) => line.slice(TEXT_COLUMN))
     .join('\n')
     .trim();
+  return composerWith(text);
+}
+
+function composerWith(text: string): Composer {
   if (PLACEHOLDER.test(text)) return { kind: 'empty' };
   const pastedLength = /^\[Pasted Text: (\d+) chars\]$/.exec(text)?.[1];
   return { kind: 'draft', text, ...(pastedLength && { pastedLength: Number(pastedLength) }) };
 }
 
+/** For a screen reader a dialog has no frame, and the choice under the cursor is marked with a word. */
+function framelessDialog(screen: Screen): string | undefined {
+  const lines = lastLines(screen, 16).map((line) => line.replace(/^ *\(checked\) +/, '● '));
+  return lines.some((line) => /^● \d+\. /.test(line)) ? lines.join('\n') : undefined;
+}
+
 /** A tool's output has a frame too, but the composer is then below it. */
 export function readWaiting(screen: Screen): Waiting | undefined {
-  const text = composerTop(screen) < 0 ? readFrame(screen)?.lines.join('\n') : undefined;
+  const text = composerTop(screen) < 0 ? (readFrame(screen)?.lines.join('\n') ?? framelessDialog(screen)) : undefined;
   if (text === undefined) return undefined;
   if (/How would you like to authenticate|Enter Gemini API Key|Waiting for auth/.test(text)) return 'login';
-  if (/^(● | {2})1\. Allow once/m.test(text)) return 'permission';
+  if (/^(● | {2})?1\. Allow once/m.test(text)) return 'permission';
   if (text.startsWith('Answer Questions')) return 'question';
   return /^ *● |\b(Enter|Esc) to /im.test(text) ? 'dialog' : undefined;
 }
@@ -70,9 +84,11 @@ const conversationLines = (screen: Screen): string[] =>
 /** Returns the first line of the latest prompt that shows. Commands such as /help are not logged. */
 export const shownPrompt = (screen: Screen): string | undefined =>
   conversationLines(screen)
-    .findLast((line) => /^ ?> [^/]/.test(line))
-    ?.replace(/^ ?> /, '');
+    .findLast((line) => /^( ?>|User:) [^/]/.test(line))
+    ?.replace(/^( ?>|User:) /, '');
 
 export const showsNoConversation = (screen: Screen): boolean =>
   composerTop(screen) >= 0 &&
-  !conversationLines(screen).some((line) => /^( ?> [^/]|[✦✕╭╰]| {2}\p{L}{2})/u.test(line) && !line.includes('shortcuts'));
+  !conversationLines(screen).some(
+    (line) => /^(( ?>|User:) [^/]|Model: |[✦✕╭╰]| {2}\p{L}{2})/u.test(line) && !line.includes('shortcuts'),
+  );
