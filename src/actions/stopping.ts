@@ -8,13 +8,11 @@ import type { Task } from '../core/tasks/task.ts';
 import { counted } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { retireWorktree } from '../spawning/agent-worktree.ts';
-import type { Monitor } from '../supervisor/monitor.ts';
 import { isInside } from '../system/files.ts';
 import { killPane } from '../system/sessions.ts';
+import { type DetachedWorkDeps, endDetachedWork } from './detached-work.ts';
 
-export interface StopDeps extends Pick<Runtime, 'workspace' | 'records' | 'tmux' | 'launching' | 'messageContext'> {
-  monitor: Monitor;
-}
+export type StopDeps = DetachedWorkDeps & Pick<Runtime, 'records' | 'tmux' | 'launching' | 'messageContext'>;
 
 /** Lists the agents that work in a folder, or would if they were started again after a crash. */
 export function agentsIn(deps: Pick<StopDeps, 'records' | 'monitor'>, folder: string): string[] {
@@ -37,8 +35,10 @@ export async function stopNow(deps: StopDeps, agent: Agent): Promise<ActionResul
   const { id, launch, ended, place, task } = agent;
   const latest = (): Agent => deps.records.agent(id) ?? agent;
   let held: Task[];
+  let leftRunning: string | undefined;
   deps.launching.add(id);
   try {
+    leftRunning = await endDetachedWork(deps, agent);
     // What is left in a dead adopted agent's pane is the person's own shell.
     if (launch || !ended) await killPane(deps.tmux.at(place.socket), place);
     const context = deps.messageContext();
@@ -51,7 +51,13 @@ export async function stopNow(deps: StopDeps, agent: Agent): Promise<ActionResul
   }
   const users = (): string[] => agentsIn(deps, launch?.cwd ?? '');
   const worktree = launch?.branch ? await retireWorktree(deps.workspace, launch.cwd, launch.branch, users) : undefined;
-  const text = ['Stopped.', task && `Its task ${task.id} is cancelled.`, held.length > 0 && heldWords(held), worktree?.text]
+  const text = [
+    'Stopped.',
+    leftRunning,
+    task && `Its task ${task.id} is cancelled.`,
+    held.length > 0 && heldWords(held),
+    worktree?.text,
+  ]
     .filter(Boolean)
     .join(' ');
   return { text, keptWorktree: worktree?.keptWorktree };

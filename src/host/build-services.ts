@@ -49,9 +49,10 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
   const restart: Restart = (agent, how) => relaunch(launchDeps, agent, how);
   const scripts = new Scripts({ workspace, log, events, problems, records, config, secrets, agentPaths });
   const watcher = new PathWatcher();
+  const processes = processesFor(workspace.env);
   const loop = buildLoop(runtime, {
     identity,
-    paneReader: tmuxPaneReader(tmux, processesFor(workspace.env)),
+    paneReader: tmuxPaneReader(tmux, processes),
     watcher,
     folderWatcher: new ChangeWatcher(),
     restart,
@@ -67,7 +68,9 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
   const taskLoop = new TaskLoop({ ...taskDeps, events, problems, tmux, agentPaths, mayAct, folderOf, hasPane, measurer });
   const tasks = new TaskActions({ ...taskDeps, supervisor, taskLoop, measurer });
 
-  const stop = (agent: Agent) => stopNow({ workspace, records, tmux, launching, messageContext, monitor }, agent);
+  const terminalOf = (id: string) => supervisor.agentLoop(id)?.terminal;
+  const stopDeps = { workspace, records, config, tmux, launching, messageContext, monitor, processes, terminalOf };
+  const stop = (agent: Agent) => stopNow(stopDeps, agent);
   const actionDeps = { log, events, records, ledger, config, messageContext, supervisor, restart, stop };
   const perform = (request: ActRequest) => act(actionDeps, request);
   const spawner = new Spawner({

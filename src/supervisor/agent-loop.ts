@@ -1,11 +1,13 @@
 // Each agent has a loop whose passes observe, decide and act. Its passes never overlap, and another agent's trouble never delays them.
 import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
+import { type CommandWatch, isCalledOff, watchCommands } from '../core/agent/left-commands.ts';
 import { mayRest } from '../core/agent/pace.ts';
 import { withResumeAwaited } from '../core/agent/resuming.ts';
 import { type Effect, step } from '../core/agent/step.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Policy } from '../core/policy.ts';
+import { tellOfLeftCommand } from '../core/tasks/abandoning.ts';
 import type { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -20,6 +22,7 @@ import type { Pace } from './pace.ts';
 /** A receipt can land in a log that is not watched yet. */
 const RECEIPT_POLL_MS = 200;
 const RECEIPT_POLL_FOR_MS = 3000;
+const COMMAND_POLL_MS = 250;
 
 export interface AgentLoopDeps extends Pick<Runtime, 'records' | 'config' | 'secrets' | 'problems' | 'launching' | 'events'> {
   monitor: Monitor;
@@ -43,13 +46,17 @@ export class AgentLoop {
   #latestJob: Promise<unknown> = Promise.resolve();
   #queuedPass: Promise<void> | undefined;
   #closed = false;
+  #commands: CommandWatch;
 
   constructor(
     private readonly deps: AgentLoopDeps,
     readonly id: string,
     readonly terminal: Terminal,
     readonly courier: Courier,
-  ) {}
+  ) {
+    // A supervisor that takes over just after a cancel knows the task only from the notice that waits to be typed.
+    this.#commands = { taskId: deps.records.pendingFor(id).find(({ aboutTask }) => aboutTask)?.aboutTask };
+  }
 
   get agent(): Agent | undefined {
     return this.deps.records.agent(this.id);
@@ -149,6 +156,7 @@ export class AgentLoop {
     if (this.holdsTyping) return;
 
     const askAt = await this.courier.followUp(facts, clock);
+    if (await this.#endLeftCommands(agent, facts, clock.now)) return this.deps.pace.lookIn(COMMAND_POLL_MS);
     // A message wakes an agent as well as a nudge does.
     const delivered = await this.courier.deliver(facts);
     // A script could not know that what it types would be taken for the answer to a question.
@@ -165,6 +173,22 @@ export class AgentLoop {
     if (intent && !agent.intent) this.deps.pace.hint();
     if (!effect && mayRest(agent, facts, watched?.stillForMs ?? Infinity))
       this.#restingInputs = { agent: stepped, policy, lookedAt };
+  }
+
+  /** Deals with commands that have outlived a task which was called off. Returns whether messages must wait for that. */
+  async #endLeftCommands(agent: Agent, facts: Facts, now: number): Promise<boolean> {
+    const { records, config } = this.deps;
+    const taskId = this.#commands.taskId ?? '';
+    const text = config.clis.get(agent.cli)?.typing?.stopBackground;
+    const situation = { now, wasCalledOff: isCalledOff(records.task(taskId)), canStop: text !== undefined };
+    const { watch, action } = watchCommands(this.#commands, agent, facts, situation);
+    this.#commands = watch;
+    if (action === 'tell') tellOfLeftCommand({ records, now }, this.id, taskId);
+    if (action === 'stop' && text !== undefined) {
+      const result = await this.courier.command(text).catch(() => 'left-in-composer');
+      this.#commands = { ...watch, isStopSent: result === 'sent' };
+    }
+    return action === 'stop' || action === 'wait';
   }
 
   #type(effect: Effect, facts: Facts): ReturnType<Courier['nudge']> {

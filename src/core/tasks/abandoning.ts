@@ -1,7 +1,7 @@
 // Ends a task without a result: takes it from its agent, and tells whoever waits for it.
 import type { Agent } from '../agent/agent.ts';
 import { withTaskCancelled, withTurnToStop } from '../agent/transitions/work.ts';
-import { isElsewhere, isService } from '../messages/address.ts';
+import { isElsewhere, isService, PERSON } from '../messages/address.ts';
 import { type LedgerState, withState } from '../messages/message.ts';
 import { type MessageContext, newDelivery, queueDelivery, tellAgent } from '../messages/queueing.ts';
 import { agentAwaiting } from './queueing.ts';
@@ -57,8 +57,18 @@ export function callOff(context: Pick<MessageContext, 'records' | 'now'>, agentI
   const agent = records.agent(agentId);
   if (!agent) return;
   records.putAgent(withTurnToStop(agent, now));
-  const text = `Task ${taskId} is cancelled. Do no more work on it, and do not report on it. Just say that you have stopped.`;
+  const text = `Task ${taskId} is cancelled. Do no more work on it, end any command that you have left running for it, and do not report on it. Just say that you have stopped.`;
   records.putDelivery({ ...tellAgent(context, agentId, text), aboutTask: taskId });
+}
+
+/** Tells the person that a command has outlived a task which was called off. */
+export function tellOfLeftCommand(context: Pick<MessageContext, 'records' | 'now'>, agentId: string, taskId: string): void {
+  const { records, now } = context;
+  const headline = `A command still runs in the background, and may be from task ${taskId}, which has ended.`;
+  const body = `${headline} To end it, open the agent's terminal: tx attach ${agentId}`;
+  const message = { id: `tx${records.nextSequence()}`, from: agentId, type: 'update', headline, body, vouched: false };
+  const delivery = { ...newDelivery(context, message, PERSON), recipient: PERSON };
+  records.putDelivery({ ...withState(delivery, 'delivered', now, 'shown to the person'), unread: true });
 }
 
 /** Cancels a task. Returns whether its agent was in the middle of a turn on it, which is then interrupted. */
