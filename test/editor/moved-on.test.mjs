@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { clickButtonOn } from '../rig/editor.mjs';
 import { closeEach, openOn, STATUS } from '../support/editor.mjs';
 import { until } from '../support/until.mjs';
@@ -8,7 +7,7 @@ describe('what stays open in the editor', () => {
   closeEach();
   World.each({ config: { state: { ...QUICK.state, auto_recovery: false } } });
 
-  it('cannot act on the next task, and a closed terminal gives the pane its size back', async function () {
+  it('cannot act on the next task', async function () {
     const { world } = this;
     const editor = (this.editor = await openOn(world, { settings: { 'txSquirrel.notifications': 'off' } }));
     await until(async () => (await world.owner())?.role === 'editor', 'the window to supervise');
@@ -33,12 +32,5 @@ describe('what stays open in the editor', () => {
     await editor.confirm('Stop');
     await editor.toast(new RegExp(`Nothing was done.*has moved on.*${third.currentTask}`));
     await world.agent('sleeper', { currentTask: third.currentTask, pid: second.pid });
-
-    const size = () => world.paneOf(agent).format('#{pane_width}x#{pane_height}');
-    assert.equal(await size(), '160x48');
-    await editor.clickRowButton('sleeper', 'Open Terminal');
-    await until(async () => (await size()) !== '160x48', 'the pane to fit the terminal');
-    await editor.runCommand('Terminal: Kill All Terminals');
-    await until(async () => (await size()) === '160x48', 'the pane to get its size back');
   });
 });

@@ -138,10 +138,11 @@ describe('the port', () => {
   it('serves the same document as tx state --json, and the snapshot', async function () {
     const { world } = this;
     const origin = await originOf(await world.serve(['--port', '0']));
+    const guarded = await originOf(world.start(['serve', '--port', '0'], { TX_API_TOKEN: 'sesame' }));
     await world.spawn('m', 'deployer', '--init', 'Deploy');
     await world.notice(/waiting for permission/);
     assert.deepEqual(
-      { ...(await get(`${origin}/api/state`)).body, at: '' },
+      { ...(await get(`${guarded}/api/state`, { headers: { authorization: 'Bearer sesame' } })).body, at: '' },
       { ...JSON.parse(await world.tx('state', '--json')), at: '' },
     );
     const answers = await Promise.all(['', '?refresh=1', '?mode=full'].map((query) => get(`${origin}/api/snapshot${query}`)));

@@ -108,7 +108,8 @@ export function planDeliveries(agent: Agent, facts: Facts, pending: readonly Del
         ? laneReason
         : (agentReason ?? laneReason ?? (agent.intent && 'busy'));
     if (reason) plan.held.push([head, reason]);
-    else if (!plan.next || head.sequence < plan.next.sequence) plan.next = head;
+    // An agent must hear that a task is off before it is given the next.
+    else if (!plan.next || head.sequence < plan.next.sequence || lane.some(({ aboutTask }) => aboutTask)) plan.next = head;
   }
   return plan;
 }

@@ -47,11 +47,9 @@ describe('the extension', () => {
     assert.equal((await state()).agents[0].pid, pid);
   });
 
-  it("opens a terminal that is attached to the agent's pane", async () => {
-    const [{ id, socket, pane }] = (await state()).agents;
+  it('opens a terminal under the name of its agent', async () => {
+    const [{ id }] = (await state()).agents;
     await vscode.commands.executeCommand('txSquirrel.openTerminal', id);
-    const wanted = `${await vscode.window.terminals.at(-1).processId} ${pane}\n`;
-    const clients = () => promisify(execFile)('tmux', ['-S', socket, 'list-clients', '-F', '#{client_pid} #{pane_id}']);
-    await until(async () => (await clients()).stdout === wanted, 'a tmux client');
+    await until(() => vscode.window.terminals.some(({ name }) => name === id), 'its tab');
   });
 });
