@@ -8,6 +8,7 @@ import { heldBack, notRunning, type Peek, type Prompt } from '../core/requests.t
 import { oneLine, plain } from '../core/text.ts';
 import type { PaneReading } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import type { AgentLoop } from '../supervisor/agent-loop.ts';
 import type { Monitor } from '../supervisor/monitor.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { readPane } from '../system/panes.ts';
@@ -31,13 +32,21 @@ export interface PromptDeps extends Pick<Runtime, 'log' | 'config' | 'tmux'> {
   monitor: Monitor;
 }
 
+/** A CLI says that it waits a moment before it has drawn its dialog. */
+async function readDialog(agentLoop: AgentLoop, { since }: Agent): Promise<PaneReading | undefined> {
+  for (; ; await delay(100)) {
+    const reading = await agentLoop.exclusively(() => agentLoop.terminal.read());
+    if (reading?.facts.review ?? reading?.facts.menu ?? Date.now() >= since + DIALOG_SETTLE_MS) return reading;
+  }
+}
+
 /** Peeking only reads the pane, so the agent's window keeps its size. */
 export async function peek(deps: PromptDeps, agent: Agent): Promise<Peek> {
   const { supervisor, monitor } = deps;
   const agentLoop = supervisor.agentLoop(agent.id);
   const format = deps.config.clis.get(agent.cli)?.log;
   const shown = monitor.hasPane(agent) ? await readPane(deps.tmux.at(agent.place.socket), agent.place.pane) : undefined;
-  const reading = agentLoop?.facts?.waiting ? await agentLoop.exclusively(() => agentLoop.terminal.read()) : undefined;
+  const reading = agentLoop?.facts?.waiting ? await readDialog(agentLoop, agent) : undefined;
   const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : agentLoop?.facts?.lastAnswer;
   return {
     screen: shown?.pane.server === agent.place.server ? shown.screen.lines.map(plain) : [],

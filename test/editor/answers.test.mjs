@@ -45,6 +45,7 @@ describe('answers to real Claude Code, at the default width', function () {
       { run: command },
     ]);
     await pane.submit('Make files');
+    await pane.waitFor(/Do you want to overwrite/);
     await world.agent('claude', { reason: 'permission' });
     await editor.clickRowButton('claude', 'Answer Prompt');
     await editor.choice('1. Yes').waitFor();
@@ -56,6 +57,7 @@ describe('answers to real Claude Code, at the default width', function () {
     await page.keyboard.press('ArrowDown');
     await page.keyboard.press('Enter');
     await diff.waitFor({ state: 'hidden' });
+    await pane.waitFor(/Do you want to proceed/);
     await world.agent('claude', ({ prompt }) => prompt?.startsWith('touch'));
     await editor.clickRowButton('claude', 'Answer Prompt');
     await answerPage.getByText('file-number-149.txt').first().waitFor();

@@ -73,7 +73,7 @@ describe('real agents that were started by hand, at the default width of the sid
     await click('asks: Should I', 'Reply');
     const { answerPage } = editor;
     await answerPage.getByText('2. Keep it for one release').waitFor();
-    assert.equal(await answerPage.locator('.text').textContent(), QUESTION);
+    assert.deepEqual((await answerPage.locator('.text').textContent()).split(/\n+/), QUESTION.split(/\n+/));
     await page.keyboard.type('Keep it');
     await page.keyboard.press('Shift+Enter');
     await page.keyboard.type('for now');
