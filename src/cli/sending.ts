@@ -26,7 +26,7 @@ export async function readStdin(): Promise<string> {
       throw new UserError('refused', 'The input is too long for a message.', 'Send the path of a file instead.');
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks));
+  return decodeText(Buffer.concat(chunks), 'Standard input');
 }
 
 export async function store(workspace: Workspace, header: Header, body: string, { byPerson = false } = {}): Promise<string> {

@@ -85,7 +85,7 @@ export class RequestFiles {
     try {
       const bytes = stats && readBounded(path, LIMIT_BYTES);
       if (!bytes) return undefined;
-      const { data: request, error } = requestSchema.safeParse(JSON.parse(decodeText(bytes)));
+      const { data: request, error } = requestSchema.safeParse(JSON.parse(decodeText(bytes, name)));
       if (!request) throw new Error(`"${error.issues[0]?.path.join('.')}": ${error.issues[0]?.message}`);
       const vouched = request.op === 'spawn' && isVouched(this.workspace, bytes);
       return { id: basename(name, '.json'), request, bytes, vouched, alive: ageMs <= ALIVE_MS, abandoned: ageMs > ABANDONED_MS };

@@ -2,8 +2,9 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
+import { oneLine } from '../core/text.ts';
 import { type ParsedMessage, parseMessage } from '../storage/message-file.ts';
-import { decodeText } from '../system/encoding.ts';
+import { decodeText, skimText } from '../system/encoding.ts';
 import { lstatOf, readBounded } from '../system/files.ts';
 import { readRange } from '../system/tail.ts';
 
@@ -51,9 +52,10 @@ export function readArrival(folder: string, name: string, limit: number): Arriva
   }
   if (!bytes) return undefined;
 
-  const text = decodeText(bytes);
-  const parsed = parseMessage(text);
-  const completeness = completenessOf(text, parsed);
+  // The sender is told of a refusal, so the front matter is read even from a file that is cut short or is not UTF-8.
+  const skimmed = skimText(bytes);
+  const parsed = parseMessage(skimmed);
+  const completeness = completenessOf(skimmed, parsed);
   const arrival = { name, stats, bytes, parsed, readyAt: parsed?.whole ? 0 : changedAt + QUIET_MS[completeness] };
   if (isTooLarge) {
     const refusal = `It has ${stats.size} bytes, over the limit of ${limit} (limits.message_size). Send the path of a file instead.`;
@@ -61,6 +63,12 @@ export function readArrival(folder: string, name: string, limit: number): Arriva
   }
   if (UNTYPEABLE_NAME.test(name))
     return { ...arrival, refusal: 'Its file name has a control character or " @" in it. Use a plain name.' };
+  let text: string;
+  try {
+    text = decodeText(bytes, name);
+  } catch (error) {
+    return { ...arrival, parsed: parsed && { ...parsed, headline: oneLine(name) }, refusal: messageOf(error) };
+  }
   if (parsed) return { ...arrival, text };
   return {
     ...arrival,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { hasValue, valuesIn, withValuesHidden } from '../core/worktrees/secrets.ts';
 import { readCopiedFiles, writeCopiedFiles } from '../storage/copied-files.ts';
 import type { Workspace } from '../storage/workspace.ts';
-import { decodeText } from '../system/encoding.ts';
+import { skimText } from '../system/encoding.ts';
 import { attempt, digest, readBounded } from '../system/files.ts';
 
 /** A larger file is data and not settings, so it is known only as a whole. */
@@ -58,7 +58,7 @@ export class Secrets {
 
   #read(file: string): [value: string, file: string][] {
     const bytes = attempt(() => readBounded(join(this.workspace.root, file), FILE_LIMIT_BYTES, { follow: true }));
-    const text = bytes && bytes.length <= SETTINGS_LIMIT_BYTES ? attempt(() => decodeText(bytes)) : undefined;
+    const text = bytes && bytes.length <= SETTINGS_LIMIT_BYTES ? skimText(bytes) : undefined;
     if (text !== undefined && !text.includes('\0')) return valuesIn(text).map((value) => [value, file]);
     if (bytes) this.#wholeFiles.set(digestOf(bytes), file);
     return [];

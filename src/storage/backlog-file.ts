@@ -13,8 +13,5 @@ export const backlogNameOf = ({ root }: Workspace, path: string): string => rela
 export function readBacklogFile(workspace: Workspace, path: string): { file: string; text: string } {
   const bytes = readBounded(path, LIMIT_BYTES, { follow: true });
   if (!bytes) throw new UserError('not-found', `The file ${path} does not exist.`, 'Give the path of a Markdown list of tasks.');
-  const text = decodeText(bytes);
-  if (text.includes('\0'))
-    throw new UserError('refused', `${path} is not a text file in an encoding that can be told.`, 'Save it as UTF-8.');
-  return { file: backlogNameOf(workspace, path), text };
+  return { file: backlogNameOf(workspace, path), text: decodeText(bytes, path) };
 }

@@ -48,7 +48,7 @@ export function readJsonc(path: string, options?: { follow: boolean }): JsonFile
       ? error
       : new UserError('failed', `Cannot read ${path}: ${messageOf(error)}.`, 'Check its permissions.');
   }
-  return bytes && parseJsonc(decodeText(bytes), path);
+  return bytes && parseJsonc(decodeText(bytes, path), path);
 }
 
 function lineAt(text: string, offset: number): number {

@@ -125,8 +125,9 @@ function readAgent(workspace: Workspace, reference: string): MeshAgent {
   const folder = join(workspace.meshes, 'agents', reference);
   const options = readChecked(workspace, join(folder, 'config.json'), agentConfigSchema)?.config.options;
   const [prompt, task] = ['prompt.md', 'task.md'].map((name) => {
-    const bytes = readBounded(join(folder, name), PROMPT_LIMIT_BYTES);
-    return (bytes && decodeText(bytes).trim()) || undefined;
+    const path = join(folder, name);
+    const bytes = readBounded(path, PROMPT_LIMIT_BYTES);
+    return (bytes && decodeText(bytes, path).trim()) || undefined;
   });
   return { name: lastSegment(reference), cli: options?.cli, model: options?.model, prompt, task };
 }

@@ -16,9 +16,10 @@ export type Header = Partial<
   >
 >;
 
+/** A NUL is left out, as a file that has one is not taken for text. */
 export function formatMessage(header: Header, body: string): string {
   const lines = Object.entries(header).flatMap(([key, value]) => (value ? `${key}: ${oneLine(value, 300)}\n` : []));
-  return `---\n${lines.join('')}${FORMAT_KEY}: ${FORMAT_VERSION}\n---\n\n${body.trimEnd()}\n`;
+  return `---\n${lines.join('')}${FORMAT_KEY}: ${FORMAT_VERSION}\n---\n\n${body.replaceAll('\0', '').trimEnd()}\n`;
 }
 
 export interface ParsedMessage extends Omit<Message, 'id' | 'file' | 'vouched'> {

@@ -27,6 +27,7 @@ export function textOf(
 ): string {
   if (inline !== undefined || file === undefined) return inline || headline;
   const bytes = keptText(workspace, file) ?? attempt(() => readBounded(join(workspace.messages, file), limitBytes));
-  if (!bytes) return headline;
-  return file.startsWith(`${OWN_TEXTS_FOLDER}/`) ? decodeText(bytes).trim() : (parseMessage(decodeText(bytes))?.body ?? headline);
+  const text = bytes && attempt(() => decodeText(bytes, file));
+  if (text === undefined) return headline;
+  return file.startsWith(`${OWN_TEXTS_FOLDER}/`) ? text.trim() : (parseMessage(text)?.body ?? headline);
 }

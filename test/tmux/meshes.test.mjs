@@ -125,6 +125,20 @@ describe('message files', () => {
     );
   });
 
+  it('fail if they are not UTF-8, and are delivered once they are saved as that', async function () {
+    const { world } = this;
+    await world.spawn('m', 'quick');
+    const text = `${header('menu')}Café\n`;
+    const path = world.write('.ai/tx/msgs/menu.md', Buffer.from(text, 'latin1'));
+    await world.message('menu', { delivery: 'failed', reason: 'menu.md is not UTF-8 text. Save it as UTF-8.' });
+    assert.equal(readFileSync(path, 'latin1'), text);
+    await world.refused(['msg', '--to', 'quick'], 1, /Standard input is not UTF-8/, { input: readFileSync(path) });
+
+    world.write(path, text);
+    await world.prompt('quick', /Café/);
+    assert.equal((await world.prompts('quick')).length, 1);
+  });
+
   it('are waited for while being written, and a late addition is pointed out', async function () {
     const { world } = this;
     await world.spawn('m', 'quick');

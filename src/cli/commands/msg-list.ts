@@ -11,7 +11,7 @@ import type { KnownFile } from '../../storage/ledger-format.ts';
 import { readLedger } from '../../storage/ledger-reader.ts';
 import { parseMessage } from '../../storage/message-file.ts';
 import type { Workspace } from '../../storage/workspace.ts';
-import { decodeText } from '../../system/encoding.ts';
+import { skimText } from '../../system/encoding.ts';
 import { attempt, listDirectory, lstatOf, readBounded, refuseLinks, stampOf, statOf } from '../../system/files.ts';
 import { printJson, untilInterrupted } from '../session.ts';
 import { table } from '../views/table.ts';
@@ -33,7 +33,7 @@ export interface ListOptions {
 /** Describes a file that has no delivery, because it is history or has not been taken in yet. */
 function fileView(workspace: Workspace, file: string, isHistory: boolean): MessageView {
   const path = join(workspace.messages, file);
-  const parsed = attempt(() => parseMessage(decodeText(readBounded(path, 16 * 1024 * 1024) ?? Buffer.alloc(0))));
+  const parsed = attempt(() => parseMessage(skimText(readBounded(path, 16 * 1024 * 1024) ?? Buffer.alloc(0))));
   const { alias = file, from = '', to = '', type = '', headline = '' } = parsed ?? {};
   const delivery = isHistory
     ? ({ delivery: 'history', reason: 'It was here before the ledger, or a checkout or a backup brought it.' } as const)

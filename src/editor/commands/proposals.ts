@@ -25,7 +25,7 @@ export async function closeEdits(): Promise<void> {
 
 function readPresent(path: string): string {
   try {
-    return decodeText(readBounded(path, FILE_LIMIT_BYTES, { follow: true }) ?? Buffer.alloc(0));
+    return decodeText(readBounded(path, FILE_LIMIT_BYTES, { follow: true }) ?? Buffer.alloc(0), path);
   } catch (error) {
     return `This file cannot be shown: ${messageOf(error)}`;
   }

@@ -47,7 +47,7 @@ describe('fuzzed configs', () => {
 
   /** One line that a person can act on, and none of the engine's own words. */
   function checkProblem(text) {
-    assert.match(text, /\.json:\d+/);
+    assert.match(text, /\.json(:\d+| is not UTF-8)/);
     assert.ok(isLine(text, 2000), `${JSON.stringify(text.slice(0, 300))} is one short line`);
   }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { oneLine, plain } from '../../../src/core/text.ts';
 import { formatMessage, parseMessage } from '../../../src/storage/message-file.ts';
-import { decodeText } from '../../../src/system/encoding.ts';
+import { skimText } from '../../../src/system/encoding.ts';
 import { damagedBytes, damagedText, oddText, runs } from '../../support/fuzzing.mjs';
 import { CONTROL, filled, isLine, MIB, unstalled } from '../../support/fuzz-helpers.mjs';
 
@@ -17,7 +17,16 @@ describe('fuzzed messages', () => {
       const line = (key) => oneLine(fields[key], 300) || undefined;
       assert.deepEqual(
         [read.to, read.from, read.requester, read.alias, read.inReplyTo, read.type, read.body, read.whole],
-        [line('to'), line('from') ?? '', line('requester'), line('msg-id'), line('in-reply-to'), 'update', body.trim(), true],
+        [
+          line('to'),
+          line('from') ?? '',
+          line('requester'),
+          line('msg-id'),
+          line('in-reply-to'),
+          'update',
+          body.replaceAll('\0', '').trim(),
+          true,
+        ],
       );
       if (line('headline')) assert.equal(read.headline, oneLine(line('headline'), 120));
     };
@@ -31,7 +40,7 @@ describe('fuzzed messages', () => {
     );
     let read = 0;
     const holds = (bytes) => {
-      const message = parseMessage(decodeText(bytes));
+      const message = parseMessage(skimText(bytes));
       if (!message) return;
       read += 1;
       const { body, whole, confidence = 0, headline, ...fields } = message;

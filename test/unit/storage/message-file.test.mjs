@@ -12,15 +12,18 @@ describe('message files', () => {
     'a code fence around it all': `\`\`\`markdown\n${clean}\`\`\`\n`,
     'colour codes': clean.replace('to: mesh/one', '\x1b[32mto: mesh/one\x1b[0m'),
     'UTF-16': Buffer.from(`\ufeff${clean}`, 'utf16le'),
-    'Windows-1252': Buffer.from(clean, 'latin1'),
     'other letter case': clean.replace('to:', 'TO :').replace('type: task', 'Type: Task'),
     'quotes and a comment': clean.replace('mesh/one', '"mesh/one" # the writer'),
     'spaces after the fences': clean.replace('---\n', '---  \n').replace('---\n\nC', '--- \n\nC'),
     'a nested field of the same name': clean.replace('to:', 'extra:\n  to: other\nto:'),
     'what tx writes': formatMessage({ to: 'mesh/one', type: 'task', headline: WANTED.headline }, WANTED.body),
+    'what tx writes of a text with a NUL': formatMessage(
+      { to: 'mesh/one', type: 'task', headline: WANTED.headline },
+      `\0${WANTED.body}`,
+    ),
   })) {
     it(`are read with ${name}`, () => {
-      const { to, type, headline, body } = parseMessage(decodeText(Buffer.from(content)));
+      const { to, type, headline, body } = parseMessage(decodeText(Buffer.from(content), 'a.md'));
       assert.deepEqual({ to, type, headline, body }, WANTED);
     });
   }
