@@ -3,12 +3,13 @@ import { type IncomingMessage, request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { codeOf, type ErrorCode, messageOf, UserError } from '../core/errors.ts';
 import { applyDelta, type Delta } from '../core/views/snapshot-delta.ts';
-import type { Snapshot } from '../core/views/snapshot.ts';
+import type { Role, Snapshot } from '../core/views/snapshot.ts';
 import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt } from '../system/files.ts';
 import { ownerSocket } from '../system/lock.ts';
+import type { Calls } from './call-table.ts';
 import { readBody } from './http.ts';
-import { HEARTBEAT_MS, type Calls, DELTA_HEADER, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
+import { HEARTBEAT_MS, PROTOCOL_HEADER, PROTOCOL_VERSION, SOCKET_HEADER } from './service.ts';
 
 const QUICK_MS = 15_000;
 const SLOW_MS = 300_000;
@@ -45,6 +46,15 @@ export class Sandboxed extends UserError {
   }
 }
 
+const HOW_TO_REPLACE: Record<Role, string> = {
+  background: 'Run "tx state", which takes over from it.',
+  editor: 'Update the extension in its window, and run "Developer: Reload Window" there. The agents go on meanwhile.',
+  serve: 'End that "tx serve" with Ctrl-C, and start the new one. The agents go on meanwhile.',
+};
+
+const olderOwner = ({ role, pid }: Snapshot['owner']): UserError =>
+  new UserError('refused', `The supervisor (${role}, pid ${pid}) is of an older release.`, HOW_TO_REPLACE[role]);
+
 function asUserError(error: unknown, repeatable: boolean): UserError {
   if (error instanceof UserError) return error;
   const code = String(codeOf(error));
@@ -61,8 +71,10 @@ function asUserError(error: unknown, repeatable: boolean): UserError {
 export class Client {
   constructor(
     readonly workspace: Workspace,
-    /** A client that only watches does not ask the owner to look at its own tmux server. */
+    /** A client that only watches does not ask the owner to look at its own tmux server, or to make way. */
     private readonly watchOnly = false,
+    /** With null it is answered by any release. */
+    private readonly protocol: number | null = PROTOCOL_VERSION,
   ) {}
 
   state(timeoutMs = QUICK_MS): Promise<Snapshot> {
@@ -117,7 +129,8 @@ export class Client {
     signal?: AbortSignal,
     lastId?: string,
   ): Promise<IncomingMessage> {
-    const headers: Record<string, string> = { [PROTOCOL_HEADER]: PROTOCOL_VERSION, [DELTA_HEADER]: '1' };
+    const headers: Record<string, string> = {};
+    if (this.protocol !== null) headers[PROTOCOL_HEADER] = String(this.protocol);
     if (lastId !== undefined) headers['last-event-id'] = lastId;
     if (!this.watchOnly) headers[SOCKET_HEADER] = encodeURIComponent(tmuxSocket(this.workspace.env));
     const options = {
@@ -139,6 +152,17 @@ export class Client {
     const { error } = JSON.parse(await readBody(response, Infinity)) as {
       error: { code: ErrorCode; problem: string; remedy: string };
     };
-    throw error.code === 'unreachable' ? new NoOwner() : new UserError(error.code, error.problem, error.remedy);
+    if (error.code === 'unreachable') throw new NoOwner();
+    const isOlder = Number(response.headers[PROTOCOL_HEADER] ?? 1) < (this.protocol ?? 0);
+    throw isOlder ? await this.#dismissOlderOwner() : new UserError(error.code, error.problem, error.remedy);
+  }
+
+  /** A background owner is asked to go, and the caller then starts another. For the other kinds, returns what a person must do. */
+  async #dismissOlderOwner(): Promise<UserError> {
+    const anyRelease = new Client(this.workspace, true, null);
+    const { owner } = await anyRelease.state();
+    if (owner.role !== 'background' || this.watchOnly) return olderOwner(owner);
+    await anyRelease.call('yield', {});
+    return new NoOwner();
   }
 }

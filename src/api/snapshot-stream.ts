@@ -8,7 +8,7 @@ import { HEARTBEAT_MS, type Service } from './service.ts';
 const gapMs = ({ agents }: Snapshot): number => Math.max(100, agents.length * 2);
 
 /** Sends a line whenever the snapshot differs. A client that does not read is sent nothing more until it does. */
-export function streamSnapshots(service: Service, response: ServerResponse, asDeltas: boolean): void {
+export function streamSnapshots(service: Service, response: ServerResponse): void {
   let sent: Snapshot | undefined;
   let timer: NodeJS.Timeout | undefined;
   let again = false;
@@ -17,7 +17,7 @@ export function streamSnapshots(service: Service, response: ServerResponse, asDe
     if (again) return;
     const snapshot = service.snapshot();
     const update = sent ? deltaBetween(sent, snapshot) : snapshot;
-    if (update) response.write(`${JSON.stringify(asDeltas ? update : snapshot)}\n`);
+    if (update) response.write(`${JSON.stringify(update)}\n`);
     sent = snapshot;
     timer = setTimeout(() => {
       timer = undefined;
@@ -29,7 +29,7 @@ export function streamSnapshots(service: Service, response: ServerResponse, asDe
   const sendHeartbeat = (): void => {
     if (!response.writableNeedDrain) response.write('\n');
   };
-  const heartbeat = asDeltas ? setInterval(sendHeartbeat, HEARTBEAT_MS) : undefined;
+  const heartbeat = setInterval(sendHeartbeat, HEARTBEAT_MS);
   response.on('close', () => {
     unsubscribe();
     clearTimeout(timer);

@@ -22,6 +22,7 @@ export function allWorkspaces(): () => Promise<Snapshot> {
     agents: [],
     messages: [],
     notices: [],
+    tasks: [],
   });
   return async () => {
     const own = isProject ? await freshState() : unsupervised();

@@ -54,7 +54,7 @@ export interface Peek {
   answer: string | null;
   /** A dialog that is whole on the screen. */
   prompt: Prompt | null;
-  /** The dialog with its edit, its plan or its whole command. An owner of an older release does not send it. */
+  /** The dialog with its edit, its plan or its whole command. */
   review?: Prompt;
   /** The folder from which the relative paths of an edit count. */
   folder?: string;
@@ -83,7 +83,7 @@ export interface Leftover {
 /** What was done, or why it was not. */
 export interface ActionResult {
   text: string;
-  /** A stop has left the agent's worktree in place, and `text` says why. An owner of an older release does not send it. */
+  /** A stop has left the agent's worktree in place, and `text` says why. */
   keptWorktree?: boolean;
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
 import { agentsIn } from '../actions/stopping.ts';
-import type { Calls } from '../api/service.ts';
+import type { Calls } from '../api/call-table.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { SETTLE_MS } from '../core/agent/judge.ts';
 import { withAnswerRead } from '../core/agent/last-turn.ts';

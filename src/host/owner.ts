@@ -135,7 +135,7 @@ function ownerOf(runtime: Runtime, services: Services, role: Role, ownership: Ow
     needsSuccessor: () => needsSuccessor,
     // A spawn or a reset cannot be repeated safely, so one that is under way is finished first. The asker waits as a client.
     makeWay() {
-      if (background) void clients.answered().then(() => resign('an editor or "tx serve" is taking over'));
+      if (background) void clients.answered().then(() => resign('an editor, "tx serve" or a newer release is taking over'));
       return background && clients.calls === 1;
     },
   };

@@ -42,7 +42,7 @@ export async function run(target: string, name: string | undefined, options: Opt
   const { outcomes, task } = await ask((client) => client.call('spawn', request));
   const snapshot = await ask((client) => client.state());
   warnOfProblems(snapshot);
-  // An agent that was running already has not been given the options, and an owner of an older release drops them.
+  // An agent that was running already has not been given the options.
   const lacksOptions = ({ id, ok }: Outcome): boolean => {
     const given = snapshot.agents.find((each) => each.id === id)?.launchedWith;
     return (

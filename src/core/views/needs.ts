@@ -53,7 +53,7 @@ export function needsOf({ agents, notices, messages, coordination, tasks, run }:
   });
   const others = notices.flatMap((notice): Need[] => {
     const { kind, question } = notice;
-    const task = kind === 'task' ? tasks?.find(({ id }) => id === notice.task) : undefined;
+    const task = kind === 'task' ? tasks.find(({ id }) => id === notice.task) : undefined;
     if (task)
       return [
         {

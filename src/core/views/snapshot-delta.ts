@@ -1,8 +1,9 @@
 // In a large fleet nearly every row of a snapshot is as it was in the last, so a stream sends only the others.
 import type { AgentView, Snapshot } from './snapshot.ts';
 
-/** A delta has `tasks` only if one of them has changed. */
-export interface Delta extends Omit<Snapshot, 'agents'> {
+export interface Delta extends Omit<Snapshot, 'agents' | 'tasks'> {
+  /** It is there only if one of them has changed. */
+  tasks?: Snapshot['tasks'];
   changed: AgentView[];
   /** Every agent's id, if agents have come, gone or moved. */
   order?: string[];
@@ -27,7 +28,7 @@ export function deltaBetween(before: Snapshot, { agents, tasks, ...rest }: Snaps
 
 /** A row that has not changed stays the same object. */
 export function applyDelta(before: Snapshot, { changed, order, tasks = before.tasks, ...others }: Delta): Snapshot {
-  const rest = tasks ? { ...others, tasks } : others;
+  const rest = { ...others, tasks };
   const changedById = byId(changed);
   if (!order) return { ...rest, agents: before.agents.map((agent) => changedById.get(agent.id) ?? agent) };
   const known = byId(before.agents);

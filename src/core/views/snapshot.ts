@@ -77,8 +77,8 @@ export interface AgentView {
   /** Its state cannot be vouched for: its machine has not been heard from, or its terminal cannot be read. */
   stale?: boolean;
 
-  /** The end of the last thing that the model said. An owner of an older release sends none of the fields from here on. */
-  lastAnswer?: string | null;
+  /** The end of the last thing that the model said. */
+  lastAnswer: string | null;
   /** How its last turn ended, and that in one line, until another begins. */
   ending?: Ending;
   gist?: string;
@@ -181,7 +181,7 @@ export interface Notice {
   lostAgents?: string[];
   /** Whether a problem is only told of, and needs no mending. */
   isDealtWith?: boolean;
-  /** The parts of a question's `text`. An owner of an older release does not send them. */
+  /** The parts of a question's `text`. */
   question?: { from: string; text: string };
 }
 
@@ -196,9 +196,9 @@ export interface Snapshot {
   /** These are the messages that wait, have failed, or are for the person and unread. */
   messages: MessageView[];
   notices: Notice[];
-  /** The open tasks, those that need a person, and the latest that have ended. An owner of an older release does not send them. */
-  tasks?: TaskView[];
-  /** An owner of an older release does not send it. */
+  /** The open tasks, those that need a person, and the latest that have ended. */
+  tasks: TaskView[];
+  /** It is absent where no supervisor runs, as for `tx state --all` outside a project. */
   coordination?: CoordinationView;
   /** The latest run, until a week after its end. */
   run?: RunView;

@@ -38,7 +38,7 @@ function taskButtons(task: TaskView | undefined): Buttons {
 
 function buttonsFor(notice: From<Notice>): Buttons {
   const { kind, agent, message, coordinator, task, source } = notice;
-  if (kind === 'task') return taskButtons(source.snapshot?.tasks?.find(({ id }) => id === task));
+  if (kind === 'task') return taskButtons(source.snapshot?.tasks.find(({ id }) => id === task));
   if (notice.run !== undefined)
     return kind === 'stuck' ? { Resume: 'resumeRun', Stop: 'stopRun' } : { 'Open Report': 'showReport' };
   if (notice.lostAgents) return { 'Resume Conversations': 'resumeConversation', Dismiss: 'dismiss' };

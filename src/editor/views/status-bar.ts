@@ -64,7 +64,7 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     );
     setContext(
       'hasTasks',
-      fleet.sources.some(({ snapshot }) => snapshot?.tasks?.length),
+      fleet.sources.some(({ snapshot }) => snapshot?.tasks.length),
     );
     // The walkthrough ticks a step when what it asks for has happened. That a command was run would count a cancelled one too.
     const hasShown = (test: (snapshot: Snapshot) => unknown): boolean =>
@@ -72,7 +72,7 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
     setContext('hasAgents', agents.length > 0);
     setContext(
       'hasOwnTask',
-      hasShown(({ demo: isDemo, tasks }) => !isDemo && tasks?.some(({ agent, run }) => agent !== null && !run)),
+      hasShown(({ demo: isDemo, tasks }) => !isDemo && tasks.some(({ agent, run }) => agent !== null && !run)),
     );
     setContext(
       'hasOwnRun',

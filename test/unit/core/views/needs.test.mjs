@@ -23,11 +23,6 @@ describe('what needs a person', () => {
     );
   });
 
-  it('shows the whole sentence of a question that an older owner sends without its parts', () => {
-    const notices = [{ id: 'q', kind: 'question', text: 'm/c asks: Ship it?' }];
-    assert.equal(needsOf({ agents: [], notices, messages: [] })[0].text, 'm/c asks: Ship it?');
-  });
-
   it('counts a turn from its start, through its dialogs', () => {
     const moves = [
       ['ready', 0],
