@@ -1,5 +1,6 @@
 // Spawns agents, one request at a time, whether a person or a message asks.
 import { setTimeout as delay } from 'node:timers/promises';
+import { Mutex } from 'async-mutex';
 import { START_LIMIT_MS } from '../core/agent/judge.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { couldExist } from '../core/messages/address.ts';
@@ -53,7 +54,7 @@ export interface SpawnerDeps extends Pick<Runtime, 'workspace' | 'events' | 'rec
 }
 
 export class Spawner {
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #launches = new Mutex();
   /** The ids of the messages that have had their one automatic start. */
   readonly #tried = new Set<string>();
 
@@ -81,14 +82,14 @@ export class Spawner {
 
   /** Resolves once no launch is under way. */
   async idle(): Promise<void> {
-    await this.#last;
+    await this.#launches.waitForUnlock();
   }
 
   /** Resolves once the panes are there. An agent is passed over if, when its turn comes, it is no longer `wanted`. */
   start(request: SpawnRequest, wanted: () => boolean = () => true): Promise<Spawned> {
     const { deps } = this;
     const { supervisor } = deps;
-    const result = this.#last.then(async () => {
+    return this.#launches.runExclusive(async () => {
       await supervisor.look();
       const end = Date.now() + DYING_WAIT_MS;
       while (deps.monitor.unsure.size > 0 && Date.now() < end) {
@@ -105,8 +106,6 @@ export class Spawner {
         supervisor.lookIn(50);
       }
     });
-    this.#last = result.catch(() => undefined);
-    return result;
   }
 
   #spawnForMessages(): void {

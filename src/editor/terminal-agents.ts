@@ -1,5 +1,6 @@
 // Finds agents in this window's own terminals.
 import { homedir } from 'node:os';
+import { Mutex } from 'async-mutex';
 import { messageOf } from '../core/errors.ts';
 import { Alarm } from '../system/alarm.ts';
 import { processesFor } from '../system/platform.ts';
@@ -22,10 +23,10 @@ export class TerminalAgents implements vscode.Disposable {
   readonly #viewedAt = new WeakMap<vscode.Terminal, number>();
   readonly #watcher = new PathWatcher();
   readonly #alarm = new Alarm(() => {
-    this.#looking = this.#looking.then(() => this.#look());
+    void this.#looks.runExclusive(() => this.#look());
   });
   readonly #subscription: vscode.Disposable;
-  #looking = Promise.resolve();
+  readonly #looks = new Mutex();
   #disposed = false;
 
   constructor(

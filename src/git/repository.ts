@@ -1,5 +1,6 @@
 // The workspace's git repository: where it is, and its branches. Nothing here changes the person's checkout.
 import { dirname, join, relative, resolve } from 'node:path';
+import { Mutex } from 'async-mutex';
 import { inheritable } from '../adapters/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
@@ -18,13 +19,9 @@ export interface Author {
 }
 
 /** git fails on a worktree that another git is just adding or removing, so such commands take turns. */
-let lastWorktreeCommand: Promise<unknown> = Promise.resolve();
+const worktreeCommands = new Mutex();
 
-export function inTurn<T>(command: () => Promise<T>): Promise<T> {
-  const result = lastWorktreeCommand.then(command);
-  lastWorktreeCommand = result.catch(() => undefined);
-  return result;
-}
+export const inTurn = <T>(command: () => Promise<T>): Promise<T> => worktreeCommands.runExclusive(command);
 
 const identityOf = ({ name, email }: Author): Record<string, string> => ({
   GIT_AUTHOR_NAME: name,

@@ -1,5 +1,6 @@
 // Runs the user's scripts: when an agent is distracted or in error, beside the nudge or in its place, and when a task has ended.
 import { delimiter, dirname } from 'node:path';
+import { Mutex } from 'async-mutex';
 import { type Agent, withHistoryNote } from '../core/agent/agent.ts';
 import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
 import { recovers } from '../core/policy.ts';
@@ -51,7 +52,7 @@ export class Scripts {
   /** For each agent, the step of its recovery at which a script took the nudge's place, and whether that script still runs. */
   readonly #replacedNudges = new Map<string, { step: string; isRunning: boolean }>();
   /** The runs for events of tasks go one after the other, so that none is skipped and each script hears of them in order. */
-  #lastEventRun: Promise<void> = Promise.resolve();
+  readonly #eventRuns = new Mutex();
   #waitingEventRuns = 0;
   #stopped = false;
 
@@ -93,7 +94,7 @@ export class Scripts {
       events?.includes(event.type),
     )) {
       this.#waitingEventRuns += 1;
-      this.#lastEventRun = this.#lastEventRun.then(async () => {
+      void this.#eventRuns.runExclusive(async () => {
         const key = `${name} ${event.type}`;
         const failure = await this.#execute(
           key,

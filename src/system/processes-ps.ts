@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { Mutex } from 'async-mutex';
 import { splitCommandLine } from './command-line.ts';
 import { statOf } from './files.ts';
 import { type Process, type Processes, variablesIn } from './processes.ts';
@@ -94,19 +95,18 @@ export function parseWritableFiles(output: string): Map<number, string[]> {
   return byPid;
 }
 
-let lastLsof: Promise<unknown> = Promise.resolve();
+const lsofRuns = new Mutex();
 let nextLsof: { pids: Set<number>; files: Promise<Map<number, string[]>> } | undefined;
 
 /** Most of lsof's cost is in starting. So one runs at a time, and the next answers all who have asked meanwhile. */
 async function writableFiles(pid: number, pattern: RegExp): Promise<string[]> {
   if (!nextLsof) {
     const pids = new Set<number>();
-    const files = lastLsof.then(async () => {
+    const files = lsofRuns.runExclusive(async () => {
       nextLsof = undefined;
       return parseWritableFiles(await run('lsof', ['-n', '-P', '-l', '-w', '-Fpan', '-p', [...pids].join(',')]));
     });
     nextLsof = { pids, files };
-    lastLsof = files.catch(() => {});
   }
   nextLsof.pids.add(pid);
   const paths = (await nextLsof.files).get(pid) ?? [];

@@ -1,5 +1,6 @@
 // Shows an agent's permission prompt or question, and sends the answer that a person picks. It takes no answer as an
 // argument, so no other extension, link or keybinding can give one.
+import { Mutex } from 'async-mutex';
 import * as vscode from 'vscode';
 import { UserError } from '../../core/errors.ts';
 import type { Prompt } from '../../core/requests.ts';
@@ -73,11 +74,9 @@ async function showPrompt(fleet: Fleet, documents: Documents, targets: Target[])
   open = { panel, putAway: panel.closed.then(closeEdits) };
 }
 
-let lastShown: Promise<unknown> = Promise.resolve();
-
 /** Two quick clicks take turns, or each could close the other's diff. */
+const showing = new Mutex();
+
 export function answerPrompt(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
-  const shown = lastShown.then(() => showPrompt(fleet, documents, targets));
-  lastShown = shown.catch(() => undefined);
-  return shown;
+  return showing.runExclusive(() => showPrompt(fleet, documents, targets));
 }
