@@ -1,4 +1,5 @@
 // Each agent has a loop whose passes observe, decide and act. Its passes never overlap, and another agent's trouble never delays them.
+import { Mutex } from 'async-mutex';
 import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { type CommandWatch, isCalledOff, watchCommands } from '../core/agent/left-commands.ts';
@@ -43,7 +44,7 @@ export class AgentLoop {
   readonly #alarm = new Alarm(() => this.wake());
   /** These are the inputs of the last pass, if that left nothing to wait for. */
   #restingInputs: { agent: Agent; policy: Policy; lookedAt: number | undefined } | undefined;
-  #latestJob: Promise<unknown> = Promise.resolve();
+  readonly #jobs = new Mutex();
   #queuedPass: Promise<void> | undefined;
   #closed = false;
   #commands: CommandWatch;
@@ -92,14 +93,12 @@ export class AgentLoop {
 
   /** Runs a job between two passes. */
   exclusively<T>(job: () => Promise<T>): Promise<T> {
-    const result = this.#latestJob.then(job);
-    this.#latestJob = result.catch(() => undefined);
-    return result;
+    return this.#jobs.runExclusive(job);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#latestJob;
+    await this.#jobs.waitForUnlock();
     this.#alarm.cancel();
     for (const listener of [this.wake, this.#onProgress, this.#onHint]) this.deps.watcher.set(listener, []);
   }
