@@ -1,5 +1,6 @@
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { basename, join } from 'node:path';
 import { build, transform } from 'esbuild';
 
 const shared = {
@@ -23,40 +24,49 @@ const LIBRARIES = {
   chokidar: 'chokidar.js',
   execa: 'execa.js',
 };
-const APART = { ...LIBRARIES, './owning.ts': 'owning.js', '../owning.ts': 'owning.js' };
 const leaveOut = (on) =>
-  on.onResolve({ filter: /^[^.]|owning/ }, ({ path }) => APART[path] && { path: APART[path], external: true });
-/** Those bundles are looked for in a list of folders, to which `storage/release.ts` adds a copy that outlasts an update. */
-const footer = 'module.paths = globalThis.txBundleFolders ??= [__dirname];';
-const program = {
-  ...shared,
-  footer: { js: footer },
-  plugins: [{ name: 'apart', setup: leaveOut }],
-  supported: { 'dynamic-import': false },
-};
+  on.onResolve({ filter: /^[^.]/ }, ({ path }) => LIBRARIES[path] && { path: `./${LIBRARIES[path]}`, external: true });
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
 const { resolve } = createRequire(import.meta.url);
+const dist = join(import.meta.dirname, 'dist');
 
 /**
- * Three files: what activation needs, the engine, and what both use. Two bundles would each have their own classes, which
- * `instanceof` tells apart. esbuild splits only ES modules, so each part is then made CommonJS.
+ * An update deletes a release's folder while its processes go on, so a part is also looked for in the copies that
+ * `storage/release.ts` lists. It is loaded once, wherever it lies, or `instanceof` would tell two of each class apart.
  */
-async function buildExtension() {
+const PART_LOADER = `'use strict';
+require = ((load) => (name) => {
+  if (!name.startsWith('./')) return load(name);
+  const paths = () => [__dirname, ...(globalThis.txBundleFolders ?? [])].map((folder) => folder + name.slice(1));
+  return ((globalThis.txParts ??= {})[name] ??= load(paths().find(load('node:fs').existsSync) ?? name));
+})(require);`;
+
+/**
+ * The extension, `tx` and the library share their parts, each of which is loaded when it is first needed. esbuild splits only
+ * ES modules, so each part is then made CommonJS. Returns the names of the files.
+ */
+async function buildPrograms() {
   const { outputFiles } = await build({
-    ...program,
-    entryPoints: ['src/extension.ts'],
+    ...shared,
+    entryPoints: { extension: 'src/extension.ts', tx: 'src/cli/main.ts', library: 'src/library/index.ts' },
     external: ['vscode'],
-    outdir: 'dist',
-    chunkNames: 'extension-[name]',
+    plugins: [{ name: 'libraries', setup: leaveOut }],
+    outdir: dist,
+    chunkNames: '[name]-[hash]',
     format: 'esm',
     splitting: true,
-    footer: {},
-    supported: {},
     write: false,
   });
-  const { platform, target, format, minify, supported } = program;
-  for (const { path, text } of outputFiles)
-    writeFileSync(path, (await transform(text, { platform, target, format, minify, supported, footer })).code);
+  const { platform, target, format, minify } = shared;
+  const asCommonJs = { platform, target, format, minify, supported: { 'dynamic-import': false } };
+  const loader = (await transform(PART_LOADER, { minify })).code;
+  const write = async ({ path, text }) => {
+    const isCommand = basename(path) === 'tx.js';
+    const { code } = await transform(text, asCommonJs);
+    writeFileSync(path, `${isCommand ? '#!/usr/bin/env node\n' : ''}${loader}${code}`, { mode: isCommand ? 0o755 : 0o644 });
+    return basename(path);
+  };
+  return Promise.all(outputFiles.map(write));
 }
 
 /**
@@ -74,20 +84,21 @@ function writeExtensionPage() {
 const folder = new URL('dist/schemas/', import.meta.url);
 mkdirSync(folder, { recursive: true });
 writeExtensionPage();
-const [schemas] = await Promise.all([
+const [schemas, parts] = await Promise.all([
   build({ ...shared, entryPoints: ['src/editor/json-schemas.ts'], format: 'esm', write: false }),
-  buildExtension(),
-  build({ ...program, entryPoints: ['src/cli/main.ts'], outfile: 'dist/tx.js', banner: { js: '#!/usr/bin/env node' } }),
+  buildPrograms(),
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
-  build({ ...shared, entryPoints: ['src/library/index.ts'], outfile: 'dist/library.js' }),
   build({
     ...page,
     entryPoints: ['timeline.ts', 'timeline.css', 'answer.ts', 'answer.css'].map((file) => `src/webview/${file}`),
     outdir: 'dist/webview',
   }),
-  build({ ...program, entryPoints: ['./src/cli/owning.ts'], outfile: 'dist/owning.js' }),
   ...Object.entries(LIBRARIES).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
 ]);
+
+// A part's name changes with its content, so those of earlier builds would pile up.
+const built = new Set([...parts, ...Object.values(LIBRARIES), 'stand-in.js']);
+for (const name of readdirSync(dist)) if (name.endsWith('.js') && !built.has(name)) rmSync(join(dist, name));
 
 const { jsonSchemas } = await import(
   `data:text/javascript;base64,${Buffer.from(schemas.outputFiles[0].contents).toString('base64')}`

@@ -159,7 +159,7 @@ program
   .description("print a log's turns and tokens, or an agent's recorded transitions")
   .arguments('<log-or-mesh> [agent]')
   .option('--json', 'print JSON')
-  .action(lazy(async () => ({ run: (await import('./owning.ts')).replay })));
+  .action(lazy(() => import('./commands/replay.ts')));
 
 program
   .command('logs')
@@ -189,7 +189,7 @@ program
   .description('run the supervisor in the foreground')
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
   .addOption(new Option('--background').hideHelp())
-  .action(lazy(async () => ({ run: (await import('./owning.ts')).serve })));
+  .action(lazy(() => import('./commands/serve.ts')));
 
 program
   .command('demo')
@@ -197,7 +197,7 @@ program
   .option('--agents <count>', 'how many (default: 6)', integer(1, 200))
   .addOption(new Option('--night', 'watch a run work through a backlog, and read its report').conflicts('agents'))
   .option('--port <number>', 'also serve the API on this loopback port', integer(0, 65_535))
-  .action(lazy(async () => ({ run: (await import('./owning.ts')).demo })));
+  .action(lazy(() => import('./commands/demo.ts')));
 
 program
   .command('flicker')

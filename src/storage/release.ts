@@ -6,14 +6,14 @@ import { attempt, listDirectory, stampOf, statOf } from '../system/files.ts';
 import { digest } from './workspace.ts';
 
 declare global {
-  /** Where this process looks for the bundles that it loads late. The build makes this list each bundle's `module.paths`. */
+  /** Where this process looks for a part that has gone from its release's folder. The build gives each part a loader that reads this. */
   var txBundleFolders: string[] | undefined;
 }
 
 const COPIES_FOLDER = 'releases';
 /** This folder has an empty file called `<copy>.<pid>` for each process that needs a copy. */
 const IN_USE_FOLDER = 'releases-in-use';
-const NOT_FOR_TX = /^(extension|library)/;
+const NOT_FOR_TX = /^(extension|engine|library)\b/;
 
 const ownMarks = new Set<string>();
 function bundleFolders(): string[] {

@@ -51,7 +51,7 @@ export async function run(mesh: string | undefined, name: string | undefined, op
       : fleetText(snapshot, snapshot.agents.length === 0 ? emptyText(snapshot, options) : '', now);
   };
 
-  const takeSnapshot = options.all ? (await import('../owning.ts')).allWorkspaces() : freshState;
+  const takeSnapshot = options.all ? (await import('../all-workspaces.ts')).allWorkspaces() : freshState;
   const first = await takeSnapshot();
   // `resolveAll` throws the error that says whether the address is unknown or ambiguous.
   if ((address?.includes('/') && !options.all) || (address !== undefined && matching(first.agents, address).length === 0))
