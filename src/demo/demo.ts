@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Client } from '../api/client.ts';
 import { onWindows } from '../core/errors.ts';
 import { PERSON } from '../core/messages/address.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
@@ -27,6 +28,7 @@ const HAND_SESSION = 'by-hand';
 export const DEMO_LIMIT = 200;
 /** An agent rests for longer than the flicker detector's window, to which a quick second turn is a flicker. */
 const REST_MS = 12_000;
+const ADOPTION_WAIT_MS = 10_000;
 
 /** This script runs in the demo's own tmux server, and cleans up if we are killed before we can. */
 const CLEANUP_SCRIPT = 'while kill -0 "$1" 2>/dev/null; do sleep 1; done; trap "" HUP; kill "$PPID"; sleep 1; rm -rf "$2" "$3"';
@@ -74,11 +76,21 @@ function makeWorkspace(folder: string, script: string, outer: NodeJS.ProcessEnv,
   return openWorkspace(root, { ...env, TX_API_TOKEN: outer.TX_API_TOKEN });
 }
 
+/** Resolves once the supervisor has adopted this many agents. One that does not start must not hold the others up for ever. */
+async function untilAdopted(client: Client, count: number): Promise<void> {
+  for (const end = Date.now() + ADOPTION_WAIT_MS; Date.now() < end; await delay(50)) {
+    await client.call('look', { wait: true });
+    if ((await client.state()).agents.length >= count) return;
+  }
+}
+
 /** Starts agents as a person would: in windows of their own session, with a prompt and no task. */
-async function startByHand(tmux: Tmux, folder: string, root: string, size: number): Promise<void> {
+async function startByHand(client: Client, tmux: Tmux, folder: string, root: string, size: number): Promise<void> {
   for (const [index, { cli, prompt }] of HAND_STARTED.slice(0, size).entries()) {
     const where = index === 0 ? ['new-session', '-d', '-s', HAND_SESSION] : ['new-window', '-d', '-t', `${HAND_SESSION}:`];
     await tmux.run([...where, '-c', root, 'env', `TX_STAND_IN_PROMPT=${prompt}`, join(folder, 'bin', cli)]);
+    // Names such as `claude` and `claude-2` go to agents in the order in which they are found.
+    await untilAdopted(client, index + 1);
   }
 }
 
@@ -172,7 +184,7 @@ export async function startDemo(
       workspace.lock,
     ]);
     if (isNight) await startNight(host.client);
-    await startByHand(tmux, folder, workspace.root, size);
+    await startByHand(host.client, tmux, folder, workspace.root, size);
     const [first, ...others] = meshesOf(size).map(
       ([mesh]) =>
         () =>
