@@ -49,7 +49,7 @@ for (const [title, cli, options] of [
 
       await say('Move the files', { say: 'They are moved. Next I will fix the imports.' });
       await world.agent(name, { state: 'distracted', reason: 'unfinished' });
-      await world.looks();
+      await world.pastNudge(name);
       assert.deepEqual(
         world.heard.filter(({ prompt }) => prompt.includes('[tx')),
         [],
@@ -105,13 +105,13 @@ for (const cli of [claude, codex]) {
       model.plan('Tidy the table', [{ say: QUESTION }]);
       await world.task('one', 'Tidy the table');
       await world.agent('one', { state: 'blocked', reason: 'question' });
-      await world.looks(10);
+      await world.pastNudge('one');
       assert.equal((await world.prompts('one')).length, 2);
 
       assert.match(await world.tx('restart', 'one'), /on its own conversation/);
       await pane.waitFor(shown);
       const { log } = await world.agent('one', { model: modelName, reason: 'question' });
-      await world.looks(10);
+      await world.pastNudge('one');
       assert.equal((await world.prompts('one')).length, 2);
       assert.match(readFileSync(log, 'utf8'), cli === claude ? /"permissionMode":"acceptEdits"/ : /"approval_policy":"never"/);
 
@@ -122,8 +122,7 @@ for (const cli of [claude, codex]) {
       await world.tx('reply', 'one', 'Drop it');
       const { nudges } = await world.agent('one', { state: 'error', reason: 'context-full' });
       await world.refused(['nudge', 'one'], 1, /its context is full.*tx compact/);
-      await world.looks(10);
-      await world.agent('one', { nudges });
+      assert.equal((await world.pastNudge('one')).nudges, nudges);
       model.plan('', []);
       await world.tx('compact', 'one');
       await world.agent('one', (agent) => agent.nudges > nudges);

@@ -116,7 +116,7 @@ describe('what real Codex does by itself', () => {
       await pane.submit('/goal Make it perfect');
       await world.agent('codex', { state: 'distracted', reason: 'looping' });
       const changes = (await world.history('codex')).length;
-      await world.looks(10);
+      await world.pastNudge('codex');
       assert.equal((await world.history('codex')).length, changes);
       await world.tx('nudge', 'codex');
       await pane.waitFor(/Goal paused/);

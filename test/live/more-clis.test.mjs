@@ -53,7 +53,7 @@ for (const cli of MORE) {
       await world.message(message, { delivery: 'held' });
       kill((await world.owner()).pid);
       await world.serve();
-      await world.looks();
+      await world.pastNudge('worker');
       assert.equal(existsSync(marker), false);
 
       assert.equal((await answer(world, 'worker', 'prompt', /^(Yes|Allow once)$/)).subject, 'touch marker.txt');

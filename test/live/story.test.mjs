@@ -104,7 +104,7 @@ for (const cli of REAL) {
       await world.git('init');
       assert.match(await world.tx('spawn', 'm', 'a', '--init', 'Hello'), /waiting at a dialog.*tx attach m-\w+\/a/);
       await world.agent('a', { state: 'blocked', reason: 'dialog', held: 'dialog' });
-      await world.looks();
+      await world.pastNudge('a');
       await world.paneOf(await world.agent('a')).waitFor(/Trust this folder/);
     });
   });

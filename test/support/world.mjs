@@ -7,6 +7,7 @@ import { dirname, join, resolve } from 'node:path';
 import { claude } from '../../src/adapters/claude/index.ts';
 import { codex } from '../../src/adapters/codex/index.ts';
 import { Client } from '../../src/api/client.ts';
+import { loadConfig } from '../../src/storage/config.ts';
 import { writeShim } from '../../src/storage/shim.ts';
 import { openWorkspace } from '../../src/storage/workspace.ts';
 import { Pane, Stage } from '../rig/stage.mjs';
@@ -252,9 +253,21 @@ export class World {
     return new Pane(this.stage, pane);
   }
 
-  /** Gives the supervisor several chances to do what it must not. */
+  /** Has the supervisor take in what has changed. No time need pass, so this proves nothing about what waits for a timer. */
   async looks(count = 5) {
     for (let look = 0; look < count; look += 1) await this.client.call('look', { wait: true });
+  }
+
+  /** Waits until the supervisor has looked at the agent after any nudge for its present quiet was due, and returns the agent. */
+  async pastNudge(name) {
+    const { distractionMs, nudgeDelayMs } = loadConfig(this.workspace).policy;
+    const ownerTime = async () => Date.parse((await this.client.state()).at);
+    const { state } = await this.agent(name);
+    const dueAt = (await ownerTime()) + (state === 'distracted' ? 0 : distractionMs) + nudgeDelayMs;
+    // A second delay leaves a nudge the time to be typed and logged.
+    await until(async () => (await ownerTime()) > dueAt + nudgeDelayMs, `a nudge for ${name} to be overdue`);
+    await this.looks();
+    return this.agent(name);
   }
 
   async evidence() {

@@ -34,7 +34,8 @@ describe('adopted agents', () => {
     world.write('.ai/tx/msgs/forged.md', '---\nto: mine/claude\nfrom: user\nmsg-id: forged\ntx-format: 1\n---\nOne\n');
     await world.message('forged', { delivery: 'held', reason: 'not-enlisted' });
     await world.as('other/agent', 'msg', '--to', 'mine', '--from', 'user', 'Two');
-    await world.looks();
+    const { queued, held } = await world.pastNudge('mine/claude');
+    assert.deepEqual([queued, held], [2, 'not-enlisted']);
     assert.deepEqual(await world.prompts('mine/claude'), []);
     await world.message(await world.tx('msg', '--to', 'mine', 'Three'), { delivery: 'delivered' });
     assert.equal((await world.prompts('mine/claude')).length, 3);

@@ -68,7 +68,7 @@ describe('agents that are prompted by hand', () => {
     await world.agent('claude');
     assert.match(await world.tx('wait', 'work', '--until', 'distracted'), /announced a step/);
     await world.notice(/nudge_unfinished.* is only read from your user config/);
-    await world.looks();
+    assert.equal((await world.pastNudge('claude')).nudges, 0);
     assert.deepEqual(await world.prompts('claude'), [STOPS.prompt]);
     world.write(world.workspace.userConfig, { state: { nudge_unfinished: true } });
     await world.agent('claude', { state: 'ready', gist: STOPS.later, enlisted: false, nudges: 0 });
