@@ -19,7 +19,7 @@ function progressBar(run: RunView): string {
   return `${parts.join('')}${'░'.repeat(BAR_CHARACTERS - widthOf(ended))} ${ended} of ${total}`;
 }
 
-export function runText({ run, tasks = [], notices }: Snapshot, now: number): string {
+export function runText({ run, tasks, notices }: Snapshot, now: number): string {
   if (!run) return 'There is no run yet.';
   const own = tasks.filter((task) => task.run?.id === run.id);
   const ended = own.filter((task) => !isOpen(task)).sort((a, b) => a.since.localeCompare(b.since));
