@@ -20,13 +20,14 @@ import { remove } from './support/remove.mjs';
 
 const LOADER = ['--enable-source-maps', '--import', join(ROOT, 'test/support/typescript.mjs')];
 const FAILURES = join(ROOT, 'test/results/failures.txt');
-const mocha = (suite, timeoutS, ...options) => [
+const mochaOn = (files, timeoutS, ...options) => [
   join(ROOT, 'node_modules/mocha/bin/mocha.js'),
   `--reporter=${join(ROOT, 'test/support/reporter.cjs')}`,
   `--reporter-option=failures=${FAILURES}`,
   ...['--forbid-only', '--fail-zero', '--slow', '600000', '--timeout', String(timeoutS * 1000)].concat(options),
-  `test/${suite}/**/*.test.mjs`,
+  ...files,
 ];
+const mocha = (suite, ...rest) => mochaOn([`test/${suite}/**/*.test.mjs`], ...rest);
 
 const done = new Set();
 const once = (script) => done.has(script) || (run('npm', ['run', '--silent', script]) && done.add(script));
@@ -47,7 +48,7 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
-  unit: { needs: () => (program(['git']), program(['python3']), {}), args: mocha('unit', 60) },
+  unit: { needs: () => (program(['git']), program(['python3']), {}), args: mocha('unit', 60, '--parallel', '--jobs', '3') },
   tmux: {
     needs: () => (prometheus(), program(['zsh']), program(['fish']), { ...agents({ real: false }), env: { NEW_GIT: newGit() } }),
     args: mocha('tmux', 180, '--parallel', '--jobs', '4'),
@@ -56,6 +57,11 @@ const SUITES = {
   editor: { needs: editor, args: mocha('editor', 240, '--parallel', '--jobs', '2') },
   // npm needs the user's own settings and the network. The test runs what it has installed without either.
   package: { needs: () => ({ ...agents({ real: false }), prefix: [], env: process.env }), args: mocha('package', 400) },
+  smoke: {
+    extra: true,
+    needs: () => agents({ real: false }),
+    args: mochaOn(['test/tmux/desktop.test.mjs', 'test/tmux/library.test.mjs'], 180, '--parallel', '--jobs', '2'),
+  },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },
