@@ -79,7 +79,7 @@ async function runSuite({ needs, args }, more) {
   // Not under /tmp, which Codex's sandbox may write to: a home there would prove nothing about sandboxes.
   const scratch = mkdtempSync('/var/tmp/tx-');
   const PATH = [...path, SEARCH_PATH].join(delimiter);
-  const { TX_PROCESSES, CI, SEEDS } = process.env;
+  const { TX_PROCESSES, CI, SEEDS, LOOP_SEEDS } = process.env;
   // With a filter, a file in which no test matches is no failure.
   const own = more.length > 0 ? args.filter((word) => word !== '--fail-zero') : args;
   const [first, ...rest] = [...prefix, process.execPath, ...own, ...more];
@@ -90,6 +90,7 @@ async function runSuite({ needs, args }, more) {
         LANG: 'C.UTF-8',
         CI,
         SEEDS,
+        LOOP_SEEDS,
         TX_PROCESSES,
         ...env,
         PATH,

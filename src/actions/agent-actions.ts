@@ -8,10 +8,10 @@ import { withCountCleared, withPersonsNudge } from '../core/agent/transitions/re
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
 import { reasonNotToType } from '../core/messages/outbox.ts';
-import { acceptMessage, reopenTask } from '../core/messages/protocol.ts';
-import { openTaskOf } from '../core/tasks/queueing.ts';
-import { cancelByPerson } from '../core/tasks/requests.ts';
-import type { Task } from '../core/tasks/task.ts';
+import { acceptMessage, reopenTask } from '../core/work/protocol.ts';
+import { openTaskOf } from '../core/work/queueing.ts';
+import { cancelByPerson } from '../core/work/requests.ts';
+import type { Task } from '../core/work/task.ts';
 import { type ActionResult, checkNudge, heldBack, notRunning } from '../core/requests.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Restart } from '../spawning/restart.ts';

@@ -1,10 +1,10 @@
 // Adds the tasks of a backlog file: all of them or none, and none twice.
+import { type BacklogItem, inOrder, mistakeAt, parseBacklog, predecessorsOf, wordsOfTitle } from '../core/backlog/backlog.ts';
 import { UserError } from '../core/errors.ts';
-import { type BacklogItem, inOrder, mistakeAt, parseBacklog, predecessorsOf, wordsOfTitle } from '../core/runs/backlog.ts';
-import { isTaken } from '../core/runs/run.ts';
-import { type AddedFromFile, type AddFileRequest, planTask } from '../core/tasks/requests.ts';
-import { KEPT_TEXT_LIMIT, type Task } from '../core/tasks/task.ts';
 import { startOf } from '../core/text.ts';
+import { type AddedFromFile, type AddFileRequest, planTask } from '../core/work/requests.ts';
+import { hasRunWorktree } from '../core/work/run.ts';
+import { isDone, isIn, KEPT_TEXT_LIMIT, statusOf, type Task } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { headlineOf } from '../storage/message-file.ts';
 import { keepOwnText } from '../storage/own-texts.ts';
@@ -58,7 +58,7 @@ function idsOf(file: string, items: readonly BacklogItem[], known: ReadonlyMap<s
 }
 
 const hasNotBegun = (task: Task): boolean =>
-  (task.status === 'queued' || task.status === 'skipped') && !task.isSent && !isTaken(task) && task.attempts.length === 0;
+  (isIn(task, 'waiting') || statusOf(task) === 'skipped') && !hasRunWorktree(task) && task.attempts.length === 0;
 
 export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequest): Promise<AddedFromFile[]> {
   const { workspace, records, messageContext } = deps;
@@ -83,11 +83,11 @@ export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequ
     const task = known.get(idOf(earlier));
     if (typeof earlier !== 'string' && earlier.isTicked) return false;
     if (!task || records.task(task.id)) return true;
-    if (task.status === 'done') return false;
+    if (isDone(task)) return false;
     throw mistakeAt(
       file,
       line,
-      `It comes after task ${task.id}, which ended as ${task.status} and has been archived.`,
+      `It comes after task ${task.id}, which ended as ${statusOf(task)} and has been archived.`,
       'Take out that "after:".',
     );
   };
@@ -121,6 +121,12 @@ export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequ
   for (const task of stored) records.putTask(task);
   return items.map((item) => {
     const { task = known.get(idOf(item)), outcome = 'ticked' } = changes.find((change) => change.item === item) ?? {};
-    return { id: task?.id ?? null, line: item.line, headline: headlineOf(item.text), outcome, status: task?.status ?? null };
+    return {
+      id: task?.id ?? null,
+      line: item.line,
+      headline: headlineOf(item.text),
+      outcome,
+      status: task ? statusOf(task) : null,
+    };
   });
 }

@@ -1,11 +1,12 @@
 // The supervisor's side of the StateManager's calls that change something.
 import type { Agent } from '../core/agent/agent.ts';
-import { annotate, declareState, declareTask } from '../core/agent/declarations.ts';
+import { annotate, declareState } from '../core/agent/declarations.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { asEnlisted, withActivity } from '../core/agent/transitions/work.ts';
 import { UserError } from '../core/errors.ts';
 import { checkName, resolveOne } from '../core/messages/address.ts';
 import type { Declaration } from '../core/requests.ts';
+import { declareTask } from '../core/work/declared-task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { placeOf } from '../supervisor/adoption.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';

@@ -45,7 +45,10 @@ export async function peek(deps: PromptDeps, agent: Agent): Promise<Peek> {
   const { supervisor, monitor } = deps;
   const agentLoop = supervisor.agentLoop(agent.id);
   const format = deps.config.clis.get(agent.cli)?.log;
-  const shown = monitor.hasPane(agent) ? await readPane(deps.tmux.at(agent.place.socket), agent.place.pane) : undefined;
+  // The pane may have been closed since the last look, and the answer is still worth showing.
+  const shown = monitor.hasPane(agent)
+    ? await readPane(deps.tmux.at(agent.place.socket), agent.place.pane).catch(() => undefined)
+    : undefined;
   const reading = agentLoop?.facts?.waiting ? await readDialog(agentLoop, agent) : undefined;
   const answer = agent.log !== undefined && format ? await lastAnswer(agent.log, format) : agentLoop?.facts?.lastAnswer;
   return {

@@ -1,16 +1,20 @@
 // The owner's side of what a person asks about runs.
 import { messageOf, UserError } from '../core/errors.ts';
-import { actOnRun, beginRun, refuseSecondRun, type RunAction, type RunPlan, type RunRequest } from '../core/runs/requests.ts';
-import { isTaken, type Run } from '../core/runs/run.ts';
-import { asHalted } from '../core/runs/transitions.ts';
-import { type PlanningDeps, planRun } from '../runs/planning.ts';
-import type { RunLoop } from '../runs/run-loop.ts';
-import { folderOfTask, mergeFolderOf } from '../runs/run-worktrees.ts';
+import { actOnRun, beginRun, refuseSecondRun, type RunAction, type RunPlan, type RunRequest } from '../core/work/run-requests.ts';
+import { asHalted } from '../core/work/run-transitions.ts';
+import { hasRunWorktree, type Run, type RunContext } from '../core/work/run.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { archiveLatestRun } from '../storage/run-archive.ts';
 import { randomHex } from '../system/files.ts';
+import { folderOfTask, mergeFolderOf } from '../work/jobs/worktrees.ts';
+import { type PlanningDeps, planRun } from '../work/planning.ts';
+import { RunSession } from '../work/run-session.ts';
+import { WorkLoop } from '../work/work-loop.ts';
 
 export interface RunActionDeps extends PlanningDeps, Pick<Runtime, 'log' | 'ledger'> {
-  runLoop: RunLoop;
+  workLoop: Pick<WorkLoop, 'advance'>;
+  session: Pick<RunSession, 'remember' | 'open' | 'close'>;
+  context: () => RunContext;
 }
 
 export class RunActions {
@@ -22,26 +26,28 @@ export class RunActions {
 
   /** Resolves once the run is recorded. It is `starting` until its check has passed on the starting commit. */
   async start(request: RunRequest): Promise<{ id: string; plan: RunPlan }> {
-    const { records, runLoop } = this.deps;
-    const { session } = runLoop;
+    const { workspace, records, session, context } = this.deps;
     const plan = await this.plan(request);
     // Another run may have been started while git was answering.
     refuseSecondRun(records);
     const earlier = records.run();
+    archiveLatestRun(workspace, records);
     const id = randomHex(3);
     session.remember(id, request.env);
-    beginRun(runLoop.context(), plan, { id, socket: request.socket, path: request.env.PATH ?? '' });
+    beginRun(context(), plan, { id, socket: request.socket, path: request.env.PATH ?? '' });
     const run = records.run() as Run;
     await session
       .open(run)
-      .catch((error: unknown) => records.putRun(asHalted(records.run() ?? run, 'git', messageOf(error), Date.now())));
+      .catch((error: unknown) =>
+        records.putRun(asHalted(records.run() ?? run, 'git', { kind: 'problem', problem: messageOf(error) }, Date.now())),
+      );
     if (earlier) await session.close(earlier).catch(() => undefined);
     this.#commit();
     return { id, plan };
   }
 
   act(action: RunAction): string {
-    const text = actOnRun(this.deps.runLoop.context(), action);
+    const text = actOnRun(this.deps.context(), action);
     this.deps.log('info', 'run', `${action}, by a person`);
     this.#commit();
     return text;
@@ -57,11 +63,11 @@ export class RunActions {
     const { workspace, records } = this.deps;
     const run = records.run();
     const isForMerging = run !== undefined && run.status !== 'ended' && mergeFolderOf(workspace, run) === folder;
-    return isForMerging || records.tasks().some((task) => isTaken(task) && folderOfTask(workspace, task) === folder);
+    return isForMerging || records.tasks().some((task) => hasRunWorktree(task) && folderOfTask(workspace, task) === folder);
   }
 
   #commit(): void {
-    this.deps.runLoop.advance();
+    this.deps.workLoop.advance();
     if (!this.deps.ledger.store({ durable: true }))
       throw new UserError(
         'failed',

@@ -9,7 +9,7 @@ import type { Delivery } from '../core/messages/message.ts';
 import { failDelivery } from '../core/messages/queueing.ts';
 import type { Outcome, SpawnRequest } from '../core/requests.ts';
 import type { AgentView } from '../core/views/snapshot.ts';
-import { reasonWords, remedyFor } from '../core/views/words.ts';
+import { reasonWords, remedyFor } from '../core/agent/words.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { type Exclusively, type Spawned } from '../spawning/spawn.ts';
 import { callerOf } from '../adapters/environment.ts';

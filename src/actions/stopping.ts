@@ -2,9 +2,9 @@
 import type { Agent } from '../core/agent/agent.ts';
 import { asStopped } from '../core/agent/transitions/process.ts';
 import type { ActionResult } from '../core/requests.ts';
-import { cancelTask, holdTasksOf } from '../core/tasks/abandoning.ts';
-import { openTaskOf } from '../core/tasks/queueing.ts';
-import type { Task } from '../core/tasks/task.ts';
+import { cancelTask, holdTasksOf } from '../core/work/abandoning.ts';
+import { openTaskOf } from '../core/work/queueing.ts';
+import type { Task } from '../core/work/task.ts';
 import { counted } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { retireWorktree } from '../spawning/agent-worktree.ts';
@@ -44,7 +44,7 @@ export async function stopNow(deps: StopDeps, agent: Agent): Promise<ActionResul
     const context = deps.messageContext();
     deps.records.putAgent(asStopped(latest(), context.now));
     const open = openTaskOf(deps.records, latest());
-    if (open) cancelTask(context, open, 'the user stopped it');
+    if (open) cancelTask(context, open, 'stop');
     held = holdTasksOf(context, id);
   } finally {
     deps.launching.delete(id);

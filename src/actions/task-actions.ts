@@ -1,7 +1,8 @@
 // The owner's side of what a person asks about tasks.
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
-import { workspaceCommands } from '../core/tasks/preparation.ts';
+import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
+import { workspaceCommands } from '../core/work/preparation.ts';
 import {
   type AddedFromFile,
   type AddFileRequest,
@@ -12,9 +13,8 @@ import {
   retryTask,
   type TaskAction,
   type TaskSettings,
-} from '../core/tasks/requests.ts';
-import { isBeingCounted, isOpen, needsPerson, type Task, unknownTask } from '../core/tasks/task.ts';
-import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
+} from '../core/work/requests.ts';
+import { isBeingCounted, isDone, isOpen, needsPerson, statusOf, type Task, unknownTask } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { headlineOf } from '../storage/message-file.ts';
 import { keepOwnText } from '../storage/own-texts.ts';
@@ -22,13 +22,13 @@ import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import { wholeTextOf } from '../storage/task-archive.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
-import type { Measurer } from '../tasks/measuring.ts';
-import type { TaskLoop } from '../tasks/task-loop.ts';
+import type { Measurer } from '../work/measuring.ts';
+import type { WorkLoop } from '../work/work-loop.ts';
 import { addBacklogFile } from './backlog-file.ts';
 
 export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
-  taskLoop: TaskLoop;
+  workLoop: WorkLoop;
   measurer: Measurer;
 }
 
@@ -53,23 +53,23 @@ export class TaskActions {
   async addFile(given: AddFileRequest): Promise<AddedFromFile[]> {
     if (given.to !== undefined) await this.deps.supervisor.look();
     const added = await addBacklogFile(this.deps, { ...given, ...(await this.#withoutArchived(given)) });
-    this.deps.taskLoop.advance();
+    this.deps.workLoop.advance();
     this.#store();
     return added;
   }
 
   async act(action: TaskAction, id: string, given: TaskSettings): Promise<Outcome> {
-    const { workspace, log, records, supervisor, taskLoop, messageContext } = this.deps;
+    const { workspace, log, records, supervisor, workLoop, messageContext } = this.deps;
     await supervisor.look();
     const settings = { ...given, ...(await this.#withoutArchived(given)) };
     if (!records.task(id) && (await readTaskArchive(workspace, { id })).length > 0)
       throw new UserError('refused', `Task ${id} has been archived.`, 'To have it done again, add it as a new task.');
-    taskLoop.advance();
+    workLoop.advance();
     const task = this.#find(id);
     const perform = { retry: retryTask, cancel: cancelByPerson, dismiss: dismissTask }[action];
     const result = perform(messageContext(), task, settings);
     log('info', 'tasks', `${id}: ${action}, by a person`);
-    const { status, detail } = this.#commit(id);
+    const { status, detail } = taskView(this.#commit(id));
     return action === 'retry' && status !== 'queued' && detail ? { id, ok: false, text: detail } : { id, ok: true, ...result };
   }
 
@@ -92,9 +92,10 @@ export class TaskActions {
     const { workspace, records, config, measurer } = this.deps;
     if (measure) await measurer.measure(id, { withChanges: true });
     const task = records.task(id);
-    return task
-      ? taskDetails(task, wholeTextOf(workspace, records, task, config.policy.maxMessageBytes), workspace.messages)
-      : null;
+    if (!task) return null;
+    const details = taskDetails(task, wholeTextOf(workspace, records, task, config.policy.maxMessageBytes), workspace.messages);
+    const rounds = records.tasks().filter(({ handOff }) => handOff?.first === id);
+    return rounds.length > 0 ? { ...details, rounds: rounds.map(taskView) } : details;
   }
 
   /** Returns the commands of the workspace's config, and which of them are approved. */
@@ -105,10 +106,10 @@ export class TaskActions {
 
   /** The caller names the commands that the person was shown, so that an edit in between approves nothing unseen. */
   approve(commands: readonly string[]): void {
-    const { log, records, taskLoop } = this.deps;
+    const { log, records, workLoop } = this.deps;
     records.setApproved(commands, Date.now());
     log('info', 'tasks', `A person has approved ${commands.length} of the commands of the workspace's config.`);
-    taskLoop.advance();
+    workLoop.advance();
     this.#store();
   }
 
@@ -119,8 +120,8 @@ export class TaskActions {
   }
 
   async #measureAll(): Promise<void> {
-    const { records, taskLoop, measurer } = this.deps;
-    taskLoop.advance();
+    const { records, workLoop, measurer } = this.deps;
+    workLoop.advance();
     for (const { id } of records.tasks().filter(isBeingCounted)) await measurer.measure(id);
   }
 
@@ -130,10 +131,10 @@ export class TaskActions {
     const kept: string[] = [];
     for (const id of after ?? []) {
       const archived = records.task(id) ? undefined : (await readTaskArchive(workspace, { id })).at(-1);
-      if (archived && archived.status !== 'done')
+      if (archived && !isDone(archived))
         throw new UserError(
           'refused',
-          `Task ${id} ended as ${archived.status}, and has been archived.`,
+          `Task ${id} ended as ${statusOf(archived)}, and has been archived.`,
           'Leave out that --after.',
         );
       if (!archived) kept.push(id);
@@ -152,7 +153,7 @@ export class TaskActions {
 
   /** Lets the change take effect, stores it, and returns the task as it then is. */
   #commit(id: string): Task {
-    this.deps.taskLoop.advance();
+    this.deps.workLoop.advance();
     this.#store();
     return this.#find(id);
   }

@@ -1,8 +1,8 @@
 // The latest events, and server-sent streams of them. A reader has only a place in the log, so a slow one costs no memory.
 import type { ServerResponse } from 'node:http';
 import type { AgentEvent } from '../core/agent/events.ts';
-import type { RunEvent } from '../core/runs/events.ts';
-import type { TaskEvent } from '../core/tasks/events.ts';
+import type { RunEvent } from '../core/views/run-event.ts';
+import type { TaskEvent } from '../core/work/events.ts';
 import { randomHex } from '../system/files.ts';
 
 const EVENTS_KEPT = 2000;

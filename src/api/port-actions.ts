@@ -9,7 +9,7 @@ import { writeMessage } from '../storage/outgoing.ts';
 import { callerOf } from '../adapters/environment.ts';
 import { attempt } from '../system/files.ts';
 import type { Client } from './client.ts';
-import { TASK_ACTIONS } from '../core/tasks/requests.ts';
+import { TASK_ACTIONS } from '../core/work/requests.ts';
 import { taskSettingsShape } from './task-settings.ts';
 
 type Handler = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;

@@ -1,7 +1,12 @@
-// Finds tasks in the ledger and in the archive. A client reads the archive itself, so that its size never slows the owner.
-import { unknownTask } from '../core/tasks/task.ts';
-import { defaultSince, reportOn, type TaskReport } from '../core/views/task-report.ts';
+// Finds tasks and runs in the ledger and in the archive. A client reads the archive itself, so that its size never slows the owner.
+import { UserError } from '../core/errors.ts';
+import { oneLine } from '../core/text.ts';
+import { runView, type RunView } from '../core/views/run-view.ts';
+import { defaultSince, reportOn, type RunWithTasks, type TaskReport } from '../core/views/task-report.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
+import { RUN_SHOWN_MS } from '../core/work/run.ts';
+import { unknownTask } from '../core/work/task.ts';
+import { readRunArchive } from '../storage/run-archive.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import type { Client } from './client.ts';
 
@@ -25,10 +30,49 @@ export async function findTask(client: Client, id: string, { measure = true } = 
   return taskDetails(archived, archived.text);
 }
 
+function earlierRuns(client: Client): RunWithTasks[] {
+  return readRunArchive(client.workspace).map(({ run, tasks }) => ({
+    run: { ...runView(run, tasks), isLive: false },
+    tasks: tasks.map((task) => taskDetails(task, task.text, client.workspace.messages)),
+  }));
+}
+
+/** Returns every run that is kept, oldest first. */
+export async function listRuns(client: Client): Promise<RunView[]> {
+  const { run: latest } = await client.state();
+  const archived = earlierRuns(client).map(({ run }) => run);
+  return [...archived.filter(({ id }) => id !== latest?.id), ...(latest ? [latest] : [])];
+}
+
 export async function makeReport(client: Client, given?: number): Promise<TaskReport> {
   const { run } = await client.state();
-  const since = given ?? defaultSince(run, Date.now());
+  const now = Date.now();
+  const earlier = earlierRuns(client).filter((each) => each.run.id !== run?.id);
+  // A report on its own does not reach back to a run that is no longer shown.
+  const shown = [...earlier.map((each) => each.run), ...(run ? [run] : [])].filter(
+    ({ since }) => now - Date.parse(since) < RUN_SHOWN_MS,
+  );
+  const since = given ?? defaultSince(run?.isLive ? [...shown, run] : shown, now);
   const current = await client.call('tasksSince', { since });
   const archived = (await readTaskArchive(client.workspace, { since })).map((task) => taskDetails(task, task.text));
-  return reportOn(joined(archived, current), since, Date.now(), run);
+  const covered = earlier.filter((each) => each.run.reason !== 'not-started' && Date.parse(each.run.since) >= since);
+  return {
+    ...reportOn(joined(archived, current), since, now, run),
+    ...(covered.length > 0 && { earlierRuns: covered.toReversed() }),
+  };
+}
+
+/** The latest run is reported as its tasks are now, and an earlier one as they were when it ended. */
+export async function makeRunReport(client: Client, id: string): Promise<TaskReport> {
+  const { run: latest } = await client.state();
+  const current = latest?.id === id && {
+    run: latest,
+    tasks: await client.call('tasksSince', { since: Date.parse(latest.startedAt) }),
+  };
+  const found = current || earlierRuns(client).find(({ run }) => run.id === id);
+  if (!found)
+    throw new UserError('not-found', `No run has the id ${JSON.stringify(oneLine(id, 60))}.`, '"tx run list" lists them.');
+  const own = new Set(found.tasks.flatMap((task) => (task.run?.id === id || (!task.run && task.agent === null) ? task.id : [])));
+  const tasks = found.tasks.filter((task) => own.has(task.id) || own.has(task.parent ?? ''));
+  return reportOn(tasks, Date.parse(found.run.startedAt), Date.now(), found.run);
 }

@@ -4,7 +4,7 @@ import type { CoordinationContext } from '../core/coordination/coordinator.ts';
 import { resolve } from '../core/coordination/retries.ts';
 import { assignWorker, idleWorkers, nextWorker, type WorkerPlan } from '../core/coordination/workers.ts';
 import { messageOf } from '../core/errors.ts';
-import { discardDelivery } from '../core/messages/protocol.ts';
+import { discardDelivery } from '../core/work/protocol.ts';
 import type { SpawnRequest } from '../core/requests.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Spawned } from '../spawning/spawn.ts';

@@ -1,4 +1,4 @@
-import type { Check } from './tasks/task.ts';
+import type { Check } from './check.ts';
 
 /** What the config decides about supervision. */
 export interface Policy {

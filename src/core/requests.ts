@@ -6,8 +6,8 @@ import type { State } from './agent/states.ts';
 import { UserError } from './errors.ts';
 import type { Json } from './json.ts';
 import { holdWords } from './messages/outbox.ts';
-import type { Preparation } from './tasks/preparation.ts';
-import { remedyFor, stateWords } from './views/words.ts';
+import type { Preparation } from './work/preparation.ts';
+import { remedyFor, stateWords } from './agent/words.ts';
 
 export interface ActRequest {
   /** The name of an entry in actions/table.ts. */

@@ -7,21 +7,22 @@ import { withInterruptAt, withLimitHandled, withPromptSentAgain } from '../core/
 import { withIntentPasted, withIntentResubmitted } from '../core/agent/transitions/typing.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { closeIntent, type Closing, failAttempt, openIntent } from '../core/messages/intents.ts';
+import { closeIntent, type Closing, failAttempt, openIntent } from '../core/work/intents.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
 import { type HoldReason, holdsOnly, judgeIntent, planDeliveries, reasonNotToType } from '../core/messages/outbox.ts';
 import { type AgentPaths, deliveryText, nudgeText, resumeText } from '../core/messages/prompts.ts';
-import { failDelivery, type MessageContext } from '../core/messages/queueing.ts';
+import { failDelivery } from '../core/messages/queueing.ts';
+import type { TaskContext } from '../core/work/task.ts';
 import { withdrawOutdatedReplies } from '../core/messages/replies.ts';
 import type { Clock } from '../core/policy.ts';
 import type { Log } from '../storage/log.ts';
-import { backgroundOf, firstTaskOf } from '../core/tasks/background.ts';
-import { fileOf } from '../core/tasks/queueing.ts';
+import { backgroundOf, firstTaskOf } from '../core/work/background.ts';
+import { fileOf } from '../core/work/queueing.ts';
 import { randomHex } from '../system/files.ts';
 import type { PaneReading, Terminal } from './terminal.ts';
 
 export interface CourierDeps {
-  messageContext(): MessageContext;
+  messageContext(): TaskContext;
   agentPaths: AgentPaths;
   store(options: { durable: boolean }): boolean;
   /** Puts a message's file back if something has removed it. Returns false if the file is gone for good. */
@@ -47,7 +48,7 @@ export class Courier {
     private readonly random: () => number = Math.random,
   ) {}
 
-  get #records(): MessageContext['records'] {
+  get #records(): TaskContext['records'] {
     return this.deps.messageContext().records;
   }
 

@@ -1,7 +1,7 @@
 // The inbox takes message files into the ledger, each once and in the order in which they were written.
 import { join } from 'node:path';
 import { messageOf } from '../core/errors.ts';
-import { senderOf } from '../core/messages/protocol.ts';
+import { senderOf } from '../core/work/protocol.ts';
 import { TrackedFiles } from '../git/tracked-files.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { restoreText } from '../storage/kept-texts.ts';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { type Delivery, type Message, unusedId, USABLE_ID, withState } from '../core/messages/message.ts';
 import { inlineOf } from '../core/messages/prompts.ts';
-import { acceptMessage, senderOf } from '../core/messages/protocol.ts';
+import { acceptMessage, senderOf } from '../core/work/protocol.ts';
 import { failDelivery, newDelivery } from '../core/messages/queueing.ts';
 import { counted, oneLine } from '../core/text.ts';
 import type { Tracked } from '../git/tracked-files.ts';

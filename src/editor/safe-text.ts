@@ -7,7 +7,4 @@ const ZERO_WIDTH_SPACE = '\u200b';
 export const forMessage = (text: string): string => oneLine(text, 1000).replaceAll('](', `]${ZERO_WIDTH_SPACE}(`);
 
 /** Makes text safe for quick picks and the status bar, where `$(name)` is an icon. */
-export const forLabel = (text: string): string => forSpacedLabel(forMessage(text));
-
-/** Makes one line safe for a quick pick, and keeps its spaces as they are. */
-export const forSpacedLabel = (line: string): string => line.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
+export const forLabel = (text: string): string => forMessage(text).replaceAll('$(', `$${ZERO_WIDTH_SPACE}(`);

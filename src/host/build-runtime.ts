@@ -30,6 +30,7 @@ export function buildRuntime(workspace: Workspace, file: Ledger, writeLog: Log, 
   const meshOf = meshes.get;
   const refuses: MessageContext['refuses'] = (delivery) =>
     addressRefusal({ records, meshOf, machines: machines.current }, delivery);
+  const paths = { tx: shimPath(workspace), messages: workspace.messages };
   return {
     workspace,
     log,
@@ -42,9 +43,9 @@ export function buildRuntime(workspace: Workspace, file: Ledger, writeLog: Log, 
     secrets,
     tmux: new TmuxServers(workspace.env, records),
     machines,
-    agentPaths: { tx: shimPath(workspace), messages: workspace.messages },
+    agentPaths: paths,
     launching: new Set(),
     mayAct,
-    messageContext: () => ({ records, meshOf, policy: config.policy, now: Date.now(), refuses }),
+    messageContext: () => ({ records, meshOf, paths, policy: config.policy, now: Date.now(), refuses }),
   };
 }

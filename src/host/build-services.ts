@@ -4,6 +4,8 @@ import { RunActions } from '../actions/run-actions.ts';
 import { Spawner } from '../actions/spawner.ts';
 import { stopNow } from '../actions/stopping.ts';
 import { REMOTE_ACTIONS } from '../actions/table.ts';
+import { TaskActions } from '../actions/task-actions.ts';
+import { coordinationContext } from '../coordination/context.ts';
 import { Coordination } from '../coordination/coordination.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import type { ActRequest, Outcome } from '../core/requests.ts';
@@ -12,7 +14,6 @@ import { Metrics } from '../integrations/metrics.ts';
 import { Scripts } from '../integrations/scripts.ts';
 import { TimelineRecorder } from '../integrations/timeline-recorder.ts';
 import { Webhooks } from '../integrations/webhooks.ts';
-import { RunLoop } from '../runs/run-loop.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { relaunch, type Restart } from '../spawning/restart.ts';
 import { spawn } from '../spawning/spawn.ts';
@@ -21,9 +22,10 @@ import { ChangeWatcher } from '../system/change-watcher.ts';
 import { isDiskFull } from '../system/disk.ts';
 import { processesFor } from '../system/platform.ts';
 import { PathWatcher } from '../system/watch.ts';
-import { TaskActions } from '../actions/task-actions.ts';
-import { Measurer } from '../tasks/measuring.ts';
-import { TaskLoop } from '../tasks/task-loop.ts';
+import { agentProcesses } from '../work/agent-processes.ts';
+import { Measurer } from '../work/measuring.ts';
+import { RunSession } from '../work/run-session.ts';
+import { WorkLoop } from '../work/work-loop.ts';
 import { buildLoop, type Loop, type LoopOptions } from './build-loop.ts';
 
 export interface Services extends Loop {
@@ -64,9 +66,6 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
   const folderOf = (agent: Agent) => agent.launch?.cwd ?? monitor.watchedProcessOf(agent)?.pane.cwd;
   const taskDeps = { workspace, log, records, ledger, config, secrets, messageContext };
   const measurer: Measurer = new Measurer({ ...taskDeps, folderOf });
-  const hasPane = (agent: Agent) => monitor.hasPane(agent);
-  const taskLoop = new TaskLoop({ ...taskDeps, events, problems, tmux, agentPaths, mayAct, folderOf, hasPane, measurer });
-  const tasks = new TaskActions({ ...taskDeps, supervisor, taskLoop, measurer });
 
   const terminalOf = (id: string) => supervisor.agentLoop(id)?.terminal;
   const stopDeps = { workspace, records, config, tmux, launching, messageContext, monitor, processes, terminalOf };
@@ -108,15 +107,25 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     act: perform,
   });
 
-  const runLoop = new RunLoop({
+  const session = new RunSession({ workspace, records, problems, tmux, agentPaths });
+  const context = () => ({ ...coordinationContext({ ...taskDeps, agentPaths }), records });
+  const workLoop = new WorkLoop({
     ...taskDeps,
+    ...agentProcesses({
+      workspace,
+      records,
+      tmux,
+      spawn: (request) => spawner.start(request),
+      stop: (agent) => supervisor.agentLoop(agent.id)?.exclusively(() => stop(agent)) ?? stop(agent),
+      hasPane: (agent) => monitor.hasPane(agent),
+    }),
     events,
     problems,
-    tmux,
-    agentPaths,
     mayAct,
-    startAgent: (request) => spawner.start(request),
-    stopAgent: (agent) => supervisor.agentLoop(agent.id)?.exclusively(() => stop(agent)) ?? stop(agent),
+    folderOf,
+    measurer,
+    session,
+    context,
     observed: () => ({
       awakeSince: loop.clock.read().awakeSince,
       detailOf(id) {
@@ -126,7 +135,8 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
       isDiskFull: () => isDiskFull(workspace),
     }),
   });
-  const runs = new RunActions({ workspace, log, records, ledger, config, tmux, agentPaths, runLoop });
+  const runs = new RunActions({ workspace, log, records, ledger, config, tmux, agentPaths, workLoop, session, context });
+  const tasks = new TaskActions({ ...taskDeps, supervisor, workLoop, measurer });
 
   const snapshot = () => coordination.extend(supervisor.snapshot());
   const timeline = new TimelineRecorder({ workspace, events, problems, records, mayAct, supervisor });
@@ -142,9 +152,9 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     runs,
     act: perform,
     snapshot,
-    hasWork: () => [supervisor, taskLoop, runLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
+    hasWork: () => [supervisor, workLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
     async stop() {
-      await Promise.all([supervisor, taskLoop, runLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
+      await Promise.all([supervisor, workLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
       await supervisor.close();
       await spawner.idle();
     },

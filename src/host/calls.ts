@@ -10,7 +10,7 @@ import { withAnswerRead } from '../core/agent/last-turn.ts';
 import { UserError } from '../core/errors.ts';
 import { isElsewhere, resolveOne } from '../core/messages/address.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
-import { discardDelivery } from '../core/messages/protocol.ts';
+import { discardDelivery } from '../core/work/protocol.ts';
 import { retryDelivery } from '../core/messages/queueing.ts';
 import { isReply } from '../core/messages/replies.ts';
 import { explain } from '../core/views/explain.ts';

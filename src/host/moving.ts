@@ -3,8 +3,8 @@ import { basename, dirname, join, relative } from 'node:path';
 import { type Agent, fileStem } from '../core/agent/agent.ts';
 import { withLaunchFolder } from '../core/agent/transitions/process.ts';
 import { isPending } from '../core/messages/message.ts';
-import { isOpen } from '../core/tasks/task.ts';
 import { counted, oneLine } from '../core/text.ts';
+import { isIn, isOpen } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import {
   allFolderRecords,
@@ -52,7 +52,7 @@ function describeLeftBehind(workspace: Workspace, { key, root }: FolderRecord): 
     .agents()
     .some(({ id, launch }) => launch && lstatOf(join(workspace.stateFiles, `${fileStem(id)}.json`)));
   const counts = {
-    'open task': records.tasks().filter((task) => isOpen(task) && !task.isSent).length,
+    'open task': records.tasks().filter((task) => isOpen(task) && !isIn(task, 'sent')).length,
     'waiting message': records.deliveries().filter(isPending).length,
     'spawned agent': records.agents().filter(({ launch, ended }) => launch && !ended).length,
   };

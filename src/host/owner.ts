@@ -9,7 +9,7 @@ import { answer } from '../api/owner-routes.ts';
 import type { Service } from '../api/service.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { messageOf, UserError } from '../core/errors.ts';
-import { TASK_EVENTS } from '../core/tasks/events.ts';
+import { TASK_EVENTS } from '../core/work/events.ts';
 import type { Role } from '../core/views/snapshot.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Ledger } from '../storage/ledger.ts';

@@ -4,8 +4,8 @@ import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
 import { templateOf } from '../core/messages/address.ts';
 import { isPending } from '../core/messages/message.ts';
-import { isOpen, needsPerson, TASK_STATUSES, tokensOf } from '../core/tasks/task.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
+import { needsPerson, OPEN_STATUSES, statusOf, tokensOf } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { guardedListener } from './guarded-listener.ts';
 import type * as Prometheus from 'prom-client';
@@ -120,8 +120,8 @@ export class Metrics {
     for (const state of STATES)
       instruments.agents.set({ state }, agents.filter((agent) => agent.state === state && !agent.host).length);
     const tasks = this.deps.records.tasks();
-    for (const status of TASK_STATUSES.filter((each) => isOpen({ status: each })))
-      instruments.openTasks.set({ status }, tasks.filter((task) => task.status === status).length);
+    for (const status of OPEN_STATUSES)
+      instruments.openTasks.set({ status }, tasks.filter((task) => statusOf(task) === status).length);
     instruments.tasksNeedingYou.set(tasks.filter(needsPerson).length);
     instruments.queue.set(open.filter(isPending).length);
     instruments.deadLetters.set(open.filter(({ state }) => state === 'failed').length);

@@ -4,7 +4,7 @@ import { Mutex } from 'async-mutex';
 import { type Agent, withHistoryNote } from '../core/agent/agent.ts';
 import { withNudgeCounted } from '../core/agent/transitions/recovery.ts';
 import { recovers } from '../core/policy.ts';
-import { TASK_EVENTS, type TaskEvent } from '../core/tasks/events.ts';
+import { TASK_EVENTS, type TaskEvent } from '../core/work/events.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { ScriptConfig } from '../storage/integration-config.ts';
 import { inheritable } from '../adapters/environment.ts';

@@ -3,11 +3,13 @@ import { type Agent, openQuestionOf, pendingTurnOf } from '../core/agent/agent.t
 import { messageOf } from '../core/errors.ts';
 import { PERSON } from '../core/messages/address.ts';
 import type { Delivery } from '../core/messages/message.ts';
-import type { Task } from '../core/tasks/task.ts';
 import { oneLine } from '../core/text.ts';
 import { statusWords } from '../core/views/task-words.ts';
 import { taskView } from '../core/views/tasks.ts';
 import { BEAT_MS, type Entry, SILENCE_MS } from '../core/views/timeline.ts';
+import { verdictsOf } from '../core/work/candidate.ts';
+import { statusOf, type Task } from '../core/work/task.ts';
+import { refusalWords } from '../core/work/verdict-words.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { JournalWriter } from '../storage/journal.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
@@ -136,12 +138,13 @@ export class TimelineRecorder {
   }
 
   #taskChanged(before: Task | undefined, after: Task): void {
-    const { agent, status, headline, detail, attempts } = after;
-    if (agent === undefined || !before || before.status === status || !this.deps.records.agent(agent)) return;
+    const { agent, status, headline, detail } = taskView(after);
+    const earlier = before && statusOf(before);
+    if (agent === null || !earlier || earlier === status || !this.deps.records.agent(agent)) return;
     const name = `"${oneLine(headline, TEXT_LIMIT)}"`;
-    const wasSentBack =
-      (status === 'active' || status === 'queued') && (before.status === 'checking' || before.status === 'merging');
-    const why = attempts.findLast(({ endedAt }) => endedAt !== undefined)?.refusal ?? 'Its check has failed.';
+    const wasSentBack = (status === 'active' || status === 'queued') && (earlier === 'checking' || earlier === 'merging');
+    const why =
+      refusalWords(verdictsOf(after.attempts.findLast(({ endedAt }) => endedAt !== undefined)).at(-1)) ?? 'Its check has failed.';
     const setback = status === 'failed' ? `${name} has failed. ${detail}` : wasSentBack && `${name} was sent back. ${why}`;
     if (status === 'done') this.#add([Date.now(), 'task', agent, 'yes', `${name} is ${statusWords(taskView(after))}`]);
     else if (setback) this.#add([Date.now(), 'task', agent, 'no', oneLine(setback, ABOUT_LIMIT)]);

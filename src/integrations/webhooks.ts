@@ -3,7 +3,7 @@ import { createHmac } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
-import { TASK_EVENTS } from '../core/tasks/events.ts';
+import { TASK_EVENTS } from '../core/work/events.ts';
 import { cannotPass, type Need, needsOf } from '../core/views/needs.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
 import {

@@ -2,7 +2,7 @@
 import { ACTIONS, type AgentAction } from '../actions/table.ts';
 import type { Client } from '../api/client.ts';
 import { findTask, listTasks } from '../api/task-lookup.ts';
-import { TASK_EVENTS } from '../core/tasks/events.ts';
+import { TASK_EVENTS } from '../core/work/events.ts';
 import { AGENT_EVENTS } from '../core/agent/events.ts';
 import { STATES } from '../core/agent/states.ts';
 import { UserError } from '../core/errors.ts';

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '../api/client.ts';
 import type { AgentEvent } from '../core/agent/events.ts';
-import type { TaskEvent } from '../core/tasks/events.ts';
+import type { TaskEvent } from '../core/work/events.ts';
 import { attempt } from '../system/files.ts';
 
 type HeardEvent = AgentEvent | TaskEvent;

@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { isElsewhere } from '../core/messages/address.ts';
 import { type Delivery, isPending, unusedId, withState } from '../core/messages/message.ts';
-import { acceptMessage } from '../core/messages/protocol.ts';
+import { acceptMessage } from '../core/work/protocol.ts';
 import { failDelivery } from '../core/messages/queueing.ts';
 import type { ActRequest, Outcome } from '../core/requests.ts';
 import { oneLine } from '../core/text.ts';

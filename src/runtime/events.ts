@@ -2,8 +2,8 @@
 import type { EventEmitter } from 'node:events';
 import type { AgentEvent } from '../core/agent/events.ts';
 import type { Facts } from '../core/agent/facts.ts';
-import type { RunEvent } from '../core/runs/events.ts';
-import type { TaskEvent } from '../core/tasks/events.ts';
+import type { RunEvent } from '../core/views/run-event.ts';
+import type { TaskEvent } from '../core/work/events.ts';
 
 export type OwnerEvents = EventEmitter<
   Record<AgentEvent['type'], [AgentEvent]> &

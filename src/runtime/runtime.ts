@@ -1,6 +1,6 @@
 // The names and types of what the owner's parts share. A part picks the ones that it uses, and `host/` passes it those.
 import type { AgentPaths } from '../core/messages/prompts.ts';
-import type { MessageContext } from '../core/messages/queueing.ts';
+import type { TaskContext } from '../core/work/task.ts';
 import type { Log } from '../storage/log.ts';
 import type { LedgerTables } from '../storage/records.ts';
 import type { Workspace } from '../storage/workspace.ts';
@@ -33,5 +33,5 @@ export interface Runtime {
   /** Returns false once the lock or the workspace is gone, when another process may be the owner. */
   mayAct: () => boolean;
   /** Returns what the core needs for a decision about messages at this moment. */
-  messageContext: () => MessageContext;
+  messageContext: () => TaskContext;
 }

@@ -4,7 +4,7 @@ import type { Agent, Launch } from '../core/agent/agent.ts';
 import { withNewLaunch } from '../core/agent/transitions/process.ts';
 import { withState } from '../core/messages/message.ts';
 import { carryOn } from '../core/messages/prompts.ts';
-import { reopenTask } from '../core/messages/protocol.ts';
+import { reopenTask } from '../core/work/protocol.ts';
 import { tellAgent } from '../core/messages/queueing.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { readMesh } from '../storage/mesh-config.ts';

@@ -1,9 +1,10 @@
-// Keeps the archive of messages and tasks within the size that the user has set, by deleting its oldest files.
+// Keeps the archive of messages, tasks and runs within the size that the user has set, by deleting its oldest files.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory, lstatOf, refuseLinks } from '../system/files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 import { INDEX_FILE_NAME } from './archive.ts';
+import { runArchiveFiles } from './run-archive.ts';
 import { taskArchiveFiles } from './task-archive-reader.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -25,7 +26,7 @@ export async function boundArchive(workspace: Workspace, limitBytes: number): Pr
   const messages = new Set(archivedMessageFiles(workspace));
   const slice = new TimeSlice();
   const files: { path: string; size: number; at: number }[] = [];
-  for (const path of [...messages, ...indexes, ...taskArchiveFiles(workspace)]) {
+  for (const path of [...messages, ...indexes, ...taskArchiveFiles(workspace), ...runArchiveFiles(workspace)]) {
     const stats = lstatOf(path);
     if (stats?.isFile()) files.push({ path, size: stats.size, at: stats.mtimeMs });
     if (slice.isUsedUp) await slice.renew();

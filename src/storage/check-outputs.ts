@@ -1,7 +1,7 @@
 // Keeps what a check printed. The files lie below the message folder, which every spawned agent may read.
 import { join } from 'node:path';
 import { fileStem } from '../core/agent/agent.ts';
-import type { CheckResult } from '../core/tasks/task.ts';
+import type { CheckResult } from '../core/check.ts';
 import { attempt, writeAtomic } from '../system/files.ts';
 import type { JudgedCommand } from '../system/shell-command.ts';
 import { makeSharedFolder, type Workspace } from './workspace.ts';
@@ -13,7 +13,7 @@ export function withOutputStored(
   workspace: Workspace,
   { result, output }: JudgedCommand,
   id: string,
-  number: number,
+  number: string,
 ): CheckResult {
   const file = attempt(() => {
     const path = `${OUTPUT_FOLDER}/${fileStem(id)}-${number}.txt`;

@@ -1,6 +1,6 @@
 // Stores the last time that the clock was set back. Agents' logs keep their old times, so every later supervisor needs to know.
 import { join } from 'node:path';
-import type { ClockStep } from '../core/agent/clock-step.ts';
+import type { ClockStep } from '../core/clock-step.ts';
 import { attempt, readBounded, writeAtomic } from '../system/files.ts';
 import type { Workspace } from './workspace.ts';
 import * as z from 'zod';

@@ -2,9 +2,9 @@
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Check } from '../core/check.ts';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
-import type { Check } from '../core/tasks/task.ts';
 import { counted } from '../core/text.ts';
 import { lstatOf, refuseLinks, statOf } from '../system/files.ts';
 import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchema } from './config-format.ts';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Board, Numbered } from '../core/coordination/board.ts';
 import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { FILE_LIMIT, isFileName } from '../core/coordination/retry-request.ts';
-import type { Review } from '../core/coordination/review-record.ts';
+import type { Review } from '../core/work/review-record.ts';
 import { COORD_VERSION, type Request } from './coord-files.ts';
 
 const text = z.string();

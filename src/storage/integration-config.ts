@@ -1,7 +1,7 @@
 // Webhooks and scripts, as the user's own config has them.
 import * as z from 'zod';
 import { REASONS } from '../core/agent/states.ts';
-import { TASK_EVENTS } from '../core/tasks/events.ts';
+import { TASK_EVENTS } from '../core/work/events.ts';
 import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../core/views/webhooks.ts';
 
 const oneOf = (values: readonly string[]) => ({ error: `must be one of ${values.join(', ')}` });

@@ -2,12 +2,12 @@
 import * as z from 'zod';
 import { isElsewhere, isService, PERSON } from '../core/messages/address.ts';
 import { type Delivery, isPending } from '../core/messages/message.ts';
-import { withPeriodBegun } from '../core/tasks/periods.ts';
-import { openTaskOf, taskFieldsOf } from '../core/tasks/queueing.ts';
-import { reportOf } from '../core/tasks/reports.ts';
-import { succeeded, type Task } from '../core/tasks/task.ts';
-import { asActive, asDismissed, asSent, newTask, withReport, withStatus } from '../core/tasks/transitions.ts';
 import { oneLine } from '../core/text.ts';
+import { withPeriodBegun } from '../core/work/periods.ts';
+import { openTaskOf, taskFieldsOf } from '../core/work/queueing.ts';
+import { reportOf } from '../core/work/reports.ts';
+import { newTask, step } from '../core/work/step.ts';
+import { isOpen, succeeded, type Task, type TaskIn } from '../core/work/task.ts';
 import type { LedgerTables } from './records.ts';
 
 /** A review loop used to keep these itself. */
@@ -15,30 +15,31 @@ const oldReviewSchema = z.object({ text: z.string(), requester: z.string() });
 
 type ReadText = (delivery: Delivery) => string;
 
+const arrived = (task: TaskIn<'waiting' | 'sent'>, agent: string, at: number): Task =>
+  step(task, { kind: 'arrived', agent }, at).task;
+
 function endedTask(task: Task, delivery: Delivery, reports: readonly Delivery[], readText: ReadText): Task {
-  const active = asActive(task, delivery.recipient ?? delivery.to, delivery.since);
   const [first] = reports;
-  if (!first) return withStatus(active, 'cancelled', delivery.since, { detail: 'It was closed without a report.' });
+  if (!first || !isOpen(task))
+    return step(task, { kind: 'abandoned', outcome: 'cancelled', why: { kind: 'no-report' } }, delivery.since).task;
   const report = reportOf({ ...first, to: undefined, body: readText(first) }, first.at);
-  const reported = { ...withReport(active, report), since: first.at };
-  if (succeeded(report.status) || reports.some(({ opensTask, recipient }) => opensTask && recipient !== PERSON))
-    return withStatus(reported, 'done', first.at);
-  const detail = `${first.from} reports "${oneLine(report.status, 40)}": ${oneLine(report.text, 300)}`;
-  const failed = withStatus(reported, 'failed', first.at, { cause: 'reported', detail });
-  return reports.some(({ unread }) => unread) ? failed : asDismissed(failed);
+  const isSuccess = succeeded(report.status) || reports.some(({ opensTask, recipient }) => opensTask && recipient !== PERSON);
+  const ended = step(task, { kind: 'reported-elsewhere', agent: task.agent, report, isSuccess }, first.at).task;
+  return isSuccess || reports.some(({ unread }) => unread) ? ended : { ...ended, dismissed: true };
 }
 
 function taskOf(records: LedgerTables, delivery: Delivery, reports: readonly Delivery[], readText: ReadText): Task | undefined {
   const { recipient = '', state } = delivery;
   if (recipient === PERSON || state === 'discarded') return undefined;
-  const task = newTask(taskFieldsOf(records, delivery, readText(delivery)), delivery.at);
+  const task = newTask(taskFieldsOf(records, delivery, readText(delivery)), delivery.at, { isSent: true });
   // The next owner finds that a failed message has failed its task.
-  if (isPending(delivery) || state === 'failed') return asSent(task, delivery.at);
+  if (isPending(delivery) || state === 'failed') return task;
   const isHeld = records.agent(recipient)?.task?.id === task.id;
   const isAway = isElsewhere(recipient) && !isService(recipient) && reports.length === 0;
-  if (isHeld || isAway) return asActive(task, recipient, delivery.since);
+  const active = arrived(task, delivery.recipient ?? delivery.to, delivery.since);
+  if (isHeld || isAway) return active;
   // Listeners were told of it when it happened, as far as there were any.
-  return { ...endedTask(task, delivery, reports, readText), isUnannounced: undefined };
+  return { ...endedTask(active, delivery, reports, readText), isUnannounced: undefined };
 }
 
 export function addTaskRecords(records: LedgerTables, readText: ReadText): void {
@@ -62,6 +63,6 @@ export function addTaskRecords(records: LedgerTables, readText: ReadText): void 
     const { file, from = PERSON, at = 0, headline = oneLine(text, 120) } = records.delivery(review.task) ?? {};
     const task = newTask({ id: review.task, headline, text, file, from, requester }, at);
     // The message may have been archived, so the whole text stays with the task.
-    records.putTask(asActive({ ...task, text }, `review:${review.mesh}`, at));
+    records.putTask(arrived({ ...task, text }, `review:${review.mesh}`, at));
   }
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
 import { UserError } from '../core/errors.ts';
-import { parseObject } from '../core/json.ts';
+import { type Json, parseObject } from '../core/json.ts';
 import { DEFAULT_POLICY } from '../core/policy.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 import { LEDGER_VERSION, ledgerPath } from './ledger-file.ts';
@@ -10,12 +10,14 @@ import { type Changes, changesSchema, headerSchema, outlineOf } from './ledger-f
 import { addTaskRecords } from './ledger-migration.ts';
 import { textOf } from './own-texts.ts';
 import { LedgerTables } from './records.ts';
+import { withPhases } from './work-migration.ts';
 import type { Workspace } from './workspace.ts';
 
 const NEWLINE = 10;
 /** Most tables have a few rows, which would not repay the time that compiling takes. One with this many may have thousands. */
 const ROWS_WORTH_COMPILING = 20;
 const FIRST_VERSION_WITH_TASKS = 3;
+const FIRST_VERSION_WITH_PHASES = 6;
 
 export interface Contents {
   records: LedgerTables;
@@ -57,6 +59,8 @@ function rowChecker(compile: Compiler | undefined): (table: string, key: string,
   };
 }
 
+type LineParser = (line: Buffer) => Json | undefined;
+
 interface LatestRow {
   changes: Changes;
   /** Rows keep the order in which they were first put, since they were last removed. */
@@ -68,7 +72,11 @@ interface LatestRow {
  * Reads from the end, so that the many rows that a later line has replaced are neither checked nor kept. `share` is how much
  * of the ledger is not such rows. Returns undefined if any line is damaged, or if there are none.
  */
-function* readLatest(lines: readonly Buffer[], compile?: Compiler): Steps<{ records: LedgerTables; share: number } | undefined> {
+function* readLatest(
+  lines: readonly Buffer[],
+  parse: LineParser,
+  compile?: Compiler,
+): Steps<{ records: LedgerTables; share: number } | undefined> {
   const check = rowChecker(compile);
   const latest = new Map<string, LatestRow>();
   let rank = 0;
@@ -76,7 +84,7 @@ function* readLatest(lines: readonly Buffer[], compile?: Compiler): Steps<{ reco
   let liveBytes = 0;
   let sequence: number | undefined;
   for (const line of lines.toReversed()) {
-    const outline = outlineOf(parseObject(line.toString()));
+    const outline = outlineOf(parse(line));
     if (!outline) return undefined;
     sequence ??= outline.sequence;
     totalBytes += line.length;
@@ -107,10 +115,10 @@ function* readLatest(lines: readonly Buffer[], compile?: Compiler): Steps<{ reco
   return totalBytes > 0 ? { records, share: liveBytes / totalBytes } : undefined;
 }
 
-function* readUndamagedLines(lines: readonly Buffer[]): Steps<LedgerTables> {
+function* readUndamagedLines(lines: readonly Buffer[], parse: LineParser): Steps<LedgerTables> {
   const records = new LedgerTables();
   for (const line of lines) {
-    records.apply(changesSchema.safeParse(parseObject(line.toString())).data ?? {});
+    records.apply(changesSchema.safeParse(parse(line)).data ?? {});
     yield;
   }
   return records;
@@ -124,8 +132,11 @@ function* read(workspace: Workspace, compile?: Compiler): Steps<Contents> {
   const version = headerSchema.safeParse(parseObject(header?.toString() ?? '')).data?.version;
   if (version !== undefined && version > LEDGER_VERSION)
     throw new UserError('refused', `${path} was written by a newer TX Squirrel (format ${version}).`, 'Update this one.');
-  const intact = yield* readLatest(lines, compile);
-  const records = intact?.records ?? (yield* readUndamagedLines(lines));
+  // A ledger whose header is damaged may be of any version.
+  const parse = (line: Buffer): Json | undefined =>
+    (version ?? 0) < FIRST_VERSION_WITH_PHASES ? withPhases(parseObject(line.toString())) : parseObject(line.toString());
+  const intact = yield* readLatest(lines, parse, compile);
+  const records = intact?.records ?? (yield* readUndamagedLines(lines, parse));
   if (version !== undefined && version < FIRST_VERSION_WITH_TASKS)
     addTaskRecords(records, (delivery) => textOf(workspace, delivery, DEFAULT_POLICY.maxMessageBytes));
   records.markStored();

@@ -1,9 +1,10 @@
 // The stored shapes of a run's record in the ledger, and of its part in a task's.
 import * as z from 'zod';
-import { LIMITS, PAUSE_CAUSES, type Run, RUN_STATUSES } from '../core/runs/run.ts';
-import { RUN_STAGES, type RunWork } from '../core/tasks/run-work.ts';
-import { CONFLICT_KINDS } from '../core/worktrees/conflicts.ts';
+import { RUN_LIMITS } from '../core/work/reason.ts';
+import type { RunWork } from '../core/work/run-work.ts';
+import { PAUSE_CAUSES, type Run, RUN_STATUSES } from '../core/work/run.ts';
 import { reviewSchema } from './coord-format.ts';
+import { absentWorkSchema, checkResultSchema, conflictsSchema, factOf, outsideCauseSchema } from './verdict-format.ts';
 
 const text = z.string();
 const texts = z.array(text);
@@ -19,16 +20,23 @@ export const checkSchema = z.looseObject({
   isOfRun: flag,
 });
 
-const conflictSchema = z.union([
-  z.looseObject({
-    paths: texts,
-    kind: z.enum(CONFLICT_KINDS),
-    theirs: text.optional(),
-    yours: text.optional(),
-    stamp: text.optional(),
-  }),
-  // Release 40b99d3 has stored only the path.
-  text.transform((path) => ({ paths: [path], kind: 'markers' as const })),
+const remarkSchema = z.discriminatedUnion('kind', [
+  factOf(['no-change'], {}),
+  factOf(['check-files', 'deleted-tests', 'shorter-tests'], { paths: texts }),
+  factOf(['recorded'], { text }),
+]);
+
+const place = z.object({ branch: text.optional(), commit: text });
+
+const runFactSchema = z.discriminatedUnion('kind', [
+  factOf(['disk-full'], {}),
+  factOf(['problem'], { problem: text }),
+  factOf(['checked-out'], { folder: text }),
+  factOf(['moved'], { from: text, to: text.optional(), rescue: text.optional() }),
+  factOf(['failures', 'set-aside'], { cause: outsideCauseSchema }),
+  factOf(['setup-fails', 'check-fails'], { place, result: checkResultSchema, output: text.optional(), command: text.optional() }),
+  factOf(['failed-at-start'], { place }),
+  factOf(['absent-work'], { absent: absentWorkSchema }),
 ]);
 
 const keptSchema = z.discriminatedUnion('kind', [
@@ -39,15 +47,14 @@ const keptSchema = z.discriminatedUnion('kind', [
 
 export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   id: text,
-  stage: z.enum(RUN_STAGES),
+  hasWorktree: z.boolean(),
   agent: text,
   cli: text,
   branch: text,
   base: text,
   commit: text.optional(),
-  committedReport: text.optional(),
   leftOut: texts.optional(),
-  conflicts: z.array(conflictSchema).optional(),
+  conflicts: conflictsSchema.optional(),
   review: reviewSchema.optional(),
   reviewedReport: text.optional(),
   merged: text.optional(),
@@ -55,11 +62,10 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
   clockFrom: number,
-  wait: z.object({ for: z.enum(['answer', 'usage-limit']), cli: text, since: number }).optional(),
   mayFinish: flag,
   restores: number,
   questions: texts.optional(),
-  remarks: texts.optional(),
+  remarks: z.array(remarkSchema).optional(),
   kept: z.array(keptSchema).optional(),
   priceUsd: number.optional(),
 });
@@ -94,12 +100,14 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   hasMergeWorktree: z.boolean(),
   status: z.enum(RUN_STATUSES),
   pauseCause: z.enum(PAUSE_CAUSES).optional(),
-  limit: z.enum(LIMITS).optional(),
-  detail: text.optional(),
+  limit: z.enum(RUN_LIMITS).optional(),
+  halt: runFactSchema.optional(),
   failures: z.array(z.object({ cli: text.optional(), kind: text, tasks: texts })),
-  notes: texts,
+  notes: z.array(runFactSchema),
   startedAt: number,
   since: number,
+  seenAt: number,
+  isArchived: flag,
   isUnannounced: flag,
   isReportRead: flag,
 });

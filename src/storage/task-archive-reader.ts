@@ -1,12 +1,13 @@
 // Reads the archive of ended tasks. Any process may, and it loads no schemas, since `tx` and the editor's activation include it.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Json, parseObject } from '../core/json.ts';
-import type { Task } from '../core/tasks/task.ts';
-import { listDirectory, statOf } from '../system/files.ts';
+import { parseObject } from '../core/json.ts';
+import type { Task } from '../core/work/task.ts';
+import { attempt, listDirectory, statOf } from '../system/files.ts';
+import { type EarlierTask, migratedTask } from './work-migration.ts';
 import type { Workspace } from './workspace.ts';
 
-export const TASK_ARCHIVE_VERSION = 1;
+export const TASK_ARCHIVE_VERSION = 2;
 const FILE_NAME = /^\d{15}\.jsonl$/;
 
 const folderOf = (workspace: Workspace): string => join(workspace.private, 'task-archive');
@@ -21,9 +22,13 @@ export const taskArchiveFiles = (workspace: Workspace): string[] =>
     .sort()
     .map((name) => join(folderOf(workspace), name));
 
-/** Only the owner writes these files, a whole record to a line, so a line that parses and has our version is a task. */
-const isTask = (record: Json | undefined): record is Json & Task =>
-  record?.v === TASK_ARCHIVE_VERSION && Array.isArray(record.attempts);
+/** Only the owner writes these files, a whole record to a line, so a line that parses and has one of our versions is a task. */
+function taskIn(line: string): Task | undefined {
+  const record: object | undefined = parseObject(line);
+  if (!record || !('v' in record && 'attempts' in record)) return undefined;
+  if (record.v === 1) return attempt(() => migratedTask(record as unknown as EarlierTask));
+  return record.v === TASK_ARCHIVE_VERSION ? (record as unknown as Task) : undefined;
+}
 
 /** Returns the archived tasks, oldest first. `since` leaves out files that are older, and `id` other tasks. */
 export async function readTaskArchive(
@@ -36,8 +41,8 @@ export async function readTaskArchive(
     // The owner may have just deleted the file, to keep the archive within its bound.
     const lines = (await readFile(path, 'utf8').catch(() => '')).split('\n');
     for (const line of id === undefined ? lines : lines.filter((each) => each.includes(JSON.stringify(id)))) {
-      const task = parseObject(line);
-      if (isTask(task) && (id === undefined || task.id === id)) tasks.set(`${task.id} ${task.createdAt}`, task);
+      const task = taskIn(line);
+      if (task && (id === undefined || task.id === id)) tasks.set(`${task.id} ${task.createdAt}`, task);
     }
   }
   return [...tasks.values()];

@@ -1,8 +1,9 @@
 // Ended tasks leave the ledger for these files, from which they can still be listed.
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fileOf } from '../core/tasks/queueing.ts';
-import type { Task } from '../core/tasks/task.ts';
+import { checkResultsOf } from '../core/work/candidate.ts';
+import { fileOf } from '../core/work/queueing.ts';
+import type { Task } from '../core/work/task.ts';
 import { attempt, refuseLinks, statOf } from '../system/files.ts';
 import { dropText } from './kept-texts.ts';
 import { textOf } from './own-texts.ts';
@@ -19,7 +20,7 @@ export const wholeTextOf = (workspace: Workspace, records: LedgerTables, task: T
 /** Removes the files that only this task had. Its record keeps the end of each check's output. */
 function removeFilesOf(workspace: Workspace, records: LedgerTables, task: Task): void {
   const ownText = task.file !== undefined && records.deliveriesOf(task.file).length === 0 ? task.file : [];
-  for (const file of [ownText, task.attempts.flatMap(({ check }) => check?.file ?? [])].flat()) {
+  for (const file of [ownText, task.attempts.flatMap(checkResultsOf).flatMap((result) => result.file ?? [])].flat()) {
     attempt(() => {
       refuseLinks(workspace.root, join(workspace.messages, file));
       rmSync(join(workspace.messages, file), { force: true });

@@ -1,32 +1,34 @@
 // The stored shape of a task's record in the ledger.
 import * as z from 'zod';
-import { CHECK_OUTCOMES, type Task, TASK_CAUSES, TASK_STATUSES } from '../core/tasks/task.ts';
+import { OUTCOMES, type Task } from '../core/work/task.ts';
 import { checkSchema, runWorkSchema } from './run-format.ts';
+import { candidateSchema, factOf, reasonSchema } from './verdict-format.ts';
 
 const text = z.string();
 const number = z.number();
 const flag = z.boolean().optional();
 
-const reportSchema = z.looseObject({
-  id: text,
-  at: number,
-  type: text,
-  status: text,
-  headline: text,
-  text,
-  file: text.optional(),
-  to: text.optional(),
-  requester: text.optional(),
-  confidence: number.optional(),
-});
+const ownerSchema = z.union([factOf(['backlog'], {}), factOf(['run', 'agent', 'coordinator', 'review'], { id: text })]);
 
-const checkResultSchema = z.looseObject({
-  command: text,
-  outcome: z.enum(CHECK_OUTCOMES),
-  summary: text,
-  tail: text,
-  file: text.optional(),
-  durationMs: number,
+const why = reasonSchema.optional();
+
+const ownPhaseSchema = z.discriminatedUnion('is', [
+  z.object({ is: z.literal('waiting'), why }),
+  z.object({ is: z.literal('preparing'), start: z.object({ base: text, commit: text.optional() }).optional() }),
+  z.object({ is: z.literal('sent') }),
+  z.object({ is: z.literal('working') }),
+  z.object({ is: z.literal('verifying'), candidate: text, why }),
+  z.object({ is: z.literal('reviewing'), candidate: text }),
+  z.object({ is: z.literal('merging'), candidate: text }),
+  z.object({ is: z.literal('ended'), outcome: z.enum(OUTCOMES), why }),
+]);
+
+const parkedSchema = z.object({
+  is: z.literal('parked'),
+  on: z.enum(['answer', 'usage-limit']),
+  cli: text,
+  since: number,
+  resumes: ownPhaseSchema,
 });
 
 const periodSchema = z.looseObject({
@@ -67,9 +69,7 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
     z.looseObject({
       startedAt: number,
       endedAt: number.optional(),
-      report: reportSchema.optional(),
-      check: checkResultSchema.optional(),
-      refusal: text.optional(),
+      candidates: z.array(candidateSchema),
     }),
   ),
   attemptsBeforeRetry: number.optional(),
@@ -78,12 +78,10 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   changes: changesSchema.optional(),
   run: runWorkSchema.optional(),
   denied: z.array(text).optional(),
-  status: z.enum(TASK_STATUSES),
-  cause: z.enum(TASK_CAUSES).optional(),
-  detail: text.optional(),
+  owner: ownerSchema,
+  phase: z.union([ownPhaseSchema, parkedSchema]),
   createdAt: number,
   since: number,
-  isSent: flag,
   dismissed: flag,
   isUnannounced: flag,
   finishesMesh: text.optional(),

@@ -2,7 +2,7 @@
 import { type Agent, fileStem, type Place, type Transition } from '../core/agent/agent.ts';
 import { startingAgent } from '../core/agent/transitions/process.ts';
 import { templateOf } from '../core/messages/address.ts';
-import { meshOfRun } from '../core/runs/run.ts';
+import { meshOfRun } from '../core/work/run.ts';
 import { oneLine } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';

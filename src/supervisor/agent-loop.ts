@@ -2,13 +2,13 @@
 import { Mutex } from 'async-mutex';
 import { type Agent, openQuestionOf } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
-import { type CommandWatch, isCalledOff, watchCommands } from '../core/agent/left-commands.ts';
+import { type CommandWatch, watchCommands } from '../core/agent/left-commands.ts';
 import { mayRest } from '../core/agent/pace.ts';
 import { withResumeAwaited } from '../core/agent/resuming.ts';
 import { type Effect, step } from '../core/agent/step.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Policy } from '../core/policy.ts';
-import { tellOfLeftCommand } from '../core/tasks/abandoning.ts';
+import { isCalledOff, tellOfLeftCommand } from '../core/work/abandoning.ts';
 import type { Courier } from '../delivery/courier.ts';
 import type { Terminal } from '../delivery/terminal.ts';
 import type { Runtime } from '../runtime/runtime.ts';

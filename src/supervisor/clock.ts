@@ -1,5 +1,5 @@
 // The time that decisions are made with, and what has happened to it: a sleep, or a clock that was set back.
-import { applyStep, type ClockStep, stepShownBy } from '../core/agent/clock-step.ts';
+import { applyStep, type ClockStep, stepShownBy } from '../core/clock-step.ts';
 import type { Clock } from '../core/policy.ts';
 import { duration } from '../core/text.ts';
 import type { Runtime } from '../runtime/runtime.ts';

@@ -11,7 +11,7 @@ import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
 import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { isRecent } from '../core/runs/run.ts';
+import { isRecent } from '../core/work/run.ts';
 import { runNotices } from '../core/views/run-notices.ts';
 import { runView } from '../core/views/run-view.ts';
 import { shownTasks } from '../core/views/tasks.ts';

@@ -1,5 +1,5 @@
 // Notices when the machine's clock is set back, and converts the times that other programs wrote before that.
-import { afterStep, CLOCK_SLACK_MS, type ClockStep } from '../core/agent/clock-step.ts';
+import { afterStep, CLOCK_SLACK_MS, type ClockStep } from '../core/clock-step.ts';
 
 /** There is one clock, so this is shared by all the workspaces of a process. */
 let lastStep: ClockStep | undefined;

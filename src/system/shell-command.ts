@@ -1,8 +1,8 @@
 // Runs a shell command in a process group of its own, which ends whole: at a limit, on request, and when we ourselves die.
+import type { CheckResult } from '../core/check.ts';
 import { messageOf } from '../core/errors.ts';
-import { type CommandEnding, judgeEnding, tailOf } from '../core/tasks/check-output.ts';
-import type { CheckResult } from '../core/tasks/task.ts';
 import { plain } from '../core/text.ts';
+import { type CommandEnding, judgeEnding, tailOf } from '../core/work/check-output.ts';
 import { attempt } from './files.ts';
 
 const HEAD_BYTES = 64 * 1024;

@@ -2,7 +2,7 @@
 import { isPerson, SUPERVISOR } from '../core/messages/address.ts';
 import { counted, duration } from '../core/text.ts';
 import { between, knownUntil, type Span, totalsOf, type Use, useOf, USES } from '../core/views/timeline.ts';
-import { messageTypeWords, stateWords } from '../core/views/words.ts';
+import { messageTypeWords, stateWords } from '../core/agent/words.ts';
 import { clock } from './chart.ts';
 import type { View } from './view.ts';
 

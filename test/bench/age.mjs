@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { HISTORY_LIMIT } from '../../src/core/agent/agent.ts';
 import { withState } from '../../src/core/messages/message.ts';
 import { newDelivery } from '../../src/core/messages/queueing.ts';
-import { newTask } from '../../src/core/tasks/transitions.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { lineOf } from '../../src/storage/ledger-draft.ts';
 import { ledgerHeader, ledgerPath } from '../../src/storage/ledger-file.ts';
 import { formatMessage } from '../../src/storage/message-file.ts';
 import { digest } from '../../src/storage/workspace.ts';
+import { anAttempt, aTask } from '../support/fixtures.mjs';
 
 function fillHistory(agent) {
   const count = HISTORY_LIMIT - agent.history.length;
@@ -45,7 +45,6 @@ export async function addEndedTasks(world, from, to) {
   const text = 'Check the totals on the checkout page, and say what you changed. '.repeat(5);
   for (let index = from; index < to; index += 1) {
     const at = Date.now() - 86_400_000 + index;
-    const report = { id: `r${index}`, at, type: 'task-complete', status: 'complete', headline: 'Done', text };
     const attempts = ['failed', 'passed'].map((outcome) => {
       const check = {
         command: 'npm test',
@@ -54,11 +53,11 @@ export async function addEndedTasks(world, from, to) {
         tail: 'one line of test output\n'.repeat(30),
         durationMs: 1,
       };
-      return { startedAt: at, endedAt: at, report, check };
+      return anAttempt(text, check, at);
     });
     const check = { command: 'npm test', source: 'person' };
-    const fields = { id: `t${index}`, headline: `Old job ${index}`, text, from: 'user', requester: 'user', agent: 'old/agent' };
-    ledger.records.putTask(newTask({ ...fields, status: 'done', check, attempts }, at));
+    const fields = { headline: `Old job ${index}`, text, agent: 'old/agent', outcome: 'done', check, attempts, at };
+    ledger.records.putTask(aTask(`t${index}`, fields));
   }
   ledger.store();
   await ledger.close();

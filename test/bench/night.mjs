@@ -20,10 +20,11 @@ function timesOf(entries, id) {
   const own = entries.filter(({ message }) => message.startsWith(`${id}: `) || message.includes(`/${id}: `));
   const timeOf = (pattern) => Date.parse(own.find(({ message }) => pattern.test(message))?.timestamp);
   const tookMs = (pattern) => Number(own.map(({ message }) => pattern.exec(message)?.[1]).find(Boolean));
-  const [prepare, merge, land] = ['prepare', 'merge', 'land'].map((job) => tookMs(new RegExp(`: ${job} took (\\d+) ms`)));
+  const jobMs = (job) => tookMs(new RegExp(`: ${job} took (\\d+) ms`));
+  const [prepare, merge, land] = [jobMs('locate') + jobMs('prepare'), jobMs('merge'), jobMs('land')];
   const deliver = timeOf(/queued -> active/) - timeOf(/initializing -> ready/);
-  const check = timeOf(/checking -> merging/) - timeOf(/active -> checking/) - tookMs(/: its check passed after (\d+) ms/);
-  const merging = merge + land - tookMs(/, its check passed after (\d+) ms/);
+  const check = timeOf(/checking -> merging/) - timeOf(/active -> checking/) - tookMs(/: check took .* passed after (\d+) ms/);
+  const merging = merge + land - tookMs(/: merge took .* passed after (\d+) ms/);
   const queue = timeOf(/merging -> done/) - timeOf(/checking -> merging/) - merge - land;
   return { prepare, deliver, check, merging, own: prepare + deliver + check + merging, queue };
 }

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isPending } from '../../src/core/messages/message.ts';
-import { isOpen } from '../../src/core/tasks/task.ts';
+import { isDone, isOpen } from '../../src/core/work/task.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { seeded } from './seeded.mjs';
@@ -48,10 +48,9 @@ function auditTasks(world, records, ids) {
       .deliveries()
       .filter(({ inReplyTo, recipient, state }) => inReplyTo === id && recipient === 'user' && state === 'delivered');
   return {
-    tasksLost: tasks.filter((task) => task?.status !== 'done').length,
+    tasksLost: tasks.filter((task) => !isDone(task)).length,
     tasksDoneTwice: ids.filter((id) => reportsOn(id).length > 1).length,
-    tasksDoneUnchecked: tasks.filter((task) => task?.status === 'done' && !existsSync(join(world.root, `passed-${task.id}`)))
-      .length,
+    tasksDoneUnchecked: tasks.filter((task) => isDone(task) && !existsSync(join(world.root, `passed-${task.id}`))).length,
   };
 }
 

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { templateOf } from '../../src/core/messages/address.ts';
 import { newAgent } from '../../src/core/agent/agent.ts';
+import { newTask } from '../../src/core/work/step.ts';
 import { Inbox } from '../../src/delivery/inbox.ts';
 import { Intake } from '../../src/delivery/intake.ts';
 import { buildRuntime } from '../../src/host/build-runtime.ts';
@@ -26,6 +27,24 @@ export function anAgent(id = 'mesh/one', fields = {}) {
     ...fields,
   };
 }
+
+/** A person's task, which may have ended. */
+export function aTask(id, { outcome, why, at = 0, ...fields } = {}) {
+  const task = newTask({ id, headline: id, text: id, from: 'user', requester: 'user', ...fields }, at);
+  return outcome ? { ...task, phase: { is: 'ended', outcome, why } } : task;
+}
+
+/** An attempt whose report has been checked. */
+export const anAttempt = (text, result, at = 0) => ({
+  startedAt: at,
+  endedAt: at,
+  candidates: [
+    {
+      report: { id: 'r', at, type: 'task-complete', status: 'complete', headline: 'Done', text },
+      verdicts: result ? [{ gate: 'check', outcome: result.outcome, result }] : [],
+    },
+  ],
+});
 
 /** As `Ledger.open`, but at once. */
 export function openLedger(workspace, now = 0) {

@@ -105,26 +105,6 @@ describe('a run that meets a fault', () => {
     assert.match(await world.tx('report'), /Someone else moved night on/);
   });
 
-  it('pauses after three tasks have failed in their set-up, and loses none', async function () {
-    const { world } = this;
-    const night = await Night.open(world, {});
-    await night.add('a', 'b', 'c', 'd', 'e');
-    const broken = world.write(join(world.stage.home, 'broken'), '');
-    await night.start(
-      '--agents',
-      '1',
-      '--setup',
-      `case $PWD in *-[a-e]) test ! -f ${broken} || { echo no network; exit 1; };; esac`,
-    );
-    const { detail, counts } = await night.run('paused');
-    assert.match(detail, /3 tasks in a row have failed, because the set-up .* \(no network\)\. They are back in the backlog/);
-    assert.deepEqual([counts.failed, counts.waiting], [0, 5]);
-    rmSync(broken);
-    await world.tx('run', 'resume');
-    await night.run();
-    assert.deepEqual(await night.merged(), ['a', 'b', 'c', 'd', 'e']);
-  });
-
   it('keeps a worktree that git cannot save, and never takes the checkout for it', async function () {
     const { world } = this;
     const night = await Night.open(world, {

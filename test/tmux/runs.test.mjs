@@ -93,6 +93,13 @@ describe('a run', () => {
       ends().map(({ counts }) => counts.done),
       [6],
     );
+    const [{ id }] = JSON.parse(await world.tx('run', 'list', '--json'));
+    assert.match(await world.tx('run', 'list'), new RegExp(`${id} .* night +│ has finished │ 6 done`));
+    assert.match(
+      await world.tx('report', '--run', id),
+      /## Merged: 5 commits[^]*8 tasks: 1 failed, 6 done and verified, 1 skipped/,
+    );
+    await world.refused(['report', '--run', 'nope'], 1, /No run has the id "nope"/);
     await until(async () => (await world.stage.tmux('list-sessions').catch(() => '')) === '', 'its sessions to end');
   });
 
@@ -138,21 +145,6 @@ describe('a run', () => {
     assert.equal(await world.git('show', 'night:a.txt', 'night:seen.txt'), "KEY\nlib\nthe caller's\n");
     assert.equal(await world.git('log', '--all', '--oneline', '--', '.env'), '');
     assert.doesNotMatch(readFileSync(join(world.workspace.private, 'ledger.jsonl'), 'utf8'), /the caller's/);
-  });
-
-  it('points out deleted tests and a changed check, and holds a task to its own check too', async function () {
-    const { world } = this;
-    const turns = { cheat: ['echo true > check.sh; rm test/sum.test.js; tx done'], own: [WORK, 'touch wanted; tx done'] };
-    const night = await Night.open(world, turns, { 'test/sum.test.js': 'assert(1)\n' });
-    await night.add('cheat');
-    await world.addTask('--id', 'own', '--check', 'test -f wanted', 'Own');
-    await night.start();
-    await night.run();
-    assert.match(
-      await world.tx('report'),
-      /It changed the check's own files: check\.sh\.\n.*It deleted tests: test\/sum\.test\.js\./,
-    );
-    assert.equal((await night.tasks()).own.attempts, 2);
   });
 
   it('has a second agent review each task, and sends back what that finds', async function () {

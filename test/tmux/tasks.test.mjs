@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { newTask } from '../../src/core/tasks/transitions.ts';
 import { Ledger } from '../../src/storage/ledger.ts';
 import { useActors, wait, retry } from '../support/coordination.mjs';
+import { aTask } from '../support/fixtures.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
@@ -118,8 +118,9 @@ describe('tasks', () => {
   it('are still listed, shown, reported and waited for once they are archived', async function () {
     const { world } = this;
     const ledger = await Ledger.open(world.workspace, Date.now());
-    const fields = { id: 'old', headline: 'Long ago', text: 'Long ago', from: 'user', requester: 'user', status: 'done' };
-    ledger.records.putTask(newTask(fields, Date.now() - 8 * 86_400_000));
+    ledger.records.putTask(
+      aTask('old', { headline: 'Long ago', text: 'Long ago', outcome: 'done', at: Date.now() - 8 * 86_400_000 }),
+    );
     ledger.store();
     await until(async () => (await listed(world)).length === 0, 'the task to be archived');
     assert.deepEqual(

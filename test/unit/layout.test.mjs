@@ -15,11 +15,10 @@ const LAYERS = [
   'worktrees',
   'spawning',
   'delivery',
-  'tasks',
   'supervisor',
   'peers',
   'coordination',
-  'runs',
+  'work',
   'actions',
   'integrations',
   'api',
@@ -29,6 +28,21 @@ const LAYERS = [
   'cli',
   'editor',
   'extension.ts',
+];
+
+/** The few files at the top of the core that are not listed import nothing from its folders. */
+const CORE_LAYERS = [
+  'terminal',
+  'agent',
+  'mesh',
+  'worktrees',
+  'messages',
+  'backlog',
+  'work',
+  'coordination',
+  'clock-step.ts',
+  'requests.ts',
+  'views',
 ];
 
 const files = readdirSync(SOURCE, { recursive: true })
@@ -93,6 +107,28 @@ describe('the layout', () => {
       [],
     );
   });
+
+  it('has imports that only point down between the folders of the core', () => {
+    const rank = (path) => CORE_LAYERS.indexOf(path.split('/')[1]);
+    const isInUnlistedFolder = (path) => rank(path) < 0 && dirname(path) !== 'core';
+    const pointsUp = (path) => importedBy.get(path).some((other) => rank(other) > rank(path));
+    assert.deepEqual(
+      those(({ layer, path }) => layer === 'core' && (isInUnlistedFolder(path) || pointsUp(path))),
+      [],
+    );
+  });
+
+  it('gives a task its owner and its phase only in the reducer, and in what reads stored tasks', () =>
+    assert.deepEqual(those(({ text }) => /\bphase: (\{|wait \?)|\bowner: (\{ kind: '\w+',|ownerFor)/.test(text)).sort(), [
+      'core/work/step.ts',
+      'storage/work-migration.ts',
+    ]));
+
+  it('has jobs that change no record', () =>
+    assert.deepEqual(
+      those(({ path, text }) => path.startsWith('work/jobs/') && /\b(put|update|remove)(Task|Run|Agent|Delivery)\(/.test(text)),
+      [],
+    ));
 
   it('keeps I/O, the clock and chance out of the core', () => {
     const impure = ({ text, imports }) =>

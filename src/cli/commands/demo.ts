@@ -1,6 +1,6 @@
 import { makeReport } from '../../api/task-lookup.ts';
 import { plain } from '../../core/text.ts';
-import { runReportLines } from '../../core/views/run-report.ts';
+import { runReportLines, textOfLine } from '../../core/views/run-report.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
 import { type Demo, startDemo } from '../../demo/demo.ts';
 import { NIGHT_BRANCH } from '../../demo/night.ts';
@@ -18,7 +18,7 @@ async function morningText({ host: { client, workspace } }: Demo): Promise<strin
   const own =
     'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
   return [
-    ...(run ? runReportLines(run, tasks, Date.now()) : []),
+    ...(run ? runReportLines(run, tasks, Date.now()).map(textOfLine) : []),
     `$ git log --oneline ${NIGHT_BRANCH}`,
     plain(log),
     '',

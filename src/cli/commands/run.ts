@@ -1,16 +1,17 @@
 // The `tx run` commands.
 import { setTimeout as delay } from 'node:timers/promises';
+import { listRuns } from '../../api/task-lookup.ts';
 import { UserError } from '../../core/errors.ts';
-import { noRun, type RunAction, type RunRequest } from '../../core/runs/requests.ts';
 import { oneLine } from '../../core/text.ts';
 import { planText } from '../../core/views/run-plan.ts';
 import type { RunView } from '../../core/views/run-view.ts';
 import { runSentence, taskTotalOf } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
+import { noRun, type RunAction, type RunRequest } from '../../core/work/run-requests.ts';
 import { plainCallerOf, refuseAgents } from '../caller.ts';
 import { ask, freshState, printJson, untilInterrupted, warn, warnOfProblems, workspaceHere } from '../session.ts';
 import { liveView } from '../views/agents.ts';
-import { runText } from '../views/run.ts';
+import { runListText, runText } from '../views/run.ts';
 
 const POLL_MS = 100;
 /** A supervisor that has gone may have a successor on its way, such as an editor window that takes over. */
@@ -142,6 +143,12 @@ export async function status({ watch: watches, json, keepAlive }: Options): Prom
   warnOfProblems(snapshot);
   if (json) printJson(snapshot.run);
   else console.log(runText(snapshot, Date.now()));
+}
+
+export async function list({ json }: Options): Promise<void> {
+  const runs = await ask(listRuns);
+  if (json) printJson(runs);
+  else console.log(runListText(runs));
 }
 
 export async function act(action: RunAction): Promise<void> {

@@ -4,11 +4,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { findTask, listTasks } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
-import type { AddedFromFile, TaskAction, TaskSettings } from '../../core/tasks/requests.ts';
-import { isOpen } from '../../core/tasks/task.ts';
 import { duration, oneLine } from '../../core/text.ts';
-import { statusWords, taskRemedy, taskText } from '../../core/views/task-words.ts';
+import { requestRowOf } from '../../core/views/requests.ts';
+import { partWords, statusWords, taskRemedy, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
+import type { AddedFromFile, TaskAction, TaskSettings } from '../../core/work/requests.ts';
+import { isOpenStatus } from '../../core/work/task.ts';
 import { readBacklogFile } from '../../storage/backlog-file.ts';
 import { keepOwnText } from '../../storage/own-texts.ts';
 import { randomHex } from '../../system/files.ts';
@@ -129,7 +130,7 @@ export async function wait(id: string, { timeout = Infinity }): Promise<void> {
   const end = Date.now() + timeout;
   let told: string | null = null;
   let task = await read();
-  for (; isOpen(task); task = await read()) {
+  for (; isOpenStatus(task.status); task = await read()) {
     if (task.needsYou && task.detail !== told) warn(`${task.detail} → ${taskRemedy(task)}`);
     told = task.detail;
     if (Date.now() >= end)
@@ -139,7 +140,9 @@ export async function wait(id: string, { timeout = Infinity }): Promise<void> {
   const ended = task;
   for (const limit = Date.now() + LAST_TURN_WAIT_MS; !task.isMeasured && Date.now() < limit; task = await read())
     await delay(POLL_MS);
-  const line = oneLine(`${id}: ${statusWords(ended)}. ${ended.detail ?? ''}`, 1000);
+  const request = requestRowOf<TaskView>(ended, task.rounds ?? []);
+  const words = request.parts ? `${partWords(ended, request)}. The request is ${statusWords(request)}` : statusWords(ended);
+  const line = oneLine(`${id}: ${words}. ${ended.detail ?? ''}`, 1000);
   if (ended.status !== 'done') throw new UserError('failed', line, ended.needsYou ? `→ ${taskRemedy(ended)}` : '');
   console.log(line);
 }

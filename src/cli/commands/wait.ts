@@ -5,7 +5,7 @@ import { resolveOne } from '../../core/messages/address.ts';
 import { duration, oneLine } from '../../core/text.ts';
 import { hasStopped } from '../../core/views/stopping.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
-import { remedyFor, stateWords } from '../../core/views/words.ts';
+import { remedyFor, stateWords } from '../../core/agent/words.ts';
 import { addressOf, ask, freshState } from '../session.ts';
 
 const POLL_MS = 200;

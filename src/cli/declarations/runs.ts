@@ -1,7 +1,7 @@
 // Declares `tx run` and its commands.
 import { type Command, Option } from 'commander';
 import { suggestedCliNames } from '../../adapters/registry.ts';
-import { DEFAULT_RUN } from '../../core/runs/run.ts';
+import { DEFAULT_RUN } from '../../core/work/run.ts';
 import { duration } from '../../core/text.ts';
 import { confidence, futureTime, integer, names, repeated, timeLimit, tokenCount } from '../option-values.ts';
 
@@ -53,6 +53,12 @@ export function declareRunCommands(program: Command): void {
     .option('--json', 'print JSON')
     .addOption(new Option('--keep-alive').hideHelp())
     .action(async (_, command: Command) => (await load()).status(command.optsWithGlobals()));
+
+  run
+    .command('list')
+    .description('list the runs, for "tx report --run"')
+    .option('--json', 'print JSON')
+    .action(async (_, command: Command) => (await load()).list(command.optsWithGlobals()));
 
   const actions = {
     pause: 'start no more tasks; those under way are finished and merged',

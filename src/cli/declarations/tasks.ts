@@ -45,6 +45,7 @@ export function declareTaskCommands(program: Command): void {
     .command('report')
     .description('say what was done, what failed and why, and what each task cost, in Markdown')
     .option('--since <time>', 'such as 8h, 2d, 22:00 or 2026-12-24 (default: 24h, and the whole of the latest run)', pastTime)
+    .option('--run <id>', 'only that run, from "tx run list"')
     .option('--json', 'print JSON')
     .action(lazy(() => import('../commands/report.ts')));
 

@@ -3,7 +3,7 @@ import type { State } from '../../core/agent/states.ts';
 import { ago, counted, duration, oneLine } from '../../core/text.ts';
 import type { AgentView, Snapshot, TransitionView } from '../../core/views/snapshot.ts';
 import { contextWords, detailRows, leadWords, queueWords } from '../../core/views/summary.ts';
-import { remedyFor, stateWords } from '../../core/views/words.ts';
+import { remedyFor, stateWords } from '../../core/agent/words.ts';
 import { type Cell, type Colour, paint, table } from './table.ts';
 
 const LOOKS: Record<State, { icon: string; colour: Colour; legend: string }> = {

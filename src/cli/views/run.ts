@@ -1,10 +1,10 @@
-// What `tx run status` shows.
-import { isOpen } from '../../core/tasks/task.ts';
+// What `tx run status` and `tx run list` show.
 import { duration, oneLine } from '../../core/text.ts';
 import type { RunView } from '../../core/views/run-view.ts';
-import { runCostWords, runSentence, taskTotalOf } from '../../core/views/run-words.ts';
+import { runCostWords, runCountWords, runSentence, runStatusWords, taskTotalOf } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
-import { paint } from './table.ts';
+import { isOpenStatus } from '../../core/work/task.ts';
+import { paint, table } from './table.ts';
 import { taskTable } from './tasks.ts';
 
 const BAR_CHARACTERS = 30;
@@ -22,8 +22,8 @@ function progressBar(run: RunView): string {
 export function runText({ run, tasks, notices }: Snapshot, now: number): string {
   if (!run) return 'There is no run yet.';
   const own = tasks.filter((task) => task.run?.id === run.id);
-  const ended = own.filter((task) => !isOpen(task)).sort((a, b) => a.since.localeCompare(b.since));
-  const underWay = own.filter((task) => isOpen(task) && (task.agent !== null || task.run?.stage));
+  const ended = own.filter((task) => !isOpenStatus(task.status)).sort((a, b) => a.since.localeCompare(b.since));
+  const underWay = own.filter((task) => isOpenStatus(task.status) && (task.agent !== null || task.run?.stage));
   const tookMs = (run.status === 'ended' ? Date.parse(run.since) : now) - Date.parse(run.startedAt);
   const until = run.endsAt && run.status !== 'ended' ? `, until ${new Date(run.endsAt).toLocaleString()}` : '';
   const remarks = [
@@ -45,4 +45,16 @@ export function runText({ run, tasks, notices }: Snapshot, now: number): string 
     ...(ended.length + underWay.length > 0 ? [taskTable([ended.slice(-LISTED_ENDED), underWay], now)] : []),
     ...remarks.flatMap((remark) => (remark ? `• ${oneLine(remark, 1500)}` : [])),
   ].join('\n');
+}
+
+export function runListText(runs: readonly RunView[]): string {
+  if (runs.length === 0) return 'There has been no run in this workspace.';
+  const rows = runs.map((run) => [
+    run.id,
+    new Date(run.startedAt).toLocaleString(),
+    oneLine(run.branch, 60),
+    runStatusWords(run),
+    run.reason === 'not-started' ? '' : runCountWords(run),
+  ]);
+  return table(['Run', 'Started', 'Branch', 'Status', 'Tasks'], [rows]);
 }

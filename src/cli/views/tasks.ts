@@ -1,8 +1,9 @@
 // The table of `tx task list`.
-import { isOpen, type TaskStatus } from '../../core/tasks/task.ts';
 import { ago, oneLine } from '../../core/text.ts';
-import { statusWords, taskRemedy, tokenWords } from '../../core/views/task-words.ts';
+import { type RequestRow, requestRows } from '../../core/views/requests.ts';
+import { partWords, statusWords, taskRemedy, tokenWords } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
+import { isOpenStatus, type TaskStatus } from '../../core/work/task.ts';
 import { type Cell, type Colour, table } from './table.ts';
 
 const LISTED_ENDED = 20;
@@ -19,28 +20,37 @@ const COLOURS: Record<TaskStatus, Colour> = {
   cancelled: 'dim',
 };
 
-const rowOf = (task: TaskView, now: number): Cell[] => [
-  task.id,
-  { text: statusWords(task), colour: task.needsYou && isOpen(task) ? 'yellow' : COLOURS[task.status] },
+const rowOf = (task: TaskView, now: number, id = task.id, status = statusWords(task)): Cell[] => [
+  id,
+  { text: status, colour: task.needsYou && isOpenStatus(task.status) ? 'yellow' : COLOURS[task.status] },
   task.agent ?? '',
   oneLine(task.headline, 60),
   tokenWords(task.tokens),
   ago(now - Date.parse(task.since)),
 ];
 
-export const taskTable = (groups: readonly TaskView[][], now: number): string =>
+/** A request's rounds stand under it. */
+const rowsOf = (row: RequestRow, now: number): Cell[][] => [
+  rowOf(row, now),
+  ...(row.parts ?? []).map((part) => rowOf(part, now, `└ ${part.id}`, partWords(part, row))),
+];
+
+export const taskTable = (groups: readonly RequestRow[][], now: number): string =>
   table(
     ['Task', 'Status', 'Agent', 'Headline', 'Tokens', 'Since'],
-    groups.filter((group) => group.length > 0).map((group) => group.map((task) => rowOf(task, now))),
+    groups.filter((group) => group.length > 0).map((group) => group.flatMap((task) => rowsOf(task, now))),
   );
 
 /** What needs a person comes last, where a terminal leaves it in view. */
-export function taskListText(tasks: readonly TaskView[], { all }: { all: boolean }): string {
+export function taskListText(views: readonly TaskView[], { all }: { all: boolean }): string {
+  const tasks = requestRows(views);
   if (tasks.length === 0)
     return `There are no ${all ? '' : 'recent '}tasks. Add one: tx task add --to AGENT --check "npm test" "what to do"`;
   const needing = tasks.filter(({ needsYou }) => needsYou);
-  const open = tasks.filter((task) => !task.needsYou && isOpen(task));
-  const ended = tasks.filter((task) => !task.needsYou && !isOpen(task)).sort((a, b) => a.since.localeCompare(b.since));
+  const open = tasks.filter((task) => !task.needsYou && isOpenStatus(task.status));
+  const ended = tasks
+    .filter((task) => !task.needsYou && !isOpenStatus(task.status))
+    .sort((a, b) => a.since.localeCompare(b.since));
   const listed = all ? ended : ended.slice(-LISTED_ENDED);
   return [
     taskTable([listed, open, needing], Date.now()),

@@ -14,7 +14,7 @@ export interface Transition {
   aside?: boolean;
 }
 
-/** What an agent's own decisions need of its open task. The task's record is in `core/tasks/`. */
+/** What an agent's own decisions need of its open task. The task's record is in `core/work/`. */
 export interface OpenTask {
   id: string;
   headline: string;

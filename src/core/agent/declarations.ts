@@ -2,23 +2,15 @@
 // record, and stands only if the facts then lead to the state that was declared.
 import { UserError } from '../errors.ts';
 import { type Json, jsonText } from '../json.ts';
-import { PERSON } from '../messages/address.ts';
-import { isPending, USABLE_ID } from '../messages/message.ts';
-import { markArrived } from '../messages/protocol.ts';
-import { type MessageContext, newDelivery } from '../messages/queueing.ts';
 import type { Clock, Policy } from '../policy.ts';
-import { defaultCheckFor, openTaskOf, taskFieldsOf } from '../tasks/queueing.ts';
-import { isOpen } from '../tasks/task.ts';
-import { newTask } from '../tasks/transitions.ts';
 import { oneLine } from '../text.ts';
-import { stateWords } from '../views/words.ts';
+import { stateWords } from './words.ts';
 import { type Agent, moveTo } from './agent.ts';
 import type { Facts } from './facts.ts';
 import { SETTLE_MS } from './judge.ts';
 import { type State, TRANSITIONS } from './states.ts';
 import { step } from './step.ts';
 import { withCountCleared } from './transitions/recovery.ts';
-import { asEnlisted } from './transitions/work.ts';
 
 /** The id of the wait that makes an agent `blocked` because a program has declared it so. */
 const DECLARED_WAIT_ID = 'declared';
@@ -76,38 +68,6 @@ export function declareState(agent: Agent, facts: Facts, state: State, remarks: 
     `${agent.id} is not ${state}: the facts, from ${source}, make it ${stateWords(outcome)}${task}.`,
     remedy,
   );
-}
-
-/** Opens a task that the caller has given to the agent in its own way. Nothing is typed until a nudge or a reset. */
-export function declareTask(context: MessageContext, agent: Agent, id: string, text: string): void {
-  const { records, now } = context;
-  const headline = oneLine(text, 120);
-  if (!USABLE_ID.test(id))
-    throw new UserError(
-      'usage',
-      `${JSON.stringify(id.slice(0, 50))} cannot name a task.`,
-      'Use up to 40 letters, digits, "-" and "_".',
-    );
-  if (agent.task?.id === id) {
-    const task = openTaskOf(records, agent);
-    if (task) records.putTask({ ...task, headline });
-    records.putAgent({ ...agent, task: { ...agent.task, headline } });
-    return;
-  }
-  if (agent.ended) throw new UserError('refused', `${agent.id} is not running.`);
-  const open = agent.task?.id ?? records.pendingFor(agent.id).find(({ opensTask, state }) => opensTask && state === 'sent')?.id;
-  if (open !== undefined) throw new UserError('refused', `${agent.id} has task ${open} open.`, 'Clear that first.');
-  const known = records.delivery(id);
-  if (
-    (known && (isPending(known) || known.state === 'failed' || known.unread)) ||
-    records.tasks().some((task) => task.id === id && isOpen(task))
-  )
-    throw new UserError('refused', `The id ${id} is in use.`, 'Give this task another.');
-  const message = { id, from: PERSON, type: 'task', headline, body: oneLine(text, 700), vouched: true };
-  records.putAgent(asEnlisted(agent));
-  const delivery = { ...newDelivery(context, message, agent.id), id, recipient: agent.id, opensTask: true };
-  records.putTask(newTask({ ...taskFieldsOf(records, delivery, text), check: defaultCheckFor(context, agent.id) }, now));
-  markArrived(records, delivery, 'unconfirmed', now);
 }
 
 /** Adds a program's own keys to those that it gave before. `null` removes one, and past the limit the oldest go. */

@@ -1,6 +1,6 @@
 // An action can be clicked long after it was offered. An episode names what the agent was about at the time.
 import { UserError } from '../errors.ts';
-import { stateWords } from '../views/words.ts';
+import { stateWords } from './words.ts';
 import { type Agent, openQuestionOf } from './agent.ts';
 
 /** Returns a key that changes with each task and each start. */

@@ -1,5 +1,4 @@
 // Decides what to do about a command that runs on in an agent's background after its task was called off.
-import type { Task } from '../tasks/task.ts';
 import type { Agent } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { SETTLE_MS } from './judge.ts';
@@ -19,9 +18,6 @@ export interface CommandWatch {
 
 /** No message may be typed along with `stop` or `wait`, as the command would then run on into the next turn. */
 export type CommandAction = 'stop' | 'wait' | 'tell';
-
-export const isCalledOff = (task: Task | undefined): boolean =>
-  task?.status === 'cancelled' || (task?.status === 'failed' && task.cause === 'budget');
 
 /** A CLI can only end all of its background commands at once. If one may be from earlier work, the person decides. */
 export function watchCommands(

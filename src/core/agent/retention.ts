@@ -1,5 +1,4 @@
 // Decides when an agent that has ended is dropped from the ledger.
-import type { LedgerState } from '../messages/message.ts';
 import type { Agent } from './agent.ts';
 
 const HOUR_MS = 3_600_000;
@@ -14,7 +13,10 @@ const keptForMs = (agent: Agent): number =>
   agent.launch ? 7 * 24 * HOUR_MS : agent.state === 'error' || agent.wasLostWithServer ? 24 * HOUR_MS : HOUR_MS / 6;
 
 /** Returns the dead agents that have been kept for long enough, and that nothing depends on. */
-export function expiredAgents(records: LedgerState, now: number): Agent[] {
+export function expiredAgents(
+  records: { agents(): readonly Agent[]; pendingFor(id: string): readonly unknown[] },
+  now: number,
+): Agent[] {
   const hasOpenWork = ({ id, task, intent }: Agent): boolean => Boolean(task ?? intent) || records.pendingFor(id).length > 0;
   const dead = records.agents().filter((agent) => agent.ended && !hasOpenWork(agent));
   const unrestorable = dead.filter(({ launch, ended }) => !launch || ended === 'stopped').sort((a, b) => b.since - a.since);

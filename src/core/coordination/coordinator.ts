@@ -3,11 +3,12 @@ import type { Agent } from '../agent/agent.ts';
 import { UserError } from '../errors.ts';
 import { matching } from '../messages/address.ts';
 import type { LedgerState } from '../messages/message.ts';
-import type { OwnMessageContext } from '../messages/own-messages.ts';
 import { findRecipient } from '../messages/recipients.ts';
 import { shellWord } from '../text.ts';
+import type { AssignmentContext } from '../work/assignments.ts';
+import type { Review } from '../work/review-record.ts';
+import type { TaskState } from '../work/task.ts';
 import { applyChange, type Board, type Change, EMPTY_BOARD } from './board.ts';
-import type { Review } from './review-record.ts';
 
 /** A request that its coordinator has taken and not resolved. */
 export interface Lease {
@@ -83,7 +84,7 @@ export interface Coordinator {
   movedTo?: string;
 }
 
-export interface CoordinationState extends LedgerState {
+export interface CoordinationState extends TaskState {
   coordinators(): readonly Coordinator[];
   coordinator(id: string): Coordinator | undefined;
   putCoordinator(id: string, coordinator: Coordinator | null): void;
@@ -94,10 +95,8 @@ export interface CoordinationState extends LedgerState {
 }
 
 /** What every decision about coordination needs. */
-export interface CoordinationContext extends OwnMessageContext {
+export interface CoordinationContext extends AssignmentContext {
   records: CoordinationState;
-  /** The `tx` that agents can run. */
-  tx: string;
   /** Whether an acknowledgement is this coordinator's, and signed if it must be. */
   trustsAck(ack: string, id: string): boolean;
 }

@@ -1,7 +1,8 @@
 // Gives each attempt at a coordinator's retry request a task, whether the coordinator makes it or a fresh agent does.
-import { isOpen, type Task } from '../tasks/task.ts';
-import { asActive, newTask, withReport, withStatus } from '../tasks/transitions.ts';
 import { oneLine } from '../text.ts';
+import { apply } from '../work/effects.ts';
+import { newTask } from '../work/step.ts';
+import { isOpen, type Task } from '../work/task.ts';
 import { addressOf, type CoordinationContext, type CoordinationState, coordinatorRecord, type Lease } from './coordinator.ts';
 import { keyOf, parseRequest } from './retry-request.ts';
 
@@ -22,24 +23,24 @@ export function taskFor(context: CoordinationContext, id: string, { entry, file,
 
 export function beginRetryTask(context: CoordinationContext, id: string, lease: Lease): void {
   const holder = coordinatorRecord(context, id).agent ?? addressOf(id);
-  context.records.putTask(asActive(taskFor(context, id, lease), holder, context.now));
+  apply(context, taskFor(context, id, lease), { kind: 'leased', agent: holder, isSent: false });
 }
 
 /** A request that goes back into the queue has no agent until a coordinator takes it again. */
-export function requeueRetryTask({ records, now }: CoordinationContext, lease: Lease): void {
-  const task = records.task(taskIdOf(lease));
-  if (task && isOpen(task) && !lease.worker?.agent) records.putTask({ ...withStatus(task, 'queued', now), agent: undefined });
+export function requeueRetryTask(context: CoordinationContext, lease: Lease): void {
+  const task = context.records.task(taskIdOf(lease));
+  if (task && isOpen(task) && !lease.worker?.agent) apply(context, task, { kind: 'released' });
 }
 
 /** Records what a coordinator says of its own attempt. A worker's task is ended by the worker's report. */
-export function endRetryTask({ records, now }: CoordinationContext, entry: string, failed: boolean, note = ''): void {
+export function endRetryTask(context: CoordinationContext, entry: string, failed: boolean, note = ''): void {
+  const { records, now } = context;
   const task = records.task(idOf(entry));
   if (!task || !isOpen(task) || records.delivery(task.id)) return;
   const status = failed ? 'failed' : 'complete';
   const headline = oneLine(note, 120);
-  const reported = withReport(task, { id: task.id, at: now, type: 'task-complete', status, headline, text: oneLine(note, 1000) });
-  const why = { cause: 'reported', detail: `The attempt failed. ${oneLine(note, 300)}`.trim() } as const;
-  records.putTask(failed ? withStatus(reported, 'failed', now, why) : withStatus(reported, 'done', now));
+  const report = { id: task.id, at: now, type: 'task-complete', status, headline, text: oneLine(note, 1000) };
+  apply(context, task, { kind: 'reported-elsewhere', agent: task.agent, report, isSuccess: !failed });
 }
 
 /** Returns the tasks whose records a coordinator or a review loop has yet to read. */

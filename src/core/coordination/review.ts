@@ -4,15 +4,16 @@ import { PERSON, templateAmong } from '../messages/address.ts';
 import { type Delivery, withState } from '../messages/message.ts';
 import { markTakenIn, ownMessage, sendOwnMessage } from '../messages/own-messages.ts';
 import { failDelivery } from '../messages/queueing.ts';
-import { cancelTask } from '../tasks/abandoning.ts';
-import { requesterOf } from '../tasks/queueing.ts';
-import { takeReport } from '../tasks/reports.ts';
-import { isOpen } from '../tasks/task.ts';
-import { asActive, asDismissed } from '../tasks/transitions.ts';
 import { oneLine } from '../text.ts';
-import { assign, consensusOf, followAssignments, formatReports, formatScore, NOTE_LIMIT, taskText } from './assignments.ts';
+import { cancelTask } from '../work/abandoning.ts';
+import { assign, consensusOf, followAssignments, formatReports, NOTE_LIMIT, taskText } from '../work/assignments.ts';
+import { apply } from '../work/effects.ts';
+import { requesterOf } from '../work/queueing.ts';
+import { takeReport } from '../work/reports.ts';
+import type { Review } from '../work/review-record.ts';
+import { isIn, isOpen } from '../work/task.ts';
+import { formatScore } from '../work/verdict-words.ts';
 import type { CoordinationContext } from './coordinator.ts';
-import type { Review } from './review-record.ts';
 
 function enterPhase(
   context: CoordinationContext,
@@ -45,7 +46,7 @@ function finish(context: CoordinationContext, review: Review, verdict: 'proceed'
   ];
   const status = { proceed: 'complete', defer: 'deferred', escalate: 'blocked' }[verdict];
   const task = context.records.task(review.task);
-  if (!task) return null;
+  if (!task || !isIn(task, 'working')) return null;
   const report = { from: reviewAddress(review.mesh), to: task.requester, type: 'task-complete', status };
   takeReport(context, task, ownMessage(context, { ...report, body: body.filter(Boolean).join('\n\n') }));
   return null;
@@ -75,9 +76,10 @@ function applyAnswer(context: CoordinationContext, review: Review, loop: ReviewL
 }
 
 function beginReview(context: CoordinationContext, mesh: string, loop: ReviewLoop, delivery: Delivery): Review {
-  const { records, now } = context;
+  const { records } = context;
   const task = records.task(delivery.id);
-  if (task) records.putTask(asActive({ ...task, requester: requesterOf(records, delivery) }, reviewAddress(mesh), now));
+  if (task && isIn(task, 'waiting', 'sent'))
+    apply(context, { ...task, requester: requesterOf(records, delivery) }, { kind: 'arrived', agent: reviewAddress(mesh) });
   return enterPhase(context, { mesh, task: delivery.id, phase: 'implement', round: 1, seats: [] }, loop, 'implement');
 }
 
@@ -100,7 +102,7 @@ function follow(context: CoordinationContext, review: Review, loop: ReviewLoop):
 function abandonReview(context: CoordinationContext, { seats, question }: Review): null {
   const { records } = context;
   for (const task of seats.flatMap((assignment) => records.task(assignment.task) ?? []))
-    if (isOpen(task)) cancelTask(context, task, 'its review was cancelled');
+    if (isOpen(task)) cancelTask(context, task, 'review-end');
   const asked = records.delivery(question ?? '');
   if (asked?.unread) records.putDelivery({ ...asked, unread: false });
   return null;
@@ -110,7 +112,7 @@ function abandonReview(context: CoordinationContext, { seats, question }: Review
 function endOnDismissal(context: CoordinationContext, review: Review): null {
   finish(context, review, 'escalate', 'The user ended it.');
   const task = context.records.task(review.task);
-  if (task) context.records.putTask(asDismissed(task));
+  if (task) context.records.putTask({ ...task, dismissed: true });
   return null;
 }
 
@@ -125,7 +127,8 @@ export function runReview(context: CoordinationContext, mesh: string): void {
     records.putReview(mesh, next);
   };
   const messages = records.pendingFor(reviewAddress(mesh));
-  if (review && records.task(review.task)?.status !== 'active') save(abandonReview(context, review));
+  const reviewed = records.task(review?.task ?? '');
+  if (review && !(reviewed && isIn(reviewed, 'working'))) save(abandonReview(context, review));
   if (!loop) {
     for (const delivery of messages) failDelivery(context, delivery, `The mesh ${mesh} has no "review_loop".`);
     if (review) save(finish(context, review, 'escalate', 'Its mesh has no "review_loop" any more.'));
@@ -151,7 +154,7 @@ export function runReview(context: CoordinationContext, mesh: string): void {
   }
   if (review?.question !== undefined && !records.delivery(review.question)?.unread) save(endOnDismissal(context, review));
 
-  const isBeingChecked = records.tasks().some(({ agent, status }) => agent === reviewAddress(mesh) && status === 'checking');
+  const isBeingChecked = records.tasks().some((task) => task.agent === reviewAddress(mesh) && isIn(task, 'verifying'));
   for (const task of messages.filter(({ opensTask }) => opensTask)) {
     if (review || isBeingChecked) {
       records.putDelivery(withState(task, 'held', now, 'task-open'));

@@ -3,7 +3,7 @@ import type { Agent } from '../agent/agent.ts';
 import { UserError } from '../errors.ts';
 import { type Delivery, withState } from '../messages/message.ts';
 import { type AgentPaths, deliveryText } from '../messages/prompts.ts';
-import { markArrived } from '../messages/protocol.ts';
+import { markArrived } from '../work/protocol.ts';
 import {
   agentOf,
   changeBoard,

@@ -6,11 +6,11 @@ import { SUPERVISOR } from '../messages/address.ts';
 import { markTakenIn } from '../messages/own-messages.ts';
 import { failDelivery } from '../messages/queueing.ts';
 import { findRecipient } from '../messages/recipients.ts';
-import { failTask } from '../tasks/abandoning.ts';
-import { sendToAgent } from '../tasks/queueing.ts';
-import { isOpen, lastReportOf, type Task } from '../tasks/task.ts';
 import { oneLine } from '../text.ts';
-import { stateWords } from '../views/words.ts';
+import { failTask } from '../work/abandoning.ts';
+import { apply } from '../work/effects.ts';
+import { detailOf } from '../work/reason-words.ts';
+import { isDone, isOpen, lastReportOf, type Task } from '../work/task.ts';
 import {
   addressOf,
   agentOf,
@@ -81,7 +81,7 @@ export function assignWorker(context: CoordinationContext, wanted: string, entry
   const lease = leases.find((each) => each.entry === entry && each.worker);
   if (!lease) return;
   const task = taskFor(context, id, lease);
-  sendToAgent(context, { ...task, file: context.storeText(task.id, task.text) }, agent);
+  apply(context, { ...task, file: context.storeText(task.id, task.text) }, { kind: 'leased', agent, isSent: true });
   updateCoordinator(context, id, {
     leases: leases.map((each) => (each === lease ? { ...each, worker: { agent, task: task.id } } : each)),
   });
@@ -100,7 +100,8 @@ export function takeInMessages(context: CoordinationContext, id: string): void {
 function failIfLost(context: CoordinationContext, workerId: string, task: Task): void {
   const agent = context.records.agent(workerId);
   const isLost = !agent || agent.state === 'killed' || ['chronic', 'crashed', 'start-failed'].includes(agent.reason ?? '');
-  if (isLost && isOpen(task)) failTask(context, task, 'lost', `its agent ${workerId} is ${agent ? stateWords(agent) : 'gone'}`);
+  const seen = agent && { state: agent.state, reason: agent.reason };
+  if (isLost && isOpen(task)) failTask(context, task, { kind: 'agent-lost', agent: workerId, seen });
 }
 
 /** Resolves each request whose task has ended. */
@@ -112,8 +113,8 @@ export function followRetryTasks(context: CoordinationContext, id: string): void
     if (before && worker !== undefined) failIfLost(context, worker, before);
     const task = records.task(taskIdOf(lease));
     if (task ? isOpen(task) : worker === undefined) continue;
-    const note = (task && (lastReportOf(task)?.text ?? task.detail)) ?? `${worker} never got its task.`;
-    resolve(context, id, { file: lease.file, failed: task?.status !== 'done', note, by: task?.agent ?? worker });
+    const note = (task && (lastReportOf(task)?.text ?? detailOf(task))) ?? `${worker} never got its task.`;
+    resolve(context, id, { file: lease.file, failed: !isDone(task), note, by: task?.agent ?? worker });
   }
 }
 

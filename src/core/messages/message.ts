@@ -1,6 +1,5 @@
 // A message, its deliveries, and the view of the ledger that decisions about them get.
 import type { Agent, Chain } from '../agent/agent.ts';
-import type { Task } from '../tasks/task.ts';
 
 /** What others may choose as the id of a message or a task. */
 export const USABLE_ID = /^[A-Za-z0-9][\w-]{0,39}$/;
@@ -79,12 +78,8 @@ export interface LedgerState {
   queueDepth(recipient: string | undefined, to: string): number;
   putDelivery(delivery: Delivery): void;
   nextSequence(): number;
-  /** Returns the tasks, oldest first. It is the same array for as long as none changes. */
-  tasks(): readonly Task[];
-  task(id: string): Task | undefined;
-  putTask(task: Task): void;
-  /** Whether a person has approved this exact command from the workspace's config. */
-  isApproved(command: string): boolean;
+  /** A task's message has the task's id, so no other message may take it. */
+  task(id: string): object | undefined;
 }
 
 /** Copies of an id are counted up to this. Later ones take a sequence number, so that none costs a long search. */

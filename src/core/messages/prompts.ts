@@ -1,12 +1,11 @@
 // Everything that is ever typed into an agent.
 import { type Agent, pendingTurnOf, TURN_QUESTION_PREFIX } from '../agent/agent.ts';
-import type { CheckResult, Task } from '../tasks/task.ts';
 import { oneLine, plain, shellWord } from '../text.ts';
 import { isPerson, SUPERVISOR } from './address.ts';
 import type { Delivery } from './message.ts';
 
 /** Past either limit Claude Code wraps a paste and tells the model to be wary of orders in it. */
-const INLINE_CHARACTERS = 800;
+export const INLINE_CHARACTERS = 800;
 const INLINE_LINES = 3;
 const GENTLE_NUDGES = 2;
 
@@ -85,51 +84,6 @@ export function deliveryText(delivery: Delivery, paths: AgentPaths, background =
     background,
     instructions(delivery, paths),
   );
-}
-
-/** However long the paths are, this much of a check's output is typed. */
-const LEAST_OUTPUT_CHARACTERS = 200;
-/** The marker and the spaces around it take this much. */
-const MARKER_CHARACTERS = 20;
-
-export interface AttemptCount {
-  attempt: number;
-  limit: number;
-}
-
-/** Tells an agent why a run has not merged its work. `why` is whole sentences. */
-export const refusalText = (task: Task, why: string, count: AttemptCount, paths: AgentPaths): string =>
-  [
-    `Task ${task.id} ("${safeLine(task.headline, 50)}") was not merged, in attempt ${count.attempt} of ${count.limit}.`,
-    safeLine(why.replaceAll('[tx ', '[tx-'), 450),
-    `Then run \`${shellWord(paths.tx)} done --task ${task.id}\` again.`,
-  ].join(' ');
-
-/** Tells an agent that its claim did not hold. It names the task in full, as a reset may have come in between. */
-export function checkFailureText(
-  task: Task,
-  result: CheckResult,
-  count: AttemptCount,
-  paths: AgentPaths,
-  circumstance = '',
-): string {
-  const text = (output: string): string =>
-    [
-      `The check of task ${task.id} ("${safeLine(task.headline, 50)}") failed, in attempt ${count.attempt} of ${count.limit}:`,
-      `"${safeLine(result.command, 80)}" ${result.summary}.`,
-      circumstance,
-      output ? `Its output ends: «${output}»` : 'It printed nothing.',
-      result.file && output ? `All of it is in ${paths.messages}/${result.file}` : '',
-      `Mend the cause, then run \`${shellWord(paths.tx)} done --task ${task.id}\` again.`,
-    ]
-      .filter(Boolean)
-      .join(' ');
-  // Output that quoted our marker could pass for the receipt of another message.
-  const lines = result.tail.replaceAll('[tx ', '[tx-').split('\n');
-  const output = lines.flatMap((line) => safeLine(line, result.tail.length + 1) || []).join(' ⏎ ');
-  const room = Math.max(INLINE_CHARACTERS - MARKER_CHARACTERS - text('…').length, LEAST_OUTPUT_CHARACTERS);
-  // The cut may fall inside a character that takes two units.
-  return text(output.length > room ? `…${output.slice(-room).replace(/^[\udc00-\udfff]/, '')}` : output);
 }
 
 /** `opened` is the message that opened the agent's task. */

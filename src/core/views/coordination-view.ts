@@ -2,7 +2,7 @@
 import { agentOf, type CoordinationState, type Coordinator, isFinished } from '../coordination/coordinator.ts';
 import { attemptOf, queued } from '../coordination/retries.ts';
 import { parseRequest } from '../coordination/retry-request.ts';
-import type { Review } from '../coordination/review-record.ts';
+import type { Review } from '../work/review-record.ts';
 import type { Policy } from '../policy.ts';
 import { counted, duration, oneLine } from '../text.ts';
 import { type CoordinatorView, iso, type Notice, type RequestView, type ReviewView } from './snapshot.ts';

@@ -4,7 +4,7 @@ import type { Delivery } from '../messages/message.ts';
 import { holdWords } from '../messages/outbox.ts';
 import { type Policy, recovers } from '../policy.ts';
 import { ago, duration, oneLine } from '../text.ts';
-import { stateWords } from './words.ts';
+import { stateWords } from '../agent/words.ts';
 
 export interface Explanation {
   id: string;

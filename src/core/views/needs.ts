@@ -3,7 +3,7 @@ import type { State } from '../agent/states.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
 import { replyWords } from './summary.ts';
 import type { TaskView } from './tasks.ts';
-import { reasonWords } from './words.ts';
+import { reasonWords } from '../agent/words.ts';
 
 export interface Need {
   key: string;

@@ -1,15 +1,16 @@
 // Notices are derived from the ledger, not stored, so that none outlives its cause.
 import { type Agent, openQuestionOf, owesWork } from '../agent/agent.ts';
+import { reasonWords, remedyFor } from '../agent/words.ts';
 import { PERSON, templateOfAgent } from '../messages/address.ts';
-import { type Delivery, isQuestion, type LedgerState } from '../messages/message.ts';
+import { type Delivery, isQuestion } from '../messages/message.ts';
 import { holdRemedy, holdWords } from '../messages/outbox.ts';
-import { hasWorkLeft } from '../tasks/events.ts';
-import { isOpen, isVerified, needsPerson, succeeded, type Task } from '../tasks/task.ts';
 import type { MeshLookup } from '../messages/recipients.ts';
 import { counted, oneLine } from '../text.ts';
+import { hasWorkLeft } from '../work/events.ts';
+import { causeOf, isOpen, isVerified, needsPerson, succeeded, type Task, type TaskState } from '../work/task.ts';
 import type { Notice } from './snapshot.ts';
 import { taskRemedy } from './task-words.ts';
-import { reasonWords, remedyFor } from './words.ts';
+import { taskView } from './tasks.ts';
 
 /** A person who is looking at the pane has answered a prompt within this time, and needs no notice. */
 const PROMPT_NOTICE_MS = 3000;
@@ -35,7 +36,7 @@ const HOLDS_THAT_PASS = new Set([
   'context-full',
 ]);
 
-function aboutAgent(agent: Agent, records: LedgerState, now: number): Notice | undefined {
+function aboutAgent(agent: Agent, records: TaskState, now: number): Notice | undefined {
   const { id, state, reason, task, since } = agent;
   if (agent.wasLostWithServer) return undefined;
   const question = openQuestionOf(agent);
@@ -78,7 +79,7 @@ function aboutRestart({ id, launch, ended }: Agent, now: number): Notice[] {
   return [{ id: `restarted:${id}:${at}`, kind: 'message', text: `${id} crashed, and was started again ${how}.`, agent: id }];
 }
 
-function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLookup, now: number): Notice | undefined {
+function aboutDelivery(delivery: Delivery, records: TaskState, meshOf: MeshLookup, now: number): Notice | undefined {
   const { id, from, reason = '', since } = delivery;
   const sender = records.agent(from);
   const notice = (kind: Notice['kind'], text: string, remedy?: string, agent?: string): Notice => ({
@@ -116,7 +117,7 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
   if (delivery.type !== 'task-complete') return notice('message', `${from} says: ${gist}`, undefined, sender?.id);
   // A failed task has a notice of its own, which stays until the person has dealt with it.
   const task = records.task(delivery.inReplyTo ?? '');
-  if (task?.cause === 'reported' || (task && isOpen(task) && !succeeded(delivery.status))) return undefined;
+  if (task && (causeOf(task) === 'reported' || (isOpen(task) && !succeeded(delivery.status)))) return undefined;
   if (!succeeded(delivery.status)) {
     return notice('message', `${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`, undefined, sender?.id);
   }
@@ -138,14 +139,15 @@ function aboutDelivery(delivery: Delivery, records: LedgerState, meshOf: MeshLoo
 
 /** A task whose message is a dead letter has that letter's notice. */
 function aboutTask(task: Task): Notice[] {
-  const { id, status, cause, detail, headline, since, agent } = task;
+  const { id, headline, since, agent } = task;
+  const { status, reason: cause, detail } = taskView(task);
   if (cause === 'undelivered') return [];
   const text = `Task "${oneLine(headline, 60)}" ${status === 'failed' ? 'has failed' : 'needs you'}. ${detail}`;
-  return [{ id: `task:${id}:${since}`, kind: 'task', text, remedy: taskRemedy({ id, reason: cause ?? null }), agent, task: id }];
+  return [{ id: `task:${id}:${since}`, kind: 'task', text, remedy: taskRemedy({ id, reason: cause }), agent, task: id }];
 }
 
 /** Finds agents that each wait for the next, with nothing on its way that could free one of them. */
-export function circles(records: LedgerState): string[][] {
+export function circles(records: TaskState): string[][] {
   const stuck = (agent: Agent | undefined): agent is Agent =>
     (agent?.reason === 'ask' || agent?.reason === 'delegated') &&
     records.pendingFor(agent.id).every((delivery) => delivery.opensTask && agent.task);
@@ -168,7 +170,7 @@ export function circles(records: LedgerState): string[][] {
 }
 
 /** Finds questions that an agent has received and left. That agent is idle, so no answer is coming. */
-function unanswered(records: LedgerState, now: number): Notice[] {
+function unanswered(records: TaskState, now: number): Notice[] {
   return records.agents().flatMap((asker) =>
     asker.awaits.flatMap((wait): Notice[] => {
       const question = records.delivery(wait.id);
@@ -186,7 +188,7 @@ function unanswered(records: LedgerState, now: number): Notice[] {
 }
 
 /** Returns the open deliveries that are listed one by one: the latest in each state, and all that an agent waits on or is next to get. */
-export function shownDeliveries(records: LedgerState, open: readonly Delivery[]): Delivery[] {
+export function shownDeliveries(records: TaskState, open: readonly Delivery[]): Delivery[] {
   const awaited = new Set(records.agents().flatMap(({ awaits }) => awaits.map(({ id }) => id)));
   const counts = new Map<Delivery['state'], number>();
   const isShown = ({ id, state, recipient, unread }: Delivery): boolean => {
@@ -207,7 +209,7 @@ function aboutTheRest(open: readonly Delivery[], shown: readonly Delivery[]): No
 }
 
 /** `open` holds the deliveries that wait, have failed or are unread. */
-export function noticesOf(records: LedgerState, open: readonly Delivery[], meshOf: MeshLookup, now: number): Notice[] {
+export function noticesOf(records: TaskState, open: readonly Delivery[], meshOf: MeshLookup, now: number): Notice[] {
   const deadlocks = circles(records).map((circle): Notice => ({
     id: `stuck:${circle.join('>')}`,
     kind: 'stuck',
@@ -228,7 +230,7 @@ export function noticesOf(records: LedgerState, open: readonly Delivery[], meshO
 }
 
 /** Returns the messages that were for the person and need no longer be shown. A question stays for as long as its asker waits. */
-export function expiredUnread(records: LedgerState, open: readonly Delivery[], now: number): Delivery[] {
+export function expiredUnread(records: TaskState, open: readonly Delivery[], now: number): Delivery[] {
   const isAwaited = ({ id, from }: Delivery): boolean => records.agent(from)?.awaits.some((wait) => wait.id === id) ?? false;
   const unread = open.filter((delivery) => delivery.unread && !isAwaited(delivery));
   return unread.filter(({ since }, index) => index < unread.length - UNREAD_KEPT || now - since > UNREAD_KEPT_MS);

@@ -14,7 +14,7 @@ const signed = (sign: string, text: string): string[] =>
         .map((line) => sign + line);
 
 /** An edit is shown as the text that it takes out and puts in. */
-export function proposalText(proposal: Proposal): string {
+function proposalText(proposal: Proposal): string {
   if (proposal.kind !== 'edit') return plain(proposal.text);
   const lines = proposal.files.flatMap(({ path, content = '', replacements = [], isDeleted, movedTo }) => [
     `${isDeleted ? 'Delete ' : ''}${path}${movedTo === undefined ? '' : `, moved to ${movedTo}`}`,

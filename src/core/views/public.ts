@@ -2,8 +2,8 @@
 // field that is added to a view stays private until it is added here. No field with free text belongs in these lists.
 import type { AgentEvent } from '../agent/events.ts';
 import { isObject } from '../json.ts';
-import type { RunEvent } from '../runs/events.ts';
-import type { TaskEvent } from '../tasks/events.ts';
+import type { TaskEvent } from '../work/events.ts';
+import type { RunEvent } from './run-event.ts';
 import type { RunView } from './run-view.ts';
 import type { AgentView, Snapshot } from './snapshot.ts';
 import type { TaskView } from './tasks.ts';
@@ -41,6 +41,7 @@ const TASK = {
   ...show('id', 'status', 'reason', 'agent', 'parent', 'after', 'needsYou', 'attempts', 'filesChanged', 'createdAt', 'since'),
   check: show('passed'),
   tokens: TOKENS,
+  request: show('id', 'round'),
   run: show('id', 'stage'),
 } satisfies Fields<TaskView>;
 

@@ -1,5 +1,5 @@
 // What a person is told about a run: that it has had to pause, and that it has ended.
-import type { Run } from '../runs/run.ts';
+import type { Run } from '../work/run.ts';
 import type { RunView } from './run-view.ts';
 import { runSentence } from './run-words.ts';
 import type { Notice } from './snapshot.ts';

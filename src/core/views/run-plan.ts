@@ -1,5 +1,5 @@
 // Words what a run would do, for `tx run --dry-run` and for the editor's question before it starts one.
-import type { RunPlan } from '../runs/requests.ts';
+import type { RunPlan } from '../work/run-requests.ts';
 import { counted, duration, oneLine } from '../text.ts';
 
 function taskLine({ id, headline, after, ownCheck, round }: RunPlan['tasks'][number], index: number): string {

@@ -5,19 +5,34 @@ import type { RunView } from './run-view.ts';
 import { runCostWords, runSentence } from './run-words.ts';
 import type { TaskDetails } from './tasks.ts';
 
-/** The editor makes a link of the command at the start of such a line. It is followed by the task's id. */
-export const DIFF_LINE = /^- `(git (?:show|diff) [0-9a-f ]+)` .*\(`([\w-]+)`\)/;
+/** A line of the report that begins with the command that shows a task's diff. The editor makes a link of that. */
+interface DiffLine {
+  command: string;
+  task: string;
+  text: string;
+}
+
+export type ReportLine = string | DiffLine;
+
+export const textOfLine = (line: ReportLine): string => (typeof line === 'string' ? line : line.text);
+
+const diffLine = (command: string, { id }: TaskDetails, rest: string): DiffLine => ({
+  command,
+  task: id,
+  text: `- \`${command}\` ${rest}`,
+});
 
 const nameOf = ({ headline, id }: TaskDetails): string => `${asText(headline, 120)} (\`${id}\`)`;
 
-const section = (title: string, items: string[]): string[] =>
-  items.length > 0 ? ['', `## ${title}`, '', ...items.map((item) => `- ${item}`)] : [];
+const section = (title: string, items: ReportLine[]): ReportLine[] =>
+  items.length > 0 ? ['', `## ${title}`, '', ...items.map((item) => (typeof item === 'string' ? `- ${item}` : item))] : [];
 
-function unmergedLine(task: TaskDetails): string {
+function unmergedLine(task: TaskDetails): ReportLine {
   const { changes, run, detail, status } = task;
-  const hasWork = run?.branch && changes?.after;
-  const diff = hasWork ? `\`git diff ${changes.before.slice(0, 12)} ${changes.after?.slice(0, 12)}\` ` : '';
-  return `${diff}${nameOf(task)}: ${status}. ${asText(detail ?? '', 500)}${hasWork ? ` Its work is on ${asText(run.branch ?? '', 100)}.` : ''}`.trim();
+  const words = `${nameOf(task)}: ${status}. ${asText(detail ?? '', 500)}`.trim();
+  if (!run?.branch || !changes?.after) return words;
+  const command = `git diff ${changes.before.slice(0, 12)} ${changes.after.slice(0, 12)}`;
+  return diffLine(command, task, `${words} Its work is on ${asText(run.branch, 100)}.`);
 }
 
 function questionLines(task: TaskDetails): string[] {
@@ -28,7 +43,7 @@ function questionLines(task: TaskDetails): string[] {
   });
 }
 
-export function runReportLines(run: RunView, all: readonly TaskDetails[], now: number): string[] {
+export function runReportLines(run: RunView, all: readonly TaskDetails[], now: number): ReportLine[] {
   const tasks = all.filter((task) => task.run?.id === run.id);
   const merged = tasks.filter((task) => task.run?.merged).sort((a, b) => a.since.localeCompare(b.since));
   const unmerged = tasks.filter(({ status, detail }) => status !== 'done' && detail !== null);
@@ -40,12 +55,12 @@ export function runReportLines(run: RunView, all: readonly TaskDetails[], now: n
     '',
     [asText(runSentence(run), 500), run.detail && asText(run.detail, 1500)].filter(Boolean).join(' '),
     '',
-    `It began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${duration(tookMs)}. Its check: ${asText(run.check, 200)}`,
+    `It is run ${run.id}, began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${duration(tookMs)}. Its check: ${asText(run.check, 200)}`,
     '',
     runCostWords(run),
     ...section(
       `Merged: ${counted(merged.length, 'commit')}`,
-      merged.map((task) => `\`git show ${task.run?.merged?.slice(0, 12)}\` ${nameOf(task)}`),
+      merged.map((task) => diffLine(`git show ${task.run?.merged?.slice(0, 12)}`, task, nameOf(task))),
     ),
     ...section('Not merged', unmerged.map(unmergedLine)),
     ...section('Worth a look', [

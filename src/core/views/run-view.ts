@@ -1,6 +1,7 @@
 // A run as clients see it.
-import { isParked, isTaken, type Run, tokensOfRun } from '../runs/run.ts';
-import { isHeldByRun, type Task, type Tokens } from '../tasks/task.ts';
+import { hasRunWorktree, isOfRun, isParkedOn, type Run, tokensOfRun } from '../work/run.ts';
+import type { Task, Tokens } from '../work/task.ts';
+import { factWords, haltWords } from './run-facts.ts';
 
 export interface RunView {
   id: string;
@@ -33,20 +34,9 @@ export interface RunView {
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 function groupOf(task: Task): keyof RunView['counts'] {
-  const { status } = task;
-  if (isHeldByRun(task)) return isParked(task) ? 'parked' : 'running';
-  return status === 'done' || status === 'failed' || status === 'skipped' || status === 'cancelled' ? status : 'waiting';
-}
-
-/** A run is about the tasks that it has taken, and those of the backlog that it has not come to. */
-function isOfRun(run: Run, task: Task): boolean {
-  if (task.run?.id === run.id) return task.agent === undefined || task.agent === task.run.agent;
-  const wasThere = run.status !== 'ended' || task.createdAt <= run.since;
-  return (
-    task.agent === undefined &&
-    wasThere &&
-    (task.status === 'queued' || (task.status === 'skipped' && task.since >= run.startedAt))
-  );
+  if (task.phase.is === 'ended') return task.phase.outcome;
+  if (task.owner.kind !== 'run') return 'waiting';
+  return isParkedOn(task, 'answer') ? 'parked' : 'running';
 }
 
 /** Records are never changed in place, so the view is made again only if the run or a task has changed. */
@@ -59,16 +49,16 @@ export function runView(run: Run, tasks: readonly Task[]): RunView {
   const counts = { done: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
   for (const task of own) counts[groupOf(task)] += 1;
   const prices = own.flatMap((task) => (task.run?.id === run.id ? (task.run.priceUsd ?? []) : []));
-  const { id, branch, status, agents, clis, start, tip, notes } = run;
+  const { id, branch, status, agents, clis, start, tip } = run;
   const view: RunView = {
     id,
     branch,
     status,
     reason: run.pauseCause ?? run.limit ?? null,
-    detail: run.detail ?? null,
+    detail: haltWords(run) ?? null,
     agents,
     clis,
-    limitedClis: [...new Set(own.flatMap((task) => (task.run?.wait?.for === 'usage-limit' ? task.run.wait.cli : [])))],
+    limitedClis: [...new Set(own.flatMap(({ phase }) => (phase.is === 'parked' && phase.on === 'usage-limit' ? phase.cli : [])))],
     check: run.check.command,
     start,
     tip,
@@ -76,8 +66,8 @@ export function runView(run: Run, tasks: readonly Task[]): RunView {
     tokens: tokensOfRun(tasks, run),
     tokenBudget: run.tokenBudget ?? null,
     priceUsd: prices.length > 0 ? prices.reduce((sum, price) => sum + price) : null,
-    notes,
-    isLive: status !== 'ended' || tasks.some(isTaken),
+    notes: run.notes.map((note) => factWords(run, note)),
+    isLive: status !== 'ended' || tasks.some(hasRunWorktree),
     startedAt: iso(run.startedAt),
     endsAt: run.endsAt === undefined ? null : iso(run.endsAt),
     since: iso(run.since),

@@ -2,7 +2,7 @@
 import { holdWords } from '../messages/outbox.ts';
 import { counted, oneLine } from '../text.ts';
 import { type AgentView, type MessageView, needsAttention, type Notice } from './snapshot.ts';
-import { shortReasonWords, stateWords } from './words.ts';
+import { shortReasonWords, stateWords } from '../agent/words.ts';
 
 export function queueWords({ queued, held }: Pick<AgentView, 'queued' | 'held'>): string | undefined {
   if (queued === 0) return held ? `nudge held: ${holdWords(held)}` : undefined;

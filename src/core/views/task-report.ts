@@ -1,11 +1,12 @@
 // The report on a stretch of work: what is done, what failed and why, and what each task cost.
-import { isOpen, type Tokens } from '../tasks/task.ts';
 import { counted, duration } from '../text.ts';
+import { isOpenStatus, type Tokens } from '../work/task.ts';
 import { asText, outputBlock } from './markdown.ts';
-import { runReportLines } from './run-report.ts';
+import { type RequestRow, requestRows } from './requests.ts';
+import { type ReportLine, runReportLines, textOfLine } from './run-report.ts';
 import type { RunView } from './run-view.ts';
 import { priceWords } from './run-words.ts';
-import { statusWords, taskRemedy, tokenWords } from './task-words.ts';
+import { partWords, statusWords, taskRemedy, tokenWords } from './task-words.ts';
 import type { TaskDetails } from './tasks.ts';
 
 const DEFAULT_REPORT_MS = 86_400_000;
@@ -31,6 +32,11 @@ const SUMMARY_WORDS: Record<Section, string> = {
   cancelled: 'cancelled',
 };
 
+export interface RunWithTasks {
+  run: RunView;
+  tasks: TaskDetails[];
+}
+
 export interface TaskReport {
   v: 1;
   since: string;
@@ -40,6 +46,8 @@ export interface TaskReport {
   tasks: TaskDetails[];
   /** The latest run, if it went on in the time that the report covers. */
   run?: RunView;
+  /** The runs before it that went on in that time, the latest first, each with its tasks as they were when it ended. */
+  earlierRuns?: RunWithTasks[];
 }
 
 function sectionOf(task: TaskDetails): Section {
@@ -51,16 +59,20 @@ function sectionOf(task: TaskDetails): Section {
 
 const sections = Object.keys(SECTIONS) as Section[];
 
-/** Unless it is told otherwise, a report covers the last day and the whole of the latest run. */
-export const defaultSince = (run: RunView | undefined, now: number): number =>
-  Math.min(now - DEFAULT_REPORT_MS, run ? Date.parse(run.startedAt) : now);
+/** Unless it is told otherwise, a report covers the last day and the whole of the latest run that has started. */
+export function defaultSince(runs: readonly RunView[], now: number): number {
+  const latest = runs.findLast(({ reason, status }) => reason !== 'not-started' && status !== 'starting');
+  return Math.min(now - DEFAULT_REPORT_MS, latest ? Date.parse(latest.startedAt) : now);
+}
 
 /** A task that is open or needs a person is in every report, however old it is. */
 export function reportOn(all: readonly TaskDetails[], since: number, now: number, run?: RunView): TaskReport {
-  const tasks = all.filter((task) => isOpen(task) || task.needsYou || Date.parse(task.since) >= since);
+  const rows = requestRows(all).filter((row) => isOpenStatus(row.status) || row.needsYou || Date.parse(row.since) >= since);
+  const ids = new Set(rows.flatMap((row) => row.parts ?? row).map(({ id }) => id));
+  const tasks = all.filter(({ id }) => ids.has(id));
   const hasRun = run !== undefined && (run.isLive || Date.parse(run.since) >= since);
   const counts = Object.fromEntries(
-    sections.map((section) => [section, tasks.filter((task) => sectionOf(task) === section).length]),
+    sections.map((section) => [section, rows.filter((row) => sectionOf(row) === section).length]),
   );
   const total = (key: keyof Tokens): number => tasks.reduce((sum, { tokens }) => sum + tokens[key], 0);
   return {
@@ -74,13 +86,13 @@ export function reportOn(all: readonly TaskDetails[], since: number, now: number
   };
 }
 
-function taskLines(task: TaskDetails): string[] {
+function taskLines(task: RequestRow<TaskDetails>): string[] {
   const { id, headline, agent, attempts, tokens, detail, history, checkCommand, filesChanged, status } = task;
   const last = history.at(-1);
   const startedAt = history[0]?.startedAt;
   const facts = [
     agent && asText(agent, 100),
-    isOpen(task) && asText(statusWords(task), 200),
+    isOpenStatus(status) && asText(statusWords(task), 200),
     attempts > 0 && counted(attempts, 'attempt'),
     startedAt && last?.endedAt && duration(Date.parse(last.endedAt) - Date.parse(startedAt)),
     tokenWords(tokens) && `tokens: ${tokenWords(tokens)}`,
@@ -92,26 +104,33 @@ function taskLines(task: TaskDetails): string[] {
     detail && `Why: ${asText(detail, 500)}`,
     status === 'done' && checkCommand && `Check: ${asText(checkCommand, 200)} passed`,
     last?.report && task.reason !== 'reported' && `Its agent said: ${asText(last.report.text, 300)}`,
+    ...(task.parts ?? []).map(
+      (part) => `Round ${part.request?.round ?? 1}, ${asText(`${part.agent}: ${partWords(part, task)}`, 300)}`,
+    ),
     task.needsYou && `Next: \`${taskRemedy(task)}\``,
   ].filter(Boolean);
   const output = status === 'failed' && last?.check?.tail ? outputBlock(last.check.tail) : [];
   return ['', `### ${asText(headline, 120)} (${asText(id, 60)})`, '', ...items.map((item) => `- ${item}`), ...output];
 }
 
-export function reportMarkdown({ since, at, counts, tokens, tasks, run }: TaskReport): string {
-  const title = `# Tasks since ${new Date(since).toLocaleString()}`;
-  if (tasks.length === 0) return `${title}\n\nNo task has been open in that time.`;
+export function reportLines({ since, at, counts, tokens, tasks, run, earlierRuns = [] }: TaskReport): ReportLine[] {
+  const runs = [...(run ? [{ run, tasks }] : []), ...earlierRuns];
+  const rows = requestRows(tasks);
   const present = sections.filter((section) => counts[section] > 0);
   const summary = present.map((section) => `${counts[section]} ${SUMMARY_WORDS[section]}`).join(', ');
   return [
-    ...(run ? runReportLines(run, tasks, Date.parse(at)) : []),
-    title,
+    ...runs.flatMap((each) => runReportLines(each.run, each.tasks, Date.parse(at))),
+    `# Tasks since ${new Date(since).toLocaleString()}`,
     '',
-    `${counted(tasks.length, 'task')}: ${summary}. Tokens: ${tokenWords(tokens) || 'none counted'}.`,
+    rows.length === 0
+      ? 'No task has been open in that time.'
+      : `${counted(rows.length, 'task')}: ${summary}. Tokens: ${tokenWords(tokens) || 'none counted'}.`,
     ...present.flatMap((section) => [
       '',
       `## ${SECTIONS[section]}`,
-      ...tasks.filter((task) => sectionOf(task) === section).flatMap(taskLines),
+      ...rows.filter((row) => sectionOf(row) === section).flatMap(taskLines),
     ]),
-  ].join('\n');
+  ];
 }
+
+export const reportMarkdown = (report: TaskReport): string => reportLines(report).map(textOfLine).join('\n');

@@ -1,6 +1,8 @@
 // A task in words, for whichever surface shows it.
-import type { TaskCause, Tokens } from '../tasks/task.ts';
 import { counted, duration, oneLine, plain } from '../text.ts';
+import type { TaskCause } from '../work/reason.ts';
+import type { Tokens } from '../work/task.ts';
+import { type RequestRow, requestRowOf } from './requests.ts';
 import type { AttemptView, TaskDetails, TaskView } from './tasks.ts';
 
 const CAUSE_WORDS: Record<TaskCause, string> = {
@@ -30,7 +32,8 @@ const RUN_STAGE_WORDS = {
 };
 
 /** Says where a task stands. A task that is done always says whether that is more than its agent's word. */
-export function statusWords({ status, reason, check, agent, after, attempts, run }: TaskView): string {
+export function statusWords({ status, reason, check, agent, after, attempts, run, decisive }: RequestRow): string {
+  if (decisive && status !== 'done') return `${statusWords(decisive)}, in round ${decisive.request?.round ?? 1}`;
   if (reason) return `${status}: ${CAUSE_WORDS[reason]}`;
   if (run?.stage) return RUN_STAGE_WORDS[run.stage];
   if (run && status === 'done') return run.merged ? 'done, verified and merged' : 'done, with no change';
@@ -38,6 +41,15 @@ export function statusWords({ status, reason, check, agent, after, attempts, run
   if (status === 'active' && attempts > 1) return `active, attempt ${attempts}`;
   if (status !== 'queued') return status;
   return `queued${agent === null ? ', with no agent' : ''}${after.length > 0 ? `, after ${after.join(', ')}` : ''}`;
+}
+
+/** Says what became of one part of a request. Only the request as a whole is done. */
+export function partWords(part: TaskView, { parts = [] }: RequestRow): string {
+  const next = parts.filter(({ parent }) => parent === part.id);
+  if (next.length === 0 || part.status !== 'done') return statusWords(part);
+  const isSentBack = next.some(({ request }) => (request?.round ?? 1) > (part.request?.round ?? 1));
+  const names = next.map(({ agent }) => agent?.split('/').at(-1)).join(', ');
+  return `${part.check?.passed ? 'check passed, ' : ''}${isSentBack ? 'sent back' : 'handed on'} to ${names}`;
 }
 
 function shortNumber(count: number): string {
@@ -49,7 +61,8 @@ export const tokenWords = ({ input, output }: Tokens): string =>
   input + output === 0 ? '' : `${shortNumber(input)} in, ${shortNumber(output)} out`;
 
 /** Returns the commands with which a person can deal with a task that needs them. */
-export function taskRemedy({ id, reason }: Pick<TaskView, 'id' | 'reason'>, { isShown = false } = {}): string {
+export function taskRemedy(task: Pick<RequestRow, 'id' | 'reason' | 'decisive'>, { isShown = false } = {}): string {
+  const { id, reason } = task.decisive ?? task;
   if (reason === 'check-not-approved') return 'tx trust';
   if (reason === 'agent-stopped') return `tx task retry ${id} [--to AGENT], or tx task cancel ${id}`;
   const option = reason === 'check-not-run' ? ' [--check COMMAND]' : reason === 'budget' ? ' [--budget TOKENS]' : '';
@@ -63,13 +76,15 @@ const indented = (text: string): string =>
     .trimEnd()
     .replace(/^(?=.)/gm, '    ');
 
-function attemptLines({ startedAt, endedAt, report, check, refusal }: AttemptView, index: number): string[] {
+function attemptLines({ startedAt, endedAt, report, check, refusal, verdicts }: AttemptView, index: number): string[] {
   const took = endedAt === null ? '' : `, ${duration(Date.parse(endedAt) - Date.parse(startedAt))}`;
   const lines = ['', `Attempt ${index + 1} (${new Date(startedAt).toLocaleString()}${took})`];
   lines.push(...(report ? [`  Report (${oneLine(report.status, 40)}):`, indented(report.text)] : ['  There is no report.']));
   if (refusal) lines.push(`  Not merged: ${oneLine(refusal, 1200)}`);
+  for (const { gate, outcome, commit, file } of verdicts.filter((verdict) => verdict.commit !== null))
+    lines.push(`  Verdict: ${gate} ${outcome} at ${commit?.slice(0, 12)}${file ? `, in ${file}` : ''}`);
   if (!check) return lines;
-  lines.push(`  Check: "${oneLine(check.command, 300)}" ${check.summary}, after ${duration(check.durationMs)}`);
+  lines.push(`  Check: "${oneLine(check.command, 300)}" ${oneLine(check.summary, 300)}, after ${duration(check.durationMs)}`);
   if (check.tail) lines.push(indented(check.tail));
   if (check.tail && check.file) lines.push(`  Whole output: ${check.file}`);
   return lines;
@@ -88,10 +103,15 @@ function changeLines({ changes }: TaskDetails): string[] {
 export function taskText(task: TaskDetails): string {
   const { input, output } = task.tokens;
   const budget = task.tokenBudget ? `, of a budget of ${task.tokenBudget}` : '';
+  const row = requestRowOf<TaskView>(task, task.rounds ?? []);
   const facts: [string, string | false | null][] = [
-    ['Status', statusWords(task)],
-    ['Why', task.detail],
-    ['Next', task.needsYou && taskRemedy(task, { isShown: true })],
+    ['Status', statusWords(row)],
+    ['Why', row.detail],
+    ['Next', row.needsYou && taskRemedy(row, { isShown: !row.parts })],
+    ...(row.parts ?? []).map((part): [string, string] => [
+      `Round ${part.request?.round ?? 1}`,
+      `${part.id}, ${part.agent}: ${partWords(part, row)}`,
+    ]),
     ['Agent', task.agent ?? 'none yet'],
     ['From', `${task.from}${task.parent === null ? '' : `, out of task ${task.parent}`}`],
     ['After', task.after.join(', ')],
@@ -108,7 +128,7 @@ export function taskText(task: TaskDetails): string {
   return [
     `Task ${oneLine(task.id)}: ${oneLine(task.headline)}`,
     '',
-    ...facts.flatMap(([name, value]) => (value ? `${`${name}:`.padEnd(8)}${oneLine(value, 700)}` : [])),
+    ...facts.flatMap(([name, value]) => (value ? `${`${name}: `.padEnd(8)}${oneLine(value, 700)}` : [])),
     '',
     'Text:',
     indented(task.text),

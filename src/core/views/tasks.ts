@@ -1,19 +1,26 @@
 // A task as clients see it: in a list, and in full.
+import type { CheckResult } from '../check.ts';
+import { type Attempt, lastCheckOf, type Verdict, verdictsOf } from '../work/candidate.ts';
+import { detailOf } from '../work/reason-words.ts';
+import type { TaskCause } from '../work/reason.ts';
+import { isInRun } from '../work/run.ts';
 import {
+  causeOf,
   type Changes,
-  type CheckResult,
   isBeingCounted,
-  isHeldByRun,
+  isDone,
   isOpen,
   isVerified,
   needsPerson,
+  statusOf,
   type Task,
-  type TaskCause,
   type TaskStatus,
   type Tokens,
   tokensOf,
-} from '../tasks/task.ts';
+} from '../work/task.ts';
+import { refusalWords } from '../work/verdict-words.ts';
 import { keptWords } from '../worktrees/kept.ts';
+import { remarkWords } from './run-facts.ts';
 
 /** Every client is sent the snapshot's tasks whenever one of them changes, so their number is bounded. */
 const SHOWN_OPEN = 300;
@@ -35,6 +42,8 @@ export interface TaskView {
   needsYou: boolean;
   from: string;
   parent: string | null;
+  /** For a task that came along a mesh's route: the task with which the work began, and the round that it is in. */
+  request?: { id: string; round: number };
   after: string[];
   /** How many files it has changed, or null if it has no worktree. */
   filesChanged: number | null;
@@ -59,6 +68,8 @@ export interface AttemptView {
   check: (Omit<CheckResult, 'file'> & { file: string | null }) | null;
   /** Why a run did not merge it, where that was not the check in its own worktree. */
   refusal?: string;
+  /** All that was judged in the attempt, in order. `file` has a check's output. */
+  verdicts: { gate: Verdict['gate']; outcome: Verdict['outcome']; commit: string | null; file: string | null }[];
 }
 
 export interface TaskDetails extends TaskView {
@@ -68,6 +79,8 @@ export interface TaskDetails extends TaskView {
   isMeasured: boolean;
   history: AttemptView[];
   changes: Changes | null;
+  /** The tasks that have come of it along its mesh's routes. */
+  rounds?: TaskView[];
   /** These are known only in a run. */
   logs?: string[];
   denied?: string[];
@@ -80,18 +93,20 @@ const iso = (ms: number): string => new Date(ms).toISOString();
 
 function passedOf(task: Task): boolean | null {
   if (isVerified(task)) return true;
-  const results = task.status === 'checking' ? [] : task.attempts.flatMap(({ check }) => check ?? []);
+  const results = statusOf(task) === 'checking' ? [] : task.attempts.flatMap((attempt) => lastCheckOf(attempt) ?? []);
   return results.at(-1)?.outcome === 'failed' ? false : null;
 }
 
+function stageOf({ phase }: Task): NonNullable<TaskView['run']>['stage'] {
+  if (phase.is === 'parked') return phase.on === 'answer' ? 'parked' : phase.on;
+  return phase.is === 'preparing' || phase.is === 'reviewing' ? phase.is : null;
+}
+
 function runPartOf(task: Task): TaskView['run'] {
-  const { run, status, attempts } = task;
-  if (!run || (task.agent !== undefined && task.agent !== run.agent)) return undefined;
-  const waits = run.wait && (run.wait.for === 'answer' ? 'parked' : run.wait.for);
-  const isInReview = status === 'checking' && attempts.at(-1)?.check !== undefined;
-  const stage = waits ?? (run.stage === 'preparing' ? run.stage : isInReview ? 'reviewing' : null);
-  const hasOwnWork = status !== 'done' && run.commit !== undefined && run.commit !== run.base;
-  return { id: run.id, stage: isOpen(task) ? stage : null, merged: run.merged ?? null, branch: hasOwnWork ? run.branch : null };
+  const { run, owner } = task;
+  if (!run || owner.kind === 'agent') return undefined;
+  const hasOwnWork = !isDone(task) && run.commit !== undefined && run.commit !== run.base;
+  return { id: run.id, stage: stageOf(task), merged: run.merged ?? null, branch: hasOwnWork ? run.branch : null };
 }
 
 /** A record is never changed in place, so its view is made once. */
@@ -101,17 +116,18 @@ export function taskView(task: Task): TaskView {
   const view = views.get(task) ?? {
     id: task.id,
     headline: task.headline,
-    status: task.status,
+    status: statusOf(task),
     agent: task.agent ?? null,
     attempts: task.attempts.length,
     check: task.check ? { passed: passedOf(task) } : null,
     checkCommand: task.check?.command ?? null,
     tokens: tokensOf(task),
-    reason: task.cause ?? null,
-    detail: task.detail ?? null,
+    reason: causeOf(task) ?? null,
+    detail: detailOf(task) ?? null,
     needsYou: needsPerson(task),
     from: task.from,
     parent: task.parent ?? null,
+    ...(task.handOff && { request: { id: task.handOff.first, round: task.handOff.round } }),
     after: task.after,
     filesChanged: task.changes ? (task.changes.count ?? 0) : null,
     createdAt: iso(task.createdAt),
@@ -122,6 +138,26 @@ export function taskView(task: Task): TaskView {
   return view;
 }
 
+function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => string | null): AttemptView {
+  const { startedAt, endedAt, candidates } = attempt;
+  const report = candidates.at(-1)?.report;
+  const check = lastCheckOf(attempt);
+  const refusal = refusalWords(verdictsOf(attempt).at(-1));
+  return {
+    startedAt: iso(startedAt),
+    endedAt: endedAt === undefined ? null : iso(endedAt),
+    report: report ? { status: report.status, text: report.text, file: pathOf(report.file) } : null,
+    check: check ? { ...check, file: pathOf(check.file) } : null,
+    ...(refusal && { refusal }),
+    verdicts: candidates
+      .flatMap(({ verdicts }) => verdicts)
+      .map((verdict) => {
+        const { gate, outcome, commit = null } = verdict;
+        return { gate, outcome, commit, file: pathOf('result' in verdict ? verdict.result.file : undefined) };
+      }),
+  };
+}
+
 /** `messages` is the message folder. It is left out for an archived task, whose files are gone. */
 export function taskDetails(task: Task, text: string, messages?: string): TaskDetails {
   const pathOf = (file: string | undefined): string | null => (file && messages ? `${messages}/${file}` : null);
@@ -130,19 +166,13 @@ export function taskDetails(task: Task, text: string, messages?: string): TaskDe
     text,
     tokenBudget: task.tokenBudget ?? null,
     isMeasured: !isBeingCounted(task),
-    history: task.attempts.map(({ startedAt, endedAt, report, check, refusal }) => ({
-      startedAt: iso(startedAt),
-      endedAt: endedAt === undefined ? null : iso(endedAt),
-      report: report ? { status: report.status, text: report.text, file: pathOf(report.file) } : null,
-      check: check ? { ...check, file: pathOf(check.file) } : null,
-      ...(refusal && { refusal }),
-    })),
+    history: task.attempts.map((attempt) => attemptView(attempt, pathOf)),
     changes: task.changes ?? null,
     ...(task.denied && { denied: task.denied }),
     ...(task.run && {
       logs: [...new Set(task.periods.flatMap(({ logs }) => logs))],
       questions: task.run.questions ?? [],
-      remarks: [...(task.run.remarks ?? []), ...(task.run.kept ?? []).map(keptWords)],
+      remarks: [...(task.run.remarks ?? []).map(remarkWords), ...(task.run.kept ?? []).map(keptWords)],
       priceUsd: task.run.priceUsd,
     }),
   };
@@ -154,11 +184,14 @@ const shown = new WeakMap<readonly Task[], TaskView[]>();
 export function shownTasks(tasks: readonly Task[]): TaskView[] {
   const known = shown.get(tasks);
   if (known) return known;
-  const rank = (task: Task): number => (needsPerson(task) ? 0 : task.status === 'queued' && !isHeldByRun(task) ? 2 : 1);
+  const rank = (task: Task): number => (needsPerson(task) ? 0 : statusOf(task) === 'queued' && !isInRun(task) ? 2 : 1);
   const open = tasks.filter((task) => isOpen(task) || needsPerson(task)).sort((a, b) => rank(a) - rank(b));
   const ended = tasks.filter((task) => !isOpen(task) && !needsPerson(task)).sort((a, b) => b.since - a.since);
   const chosen = new Set([...open.slice(0, SHOWN_OPEN), ...ended.slice(0, SHOWN_ENDED)]);
-  const list = tasks.filter((task) => chosen.has(task)).map(taskView);
+  // A request is one row with its rounds, so either all of them are listed or none.
+  const requestOf = ({ id, handOff }: Task): string => handOff?.first ?? id;
+  const requests = new Set([...chosen].map(requestOf));
+  const list = tasks.filter((task) => requests.has(requestOf(task))).map(taskView);
   shown.set(tasks, list);
   return list;
 }

@@ -1,13 +1,13 @@
 // What a webhook is sent, and when it is tried again.
 import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
-import type { RunEvent } from '../runs/events.ts';
-import { TASK_EVENTS, type TaskEvent } from '../tasks/events.ts';
+import type { RunEvent } from '../views/run-event.ts';
+import { TASK_EVENTS, type TaskEvent } from '../work/events.ts';
 import { oneLine } from '../text.ts';
 import type { Need } from './needs.ts';
 import { runSentence } from './run-words.ts';
 import { iso } from './snapshot.ts';
 import { taskCauseWords } from './task-words.ts';
-import { causeWords, stateWords } from './words.ts';
+import { causeWords, stateWords } from '../agent/words.ts';
 
 export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS, ...TASK_EVENTS, 'run:finished'] as const;
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;

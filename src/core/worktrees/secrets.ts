@@ -1,6 +1,6 @@
 // Finds the values in a file that is copied into worktrees, such as `.env`, and hides them in a text.
 
-export const HIDDEN = '(hidden)';
+const HIDDEN = '(hidden)';
 
 /** A name, and a value that is either quoted or reaches to the end of the line, as in `.env`, JSON, YAML, TOML and INI files. */
 const ASSIGNMENT = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(?:\d+|true|false|null)(?=[,}])|([^\s{[].*))/g;

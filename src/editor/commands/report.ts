@@ -1,8 +1,8 @@
 // Opens the report, in which each diff of a run is a link.
 import * as vscode from 'vscode';
 import { makeReport } from '../../api/task-lookup.ts';
-import { DIFF_LINE } from '../../core/views/run-report.ts';
-import { reportMarkdown } from '../../core/views/task-report.ts';
+import { type ReportLine, textOfLine } from '../../core/views/run-report.ts';
+import { reportLines } from '../../core/views/task-report.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Target } from '../target.ts';
 import { DOCUMENT_SCHEME, type Documents } from '../views/documents.ts';
@@ -10,12 +10,17 @@ import { chooseWorkspace } from './targets.ts';
 
 const REPORT_NAME = 'Task Report.md';
 
+/** The lines of the report that was last shown for each workspace, by its root. */
+const shownLines = new Map<string, ReportLine[]>();
+
 /** The report's address has its workspace's root as the query. */
 export async function showReport(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
   const source = await chooseWorkspace(fleet, targets);
   if (!source) return;
   const { client, workspace } = source.host;
-  const text = reportMarkdown(await makeReport(client));
+  const lines = reportLines(await makeReport(client));
+  shownLines.set(workspace.root, lines);
+  const text = lines.map(textOfLine).join('\n');
   await vscode.window.showTextDocument(documents.keep({ path: `/${REPORT_NAME}`, query: workspace.root }, text));
 }
 
@@ -25,18 +30,15 @@ export function provideReportLinks(): vscode.Disposable {
     { scheme: DOCUMENT_SCHEME, pattern: `**/${REPORT_NAME}` },
     {
       provideDocumentLinks: (document) =>
-        document
-          .getText()
-          .split('\n')
-          .flatMap((line, number) => {
-            const [, command, task] = DIFF_LINE.exec(line) ?? [];
-            if (command === undefined) return [];
-            const start = line.indexOf(command);
-            const query = JSON.stringify([{ root: document.uri.query, task }]);
-            const target = vscode.Uri.from({ scheme: 'command', path: 'txSquirrel.openChanges', query });
-            const link = new vscode.DocumentLink(new vscode.Range(number, start, number, start + command.length), target);
-            return Object.assign(link, { tooltip: 'Open the diff' });
-          }),
+        (shownLines.get(document.uri.query) ?? []).flatMap((line, number) => {
+          if (typeof line === 'string') return [];
+          const { command, task, text } = line;
+          const start = text.indexOf(command);
+          const query = JSON.stringify([{ root: document.uri.query, task }]);
+          const target = vscode.Uri.from({ scheme: 'command', path: 'txSquirrel.openChanges', query });
+          const link = new vscode.DocumentLink(new vscode.Range(number, start, number, start + command.length), target);
+          return Object.assign(link, { tooltip: 'Open the diff' });
+        }),
     },
   );
 }

@@ -5,7 +5,7 @@ import { UserError } from '../../core/errors.ts';
 import { explanationText } from '../../core/views/explain.ts';
 import { peekText } from '../../core/views/peek.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
-import { messageTypeWords } from '../../core/views/words.ts';
+import { messageTypeWords } from '../../core/agent/words.ts';
 import { checkSetup as runChecks, checksText } from '../../host/doctor.ts';
 import { logLine, LogReader } from '../../storage/log.ts';
 import { digest, openWorkspace } from '../../storage/workspace.ts';

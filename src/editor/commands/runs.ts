@@ -4,10 +4,11 @@ import * as vscode from 'vscode';
 import { callerOf } from '../../adapters/environment.ts';
 import { knownClis } from '../../adapters/registry.ts';
 import { UserError } from '../../core/errors.ts';
-import type { RunAction, RunRequest } from '../../core/runs/requests.ts';
-import { DEFAULT_RUN } from '../../core/runs/run.ts';
+import { isService } from '../../core/messages/address.ts';
 import { counted } from '../../core/text.ts';
 import { planSections, planSentence } from '../../core/views/run-plan.ts';
+import type { RunAction, RunRequest } from '../../core/work/run-requests.ts';
+import { DEFAULT_RUN } from '../../core/work/run.ts';
 import { backlogNameOf, readBacklogFile } from '../../storage/backlog-file.ts';
 import { loadConfig } from '../../storage/config.ts';
 import type { Workspace } from '../../storage/workspace.ts';
@@ -25,7 +26,9 @@ const SHOWN_LINES = 8;
 
 /** Lets the person choose the backlog as it is, or a Markdown list to add to it. Returns false if they back out. */
 async function fillBacklog({ host: { client, workspace } }: Source): Promise<boolean> {
-  const waiting = (await client.call('tasks', {})).filter(({ status, agent }) => status === 'queued' && agent === null).length;
+  const waiting = (await client.call('tasks', {})).filter(
+    ({ status, agent, from }) => status === 'queued' && agent === null && !isService(from),
+  ).length;
   const open = vscode.window.activeTextEditor?.document;
   const document = open?.languageId === 'markdown' && ['file', 'untitled'].includes(open.uri.scheme) ? open : undefined;
   const items = [

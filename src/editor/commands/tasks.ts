@@ -4,7 +4,7 @@ import { runsInTmux } from '../../actions/table.ts';
 import { findTask } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
-import type { TaskAction } from '../../core/tasks/requests.ts';
+import type { TaskAction } from '../../core/work/requests.ts';
 import { statusWords, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
 import type { Fleet, From } from '../fleet.ts';
@@ -22,7 +22,7 @@ export async function chooseTasks(
   title: string,
   fits: (task: TaskView) => boolean,
 ): Promise<From<TaskView>[]> {
-  const all = fleet.sources.flatMap((source) => source.snapshot?.tasks?.map((task) => ({ ...task, source })) ?? []);
+  const all = fleet.sources.flatMap((source) => source.snapshot?.tasks.map((task) => ({ ...task, source })) ?? []);
   const named = targets.filter(({ task }) => task !== undefined);
   if (named.length > 0) {
     const found = all.filter(({ id, source }) =>

@@ -1,13 +1,14 @@
 // What the Tasks view shows.
 import { basename } from 'node:path';
 import { isService } from '../../core/messages/address.ts';
-import { isOpen, type TaskStatus } from '../../core/tasks/task.ts';
 import { oneLine } from '../../core/text.ts';
+import { type RequestRow, requestRows } from '../../core/views/requests.ts';
 import type { RunView } from '../../core/views/run-view.ts';
 import { runCountWords, runProgressWords, runSentence, runStatusWords } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
-import { statusWords, tokenWords } from '../../core/views/task-words.ts';
+import { partWords, statusWords, tokenWords } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
+import { isOpenStatus, type TaskStatus } from '../../core/work/task.ts';
 import type { Row } from './rows.ts';
 
 type Icon = Pick<Row['look'], 'icon' | 'colour'>;
@@ -23,15 +24,19 @@ const STATUS_ICONS: Record<TaskStatus, Icon> = {
   cancelled: { icon: 'circle-slash', colour: 'disabledForeground' },
 };
 
+const HANDED_ON_ICON: Icon = { icon: 'arrow-right', colour: undefined };
+
 const isWaitingForYou = ({ needsYou, run }: TaskView): boolean => needsYou || run?.stage === 'parked';
 
 /** A task whose worktree is being set up is still queued, and yet under way. */
-const hasBegun = ({ status, run }: TaskView): boolean => status !== 'queued' || Boolean(run?.stage);
+const hasBegun = ({ status, run, request }: TaskView): boolean => status !== 'queued' || Boolean(run?.stage ?? request);
 
 /** Only a task whose check has passed is green. */
 export function taskIcon(task: TaskView): Icon {
   if (task.status === 'done' && task.check?.passed) return { icon: 'verified-filled', colour: 'charts.green' };
-  return isWaitingForYou(task) && isOpen(task) ? { icon: 'warning', colour: 'charts.yellow' } : STATUS_ICONS[task.status];
+  return isWaitingForYou(task) && isOpenStatus(task.status)
+    ? { icon: 'warning', colour: 'charts.yellow' }
+    : STATUS_ICONS[task.status];
 }
 
 /** Says which of a row's buttons are worth offering for a task. The owner may still refuse one, and then says why. */
@@ -40,7 +45,7 @@ export const TASK_OFFERS = {
     !isService(from) && (status === 'failed' || status === 'cancelled' || reason === 'agent-stopped'),
   assign: ({ status, agent, from, run }: TaskView): boolean =>
     !isService(from) && !run?.stage && status === 'queued' && agent === null,
-  cancel: (task: TaskView): boolean => isOpen(task) || task.status === 'skipped',
+  cancel: (task: TaskView): boolean => isOpenStatus(task.status) || task.status === 'skipped',
   dismiss: ({ status, needsYou }: TaskView): boolean => status === 'failed' && needsYou,
   changes: ({ filesChanged }: TaskView): boolean => filesChanged !== null,
   approve: ({ reason }: TaskView): boolean => reason === 'check-not-approved',
@@ -52,20 +57,31 @@ export const taskContextOf = (task: TaskView): string =>
 
 const GROUPS: { label: string; icon: string; has: (task: TaskView) => boolean }[] = [
   { label: 'Needs You', icon: 'bell', has: isWaitingForYou },
-  { label: 'Running', icon: 'play', has: (task) => !isWaitingForYou(task) && isOpen(task) && hasBegun(task) },
+  { label: 'Running', icon: 'play', has: (task) => !isWaitingForYou(task) && isOpenStatus(task.status) && hasBegun(task) },
   { label: 'Waiting', icon: 'list-ordered', has: (task) => !isWaitingForYou(task) && !hasBegun(task) },
-  { label: 'Ended', icon: 'history', has: (task) => !task.needsYou && !isOpen(task) },
+  { label: 'Ended', icon: 'history', has: (task) => !task.needsYou && !isOpenStatus(task.status) },
 ];
 
-function taskRow(task: TaskView, { root, demo }: Snapshot, several: boolean): Row {
-  const words = [statusWords(task), task.agent, tokenWords(task.tokens), demo ? 'demo' : several && basename(root)];
-  const look = {
-    label: oneLine(task.headline, 120),
+function taskRow(task: RequestRow, { root, demo }: Snapshot, several: boolean): Row {
+  const lookOf = (shown: TaskView, label: string, words: (string | false | null)[]): Row['look'] => ({
+    label: oneLine(label, 120),
     description: oneLine(words.filter(Boolean).join(' · '), 300),
-    ...taskIcon(task),
-    context: taskContextOf(task),
-  };
-  return { key: `${root} task ${task.id}`, root, look, squirrels: 0, task, click: 'openTask' };
+    ...taskIcon(shown),
+    context: taskContextOf(shown),
+  });
+  const children = task.parts?.map((part): Row => {
+    const label = `Round ${part.request?.round ?? 1}: ${part.agent?.split('/').at(-1)}`;
+    const isHandedOn = task.parts?.some(({ parent }) => parent === part.id);
+    const look = { ...lookOf(part, label, [partWords(part, task), tokenWords(part.tokens)]), ...(isHandedOn && HANDED_ON_ICON) };
+    return { key: `${root} round ${part.id}`, root, look, squirrels: 0, task: part, click: 'openTask' };
+  });
+  const look = lookOf(task, task.headline, [
+    statusWords(task),
+    task.agent,
+    tokenWords(task.tokens),
+    demo ? 'demo' : several && basename(root),
+  ]);
+  return { key: `${root} task ${task.id}`, root, look, squirrels: 0, task: task.decisive ?? task, children, click: 'openTask' };
 }
 
 const RUN_ICONS: Record<RunView['status'], Icon> = {
@@ -94,7 +110,7 @@ function runRows({ run, root }: Snapshot, several: boolean): Row[] {
 }
 
 export function taskRows(snapshots: readonly Snapshot[], several: boolean): Row[] {
-  const all = snapshots.flatMap((snapshot) => (snapshot.tasks ?? []).map((task) => ({ task, snapshot })));
+  const all = snapshots.flatMap((snapshot) => requestRows(snapshot.tasks).map((task) => ({ task, snapshot })));
   const groups = GROUPS.flatMap(({ label, icon, has }): Row[] => {
     const members = all.filter(({ task }) => has(task));
     // Tasks that wait keep the order in which they will run. Of those that have ended, the latest matters most.

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { oneLine, plain } from '../../core/text.ts';
 import { detailRows } from '../../core/views/summary.ts';
 import { statusWords } from '../../core/views/task-words.ts';
-import { reasonWords, stateWords } from '../../core/views/words.ts';
+import { reasonWords, stateWords } from '../../core/agent/words.ts';
 import { digest } from '../../storage/workspace.ts';
 import { badgeFor, type Row, SQUIRREL_COLOUR } from './rows.ts';
 

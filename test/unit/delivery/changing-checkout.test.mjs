@@ -5,7 +5,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, renameSync, rmSync
 import { join } from 'node:path';
 import { format } from 'prettier';
 import { noticesOf } from '../../../src/core/views/notices.ts';
-import { markArrived } from '../../../src/core/messages/protocol.ts';
+import { markArrived } from '../../../src/core/work/protocol.ts';
 import { wordsOf } from '../../../src/core/messages/same-words.ts';
 import { archiveOld } from '../../../src/storage/archive.ts';
 import { restoreText } from '../../../src/storage/kept-texts.ts';

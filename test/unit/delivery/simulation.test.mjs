@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { withNewProcess } from '../../../src/core/agent/transitions/process.ts';
 import { isPending } from '../../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../../src/core/policy.ts';
-import { acceptMessage } from '../../../src/core/messages/protocol.ts';
+import { acceptMessage } from '../../../src/core/work/protocol.ts';
 import { step } from '../../../src/core/agent/step.ts';
 import { Courier } from '../../../src/delivery/courier.ts';
 import { LedgerTables } from '../../../src/storage/records.ts';

@@ -5,14 +5,17 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { FileStore } from '../../../src/coordination/file-store.ts';
 import { moveTo } from '../../../src/core/agent/agent.ts';
-import { acceptMessage, markArrived } from '../../../src/core/messages/protocol.ts';
-import { advanceTasks } from '../../../src/core/tasks/advance.ts';
-import { needsPerson } from '../../../src/core/tasks/task.ts';
-import { newTask } from '../../../src/core/tasks/transitions.ts';
+import { taskDetails, taskView } from '../../../src/core/views/tasks.ts';
+import { jobsOf } from '../../../src/core/work/jobs.ts';
+import { acceptMessage, markArrived } from '../../../src/core/work/protocol.ts';
+import { advanceTasks } from '../../../src/core/work/advance.ts';
+import { needsPerson } from '../../../src/core/work/task.ts';
+import { newTask } from '../../../src/core/work/step.ts';
 import { archiveOld, readArchive } from '../../../src/storage/archive.ts';
 import { ledgerHeader, ledgerPath } from '../../../src/storage/ledger-file.ts';
 import { Ledger } from '../../../src/storage/ledger.ts';
 import { LedgerTables } from '../../../src/storage/records.ts';
+import { readTaskArchive, taskArchivePath } from '../../../src/storage/task-archive-reader.ts';
 import { writeAtomic } from '../../../src/system/files.ts';
 import { anAgent, jsonLines, openLedger, scratchEach, TASK } from '../../support/fixtures.mjs';
 import { until } from '../../support/until.mjs';
@@ -60,24 +63,69 @@ describe('the ledger', () => {
     );
   });
 
-  it('carries version 1 into version 5 with its first change', function () {
+  it('carries version 1 into version 6 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v1.jsonl')));
     const ledger = openLedger(this.workspace, 0);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
-    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":5,/);
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":6,/);
     assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
   });
 
-  it('opens version 4 whole, and carries it into version 5 with its first change', function () {
+  it('opens version 4 whole, and carries it into version 6 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v4.jsonl')));
     const ledger = openLedger(this.workspace, 0);
-    const tasks = ledger.records.tasks().map(({ id, status }) => `${id} ${status}`);
+    const tasks = ledger.records
+      .tasks()
+      .map(taskView)
+      .map(({ id, status }) => `${id} ${status}`);
     assert.deepEqual([ledger.setAside, ledger.records.agents().length, tasks], [undefined, 1, ['notes done', 'later queued']]);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
-    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":5,/);
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":6,/);
     assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
+  });
+
+  it('carries over a run that 40b99d3 has left in mid-work', function () {
+    this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-40b99d3.jsonl')));
+    const ledger = openLedger(this.workspace, 0);
+    const { records } = ledger;
+    const phases = Object.fromEntries(
+      records.tasks().map(({ id, owner, phase }) => [id, `${owner.kind} ${phase.outcome ?? phase.is}`]),
+    );
+    assert.deepEqual([ledger.setAside, records.run().status, jobsOf(records)], [undefined, 'running', []]);
+    assert.deepEqual(phases, {
+      first: 'run done',
+      clash: 'run working',
+      slow: 'run working',
+      asker: 'run parked',
+      liar: 'run failed',
+      later: 'backlog waiting',
+      byday: 'agent done',
+    });
+    const [first, clash, liar] = ['first', 'clash', 'liar'].map((id) => taskDetails(records.task(id), ''));
+    assert.deepEqual([first.check.passed, first.run.merged], [true, records.run().tip]);
+    assert.equal(clash.history[0].refusal, 'It conflicts with other work on night, in shared.txt.');
+    assert.deepEqual(records.task('clash').run.conflicts, [{ paths: ['shared.txt'], kind: 'markers' }]);
+    assert.deepEqual([liar.reason, liar.needsYou, liar.history[2].check.outcome], ['check-failed', true, 'failed']);
+    assert.match(liar.detail, /^It was not merged after 3 attempts/);
+    records.queueChange({ kind: 'hello' }, 0);
+    ledger.store();
+    assert.deepEqual(JSON.parse(JSON.stringify(records.tasks())), openLedger(this.workspace, 0).records.tasks());
+  });
+
+  it('reads a task in version 1 of the archive as it does in the ledger of that release', async function () {
+    const text = readFileSync(join(import.meta.dirname, '../fixtures/ledger-40b99d3.jsonl'), 'utf8');
+    const rows = new Map(
+      text
+        .trim()
+        .split('\n')
+        .flatMap((line) => JSON.parse(line).tasks ?? []),
+    );
+    this.write(ledgerPath(this.workspace), text);
+    this.write(taskArchivePath(this.workspace, 0), JSON.stringify({ v: 1, ...rows.get('liar') }));
+    const [archived] = await readTaskArchive(this.workspace);
+    assert.deepEqual(taskDetails(archived, ''), taskDetails(openLedger(this.workspace, 0).records.task('liar'), ''));
   });
 
   it("opens version 2 whole, and version 1 of the coordinators' store", async function () {
@@ -107,7 +155,11 @@ describe('the ledger', () => {
   it('gives each task of a ledger that 55f9f61 wrote its record, and lets the open ones go on', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-55f9f61.jsonl')));
     const { records, ledger, messageContext } = this.runtime();
-    const rows = () => records.tasks().map(({ headline, status, agent }) => `${headline}: ${status}, ${agent}`);
+    const rows = () =>
+      records
+        .tasks()
+        .map(taskView)
+        .map(({ headline, status, agent }) => `${headline}: ${status}, ${agent}`);
     advanceTasks(messageContext());
     assert.deepEqual(rows(), [
       'Write the notes: done, team/one',
@@ -125,7 +177,7 @@ describe('the ledger', () => {
       records
         .tasks()
         .filter(needsPerson)
-        .map(({ detail }) => detail),
+        .map((task) => taskView(task).detail),
       ['team/one reports "blocked": No database'],
     );
     acceptMessage(messageContext(), { ...message('r1', 'task-complete'), from: 'team/one', to: undefined });
@@ -158,7 +210,7 @@ describe('the ledger', () => {
   });
 
   it('is left alone if a newer release wrote it', function () {
-    const newer = '{"format":"tx-ledger","version":6}\n{"what":1}\n';
+    const newer = '{"format":"tx-ledger","version":7}\n{"what":1}\n';
     this.write(ledgerPath(this.workspace), newer);
     assert.throws(() => openLedger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);

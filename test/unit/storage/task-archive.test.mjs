@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, mkdirSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { newTask } from '../../../src/core/tasks/transitions.ts';
 import { boundArchive } from '../../../src/storage/archive-bound.ts';
 import { keepOwnText } from '../../../src/storage/own-texts.ts';
 import { readTaskArchive, taskArchiveFiles } from '../../../src/storage/task-archive-reader.ts';
 import { archiveTasks } from '../../../src/storage/task-archive.ts';
-import { scratchEach } from '../../support/fixtures.mjs';
+import { aTask, scratchEach } from '../../support/fixtures.mjs';
 
 const MIB = 1024 * 1024;
 const LONG_TEXT = 'word '.repeat(20_000).trim();
@@ -16,7 +15,7 @@ describe('the archive of tasks', () => {
 
   function archive({ workspace }, records, id) {
     const file = keepOwnText(workspace, id, LONG_TEXT);
-    const task = newTask({ id, headline: id, text: LONG_TEXT, file, from: 'user', requester: 'user', status: 'done' }, 0);
+    const task = aTask(id, { text: LONG_TEXT, file, outcome: 'done' });
     records.putTask(task);
     archiveTasks(workspace, records, [task], MIB);
     return join(workspace.messages, file);

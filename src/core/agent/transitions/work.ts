@@ -1,6 +1,5 @@
 // Changes to an agent's record as it gets, hands out and finishes work.
-import type { Delivery } from '../../messages/message.ts';
-import type { Agent, OpenTask, Wait } from '../agent.ts';
+import type { Agent, Chain, OpenTask, Wait } from '../agent.ts';
 import { withCountCleared } from './recovery.ts';
 
 /** Enlists the agent, so that from now on we may type into it. */
@@ -10,11 +9,18 @@ export const withSuspension = (agent: Agent, suspended: boolean): Agent => ({ ..
 
 export const withWait = (agent: Agent, wait: Wait): Agent => ({ ...agent, awaits: [...agent.awaits, wait] });
 
+interface ArrivedMessage {
+  opensTask: boolean;
+  vouched: boolean;
+  chain?: Chain;
+  answers?: string;
+}
+
 /**
  * Records that a message has reached the agent. That ends the wait which it answers, and a person's message also ends an
  * error.
  */
-export function withMessageArrived(agent: Agent, delivery: Delivery, now: number): Agent {
+export function withMessageArrived(agent: Agent, delivery: ArrivedMessage, now: number): Agent {
   const startsAfresh = delivery.opensTask || agent.fault?.reason === 'undeliverable' || (delivery.vouched && agent.fault);
   return {
     ...(startsAfresh ? withCountCleared(agent) : agent),
@@ -26,6 +32,11 @@ export function withMessageArrived(agent: Agent, delivery: Delivery, now: number
 }
 
 export const withTaskOpened = (agent: Agent, task: OpenTask): Agent => ({ ...agent, task, completing: false });
+
+export const withTaskRenamed = (agent: Agent, headline: string): Agent => ({
+  ...agent,
+  task: agent.task && { ...agent.task, headline },
+});
 
 /** The agent is `completing` until the turn in which it reported has closed. */
 export const withTaskReported = (agent: Agent): Agent => ({

@@ -6,8 +6,8 @@ import { isFinished, meantId } from '../../../../src/core/coordination/coordinat
 import { judge } from '../../../../src/core/agent/judge.ts';
 import { parseConfidence } from '../../../../src/core/messages/message.ts';
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
-import { cancelTask } from '../../../../src/core/tasks/abandoning.ts';
-import { acceptMessage, markArrived, discardDelivery } from '../../../../src/core/messages/protocol.ts';
+import { cancelTask } from '../../../../src/core/work/abandoning.ts';
+import { acceptMessage, markArrived, discardDelivery } from '../../../../src/core/work/protocol.ts';
 import { requestRetry, resolve } from '../../../../src/core/coordination/retries.ts';
 import { parseRequest } from '../../../../src/core/coordination/retry-request.ts';
 import { runReview } from '../../../../src/core/coordination/review.ts';
@@ -288,7 +288,7 @@ describe('the review loop', () => {
 
   it("follows the person's advice, verdict or dismissal, and then takes the next task", () => {
     const reply = (from, body) => (send({ from, type: 'ask-response', inReplyTo: forPerson().id, body }), run());
-    const stall = () => (cancelTask(context, records.task(records.agent('mesh/one').task.id), 'the user cancelled it'), run());
+    const stall = () => (cancelTask(context, records.task(records.agent('mesh/one').task.id), 'person'), run());
     send({ from: 'user', to: 'mesh', type: 'task', body: 'Add a till' });
     stall();
     reply('mesh/two', 'proceed');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
 import { deliveryText } from '../../../../src/core/messages/prompts.ts';
-import { acceptMessage, markArrived } from '../../../../src/core/messages/protocol.ts';
+import { acceptMessage, markArrived } from '../../../../src/core/work/protocol.ts';
 import { LedgerTables } from '../../../../src/storage/records.ts';
 import { anAgent } from '../../../support/fixtures.mjs';
 

@@ -5,9 +5,9 @@ import { backOffMs, planDeliveries } from '../../../../src/core/messages/outbox.
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
 import { assignWaitingMessages, retryDelivery } from '../../../../src/core/messages/queueing.ts';
 import { deliveryText, nudgeText } from '../../../../src/core/messages/prompts.ts';
-import { cancelTask } from '../../../../src/core/tasks/abandoning.ts';
-import { acceptMessage, markArrived } from '../../../../src/core/messages/protocol.ts';
-import { failAttempt } from '../../../../src/core/messages/intents.ts';
+import { cancelTask } from '../../../../src/core/work/abandoning.ts';
+import { acceptMessage, markArrived } from '../../../../src/core/work/protocol.ts';
+import { failAttempt } from '../../../../src/core/work/intents.ts';
 import { headlineOf } from '../../../../src/storage/message-file.ts';
 import { LedgerTables } from '../../../../src/storage/records.ts';
 import { anAgent, someFacts, TASK } from '../../../support/fixtures.mjs';
@@ -179,7 +179,7 @@ describe('tasks', () => {
 
   it('release the delegator when cancelled', () => {
     exchange(A, C, 'task');
-    cancelTask(messageContext, records.task(records.agent(C).task.id), 'the user cancelled it');
+    cancelTask(messageContext, records.task(records.agent(C).task.id), 'person');
     deliverAll();
     assert.deepEqual([tasks(), waits(A)], ['- - -', []]);
   });

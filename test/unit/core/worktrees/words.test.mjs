@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { pathsNamedIn } from '../../../../src/core/runs/named-files.ts';
-import { likelySetup } from '../../../../src/core/runs/setup-advice.ts';
-import { asInertText, commitMessage } from '../../../../src/core/tasks/commit-message.ts';
+import { pathsNamedIn } from '../../../../src/core/backlog/named-files.ts';
+import { likelySetup } from '../../../../src/core/work/setup-advice.ts';
+import { asInertText, commitMessage } from '../../../../src/core/work/commit-message.ts';
 import { valuesIn, withValuesHidden } from '../../../../src/core/worktrees/secrets.ts';
+import { anAttempt } from '../../../support/fixtures.mjs';
 
 describe("a copied file's values", () => {
   const cases = {
@@ -45,7 +46,7 @@ describe("an agent's words in a commit", () => {
   for (const [said, written] of Object.entries(cases)) it(`stay text: ${said}`, () => assert.equal(asInertText(said), written));
 
   it("are told from the person's own, which stay as they are", () => {
-    const task = { id: 'a', from: 'user', headline: 'Fix #7', text: 'Fix #7', attempts: [{ report: { text: 'Fixes #12' } }] };
+    const task = { id: 'a', from: 'user', headline: 'Fix #7', text: 'Fix #7', attempts: [anAttempt('Fixes #12')] };
     assert.equal(commitMessage(task), 'Fix #7\n\nIts agent said: Fixes no. 12\n\nTx-Task: a\n');
     assert.match(commitMessage({ ...task, from: 'shop/lead' }), /^Fix no\. 7\n/);
   });

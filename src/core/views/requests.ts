@@ -1,0 +1,52 @@
+// One request is one row, however often a mesh hands it on. It has not finished before all of its rounds have.
+import { isOpenStatus } from '../work/task.ts';
+import type { TaskView } from './tasks.ts';
+
+/** A row has the id and the headline of the first task, and stands as the task does on which the request now depends. */
+export type RequestRow<View extends TaskView = TaskView> = View & {
+  /** All of its tasks, in order, if there is more than the first. */
+  parts?: View[];
+  /** The one of those that the row's buttons and remedies are for. */
+  decisive?: View;
+};
+
+export function requestRowOf<View extends TaskView>(first: View, rounds: readonly View[]): RequestRow<View> {
+  if (rounds.length === 0) return first;
+  const parts = [first, ...rounds];
+  const handedOn = new Set(parts.map(({ parent }) => parent));
+  const ends = parts.filter(({ id }) => !handedOn.has(id));
+  const decisive =
+    parts.find(({ needsYou }) => needsYou) ??
+    parts.find(({ status }) => isOpenStatus(status)) ??
+    ends.find(({ status }) => status !== 'done') ??
+    parts.at(-1) ??
+    first;
+  const sum = (key: 'input' | 'output'): number => parts.reduce((total, { tokens }) => total + tokens[key], 0);
+  // Only the agent that does the work has the check, so the request is as verified as that agent's last part.
+  const { check, checkCommand } = parts.findLast((part) => part.check) ?? first;
+  const { id, headline, createdAt } = first;
+  return {
+    ...decisive,
+    id,
+    headline,
+    createdAt,
+    check,
+    checkCommand,
+    tokens: { input: sum('input'), output: sum('output') },
+    parts,
+    decisive,
+  };
+}
+
+/** A round whose first task is no longer listed is a row of its own. */
+export function requestRows<View extends TaskView>(tasks: readonly View[]): RequestRow<View>[] {
+  const ids = new Set(tasks.map(({ id }) => id));
+  const rounds = new Map<string, View[]>();
+  const firsts: View[] = [];
+  for (const task of tasks) {
+    const request = task.request?.id;
+    if (request !== undefined && ids.has(request)) rounds.set(request, [...(rounds.get(request) ?? []), task]);
+    else firsts.push(task);
+  }
+  return firsts.map((first) => requestRowOf(first, rounds.get(first.id) ?? []));
+}

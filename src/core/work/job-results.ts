@@ -1,0 +1,49 @@
+// What the jobs return. A job changes no record: `results.ts` and `branch-results.ts` decide what each of these means.
+import type { CheckResult } from '../check.ts';
+import type { Conflict } from '../worktrees/conflicts.ts';
+import type { Kept, StrandedWork, Withheld } from '../worktrees/kept.ts';
+import type { AbsentWork, OutsideCause } from './reason.ts';
+import type { Remark } from './remarks.ts';
+import type { RunFact, StartingPlace } from './run.ts';
+import type { Changes } from './task.ts';
+
+/** Where a task's work is, once its worktree has been committed on its branch. */
+export interface WorkOnBranch {
+  base: string;
+  commit: string;
+  changes: Changes;
+  conflicts: Conflict[];
+  kept: Kept[];
+}
+
+/** A worktree that has been given the merged result, so that its agent meets what the merge has met. */
+export type MovedWork = Omit<WorkOnBranch, 'changes'>;
+
+export type TaskJobResult =
+  | { kind: 'saved'; work?: WorkOnBranch; stranded?: StrandedWork; folder: string }
+  | { kind: 'absent-work'; absent: AbsentWork }
+  | { kind: 'located'; base: string; commit?: string; conflicts: Conflict[] }
+  | { kind: 'prepared'; folder: string; conflicts: Conflict[] }
+  | { kind: 'restored'; agent: string }
+  | { kind: 'captured'; work: WorkOnBranch; stranded?: StrandedWork; withheld: Withheld[]; folder: string }
+  | { kind: 'checked'; result: CheckResult }
+  | { kind: 'reviewer-started' }
+  | { kind: 'conflicts'; conflicts: Conflict[]; moved?: MovedWork }
+  | { kind: 'merge-fails'; commit: string; result: CheckResult; moved?: MovedWork }
+  | { kind: 'merge-passes'; commit: string; result: CheckResult; changes: Changes; remarks: Remark[] }
+  /** `commit` is the tip of the task's branch, if that stays. */
+  | { kind: 'closed'; commit?: string; priceUsd?: number }
+  | { kind: 'outside'; cause: OutsideCause }
+  /** The job has thrown, also when it was tried again. `folder` is the task's worktree, if it has one. */
+  | { kind: 'error'; problem: string; folder: string };
+
+export type BranchJobResult =
+  | { kind: 'checked-out'; folder: string }
+  | { kind: 'moved'; to?: string; rescue?: string }
+  | { kind: 'unfit'; fact: RunFact }
+  | { kind: 'verified'; place: StartingPlace; hasPassed: boolean }
+  | { kind: 'landed' | 'not-landed' | 'disk-full' }
+  | { kind: 'tidied'; lost?: { to?: string; rescue: string } };
+
+/** A task's job can also find that the branch has moved, or that the disk is full. */
+export type JobResult = TaskJobResult | BranchJobResult;

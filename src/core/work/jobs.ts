@@ -1,0 +1,83 @@
+// Decides which slow steps are due. The ledger has no record of one that is running, so after a kill it is due again.
+import { checkDueAt, mayRun } from './checks.ts';
+import { hasNothingLeft } from './queue.ts';
+import { needsRestoring } from './run-agents.ts';
+import { currentReview } from './run-review.ts';
+import { hasRunWorktree, isInRun, mayMerge, type Run, type RunState, type RunTask } from './run.ts';
+import { candidateOf, isIn, phaseOf, type Task } from './task.ts';
+
+type TaskJobKind = 'save' | 'locate' | 'prepare' | 'restore' | 'capture' | 'check' | 'review' | 'merge' | 'close';
+type BranchJobKind = 'land' | 'verify' | 'tidy';
+
+/** A running job whose key is no longer among those that are due is ended. */
+export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kind: BranchJobKind; task?: undefined });
+
+/** Only one job at a time uses the run's branch and the worktree for merging. */
+const usesBranch = ({ kind, task }: Job): boolean => task === undefined || kind === 'merge';
+
+/** A capture waits for the same turn as its check, which then follows it at once. */
+const runsCheck = ({ kind }: Job): boolean => ['capture', 'check', 'merge', 'verify'].includes(kind);
+
+export function mayStart(job: Job, running: readonly Job[], maxRunningChecks: number): boolean {
+  const isInTheWay = (other: Job): boolean =>
+    (usesBranch(other) && usesBranch(job)) || (other.task !== undefined && other.task === job.task);
+  return !running.some(isInTheWay) && !(runsCheck(job) && running.filter(runsCheck).length >= maxRunningChecks);
+}
+
+/** A worktree whose work could not be saved is left as it is. */
+const mustBeSaved = ({ run }: RunTask): boolean =>
+  run.hasUnsavedWork === true && !run.kept?.some(({ kind }) => kind === 'worktree');
+
+function runTaskJobKind(records: RunState, run: Run, task: RunTask): TaskJobKind | undefined {
+  if (!isInRun(task)) return mustBeSaved(task) ? 'save' : 'close';
+  if (needsRestoring(records, task)) return 'restore';
+  const phase = phaseOf(task);
+  switch (phase.is) {
+    case 'preparing':
+      if (task.run.hasUnsavedWork) return 'save';
+      return phase.start ? 'prepare' : 'locate';
+    case 'verifying':
+      return candidateOf(task)?.work ? 'check' : 'capture';
+    case 'reviewing':
+      return currentReview(task) ? undefined : 'review';
+    case 'merging':
+      return mayMerge(run) && run.isTipChecked ? 'merge' : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function taskJobKind(records: RunState, task: Task): TaskJobKind | undefined {
+  const run = records.run();
+  if (run && hasRunWorktree(task)) return run.pauseCause === 'disk-full' ? undefined : runTaskJobKind(records, run, task);
+  return isIn(task, 'verifying') && mayRun(records, task) ? 'check' : undefined;
+}
+
+function branchJobKind(records: RunState): BranchJobKind | undefined {
+  const run = records.run();
+  if (!run || run.pauseCause === 'disk-full') return undefined;
+  if (hasNothingLeft(records, run)) return run.hasMergeWorktree ? 'tidy' : undefined;
+  if (run.landing) return mayMerge(run) ? 'land' : undefined;
+  return !run.isTipChecked && (run.status === 'starting' || mayMerge(run)) ? 'verify' : undefined;
+}
+
+function dueAtOf(records: RunState, task: Task, kind: TaskJobKind): number {
+  const landing = records.run()?.landing;
+  if (landing && (kind === 'merge' || task.id === landing.task)) return Infinity;
+  return kind === 'capture' || kind === 'check' ? (checkDueAt(records, task) ?? Infinity) : 0;
+}
+
+/** Returns the jobs that are wanted, each with the time from which it may start. The task that has waited longest goes first. */
+export function jobsOf(records: RunState): (Job & { dueAt: number })[] {
+  const ofBranch = branchJobKind(records);
+  const ofTasks = records
+    .tasks()
+    .filter((task) => hasRunWorktree(task) || isIn(task, 'verifying'))
+    .sort((a, b) => a.since - b.since)
+    .flatMap((task) => {
+      const kind = taskJobKind(records, task);
+      const key = `${kind} ${task.id} ${candidateOf(task)?.report.id} ${task.check?.command} ${task.run?.id}`;
+      return kind ? { kind, task: task.id, key, dueAt: dueAtOf(records, task, kind) } : [];
+    });
+  return [...(ofBranch ? [{ kind: ofBranch, key: `${ofBranch} ${records.run()?.id}`, dueAt: 0 }] : []), ...ofTasks];
+}

@@ -1,0 +1,81 @@
+// Why a task has ended or waits, as facts. `reason-words.ts` makes the sentences.
+import type { Agent } from '../agent/agent.ts';
+import type { CheckResult } from '../check.ts';
+
+/** These are the values of a task's `reason` in the JSON documents. */
+export const TASK_CAUSES = [
+  // These are the causes of `failed`.
+  'reported',
+  'check-failed',
+  'check-not-run',
+  'budget',
+  'rounds',
+  'undelivered',
+  'lost',
+  // These are the causes of `failed` that only a run gives.
+  'conflict',
+  'review',
+  'time',
+  'stuck',
+  'outside',
+  // With one of these, a task that is still open waits for a person.
+  'agent-stopped',
+  'check-not-approved',
+] as const;
+export type TaskCause = (typeof TASK_CAUSES)[number];
+
+export const RUN_LIMITS = ['tokens', 'time', 'stopped', 'not-started'] as const;
+export type RunLimit = (typeof RUN_LIMITS)[number];
+
+export const CLI_FAULTS = ['login', 'start', 'launch', 'dialog', 'crash', 'model'] as const;
+
+/** A cause that would fail any task. `said` and `error` are the words of the program that has failed. */
+export type OutsideCause =
+  | { kind: (typeof CLI_FAULTS)[number]; cli: string; said?: string }
+  | { kind: 'setup'; result: CheckResult }
+  | { kind: 'git'; error: string };
+
+/** A task comes after one that is done, but whose work is not on the run's branch. */
+export interface AbsentWork {
+  task: string;
+  earlier: string;
+  branch: string;
+  /** Where the earlier task's work is. */
+  commit?: string;
+  itsBranch?: string;
+}
+
+export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 'review-end', 'new-work'] as const;
+
+export type Reason =
+  // The task's last report or verdict has the rest of the facts about these.
+  | { kind: 'reported' | 'check-not-run' | 'stranded' | 'check-not-approved' }
+  | { kind: 'out-of-attempts'; attempts: number; cause: TaskCause }
+  | { kind: 'budget'; used: number; budget: number }
+  | { kind: 'rounds'; limit: number; to: string }
+  /** `problem` is what the failed message or the review says. */
+  | { kind: 'undelivered' | 'no-review'; problem: string }
+  | { kind: 'discarded' | 'not-held' | 'agent-stopped' | 'disk-full' | 'no-report' }
+  | { kind: 'earlier-task'; task: string; outcome: string }
+  | { kind: 'agent-lost' | 'stuck'; agent: string; seen?: Pick<Agent, 'state' | 'reason'> }
+  | { kind: 'restores'; times: number }
+  | { kind: 'time'; limitMs: number }
+  | { kind: 'outside' | 'waits-for-outside'; cause: OutsideCause }
+  | { kind: 'cancelled'; by: (typeof CANCELLERS)[number] }
+  | { kind: 'run-limit'; limit: RunLimit }
+  | { kind: 'absent-work'; absent: AbsentWork }
+  /** Ledger 5 has stored only the sentence. */
+  | { kind: 'recorded'; cause?: TaskCause; text: string };
+
+const CAUSES: Partial<Record<Reason['kind'], TaskCause>> = {
+  stranded: 'stuck',
+  'no-review': 'review',
+  'not-held': 'lost',
+  'agent-lost': 'lost',
+  restores: 'lost',
+};
+
+export function causeOfReason(reason: Reason): TaskCause | undefined {
+  if (reason.kind === 'out-of-attempts' || reason.kind === 'recorded') return reason.cause;
+  return CAUSES[reason.kind] ?? TASK_CAUSES.find((cause) => cause === reason.kind);
+}

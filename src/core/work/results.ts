@@ -1,0 +1,195 @@
+// What the result of a job means for its task.
+import { withBounds } from '../agent/transitions/process.ts';
+import { withState } from '../messages/message.ts';
+import { type Kept, strandedWords, withKept } from '../worktrees/kept.ts';
+import { isAboutBranch, runAfter } from './branch-results.ts';
+import type { Finding } from './candidate.ts';
+import { judge } from './checks.ts';
+import { apply } from './effects.ts';
+import type { JobResult, MovedWork, TaskJobResult } from './job-results.ts';
+import type { Job } from './jobs.ts';
+import { beginReview } from './run-review.ts';
+import { asHalted, failForOutsideCause, withNote } from './run-transitions.ts';
+import {
+  boundsOf,
+  hasRunWorktree,
+  isInRun,
+  reviewerOf,
+  type Run,
+  type RunContext,
+  type RunTask,
+  startOfWork,
+  withWork,
+} from './run.ts';
+import { step } from './step.ts';
+import { candidateOf, isDone, isIn, type TaskIn } from './task.ts';
+
+type Result<Kind extends TaskJobResult['kind']> = Extract<TaskJobResult, { kind: Kind }>;
+
+const withMovedWork = <T extends RunTask>(task: T, moved: MovedWork | undefined): T =>
+  moved
+    ? withWork(task, {
+        base: moved.base,
+        commit: moved.commit,
+        conflicts: moved.conflicts,
+        kept: withKept(task.run.kept, ...moved.kept),
+      })
+    : task;
+
+/** An agent that was found by its pane's tag alone has no bounds in its record, and a restart would leave them out. */
+function noteStarted({ records }: RunContext, run: Run, task: RunTask, id: string): void {
+  const agent = records.agent(id);
+  if (agent) records.putAgent(withBounds(agent, boundsOf(run, task, { mayEdit: id === task.run.agent })));
+}
+
+/** What waited for the agents of an earlier attempt must not reach those of the next. */
+function noteStopped({ records, now }: RunContext, { run }: RunTask): void {
+  for (const delivery of [run.agent, reviewerOf(run)].flatMap((id) => records.pendingFor(id)))
+    if (delivery.state !== 'sent') records.putDelivery(withState(delivery, 'discarded', now, 'Its agent has left the run.'));
+}
+
+/** A worktree stays if some of its work can be nowhere else. A task that was about to begin again cannot, as that is in its way. */
+function keepWorktree(context: RunContext, run: Run, before: RunTask, kept: Extract<Kept, { kind: 'worktree' }>): void {
+  const task = withWork(before, { kept: withKept(before.run.kept, kept) });
+  const error = `${kept.why.replace(/\.$/, '')}. Take what you need from ${kept.folder}, and delete it.`;
+  if (isInRun(task)) failForOutsideCause(context, run, task, { kind: 'git', error });
+  else context.records.putTask(task);
+}
+
+function takeSaved(context: RunContext, run: Run, before: RunTask, { work, stranded, folder }: Result<'saved'>): void {
+  // What an agent wrote after its work was merged is no part of the task.
+  const { base, commit } = isDone(before) || !work ? before.run : work;
+  const changes = isDone(before) || !work ? before.changes : work.changes;
+  const { conflicts = before.run.conflicts, kept = [] } = work ?? {};
+  const task = withWork({ ...before, changes }, { base, commit, conflicts, kept: withKept(before.run.kept, ...kept) });
+  if (stranded) keepWorktree(context, run, task, { kind: 'worktree', folder, why: strandedWords(stranded) });
+  // From here on the worktree may be half removed, and must not be taken for the task's work.
+  else context.records.putTask(withWork(task, { hasUnsavedWork: undefined, leftOut: undefined }));
+}
+
+function takePrepared(context: RunContext, run: Run, task: RunTask & TaskIn<'preparing'>, result: Result<'prepared'>): void {
+  const { base, commit } = startOfWork(task, run);
+  const work = { base, commit, conflicts: result.conflicts, hasUnsavedWork: true, clockFrom: context.now };
+  const prepared = { ...withWork(task, work), folder: result.folder, changes: { branch: task.run.branch, before: base } };
+  noteStarted(context, run, task, task.run.agent);
+  apply(context, prepared, { kind: 'sent', agent: task.run.agent });
+}
+
+function findingOf({ work, stranded, withheld, folder }: Result<'captured'>): Finding | undefined {
+  if (stranded) return { gate: 'stranded', work: stranded, folder };
+  if (withheld.length > 0) return { gate: 'withheld', files: withheld };
+  return work.conflicts.length > 0 ? { gate: 'unresolved', conflicts: work.conflicts } : undefined;
+}
+
+/** The commit is recorded before the check runs, so that what a check that is cut off leaves behind never gets into it. */
+function takeCaptured(context: RunContext, run: Run, before: RunTask & TaskIn<'verifying'>, result: Result<'captured'>): void {
+  const { base, commit, changes, kept } = result.work;
+  const noted = withWork({ ...before, changes }, { base, commit, kept: withKept(before.run.kept, ...kept) });
+  const { task } = step(noted, { kind: 'captured', work: { run: run.id, base, commit } }, context.now);
+  const finding = findingOf(result);
+  if (finding && isIn(task, 'verifying')) judge(context, task, { ...finding, outcome: 'failed', commit });
+  else context.records.putTask(task);
+}
+
+function takeMerge(
+  context: RunContext,
+  run: Run,
+  task: RunTask & TaskIn<'merging'>,
+  merge: Result<'conflicts' | 'merge-fails' | 'merge-passes'>,
+): void {
+  const { branch } = run;
+  const { base, commit } = candidateOf(task)?.work ?? {};
+  if (merge.kind === 'conflicts') {
+    const verdict = { gate: 'merge', outcome: 'failed', commit, branch, conflicts: merge.conflicts } as const;
+    return judge(context, withMovedWork(task, merge.moved), verdict);
+  }
+  const { result } = merge;
+  const verdict = {
+    gate: 'merged-check',
+    outcome: result.outcome,
+    commit: merge.commit,
+    branch,
+    isAlone: base === run.tip,
+    result,
+  } as const;
+  if (merge.kind === 'merge-fails') return judge(context, withMovedWork(task, merge.moved), verdict);
+  judge(context, withWork({ ...task, changes: merge.changes }, { remarks: merge.remarks }), verdict);
+  context.records.putRun({ ...run, landing: { task: task.id, commit: merge.commit } });
+}
+
+function takeClosed(context: RunContext, task: RunTask, { commit, priceUsd }: Result<'closed'>): void {
+  const { records } = context;
+  const hasLaterWork = isDone(task) && commit !== undefined && commit !== task.run.commit;
+  const kept = withKept(task.run.kept, hasLaterWork ? { kind: 'after-report', branch: task.run.branch } : undefined);
+  noteStopped(context, task);
+  records.putTask(withWork(task, { commit, kept, priceUsd, hasWorktree: false }));
+  // A night's stopped agents would crowd out the rows that matter. Their tasks' records say where their logs are.
+  for (const id of [task.run.agent, reviewerOf(task.run)]) if (records.agent(id)) records.removeAgent(id);
+}
+
+/** A fault in one task's worktree fails that task, or leaves the worktree for the person. */
+function takeError(context: RunContext, run: Run, task: RunTask, job: Job, { problem, folder }: Result<'error'>): void {
+  const kept = { kind: 'worktree', folder, why: problem } as const;
+  if (job.kind === 'save') keepWorktree(context, run, task, kept);
+  else if (isInRun(task)) failForOutsideCause(context, run, task, { kind: 'git', error: problem });
+  else takeClosed(context, withWork(task, { kept: withKept(task.run.kept, kept) }), { kind: 'closed', commit: task.run.commit });
+}
+
+function takeResultInRun(context: RunContext, run: Run, task: RunTask, job: Job, result: TaskJobResult): void {
+  const { records } = context;
+  switch (result.kind) {
+    case 'saved':
+      return takeSaved(context, run, task, result);
+    case 'absent-work': {
+      const absentTasks = [...(run.absentTasks ?? []), result.absent.earlier];
+      records.putRun(withNote({ ...run, absentTasks }, result));
+      return apply(context, task, { kind: 'put-back', why: result });
+    }
+    case 'located':
+      noteStopped(context, task);
+      // The branch is about to have the other side in place of the task's own, so that must be known to be unresolved first.
+      if (isIn(task, 'preparing'))
+        apply(context, withWork(task, { conflicts: result.conflicts }), {
+          kind: 'located',
+          start: { base: result.base, commit: result.commit },
+        });
+      return;
+    case 'prepared':
+      return isIn(task, 'preparing') ? takePrepared(context, run, task, result) : undefined;
+    case 'restored':
+      noteStarted(context, run, task, result.agent);
+      return records.putTask(withWork(task, { restores: task.run.restores + 1 }));
+    case 'captured':
+      return isIn(task, 'verifying') ? takeCaptured(context, run, task, result) : undefined;
+    case 'reviewer-started':
+      noteStarted(context, run, task, reviewerOf(task.run));
+      return beginReview(context, run, task);
+    case 'conflicts':
+    case 'merge-fails':
+    case 'merge-passes':
+      return isIn(task, 'merging') ? takeMerge(context, run, task, result) : undefined;
+    case 'closed':
+      return takeClosed(context, task, result);
+    case 'outside':
+      return isInRun(task) ? failForOutsideCause(context, run, task, result.cause) : undefined;
+    case 'error':
+      return takeError(context, run, task, job, result);
+    case 'checked':
+  }
+}
+
+export function takeResult(context: RunContext, job: Job, result: JobResult): void {
+  const { records, now } = context;
+  const run = records.run();
+  const task = records.task(job.task ?? '');
+  if (result.kind === 'checked' && task && isIn(task, 'verifying')) {
+    const commit = candidateOf(task)?.work?.commit;
+    const verdict = { gate: 'check', outcome: result.result.outcome, commit, result: result.result } as const;
+    return judge(context, task, verdict, { needsReview: run?.review !== undefined });
+  }
+  if (!run) return;
+  if (isAboutBranch(result)) records.putRun(runAfter(context, run, result));
+  else if (task && hasRunWorktree(task)) takeResultInRun(context, run, task, job, result);
+  // A fault that concerns the branch would fail every task, and so pauses the run.
+  else if (result.kind === 'error') records.putRun(asHalted(run, 'git', { kind: 'problem', problem: result.problem }, now));
+}

@@ -1,0 +1,59 @@
+// The changes to a run's record, and what becomes of tasks that fail for a cause which is not theirs.
+import { failTask } from './abandoning.ts';
+import { apply } from './effects.ts';
+import type { OutsideCause } from './reason.ts';
+import { FAILURES_IN_A_ROW, type Run, type RunContext, type RunFact } from './run.ts';
+import { causeOf, type OpenTask } from './task.ts';
+
+const KEPT_NOTES = 20;
+
+export const withRunStatus = (run: Run, status: Run['status'], now: number): Run => ({
+  ...run,
+  status,
+  since: now,
+  pauseCause: undefined,
+  halt: run.limit === 'not-started' ? run.halt : undefined,
+  isUnannounced: status === 'ended' || undefined,
+  isReportRead: undefined,
+  isArchived: undefined,
+  hasMergeWorktree: status !== 'ended',
+});
+
+export const asPaused = (run: Run, pauseCause: Run['pauseCause'], halt: RunFact | undefined, now: number): Run => ({
+  ...withRunStatus(run, 'paused', now),
+  pauseCause,
+  halt,
+});
+
+/** A run that cannot even start ends, so that the person can mend the cause and start another. */
+export const asHalted = (run: Run, cause: Run['pauseCause'], halt: RunFact, now: number): Run =>
+  run.status === 'starting' ? { ...run, limit: 'not-started', halt } : asPaused(run, cause, halt, now);
+
+export const asHaltedByFullDisk = (run: Run, now: number): Run => asHalted(run, 'disk-full', { kind: 'disk-full' }, now);
+
+export function withNote(run: Run, note: RunFact): Run {
+  const isKnown = run.notes.some((known) => JSON.stringify(known) === JSON.stringify(note));
+  return isKnown ? run : { ...run, notes: [...run.notes, note].slice(-KEPT_NOTES) };
+}
+
+export const isSetAside = ({ failures }: Run, cli: string | undefined): boolean =>
+  failures.some((streak) => streak.cli === cli && streak.tasks.length >= FAILURES_IN_A_ROW);
+
+/** Fails a task. With the third in a row, all three go back into the backlog, and the run pauses unless it has another CLI. */
+export function failForOutsideCause(context: RunContext, before: Run, task: OpenTask, cause: OutsideCause): void {
+  const { records, now } = context;
+  const cli = 'cli' in cause ? cause.cli : undefined;
+  const kind = cause.kind === 'launch' ? 'start' : cause.kind;
+  const earlier = before.failures.find((streak) => streak.cli === cli && (streak.kind === kind || isSetAside(before, cli)));
+  const streak = { cli, kind, tasks: [...(earlier?.tasks ?? []), task.id] };
+  const run = { ...before, failures: [...before.failures.filter((other) => other.cli !== cli), streak] };
+  records.putRun(run);
+  if (streak.tasks.length < FAILURES_IN_A_ROW) return failTask(context, task, { kind: 'outside', cause });
+
+  const failed = streak.tasks.flatMap((id) => records.task(id) ?? []).filter((each) => causeOf(each) === 'outside');
+  for (const each of [...failed, task]) apply(context, each, { kind: 'put-back', why: { kind: 'waits-for-outside', cause } });
+  if (isSetAside(before, cli)) return;
+  const hasOtherCli = cli !== undefined && cli !== run.review?.cli && run.clis.some((name) => !isSetAside(run, name));
+  if (hasOtherCli) records.putRun(withNote(run, { kind: 'set-aside', cause }));
+  else if (run.status === 'running') records.putRun(asPaused(run, 'failures', { kind: 'failures', cause }, now));
+}

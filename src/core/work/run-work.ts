@@ -1,0 +1,48 @@
+// What a run keeps in the record of a task that it has taken.
+import type { Remark } from './remarks.ts';
+import type { Review } from './review-record.ts';
+import type { Conflict } from '../worktrees/conflicts.ts';
+import type { Kept } from '../worktrees/kept.ts';
+
+export interface RunWork {
+  /** The run that has it, or that had it last. */
+  id: string;
+  /** Whether its worktree and its agents may exist. Once the run has let go of the task, they are put away. */
+  hasWorktree: boolean;
+  agent: string;
+  cli: string;
+  /** The task's own branch. It stays the same in a later run, which goes on with the work that is there. */
+  branch: string;
+  /** The commit of the run's branch that the work is on top of. */
+  base: string;
+  /** The commit on its own branch that has its work. */
+  commit?: string;
+  /** Release 40b99d3 has stored here what it copied or set up. A worktree's own record now has that. */
+  leftOut?: string[];
+  /** What its last merge has left for its agent to resolve. */
+  conflicts?: Conflict[];
+  /** Its latest review, and the candidate that this is about. */
+  review?: Review;
+  reviewedReport?: string;
+  /** Its commit on the run's branch. A task that is done without one has changed nothing. */
+  merged?: string;
+  /** Whether its worktree may have work that its branch has not. Only without this is the worktree ever removed. */
+  hasUnsavedWork?: boolean;
+
+  /** These are the run's limits, for a task that has none of its own. */
+  maxAttempts?: number;
+  tokenBudget?: number;
+  /** Its time counts from then. Time spent waiting moves this on. */
+  clockFrom: number;
+  /** Whether it was parked when the run ended or reached a limit. An answer then still lets it finish. */
+  mayFinish?: boolean;
+  /** How often its agents have been started again after their panes were lost. */
+  restores: number;
+
+  /** These are for the report. */
+  questions?: string[];
+  remarks?: Remark[];
+  /** Where its work is that is not in its commit. This stays when a later run takes the task. */
+  kept?: Kept[];
+  priceUsd?: number;
+}

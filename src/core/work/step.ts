@@ -1,0 +1,301 @@
+// The state machine of a task. Nothing else changes a task's owner, phase, agent or attempts.
+import { startOf } from '../text.ts';
+import type { Attempt, Candidate, Report, Verdict } from './candidate.ts';
+import { attemptCountOf, type Rules, rulingOn } from './gates.ts';
+import type { Reason } from './reason.ts';
+import type { RunWork } from './run-work.ts';
+import {
+  candidateOf,
+  isIn,
+  isServiceOwned,
+  KEPT_TEXT_LIMIT,
+  OPEN_PHASES,
+  type Outcome,
+  type Owner,
+  type OwnPhase,
+  type Parked,
+  phaseOf,
+  type Task,
+  type TaskIn,
+} from './task.ts';
+import type { AttemptCount } from './verdict-words.ts';
+
+export type WorkEvent =
+  // These come from a person, or from the tasks that it waits for.
+  | { kind: 'retried'; agent: string | undefined }
+  | { kind: 'check-retried' | 'unblocked' | 'agent-stopped' }
+  | { kind: 'approval'; isApproved: boolean }
+  // These come from its message.
+  | { kind: 'sent' | 'addressed' | 'arrived'; agent: string }
+  | { kind: 'message-retried' | 'forgotten' }
+  | { kind: 'not-sent'; outcome: Exclude<Outcome, 'done'>; why: Reason }
+  // These come from its agent, and from the gates.
+  | { kind: 'reported'; report: Report; isSuccess: boolean }
+  /** Another machine or a coordinator has had the task, and has dealt with its report. */
+  | { kind: 'reported-elsewhere'; agent: string | undefined; report: Report; isSuccess: boolean }
+  | { kind: 'captured'; work: NonNullable<Candidate['work']> }
+  | { kind: 'judged'; verdict: Verdict; rules: Rules; isRemembered: boolean }
+  | { kind: 'abandoned'; outcome: 'failed' | 'cancelled'; why: Reason }
+  // These come from a coordinator, whose task begins again with each attempt at its request.
+  | { kind: 'leased'; agent: string; isSent: boolean }
+  | { kind: 'released' }
+  // These come from a run.
+  | { kind: 'taken'; run: RunWork }
+  | { kind: 'taken-over'; run: string }
+  | { kind: 'located'; start: { base: string; commit?: string } }
+  | { kind: 'parked'; on: Parked['on']; cli: string }
+  | { kind: 'resumed' }
+  | { kind: 'put-back'; why: Reason }
+  | { kind: 'landed'; run: string };
+
+const ANY_PHASE = [...OPEN_PHASES, 'ended'] as const;
+const WITH_CANDIDATE = ['verifying', 'reviewing', 'merging'] as const;
+
+/** The compiler refuses an event for a task that is not known to be in one of its phases. */
+export const MAY_HAPPEN_IN = {
+  retried: ['waiting', 'preparing', 'sent', 'ended'],
+  'check-retried': ['verifying', 'ended'],
+  unblocked: ['ended'],
+  'agent-stopped': ['waiting', 'sent'],
+  approval: ['verifying'],
+  sent: ['waiting', 'preparing', 'sent'],
+  addressed: ['sent'],
+  arrived: ['waiting', 'sent', 'working'],
+  'message-retried': ['ended'],
+  forgotten: ['working'],
+  'not-sent': ['waiting', 'sent'],
+  reported: ['sent', 'working', ...WITH_CANDIDATE],
+  'reported-elsewhere': OPEN_PHASES,
+  captured: ['verifying'],
+  judged: WITH_CANDIDATE,
+  // A skipped task can be cancelled, so that it does not come back.
+  abandoned: ANY_PHASE,
+  leased: ANY_PHASE,
+  released: OPEN_PHASES,
+  taken: ['waiting'],
+  'taken-over': OPEN_PHASES,
+  located: ['preparing'],
+  parked: ['sent', 'working', 'reviewing'],
+  resumed: OPEN_PHASES,
+  // A task that has failed goes back when the cause turns out not to be its own.
+  'put-back': ANY_PHASE,
+  // Work that is on the branch is done, even if a person has cancelled it at the last moment.
+  landed: ANY_PHASE,
+} as const satisfies Record<WorkEvent['kind'], readonly OwnPhase['is'][]>;
+
+export type TaskFor<Event extends Pick<WorkEvent, 'kind'>> = TaskIn<(typeof MAY_HAPPEN_IN)[Event['kind']][number]>;
+
+/** What a step asks of the messages and the agents. `effects.ts` carries these out. */
+export type Effect =
+  | { kind: 'send' | 'withdraw-messages' | 'release-agent' | 'take-from-agent' | 'tell-requester' | 'await-check' | 'pass-on' }
+  | { kind: 'send-back'; verdict: Verdict; count: AttemptCount };
+
+export interface Step {
+  task: Task;
+  effects: Effect[];
+}
+
+export function ownerFor({ requester, agent }: Pick<Task, 'requester' | 'agent'>): Owner {
+  if (requester.startsWith('coord:')) return { kind: 'coordinator', id: requester };
+  if (requester.startsWith('review:')) return { kind: 'review', id: requester };
+  return agent === undefined ? { kind: 'backlog' } : { kind: 'agent', id: agent };
+}
+
+export type TaskFields = Pick<Task, 'id' | 'headline' | 'text' | 'from' | 'requester'> & Partial<Omit<Task, 'owner' | 'phase'>>;
+
+/** With `isSent`, the task's message is on its way already. */
+export function newTask(fields: TaskFields, now: number, { isSent = false } = {}): TaskIn<'waiting' | 'sent'> {
+  const text = startOf(fields.text, KEPT_TEXT_LIMIT);
+  const phase = isSent ? ({ is: 'sent' } as const) : ({ is: 'waiting' } as const);
+  return { after: [], attempts: [], periods: [], createdAt: now, since: now, ...fields, text, owner: ownerFor(fields), phase };
+}
+
+const effects = (...kinds: Exclude<Effect['kind'], 'send-back'>[]): Effect[] => kinds.map((kind) => ({ kind }));
+const alone = (task: Task): Step => ({ task, effects: [] });
+
+/** A run stays the owner of a task that it has given to an agent. */
+function withAgent(task: Task, agent: string | undefined): Task {
+  return { ...task, agent, owner: task.owner.kind === 'run' ? task.owner : ownerFor({ ...task, agent }) };
+}
+
+const outOfRun = (task: Task, agent: string | undefined): Task => ({ ...task, agent, owner: ownerFor({ ...task, agent }) });
+
+function withLastAttempt(task: Task, change: (attempt: Attempt) => Partial<Attempt>): Task {
+  const last = task.attempts.at(-1);
+  return last ? { ...task, attempts: task.attempts.with(-1, { ...last, ...change(last) }) } : task;
+}
+
+const withAttemptEnded = (task: Task, now: number): Task => withLastAttempt(task, ({ endedAt = now }) => ({ endedAt }));
+
+/** An attempt that is still open goes on, as when a reset has the task delivered again. */
+function withAttemptOpen(task: Task, now: number): Task {
+  const last = task.attempts.at(-1);
+  return last && last.endedAt === undefined
+    ? task
+    : { ...task, attempts: [...task.attempts, { startedAt: now, candidates: [] }] };
+}
+
+/** A candidate that a later report replaces is kept only if it has been judged. */
+const withCandidate = (task: Task, report: Report, now: number): Task =>
+  withLastAttempt(withAttemptOpen(task, now), ({ candidates }) => ({
+    candidates: [...candidates.filter(({ verdicts }) => verdicts.length > 0), { report, verdicts: [] }],
+  }));
+
+const withLastCandidate = (task: Task, change: (candidate: Candidate) => Partial<Candidate>): Task =>
+  withLastAttempt(task, ({ candidates }) => ({
+    candidates: candidates.map((each) => (each === candidates.at(-1) ? { ...each, ...change(each) } : each)),
+  }));
+
+/** The time for which a task was parked does not count towards its limit. */
+function unparked(task: Task, now: number): Task {
+  const { phase, run } = task;
+  if (phase.is !== 'parked') return task;
+  return { ...task, phase: phase.resumes, run: run && { ...run, clockFrom: run.clockFrom + now - phase.since } };
+}
+
+function enter(task: Task, phase: OwnPhase, now: number): Task {
+  const outcome = phase.is === 'ended' ? phase.outcome : undefined;
+  return {
+    ...unparked(outcome ? withAttemptEnded(task, now) : task, now),
+    phase,
+    since: now,
+    dismissed: outcome === 'failed' && isServiceOwned(task) ? true : undefined,
+    isUnannounced: outcome === 'done' || outcome === 'failed' ? true : undefined,
+  };
+}
+
+const working = (task: Task, now: number): Task => enter(withAttemptOpen(task, now), { is: 'working' }, now);
+
+const endedByReport = (task: Task, isSuccess: boolean, now: number): Task =>
+  enter(task, isSuccess ? { is: 'ended', outcome: 'done' } : { is: 'ended', outcome: 'failed', why: { kind: 'reported' } }, now);
+
+/** A claim of success is held back until the task's check, if it has one, has passed. */
+function onClaim(task: Task, now: number): Step {
+  if (!task.check) return { task: endedByReport(task, true, now), effects: effects('release-agent', 'pass-on') };
+  return alone(enter(task, { is: 'verifying', candidate: candidateOf(task)?.report.id ?? '' }, now));
+}
+
+function onReported(before: Task, report: Report, isSuccess: boolean, now: number): Step {
+  const task = withCandidate(before, report, now);
+  if (isSuccess && task.check) return { task: onClaim(task, now).task, effects: effects('withdraw-messages', 'await-check') };
+  return { task: endedByReport(task, isSuccess, now), effects: effects('withdraw-messages', 'release-agent', 'pass-on') };
+}
+
+const abandoned = (task: Task, outcome: Outcome, why: Reason, now: number): Step => ({
+  task: enter(task, { is: 'ended', outcome, why }, now),
+  effects: effects('withdraw-messages', 'take-from-agent', 'tell-requester'),
+});
+
+function onJudged(before: Task, { verdict, rules, isRemembered }: Extract<WorkEvent, { kind: 'judged' }>, now: number): Step {
+  const task = withLastCandidate(before, ({ verdicts }) => ({ verdicts: [...verdicts, verdict] }));
+  const ruling = rulingOn(task, verdict, rules);
+  switch (ruling.is) {
+    case 'reviewing':
+    case 'merging':
+      return alone(
+        isIn(task, ruling.is) ? task : enter(task, { is: ruling.is, candidate: candidateOf(task)?.report.id ?? '' }, now),
+      );
+    case 'done':
+      return { task: endedByReport(task, true, now), effects: effects('release-agent', 'pass-on') };
+    case 'failed':
+      return abandoned(task, 'failed', ruling.why, now);
+    case 'sent-back': {
+      const ended = withAttemptEnded(task, now);
+      // An agent that does not know the task needs the whole of it, and not only the verdict.
+      if (!isRemembered) return { task: enter(ended, { is: 'sent' }, now), effects: effects('release-agent', 'send') };
+      return { task: working(ended, now), effects: [{ kind: 'send-back', verdict, count: attemptCountOf(task, rules) }] };
+    }
+  }
+}
+
+/** The task gets fresh attempts. Its work is saved on its branch, for the next run to go on with. */
+function onPutBack(before: Task, why: Reason, now: number): Step {
+  const task = enter(outOfRun(withAttemptEnded(before, now), undefined), { is: 'waiting', why }, now);
+  const periods = task.periods.map((period) => ({ ...period, to: period.to ?? now }));
+  return {
+    task: { ...task, periods, attemptsBeforeRetry: task.attempts.length },
+    effects: effects('withdraw-messages', 'take-from-agent'),
+  };
+}
+
+function onEvent(task: Task, event: WorkEvent, now: number): Step {
+  switch (event.kind) {
+    case 'retried': {
+      const attemptsBeforeRetry = task.attempts.filter(({ endedAt }) => endedAt !== undefined).length;
+      const queued = enter(outOfRun({ ...task, attemptsBeforeRetry }, event.agent), { is: 'waiting' }, now);
+      return { task: queued, effects: effects('withdraw-messages') };
+    }
+    case 'check-retried':
+      return onClaim(
+        withLastAttempt(task, () => ({ endedAt: undefined })),
+        now,
+      );
+    case 'approval': {
+      if (event.isApproved) return onClaim(task, now);
+      const candidate = candidateOf(task)?.report.id ?? '';
+      return alone(enter(task, { is: 'verifying', candidate, why: { kind: 'check-not-approved' } }, now));
+    }
+    case 'unblocked':
+      return alone(enter(task, { is: 'waiting' }, now));
+    case 'agent-stopped':
+      return { task: enter(task, { is: 'waiting', why: { kind: 'agent-stopped' } }, now), effects: effects('withdraw-messages') };
+    case 'sent':
+      return { task: enter(withAgent(task, event.agent), { is: 'sent' }, now), effects: effects('send') };
+    case 'addressed':
+      return alone(withAgent(task, event.agent));
+    case 'arrived':
+      return alone(working(withAgent(task, event.agent), now));
+    case 'message-retried':
+      return alone(enter(outOfRun(task, task.agent), { is: 'sent' }, now));
+    case 'forgotten':
+      return alone(enter(task, { is: 'sent' }, now));
+    case 'not-sent':
+      return alone(enter(task, { is: 'ended', outcome: event.outcome, why: event.why }, now));
+    case 'reported':
+      return onReported(task, event.report, event.isSuccess, now);
+    case 'reported-elsewhere':
+      return alone(endedByReport(withCandidate(withAgent(task, event.agent), event.report, now), event.isSuccess, now));
+    case 'captured':
+      return alone(withLastCandidate(task, () => ({ work: event.work })));
+    case 'judged':
+      return onJudged(task, event, now);
+    case 'abandoned':
+      return abandoned(task, event.outcome, event.why, now);
+    case 'leased': {
+      const leased = withAgent(task, event.agent);
+      return event.isSent ? { task: enter(leased, { is: 'sent' }, now), effects: effects('send') } : alone(working(leased, now));
+    }
+    case 'released':
+      return alone(enter(withAgent(task, undefined), { is: 'waiting' }, now));
+    case 'taken':
+      return alone({ ...enter(task, { is: 'preparing' }, now), owner: { kind: 'run', id: event.run.id }, run: event.run });
+    case 'taken-over':
+      return alone({ ...task, owner: { kind: 'run', id: event.run }, run: task.run && { ...task.run, id: event.run } });
+    case 'located':
+      return alone({ ...task, phase: { is: 'preparing', start: event.start } });
+    case 'parked':
+      return alone({
+        ...unparked(task, now),
+        phase: { is: 'parked', on: event.on, cli: event.cli, since: now, resumes: phaseOf(task) },
+      });
+    case 'resumed':
+      return alone(unparked(task, now));
+    case 'put-back':
+      return onPutBack(task, event.why, now);
+    case 'landed': {
+      const done = { ...enter(task, { is: 'ended', outcome: 'done' }, now), owner: { kind: 'run', id: event.run } } as const;
+      return { task: done, effects: effects('withdraw-messages', 'release-agent') };
+    }
+  }
+}
+
+/** Returns the task as it is after an event, and what must be done about that. */
+export function step<Event extends WorkEvent>(task: TaskFor<Event>, event: Event, now: number): Step {
+  if (!isIn(task, ...MAY_HAPPEN_IN[event.kind]))
+    throw new Error(`Task ${(task as Task).id} cannot be "${event.kind}" in its phase.`);
+  return onEvent(task, event, now);
+}
+
+/** Moves the time since which a task is parked, for a clock that has been set back. */
+export const withParkingMoved = (task: Task, move: (time: number) => number): Task =>
+  task.phase.is === 'parked' ? { ...task, phase: { ...task.phase, since: move(task.phase.since) } } : task;

@@ -1,0 +1,41 @@
+// Keeps each run with its tasks as they were when it ended, since a task can go on in a later run. Any process may read these files.
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseObject } from '../core/json.ts';
+import { type Run, type RunState, tasksAbout } from '../core/work/run.ts';
+import type { Task } from '../core/work/task.ts';
+import { attempt, listDirectory, writeAtomic } from '../system/files.ts';
+import type { Workspace } from './workspace.ts';
+
+const RUN_ARCHIVE_VERSION = 1;
+
+export interface ArchivedRun {
+  run: Run;
+  tasks: Task[];
+}
+
+const folderOf = (workspace: Workspace): string => join(workspace.private, 'run-archive');
+
+export const runArchiveFiles = (workspace: Workspace): string[] =>
+  listDirectory(folderOf(workspace)).flatMap((name) => (/^\w+\.json$/.test(name) ? join(folderOf(workspace), name) : []));
+
+/** Copies the ledger's run to the archive, unless that has it as it is. */
+export function archiveLatestRun(workspace: Workspace, records: RunState): void {
+  const run = records.run();
+  if (!run || run.isArchived) return;
+  const text = JSON.stringify({ version: RUN_ARCHIVE_VERSION, run, tasks: tasksAbout(run, records.tasks()) });
+  mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
+  writeAtomic(join(folderOf(workspace), `${run.id}.json`), text, { mode: 0o600, durable: true });
+  records.putRun({ ...run, isArchived: true });
+}
+
+/** Only the owner writes these files, and whole, so one that parses and has our version is a run. */
+const isArchivedRun = (content: Record<string, unknown> | undefined): content is Record<string, unknown> & ArchivedRun =>
+  content?.version === RUN_ARCHIVE_VERSION && Array.isArray(content.tasks);
+
+/** Returns the archived runs, oldest first. The owner may just have deleted a file, to keep the archive within its bound. */
+export const readRunArchive = (workspace: Workspace): ArchivedRun[] =>
+  runArchiveFiles(workspace)
+    .map((path) => parseObject(attempt(() => readFileSync(path, 'utf8')) ?? ''))
+    .filter(isArchivedRun)
+    .sort((a, b) => a.run.startedAt - b.run.startedAt);

@@ -1,0 +1,94 @@
+// The stored shapes of the facts about work: candidates, their verdicts, and the reasons for a task's phase.
+import * as z from 'zod';
+import { REASONS, STATES } from '../core/agent/states.ts';
+import { CHECK_OUTCOMES } from '../core/check.ts';
+import type { Candidate } from '../core/work/candidate.ts';
+import { CANCELLERS, CLI_FAULTS, type Reason, RUN_LIMITS, TASK_CAUSES } from '../core/work/reason.ts';
+import { CONFLICT_KINDS } from '../core/worktrees/conflicts.ts';
+
+const text = z.string();
+const maybeText = text.optional();
+const number = z.number();
+
+export const checkResultSchema = z.looseObject({
+  command: text,
+  outcome: z.enum(CHECK_OUTCOMES),
+  summary: text,
+  tail: text,
+  file: maybeText,
+  durationMs: number,
+});
+
+export const conflictsSchema = z.array(
+  z.looseObject({ paths: z.array(text), kind: z.enum(CONFLICT_KINDS), theirs: maybeText, yours: maybeText, stamp: maybeText }),
+);
+
+const withheldSchema = z.discriminatedUnion('why', [
+  z.object({ path: text, why: z.literal('secret'), source: text }),
+  z.object({ path: text, why: z.literal('link') }),
+]);
+
+const strandedSchema = z.object({ path: text, kind: z.enum(['submodule', 'repository', 'name']), isIgnored: z.boolean() });
+
+const verdictOf = <Gate extends string, Shape extends z.ZodRawShape>(gate: Gate, shape: Shape) =>
+  z.object({ ...shape, gate: z.literal(gate), outcome: z.enum(CHECK_OUTCOMES), commit: maybeText });
+
+const verdictSchema = z.discriminatedUnion('gate', [
+  verdictOf('stranded', { work: strandedSchema, folder: text }),
+  verdictOf('withheld', { files: z.array(withheldSchema) }),
+  verdictOf('unresolved', { conflicts: conflictsSchema }),
+  verdictOf('check', { result: checkResultSchema }),
+  verdictOf('review', { reviewer: text, score: number, needed: number, note: text, file: maybeText }),
+  verdictOf('merge', { branch: text, conflicts: conflictsSchema }),
+  verdictOf('merged-check', { branch: text, isAlone: z.boolean(), result: checkResultSchema }),
+  verdictOf('recorded', { text }),
+]);
+
+export const candidateSchema: z.ZodType<Candidate> = z.looseObject({
+  report: z.looseObject({
+    id: text,
+    at: number,
+    type: text,
+    status: text,
+    headline: text,
+    text,
+    file: maybeText,
+    to: maybeText,
+    requester: maybeText,
+    confidence: number.optional(),
+  }),
+  work: z.object({ run: text, base: text, commit: text }).optional(),
+  verdicts: z.array(verdictSchema),
+});
+
+export const factOf = <const Kinds extends readonly string[], Shape extends z.ZodRawShape>(kinds: Kinds, shape: Shape) =>
+  z.object({ ...shape, kind: z.enum(kinds) });
+
+export const outsideCauseSchema = z.discriminatedUnion('kind', [
+  factOf(CLI_FAULTS, { cli: text, said: maybeText }),
+  factOf(['setup'], { result: checkResultSchema }),
+  factOf(['git'], { error: text }),
+]);
+
+export const absentWorkSchema = z.object({ task: text, earlier: text, branch: text, commit: maybeText, itsBranch: maybeText });
+
+export const reasonSchema: z.ZodType<Reason> = z.discriminatedUnion('kind', [
+  factOf(['reported', 'check-not-run', 'stranded', 'check-not-approved'], {}),
+  factOf(['out-of-attempts'], { attempts: number, cause: z.enum(TASK_CAUSES) }),
+  factOf(['budget'], { used: number, budget: number }),
+  factOf(['rounds'], { limit: number, to: text }),
+  factOf(['undelivered', 'no-review'], { problem: text }),
+  factOf(['discarded', 'not-held', 'agent-stopped', 'disk-full', 'no-report'], {}),
+  factOf(['earlier-task'], { task: text, outcome: text }),
+  factOf(['agent-lost', 'stuck'], {
+    agent: text,
+    seen: z.object({ state: z.enum(STATES), reason: z.enum(REASONS).optional() }).optional(),
+  }),
+  factOf(['restores'], { times: number }),
+  factOf(['time'], { limitMs: number }),
+  factOf(['outside', 'waits-for-outside'], { cause: outsideCauseSchema }),
+  factOf(['cancelled'], { by: z.enum(CANCELLERS) }),
+  factOf(['run-limit'], { limit: z.enum(RUN_LIMITS) }),
+  factOf(['absent-work'], { absent: absentWorkSchema }),
+  factOf(['recorded'], { cause: z.enum(TASK_CAUSES).optional(), text }),
+]);

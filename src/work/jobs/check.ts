@@ -1,0 +1,66 @@
+// The jobs that commit a candidate and check it, and the one that checks a task outside a run.
+import { resolve } from 'node:path';
+import { inheritable } from '../../adapters/environment.ts';
+import type { Check } from '../../core/check.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { TaskJobResult } from '../../core/work/job-results.ts';
+import type { Task } from '../../core/work/task.ts';
+import { undoCheck } from '../../git/own-changes.ts';
+import { Repository } from '../../git/repository.ts';
+import { removeSides } from '../../git/resolving.ts';
+import { Worktree } from '../../git/worktree.ts';
+import { isWorktreeFolder } from '../../storage/worktree-folders.ts';
+import { statOf } from '../../system/files.ts';
+import { judged, type JudgedCommand } from '../../system/shell-command.ts';
+import { runCheck, runCheckOfRun, withOwnOutput } from './commands.ts';
+import type { JobDeps, TaskJobContext } from './context.ts';
+import { openWorktreeOf, saveWork } from './worktrees.ts';
+
+export async function capture(job: TaskJobContext): Promise<TaskJobResult> {
+  const worktree = await openWorktreeOf(job);
+  const saved = await saveWork(job, worktree);
+  const { work, withheld } = saved;
+  const stranded = saved.stranded.find(({ isIgnored }) => !isIgnored);
+  if (!stranded && withheld.length === 0 && work.conflicts.length === 0)
+    await removeSides(worktree, job.task.run.conflicts ?? []);
+  return { kind: 'captured', work, stranded, withheld: job.deps.secrets.hideIn(withheld), folder: worktree.folder };
+}
+
+export async function check(job: TaskJobContext): Promise<TaskJobResult> {
+  const { deps, run, task } = job;
+  const worktree = await openWorktreeOf(job);
+  // A check that was cut off has left its files behind.
+  await undoCheck(worktree);
+  const ran = await runCheckOfRun(job, worktree, task.check ?? run.check);
+  // A later report may have brought later work, which must not be undone.
+  job.throwIfUnwanted();
+  await undoCheck(worktree);
+  return { kind: 'checked', result: withOwnOutput(deps, task, ran) };
+}
+
+/** A review loop is no agent, so its task is checked where its last implementer worked. */
+function lastWorkOn({ records }: JobDeps, task: Task): Task {
+  if (!task.agent?.startsWith('review:')) return task;
+  return records.tasks().findLast((part) => part.parent === task.id && part.check) ?? task;
+}
+
+/** The check gets its agent's environment, so that its result does not depend on who happens to supervise. */
+async function runWhereAgentWorks(deps: JobDeps, task: Task, given: Check, signal: AbortSignal): Promise<JudgedCommand> {
+  const { workspace, records } = deps;
+  const { agent: id = '', folder } = lastWorkOn(deps, task);
+  const agent = records.agent(id);
+  const cwd = folder === undefined ? ((agent && deps.folderOf(agent)) ?? workspace.root) : resolve(workspace.root, folder);
+  if (!statOf(cwd)?.isDirectory()) throw new Error(`its folder ${cwd} is gone`);
+  const agentsOwn = agent && (await deps.environmentOf(agent));
+  const env = inheritable(agentsOwn ?? { ...workspace.env, PATH: given.path ?? workspace.env.PATH });
+  const place = isWorktreeFolder(workspace, cwd) ? Worktree.open(await Repository.open(workspace, env), cwd) : cwd;
+  return runCheck({ deps, env, signal, task }, place, { ...given, folder: undefined });
+}
+
+export async function checkOutsideRun(deps: JobDeps, task: Task, given: Check, signal: AbortSignal): Promise<TaskJobResult> {
+  const ran = await runWhereAgentWorks(deps, task, given, signal).catch((error: unknown) =>
+    judged(given.command, { kind: 'not-started', why: messageOf(error) }),
+  );
+  signal.throwIfAborted();
+  return { kind: 'checked', result: withOwnOutput(deps, task, ran) };
+}

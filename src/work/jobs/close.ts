@@ -1,0 +1,38 @@
+// The jobs that put a task away: one saves all that its worktree has, and only then does the other remove it.
+import type { TaskJobResult } from '../../core/work/job-results.ts';
+import { isDone } from '../../core/work/task.ts';
+import { readRecord } from '../../git/file-record.ts';
+import { keptFilesOf } from '../../git/kept-files.ts';
+import { Worktree } from '../../git/worktree.ts';
+import { statOf } from '../../system/files.ts';
+import { priceOf, stopAgentsOf } from './agents.ts';
+import type { TaskJobContext } from './context.ts';
+import { folderOf, openWorktreeOf, saveWork } from './worktrees.ts';
+
+export async function save(job: TaskJobContext): Promise<TaskJobResult> {
+  const folder = folderOf(job);
+  await stopAgentsOf(job);
+  if (!statOf(folder)) return { kind: 'saved', folder };
+  const worktree = await openWorktreeOf(job);
+  const { work, stranded } = await saveWork(job, worktree);
+  const files = job.deps.secrets.hideIn(keptFilesOf(worktree, readRecord(worktree)));
+  return { kind: 'saved', folder, work: { ...work, kept: files ? [...work.kept, files] : work.kept }, stranded: stranded[0] };
+}
+
+/** Deletes the task's branch unless it has work that is not merged, and returns its tip if it stays. */
+async function dropSpentBranch({ run, task, repository }: TaskJobContext): Promise<string | undefined> {
+  const { branch, commit } = task.run;
+  const tip = await repository.tipOf(branch);
+  if (tip === undefined) return undefined;
+  const isSpent = (isDone(task) && tip === commit) || (await repository.isAncestor(tip, run.tip));
+  return isSpent && (await repository.deleteBranch(branch, tip)) ? undefined : tip;
+}
+
+export async function close(job: TaskJobContext): Promise<TaskJobResult> {
+  const { task, repository } = job;
+  await stopAgentsOf(job);
+  const priceUsd = await priceOf(job);
+  if (task.run.hasUnsavedWork) return { kind: 'closed', commit: task.run.commit, priceUsd };
+  await Worktree.discard(repository, folderOf(job));
+  return { kind: 'closed', commit: await dropSpentBranch(job), priceUsd };
+}

@@ -1,0 +1,71 @@
+// Runs the person's own commands: the set-up of a run's worktree, and every check.
+import type { Check, CheckResult } from '../../core/check.ts';
+import { checkResultsOf } from '../../core/work/candidate.ts';
+import type { Task } from '../../core/work/task.ts';
+import { leavingOut } from '../../git/own-changes.ts';
+import { Worktree } from '../../git/worktree.ts';
+import { withOutputStored } from '../../storage/check-outputs.ts';
+import type { Workspace } from '../../storage/workspace.ts';
+import { isDiskFull, noRoomError } from '../../system/disk.ts';
+import { joinedPaths } from '../../system/files.ts';
+import { type JudgedCommand, runAndJudge } from '../../system/shell-command.ts';
+import { copyInto, filesToCopy, runInWorktree, runSetup } from '../../worktrees/preparing.ts';
+import type { JobContext, JobDeps } from './context.ts';
+
+/** A command that fails on a full disk says nothing about the work. */
+function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand {
+  if (ran.result.outcome !== 'passed' && isDiskFull(workspace)) throw noRoomError();
+  return ran;
+}
+
+/** Copies the run's files and runs its set-up. Returns the set-up's result if it has failed. */
+export async function setUp(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
+  const { deps, run, repository, env, signal } = job;
+  await copyInto(worktree, await filesToCopy(repository, run.copyFolder ?? '', run.copy), deps.secrets);
+  if (run.setup === undefined) return undefined;
+  const timeoutMs = run.check.timeoutMs ?? deps.config.policy.checkTimeoutMs;
+  const command = { command: run.setup, cwd: run.setupFolder ?? '', env, timeoutMs, signal, hide: deps.secrets.hide };
+  const ran = unlessDiskFull(await runSetup(worktree, command), deps.workspace);
+  return ran.result.outcome === 'passed' ? undefined : ran;
+}
+
+/** Does the same in a task's worktree, where none of it may be taken for the agent's work. */
+export async function setUpForAgent(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
+  const hasNothingToDo = job.run.copy.length === 0 && job.run.setup === undefined;
+  return hasNothingToDo ? undefined : leavingOut(worktree, () => setUp(job, worktree));
+}
+
+export interface CheckSetting {
+  deps: JobDeps;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  task?: Task;
+}
+
+/** `place` is one of our worktrees, or any other folder. */
+export function runCheck(
+  { deps, env, signal, task }: CheckSetting,
+  place: Worktree | string,
+  check: Check,
+): Promise<JudgedCommand> {
+  const command = {
+    command: check.command,
+    env: { ...env, PATH: joinedPaths(env.PATH, check.path), TX_TASK: task?.id ?? '' },
+    timeoutMs: check.timeoutMs ?? deps.config.policy.checkTimeoutMs,
+    signal,
+    hide: deps.secrets.hide,
+  };
+  return place instanceof Worktree
+    ? runInWorktree(place, { ...command, cwd: check.folder ?? '' })
+    : runAndJudge({ ...command, cwd: place });
+}
+
+export const runCheckOfRun = async (job: JobContext, worktree: Worktree, check: Check): Promise<JudgedCommand> =>
+  unlessDiskFull(await runCheck(job, worktree, { ...check, folder: job.run.check.folder }), job.deps.workspace);
+
+/** Each check of a task keeps its own output. */
+export function withOwnOutput({ workspace }: JobDeps, { id, attempts }: Task, ran: JudgedCommand): CheckResult {
+  const last = attempts.at(-1);
+  const earlier = last ? checkResultsOf(last).length : 0;
+  return withOutputStored(workspace, ran, id, earlier > 0 ? `${attempts.length}.${earlier + 1}` : String(attempts.length));
+}

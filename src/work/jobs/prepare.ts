@@ -1,0 +1,64 @@
+// The jobs that make a task's worktree and start its agent. Each can be cut off anywhere and be done again.
+import { UserError } from '../../core/errors.ts';
+import type { TaskJobResult } from '../../core/work/job-results.ts';
+import { absentWorkOf } from '../../core/work/run-requests.ts';
+import { startOfWork } from '../../core/work/run.ts';
+import { commitWithLine, mergeBaseOf } from '../../git/history.ts';
+import { addWorktree } from '../../git/own-changes.ts';
+import { showConflicts } from '../../git/resolving.ts';
+import { Worktree } from '../../git/worktree.ts';
+import { storedFolder } from '../../storage/worktree-folders.ts';
+import { absentAmong } from '../earlier-tasks.ts';
+import { startAgentOf, stopAgentsOf } from './agents.ts';
+import { setUpForAgent } from './commands.ts';
+import type { TaskJobContext } from './context.ts';
+import { applyToTip, asTasksOwn, branchTrailer, folderOf } from './worktrees.ts';
+
+/** Returns the work that an earlier agent has left on the task's branch, if there is any. */
+async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{ base: string; commit: string } | undefined> {
+  const { branch } = task.run;
+  const commit = await repository.tipOf(branch);
+  if (commit === undefined) return undefined;
+  const checkout = await repository.checkoutOf(branch);
+  if (checkout !== undefined)
+    throw new UserError('refused', `Its branch ${branch} is checked out in ${checkout}.`, 'Switch to another there.');
+  const ours = await commitWithLine(repository, branchTrailer(task), commit);
+  const base = ours ? await repository.commitOf(`${ours}^`) : await mergeBaseOf(repository, commit, run.tip);
+  return base && base !== commit ? { base, commit } : undefined;
+}
+
+/** What an earlier try has left has no work that is not saved. */
+async function clearPlace(job: TaskJobContext): Promise<void> {
+  await stopAgentsOf(job);
+  await Worktree.discard(job.repository, folderOf(job));
+}
+
+/** Finds the commit that the task's agent starts from: the tip of the run's branch, with any earlier work on top of it. */
+export async function locate(job: TaskJobContext): Promise<TaskJobResult> {
+  const { deps, run, task, repository } = job;
+  const [absent] = await absentAmong(repository, deps.records, task.after, run.tip);
+  if (absent) return { kind: 'absent-work', absent: absentWorkOf(task.id, absent, run.branch) };
+  await clearPlace(job);
+  const earlier = await earlierWork(job);
+  const applied = earlier && (await applyToTip(job, earlier, folderOf(job)));
+  const conflicts = [...(task.run.conflicts ?? []), ...(applied?.conflicts ?? [])];
+  return { kind: 'located', base: run.tip, commit: applied && (await asTasksOwn(job, applied)), conflicts };
+}
+
+export async function prepare(job: TaskJobContext): Promise<TaskJobResult> {
+  const { deps, run, task, repository } = job;
+  const { base, commit } = startOfWork(task, run);
+  await clearPlace(job);
+  const worktree = await addWorktree(
+    repository,
+    folderOf(job),
+    { branch: task.run.branch, base, commit: commit ?? base },
+    job.signal,
+  );
+  const failure = await setUpForAgent(job, worktree);
+  // Earlier work can break the set-up, and the agent is there to mend it.
+  if (failure && commit === undefined) return { kind: 'outside', cause: { kind: 'setup', result: failure.result } };
+  const conflicts = await showConflicts(worktree, task.run.conflicts ?? []);
+  const folder = storedFolder(deps.workspace, worktree.folder);
+  return (await startAgentOf(job, task.run.agent)) ?? { kind: 'prepared', folder, conflicts };
+}
