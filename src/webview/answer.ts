@@ -53,6 +53,15 @@ function replyBox(): HTMLTextAreaElement {
   return box;
 }
 
+/** What is out of view may be the part that matters, and a scroll bar is easily missed. */
+function overflowNote(shown: HTMLElement): HTMLElement {
+  const note = element('p', { className: 'status' });
+  new ResizeObserver(() => {
+    note.textContent = shown.scrollHeight > shown.clientHeight ? 'It is longer than fits here. Scroll to read all of it.' : '';
+  }).observe(shown);
+  return note;
+}
+
 function show({ heading, text, isCode, question, choices }: AnswerPage): void {
   const shown = element('pre', { className: isCode ? 'text code' : 'text', textContent: text, tabIndex: 0 });
   const box = choices ? undefined : replyBox();
@@ -65,7 +74,7 @@ function show({ heading, text, isCode, question, choices }: AnswerPage): void {
     element('span', { textContent: hint }),
   );
   const asked = question ? [element('p', { className: 'question', textContent: question })] : [];
-  const controls = element('footer', {}, ...asked, box ?? choicesPart(choices ?? []), status, actions);
+  const controls = element('footer', {}, overflowNote(shown), ...asked, box ?? choicesPart(choices ?? []), status, actions);
   document.body.replaceChildren(element('h1', { textContent: heading }), shown, controls);
   // A question stands at the end of an answer, while a command or a plan is read from its start.
   if (box) shown.scrollTop = shown.scrollHeight;

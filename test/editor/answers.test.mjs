@@ -61,6 +61,7 @@ describe('answers to real Claude Code, at the default width', function () {
     await world.agent('claude', ({ prompt }) => prompt?.startsWith('touch'));
     await editor.clickRowButton('claude', 'Answer Prompt');
     await answerPage.getByText('file-number-149.txt').first().waitFor();
+    await answerPage.getByText('Scroll to read all of it').waitFor();
     await editor.shoot('answers-long-command');
     await editor.choice(/\d\. No\b/).click();
     await world.agent('claude', { state: 'ready' });

@@ -46,9 +46,9 @@ describe("the main story on a developer's own machine, with tx run as under Elec
       await editor.needs(step.run);
       assert.equal(readFileSync(join(world.root, 'NOTES.md'), 'utf8'), 'The notes\n');
       await editor.rowOf(step.run).click();
-      await editor.item(YES[name]).waitFor();
+      await editor.choice(YES[name]).waitFor();
       await editor.shoot(`lived-in-prompt-${name}`);
-      await editor.item(YES[name]).click();
+      await editor.choice(YES[name]).click();
       await until(() => existsSync(marker(world)), 'the approved command to run');
 
       const row = await editor.row('writer', /^stopped early/);

@@ -62,7 +62,7 @@ describe('real agents, from the editor', function () {
       await editor.editorText('═══ Screen');
       await pane.submit(`Report, ${name}`);
       await until(
-        async () => new RegExp(`Last answer\\s+All is well with ${name}`).test(await editor.documentText()),
+        async () => new RegExp(`[●•]\\s+All is well with ${name}`).test(await editor.documentText()),
         'the peek to follow',
       );
       assert.equal(await pane.format('#{window_width}x#{window_height}'), '120x36');

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { closeEach, openOn, taskMoves } from '../support/editor.mjs';
+import { Night } from '../support/night.mjs';
 import { obey, REAL } from '../support/real.mjs';
 import { allowEdits, EDITS, writeProject } from '../support/sum-project.mjs';
 import { until } from '../support/until.mjs';
@@ -117,6 +118,37 @@ describe('tasks in the editor', () => {
       await editor.shoot('task approval');
       await editor.confirm('Approve');
       await tasks.row('Mend the cart', /^done, verified/);
+    });
+
+    it('are one row with their rounds under it, and tick the walkthrough only once they are sent', async function () {
+      const { world } = this;
+      await Night.open(world, { builder: ['tx done --status review', 'true'], reviewer: ['tx done --status rejected'] });
+      const routing = { builder: { review: { reviewer: '' } }, reviewer: { rejected: { builder: '' } } };
+      world.write('meshes/mesh-configs/team.json', { agents: Object.keys(routing), routing });
+      const editor = (this.editor = await openOn(world, { viewport }));
+      const tasks = taskMoves(editor);
+      const ticked = editor.page.locator('.getting-started-step .codicon.complete');
+      await editor.widenSidebar(330);
+      await editor.runCommand('Welcome: Open Walkthrough...');
+      await editor.answer('Select a walkthrough', 'TX Squirrel');
+      await editor.page.locator('.getting-started-step').first().waitFor();
+      assert.equal(await ticked.count(), 0);
+      await world.tx('spawn', 'team');
+      await until(async () => (await ticked.count()) === 1, 'the step about agents to be ticked');
+      await editor.clickRowButton('builder', 'Send Task');
+      await editor.page.locator('.quick-input-widget').getByText('What should it do?').first().waitFor();
+      await editor.dismissPicker();
+      assert.equal(await ticked.count(), 1);
+
+      const id = await world.addTask('--to', 'builder', '--check', 'true', 'Build the cart');
+      await until(async () => (await ticked.count()) === 2, 'the step about tasks to be ticked');
+      await tasks.row('Build the cart', /^active, in round 2/);
+      await tasks.row('Round 1: reviewer', /^sent back to builder/);
+      await editor.shoot('task rounds');
+      assert.match(
+        await world.tx('task', 'list'),
+        new RegExp(`${id} +│ active, in round 2[^]*└ ${id} +│ check passed, handed on`),
+      );
     });
   });
 });

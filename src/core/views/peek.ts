@@ -29,6 +29,8 @@ export function peekText(agent: AgentView, { screen, answer, review }: Peek): st
   const shown = screen
     .join('\n')
     .replace(/\n{3,}/g, '\n\n')
+    // A rule as wide as the pane would wrap.
+    .replace(/^([─╌]{40})[─╌]+$/gm, '$1')
     .replace(/^\n+/, '')
     .trimEnd();
   return [

@@ -33,6 +33,8 @@ export class AnswerPanel {
     this.#panel = vscode.window.createWebviewPanel('txSquirrel.answer', oneLine(page.heading, 60), column, settings);
     this.#panel.webview.html = webviewPage(dirname(fleet.script), 'answer');
     this.#panel.webview.onDidReceiveMessage((message: unknown) => this.#take(message));
+    // The notification of this very prompt would lie over its last choices. It stays in the list of notifications.
+    void vscode.commands.executeCommand('notifications.hideToasts');
     this.closed = new Promise((resolve) => {
       this.#panel.onDidDispose(() => {
         this.#isOpen = false;

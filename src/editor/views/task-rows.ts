@@ -81,7 +81,10 @@ function taskRow(task: RequestRow, { root, demo }: Snapshot, several: boolean): 
     tokenWords(task.tokens),
     demo ? 'demo' : several && basename(root),
   ]);
-  return { key: `${root} task ${task.id}`, root, look, squirrels: 0, task: task.decisive ?? task, children, click: 'openTask' };
+  // The buttons of a request that is still open or has failed are for the round that holds it up.
+  const target = (task.status === 'done' ? task.parts?.[0] : task.decisive) ?? task;
+  const own = { ...look, context: taskContextOf(target) };
+  return { key: `${root} task ${task.id}`, root, look: own, squirrels: 0, task: target, children, click: 'openTask' };
 }
 
 const RUN_ICONS: Record<RunView['status'], Icon> = {
