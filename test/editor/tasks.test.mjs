@@ -135,7 +135,9 @@ describe('tasks in the editor', () => {
       assert.equal(await ticked.count(), 0);
       await world.tx('spawn', 'team');
       await until(async () => (await ticked.count()) === 1, 'the step about agents to be ticked');
-      await editor.clickRowButton('builder', 'Send Task');
+      await Promise.all(Object.keys(routing).map((name) => editor.row(name, /^ready/)));
+      await editor.runCommand('TX: Send Task');
+      await editor.answer('Which agent?', 'builder');
       await editor.page.locator('.quick-input-widget').getByText('What should it do?').first().waitFor();
       await editor.dismissPicker();
       assert.equal(await ticked.count(), 1);

@@ -29,12 +29,22 @@ describe('a command of real Codex', () => {
     const [cancelled, costly] = [longCommand(world), longCommand(world)];
     await world.spawn('m', 'a');
     world.stage.model.plan('First job', [{ run: cancelled.run }]);
-    world.stage.model.plan('Second job', [{ run: costly.run, yieldMs: 500 }, { hang: true }]);
+    // One response stays within the budget. The second goes past it, and comes only once the command has been seen to run.
+    let release;
+    const seenRunning = new Promise((resolve) => (release = resolve));
+    const secondResponse = () => seenRunning.then(() => ({ run: 'true' }));
+    world.stage.model.plan('Second job', [{ run: costly.run, yieldMs: 500 }, secondResponse, { hang: true }]);
     const first = await world.addTask('--to', 'a', 'First job');
-    const second = await world.addTask('--to', 'a', '--budget', '100', 'Second job');
+    const second = await world.addTask('--to', 'a', 'Second job');
     await cancelled.started();
+    const { tokens } = await until(async () => {
+      const task = await world.client.call('task', { id: first, measure: true });
+      return task.tokens.input > 0 && task;
+    }, 'the first response to be counted');
+    await world.tx('task', 'retry', second, '--budget', String(Math.round(tokens.input * 1.7)));
     await world.tx('task', 'cancel', first);
     await costly.started();
+    release();
     assert.equal(await cancelled.isRunning(), false);
     const notice = heardAt(world, `Task ${first} is cancelled`);
     assert.ok(notice >= 0 && notice < heardAt(world, 'Second job'));

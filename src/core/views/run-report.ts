@@ -55,7 +55,7 @@ export function runReportLines(run: RunView, all: readonly TaskDetails[], now: n
     '',
     [asText(runSentence(run), 500), run.detail && asText(run.detail, 1500)].filter(Boolean).join(' '),
     '',
-    `It is run ${run.id}, began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${duration(tookMs)}. Its check: ${asText(run.check, 200)}`,
+    `Run ${run.id} began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${duration(tookMs)}. Its check: ${asText(run.check, 200)}`,
     '',
     runCostWords(run),
     ...section(

@@ -84,7 +84,9 @@ function taskRow(task: RequestRow, { root, demo }: Snapshot, several: boolean): 
   // The buttons of a request that is still open or has failed are for the round that holds it up.
   const target = (task.status === 'done' ? task.parts?.[0] : task.decisive) ?? task;
   const own = { ...look, context: taskContextOf(target) };
-  return { key: `${root} task ${task.id}`, root, look: own, squirrels: 0, task: target, children, click: 'openTask' };
+  // The editor would show a row folded that it has known without children.
+  const key = `${root} ${children ? 'request' : 'task'} ${task.id}`;
+  return { key, root, look: own, squirrels: 0, task: target, children, click: 'openTask' };
 }
 
 const RUN_ICONS: Record<RunView['status'], Icon> = {

@@ -117,7 +117,7 @@ describe('a backlog file', () => {
 
     it('changes a task that has not begun, and no other', async () => {
       await add('- One\n- Two');
-      records.putTask({ ...records.tasks()[1], status: 'done' });
+      records.putTask({ ...records.tasks()[1], phase: { is: 'ended', outcome: 'done' } });
       assert.equal(await outcomes('- one.\n  more\n- Two\n  more'), 'changed,known');
       assert.equal(await outcomes('- One\n  of another file', 'other.md'), 'added');
       assert.deepEqual(
