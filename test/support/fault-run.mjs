@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isPending } from '../../src/core/messages/message.ts';
-import { isDone, isOpen } from '../../src/core/work/task.ts';
+import { isDone, isIn, isOpen } from '../../src/core/work/task.ts';
 import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { writeMessage } from '../../src/storage/outgoing.ts';
 import { seeded } from './seeded.mjs';
@@ -89,7 +89,7 @@ export async function faultRun(world, { seed, messages, agents, ownerKills, agen
       killed.ownerWithCheckOpen += Number(
         ledger()
           .tasks()
-          .some(({ status }) => status === 'checking'),
+          .some((task) => isIn(task, 'verifying')),
       );
       // A finishing agent may have started a background owner meanwhile, which then has to yield.
       owner = await world.serve();

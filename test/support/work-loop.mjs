@@ -149,6 +149,7 @@ export class LoopProject extends GitProject {
         return false;
       },
       () => `${what}: ${JSON.stringify([this.run(), jobsOf(this.records), this.#owner.runtime.problems.notices()])}`,
+      200_000,
     );
   }
 

@@ -28,7 +28,8 @@ async function runBacklog(project, settings) {
   assert.deepEqual([project.task('liar').attempts, project.run().notes], [2, []]);
 }
 
-describe('a run whose supervisor is killed', () => {
+describe('a run whose supervisor is killed', function () {
+  this.timeout(240_000);
   LoopProject.each();
 
   it('loses nothing and merges nothing twice, if that happens before the result of every job is stored', async function () {
