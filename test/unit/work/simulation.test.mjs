@@ -10,14 +10,16 @@ const SHARES_A_FILE =
   'sed -i "/^[<=>]\\{7\\}/d" shared.txt; grep -qx "$NAME" shared.txt || echo "$NAME" >> shared.txt; touch shared.txt';
 
 /** Two tasks conflict, one lies at first, one comes after that, and one never passes. */
-async function runBacklog(project, settings) {
+async function runBacklog(project, onLog) {
   const lie = 'echo bad > "$NAME.txt"';
   project.turns = { first: [SHARES_A_FILE], two: [SHARES_A_FILE], liar: [lie, WORK], hopeless: [`${lie}; echo mine > notes.md`] };
   project.waitsFor.two = 'first';
   for (const id of ['first', 'two', 'liar']) project.add(id);
   project.add('later', { after: ['liar'] });
   project.add('hopeless', { maxAttempts: 1 });
-  await project.runToEnd({ agents: 3, ...settings });
+  await project.start({ agents: 3 });
+  project.onLog = onLog;
+  await project.untilEnded();
 
   assert.deepEqual(project.merged().sort(), ['first', 'later', 'liar', 'two']);
   assert.equal(project.show('night', 'shared.txt'), 'one\nfirst\ntwo');
@@ -36,14 +38,14 @@ describe('a run whose supervisor is killed', function () {
     const { project } = this;
     const toRepeat = new Set();
     const killedIn = new Set();
-    project.onLog = (line) => {
+    const killOnce = (line) => {
       const [, step, kind] = /^(\S+: (\w+)) took/.exec(line) ?? [];
       if (!step || toRepeat.delete(step)) return;
       toRepeat.add(step);
       killedIn.add(kind);
       project.kill();
     };
-    await runBacklog(project);
+    await runBacklog(project, killOnce);
     assert.equal([...killedIn].sort().join(' '), 'capture check close land locate merge prepare save tidy verify');
   });
 
@@ -52,12 +54,12 @@ describe('a run whose supervisor is killed', function () {
       const { project } = this;
       const random = seeded(seed);
       let kills = 0;
-      project.onLog = () => {
+      const killAtRandom = () => {
         if (random() > 0.12) return;
         kills += 1;
         project.kill();
       };
-      await runBacklog(project);
+      await runBacklog(project, killAtRandom);
       assert.ok(kills > 3);
     });
 });
