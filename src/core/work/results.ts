@@ -58,8 +58,9 @@ function keepWorktree(context: RunContext, run: Run, before: RunTask, kept: Extr
 
 function takeSaved(context: RunContext, run: Run, before: RunTask, { work, stranded, folder }: Result<'saved'>): void {
   // What an agent wrote after its work was merged is no part of the task.
-  const { base, commit } = isDone(before) || !work ? before.run : work;
-  const changes = isDone(before) || !work ? before.changes : work.changes;
+  const unmerged = isDone(before) ? undefined : work;
+  const { base, commit } = unmerged ?? before.run;
+  const changes = unmerged?.changes ?? before.changes;
   const { conflicts = before.run.conflicts, kept = [] } = work ?? {};
   const task = withWork({ ...before, changes }, { base, commit, conflicts, kept: withKept(before.run.kept, ...kept) });
   if (stranded) keepWorktree(context, run, task, { kind: 'worktree', folder, why: strandedWords(stranded) });

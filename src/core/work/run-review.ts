@@ -5,6 +5,7 @@ import { oneLine } from '../text.ts';
 import { cancelTask, failTask } from './abandoning.ts';
 import { assign, consensusOf, followAssignments } from './assignments.ts';
 import { attemptLimitOf, judge } from './checks.ts';
+import { attemptCountOf } from './gates.ts';
 import type { Review } from './review-record.ts';
 import { DEFAULT_RUN, reviewerOf, type Run, type RunContext, type RunTask, withWork } from './run.ts';
 import { candidateOf, isIn, isOpen, lastReportOf } from './task.ts';
@@ -31,15 +32,16 @@ export function beginReview(context: RunContext, run: Run, task: RunTask): void 
   for (const earlier of task.run.review?.seats.flatMap((seat) => records.task(seat.task) ?? []) ?? [])
     if (isOpen(earlier)) cancelTask(context, earlier, 'new-work');
   const { id: report = '', text = '' } = lastReportOf(task) ?? {};
+  const loop = loopOf(context, run, task);
   const review: Review = {
     mesh: task.run.agent.split('/')[0] ?? '',
     task: task.id,
     phase: 'validate',
-    round: task.attempts.length - (task.attemptsBeforeRetry ?? 0),
+    round: attemptCountOf(task, { attemptLimit: loop.maxRounds }).attempt,
     seats: [],
     work: `${text}\nThe change is in your folder, and "git diff ${task.run.base.slice(0, 12)} HEAD" shows it.`,
   };
-  const seats = [assign(context, review, loopOf(context, run, task), reviewerOf(task.run))];
+  const seats = [assign(context, review, loop, reviewerOf(task.run))];
   records.putTask(withWork(task, { review: { ...review, seats }, reviewedReport: report }));
 }
 
