@@ -2,7 +2,7 @@
 import type { Agent, Intent } from '../core/agent/agent.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import { interruptedByUs } from '../core/agent/interrupts.ts';
-import { withLastTurn } from '../core/agent/last-turn.ts';
+import { withTurnRecorded } from '../core/agent/last-turn.ts';
 import { withInterruptAt, withLimitHandled, withPromptSentAgain } from '../core/agent/transitions/recovery.ts';
 import { withIntentPasted, withIntentResubmitted } from '../core/agent/transitions/typing.ts';
 import { asEnlisted, withSuspension } from '../core/agent/transitions/work.ts';
@@ -200,7 +200,7 @@ export class Courier {
 
       // Messages are taken in, and people act, while we read the pane, so the text may no longer be wanted.
       const context = this.deps.messageContext();
-      if (kind === 'message') withdrawOutdatedReplies(context, withLastTurn(this.#agent, reading.facts, context.now));
+      if (kind === 'message') withdrawOutdatedReplies(context, withTurnRecorded(this.#agent, reading.facts, context.now));
       const queued = context.records.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';

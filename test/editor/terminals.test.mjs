@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import claude from '../rig/clis/claude.mjs';
 import codex from '../rig/clis/codex.mjs';
 import { Pane } from '../rig/stage.mjs';
@@ -58,13 +59,12 @@ describe('Open Terminal, on real CLIs', () => {
     await page.keyboard.press('Escape');
     await editor.runCommand('View: Close All Editors');
 
-    // While a toast shows, the editor takes Escape to hide it.
-    await editor.runCommand('Notifications: Clear All Notifications');
     await editor.useTheme('Light Modern', 'vs');
     await editor.clickRowButton('claude', 'Open Terminal');
     await page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
-    await page.keyboard.press('Escape');
-    await world.agent('claude', ({ state }) => state !== 'blocked');
+    // Escape would not do here, as the editor takes it to hide any toast that shows.
+    await page.keyboard.press('Enter');
+    await until(() => existsSync(RISKY.claude.marker(world)), 'the marker');
     await world.message(await world.task('claude', 'Write the notes'), { delivery: 'delivered' });
     await editor.shoot('terminal-claude-light');
 

@@ -53,7 +53,7 @@ function withNewTurn(agent: Agent, facts: Facts, turn: Turn, now: number): Agent
 }
 
 /** Brings the record of the last turn up to date. It must come before the facts' conversation is recorded. */
-export function withLastTurn(before: Agent, facts: Facts, now: number): Agent {
+function withLastTurn(before: Agent, facts: Facts, now: number): Agent {
   const { turn, viewedAt = 0 } = facts;
   const servesTask =
     turn && (before.task !== undefined || before.completing) && turn.startedAt > (before.workTurnAt ?? -Infinity);
@@ -63,6 +63,14 @@ export function withLastTurn(before: Agent, facts: Facts, now: number): Agent {
   if (!turn || facts.turnOpen) return agent;
   const current = agent.lastTurn?.key === keyOf(turn) ? agent : withNewTurn(agent, facts, turn, now);
   return current.lastTurn && viewedAt > current.lastTurn.endedAt ? withAnswerRead(current) : current;
+}
+
+/** Records the latest turn. A person who has typed into the pane has answered there what the agent asked them. */
+export function withTurnRecorded(before: Agent, facts: Facts, now: number): Agent {
+  const agent = withLastTurn(before, facts, now);
+  const personAt = facts.turn?.personAt ?? 0;
+  const awaits = agent.awaits.filter((wait) => wait.on !== 'user' || wait.since >= personAt);
+  return awaits.length < agent.awaits.length ? { ...agent, awaits } : agent;
 }
 
 export const withAnswerRead = (agent: Agent): Agent =>

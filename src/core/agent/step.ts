@@ -4,7 +4,7 @@ import { type Agent, type Launch, moveTo, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { interruptedByUs, personIsIn } from './interrupts.ts';
 import { isInEmptyTurns, judge, limitEndsAt, SETTLE_MS, type Verdict } from './judge.ts';
-import { withLastTurn } from './last-turn.ts';
+import { withTurnRecorded } from './last-turn.ts';
 import { withNewProcess } from './transitions/process.ts';
 import { withCountCleared } from './transitions/recovery.ts';
 import { withWakeUps } from './wake-ups.ts';
@@ -39,7 +39,7 @@ function withFactsRecorded(before: Agent, facts: Facts, now: number): Agent {
   const cleared = personTypedSinceFault ? withCountCleared(before) : before;
   if (isGone(facts)) return { ...cleared, paused: cleared.paused && facts.life === 'crashed' };
 
-  const agent = { ...withWakeUps(withLastTurn(cleared, facts, now), facts, now) };
+  const agent = { ...withWakeUps(withTurnRecorded(cleared, facts, now), facts, now) };
   agent.closedAt = facts.turnOpen ? undefined : (agent.closedAt ?? now);
   if (agent.closedAt !== undefined && now >= agent.closedAt + SETTLE_MS) agent.completing = false;
   if (facts.started) {
@@ -51,11 +51,6 @@ function withFactsRecorded(before: Agent, facts: Facts, now: number): Agent {
   if (agent.stopTurnAt !== undefined && !isTurnToStop(agent.stopTurnAt, facts, now)) agent.stopTurnAt = undefined;
   if (agent.intent && facts.turnOpen && !agent.intent.turnSeen) agent.intent = { ...agent.intent, turnSeen: true };
   if ((facts.turn?.personAt ?? 0) > (agent.chain?.since ?? Infinity)) agent.chain = undefined;
-  // A person who types into the pane has answered there what the agent asked them.
-  const personAt = facts.turn?.personAt ?? 0;
-  if (agent.awaits.some((wait) => wait.on === 'user' && wait.since < personAt)) {
-    agent.awaits = agent.awaits.filter((wait) => wait.on !== 'user' || wait.since >= personAt);
-  }
 
   const activeAt = facts.progressAt ?? facts.quietSince ?? (facts.turnOpen ? now : 0);
   agent.lastActivity = Math.max(agent.lastActivity, Math.min(activeAt, now));
