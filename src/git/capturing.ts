@@ -82,41 +82,46 @@ async function recordCapture(worktree: Worktree, record: FileRecord, survey: Sur
   await writeRecord(worktree, { ...record, innerHeads, stranded, stamps: stampsAfter(record, survey, stored.withheld) });
 }
 
-/** Makes all of a run's work in a worktree one commit on its base. The agent's own commits may have a copied secret. */
-export async function captureWork(
+/** Makes the work in a worktree one commit on the record's base. */
+async function commitWork(
   worktree: Worktree,
-  branch: string,
+  record: FileRecord,
   message: string,
   secretIn: SecretFinder,
-): Promise<CapturedWork> {
+  putOnBranch: (commit: string) => Promise<void>,
+): Promise<Omit<CapturedWork, 'leftBehind'>> {
   const { repository } = worktree;
-  const record = readRecord(worktree);
   const survey = await surveyWorktree(worktree, record);
   const stored = await storeWork(worktree, record, survey, secretIn);
   const isAsBefore = stored.tree === (await repository.treeOf(record.commit));
   const commit = isAsBefore ? record.commit : await repository.commitIfChanged(stored.tree, record.base, message);
   await keepUncommitted(worktree, record, survey, stored);
-  const leftBehind = await keepLeftBehind(worktree, record, branch);
-  await worktree.pointBranchAt(branch, commit);
-  await worktree.resetIndex(commit);
+  await putOnBranch(commit);
   await recordCapture(worktree, { ...record, commit }, survey, stored);
-  return { base: record.base, commit, withheld: stored.withheld, stranded: survey.stranded, leftBehind };
+  return { base: record.base, commit, withheld: stored.withheld, stranded: survey.stranded };
+}
+
+/** In a run, one commit takes the place of the agent's own, which may have a copied secret. */
+export async function captureWork(worktree: Worktree, branch: string, message: string, secretIn: SecretFinder): Promise<CapturedWork> {
+  const record = readRecord(worktree);
+  const leftBehind = await keepLeftBehind(worktree, record, branch);
+  const work = await commitWork(worktree, record, message, secretIn, async (commit) => {
+    await worktree.pointBranchAt(branch, commit);
+    await worktree.resetIndex(commit);
+  });
+  return { ...work, leftBehind };
 }
 
 /**
- * Adds a commit of the uncommitted work to an agent's own branch, if it is on that. It is for an agent whose sandbox cannot write to
- * git. Opening git's folders to the sandbox instead would let the agent choose programs that git then runs outside it.
+ * By day, the commit is added to the agent's own branch, if it is on that. It is for an agent whose sandbox cannot write to git.
+ * Opening git's folders to the sandbox instead would let the agent choose programs that git then runs outside it.
  */
 export async function commitForAgent(worktree: Worktree, branch: string, message: string, secretIn: SecretFinder): Promise<void> {
   const head = await worktree.head();
   if (head === undefined || !(await worktree.isOnBranch(branch))) return;
-  const record = { ...(await recordOf(worktree)), commit: head };
-  const survey = await surveyWorktree(worktree, record);
-  const stored = await storeWork(worktree, record, survey, secretIn);
-  const commit = await worktree.repository.commitIfChanged(stored.tree, head, message);
-  if (commit === head) return;
-  await keepUncommitted(worktree, record, survey, stored);
-  await worktree.repository.moveBranch(branch, commit, head);
-  await worktree.resetIndex(commit);
-  await recordCapture(worktree, { ...record, commit }, survey, stored);
+  await commitWork(worktree, { ...(await recordOf(worktree)), base: head, commit: head }, message, secretIn, async (commit) => {
+    if (commit === head) return;
+    await worktree.repository.moveBranch(branch, commit, head);
+    await worktree.resetIndex(commit);
+  });
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { newDelivery } from '../../../src/core/messages/queueing.ts';
 import { DEFAULT_POLICY } from '../../../src/core/policy.ts';
 import { Courier } from '../../../src/delivery/courier.ts';
 import { LedgerTables } from '../../../src/storage/records.ts';
@@ -52,4 +53,18 @@ describe('the courier, at the last moment', () => {
   ]) {
     it(name, async () => assert.equal(await attempt(action, given), wanted));
   }
+
+  it('withdraws a reply if the person has just answered in the pane, in a turn that is over already', async () => {
+    const records = new LedgerTables();
+    const context = { records, policy: DEFAULT_POLICY, now: 5000, meshOf() {} };
+    const asked = { id: 'q', kind: 'ask', on: 'user', since: 0 };
+    records.putAgent(anAgent('mesh/one', { awaits: [asked] }));
+    const message = { id: 'r', from: 'user', type: 'ask-response', headline: 'Oval', body: 'Oval', vouched: true };
+    records.putDelivery({ ...newDelivery(context, message, 'mesh/one'), recipient: 'mesh/one', answers: asked.id });
+    const facts = someFacts({ turn: { outcome: 'done', startedAt: 4990, personAt: 4990, endedAt: 4995 } });
+    const terminal = { marks: async () => ({}), read: async () => ({ facts, composer: { kind: 'empty' }, paste: assert.fail }) };
+    const deps = { messageContext: () => context, agentPaths: { tx: 'tx', messages: '/' }, restoreFile: () => true, log() {} };
+    await new Courier(deps, 'mesh/one', terminal).deliver(someFacts());
+    assert.equal(records.delivery('r').state, 'failed');
+  });
 });

@@ -30,23 +30,45 @@ async function runBacklog(project, onLog) {
   assert.deepEqual([project.task('liar').attempts, project.run().notes], [2, []]);
 }
 
+/** Kills the supervisor once before each job's result is stored. Returns the kinds of those jobs, as they come. */
+function killInEveryJob(project) {
+  const toRepeat = new Set();
+  const killedIn = new Set();
+  const onLog = (line) => {
+    const [, step, kind] = /^(\S+: (\w+)) took/.exec(line) ?? [];
+    if (!step || toRepeat.delete(step)) return;
+    toRepeat.add(step);
+    killedIn.add(kind);
+    project.kill();
+  };
+  return { onLog, killedIn };
+}
+
 describe('a run whose supervisor is killed', function () {
   this.timeout(240_000);
   LoopProject.each();
 
   it('loses nothing and merges nothing twice, if that happens before the result of every job is stored', async function () {
     const { project } = this;
-    const toRepeat = new Set();
-    const killedIn = new Set();
-    const killOnce = (line) => {
-      const [, step, kind] = /^(\S+: (\w+)) took/.exec(line) ?? [];
-      if (!step || toRepeat.delete(step)) return;
-      toRepeat.add(step);
-      killedIn.add(kind);
-      project.kill();
-    };
-    await runBacklog(project, killOnce);
+    const { onLog, killedIn } = killInEveryJob(project);
+    await runBacklog(project, onLog);
     assert.equal([...killedIn].sort().join(' '), 'capture check close land locate merge prepare save tidy verify');
+  });
+
+  it('goes on if that happens while it restores a lost agent, and while it starts a reviewer', async function () {
+    const { project } = this;
+    project.turns = { 'one-review': ['echo 1'] };
+    project.waitsFor.one = 'one';
+    project.add('one');
+    await project.start({ review: { cli: 'claude', confidence: 0.9 } });
+    const agentOf = () => project.records.agent(project.task('one').agent);
+    await project.until(agentOf, 'its agent');
+    project.records.putAgent({ ...agentOf(), ended: 'vanished' });
+    const { onLog, killedIn } = killInEveryJob(project);
+    project.onLog = onLog;
+    project.waitsFor = {};
+    await project.untilEnded();
+    assert.deepEqual([killedIn.has('restore'), killedIn.has('review'), project.merged()], [true, true, ['one']]);
   });
 
   for (let seed = 1; seed <= SEEDS; seed += 1)
