@@ -70,7 +70,8 @@ export interface Controls {
 
 /** Follows one process for as long as it lives. A new process gets a new observer, and so a clean record. */
 export interface Observer {
-  wantsScreen(pane: Pane): boolean;
+  /** An observer that always needs the screen leaves this out. */
+  wantsScreen?(pane: Pane): boolean;
   observe(view: PaneView): Promise<Observation>;
   /** Returns the keys as the user has bound them. Without this method, the keys in `Cli.typing` are used. */
   keys?(screen: Screen): Keys;
@@ -78,11 +79,11 @@ export interface Observer {
   /** This process will never have a log that we can read, although others of its CLI do. */
   readonly hasNoLog?: boolean;
   /** Returns the logs in which text that we type could turn up. */
-  receiptLogs(): Promise<string[]>;
+  receiptLogs?(): Promise<string[]>;
   /** Tells the observer that our own text was found in this log, which proves that the log is this agent's. */
   confirmLog?(path: string): void;
   /** Says whether a process that left no exit status ended on purpose. Returns undefined if nothing tells. */
-  leftCleanly(): boolean | undefined;
+  leftCleanly?(): boolean | undefined;
 }
 
 export interface AgentProcess {

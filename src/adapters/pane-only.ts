@@ -5,13 +5,16 @@ import type { CliConfig } from '../storage/config-format.ts';
 import { lastLines, type Screen } from '../system/screen.ts';
 import { type Cli, type Observation, type Observer, type PaneView, programOf } from './cli.ts';
 
-export const DIALOG_LINES = 5;
+const DIALOG_LINES = 5;
 const COMMON_DIALOGS = [String.raw`[\[(]y(es)?/no?[\])]`, 'Do you want to', 'Press enter to'];
 
-interface Description extends Pick<Cli, 'name' | 'title' | 'isSuggested' | 'install' | 'commandEnvironment' | 'laneKind'> {
+interface Description extends Pick<Cli, 'name' | 'title' | 'install' | 'commandEnvironment' | 'laneKind'> {
   /** These patterns have the form of an entry under "clis" in the user's config, which overrides them one by one. */
   patterns: CliConfig;
 }
+
+export const showsDialog = (screen: Screen | undefined, dialogs: readonly RegExp[]): boolean =>
+  lastLines(screen, DIALOG_LINES).some((line) => dialogs.some((dialog) => dialog.test(line)));
 
 class PaneObserver implements Observer {
   readonly hasNoLog = true;
@@ -23,10 +26,6 @@ class PaneObserver implements Observer {
     private readonly watchOnly: boolean,
   ) {}
 
-  wantsScreen(): boolean {
-    return true;
-  }
-
   async observe({ screen, pane, now, lookedAt, policy }: PaneView): Promise<Observation> {
     // tmux's own activity time is shared by all the panes of a window, so it only dates a change that we have seen.
     const shown = screen?.lines.join('\n');
@@ -34,7 +33,7 @@ class PaneObserver implements Observer {
       this.#shown = shown;
       this.#changedAt = Math.min(pane.drawnAt, lookedAt);
     }
-    const waiting = lastLines(screen, DIALOG_LINES).some((line) => this.dialogs.some((dialog) => dialog.test(line)));
+    const waiting = showsDialog(screen, this.dialogs);
     const quietInMs = this.#changedAt + policy.distractionMs - now;
     // Stillness is only known as of the last look.
     const turnOpen = lookedAt < this.#changedAt + policy.distractionMs;
@@ -54,14 +53,6 @@ class PaneObserver implements Observer {
       watch: [],
       lookInMs: turnOpen && quietInMs < policy.lookIntervalMs ? Math.max(quietInMs, 50) : undefined,
     };
-  }
-
-  async receiptLogs(): Promise<string[]> {
-    return [];
-  }
-
-  leftCleanly(): undefined {
-    return undefined;
   }
 }
 

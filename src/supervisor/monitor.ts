@@ -314,7 +314,7 @@ export class Monitor {
     const exit = pane?.dead ? (known ? pane.exit : look.statuses.get(pane.pid)?.exit) : undefined;
     if (this.#markUnsure(agent.id, look.at) && pane && !known) return;
 
-    const leftCleanly = this.watchedProcesses.get(agent.id)?.observer.leftCleanly();
+    const leftCleanly = this.watchedProcesses.get(agent.id)?.observer.leftCleanly?.();
     const ended = endingOf({ pane, exit, leftCleanly, spawned: agent.launch !== undefined });
     // A CLI that would not start has said why on its way out.
     const lastOutput = pane && agent.launch?.up === false ? await this.deps.paneReader.lastOutput(look.socket, pane.id) : '';

@@ -122,7 +122,7 @@ export class PaneTerminal implements Terminal {
   }
 
   async marks(): Promise<Record<string, number>> {
-    const logs = (await this.#watched?.observer.receiptLogs()) ?? [];
+    const logs = (await this.#watched?.observer.receiptLogs?.()) ?? [];
     return Object.fromEntries(logs.map((path) => [path, statOf(path)?.size ?? 0]));
   }
 
@@ -132,7 +132,7 @@ export class PaneTerminal implements Terminal {
     if (this.#search?.token !== token) this.#search = { token, search: new ReceiptSearch({ id, marks }, log.parser) };
     // A later process's logs are no evidence: a redelivered task has the same id.
     const observer = this.#watched?.process.birth === birth ? this.#watched.observer : undefined;
-    const path = await this.#search.search.find((await observer?.receiptLogs()) ?? [], at);
+    const path = await this.#search.search.find((await observer?.receiptLogs?.()) ?? [], at);
     if (path === undefined) return false;
     observer?.confirmLog?.(path);
     if (this.#agent?.process?.birth === birth) this.deps.records.updateAgent(this.id, (agent) => withLogFound(agent, path));

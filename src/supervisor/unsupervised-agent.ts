@@ -50,7 +50,7 @@ export class UnsupervisedAgent {
     const life = endingOf({
       pane,
       exit: pane.dead ? pane.exit : undefined,
-      leftCleanly: this.watched.observer.leftCleanly(),
+      leftCleanly: this.watched.observer.leftCleanly?.(),
       spawned: false,
     });
     const facts = { life, started: false, turnOpen: false, sources: {} };

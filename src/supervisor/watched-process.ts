@@ -103,7 +103,7 @@ export class WatchedProcess {
   }
 
   get #wantsScreen(): boolean {
-    return this.#still || this.#askedAt !== undefined || this.observer.wantsScreen(this.pane);
+    return this.#still || this.#askedAt !== undefined || (this.observer.wantsScreen?.(this.pane) ?? true);
   }
 
   /** A healthy CLI repaints its timer, but not while its transcript or an editor covers it. A running tool is work too. */

@@ -39,10 +39,6 @@ export class CopilotObserver implements Observer {
     this.#startUp = new StartUp(subject);
   }
 
-  wantsScreen(): boolean {
-    return true;
-  }
-
   async observe({ now, screen, pane }: PaneView): Promise<Observation> {
     await this.#findSessions(pane.title);
     const path = this.#latestLog();

@@ -20,10 +20,6 @@ export class GeminiObserver implements Observer {
     this.#startUp = new StartUp(subject);
   }
 
-  wantsScreen(): boolean {
-    return true;
-  }
-
   async observe(view: PaneView): Promise<Observation> {
     const { now, lookedAt, screen, pane } = view;
     await this.#pin.update(view);
@@ -65,9 +61,5 @@ export class GeminiObserver implements Observer {
 
   confirmLog(path: string): void {
     this.#pin.confirm(path, 'our own message turned up in it');
-  }
-
-  leftCleanly(): undefined {
-    return undefined;
   }
 }

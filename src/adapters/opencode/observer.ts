@@ -111,10 +111,6 @@ export class OpenCodeObserver implements Observer {
     return [this.#pin.conversation?.path ?? []].flat();
   }
 
-  leftCleanly(): undefined {
-    return undefined;
-  }
-
   #doubtAboutPort(now: number): string | undefined {
     if (!this.#failure || now - this.#failure.since < SILENCE_MS) return undefined;
     return `Its API on port ${this.server.port} of 127.0.0.1 cannot be read (${this.#failure.why}), so its state may be wrong.`;

@@ -15,10 +15,6 @@ export class ScreenObserver implements Observer {
     this.#startUp = new StartUp(subject);
   }
 
-  wantsScreen(): boolean {
-    return true;
-  }
-
   async observe({ screen, now }: PaneView): Promise<Observation> {
     const waiting = screen && readWaiting(screen);
     const hasComposer = screen !== undefined && readComposer(screen).kind !== 'absent';
@@ -31,13 +27,5 @@ export class ScreenObserver implements Observer {
       watch: [],
       lookInMs: this.#startUp.lookInMs(now),
     };
-  }
-
-  async receiptLogs(): Promise<string[]> {
-    return [];
-  }
-
-  leftCleanly(): undefined {
-    return undefined;
   }
 }
