@@ -254,3 +254,10 @@ export function programOf(process: Process): { path: string; name: string; args:
   const path = process.argv[at] ?? '';
   return { path, name: basename(path).replace(/^\.|\.(exe|[cm]?js|py)$/g, ''), args: process.argv.slice(at + 1) };
 }
+
+export const UUID = /[\da-f-]{36}/;
+
+/** Returns the first value of this form that follows one of these options, after a space or an equals sign. */
+export function optionValue(args: readonly string[], options: readonly string[], form: RegExp): string | undefined {
+  return new RegExp(`(?:^| )(?:${options.join('|')})[ =](${form.source})(?: |$)`).exec(args.join(' '))?.[1];
+}

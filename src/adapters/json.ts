@@ -1,7 +1,8 @@
 // Logs have no schema and change with each release, so they are read leniently; zod on each line costs a third more CPU.
 import { hash } from 'node:crypto';
-import { isObject, type Json } from '../core/json.ts';
+import { isObject, type Json, parseObject } from '../core/json.ts';
 import { onPresentClock } from '../system/clock.ts';
+import { attempt, readBounded } from '../system/files.ts';
 
 const NOTHING: Json = {};
 const LAST_DATE_MS = 8.64e15;
@@ -25,3 +26,15 @@ export const WAITS = /(?:^|[^\w-]|\\n)(?:sleep|wait|watch|timeout|inotifywait|se
 
 /** This matches a command that runs `tx coord wait`. */
 export const COORD_WAIT = /\bcoord\s+wait\b/;
+
+/** A message's content is a text, or a list of parts that each have one. */
+export const contentText = (content: unknown, joint = '\n'): string =>
+  typeof content === 'string'
+    ? content
+    : objects(content)
+        .map((part) => string(part.text))
+        .join(joint);
+
+/** Reads one of a CLI's own small JSON files. One that is missing or damaged says nothing. */
+export const readObject = (path: string, limitBytes: number, { follow = true } = {}): Json =>
+  parseObject(attempt(() => readBounded(path, limitBytes, { follow }))?.toString() ?? '') ?? {};

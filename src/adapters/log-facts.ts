@@ -53,10 +53,8 @@ export function logFacts(log: FollowedLog | undefined, transcript: Transcript): 
 }
 
 /** Returns what differs from `logFacts` when the CLI is idle although its log has a turn open. Nothing says how that turn ended. */
-export const unloggedEndFacts = ({ turn, progressAt }: Transcript): Partial<Facts> =>
-  turn?.outcome === 'open'
-    ? { turn: { ...turn, outcome: 'interrupted', endedAt: progressAt }, busyWith: undefined, doing: undefined }
-    : {};
+export const unloggedEndFacts = ({ turn, progressAt }: Transcript, endedAt = progressAt): Partial<Facts> =>
+  turn?.outcome === 'open' ? { turn: { ...turn, outcome: 'interrupted', endedAt }, busyWith: undefined, doing: undefined } : {};
 
 export const proposalsOf = ({ openCalls }: Transcript): Proposal[] => openCalls.flatMap(({ proposals }) => proposals ?? []);
 

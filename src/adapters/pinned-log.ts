@@ -1,10 +1,10 @@
 // Reads an agent's log: follows the one that is pinned to it, finds our own prompts, and finds the model's last answer.
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { Intent } from '../core/agent/agent.ts';
 import { answerOf, EMPTY_TRANSCRIPT, foldEvent, type LogEvent, startsAfresh, type Transcript } from '../core/agent/transcript.ts';
 import { parseObject } from '../core/json.ts';
 import { marker } from '../core/messages/prompts.ts';
-import { listDirectory } from '../system/files.ts';
+import { pathsIn, statOf } from '../system/files.ts';
 import { findLastLine, type Line, Tail } from '../system/tail.ts';
 import type { Cli, Parser } from './cli.ts';
 
@@ -76,10 +76,8 @@ export class PinnedLog {
 
 /** A log that does not exist yet may only be known by how its name will end: `folder/*ending`. */
 function expand(path: string): string[] {
-  const folder = dirname(path);
   const name = basename(path);
-  if (!name.startsWith('*')) return [path];
-  return listDirectory(folder).flatMap((file) => (file.endsWith(name.slice(1)) ? join(folder, file) : []));
+  return name.startsWith('*') ? pathsIn(dirname(path)).filter((file) => file.endsWith(name.slice(1))) : [path];
 }
 
 /**
@@ -126,3 +124,6 @@ async function findLastText(path: string, textIn: (line: string) => string, limi
 /** Returns the whole of the last thing that the model said. */
 export const lastAnswer = (path: string, log: NonNullable<Cli['log']>): Promise<string | undefined> =>
   findLastText(path, (line) => log.answerIn(parseObject(line) ?? {}), ATTACH_LIMIT_BYTES);
+
+export const logsWrittenSince = (folder: string, since: number): string[] =>
+  pathsIn(folder).filter((path) => path.endsWith('.jsonl') && (statOf(path)?.mtimeMs ?? 0) >= since);

@@ -1,28 +1,12 @@
 import { endingOf } from '../core/agent/endings.ts';
 import { EMPTY_TURN_LIMIT } from '../core/agent/loops.ts';
-import type { Ending } from '../core/agent/states.ts';
-import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type TurnOutcome, type Turn } from '../core/agent/transcript.ts';
+import { EMPTY_TRANSCRIPT, foldEvent, type LogEvent, type Turn } from '../core/agent/transcript.ts';
 import { UserError } from '../core/errors.ts';
 import { type Json, parseObject } from '../core/json.ts';
 import { iso } from '../core/views/snapshot.ts';
 import { type Line, Tail } from '../system/tail.ts';
 import type { Parser } from './cli.ts';
 import { BUILT_IN_CLIS } from './registry.ts';
-
-export interface Replay {
-  cli: string;
-  turns: {
-    startedAt: string;
-    endedAt: string | null;
-    outcome: TurnOutcome;
-    ending?: Ending;
-    toolCalls: number;
-    looped: boolean;
-  }[];
-  /** `input` includes what was read from or written to the provider's cache. */
-  tokens: { input: number; output: number };
-  skippedLines: number;
-}
 
 interface Reader {
   cli: string;
@@ -36,7 +20,7 @@ function readerFor(record: Json): Reader | undefined {
 }
 
 /** Reads a whole log with the same parsers and the same fold that follow a live one. */
-export async function replayLog(path: string): Promise<Replay> {
+export async function replayLog(path: string) {
   const turns: (Turn & { toolCalls: number; looped: boolean })[] = [];
   // Each block of a message repeats its usage, so only the last usage of each key counts.
   const usage = new Map<string, { input: number; output: number }>();
@@ -95,6 +79,7 @@ export async function replayLog(path: string): Promise<Replay> {
       toolCalls,
       looped,
     })),
+    // `input` includes what was read from or written to the provider's cache.
     tokens: { input: total('input'), output: total('output') },
     skippedLines,
   };

@@ -24,6 +24,8 @@ export const statOf = (path: string): fs.Stats | undefined => attempt(() => fs.s
 export const lstatOf = (path: string): fs.Stats | undefined => attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 export const listDirectory = (path: string): string[] => attempt(() => fs.readdirSync(path)) ?? [];
 
+export const pathsIn = (folder: string): string[] => listDirectory(folder).map((name) => join(folder, name));
+
 /** Returns a text that changes whenever the file does. */
 export const stampOf = (stats: fs.Stats | undefined): string => (stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}` : '');
 

@@ -1,5 +1,5 @@
 // Tells what a command line of Claude Code starts.
-import { optionValue, UUID } from '../options.ts';
+import { optionValue, UUID } from '../cli.ts';
 
 /** These subcommands hold no conversation. `attach` is left out, as it shows a conversation. Some of these are hidden from `--help`, or belong to older releases. */
 const SUBCOMMANDS = new Set(

@@ -1,9 +1,9 @@
 // Where Claude Code keeps a process's status and a session's log.
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { parseObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import { onPresentClock } from '../../system/clock.ts';
-import { attempt, listDirectory, readBounded, statOf } from '../../system/files.ts';
+import { attempt, lstatOf, pathsIn, readBounded, statOf } from '../../system/files.ts';
 import type { ProcessStatus } from '../../system/processes.ts';
 import { count, instant, number, string } from '../json.ts';
 
@@ -26,10 +26,7 @@ export interface Status {
 export const homeOf = (env: Readonly<Record<string, string>>, cwd: string): string =>
   resolve(cwd, env.CLAUDE_CONFIG_DIR ?? join(env.HOME ?? '/', '.claude'));
 
-export const statusPathsIn = (folder: string): string[] =>
-  listDirectory(folder)
-    .filter((name) => /^\d+\.json$/.test(name))
-    .map((name) => join(folder, name));
+export const statusPathsIn = (folder: string): string[] => pathsIn(folder).filter((path) => /^\d+\.json$/.test(basename(path)));
 
 const readStatusFile = (path: string): Buffer | undefined => attempt(() => readBounded(path, 64 * 1024, { follow: true }));
 
@@ -73,13 +70,18 @@ export function readStatus(path: string, process: ProcessStatus): Status | 'torn
 export const projectFolder = (home: string, cwd: string): string => join(home, 'projects', cwd.replace(/[^A-Za-z0-9]/g, '-'));
 
 export const searchLog = (home: string, sessionId: string): string | undefined =>
-  listDirectory(join(home, 'projects'))
-    .map((project) => join(home, 'projects', project, `${sessionId}.jsonl`))
+  pathsIn(join(home, 'projects'))
+    .map((project) => join(project, `${sessionId}.jsonl`))
     .find((path) => statOf(path));
 
-/** Returns the folder's logs that have been written since `since`. */
-export const logsSince = (folder: string, since: number): string[] =>
-  listDirectory(folder)
-    .filter((name) => name.endsWith('.jsonl') && !name.startsWith('agent-'))
-    .map((name) => join(folder, name))
-    .filter((path) => (statOf(path)?.mtimeMs ?? 0) >= since);
+/** The agents of a workflow log in folders of their own. */
+function logsBelow(folder: string, since: number): string[] {
+  return pathsIn(folder).flatMap((path) => {
+    const stats = lstatOf(path);
+    if (stats?.isDirectory()) return logsBelow(path, since);
+    return path.endsWith('.jsonl') && stats && stats.mtimeMs >= since ? path : [];
+  });
+}
+
+export const subAgentLogs = (log: string, since: number): string[] =>
+  logsBelow(join(log.replace(/\.jsonl$/, ''), 'subagents'), since);

@@ -1,13 +1,13 @@
 import { type Cli, programOf } from '../cli.ts';
+import { logReadBy } from '../events.ts';
 import { holdsConversation } from './arguments.ts';
-import { commandEnvironment } from './environment.ts';
+import { subAgentLogs } from './files.ts';
+import { stopCommand } from './job.ts';
 import { launchArgs, PERMISSION_MODES, unattended } from './launch.ts';
-import { claudeAnswer, isClaudeRecord, parseClaudeRecord } from './log.ts';
+import { claudeAnswer, claudePrice, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readReview } from './proposals.ts';
 import { isMotionless, readComposer, readMenu } from './screen.ts';
-import { stopCommand } from './stopping.ts';
-import { claudePrice, claudeSubAgentLogs, claudeUsage } from './usage.ts';
 
 export const claude: Cli = {
   name: 'claude',
@@ -17,7 +17,30 @@ export const claude: Cli = {
   install: 'npm install -g @anthropic-ai/claude-code',
   releases: { oldest: '2.1.240', tested: '2.1.358', versionFlag: '--version' },
   variables: ['HOME', 'CLAUDE_CONFIG_DIR'],
-  commandEnvironment,
+  commandEnvironment: {
+    marks: ['CLAUDECODE', 'CLAUDE_CODE_CHILD_SESSION', 'CLAUDE_JOB_DIR'],
+    own: [
+      'CLAUDE_PID',
+      'CLAUDE_EFFORT',
+      'CLAUDE_CODE_ENTRYPOINT',
+      'CLAUDE_CODE_EXECPATH',
+      'CLAUDE_CODE_SSE_PORT',
+      'CLAUDE_CODE_SESSION_ID',
+      'CLAUDE_CODE_SESSION_ATTENDED',
+      'CLAUDE_CODE_SESSION_KIND',
+      'CLAUDE_CODE_MESSAGING_SOCKET',
+      'CLAUDE_CODE_MESSAGING_TOKEN',
+      'CLAUDE_CODE_CHILD_NOTES_DIR',
+      'CLAUDE_CODE_PERSONS_COREDUMP_FILTER',
+      'CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS',
+      'AI_AGENT',
+    ],
+    forced: { GIT_EDITOR: 'true', COREPACK_ENABLE_AUTO_PIN: '0', NoDefaultCurrentDirectoryInExePath: '1' },
+    // Claude Code runs a conversation that was put in the background under a daemon, which has another agent's TX_AGENT.
+    daemon: { mark: 'CLAUDE_JOB_DIR', conversation: 'CLAUDE_CODE_SESSION_ID', hasWrongAgentId: true },
+    // Claude Code ends a command after 120 s.
+    timeLimit: { mark: 'CLAUDECODE', waitSeconds: 100 },
+  },
   laneKind: 'claude-tui',
   editorTerminal: { needsScreen: false },
 
@@ -50,11 +73,9 @@ export const claude: Cli = {
     compact: '/compact ',
   },
   log: {
-    parser: () => parseClaudeRecord,
-    owns: isClaudeRecord,
+    ...logReadBy(() => parseClaudeRecord, isClaudeRecord),
     answerIn: claudeAnswer,
-    usageReader: () => claudeUsage,
     priceUsdIn: claudePrice,
-    subAgentLogs: claudeSubAgentLogs,
+    subAgentLogs,
   },
 };

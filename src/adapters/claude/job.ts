@@ -1,6 +1,8 @@
 // Follows a conversation that runs as a background job. The Left key moves it there, and from then on the pane's process only shows it.
+import { dirname, join, resolve } from 'node:path';
 import type { Processes } from '../../system/processes.ts';
-import { readJobName, readStatus, type Status, statusPathsIn } from './files.ts';
+import type { Cli } from '../cli.ts';
+import { homeOf, readJobName, readStatus, type Status, statusPathsIn } from './files.ts';
 
 /** A job takes a moment to write its status, both at first and when its process is replaced. */
 const ARRIVAL_MS = 5000;
@@ -68,3 +70,12 @@ export class BackgroundJob {
     return /^[0-9a-f]{8}/.test(this.wanted) ? this.wanted.startsWith(id) : name.toLowerCase().includes(this.wanted.toLowerCase());
   }
 }
+
+/** Finds the background job that runs a conversation, which would outlive the pane that shows it. */
+export const stopCommand: Cli['stopCommand'] = ({ conversation, log, env, cwd }) => {
+  // The log is `<home>/projects/<project>/<id>.jsonl`, and so tells the home also when the pane's process has gone.
+  const home = log === undefined ? homeOf(env, cwd) : resolve(dirname(log), '../..');
+  const jobs = statusPathsIn(join(home, 'sessions')).map(readJobName);
+  const job = jobs.find((each) => each?.sessionId === conversation);
+  return job && { args: ['stop', job.id], env: home === homeOf(env, cwd) ? undefined : { CLAUDE_CONFIG_DIR: home } };
+};

@@ -1,11 +1,10 @@
 // Finds which keys submit and interrupt, under the user's own keybindings.json and editor mode.
 import { join } from 'node:path';
-import { isObject, type Json, parseObject } from '../../core/json.ts';
-import { attempt, readBounded } from '../../system/files.ts';
+import { isObject, type Json } from '../../core/json.ts';
 import type { Key } from '../../system/keys.ts';
 import type { Screen } from '../../system/screen.ts';
 import type { Keys } from '../cli.ts';
-import { object } from '../json.ts';
+import { object, readObject } from '../json.ts';
 import { showsVimMode } from './screen.ts';
 
 /** Maps a keystroke, or several with spaces between them, to its action. Null unbinds it. */
@@ -32,8 +31,7 @@ const KEY_CODES = new Map(Object.entries({ tab: 9, enter: 13, escape: 27, space:
 const RESERVED = /(^| )ctrl\+[cdmz]( |$)/;
 
 /** Like Claude Code, this takes strict JSON in UTF-8. To read more than it does would be to press keys that it has not bound. */
-const readJson = (path: string): Json =>
-  parseObject(attempt(() => readBounded(path, 1024 * 1024, { follow: true }))?.toString() ?? '') ?? {};
+const readJson = (path: string): Json => readObject(path, 1024 * 1024);
 
 /** Returns one spelling for each keystroke, so that `Option+Return` and `meta+enter` are the same binding. */
 function spelled(keystroke: string): string {

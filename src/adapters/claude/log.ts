@@ -1,8 +1,8 @@
 // Turns the records of Claude Code's log into events.
 import type { LogEvent } from '../../core/agent/transcript.ts';
 import { type Json, jsonText } from '../../core/json.ts';
-import { startOf } from '../../core/text.ts';
-import { COORD_WAIT, count, instant, number, object, objects, signature, string, time, WAITS } from '../json.ts';
+import { callEvent, usageEvent } from '../events.ts';
+import { contentText, count, instant, number, object, objects, signature, string, time } from '../json.ts';
 import { proposalsIn } from './proposals.ts';
 
 const INTERRUPTED = '[Request interrupted by user';
@@ -10,14 +10,10 @@ const INTERRUPTED = '[Request interrupted by user';
 const LOCAL = /^\s*<(command-name|local-command-|bash-(input|stdout|stderr)|system-reminder|user-memory-input)/;
 /** Older releases mark a denied call only by this text. */
 const DENIED = /^Permission to use .* has been denied/;
-const WAITING_TOOLS = /^(TaskOutput|BashOutput|AgentOutputTool|Monitor|Sleep|ScheduleWakeup)$|wait/i;
-
-const textOf = (content: unknown): string =>
-  typeof content === 'string'
-    ? content
-    : objects(content)
-        .map((block) => string(block.text))
-        .join('\n');
+const TOOLS = {
+  waiting: /^(TaskOutput|BashOutput|AgentOutputTool|Monitor|Sleep|ScheduleWakeup)$|wait/i,
+  subjects: ['command', 'file_path', 'pattern', 'url'],
+};
 
 /** ScheduleWakeup has one wake-up, which each call replaces or cancels. CronCreate gives each of its own an id. */
 function wakeUpEvents(result: Json): LogEvent[] {
@@ -30,13 +26,13 @@ function wakeUpEvents(result: Json): LogEvent[] {
 function userEvents(record: Json): LogEvent[] {
   const { content } = object(record.message);
   const results = objects(content).filter((block) => block.type === 'tool_result');
-  const text = textOf(content);
+  const text = contentText(content);
   const events = results.map((block): LogEvent => ({
     kind: 'result',
     id: string(block.tool_use_id),
     signature: signature(jsonText(block.content)),
     ...(block.is_error === true &&
-      (record.toolDenialKind !== undefined || DENIED.test(textOf(block.content))) && { isDenied: true }),
+      (record.toolDenialKind !== undefined || DENIED.test(contentText(block.content))) && { isDenied: true }),
   }));
   if (text.trimStart().startsWith(INTERRUPTED)) return [...events, { kind: 'turn-end', outcome: 'interrupted' }];
   if (results.length > 0) return [...events, ...wakeUpEvents(object(record.toolUseResult))];
@@ -50,7 +46,7 @@ function userEvents(record: Json): LogEvent[] {
 }
 
 function failureEvents(record: Json): LogEvent[] {
-  const error = textOf(object(record.message).content);
+  const error = contentText(object(record.message).content);
   const resetsAt = instant(
     (number(object(record.quotaLimits).resetsAt) || Number(/limit reached\|(\d+)/.exec(error)?.[1])) * 1000,
   );
@@ -65,28 +61,16 @@ function failureEvents(record: Json): LogEvent[] {
   return [{ kind: 'turn-end', outcome: 'failed', error, login, isContextFull }];
 }
 
-function callEvent(block: Json): LogEvent {
-  // The description is the model's commentary, and varies between calls that are otherwise the same.
-  const { description, ...input } = object(block.input);
+function toolUseEvent(block: Json): LogEvent {
   const name = string(block.name);
-  const subject =
-    string(input.command) || string(input.file_path) || string(input.pattern) || string(input.url) || string(description);
-  return {
-    kind: 'call',
-    id: string(block.id),
-    label: subject ? `${name}: ${startOf(subject, 200)}` : name,
-    proposals: proposalsIn(name, input),
-    signature: signature(name + jsonText(input)),
-    waits: WAITING_TOOLS.test(name) || WAITS.test(string(input.command)),
-    isCoordWait: COORD_WAIT.test(string(input.command)),
-  };
+  const input = object(block.input);
+  return callEvent(string(block.id), name, input, proposalsIn(name, input)?.[0], TOOLS);
 }
 
-function usageEvent(message: Json): LogEvent {
+function usageOf(message: Json): LogEvent {
   const usage = object(message.usage);
   const input = count(usage.input_tokens) + count(usage.cache_creation_input_tokens) + count(usage.cache_read_input_tokens);
-  const output = count(usage.output_tokens);
-  return { kind: 'usage', key: string(message.id), input, output, context: input + output };
+  return usageEvent(string(message.id), input, count(usage.output_tokens));
 }
 
 function assistantEvents(record: Json): LogEvent[] {
@@ -95,11 +79,11 @@ function assistantEvents(record: Json): LogEvent[] {
   // No model wrote such a message. One is "No response requested.", which a resume adds to a killed turn.
   if (message.model === '<synthetic>') return [];
   const blocks = objects(message.content);
-  const calls = blocks.filter((block) => block.type === 'tool_use').map(callEvent);
+  const calls = blocks.filter((block) => block.type === 'tool_use').map(toolUseEvent);
   const cancelled = blocks
     .filter((block) => block.name === 'CronDelete')
     .map((block): LogEvent => ({ kind: 'wake-up', id: string(object(block.input).id), firesAt: 0 }));
-  const text = textOf(message.content);
+  const text = contentText(message.content);
   const said: LogEvent[] = text.trim() ? [{ kind: 'answer', text, key: string(message.id) || undefined }] : [];
   const events: LogEvent[] = [
     { kind: 'output' },
@@ -107,7 +91,7 @@ function assistantEvents(record: Json): LogEvent[] {
     ...calls,
     ...cancelled,
     { kind: 'model', model: string(message.model) },
-    usageEvent(message),
+    usageOf(message),
   ];
   if (calls.length > 0) return events;
   if (message.stop_reason === 'end_turn' || message.stop_reason === 'refusal')
@@ -126,7 +110,7 @@ function stopHookEvent({ hookErrors, preventedContinuation }: Json): LogEvent {
 function eventsOf(record: Json): LogEvent[] {
   // Old releases log a sub-agent in its parent's file. That is progress, and nothing more.
   if (record.isSidechain === true) {
-    return [{ kind: 'progress' }, ...(record.type === 'assistant' ? [usageEvent(object(record.message))] : [])];
+    return [{ kind: 'progress' }, ...(record.type === 'assistant' ? [usageOf(object(record.message))] : [])];
   }
   switch (record.type) {
     case 'user':
@@ -159,5 +143,9 @@ export const isClaudeRecord = (record: Json): boolean =>
 
 export function claudeAnswer(record: Json): string {
   const { content, model } = object(record.message);
-  return record.type === 'assistant' && record.isSidechain !== true && model !== '<synthetic>' ? textOf(content).trim() : '';
+  return record.type === 'assistant' && record.isSidechain !== true && model !== '<synthetic>' ? contentText(content).trim() : '';
 }
+
+/** Claude Code writes its price as it exits. One that leaves out a model which it does not know would be too low. */
+export const claudePrice = ({ type, totalCostUSD, hasUnknownModelCost }: Json): number | undefined =>
+  type === 'cost-state' && typeof totalCostUSD === 'number' && hasUnknownModelCost !== true ? totalCostUSD : undefined;

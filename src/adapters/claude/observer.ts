@@ -5,7 +5,7 @@ import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, type Keys, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
-import { logFacts, proposalsOf, StartUp, transcriptSince } from '../log-facts.ts';
+import { logFacts, proposalsOf, StartUp, transcriptSince, unloggedEndFacts } from '../log-facts.ts';
 import { jobInArguments } from './arguments.ts';
 import { homeOf, readStatus, type Status } from './files.ts';
 import { BackgroundJob } from './job.ts';
@@ -76,11 +76,7 @@ export class ClaudeObserver implements Observer {
     const statusTrails = (this.#status?.changedAt || Infinity) < startedAt && now - startedAt < STATUS_LAG_MS;
     if (unlogged && !statusTrails && now - this.#idleSince >= LOG_LAG_MS) {
       const endedAt = Math.max(this.#status?.changedAt ?? 0, transcript.progressAt ?? 0);
-      Object.assign(facts, {
-        turn: { ...transcript.turn, outcome: 'interrupted', endedAt },
-        busyWith: undefined,
-        doing: undefined,
-      });
+      Object.assign(facts, unloggedEndFacts(transcript, endedAt));
     }
 
     const unsettled = torn || (this.#status?.status === 'busy' && !reading.turnOpen);

@@ -5,9 +5,9 @@ import { stampOf, statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
 import { type AgentProcess, programOf } from '../cli.ts';
 import { Streak } from '../log-facts.ts';
-import { PinnedLog } from '../pinned-log.ts';
+import { logsWrittenSince, PinnedLog } from '../pinned-log.ts';
 import { sessionInArguments } from './arguments.ts';
-import { logsSince, projectFolder, searchLog, type Status } from './files.ts';
+import { projectFolder, searchLog, type Status } from './files.ts';
 import { parseClaudeRecord } from './log.ts';
 import { readComposer, showsWork } from './screen.ts';
 
@@ -53,7 +53,7 @@ export class ClaudePin {
   candidates(): string[] {
     const own = this.log?.path ?? this.expected;
     if (this.#sessionId !== undefined) return [own ?? [], this.log ? [] : (searchLog(this.home, this.#sessionId) ?? [])].flat();
-    return [...(own ? [own] : []), ...logsSince(projectFolder(this.home, this.subject.cwd), this.subject.process.startedAt)];
+    return [...(own ? [own] : []), ...this.#recentLogs()];
   }
 
   async update(status: Status | undefined, screen: Screen | undefined, now: number): Promise<void> {
@@ -71,6 +71,11 @@ export class ClaudePin {
       this.#fromArguments = undefined;
       this.source = 'none: it has moved on to another log';
     }
+  }
+
+  #recentLogs(): string[] {
+    const logs = logsWrittenSince(projectFolder(this.home, this.subject.cwd), this.subject.process.startedAt);
+    return logs.filter((path) => !basename(path).startsWith('agent-'));
   }
 
   #follow({ sessionId, cwd, status, changedAt }: Status, now: number): void {
@@ -100,7 +105,7 @@ export class ClaudePin {
     // Agents that share a folder share a log folder, so a log counts only if its last prompt is on this screen.
     const shown = unspaced(screen.lines.join(''));
     const matches: PinnedLog[] = [];
-    for (const path of logsSince(projectFolder(this.home, this.subject.cwd), this.subject.process.startedAt)) {
+    for (const path of this.#recentLogs()) {
       if (this.#released.get(path) === stampOf(statOf(path))) continue;
       const log = open(path);
       await log.update();

@@ -1,6 +1,5 @@
 import { type Cli, programOf } from '../cli.ts';
 import { readCommandLine } from './command-line.ts';
-import { commandEnvironment } from './environment.ts';
 import { launchArgs, PERMISSION_MODES, takesModel, unattended } from './launch.ts';
 import { codexAnswer, codexParser, isCodexRecord } from './log.ts';
 import { CodexObserver } from './observer.ts';
@@ -16,7 +15,35 @@ export const codex: Cli = {
   install: 'npm install -g @openai/codex',
   releases: { oldest: '0.140.0', tested: '0.177.3', versionFlag: '--version' },
   variables: ['HOME', 'CODEX_HOME'],
-  commandEnvironment,
+  commandEnvironment: {
+    marks: ['CODEX_THREAD_ID'],
+    own: [
+      'CODEX_CI',
+      'CODEX_SESSION_ID',
+      'CODEX_TOOL_CALL_ID',
+      'CODEX_VERSION',
+      'CODEX_SANDBOX',
+      'CODEX_SANDBOX_NETWORK_DISABLED',
+      'CODEX_PERMISSION_PROFILE',
+      'CODEX_MANAGED_BY_NPM',
+      'CODEX_MANAGED_BY_BUN',
+      'CODEX_MANAGED_PACKAGE_ROOT',
+    ],
+    ownPrefixes: ['CODEX_SANDBOX'],
+    forced: {
+      NO_COLOR: '1',
+      COLORTERM: '',
+      LC_ALL: 'C.UTF-8',
+      LC_CTYPE: 'C.UTF-8',
+      PAGER: 'cat',
+      GIT_PAGER: 'cat',
+      GH_PAGER: 'cat',
+      CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS: '1',
+    },
+    daemon: { mark: 'CODEX_THREAD_ID', conversation: 'CODEX_THREAD_ID', hasWrongAgentId: false },
+    // Codex stops listening to a command after 10 s.
+    timeLimit: { mark: 'CODEX_THREAD_ID', waitSeconds: 8 },
+  },
   laneKind: 'tui',
   // Codex logs no dialog, and under its daemon it logs nothing that is known to be this terminal's.
   editorTerminal: { needsScreen: true },

@@ -1,10 +1,9 @@
 // Tells which of Codex's threads a process holds, from the files that it has open for writing.
 import { basename, join } from 'node:path';
-import { parseObject } from '../../core/json.ts';
-import { attempt, readBounded } from '../../system/files.ts';
+import { attempt } from '../../system/files.ts';
 import type { Processes } from '../../system/processes.ts';
 import { readRange } from '../../system/tail.ts';
-import { count } from '../json.ts';
+import { count, readObject } from '../json.ts';
 
 const ID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const ROLLOUT = new RegExp(`^rollout-.{19}-(${ID})(?:_${ID})?\\.jsonl$`);
@@ -45,10 +44,8 @@ export function readLineage(rollout: string): { parent?: string; isSubAgent: boo
   return { parent, isSubAgent: parent !== undefined || /"(thread_)?source":\s*\{?\s*"subagent"/.test(first) };
 }
 
-export function daemonPid(home: string): number | undefined {
-  const text = attempt(() => readBounded(join(home, 'app-server-daemon', 'daemon.pid'), 4096)?.toString());
-  return count(parseObject(text ?? '')?.pid) || undefined;
-}
+export const daemonPid = (home: string): number | undefined =>
+  count(readObject(join(home, 'app-server-daemon', 'daemon.pid'), 4096, { follow: false }).pid) || undefined;
 
 /** Returns where a thread that starts at this time logs. */
 export function dayFolder(home: string, now: number): string {

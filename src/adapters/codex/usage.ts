@@ -1,7 +1,7 @@
 // Finds the tokens that a Codex thread and its sub-agents have used.
 import { dirname, join, relative } from 'node:path';
 import type { Json } from '../../core/json.ts';
-import { listDirectory, statOf } from '../../system/files.ts';
+import { listDirectory, pathsIn, statOf } from '../../system/files.ts';
 import type { Usage } from '../cli.ts';
 import { count, object, string, time } from '../json.ts';
 import { readLineage, threadOfRollout } from './threads.ts';
@@ -62,11 +62,9 @@ function daysFrom(rollout: string): string[] {
 /** A sub-agent is younger than its parent, and a thread's id begins with its time. So the many older threads need no look. */
 export function codexSubAgentLogs(rollout: string, since: number): string[] {
   const thread = threadOfRollout(rollout) ?? '';
-  const younger = daysFrom(rollout).flatMap((day) =>
-    listDirectory(day)
-      .filter((name) => (threadOfRollout(name) ?? '') > thread)
-      .map((name) => join(day, name)),
-  );
+  const younger = daysFrom(rollout)
+    .flatMap(pathsIn)
+    .filter((path) => (threadOfRollout(path) ?? '') > thread);
   const family = new Set<string | undefined>([thread]);
   const found: string[] = [];
   // Names sort by age, so each parent comes before its sub-agents.

@@ -1,5 +1,5 @@
 import { programOf } from '../cli.ts';
-import { answerIn, usageIn } from '../events.ts';
+import { logReadBy } from '../events.ts';
 import { menuOf, reviewIn } from '../framed-dialog.ts';
 import { withUserPatterns } from '../user-patterns.ts';
 import { answerHook } from './hook.ts';
@@ -54,14 +54,8 @@ export const copilot = withUserPatterns(
       clear: '/clear ',
       compact: '/compact ',
     },
-    log: {
-      parser: copilotParser,
-      owns: isCopilotRecord,
-      answerIn: (record) => answerIn(copilotParser(), record),
-      usageReader: () => (record) => usageIn(copilotParser(), record),
-      // Its sub-agents log in their parent's file.
-      subAgentLogs: () => [],
-    },
+    // Its sub-agents log in their parent's file.
+    log: logReadBy(copilotParser, isCopilotRecord),
   },
   [],
 );

@@ -3,10 +3,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Waiting } from '../../core/agent/facts.ts';
 import { isOpen, type Transcript } from '../../core/agent/transcript.ts';
 import { stampOf, statOf } from '../../system/files.ts';
-import { type AgentProcess, type Observation, type Observer, type PaneView, programOf } from '../cli.ts';
+import { type AgentProcess, type Observation, type Observer, optionValue, type PaneView, programOf, UUID } from '../cli.ts';
 import { logFacts, StartUp, transcriptSince } from '../log-facts.ts';
 import { PinnedLog } from '../pinned-log.ts';
-import { optionValue, UUID } from '../options.ts';
 import { copilotParser } from './log.ts';
 import { readComposer, showsDialog, showsWork } from './screen.ts';
 

@@ -1,5 +1,5 @@
 import { programOf } from '../cli.ts';
-import { answerIn, usageIn } from '../events.ts';
+import { logReadBy } from '../events.ts';
 import { menuOf, reviewIn } from '../framed-dialog.ts';
 import { withUserPatterns } from '../user-patterns.ts';
 import { subAgentLogs } from './files.ts';
@@ -61,13 +61,7 @@ export const gemini = withUserPatterns(
       clear: '/clear ',
       compact: '/compress ',
     },
-    log: {
-      parser: geminiParser,
-      owns: isGeminiRecord,
-      answerIn: (record) => answerIn(geminiParser(), record),
-      usageReader: () => (record) => usageIn(geminiParser(), record),
-      subAgentLogs,
-    },
+    log: { ...logReadBy(geminiParser, isGeminiRecord), subAgentLogs },
   },
   ['Allow (once|execution)', 'Apply this change', 'Waiting for user confirmation', 'No, suggest changes'],
 );

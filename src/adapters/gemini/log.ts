@@ -4,7 +4,7 @@ import type { LogEvent } from '../../core/agent/transcript.ts';
 import { type Json, jsonText } from '../../core/json.ts';
 import type { Parser } from '../cli.ts';
 import { callEvent, failureEvent, usageEvent } from '../events.ts';
-import { count, object, objects, signature, string, time } from '../json.ts';
+import { contentText, count, object, objects, signature, string, time } from '../json.ts';
 
 /** Gemini CLI logs what it tells the model itself as the user's. */
 const NOT_TYPED =
@@ -12,13 +12,6 @@ const NOT_TYPED =
 /** A compaction logs its summary, this reply, and then the latest messages again, all at one moment. */
 const SUMMARY_REPLY = 'Got it. Thanks for the additional context!';
 const COPYING_MS = 100;
-
-const textOf = (content: unknown): string =>
-  typeof content === 'string'
-    ? content
-    : objects(content)
-        .map((part) => string(part.text))
-        .join('');
 
 function proposalOf(name: string, args: Json): Proposal | undefined {
   const path = string(args.file_path);
@@ -81,7 +74,7 @@ export function geminiParser(): Parser {
 
   function eventsOf(record: Json, at: number): LogEvent[] {
     const { type, content } = record;
-    const text = textOf(content);
+    const text = contentText(content, '');
     // The model's own words are logged as a string, and what Gemini CLI puts in its mouth as a list.
     if (type === 'gemini' && typeof content === 'string') return [...responseEvents(record), ...callEvents(record)];
     if (type === 'gemini' && text === SUMMARY_REPLY) {

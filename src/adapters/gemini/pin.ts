@@ -2,11 +2,10 @@
 import { unspaced } from '../../core/text.ts';
 import { statOf } from '../../system/files.ts';
 import type { Screen } from '../../system/screen.ts';
-import { type AgentProcess, type PaneView, programOf } from '../cli.ts';
+import { type AgentProcess, optionValue, type PaneView, programOf } from '../cli.ts';
 import { lettersOf, onlyOne } from '../menu.ts';
-import { PinnedLog } from '../pinned-log.ts';
-import { optionValue } from '../options.ts';
-import { conversationOf, firstLogOf, homeOf, idStartOf, logFolderOf, logsWrittenSince } from './files.ts';
+import { logsWrittenSince, PinnedLog } from '../pinned-log.ts';
+import { conversationOf, firstLogOf, homeOf, idStartOf, logFolderOf } from './files.ts';
 import { geminiParser } from './log.ts';
 import { showsNoConversation, shownPrompt } from './screen.ts';
 

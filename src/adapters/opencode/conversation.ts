@@ -1,10 +1,10 @@
 // Follows one conversation through OpenCode's API, and keeps a copy of it as a log. OpenCode's own record is a database that
 // all of its processes share, and receipts, tokens and answers must still be there once the process has ended.
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { EMPTY_TRANSCRIPT, foldEvent, type Transcript } from '../../core/agent/transcript.ts';
 import { type Json, parseObject } from '../../core/json.ts';
-import { listDirectory, statOf } from '../../system/files.ts';
+import { pathsIn, statOf } from '../../system/files.ts';
 import { Tail } from '../../system/tail.ts';
 import { number, object, objects, string } from '../json.ts';
 import { COPY_VERSION, type CopyRecord, parseCopyRecord, recordsOf, tokensOf } from './log.ts';
@@ -92,10 +92,7 @@ export class Conversation {
       const folder = dirname(this.path);
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       const isOld = (path: string): boolean => Date.now() - (statOf(path)?.mtimeMs ?? 0) > COPY_LIFETIME_MS;
-      for (const old of listDirectory(folder)
-        .map((name) => join(folder, name))
-        .filter(isOld))
-        rmSync(old, { force: true });
+      for (const old of pathsIn(folder).filter(isOld)) rmSync(old, { force: true });
     }
     appendFileSync(this.path, records.map((record) => `${JSON.stringify(record)}\n`).join(''), { mode: 0o600 });
   }

@@ -1,5 +1,5 @@
 import { programOf } from '../cli.ts';
-import { answerIn, usageIn } from '../events.ts';
+import { logReadBy } from '../events.ts';
 import { withUserPatterns } from '../user-patterns.ts';
 import { launch, takesModel, unattended } from './launch.ts';
 import { isCopyRecord, parseCopyRecord, priceUsdIn } from './log.ts';
@@ -52,15 +52,8 @@ export const opencode = withUserPatterns(
       clear: '/new',
       compact: '/compact',
     },
-    log: {
-      parser: () => parseCopyRecord,
-      owns: isCopyRecord,
-      answerIn: (record) => answerIn(parseCopyRecord, record),
-      usageReader: () => (record) => usageIn(parseCopyRecord, record),
-      priceUsdIn,
-      // The copy has each sub-agent's tokens.
-      subAgentLogs: () => [],
-    },
+    // The copy has each sub-agent's tokens.
+    log: { ...logReadBy(() => parseCopyRecord, isCopyRecord), priceUsdIn },
   },
   ['Allow once', 'Permission required', 'enter (submit|confirm)'],
 );

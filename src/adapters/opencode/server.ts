@@ -1,6 +1,5 @@
 // Talks to the HTTP server inside one OpenCode process, which it has only if it was started with a port.
-import { type AgentProcess, programOf } from '../cli.ts';
-import { optionValue } from '../options.ts';
+import { type AgentProcess, optionValue, programOf } from '../cli.ts';
 
 /** A healthy server answers in milliseconds, but not while it loads a project on a busy machine. */
 const ANSWER_LIMIT_MS = 3000;
@@ -31,11 +30,9 @@ export class Server {
   }
 }
 
-/** `--port 0` lets OpenCode choose one, which nothing then tells. */
-const portIn = (args: readonly string[]): number | undefined => Number(optionValue(args, ['--port'], /\d{1,5}/)) || undefined;
-
 export function serverOf({ process, env }: AgentProcess): Server | undefined {
-  const port = portIn(programOf(process).args);
+  // `--port 0` lets OpenCode choose one, which nothing then tells.
+  const port = Number(optionValue(programOf(process).args, ['--port'], /\d{1,5}/));
   const { OPENCODE_SERVER_USERNAME: user = 'opencode', OPENCODE_SERVER_PASSWORD: password } = env;
   const authorization = `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
   return port ? new Server(port, { 'content-type': 'application/json', ...(password && { authorization }) }) : undefined;
