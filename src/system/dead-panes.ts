@@ -3,19 +3,18 @@
 // Before 3.5, tmux writes to a dead pane's closed terminal when the pane gains or loses the focus, if its program had asked
 // to be told of that. Before 3.4, it does the same for a paste. Either ends the server, and every session in it.
 import { RESET_MODES } from './keys.ts';
+import { ifPane } from './tmux.ts';
 
 /**
  * tmux can miss a program's end if its terminal closes first, and then runs no hook. So something holds the terminal open.
  * It is a pipe's command, because tmux ends that together with the pane. A pipe of the person's own is left in place.
  */
-const holdTerminalOpen = (pane: string): string[] => [
-  'if-shell',
-  '-F',
-  '-t',
-  pane,
-  '#{||:#{@tx_holds},#{!=:#{pane_pipe},1}}',
-  `pipe-pane -t ${pane} 'exec cat 3<#{pane_tty} >/dev/null' ; set -p -t ${pane} @tx_holds 1`,
-];
+const holdTerminalOpen = (pane: string): string[] =>
+  ifPane(
+    pane,
+    '#{||:#{@tx_holds},#{!=:#{pane_pipe},1}}',
+    `pipe-pane -t ${pane} 'exec cat 3<#{pane_tty} >/dev/null' ; set -p -t ${pane} @tx_holds 1`,
+  );
 
 /**
  * Returns the commands that guard a pane's present process. Only a reset makes tmux forget what a program asked for. That

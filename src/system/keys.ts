@@ -2,7 +2,7 @@
 import { randomHex } from './files.ts';
 import { FINGERPRINT } from './pane-formats.ts';
 import type { Pane } from './panes.ts';
-import type { Tmux } from './tmux.ts';
+import { ifPane, type Tmux } from './tmux.ts';
 
 /** A key as tmux names it, such as `Enter`, `M-Enter`, `C-g`, `F12` or, by its code, `0x5b`. */
 export type Key = string;
@@ -16,15 +16,8 @@ function checkedKey(key: Key): Key {
 /** Copy mode strips a paste's brackets, a synchronized pane repeats the key next door, and a dead one crashes tmux 3.3a. */
 const takesKeys = (pane: Pane): boolean => !pane.dead && !pane.inMode && !pane.inputOff && !pane.synchronized;
 
-const ifPaneUnchanged = (pane: Pane, commands: string, otherwise: string): string[] => [
-  'if-shell',
-  '-F',
-  '-t',
-  pane.id,
-  `#{==:${FINGERPRINT},${pane.fingerprint}}`,
-  `${commands} ; display -p sent`,
-  otherwise,
-];
+const ifPaneUnchanged = (pane: Pane, commands: string, otherwise: string): string[] =>
+  ifPane(pane.id, `#{==:${FINGERPRINT},${pane.fingerprint}}`, `${commands} ; display -p sent`, otherwise);
 
 /** Pastes and presses the `submit` keys as one step, and leaves `token` on the pane. Returns false if the pane had changed. */
 export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key | Key[], token: string): Promise<boolean> {
@@ -36,15 +29,8 @@ export async function paste(tmux: Tmux, pane: Pane, text: string, submit: Key | 
     `set -p -t ${pane.id} @tx_sent ${token}`,
     ...(keys.length > 0 ? [`send-keys -t ${pane.id} ${keys.join(' ')}`] : []),
   ];
-  const args = [
-    'load-buffer',
-    '-b',
-    buffer,
-    '-',
-    ';',
-    ...ifPaneUnchanged(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`),
-  ];
-  const answer = await tmux.run(args, text);
+  const guarded = ifPaneUnchanged(pane, commands.join(' ; '), `delete-buffer -b ${buffer}`);
+  const answer = await tmux.run(['load-buffer', '-b', buffer, '-', ';', ...guarded], text);
   return answer.trim() === 'sent';
 }
 
@@ -61,7 +47,7 @@ export async function press(tmux: Tmux, pane: Pane, ...keys: Key[]): Promise<boo
  */
 export async function settlePaste(tmux: Tmux, paneId: string, token: string): Promise<boolean> {
   const revoke = `set -p -t ${paneId} @tx_sent ${randomHex(6)}`;
-  const answer = await tmux.run(['if-shell', '-F', '-t', paneId, `#{==:#{@tx_sent},${token}}`, 'display -p sent', revoke]);
+  const answer = await tmux.run(ifPane(paneId, `#{==:#{@tx_sent},${token}}`, 'display -p sent', revoke));
   if (answer.trim() === 'sent') return true;
   await tmux.run(['delete-buffer', '-b', `tx-${token}`]).catch(() => undefined);
   return false;
@@ -95,7 +81,7 @@ export class Keyboard {
       `set -p -t ${pane} @tx_typed ${Math.floor(Date.now() / 1000)}`,
     ];
     const isAlive = `#{==:#{pid}-#{start_time}#{pane_id} #{pane_dead},${server}${pane} 0}`;
-    const guarded = ['if-shell', '-F', '-t', pane, isAlive, commands.join(' ; '), `delete-buffer -b ${buffer}`];
+    const guarded = ifPane(pane, isAlive, commands.join(' ; '), `delete-buffer -b ${buffer}`);
     await this.tmux.run(['load-buffer', '-b', buffer, '-', ';', ...guarded], text);
   }
 }

@@ -5,7 +5,7 @@ import { connect, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, UserError } from '../core/errors.ts';
-import { listDirectory, lstatOf, randomHex } from './files.ts';
+import { listDirectory, lstatOf, pathsIn, randomHex } from './files.ts';
 import { processesFor } from './platform.ts';
 import type { ProcessStatus } from './processes.ts';
 
@@ -70,8 +70,7 @@ async function isAbandoned(path: string): Promise<boolean> {
 function prune(folder: string, last: number): void {
   const old = socketNumbers(folder).filter((number) => number <= last);
   const inodes = new Set(old.map((number) => lstatOf(join(folder, String(number)))?.ino));
-  for (const name of listDirectory(folder))
-    if (inodes.has(lstatOf(join(folder, name))?.ino ?? -1)) rmSync(join(folder, name), { force: true });
+  for (const path of pathsIn(folder)) if (inodes.has(lstatOf(path)?.ino ?? -1)) rmSync(path, { force: true });
 }
 
 export interface Lock {

@@ -1,6 +1,6 @@
 // Reads all that is needed to draw a pane in another terminal.
 import type { Size } from '../core/terminal/fitting.ts';
-import { type Tmux, TmuxError } from './tmux.ts';
+import { emptyIfGone, type Tmux } from './tmux.ts';
 
 export interface Frame {
   pane: string;
@@ -25,10 +25,7 @@ const FORMAT = [
 /** Returns undefined if the pane or its server is gone. */
 export async function readFrame(tmux: Tmux, pane: string, historyRows = 0): Promise<Frame | undefined> {
   const capture = ['capture-pane', '-pe', '-S', `${-historyRows}`, '-t', pane];
-  const output = await tmux.run(['display', '-p', '-t', pane, FORMAT, ';', ...capture]).catch((error: unknown) => {
-    if (error instanceof TmuxError && (error.kind === 'no-server' || /can't find|no current/.test(error.message))) return '';
-    throw error;
-  });
+  const output = await tmux.run(['display', '-p', '-t', pane, FORMAT, ';', ...capture]).catch(emptyIfGone);
   if (output === '') return undefined;
   const [header = '', ...lines] = output.split('\n');
   const [server = '', ...numbers] = header.split(' ');

@@ -1,9 +1,9 @@
 // Reads from tmux the list of panes, and what they show.
+import { constants } from 'node:os';
 import { onPresentClock } from './clock.ts';
 import { attempt, randomHex, readBounded } from './files.ts';
 import { FINGERPRINT, UPKEEP, VIEWED_AT } from './pane-formats.ts';
 import { parseScreen, type Screen } from './screen.ts';
-import { signalNumber } from './signals.ts';
 import { type Tmux, TmuxError } from './tmux.ts';
 
 /** tmux refuses a command line of more than about 16 KB. */
@@ -63,6 +63,15 @@ export interface Pane {
 
 /** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
 export const formatWith = (separator: string): string => `${Object.values(FIELDS).join(separator)}${separator}`;
+
+/**
+ * Returns the number of a signal, which tmux gives as a number on Linux, and on macOS and the BSDs as a name such as `KILL`.
+ * Numbers differ from system to system, so a name is looked up in this system's own table. One that is not there, such as
+ * `emt`, still means a death by signal, and gets the number 0.
+ */
+export function signalNumber(text: string, table: Record<string, number> = constants.signals): number {
+  return /^\d+$/.test(text) ? Number(text) : (table[`SIG${text.toUpperCase()}`] ?? 0);
+}
 
 export function parsePanes(output: string, separator: string): Pane[] {
   const names = Object.keys(FIELDS);

@@ -8,11 +8,6 @@ const RETRY_MS = { first: 250, longest: 5000 };
 
 type Argument = string | Buffer;
 
-interface Connection {
-  send(command: Argument[], raw: boolean): Promise<unknown>;
-  close(): void;
-}
-
 /** Rejects if `work` takes too long, which is how a server that hangs is told from one that is slow. */
 async function withTimeout<T>(work: Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
@@ -33,7 +28,7 @@ function tlsOptions({ protocol, hostname }: URL): { tls: true; servername: strin
 }
 
 export class Redis {
-  #connection: Connection | undefined;
+  #connection: { send(command: Argument[], raw: boolean): Promise<unknown> } | undefined;
   #opening: Promise<void> | undefined;
   #destroyClient = (): void => {};
   #failure: Error | undefined;
@@ -82,7 +77,7 @@ export class Redis {
       await withTimeout(client.connect());
       await withTimeout(client.ping());
       if (this.#closed) close();
-      else this.#connection = { close, send: (command, raw) => client.sendCommand(command, raw ? buffers : undefined) };
+      else this.#connection = { send: (command, raw) => client.sendCommand(command, raw ? buffers : undefined) };
     } catch (error) {
       this.#fail(error);
     }

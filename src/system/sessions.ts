@@ -6,7 +6,7 @@ import { UserError } from '../core/errors.ts';
 import { guardCommands } from './dead-panes.ts';
 import { HAS_LOST_SIZE, HAS_UNSEEN_VIEW, LACKS_GUARD, SPAWNED_SIZE } from './pane-formats.ts';
 import { DOLLAR_PROBE, unescaper } from './panes.ts';
-import { type Tmux, TmuxError } from './tmux.ts';
+import { emptyIfGone, ifPane, type Tmux, TmuxError } from './tmux.ts';
 
 /** Quotes a word for tmux's own command language. Octal escapes leave nothing for its parser to expand. */
 const quote = (word: string): string =>
@@ -18,14 +18,8 @@ const scriptOf = (commands: string[][]): string => commands.map((words) => words
 const runScript = (tmux: Tmux, commands: string[][]): Promise<string> =>
   tmux.run(['start-server', ';', 'source-file', '-'], `${scriptOf(commands)}\n`);
 
-const guarding = (pane: string, screenFile?: string): string[] => [
-  'if-shell',
-  '-F',
-  '-t',
-  pane,
-  LACKS_GUARD,
-  scriptOf(guardCommands(pane, screenFile)),
-];
+const guarding = (pane: string, screenFile?: string): string[] =>
+  ifPane(pane, LACKS_GUARD, scriptOf(guardCommands(pane, screenFile)));
 
 export interface NewSession {
   name: string;
@@ -53,11 +47,14 @@ export interface Started {
 }
 
 /** A hook or a config that fails makes the whole call fail, so it is the output that says whether our commands ran. */
-async function outputOf(call: Promise<string>, expected: RegExp): Promise<RegExpExecArray> {
-  const result = await call.catch((error: unknown) => {
+const outputDespiteHooks = (call: Promise<string>, expected: RegExp): Promise<string> =>
+  call.catch((error: unknown) => {
     if (error instanceof TmuxError && expected.test(error.output)) return error.output;
     throw error;
   });
+
+async function outputOf(call: Promise<string>, expected: RegExp): Promise<RegExpExecArray> {
+  const result = await outputDespiteHooks(call, expected);
   const match = expected.exec(result);
   if (!match) throw new TmuxError('failed', `tmux did not start the session: ${result}`);
   return match;
@@ -127,7 +124,7 @@ export async function startSession(tmux: Tmux, { name, tag, argv, env, screenFil
     ['set', '-p', '-t', pane, '@tx_agent', tag],
     // A CLI's title says what it is doing. Before 3.5, tmux has no such option.
     ['set', '-pq', '-t', pane, 'allow-set-title', 'on'],
-    ['if-shell', '-F', '-t', pane, '#{pane_synchronized}', `set -p -t ${pane} synchronize-panes off`],
+    ifPane(pane, '#{pane_synchronized}', `set -p -t ${pane} synchronize-panes off`),
     ['respawn-pane', '-k', '-t', pane, '--', ...argv],
     guarding(pane, screenFile),
     ['display', '-p', 'started'],
@@ -147,27 +144,15 @@ export async function startSession(tmux: Tmux, { name, tag, argv, env, screenFil
 /** This matches on any line, because a hook may print lines of its own. */
 const DONE = /^done$/m;
 
-const onServer = (server: string, pane: string, command: string): string[] => [
-  'if-shell',
-  '-F',
-  '-t',
-  pane,
-  `#{==:#{pid}-#{start_time}#{pane_id},${server}${pane}}`,
-  `${command} ; display -p done`,
-];
-
 /**
  * Runs a command on a pane, and returns false if the pane is gone. The server is checked, as another may have given the id
  * to someone else's pane.
  */
 async function actOn(tmux: Tmux, place: { server: string; pane: string }, command: string): Promise<boolean> {
-  try {
-    return DONE.test(await tmux.run(onServer(place.server, place.pane, command)));
-  } catch (error) {
-    if (error instanceof TmuxError && DONE.test(error.output)) return true;
-    if (error instanceof TmuxError && (error.kind === 'no-server' || /can't find|no current/.test(error.message))) return false;
-    throw error;
-  }
+  const isOurPane = `#{==:#{pid}-#{start_time}#{pane_id},${place.server}${place.pane}}`;
+  const call = tmux.run(ifPane(place.pane, isOurPane, `${command} ; display -p done`));
+  const output = await outputDespiteHooks(call, DONE).catch(emptyIfGone);
+  return DONE.test(output);
 }
 
 /** Runs the pane's own command again, ending whatever runs there. */
@@ -185,12 +170,8 @@ export async function killPane(tmux: Tmux, place: { server: string; pane: string
 
 /** Returns the panes that we have started with this tag. */
 export async function panesTagged(tmux: Tmux, tag: string): Promise<{ server: string; pane: string; isDead: boolean }[]> {
-  const listed = await tmux
-    .run(['list-panes', '-a', '-F', '#{pane_id} #{pid}-#{start_time} #{pane_dead} #{@tx_agent}'])
-    .catch((error: unknown) => {
-      if (error instanceof TmuxError && (error.kind === 'no-server' || /no current/.test(error.message))) return '';
-      throw error;
-    });
+  const format = '#{pane_id} #{pid}-#{start_time} #{pane_dead} #{@tx_agent}';
+  const listed = await tmux.run(['list-panes', '-a', '-F', format]).catch(emptyIfGone);
   return listed.split('\n').flatMap((line) => {
     const [pane = '', server = '', dead, itsTag] = line.split(' ');
     return itsTag === tag ? { pane, server, isDead: dead === '1' } : [];

@@ -22,6 +22,17 @@ export class TmuxError extends Error {
   }
 }
 
+/** Takes a call that failed because its pane or its server is gone for one that printed nothing. */
+export function emptyIfGone(error: unknown): string {
+  if (error instanceof TmuxError && (error.kind === 'no-server' || /can't find|no current/.test(error.message))) return '';
+  throw error;
+}
+
+/** Returns the command with which tmux runs `then` if the format `condition` holds for the pane, and else `otherwise`. */
+export function ifPane(pane: string, condition: string, then: string, ...otherwise: [string] | []): string[] {
+  return ['if-shell', '-F', '-t', pane, condition, then, ...otherwise];
+}
+
 /** This does not use execa, which adds a third to the cost of a call that is made every two seconds. */
 function runClient(
   program: string,

@@ -1,8 +1,8 @@
 // What differs on a Mac, on samples written from its manual pages and from the source of its ps and of tmux.
 import assert from 'node:assert/strict';
 import { endingOf } from '../../../src/core/agent/process-ending.ts';
+import { signalNumber } from '../../../src/system/panes.ts';
 import { parseWritableFiles } from '../../../src/system/processes-ps.ts';
-import { signalNumber } from '../../../src/system/signals.ts';
 
 describe('on a Mac,', () => {
   it("lsof's answer for several processes is told apart", () => {
