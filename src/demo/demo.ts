@@ -168,32 +168,16 @@ export async function startDemo(
 
   try {
     await supervised;
-    await tmux.run([
-      'start-server',
-      ';',
-      'new-session',
-      '-d',
-      '-s',
-      'cleanup',
-      '/bin/sh',
-      '-c',
-      CLEANUP_SCRIPT,
-      'sh',
-      String(process.pid),
-      folder,
-      workspace.lock,
-    ]);
+    const cleanup = ['/bin/sh', '-c', CLEANUP_SCRIPT, 'sh', String(process.pid), folder, workspace.lock];
+    await tmux.run(['start-server', ';', 'new-session', '-d', '-s', 'cleanup', ...cleanup]);
     if (isNight) await startNight(host.client);
     await startByHand(host.client, tmux, folder, workspace.root, size);
-    const [first, ...others] = meshesOf(size).map(
-      ([mesh]) =>
-        () =>
-          host.client.call('spawn', { mesh, env, socket }),
-    );
-    await first?.();
+    const spawn = (mesh: string) => host.client.call('spawn', { mesh, env, socket });
+    const [first, ...others] = meshesOf(size).map(([mesh]) => mesh);
+    if (first) await spawn(first);
     // The other meshes start while the demo is already on show. One that cannot start says so on its own row, or in the log.
     void (async () => {
-      for (const start of others) if (!closing) await start().catch(() => undefined);
+      for (const mesh of others) if (!closing) await spawn(mesh).catch(() => undefined);
     })();
   } catch (error) {
     await close();

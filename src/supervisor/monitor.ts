@@ -16,6 +16,7 @@ import { TmuxError } from '../system/tmux.ts';
 import { adopt, type AdoptionDeps, isInWorkspace, placeOf, taggedId } from './adoption.ts';
 import type { Claims } from './claims.ts';
 import type { PaneReader } from './pane-reader.ts';
+import type { FoundAgent } from './unsupervised-agent.ts';
 import { WatchedProcess } from './watched-process.ts';
 
 /** A launcher script may still be about to start the real program. */
@@ -248,7 +249,7 @@ export class Monitor {
     return undefined;
   }
 
-  #findProcess({ launch, cli, process, ended }: Agent, pane: Pane, look: Look): ReturnType<typeof findAgentProcess> {
+  #findProcess({ launch, cli, process, ended }: Agent, pane: Pane, look: Look): FoundAgent | undefined {
     const tree = look.trees.get(pane.pid) ?? [];
     const own = launch && this.deps.config.clis.get(cli);
     const found = findAgentProcess(tree, own ? [own] : this.deps.config.clis.values());
@@ -282,12 +283,7 @@ export class Monitor {
     await this.#attach(agent, pane, found, look);
   }
 
-  async #attach(
-    agent: Agent,
-    pane: Pane,
-    { cli, process }: NonNullable<ReturnType<typeof findAgentProcess>>,
-    look: Look,
-  ): Promise<void> {
+  async #attach(agent: Agent, pane: Pane, { cli, process }: FoundAgent, look: Look): Promise<void> {
     const { processes } = this.deps.paneReader;
     const env = await processes.environment(process.pid, cli.variables);
     if (this.deps.launching.has(agent.id) || this.deps.records.agent(agent.id)?.launch?.at !== agent.launch?.at) return;

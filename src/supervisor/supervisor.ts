@@ -8,7 +8,7 @@ import { assignWaitingMessages } from '../core/messages/queueing.ts';
 import { nudgesUnfinished } from '../core/policy.ts';
 import { lostServerNotices, resumeCommandOf } from '../core/views/lost-agents.ts';
 import { noticesOf, shownDeliveries } from '../core/views/notices.ts';
-import { iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
+import { agentView, type AgentView, iso, messageView, type Role, type Snapshot } from '../core/views/snapshot.ts';
 import type { Inbox } from '../delivery/inbox.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { isRecent } from '../core/work/run.ts';
@@ -23,7 +23,6 @@ import { Serial } from '../system/serial.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
 import type { PathWatcher } from '../system/watch.ts';
 import type { AgentLoop } from './agent-loop.ts';
-import { AgentViews } from './agent-views.ts';
 import type { SupervisorClock } from './clock.ts';
 import type { Monitor } from './monitor.ts';
 import type { Pace } from './pace.ts';
@@ -54,7 +53,7 @@ export interface SupervisorDeps extends Pick<
 export class Supervisor {
   readonly #agentLoops = new Map<string, AgentLoop>();
   readonly #sockets = new Set<string>();
-  readonly #views = new AgentViews();
+  readonly #views = new WeakMap<Agent, { inputs: unknown[]; view: AgentView }>();
   readonly branches = new Branches();
   readonly #looks = new Serial(() => this.#lookAndSchedule());
   readonly #publishAlarm = new Alarm(() => this.#publish());
@@ -141,23 +140,12 @@ export class Supervisor {
   }
 
   snapshot(): Snapshot {
-    const { workspace, problems, records, config, meshes, identity, monitor } = this.deps;
+    const { workspace, problems, records, meshes, identity, monitor } = this.deps;
     const now = Date.now();
     const open = records.openDeliveries();
     const run = records.run();
     const view = run && isRecent(run, now) ? runView(run, records.tasks()) : undefined;
-    const viewOf = (agent: Agent) => {
-      const agentLoop = this.#agentLoops.get(agent.id);
-      return this.#views.of(agent, records.pendingFor(agent.id), {
-        facts: agentLoop?.facts,
-        nudgeHeld: agentLoop?.nudgeHeld,
-        quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, config.policy),
-        hasPane: monitor.hasPane(agent),
-        branch: this.branches.of(monitor.watchedProcessOf(agent)?.pane.cwd, now),
-        resumeCommand: resumeCommandOf(agent, config.clis.get(agent.cli)?.resumeCommand),
-      });
-    };
-    const agents = records.agents().map(viewOf);
+    const agents = records.agents().map((agent) => this.#viewOf(agent, now));
     return {
       v: 1,
       at: iso(now),
@@ -186,6 +174,27 @@ export class Supervisor {
     const needsSupervision = (agent: Agent): boolean =>
       Boolean(agent.task ?? agent.intent) || mayBeRecovered(agent) || records.pendingFor(agent.id).length > 0;
     return inbox.waiting || records.pendingFor(undefined).length > 0 || records.agents().some(needsSupervision);
+  }
+
+  /** An agent's row is made again only when something that it shows has changed. */
+  #viewOf(agent: Agent, now: number): AgentView {
+    const { records, config, monitor } = this.deps;
+    const agentLoop = this.#agentLoops.get(agent.id);
+    const pending = records.pendingFor(agent.id);
+    const live = {
+      facts: agentLoop?.facts,
+      nudgeHeld: agentLoop?.nudgeHeld,
+      quiet: isUnusuallyQuiet(agent, agentLoop?.facts, now, config.policy),
+      hasPane: monitor.hasPane(agent),
+      branch: this.branches.of(monitor.watchedProcessOf(agent)?.pane.cwd, now),
+      resumeCommand: resumeCommandOf(agent, config.clis.get(agent.cli)?.resumeCommand),
+    };
+    const inputs = [pending, ...Object.values(live)];
+    const made = this.#views.get(agent);
+    if (made?.inputs.every((input, index) => input === inputs[index])) return made.view;
+    const view = agentView(agent, pending, live);
+    this.#views.set(agent, { inputs, view });
+    return view;
   }
 
   async #lookAndSchedule(): Promise<void> {

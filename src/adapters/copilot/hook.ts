@@ -35,7 +35,7 @@ function isAllowedCommand(text: string, { commands, cwd }: HookSettings): boolea
 const realPath = (path: string): string =>
   lstatOf(path) ? (attempt(() => realpathSync(path)) ?? '/') : join(realPath(dirname(path)), basename(path));
 
-function pathsIn(args: Json, patch: string): string[] {
+function pathsNamedIn(args: Json, patch: string): string[] {
   const named = [args.path, args.paths].flat().map(string);
   return [...named, ...[...patch.matchAll(PATCHED_FILE)].map(([, path = '']) => path.trim())].filter(Boolean);
 }
@@ -48,7 +48,7 @@ function isAllowed({ toolName, toolArgs }: Json, settings: HookSettings): boolea
   if (tool === 'bash') return isAllowedCommand(string(args.command), settings);
   if (!bounds) return false;
   const patch = tool === 'apply_patch' ? [toolArgs, ...Object.values(args)].map(string).join('\n') : '';
-  const paths = pathsIn(args, patch).map((path) => (path.startsWith('~') ? '/' : realPath(resolve(cwd, path))));
+  const paths = pathsNamedIn(args, patch).map((path) => (path.startsWith('~') ? '/' : realPath(resolve(cwd, path))));
   const areInside = (folders: string[]): boolean =>
     paths.every((path) => folders.some((folder) => isInside(realPath(folder), path)));
   if (READING_TOOLS.test(tool)) return areInside(bounds.readable);

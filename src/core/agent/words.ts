@@ -2,55 +2,30 @@
 import { ignoredInterrupt, type Reason, type State } from './states.ts';
 import { shellWord } from '../text.ts';
 
-const REASON_WORDS: Record<Reason, string> = {
-  permission: 'waiting for permission',
-  question: 'waiting for your answer',
-  dialog: 'a dialog is open',
-  ask: 'waiting for an answer',
-  delegated: 'waiting for a task it handed out',
-  signal: 'waiting for a signal',
-  'usage-limit': 'at its usage limit',
-  person: 'a person has stepped in',
-  sleeping: 'asleep until a wake-up that it has scheduled',
-  unfinished: 'announced a step, and stopped without taking it',
-  'context-full': 'its context is full',
-  'dropped-task': 'stopped without finishing its task',
-  'turn-failed': 'its last turn failed',
-  frozen: 'its process is frozen',
-  stalled: 'its turn makes no progress',
-  looping: 'repeating the same tool calls, or empty turns',
-  chronic: 'keeps stopping despite nudges',
-  crashed: 'crashed',
-  login: 'needs you to log in',
-  'start-failed': 'did not start',
-  undeliverable: 'a message could not be delivered',
-  reported: 'another program has reported an error',
-};
-
-/** A sidebar of the default width has room for about 25 characters. */
-const SHORT_WORDS: Record<Reason, string> = {
-  permission: 'needs permission',
-  question: 'asks you',
-  dialog: 'at a dialog',
-  ask: 'awaits an answer',
-  delegated: 'awaits a task',
-  signal: 'awaits a signal',
-  'usage-limit': 'usage limit',
-  person: 'left to you',
-  sleeping: 'asleep',
-  unfinished: 'stopped early',
-  'context-full': 'context full',
-  'dropped-task': 'stopped early',
-  'turn-failed': 'turn failed',
-  frozen: 'frozen',
-  stalled: 'no progress',
-  looping: 'looping',
-  chronic: 'keeps stopping',
-  crashed: 'crashed',
-  login: 'needs a login',
-  'start-failed': 'did not start',
-  undeliverable: 'message undelivered',
-  reported: 'error reported',
+/** The short words are for a sidebar, which at its default width has room for about 25 characters. */
+const REASON_WORDS: Record<Reason, { short: string; long: string }> = {
+  permission: { short: 'needs permission', long: 'waiting for permission' },
+  question: { short: 'asks you', long: 'waiting for your answer' },
+  dialog: { short: 'at a dialog', long: 'a dialog is open' },
+  ask: { short: 'awaits an answer', long: 'waiting for an answer' },
+  delegated: { short: 'awaits a task', long: 'waiting for a task it handed out' },
+  signal: { short: 'awaits a signal', long: 'waiting for a signal' },
+  'usage-limit': { short: 'usage limit', long: 'at its usage limit' },
+  person: { short: 'left to you', long: 'a person has stepped in' },
+  sleeping: { short: 'asleep', long: 'asleep until a wake-up that it has scheduled' },
+  unfinished: { short: 'stopped early', long: 'announced a step, and stopped without taking it' },
+  'context-full': { short: 'context full', long: 'its context is full' },
+  'dropped-task': { short: 'stopped early', long: 'stopped without finishing its task' },
+  'turn-failed': { short: 'turn failed', long: 'its last turn failed' },
+  frozen: { short: 'frozen', long: 'its process is frozen' },
+  stalled: { short: 'no progress', long: 'its turn makes no progress' },
+  looping: { short: 'looping', long: 'repeating the same tool calls, or empty turns' },
+  chronic: { short: 'keeps stopping', long: 'keeps stopping despite nudges' },
+  crashed: { short: 'crashed', long: 'crashed' },
+  login: { short: 'needs a login', long: 'needs you to log in' },
+  'start-failed': { short: 'did not start', long: 'did not start' },
+  undeliverable: { short: 'message undelivered', long: 'a message could not be delivered' },
+  reported: { short: 'error reported', long: 'another program has reported an error' },
 };
 
 const MESSAGE_WORDS = new Map([
@@ -64,35 +39,31 @@ const MESSAGE_WORDS = new Map([
 /** Returns what the manual calls a message of this type. */
 export const messageTypeWords = (type: string): string => MESSAGE_WORDS.get(type) ?? 'message';
 
-export const shortReasonWords = (reason: Reason): string => SHORT_WORDS[reason];
+export const shortReasonWords = (reason: Reason): string => REASON_WORDS[reason].short;
 
-export const reasonWords = (reason: Reason): string => REASON_WORDS[reason];
+export const reasonWords = (reason: Reason): string => REASON_WORDS[reason].long;
 
 type Situation = { state: State; reason?: Reason | null };
 
 /** Says why an agent is in its state. Without a reason, it names the state. */
 export function causeWords({ state, reason }: Situation): string {
   if (!reason) return state;
-  return `${REASON_WORDS[reason]}${ignoredInterrupt({ state, reason }) ? ', and an interrupt had no effect' : ''}`;
+  return `${reasonWords(reason)}${ignoredInterrupt({ state, reason }) ? ', and an interrupt had no effect' : ''}`;
 }
 
 export const stateWords = ({ state, reason }: Situation): string =>
   reason ? `${state}: ${causeWords({ state, reason })}` : state;
 
-/** Returns the command with which a person can deal with a reason, if it needs a person. */
-export function remedyFor({
-  id,
-  reason,
-  spawned,
-  question,
-  resumeCommand,
-}: {
+interface Trouble {
   id: string;
   reason: Reason | null;
   spawned: boolean;
   question?: object;
   resumeCommand?: string;
-}): string | undefined {
+}
+
+/** Returns the command with which a person can deal with a reason, if it needs a person. */
+export function remedyFor({ id, reason, spawned, question, resumeCommand }: Trouble): string | undefined {
   if (question && (!reason || reason === 'question' || reason === 'sleeping')) return `tx reply ${shellWord(id)} "your answer"`;
   switch (reason) {
     case 'unfinished':
