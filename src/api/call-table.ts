@@ -9,7 +9,6 @@ import { type AddedFromFile, TASK_ACTIONS } from '../core/work/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, TransitionView } from '../core/views/snapshot.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
-import { taskSettingsShape } from './task-settings.ts';
 
 interface Call<Argument, Result> {
   argument: z.ZodType<Argument>;
@@ -25,8 +24,15 @@ const metadata = z.record(z.string(), z.unknown()).optional();
 const message = z.object({ id: z.string() });
 const shellCommand = z.string().max(10_000);
 const preparation = { copy: z.array(z.string().min(1)).optional(), setup: shellCommand.optional() };
-const taskSettings = z.object({
-  ...taskSettingsShape,
+export const shortText = z.string().min(1).max(300);
+/** The settings of a task that any caller may choose. A check's command is not among them. */
+export const openTaskSettings = z.object({
+  to: shortText.optional(),
+  after: z.array(shortText).max(1000).optional(),
+  maxAttempts: z.int().min(1).max(100).optional(),
+  tokenBudget: z.int().min(0).optional(),
+});
+const taskSettings = openTaskSettings.extend({
   check: z.object({ command: shellCommand, path: z.string().optional() }).nullable().optional(),
   checkTimeoutMs: z
     .number()

@@ -8,9 +8,9 @@ import { loadConfig } from '../storage/config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import { callerOf } from '../adapters/environment.ts';
 import { attempt } from '../system/files.ts';
+import { openTaskSettings, shortText } from './call-table.ts';
 import type { Client } from './client.ts';
 import { TASK_ACTIONS } from '../core/work/requests.ts';
-import { taskSettingsShape } from './task-settings.ts';
 
 type Handler = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;
 
@@ -32,26 +32,25 @@ function requireSuccess<T extends { outcomes: Outcome[] }>(result: T): T {
   throw new UserError('refused', result.outcomes.map(({ text }) => text).join(' '));
 }
 
-const name = z.string().min(1).max(300);
 const messageSchema = z.strictObject({
-  to: name.optional(),
+  to: shortText.optional(),
   text: z.string().trim().min(1),
-  type: name.optional(),
-  replyTo: name.optional(),
-  headline: name.optional(),
+  type: shortText.optional(),
+  replyTo: shortText.optional(),
+  headline: shortText.optional(),
 });
-const actSchema = z.strictObject({ confirmed: z.boolean().optional(), episode: name.optional() });
+const actSchema = z.strictObject({ confirmed: z.boolean().optional(), episode: shortText.optional() });
 const spawnSchema = z.strictObject({
-  mesh: name,
-  agent: name.optional(),
-  cli: name.optional(),
+  mesh: shortText,
+  agent: shortText.optional(),
+  cli: shortText.optional(),
   task: z.string().min(1).optional(),
   newInstance: z.boolean().optional(),
   worktree: z.boolean().optional(),
 });
 
-const taskSettingsSchema = z.strictObject(taskSettingsShape);
-const newTaskSchema = taskSettingsSchema.extend({ text: z.string(), id: name.optional() });
+const taskSettingsSchema = z.strictObject(openTaskSettings.shape);
+const newTaskSchema = taskSettingsSchema.extend({ text: z.string(), id: shortText.optional() });
 
 const send: Handler = async (client, body) => {
   const { to, text, replyTo, headline, type = replyTo ? 'ask-response' : 'update' } = parse(messageSchema, body);

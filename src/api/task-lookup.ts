@@ -6,7 +6,7 @@ import { defaultSince, reportOn, type RunWithTasks, type TaskReport } from '../c
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
 import { RUN_SHOWN_MS } from '../core/work/run.ts';
 import { unknownTask } from '../core/work/task.ts';
-import { readRunArchive } from '../storage/run-archive.ts';
+import { type ArchivedRun, readRunArchive } from '../storage/run-archive.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import type { Client } from './client.ts';
 
@@ -30,17 +30,19 @@ export async function findTask(client: Client, id: string, { measure = true } = 
   return taskDetails(archived, archived.text);
 }
 
-function earlierRuns(client: Client): RunWithTasks[] {
-  return readRunArchive(client.workspace).map(({ run, tasks }) => ({
-    run: { ...runView(run, tasks), isLive: false },
-    tasks: tasks.map((task) => taskDetails(task, task.text, client.workspace.messages)),
+const pastRunView = ({ run, tasks }: ArchivedRun): RunView => ({ ...runView(run, tasks), isLive: false });
+
+function earlierRuns({ workspace }: Client): RunWithTasks[] {
+  return readRunArchive(workspace).map((archived) => ({
+    run: pastRunView(archived),
+    tasks: archived.tasks.map((task) => taskDetails(task, task.text, workspace.messages)),
   }));
 }
 
 /** Returns every run that is kept, oldest first. */
 export async function listRuns(client: Client): Promise<RunView[]> {
   const { run: latest } = await client.state();
-  const archived = earlierRuns(client).map(({ run }) => run);
+  const archived = readRunArchive(client.workspace).map(pastRunView);
   return [...archived.filter(({ id }) => id !== latest?.id), ...(latest ? [latest] : [])];
 }
 
