@@ -41,7 +41,7 @@ export class Fleet {
   #closed = false;
   /** This is kept for closing, by when an update may have deleted the files that it was loaded from. */
   #engine: FleetEngine | undefined;
-  #demo: Promise<{ demo: Demo; source: Source }> | undefined;
+  #demo: Promise<Demo> | undefined;
   #demoSource: Source | undefined;
   #outside: Pick<OutsideObservation, 'agents' | 'notices'> = { agents: [], notices: [] };
 
@@ -64,8 +64,19 @@ export class Fleet {
     return this.#demo !== undefined;
   }
 
+  get snapshots(): Snapshot[] {
+    return this.sources.flatMap(({ snapshot }) => snapshot ?? []);
+  }
+
+  /** Returns one list out of every snapshot, with the source of each item. */
+  all<T>(listOf: (snapshot: Snapshot) => readonly T[]): From<T>[] {
+    return this.sources.flatMap((source) =>
+      source.snapshot ? listOf(source.snapshot).map((item) => ({ ...item, source })) : [],
+    );
+  }
+
   agents(): From<AgentView>[] {
-    return this.sources.flatMap((source) => source.snapshot?.agents.map((agent) => ({ ...agent, source })) ?? []);
+    return this.all(({ agents }) => agents);
   }
 
   /** Returns the agents without their sources, for work at each change, where a copy of every agent would cost too much. */
@@ -115,12 +126,10 @@ export class Fleet {
       latest = snapshot;
       if (this.#demoSource) this.#update(this.#demoSource, snapshot);
     };
-    this.#demo = startDemo(this.script, process.env, show, { agents: size }).then((demo) => ({
-      demo,
-      source: { host: demo.host, snapshot: latest },
-    }));
+    this.#demo = startDemo(this.script, process.env, show, { agents: size });
     try {
-      this.#demoSource = (await this.#demo).source;
+      const { host } = await this.#demo;
+      this.#demoSource = { host, snapshot: latest };
     } catch (error) {
       this.#demo = undefined;
       throw error;
@@ -134,7 +143,7 @@ export class Fleet {
     this.#demo = undefined;
     this.#demoSource = undefined;
     this.#changed.fire();
-    await running?.demo.close();
+    await running?.close();
   }
 
   async close(): Promise<void> {

@@ -11,7 +11,7 @@ import { writeMessage } from '../../storage/outgoing.ts';
 import type { Fleet, From, Source } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';
-import { showOutcomes } from './outcomes.ts';
+import { showRequest } from './outcomes.ts';
 import { chooseAgents } from './targets.ts';
 
 export function refuseOutside(agents: readonly AgentView[]): void {
@@ -73,10 +73,7 @@ export async function act(fleet: Fleet, action: AgentAction, targets: Target[]):
     agent.source.host.client
       .call('act', { action, target: agent.id, confirmed: true, episode: offeredFor(agent) })
       .catch((error: unknown) => [{ id: agent.id, ok: false, text: messageOf(error) }]);
-  const outcomes = (
-    await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => Promise.all(agents.map(call)))
-  ).flat();
-  showOutcomes(outcomes);
+  await showRequest(title, async () => (await Promise.all(agents.map(call))).flat());
 }
 
 /** With `awaitsTyping`, it returns once the message has been typed or is known to wait. */

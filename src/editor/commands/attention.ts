@@ -3,28 +3,17 @@ import * as vscode from 'vscode';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
-import { stepCommandsFor } from '../step-commands.ts';
+import { type StepCommand, stepCommandsFor } from '../step-commands.ts';
 import { sourceOf, type Target } from '../target.ts';
 import { NEED_ICONS } from '../views/need-rows.ts';
 import { TASK_OFFERS } from '../views/task-rows.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
-import { FEEDBACK_MS } from './outcomes.ts';
+import { mention } from './outcomes.ts';
 
-interface Choice extends vscode.QuickInputButton {
-  tooltip: string;
-  command: string;
-  icon: string;
-}
+const choice = (title: string, command: string, icon: string): StepCommand => ({ title, command, icon });
 
-const choice = (tooltip: string, command: string, icon: string): Choice => ({
-  tooltip,
-  command,
-  icon,
-  iconPath: new vscode.ThemeIcon(icon),
-});
-
-function taskChoices(task: TaskView): Choice[] {
-  const offers: [keyof typeof TASK_OFFERS, Choice][] = [
+function taskChoices(task: TaskView): StepCommand[] {
+  const offers: [keyof typeof TASK_OFFERS, StepCommand][] = [
     ['approve', choice('Approve Checks', 'approveChecks', 'workspace-trusted')],
     ['retry', choice('Retry', 'retryTask', 'refresh')],
     ['dismiss', choice('Dismiss', 'dismissTask', 'bell-slash')],
@@ -36,7 +25,7 @@ function taskChoices(task: TaskView): Choice[] {
   ];
 }
 
-function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
+function choicesFor({ kind, agent, notice, task }: Need): StepCommand[] {
   if (task) return taskChoices(task);
   if (notice?.run !== undefined)
     return [choice('Resume Run', 'resumeRun', 'debug-continue'), choice('Stop Run', 'stopRun', 'debug-stop')];
@@ -45,7 +34,7 @@ function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
   if (notice?.lostAgents) return [choice('Resume Conversations', 'resumeConversation', 'history')];
   if (agent?.terminal) return [open];
   if (agent) {
-    const steps = stepCommandsFor(agent).map(({ title, command, icon }) => choice(title, command, icon));
+    const steps = stepCommandsFor(agent);
     return agent.host && steps.length > 0 ? steps : [...steps, open];
   }
   if (kind === 'question') return [choice('Answer', 'answer', 'reply'), read];
@@ -58,10 +47,7 @@ function choicesFor({ kind, agent, notice, task }: Need): Choice[] {
   return notice?.agent === undefined ? [read] : [open];
 }
 
-const allNeeds = (fleet: Fleet): From<Need>[] =>
-  fleet.sources
-    .flatMap((source) => (source.snapshot ? needsOf(source.snapshot).map((need) => ({ ...need, source })) : []))
-    .sort(byWait);
+const allNeeds = (fleet: Fleet): From<Need>[] => fleet.all(needsOf).sort(byWait);
 
 function targetOf({ source, agent, notice }: From<Need>): Target {
   return {
@@ -75,10 +61,10 @@ function targetOf({ source, agent, notice }: From<Need>): Target {
 }
 
 /** Runs the choice whose button was clicked. Without one, it goes straight to a question, and otherwise asks what to do. */
-async function attendTo(need: From<Need>, clicked?: Choice): Promise<void> {
+async function attendTo(need: From<Need>, clicked?: StepCommand): Promise<void> {
   const choices = choicesFor(need);
   const direct = choices.length === 1 || ['prompt', 'question', 'instructions'].includes(need.kind) ? choices[0] : undefined;
-  const menu = choices.map((each) => ({ ...each, iconPath: undefined, label: `$(${each.icon}) ${each.tooltip}` }));
+  const menu = choices.map((each) => ({ ...each, label: `$(${each.icon}) ${each.title}` }));
   const chosen = clicked ?? direct ?? (await vscode.window.showQuickPick(menu, { title: forLabel(need.text) }));
   const targets = need.notice?.lostAgents?.map((agent) => ({ ...targetOf(need), agent })) ?? targetOf(need);
   if (chosen) await vscode.commands.executeCommand(`txSquirrel.${chosen.command}`, targets);
@@ -88,7 +74,7 @@ export async function showAttention(fleet: Fleet): Promise<void> {
   const items = allNeeds(fleet).map((need) => ({
     label: `$(${NEED_ICONS[need.kind].icon}) ${forLabel(need.text)}`,
     description: forLabel(need.about),
-    buttons: choicesFor(need),
+    buttons: choicesFor(need).map((each) => ({ ...each, tooltip: each.title, iconPath: new vscode.ThemeIcon(each.icon) })),
     need,
   }));
   if (items.length === 0) return vscode.commands.executeCommand('txSquirrel.agents.focus');
@@ -98,7 +84,7 @@ export async function showAttention(fleet: Fleet): Promise<void> {
     title: 'Needs attention',
     matchOnDescription: true,
   });
-  const picked = await new Promise<{ item: Item | undefined; button?: Choice } | undefined>((resolve) => {
+  const picked = await new Promise<{ item: Item | undefined; button?: StepCommand } | undefined>((resolve) => {
     picker.onDidTriggerItemButton(({ item, button }) => resolve({ item, button: item.buttons.find((each) => each === button) }));
     picker.onDidAccept(() => resolve({ item: picker.selectedItems[0] }));
     picker.onDidHide(() => resolve(undefined));
@@ -119,5 +105,5 @@ export async function attend(fleet: Fleet, [target]: Target[]): Promise<void> {
     : (needs[skipped + 1] ?? needs[0]);
   if (!target?.need) lastOffered = need;
   if (need) await attendTo(need);
-  else vscode.window.setStatusBarMessage(target?.need ? 'That has been dealt with.' : 'Nothing needs you.', FEEDBACK_MS);
+  else mention(target?.need ? 'That has been dealt with.' : 'Nothing needs you.');
 }

@@ -8,12 +8,12 @@ import { callerOf } from '../../adapters/environment.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';
-import { showOutcomes } from './outcomes.ts';
+import { showRequest } from './outcomes.ts';
 import { agentItem } from './targets.ts';
 
 async function chooseCoordinator(fleet: Fleet, [target]: Target[], title: string): Promise<From<CoordinatorView> | undefined> {
-  const open = fleet.sources
-    .flatMap((source) => source.snapshot?.coordination?.coordinators.map((coordinator) => ({ ...coordinator, source })) ?? [])
+  const open = fleet
+    .all(({ coordination }) => coordination?.coordinators ?? [])
     .filter(({ state }) => state !== 'finished' && state !== 'replaced');
   const named = open.find(
     ({ id, agent, source }) => source === sourceOf(fleet, target) && (id === target?.coordinator || agent === target?.agent),
@@ -35,8 +35,7 @@ async function request(
   what: Pick<CoordinatorRequest, 'action' | 'heir'>,
 ): Promise<void> {
   const { client, workspace } = source.host;
-  const call = () => client.call('coordinator', { ...what, id, ...callerOf(workspace.env) });
-  showOutcomes([await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, call)]);
+  await showRequest(title, async () => [await client.call('coordinator', { ...what, id, ...callerOf(workspace.env) })]);
 }
 
 export async function signalComplete(fleet: Fleet, targets: Target[]): Promise<void> {

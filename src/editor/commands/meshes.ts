@@ -13,7 +13,7 @@ import { Tmux } from '../../system/tmux.ts';
 import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
-import { showOutcomes } from './outcomes.ts';
+import { showRequest } from './outcomes.ts';
 import { chooseWorkspace } from './targets.ts';
 import * as vscode from 'vscode';
 
@@ -31,11 +31,12 @@ function askForName(title: string, kind: 'mesh' | 'agent', prompt: string, value
   return window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true });
 }
 
+export const installedClis = (workspace: Workspace) =>
+  [...knownClis(loadConfig(workspace).clis).values()].filter(({ command }) => findProgram(command, workspace.env.PATH));
+
 /** Returns undefined if the person backs out. With no CLI installed, the spawn itself says what to install. */
 async function askForCli(workspace: Workspace): Promise<{ cli?: string } | undefined> {
-  const installed = [...knownClis(loadConfig(workspace).clis).values()].filter(({ command }) =>
-    findProgram(command, workspace.env.PATH),
-  );
+  const installed = installedClis(workspace);
   if (installed.length <= 1) return { cli: installed[0]?.name };
   const cli = await window.showQuickPick(
     installed.map(({ name }) => name),
@@ -88,10 +89,7 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   if (!what) return;
   const request = { ...what, ...callerOf(workspace.env) };
   const title = `Starting ${[what.mesh, what.agent].filter(Boolean).join('/')}`;
-  showOutcomes(
-    (await window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => client.call('spawn', request)))
-      .outcomes,
-  );
+  await showRequest(title, async () => (await client.call('spawn', request)).outcomes);
 }
 
 export async function createMesh(fleet: Fleet, targets: Target[]): Promise<void> {

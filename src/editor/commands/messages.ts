@@ -7,7 +7,7 @@ import { stillWaitsText } from '../../core/views/summary.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
-import { FEEDBACK_MS } from './outcomes.ts';
+import { mention } from './outcomes.ts';
 import { chooseMessage } from './targets.ts';
 import * as vscode from 'vscode';
 
@@ -26,7 +26,7 @@ export async function retryMessage(fleet: Fleet, targets: Target[]): Promise<voi
   if (view?.delivery === 'failed') throw new UserError('failed', `It failed again: ${view.reason}`);
   if (view?.delivery === 'held' && view.reason !== 'busy')
     void vscode.window.showWarningMessage(forMessage(stillWaitsText(view)));
-  else vscode.window.setStatusBarMessage('It is queued again.', FEEDBACK_MS);
+  else mention('It is queued again.');
 }
 
 export async function discardMessage(fleet: Fleet, targets: Target[]): Promise<void> {

@@ -18,8 +18,9 @@ import { openTerminal } from './terminals.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
 
-/** These are the commands that the engine has, and that need no documents. */
-type EngineHandler = { [Name in keyof Engine]: Engine[Name] extends Handler ? Name : never }[keyof Engine];
+type DocumentHandler = (fleet: Fleet, documents: Documents, targets: Target[]) => Promise<unknown>;
+/** These are the names of the engine's commands of one kind. */
+type EngineCommand<Kind> = { [Name in keyof Engine]: Engine[Name] extends Kind ? Name : never }[keyof Engine];
 
 async function startDemo(fleet: Fleet): Promise<void> {
   const size = vscode.workspace.getConfiguration('txSquirrel').get('demoAgents');
@@ -40,13 +41,11 @@ export function registerCommands(
 ): vscode.Disposable {
   const documents = new Documents();
   const withDocuments =
-    (
-      name: 'showLog' | 'explain' | 'peek' | 'checkSetup' | 'openTask' | 'showReport' | 'answerPrompt' | 'resumeConversation',
-    ): Handler =>
+    (name: EngineCommand<DocumentHandler>): Handler =>
     async (_, targets) =>
       (await loadEngine())[name](fleet, documents, targets);
   const inEngine =
-    (name: EngineHandler): Handler =>
+    (name: EngineCommand<Handler>): Handler =>
     async (_, targets, extra) =>
       (await loadEngine())[name](fleet, targets, extra);
 

@@ -1,5 +1,5 @@
 // Answers a question in a person's own words: one that an agent ended its turn with, or one that it sent as a message.
-import * as vscode from 'vscode';
+import { runsInTmux } from '../../actions/table.ts';
 import { DEFAULT_POLICY } from '../../core/policy.ts';
 import { plain } from '../../core/text.ts';
 import { replyHeader, waitingWords } from '../../core/views/replying.ts';
@@ -7,11 +7,10 @@ import type { MessageView } from '../../core/views/snapshot.ts';
 import type { Header } from '../../storage/message-file.ts';
 import { textOf } from '../../storage/own-texts.ts';
 import type { Fleet, Source } from '../fleet.ts';
-import { forLabel } from '../safe-text.ts';
 import type { Target } from '../target.ts';
 import { AnswerPanel } from '../views/answer-panel.ts';
 import { markRead, refuseOutside, send } from './agents.ts';
-import { FEEDBACK_MS } from './outcomes.ts';
+import { mention } from './outcomes.ts';
 import { chooseAgents, chooseMessage } from './targets.ts';
 
 /** Each question has one tab, so that asking for it again brings back what has been written. */
@@ -31,7 +30,7 @@ function openReply(fleet: Fleet, source: Source, header: Header, heading: string
       waiting = undefined;
       const sent = await send(source, header, written, { awaitsTyping: true });
       const words = sent && waitingWords(sent);
-      if (words === undefined) vscode.window.setStatusBarMessage(forLabel(`Sent to ${header.to}.`), FEEDBACK_MS);
+      if (words === undefined) mention(`Sent to ${header.to}.`);
       else waiting = sent?.id;
       return words && `${words} If you send another reply, it takes this one's place.`;
     },
@@ -60,7 +59,7 @@ function textOfQuestion({ host }: Source, { headline, file }: MessageView): stri
 }
 
 export async function reply(fleet: Fleet, targets: Target[]): Promise<void> {
-  const [agent] = await chooseAgents(fleet, targets, 'Reply', ({ state, terminal }) => state !== 'killed' && !terminal);
+  const [agent] = await chooseAgents(fleet, targets, 'Reply', runsInTmux);
   if (!agent) return;
   refuseOutside([agent]);
   const { id, source, host, replyTo, waitsForInstructions, lastAnswer } = agent;

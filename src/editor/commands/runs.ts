@@ -2,7 +2,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { callerOf } from '../../adapters/environment.ts';
-import { knownClis } from '../../adapters/registry.ts';
 import { UserError } from '../../core/errors.ts';
 import { isService } from '../../core/messages/address.ts';
 import { counted } from '../../core/text.ts';
@@ -12,12 +11,11 @@ import { DEFAULT_RUN } from '../../core/work/run.ts';
 import { backlogNameOf, readBacklogFile } from '../../storage/backlog-file.ts';
 import { loadConfig } from '../../storage/config.ts';
 import type { Workspace } from '../../storage/workspace.ts';
-import { findProgram } from '../../system/files.ts';
 import type { Fleet, Source } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
-import { withTmuxPath } from './meshes.ts';
-import { FEEDBACK_MS } from './outcomes.ts';
+import { installedClis, withTmuxPath } from './meshes.ts';
+import { mention } from './outcomes.ts';
 import { chooseWorkspace } from './targets.ts';
 
 const TITLE = 'Run Backlog';
@@ -53,9 +51,7 @@ async function fillBacklog({ host: { client, workspace } }: Source): Promise<boo
 }
 
 async function askForClis(workspace: Workspace): Promise<string[] | undefined> {
-  const usable = [...knownClis(loadConfig(workspace).clis).values()].filter(
-    (cli) => cli.unattended && findProgram(cli.command, workspace.env.PATH),
-  );
+  const usable = installedClis(workspace).filter((cli) => cli.unattended);
   if (usable.length === 0)
     throw new UserError('not-found', 'No CLI that can work in a run is installed.', '"TX: Check Setup" says how to install one.');
   if (usable.length === 1) return usable.map(({ name }) => name);
@@ -121,7 +117,7 @@ const actOnRun =
   (action: RunAction) =>
   async (fleet: Fleet, targets: Target[]): Promise<void> => {
     const source = await chooseWorkspace(fleet, targets);
-    if (source) vscode.window.setStatusBarMessage(forLabel(await source.host.client.call('actOnRun', { action })), FEEDBACK_MS);
+    if (source) mention(await source.host.client.call('actOnRun', { action }));
   };
 
 export const pauseRun = actOnRun('pause');

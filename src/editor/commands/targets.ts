@@ -47,7 +47,7 @@ export async function chooseAgents(
   fleet: Fleet,
   targets: Target[],
   title: string,
-  fits: (agent: AgentView) => boolean = () => true,
+  fits: (agent: AgentView) => boolean,
 ): Promise<From<AgentView>[]> {
   const all = fleet.agents();
   const named = targets.filter(({ agent, mesh }) => agent ?? mesh);
@@ -85,7 +85,7 @@ export async function chooseMessage(
   title: string,
   fits: (message: MessageView) => boolean,
 ): Promise<From<MessageView> | undefined> {
-  const all = fleet.sources.flatMap((source) => source.snapshot?.messages.map((message) => ({ ...message, source })) ?? []);
+  const all = fleet.all(({ messages }) => messages);
   if (target?.message !== undefined) {
     const found = all.find(({ id, source }) => id === target.message && source === sourceOf(fleet, target));
     if (!found) throw new UserError('not-found', 'That message has been dealt with.');

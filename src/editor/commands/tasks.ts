@@ -22,7 +22,7 @@ export async function chooseTasks(
   title: string,
   fits: (task: TaskView) => boolean,
 ): Promise<From<TaskView>[]> {
-  const all = fleet.sources.flatMap((source) => source.snapshot?.tasks.map((task) => ({ ...task, source })) ?? []);
+  const all = fleet.all(({ tasks }) => tasks);
   const named = targets.filter(({ task }) => task !== undefined);
   if (named.length > 0) {
     const found = all.filter(({ id, source }) =>

@@ -24,6 +24,15 @@ const MESSAGE_CONTEXTS: Partial<Record<Need['kind'], string>> = {
   held: 'message waiting',
 };
 
+/** Returns what the menus' conditions see of a need. */
+function needContextOf({ kind, agent, task, notice }: Need): string {
+  if (agent) return contextOf(agent);
+  if (task) return taskContextOf(task);
+  if (notice?.lostAgents) return 'lost next:conversation next:dismiss';
+  if (notice?.run !== undefined) return 'run paused';
+  return MESSAGE_CONTEXTS[kind] ?? (notice?.coordinator === undefined ? 'stuck' : 'stuck coordinating dead');
+}
+
 /** The wait comes first, as a sidebar cuts off a long text. It changes once a minute at most, as a row that ticks loses clicks. */
 function waitWords(since: string, now: number): string {
   const ms = now - Date.parse(since);
@@ -36,43 +45,32 @@ export function needRows(snapshots: readonly Snapshot[], several: boolean, now: 
       .filter(cannotPass)
       .map((need) => ({ ...need, snapshot })),
   );
-  return needs
-    .sort(byWait)
-    .map(({ key, kind, since, text, about, agent, notice, task, snapshot: { root, messages, demo, coordination } }) => {
-      const description = oneLine([about, demo ? 'demo' : several && basename(root)].filter(Boolean).join(' · '), 300);
-      const context = agent
-        ? contextOf(agent)
-        : task
-          ? taskContextOf(task)
-          : (MESSAGE_CONTEXTS[kind] ??
-            (notice?.lostAgents
-              ? 'lost next:conversation next:dismiss'
-              : notice?.run !== undefined
-                ? 'run paused'
-                : notice?.coordinator === undefined
-                  ? 'stuck'
-                  : 'stuck coordinating dead'));
-      const look = {
-        label: `${waitWords(since, now)} · ${oneLine(text, 200)}`,
-        description,
-        ...NEED_ICONS[agent?.reason === 'question' ? 'question' : kind],
-        ...(task && taskIcon(task)),
-        context,
-      };
-      return {
-        // With the episode in it, a menu that was opened on the row of one trouble cannot act on the next.
-        key: `${root} need ${key} ${agent?.episode ?? ''}`,
-        root,
-        look,
-        squirrels: 0,
-        need: key,
-        agents: notice?.lostAgents,
-        tooltip: agent?.question?.text ?? (agent ? undefined : [text, notice?.remedy].filter(Boolean).join(' ')),
-        coordinator: coordination?.coordinators.find(({ id }) => id === notice?.coordinator),
-        click: 'attend',
-        agent,
-        task,
-        message: messages.find(({ id }) => id === notice?.message),
-      };
-    });
+  return needs.sort(byWait).map((need) => {
+    const { key, kind, since, text, about, agent, notice, task } = need;
+    const { root, messages, demo, coordination } = need.snapshot;
+    const description = oneLine([about, demo ? 'demo' : several && basename(root)].filter(Boolean).join(' · '), 300);
+
+    const look = {
+      label: `${waitWords(since, now)} · ${oneLine(text, 200)}`,
+      description,
+      ...NEED_ICONS[agent?.reason === 'question' ? 'question' : kind],
+      ...(task && taskIcon(task)),
+      context: needContextOf(need),
+    };
+    return {
+      // With the episode in it, a menu that was opened on the row of one trouble cannot act on the next.
+      key: `${root} need ${key} ${agent?.episode ?? ''}`,
+      root,
+      look,
+      squirrels: 0,
+      need: key,
+      agents: notice?.lostAgents,
+      tooltip: agent?.question?.text ?? (agent ? undefined : [text, notice?.remedy].filter(Boolean).join(' ')),
+      coordinator: coordination?.coordinators.find(({ id }) => id === notice?.coordinator),
+      click: 'attend',
+      agent,
+      task,
+      message: messages.find(({ id }) => id === notice?.message),
+    };
+  });
 }

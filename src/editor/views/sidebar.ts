@@ -2,7 +2,6 @@
 import * as vscode from 'vscode';
 import { STATES } from '../../core/agent/states.ts';
 import { counted } from '../../core/text.ts';
-import type { Snapshot } from '../../core/views/snapshot.ts';
 import type { Others } from '../../host/other-workspaces.ts';
 import type { Fleet } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
@@ -90,10 +89,6 @@ export class Views implements vscode.Disposable {
     if (picked) this.arrange({ states: picked.map(({ state }) => state) });
   }
 
-  get #snapshots(): Snapshot[] {
-    return this.fleet.sources.flatMap(({ snapshot }) => snapshot ?? []);
-  }
-
   #agentContent(): Content {
     const { fleet } = this;
     const { states } = this.#arrangement;
@@ -103,7 +98,7 @@ export class Views implements vscode.Disposable {
     const problems = fleet.notices().filter((notice) => notice.kind === 'problem' && notice.source.snapshot?.tmux !== 'missing');
     const shown = agents.filter(({ state }) => states.includes(state)).length;
     const filter = states.length > 0 ? [`Showing ${shown} of ${counted(agents.length, 'agent')}: ${states.join(', ')}.`] : [];
-    const own = this.#snapshots.flatMap((snapshot) => rowsOf(snapshot, fleet.workspaces.length > 1, this.#arrangement));
+    const own = this.fleet.snapshots.flatMap((snapshot) => rowsOf(snapshot, fleet.workspaces.length > 1, this.#arrangement));
     return {
       rows: [...own, ...otherRows(this.#others.agents, this.#arrangement)],
       badge: { value, tooltip: value > 0 ? `${counted(value, 'agent')} distracted or in error` : '' },
@@ -112,11 +107,11 @@ export class Views implements vscode.Disposable {
   }
 
   #taskContent(): Content {
-    return { rows: taskRows(this.#snapshots, this.fleet.workspaces.length > 1) };
+    return { rows: taskRows(this.fleet.snapshots, this.fleet.workspaces.length > 1) };
   }
 
   #needContent(): Content {
-    const rows = needRows(this.#snapshots, this.fleet.workspaces.length > 1, Date.now());
+    const rows = needRows(this.fleet.snapshots, this.fleet.workspaces.length > 1, Date.now());
     return { rows, description: rows.length > 0 ? String(rows.length) : undefined };
   }
 }

@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
 import { runProgressWords } from '../../core/views/run-words.ts';
-import type { Snapshot } from '../../core/views/snapshot.ts';
 import { summarise } from '../../core/views/summary.ts';
-import type { Fleet, Source } from '../fleet.ts';
+import type { Fleet } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 
 /** Shows the summary in the status bar, and sets the context keys that choose the welcome view and the menus. */
@@ -21,21 +20,16 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
 
   const update = (): void => {
     const agents = fleet.views();
+    const { snapshots } = fleet;
     const summaryOf = (isDemo: boolean) => {
-      const isMeant = ({ snapshot }: Source): boolean => (snapshot?.demo ?? false) === isDemo;
-      const own = fleet.sources.filter(isMeant).flatMap(({ snapshot }) => snapshot?.agents ?? []);
-      return {
-        ...summarise(
-          own,
-          fleet.notices().filter(({ source }) => isMeant(source)),
-        ),
-        hasAgents: own.length > 0,
-      };
+      const own = snapshots.flatMap((snapshot) => (snapshot.demo === isDemo ? snapshot.agents : []));
+      const notices = fleet.notices().filter(({ source }) => (source.snapshot?.demo ?? false) === isDemo);
+      return { ...summarise(own, notices), hasAgents: own.length > 0 };
     };
     const real = summaryOf(false);
-    const demo = fleet.sources.some(({ snapshot }) => snapshot?.demo) ? summaryOf(true) : undefined;
+    const demo = snapshots.some((snapshot) => snapshot.demo) ? summaryOf(true) : undefined;
     const hasReal = real.hasAgents || real.severity !== 'none';
-    const runs = fleet.sources.flatMap(({ snapshot }) => (snapshot?.run && snapshot.run.status !== 'ended' ? snapshot.run : []));
+    const runs = snapshots.flatMap(({ run }) => (run && run.status !== 'ended' ? run : []));
     const progress = runs.map((run) =>
       forLabel(`${run.branch}: ${runProgressWords(run)}${run.status === 'paused' ? ', paused' : ''}`),
     );
@@ -53,32 +47,19 @@ export function showStatus(fleet: Fleet): vscode.Disposable {
       if (visible) item.show();
       else item.hide();
     }
-    setContext('active', visible);
-    setContext(
-      'noTmux',
-      fleet.workspaces.some(({ snapshot }) => snapshot?.tmux === 'missing'),
-    );
-    setContext(
-      'looked',
-      fleet.workspaces.some(({ snapshot }) => snapshot),
-    );
-    setContext(
-      'hasTasks',
-      fleet.sources.some(({ snapshot }) => snapshot?.tasks.length),
-    );
-    // The walkthrough ticks a step when what it asks for has happened. That a command was run would count a cancelled one too.
-    const hasShown = (test: (snapshot: Snapshot) => unknown): boolean =>
-      fleet.sources.some(({ snapshot }) => snapshot && test(snapshot));
-    setContext('hasAgents', agents.length > 0);
-    setContext(
-      'hasOwnTask',
-      hasShown(({ demo: isDemo, tasks }) => !isDemo && tasks.some(({ agent, run }) => agent !== null && !run)),
-    );
-    setContext(
-      'hasOwnRun',
-      hasShown(({ demo: isDemo, run }) => !isDemo && run && run.reason !== 'not-started'),
-    );
-    setContext('demo', fleet.demoRunning);
+    const ofFolders = fleet.workspaces.flatMap(({ snapshot }) => snapshot ?? []);
+    const keys = {
+      active: visible,
+      noTmux: ofFolders.some(({ tmux }) => tmux === 'missing'),
+      looked: ofFolders.length > 0,
+      hasTasks: snapshots.some(({ tasks }) => tasks.length > 0),
+      // The walkthrough ticks a step when what it asks for has happened. That a command was run would count a cancelled one too.
+      hasAgents: agents.length > 0,
+      hasOwnTask: snapshots.some(({ demo: isDemo, tasks }) => !isDemo && tasks.some(({ agent, run }) => agent !== null && !run)),
+      hasOwnRun: snapshots.some(({ demo: isDemo, run }) => !isDemo && run && run.reason !== 'not-started'),
+      demo: fleet.demoRunning,
+    };
+    for (const [key, value] of Object.entries(keys)) setContext(key, value);
   };
   setContext('windows', process.platform === 'win32');
   update();
