@@ -86,14 +86,21 @@ async function nudge(subject: Subject): Promise<ActionResult> {
   });
 }
 
+/** Returns the CLI's own command for its conversation, and enlists the agent so that it may be typed. */
+function prepareCommand({ deps, agent }: Subject, name: 'clear' | 'compact'): string {
+  const { id, cli, ended } = agent();
+  const command = deps.config.clis.get(cli)?.typing?.[name];
+  if (ended) throw notRunning(agent());
+  if (!command)
+    throw new UserError('refused', `We do not know how to ${name} a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
+  deps.records.updateAgent(id, asEnlisted);
+  return command;
+}
+
 async function clearConversation(subject: Subject): Promise<void> {
   const { deps, agentLoop, agent, until } = subject;
-  const { id, cli, conversation } = agent();
-  const command = deps.config.clis.get(cli)?.typing?.clear;
-  if (agent().ended) throw notRunning(agent());
-  if (!command)
-    throw new UserError('refused', `We do not know how to clear a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
-  deps.records.updateAgent(id, asEnlisted);
+  const { id, conversation } = agent();
+  const command = prepareCommand(subject, 'clear');
   await closeTurn(subject);
   const result = await agentLoop.exclusively(async () => {
     const sent = await agentLoop.courier.command(command);
@@ -142,13 +149,9 @@ async function restart({ deps, agent, exclusively }: Subject): Promise<ActionRes
   };
 }
 
-async function compact({ deps, agentLoop, agent, exclusively }: Subject): Promise<ActionResult> {
-  const { id, cli, ended } = agent();
-  const command = deps.config.clis.get(cli)?.typing?.compact;
-  if (ended) throw notRunning(agent());
-  if (!command)
-    throw new UserError('refused', `We do not know how to compact a conversation in ${cli}.`, `Do it by hand: tx attach ${id}`);
-  deps.records.updateAgent(id, asEnlisted);
+async function compact(subject: Subject): Promise<ActionResult> {
+  const { agentLoop, agent, exclusively } = subject;
+  const command = prepareCommand(subject, 'compact');
   const result = await exclusively(async () => (agent().intent ? 'busy' : agentLoop.courier.command(command)));
   if (result !== 'sent') throw heldBack(agent(), result);
   return { text: 'Asked to compact its conversation.' };

@@ -6,6 +6,7 @@ import { object, string } from '../adapters/json.ts';
 import { knownClis } from '../adapters/registry.ts';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
+import type { AgentView } from '../core/views/snapshot.ts';
 import { othersClaims, ownClaims } from '../storage/claims.ts';
 import { openWorkspace, tmuxSocket, type Workspace } from '../storage/workspace.ts';
 import { attempt, listDirectory, readBounded, statOf } from '../system/files.ts';
@@ -101,4 +102,9 @@ export async function plainCallerOf(workspace: Workspace): Promise<ReturnType<ty
   if (!cli) return caller;
   const original = await processesFor(workspace.env).environment(cli.pid, [...forced, ...cliMarks()]);
   return { ...caller, env: { ...caller.env, ...inheritable(original) } };
+}
+
+/** An answer that only another agent has looked at is still unread. */
+export async function markReadByPerson({ id, unread }: AgentView): Promise<void> {
+  if (unread && !(await identifyCaller(workspaceHere())).isAgent) await ask((client) => client.call('markRead', { target: id }));
 }

@@ -29,6 +29,16 @@ export async function readStdin(): Promise<string> {
   return decodeText(Buffer.concat(chunks), 'Standard input');
 }
 
+/** Returns whether a command's text is to come from standard input, and not from its words. */
+export const isForStdin = (words: readonly string[]): boolean => words.length === 0 || words.join(' ') === '-';
+
+/** Returns a command's text. A person who has to type it is told how to end it. */
+export async function readText(words: readonly string[], what: 'message' | 'reply' | 'task'): Promise<string> {
+  if (!isForStdin(words)) return words.join(' ');
+  if (process.stdin.isTTY) console.error(`Type the ${what}, and end it with Ctrl-D.`);
+  return readStdin();
+}
+
 export async function store(workspace: Workspace, header: Header, body: string, { byPerson = false } = {}): Promise<string> {
   const long = Buffer.byteLength(body) > ALWAYS_FITS_BYTES;
   const limitBytes = long ? (await import('../storage/config.ts')).loadConfig(workspace).policy.maxMessageBytes : undefined;

@@ -5,7 +5,7 @@ import { tmuxSocket } from '../../storage/workspace.ts';
 import { type Frame, readFrame } from '../../system/pane-frames.ts';
 import { PaneView, type ViewEnd } from '../../system/pane-view.ts';
 import { Tmux } from '../../system/tmux.ts';
-import { markReadByPerson } from '../reading.ts';
+import { markReadByPerson } from '../caller.ts';
 import { addressOf, ask } from '../session.ts';
 import { run as peek } from './peek.ts';
 

@@ -81,15 +81,9 @@ export async function retry(
 
 export async function resolve(
   coordinator: string | undefined,
-  options: { file: string; failed?: boolean; note?: string },
+  { file, failed = false, note }: { file: string; failed?: boolean; note?: string },
 ): Promise<void> {
-  await sendRequest({
-    op: 'resolve',
-    coordinator,
-    file: checkFile(options.file),
-    failed: options.failed ?? false,
-    note: options.note,
-  });
+  await sendRequest({ op: 'resolve', coordinator, file: checkFile(file), failed, note });
 }
 
 export async function spawn(coordinator: string | undefined, { file }: { file?: string }): Promise<void> {

@@ -34,16 +34,8 @@ async function poll(endpoint: string): Promise<Record<string, unknown>[]> {
   return objects(agents);
 }
 
-export async function run({
-  endpoint,
-  intervalMs,
-  durationMs,
-  windowMs,
-  maxIntervalFactor,
-  out,
-  outJsonl,
-  verbose,
-}: Options): Promise<void> {
+export async function run(options: Options): Promise<void> {
+  const { endpoint, intervalMs, durationMs, windowMs, maxIntervalFactor, out, outJsonl, verbose } = options;
   if (!URL.canParse(endpoint))
     throw new UserError('usage', `"${endpoint}" is not a URL.`, 'Give one such as http://127.0.0.1:8787/api/snapshot');
   if (!(maxIntervalFactor >= 1)) throw new UserError('usage', '--max-interval-factor must be a number of at least 1.');

@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import { isPerson, PERSON } from '../../core/messages/address.ts';
 import { stillWaitsText } from '../../core/views/summary.ts';
 import { identifyCaller, refuseAgents } from '../caller.ts';
-import { followUp, readStdin, store } from '../sending.ts';
+import { followUp, readStdin, readText, store } from '../sending.ts';
 import { ask, printJson, warn, workspaceHere } from '../session.ts';
 import type { ListOptions } from './msg-list.ts';
 
@@ -57,10 +57,8 @@ export async function run(given: string[], options: Options): Promise<void> {
     return console.log(`${id}: ${retry === undefined ? 'discarded' : 'queued again'}.`);
   }
 
-  if (options.to !== undefined || options.replyTo !== undefined || (options.type === 'ask-human' && words.length > 0)) {
-    if (words.length === 0 && process.stdin.isTTY) console.error('Type the message, and end it with Ctrl-D.');
-    return send(words.length > 0 ? words.join(' ') : await readStdin(), options);
-  }
+  if (options.to !== undefined || options.replyTo !== undefined || (options.type === 'ask-human' && words.length > 0))
+    return send(await readText(words, 'message'), options);
   if (words.length > 0) throw new UserError('usage', 'The message has no recipient.', 'Name one: --to mesh/agent');
   const piped = options.type === 'ask-human' && !options.json && !options.follow && !process.stdin.isTTY ? await readStdin() : '';
   return piped.trim() ? send(piped, options) : (await import('./msg-list.ts')).list(workspaceHere(), options);

@@ -1,6 +1,6 @@
 import { resolveOne } from '../../core/messages/address.ts';
 import { peekText } from '../../core/views/peek.ts';
-import { markReadByPerson } from '../reading.ts';
+import { markReadByPerson } from '../caller.ts';
 import { addressOf, ask, freshState, printJson } from '../session.ts';
 
 export async function run(mesh: string, name: string | undefined, { json = false }): Promise<void> {

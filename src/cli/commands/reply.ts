@@ -2,16 +2,14 @@ import { UserError } from '../../core/errors.ts';
 import { PERSON, resolveOne } from '../../core/messages/address.ts';
 import { replyHeader, waitingWords } from '../../core/views/replying.ts';
 import { refuseAgents } from '../caller.ts';
-import { followUp, readStdin, store } from '../sending.ts';
+import { followUp, readText, store } from '../sending.ts';
 import { freshState, warn, workspaceHere } from '../session.ts';
 
 export async function run(address: string, words: string[]): Promise<void> {
   await refuseAgents('reply in the name of the user', 'To write to an agent: tx msg --to AGENT "text"');
   // The question is read before the text, so that an answer which takes long to type cannot go to a later one.
   const agent = resolveOne((await freshState()).agents, address);
-  const readsInput = words.length === 0 || words.join(' ') === '-';
-  if (readsInput && process.stdin.isTTY) console.error('Type the reply, and end it with Ctrl-D.');
-  const text = readsInput ? await readStdin() : words.join(' ');
+  const text = await readText(words, 'reply');
   if (text.trim() === '')
     throw new UserError('usage', 'The reply is empty.', 'Give its text as an argument, or on standard input.');
   const workspace = workspaceHere();

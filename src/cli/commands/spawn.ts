@@ -19,26 +19,15 @@ export async function run(target: string, name: string | undefined, options: Opt
   const address = name === undefined ? /^([^/]+)\/([^/]+)$/.exec(target) : null;
   const mesh = address?.[1] ?? target;
   const agent = address?.[2] ?? name;
-  const { model, permissionMode, copy, setup } = options;
+  const { init, new: newInstance, ...settings } = options;
+  const { model, permissionMode, copy, setup } = settings;
   if (copy || setup !== undefined) {
     if (!options.worktree) throw new UserError('usage', '--copy and --setup are for a new worktree.', 'Add --worktree.');
     await refuseAgents('choose how a worktree is set up', 'Leave out --copy and --setup.');
   }
   if (permissionMode !== undefined) await refuseAgents('choose a permission mode', 'Leave out --permission-mode.');
   const caller = await plainCallerOf(workspaceHere());
-  const request = {
-    mesh,
-    agent,
-    cli: options.cli,
-    task: options.init,
-    newInstance: options.new,
-    worktree: options.worktree,
-    model,
-    permissionMode,
-    copy,
-    setup,
-    ...caller,
-  };
+  const request = { ...settings, ...caller, mesh, agent, task: init, newInstance };
   const { outcomes, task } = await ask((client) => client.call('spawn', request));
   const snapshot = await ask((client) => client.state());
   warnOfProblems(snapshot);

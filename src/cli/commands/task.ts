@@ -14,7 +14,7 @@ import { readBacklogFile } from '../../storage/backlog-file.ts';
 import { keepOwnText } from '../../storage/own-texts.ts';
 import { randomHex } from '../../system/files.ts';
 import { refuseAgents } from '../caller.ts';
-import { readStdin } from '../sending.ts';
+import { isForStdin, readStdin, readText } from '../sending.ts';
 import { ask, printJson, printOutcomes, warn, workspaceHere } from '../session.ts';
 
 const POLL_MS = 250;
@@ -100,12 +100,10 @@ export async function add(
       throw new UserError('usage', 'With --file, the texts and the ids come from the file.', 'Leave out TEXT and --id.');
     return addFile(options.file, settings, options.json);
   }
-  const readsInput = words.length === 0 || words.join(' ') === '-';
-  if (readsInput && process.stdin.isTTY) console.error('Type the task, and end it with Ctrl-D.');
-  const text = readsInput ? await readStdin() : words.join(' ');
+  const text = await readText(words, 'task');
   const task = await ask((client) => client.call('addTask', { ...settings, id: options.id, text })).catch((error: unknown) => {
     // Text from standard input is in no shell's history, so it would be lost.
-    throw readsInput && text.trim() ? withTextKept(error, text) : error;
+    throw isForStdin(words) && text.trim() ? withTextKept(error, text) : error;
   });
   if (options.json) printJson(task);
   else console.log(task.id);

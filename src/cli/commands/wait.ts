@@ -3,7 +3,6 @@ import type { State } from '../../core/agent/states.ts';
 import { UserError } from '../../core/errors.ts';
 import { resolveOne } from '../../core/messages/address.ts';
 import { duration, oneLine } from '../../core/text.ts';
-import { hasStopped } from '../../core/views/stopping.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
 import { remedyFor, stateWords } from '../../core/agent/words.ts';
 import { addressOf, ask, freshState } from '../session.ts';
@@ -11,6 +10,14 @@ import { addressOf, ask, freshState } from '../session.ts';
 const POLL_MS = 200;
 /** A turn shows up to a second after its prompt, so a wait that follows a prompt at once must not believe the state before it. */
 const STEADY_MS = 1000;
+
+/** Whether the agent has stopped working, and nothing that would start it again is on its way. */
+function hasStopped({ state, reason, queued, held }: AgentView): boolean {
+  const isAboutToGetMessage = queued > 0 && (held === null || held === 'busy' || held === 'starting');
+  if (isAboutToGetMessage && state !== 'killed') return false;
+  if (state === 'blocked') return ['permission', 'question', 'dialog', 'person', 'ask'].includes(reason ?? '');
+  return ['ready', 'distracted', 'error', 'suspended', 'killed'].includes(state);
+}
 
 function lineOf(agent: AgentView): string {
   const ending = agent.ending && agent.state === 'ready' ? ` (${agent.ending}): ${agent.gist}` : '';

@@ -1,7 +1,14 @@
 // What `tx run status` and `tx run list` show.
-import { duration, oneLine } from '../../core/text.ts';
+import { oneLine } from '../../core/text.ts';
 import type { RunView } from '../../core/views/run-view.ts';
-import { runCostWords, runCountWords, runSentence, runStatusWords, taskTotalOf } from '../../core/views/run-words.ts';
+import {
+  runCostWords,
+  runCountWords,
+  runSentence,
+  runStatusWords,
+  runTimeWords,
+  taskTotalOf,
+} from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
 import { isOpenStatus } from '../../core/work/task.ts';
 import { paint, table } from './table.ts';
@@ -24,7 +31,6 @@ export function runText({ run, tasks, notices }: Snapshot, now: number): string 
   const own = tasks.filter((task) => task.run?.id === run.id);
   const ended = own.filter((task) => !isOpenStatus(task.status)).sort((a, b) => a.since.localeCompare(b.since));
   const underWay = own.filter((task) => isOpenStatus(task.status) && (task.agent !== null || task.run?.stage));
-  const tookMs = (run.status === 'ended' ? Date.parse(run.since) : now) - Date.parse(run.startedAt);
   const until = run.endsAt && run.status !== 'ended' ? `, until ${new Date(run.endsAt).toLocaleString()}` : '';
   const remarks = [
     run.detail,
@@ -41,7 +47,7 @@ export function runText({ run, tasks, notices }: Snapshot, now: number): string 
   ];
   return [
     oneLine(runSentence(run), 500),
-    `${progressBar(run)}, in ${duration(tookMs)}${until}. ${runCostWords(run)}`,
+    `${progressBar(run)}, in ${runTimeWords(run, now)}${until}. ${runCostWords(run)}`,
     ...(ended.length + underWay.length > 0 ? [taskTable([ended.slice(-LISTED_ENDED), underWay], now)] : []),
     ...remarks.flatMap((remark) => (remark ? `• ${oneLine(remark, 1500)}` : [])),
   ].join('\n');

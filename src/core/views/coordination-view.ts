@@ -18,21 +18,24 @@ function requestsOf(coordinator: Coordinator): RequestView[] {
     return { file, attempt, issues: issuesOf(entry), state: 'leased', worker: worker?.agent ?? null };
   });
   const takenElsewhere = coordinator.leases.length > 0 ? [] : coordinator.board.leased;
-  const others = [
-    ...queued({ ...coordinator, board: { ...coordinator.board, queue: takenElsewhere } }).map((each) => ({
-      ...each,
-      state: 'leased' as const,
-    })),
-    ...queued(coordinator).map((each) => ({ ...each, state: 'queued' as const })),
-  ].slice(0, REQUEST_LIMIT);
+  const onBoard = (queue: typeof takenElsewhere, state: 'leased' | 'queued'): RequestView[] =>
+    queued({ ...coordinator, board: { ...coordinator.board, queue } })
+      .slice(0, REQUEST_LIMIT)
+      .map(({ entry, request }) => {
+        return {
+          file: request.file,
+          attempt: attemptOf(coordinator, entry, request),
+          issues: issuesOf(entry),
+          state,
+          worker: null,
+        };
+      });
   const escalated = coordinator.items.flatMap(({ file, question, asked, attempts }): RequestView[] =>
     question
       ? [{ file, attempt: Math.max(asked, attempts), issues: issuesOf(question.entry), state: 'escalated', worker: null }]
       : [],
   );
-  const waiting = others.map(({ entry, request, state }) => {
-    return { file: request.file, attempt: attemptOf(coordinator, entry, request), issues: issuesOf(entry), state, worker: null };
-  });
+  const waiting = [...onBoard(takenElsewhere, 'leased'), ...onBoard(coordinator.board.queue, 'queued')];
   return [...escalated, ...taken, ...waiting].slice(0, REQUEST_LIMIT);
 }
 

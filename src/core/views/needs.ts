@@ -51,42 +51,22 @@ export function needsOf({ agents, notices, messages, coordination, tasks, run }:
       ...(kind === 'prompt' && text ? { text, about: `${id} · ${why}` } : { text: `${id}: ${why}`, about: text ?? '' }),
     };
   });
-  const others = notices.flatMap((notice): Need[] => {
-    const { kind, question } = notice;
+  const others = notices.flatMap((notice): Need | [] => {
+    const { id: key, kind, question } = notice;
     const task = kind === 'task' ? tasks.find(({ id }) => id === notice.task) : undefined;
-    if (task)
-      return [
-        {
-          key: notice.id,
-          kind: 'task',
-          since: task.since,
-          text: task.headline,
-          about: `${task.status === 'failed' ? 'failed' : 'waits for you'} · ${task.detail}`,
-          notice,
-          task,
-        },
-      ];
+    if (task) {
+      const about = `${task.status === 'failed' ? 'failed' : 'waits for you'} · ${task.detail}`;
+      return { key, kind: 'task', since: task.since, text: task.headline, about, notice, task };
+    }
     if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];
     const message = messages.find(({ id }) => id === notice.message);
     const beatAt = coordination?.coordinators.find(({ id }) => id === notice.coordinator)?.heartbeatAt;
     const subject = agents.find(({ id }) => id === (notice.agent ?? notice.lostAgents?.[0]));
     const asker = kind === 'question' && notice.message === undefined ? subject : undefined;
     const since = asker?.question?.at ?? message?.at ?? beatAt ?? subject?.since ?? (notice.run && run?.since) ?? '';
-    return [
-      {
-        key: notice.id,
-        kind,
-        since,
-        text: question?.text ?? notice.text,
-        about: question
-          ? `${question.from} · ${replyWords(subject) ?? 'waiting for your answer'}`
-          : kind === 'held'
-            ? (notice.remedy ?? '')
-            : '',
-        notice,
-        agent: asker,
-      },
-    ];
+    const remedy = kind === 'held' ? notice.remedy : undefined;
+    const about = question ? `${question.from} · ${replyWords(subject) ?? 'waiting for your answer'}` : (remedy ?? '');
+    return { key, kind, since, text: question?.text ?? notice.text, about, notice, agent: asker };
   });
   return [...ofAgents, ...waiting, ...others].sort(byWait);
 }

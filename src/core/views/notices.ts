@@ -90,6 +90,7 @@ function aboutDelivery(delivery: Delivery, records: TaskState, meshOf: MeshLooku
     agent,
     message: id,
   });
+  const news = (text: string): Notice => notice('message', text, undefined, sender?.id);
   const gist = oneLine(delivery.inline || delivery.headline, 300);
   const subject = `Message ${id}${delivery.to ? ` to ${oneLine(delivery.to, 80)}` : ''}`;
 
@@ -114,25 +115,17 @@ function aboutDelivery(delivery: Delivery, records: TaskState, meshOf: MeshLooku
     const remedy = `tx msg --reply-to ${id} "your answer"`;
     return { ...notice('question', `${from} asks: ${gist}`, remedy, sender?.id), question: { from, text: gist } };
   }
-  if (delivery.type !== 'task-complete') return notice('message', `${from} says: ${gist}`, undefined, sender?.id);
+  if (delivery.type !== 'task-complete') return news(`${from} says: ${gist}`);
   // A failed task has a notice of its own, which stays until the person has dealt with it.
   const task = records.task(delivery.inReplyTo ?? '');
   if (task && (causeOf(task) === 'reported' || (isOpen(task) && !succeeded(delivery.status)))) return undefined;
-  if (!succeeded(delivery.status)) {
-    return notice('message', `${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`, undefined, sender?.id);
-  }
+  if (!succeeded(delivery.status)) return news(`${from} reports "${oneLine(delivery.status ?? '', 40)}": ${gist}`);
   const last = sender && meshOf(templateOfAgent(sender, meshOf))?.completionAgent === sender.name;
   const isCoordinating = (agent: Agent): boolean =>
     agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
   if (sender && (last ? records.agents() : [sender]).some(isCoordinating)) return undefined;
-  if (last && !hasWorkLeft(records, sender.mesh))
-    return notice('message', `Mesh ${sender.mesh} has finished: ${gist}`, undefined, sender.id);
-  const finished = notice(
-    'message',
-    `${from} has finished${task && isVerified(task) ? ', and the check has passed' : ''}: ${gist}`,
-    undefined,
-    sender?.id,
-  );
+  if (last && !hasWorkLeft(records, sender.mesh)) return news(`Mesh ${sender.mesh} has finished: ${gist}`);
+  const finished = news(`${from} has finished${task && isVerified(task) ? ', and the check has passed' : ''}: ${gist}`);
   // The end of the whole mesh is news of its own, and so needs another id.
   return last ? { ...finished, id: `${finished.id}:early` } : finished;
 }

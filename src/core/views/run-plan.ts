@@ -13,13 +13,8 @@ function taskLine({ id, headline, after, ownCheck, round }: RunPlan['tasks'][num
 
 const inFolder = (folder: string | undefined): string => (folder ? `, in ${folder}` : '');
 
-export function planSections({
-  settings,
-  tasks,
-  permissions,
-  redirected,
-  warnings,
-}: RunPlan): [title: string, lines: string[]][] {
+export function planSections(plan: RunPlan): [title: string, lines: string[]][] {
+  const { settings, tasks, permissions, redirected, warnings } = plan;
   const { copy, setup, setupFolder, check, review, endsAt, tokenBudget, taskTokenBudget, taskTimeMs } = settings;
   const sections: [string, (string | false | undefined | 0)[]][] = [
     ['Order', tasks.map(taskLine)],

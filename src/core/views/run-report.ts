@@ -1,8 +1,8 @@
 // The part of the report that is about a run: its diffs, and then all that a person should look at.
-import { counted, duration } from '../text.ts';
+import { counted } from '../text.ts';
 import { asText } from './markdown.ts';
 import type { RunView } from './run-view.ts';
-import { runCostWords, runSentence } from './run-words.ts';
+import { runCostWords, runSentence, runTimeWords } from './run-words.ts';
 import type { TaskDetails } from './tasks.ts';
 
 /** A line of the report that begins with the command that shows a task's diff. The editor makes a link of that. */
@@ -49,13 +49,12 @@ export function runReportLines(run: RunView, all: readonly TaskDetails[], now: n
   const unmerged = tasks.filter(({ status, detail }) => status !== 'done' && detail !== null);
   const deniedTo = (task: TaskDetails): string[] =>
     all.filter(({ id, parent }) => id === task.id || parent === task.id).flatMap(({ denied = [] }) => denied);
-  const tookMs = (run.status === 'ended' ? Date.parse(run.since) : now) - Date.parse(run.startedAt);
   return [
     `# The run into ${asText(run.branch, 100)}`,
     '',
     [asText(runSentence(run), 500), run.detail && asText(run.detail, 1500)].filter(Boolean).join(' '),
     '',
-    `Run ${run.id} began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${duration(tookMs)}. Its check: ${asText(run.check, 200)}`,
+    `Run ${run.id} began at ${new Date(run.startedAt).toLocaleString()}, and has taken ${runTimeWords(run, now)}. Its check: ${asText(run.check, 200)}`,
     '',
     runCostWords(run),
     ...section(

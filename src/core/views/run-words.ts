@@ -1,5 +1,5 @@
 // A run in words, for whichever surface shows it.
-import { counted } from '../text.ts';
+import { counted, duration } from '../text.ts';
 import type { RunView } from './run-view.ts';
 import { tokenWords } from './task-words.ts';
 
@@ -43,6 +43,10 @@ export function runStatusWords({ status, reason }: Pick<RunView, 'status' | 'rea
 
 export const runSentence = (run: Pick<RunView, 'branch' | 'status' | 'reason' | 'counts'>): string =>
   `The run into ${run.branch} ${runStatusWords(run)}${run.reason === 'not-started' ? '' : `: ${runCountWords(run)}`}.`;
+
+/** Says how long the run took, or has taken so far. */
+export const runTimeWords = (run: RunView, now: number): string =>
+  duration((run.status === 'ended' ? Date.parse(run.since) : now) - Date.parse(run.startedAt));
 
 export const priceWords = (priceUsd: number): string => `$${priceUsd.toFixed(2)}`;
 

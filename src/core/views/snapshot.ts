@@ -5,7 +5,7 @@ import type { Facts } from '../agent/facts.ts';
 import type { Ending, Reason, State } from '../agent/states.ts';
 import { wakesAt } from '../agent/wake-ups.ts';
 import type { Json } from '../json.ts';
-import type { Delivery, DeliveryState } from '../messages/message.ts';
+import type { Delivery } from '../messages/message.ts';
 import { isReply, replyTargetOf } from '../messages/replies.ts';
 import { endOf, oneLine } from '../text.ts';
 import type { RunView } from './run-view.ts';
@@ -154,17 +154,7 @@ export interface CoordinationView {
   reviews: ReviewView[];
 }
 
-export interface MessageView {
-  id: string;
-  from: string;
-  to: string;
-  type: string;
-  delivery: DeliveryState;
-  reason: string | null;
-  at: string;
-  headline: string;
-  file: string | null;
-}
+export type MessageView = ReturnType<typeof messageView>;
 
 /** Something to tell a person. Its id is the same for as long as its cause lasts, also across restarts. */
 export interface Notice {
@@ -306,7 +296,7 @@ export function agentView(
   };
 }
 
-export const messageView = (delivery: Delivery): MessageView => ({
+export const messageView = (delivery: Delivery) => ({
   id: delivery.id,
   from: delivery.from,
   to: delivery.recipient ?? delivery.to,

@@ -25,17 +25,8 @@ export function contextWords({ context }: Pick<AgentView, 'context'>): string | 
 const timeOfDay = (time: string): string => new Date(time).toLocaleTimeString([], { hour: 'numeric', minute: '2-digit' });
 
 /** Returns the few words that say what matters about an agent, where its state alone would not. */
-export function leadWords({
-  state,
-  reason,
-  question,
-  waitsForInstructions,
-  unread,
-  gist,
-  prompt,
-  wakesAt,
-  wasLostWithServer,
-}: AgentView): string | undefined {
+export function leadWords(agent: AgentView): string | undefined {
+  const { state, reason, question, waitsForInstructions, unread, gist, prompt, wakesAt, wasLostWithServer } = agent;
   if (question && state !== 'error' && state !== 'suspended') return `asks: ${gist}`;
   if (waitsForInstructions) return 'waits for instructions';
   if (reason === 'unfinished') return `stopped early: ${gist}`;

@@ -12,25 +12,15 @@ import type { TaskDetails } from './tasks.ts';
 const DEFAULT_REPORT_MS = 86_400_000;
 
 const SECTIONS = {
-  failed: 'Failed',
-  waitingForYou: 'Waiting for you',
-  verified: 'Done and verified',
-  unchecked: "Done on the agent's word, with no check",
-  open: 'Still open',
-  skipped: 'Skipped',
-  cancelled: 'Cancelled',
-} as const;
-type Section = keyof typeof SECTIONS;
-
-const SUMMARY_WORDS: Record<Section, string> = {
-  failed: 'failed',
-  waitingForYou: 'waiting for you',
-  verified: 'done and verified',
-  unchecked: 'done with no check',
-  open: 'still open',
-  skipped: 'skipped',
-  cancelled: 'cancelled',
+  failed: { title: 'Failed', inSummary: 'failed' },
+  waitingForYou: { title: 'Waiting for you', inSummary: 'waiting for you' },
+  verified: { title: 'Done and verified', inSummary: 'done and verified' },
+  unchecked: { title: "Done on the agent's word, with no check", inSummary: 'done with no check' },
+  open: { title: 'Still open', inSummary: 'still open' },
+  skipped: { title: 'Skipped', inSummary: 'skipped' },
+  cancelled: { title: 'Cancelled', inSummary: 'cancelled' },
 };
+type Section = keyof typeof SECTIONS;
 
 export interface RunWithTasks {
   run: RunView;
@@ -117,7 +107,7 @@ export function reportLines({ since, at, counts, tokens, tasks, run, earlierRuns
   const runs = [...(run ? [{ run, tasks }] : []), ...earlierRuns];
   const rows = requestRows(tasks);
   const present = sections.filter((section) => counts[section] > 0);
-  const summary = present.map((section) => `${counts[section]} ${SUMMARY_WORDS[section]}`).join(', ');
+  const summary = present.map((section) => `${counts[section]} ${SECTIONS[section].inSummary}`).join(', ');
   return [
     ...runs.flatMap((each) => runReportLines(each.run, each.tasks, Date.parse(at))),
     `# Tasks since ${new Date(since).toLocaleString()}`,
@@ -127,7 +117,7 @@ export function reportLines({ since, at, counts, tokens, tasks, run, earlierRuns
       : `${counted(rows.length, 'task')}: ${summary}. Tokens: ${tokenWords(tokens) || 'none counted'}.`,
     ...present.flatMap((section) => [
       '',
-      `## ${SECTIONS[section]}`,
+      `## ${SECTIONS[section].title}`,
       ...rows.filter((row) => sectionOf(row) === section).flatMap(taskLines),
     ]),
   ];

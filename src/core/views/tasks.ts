@@ -1,23 +1,8 @@
 // A task as clients see it: in a list, and in full.
-import type { CheckResult } from '../check.ts';
-import { type Attempt, lastCheckOf, type Verdict, verdictsOf } from '../work/candidate.ts';
+import { type Attempt, lastCheckOf, verdictsOf } from '../work/candidate.ts';
 import { detailOf } from '../work/reason-words.ts';
-import type { TaskCause } from '../work/reason.ts';
 import { isInRun } from '../work/run.ts';
-import {
-  causeOf,
-  type Changes,
-  isBeingCounted,
-  isDone,
-  isOpen,
-  isVerified,
-  needsPerson,
-  statusOf,
-  type Task,
-  type TaskStatus,
-  type Tokens,
-  tokensOf,
-} from '../work/task.ts';
+import { causeOf, isBeingCounted, isDone, isOpen, isVerified, needsPerson, statusOf, type Task, tokensOf } from '../work/task.ts';
 import { refusalWords } from '../work/verdict-words.ts';
 import { keptWords } from '../worktrees/kept.ts';
 import { remarkWords } from './run-facts.ts';
@@ -26,68 +11,14 @@ import { remarkWords } from './run-facts.ts';
 const SHOWN_OPEN = 300;
 const SHOWN_ENDED = 30;
 
-export interface TaskView {
-  id: string;
-  headline: string;
-  status: TaskStatus;
-  agent: string | null;
-  /** How many attempts have begun. */
-  attempts: number;
-  /** This is null for a task with no check. `passed` is null until the check has run on the latest report. */
-  check: { passed: boolean | null } | null;
-  checkCommand: string | null;
-  tokens: Tokens;
-  reason: TaskCause | null;
-  detail: string | null;
-  needsYou: boolean;
-  from: string;
-  parent: string | null;
-  /** For a task that came along a mesh's route: the task with which the work began, and the round that it is in. */
-  request?: { id: string; round: number };
-  after: string[];
-  /** How many files it has changed, or null if it has no worktree. */
-  filesChanged: number | null;
-  createdAt: string;
-  since: string;
-  /** Only a task that a run has taken has this. */
-  run?: {
-    id: string;
-    /** What the run is doing with it, where its status does not say that. */
-    stage: 'preparing' | 'reviewing' | 'parked' | 'usage-limit' | null;
-    /** Its commit on the run's branch. */
-    merged: string | null;
-    /** Its own branch, while that has work which is not merged. */
-    branch: string | null;
-  };
-}
+export type TaskView = ReturnType<typeof newTaskView>;
 
-export interface AttemptView {
-  startedAt: string;
-  endedAt: string | null;
-  report: { status: string; text: string; file: string | null } | null;
-  check: (Omit<CheckResult, 'file'> & { file: string | null }) | null;
-  /** Why a run did not merge it, where that was not the check in its own worktree. */
-  refusal?: string;
-  /** All that was judged in the attempt, in order. `file` has a check's output. */
-  verdicts: { gate: Verdict['gate']; outcome: Verdict['outcome']; commit: string | null; file: string | null }[];
-}
+export type AttemptView = ReturnType<typeof attemptView>;
 
-export interface TaskDetails extends TaskView {
-  text: string;
-  tokenBudget: number | null;
-  /** Whether its last turn has closed, so that its tokens and its changes are final. */
-  isMeasured: boolean;
-  history: AttemptView[];
-  changes: Changes | null;
+export type TaskDetails = ReturnType<typeof taskDetails> & {
   /** The tasks that have come of it along its mesh's routes. */
   rounds?: TaskView[];
-  /** These are known only in a run. */
-  logs?: string[];
-  denied?: string[];
-  questions?: string[];
-  remarks?: string[];
-  priceUsd?: number;
-}
+};
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 
@@ -97,48 +28,63 @@ function passedOf(task: Task): boolean | null {
   return results.at(-1)?.outcome === 'failed' ? false : null;
 }
 
-function stageOf({ phase }: Task): NonNullable<TaskView['run']>['stage'] {
+function stageOf({ phase }: Task): 'preparing' | 'reviewing' | 'parked' | 'usage-limit' | null {
   if (phase.is === 'parked') return phase.on === 'answer' ? 'parked' : phase.on;
   return phase.is === 'preparing' || phase.is === 'reviewing' ? phase.is : null;
 }
 
-function runPartOf(task: Task): TaskView['run'] {
+function runPartOf(task: Task) {
   const { run, owner } = task;
   if (!run || owner.kind === 'agent') return undefined;
   const hasOwnWork = !isDone(task) && run.commit !== undefined && run.commit !== run.base;
-  return { id: run.id, stage: stageOf(task), merged: run.merged ?? null, branch: hasOwnWork ? run.branch : null };
+  return {
+    id: run.id,
+    /** What the run is doing with it, where its status does not say that. */
+    stage: stageOf(task),
+    /** Its commit on the run's branch. */
+    merged: run.merged ?? null,
+    /** Its own branch, while that has work which is not merged. */
+    branch: hasOwnWork ? run.branch : null,
+  };
 }
+
+const newTaskView = (task: Task) => ({
+  id: task.id,
+  headline: task.headline,
+  status: statusOf(task),
+  agent: task.agent ?? null,
+  /** How many attempts have begun. */
+  attempts: task.attempts.length,
+  /** This is null for a task with no check. `passed` is null until the check has run on the latest report. */
+  check: task.check ? { passed: passedOf(task) } : null,
+  checkCommand: task.check?.command ?? null,
+  tokens: tokensOf(task),
+  reason: causeOf(task) ?? null,
+  detail: detailOf(task) ?? null,
+  needsYou: needsPerson(task),
+  from: task.from,
+  parent: task.parent ?? null,
+  /** For a task that came along a mesh's route: the task with which the work began, and the round that it is in. */
+  ...(task.handOff && { request: { id: task.handOff.first, round: task.handOff.round } }),
+  after: task.after,
+  /** How many files it has changed, or null if it has no worktree. */
+  filesChanged: task.changes ? (task.changes.count ?? 0) : null,
+  createdAt: iso(task.createdAt),
+  since: iso(task.since),
+  /** Only a task that a run has taken has this. */
+  ...(task.run && { run: runPartOf(task) }),
+});
 
 /** A record is never changed in place, so its view is made once. */
 const views = new WeakMap<Task, TaskView>();
 
 export function taskView(task: Task): TaskView {
-  const view = views.get(task) ?? {
-    id: task.id,
-    headline: task.headline,
-    status: statusOf(task),
-    agent: task.agent ?? null,
-    attempts: task.attempts.length,
-    check: task.check ? { passed: passedOf(task) } : null,
-    checkCommand: task.check?.command ?? null,
-    tokens: tokensOf(task),
-    reason: causeOf(task) ?? null,
-    detail: detailOf(task) ?? null,
-    needsYou: needsPerson(task),
-    from: task.from,
-    parent: task.parent ?? null,
-    ...(task.handOff && { request: { id: task.handOff.first, round: task.handOff.round } }),
-    after: task.after,
-    filesChanged: task.changes ? (task.changes.count ?? 0) : null,
-    createdAt: iso(task.createdAt),
-    since: iso(task.since),
-    ...(task.run && { run: runPartOf(task) }),
-  };
+  const view = views.get(task) ?? newTaskView(task);
   views.set(task, view);
   return view;
 }
 
-function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => string | null): AttemptView {
+function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => string | null) {
   const { startedAt, endedAt, candidates } = attempt;
   const report = candidates.at(-1)?.report;
   const check = lastCheckOf(attempt);
@@ -148,7 +94,9 @@ function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => str
     endedAt: endedAt === undefined ? null : iso(endedAt),
     report: report ? { status: report.status, text: report.text, file: pathOf(report.file) } : null,
     check: check ? { ...check, file: pathOf(check.file) } : null,
+    /** Why a run did not merge it, where that was not the check in its own worktree. */
     ...(refusal && { refusal }),
+    /** All that was judged in the attempt, in order. `file` has a check's output. */
     verdicts: candidates
       .flatMap(({ verdicts }) => verdicts)
       .map((verdict) => {
@@ -159,12 +107,13 @@ function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => str
 }
 
 /** `messages` is the message folder. It is left out for an archived task, whose files are gone. */
-export function taskDetails(task: Task, text: string, messages?: string): TaskDetails {
+export function taskDetails(task: Task, text: string, messages?: string) {
   const pathOf = (file: string | undefined): string | null => (file && messages ? `${messages}/${file}` : null);
   return {
     ...taskView(task),
     text,
     tokenBudget: task.tokenBudget ?? null,
+    /** Whether its last turn has closed, so that its tokens and its changes are final. */
     isMeasured: !isBeingCounted(task),
     history: task.attempts.map((attempt) => attemptView(attempt, pathOf)),
     changes: task.changes ?? null,
