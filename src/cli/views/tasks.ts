@@ -1,6 +1,6 @@
 // The table of `tx task list`.
 import { ago, oneLine } from '../../core/text.ts';
-import { type RequestRow, requestRows } from '../../core/views/requests.ts';
+import { listedRows, type RequestRow } from '../../core/views/requests.ts';
 import { partWords, statusWords, taskRemedy, tokenWords } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
 import { isOpenStatus, type TaskStatus } from '../../core/work/task.ts';
@@ -29,10 +29,11 @@ const rowOf = (task: TaskView, now: number, id = task.id, status = statusWords(t
   ago(now - Date.parse(task.since)),
 ];
 
-/** A request's rounds stand under it. */
+/** A request's rounds and its review's assignments stand under it. */
 const rowsOf = (row: RequestRow, now: number): Cell[][] => [
   rowOf(row, now),
   ...(row.parts ?? []).map((part) => rowOf(part, now, `└ ${part.id}`, partWords(part, row))),
+  ...(row.assignments ?? []).map((assignment) => rowOf(assignment, now, `└ ${assignment.id}`)),
 ];
 
 export const taskTable = (groups: readonly RequestRow[][], now: number): string =>
@@ -43,7 +44,7 @@ export const taskTable = (groups: readonly RequestRow[][], now: number): string 
 
 /** What needs a person comes last, where a terminal leaves it in view. */
 export function taskListText(views: readonly TaskView[], { all }: { all: boolean }): string {
-  const tasks = requestRows(views);
+  const tasks = listedRows(views);
   if (tasks.length === 0)
     return `There are no ${all ? '' : 'recent '}tasks. Add one: tx task add --to AGENT --check "npm test" "what to do"`;
   const needing = tasks.filter(({ needsYou }) => needsYou);

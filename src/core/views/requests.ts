@@ -8,6 +8,8 @@ export type RequestRow<View extends TaskView = TaskView> = View & {
   parts?: View[];
   /** The one of those that the row's buttons and remedies are for. */
   decisive?: View;
+  /** What a review loop has handed out for it. Only a list of tasks has these. */
+  assignments?: View[];
 };
 
 export function requestRowOf<View extends TaskView>(first: View, rounds: readonly View[]): RequestRow<View> {
@@ -49,4 +51,20 @@ export function requestRows<View extends TaskView>(tasks: readonly View[]): Requ
     else firsts.push(task);
   }
   return firsts.map((first) => requestRowOf(first, rounds.get(first.id) ?? []));
+}
+
+/**
+ * Returns the rows of a list of tasks, in which a review loop's assignments stand under their task. One that needs a person
+ * stays a row of its own, so that it is not overlooked, and so does one whose task is no longer listed.
+ */
+export function listedRows(tasks: readonly TaskView[]): RequestRow[] {
+  const rows = requestRows(tasks);
+  const assignments = rows.filter(({ from, needsYou, parts }) => from.startsWith('review:') && !needsYou && !parts);
+  const withAssignments = (row: RequestRow): RequestRow => {
+    const own = assignments.filter(({ parent }) => (row.parts ?? [row]).some(({ id }) => id === parent));
+    return own.length > 0 ? { ...row, assignments: own } : row;
+  };
+  const grouped = rows.map(withAssignments);
+  const placed = new Set(grouped.flatMap((row) => row.assignments ?? []).map(({ id }) => id));
+  return grouped.filter(({ id }) => !placed.has(id));
 }

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { isService } from '../../core/messages/address.ts';
 import { oneLine } from '../../core/text.ts';
-import { type RequestRow, requestRows } from '../../core/views/requests.ts';
+import { listedRows, type RequestRow } from '../../core/views/requests.ts';
 import type { RunView } from '../../core/views/run-view.ts';
 import { runCountWords, runProgressWords, runSentence, runStatusWords } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
@@ -69,12 +69,18 @@ function taskRow(task: RequestRow, { root, demo }: Snapshot, several: boolean): 
     ...taskIcon(shown),
     context: taskContextOf(shown),
   });
-  const children = task.parts?.map((part): Row => {
+  const rounds = (task.parts ?? []).map((part): Row => {
     const label = `Round ${part.request?.round ?? 1}: ${part.agent?.split('/').at(-1)}`;
     const isHandedOn = task.parts?.some(({ parent }) => parent === part.id);
     const look = { ...lookOf(part, label, [partWords(part, task), tokenWords(part.tokens)]), ...(isHandedOn && HANDED_ON_ICON) };
     return { key: `${root} round ${part.id}`, root, look, squirrels: 0, task: part, click: 'openTask' };
   });
+  const assignments = (task.assignments ?? []).map((assignment): Row => {
+    const label = `Review loop: ${assignment.agent?.split('/').at(-1)}`;
+    const look = lookOf(assignment, label, [statusWords(assignment), tokenWords(assignment.tokens)]);
+    return { key: `${root} assignment ${assignment.id}`, root, look, squirrels: 0, task: assignment, click: 'openTask' };
+  });
+  const children = task.parts || task.assignments ? [...rounds, ...assignments] : undefined;
   const look = lookOf(task, task.headline, [
     statusWords(task),
     task.agent,
@@ -115,7 +121,7 @@ function runRows({ run, root }: Snapshot, several: boolean): Row[] {
 }
 
 export function taskRows(snapshots: readonly Snapshot[], several: boolean): Row[] {
-  const all = snapshots.flatMap((snapshot) => requestRows(snapshot.tasks).map((task) => ({ task, snapshot })));
+  const all = snapshots.flatMap((snapshot) => listedRows(snapshot.tasks).map((task) => ({ task, snapshot })));
   const groups = GROUPS.flatMap(({ label, icon, has }): Row[] => {
     const members = all.filter(({ task }) => has(task));
     // Tasks that wait keep the order in which they will run. Of those that have ended, the latest matters most.
