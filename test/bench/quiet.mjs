@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { claude } from '../../src/adapters/claude/index.ts';
 import { codex } from '../../src/adapters/codex/index.ts';
-import { parseRecord } from '../../src/adapters/json.ts';
+import { parseObject } from '../../src/adapters/json.ts';
 import { DEFAULT_POLICY } from '../../src/core/policy.ts';
 import { EMPTY_TRANSCRIPT, foldEvent, isOpen } from '../../src/core/agent/transcript.ts';
 
@@ -16,7 +16,7 @@ const STALL_S = DEFAULT_POLICY.stallMs / 1000;
 function silencesOf(path) {
   const records = readFileSync(path, 'utf8')
     .split('\n')
-    .flatMap((line) => parseRecord(line) ?? []);
+    .flatMap((line) => parseObject(line) ?? []);
   const cli = [claude, codex].find(({ log }) => records.some((record) => log.owns(record)));
   const parse = cli.log.parser();
   const silences = [];
