@@ -1,4 +1,4 @@
-// Constructs the supervisor's loop, and passes each of its parts what it uses.
+// Constructs the supervisor's loop. Each part's own type says which of the runtime's members it may use.
 import type { Agent } from '../core/agent/agent.ts';
 import type { Role } from '../core/views/snapshot.ts';
 import { Courier, type CourierDeps } from '../delivery/courier.ts';
@@ -34,73 +34,34 @@ export interface LoopOptions {
   beforeTask?: CourierDeps['beforeTask'];
 }
 
-/** The parts of the loop that the rest of the owner needs. */
-export interface Loop {
-  supervisor: Supervisor;
-  clock: SupervisorClock;
-  monitor: Monitor;
-  claims: Claims;
-  inbox: Inbox;
-  publisher: Publisher;
-}
+/** Returns the parts of the loop that the rest of the owner needs. */
+export function buildLoop(runtime: Runtime, options: LoopOptions) {
+  const { identity, paneReader, watcher, folderWatcher, restart, replacesNudge, beforeTask } = options;
+  const clock = new SupervisorClock(runtime);
+  const pace = new Pace(runtime);
+  const publisher = new Publisher(runtime);
+  const claims = new Claims(runtime);
+  const monitor = new Monitor({ ...runtime, paneReader, claims, historyOf: (id) => publisher.files.history(id) });
+  const intake = new Intake(runtime);
+  const inbox = new Inbox({ ...runtime, intake, folderWatcher });
+  noteLostAgents({ ...runtime, monitor });
+  keepPanesUsable({ ...runtime, monitor });
 
-function courierDepsOf({ workspace, log, ledger, agentPaths, messageContext }: Runtime): CourierDeps {
-  return {
-    messageContext,
-    agentPaths,
-    log,
-    store: (options) => ledger.store(options),
-    restoreFile: ({ file }) => file === undefined || restoreText(workspace, file),
+  const loopDeps = { ...runtime, monitor, watcher, clock, pace, restart, replacesNudge };
+  const terminalDeps = { ...runtime, monitor, processes: paneReader.processes };
+  const courierDeps: CourierDeps = {
+    ...runtime,
+    beforeTask,
+    store: (how) => runtime.ledger.store(how),
+    restoreFile: ({ file }) => file === undefined || restoreText(runtime.workspace, file),
   };
-}
-
-export function buildLoop(runtime: Runtime, options: LoopOptions): Loop {
-  const { identity, paneReader, watcher, folderWatcher, restart, replacesNudge } = options;
-  const { workspace, log, events, problems, records, ledger, config, meshes, tmux, launching, mayAct, messageContext } = runtime;
-  const { secrets } = runtime;
-  const clock = new SupervisorClock({ workspace, records, config, log });
-  const pace = new Pace({ config });
-  const publisher = new Publisher({ workspace, log, events, problems, records, ledger, config });
-  const claims = new Claims({ workspace, log, problems, records });
-  const historyOf = (id: string) => publisher.files.history(id);
-  const monitor = new Monitor({ workspace, log, problems, records, config, meshes, launching, paneReader, claims, historyOf });
-  const intake = new Intake({ workspace, log, problems, records, ledger, secrets, messageContext });
-  const inbox = new Inbox({ workspace, problems, records, config, intake, folderWatcher });
-  noteLostAgents({ events, records, monitor });
-  keepPanesUsable({ log, events, records, tmux, mayAct, monitor });
-
-  const loopDeps = {
-    records,
-    config,
-    secrets,
-    problems,
-    launching,
-    events,
-    monitor,
-    watcher,
-    clock,
-    pace,
-    restart,
-    replacesNudge,
-  };
-  const terminalDeps = { records, config, tmux, monitor, processes: paneReader.processes };
-  const courierDeps = { ...courierDepsOf(runtime), beforeTask: options.beforeTask };
   function createAgentLoop(id: string): AgentLoop {
     const terminal = new PaneTerminal(terminalDeps, id);
     return new AgentLoop(loopDeps, id, terminal, new Courier(courierDeps, id, terminal));
   }
 
   const supervisor = new Supervisor({
-    workspace,
-    log,
-    events,
-    problems,
-    records,
-    ledger,
-    config,
-    meshes,
-    mayAct,
-    messageContext,
+    ...runtime,
     identity,
     clock,
     pace,
@@ -110,7 +71,7 @@ export function buildLoop(runtime: Runtime, options: LoopOptions): Loop {
     watcher,
     folderWatcher,
     createAgentLoop,
-    pruneLedger: (now) => pruneLedger({ workspace, log, problems, records }, now),
+    pruneLedger: (now) => pruneLedger(runtime, now),
   });
   return { supervisor, clock, monitor, claims, inbox, publisher };
 }

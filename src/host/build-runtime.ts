@@ -3,7 +3,6 @@ import { EventEmitter } from 'node:events';
 import { addressRefusal } from '../core/coordination/service-addresses.ts';
 import type { MessageContext } from '../core/messages/queueing.ts';
 import type { OwnerEvents } from '../runtime/events.ts';
-import { KnownMachines } from '../runtime/known-machines.ts';
 import { LiveConfig } from '../runtime/live-config.ts';
 import { MeshConfigs } from '../runtime/mesh-configs.ts';
 import { OwnedLedger } from '../runtime/owned-ledger.ts';
@@ -26,7 +25,7 @@ export function buildRuntime(workspace: Workspace, file: Ledger, writeLog: Log, 
   const problems = new Problems(log);
   const config = new LiveConfig({ workspace, records, problems, log });
   const meshes = new MeshConfigs({ workspace, records, problems });
-  const machines = new KnownMachines();
+  const machines: Runtime['machines'] = {};
   const meshOf = meshes.get;
   const refuses: MessageContext['refuses'] = (delivery) =>
     addressRefusal({ records, meshOf, machines: machines.current }, delivery);

@@ -8,8 +8,7 @@ import { TaskActions } from '../actions/task-actions.ts';
 import { coordinationContext } from '../coordination/context.ts';
 import { Coordination } from '../coordination/coordination.ts';
 import type { Agent } from '../core/agent/agent.ts';
-import type { ActRequest, Outcome } from '../core/requests.ts';
-import type { Snapshot } from '../core/views/snapshot.ts';
+import type { ActRequest } from '../core/requests.ts';
 import { Metrics } from '../integrations/metrics.ts';
 import { Scripts } from '../integrations/scripts.ts';
 import { TimelineRecorder } from '../integrations/timeline-recorder.ts';
@@ -26,30 +25,14 @@ import { agentProcesses } from '../work/agent-processes.ts';
 import { Measurer } from '../work/measuring.ts';
 import { RunSession } from '../work/run-session.ts';
 import { WorkLoop } from '../work/work-loop.ts';
-import { buildLoop, type Loop, type LoopOptions } from './build-loop.ts';
+import { buildLoop, type LoopOptions } from './build-loop.ts';
 
-export interface Services extends Loop {
-  spawner: Spawner;
-  coordination: Coordination;
-  metrics: Metrics;
-  tasks: TaskActions;
-  runs: RunActions;
-  act: (request: ActRequest) => Promise<Outcome[]>;
-  /** Returns what clients are shown: this workspace's agents, its coordinators, and other machines' agents. */
-  snapshot: () => Snapshot;
-  /** Returns whether anything would be neglected if nobody supervised. */
-  hasWork: () => boolean;
-  /** Resolves once nothing more will be typed, started or written. */
-  stop: () => Promise<void>;
-}
+export type Services = ReturnType<typeof buildServices>;
 
-export function buildServices(runtime: Runtime, identity: LoopOptions['identity']): Services {
-  const { workspace, log, events, problems, records, ledger, config, meshes, tmux, machines } = runtime;
-  const { secrets, agentPaths, launching, mayAct, messageContext } = runtime;
-
-  const launchDeps = { workspace, log, records, ledger, config, meshes, secrets, tmux, agentPaths, launching, messageContext };
-  const restart: Restart = (agent, how) => relaunch(launchDeps, agent, how);
-  const scripts = new Scripts({ workspace, log, events, problems, records, config, secrets, agentPaths });
+export function buildServices(runtime: Runtime, identity: LoopOptions['identity']) {
+  const { workspace, records, tmux } = runtime;
+  const restart: Restart = (agent, how) => relaunch(runtime, agent, how);
+  const scripts = new Scripts(runtime);
   const watcher = new PathWatcher();
   const processes = processesFor(workspace.env);
   const loop = buildLoop(runtime, {
@@ -64,39 +47,21 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
   const { supervisor, monitor, publisher } = loop;
 
   const folderOf = (agent: Agent) => agent.launch?.cwd ?? monitor.watchedProcessOf(agent)?.pane.cwd;
-  const taskDeps = { workspace, log, records, ledger, config, secrets, messageContext };
-  const measurer: Measurer = new Measurer({ ...taskDeps, folderOf });
+
+  const measurer: Measurer = new Measurer({ ...runtime, folderOf });
 
   const terminalOf = (id: string) => supervisor.agentLoop(id)?.terminal;
-  const stopDeps = { workspace, records, config, tmux, launching, messageContext, monitor, processes, terminalOf };
-  const stop = (agent: Agent) => stopNow(stopDeps, agent);
-  const actionDeps = { log, events, records, ledger, config, messageContext, supervisor, restart, stop };
-  const perform = (request: ActRequest) => act(actionDeps, request);
+  const stop = (agent: Agent) => stopNow({ ...runtime, monitor, processes, terminalOf }, agent);
+  const perform = (request: ActRequest) => act({ ...runtime, supervisor, restart, stop }, request);
   const spawner = new Spawner({
-    workspace,
-    events,
-    records,
-    config,
-    messageContext,
+    ...runtime,
     supervisor,
     monitor,
     publisher,
-    startAgents: (request, exclusively) => spawn(launchDeps, request, exclusively),
+    startAgents: (request, exclusively) => spawn(runtime, request, exclusively),
   });
   const coordination = new Coordination({
-    workspace,
-    log,
-    events,
-    problems,
-    records,
-    ledger,
-    config,
-    tmux,
-    machines,
-    agentPaths,
-    launching,
-    mayAct,
-    messageContext,
+    ...runtime,
     supervisor,
     monitor,
     watcher,
@@ -107,21 +72,16 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     act: perform,
   });
 
-  const session = new RunSession({ workspace, records, problems, tmux, agentPaths });
-  const context = () => ({ ...coordinationContext({ ...taskDeps, agentPaths }), records });
+  const session = new RunSession(runtime);
+  const context = () => ({ ...coordinationContext(runtime), records });
   const workLoop = new WorkLoop({
-    ...taskDeps,
+    ...runtime,
     ...agentProcesses({
-      workspace,
-      records,
-      tmux,
+      ...runtime,
       spawn: (request) => spawner.start(request),
       stop: (agent) => supervisor.agentLoop(agent.id)?.exclusively(() => stop(agent)) ?? stop(agent),
       hasPane: (agent) => monitor.hasPane(agent),
     }),
-    events,
-    problems,
-    mayAct,
     folderOf,
     measurer,
     session,
@@ -135,13 +95,13 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
       isDiskFull: () => isDiskFull(workspace),
     }),
   });
-  const runs = new RunActions({ workspace, log, records, ledger, config, tmux, agentPaths, workLoop, session, context });
-  const tasks = new TaskActions({ ...taskDeps, supervisor, workLoop, measurer });
+  const runs = new RunActions({ ...runtime, workLoop, session, context });
+  const tasks = new TaskActions({ ...runtime, supervisor, workLoop, measurer });
 
   const snapshot = () => coordination.extend(supervisor.snapshot());
-  const timeline = new TimelineRecorder({ workspace, events, problems, records, mayAct, supervisor });
-  const webhooks = new Webhooks({ workspace, log, events, problems, records, config, secrets, snapshot });
-  const metrics = new Metrics({ events, problems, records, meshes, snapshot });
+  const timeline = new TimelineRecorder({ ...runtime, supervisor });
+  const webhooks = new Webhooks({ ...runtime, snapshot });
+  const metrics = new Metrics({ ...runtime, snapshot });
 
   return {
     ...loop,
@@ -151,8 +111,11 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     tasks,
     runs,
     act: perform,
+    /** Returns what clients are shown: this workspace's agents, its coordinators, and other machines' agents. */
     snapshot,
+    /** Returns whether anything would be neglected if nobody supervised. */
     hasWork: () => [supervisor, workLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
+    /** Resolves once nothing more will be typed, started or written. */
     async stop() {
       await Promise.all([supervisor, workLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
       await supervisor.close();

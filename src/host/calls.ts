@@ -22,10 +22,9 @@ import { clean } from '../worktrees/cleaning.ts';
 import type { Services } from './build-services.ts';
 
 export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {
-  const { workspace, log, records, ledger, config, tmux, messageContext } = runtime;
+  const { workspace, records, ledger, config, messageContext } = runtime;
   const { supervisor, monitor, inbox, spawner, coordination, metrics, tasks, runs } = services;
-  const promptDeps = { log, config, tmux, supervisor, monitor };
-  const declarationDeps = { records, ledger, tmux, messageContext, supervisor };
+  const deps = { ...runtime, supervisor, monitor };
   const deliveryOf = (id: string): Delivery => {
     const delivery = records.delivery(id);
     if (!delivery) throw new UserError('not-found', `No message has the id "${id}".`, '"tx msg" lists them.');
@@ -82,13 +81,13 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     },
 
     async declare(declaration) {
-      const id = await declare(declarationDeps, declaration.kind === 'agent' ? { ...declaration, ...confined } : declaration);
+      const id = await declare(deps, declaration.kind === 'agent' ? { ...declaration, ...confined } : declaration);
       return resolveOne(supervisor.snapshot().agents, id);
     },
 
     metrics: () => metrics.text(),
 
-    peek: async ({ target }) => peek(promptDeps, ownAgent(target)),
+    peek: async ({ target }) => peek(deps, ownAgent(target)),
 
     async markRead({ target }) {
       records.updateAgent(ownAgent(target).id, withAnswerRead);
@@ -98,7 +97,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     answer: async ({ target, prompt, key }) => ({
       id: target,
       ok: true,
-      text: await answerPrompt(promptDeps, ownAgent(target), prompt, key),
+      text: await answerPrompt(deps, ownAgent(target), prompt, key),
     }),
 
     async mail({ target }) {

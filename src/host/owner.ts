@@ -72,9 +72,9 @@ async function openRuntime(workspace: Workspace, { script, onLog }: OwnerOptions
   const inode = statOf(workspace.root)?.ino;
   const mayAct = (): boolean => lock.isHeld() && statOf(workspace.root)?.ino === inode;
   const runtime = buildRuntime(workspace, await openLedger(workspace), openLog(workspace, onLog), mayAct);
-  const { log, problems, records, ledger } = runtime;
+  const { problems } = runtime;
   try {
-    recordWorkspacePlace({ workspace, log, problems, records, ledger });
+    recordWorkspacePlace(runtime);
   } catch (error) {
     problems.set('moving', 'host', `The work may not follow if this folder is moved: ${messageOf(error)}`);
   }
@@ -143,14 +143,12 @@ function ownerOf(runtime: Runtime, services: Services, role: Role, ownership: Ow
 
 /** Starts the supervisor and all that runs beside it. */
 function run(runtime: Runtime, { role, demo = false }: OwnerOptions, ownership: Ownership): { owner: Owner; service: Service } {
-  const { workspace, log, events, problems, records, mayAct } = runtime;
+  const { workspace, log, events, mayAct } = runtime;
   const services = buildServices(runtime, { role, demo });
   const { supervisor, claims } = services;
   const eventLog = new EventLog();
-  for (const type of AGENT_EVENTS) events.on(type, eventLog.add);
-  for (const type of TASK_EVENTS) events.on(type, eventLog.add);
-  events.on('run:finished', eventLog.add);
-  events.on('looked', adviseOnRestarts({ workspace, problems, records }));
+  for (const type of [...AGENT_EVENTS, ...TASK_EVENTS, 'run:finished'] as const) events.on(type, eventLog.add);
+  events.on('looked', adviseOnRestarts(runtime));
   events.on('changed', () => claims.publish({ running: true }));
   const owner = ownerOf(runtime, services, role, ownership);
 

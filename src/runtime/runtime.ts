@@ -1,11 +1,11 @@
-// The names and types of what the owner's parts share. A part picks the ones that it uses, and `host/` passes it those.
+// The names and types of what the owner's parts share. A part's type picks the ones that it uses.
+import type { Machines } from '../core/coordination/service-addresses.ts';
 import type { AgentPaths } from '../core/messages/prompts.ts';
 import type { TaskContext } from '../core/work/task.ts';
 import type { Log } from '../storage/log.ts';
 import type { LedgerTables } from '../storage/records.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import type { OwnerEvents } from './events.ts';
-import type { KnownMachines } from './known-machines.ts';
 import type { LiveConfig } from './live-config.ts';
 import type { MeshConfigs } from './mesh-configs.ts';
 import type { OwnedLedger } from './owned-ledger.ts';
@@ -26,7 +26,8 @@ export interface Runtime {
   meshes: MeshConfigs;
   secrets: Secrets;
   tmux: TmuxServers;
-  machines: KnownMachines;
+  /** What was last heard of other machines, against which a new message's address is checked. It is empty without Redis. */
+  machines: { current?: Machines };
   agentPaths: AgentPaths;
   /** The agents whose pane is being made, replaced or closed. A look that overlaps with that says nothing about them. */
   launching: Set<string>;
