@@ -1,46 +1,13 @@
 import type { Check } from './check.ts';
 
 /** What the config decides about supervision. */
-export interface Policy {
-  /** When this is off, states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
-  enabled: boolean;
-  autoRecovery: boolean;
-  /** Whether an agent with no task is nudged after an unfinished turn, without being asked. */
-  nudgeUnfinished: boolean;
-  autoSpawn: boolean;
-  distractionMs: number;
-  stallMs: number;
-  quietMs: number;
-  nudgeDelayMs: number;
-  lookIntervalMs: number;
-  persistIntervalMs: number;
-  maxDistractions: number;
-  maxMessageBytes: number;
-  maxQueueDepth: number;
-  maxAgents: number;
-  maxExchangesPerHour: number;
-  waitTimeoutMs: number;
-  heartbeatMs: number;
-  leaseMs: number;
-  maxAttempts: number;
-  maxWorkers: number;
-  defaultCheck: Check | undefined;
-  /** The checks of single meshes, by name. A mesh whose entry is undefined has none, whatever the default is. */
-  meshChecks: ReadonlyMap<string, Check | undefined>;
-  worktreeSetup: Check | undefined;
-  worktreeCopy: { paths: string[]; source: Check['source'] } | undefined;
-  checkTimeoutMs: number;
-  maxRunningChecks: number;
-  maxTaskAttempts: number;
-  maxRounds: number;
-  /** 0 means no budget. */
-  taskTokenBudget: number;
-  maxArchiveBytes: number;
-}
+export type Policy = typeof DEFAULT_POLICY;
 
-export const DEFAULT_POLICY: Policy = {
+export const DEFAULT_POLICY = {
+  /** When this is off, states are still shown and messages delivered, but nobody becomes distracted or is recovered. */
   enabled: true,
   autoRecovery: true,
+  /** Whether an agent with no task is nudged after an unfinished turn, without being asked. */
   nudgeUnfinished: false,
   autoSpawn: false,
   distractionMs: 10_000,
@@ -59,14 +26,16 @@ export const DEFAULT_POLICY: Policy = {
   leaseMs: 10 * 60_000,
   maxAttempts: 10,
   maxWorkers: 8,
-  defaultCheck: undefined,
-  meshChecks: new Map(),
-  worktreeSetup: undefined,
-  worktreeCopy: undefined,
+  defaultCheck: undefined as Check | undefined,
+  /** The checks of single meshes, by name. A mesh whose entry is undefined has none, whatever the default is. */
+  meshChecks: new Map() as ReadonlyMap<string, Check | undefined>,
+  worktreeSetup: undefined as Check | undefined,
+  worktreeCopy: undefined as { paths: string[]; source: Check['source'] } | undefined,
   checkTimeoutMs: 10 * 60_000,
   maxRunningChecks: 4,
   maxTaskAttempts: 3,
   maxRounds: 5,
+  /** 0 means no budget. */
   taskTokenBudget: 0,
   maxArchiveBytes: 1024 ** 3,
 };

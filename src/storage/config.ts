@@ -81,37 +81,22 @@ function keepValidSettings(
   return schema.safeParse(file.value).data ?? {};
 }
 
-type TaskSettings = ConfigFile['tasks'];
-
 const checkOf = (command: string | undefined, source: Check['source']): Check | undefined =>
   command?.trim() ? { command: command.trim(), source } : undefined;
 
-function preparationOf(
-  user: ConfigFile['worktrees'],
-  workspace: ConfigFile['worktrees'],
-): Pick<Policy, 'worktreeSetup' | 'worktreeCopy'> {
-  const paths = workspace?.copy ?? user?.copy ?? [];
-  return {
-    worktreeSetup: workspace?.setup === undefined ? checkOf(user?.setup, 'user-config') : checkOf(workspace.setup, 'workspace'),
-    worktreeCopy: paths.length > 0 ? { paths, source: workspace?.copy ? 'workspace' : 'user-config' } : undefined,
-  };
-}
+/** The workspace's command takes the place of the user's, even if it is empty. */
+const chosenCheck = (user: string | undefined, workspace: string | undefined): Check | undefined =>
+  workspace === undefined ? checkOf(user, 'user-config') : checkOf(workspace, 'workspace');
 
-/** The workspace's commands come last, so that they take the place of the user's. */
-function checksOf(user: TaskSettings, workspace: TaskSettings): Pick<Policy, 'defaultCheck' | 'meshChecks'> {
-  const ofMeshes = (settings: TaskSettings, source: Check['source']) =>
-    Object.entries(settings?.mesh_checks ?? {}).map(([mesh, command]) => [mesh, checkOf(command, source)] as const);
-  return {
-    defaultCheck: workspace?.check === undefined ? checkOf(user?.check, 'user-config') : checkOf(workspace.check, 'workspace'),
-    meshChecks: new Map([...ofMeshes(user, 'user-config'), ...ofMeshes(workspace, 'workspace')]),
-  };
-}
+const meshChecksOf = ({ tasks }: ConfigFile, source: Check['source']) =>
+  Object.entries(tasks?.mesh_checks ?? {}).map(([mesh, command]) => [mesh, checkOf(command, source)] as const);
 
 function policyOf({ user, workspace }: Config['files']): Policy {
   const state = { ...user.state, ...workspace.state };
   const limits = { ...user.limits, ...workspace.limits };
   const coordination = { ...user.coordination, ...workspace.coordination };
   const tasks = { ...user.tasks, ...workspace.tasks };
+  const paths = workspace.worktrees?.copy ?? user.worktrees?.copy ?? [];
   return {
     enabled: state.enabled ?? defaults.enabled,
     autoRecovery: state.auto_recovery ?? defaults.autoRecovery,
@@ -133,8 +118,10 @@ function policyOf({ user, workspace }: Config['files']): Policy {
     leaseMs: coordination.lease ?? defaults.leaseMs,
     maxAttempts: coordination.max_attempts ?? defaults.maxAttempts,
     maxWorkers: coordination.max_workers ?? defaults.maxWorkers,
-    ...checksOf(user.tasks, workspace.tasks),
-    ...preparationOf(user.worktrees, workspace.worktrees),
+    defaultCheck: chosenCheck(user.tasks?.check, workspace.tasks?.check),
+    meshChecks: new Map([...meshChecksOf(user, 'user-config'), ...meshChecksOf(workspace, 'workspace')]),
+    worktreeSetup: chosenCheck(user.worktrees?.setup, workspace.worktrees?.setup),
+    worktreeCopy: paths.length > 0 ? { paths, source: workspace.worktrees?.copy ? 'workspace' : 'user-config' } : undefined,
     checkTimeoutMs: tasks.check_timeout ?? defaults.checkTimeoutMs,
     maxRunningChecks: tasks.running_checks ?? defaults.maxRunningChecks,
     maxTaskAttempts: tasks.max_attempts ?? defaults.maxTaskAttempts,
