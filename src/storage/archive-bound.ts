@@ -3,26 +3,21 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory, lstatOf, refuseLinks } from '../system/files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
-import { INDEX_FILE_NAME } from './archive.ts';
+import { deliveryArchiveFiles } from './archive.ts';
 import { runArchiveFiles } from './run-archive.ts';
 import { taskArchiveFiles } from './task-archive-reader.ts';
-import type { Workspace } from './workspace.ts';
+import { filesIn, type Workspace } from './workspace.ts';
 
 function archivedMessageFiles(workspace: Workspace): string[] {
-  const folder = join(workspace.shared, 'archive');
-  return listDirectory(folder)
-    .filter((month) => /^\d{4}-\d\d$/.test(month))
-    .flatMap((month) => {
-      refuseLinks(workspace.root, join(folder, month));
-      return listDirectory(join(folder, month)).map((name) => join(folder, month, name));
-    });
+  return filesIn(join(workspace.shared, 'archive'), /^\d{4}-\d\d$/).flatMap((month) => {
+    refuseLinks(workspace.root, month);
+    return listDirectory(month).map((name) => join(month, name));
+  });
 }
 
 /** Returns how many files it has deleted. */
 export async function boundArchive(workspace: Workspace, limitBytes: number): Promise<number> {
-  const indexes = listDirectory(workspace.private).flatMap((name) =>
-    INDEX_FILE_NAME.test(name) ? join(workspace.private, name) : [],
-  );
+  const indexes = deliveryArchiveFiles(workspace);
   const messages = new Set(archivedMessageFiles(workspace));
   const slice = new TimeSlice();
   const files: { path: string; size: number; at: number }[] = [];

@@ -2,19 +2,20 @@
 import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Delivery } from '../core/messages/message.ts';
-import { attempt, listDirectory, lstatOf } from '../system/files.ts';
+import { attempt, lstatOf } from '../system/files.ts';
 import { archiveFingerprints } from './fingerprints.ts';
 import { dropText, restoreText } from './kept-texts.ts';
 import { deliverySchema } from './ledger-format.ts';
 import type { LedgerTables } from './records.ts';
-import { makeSharedFolder, type Workspace } from './workspace.ts';
+import { filesIn, makeSharedFolder, type Workspace } from './workspace.ts';
 
 const KEEP_COUNT = 2000;
 const KEEP_MS = 7 * 86_400_000;
 /** An agent that has just been given a message's path must still find it there. */
 const GRACE_MS = 3_600_000;
 const BATCH_SIZE = 500;
-export const INDEX_FILE_NAME = /^archive-\d{4}-\d\d\.jsonl$/;
+
+export const deliveryArchiveFiles = (workspace: Workspace): string[] => filesIn(workspace.private, /^archive-\d{4}-\d\d\.jsonl$/);
 
 function archivable(records: LedgerTables, now: number): Delivery[] {
   const needed = new Set(records.openDeliveries().map((delivery) => delivery.id));
@@ -56,8 +57,6 @@ export function archiveOld(workspace: Workspace, records: LedgerTables, now: num
 }
 
 export const readArchive = (workspace: Workspace): Delivery[] =>
-  listDirectory(workspace.private)
-    .filter((name) => INDEX_FILE_NAME.test(name))
-    .sort()
-    .flatMap((name) => readFileSync(join(workspace.private, name), 'utf8').split('\n'))
+  deliveryArchiveFiles(workspace)
+    .flatMap((path) => readFileSync(path, 'utf8').split('\n'))
     .flatMap((line) => attempt(() => deliverySchema.parse(JSON.parse(line))) ?? []);

@@ -3,8 +3,8 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Claim, Claimant } from '../core/agent/claims.ts';
 import { parseObject } from '../core/json.ts';
-import { attempt, listDirectory, readBounded, writeAtomic } from '../system/files.ts';
-import type { Workspace } from './workspace.ts';
+import { attempt, readBounded, writeAtomic } from '../system/files.ts';
+import { filesIn, type Workspace } from './workspace.ts';
 
 const VERSION = 1;
 const LIMIT_BYTES = 4 * 1024 * 1024;
@@ -43,7 +43,6 @@ function readClaimant(path: string): Claimant | undefined {
 export const ownClaims = (workspace: Workspace): Claimant | undefined => readClaimant(claimsPath(workspace));
 
 export function othersClaims(workspace: Workspace): Claimant[] {
-  const paths = listDirectory(folderOf(workspace)).map((name) => join(folderOf(workspace), name));
-  const others = paths.filter((path) => path.endsWith('.json') && path !== claimsPath(workspace));
+  const others = filesIn(folderOf(workspace), /\.json$/).filter((path) => path !== claimsPath(workspace));
   return others.flatMap((path) => readClaimant(path) ?? []);
 }

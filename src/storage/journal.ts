@@ -2,9 +2,9 @@
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Entry } from '../core/views/timeline.ts';
-import { listDirectory, statOf } from '../system/files.ts';
+import { statOf } from '../system/files.ts';
 import { Tail } from '../system/tail.ts';
-import type { Workspace } from './workspace.ts';
+import { filesIn, type Workspace } from './workspace.ts';
 
 const VERSION = 1;
 const HEADER = `${JSON.stringify({ format: 'tx-journal', version: VERSION })}\n`;
@@ -15,11 +15,7 @@ export const JOURNAL_LIMITS = { ms: 25 * HOUR_MS, bytes: 48 * 1024 * 1024, files
 const folderOf = (workspace: Workspace): string => join(workspace.private, 'journal');
 
 /** Lists the journal's files, oldest first. */
-const filesOf = (workspace: Workspace): string[] =>
-  listDirectory(folderOf(workspace))
-    .filter((name) => /^\d{13}\.jsonl$/.test(name))
-    .sort()
-    .map((name) => join(folderOf(workspace), name));
+const filesOf = (workspace: Workspace): string[] => filesIn(folderOf(workspace), /^\d{13}\.jsonl$/);
 
 export class JournalWriter {
   #file: { path: string; begunAt: number; bytes: number } | undefined;

@@ -38,36 +38,22 @@ type TableName = Exclude<keyof Changes, 'sequence'>;
 const isOpen = (delivery: Delivery): boolean => isPending(delivery) || delivery.state === 'failed' || delivery.unread === true;
 
 export class LedgerTables implements CoordinationState, RunState {
-  readonly #agents = new Table<Agent>();
-  readonly #deliveries = new Table<Delivery>();
-  readonly #files = new Table<KnownFile>();
-  readonly #tasks = new Table<Task>();
-  readonly #run = new Table<Run>();
-  readonly #approvals = new Table<number>();
-  readonly #coordinators = new Table<Coordinator>();
-  readonly #outbox = new Table<Numbered>();
-  readonly #writer = new Table<Writer>();
-  readonly #reviews = new Table<Review>();
-  readonly #relays = new Table<Relay>();
-  readonly #sentToWebhooks = new Table<number>();
-  readonly #meshes = new Table<Mesh>();
-  readonly #settings = new Table<Json>();
-  readonly #tables: Record<TableName, Table<unknown>> = {
-    files: this.#files,
-    agents: this.#agents,
-    deliveries: this.#deliveries,
-    tasks: this.#tasks,
-    run: this.#run,
-    approvals: this.#approvals,
-    coordinators: this.#coordinators,
-    outbox: this.#outbox,
-    writer: this.#writer,
-    reviews: this.#reviews,
-    relays: this.#relays,
-    told: this.#sentToWebhooks,
-    meshes: this.#meshes,
-    settings: this.#settings,
-  };
+  readonly #tables = {
+    files: new Table<KnownFile>(),
+    agents: new Table<Agent>(),
+    deliveries: new Table<Delivery>(),
+    tasks: new Table<Task>(),
+    run: new Table<Run>(),
+    approvals: new Table<number>(),
+    coordinators: new Table<Coordinator>(),
+    outbox: new Table<Numbered>(),
+    writer: new Table<Writer>(),
+    reviews: new Table<Review>(),
+    relays: new Table<Relay>(),
+    told: new Table<number>(),
+    meshes: new Table<Mesh>(),
+    settings: new Table<Json>(),
+  } satisfies Record<TableName, Table<unknown>>;
   readonly #openDeliveries = new Map<string, Delivery>();
   readonly #queues = new Queues();
   /** The name of the file that has each fingerprint. */
@@ -91,11 +77,11 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   agents(): Agent[] {
-    return [...this.#agents.rows.values()];
+    return [...this.#tables.agents.rows.values()];
   }
 
   agent(id: string): Agent | undefined {
-    return this.#agents.rows.get(id);
+    return this.#tables.agents.rows.get(id);
   }
 
   putAgent(agent: Agent): void {
@@ -103,8 +89,8 @@ export class LedgerTables implements CoordinationState, RunState {
     const changed = changedFields(before, agent);
     if (changed.length === 0) return;
     // A change of activity alone is not stored. It comes with every log line, and is read from the log again after a restart.
-    if (changed.length === 1 && changed[0] === 'lastActivity') this.#agents.rows.set(agent.id, agent);
-    else this.#agents.put(agent.id, agent);
+    if (changed.length === 1 && changed[0] === 'lastActivity') this.#tables.agents.rows.set(agent.id, agent);
+    else this.#tables.agents.put(agent.id, agent);
     this.events.emit('agent', before, agent);
   }
 
@@ -116,16 +102,16 @@ export class LedgerTables implements CoordinationState, RunState {
 
   removeAgent(id: string): void {
     const before = this.agent(id);
-    this.#agents.put(id, null);
+    this.#tables.agents.put(id, null);
     this.events.emit('agent', before, undefined);
   }
 
   delivery(id: string): Delivery | undefined {
-    return this.#deliveries.rows.get(id);
+    return this.#tables.deliveries.rows.get(id);
   }
 
   deliveries(): Delivery[] {
-    return [...this.#deliveries.rows.values()];
+    return [...this.#tables.deliveries.rows.values()];
   }
 
   deliveriesOf(file: string): Delivery[] {
@@ -162,18 +148,18 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   tasks(): readonly Task[] {
-    this.#taskList ??= [...this.#tasks.rows.values()];
+    this.#taskList ??= [...this.#tables.tasks.rows.values()];
     return this.#taskList;
   }
 
   task(id: string): Task | undefined {
-    return this.#tasks.rows.get(id);
+    return this.#tables.tasks.rows.get(id);
   }
 
   putTask(task: Task): void {
     const before = this.task(task.id);
     if (before === task) return;
-    this.#tasks.put(task.id, task);
+    this.#tables.tasks.put(task.id, task);
     this.#taskList = undefined;
     this.events.emit('task', before, task);
   }
@@ -185,32 +171,32 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   removeTask(id: string): void {
-    this.#tasks.put(id, null);
+    this.#tables.tasks.put(id, null);
     this.#taskList = undefined;
   }
 
   run(): Run | undefined {
-    return this.#run.rows.get(ONLY_ROW);
+    return this.#tables.run.rows.get(ONLY_ROW);
   }
 
   putRun(run: Run): void {
     const before = this.run();
-    this.#run.put(ONLY_ROW, run);
+    this.#tables.run.put(ONLY_ROW, run);
     this.events.emit('run', before, run);
   }
 
   isApproved(command: string): boolean {
-    return this.#approvals.rows.has(command);
+    return this.#tables.approvals.rows.has(command);
   }
 
   /** Approves these commands, in place of all that were approved before. */
   setApproved(commands: readonly string[], now: number): void {
-    for (const command of this.#approvals.rows.keys()) this.#approvals.put(command, null);
-    for (const command of commands) this.#approvals.put(command, now);
+    for (const command of this.#tables.approvals.rows.keys()) this.#tables.approvals.put(command, null);
+    for (const command of commands) this.#tables.approvals.put(command, now);
   }
 
   get files(): ReadonlyMap<string, KnownFile> {
-    return this.#files.rows;
+    return this.#tables.files.rows;
   }
 
   putFile(name: string, file: KnownFile | null): void {
@@ -220,7 +206,7 @@ export class LedgerTables implements CoordinationState, RunState {
     for (const fingerprint of file?.fingerprints ?? [])
       if (file?.delivery !== undefined || !this.#fileByFingerprint.has(fingerprint))
         this.#fileByFingerprint.set(fingerprint, name);
-    this.#files.put(name, file);
+    this.#tables.files.put(name, file);
   }
 
   fileWith(fingerprint: string): KnownFile | undefined {
@@ -230,90 +216,91 @@ export class LedgerTables implements CoordinationState, RunState {
 
   /** The configs of the meshes that run, by name. */
   get meshes(): ReadonlyMap<string, Mesh> {
-    return this.#meshes.rows;
+    return this.#tables.meshes.rows;
   }
 
   putMesh(name: string, mesh: Mesh | null): void {
-    this.#meshes.put(name, mesh);
+    this.#tables.meshes.put(name, mesh);
   }
 
   /** What the workspace's config last held. */
   get settings(): Json | undefined {
-    return this.#settings.rows.get(ONLY_ROW);
+    return this.#tables.settings.rows.get(ONLY_ROW);
   }
 
   putSettings(settings: Json | null): void {
-    this.#settings.put(ONLY_ROW, settings);
+    this.#tables.settings.put(ONLY_ROW, settings);
   }
 
   coordinators(): Coordinator[] {
-    return [...this.#coordinators.rows.values()];
+    return [...this.#tables.coordinators.rows.values()];
   }
 
   coordinator(id: string): Coordinator | undefined {
-    return this.#coordinators.rows.get(id);
+    return this.#tables.coordinators.rows.get(id);
   }
 
   putCoordinator(id: string, coordinator: Coordinator | null): void {
     const before = this.coordinator(id);
-    this.#coordinators.put(id, coordinator);
+    this.#tables.coordinators.put(id, coordinator);
     if (before && coordinator) this.events.emit('coordinator', before, coordinator);
   }
 
   reviews(): Review[] {
-    return [...this.#reviews.rows.values()];
+    return [...this.#tables.reviews.rows.values()];
   }
 
   putReview(mesh: string, review: Review | null): void {
-    this.#reviews.put(mesh, review);
+    this.#tables.reviews.put(mesh, review);
   }
 
   /** This ledger's identity and progress as a writer to the coordinators' store. It is made on first use. */
   get writer(): Writer {
-    const writer = this.#writer.rows.get(ONLY_ROW) ?? { id: randomHex(8), numbered: 0, applied: 0 };
-    if (!this.#writer.rows.has(ONLY_ROW)) this.#writer.put(ONLY_ROW, writer);
+    const writer = this.#tables.writer.rows.get(ONLY_ROW) ?? { id: randomHex(8), numbered: 0, applied: 0 };
+    if (!this.#tables.writer.rows.has(ONLY_ROW)) this.#tables.writer.put(ONLY_ROW, writer);
     return writer;
   }
 
   /** Returns, in order, the changes that the coordinators' store is not known to have. */
   outbox(): Numbered[] {
-    return [...this.#outbox.rows.values()];
+    return [...this.#tables.outbox.rows.values()];
   }
 
   queueChange(change: Change, at: number): void {
     const number = this.writer.numbered + 1;
-    this.#writer.put(ONLY_ROW, { ...this.writer, numbered: number });
-    this.#outbox.put(String(number), { ...change, number, at });
+    this.#tables.writer.put(ONLY_ROW, { ...this.writer, numbered: number });
+    this.#tables.outbox.put(String(number), { ...change, number, at });
   }
 
   markApplied(applied: number): void {
     const { writer } = this;
     if (writer.applied !== applied)
-      this.#writer.put(ONLY_ROW, { ...writer, applied, numbered: Math.max(writer.numbered, applied) });
-    for (const [key, { number }] of this.#outbox.rows) if (number <= applied) this.#outbox.put(key, null);
+      this.#tables.writer.put(ONLY_ROW, { ...writer, applied, numbered: Math.max(writer.numbered, applied) });
+    for (const [key, { number }] of this.#tables.outbox.rows) if (number <= applied) this.#tables.outbox.put(key, null);
   }
 
   get relays(): ReadonlyMap<string, Relay> {
-    return this.#relays.rows;
+    return this.#tables.relays.rows;
   }
 
   putRelay(key: string, relay: Relay | null): void {
-    this.#relays.put(key, relay);
+    this.#tables.relays.put(key, relay);
   }
 
   /** When each need was sent to a webhook, by a key that names both. */
   get told(): ReadonlyMap<string, number> {
-    return this.#sentToWebhooks.rows;
+    return this.#tables.told.rows;
   }
 
   putSentToWebhook(key: string, at: number | null): void {
-    this.#sentToWebhooks.put(key, at);
+    this.#tables.told.put(key, at);
   }
 
   /** Takes in one set of changes that was read from the ledger's file. It raises no events. */
   apply({ deliveries = [], files = [], sequence, ...others }: Changes): void {
+    const tables: Record<TableName, Table<unknown>> = this.#tables;
     for (const [name, rows = []] of Object.entries(others))
-      for (const [key, row] of rows) this.#tables[name as TableName].put(key, row);
+      for (const [key, row] of rows) tables[name as TableName].put(key, row);
     for (const [name, file] of files) this.putFile(name, file);
     for (const [id, delivery] of deliveries) this.#setDelivery(id, delivery);
     this.#taskList = undefined;
@@ -334,13 +321,13 @@ export class LedgerTables implements CoordinationState, RunState {
   /** Yields the whole content. Each row, but for the files, is a set of its own, so that damage to one line loses little. */
   *everything(): Generator<Changes> {
     const { files, ...others } = this.#tables;
-    yield { files: [...(files as Table<KnownFile>).rows], sequence: this.#sequence };
+    yield { files: [...files.rows], sequence: this.#sequence };
     for (const [name, table] of Object.entries(others)) for (const row of table.rows) yield { [name]: [row] };
   }
 
   #setDelivery(id: string, delivery: Delivery | null): void {
     const before = this.delivery(id);
-    this.#deliveries.put(id, delivery);
+    this.#tables.deliveries.put(id, delivery);
     if (delivery && isOpen(delivery)) this.#openDeliveries.set(id, delivery);
     else this.#openDeliveries.delete(id);
 

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { parseObject } from '../core/json.ts';
 import { type Run, type RunState, tasksAbout } from '../core/work/run.ts';
 import type { Task } from '../core/work/task.ts';
-import { attempt, listDirectory, writeAtomic } from '../system/files.ts';
-import type { Workspace } from './workspace.ts';
+import { attempt, writeAtomic } from '../system/files.ts';
+import { filesIn, type Workspace } from './workspace.ts';
 
 const RUN_ARCHIVE_VERSION = 1;
 
@@ -16,8 +16,7 @@ export interface ArchivedRun {
 
 const folderOf = (workspace: Workspace): string => join(workspace.private, 'run-archive');
 
-export const runArchiveFiles = (workspace: Workspace): string[] =>
-  listDirectory(folderOf(workspace)).flatMap((name) => (/^\w+\.json$/.test(name) ? join(folderOf(workspace), name) : []));
+export const runArchiveFiles = (workspace: Workspace): string[] => filesIn(folderOf(workspace), /^\w+\.json$/);
 
 /** Copies the ledger's run to the archive, unless that has it as it is. */
 export function archiveLatestRun(workspace: Workspace, records: RunState): void {

@@ -3,9 +3,9 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseObject } from '../core/json.ts';
 import type { Task } from '../core/work/task.ts';
-import { attempt, listDirectory, statOf } from '../system/files.ts';
+import { attempt, statOf } from '../system/files.ts';
 import { type EarlierTask, migratedTask } from './work-migration.ts';
-import type { Workspace } from './workspace.ts';
+import { filesIn, type Workspace } from './workspace.ts';
 
 export const TASK_ARCHIVE_VERSION = 2;
 const FILE_NAME = /^\d{15}\.jsonl$/;
@@ -16,11 +16,7 @@ export const taskArchivePath = (workspace: Workspace, number: number): string =>
   join(folderOf(workspace), `${String(number).padStart(15, '0')}.jsonl`);
 
 /** Returns the archive's files, oldest first. */
-export const taskArchiveFiles = (workspace: Workspace): string[] =>
-  listDirectory(folderOf(workspace))
-    .filter((name) => FILE_NAME.test(name))
-    .sort()
-    .map((name) => join(folderOf(workspace), name));
+export const taskArchiveFiles = (workspace: Workspace): string[] => filesIn(folderOf(workspace), FILE_NAME);
 
 /** Only the owner writes these files, a whole record to a line, so a line that parses and has one of our versions is a task. */
 function taskIn(line: string): Task | undefined {

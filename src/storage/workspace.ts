@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { onWindows, UserError } from '../core/errors.ts';
-import { attempt, lstatOf, makeFolder, statOf, writeAtomic } from '../system/files.ts';
+import { attempt, listDirectory, lstatOf, makeFolder, statOf, writeAtomic } from '../system/files.ts';
 import { gitFolderOfWorktree } from '../system/git-files.ts';
 import { locate, movedFrom, realPath } from './folder-record.ts';
 
@@ -69,6 +69,13 @@ export function openWorkspace(cwd: string, env: NodeJS.ProcessEnv): Workspace {
     lock: `/tmp/tx-${process.getuid?.()}/${key}`,
   };
 }
+
+/** Returns the paths of a folder's files whose names fit `pattern`, in the order of their names. */
+export const filesIn = (folder: string, pattern: RegExp): string[] =>
+  listDirectory(folder)
+    .filter((name) => pattern.test(name))
+    .sort()
+    .map((name) => join(folder, name));
 
 /** Makes a folder under `.ai/tx`, which ignores itself in git. */
 export function makeSharedFolder(workspace: Workspace, folder: string): void {
