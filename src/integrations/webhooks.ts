@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { AGENT_EVENTS } from '../core/agent/events.ts';
+import { AGENT_EVENTS, type AgentEvent } from '../core/agent/events.ts';
 import { TASK_EVENTS } from '../core/work/events.ts';
 import { cannotPass, type Need, needsOf } from '../core/views/needs.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
@@ -52,34 +52,14 @@ export class Webhooks {
 
   constructor(private readonly deps: WebhooksDeps) {
     const { events, records, problems } = deps;
-    for (const type of AGENT_EVENTS) {
-      events.on(
-        type,
-        guardedListener(problems, 'webhooks', (event) => {
-          for (const name of this.#subscribersOf(type))
-            this.#enqueue(name, {
-              id: randomHex(8),
-              event: webhookEventOf(event, records.agent(event.agentId)?.task?.headline),
-            });
-        }),
-      );
-    }
-    for (const type of TASK_EVENTS) {
-      events.on(
-        type,
-        guardedListener(problems, 'webhooks', (event) => {
-          for (const name of this.#subscribersOf(type))
-            this.#enqueue(name, { id: randomHex(8), event: webhookEventOfTask(event) });
-        }),
-      );
-    }
-    events.on(
-      'run:finished',
-      guardedListener(problems, 'webhooks', (event) => {
-        for (const name of this.#subscribersOf(event.type))
-          this.#enqueue(name, { id: randomHex(8), event: webhookEventOfRun(event) });
-      }),
-    );
+    const forward = <Event extends Pick<WebhookEvent, 'type'>>(convert: (event: Event) => WebhookEvent) =>
+      guardedListener(problems, 'webhooks', (event: Event) => {
+        for (const name of this.#subscribersOf(event.type)) this.#enqueue(name, { id: randomHex(8), event: convert(event) });
+      });
+    const withHeadline = (event: AgentEvent) => webhookEventOf(event, records.agent(event.agentId)?.task?.headline);
+    for (const type of AGENT_EVENTS) events.on(type, forward(withHeadline));
+    for (const type of TASK_EVENTS) events.on(type, forward(webhookEventOfTask));
+    events.on('run:finished', forward(webhookEventOfRun));
     events.on(
       'looked',
       guardedListener(problems, 'webhooks', () => this.#queueNeeds()),
