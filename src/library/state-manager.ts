@@ -1,5 +1,5 @@
 // The library's StateManager. It passes each call to the workspace's one supervisor, whichever process that is.
-import { ACTIONS, type AgentAction } from '../actions/table.ts';
+import { ACTIONS } from '../actions/table.ts';
 import type { Client } from '../api/client.ts';
 import { findTask, listTasks } from '../api/task-lookup.ts';
 import { TASK_EVENTS } from '../core/work/events.ts';
@@ -96,8 +96,13 @@ export class Manager implements StateManager {
     }));
   }
 
+  /** It is no error if the agent has no task to finish: its state is returned as it is. */
   async clearTask(agentId: string): Promise<AgentState> {
-    return this.#act('done', agentId);
+    this.checkMayAct();
+    const agent = resolveOne(await this.#agents(), checkedText('agentId', agentId));
+    if (ACTIONS.done.appliesTo(agent))
+      await this.#call((client) => client.call('act', { action: 'done', target: agent.id, confirmed: false }));
+    return stateOf(resolveOne(await this.#agents(), agent.id));
   }
 
   async updateActivity(agentId: string): Promise<AgentState> {
@@ -192,15 +197,6 @@ export class Manager implements StateManager {
 
   async #agents(): Promise<AgentView[]> {
     return (await this.#call((client) => client.state())).agents;
-  }
-
-  /** An action that does not apply to the agent is no error here: the agent's state is returned as it is. */
-  async #act(action: AgentAction, agentId: string): Promise<AgentState> {
-    this.checkMayAct();
-    const agent = resolveOne(await this.#agents(), checkedText('agentId', agentId));
-    if (ACTIONS[action].appliesTo(agent))
-      await this.#call((client) => client.call('act', { action, target: agent.id, confirmed: false }));
-    return stateOf(resolveOne(await this.#agents(), agent.id));
   }
 
   async #declare(declaration: (client: Client) => Declaration): Promise<AgentState> {
