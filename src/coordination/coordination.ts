@@ -18,7 +18,6 @@ import { checkCoordinatorExists } from './apply-request.ts';
 import { BackgroundJobs } from './background-jobs.ts';
 import { type ContextDeps, coordinationContext } from './context.ts';
 import { CoordRequests, type CoordRequestsDeps } from './coord-requests.ts';
-import { CoordinatorDiscovery } from './discovery.ts';
 import { Heartbeats } from './heartbeats.ts';
 import { Receipts } from './receipts.ts';
 import { Replacements, type ReplacementsDeps } from './replacements.ts';
@@ -44,7 +43,6 @@ export class Coordination {
   readonly #workers: WorkerPool;
   readonly #replacements: Replacements;
   readonly #receipts: Receipts;
-  readonly #discovery: CoordinatorDiscovery;
   readonly #heartbeats = new Heartbeats();
   readonly #alarm = new Alarm(() => void this.pass());
   readonly #passes = new Serial(() => this.#runPassAndReport());
@@ -63,7 +61,6 @@ export class Coordination {
     this.#workers = new WorkerPool(deps, this.context, this.#jobs);
     this.#replacements = new Replacements(deps, this.context, this.#jobs);
     this.#receipts = new Receipts(records);
-    this.#discovery = new CoordinatorDiscovery(this.context);
     this.#requests = new CoordRequests(deps, this.#requestFiles, {
       heardFrom: (id) => this.#heartbeats.heardFrom(coordinatorRecord(this.context(), id)),
       served: (id, messageId) => {
@@ -210,11 +207,7 @@ export class Coordination {
     watcher.set(this.soon, [this.#requestFiles.folder]);
     markConfigured(this.context());
     this.#requests.takeIn(this.context());
-    if (settings || this.#isInUse()) {
-      const discovered = await this.#discovery.scan(sync);
-      await sync.run(discovered);
-      this.#discovery.record(sync, discovered);
-    }
+    if (settings || this.#isInUse()) await sync.runAndDiscover();
     this.#publishMachines();
     await this.#receipts.check(Date.now());
     if (this.#mustStop()) return;

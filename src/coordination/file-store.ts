@@ -6,7 +6,7 @@ import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { boardSchema } from '../storage/coord-format.ts';
 import { attempt, setAside, stampOf, statOf, writeAtomic } from '../system/files.ts';
-import { LIFETIME_SECONDS, malformedQueueText, readEntry, type StoreContents, type Store } from './store.ts';
+import { LIFETIME_SECONDS, malformedQueueText, isRetryRequest, type StoreContents, type Store } from './store.ts';
 import * as z from 'zod';
 
 const VERSION = 1;
@@ -111,7 +111,7 @@ export class FileStore implements Store {
 
   /** Moves a board's malformed entries to a file of their own. Returns whether there were any. */
   #setAsideMalformed(row: Row): boolean {
-    const isValid = (entry: string): boolean => readEntry(Buffer.from(entry)) !== undefined;
+    const isValid = (entry: string): boolean => isRetryRequest(Buffer.from(entry));
     const { queue, leased } = row.board;
     const invalid = [...queue, ...leased].filter((entry) => !isValid(entry));
     if (invalid.length === 0) return false;

@@ -4,7 +4,7 @@ import type { Board, Numbered } from '../core/coordination/board.ts';
 import { isCoordinatorId } from '../core/coordination/coordinator.ts';
 import { QUEUE_LIMIT } from '../core/coordination/retries.ts';
 import type { Redis } from '../system/redis.ts';
-import { LIFETIME_SECONDS, malformedQueueText, readEntry, type StoreContents, type Store } from './store.ts';
+import { LIFETIME_SECONDS, malformedQueueText, isRetryRequest, type StoreContents, type Store } from './store.ts';
 
 // A key of the wrong type would fail every command on it, so it is moved out of the way first.
 const SCRIPT_PRELUDE = `
@@ -102,18 +102,6 @@ function operandsOf(change: Numbered): [string, string] {
   return ['', ''];
 }
 
-/** Separates the entries of a list that are retry requests from those that are not. */
-function checkEntries(entries: Buffer[]): { valid: string[]; invalid: Buffer[] } {
-  const valid: string[] = [];
-  const invalid: Buffer[] = [];
-  for (const bytes of entries) {
-    const text = readEntry(bytes);
-    if (text === undefined) invalid.push(bytes);
-    else valid.push(text);
-  }
-  return { valid, invalid };
-}
-
 export class RedisStore implements Store {
   readonly kind = 'redis';
   readonly #base: string;
@@ -139,16 +127,15 @@ export class RedisStore implements Store {
     const heartbeats = new Map<string, string>();
     for (const [index, [rawQueue, rawLeased, signal, ack, heartbeat]] of found.entries()) {
       const id = ids[index] ?? '';
-      const queue = checkEntries(rawQueue);
-      const leased = checkEntries(rawLeased);
+      const invalid = [...rawQueue, ...rawLeased].filter((entry) => !isRetryRequest(entry));
+      const validOf = (entries: Buffer[]): string[] => entries.filter((entry) => !invalid.includes(entry)).map(String);
       boards.set(id, {
-        queue: queue.valid.reverse(),
-        leased: leased.valid,
+        queue: validOf(rawQueue).reverse(),
+        leased: validOf(rawLeased),
         signalled: signal?.toString() === 'true',
         ack: ack?.toString(),
       });
       if (heartbeat) heartbeats.set(id, heartbeat.toString());
-      const invalid = [...queue.invalid, ...leased.invalid];
       if (invalid.length === 0) continue;
       await this.#runScript(SET_ASIDE_SCRIPT, writer, id, ...invalid);
       repairs.push(malformedQueueText(invalid.length, id, `the Redis list ${this.#base}malformed:${id}`));

@@ -1,14 +1,17 @@
 // Keeps the ledger's copy of each board and the store in step. Decisions use the copy, so they go on during an outage.
 import { isDeepStrictEqual } from 'node:util';
 import { type Board, boardsAfter, EMPTY_BOARD, restoring } from '../core/coordination/board.ts';
-import { type CoordinationContext, isOurs, updateCoordinator } from '../core/coordination/coordinator.ts';
+import { type CoordinationContext, coordinatorRecord, isOurs, updateCoordinator } from '../core/coordination/coordinator.ts';
 import { reconcile } from '../core/coordination/retries.ts';
 import { messageOf } from '../core/errors.ts';
+import { parseObject } from '../core/json.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Store } from './store.ts';
 
 /** Writes are kept small, because a script blocks Redis for as long as it runs. */
 const CHANGES_PER_WRITE = 200;
+const SCAN_INTERVAL_MS = 2000;
+const COORDINATOR_LIMIT = 200;
 
 const isSameBoard = (a: Board, b: Board): boolean => isDeepStrictEqual({ ack: undefined, ...a }, { ack: undefined, ...b });
 
@@ -20,12 +23,24 @@ export class StoreSync {
   heartbeats: ReadonlyMap<string, string> = new Map();
   /** When the store last came back from an outage or lost its data. A heartbeat that was missing before then does not count. */
   steadySince = Date.now();
+  #scannedAt = 0;
 
   constructor(
     private readonly deps: StoreSyncDeps,
     readonly store: Store,
     private readonly context: () => CoordinationContext,
   ) {}
+
+  /** Does what `run` does, and also makes a record for each coordinator of another tool that has a heartbeat in the store. */
+  async runAndDiscover(): Promise<void> {
+    const ids = await this.#scan();
+    await this.run(ids);
+    for (const id of ids) {
+      const heartbeat = this.heartbeats.get(id);
+      // A heartbeat that names a host comes from another supervisor, which shows its own coordinators.
+      if (heartbeat !== undefined && !parseObject(heartbeat)?.host) coordinatorRecord(this.context(), id);
+    }
+  }
 
   /** Reads the board of every known coordinator and of `moreIds`, and then writes the changes that wait. It never rejects. */
   async run(moreIds: readonly string[] = []): Promise<void> {
@@ -52,6 +67,18 @@ export class StoreSync {
     if (wasDown) this.steadySince = Date.now();
     if (wasDown && this.outage === undefined) log('info', 'coordination', 'The store can be reached again.');
     problems.set('store', 'coordination', this.outage && `${this.outage} Supervision goes on, and writes wait on disk.`);
+  }
+
+  /** Returns some of the ids that have a heartbeat, or none if no scan is due. */
+  async #scan(): Promise<string[]> {
+    const isDue = Date.now() - this.#scannedAt > SCAN_INTERVAL_MS;
+    if (this.outage || !isDue || this.deps.records.coordinators().length >= COORDINATOR_LIMIT) return [];
+    this.#scannedAt = Date.now();
+    let ids: string[] = [];
+    await this.guarded(async () => {
+      ids = await this.store.discover();
+    });
+    return ids.slice(0, COORDINATOR_LIMIT);
   }
 
   async #write(appliedAtRead: number): Promise<void> {

@@ -31,11 +31,8 @@ export interface Store {
   discover(): Promise<string[]>;
 }
 
-/** Returns the exact text of a queue's entry, or undefined if the entry is not a retry request. */
-export function readEntry(bytes: Buffer): string | undefined {
-  const text = bytes.length <= ENTRY_LIMIT_BYTES && isUtf8(bytes) ? bytes.toString() : undefined;
-  return text !== undefined && parseRequest(text) ? text : undefined;
-}
+export const isRetryRequest = (entry: Buffer): boolean =>
+  entry.length <= ENTRY_LIMIT_BYTES && isUtf8(entry) && parseRequest(entry.toString()) !== undefined;
 
 export const malformedQueueText = (count: number, id: string, movedTo: string): string =>
   `The queue of ${id} had ${counted(count, 'malformed request')}, now in ${movedTo}. A request is JSON of up to ${ENTRY_LIMIT_BYTES} bytes, such as {"file": "a.js", "issues": ["..."]}.`;

@@ -16,7 +16,7 @@ import { callingAgent } from '../../src/cli/caller.ts';
 import { Call } from '../../src/cli/coord-call.ts';
 import { readStdin, store } from '../../src/cli/sending.ts';
 import { RequestFiles } from '../../src/coordination/request-files.ts';
-import { readEntry } from '../../src/coordination/store.ts';
+import { isRetryRequest } from '../../src/coordination/store.ts';
 import { UserError } from '../../src/core/errors.ts';
 import { EMPTY_TRANSCRIPT, foldEvent } from '../../src/core/agent/transcript.ts';
 import { loadConfig } from '../../src/storage/config.ts';
@@ -99,7 +99,7 @@ const READERS = {
     return { read: new RequestFiles(workspace, (text) => complaints.push(text)).read(Date.now() + 10_000), complaints };
   },
   ask: () => new Call({ workspace, isAgent: false }, { op: 'resolve', file: 'a', failed: true, note: 'x'.repeat(8 * MIB) }),
-  entry: () => readEntry(Buffer.from(`{"file":"a","issues":[${'[],'.repeat(4 * MIB)}[]]}`))?.length,
+  entry: () => isRetryRequest(Buffer.from(`{"file":"a","issues":[${'[],'.repeat(4 * MIB)}[]]}`)),
   async port() {
     const server = await openPort({ workspace: { env: { TX_API_TOKEN: 'word' } } }, 0);
     return post(server, { host: '127.0.0.1', port: server.address().port, path: '/api/messages' });

@@ -199,7 +199,7 @@ describe('input past a limit, under a memory cap', () => {
   });
 
   it("an entry in a coordinator's queue is not parsed", function () {
-    assert.deepEqual(read(this, 'entry'), {});
+    assert.deepEqual(read(this, 'entry'), { result: false });
   });
 
   for (const [reader, name, limit] of [
