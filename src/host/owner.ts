@@ -38,17 +38,7 @@ export interface OwnerOptions {
   onLog?: (entry: LogEntry) => void;
 }
 
-export interface Owner {
-  /** Returns whether it has begun to end. */
-  isStopping(): boolean;
-  /** Returns whether anything would be neglected if nobody supervised. */
-  hasWork(): boolean;
-  /** Returns whether it ended for a reason that leaves its work to be done, with nobody on the way to do it. */
-  needsSuccessor(): boolean;
-  /** Resolves once the lock is free again, for whatever reason. */
-  ended: Promise<void>;
-  resign(why: string): Promise<void>;
-}
+export type Owner = ReturnType<typeof ownerOf>;
 
 /** A process has these from the moment that it wins the lock. */
 interface Ownership {
@@ -87,7 +77,7 @@ async function openRuntime(workspace: Workspace, { script, onLog }: OwnerOptions
 }
 
 /** Decides when the owner ends, and ends it. `makeWay` is for a client that wants to take over. */
-function ownerOf(runtime: Runtime, services: Services, role: Role, ownership: Ownership): Owner & { makeWay: () => boolean } {
+function ownerOf(runtime: Runtime, services: Services, role: Role, ownership: Ownership) {
   const { workspace, log, events, mayAct } = runtime;
   const { lock, server, clients } = ownership;
   const background = role === 'background';
@@ -129,12 +119,15 @@ function ownerOf(runtime: Runtime, services: Services, role: Role, ownership: Ow
 
   return {
     resign,
+    /** Resolves once the lock is free again, for whatever reason. */
     ended: new Promise<void>((resolve) => server.once('close', resolve)),
+    /** Returns whether it has begun to end. */
     isStopping: () => services.supervisor.stopped,
     hasWork: services.hasWork,
+    /** Returns whether it ended for a reason that leaves its work to be done, with nobody on the way to do it. */
     needsSuccessor: () => needsSuccessor,
     // A spawn or a reset cannot be repeated safely, so one that is under way is finished first. The asker waits as a client.
-    makeWay() {
+    makeWay: () => {
       if (background) void clients.answered().then(() => resign('an editor, "tx serve" or a newer release is taking over'));
       return background && clients.calls === 1;
     },
