@@ -91,7 +91,7 @@ export class Webhooks {
       (need) => cannotPass(need) && !need.agent?.host && need.kind !== 'instructions',
     );
     const currentKeys = new Set(names.flatMap((name) => needs.flatMap((need) => this.#announce(name, need, now))));
-    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.putSentToWebhook(key, null);
+    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.told.put(key, null);
   }
 
   /** Queues the need if an announcement of it is due. Returns the keys of those that have been sent. */
@@ -130,7 +130,7 @@ export class Webhooks {
     for (let queued = queue[0]; queued; queued = queue[0]) {
       await this.#sendWithRetries(name, queued);
       if (signal.aborted) break;
-      if (queued.key !== undefined) this.deps.records.putSentToWebhook(queued.key, Date.now());
+      if (queued.key !== undefined) this.deps.records.told.put(queued.key, Date.now());
       queue.shift();
     }
     this.#queues.delete(name);

@@ -1,5 +1,6 @@
 // Carries messages and remote actions between machines, each of which has a stream in Redis. A sender repeats a message until
 // it has a receipt, and the receiver's ledger knows a repeat, so it arrives once even if Redis forgets.
+import { setTimeout as delay } from 'node:timers/promises';
 import type { CoordinationContext } from '../core/coordination/coordinator.ts';
 import { machineRefusal, type Machines, NOT_ACCEPTED } from '../core/coordination/service-addresses.ts';
 import { messageOf, UserError } from '../core/errors.ts';
@@ -26,6 +27,8 @@ const ACT_LIFETIME_MS = 20_000;
 const OUTCOME_WAIT_MS = 45_000;
 const RELAY_KEPT_MS = 7 * 86_400_000;
 
+type EnvelopeOf<Kind> = Extract<Envelope, { kind: Kind }>;
+
 const hostOf = (address: string): string => address.slice(0, address.indexOf(':'));
 const localPart = (address: string): string => address.slice(address.indexOf(':') + 1);
 /** A person's Retry gives a message a new sequence, so that its envelope is not taken for a repeat. */
@@ -51,7 +54,7 @@ export class Peers {
   readonly #base: string;
   readonly #peerList: PeerList;
   readonly #sentAt = new Map<string, number>();
-  readonly #awaitedOutcomes = new Map<string, (outcome: Extract<Envelope, { kind: 'outcome' }>) => void>();
+  readonly #awaitedOutcomes = new Map<string, (outcome: EnvelopeOf<'outcome'>) => void>();
   #exchangedAt = 0;
   #shown = '';
 
@@ -115,19 +118,15 @@ export class Peers {
     if (refusal !== undefined) throw new UserError('refused', `Nothing was sent: ${refusal}`);
 
     const id = randomHex(8);
-    let timer: NodeJS.Timeout | undefined;
-    const answered = new Promise<Extract<Envelope, { kind: 'outcome' }> | undefined>((resolve) => {
-      this.#awaitedOutcomes.set(id, resolve);
-      timer = setTimeout(() => resolve(undefined), OUTCOME_WAIT_MS).unref();
-    });
+    const answered = new Promise<EnvelopeOf<'outcome'>>((resolve) => this.#awaitedOutcomes.set(id, resolve));
+    const timedOut = delay(OUTCOME_WAIT_MS, undefined, { ref: false });
     try {
       await this.#send(host, { kind: 'act', id, action, target: localPart(target), confirmed, episode });
-      const answer = await answered;
+      const answer = await Promise.race([answered, timedOut]);
       if (!answer) throw new UserError('failed', `${host} did not answer.`, 'Check with "tx state" whether it was done.');
       if (answer.confirm !== undefined) throw new UserError('confirm', answer.confirm, 'Add --yes to go ahead.');
       return answer.outcomes.map((outcome) => ({ ...outcome, id: `${host}:${outcome.id}` }));
     } finally {
-      clearTimeout(timer);
       this.#awaitedOutcomes.delete(id);
     }
   }
@@ -178,12 +177,12 @@ export class Peers {
     const { records } = this.deps;
     for (const [key, relay] of records.relays) {
       const delivery = relay.told || relay.delivery === undefined ? undefined : records.delivery(relay.delivery);
-      if (!delivery && Date.now() - relay.at > RELAY_KEPT_MS) records.putRelay(key, null);
+      if (!delivery && Date.now() - relay.at > RELAY_KEPT_MS) records.relays.put(key, null);
       if (!delivery || isPending(delivery)) continue;
       const state = delivery.state === 'delivered' || delivery.state === 'unconfirmed' ? delivery.state : 'failed';
       const reason = state === 'failed' ? oneLine(delivery.reason ?? 'It was discarded there.', 500) : undefined;
       await this.#send(relay.host, { kind: 'receipt', id: relay.envelope, state, reason });
-      records.putRelay(key, { ...relay, told: true });
+      records.relays.put(key, { ...relay, told: true });
     }
   }
 
@@ -224,17 +223,17 @@ export class Peers {
     const known = records.relays.get(key);
     if (envelope.kind === 'outcome') this.#awaitedOutcomes.get(id)?.(envelope);
     else if (envelope.kind === 'receipt') this.#takeReceipt(envelope);
-    else if (known) records.putRelay(key, { ...known, told: false });
+    else if (known) records.relays.put(key, { ...known, told: false });
     if (known || envelope.kind === 'outcome' || envelope.kind === 'receipt') return undefined;
     if (envelope.kind === 'act') {
-      records.putRelay(key, { at: Date.now(), host, envelope: id });
+      records.relays.put(key, { at: Date.now(), host, envelope: id });
       return async () => this.#send(host, { kind: 'outcome', id, ...(await this.#perform(envelope, ageMs)) });
     }
     const refusal = this.#takeMessage(envelope, key);
     return refusal === undefined ? undefined : () => this.#send(host, { kind: 'receipt', id, state: 'failed', reason: refusal });
   }
 
-  #takeReceipt({ id, host, state, reason }: Extract<Envelope, { kind: 'receipt' }>): void {
+  #takeReceipt({ id, host, state, reason }: EnvelopeOf<'receipt'>): void {
     const context = this.context();
     const delivery = context.records.delivery(id.split('.')[0] ?? '');
     if (!delivery || envelopeId(delivery) !== id || delivery.state !== 'sent' || hostOf(delivery.to) !== host) return;
@@ -243,10 +242,7 @@ export class Peers {
   }
 
   /** Takes in another machine's message, or returns why it is refused. */
-  #takeMessage(
-    { host, id: envelope, message: { hops, ...message } }: Extract<Envelope, { kind: 'message' }>,
-    key: string,
-  ): string | undefined {
+  #takeMessage({ host, id: envelope, message: { hops, ...message } }: EnvelopeOf<'message'>, key: string): string | undefined {
     const { deps } = this;
     const context = this.context();
     const asked = deps.records.delivery(message.inReplyTo ?? '');
@@ -273,13 +269,13 @@ export class Peers {
       file: context.storeText(`${host}-${id}`, message.body),
     };
     acceptMessage(context, arrived);
-    deps.records.putRelay(key, { at: context.now, host, envelope, delivery: id });
+    deps.records.relays.put(key, { at: context.now, host, envelope, delivery: id });
     deps.log('info', 'coordination', `Took in ${id} from ${from}`);
     return undefined;
   }
 
   async #perform(
-    { host, action, target, confirmed, episode }: Extract<Envelope, { kind: 'act' }>,
+    { host, action, target, confirmed, episode }: EnvelopeOf<'act'>,
     ageMs: number,
   ): Promise<{ outcomes: Outcome[]; confirm?: string }> {
     const refused = (text: string) => ({ outcomes: [{ id: target, ok: false, text }] });

@@ -51,11 +51,11 @@ export class MeshConfigs {
     const running = new Set(members.map((agent) => templateOfAgent(agent, this.get)));
     for (const name of running) {
       const mesh = this.get(name);
-      if (mesh && mesh !== records.meshes.get(name)) records.putMesh(name, mesh);
+      if (mesh && mesh !== records.meshes.get(name)) records.meshes.put(name, mesh);
     }
     for (const name of records.meshes.keys()) {
       if (running.has(name)) continue;
-      records.putMesh(name, null);
+      records.meshes.put(name, null);
       if (this.#read.get(name)?.stamp !== '') continue;
       this.#read.delete(name);
       this.#setProblem(name, undefined);

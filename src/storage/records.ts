@@ -15,20 +15,22 @@ import type { Changes, KnownFile } from './ledger-format.ts';
 import { Queues } from './queues.ts';
 
 /** A table is a map that remembers which keys have changed since it was last stored. */
-class Table<T> {
-  readonly rows = new Map<string, T>();
+class Table<T> extends Map<string, T> {
   readonly changed = new Set<string>();
 
   put(key: string, row: T | null | undefined): void {
-    if (row === null || row === undefined) this.rows.delete(key);
-    else this.rows.set(key, row);
+    if (row === null || row === undefined) this.delete(key);
+    else this.set(key, row);
     this.changed.add(key);
   }
 
   changes(): [string, T | null][] {
-    return [...this.changed].map((key) => [key, this.rows.get(key) ?? null]);
+    return [...this.changed].map((key) => [key, this.get(key) ?? null]);
   }
 }
+
+/** A table that has no index and raises no events is used directly. Only `put` may change it, so that the change is stored. */
+type PlainTable<T> = ReadonlyMap<string, T> & Pick<Table<T>, 'put'>;
 
 /** A table that has only one row keeps it under this key. */
 const ONLY_ROW = '';
@@ -54,6 +56,11 @@ export class LedgerTables implements CoordinationState, RunState {
     meshes: new Table<Mesh>(),
     settings: new Table<Json>(),
   } satisfies Record<TableName, Table<unknown>>;
+  /** The configs of the meshes that run, by name. */
+  readonly meshes: PlainTable<Mesh> = this.#tables.meshes;
+  readonly relays: PlainTable<Relay> = this.#tables.relays;
+  /** When each need was sent to a webhook, by a key that names both. */
+  readonly told: PlainTable<number> = this.#tables.told;
   readonly #openDeliveries = new Map<string, Delivery>();
   readonly #queues = new Queues();
   /** The name of the file that has each fingerprint. */
@@ -73,15 +80,15 @@ export class LedgerTables implements CoordinationState, RunState {
   }>();
 
   rowCount(): number {
-    return Object.values(this.#tables).reduce((count, { rows }) => count + rows.size, 0);
+    return Object.values(this.#tables).reduce((count, table) => count + table.size, 0);
   }
 
   agents(): Agent[] {
-    return [...this.#tables.agents.rows.values()];
+    return [...this.#tables.agents.values()];
   }
 
   agent(id: string): Agent | undefined {
-    return this.#tables.agents.rows.get(id);
+    return this.#tables.agents.get(id);
   }
 
   putAgent(agent: Agent): void {
@@ -89,7 +96,7 @@ export class LedgerTables implements CoordinationState, RunState {
     const changed = changedFields(before, agent);
     if (changed.length === 0) return;
     // A change of activity alone is not stored. It comes with every log line, and is read from the log again after a restart.
-    if (changed.length === 1 && changed[0] === 'lastActivity') this.#tables.agents.rows.set(agent.id, agent);
+    if (changed.length === 1 && changed[0] === 'lastActivity') this.#tables.agents.set(agent.id, agent);
     else this.#tables.agents.put(agent.id, agent);
     this.events.emit('agent', before, agent);
   }
@@ -107,11 +114,11 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   delivery(id: string): Delivery | undefined {
-    return this.#tables.deliveries.rows.get(id);
+    return this.#tables.deliveries.get(id);
   }
 
   deliveries(): Delivery[] {
-    return [...this.#tables.deliveries.rows.values()];
+    return [...this.#tables.deliveries.values()];
   }
 
   deliveriesOf(file: string): Delivery[] {
@@ -148,12 +155,12 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   tasks(): readonly Task[] {
-    this.#taskList ??= [...this.#tables.tasks.rows.values()];
+    this.#taskList ??= [...this.#tables.tasks.values()];
     return this.#taskList;
   }
 
   task(id: string): Task | undefined {
-    return this.#tables.tasks.rows.get(id);
+    return this.#tables.tasks.get(id);
   }
 
   putTask(task: Task): void {
@@ -176,7 +183,7 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   run(): Run | undefined {
-    return this.#tables.run.rows.get(ONLY_ROW);
+    return this.#tables.run.get(ONLY_ROW);
   }
 
   putRun(run: Run): void {
@@ -186,17 +193,17 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   isApproved(command: string): boolean {
-    return this.#tables.approvals.rows.has(command);
+    return this.#tables.approvals.has(command);
   }
 
   /** Approves these commands, in place of all that were approved before. */
   setApproved(commands: readonly string[], now: number): void {
-    for (const command of this.#tables.approvals.rows.keys()) this.#tables.approvals.put(command, null);
+    for (const command of this.#tables.approvals.keys()) this.#tables.approvals.put(command, null);
     for (const command of commands) this.#tables.approvals.put(command, now);
   }
 
   get files(): ReadonlyMap<string, KnownFile> {
-    return this.#tables.files.rows;
+    return this.#tables.files;
   }
 
   putFile(name: string, file: KnownFile | null): void {
@@ -214,18 +221,9 @@ export class LedgerTables implements CoordinationState, RunState {
     return name === undefined ? undefined : this.files.get(name);
   }
 
-  /** The configs of the meshes that run, by name. */
-  get meshes(): ReadonlyMap<string, Mesh> {
-    return this.#tables.meshes.rows;
-  }
-
-  putMesh(name: string, mesh: Mesh | null): void {
-    this.#tables.meshes.put(name, mesh);
-  }
-
   /** What the workspace's config last held. */
   get settings(): Json | undefined {
-    return this.#tables.settings.rows.get(ONLY_ROW);
+    return this.#tables.settings.get(ONLY_ROW);
   }
 
   putSettings(settings: Json | null): void {
@@ -233,11 +231,11 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   coordinators(): Coordinator[] {
-    return [...this.#tables.coordinators.rows.values()];
+    return [...this.#tables.coordinators.values()];
   }
 
   coordinator(id: string): Coordinator | undefined {
-    return this.#tables.coordinators.rows.get(id);
+    return this.#tables.coordinators.get(id);
   }
 
   putCoordinator(id: string, coordinator: Coordinator | null): void {
@@ -247,7 +245,7 @@ export class LedgerTables implements CoordinationState, RunState {
   }
 
   reviews(): Review[] {
-    return [...this.#tables.reviews.rows.values()];
+    return [...this.#tables.reviews.values()];
   }
 
   putReview(mesh: string, review: Review | null): void {
@@ -256,14 +254,14 @@ export class LedgerTables implements CoordinationState, RunState {
 
   /** This ledger's identity and progress as a writer to the coordinators' store. It is made on first use. */
   get writer(): Writer {
-    const writer = this.#tables.writer.rows.get(ONLY_ROW) ?? { id: randomHex(8), numbered: 0, applied: 0 };
-    if (!this.#tables.writer.rows.has(ONLY_ROW)) this.#tables.writer.put(ONLY_ROW, writer);
+    const writer = this.#tables.writer.get(ONLY_ROW) ?? { id: randomHex(8), numbered: 0, applied: 0 };
+    if (!this.#tables.writer.has(ONLY_ROW)) this.#tables.writer.put(ONLY_ROW, writer);
     return writer;
   }
 
   /** Returns, in order, the changes that the coordinators' store is not known to have. */
   outbox(): Numbered[] {
-    return [...this.#tables.outbox.rows.values()];
+    return [...this.#tables.outbox.values()];
   }
 
   queueChange(change: Change, at: number): void {
@@ -276,24 +274,7 @@ export class LedgerTables implements CoordinationState, RunState {
     const { writer } = this;
     if (writer.applied !== applied)
       this.#tables.writer.put(ONLY_ROW, { ...writer, applied, numbered: Math.max(writer.numbered, applied) });
-    for (const [key, { number }] of this.#tables.outbox.rows) if (number <= applied) this.#tables.outbox.put(key, null);
-  }
-
-  get relays(): ReadonlyMap<string, Relay> {
-    return this.#tables.relays.rows;
-  }
-
-  putRelay(key: string, relay: Relay | null): void {
-    this.#tables.relays.put(key, relay);
-  }
-
-  /** When each need was sent to a webhook, by a key that names both. */
-  get told(): ReadonlyMap<string, number> {
-    return this.#tables.told.rows;
-  }
-
-  putSentToWebhook(key: string, at: number | null): void {
-    this.#tables.told.put(key, at);
+    for (const [key, { number }] of this.#tables.outbox) if (number <= applied) this.#tables.outbox.put(key, null);
   }
 
   /** Takes in one set of changes that was read from the ledger's file. It raises no events. */
@@ -321,8 +302,8 @@ export class LedgerTables implements CoordinationState, RunState {
   /** Yields the whole content. Each row, but for the files, is a set of its own, so that damage to one line loses little. */
   *everything(): Generator<Changes> {
     const { files, ...others } = this.#tables;
-    yield { files: [...files.rows], sequence: this.#sequence };
-    for (const [name, table] of Object.entries(others)) for (const row of table.rows) yield { [name]: [row] };
+    yield { files: [...files], sequence: this.#sequence };
+    for (const [name, table] of Object.entries(others)) for (const row of table) yield { [name]: [row] };
   }
 
   #setDelivery(id: string, delivery: Delivery | null): void {
