@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { basename } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { AGENT_EVENTS } from '../core/agent/events.ts';
+import { AGENT_EVENTS, type AgentEvent } from '../core/agent/events.ts';
 import { TASK_EVENTS } from '../core/work/events.ts';
 import { cannotPass, type Need, needsOf } from '../core/views/needs.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
@@ -52,34 +52,14 @@ export class Webhooks {
 
   constructor(private readonly deps: WebhooksDeps) {
     const { events, records, problems } = deps;
-    for (const type of AGENT_EVENTS) {
-      events.on(
-        type,
-        guardedListener(problems, 'webhooks', (event) => {
-          for (const name of this.#subscribersOf(type))
-            this.#enqueue(name, {
-              id: randomHex(8),
-              event: webhookEventOf(event, records.agent(event.agentId)?.task?.headline),
-            });
-        }),
-      );
-    }
-    for (const type of TASK_EVENTS) {
-      events.on(
-        type,
-        guardedListener(problems, 'webhooks', (event) => {
-          for (const name of this.#subscribersOf(type))
-            this.#enqueue(name, { id: randomHex(8), event: webhookEventOfTask(event) });
-        }),
-      );
-    }
-    events.on(
-      'run:finished',
-      guardedListener(problems, 'webhooks', (event) => {
-        for (const name of this.#subscribersOf(event.type))
-          this.#enqueue(name, { id: randomHex(8), event: webhookEventOfRun(event) });
-      }),
-    );
+    const forward = <Event extends Pick<WebhookEvent, 'type'>>(convert: (event: Event) => WebhookEvent) =>
+      guardedListener(problems, 'webhooks', (event: Event) => {
+        for (const name of this.#subscribersOf(event.type)) this.#enqueue(name, { id: randomHex(8), event: convert(event) });
+      });
+    const withHeadline = (event: AgentEvent) => webhookEventOf(event, records.agent(event.agentId)?.task?.headline);
+    for (const type of AGENT_EVENTS) events.on(type, forward(withHeadline));
+    for (const type of TASK_EVENTS) events.on(type, forward(webhookEventOfTask));
+    events.on('run:finished', forward(webhookEventOfRun));
     events.on(
       'looked',
       guardedListener(problems, 'webhooks', () => this.#queueNeeds()),
@@ -111,7 +91,7 @@ export class Webhooks {
       (need) => cannotPass(need) && !need.agent?.host && need.kind !== 'instructions',
     );
     const currentKeys = new Set(names.flatMap((name) => needs.flatMap((need) => this.#announce(name, need, now))));
-    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.putSentToWebhook(key, null);
+    for (const key of records.told.keys()) if (!currentKeys.has(key)) records.told.put(key, null);
   }
 
   /** Queues the need if an announcement of it is due. Returns the keys of those that have been sent. */
@@ -150,7 +130,7 @@ export class Webhooks {
     for (let queued = queue[0]; queued; queued = queue[0]) {
       await this.#sendWithRetries(name, queued);
       if (signal.aborted) break;
-      if (queued.key !== undefined) this.deps.records.putSentToWebhook(queued.key, Date.now());
+      if (queued.key !== undefined) this.deps.records.told.put(queued.key, Date.now());
       queue.shift();
     }
     this.#queues.delete(name);
