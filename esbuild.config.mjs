@@ -21,6 +21,7 @@ const LIBRARIES = {
   '@xterm/headless': 'xterm.js',
   'prom-client': 'prometheus.js',
   'fast-string-width': 'string-width.js',
+  '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js': 'macos-sandbox.js',
   chokidar: 'chokidar.js',
   execa: 'execa.js',
 };

@@ -38,7 +38,8 @@ const redis = () => program(['redis-server'], ['redis-server', 'redis-tools'], [
 const prometheus = () => (program(['prometheus']), program(['promtool'], ['promtool'], ['prometheus']));
 
 function agents({ real }) {
-  for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['openssl'], ['ps', ['procps']]]) program([name], debian);
+  for (const [name, debian] of [['tmux'], ['git'], ['lsof'], ['openssl'], ['bwrap', ['bubblewrap']], ['ps', ['procps']]])
+    program([name], debian);
   redis();
   if (real) agentClis();
   return { prefix: offline(), path: real ? [join(CLIS, 'node_modules/.bin')] : [], build: 'build' };
@@ -48,7 +49,10 @@ const editor = () => ({ ...agents({ real: true }), build: 'package', env: { CHRO
 
 /** Each says what it needs and how it is run. Those with `extra` run only when named. */
 const SUITES = {
-  unit: { needs: () => (program(['git']), program(['python3']), {}), args: mocha('unit', 60, '--parallel', '--jobs', '3') },
+  unit: {
+    needs: () => (program(['git']), program(['python3']), program(['bwrap'], ['bubblewrap']), {}),
+    args: mocha('unit', 60, '--parallel', '--jobs', '3'),
+  },
   tmux: {
     needs: () => (prometheus(), program(['zsh']), program(['fish']), { ...agents({ real: false }), env: { NEW_GIT: newGit() } }),
     args: mocha('tmux', 180, '--parallel', '--jobs', '4'),

@@ -25,7 +25,7 @@ export function commandsIn(checks: readonly string[]): AllowedCommand[] {
 
 /** `tx` has the ways to write that program. */
 export const reportingCommands = (tx: readonly string[]): AllowedCommand[] =>
-  tx.flatMap((program) => ['msg', 'done', 'coord'].map((verb) => ({ command: `${program} ${verb}`, isPlain: true })));
+  tx.flatMap((program) => ['msg', 'done', 'check', 'coord'].map((verb) => ({ command: `${program} ${verb}`, isPlain: true })));
 
 /** Returns what the agent of a run may run besides `tx`, for a CLI that does not take Claude Code's rules. */
 export function boundedCommands({ checks, rules }: Bounds): AllowedCommand[] {
@@ -35,6 +35,9 @@ export function boundedCommands({ checks, rules }: Bounds): AllowedCommand[] {
   });
   return [...commandsIn([...checks, ...READING_COMMANDS]), ...ofRules];
 }
+
+export const describeSandbox = ({ mayEdit }: Bounds): string =>
+  `It may run any command in the sandbox, and ${mayEdit ? 'edit' : 'read'} its worktree.`;
 
 export function describeBounds(bounds: Bounds): string[] {
   const commands = boundedCommands(bounds).map(({ command, isPlain }) => `"${command}${isPlain ? ' *' : ''}"`);

@@ -6,6 +6,7 @@ import type { Proposal } from '../core/agent/proposals.ts';
 import type { LogEvent } from '../core/agent/transcript.ts';
 import type { Json } from '../core/json.ts';
 import type { Policy } from '../core/policy.ts';
+import type { SandboxRules } from '../core/sandbox/rules.ts';
 import type { CliConfig } from '../storage/config-format.ts';
 import type { Key } from '../system/keys.ts';
 import type { Pane } from '../system/panes.ts';
@@ -98,6 +99,14 @@ export interface AgentProcess {
   known: { log?: string; started?: boolean; waiting?: boolean };
 }
 
+export interface AgentSandbox {
+  rules: SandboxRules;
+  /** A program called `bash`, alone in its folder, which runs the real one in the sandbox. */
+  shell: string;
+  /** This file has `rules.paths`, for a hook that holds the CLI's own tools to them. */
+  rulesFile: string;
+}
+
 export interface LaunchRequest {
   /** The installed program and the environment that it will get, for asking which options this release has. */
   program: string;
@@ -115,6 +124,8 @@ export interface LaunchRequest {
   resume?: string;
   /** With these it must never wait at a prompt. Only a CLI that has `unattended` is given them. */
   bounds?: Bounds;
+  /** With this it may run any command, and must run each in the sandbox. */
+  sandbox?: AgentSandbox;
   /** The ways to write `tx`, whose `msg`, `done` and `coord` are approved for this launch alone. */
   tx: string[];
   path: string;
@@ -199,6 +210,14 @@ export interface Cli {
     droppedOptions: Record<string, 0 | 1>;
     /** Says in sentences what an agent with these bounds may do. */
     describe(bounds: Bounds): string[];
+    /** The files and folders of a repository that configure it. With a sandbox none of them may. */
+    projectSettings: string[];
+    /** No option makes it ignore those, so they are taken out of the worktree before it starts. */
+    alwaysLoadsProjectSettings?: boolean;
+    /** These files then take their place, for settings that no option can give. */
+    settingsInWorktree?: Record<string, string>;
+    /** Returns the words that run a command in a sandbox of the CLI's own, if it uses one in the place of ours. */
+    ownSandbox?: (installed: Pick<LaunchRequest, 'program' | 'env'>, rules: SandboxRules) => Promise<string[] | undefined>;
   };
   /** Its sandbox keeps it from writing to git in a linked worktree, so the supervisor commits its finished tasks. */
   cannotCommitInWorktree?: boolean;

@@ -7,7 +7,7 @@ type Environment = Record<string, string | undefined>;
 
 /** These describe only our own place in an editor, a pane or a workspace. The editor's GIT_ASKPASS needs those for git. */
 const NOT_INHERITED =
-  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_ROOT|TX_AGENT|TX_API_TOKEN|ELECTRON_.*|VSCODE_(?!GIT_).*)$/;
+  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM.*|PWD|OLDPWD|SHLVL|_|TX_ROOT|TX_AGENT|TX_API_TOKEN|TX_PROCESS_MARK|ELECTRON_.*|VSCODE_(?!GIT_).*)$/;
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 export const commandEnvironments = (): CommandEnvironment[] => BUILT_IN_CLIS.flatMap((cli) => cli.commandEnvironment ?? []);

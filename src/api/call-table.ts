@@ -42,6 +42,13 @@ const taskSettings = openTaskSettings.extend({
 });
 
 const count = z.int().min(0).optional();
+const openings = z.object({
+  network: z.boolean(),
+  writable: z.array(z.string()),
+  readable: z.array(z.string()),
+  keptVariables: z.array(z.string().regex(/^\w+$/)),
+});
+
 const runRequest = caller.extend({
   ...preparation,
   cwd: z.string().optional(),
@@ -50,6 +57,7 @@ const runRequest = caller.extend({
   clis: z.array(z.string()).min(1).optional(),
   model: z.string().optional(),
   allow: z.array(z.string()).optional(),
+  sandbox: z.union([z.literal(false), openings.partial()]).optional(),
   check: shellCommand.optional(),
   checkTimeoutMs: taskSettings.shape.checkTimeoutMs,
   reviewCli: z.string().optional(),

@@ -123,6 +123,11 @@ program
   .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
   .action(lazy(() => import('./commands/done.ts')));
 
+program
+  .command('check')
+  .description("for an agent: run its task's check on its work as it is, which costs no attempt")
+  .action(lazy(() => import('./commands/check.ts')));
+
 declareTaskCommands(program);
 declareRunCommands(program);
 declareCoordCommands(program);

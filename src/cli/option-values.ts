@@ -25,6 +25,11 @@ export function names(text: string, others: string[] = []): string[] {
   throw new InvalidArgumentError('Give one or more names, separated by commas.');
 }
 
+export function variableNames(text: string, others: string[] = []): string[] {
+  if (/^\w+(,\w+)*$/.test(text)) return [...others, ...text.split(',')];
+  throw new InvalidArgumentError("Give a variable's name without its value, such as NPM_TOKEN.");
+}
+
 export function confidence(text: string): number {
   const value = parseConfidence(text);
   if (value !== undefined) return value;

@@ -1,15 +1,16 @@
 // What `tx msg` and `tx done` share: writing the file, then finding out what became of it.
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Sandboxed } from '../api/client.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { messageView, type MessageView } from '../core/views/snapshot.ts';
 import { ledgerPath } from '../storage/ledger-file.ts';
-import type { Header } from '../storage/message-file.ts';
+import { formatMessage, type Header } from '../storage/message-file.ts';
 import { writeMessage } from '../storage/outgoing.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { decodeText } from '../system/encoding.ts';
-import { attempt } from '../system/files.ts';
+import { attempt, randomHex, writeAtomic } from '../system/files.ts';
 import { ask, warn } from './session.ts';
 
 /** No config can set a lower limit, so a shorter message need not wait for the config to load. */
@@ -37,6 +38,15 @@ export async function readText(words: readonly string[], what: 'message' | 'repl
   if (!isForStdin(words)) return words.join(' ');
   if (process.stdin.isTTY) console.error(`Type the ${what}, and end it with Ctrl-D.`);
   return readStdin();
+}
+
+/** Writes a message into the outbox of the sandbox that this command runs in, and returns its id. Outside one it does nothing. */
+export function sendFromSandbox(header: Header, body: string): string | undefined {
+  const { TX_OUTBOX: outbox } = process.env;
+  if (!outbox) return undefined;
+  const id = randomHex(4);
+  writeAtomic(join(outbox, `${Date.now()}-${id}.md`), formatMessage(header, body), { durable: true });
+  return id;
 }
 
 export async function store(workspace: Workspace, header: Header, body: string, { byPerson = false } = {}): Promise<string> {

@@ -1,6 +1,7 @@
 // What the commands share: the workspace, the way to its owner, and printing.
 import { realpathSync } from 'node:fs';
 import { Client } from '../api/client.ts';
+import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
 import { oneLine } from '../core/text.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
@@ -11,8 +12,15 @@ import { attempt } from '../system/files.ts';
 export const script = (): string => realpathSync(process.argv[1] ?? '');
 
 /** With TX_ROOT, a command must work even if the folder that it runs in has been deleted. */
-export const workspaceHere = (): Workspace =>
-  openWorkspace(process.env.TX_ROOT?.startsWith('/') ? (attempt(() => process.cwd()) ?? '/') : process.cwd(), process.env);
+export function workspaceHere(): Workspace {
+  if (process.env.TX_OUTBOX)
+    throw new UserError(
+      'refused',
+      'In the sandbox of a run, tx can only check, report and write to the user.',
+      'Use "tx check", "tx done" or "tx msg --type ask-human".',
+    );
+  return openWorkspace(process.env.TX_ROOT?.startsWith('/') ? (attempt(() => process.cwd()) ?? '/') : process.cwd(), process.env);
+}
 
 /** Makes a request of the workspace's owner, starting one in the background if there is none. */
 export function ask<T>(request: (client: Client) => Promise<T>, workspace = workspaceHere()): Promise<T> {

@@ -30,4 +30,6 @@ export interface CheckResult {
   /** The file that has its output, as a path from the message folder. */
   file?: string;
   durationMs: number;
+  /** Whether it passed only when it was repeated. */
+  isFlaky?: boolean;
 }

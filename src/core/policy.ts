@@ -1,4 +1,5 @@
 import type { Check } from './check.ts';
+import { NO_OPENINGS, type Openings } from './sandbox/rules.ts';
 
 /** What the config decides about supervision. */
 export type Policy = typeof DEFAULT_POLICY;
@@ -31,6 +32,8 @@ export const DEFAULT_POLICY = {
   meshChecks: new Map() as ReadonlyMap<string, Check | undefined>,
   worktreeSetup: undefined as Check | undefined,
   worktreeCopy: undefined as { paths: string[]; source: Check['source'] } | undefined,
+  /** It is undefined if the person has switched the sandbox off. */
+  sandbox: NO_OPENINGS as Openings | undefined,
   checkTimeoutMs: 10 * 60_000,
   maxRunningChecks: 4,
   maxTaskAttempts: 3,

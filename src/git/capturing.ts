@@ -31,6 +31,10 @@ export async function treeOfWork(worktree: Worktree, secretIn: SecretFinder): Pr
   return (await storeWork(worktree, record, await surveyWorktree(worktree, record), secretIn)).tree;
 }
 
+/** Returns the files that have been written since the work was last committed. */
+export const changedSinceCapture = async (worktree: Worktree): Promise<string[]> =>
+  (await surveyWorktree(worktree, readRecord(worktree))).written;
+
 /** Returns the commits at which HEAD was on no branch when something else was checked out. Only the worktree's reflog has them. */
 export async function commitsLeftDetached(worktree: Worktree): Promise<string[]> {
   const { stdout } = await worktree.git.try(['log', '--walk-reflogs', '--no-show-signature', '--format=%gs', 'HEAD', '--']);
@@ -102,7 +106,12 @@ async function commitWork(
 }
 
 /** In a run, one commit takes the place of the agent's own, which may have a copied secret. */
-export async function captureWork(worktree: Worktree, branch: string, message: string, secretIn: SecretFinder): Promise<CapturedWork> {
+export async function captureWork(
+  worktree: Worktree,
+  branch: string,
+  message: string,
+  secretIn: SecretFinder,
+): Promise<CapturedWork> {
   const record = readRecord(worktree);
   const leftBehind = await keepLeftBehind(worktree, record, branch);
   const work = await commitWork(worktree, record, message, secretIn, async (commit) => {

@@ -1,6 +1,7 @@
 // Keeps what we ourselves do in a worktree apart from its agent's work: the checkout, the set-up, a check and a merge.
 import { cpSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin } from '../core/sandbox/rules.ts';
 import { attempt, lstatOf } from '../system/files.ts';
 import { filesChanged } from './changes.ts';
 import { recordOf } from './capturing.ts';
@@ -101,6 +102,36 @@ function deleteFiles(worktree: Worktree, paths: readonly string[]): void {
     // Only an empty folder can be removed in this way.
     for (const folder of [path, ...foldersAround(path)]) attempt(() => rmdirSync(join(worktree.folder, folder)));
   }
+}
+
+/**
+ * Deletes these files and folders from a worktree, without that counting as work. Whatever the agent has written there, and no
+ * commit has, is kept first.
+ */
+export async function takeOutOfWorktree(worktree: Worktree, places: readonly string[]): Promise<void> {
+  if (!places.some((path) => lstatOf(join(worktree.folder, path)))) return;
+  const record = readRecord(worktree);
+  const tracked = await entriesOfTree(worktree.git, record.commit);
+  const { stamps } = await listWorktree(worktree, tracked.keys(), (folder) => record.dependencyFolders.has(folder));
+  // A link in the place of a folder around one of them would lead to the same.
+  const isMeant = (path: string): boolean => places.some((place) => isWithin(place, path) || isWithin(path, place));
+  const paths = [...stamps.keys()].filter(isMeant);
+  await keepFiles(
+    worktree,
+    record,
+    paths.filter((path) => record.stamps.get(path) !== stamps.get(path)),
+  );
+  for (const path of paths) {
+    record.stamps.delete(path);
+    if (tracked.has(path)) record.altered.add(path);
+  }
+  await writeRecord(worktree, record);
+  deleteFiles(worktree, paths);
+  // Otherwise the agent would see them as deleted, and a tidy one would put them back.
+  await worktree.git.try(['update-index', '--skip-worktree', '-z', '--stdin'], {
+    input: asInput(paths.filter((path) => tracked.has(path))),
+  });
+  worktree.copyIndexToSandbox();
 }
 
 async function checkOutFiles(worktree: Worktree, commit: string, paths: readonly string[]): Promise<void> {

@@ -132,7 +132,7 @@ async function surveyFiles({ worktree, record, index, survey }: Subject, paths: 
 /** `commit` is the one on top of which the work would be committed. */
 export async function surveyWorktree(worktree: Worktree, record: FileRecord, commit = record.commit): Promise<Survey> {
   const tracked = await entriesOfTree(worktree.git, commit);
-  const index = await entriesOfIndex(worktree.git);
+  const index = await entriesOfIndex(worktree.git, { env: worktree.agentsIndex() });
   const isLeftOut = (folder: string): boolean => record.dependencyFolders.has(folder);
   // An agent's `git add -A` takes in the set-up's dependencies too, if git does not ignore them.
   const added = [...index.keys()].filter((path) => !tracked.has(path) && !foldersAround(path).some(isLeftOut));

@@ -1,11 +1,11 @@
 // One worktree of ours: how it is made, opened and deleted. `removing.ts` decides whether it may be deleted.
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { realPath } from '../storage/folder-record.ts';
-import { pythonFolderOf } from '../storage/worktree-folders.ts';
-import { isInside, refuseLinks } from '../system/files.ts';
+import { pythonFolderOf, sandboxFolderOf, temporaryFolderOf } from '../storage/worktree-folders.ts';
+import { isInside, lstatOf, refuseLinks } from '../system/files.ts';
 import { gitFolderOfWorktree } from '../system/git-files.ts';
 import { Git, type Setting } from './git.ts';
 import { inTurn, type Repository } from './repository.ts';
@@ -20,6 +20,16 @@ const WHOLE_FILES: Setting[] = [
   ['core.splitIndex', 'false'],
   ['core.logAllRefUpdates', 'true'],
 ];
+
+/** Go makes the folders of its packages read-only, and only root can delete from those. */
+async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  await remove().catch(async () => {
+    const { execa } = await import('execa');
+    await execa('/bin/chmod', ['-R', 'u+rwX', folder], { reject: false });
+    await remove();
+  });
+}
 
 export class Worktree {
   readonly git: Git;
@@ -69,8 +79,10 @@ export class Worktree {
   /** Deletes a worktree with all that is in it, also one that is half made or half deleted. */
   static async discard(repository: Repository, folder: string): Promise<void> {
     refuseLinks(repository.workspace.root, folder);
-    for (const each of [folder, pythonFolderOf(repository.workspace, folder)])
-      await rm(each, { recursive: true, force: true, maxRetries: 3 });
+    const besideIt = [pythonFolderOf, sandboxFolderOf, temporaryFolderOf].map((folderOf) =>
+      folderOf(repository.workspace, folder),
+    );
+    for (const each of [folder, ...besideIt]) await removeFolder(each);
     // `git worktree prune` would also drop the person's own worktrees, if their disk is not mounted just now.
     await inTurn(() => repository.git.try(['worktree', 'remove', '--force', '--force', folder]));
   }
@@ -82,6 +94,27 @@ export class Worktree {
   /** What we note about the worktree lies here, where git deletes it together with the worktree. */
   get notesFolder(): string {
     return join(this.gitFolder, 'tx');
+  }
+
+  /** In a sandbox, git finds this folder in the place of the worktree's git folder. */
+  get sandboxGitFolder(): string {
+    return join(this.notesFolder, 'sandbox');
+  }
+
+  /** Returns the variables with which git reads the index that the agent has last changed, in its sandbox or outside one. */
+  agentsIndex(): NodeJS.ProcessEnv {
+    const inSandbox = lstatOf(join(this.sandboxGitFolder, 'index'));
+    const isLater = inSandbox?.isFile() && inSandbox.mtimeMs > (lstatOf(join(this.gitFolder, 'index'))?.mtimeMs ?? 0);
+    return isLater ? { GIT_INDEX_FILE: join(this.sandboxGitFolder, 'index') } : {};
+  }
+
+  /** The copy is renamed into place, since the sandbox may have put a link there. */
+  copyIndexToSandbox(): void {
+    if (!lstatOf(this.sandboxGitFolder)) return;
+    const copy = join(this.notesFolder, 'index.copy');
+    copyFileSync(join(this.gitFolder, 'index'), copy);
+    for (const name of ['index', 'index.lock']) rmSync(join(this.sandboxGitFolder, name), { recursive: true, force: true });
+    renameSync(copy, join(this.sandboxGitFolder, 'index'));
   }
 
   /** Returns undefined on a branch that has no commit yet. */
@@ -104,6 +137,7 @@ export class Worktree {
   async resetIndex(commit: string): Promise<void> {
     rmSync(join(this.gitFolder, 'index.lock'), { force: true });
     await this.git.run(['reset', '--quiet', commit, '--']);
+    this.copyIndexToSandbox();
   }
 
   /** Gives `work` a temporary folder, and the variables with which git uses an index in it that begins with a commit's content. */

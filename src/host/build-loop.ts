@@ -4,6 +4,7 @@ import type { Role } from '../core/views/snapshot.ts';
 import { Courier, type CourierDeps } from '../delivery/courier.ts';
 import { Inbox } from '../delivery/inbox.ts';
 import { Intake } from '../delivery/intake.ts';
+import { emptyOutboxes } from '../delivery/outboxes.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Restart } from '../spawning/restart.ts';
 import { restoreText } from '../storage/kept-texts.ts';
@@ -44,6 +45,9 @@ export function buildLoop(runtime: Runtime, options: LoopOptions) {
   const monitor = new Monitor({ ...runtime, paneReader, claims, historyOf: (id) => publisher.files.history(id) });
   const intake = new Intake(runtime);
   const inbox = new Inbox({ ...runtime, intake, folderWatcher });
+  const takeFromOutboxes = (agents: readonly Agent[]): void => void (emptyOutboxes(runtime, agents) && inbox.scan());
+  runtime.events.on('looked', () => takeFromOutboxes(runtime.records.agents()));
+  runtime.events.on('observed', (id) => takeFromOutboxes([runtime.records.agent(id) ?? []].flat()));
   noteLostAgents({ ...runtime, monitor });
   keepPanesUsable({ ...runtime, monitor });
 

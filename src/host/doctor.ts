@@ -1,10 +1,14 @@
 // Checks what supervision needs, and says how to mend what is missing. It changes nothing.
-import { accessSync, constants } from 'node:fs';
-import { dirname } from 'node:path';
+import { accessSync, constants, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { inheritable } from '../adapters/environment.ts';
 import { Client, NoOwner } from '../api/client.ts';
 import { messageOf } from '../core/errors.ts';
 import { counted, oneLine } from '../core/text.ts';
 import type { Snapshot } from '../core/views/snapshot.ts';
+import { faultOfSandbox } from '../sandbox/proof.ts';
+import { SANDBOX_HAS_NAMESPACES } from '../sandbox/sandbox.ts';
 import { workspaceConfigSchema } from '../storage/config-format.ts';
 import { type Config, loadConfig } from '../storage/config.ts';
 import { readLedger } from '../storage/ledger-reader.ts';
@@ -33,6 +37,23 @@ async function checkTmux(workspace: Workspace): Promise<Check> {
   return isOlder(version, '3.2')
     ? { name, result: 'fail', text: `${version} is older than 3.2.`, fix: remedy }
     : { name, result: 'ok', text: `${version}, at ${program}` };
+}
+
+/** Only a run needs it, so its lack is no failure. */
+async function checkSandbox(workspace: Workspace, { policy }: Config): Promise<Check> {
+  const name = 'sandbox';
+  if (!policy.sandbox) return { name, result: 'note', text: 'It is switched off in your user config, so no check is confined.' };
+  // The proof needs a folder, and the doctor leaves nothing in the workspace's own.
+  const scratch = mkdtempSync(join(tmpdir(), 'tx-doctor-'));
+  const fault = await faultOfSandbox({ ...workspace, private: join(scratch, 'state') }, inheritable(workspace.env));
+  rmSync(scratch, { recursive: true, force: true });
+  if (fault === undefined)
+    return {
+      name,
+      result: 'ok',
+      text: `${SANDBOX_HAS_NAMESPACES ? 'bubblewrap' : 'sandbox-exec'} starts, and confines a command`,
+    };
+  return { name, result: 'note', text: 'There is none, so checks are not confined, and a run needs --no-sandbox.', fix: fault };
 }
 
 function checkConfigs(workspace: Workspace, config: Config): Check[] {
@@ -122,14 +143,16 @@ export async function checkSetup(workspace: Workspace, shown: SupervisorAnswer =
   const kept = attempt(() => workspaceConfigSchema.parse(readLedger(workspace).records.settings));
   const config = loadConfig(workspace, { files: { workspace: kept } });
   const running = new Set(snapshot?.agents.flatMap(({ cli, pid }) => (pid === null ? [] : cli)));
-  const [tmux, clis, redis] = await Promise.all([
+  const [tmux, clis, sandbox, redis] = await Promise.all([
     checkTmux(workspace),
     checkClis(workspace, config, running),
+    checkSandbox(workspace, config),
     checkRedis(config),
   ]);
   const checks = [
     tmux,
     ...clis,
+    sandbox,
     ...checkConfigs(workspace, config),
     checkFolders(workspace),
     ...checkMoves(workspace),

@@ -21,6 +21,13 @@ const UNATTENDED_LINES = [
   'An answer from the user may take hours, so ask only if you cannot go on without one.',
 ];
 
+const SANDBOX_LINES = [
+  'You may run any command, in a sandbox. It can write only in your folder and in $TMPDIR, and git can neither commit nor stash.',
+  'All that a command starts ends with it, so start a server and use it in the same command.',
+  'Commands may have no network. To add a dependency, list it in the project, and run `tx check`, which installs it.',
+  'If a tool may not read a file that you are pointed to, read it with `cat`. Your messages go to the user alone.',
+];
+
 function routingLines(mesh: Mesh | undefined, name: string): string[] {
   const lines = Object.entries(routesFrom(mesh, name)).flatMap(([status, targets]) =>
     Object.entries(targets).map(
@@ -64,6 +71,7 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     'A prompt that starts with "[tx" and an id in brackets is a message that the supervisor delivers. Talk back with these shell commands:',
     '- `tx done "summary"` when a task is finished. A task stays open, and you will be reminded of it, until you run this.',
     '  If the task has a check, that is run once you end your turn, and you are told if it fails.',
+    '- `tx check` runs that check on your work as it is, and prints the result. It costs no attempt, and may take minutes.',
     '- `tx done --status blocked "why"` if you cannot finish it.',
     '- `tx msg --to AGENT --type ask "question"` to ask another agent, or `--type task` to hand it some work.',
     '- `tx msg --type ask-human "question"` to ask the user.',
@@ -72,6 +80,7 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     'After asking or handing out work, end your turn. Do not poll: the answer arrives as a new prompt.',
     `If \`tx\` is not found, it is ${tx}`,
     ...(bounds ? UNATTENDED_LINES : []),
+    ...(bounds?.sandbox ? SANDBOX_LINES : []),
     ...coordinationLines(mesh, name),
     ...routingLines(mesh, name),
     ...(prompt ? ['', prompt] : []),

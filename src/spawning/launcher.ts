@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import type { LaunchRequest } from '../adapters/cli.ts';
+import { inheritable, linesToForgetSessions } from '../adapters/environment.ts';
 import { type ConfiguredCli, unattendedArgs, withoutOptions } from '../adapters/registry.ts';
 import { type Agent, fileStem, type Launch, type Place } from '../core/agent/agent.ts';
 import { UserError } from '../core/errors.ts';
@@ -13,12 +14,13 @@ import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';
 import { coordFolder } from '../storage/coord-files.ts';
-import { inheritable, linesToForgetSessions } from '../adapters/environment.ts';
 import { makeSharedFolder, type Workspace } from '../storage/workspace.ts';
 import { isWorktreeFolder } from '../storage/worktree-folders.ts';
-import { attempt, findProgram, isInside, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
+import { attempt, digest, findProgram, isInside, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
+import { PROCESS_MARK } from '../system/marked-processes.ts';
 import { respawnPane, startSession } from '../system/sessions.ts';
 import { environmentIn } from '../worktrees/environment.ts';
+import { CLI_GIT_SETTINGS, confineAgent } from './agent-sandbox.ts';
 import { briefingFor } from './briefing.ts';
 
 export interface LaunchPlan extends Pick<Agent, 'mesh' | 'name' | 'cli'> {
@@ -78,6 +80,9 @@ function writeLaunchFile(workspace: Workspace, path: string, text: string): void
   writeAtomic(path, text, { mode: 0o600 });
 }
 
+/** All that an agent of a run starts has this in its environment, and is ended with it. */
+export const processMarkOf = (workspace: Workspace, id: string): string => digest(`${workspace.private} ${id}`, 16);
+
 const WORKER_MARK = '# For one retry.\n';
 
 /**
@@ -87,11 +92,17 @@ const WORKER_MARK = '# For one retry.\n';
 export const wasLaunchedAsWorker = (workspace: Workspace, id: string): boolean =>
   attempt(() => readFileSync(launcherPath(workspace, id), 'utf8').startsWith(WORKER_MARK)) ?? false;
 
-/** In a worktree, an agent gets the environment that its check will have. */
-async function environmentFor(workspace: Workspace, { cwd, path }: Launch, caller: Caller): Promise<Record<string, string>> {
+/** In a worktree, an agent gets the environment that its check will have. In a sandbox, only its commands do. */
+async function environmentFor(
+  workspace: Workspace,
+  { cwd, path, bounds }: Launch,
+  caller: Caller,
+): Promise<Record<string, string>> {
   const env = { ...inheritable(caller.env), PATH: path };
   if (!statOf(cwd)) throw new UserError('not-found', `The folder ${cwd} is gone.`, 'Stop the agent, and spawn it again.');
-  return isWorktreeFolder(workspace, cwd) ? environmentIn(await Repository.open(workspace, env), cwd, env) : env;
+  return isWorktreeFolder(workspace, cwd) && !bounds?.sandbox
+    ? environmentIn(await Repository.open(workspace, env), cwd, env)
+    : env;
 }
 
 /** Returns the path of a script that starts the CLI. A script is needed, as a briefing can pass tmux's limit of about 16 KB. */
@@ -103,6 +114,10 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, inherited: Reco
   for (const folder of sharedFolders) makeSharedFolder(workspace, folder);
   const path = [dirname(agentPaths.tx), inherited.PATH].join(delimiter);
   const id = `${mesh}/${name}`;
+  const folders = launchFolders(workspace, id);
+  const openings = launch.bounds?.sandbox;
+  const sandbox =
+    openings && (await confineAgent(deps, { id, cli, launch, openings, env: inherited, launchFolder: folders.private }));
   const userArgs = launch.bounds ? unattendedArgs(cli) : cli.args;
   const {
     args,
@@ -113,7 +128,8 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, inherited: Reco
     program,
     userArgs,
     cwd: launch.cwd,
-    folders: launchFolders(workspace, id),
+    folders,
+    sandbox,
     env: { ...inherited, PATH: path },
     project: workspace.root,
     briefing: briefingFor(mesh, name, config, agentPaths.tx, launch.bounds).replaceAll('\0', ''),
@@ -122,13 +138,15 @@ async function writeLauncher(deps: LaunchDeps, plan: LaunchPlan, inherited: Reco
     bounds: launch.bounds,
     tx: ['tx', shellWord(agentPaths.tx)],
     path,
-    extraFolders: launch.cwd === workspace.root ? [] : sharedFolders,
+    extraFolders: launch.cwd === workspace.root || sandbox ? [] : sharedFolders,
   });
   const modeArgs = cli.permissionModes?.[launch.permissionMode ?? ''] ?? [];
+  const marks = launch.bounds && { [PROCESS_MARK]: processMarkOf(workspace, id) };
+  const variables = { ...marks, ...(sandbox && CLI_GIT_SETTINGS), ...env };
   const lines = [
     ...linesToForgetSessions(inherited),
     `export PATH=${shellWord(path)} TX_ROOT=${shellWord(workspace.root)} TX_AGENT=${shellWord(id)}`,
-    ...Object.entries(env).map(([variable, value]) => `export ${variable}=${shellWord(value)}`),
+    ...Object.entries(variables).map(([variable, value]) => `export ${variable}=${shellWord(value)}`),
     `cd ${shellWord(launch.cwd)} || exit 1`,
     `exec ${[program, ...withoutOptions(userArgs, replacedOptions), ...args, ...modeArgs].map(shellWord).join(' ')}`,
   ];

@@ -18,6 +18,13 @@ export const transitionSchema = z.object({
 });
 
 // The schema is loose, so that fields added by a later release of the same format survive while this release is the owner.
+export const openingsSchema = z.object({
+  network: z.boolean(),
+  writable: z.array(text),
+  readable: z.array(text),
+  keptVariables: z.array(text),
+});
+
 export const agentSchema: z.ZodType<Agent> = z.looseObject({
   id: text,
   mesh: text,
@@ -38,7 +45,9 @@ export const agentSchema: z.ZodType<Agent> = z.looseObject({
       byReset: z.boolean().optional(),
       model: text.optional(),
       permissionMode: text.optional(),
-      bounds: z.object({ mayEdit: z.boolean(), checks: z.array(text), rules: z.array(text) }).optional(),
+      bounds: z
+        .object({ mayEdit: z.boolean(), checks: z.array(text), rules: z.array(text), sandbox: openingsSchema.optional() })
+        .optional(),
     })
     .optional(),
   process: z.object({ pid: z.number(), birth: text, started: z.boolean().optional() }).optional(),

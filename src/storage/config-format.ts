@@ -171,7 +171,25 @@ const cliSchema = z.strictObject({
 });
 export type CliConfig = z.infer<typeof cliSchema>;
 
+const openedPaths = (description: string) =>
+  z
+    .array(z.string().regex(/^~?\/|^~$/, { error: 'must begin with "/" or "~/"' }), { error: 'must be a list of paths' })
+    .optional()
+    .meta({ description });
+
+const sandboxSettings = z.strictObject({
+  enabled: flag(true, 'Confine the agents of a run, its set-up and every check.'),
+  network: flag(false, "Let a run's agents and checks use the network."),
+  writable: openedPaths('What may be written besides the worktree.'),
+  readable: openedPaths('What may be read although the sandbox would hide it.'),
+  keep_env: z
+    .array(z.string().regex(/^\w+$/, { error: "must be a variable's name" }), { error: 'must be a list of names' })
+    .optional()
+    .meta({ description: 'Variables to pass on although they look like credentials.' }),
+});
+
 export const userConfigSchema = workspaceConfigSchema.extend({
+  sandbox: sandboxSettings.optional(),
   state: workspaceConfigSchema.shape.state
     .unwrap()
     .extend({

@@ -1,10 +1,11 @@
 // Reads both configs, keeps what is right in them, and says what is not.
-import { hostname } from 'node:os';
+import { homedir, hostname } from 'node:os';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Check } from '../core/check.ts';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
+import type { Openings } from '../core/sandbox/rules.ts';
 import { counted } from '../core/text.ts';
 import { lstatOf, refuseLinks, statOf } from '../system/files.ts';
 import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchema } from './config-format.ts';
@@ -16,7 +17,8 @@ import type * as z from 'zod';
 /** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
 const REPORTED_MISTAKES = 20;
 /** A workspace may come from anyone, so it does not choose programs or servers, what is deleted, or whom we type into. */
-const USER_ONLY = /^(clis|scripts|webhooks|state\.nudge_unfinished|limits\.archive_size|redis\.(url|accept_remote|host))$/;
+const USER_ONLY =
+  /^(clis|sandbox|scripts|webhooks|state\.nudge_unfinished|limits\.archive_size|redis\.(url|accept_remote|host))$/;
 
 export interface RedisSettings {
   url: string;
@@ -52,7 +54,7 @@ function describeMistake(file: JsonFile, issue: z.core.$ZodIssue, path: Property
   if (issue.code !== 'unrecognized_keys') return describeIssue(file, issue);
   const name = path.join('.');
   const why = USER_ONLY.test(name)
-    ? 'is only read from your user config, as a workspace may not choose programs or servers, have your history deleted, or have your own agents typed into'
+    ? 'is only read from your user config, as a workspace may not choose programs or servers, open the sandbox, have your history deleted, or have your own agents typed into'
     : 'is not a setting';
   return `${file.locate(path)}: ${quoted(name)} ${why}.`;
 }
@@ -91,7 +93,13 @@ const chosenCheck = (user: string | undefined, workspace: string | undefined): C
 const meshChecksOf = ({ tasks }: ConfigFile, source: Check['source']) =>
   Object.entries(tasks?.mesh_checks ?? {}).map(([mesh, command]) => [mesh, checkOf(command, source)] as const);
 
-function policyOf({ user, workspace }: Config['files']): Policy {
+function openingsOf({ sandbox = {} }: ConfigFile, home: string): Openings | undefined {
+  const { enabled = true, network = false, writable = [], readable = [], keep_env: keptVariables = [] } = sandbox;
+  const spelledOut = (paths: string[]): string[] => paths.map((path) => path.replace(/^~/, () => home));
+  return enabled ? { network, writable: spelledOut(writable), readable: spelledOut(readable), keptVariables } : undefined;
+}
+
+function policyOf({ user, workspace }: Config['files'], { env }: Workspace): Policy {
   const state = { ...user.state, ...workspace.state };
   const limits = { ...user.limits, ...workspace.limits };
   const coordination = { ...user.coordination, ...workspace.coordination };
@@ -122,6 +130,7 @@ function policyOf({ user, workspace }: Config['files']): Policy {
     meshChecks: new Map([...meshChecksOf(user, 'user-config'), ...meshChecksOf(workspace, 'workspace')]),
     worktreeSetup: chosenCheck(user.worktrees?.setup, workspace.worktrees?.setup),
     worktreeCopy: paths.length > 0 ? { paths, source: workspace.worktrees?.copy ? 'workspace' : 'user-config' } : undefined,
+    sandbox: openingsOf(user, env.HOME ?? homedir()),
     checkTimeoutMs: tasks.check_timeout ?? defaults.checkTimeoutMs,
     maxRunningChecks: tasks.running_checks ?? defaults.maxRunningChecks,
     maxTaskAttempts: tasks.max_attempts ?? defaults.maxTaskAttempts,
@@ -143,7 +152,10 @@ function redisOf(workspace: Workspace, files: Config['files']): RedisSettings | 
   return { url, prefix, project: project || basename(workspace.root), host: label, acceptRemote: accept_remote ?? false };
 }
 
-const effectiveSettings = (workspace: Workspace, files: Config['files']): unknown => [policyOf(files), redisOf(workspace, files)];
+const effectiveSettings = (workspace: Workspace, files: Config['files']): unknown => [
+  policyOf(files, workspace),
+  redisOf(workspace, files),
+];
 
 /** Reads both configs. It never throws and never writes: what is wrong comes back in `problems`. */
 export function loadConfig(workspace: Workspace, previous?: { files: Partial<Config['files']> }): Config {
@@ -183,5 +195,14 @@ export function loadConfig(workspace: Workspace, previous?: { files: Partial<Con
     );
   }
   const { clis = {}, webhooks = {}, scripts = {} } = files.user;
-  return { policy: policyOf(files), redis: redisOf(workspace, files), clis, webhooks, scripts, mistakes, problems, files };
+  return {
+    policy: policyOf(files, workspace),
+    redis: redisOf(workspace, files),
+    clis,
+    webhooks,
+    scripts,
+    mistakes,
+    problems,
+    files,
+  };
 }

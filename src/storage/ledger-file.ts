@@ -6,7 +6,7 @@ import { attempt, listDirectory, statOf, writeAtomic } from '../system/files.ts'
 import { setAsideOldRequests } from './coord-files.ts';
 import type { Workspace } from './workspace.ts';
 
-export const LEDGER_VERSION = 6;
+export const LEDGER_VERSION = 7;
 
 export const ledgerPath = (workspace: Workspace): string => join(workspace.private, 'ledger.jsonl');
 

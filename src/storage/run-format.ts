@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { RUN_LIMITS } from '../core/work/reason.ts';
 import type { RunWork } from '../core/work/run-work.ts';
 import { PAUSE_CAUSES, type Run, RUN_STATUSES } from '../core/work/run.ts';
+import { openingsSchema } from './agent-format.ts';
 import { reviewSchema } from './coord-format.ts';
 import { absentWorkSchema, checkResultSchema, conflictsSchema, factOf, outsideCauseSchema } from './verdict-format.ts';
 
@@ -34,7 +35,13 @@ const runFactSchema = z.discriminatedUnion('kind', [
   factOf(['checked-out'], { folder: text }),
   factOf(['moved'], { from: text, to: text.optional(), rescue: text.optional() }),
   factOf(['failures', 'set-aside'], { cause: outsideCauseSchema }),
-  factOf(['setup-fails', 'check-fails'], { place, result: checkResultSchema, output: text.optional(), command: text.optional() }),
+  factOf(['setup-fails', 'check-fails'], {
+    place,
+    result: checkResultSchema,
+    output: text.optional(),
+    command: text.optional(),
+    needs: z.enum(['network', 'more']).optional(),
+  }),
   factOf(['failed-at-start'], { place }),
   factOf(['absent-work'], { absent: absentWorkSchema }),
 ]);
@@ -77,6 +84,7 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   clis: texts,
   model: text.optional(),
   allow: texts,
+  sandbox: openingsSchema.optional(),
   check: checkSchema,
   copy: texts,
   setup: text.optional(),
@@ -95,6 +103,7 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   start: text,
   tip: text,
   isTipChecked: z.boolean(),
+  isTipFailing: flag,
   landing: z.object({ task: text, commit: text }).optional(),
   absentTasks: texts.optional(),
   hasMergeWorktree: z.boolean(),
@@ -103,6 +112,7 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   limit: z.enum(RUN_LIMITS).optional(),
   halt: runFactSchema.optional(),
   failures: z.array(z.object({ cli: text.optional(), kind: text, tasks: texts })),
+  spared: texts.optional(),
   notes: z.array(runFactSchema),
   startedAt: number,
   since: number,

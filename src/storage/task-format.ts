@@ -78,6 +78,7 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   changes: changesSchema.optional(),
   run: runWorkSchema.optional(),
   denied: z.array(text).optional(),
+  trials: z.array(text).optional(),
   owner: ownerSchema,
   phase: z.union([ownPhaseSchema, parkedSchema]),
   createdAt: number,

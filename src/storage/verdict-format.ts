@@ -17,6 +17,7 @@ export const checkResultSchema = z.looseObject({
   tail: text,
   file: maybeText,
   durationMs: number,
+  isFlaky: z.boolean().optional(),
 });
 
 export const conflictsSchema = z.array(

@@ -32,6 +32,12 @@ function mainCheckoutOf(folder: string): string | undefined {
   return realPath(resolve(admin, '../../..'));
 }
 
+/** Returns the top of the checkout that a folder lies in. */
+export function nearestCheckout(folder: string): string | undefined {
+  if (lstatOf(join(folder, '.git'))) return folder;
+  return folder === dirname(folder) ? undefined : nearestCheckout(dirname(folder));
+}
+
 /** Returns the nearest folder upward with `.ai/tx`, `.tx` or `.git`; a linked worktree means its main checkout. */
 export function nearestRoot(start: string): string | undefined {
   for (let folder = start; ; folder = dirname(folder)) {

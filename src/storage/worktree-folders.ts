@@ -1,6 +1,6 @@
 // Where worktrees lie, and what is kept of them. They are outside the checkout, where no tool takes its files for theirs.
 import { basename, dirname, join, relative } from 'node:path';
-import { isInside, listDirectory, lstatOf } from '../system/files.ts';
+import { digest, isInside, listDirectory, lstatOf } from '../system/files.ts';
 import { realPath } from './folder-record.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -35,6 +35,16 @@ export const storedFolder = ({ root }: Workspace, folder: string): string =>
 /** The virtual environment that stands in for the person's own in a worktree. */
 export const pythonFolderOf = (workspace: Workspace, worktree: string): string =>
   join(privateFolder(workspace, 'python'), basename(worktree));
+
+/** It has the home folder and the scripts of the sandbox in which a folder's commands run. */
+export const sandboxFolderOf = (workspace: Workspace, folder: string): string =>
+  join(privateFolder(workspace, 'sandboxes'), basename(folder));
+
+/** Linux shows this to a sandbox as /tmp. Elsewhere its own path must be short enough for the sockets that programs make there. */
+export const temporaryFolderOf = (workspace: Workspace, folder: string): string =>
+  process.platform === 'linux'
+    ? join(sandboxFolderOf(workspace, folder), 'tmp')
+    : `${workspace.lock}-${digest(basename(folder), 8)}`;
 
 /** Files that an agent wrote and that no commit has are copied into a folder below this one. We never delete it. */
 export const keptFilesHome = (workspace: Workspace): string => privateFolder(workspace, 'kept');

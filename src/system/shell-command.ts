@@ -3,7 +3,8 @@ import type { CheckResult } from '../core/check.ts';
 import { messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { type CommandEnding, judgeEnding, tailOf } from '../core/work/check-output.ts';
-import { attempt } from './files.ts';
+import { attempt, randomHex } from './files.ts';
+import { endMarkedProcesses, PROCESS_MARK } from './marked-processes.ts';
 
 const HEAD_BYTES = 64 * 1024;
 const TAIL_BYTES = 448 * 1024;
@@ -13,10 +14,10 @@ const OUTPUT_LIMIT_BYTES = 4 * 1024 ** 3;
 const LAST_OUTPUT_MS = 1000;
 
 /**
- * The command is `$1`. A watcher in its group waits on a pipe from us, which closes however we die, and then kills the group.
+ * The command is its arguments. A watcher in its group waits on a pipe from us, which closes however we die, and then kills the group.
  * Otherwise the check that the next owner starts would run beside the old one.
  */
-const WRAPPER = 'exec 3<&0 </dev/null 2>&1; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec /bin/sh -c "$1" 3<&-';
+const WRAPPER = 'exec 3<&0 </dev/null 2>&1; { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
 
 /** Keeps the start and the end of a stream, however long it is. */
 class BoundedOutput {
@@ -53,16 +54,20 @@ export interface ShellCommand {
   env: Record<string, string>;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** A script that runs its arguments in a sandbox, and whether all that they start ends with them there. */
+  sandbox?: { script: string; endsProcesses: boolean };
   /** Takes out of its output what nobody may see. */
   hide: (text: string) => string;
 }
 
 async function runShellCommand(request: ShellCommand): Promise<{ ending: CommandEnding; output: string }> {
-  const { command, cwd, env, timeoutMs, signal } = request;
+  const { command, cwd, timeoutMs, signal, sandbox } = request;
+  const mark = randomHex(8);
+  const env = { ...request.env, [PROCESS_MARK]: mark };
   const { execa } = await import('execa');
   signal?.throwIfAborted();
   const options = { cwd, env, extendEnv: false, reject: false, detached: true, buffer: false, stderr: 'ignore' } as const;
-  const child = execa('/bin/sh', ['-c', WRAPPER, 'sh', command], options);
+  const child = execa('/bin/sh', ['-c', WRAPPER, 'sh', ...(sandbox ? [sandbox.script] : []), '/bin/sh', '-c', command], options);
   const output = new BoundedOutput();
   let forced: CommandEnding | undefined;
   const killGroup = (): void => {
@@ -88,6 +93,7 @@ async function runShellCommand(request: ShellCommand): Promise<{ ending: Command
   const result = await child;
   clearTimeout(timer);
   signal?.removeEventListener('abort', killGroup);
+  if (!sandbox?.endsProcesses) await endMarkedProcesses(mark);
   signal?.throwIfAborted();
   const natural: CommandEnding =
     result.exitCode !== undefined

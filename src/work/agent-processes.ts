@@ -4,7 +4,9 @@ import type { Agent } from '../core/agent/agent.ts';
 import type { SpawnRequest } from '../core/requests.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';
+import { processMarkOf } from '../spawning/launcher.ts';
 import { attempt } from '../system/files.ts';
+import { endMarkedProcesses } from '../system/marked-processes.ts';
 import { processesFor } from '../system/platform.ts';
 import { environmentOf, killPane, panesTagged } from '../system/sessions.ts';
 import type { JobDeps } from './jobs/context.ts';
@@ -34,6 +36,7 @@ export function agentProcesses(deps: AgentProcessDeps): Pick<JobDeps, 'startAgen
       const running = agent.ended ? undefined : agent.process;
       const end = Date.now() + EXIT_WAIT_MS;
       while (running && attempt(() => process.kill(running.pid, 0)) && Date.now() < end) await delay(25);
+      await endMarkedProcesses(processMarkOf(workspace, agent.id));
     },
 
     /** A spawned agent's is in its tmux session. A shell has made that of one which a person started, so only its process has it. */

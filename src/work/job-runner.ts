@@ -1,5 +1,6 @@
 // Runs the jobs that are due, ends those that are no longer wanted, and hands each result to the core.
 import { setTimeout as delay } from 'node:timers/promises';
+import { inheritable } from '../adapters/environment.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { JobResult } from '../core/work/job-results.ts';
 import { type Job, jobsOf, mayStart } from '../core/work/jobs.ts';
@@ -7,24 +8,28 @@ import { takeResult } from '../core/work/results.ts';
 import { hasRunWorktree, type Run, type RunContext } from '../core/work/run.ts';
 import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { faultOfSandbox } from '../sandbox/proof.ts';
 import { isDiskFull, isNoRoomError } from '../system/disk.ts';
 import { restore, review } from './jobs/agents.ts';
+import { CheckTurns } from './jobs/check-turns.ts';
 import { capture, check, checkOutsideRun } from './jobs/check.ts';
 import { close, save } from './jobs/close.ts';
 import type { JobDeps } from './jobs/context.ts';
 import { land, tidy, verify } from './jobs/land.ts';
 import { merge } from './jobs/merge.ts';
 import { locate, prepare } from './jobs/prepare.ts';
+import { trial } from './jobs/trial.ts';
 import { folderOfTask } from './jobs/worktrees.ts';
 
-const TASK_JOBS = { locate, prepare, restore, capture, check, review, merge, save, close };
+const TASK_JOBS = { locate, prepare, restore, trial, capture, check, review, merge, save, close };
 const BRANCH_JOBS = { verify, land, tidy };
 
 /** git fails for a moment when another git holds a lock, such as the person's or one that a killed supervisor has left running. */
 const TRIES = 3;
 const RETRY_MS = 1000;
 
-export interface JobRunnerDeps extends Omit<JobDeps, 'records'>, Pick<Runtime, 'records' | 'log' | 'ledger' | 'mayAct'> {
+export interface JobRunnerDeps
+  extends Omit<JobDeps, 'records' | 'checkTurns' | 'hasSandbox'>, Pick<Runtime, 'records' | 'log' | 'ledger' | 'mayAct'> {
   environmentOfRun: (run: Run) => Promise<Record<string, string>>;
   context: () => RunContext;
 }
@@ -34,6 +39,14 @@ type Note = (level: 'info' | 'warn', text: string) => void;
 
 export class JobRunner {
   readonly #running = new Map<string, { job: Job; stopping: AbortController; finished: Promise<void> }>();
+  readonly #checkTurns = new CheckTurns();
+  #sandboxFault: Promise<string | undefined> | undefined;
+
+  readonly #hasSandbox = async (): Promise<boolean> => {
+    const { workspace } = this.deps;
+    this.#sandboxFault ??= faultOfSandbox(workspace, inheritable(workspace.env));
+    return (await this.#sandboxFault) === undefined;
+  };
 
   constructor(
     private readonly deps: JobRunnerDeps,
@@ -114,10 +127,10 @@ export class JobRunner {
   }
 
   async #perform(job: Job, signal: AbortSignal): Promise<JobResult | undefined> {
-    const { deps } = this;
+    const deps = { ...this.deps, checkTurns: this.#checkTurns, hasSandbox: this.#hasSandbox };
     const { records } = deps;
     const given = records.task(job.task ?? '');
-    if (given && !hasRunWorktree(given)) return given.check && checkOutsideRun(deps, given, given.check, signal);
+    if (given && !hasRunWorktree(given)) return checkOutsideRun(deps, given, job.kind, signal);
     const first = records.run();
     if (!first) return undefined;
     const env = await deps.environmentOfRun(first);

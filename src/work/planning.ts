@@ -1,8 +1,8 @@
 // Works out what a run would do, and refuses one that could not work, before anything is started.
-import { type ConfiguredCli, defaultCli, unattendedArgs } from '../adapters/registry.ts';
+import { type ConfiguredCli, defaultCli } from '../adapters/registry.ts';
 import type { Check } from '../core/check.ts';
 import { UserError } from '../core/errors.ts';
-import { oneLine, plain, shellWord } from '../core/text.ts';
+import { oneLine, plain } from '../core/text.ts';
 import { notApproved, preparationFor } from '../core/work/preparation.ts';
 import { absentWorkWords } from '../core/work/reason-words.ts';
 import {
@@ -13,9 +13,10 @@ import {
   type RunPlan,
   type RunRequest,
 } from '../core/work/run-requests.ts';
-import { boundsOf, DEFAULT_RUN, isInBacklog, type RunSettings } from '../core/work/run.ts';
+import { DEFAULT_RUN, isInBacklog, type RunSettings } from '../core/work/run.ts';
 import { OWN_BRANCH_PREFIX, Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { SANDBOX_HAS_NAMESPACES } from '../sandbox/sandbox.ts';
 import { findCli, type LaunchDeps } from '../spawning/launcher.ts';
 import { checkLaunchOptions } from '../spawning/spawn.ts';
 import { findProgram } from '../system/files.ts';
@@ -23,6 +24,7 @@ import { tmuxMissing } from '../system/tmux.ts';
 import { pythonToStandInFor, variablesIntoCheckout } from '../worktrees/environment.ts';
 import { hasEditableInstall } from '../worktrees/python.ts';
 import { wayInCommand } from '../worktrees/ways-into-checkout.ts';
+import { openingsOf, permissionsOf, proveSandboxes } from './confining.ts';
 import { absentAmong } from './earlier-tasks.ts';
 import { warningsAbout } from './warnings.ts';
 
@@ -90,7 +92,22 @@ function settingsOf(deps: PlanningDeps, request: RunRequest, folders: Folders): 
   const setupFolder = (isSetupWorkspaces ? folders.workspace : folders.person) || undefined;
   const copyFolder = (request.copy ? folders.person : folders.workspace) || undefined;
   const limits = { tokenBudget, endsAt, taskTokenBudget, taskTimeMs, maxAttempts };
-  return { branch, agents, clis, model, allow, check, copy, copyFolder, setup, setupFolder, review, mayStartFailing, ...limits };
+  return {
+    branch,
+    agents,
+    clis,
+    model,
+    allow,
+    sandbox: openingsOf(config.policy, request),
+    check,
+    copy,
+    copyFolder,
+    setup,
+    setupFolder,
+    review,
+    mayStartFailing,
+    ...limits,
+  };
 }
 
 /** A setting that cannot be read may be the budget, or the set-up. */
@@ -183,26 +200,23 @@ async function refuseUnusableBranch(repository: Repository, branch: string): Pro
     );
 }
 
-function permissionsOf(deps: PlanningDeps, request: RunRequest, settings: RunSettings): RunPlan['permissions'] {
-  const of = (name: string, isReviewer: boolean): RunPlan['permissions'][number] => {
-    const cli = unattendedCli(deps, name, request);
-    const kept = unattendedArgs(cli);
-    const own =
-      kept.length === cli.args.length
-        ? []
-        : [
-            `Of your clis.${name}.args, these are left out: ${cli.args
-              .filter((word) => !kept.includes(word))
-              .map(shellWord)
-              .join(' ')}`,
-          ];
-    return {
-      cli: name,
-      isReviewer,
-      sentences: [...(cli.unattended?.describe(boundsOf(settings, undefined, { mayEdit: !isReviewer })) ?? []), ...own],
-    };
-  };
-  return [...settings.clis.map((name) => of(name, false)), ...(settings.review ? [of(settings.review.cli, true)] : [])];
+async function permissionsIn(
+  repository: Repository,
+  deps: PlanningDeps,
+  request: RunRequest,
+  settings: RunSettings,
+  start: string,
+) {
+  const roles = [
+    ...settings.clis.map((cli) => ({ cli, isReviewer: false })),
+    ...(settings.review ? [{ cli: settings.review.cli, isReviewer: true }] : []),
+  ];
+  return Promise.all(
+    roles.map(async (role) => ({
+      ...role,
+      sentences: await permissionsOf(repository, unattendedCli(deps, role.cli, request), { ...role, settings, start }),
+    })),
+  );
 }
 
 export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<RunPlan> {
@@ -213,7 +227,6 @@ export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<
   const head = await headOf(repository);
   const person = (await repository.pathFromTop(request.cwd ?? workspace.root)) ?? repository.workspaceFolder;
   const settings = settingsOf(deps, request, { person, workspace: repository.workspaceFolder });
-  const permissions = permissionsOf(deps, request, settings);
   if (!findProgram('tmux', request.env.PATH)) throw tmuxMissing();
   const author = await authorOf(repository);
   await refuseUnusableBranch(repository, settings.branch);
@@ -221,6 +234,7 @@ export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<
   const tip = await repository.tipOf(settings.branch);
   const start = tip ?? head;
   await refuseUntrackedFolders(repository, settings, start);
+  const permissions = await permissionsIn(repository, deps, request, settings, start);
   const absent = await absentWork(repository, deps, settings.branch, start);
   const tasks = backlogInOrder(records, absent.ids);
   if (tasks.every(({ round }) => round === null)) throw new UserError('refused', `No task can start. ${absent.sentences[0]}`);
@@ -228,5 +242,16 @@ export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<
   const backlog = records.tasks().filter(isInBacklog);
   const warnings = [...absent.sentences, ...(await warningsAbout(repository, settings, backlog, { head, start }))];
   const redirected = await redirectedIn(repository, request.env);
-  return { settings, start, isNewBranch: tip === undefined, author, tasks, permissions, redirected, warnings };
+  if (settings.sandbox) await proveSandboxes(deps, settings, request);
+  return {
+    settings,
+    start,
+    isNewBranch: tip === undefined,
+    hasOwnLoopback: SANDBOX_HAS_NAMESPACES,
+    author,
+    tasks,
+    permissions,
+    redirected,
+    warnings,
+  };
 }

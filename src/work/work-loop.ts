@@ -109,7 +109,13 @@ export class WorkLoop {
   }
 
   #taskChanged(before: Task | undefined, after: Task): void {
-    if (before?.phase === after.phase && before.run === after.run && before.periods === after.periods) return;
+    if (
+      before?.phase === after.phase &&
+      before.run === after.run &&
+      before.periods === after.periods &&
+      before.trials === after.trials
+    )
+      return;
     const [from, to] = [before ? statusOf(before) : 'new', statusOf(after)];
     const cause = causeOf(after);
     if (from !== to) this.deps.log('info', 'tasks', `${after.id}: ${from} -> ${to}${cause ? ` (${cause})` : ''}`);

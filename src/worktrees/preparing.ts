@@ -2,10 +2,13 @@
 import { cpSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../core/errors.ts';
+import type { Openings } from '../core/sandbox/rules.ts';
 import { withOwnConfig } from '../git/own-config.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Worktree } from '../git/worktree.ts';
 import type { Secrets } from '../runtime/secrets.ts';
+import { placeInWorktree, type Purpose } from '../sandbox/places.ts';
+import { openSandbox, SANDBOX_HAS_NAMESPACES, type SandboxRequest } from '../sandbox/sandbox.ts';
 import { isInside, lstatOf, refuseLinks, statOf } from '../system/files.ts';
 import { type JudgedCommand, runAndJudge, type ShellCommand } from '../system/shell-command.ts';
 import { environmentIn } from './environment.ts';
@@ -34,12 +37,26 @@ export async function copyInto({ repository, folder }: Worktree, files: readonly
   }
 }
 
-/** Runs a set-up or a check so that it reaches neither the person's code nor their git settings. `cwd` is a path from the top. */
-export async function runInWorktree({ repository, folder }: Worktree, command: ShellCommand): Promise<JudgedCommand> {
-  const env = await environmentIn(repository, folder, command.env);
-  return withOwnConfig(folder, () => runAndJudge({ ...command, env, cwd: join(folder, command.cwd) }));
+export interface Confinement {
+  purpose: Purpose;
+  openings: Openings;
 }
 
-/** TX_ROOT lets the command copy or link something that git does not track. */
-export const runSetup = (worktree: Worktree, setup: ShellCommand): Promise<JudgedCommand> =>
-  runInWorktree(worktree, { ...setup, env: { ...setup.env, TX_ROOT: worktree.repository.workspace.root } });
+export async function confined(command: ShellCommand, request: Omit<SandboxRequest, 'env'>): Promise<ShellCommand> {
+  const { script } = await openSandbox({ ...request, env: command.env });
+  return { ...command, sandbox: { script, endsProcesses: SANDBOX_HAS_NAMESPACES } };
+}
+
+/** Runs a set-up or a check so that it reaches neither the person's code nor their git settings. `cwd` is a path from the top. */
+export async function runInWorktree(worktree: Worktree, given: ShellCommand, confinement?: Confinement): Promise<JudgedCommand> {
+  const { repository, folder } = worktree;
+  const command = { ...given, env: await environmentIn(repository, folder, given.env), cwd: join(folder, given.cwd) };
+  const place = confinement && { ...placeInWorktree(worktree, confinement.purpose), openings: confinement.openings };
+  return withOwnConfig(folder, async () => runAndJudge(place ? await confined(command, place) : command));
+}
+
+/** TX_ROOT lets the command copy something that git does not track. */
+export function runSetup(worktree: Worktree, setup: ShellCommand, openings?: Openings): Promise<JudgedCommand> {
+  const env = { ...setup.env, TX_ROOT: worktree.repository.workspace.root };
+  return runInWorktree(worktree, { ...setup, env }, openings && { purpose: 'set-up', openings });
+}

@@ -1,6 +1,6 @@
 // Gives a worktree a virtual environment that stands in for the person's Python. It has all of their packages, but its editable
 // installs lead into the worktree, and what is installed into it leaves theirs alone.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
@@ -9,7 +9,17 @@ import { oneLine, shellWord } from '../core/text.ts';
 import type { Repository } from '../git/repository.ts';
 import { realPath } from '../storage/folder-record.ts';
 import { pythonFolderOf } from '../storage/worktree-folders.ts';
-import { attempt, digest, findProgram, isInside, listDirectory, lstatOf, readBounded, statOf } from '../system/files.ts';
+import {
+  attempt,
+  digest,
+  findProgram,
+  isInside,
+  listDirectory,
+  lstatOf,
+  readBounded,
+  refuseLinks,
+  statOf,
+} from '../system/files.ts';
 import { readRange } from '../system/tail.ts';
 import { TimeSlice } from '../system/time-slice.ts';
 import { checkoutPathsIn, withPathsMoved } from './checkout-paths.ts';
@@ -99,8 +109,10 @@ export async function standInFor(
 ): Promise<string> {
   const folder = join(pythonFolderOf(repository.workspace, worktree), digest(python.prefix, 8));
   if (!lstatOf(join(folder, 'bin/activate'))) {
+    // A command in the sandbox can write here, and Python would follow its links and import its files.
+    rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const { failed, stderr } = await runPython(python.program, ['-m', 'venv', '--without-pip', folder], folder, env);
+    const { failed, stderr } = await runPython(python.program, ['-m', 'venv', '--without-pip', folder], '/', env);
     if (failed)
       throw new UserError(
         'failed',
@@ -109,6 +121,7 @@ export async function standInFor(
       );
   }
   const [site = ''] = sitesOfEnvironment(folder);
+  for (const each of [site, join(folder, 'bin')]) refuseLinks(dirname(folder), each);
   // Python reads these files in the order of their names, and the others may import from the folders that this one adds.
   writeIfMissing(join(site, '000-tx.pth'), python.sites.join('\n'));
   for (const { name, text } of python.sites.flatMap(startUpFilesOf))

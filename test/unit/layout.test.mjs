@@ -12,6 +12,7 @@ const LAYERS = [
   'adapters',
   'runtime',
   'git',
+  'sandbox',
   'worktrees',
   'spawning',
   'delivery',
@@ -32,6 +33,8 @@ const LAYERS = [
 
 /** The few files at the top of the core that are not listed import nothing from its folders. */
 const CORE_LAYERS = [
+  'sandbox',
+  'policy.ts',
   'terminal',
   'agent',
   'mesh',

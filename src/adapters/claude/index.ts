@@ -2,8 +2,9 @@ import { type Cli, programOf } from '../cli.ts';
 import { logReadBy } from '../events.ts';
 import { holdsConversation } from './arguments.ts';
 import { subAgentLogs } from './files.ts';
+import { answerHook } from './hook.ts';
 import { stopCommand } from './job.ts';
-import { launchArgs, PERMISSION_MODES, unattended } from './launch.ts';
+import { launch, PERMISSION_MODES, unattended } from './launch.ts';
 import { claudeAnswer, claudePrice, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readReview } from './proposals.ts';
@@ -54,7 +55,8 @@ export const claude: Cli = {
 
   observer: (subject) => new ClaudeObserver(subject),
 
-  launch: (request) => ({ args: launchArgs(request) }),
+  launch,
+  answerHook,
   resumeCommand: (conversation) => ['claude', '--resume', conversation],
   stopCommand,
   isMotionless,

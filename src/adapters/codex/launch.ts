@@ -1,6 +1,7 @@
 // Chooses the options that a spawned Codex gets, from those that the installed release has.
 import type { Cli, LaunchRequest } from '../cli.ts';
 import { string } from '../json.ts';
+import { environmentSettings, profileSettings, setting } from './sandbox.ts';
 import { homeOf, readSettings, settingOf } from './settings.ts';
 
 const HELP_WAIT_MS = 10_000;
@@ -32,35 +33,37 @@ export const unattended: Cli['unattended'] = {
     '--ask-for-approval': 1,
     '-a': 1,
   },
-  describe: ({ rules }) => [
-    `${UNATTENDED_ARGS.join(' ')}: it may run any command in its sandbox, which lets it write to its worktree.`,
+  projectSettings: ['.codex', '.agents/plugins'],
+  alwaysLoadsProjectSettings: true,
+  async ownSandbox(installed, rules) {
+    if (!/^ +sandbox /m.test(await helpOf(installed))) return undefined;
+    return [installed.program, 'sandbox', ...profileSettings(installed.program, rules), '--'];
+  },
+  describe: ({ rules, sandbox, mayEdit }) => [
+    sandbox
+      ? `It may run any command in its own sandbox, which has the same rules, and ${mayEdit ? 'edit' : 'read'} its worktree. There git can only read${sandbox.network ? '' : ', and nothing can listen on a port, so such tests need "tx check"'}. Your own hooks and MCP servers run outside it.`
+      : `${UNATTENDED_ARGS.join(' ')}: it may run any command in its sandbox, which lets it write to its worktree.`,
     ...(rules.length > 0 ? ['It takes no rules, so those of --allow are not used for it.'] : []),
   ],
 };
 
-/** A JSON string is also a TOML one, once DEL is escaped. */
-const setting = (key: string, value: string | string[] | boolean): string[] => [
-  '-c',
-  `${key}=${JSON.stringify(value).replaceAll('\x7f', '\\u007f')}`,
-];
-
-/** Returns the options in the program's help, or none if it gives no help, as a wrapper may not. */
-async function listedOptions({ program, env }: LaunchRequest): Promise<string[]> {
+/** A wrapper may give no help. */
+async function helpOf({ program, env }: Pick<LaunchRequest, 'program' | 'env'>): Promise<string> {
   const { execa } = await import('execa');
   const options = { env, extendEnv: false, cwd: '/', reject: false, timeout: HELP_WAIT_MS, stdin: 'ignore' } as const;
   const { stdout, failed } = await execa(program, ['--help'], options);
-  return failed ? [] : (stdout.match(/(?<![\w-])--[a-z][\w-]*/g) ?? []);
+  return failed ? '' : stdout;
 }
 
 export async function launchArgs(request: LaunchRequest): Promise<string[]> {
-  const { env, briefing, model, resume, bounds, path, extraFolders } = request;
-  const listed = await listedOptions(request);
+  const { program, env, briefing, model, resume, bounds, sandbox, path, extraFolders } = request;
+  const listed: string[] = (await helpOf(request)).match(/(?<![\w-])--[a-z][\w-]*/g) ?? [];
   const has = (option: string): boolean => listed.length === 0 || listed.includes(option);
   const options = [
     ...(resume ? ['resume', resume] : []),
     // Under the shared daemon its commands would get another pane's environment, and its log could not be told.
     ...(has('--no-daemon') ? ['--no-daemon'] : []),
-    ...(bounds ? UNATTENDED_ARGS : []),
+    ...(sandbox ? [...PERMISSION_MODES.never, ...profileSettings(program, sandbox.rules)] : bounds ? UNATTENDED_ARGS : []),
     ...extraFolders.flatMap((folder) => ['--add-dir', folder]),
     ...(model && takesModel(model) ? ['--model', model] : []),
   ];
@@ -73,7 +76,7 @@ export async function launchArgs(request: LaunchRequest): Promise<string[]> {
     ...options,
     ...setting('tui.terminal_title', ['activity', 'run-state', 'thread-id']),
     // Commands run in a login shell, whose profile would take `tx` off the PATH.
-    ...setting('shell_environment_policy.set.PATH', path),
+    ...(sandbox ? environmentSettings(sandbox.rules, env) : setting('shell_environment_policy.set.PATH', path)),
     // Codex puts that PATH back only once it has taken a snapshot of the shell, which a run's first turn can be ahead of.
     ...(bounds ? setting('allow_login_shell', false) : []),
     ...setting('developer_instructions', own ? `${own}\n\n${briefing}` : briefing),

@@ -2,7 +2,7 @@
 import { dirname, join } from 'node:path';
 import { shellWord } from '../../core/text.ts';
 import { isInside } from '../../system/files.ts';
-import { boundedCommands, describeBounds, reportingCommands } from '../check-commands.ts';
+import { boundedCommands, describeBounds, describeSandbox, reportingCommands } from '../check-commands.ts';
 import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
 import type { HookSettings } from './hook.ts';
 
@@ -22,15 +22,29 @@ export const unattended: Cli['unattended'] = {
     '--plan': 0,
     '--mode': 1,
   },
-  describe: (bounds) => [...describeBounds(bounds), 'A hook of this launch denies all else.'],
+  projectSettings: [
+    ...['hooks', 'copilot', 'extensions', 'agents', 'mcp.json', 'lsp.json'].map((name) => `.github/${name}`),
+    ...['settings.json', 'settings.local.json', 'agents'].map((name) => `.claude/${name}`),
+    '.mcp.json',
+    '.vscode/mcp.json',
+    'lsp.json',
+  ],
+  alwaysLoadsProjectSettings: true,
+  describe: (bounds) => [
+    ...(bounds.sandbox
+      ? [describeSandbox(bounds), 'Your own hooks and language servers run outside it.']
+      : describeBounds(bounds)),
+    'A hook of this launch denies all else.',
+  ],
 };
 
 /** Its own rules cannot tell `tx done` from `tx stop`, and its mode that denies without asking opens with a dialog. */
-function hooksFor({ tx, bounds, cwd, extraFolders }: LaunchRequest): string {
+function hooksFor({ tx, bounds, sandbox, cwd, extraFolders }: LaunchRequest): string {
   const settings: HookSettings = {
     commands: [...reportingCommands(tx), ...(bounds ? boundedCommands(bounds) : [])],
     cwd,
     bounds: bounds && { mayEdit: bounds.mayEdit, readable: [cwd, ...extraFolders] },
+    sandbox: sandbox && { shell: sandbox.shell, rulesFile: sandbox.rulesFile },
   };
   const command = `${tx.at(-1)} hook copilot ${shellWord(JSON.stringify(settings))}`;
   // A hook that fails denies the call. Outside a run, the person is asked instead.
@@ -39,7 +53,7 @@ function hooksFor({ tx, bounds, cwd, extraFolders }: LaunchRequest): string {
 }
 
 export function launch(request: LaunchRequest): LaunchCommand {
-  const { env, folders, briefing, model, resume, bounds, extraFolders } = request;
+  const { env, folders, briefing, model, resume, bounds, sandbox, extraFolders } = request;
   const plugin = join(folders.private, 'plugin');
   // A spawn from inside another Copilot CLI of ours inherits that one's briefing.
   const own = (env.COPILOT_CUSTOM_INSTRUCTIONS_DIRS ?? '')
@@ -56,7 +70,11 @@ export function launch(request: LaunchRequest): LaunchCommand {
       ...(hasModel ? ['--model', model] : []),
     ],
     replacedOptions: hasModel ? { '--model': 1 } : {},
-    env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: [...own, folders.private].join(',') },
+    // It keeps a long result in its temporary folder, where the agent must be able to read it.
+    env: {
+      COPILOT_CUSTOM_INSTRUCTIONS_DIRS: [...own, folders.private].join(','),
+      ...(sandbox && { TMPDIR: sandbox.rules.temporaryFolder }),
+    },
     files: {
       [join(folders.private, 'tx.instructions.md')]: briefing,
       [join(plugin, 'plugin.json')]: JSON.stringify({ name: 'tx-squirrel', hooks: 'hooks.json' }),

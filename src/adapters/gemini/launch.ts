@@ -1,10 +1,10 @@
 // Sets up a spawned Gemini CLI. Its briefing is a context file, and its permissions are a policy file.
-import { join, relative } from 'node:path';
+import { delimiter, dirname, join, relative } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Bounds } from '../../core/agent/agent.ts';
 import { readJsonc } from '../../storage/jsonc.ts';
 import { attempt, isInside } from '../../system/files.ts';
-import { type AllowedCommand, boundedCommands, describeBounds, reportingCommands } from '../check-commands.ts';
+import { type AllowedCommand, boundedCommands, describeBounds, describeSandbox, reportingCommands } from '../check-commands.ts';
 import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
 import { object, string } from '../json.ts';
 import { homeOf } from './files.ts';
@@ -13,7 +13,19 @@ import { isTrusted } from './trust.ts';
 const SHELL = 'run_shell_command';
 const EDITING_TOOLS = ['write_file', 'replace'];
 /** These ask for permission, or wait for an answer. */
-const ASKING_TOOLS = [SHELL, ...EDITING_TOOLS, 'web_fetch', 'ask_user', 'activate_skill', 'enter_plan_mode', 'mcp_*'];
+const ASKING_TOOLS = [
+  SHELL,
+  ...EDITING_TOOLS,
+  'web_fetch',
+  'ask_user',
+  'activate_skill',
+  'enter_plan_mode',
+  'save_memory',
+  'mcp_*',
+];
+
+/** With these files it would give orders to git, or to a later Gemini CLI. */
+const SETTINGS_PATH = String.raw`"file_path":"[^"]*(\.git"|\.gemini/)`;
 
 /** A mesh's config may name another maker's model. */
 export const takesModel = (model: string): boolean => /^(gemini|gemma|auto|pro|flash)/.test(model);
@@ -24,8 +36,14 @@ export const PERMISSION_MODES = Object.fromEntries(
 
 export const unattended: Cli['unattended'] = {
   droppedOptions: { '--yolo': 0, '-y': 0, '--approval-mode': 1 },
+  projectSettings: ['.gemini'],
+  alwaysLoadsProjectSettings: true,
+  // A `.env` could send its key to another server. And unless errors are shown in full, it retries an empty quota with no sign.
+  settingsInWorktree: {
+    '.gemini/settings.json': JSON.stringify({ advanced: { ignoreLocalEnv: true }, ui: { errorVerbosity: 'full' } }),
+  },
   describe: (bounds) => [
-    ...describeBounds(bounds),
+    ...(bounds.sandbox ? [describeSandbox(bounds), 'Your own hooks and MCP servers run outside it.'] : describeBounds(bounds)),
     'It may also do what your own Gemini CLI policies allow. A policy of this launch denies all else that would ask.',
   ],
 };
@@ -47,8 +65,17 @@ function commandRule({ command, isPlain }: AllowedCommand): object {
 
 /** The priorities are the lowest, so that the user's own rules decide first. */
 const boundingRules = (bounds: Bounds): object[] => [
-  ...boundedCommands(bounds).map(commandRule),
+  ...(bounds.sandbox
+    ? [{ toolName: SHELL, decision: 'allow', priority: 1, allowRedirection: true }]
+    : boundedCommands(bounds).map(commandRule)),
   ...(bounds.mayEdit ? [{ toolName: EDITING_TOOLS, decision: 'allow', priority: 1 }] : []),
+  {
+    toolName: EDITING_TOOLS,
+    argsPattern: SETTINGS_PATH,
+    decision: 'deny',
+    priority: 2,
+    denyMessage: 'This run does not allow that.',
+  },
   // A rule with no pattern would take the tool from the model altogether.
   { toolName: ASKING_TOOLS, argsPattern: '.', decision: 'deny', priority: 0, denyMessage: 'This run does not allow that.' },
 ];
@@ -62,7 +89,7 @@ function ownPolicies({ env, userArgs }: LaunchRequest): string[] {
 }
 
 export function launch(request: LaunchRequest): LaunchCommand {
-  const { env, cwd, project, folders, briefing, model, resume, bounds, tx, extraFolders } = request;
+  const { env, cwd, project, folders, briefing, model, resume, bounds, sandbox, path: searchPath, tx, extraFolders } = request;
   const policy = join(folders.private, 'policy.toml');
   const hasModel = model !== undefined && takesModel(model);
   return {
@@ -72,11 +99,17 @@ export function launch(request: LaunchRequest): LaunchCommand {
       ...[folders.shared, ...extraFolders].map((folder) => `--include-directories=${relative(cwd, folder)}`),
       // It goes by paths alone, so it does not know that a worktree has the files of a project that the person trusts.
       ...(!isInside(project, cwd) && isTrusted(env, project) ? ['--skip-trust'] : []),
-      ...(bounds ? ['--approval-mode', 'default'] : []),
+      // In any other mode it asks about a command that it cannot read, whatever a policy allows. The policy's denials hold in this one too.
+      ...(bounds ? ['--approval-mode', sandbox ? 'yolo' : 'default'] : []),
       ...(resume ? ['--resume', resume] : []),
       ...(hasModel ? ['--model', model] : []),
     ],
     replacedOptions: hasModel ? { '--model': 1, '-m': 1 } : {},
+    // It runs the first bash on its PATH, and that tells it of background jobs through a file in its temporary folder.
+    env: sandbox && {
+      PATH: [dirname(sandbox.shell), searchPath].join(delimiter),
+      TMPDIR: sandbox.rules.temporaryFolder,
+    },
     files: {
       // In a context file, a word that starts with @ would be taken for a file to import.
       [join(folders.shared, 'GEMINI.md')]: briefing.replace(/(^|\s)@/g, '$1\\@'),

@@ -1,6 +1,7 @@
 import { programOf } from '../cli.ts';
 import { logReadBy } from '../events.ts';
 import { withUserPatterns } from '../user-patterns.ts';
+import { answerHook } from './hook.ts';
 import { launch, takesModel, unattended } from './launch.ts';
 import { isCopyRecord, parseCopyRecord, priceUsdIn } from './log.ts';
 import { OpenCodeObserver } from './observer.ts';
@@ -40,6 +41,7 @@ export const opencode = withUserPatterns(
     },
 
     launch,
+    answerHook,
     resumeCommand: (conversation) => ['opencode', '--session', conversation],
     takesModel,
     unattended,

@@ -2,7 +2,7 @@ import { UserError } from '../../core/errors.ts';
 import { isPerson, PERSON } from '../../core/messages/address.ts';
 import { stillWaitsText } from '../../core/views/summary.ts';
 import { identifyCaller, refuseAgents } from '../caller.ts';
-import { followUp, readStdin, readText, store } from '../sending.ts';
+import { followUp, readStdin, readText, sendFromSandbox, store } from '../sending.ts';
 import { ask, printJson, warn, workspaceHere } from '../session.ts';
 import type { ListOptions } from './msg-list.ts';
 
@@ -17,11 +17,16 @@ interface Options extends ListOptions {
 }
 
 async function send(text: string, options: Options): Promise<void> {
-  const { workspace, isAgent, id: agent } = await identifyCaller(workspaceHere());
   if (options.to?.trim() === '') throw new UserError('usage', 'The recipient is empty.', 'Name one: --to mesh/agent');
   if (text.trim() === '')
     throw new UserError('usage', 'The message is empty.', 'Give its text as an argument, or on standard input.');
   const type = options.type?.toLowerCase() ?? (options.replyTo ? 'ask-response' : 'update');
+  const isForPerson = options.to === undefined || isPerson(options.to) || options.to === 'core/core';
+  const sent = isForPerson
+    ? sendFromSandbox({ type, 'in-reply-to': options.replyTo, headline: options.headline }, text)
+    : undefined;
+  if (sent !== undefined) return console.log(options.json ? JSON.stringify({ id: sent }) : sent);
+  const { workspace, isAgent, id: agent } = await identifyCaller(workspaceHere());
   // An agent that cannot be told apart is known by the message that it answers.
   const unknown = isAgent && options.replyTo ? undefined : PERSON;
   // An agent does not speak for the person.

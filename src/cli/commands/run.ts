@@ -1,4 +1,5 @@
 // The `tx run` commands.
+import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { listRuns } from '../../api/task-lookup.ts';
 import { UserError } from '../../core/errors.ts';
@@ -24,6 +25,11 @@ interface Options {
   cli?: string[];
   model?: string;
   allow?: string[];
+  sandbox?: boolean;
+  network?: boolean;
+  writable?: string[];
+  readable?: string[];
+  keepEnv?: string[];
   setup?: string;
   copy?: string[];
   review?: string | true;
@@ -41,6 +47,17 @@ interface Options {
   keepAlive?: boolean;
 }
 
+function sandboxOf({ sandbox, network, writable, readable, keepEnv }: Options): RunRequest['sandbox'] {
+  if (sandbox === false && (network ?? writable ?? readable ?? keepEnv))
+    throw new UserError(
+      'usage',
+      'With --no-sandbox there is nothing to open.',
+      'Leave it out, or leave out what opens the sandbox.',
+    );
+  const whole = (paths: string[] | undefined): string[] | undefined => paths?.map((path) => resolve(path));
+  return sandbox !== false && { network, writable: whole(writable), readable: whole(readable), keptVariables: keepEnv };
+}
+
 async function requestOf(options: Options): Promise<RunRequest> {
   const { check, agents, model, allow, setup, copy, review, reviewConfidence } = options;
   if (reviewConfidence !== undefined && !review)
@@ -53,6 +70,7 @@ async function requestOf(options: Options): Promise<RunRequest> {
     agents,
     model,
     allow,
+    sandbox: sandboxOf(options),
     setup,
     copy,
     reviewConfidence,

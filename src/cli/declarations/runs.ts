@@ -1,9 +1,9 @@
 // Declares `tx run` and its commands.
 import { type Command, Option } from 'commander';
 import { suggestedCliNames } from '../../adapters/registry.ts';
-import { DEFAULT_RUN } from '../../core/work/run.ts';
 import { duration } from '../../core/text.ts';
-import { confidence, futureTime, integer, names, repeated, timeLimit, tokenCount } from '../option-values.ts';
+import { DEFAULT_RUN } from '../../core/work/run.ts';
+import { confidence, futureTime, integer, names, repeated, timeLimit, tokenCount, variableNames } from '../option-values.ts';
 
 const load = () => import('../commands/run.ts');
 
@@ -16,13 +16,18 @@ export function declareRunCommands(program: Command): void {
     .option('--agents <count>', `how many work at once (default: ${DEFAULT_RUN.agents})`, integer(1, 200))
     .option('--cli <names>', `such as ${suggestedCliNames().join(',')}; may be repeated (default: the first installed)`, names)
     .option('--model <name>', "the model, in place of the CLI's own choice")
-    .option('--allow <rule>', "also allow this, as in 'Bash(npm install *)'; may be repeated", repeated)
     .option('--setup <command>', 'a shell command that makes each worktree ready, such as "npm ci"')
     .option(
       '--copy <path>',
       'a file that git does not track, such as .env, to copy into each worktree; may be repeated',
       repeated,
     )
+    .option('--network', 'let agents and checks use the network, and the services of this machine')
+    .option('--writable <path>', 'let them write this too; may be repeated', repeated)
+    .option('--readable <path>', 'let them read this, although the sandbox would hide it; may be repeated', repeated)
+    .option('--keep-env <name>', 'give them this variable, although it looks like a credential; may be repeated', variableNames)
+    .option('--no-sandbox', 'confine nothing, and let agents run only the check and what --allow names')
+    .option('--allow <rule>', "also allow this, as in WebFetch or 'Bash(npm install *)'; may be repeated", repeated)
     .option('--review [cli]', 'have a second agent review each task before its merge')
     .option(
       '--review-confidence <number>',

@@ -1,5 +1,6 @@
 // The record that the ledger keeps of one agent.
 import type { Json } from '../json.ts';
+import type { Openings } from '../sandbox/rules.ts';
 import { type Ending, type Reason, routeBetween, type State } from './states.ts';
 
 export const HISTORY_LIMIT = 100;
@@ -72,6 +73,8 @@ export interface Bounds {
   checks: string[];
   /** These are the rules of `tx run --allow`. */
   rules: string[];
+  /** With a sandbox it may run any command in that, and not only its checks and what the rules allow. */
+  sandbox?: Openings;
 }
 
 /** How a spawned agent was started, which is all that is needed to start it again. */

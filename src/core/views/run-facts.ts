@@ -28,7 +28,7 @@ export function factWords({ branch }: Run, fact: RunFact): string {
     case 'set-aside': {
       const { why, remedy } = outsideWords(fact.cause);
       const rest = fact.kind === 'set-aside' && 'cli' in fact.cause && `No more tasks went to ${fact.cause.cli}.`;
-      const failed = `${FAILURES_IN_A_ROW} tasks in a row have failed, because ${why}. They are back in the backlog.`;
+      const failed = `Work has failed ${FAILURES_IN_A_ROW} times in a row, because ${why}. Its tasks are back in the backlog.`;
       return [failed, remedy, rest].filter(Boolean).join(' ');
     }
     case 'setup-fails':
@@ -44,9 +44,17 @@ export function factWords({ branch }: Run, fact: RunFact): string {
   }
 }
 
+const OPENING_ADVICE = {
+  network: 'It needs the network, or a service on this machine: add --network.',
+  more: 'Open what it needs with --writable PATH, --readable PATH or --keep-env NAME, or give --no-sandbox.',
+};
+
 function adviceOn(run: Run, halt: RunFact): string {
   if (halt.kind === 'moved')
     return `Resuming ${halt.to === undefined ? 'makes the branch again' : 'goes on from wherever the branch then is'}.`;
+  if ('needs' in halt && halt.needs)
+    return `It passes only outside the sandbox. ${OPENING_ADVICE[halt.needs]}${halt.command ? ` If it only fetches its dependencies, run: ${halt.command}` : ''}`;
+  if ('place' in halt && run.status === 'paused') return 'No task is blamed for that. Mend the cause, and resume the run.';
   if (halt.kind !== 'check-fails' || run.limit !== 'not-started') return '';
   // A fresh checkout has no dependencies, which is the usual cause when a check that passes for the person fails there.
   const mending = 'If the first task is to mend it, add --even-if-failing.';

@@ -1,4 +1,5 @@
 // Words what a run would do, for `tx run --dry-run` and for the editor's question before it starts one.
+import type { Openings } from '../sandbox/rules.ts';
 import type { RunPlan } from '../work/run-requests.ts';
 import { counted, duration, oneLine } from '../text.ts';
 
@@ -13,13 +14,24 @@ function taskLine({ id, headline, after, ownCheck, round }: RunPlan['tasks'][num
 
 const inFolder = (folder: string | undefined): string => (folder ? `, in ${folder}` : '');
 
+function sandboxLines({ network, writable, readable, keptVariables }: Openings, hasOwnLoopback: boolean): (string | false)[] {
+  const loopback = hasOwnLoopback ? 'each has a loopback of its own' : "they share this machine's loopback";
+  return [
+    'Agents, checks and the set-up write only in their worktree and in a home folder of their own. Your credentials are hidden.',
+    network ? 'All of them have the network.' : `Only the set-up has the network. Of the others, ${loopback}.`,
+    writable.length > 0 && `They may also write: ${writable.join(', ')}`,
+    readable.length > 0 && `They may also read: ${readable.join(', ')}`,
+    keptVariables.length > 0 && `They also get: ${keptVariables.join(', ')}`,
+  ];
+}
+
 export function planSections(plan: RunPlan): [title: string, lines: string[]][] {
   const { settings, tasks, permissions, redirected, warnings } = plan;
   const { copy, setup, setupFolder, check, review, endsAt, tokenBudget, taskTokenBudget, taskTimeMs } = settings;
   const sections: [string, (string | false | undefined | 0)[]][] = [
     ['Order', tasks.map(taskLine)],
     [
-      'Commands, which run outside any sandbox',
+      settings.sandbox ? 'Commands' : 'Commands, which run outside any sandbox',
       [
         copy.length > 0 && `Copied into each worktree, and never committed: ${copy.join(', ')}`,
         setup && `Set-up${inFolder(setupFolder)}: ${setup}`,
@@ -28,6 +40,7 @@ export function planSections(plan: RunPlan): [title: string, lines: string[]][] 
           `These lead into your checkout, and will lead into each worktree instead: ${redirected.join(', ')}`,
       ],
     ],
+    ['Sandbox', settings.sandbox ? sandboxLines(settings.sandbox, plan.hasOwnLoopback) : []],
     [
       'Permissions',
       permissions.map(

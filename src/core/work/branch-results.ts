@@ -26,7 +26,13 @@ function takeLanded(context: RunContext, run: Run): Run {
   if (task) apply(context, { ...task, run: task.run && { ...task.run, merged } }, { kind: 'landed', run: run.id });
   const isOver = ({ cli }: Run['failures'][number]): boolean =>
     !isSetAside(run, cli) && [undefined, task?.run?.cli, run.review?.cli].includes(cli);
-  return { ...run, tip: commit, landing: undefined, failures: run.failures.filter((streak) => !isOver(streak)) };
+  return {
+    ...run,
+    tip: commit,
+    isTipFailing: false,
+    landing: undefined,
+    failures: run.failures.filter((streak) => !isOver(streak)),
+  };
 }
 
 /** Returns the run as it is after the result. */
@@ -38,7 +44,7 @@ export function runAfter(context: RunContext, run: Run, result: BranchJobResult)
     case 'checked-out':
       return asHalted({ ...run, landing: undefined }, 'branch', result, now);
     case 'unfit':
-      return asHalted(run, 'check-fails', result.fact, now);
+      return asHalted({ ...run, isTipChecked: false }, 'check-fails', result.fact, now);
     case 'moved': {
       // Commits that someone has added are checked and built on. Any other move is for the person to judge.
       const fact = { ...result, from: run.tip };
@@ -48,7 +54,7 @@ export function runAfter(context: RunContext, run: Run, result: BranchJobResult)
     case 'verified': {
       const { place, hasPassed } = result;
       const started = run.status === 'starting' ? { ...withRunStatus(run, 'running', now), start: place.commit } : run;
-      const checked = { ...started, tip: place.commit, isTipChecked: true, absentTasks: undefined };
+      const checked = { ...started, tip: place.commit, isTipChecked: true, isTipFailing: !hasPassed, absentTasks: undefined };
       return hasPassed ? checked : withNote(checked, { kind: 'failed-at-start', place });
     }
     case 'landed':

@@ -27,6 +27,7 @@ export type TaskJobResult =
   | { kind: 'restored'; agent: string }
   | { kind: 'captured'; work: WorkOnBranch; stranded?: StrandedWork; withheld: Withheld[]; folder: string }
   | { kind: 'checked'; result: CheckResult }
+  | { kind: 'tried' }
   | { kind: 'reviewer-started' }
   | { kind: 'conflicts'; conflicts: Conflict[]; moved?: MovedWork }
   | { kind: 'merge-fails'; commit: string; result: CheckResult; moved?: MovedWork }

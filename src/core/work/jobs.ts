@@ -5,8 +5,9 @@ import { needsRestoring } from './run-agents.ts';
 import { currentReview } from './run-review.ts';
 import { hasRunWorktree, isInRun, mayMerge, type Run, type RunState, type RunTask } from './run.ts';
 import { candidateOf, isIn, phaseOf, type Task } from './task.ts';
+import { wantsTrial } from './trials.ts';
 
-type TaskJobKind = 'save' | 'locate' | 'prepare' | 'restore' | 'capture' | 'check' | 'review' | 'merge' | 'close';
+type TaskJobKind = 'save' | 'locate' | 'prepare' | 'restore' | 'trial' | 'capture' | 'check' | 'review' | 'merge' | 'close';
 type BranchJobKind = 'land' | 'verify' | 'tidy';
 
 /** A running job whose key is no longer among those that are due is ended. */
@@ -16,7 +17,7 @@ export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kin
 const usesBranch = ({ kind, task }: Job): boolean => task === undefined || kind === 'merge';
 
 /** A capture waits for the same turn as its check, which then follows it at once. */
-const runsCheck = ({ kind }: Job): boolean => ['capture', 'check', 'merge', 'verify'].includes(kind);
+const runsCheck = ({ kind }: Job): boolean => ['trial', 'capture', 'check', 'merge', 'verify'].includes(kind);
 
 export function mayStart(job: Job, running: readonly Job[], maxRunningChecks: number): boolean {
   const isInTheWay = (other: Job): boolean =>
@@ -31,13 +32,16 @@ const mustBeSaved = ({ run }: RunTask): boolean =>
 function runTaskJobKind(records: RunState, run: Run, task: RunTask): TaskJobKind | undefined {
   if (!isInRun(task)) return mustBeSaved(task) ? 'save' : 'close';
   if (needsRestoring(records, task)) return 'restore';
+  if (wantsTrial(task)) return 'trial';
   const phase = phaseOf(task);
   switch (phase.is) {
     case 'preparing':
       if (task.run.hasUnsavedWork) return 'save';
       return phase.start ? 'prepare' : 'locate';
     case 'verifying':
-      return candidateOf(task)?.work ? 'check' : 'capture';
+      if (!candidateOf(task)?.work) return 'capture';
+      // While the branch itself fails, a check could say nothing about the task.
+      return run.pauseCause === 'check-fails' ? undefined : 'check';
     case 'reviewing':
       return currentReview(task) ? undefined : 'review';
     case 'merging':
@@ -50,6 +54,7 @@ function runTaskJobKind(records: RunState, run: Run, task: RunTask): TaskJobKind
 function taskJobKind(records: RunState, task: Task): TaskJobKind | undefined {
   const run = records.run();
   if (run && hasRunWorktree(task)) return run.pauseCause === 'disk-full' ? undefined : runTaskJobKind(records, run, task);
+  if (wantsTrial(task)) return 'trial';
   return isIn(task, 'verifying') && mayRun(records, task) ? 'check' : undefined;
 }
 
@@ -72,11 +77,11 @@ export function jobsOf(records: RunState): (Job & { dueAt: number })[] {
   const ofBranch = branchJobKind(records);
   const ofTasks = records
     .tasks()
-    .filter((task) => hasRunWorktree(task) || isIn(task, 'verifying'))
+    .filter((task) => hasRunWorktree(task) || isIn(task, 'verifying') || wantsTrial(task))
     .sort((a, b) => a.since - b.since)
     .flatMap((task) => {
       const kind = taskJobKind(records, task);
-      const key = `${kind} ${task.id} ${candidateOf(task)?.report.id} ${task.check?.command} ${task.run?.id}`;
+      const key = `${kind} ${task.id} ${candidateOf(task)?.report.id} ${task.check?.command} ${task.run?.id} ${task.trials?.at(-1)}`;
       return kind ? { kind, task: task.id, key, dueAt: dueAtOf(records, task, kind) } : [];
     });
   return [...(ofBranch ? [{ kind: ofBranch, key: `${ofBranch} ${records.run()?.id}`, dueAt: 0 }] : []), ...ofTasks];

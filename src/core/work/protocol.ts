@@ -9,6 +9,7 @@ import {
 } from '../agent/transitions/work.ts';
 import { isElsewhere, isPerson, matching, PERSON } from '../messages/address.ts';
 import { type Answered, answeredBy } from '../messages/answers.ts';
+import { CHECK_REQUEST } from '../messages/from-sandbox.ts';
 import { type Delivery, isQuestion, type Message, withState } from '../messages/message.ts';
 import { failDelivery, newDelivery, queueDelivery, tellAgent, wentToPerson } from '../messages/queueing.ts';
 import { findRecipient } from '../messages/recipients.ts';
@@ -20,6 +21,7 @@ import { agentAwaiting, openTaskOf, queueTask, requesterOf, taskFieldsOf } from 
 import { takeRemoteReport, takeReport } from './reports.ts';
 import { MAY_HAPPEN_IN, newTask, step } from './step.ts';
 import { causeOf, isIn, type TaskContext, type TaskState } from './task.ts';
+import { requestTrial } from './trials.ts';
 
 const NEVER_A_HAND_OFF = new Set(['ask', 'ask-response', 'ask-human', 'update']);
 
@@ -75,6 +77,7 @@ export function acceptMessage(context: TaskContext, claimed: Message): void {
   const { records, now } = context;
   const sender = senderOf(records, claimed);
   const message = { ...claimed, from: sender?.id ?? (claimed.from || PERSON) };
+  if (message.type === CHECK_REQUEST && message.to === undefined) return requestTrial(context, message, sender);
   const quoted = message.inReplyTo === undefined ? undefined : records.delivery(message.inReplyTo);
 
   if (sender && (message.type === 'task-complete' || isHandOff(context, message, sender))) {

@@ -24,12 +24,14 @@ import { isDone, isIn, type OpenTask, type Task, type TaskIn } from './task.ts';
 const SEEN_EVERY_MS = 10_000;
 const SEEN_EVERY_SHARE = 0.02;
 
-function startableTasks(records: RunState, { absentTasks = [] }: Run): TaskIn<'waiting'>[] {
+/** A task that has met an outside cause comes after the others, which show whether that cause is its own. */
+function startableTasks(records: RunState, { absentTasks = [], spared = [] }: Run): TaskIn<'waiting'>[] {
   const isMet = (id: string): boolean => isDone(records.task(id)) && !absentTasks.includes(id);
   return records
     .tasks()
     .filter(isInBacklog)
-    .filter(({ after }) => after.every(isMet));
+    .filter(({ after }) => after.every(isMet))
+    .sort((a, b) => spared.lastIndexOf(a.id) - spared.lastIndexOf(b.id));
 }
 
 function limitReached({ records, now }: RunContext, run: Run): Run['limit'] {

@@ -22,7 +22,7 @@ export function outsideWords(cause: OutsideCause): { why: string; remedy: string
   const why = {
     start: `the CLI ${cli} did not start${quote}`,
     crash: `the CLI ${cli} keeps crashing${quote}`,
-    dialog: `the CLI ${cli} waits at a dialog, such as its question about trusting the folder`,
+    dialog: `the CLI ${cli} waits at a dialog${quote}`,
     model: `the model of ${cli} keeps failing${quote}`,
   }[kind];
   return { why, remedy: `Start ${cli} in your project, and see to it that it takes a prompt.` };

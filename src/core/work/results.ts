@@ -176,6 +176,7 @@ function takeResultInRun(context: RunContext, run: Run, task: RunTask, job: Job,
     case 'error':
       return takeError(context, run, task, job, result);
     case 'checked':
+    case 'tried':
   }
 }
 
@@ -183,6 +184,7 @@ export function takeResult(context: RunContext, job: Job, result: JobResult): vo
   const { records, now } = context;
   const run = records.run();
   const task = records.task(job.task ?? '');
+  if (result.kind === 'tried' && task) return records.putTask({ ...task, trials: undefined });
   if (result.kind === 'checked' && task && isIn(task, 'verifying')) {
     const commit = candidateOf(task)?.work?.commit;
     const verdict = { gate: 'check', outcome: result.result.outcome, commit, result: result.result } as const;

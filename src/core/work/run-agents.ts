@@ -65,7 +65,7 @@ function outsideCauseOf({ cli, reason, history }: Agent, detail: string | undefi
   if (reason === 'login') return { kind: 'login', cli, said };
   if (reason === 'start-failed') return { kind: 'start', cli, said };
   if (reason === 'crashed') return { kind: 'crash', cli, said };
-  if (reason === 'dialog' && waitedMs >= DIALOG_LIMIT_MS) return { kind: 'dialog', cli };
+  if (reason === 'dialog' && waitedMs >= DIALOG_LIMIT_MS) return { kind: 'dialog', cli, said };
   const lastDistraction = history.findLast(({ to }) => to === 'distracted');
   return reason === 'chronic' && lastDistraction?.reason === 'turn-failed' ? { kind: 'model', cli, said } : undefined;
 }

@@ -1,5 +1,6 @@
 // What a person can ask about a run: to start one, and to pause, resume or stop it.
 import { UserError } from '../errors.ts';
+import type { Openings } from '../sandbox/rules.ts';
 import { counted } from '../text.ts';
 import { apply } from './effects.ts';
 import type { Preparation } from './preparation.ts';
@@ -12,7 +13,11 @@ export const RUN_ACTIONS = ['pause', 'resume', 'stop'] as const;
 export type RunAction = (typeof RUN_ACTIONS)[number];
 
 export interface RunRequest
-  extends Preparation, Partial<Omit<RunSettings, 'check' | 'review' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder'>> {
+  extends
+    Preparation,
+    Partial<Omit<RunSettings, 'check' | 'review' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder' | 'sandbox'>> {
+  /** These are added to the openings of the user's config. With `false` the run has no sandbox. */
+  sandbox?: Partial<Openings> | false;
   check?: string;
   checkTimeoutMs?: number;
   /** An empty name means the last of the run's own CLIs. */
@@ -33,6 +38,7 @@ export interface RunPlan {
   author: Run['author'];
   /** A task can start once those of earlier rounds that it waits for are done. One that cannot start in this run has no round. */
   tasks: { id: string; headline: string; after: string[]; ownCheck: string | null; round: number | null }[];
+  hasOwnLoopback: boolean;
   permissions: { cli: string; isReviewer: boolean; sentences: string[] }[];
   /** The variables, and the Python environment, that lead to the code in the checkout. */
   redirected: string[];
@@ -125,7 +131,14 @@ function resume({ records, now }: RunContext, run: Run): string {
   // Whatever the person has done to the branch meanwhile is accepted, and checked.
   const isTipChecked = run.isTipChecked && run.status !== 'ended' && run.pauseCause !== 'branch';
   const limit = run.status === 'paused' ? run.limit : undefined;
-  records.putRun({ ...withRunStatus(run, 'running', now), limit, isTipChecked, failures: [], absentTasks: undefined });
+  records.putRun({
+    ...withRunStatus(run, 'running', now),
+    limit,
+    isTipChecked,
+    failures: [],
+    spared: undefined,
+    absentTasks: undefined,
+  });
   return `The run into ${run.branch} goes on.`;
 }
 

@@ -39,20 +39,30 @@ export function withNote(run: Run, note: RunFact): Run {
 export const isSetAside = ({ failures }: Run, cli: string | undefined): boolean =>
   failures.some((streak) => streak.cli === cli && streak.tasks.length >= FAILURES_IN_A_ROW);
 
-/** Fails a task. With the third in a row, all three go back into the backlog, and the run pauses unless it has another CLI. */
+/** A task's own text or work can bring these about. */
+const MAY_BE_THE_TASKS: OutsideCause['kind'][] = ['crash', 'model', 'setup'];
+
+/**
+ * Puts a task back into the backlog. With the third time in a row the run pauses, unless it has another CLI. A task fails only if
+ * the cause is its own: its worktree is broken, or it meets the cause again although other work has been merged since.
+ */
 export function failForOutsideCause(context: RunContext, before: Run, task: OpenTask, cause: OutsideCause): void {
   const { records, now } = context;
   const cli = 'cli' in cause ? cause.cli : undefined;
   const kind = cause.kind === 'launch' ? 'start' : cause.kind;
-  const earlier = before.failures.find((streak) => streak.cli === cli && (streak.kind === kind || isSetAside(before, cli)));
-  const streak = { cli, kind, tasks: [...(earlier?.tasks ?? []), task.id] };
-  const run = { ...before, failures: [...before.failures.filter((other) => other.cli !== cli), streak] };
-  records.putRun(run);
-  if (streak.tasks.length < FAILURES_IN_A_ROW) return failTask(context, task, { kind: 'outside', cause });
+  const earlier = before.failures.find((streak) => streak.cli === cli);
+  const isAgain = before.spared?.includes(task.id) && !earlier?.tasks.includes(task.id);
+  if (isAgain && MAY_BE_THE_TASKS.includes(kind)) return failTask(context, task, { kind: 'outside', cause });
 
-  const failed = streak.tasks.flatMap((id) => records.task(id) ?? []).filter((each) => causeOf(each) === 'outside');
+  const streak = { cli, kind, tasks: [...(earlier?.tasks ?? []), task.id] };
+  const failures = [...before.failures.filter((other) => other.cli !== cli), streak];
+  const run = { ...before, failures, spared: [...(before.spared ?? []), task.id] };
+  records.putRun(run);
+  const isLast = streak.tasks.length >= FAILURES_IN_A_ROW;
+  if (kind === 'git' && !isLast) return failTask(context, task, { kind: 'outside', cause });
+  const failed = isLast ? streak.tasks.flatMap((id) => records.task(id) ?? []).filter((each) => causeOf(each) === 'outside') : [];
   for (const each of [...failed, task]) apply(context, each, { kind: 'put-back', why: { kind: 'waits-for-outside', cause } });
-  if (isSetAside(before, cli)) return;
+  if (!isLast || isSetAside(before, cli)) return;
   const hasOtherCli = cli !== undefined && cli !== run.review?.cli && run.clis.some((name) => !isSetAside(run, name));
   if (hasOtherCli) records.putRun(withNote(run, { kind: 'set-aside', cause }));
   else if (run.status === 'running') records.putRun(asPaused(run, 'failures', { kind: 'failures', cause }, now));

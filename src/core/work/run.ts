@@ -1,6 +1,7 @@
 // The record of a run. Each task that the run takes keeps its own part, in `task.run`.
 import type { Bounds } from '../agent/agent.ts';
 import { type Check, type CheckResult, commandFromTop } from '../check.ts';
+import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
 import type { AbsentWork, OutsideCause, RunLimit } from './reason.ts';
 import type { RunWork } from './run-work.ts';
@@ -23,7 +24,7 @@ export const RUN_STATUSES = ['starting', 'running', 'paused', 'ended'] as const;
 export const PAUSE_CAUSES = ['person', 'failures', 'branch', 'check-fails', 'git', 'disk-full'] as const;
 
 export const DEFAULT_RUN = { agents: 2, branch: 'tx-night', taskTimeMs: 2 * 3_600_000, reviewConfidence: 0.9 };
-/** This many tasks in a row may fail for the same outside cause before no more are started. */
+/** After this many failures in a row for the same outside cause, no more tasks are started. */
 export const FAILURES_IN_A_ROW = 3;
 
 export interface RunSettings {
@@ -32,6 +33,8 @@ export interface RunSettings {
   clis: string[];
   model?: string;
   allow: string[];
+  /** A run that has no sandbox leaves this out. */
+  sandbox?: Openings;
   check: Check;
   copy: string[];
   setup?: string;
@@ -71,8 +74,18 @@ export type RunFact =
   /** `rescue` is the branch that keeps what the run had merged, if its own no longer has that. */
   | { kind: 'moved'; from: string; to?: string; rescue?: string }
   | { kind: 'failures' | 'set-aside'; cause: OutsideCause }
-  /** `output` is the file that has all that was printed, and `command` starts the run with the set-up that it seems to need. */
-  | { kind: 'setup-fails' | 'check-fails'; place: StartingPlace; result: CheckResult; output?: string; command?: string }
+  /**
+   * `output` is the file that has all that was printed, and `command` starts the run with the set-up that it seems to need. `needs`
+   * says what the sandbox lacks, if it passes outside that.
+   */
+  | {
+      kind: 'setup-fails' | 'check-fails';
+      place: StartingPlace;
+      result: CheckResult;
+      output?: string;
+      command?: string;
+      needs?: 'network' | 'more';
+    }
   | { kind: 'failed-at-start'; place: StartingPlace }
   | { kind: 'absent-work'; absent: AbsentWork };
 
@@ -87,6 +100,8 @@ export interface Run extends RunSettings {
   tip: string;
   /** Whether the check is known to pass at `tip`. No task starts or is merged until it is. */
   isTipChecked: boolean;
+  /** Whether the run has been let start although its check fails, and has merged nothing since. */
+  isTipFailing?: boolean;
   /** A checked commit to which the branch is about to move. It is stored first, so that a kill cannot have a task merged twice. */
   landing?: { task: string; commit: string };
   /** The tasks that are done, but whose work the branch was found not to have. Those that come after them wait. */
@@ -101,6 +116,8 @@ export interface Run extends RunSettings {
   /** Why it is paused, or could not start. */
   halt?: RunFact;
   failures: FailureStreak[];
+  /** The tasks that have gone back into the backlog because of an outside cause, once for each time. */
+  spared?: string[];
   /** What the report should say about the run as a whole. */
   notes: RunFact[];
   startedAt: number;
@@ -162,10 +179,10 @@ export const isLive = (records: RunState): boolean =>
 export const mayMerge = ({ status, pauseCause }: Run): boolean =>
   status === 'running' || (status === 'paused' && (pauseCause === 'person' || pauseCause === 'failures'));
 
-export function boundsOf(run: Pick<Run, 'check' | 'allow'>, task?: Task, { mayEdit = true } = {}): Bounds {
+export function boundsOf(run: Pick<Run, 'check' | 'allow' | 'sandbox'>, task?: Task, { mayEdit = true } = {}): Bounds {
   const commands = [...new Set([run.check.command, task?.check?.command ?? run.check.command])];
   const fromTop = commands.map((command) => commandFromTop({ command, folder: run.check.folder }));
-  return { mayEdit, checks: [...new Set([...commands, ...fromTop])], rules: run.allow };
+  return { mayEdit, checks: [...new Set([...commands, ...fromTop])], rules: run.allow, sandbox: run.sandbox };
 }
 
 /** Returns the periods in which this run's agents have worked on a task or reviewed it. Times would not tell, as clocks are set back. */

@@ -23,12 +23,30 @@ const INSTALLERS: [file: string, command: string][][] = [
     ['pyproject.toml', 'pip install -e .'],
     ['setup.py', 'pip install -e .'],
   ],
+  [['Cargo.toml', 'cargo fetch']],
+  [['go.mod', 'go mod download']],
   [['Gemfile.lock', 'bundle install']],
   [['composer.lock', 'composer install']],
   [['mix.lock', 'mix deps.get']],
 ];
 /** A workspace has these in each package, and its lock file further up. */
 const NO_LOCK = /^(package\.json|requirements\.txt|pyproject\.toml|setup\.py)$/;
+
+const DEPENDENCY_LIST =
+  /(^|\/)(package\.json|pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements[^/]*\.txt|Cargo\.toml|go\.mod|Gemfile|[^/]+\.gemspec|composer\.json|mix\.exs|pom\.xml|build\.gradle(\.kts)?|[^/]*[.-]lock(\.\w+)?)$/;
+
+export const isDependencyList = (path: string): boolean => DEPENDENCY_LIST.test(path);
+
+/** An agent has no network with which to bring a lock file up to date, and these installers would refuse one that is not. */
+export const withLockFileUpdated = (setup: string): string =>
+  setup
+    .replace(/\bnpm (ci|clean-install)\b/g, 'npm install')
+    .replace(/\b(pnpm (?:i|install))\b/g, '$1 --no-frozen-lockfile')
+    .replace(/ --(frozen-lockfile|immutable|locked|frozen)(?=\s|$|\))/g, '')
+    .replace(/\bpoetry install\b/g, 'poetry lock && poetry install')
+    .replace(/\bpdm sync\b/g, 'pdm install')
+    .replace(/\bpipenv sync\b/g, 'pipenv install')
+    .replace(/\bgo mod download\b/g, 'go mod tidy');
 
 interface Candidate {
   path: string;
@@ -68,15 +86,19 @@ const asTime = (ms: number | undefined): string | undefined =>
 /** Returns the command that starts a run with these settings, from the folder in which it was first given. */
 export function runCommandOf(run: RunSettings, now: number): string {
   const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
+  const each = (name: string, values: string[] = []) => values.map((value): [string, string] => [name, value]);
   const options: [string, string | number | undefined][] = [
     ['--agents', unless(run.agents, DEFAULT_RUN.agents)],
     ['--check', run.check.command],
     ['--setup', run.setup],
-    ...run.copy.map((path): [string, string] => ['--copy', path]),
+    ...each('--copy', run.copy),
     ['--into', unless(run.branch, DEFAULT_RUN.branch)],
     ['--cli', run.clis.join(',')],
     ['--model', run.model],
-    ...run.allow.map((rule): [string, string] => ['--allow', rule]),
+    ...each('--allow', run.allow),
+    ...each('--writable', run.sandbox?.writable),
+    ...each('--readable', run.sandbox?.readable),
+    ...each('--keep-env', run.sandbox?.keptVariables),
     ['--review', run.review?.cli],
     ['--review-confidence', unless(run.review?.confidence, DEFAULT_RUN.reviewConfidence)],
     ['--until', run.endsAt && `${Math.max(1, Math.round((run.endsAt - now) / 60_000))}m`],
@@ -88,6 +110,8 @@ export function runCommandOf(run: RunSettings, now: number): string {
   ];
   return [
     'tx run',
+    ...(run.sandbox ? [] : ['--no-sandbox']),
+    ...(run.sandbox?.network ? ['--network'] : []),
     ...options.flatMap(([name, value]) => (value === undefined ? [] : `${name} ${shellWord(String(value))}`)),
   ].join(' ');
 }

@@ -159,6 +159,7 @@ function enter(task: Task, phase: OwnPhase, now: number): Task {
     ...unparked(outcome ? withAttemptEnded(task, now) : task, now),
     phase,
     since: now,
+    trials: outcome || phase.is === 'waiting' ? undefined : task.trials,
     dismissed: outcome === 'failed' && isServiceOwned(task) ? true : undefined,
     isUnannounced: outcome === 'done' || outcome === 'failed' ? true : undefined,
   };

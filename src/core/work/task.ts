@@ -112,6 +112,8 @@ export interface Task {
   /** The tool calls that its agents were denied in a run. */
   denied?: string[];
 
+  /** The requests of `tx check` that wait for its result. */
+  trials?: string[];
   /** Only `step` changes the fields that are read-only. */
   readonly owner: Owner;
   readonly phase: Phase;

@@ -3,17 +3,21 @@ import { resolve } from 'node:path';
 import { inheritable } from '../../adapters/environment.ts';
 import type { Check } from '../../core/check.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { TaskJobResult } from '../../core/work/job-results.ts';
+import type { BranchJobResult, TaskJobResult } from '../../core/work/job-results.ts';
+import type { Job } from '../../core/work/jobs.ts';
 import type { Task } from '../../core/work/task.ts';
 import { undoCheck } from '../../git/own-changes.ts';
 import { Repository } from '../../git/repository.ts';
 import { removeSides } from '../../git/resolving.ts';
 import { Worktree } from '../../git/worktree.ts';
+import { sharesNetwork } from '../../sandbox/places.ts';
 import { isWorktreeFolder } from '../../storage/worktree-folders.ts';
 import { statOf } from '../../system/files.ts';
 import { judged, type JudgedCommand } from '../../system/shell-command.ts';
 import { runCheck, runCheckOfRun, withOwnOutput } from './commands.ts';
 import type { JobDeps, TaskJobContext } from './context.ts';
+import { answerTrial } from './trial.ts';
+import { faultOfTip } from './trying.ts';
 import { openWorktreeOf, saveWork } from './worktrees.ts';
 
 export async function capture(job: TaskJobContext): Promise<TaskJobResult> {
@@ -26,16 +30,21 @@ export async function capture(job: TaskJobContext): Promise<TaskJobResult> {
   return { kind: 'captured', work, stranded, withheld: job.deps.secrets.hideIn(withheld), folder: worktree.folder };
 }
 
-export async function check(job: TaskJobContext): Promise<TaskJobResult> {
+export async function check(job: TaskJobContext): Promise<TaskJobResult | BranchJobResult> {
   const { deps, run, task } = job;
   const worktree = await openWorktreeOf(job);
-  // A check that was cut off has left its files behind.
-  await undoCheck(worktree);
-  const ran = await runCheckOfRun(job, worktree, task.check ?? run.check);
+  const checkOnce = async (): Promise<JudgedCommand> => {
+    // A check that has failed, or was cut off, has left its files behind.
+    job.throwIfUnwanted();
+    await undoCheck(worktree);
+    return runCheckOfRun(job, worktree, task.check ?? run.check);
+  };
+  const ran = await deps.checkTurns.withRepeat(checkOnce, sharesNetwork(run.sandbox));
   // A later report may have brought later work, which must not be undone.
   job.throwIfUnwanted();
   await undoCheck(worktree);
-  return { kind: 'checked', result: withOwnOutput(deps, task, ran) };
+  const fault = ran.result.outcome === 'passed' ? undefined : await faultOfTip(job);
+  return fault ?? { kind: 'checked', result: withOwnOutput(deps, task, ran) };
 }
 
 /** A review loop is no agent, so its task is checked where its last implementer worked. */
@@ -54,13 +63,24 @@ async function runWhereAgentWorks(deps: JobDeps, task: Task, given: Check, signa
   const agentsOwn = agent && (await deps.environmentOf(agent));
   const env = inheritable(agentsOwn ?? { ...workspace.env, PATH: given.path ?? workspace.env.PATH });
   const place = isWorktreeFolder(workspace, cwd) ? Worktree.open(await Repository.open(workspace, env), cwd) : cwd;
-  return runCheck({ deps, env, signal, task }, place, { ...given, folder: undefined });
+  const { sandbox: openings } = deps.config.policy;
+  const confinement = openings && (await deps.hasSandbox()) ? ({ purpose: 'check by day', openings } as const) : undefined;
+  return runCheck({ deps, env, signal, task }, place, { ...given, folder: undefined }, confinement);
 }
 
-export async function checkOutsideRun(deps: JobDeps, task: Task, given: Check, signal: AbortSignal): Promise<TaskJobResult> {
-  const ran = await runWhereAgentWorks(deps, task, given, signal).catch((error: unknown) =>
-    judged(given.command, { kind: 'not-started', why: messageOf(error) }),
-  );
+export async function checkOutsideRun(
+  deps: JobDeps,
+  task: Task,
+  kind: Job['kind'],
+  signal: AbortSignal,
+): Promise<TaskJobResult | undefined> {
+  const { check: given } = task;
+  if (!given) return undefined;
+  const checkOnce = (): Promise<JudgedCommand> =>
+    runWhereAgentWorks(deps, task, given, signal).catch((error: unknown) =>
+      judged(given.command, { kind: 'not-started', why: messageOf(error) }),
+    );
+  const ran = await (kind === 'trial' ? deps.checkTurns.take(checkOnce) : deps.checkTurns.withRepeat(checkOnce, true));
   signal.throwIfAborted();
-  return { kind: 'checked', result: withOwnOutput(deps, task, ran) };
+  return kind === 'trial' ? answerTrial(deps, task, ran) : { kind: 'checked', result: withOwnOutput(deps, task, ran) };
 }

@@ -7,7 +7,7 @@ import { Worktree } from '../../git/worktree.ts';
 import { statOf } from '../../system/files.ts';
 import { priceOf, stopAgentsOf } from './agents.ts';
 import type { TaskJobContext } from './context.ts';
-import { folderOf, openWorktreeOf, saveWork } from './worktrees.ts';
+import { folderOf, openWorktreeOf, saveWork, tipFolderOf } from './worktrees.ts';
 
 export async function save(job: TaskJobContext): Promise<TaskJobResult> {
   const folder = folderOf(job);
@@ -32,6 +32,7 @@ export async function close(job: TaskJobContext): Promise<TaskJobResult> {
   const { task, repository } = job;
   await stopAgentsOf(job);
   const priceUsd = await priceOf(job);
+  if (statOf(tipFolderOf(job))) await Worktree.discard(repository, tipFolderOf(job));
   if (task.run.hasUnsavedWork) return { kind: 'closed', commit: task.run.commit, priceUsd };
   await Worktree.discard(repository, folderOf(job));
   return { kind: 'closed', commit: await dropSpentBranch(job), priceUsd };

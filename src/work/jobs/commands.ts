@@ -4,13 +4,14 @@ import { checkResultsOf } from '../../core/work/candidate.ts';
 import type { Task } from '../../core/work/task.ts';
 import { leavingOut } from '../../git/own-changes.ts';
 import { Worktree } from '../../git/worktree.ts';
+import { placeInFolder } from '../../sandbox/places.ts';
 import { withOutputStored } from '../../storage/check-outputs.ts';
 import type { Workspace } from '../../storage/workspace.ts';
 import { isDiskFull, noRoomError } from '../../system/disk.ts';
 import { joinedPaths } from '../../system/files.ts';
 import { type JudgedCommand, runAndJudge } from '../../system/shell-command.ts';
-import { copyInto, filesToCopy, runInWorktree, runSetup } from '../../worktrees/preparing.ts';
-import type { JobContext, JobDeps } from './context.ts';
+import { confined, type Confinement, copyInto, filesToCopy, runInWorktree, runSetup } from '../../worktrees/preparing.ts';
+import type { JobContext, JobDeps, TaskJobContext } from './context.ts';
 
 /** A command that fails on a full disk says nothing about the work. */
 function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand {
@@ -18,15 +19,22 @@ function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand
   return ran;
 }
 
+export async function runSetupOfRun(
+  { deps, run, env, signal }: JobContext,
+  worktree: Worktree,
+  setup: string,
+): Promise<JudgedCommand> {
+  const timeoutMs = run.check.timeoutMs ?? deps.config.policy.checkTimeoutMs;
+  const command = { command: setup, cwd: run.setupFolder ?? '', env, timeoutMs, signal, hide: deps.secrets.hide };
+  return unlessDiskFull(await runSetup(worktree, command, run.sandbox), deps.workspace);
+}
+
 /** Copies the run's files and runs its set-up. Returns the set-up's result if it has failed. */
 export async function setUp(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
-  const { deps, run, repository, env, signal } = job;
+  const { deps, run, repository } = job;
   await copyInto(worktree, await filesToCopy(repository, run.copyFolder ?? '', run.copy), deps.secrets);
-  if (run.setup === undefined) return undefined;
-  const timeoutMs = run.check.timeoutMs ?? deps.config.policy.checkTimeoutMs;
-  const command = { command: run.setup, cwd: run.setupFolder ?? '', env, timeoutMs, signal, hide: deps.secrets.hide };
-  const ran = unlessDiskFull(await runSetup(worktree, command), deps.workspace);
-  return ran.result.outcome === 'passed' ? undefined : ran;
+  const ran = run.setup === undefined ? undefined : await runSetupOfRun(job, worktree, run.setup);
+  return ran?.result.outcome === 'passed' ? undefined : ran;
 }
 
 /** Does the same in a task's worktree, where none of it may be taken for the agent's work. */
@@ -43,10 +51,11 @@ export interface CheckSetting {
 }
 
 /** `place` is one of our worktrees, or any other folder. */
-export function runCheck(
+export async function runCheck(
   { deps, env, signal, task }: CheckSetting,
   place: Worktree | string,
   check: Check,
+  confinement: Confinement | undefined,
 ): Promise<JudgedCommand> {
   const command = {
     command: check.command,
@@ -55,13 +64,26 @@ export function runCheck(
     signal,
     hide: deps.secrets.hide,
   };
-  return place instanceof Worktree
-    ? runInWorktree(place, { ...command, cwd: check.folder ?? '' })
-    : runAndJudge({ ...command, cwd: place });
+  if (place instanceof Worktree) return runInWorktree(place, { ...command, cwd: check.folder ?? '' }, confinement);
+  const inFolder = { ...command, cwd: place };
+  return runAndJudge(
+    confinement ? await confined(inFolder, { ...placeInFolder(deps.workspace, place), ...confinement }) : inFolder,
+  );
 }
 
-export const runCheckOfRun = async (job: JobContext, worktree: Worktree, check: Check): Promise<JudgedCommand> =>
-  unlessDiskFull(await runCheck(job, worktree, { ...check, folder: job.run.check.folder }), job.deps.workspace);
+export async function runCheckOfRun(job: JobContext, worktree: Worktree, check: Check): Promise<JudgedCommand> {
+  const { deps, run } = job;
+  const confinement = run.sandbox && ({ purpose: 'check', openings: run.sandbox } as const);
+  return unlessDiskFull(await runCheck(job, worktree, { ...check, folder: run.check.folder }, confinement), deps.workspace);
+}
+
+/** Runs the run's check, and then the task's own. Returns the first that fails, or else the last. */
+export async function runTaskChecks(job: TaskJobContext, worktree: Worktree): Promise<JudgedCommand> {
+  const { run, task } = job;
+  const ran = await runCheckOfRun(job, worktree, run.check);
+  const own = task.check?.command === run.check.command ? undefined : task.check;
+  return own && ran.result.outcome === 'passed' ? runCheckOfRun(job, worktree, own) : ran;
+}
 
 /** Each check of a task keeps its own output. */
 export function withOwnOutput({ workspace }: JobDeps, { id, attempts }: Task, ran: JudgedCommand): CheckResult {

@@ -5,9 +5,13 @@ import type { Run, RunTask } from '../../core/work/run.ts';
 import type { TaskState } from '../../core/work/task.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
+import type { CheckTurns } from './check-turns.ts';
 
 export interface JobDeps extends Pick<Runtime, 'workspace' | 'config' | 'secrets'> {
   records: Pick<TaskState, 'agent' | 'task' | 'tasks'>;
+  checkTurns: CheckTurns;
+  /** Returns whether a sandbox starts on this machine. */
+  hasSandbox: () => Promise<boolean>;
   /** Starts an agent unless it runs. One that was lost goes on with its conversation. */
   startAgent: (id: string, request: SpawnRequest) => Promise<unknown>;
   /** Resolves once the agent's process has gone. */

@@ -1,16 +1,13 @@
 // The jobs that check and move the run's branch. Only one of them, or one merge, runs at a time.
-import { join } from 'node:path';
 import type { BranchJobResult } from '../../core/work/job-results.ts';
-import { meshOfRun, type StartingPlace } from '../../core/work/run.ts';
+import { meshOfRun } from '../../core/work/run.ts';
 import { filesThatChooseSetup, likelySetup, runCommandOf } from '../../core/work/setup-advice.ts';
 import { isIn } from '../../core/work/task.ts';
 import { OWN_BRANCH_PREFIX } from '../../git/repository.ts';
-import { withOutputStored } from '../../storage/check-outputs.ts';
-import type { JudgedCommand } from '../../system/shell-command.ts';
-import { wayFromWorktree } from '../../worktrees/ways-into-checkout.ts';
-import { runCheckOfRun, setUp } from './commands.ts';
+import { sharesNetwork } from '../../sandbox/places.ts';
 import type { JobContext } from './context.ts';
-import { freeMergeFolder, freshWorktree } from './worktrees.ts';
+import { failureAt, openingNeededBy, tryCommit } from './trying.ts';
+import { freeMergeFolder, mergeFolderOf } from './worktrees.ts';
 
 /** Moving a branch that is checked out or being rebased would leave that checkout's files behind. */
 async function checkoutOfBranch({ run, repository }: JobContext): Promise<BranchJobResult | undefined> {
@@ -35,30 +32,27 @@ async function commandWithSetup({ run, repository }: JobContext, tip: string): P
   return setup && runCommandOf({ ...run, setup }, Date.now());
 }
 
-function failureAt({ deps, run }: JobContext, place: StartingPlace, ran: JudgedCommand) {
-  const result = withOutputStored(deps.workspace, ran, meshOfRun(run), '0');
-  return { place, result, output: result.file && ran.output ? join(deps.workspace.messages, result.file) : undefined };
-}
-
 /** Runs the check on the branch as it is, before any token is spent on it. A new branch is made only once that has passed. */
 export async function verify(job: JobContext): Promise<BranchJobResult> {
-  const { run, repository } = job;
+  const { deps, run, repository } = job;
   const checkedOut = await checkoutOfBranch(job);
   if (checkedOut) return checkedOut;
   const existing = await repository.tipOf(run.branch);
   const place = { branch: existing && run.branch, commit: existing ?? run.tip };
-  const worktree = await freshWorktree(job, place.commit);
-  const failure = await setUp(job, worktree);
-  if (failure) return { kind: 'unfit', fact: { kind: 'setup-fails', ...failureAt(job, place, failure) } };
-  const problem = await wayFromWorktree(worktree, job.env);
-  if (problem) return { kind: 'unfit', fact: { kind: 'problem', problem } };
-  const ran = await runCheckOfRun(job, worktree, run.check);
-  const hasPassed = ran.result.outcome === 'passed';
+  const folder = mergeFolderOf(deps.workspace, run);
+  const tried = await deps.checkTurns.withRepeat(
+    () => tryCommit(job, place.commit, folder, { findsWays: true }),
+    sharesNetwork(run.sandbox),
+  );
+  if (tried.problem) return { kind: 'unfit', fact: { kind: 'problem', problem: tried.problem } };
+  const hasPassed = tried.failsIn === undefined;
+  const needs = hasPassed || run.status !== 'starting' ? undefined : await openingNeededBy(job, place.commit, folder);
   job.throwIfUnwanted();
-  if (!hasPassed && !run.mayStartFailing) {
-    const command = await commandWithSetup(job, place.commit);
-    return { kind: 'unfit', fact: { kind: 'check-fails', ...failureAt(job, place, ran), command } };
-  }
+  if (needs || tried.failsIn === 'setup-fails' || (!hasPassed && !run.mayStartFailing))
+    return {
+      kind: 'unfit',
+      fact: { ...failureAt(job, place, tried), needs, command: await commandWithSetup(job, place.commit) },
+    };
   if (existing === undefined) await repository.moveBranch(run.branch, place.commit);
   return { kind: 'verified', place, hasPassed };
 }

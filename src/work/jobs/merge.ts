@@ -7,11 +7,12 @@ import { watchForBuildOutput } from '../../git/kept-files.ts';
 import type { AppliedWork } from '../../git/merging.ts';
 import { moveWorktree } from '../../git/own-changes.ts';
 import { showConflicts } from '../../git/resolving.ts';
-import type { Worktree } from '../../git/worktree.ts';
+import { sharesNetwork } from '../../sandbox/places.ts';
 import type { JudgedCommand } from '../../system/shell-command.ts';
-import { runCheckOfRun, setUp, setUpForAgent, withOwnOutput } from './commands.ts';
+import { runTaskChecks, setUp, setUpForAgent, withOwnOutput } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
 import { moveOfBranch } from './land.ts';
+import { faultOfTip } from './trying.ts';
 import { applyToTip, asTasksOwn, freeMergeFolder, freshWorktree, openWorktreeOf, saveWork } from './worktrees.ts';
 
 async function remarksOnCommit(job: TaskJobContext, files: Omit<FileChange, 'growth'>[], commit: string): Promise<Remark[]> {
@@ -47,15 +48,13 @@ async function moveWorkOnto(job: TaskJobContext, reported: AppliedWork): Promise
 }
 
 /** Returns the first of the set-up and the checks that fails on the merged result, or else the last that has passed. */
-async function checkMerged(job: TaskJobContext, fresh: Worktree): Promise<JudgedCommand> {
-  const { run, task } = job;
+async function checkMerged(job: TaskJobContext, commit: string): Promise<JudgedCommand> {
+  const fresh = await freshWorktree(job, commit);
   const failure = await setUp(job, fresh);
   if (failure) return failure;
   const own = await openWorktreeOf(job).catch(() => undefined);
   const dropBuildOutput = own && watchForBuildOutput(own, fresh);
-  let ran = await runCheckOfRun(job, fresh, run.check);
-  if (ran.result.outcome === 'passed' && task.check && task.check.command !== run.check.command)
-    ran = await runCheckOfRun(job, fresh, task.check);
+  const ran = await runTaskChecks(job, fresh);
   if (ran.result.outcome === 'passed') await dropBuildOutput?.();
   return ran;
 }
@@ -69,7 +68,9 @@ export async function merge(job: TaskJobContext): Promise<TaskJobResult | Branch
   const { commit, conflicts } = merged;
   if (conflicts.length > 0) return { kind: 'conflicts', conflicts, moved: await moveWorkOnto(job, merged) };
 
-  const ran = await checkMerged(job, await freshWorktree(job, commit));
+  const ran = await deps.checkTurns.withRepeat(() => checkMerged(job, commit), sharesNetwork(run.sandbox));
+  const fault = ran.result.outcome === 'passed' ? undefined : await faultOfTip(job);
+  if (fault) return fault;
   job.throwIfUnwanted();
   const result = withOwnOutput(deps, task, ran);
   if (result.outcome !== 'passed') return { kind: 'merge-fails', commit, result, moved: await moveWorkOnto(job, merged) };

@@ -22,6 +22,9 @@ export const folderOfTask = (workspace: Workspace, task: RunTask): string =>
 
 export const folderOf = ({ deps, task }: TaskJobContext): string => folderOfTask(deps.workspace, task);
 
+/** Here the run's branch is checked before the task is blamed for a failure. No task's id has a dot in it. */
+export const tipFolderOf = (job: TaskJobContext): string => `${folderOf(job)}.tip`;
+
 /** By this line a later run finds where the work on a task's branch begins, even if a person has added to it or rebased it. */
 export const branchTrailer = ({ run }: RunTask): string => `Tx-Branch: ${run.branch}`;
 
