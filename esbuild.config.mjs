@@ -23,6 +23,7 @@ const LIBRARIES = {
   'fast-string-width': 'string-width.js',
   chokidar: 'chokidar.js',
   execa: 'execa.js',
+  undici: 'undici.js',
 };
 const leaveOut = (on) =>
   on.onResolve({ filter: /^[^.]/ }, ({ path }) => LIBRARIES[path] && { path: `./${LIBRARIES[path]}`, external: true });

@@ -21,6 +21,7 @@ import type { WebhookConfig } from '../storage/integration-config.ts';
 import { digest } from '../storage/workspace.ts';
 import { randomHex } from '../system/files.ts';
 import { guardedListener } from './guarded-listener.ts';
+import { post } from './proxy.ts';
 
 const QUEUE_LIMIT = 100;
 /** A prompt is reported only after this long. A person who is at the pane has answered by then, and needs no notification. */
@@ -177,9 +178,7 @@ export class Webhooks {
     const timer = setTimeout(abort, config.timeout);
     this.#stopping.signal.addEventListener('abort', abort);
     try {
-      // A redirect is not followed, as it could lead the event and the token to anyone.
-      const response = await fetch(config.url, { method: 'POST', headers, body, redirect: 'manual', signal: attempt.signal });
-      return { status: response.status, retryAfter: response.headers.get('retry-after') };
+      return await post(config.url, { headers, body, signal: attempt.signal }, this.deps.workspace.env);
     } catch {
       return {};
     } finally {
