@@ -4,6 +4,7 @@ import { messageOf } from '../core/errors.ts';
 import { plain } from '../core/text.ts';
 import { type CommandEnding, judgeEnding, tailOf } from '../core/work/check-output.ts';
 import { attempt } from './files.ts';
+import { afterWakingTime } from './waking-timer.ts';
 
 const HEAD_BYTES = 64 * 1024;
 const TAIL_BYTES = 448 * 1024;
@@ -77,16 +78,16 @@ async function runShellCommand(request: ShellCommand): Promise<{ ending: Command
     output.add(chunk);
     if (output.size > OUTPUT_LIMIT_BYTES && !forced) end({ kind: 'too-much-output' });
   });
-  let timer = setTimeout(() => end({ kind: 'timeout', afterMs: timeoutMs }), timeoutMs);
+  let cancelTimer = afterWakingTime(timeoutMs, () => end({ kind: 'timeout', afterMs: timeoutMs }));
   signal?.addEventListener('abort', killGroup);
   // Whatever the command has left running in the background goes with it.
   child.once('exit', () => {
     killGroup();
-    clearTimeout(timer);
-    timer = setTimeout(() => child.stdout.destroy(), LAST_OUTPUT_MS);
+    cancelTimer();
+    cancelTimer = afterWakingTime(LAST_OUTPUT_MS, () => child.stdout.destroy());
   });
   const result = await child;
-  clearTimeout(timer);
+  cancelTimer();
   signal?.removeEventListener('abort', killGroup);
   signal?.throwIfAborted();
   const natural: CommandEnding =

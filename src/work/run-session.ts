@@ -1,5 +1,6 @@
 // The tmux session of a run. It keeps the environment of whoever started the run, which may have keys and so is never stored.
 // Its pane shows the run's progress with a `tx` that, like any other, starts a supervisor when there is none.
+// That `tx` also keeps the machine awake, as it outlasts a supervisor that is killed.
 import { basename } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { inheritable } from '../adapters/environment.ts';

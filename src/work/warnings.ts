@@ -3,9 +3,11 @@ import { join, relative, resolve } from 'node:path';
 import { pathsNamedIn } from '../core/backlog/named-files.ts';
 import type { RunSettings } from '../core/work/run.ts';
 import type { Task } from '../core/work/task.ts';
+import { sleepWarning } from '../core/sleep-warning.ts';
 import { oneLine } from '../core/text.ts';
 import type { Repository } from '../git/repository.ts';
 import { isInside, lstatOf } from '../system/files.ts';
+import { whyNotKeptAwake } from '../system/keep-awake.ts';
 import { filesToCopy } from '../worktrees/preparing.ts';
 
 /** Returns the files and folders of the checkout that a task names, as paths from its top. */
@@ -45,5 +47,7 @@ export async function warningsAbout(
   for (const path of copy)
     if ((await filesToCopy(repository, copyFolder, [path])).length === 0)
       warnings.push(`Nothing is copied for ${path}: it does not exist, or git tracks it.`);
+  const mayStop = sleepWarning(process.env, await whyNotKeptAwake(process.env));
+  if (mayStop) warnings.push(mayStop);
   return [...warnings, ...(await untrackedFileWarnings(repository, settings, backlog, start))];
 }

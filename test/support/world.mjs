@@ -24,6 +24,8 @@ export const QUICK = { state: { distraction_threshold: 1000, nudge_delay: 300, a
 /** For a stand-in whose turns last seconds, and which on a busy machine may not draw for one. */
 export const STEADY = { state: { ...QUICK.state, distraction_threshold: 4000 } };
 
+const INHIBITOR = '#!/bin/sh\nwhile [ "${1#-}" != "$1" ]; do shift; done\nexec "$@"\n';
+
 /** The prompts in a log, in order. */
 export function promptsIn(path) {
   const records = readFileSync(path, 'utf8')
@@ -46,6 +48,9 @@ export class World {
     world.bin = join(stage.root, 'bin');
     for (const cli of real.length === 0 ? ['claude', 'codex'] : [])
       writeShim(join(world.bin, cli), join(ROOT, 'dist/stand-in.js'), { TX_STAND_IN: cli });
+    // No test may reach the machine's own power manager. These only run the command that follows their options.
+    mkdirSync(world.bin, { recursive: true });
+    for (const name of ['systemd-inhibit', 'caffeinate']) writeFileSync(join(world.bin, name), INHIBITOR, { mode: 0o755 });
     stage.env.PATH = `${world.bin}:${stage.env.PATH}`;
     stage.model.on('prompt', (prompt, request) => world.heard.push({ prompt, request }));
     world.moveTo(stage.project);

@@ -8,6 +8,7 @@ import type { RunView } from '../../core/views/run-view.ts';
 import { runSentence, taskTotalOf } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
 import { noRun, type RunAction, type RunRequest } from '../../core/work/run-requests.ts';
+import { whileAwake } from '../../system/keep-awake.ts';
 import { plainCallerOf, refuseAgents } from '../caller.ts';
 import { ask, freshState, printJson, untilInterrupted, warn, warnOfProblems, workspaceHere } from '../session.ts';
 import { liveView } from '../views/agents.ts';
@@ -134,7 +135,7 @@ export async function start(options: Options): Promise<void> {
 
 export async function status({ watch: watches, json, keepAlive }: Options): Promise<void> {
   if (keepAlive) {
-    await watch((run) => !run?.isLive);
+    await whileAwake(process.env, () => watch((run) => !run?.isLive));
     return;
   }
   const snapshot = await freshState();
