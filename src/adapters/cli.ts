@@ -210,6 +210,8 @@ export interface Cli {
     menu?(screen: Screen, commands?: readonly string[]): Menu | undefined;
     /** Reads a dialog about one of the proposals, if what the screen shows of it agrees with that one alone. */
     review?(screen: Screen, proposals: readonly Proposal[]): Review | undefined;
+    /** Returns the digit of the choice that only waits, if the screen shows the menu that a usage limit opens. */
+    waitingChoice?(screen: Screen): string | undefined;
     /** Returns the key for a choice whose digit would not answer the dialog. */
     keyForChoice?(label: string): Key | undefined;
     submit: Key;

@@ -36,10 +36,14 @@ export type TypingResult = 'sent' | HoldReason;
 
 const COMPOSER_HOLD_REASONS = { draft: 'draft', absent: 'no-composer' } as const;
 
+/** A CLI that has taken a key has drawn the result by then. A digit that came after its menu had closed would stay as a draft. */
+const MENU_CLOSING_MS = 10_000;
+
 /** Each agent has one courier, and calls to it must not overlap. */
 export class Courier {
   /** The token of a paste whose tmux call failed, as opposed to one cut short by the last owner's death. */
   #failedPasteToken: string | undefined;
+  #choseAt = -Infinity;
 
   constructor(
     private readonly deps: CourierDeps,
@@ -110,19 +114,32 @@ export class Courier {
   }
 
   nudge(): Promise<TypingResult> {
-    const agent = this.#agent;
     const id = `nudge-${randomHex(3)}`;
-    const taskMessage = agent.task && this.#records.delivery(agent.task.id);
-    if (taskMessage) this.deps.restoreFile(taskMessage);
-    return this.#type('nudge', id, nudgeText(id, agent, taskMessage, this.deps.agentPaths));
+    return this.#type('nudge', id, nudgeText(id, this.#agent, this.#restoredTaskMessage(), this.deps.agentPaths));
   }
 
   /** Tells the agent that its usage limit has reset. */
   async resume(facts: Facts): Promise<TypingResult> {
     const id = `resume-${randomHex(3)}`;
-    return this.#type('resume', id, resumeText(id, this.#agent, this.deps.agentPaths), (agent) =>
+    return this.#type('resume', id, resumeText(id, this.#agent, this.#restoredTaskMessage(), this.deps.agentPaths), (agent) =>
       withLimitHandled(agent, facts.turn?.endedAt),
     );
+  }
+
+  /** Gives a usage limit's menu the answer that only waits, if that menu still shows. */
+  async closeLimitMenu(): Promise<TypingResult> {
+    const { now } = this.deps.messageContext();
+    if (Math.abs(now - this.#choseAt) < MENU_CLOSING_MS) return 'sent';
+    const reading = await this.terminal.read();
+    if (!reading || reading.facts.life !== 'running') return 'not-running';
+    if (reading.tmuxHoldReason) return reading.tmuxHoldReason;
+    const { waitingChoice } = reading.facts;
+    if (waitingChoice === undefined) return 'sent';
+    const chosen = await reading.choose(Number(waitingChoice));
+    if (!chosen) return 'busy';
+    this.#choseAt = now;
+    this.deps.log('info', 'delivery', `${this.agentId}: chose to wait for its usage limit to reset`);
+    return 'sent';
   }
 
   /** Interrupts only a running turn. In a dialog the key would answer, and two presses while the agent is idle open a menu. */
@@ -164,6 +181,14 @@ export class Courier {
       `${this.agentId} did not take ${text.trim()}, which is still in its prompt box.`,
       `Send or clear it there: tx attach ${this.agentId}`,
     );
+  }
+
+  /** Returns the message that gave the open task, and sees to it that its file is there. */
+  #restoredTaskMessage(): Delivery | undefined {
+    const { task } = this.#agent;
+    const message = task && this.#records.delivery(task.id);
+    if (message) this.deps.restoreFile(message);
+    return message;
   }
 
   /** Returns what the agent is told about the task beyond its text, and sees to it that the files which that names are there. */

@@ -159,7 +159,8 @@ export class AgentLoop {
     // A message wakes an agent as well as a nudge does.
     const delivered = await this.courier.deliver(facts);
     // A script could not know that what it types would be taken for the answer to a question.
-    const isOfLadder = effect?.kind !== 'resume' && agent.stopTurnAt === undefined && !openQuestionOf(agent);
+    const isOfLadder =
+      (effect?.kind === 'nudge' || effect?.kind === 'interrupt') && agent.stopTurnAt === undefined && !openQuestionOf(agent);
     const replaced = effect && isOfLadder && !delivered && replacesNudge(agent);
     const result = effect && !delivered && !replaced ? await this.#type(effect, facts) : 'sent';
     this.nudgeHeld = result === 'sent' || agent.stopTurnAt !== undefined ? undefined : result;
@@ -192,6 +193,7 @@ export class AgentLoop {
 
   #type(effect: Effect, facts: Facts): ReturnType<Courier['nudge']> {
     if (effect.kind === 'interrupt') return this.courier.interrupt();
+    if (effect.kind === 'close-limit-menu') return this.courier.closeLimitMenu();
     return effect.kind === 'resume' ? this.courier.resume(facts) : this.courier.nudge();
   }
 

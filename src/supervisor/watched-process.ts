@@ -1,4 +1,5 @@
 import type { Cli, Observation, Observer } from '../adapters/cli.ts';
+import { firstWordsOfDialog } from '../adapters/dialog-words.ts';
 import type { Facts } from '../core/agent/facts.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
 import type { Policy } from '../core/policy.ts';
@@ -79,11 +80,18 @@ export class WatchedProcess {
     if (facts.life !== 'paused') this.#pausedAt = undefined;
 
     const asks = facts.waiting === 'permission' || facts.waiting === 'question';
-    this.#askedAt = asks ? (this.#askedAt ?? now) : undefined;
+    const isInDialog = facts.waiting === 'dialog';
+    this.#askedAt = asks || isInDialog ? (this.#askedAt ?? now) : undefined;
     // A CLI that is answered through its API describes its dialogs there too.
     if (asks && screen && !facts.offScreen && !this.observer.controls)
       Object.assign(facts, this.#readDialog(screen, observation.proposals ?? []));
-    const undrawn = asks && !facts.menu && !facts.review && now - (this.#askedAt ?? 0) < DRAWING_MS;
+    if (isInDialog && screen && !facts.offScreen) {
+      facts.waitingChoice = this.cli.typing?.waitingChoice?.(screen);
+      const limitsWords = facts.turn?.outcome === 'limited' ? facts.detail : undefined;
+      facts.detail = limitsWords ?? firstWordsOfDialog(screen);
+    }
+    const isUnread = asks ? !facts.menu && !facts.review : isInDialog && !screen;
+    const undrawn = isUnread && now - (this.#askedAt ?? 0) < DRAWING_MS;
     return {
       ...observation,
       facts,

@@ -7,7 +7,7 @@ import { launchArgs, PERMISSION_MODES, unattended } from './launch.ts';
 import { claudeAnswer, claudePrice, isClaudeRecord, parseClaudeRecord } from './log.ts';
 import { ClaudeObserver } from './observer.ts';
 import { readReview } from './proposals.ts';
-import { isMotionless, readComposer, readMenu } from './screen.ts';
+import { isMotionless, readComposer, readMenu, readWaitingChoice } from './screen.ts';
 
 export const claude: Cli = {
   name: 'claude',
@@ -64,6 +64,7 @@ export const claude: Cli = {
 
   typing: {
     composer: readComposer,
+    waitingChoice: readWaitingChoice,
     menu: readMenu,
     review: readReview,
     submit: 'Enter',

@@ -50,7 +50,9 @@ function failureEvents(record: Json): LogEvent[] {
   const resetsAt = instant(
     (number(object(record.quotaLimits).resetsAt) || Number(/limit reached\|(\d+)/.exec(error)?.[1])) * 1000,
   );
-  if (resetsAt || record.apiError === 'usage_limit_reached' || /hit your (\w+ )?limit|usage limit reached/i.test(error)) {
+  // With an API key, a long `retry-after` ends the turn at once, and its time is not logged.
+  const isRefused = record.apiError === 'usage_limit_reached' || record.apiErrorStatus === 429;
+  if (resetsAt || isRefused || /hit your (\w+ )?limit|usage limit reached/i.test(error)) {
     return [
       { kind: 'turn-end', outcome: 'limited', error },
       { kind: 'limit', resetsAt: resetsAt || undefined },

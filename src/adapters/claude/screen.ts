@@ -128,6 +128,12 @@ export function readMenu(screen: Screen, commands: readonly string[] = []): Menu
   return isAbridged([...body, ...lines.slice(found.top)]) ? undefined : { ...readBody(body, commands), choices };
 }
 
+/** A limit that resets days later opens this menu. Its other choices cost money, or leave the waiting to Claude Code. */
+export function readWaitingChoice(screen: Screen): string | undefined {
+  if (readComposer(screen).kind !== 'absent') return undefined;
+  return readChoices(withoutPanel(screen.lines))?.choices.find(({ label }) => label === 'Stop and wait for limit to reset')?.key;
+}
+
 /** The spinner's glyph and verb vary, and a narrow pane cuts the hint off, so either sign will do. */
 export const showsWork = (screen: Screen | undefined): boolean =>
   conversationLines(screen, 16).some((line) => /esc to interrupt/i.test(line) || /^\S \S.*… \(\d+[smh]/u.test(line));

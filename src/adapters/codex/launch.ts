@@ -76,6 +76,7 @@ export async function launchArgs(request: LaunchRequest): Promise<string[]> {
     ...setting('shell_environment_policy.set.PATH', path),
     // Codex puts that PATH back only once it has taken a snapshot of the shell, which a run's first turn can be ahead of.
     ...(bounds ? setting('allow_login_shell', false) : []),
+    ...(bounds ? setting('check_for_update_on_startup', false) : []),
     ...setting('developer_instructions', own ? `${own}\n\n${briefing}` : briefing),
   ];
 }

@@ -60,7 +60,7 @@ function itemEvents(item: Json, marksTurns: boolean): LogEvent[] {
 function endEvent({ error }: Json): LogEvent {
   if (!isObject(error)) return { kind: 'turn-end', outcome: 'done' };
   const info = jsonText(error.codex_error_info);
-  const outcome = info.includes('usage_limit') ? 'limited' : 'failed';
+  const outcome = /usage_limit|rate_limit|"http_status_code":429/.test(info) ? 'limited' : 'failed';
   const login = /"http_status_code":401|unauthorized/.test(info);
   return {
     kind: 'turn-end',

@@ -6,7 +6,7 @@ import { subAgentLogs } from './files.ts';
 import { launch, PERMISSION_MODES, takesModel, unattended } from './launch.ts';
 import { geminiParser, isGeminiRecord } from './log.ts';
 import { GeminiObserver } from './observer.ts';
-import { readComposer, readDialog } from './screen.ts';
+import { readComposer, readDialog, readWaitingChoice } from './screen.ts';
 
 /** With one of these it holds no conversation in its pane. */
 const OTHER_USES = /^(-p|--prompt(=.*)?|--(experimental-)?acp|--list-\w+|-v|--version|-h|--help)$/;
@@ -52,6 +52,7 @@ export const gemini = withUserPatterns(
 
     typing: {
       composer: readComposer,
+      waitingChoice: readWaitingChoice,
       menu: (screen, commands) => menuOf(readDialog(screen), commands),
       review: (screen, proposals) => reviewIn(readDialog(screen), proposals),
       submit: 'Enter',

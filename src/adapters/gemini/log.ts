@@ -12,6 +12,9 @@ const NOT_TYPED =
 /** A compaction logs its summary, this reply, and then the latest messages again, all at one moment. */
 const SUMMARY_REPLY = 'Got it. Thanks for the additional context!';
 const COPYING_MS = 100;
+/** An error that has opened the menu of a usage limit is logged without its status. */
+const QUOTA_USED = /(exhausted|exceeded) your .{0,20}(quota|capacity)|Please wait and try again later|Suggested retry after/;
+const RESETS_AFTER = /(?:reset after|retry after|retry in) (?:(\d{1,4})h)?(?:(\d{1,4})m(?!s))?(?:(\d{1,7}(?:\.\d+)?)s)?/;
 
 function proposalOf(name: string, args: Json): Proposal | undefined {
   const path = string(args.file_path);
@@ -21,9 +24,17 @@ function proposalOf(name: string, args: Json): Proposal | undefined {
   return name === 'replace' ? { kind: 'edit', files: [{ path, replacements: [replacement] }] } : undefined;
 }
 
-function noticeEvents(type: unknown, text: string): LogEvent[] {
+/** Returns the reset time of an error that says, for example, "Your quota will reset after 19h14m47s". */
+function resetTimeIn(text: string, at: number): number | undefined {
+  const [, hours = 0, minutes = 0, seconds = 0] = RESETS_AFTER.exec(text) ?? [];
+  const waitMs = Math.ceil((Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000);
+  return waitMs > 0 ? at + waitMs : undefined;
+}
+
+function noticeEvents(type: unknown, text: string, at: number): LogEvent[] {
   if (type === 'info' && text === 'Request cancelled.') return [{ kind: 'turn-end', outcome: 'interrupted' }];
   if (type !== 'error' || !text.startsWith('[API Error')) return [];
+  if (QUOTA_USED.test(text)) return [failureEvent(text, 429), { kind: 'limit', resetsAt: resetTimeIn(text, at) }];
   const status = /API key not valid|UNAUTHENTICATED/.test(text) ? 401 : Number(/\bcode\W{1,5}(\d{3})\b/.exec(text)?.[1] ?? 0);
   return [failureEvent(text, status)];
 }
@@ -81,7 +92,7 @@ export function geminiParser(): Parser {
       compactedAt = at;
       return [{ kind: 'compacted' }];
     }
-    if (type !== 'user') return noticeEvents(type, text);
+    if (type !== 'user') return noticeEvents(type, text, at);
     const isTyped = text !== '' && !NOT_TYPED.test(text) && at - compactedAt > COPYING_MS;
     return isTyped ? [{ kind: 'prompt', text, typed: true, starts: 'always' }] : [];
   }

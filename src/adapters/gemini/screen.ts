@@ -11,6 +11,7 @@ const SPOKEN_PROMPT = /^(> {2}|(YOLO mode|Accepting edits|Plan mode) )/;
 const AFTER_PAST_PROMPT = /^( ?[╭│╰]|[✦✕ℹ]| ! |\(checked\) )/u;
 const FOOTER_COLUMNS = /\S {6,}\S/;
 const PLACEHOLDER = /^(Type your message or @path\/to\/file|Press '\w+' for [A-Z]+ mode\.)$/;
+const LIMIT_REACHED = /^(Usage limit reached for |We are currently experiencing high demand)/;
 const TEXT_COLUMN = 3;
 /** These choices open an editor or a text field. */
 const NEEDS_TYPING = /^ *(Modify with external editor|Enter a custom value)/;
@@ -66,6 +67,13 @@ export const readDialog = (screen: Screen): FramedDialog | undefined =>
     // In a list of boxes, a digit would only tick one.
     return usable.some(({ key }) => key === selected) && !usable.some(({ label }) => /^ *\[.\] /.test(label)) ? usable : [];
   });
+
+/** The other choices of this menu try again at once, change the model, or cost money. */
+export function readWaitingChoice(screen: Screen): string | undefined {
+  const dialog = readDialog(screen);
+  if (!dialog?.lines.some((line) => LIMIT_REACHED.test(line))) return undefined;
+  return dialog.choices.find(({ label }) => /^Stop( - Abort request)?$/.test(label))?.key;
+}
 
 /** Returns undefined if the user's settings keep the state out of the title. `✋` is also shown for a command that has gone quiet. */
 export const titleShowsWork = (title: string): boolean | undefined =>

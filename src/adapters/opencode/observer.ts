@@ -5,7 +5,7 @@ import { isOpen } from '../../core/agent/transcript.ts';
 import { messageOf } from '../../core/errors.ts';
 import { stampOf, statOf } from '../../system/files.ts';
 import type { AgentProcess, Controls, Observation, Observer, PaneView } from '../cli.ts';
-import { object, string } from '../json.ts';
+import { number, object, string } from '../json.ts';
 import { logFacts, transcriptSince, unloggedEndFacts } from '../log-facts.ts';
 import { type Dialog, fetchDialog } from './dialogs.ts';
 import { OpenCodePin } from './pin.ts';
@@ -22,6 +22,8 @@ const TURN_POLL_MS = 1000;
 const ANSWER_WAIT_MS = 250;
 /** Past this time without an answer, the screen is read instead. */
 const SILENCE_MS = 10_000;
+/** Its own pauses between tries are shorter, so only a provider's `retry-after` is this long. */
+const LONG_RETRY_MS = 45_000;
 const COMMANDS: Record<string, string> = { '/new': 'session_new', '/compact': 'session_compact' };
 const NO_CONVERSATION =
   'Several conversations could be the one that it shows, so its last answer is not known. Its next turn tells them apart.';
@@ -32,6 +34,8 @@ export class OpenCodeObserver implements Observer {
   /** Every OpenCode process writes to this file when one of its messages changes. */
   readonly #database: string;
   #status = { isBusy: false, retrying: '' };
+  /** This is the end of the latest long wait for another try, while that wait lasts. */
+  #retriesAt: number | undefined;
   #dialog: Dialog | undefined;
   #busyAt = 0;
   #asked = { signs: '', at: 0 };
@@ -89,6 +93,7 @@ export class OpenCodeObserver implements Observer {
         ...logFacts(conversation, transcript),
         ...(!turnOpen && unloggedEndFacts(transcript)),
         ...(retrying && { doing: `retrying: ${retrying}` }),
+        ...(this.#retriesAt !== undefined && { retriesAt: this.#retriesAt, detail: retrying }),
         started: true,
         turnOpen,
         waiting: !turnOpen && shown.facts.waiting === 'dialog' ? 'dialog' : undefined,
@@ -159,6 +164,8 @@ export class OpenCodeObserver implements Observer {
       const transcript = transcriptSince(this.#pin.conversation, this.subject.process.startedAt);
       this.#dialog = busy.length > 0 ? await fetchDialog(this.server, transcript) : undefined;
       this.#status = { isBusy: busy.length > 0, retrying: busy.map(([, status]) => string(object(status).message)).join('') };
+      const nextTryAt = Math.max(0, ...busy.map(([, status]) => number(object(status).next)));
+      this.#retriesAt = nextTryAt === this.#retriesAt || nextTryAt - now >= LONG_RETRY_MS ? nextTryAt : undefined;
       if (busy.length > 0) this.#busyAt = now;
       this.#failure = undefined;
       this.#hasAnswered = true;

@@ -27,6 +27,8 @@ export interface Facts {
   waiting?: Waiting;
   menu?: Menu;
   review?: Review;
+  /** If the dialog is a usage limit's menu, the digit of the choice that neither spends money nor changes the model. */
+  waitingChoice?: string;
   /** The latest turn of this process. */
   turn?: Turn;
   /** What makes silence inside a turn expected. */
@@ -38,6 +40,8 @@ export interface Facts {
   wakeUps?: readonly WakeUp[];
   /** The end of a sleep inside the open turn. */
   sleepsUntil?: number;
+  /** When the open turn will ask the model again, if its provider has told it to wait for long. */
+  retriesAt?: number;
   /** The end of the last thing that the model said. */
   lastAnswer?: string;
   /** When a person last pressed a key in a terminal that shows its pane. */
@@ -66,7 +70,7 @@ export interface Facts {
   inCoordWait?: boolean;
   model?: string;
   context?: { used: number; window?: number };
-  /** An error's own words, or a dead pane's last lines. */
+  /** An error's own words, a dialog's first words, or a dead pane's last lines. */
   detail?: string;
   /** Why there is no log, when that deserves saying. */
   doubt?: string;

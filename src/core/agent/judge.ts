@@ -3,31 +3,21 @@ import type { Clock, Policy } from '../policy.ts';
 import { type Agent, owesWork, pendingTurnOf } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { INTERRUPT_WAIT_MS, interruptedByUs, personIsIn } from './interrupts.ts';
+import { isLimited, limitEndsAt, mayCloseLimitMenu } from './limits.ts';
 import { ignoredInterrupt, type Reason, type State } from './states.ts';
-import { EMPTY_TURN_GAP_MS, hasFailed, type Turn } from './transcript.ts';
+import { EMPTY_TURN_GAP_MS, hasFailed } from './transcript.ts';
 import { sleepEndsAt } from './wake-ups.ts';
 
 /** A queued prompt starts about 150 ms after the turn before it, and Claude Code's log trails its status by up to 250 ms. */
 export const SETTLE_MS = 500;
 const PERSON_GRACE_MS = 5 * 60_000;
 export const START_LIMIT_MS = 60_000;
-const UNKNOWN_RESET_MS = 15 * 60_000;
-const LIMIT_MARGIN_MS = 3000;
-/** Claude Code was seen to carry on about 75 s after the reset. */
-const SELF_RESUME_MS = 3 * 60_000;
 
 export interface Verdict {
   state: State;
   reason?: Reason;
   /** When the same facts would give another verdict. */
   until?: number;
-}
-
-/** Returns the time at which a usage limit stops being a reason to wait. */
-export function limitEndsAt(turn: Turn): number {
-  const hitAt = turn.endedAt ?? turn.startedAt;
-  const resetsAt = turn.resetsAt !== undefined && turn.resetsAt > hitAt ? turn.resetsAt : hitAt + UNKNOWN_RESET_MS;
-  return resetsAt + (turn.resumesItself ? SELF_RESUME_MS : LIMIT_MARGIN_MS);
 }
 
 function judgeGone(agent: Agent, facts: Facts): Verdict {
@@ -57,6 +47,7 @@ function distractedAfter(agent: Agent, reason: Reason, from: number, limitMs: nu
 function judgeOpenTurn(agent: Agent, facts: Facts, clock: Clock, policy: Policy): Verdict {
   if (agent.coordinating === 'waiting' && facts.life === 'running') return { state: 'blocked', reason: 'signal' };
   if (clock.now < (facts.sleepsUntil ?? 0)) return { state: 'blocked', reason: 'sleeping', until: facts.sleepsUntil };
+  if (clock.now < (facts.retriesAt ?? 0)) return { state: 'blocked', reason: 'usage-limit', until: facts.retriesAt };
   const healthy: State = agent.completing || agent.task?.isInCheck ? 'completing' : 'working';
   if (!policy.enabled) return { state: healthy };
   const verdicts: Verdict[] = [];
@@ -149,13 +140,17 @@ function judgeClosedTurn(agent: Agent, facts: Facts, clock: Clock, policy: Polic
   const { turn } = facts;
   if (turn?.login) return { state: 'error', reason: 'login' };
   if (turn?.isContextFull && hasFailed(turn) && !agent.task?.isInCheck) return { state: 'error', reason: 'context-full' };
-  if (turn?.outcome === 'limited' && clock.now < limitEndsAt(turn)) {
-    return { state: 'blocked', reason: 'usage-limit', until: limitEndsAt(turn) };
-  }
+  if (isLimited(turn, clock.now)) return { state: 'blocked', reason: 'usage-limit', until: limitEndsAt(turn) };
   const [wait] = agent.awaits;
   if (wait) return { state: 'blocked', reason: wait.kind };
   if (agent.task?.isInCheck) return { state: 'completing' };
   return agent.task ? judgeOpenTask(agent, facts, clock, policy) : judgeWithoutTask(agent, facts, clock, policy);
+}
+
+/** A usage limit's menu needs a person only if nothing else will close it, and its reset is not known to be still to come. */
+function judgeDialog(agent: Agent, facts: Facts, { now }: Clock, policy: Policy): Verdict {
+  if (isLimited(facts.turn, now)) return { state: 'blocked', reason: 'usage-limit', until: limitEndsAt(facts.turn) };
+  return { state: 'blocked', reason: mayCloseLimitMenu(agent, facts, policy) ? 'usage-limit' : 'dialog' };
 }
 
 /** Returns the state that the facts call for. The first rule that applies decides, so two sources never have to be weighed. */
@@ -165,6 +160,7 @@ export function judge(agent: Agent, facts: Facts, clock: Clock, policy: Policy):
   if (agent.paused) return { state: 'suspended' };
   if (facts.waiting === 'login') return { state: 'error', reason: 'login' };
   if (agent.fault) return { state: 'error', reason: agent.fault.reason };
+  if (facts.waiting === 'dialog') return judgeDialog(agent, facts, clock, policy);
   if (facts.waiting) return { state: 'blocked', reason: facts.waiting };
   // A process starts once: a blank frame between two screens is no new start.
   if (!facts.started && !agent.process?.started) return judgeStarting(agent, clock);

@@ -3,7 +3,8 @@ import { type Clock, nudgesUnfinished, type Policy, recovers } from '../policy.t
 import { type Agent, type Launch, moveTo, wasCutOff } from './agent.ts';
 import { type Facts, isGone } from './facts.ts';
 import { interruptedByUs, personIsIn } from './interrupts.ts';
-import { isInEmptyTurns, judge, limitEndsAt, SETTLE_MS, type Verdict } from './judge.ts';
+import { isInEmptyTurns, judge, SETTLE_MS, type Verdict } from './judge.ts';
+import { limitEndsAt, limitMenuClosesAt, mayCloseLimitMenu } from './limits.ts';
 import { withTurnRecorded } from './last-turn.ts';
 import { withNewProcess } from './transitions/process.ts';
 import { withCountCleared } from './transitions/recovery.ts';
@@ -17,6 +18,7 @@ export type Effect =
   | { kind: 'interrupt' }
   /** This tells the agent that the usage limit has reset. */
   | { kind: 'resume' }
+  | { kind: 'close-limit-menu' }
   | { kind: 'restart'; fresh: boolean; carryOn: boolean };
 
 export interface Step {
@@ -123,6 +125,10 @@ function decideRecovery(agent: Agent, facts: Facts, clock: Clock, policy: Policy
   if (agent.stopTurnAt !== undefined)
     return facts.turnOpen && !agent.paused && !interruptedByUs(agent, turn) ? { effect: { kind: 'interrupt' } } : {};
   if (!recovers(policy)) return {};
+  if (agent.reason === 'usage-limit' && mayCloseLimitMenu(agent, facts, policy)) {
+    const dueAt = limitMenuClosesAt(agent, facts, clock);
+    return clock.now < dueAt ? { wakeAt: dueAt } : { effect: { kind: 'close-limit-menu' } };
+  }
   const limitOver = turn?.outcome === 'limited' && clock.now >= limitEndsAt(turn) && agent.limitHandled !== turn.endedAt;
   const free = ['ready', 'working', 'distracted'].includes(agent.state);
   if (limitOver && free && !facts.turnOpen) return { effect: { kind: 'resume' } };

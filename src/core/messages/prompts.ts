@@ -106,8 +106,7 @@ export function nudgeText(id: string, agent: Agent, opened: Delivery | undefined
     agent.nudges < GENTLE_NUDGES
       ? `Reminder: ${name} is still open. Please carry on with it.`
       : `Status request: ${name} is still open after ${agent.nudges} reminders. Say what is done, what is left and what blockers you have, then carry on.`;
-  const source = opened?.file ? `Its text is in ${paths.messages}/${opened.file} if you need it.` : '';
-  return compose(id, ask, source, howToFinish(paths.tx, task.id));
+  return compose(id, ask, whereTextIs(opened, paths), howToFinish(paths.tx, task.id));
 }
 
 /** Returns what to tell an agent whose work was cut off. */
@@ -116,5 +115,9 @@ export function carryOn(cause: string, { task }: Agent, { tx }: AgentPaths): str
   return `${cause} Carry on with task ${task.id} from where you stopped. ${howToFinish(tx, task.id)}`;
 }
 
-export const resumeText = (id: string, agent: Agent, paths: AgentPaths): string =>
-  compose(id, carryOn('The usage limit has reset.', agent, paths));
+/** Gemini CLI takes a prompt whose request has failed out of its conversation, and that prompt may have been the task. */
+export const resumeText = (id: string, agent: Agent, opened: Delivery | undefined, paths: AgentPaths): string =>
+  compose(id, carryOn('The usage limit has reset.', agent, paths), whereTextIs(opened, paths));
+
+const whereTextIs = (opened: Delivery | undefined, { messages }: AgentPaths): string =>
+  opened?.file ? `Its text is in ${messages}/${opened.file} if you need it.` : '';
