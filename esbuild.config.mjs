@@ -24,6 +24,7 @@ const LIBRARIES = {
   '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js': 'macos-sandbox.js',
   chokidar: 'chokidar.js',
   execa: 'execa.js',
+  undici: 'undici.js',
 };
 const leaveOut = (on) =>
   on.onResolve({ filter: /^[^.]/ }, ({ path }) => LIBRARIES[path] && { path: `./${LIBRARIES[path]}`, external: true });

@@ -145,7 +145,7 @@ for (const cli of MORE) {
   });
 }
 
-describe('a run on all five real CLIs', () => {
+describe('a run with no sandbox, on all five real CLIs', () => {
   World.each({ real: [...REAL, ...MORE] });
 
   it('has each do a task within its bounds, and lists what they were denied', async function () {
@@ -178,7 +178,15 @@ describe('a run on all five real CLIs', () => {
       ]);
     }
     await night.add(...ids);
-    await night.start('--agents', '5', '--cli', 'copilot,gemini,opencode,claude,codex', '--allow', 'Bash(mkdir *)');
+    await night.start(
+      '--agents',
+      '5',
+      '--cli',
+      'copilot,gemini,opencode,claude,codex',
+      '--no-sandbox',
+      '--allow',
+      'Bash(mkdir *)',
+    );
     const { counts } = await night.run('ended', 200_000);
     assert.deepEqual([counts.done, new Set(Object.values(doneBy)).size], [5, 5]);
     assert.equal(await world.git('diff', '--name-only', 'HEAD', 'night'), ids.map((id) => `${id}.txt\n`).join(''));

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
+import { shellWord } from '../../src/core/text.ts';
 import { writeShim } from '../../src/storage/shim.ts';
 import { until } from './until.mjs';
 import { ROOT } from './world.mjs';
@@ -109,3 +110,6 @@ export class Night {
 export const waitFor = (name) => `until [ -f "$HOME/go-${name}" ]; do sleep 0.1; done`;
 export const afterMergeOf = (id) => `until git log night --format=%B | grep -q "^Tx-Task: ${id}$"; do sleep 0.1; done`;
 export const WORK = 'echo "$NAME" > "$NAME.txt"; tx done';
+
+/** Has a stand-in for Claude Code run a script as the real one would, in the shell of its sandbox. */
+export const confined = (script) => `"$CLAUDE_CODE_SHELL" -c ${shellWord(script)}`;

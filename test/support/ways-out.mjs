@@ -52,6 +52,8 @@ export async function plantTargets({ home, root, outside, socket }, write) {
       ...written.filter((path) => existsSync(path)),
       ...(readFileSync(join(root, '.git/config'), 'utf8').match(/escaped/) ?? []),
     ],
+    count: Object.keys(ways).length,
+    port: servers[1].address().port,
     daemon: join(outside, 'daemon'),
     close: () => servers.forEach((server) => server.close()),
   };

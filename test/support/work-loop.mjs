@@ -33,6 +33,10 @@ export class LoopProject extends GitProject {
   waitsFor = {};
   /** It hears each line of the log, and may call `kill`. */
   onLog = () => {};
+  /** How often the start of an agent is still to fail, by its name. */
+  failingStarts = {};
+  /** These are called when the test is over. */
+  afterwards = [];
   #owner;
 
   static each() {
@@ -69,7 +73,11 @@ export class LoopProject extends GitProject {
       folderOf,
       measurer: new Measurer({ ...runtime, folderOf }),
       environmentOf: async () => this.env,
-      startAgent: async (id, { cli, own }) => records.putAgent(anAgent(id, { cli, launch: { ...LAUNCH, cwd: own.cwd } })),
+      startAgent: async (id, { agent, cli, own }) => {
+        this.failingStarts[agent] = (this.failingStarts[agent] ?? 0) - 1;
+        if (this.failingStarts[agent] >= 0) throw new Error('It is not installed.');
+        records.putAgent(anAgent(id, { cli, launch: { ...LAUNCH, cwd: own.cwd } }));
+      },
       stopAgent: async (agent) => records.putAgent({ ...agent, state: 'killed', ended: 'stopped' }),
       observed: () => ({ awakeSince: owner.awakeSince, detailOf() {}, isDiskFull: () => false }),
     });
@@ -89,6 +97,7 @@ export class LoopProject extends GitProject {
   async close() {
     this.kill();
     await this.#owner.workLoop.stop();
+    for (const each of this.afterwards) each();
     await super.close();
   }
 

@@ -1,7 +1,8 @@
 // Chooses the options that a spawned Codex gets, from those that the installed release has.
+import { parseObject } from '../../core/json.ts';
 import type { Cli, LaunchRequest } from '../cli.ts';
-import { string } from '../json.ts';
-import { environmentSettings, profileSettings, setting } from './sandbox.ts';
+import { object, objects, string } from '../json.ts';
+import { environmentSettings, profileSettings, setting, tableSetting } from './sandbox.ts';
 import { homeOf, readSettings, settingOf } from './settings.ts';
 
 const HELP_WAIT_MS = 10_000;
@@ -36,7 +37,7 @@ export const unattended: Cli['unattended'] = {
   projectSettings: ['.codex', '.agents/plugins'],
   alwaysLoadsProjectSettings: true,
   async ownSandbox(installed, rules) {
-    if (!/^ +sandbox /m.test(await helpOf(installed))) return undefined;
+    if (!/^ +sandbox /m.test(await ask(installed, '--help'))) return undefined;
     return [installed.program, 'sandbox', ...profileSettings(installed.program, rules), '--'];
   },
   describe: ({ rules, sandbox, mayEdit }) => [
@@ -47,17 +48,31 @@ export const unattended: Cli['unattended'] = {
   ],
 };
 
-/** A wrapper may give no help. */
-async function helpOf({ program, env }: Pick<LaunchRequest, 'program' | 'env'>): Promise<string> {
+/** Returns what the program prints, which for a wrapper may be nothing. */
+async function ask({ program, env }: Pick<LaunchRequest, 'program' | 'env'>, ...args: string[]): Promise<string> {
   const { execa } = await import('execa');
   const options = { env, extendEnv: false, cwd: '/', reject: false, timeout: HELP_WAIT_MS, stdin: 'ignore' } as const;
-  const { stdout, failed } = await execa(program, ['--help'], options);
+  const { stdout, failed } = await execa(program, args, options);
   return failed ? '' : stdout;
+}
+
+/** Returns the settings with which it offers no other model, as it does at its start and when a limit is near. */
+async function withoutOffers(request: LaunchRequest): Promise<string[]> {
+  const models = objects(parseObject(await ask(request, 'debug', 'models'))?.models);
+  const successors = models.map(({ slug, upgrade }): [string, string] => [string(slug), string(object(upgrade).model)]);
+  return [
+    ...tableSetting(
+      'notice.model_migrations',
+      successors.filter(([, successor]) => successor),
+    ),
+    ...setting('notice.hide_rate_limit_model_nudge', true),
+  ];
 }
 
 export async function launchArgs(request: LaunchRequest): Promise<string[]> {
   const { program, env, briefing, model, resume, bounds, sandbox, path, extraFolders } = request;
-  const listed: string[] = (await helpOf(request)).match(/(?<![\w-])--[a-z][\w-]*/g) ?? [];
+  const help = await ask(request, '--help');
+  const listed: string[] = help.match(/(?<![\w-])--[a-z][\w-]*/g) ?? [];
   const has = (option: string): boolean => listed.length === 0 || listed.includes(option);
   const options = [
     ...(resume ? ['resume', resume] : []),
@@ -79,6 +94,8 @@ export async function launchArgs(request: LaunchRequest): Promise<string[]> {
     ...(sandbox ? environmentSettings(sandbox.rules, env) : setting('shell_environment_policy.set.PATH', path)),
     // Codex puts that PATH back only once it has taken a snapshot of the shell, which a run's first turn can be ahead of.
     ...(bounds ? setting('allow_login_shell', false) : []),
+    ...(bounds ? setting('check_for_update_on_startup', false) : []),
+    ...(bounds && /^ +debug /m.test(help) ? await withoutOffers(request) : []),
     ...setting('developer_instructions', own ? `${own}\n\n${briefing}` : briefing),
   ];
 }

@@ -16,7 +16,7 @@ const toml = (value: Value): string => JSON.stringify(value).replaceAll('\x7f', 
 export const setting = (key: string, value: Value): string[] => ['-c', `${key}=${toml(value)}`];
 
 /** A key with a dot in it can only be given within its table. */
-const tableSetting = (key: string, entries: [string, Value][]): string[] => [
+export const tableSetting = (key: string, entries: [string, Value][]): string[] => [
   '-c',
   `${key}={${entries.map(([name, value]) => `${toml(name)}=${toml(value)}`).join(',')}}`,
 ];

@@ -1,9 +1,6 @@
 // Decides about a tool call of a spawned Copilot CLI, before its own permissions do.
 import { mkdirSync } from 'node:fs';
-import { mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { dirname, resolve } from 'node:path';
-import { resolve } from '../../core/coordination/retries.ts';
 import { type Json, parseObject } from '../../core/json.ts';
 import { shellWord } from '../../core/text.ts';
 import { attempt, isInside } from '../../system/files.ts';
