@@ -33,6 +33,7 @@ export const openTaskSettings = z.object({
   tokenBudget: z.int().min(0).optional(),
 });
 const taskSettings = openTaskSettings.extend({
+  mayChangeTests: z.boolean().optional(),
   check: z.object({ command: shellCommand, path: z.string().optional() }).nullable().optional(),
   checkTimeoutMs: z
     .number()
@@ -67,6 +68,7 @@ const runRequest = caller.extend({
   taskTokenBudget: count,
   taskTimeMs: z.number().positive().optional(),
   maxAttempts: taskSettings.shape.maxAttempts,
+  mayChangeTests: z.boolean().optional(),
   mayStartFailing: z.boolean().optional(),
 });
 

@@ -1,6 +1,7 @@
 // The stored shape of a task's record in the ledger.
 import * as z from 'zod';
 import { OUTCOMES, type Task } from '../core/work/task.ts';
+import { originSchema } from './origin-format.ts';
 import { checkSchema, runWorkSchema } from './run-format.ts';
 import { candidateSchema, factOf, reasonSchema } from './verdict-format.ts';
 
@@ -65,6 +66,8 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   check: checkSchema.optional(),
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
+  mayChangeTests: flag,
+  origin: originSchema.optional(),
   attempts: z.array(
     z.looseObject({
       startedAt: number,

@@ -28,9 +28,10 @@ interface SettingOptions {
   checkTimeout?: number;
   attempts?: number;
   budget?: number;
+  mayChangeTests?: boolean;
 }
 
-function settingsOf({ to, after, check, checkTimeout, attempts, budget }: SettingOptions): TaskSettings {
+function settingsOf({ to, after, check, checkTimeout, attempts, budget, mayChangeTests }: SettingOptions): TaskSettings {
   if (to?.trim() === '') throw new UserError('usage', 'The agent is empty.', 'Name one: --to mesh/agent');
   if (after?.includes('')) throw new UserError('usage', 'An --after is empty.', 'Give it the id of a task.');
   const given = typeof check === 'string' ? { command: check, path: process.env.PATH } : undefined;
@@ -41,6 +42,7 @@ function settingsOf({ to, after, check, checkTimeout, attempts, budget }: Settin
     checkTimeoutMs: checkTimeout,
     maxAttempts: attempts,
     tokenBudget: budget,
+    mayChangeTests,
   };
 }
 

@@ -19,6 +19,10 @@ export function declareTaskCommands(program: Command): void {
       .option('--no-check', 'leave out the default check')
       .option('--check-timeout <time>', 'end the check after this long (default: 10m)', timeLimit)
       .option('--attempts <count>', 'attempts at passing the check (default: 3)', integer(1, 100))
+      .option(
+        '--may-change-tests',
+        'in a run, merge it although it changes its tests or its check; it is then not called verified',
+      )
       .option('--budget <tokens>', 'interrupt and fail the task past this many tokens, as in 500k', tokenCount);
 
   withTaskSettings(taskCommand('add', '[text...]', 'add a task (from standard input without TEXT), and print its id'))

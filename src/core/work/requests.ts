@@ -32,6 +32,7 @@ export interface TaskSettings {
   checkTimeoutMs?: number;
   maxAttempts?: number;
   tokenBudget?: number;
+  mayChangeTests?: boolean;
 }
 
 export interface AddTaskRequest extends TaskSettings {
@@ -99,6 +100,7 @@ function checkOf({ check, checkTimeoutMs }: TaskSettings, otherwise: Check | und
 /** Returns the agent and the other fields that a task has with these settings. */
 function fieldsWith(context: TaskContext, task: Task, settings: TaskSettings) {
   const { to, after = task.after, maxAttempts = task.maxAttempts, tokenBudget = task.tokenBudget } = settings;
+  const { mayChangeTests = task.mayChangeTests } = settings;
   // A run's agent ends with its task, so the task goes back to the backlog.
   const present = task.owner.kind === 'run' ? undefined : task.agent;
   const agent = to === undefined ? present : addressFor(context, to);
@@ -107,7 +109,7 @@ function fieldsWith(context: TaskContext, task: Task, settings: TaskSettings) {
   const check = checkOf(settings, keepsCheck ? task.check : defaultCheckFor(context, agent));
   if (check && agent !== undefined && isElsewhere(agent) && !isService(agent))
     throw new UserError('refused', `A check cannot be run on the machine of ${agent}.`, 'Set a default check there instead.');
-  return { agent, after: [...new Set(after)], check, maxAttempts, tokenBudget };
+  return { agent, after: [...new Set(after)], check, maxAttempts, tokenBudget, mayChangeTests };
 }
 
 /** Returns the record of a person's new task, or throws if the request cannot be met. */

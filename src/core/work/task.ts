@@ -1,4 +1,5 @@
 // The record that the ledger keeps of one task. Every kind of work has one, and it outlives its agent.
+import type { Origin } from '../backlog/origin.ts';
 import type { Check } from '../check.ts';
 import { UserError } from '../errors.ts';
 import type { LedgerState } from '../messages/message.ts';
@@ -101,6 +102,10 @@ export interface Task {
   check?: Check;
   maxAttempts?: number;
   tokenBudget?: number;
+  /** With this its work is merged although it changes what its check depends on, and is then not called verified. */
+  mayChangeTests?: boolean;
+  /** Where it was taken from, if that is a backlog file or a tracker. */
+  origin?: Origin;
   readonly attempts: Attempt[];
   /** How many of the attempts came before the last Retry, and so no longer count towards the limit. */
   attemptsBeforeRetry?: number;

@@ -1,0 +1,5 @@
+// Where a task was taken from.
+
+export interface Origin {
+  file: string;
+}
