@@ -27,6 +27,7 @@ describe('fuzzed configs', () => {
     clis: { mine: { command: 'mine', args: ['-é'], process: 'mine$', dialogs: ['Sure\\?'], composer: '^> $' } },
     webhooks: { chat: { url: 'https://example.invalid/hook', events: ['needs-you'], token: 'word', timeout: 500 } },
     scripts: { mend: { command: ['/bin/true'], counts: [1], replace: true } },
+    sandbox: { network: true, writable: ['~/cache'], keep_env: ['NPM_TOKEN'] },
     redis: { url: 'redis://example.invalid', host: 'box', accept_remote: true },
   };
   const MESH = {
@@ -69,13 +70,14 @@ describe('fuzzed configs', () => {
       for (const check of [policy.defaultCheck, policy.worktreeSetup, ...policy.meshChecks.values()].filter(Boolean))
         assert.equal(check.source, file === 'config' ? 'workspace' : 'user-config');
       for (const [key, value] of Object.entries(DEFAULT_POLICY).filter(
-        ([name]) => !/^(defaultCheck|meshChecks|worktree\w+)$/.test(name),
+        ([name]) => !/^(defaultCheck|meshChecks|sandbox|worktree\w+)$/.test(name),
       ))
         assert.ok(
           typeof value === 'number' ? Number.isSafeInteger(policy[key]) && policy[key] >= 0 : typeof policy[key] === 'boolean',
           key,
         );
       if (file === 'config') assert.deepEqual([clis, webhooks, scripts, redis], [{}, {}, {}, undefined]);
+      if (file === 'config') assert.deepEqual(policy.sandbox, DEFAULT_POLICY.sandbox);
       for (const { command, args } of knownClis(clis).values())
         assert.ok([command, ...args].every((word) => typeof word === 'string'));
       for (const { url } of Object.values(webhooks)) assert.match(new URL(url).protocol, /^https?:$/);

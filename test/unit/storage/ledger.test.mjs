@@ -63,16 +63,16 @@ describe('the ledger', () => {
     );
   });
 
-  it('carries version 1 into version 6 with its first change', function () {
+  it('carries version 1 into version 7 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v1.jsonl')));
     const ledger = openLedger(this.workspace, 0);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
-    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":6,/);
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":7,/);
     assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
   });
 
-  it('opens version 4 whole, and carries it into version 6 with its first change', function () {
+  it('opens version 4 whole, and carries it into version 7 with its first change', function () {
     this.write(ledgerPath(this.workspace), readFileSync(join(import.meta.dirname, '../fixtures/ledger-v4.jsonl')));
     const ledger = openLedger(this.workspace, 0);
     const tasks = ledger.records
@@ -82,7 +82,7 @@ describe('the ledger', () => {
     assert.deepEqual([ledger.setAside, ledger.records.agents().length, tasks], [undefined, 1, ['notes done', 'later queued']]);
     ledger.records.queueChange({ kind: 'hello' }, 0);
     ledger.store();
-    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":6,/);
+    assert.match(readFileSync(ledgerPath(this.workspace), 'utf8'), /^{"format":"tx-ledger","version":7,/);
     assert.deepEqual(stored(openLedger(this.workspace, 0).records), stored(ledger.records));
   });
 
@@ -210,7 +210,7 @@ describe('the ledger', () => {
   });
 
   it('is left alone if a newer release wrote it', function () {
-    const newer = '{"format":"tx-ledger","version":7}\n{"what":1}\n';
+    const newer = '{"format":"tx-ledger","version":8}\n{"what":1}\n';
     this.write(ledgerPath(this.workspace), newer);
     assert.throws(() => openLedger(this.workspace, 0), /newer TX Squirrel/);
     assert.equal(readFileSync(ledgerPath(this.workspace), 'utf8'), newer);

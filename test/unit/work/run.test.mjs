@@ -157,7 +157,7 @@ describe('the loop, on real git', () => {
     await project.start({ agents: 1, setup: 'case $PWD in *-[a-d]) test ! -f ~/broken || { echo no network; exit 1; };; esac' });
     await project.until(() => project.run().status === 'paused', 'the pause');
     const { detail, counts } = project.run();
-    assert.match(detail, /3 tasks in a row have failed, because the set-up .* \(no network\)\. They are back in the backlog/);
+    assert.match(detail, /failed 3 times in a row, because the set-up .* \(no network\)\. Its tasks are back in the backlog/);
     assert.deepEqual([counts.failed, counts.waiting], [0, 4]);
     rmSync(join(project.home, 'broken'));
     project.actOnRun('resume');

@@ -77,18 +77,18 @@ describe('the decisions of a run', () => {
     start(['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'], { agents: 2, clis: ['claude', 'codex'] });
     for (const id of ['a', 'c', 'd']) show(id, 'error', 'login');
     assert.deepEqual([records.run().status, runView(records.run(), records.tasks()).counts.failed], ['running', 0]);
-    assert.deepEqual(active(), ['a codex', 'b codex']);
+    assert.deepEqual(active(), ['b codex', 'e codex']);
     assert.match(runView(records.run(), []).notes[0], /claude is not logged in.*No more tasks went to claude/);
-    for (const id of ['a', 'b', 'c']) show(id, 'error', 'login');
+    for (const id of ['b', 'e', 'f']) show(id, 'error', 'login');
     assert.equal(records.run().pauseCause, 'failures');
   });
 
-  it('count only failures for the same cause as a row', () => {
+  it('count the failures of a CLI as a row whatever their causes, since its tasks come round again', () => {
     start(['a', 'b', 'c', 'd']);
     show('a', 'error', 'login');
     show('b', 'error', 'start-failed');
     show('c', 'error', 'login');
-    assert.deepEqual(active(), ['d claude']);
+    assert.deepEqual([records.run().pauseCause, active()], ['failures', []]);
   });
 
   it('blame no task for what happens to its agent on a full disk, or before the run is resumed', () => {
@@ -111,7 +111,7 @@ describe('the decisions of a run', () => {
     wait(59_000);
     assert.equal(view('a').status, 'active');
     wait(1000);
-    assert.match(view('a').detail, /waits at a dialog, such as its question about trusting the folder/);
+    assert.deepEqual(records.run().failures, [{ cli: 'claude', kind: 'dialog', tasks: ['a'] }]);
   });
 
   it("start nothing during a usage limit, which does not count towards a task's time", () => {
