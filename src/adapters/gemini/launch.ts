@@ -92,13 +92,14 @@ export function launch(request: LaunchRequest): LaunchCommand {
   const { env, cwd, project, folders, briefing, model, resume, bounds, sandbox, path: searchPath, tx, extraFolders } = request;
   const policy = join(folders.private, 'policy.toml');
   const hasModel = model !== undefined && takesModel(model);
+  // It goes by paths alone, so it does not know that a worktree has the files of a project that the person trusts.
+  const inheritsTrust = !isInside(project, cwd) && isTrusted(env, project);
   return {
     args: [
       ...[...ownPolicies(request), policy].map((path) => `--policy=${path}`),
       // It asks whether to trust a folder outside the project. It also splits this option at commas, which the project's path may have.
       ...[folders.shared, ...extraFolders].map((folder) => `--include-directories=${relative(cwd, folder)}`),
-      // It goes by paths alone, so it does not know that a worktree has the files of a project that the person trusts.
-      ...(!isInside(project, cwd) && isTrusted(env, project) ? ['--skip-trust'] : []),
+      ...(inheritsTrust ? ['--skip-trust'] : []),
       // In any other mode it asks about a command that it cannot read, whatever a policy allows. The policy's denials hold in this one too.
       ...(bounds ? ['--approval-mode', sandbox ? 'yolo' : 'default'] : []),
       ...(resume ? ['--resume', resume] : []),
@@ -109,6 +110,8 @@ export function launch(request: LaunchRequest): LaunchCommand {
     env: sandbox && {
       PATH: [dirname(sandbox.shell), searchPath].join(delimiter),
       TMPDIR: sandbox.rules.temporaryFolder,
+      // `--skip-trust` takes effect only after it has read its settings, and would leave ours in the worktree unused.
+      ...(inheritsTrust && { GEMINI_CLI_TRUST_WORKSPACE: 'true' }),
     },
     files: {
       // In a context file, a word that starts with @ would be taken for a file to import.
