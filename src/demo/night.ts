@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { callerOf } from '../adapters/environment.ts';
 import type { Client } from '../api/client.ts';
 import { Repository } from '../git/repository.ts';
+import { faultOfSandbox } from '../sandbox/proof.ts';
 import { NIGHT_BACKLOG, NIGHT_CHECK, NIGHT_FILES } from './night-story.ts';
 
 export const NIGHT_BRANCH = 'night';
@@ -15,5 +16,8 @@ export async function startNight(client: Client): Promise<void> {
   await Repository.create(workspace, author, Object.keys(NIGHT_FILES), 'Open the shop');
   await client.call('addTaskFile', { file: 'backlog.md', text: NIGHT_BACKLOG });
   const run = { agents: 3, clis: ['claude', 'codex'], check: NIGHT_CHECK, branch: NIGHT_BRANCH };
-  await client.call('startRun', { ...callerOf(workspace.env), ...run });
+  const caller = callerOf(workspace.env);
+  // The demo's agents and its check are our own, so it can do without a sandbox where the machine has none.
+  const sandbox = (await faultOfSandbox(workspace, caller.env)) === undefined ? undefined : false;
+  await client.call('startRun', { ...caller, ...run, sandbox });
 }
