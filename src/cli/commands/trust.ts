@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { WHAT_APPROVAL_ALLOWS } from '../../core/views/approval-words.ts';
 import { refuseAgents } from '../caller.ts';
 import { confirm } from '../confirm.ts';
 import { ask, warnOfProblems, workspaceHere } from '../session.ts';
@@ -17,7 +18,7 @@ export async function run({ yes = false, revoke = false }): Promise<void> {
     console.log(`${config} names no check or set-up, so there is nothing to approve.`);
     return;
   }
-  console.log(`${config} names these commands. They run outside any sandbox, on code that agents have written:`);
+  console.log(`${config} names these commands. ${WHAT_APPROVAL_ALLOWS}`);
   for (const command of commands) console.log(`    ${command}`);
   if (!yes && process.stdin.isTTY && !(await confirm('Approve them?'))) throw new UserError('refused', 'Nothing was approved.');
   await ask((client) => client.call('approveCommands', { commands }));

@@ -101,7 +101,7 @@ async function withCheckAsked(form: TaskForm): Promise<TaskForm> {
   const byDefault = defaultCheckOf(form);
   const answer = await vscode.window.showInputBox({
     title: 'Check',
-    prompt: "Which command must pass? It runs in the agent's folder, outside any sandbox. Leave it empty for none.",
+    prompt: "Which command must pass? It runs in the agent's folder. Leave it empty for none.",
     placeHolder: 'npm test',
     value: form.check ?? (byDefault || lastCheck),
     ignoreFocusOut: true,

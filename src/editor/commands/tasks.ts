@@ -5,6 +5,7 @@ import { findTask } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
 import type { TaskAction } from '../../core/work/requests.ts';
+import { WHAT_APPROVAL_ALLOWS } from '../../core/views/approval-words.ts';
 import { statusWords, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
 import type { Fleet, From } from '../fleet.ts';
@@ -103,7 +104,7 @@ export async function approveChecks(fleet: Fleet, targets: Target[]): Promise<vo
   if (commands.length === 0)
     throw new UserError('not-found', `${workspace.config} names no check or set-up, so there is nothing to approve.`);
   const question = 'Approve the checks of .tx/config.json?';
-  const detail = ['They run outside any sandbox, on code that agents have written.', '', ...commands.map(forMessage)].join('\n');
+  const detail = [WHAT_APPROVAL_ALLOWS, '', ...commands.map(forMessage)].join('\n');
   if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Approve'))
     await client.call('approveCommands', { commands });
 }
