@@ -12,7 +12,7 @@ import { digest, findProgram, writeAtomic } from '../system/files.ts';
 import { bubblewrapLines, findBubblewrap, type StandIn } from './bubblewrap.ts';
 import { cachesForInstalling, makeHome } from './home.ts';
 import { macosLines } from './macos.ts';
-import { pathRules, rulesFor } from './paths.ts';
+import { isOpened, pathRules, rulesFor } from './paths.ts';
 
 /** The PATH of a command can lead into its worktree, so no program that runs before the sandbox is taken from there. */
 const SYSTEM_PATH = '/usr/bin:/bin:/run/current-system/sw/bin';
@@ -62,7 +62,9 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const ownPaths: PathRule[] = [...request.paths, ...(caches?.paths ?? []), [ownHome, 'write'], [temporaryFolder, 'write']];
   const paths = pathRules({ workspace, home, env, openings, own: ownPaths });
   const [[ours] = ['/nonexistent']] = rulesFor([dirname(workspace.private)], 'hidden');
-  makeHome(ownHome, home, env, paths, ours);
+  // Later commands get this home too. A link to a cache that is hidden from them would keep a tool from making its own.
+  const isForAll = ([path]: PathRule): boolean => isOpened(openings, path) || !caches?.paths.some(([cache]) => cache === path);
+  makeHome(ownHome, home, env, paths.filter(isForAll), ours);
 
   // A person who has opened their whole home for writing means it to be used.
   const HOME = accessTo(paths, home) === 'write' ? home : ownHome;

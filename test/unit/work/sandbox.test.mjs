@@ -84,6 +84,18 @@ describe('the sandbox of a run', () => {
     assert.equal(existsSync(join(project.home, '.cache')), false);
   });
 
+  it("gives the set-up the person's download caches, and the check after it empty ones that it can write", async function () {
+    const { project } = this;
+    const caches = ['.npm/_cacache', '.cache/yarn', '.cache/pip', '.cache/uv'];
+    project.write(Object.fromEntries(caches.map((cache) => [`${cache}/old`, ''])), project.home);
+    const setup = 'touch "$npm_config_cache/_cacache/new" "$YARN_CACHE_FOLDER/new" "$PIP_CACHE_DIR/new" "$UV_CACHE_DIR/new"';
+    const check = `cd && for cache in ${caches.join(' ')}; do mkdir -p $cache && touch $cache/own && ls $cache || exit; done`;
+    project.add('a');
+    await project.runToEnd({ sandbox, setup, check });
+    assert.equal(outputOf(project, 'a'), 'own\n'.repeat(caches.length));
+    for (const cache of caches) assert.deepEqual(readdirSync(join(project.home, cache)).sort(), ['new', 'old']);
+  });
+
   it('lets git stage, restore and move files, and make no commit or stash', async function () {
     const { project } = this;
     const changes = 'echo two >> shared.txt && git restore shared.txt && git mv check.sh moved.sh && echo x > x && git add x';
