@@ -1,20 +1,20 @@
 // The stand-ins claim success whenever they are asked, so here the check alone decides.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../src/system/files.ts';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
 const linesOf = (world, name) =>
   existsSync(join(world.root, name)) ? readFileSync(join(world.root, name), 'utf8').split('\n').slice(0, -1) : [];
-/** A process that has been killed may wait a moment to be collected. */
-const isAlive = (pid) => /\) [^Z] /.test(attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '');
-const gone = (pid) => until(() => !isAlive(pid), `process ${pid} to end`);
-/** This check starts a child, notes the child's pid, and waits for a file that lets it pass. */
-const HANGS = 'sleep 600 & echo $! >> pids; until [ -f go ]; do sleep 0.1; done';
+/** A check in a sandbox has process ids of its own, so its child is known by a name in its command line. */
+const isAlive = (name) => spawnSync('pgrep', ['-f', name]).status === 0;
+const gone = (name) => until(() => !isAlive(name), `${name} to end`);
+/** This check starts a child, notes the child's name, and waits for a file that lets it pass. */
+const HANGS = `id=$(mktemp -u child-XXXXXXXX); sh -c 'sleep 600; :' $id & echo $id >> children; until [ -f go ]; do sleep 0.1; done`;
 const started = (world, count) =>
-  until(() => linesOf(world, 'pids').length >= count && linesOf(world, 'pids'), `${count} checks to start`);
+  until(() => linesOf(world, 'children').length >= count && linesOf(world, 'children'), `${count} checks to start`);
 
 describe('a check', () => {
   World.each({ config: STEADY });
@@ -22,7 +22,8 @@ describe('a check', () => {
   it('sends a false claim back with its output, and passes the second', async function () {
     const { world } = this;
     await world.spawn('m', 'one');
-    const check = String.raw`[ -f mended ] || { touch mended; printf '\033[31mexpected 2,\033[0m got @three\n' >&2; exit 1; }`;
+    // A failure is repeated once, so it passes at its third run.
+    const check = String.raw`echo >> runs; [ $(wc -l < runs) -gt 2 ] || { printf '\033[31mexpected 2,\033[0m got @three\n' >&2; exit 1; }`;
     const id = await world.addTask('--to', 'one', '--check', check, 'Mend the sum');
     assert.equal(await world.tx('task', 'wait', id), `${id}: done, verified.`);
     const [, path] = /attempt 1 of 3.* exited with 1\. Its output ends: «expected 2, got \(at\)three» All of it is in (\S+)/.exec(
@@ -56,16 +57,17 @@ describe('a check', () => {
   it('is ended with all that it started at its time limit, by a cancel, and when it has passed', async function () {
     const { world } = this;
     await world.spawn('m', 'one');
-    const slow = await world.addTask('--to', 'one', '--check', HANGS, '--check-timeout', '1s', '--attempts', '1', 'Slow');
-    await world.refused(['task', 'wait', slow], 1, /was ended at its time limit of 1s/);
+    const slow = await world.addTask('--to', 'one', '--check', HANGS, '--check-timeout', '3s', '--attempts', '1', 'Slow');
+    await world.refused(['task', 'wait', slow], 1, /was ended at its time limit of 3s/);
     const cancelled = await world.addTask('--to', 'one', '--check', HANGS, 'Cancelled');
-    await started(world, 2);
+    const [, second] = await started(world, 2);
+    await until(() => isAlive(second), 'the child to run');
     await world.agent('one', { state: 'completing' });
     await world.tx('task', 'cancel', cancelled);
-    await gone(linesOf(world, 'pids')[1]);
+    await gone(second);
     world.write('go', '');
     await world.tx('task', 'wait', await world.addTask('--to', 'one', '--check', HANGS, 'Quick'));
-    for (const pid of await started(world, 3)) await gone(pid);
+    for (const child of await started(world, 3)) await gone(child);
   });
 
   it('dies with a supervisor that is killed, and is run again by the next', async function () {

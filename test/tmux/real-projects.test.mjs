@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterMergeOf, CHECK, Night, waitFor, WORK } from '../support/night.mjs';
+import { afterMergeOf, CHECK, confined, Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
@@ -48,7 +48,8 @@ describe('a run on a real project', () => {
   it("tests the task's Python and not the editable install, as does a check by day", async function () {
     const { world } = this;
     const files = { 'src/shop.py': 'price = 1\n', 'pyproject.toml': '', '.gitignore': '.venv\n__pycache__\n' };
-    const turns = { broken: ['echo "price = 22" > src/shop.py; python -c "import shop; print(shop.price)" > ~/seen; tx done'] };
+    const breaking = 'echo "price = 22" > src/shop.py';
+    const turns = { broken: [`${breaking}; ${confined('python -c "import shop; print(shop.price)"')} > ~/seen; tx done`] };
     const night = await Night.open(world, turns, files);
     await sh(world, 'python3 -m venv --without-pip .venv; echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/shop.pth"');
     const env = { VIRTUAL_ENV: join(world.root, '.venv'), PATH: `${join(world.root, '.venv/bin')}:${world.env.PATH}` };

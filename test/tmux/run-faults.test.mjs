@@ -60,14 +60,16 @@ describe('a run that meets a fault', () => {
     const options = ['--cli', 'claude', '--cli', 'codex', '--allow', 'Bash(git log *)'];
     const plan = await night.start(...options, '--setup', 'make deps', '--dry-run');
     assert.match(plan, /1\. a: First\n {2}2\. b: Second \(after a\)[^]*Set-up: make deps\n {2}Check: sh check\.sh/);
-    assert.match(plan, /dontAsk, with the rules Edit\(\.\/\*\*\), Bash\(sh check\.sh \*\), Bash\(git log \*\)/);
+    assert.match(plan, /claude: It may run any command in the sandbox/);
+    const unconfined = await night.start(...options, '--no-sandbox', '--dry-run');
+    assert.match(unconfined, /dontAsk, with the rules Bash\(sh check\.sh \*\), Bash\(git log \*\)/);
     assert.match(plan, /--allow are not used for it.*left out: --yolo -s danger-full-access/);
     assert.deepEqual([await night.branches(), (await world.client.state()).run], [['main'], undefined]);
 
     await night.start(...options, '--watch');
     const [a, b] = ['a', 'b'].map((name) => readFileSync(join(world.stage.home, `${name}.sh`), 'utf8'));
-    assert.match(a, /claude --verbose --allowedTools .* --permission-mode dontAsk/);
-    assert.match(b, /codex --no-daemon --sandbox workspace-write --ask-for-approval never/);
+    assert.match(a, /claude --verbose --setting-sources user .* --allowedTools .* --permission-mode dontAsk/);
+    assert.match(b, /codex --no-daemon (?=.*--ask-for-approval never)(?=.*default_permissions="tx-run")/);
     assert.doesNotMatch(a + b, /danger|yolo/);
   });
 

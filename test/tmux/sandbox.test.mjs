@@ -69,13 +69,17 @@ describe('an agent in the sandbox of a run', () => {
 
 describe('a machine on which no sandbox starts', () => {
   World.each({ config: STEADY });
+  beforeEach(function () {
+    const refusing = '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1\n';
+    chmodSync(this.world.write(join(this.world.bin, 'bwrap'), refusing), 0o755);
+  });
+
+  it("still shows the night's demo", async function () {
+    assert.match(await this.world.tx('demo', '--night'), /## Merged: \d commits/);
+  });
 
   it("refuses a run with the cause, and does one with --no-sandbox, which ends its agent's daemon", async function () {
     const { world } = this;
-    chmodSync(
-      world.write(join(world.bin, 'bwrap'), '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1\n'),
-      0o755,
-    );
     const daemon = join(world.stage.root, 'daemon');
     const night = await Night.open(world, {
       a: [`setsid sh -c 'sleep 600; :' ${daemon} >/dev/null 2>&1 & echo a > a.txt; tx done`],
