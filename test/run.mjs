@@ -69,6 +69,7 @@ const SUITES = {
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },
+  sandbox: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/sandbox.mjs'] },
   soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },
   flood: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/flood.mjs'] },
   window: { extra: true, needs: editor, args: ['test/bench/editor.mjs'] },
