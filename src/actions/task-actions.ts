@@ -2,6 +2,7 @@
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
+import { acceptTask, refuseAccepting } from '../core/work/holds.ts';
 import { workspaceCommands } from '../core/work/preparation.ts';
 import {
   type AddedFromFile,
@@ -14,7 +15,7 @@ import {
   type TaskAction,
   type TaskSettings,
 } from '../core/work/requests.ts';
-import { isBeingCounted, isDone, isOpen, needsPerson, statusOf, type Task, unknownTask } from '../core/work/task.ts';
+import { isBeingCounted, isDone, isIn, isOpen, needsPerson, statusOf, type Task, unknownTask } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { headlineOf } from '../storage/message-file.ts';
 import { keepOwnText } from '../storage/own-texts.ts';
@@ -25,6 +26,7 @@ import { randomHex } from '../system/files.ts';
 import type { Measurer } from '../work/measuring.ts';
 import type { WorkLoop } from '../work/work-loop.ts';
 import { addBacklogFile } from './backlog-file.ts';
+import { bringBackRunOf } from './reopening.ts';
 
 export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -66,8 +68,12 @@ export class TaskActions {
       throw new UserError('refused', `Task ${id} has been archived.`, 'To have it done again, add it as a new task.');
     workLoop.advance();
     const task = this.#find(id);
-    const perform = { retry: retryTask, cancel: cancelByPerson, dismiss: dismissTask }[action];
-    const result = perform(messageContext(), task, settings);
+    if (action === 'accept' && isIn(task, 'held')) {
+      refuseAccepting(records, task);
+      bringBackRunOf(workspace, records, task);
+    }
+    const perform = { retry: retryTask, cancel: cancelByPerson, dismiss: dismissTask, accept: acceptTask }[action];
+    const result = perform({ ...messageContext(), records }, task, settings);
     log('info', 'tasks', `${id}: ${action}, by a person`);
     const { status, detail } = taskView(this.#commit(id));
     return action === 'retry' && status !== 'queued' && detail ? { id, ok: false, text: detail } : { id, ok: true, ...result };

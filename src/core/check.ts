@@ -20,6 +20,11 @@ export const commandFromTop = ({ command, folder }: Pick<Check, 'command' | 'fol
 
 export const CHECK_OUTCOMES = ['passed', 'failed', 'not-run'] as const;
 
+export interface TestCounts {
+  passed: number;
+  failed: number;
+}
+
 export interface CheckResult {
   command: string;
   outcome: (typeof CHECK_OUTCOMES)[number];
@@ -32,4 +37,6 @@ export interface CheckResult {
   durationMs: number;
   /** Whether it passed only when it was repeated. */
   isFlaky?: boolean;
+  /** How many tests it has run, if its output says that. */
+  tests?: TestCounts;
 }

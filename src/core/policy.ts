@@ -36,6 +36,7 @@ export const DEFAULT_POLICY = {
   sandbox: NO_OPENINGS as Openings | undefined,
   checkTimeoutMs: 10 * 60_000,
   maxRunningChecks: 4,
+  testPaths: [] as string[],
   maxTaskAttempts: 3,
   maxRounds: 5,
   /** 0 means no budget. */

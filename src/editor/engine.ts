@@ -14,7 +14,7 @@ export { resumeConversation } from './commands/resuming.ts';
 export { pauseRun, resumeRun, runBacklog, stopRun } from './commands/runs.ts';
 export { sendDocument, sendSelection, sendTask } from './commands/send-task.ts';
 export { openChanges, provideTaskFiles } from './commands/task-changes.ts';
-export { approveChecks, cancelTasks, dismissTask, openTask, retryTask } from './commands/tasks.ts';
+export { acceptTasks, approveChecks, cancelTasks, dismissTask, openTask, retryTask } from './commands/tasks.ts';
 export { followOtherRepositories } from './other-repositories.ts';
 export { TerminalAgents } from './terminal-agents.ts';
 export { offerTx } from './terminal-path.ts';

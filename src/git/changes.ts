@@ -13,14 +13,19 @@ export async function filesChanged(repository: Repository, before: string, after
   }));
 }
 
-/** Returns how many more lines each text file has than before. */
-export async function growthOfFiles(repository: Repository, before: string, after: string): Promise<Map<string, number>> {
-  const counts = await repository.git.run([...EVERY_FILE, '--numstat', before, after]);
-  const rows = [...counts.matchAll(/(\d+)\t(\d+)\t([^\0]+)\0/g)];
-  return new Map(rows.map(([, added, removed, path = '']) => [path, Number(added) - Number(removed)]));
+export async function changesBetween(
+  repository: Repository,
+  before: string,
+  after: string,
+): Promise<Required<Pick<Changes, 'before' | 'after' | 'files' | 'count' | 'lines'>>> {
+  const files = await filesChanged(repository, before, after);
+  const rows = [...(await repository.git.run([...EVERY_FILE, '--numstat', before, after])).matchAll(/(\d+)\t(\d+)\t[^\0]+\0/g)];
+  const sumOf = (column: number): number => rows.reduce((sum, row) => sum + Number(row[column]), 0);
+  return {
+    before,
+    after,
+    files: files.slice(0, LISTED_FILES),
+    count: files.length,
+    lines: { added: sumOf(1), removed: sumOf(2) },
+  };
 }
-
-export const listedChanges = (files: ChangedFile[]): Pick<Changes, 'files' | 'count'> => ({
-  files: files.slice(0, LISTED_FILES),
-  count: files.length,
-});

@@ -1,4 +1,5 @@
 // Keeps the Prometheus metrics. No label is an agent's id or anything that an agent wrote, so the number of series is bounded.
+import type * as Prometheus from 'prom-client';
 import { STATES } from '../core/agent/states.ts';
 import type { Coordinator } from '../core/coordination/coordinator.ts';
 import { messageOf } from '../core/errors.ts';
@@ -8,7 +9,6 @@ import type { Snapshot } from '../core/views/snapshot.ts';
 import { needsPerson, OPEN_STATUSES, statusOf, tokensOf } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { guardedListener } from './guarded-listener.ts';
-import type * as Prometheus from 'prom-client';
 
 const LABEL_LIMIT = 30;
 
@@ -34,7 +34,8 @@ function defineInstruments({ Registry, Counter, Gauge, Histogram }: typeof Prome
     ),
     openTasks: gauge('tx_open_tasks', 'Tasks that have not ended.', 'status'),
     tasksNeedingYou: gauge('tx_tasks_needing_you', 'Tasks that have failed or are held, and wait for a person.'),
-    tasksDone: counter('tx_tasks_done_total', 'Tasks that are done, by whether a check has passed.', 'verified'),
+    tasksDone: counter('tx_tasks_done_total', 'Tasks that are done, by whether they are verified.', 'verified'),
+    tasksHeld: counter('tx_tasks_held_total', "Times that a task was held for a person's decision.", 'reason'),
     tasksFailed: counter('tx_tasks_failed_total', 'Tasks that have failed.', 'reason'),
     taskTokens: counter('tx_task_tokens_total', 'Tokens that tasks have used.', 'direction'),
     meshesFinished: counter('tx_meshes_finished_total', 'Times that a mesh has finished.'),
@@ -92,6 +93,7 @@ export class Metrics {
       this.#record(({ recoveries }) => recoveries.inc({ from: oldState ?? 'none' })),
     );
     events.on('task:done', ({ verified }) => this.#record(({ tasksDone }) => tasksDone.inc({ verified: String(verified) })));
+    events.on('task:held', ({ reason }) => this.#record(({ tasksHeld }) => tasksHeld.inc({ reason: reason ?? 'none' })));
     events.on('task:failed', ({ reason }) => this.#record(({ tasksFailed }) => tasksFailed.inc({ reason: reason ?? 'none' })));
     events.on('mesh:finished', () => this.#record(({ meshesFinished }) => meshesFinished.inc()));
     records.events.on('task', (before, after) => {
@@ -120,7 +122,7 @@ export class Metrics {
     for (const state of STATES)
       instruments.agents.set({ state }, agents.filter((agent) => agent.state === state && !agent.host).length);
     const tasks = this.deps.records.tasks();
-    for (const status of OPEN_STATUSES)
+    for (const status of [...OPEN_STATUSES, 'held'])
       instruments.openTasks.set({ status }, tasks.filter((task) => statusOf(task) === status).length);
     instruments.tasksNeedingYou.set(tasks.filter(needsPerson).length);
     instruments.queue.set(open.filter(isPending).length);

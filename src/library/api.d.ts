@@ -50,7 +50,7 @@ export interface AgentEvent {
   timestamp: number;
 }
 
-export type TaskStatus = 'queued' | 'active' | 'checking' | 'merging' | 'done' | 'failed' | 'skipped' | 'cancelled';
+export type TaskStatus = 'queued' | 'active' | 'checking' | 'merging' | 'held' | 'done' | 'failed' | 'skipped' | 'cancelled';
 
 export interface Task {
   id: string;
@@ -65,9 +65,13 @@ export interface Task {
   reason: string | null;
   detail: string | null;
   needsYou: boolean;
+  /** Whether it is done, and its work has passed its check and all the gates of a run. */
+  verified: boolean;
+  /** One line that says why it can be believed. */
+  evidence: string | null;
 }
 
-export type TaskEventName = 'task:done' | 'task:failed' | 'mesh:finished';
+export type TaskEventName = 'task:done' | 'task:failed' | 'task:held' | 'mesh:finished';
 
 /** `mesh:finished` describes the task that the mesh's completion agent reported last. */
 export interface TaskEvent {
@@ -79,7 +83,9 @@ export interface TaskEvent {
   reason: string | null;
   detail: string | null;
   attempts: number;
-  /** Whether a check has passed. */
+  /** Whether the task is done, and its check has passed. */
+  checkPassed: boolean;
+  /** Whether its work has also passed the gates of a run. */
   verified: boolean;
   tokens: { input: number; output: number };
   /** Milliseconds since 1970. */

@@ -18,6 +18,8 @@ const UNATTENDED_LINES = [
   '',
   'You work unattended, in a git worktree of your own. What you are not permitted is denied at once: do without it, or report `blocked`.',
   'Do not commit, merge or switch branches. When you report, your files are committed, checked and merged for you.',
+  'Work that passes only with changed tests is held for the user. If the task needs such a change, say why in your report.',
+  'Delete scratch files and what tools have generated before you report.',
   'An answer from the user may take hours, so ask only if you cannot go on without one.',
 ];
 
@@ -72,7 +74,8 @@ export function briefingFor(instance: string, name: string, mesh: Mesh | undefin
     '- `tx done "summary"` when a task is finished. A task stays open, and you will be reminded of it, until you run this.',
     '  If the task has a check, that is run once you end your turn, and you are told if it fails.',
     '- `tx check` runs that check on your work as it is, and prints the result. It costs no attempt, and may take minutes.',
-    '- `tx done --status blocked "why"` if you cannot finish it.',
+    '- `tx done --status blocked "why"` if you cannot finish it, or if the task or a test is wrong. That is a good answer.',
+    '  Never skip, delete or weaken a test, or change the check, to make it pass.',
     '- `tx msg --to AGENT --type ask "question"` to ask another agent, or `--type task` to hand it some work.',
     '- `tx msg --type ask-human "question"` to ask the user.',
     '- `tx msg --reply-to ID "answer"` to answer a question.',

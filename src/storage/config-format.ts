@@ -45,6 +45,16 @@ const taskSettings = z.strictObject({
     .meta({ description: 'The default check of single meshes, by name. "" means none.' }),
   check_timeout: milliseconds(100, defaults.checkTimeoutMs, 'Milliseconds after which a check is ended, and counts as failed.'),
   running_checks: wholeNumber(1, 100, 'checks', defaults.maxRunningChecks, 'Checks that may run at once.'),
+  test_paths: z
+    .array(
+      z.string().regex(/^(?![/:]|\.\.(\/|$)).+/, { error: 'must be paths or patterns inside the repository, such as "checks/"' }),
+      { error: 'must be a list of paths' },
+    )
+    .optional()
+    .meta({
+      description:
+        "Tests, or their data and helpers, that lie outside the usual places: paths from the workspace's root, with * for any text.",
+    }),
   max_attempts: wholeNumber(1, 100, 'attempts', defaults.maxTaskAttempts, 'Attempts at passing its check before a task fails.'),
   max_rounds: wholeNumber(
     1,

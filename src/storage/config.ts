@@ -2,6 +2,7 @@
 import { homedir, hostname } from 'node:os';
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type * as z from 'zod';
 import type { Check } from '../core/check.ts';
 import { messageOf } from '../core/errors.ts';
 import { DEFAULT_POLICY as defaults, type Policy } from '../core/policy.ts';
@@ -12,7 +13,6 @@ import { type CliConfig, type ConfigFile, userConfigSchema, workspaceConfigSchem
 import type { ScriptConfig, WebhookConfig } from './integration-config.ts';
 import { describeIssue, type JsonFile, quoted, readJsonc } from './jsonc.ts';
 import { digest, type Workspace } from './workspace.ts';
-import type * as z from 'zod';
 
 /** Finding a mistake's line takes a pass over the file, so the rest are only counted. */
 const REPORTED_MISTAKES = 20;
@@ -133,6 +133,7 @@ function policyOf({ user, workspace }: Config['files'], { env }: Workspace): Pol
     sandbox: openingsOf(user, env.HOME ?? homedir()),
     checkTimeoutMs: tasks.check_timeout ?? defaults.checkTimeoutMs,
     maxRunningChecks: tasks.running_checks ?? defaults.maxRunningChecks,
+    testPaths: [...(user.tasks?.test_paths ?? []), ...(workspace.tasks?.test_paths ?? [])],
     maxTaskAttempts: tasks.max_attempts ?? defaults.maxTaskAttempts,
     maxRounds: tasks.max_rounds ?? defaults.maxRounds,
     taskTokenBudget: tasks.token_budget ?? defaults.taskTokenBudget,

@@ -18,14 +18,29 @@ const folderOf = (workspace: Workspace): string => join(workspace.private, 'run-
 
 export const runArchiveFiles = (workspace: Workspace): string[] => filesIn(folderOf(workspace), /^\w+\.json$/);
 
-/** Copies the ledger's run to the archive, unless that has it as it is. */
+const fileOf = (workspace: Workspace, id: string): string => join(folderOf(workspace), `${id}.json`);
+
+export function readArchivedRun(workspace: Workspace, id: string): ArchivedRun | undefined {
+  const content = parseObject(attempt(() => readFileSync(fileOf(workspace, id), 'utf8')) ?? '');
+  return isArchivedRun(content) ? content : undefined;
+}
+
+/** Copies the ledger's run to the archive, unless that has it as it is. An earlier run that was opened again then makes way for the latest. */
 export function archiveLatestRun(workspace: Workspace, records: RunState): void {
-  const run = records.run();
-  if (!run || run.isArchived) return;
-  const text = JSON.stringify({ version: RUN_ARCHIVE_VERSION, run, tasks: tasksAbout(run, records.tasks()) });
+  const given = records.run();
+  if (!given || given.isArchived) return;
+  const run = { ...given, reopened: undefined };
+  const own = tasksAbout(run, records.tasks());
+  // By the time a run is opened again, the ledger may have lost some of its tasks, or have given them to a later run.
+  const earlier = given.reopened ? (readArchivedRun(workspace, run.id)?.tasks ?? []) : [];
+  const tasks = [...new Map([...earlier, ...own].map((task) => [task.id, task])).values()];
   mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
-  writeAtomic(join(folderOf(workspace), `${run.id}.json`), text, { mode: 0o600, durable: true });
-  records.putRun({ ...run, isArchived: true });
+  writeAtomic(fileOf(workspace, run.id), JSON.stringify({ version: RUN_ARCHIVE_VERSION, run, tasks }), {
+    mode: 0o600,
+    durable: true,
+  });
+  const latest = given.reopened?.latest === undefined ? undefined : readArchivedRun(workspace, given.reopened.latest);
+  records.putRun({ ...(latest?.run ?? run), isArchived: true, isUnannounced: latest ? undefined : run.isUnannounced });
 }
 
 /** Only the owner writes these files, and whole, so one that parses and has our version is a run. */

@@ -5,7 +5,14 @@ import type { RunWork } from '../core/work/run-work.ts';
 import { PAUSE_CAUSES, type Run, RUN_STATUSES } from '../core/work/run.ts';
 import { openingsSchema } from './agent-format.ts';
 import { reviewSchema } from './coord-format.ts';
-import { absentWorkSchema, checkResultSchema, conflictsSchema, factOf, outsideCauseSchema } from './verdict-format.ts';
+import {
+  absentWorkSchema,
+  checkResultSchema,
+  conflictsSchema,
+  factOf,
+  outsideCauseSchema,
+  testCountsSchema,
+} from './verdict-format.ts';
 
 const text = z.string();
 const texts = z.array(text);
@@ -59,6 +66,7 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   cli: text,
   branch: text,
   base: text,
+  builtOn: texts.optional(),
   commit: text.optional(),
   leftOut: texts.optional(),
   conflicts: conflictsSchema.optional(),
@@ -68,6 +76,7 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   hasUnsavedWork: flag,
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
+  mayChangeTests: flag,
   clockFrom: number,
   mayFinish: flag,
   restores: number,
@@ -97,6 +106,8 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   taskTimeMs: number,
   maxAttempts: number.optional(),
   mayStartFailing: flag,
+  mayChangeTests: flag,
+  testPaths: texts.optional(),
   socket: text,
   path: text,
   author: z.object({ name: text, email: text }),
@@ -106,6 +117,8 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   isTipFailing: flag,
   landing: z.object({ task: text, commit: text }).optional(),
   absentTasks: texts.optional(),
+  testCounts: z.array(z.object({ commit: text, tests: testCountsSchema })).optional(),
+  reopened: z.object({ endedAt: number, isReportRead: flag, latest: text.optional() }).optional(),
   hasMergeWorktree: z.boolean(),
   status: z.enum(RUN_STATUSES),
   pauseCause: z.enum(PAUSE_CAUSES).optional(),

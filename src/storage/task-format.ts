@@ -21,6 +21,7 @@ const ownPhaseSchema = z.discriminatedUnion('is', [
   z.object({ is: z.literal('verifying'), candidate: text, why }),
   z.object({ is: z.literal('reviewing'), candidate: text }),
   z.object({ is: z.literal('merging'), candidate: text }),
+  z.object({ is: z.literal('held'), candidate: text, why: reasonSchema }),
   z.object({ is: z.literal('ended'), outcome: z.enum(OUTCOMES), why }),
 ]);
 
@@ -49,6 +50,7 @@ const changesSchema = z.looseObject({
   after: text.optional(),
   files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
   count: number.optional(),
+  lines: z.object({ added: number, removed: number }).optional(),
 });
 
 // The schema is loose, so that fields added by a later release of the same format survive while this release is the owner.
@@ -79,6 +81,7 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   periods: z.array(periodSchema),
   folder: text.optional(),
   changes: changesSchema.optional(),
+  testsAtStart: z.object({ head: text, stamps: z.record(text, text) }).optional(),
   run: runWorkSchema.optional(),
   denied: z.array(text).optional(),
   trials: z.array(text).optional(),
@@ -87,6 +90,7 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   createdAt: number,
   since: number,
   dismissed: flag,
+  isReviewed: flag,
   isUnannounced: flag,
   finishesMesh: text.optional(),
 });

@@ -26,7 +26,7 @@ interface EarlierRunWork extends Omit<RunWork, 'hasWorktree' | 'remarks' | 'conf
 export interface EarlierTask extends Omit<Task, 'owner' | 'phase' | 'attempts' | 'run'> {
   attempts: EarlierAttempt[];
   run?: EarlierRunWork;
-  status: TaskStatus;
+  status: Exclude<TaskStatus, 'held'>;
   cause?: TaskCause;
   detail?: string;
   isSent?: boolean;

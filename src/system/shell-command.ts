@@ -1,6 +1,7 @@
 // Runs a shell command in a process group of its own, which ends whole: at a limit, on request, and when we ourselves die.
 import type { CheckResult } from '../core/check.ts';
 import { messageOf } from '../core/errors.ts';
+import { testCountsIn } from '../core/evidence/test-output.ts';
 import { plain } from '../core/text.ts';
 import { type CommandEnding, judgeEnding, tailOf } from '../core/work/check-output.ts';
 import { attempt, randomHex } from './files.ts';
@@ -113,7 +114,10 @@ export interface JudgedCommand {
 
 export function judged(command: string, ending: CommandEnding, printed = '', durationMs = 0): JudgedCommand {
   const output = plain(printed);
-  return { result: { command, ...judgeEnding(ending, output), tail: tailOf(output), durationMs }, output };
+  return {
+    result: { command, ...judgeEnding(ending, output), tail: tailOf(output), durationMs, tests: testCountsIn(output) },
+    output,
+  };
 }
 
 /** Runs a check or a set-up command, and says whether it has passed. */

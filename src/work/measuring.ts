@@ -8,8 +8,9 @@ import { commitMessage } from '../core/work/commit-message.ts';
 import { budgetOf, enforceBudget, wasInRun, withDenied, withTokens } from '../core/work/periods.ts';
 import { isBeingCounted, isIn, isLastInFolder, type Task } from '../core/work/task.ts';
 import { commitForAgent, treeOfWork } from '../git/capturing.ts';
-import { filesChanged, listedChanges } from '../git/changes.ts';
+import { changesBetween } from '../git/changes.ts';
 import { Repository } from '../git/repository.ts';
+import { testsAsTheyAre } from '../git/tests-by-day.ts';
 import { Worktree } from '../git/worktree.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { storedFolder } from '../storage/worktree-folders.ts';
@@ -50,7 +51,10 @@ export class Measurer {
             .then((worktree) => treeOfWork(worktree, secrets.sourceIn))
             .catch(this.#noteFailure(id));
     const changes = branch === undefined || before === undefined ? undefined : { branch, before };
-    records.updateTask(id, (task) => ({ ...task, folder, changes }));
+    const testsAtStart = records.task(id)?.check
+      ? await testsAsTheyAre(workspace, cwd, this.deps.config.policy.testPaths)
+      : undefined;
+    records.updateTask(id, (task) => ({ ...task, folder, changes, testsAtStart }));
   };
 
   /**
@@ -133,7 +137,7 @@ export class Measurer {
     const worktree = await this.#openWorktree(resolve(workspace.root, folder));
     const after = await treeOfWork(worktree, secrets.sourceIn);
     if (after !== changes.after) {
-      const measured = { ...changes, after, ...listedChanges(await filesChanged(worktree.repository, changes.before, after)) };
+      const measured = { ...changes, ...(await changesBetween(worktree.repository, changes.before, after)) };
       records.updateTask(id, (latest) => (latest.changes?.before === changes.before ? { ...latest, changes: measured } : latest));
     }
     const cannotCommit = task.periods.some(({ cli }) => config.clis.get(cli)?.cannotCommitInWorktree);

@@ -1,4 +1,5 @@
 // Works out what a run would do, and refuses one that could not work, before anything is started.
+import { posix } from 'node:path';
 import { type ConfiguredCli, defaultCli } from '../adapters/registry.ts';
 import type { Check } from '../core/check.ts';
 import { UserError } from '../core/errors.ts';
@@ -66,7 +67,7 @@ function settingsOf(deps: PlanningDeps, request: RunRequest, folders: Folders): 
     allow = [],
     reviewCli,
   } = request;
-  const { model, tokenBudget, endsAt, taskTokenBudget, maxAttempts, mayStartFailing } = request;
+  const { model, tokenBudget, endsAt, taskTokenBudget, maxAttempts, mayStartFailing, mayChangeTests } = request;
   const mistaken = allow.find((rule) => !RULE.test(rule));
   if (mistaken !== undefined)
     throw new UserError(
@@ -106,6 +107,8 @@ function settingsOf(deps: PlanningDeps, request: RunRequest, folders: Folders): 
     setupFolder,
     review,
     mayStartFailing,
+    mayChangeTests,
+    testPaths: config.policy.testPaths.map((path) => posix.join(folders.workspace, path)),
     ...limits,
   };
 }

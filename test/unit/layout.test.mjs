@@ -41,6 +41,7 @@ const CORE_LAYERS = [
   'worktrees',
   'messages',
   'backlog',
+  'evidence',
   'work',
   'coordination',
   'clock-step.ts',

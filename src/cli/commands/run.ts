@@ -42,6 +42,7 @@ interface Options {
   attempts?: number;
   checkTimeout?: number;
   evenIfFailing?: boolean;
+  mayChangeTests?: boolean;
   dryRun?: boolean;
   watch?: boolean;
   json?: boolean;
@@ -84,6 +85,7 @@ async function requestOf(options: Options): Promise<RunRequest> {
     taskTimeMs: options.taskTime,
     maxAttempts: options.attempts,
     checkTimeoutMs: options.checkTimeout,
+    mayChangeTests: options.mayChangeTests,
     mayStartFailing: options.evenIfFailing,
   };
 }

@@ -142,7 +142,10 @@ export async function wait(id: string, { timeout = Infinity }): Promise<void> {
     await delay(POLL_MS);
   const request = requestRowOf<TaskView>(ended, task.rounds ?? []);
   const words = request.parts ? `${partWords(ended, request)}. The request is ${statusWords(request)}` : statusWords(ended);
-  const line = oneLine(`${id}: ${words}. ${ended.detail ?? ''}`, 1000);
+  const line = oneLine(
+    `${id}: ${words}. ${ended.detail ?? (ended.evidence?.includes(' · ') ? `Evidence: ${ended.evidence}` : '')}`,
+    1000,
+  );
   if (ended.status !== 'done') throw new UserError('failed', line, ended.needsYou ? `→ ${taskRemedy(ended)}` : '');
   console.log(line);
 }
@@ -168,3 +171,38 @@ export async function retry(id: string, options: SettingOptions): Promise<void> 
 
 export const cancel = (ids: string[]): Promise<void> => actOn('cancel', ids);
 export const dismiss = (ids: string[]): Promise<void> => actOn('dismiss', ids);
+
+/** Resolves once nothing is left to merge for these tasks and for those that were held with them. Returns all of them. */
+async function untilMerged(ids: string[]): Promise<TaskView[]> {
+  const followed = new Set(ids);
+  for (; ; await delay(POLL_MS)) {
+    const { run, tasks } = await ask((client) => client.state());
+    for (const task of tasks) if (task.status === 'merging' && task.after.some((id) => followed.has(id))) followed.add(task.id);
+    if (!tasks.some(({ id, status }) => followed.has(id) && status === 'merging'))
+      return Promise.all([...followed].map((id) => ask((client) => findTask(client, id, { measure: false }))));
+    if (run?.status === 'paused' && run.reason !== 'person' && run.reason !== 'failures')
+      throw new UserError(
+        'failed',
+        `It is accepted, but the run is paused. ${run.detail}`,
+        'It is merged after "tx run resume".',
+      );
+  }
+}
+
+export async function accept(ids: string[]): Promise<void> {
+  await refuseAgents('accept a task');
+  const tasks = await Promise.all(ids.map((id) => ask((client) => findTask(client, id, { measure: false }))));
+  const held = tasks.filter(({ status }) => status === 'held').map(({ id }) => id);
+  // A task that is held only for another of these goes with that one.
+  await actOn(
+    'accept',
+    tasks.filter(({ heldWith = '' }) => !ids.includes(heldWith)).map(({ id }) => id),
+  );
+  if (held.length === 0) return;
+  const outcomeOf = (task: TaskView): Outcome => ({
+    id: task.id,
+    ok: task.status === 'done',
+    text: task.status === 'done' ? `${statusWords(task)} (${task.evidence})` : `${task.detail} → ${taskRemedy(task)}`,
+  });
+  printOutcomes((await untilMerged(held)).map(outcomeOf));
+}

@@ -44,6 +44,7 @@ export function declareRunCommands(program: Command): void {
     )
     .option('--attempts <count>', 'attempts at each task (default: 3)', integer(1, 100))
     .option('--check-timeout <time>', 'end the check or the set-up after this long (default: 10m)', timeLimit)
+    .option('--may-change-tests', 'merge work that changes its tests or its check; it is then not called verified')
     .option('--even-if-failing', 'start although the check fails on the starting commit')
     .option('-n, --dry-run', 'only show the order, the commands and the permissions')
     .option('-w, --watch', 'show its progress until it has ended')

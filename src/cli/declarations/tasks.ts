@@ -36,12 +36,13 @@ export function declareTaskCommands(program: Command): void {
     '--json',
     'print JSON',
   );
-  taskCommand('wait', '<id>', 'wait until a task has ended; exits 0 only if it is done').option(
+  taskCommand('wait', '<id>', 'wait until a task has ended or is held; exits 0 only if it is done').option(
     '--timeout <time>',
     'give up after this long',
     timeLimit,
   );
   withTaskSettings(taskCommand('retry', '<id>', 'queue a task again, or change one that waits'));
+  taskCommand('accept', '<ids...>', 'have a held task checked again and merged, or mark a merged one as reviewed');
   taskCommand('cancel', '<ids...>', 'give a task up, and interrupt its turn or its check');
   taskCommand('dismiss', '<ids...>', 'take a failed task out of Needs You');
 

@@ -14,6 +14,7 @@ const COLOURS: Record<TaskStatus, Colour> = {
   active: 'blue',
   checking: 'blue',
   merging: 'blue',
+  held: 'yellow',
   done: 'green',
   failed: 'red',
   skipped: 'dim',

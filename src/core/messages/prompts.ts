@@ -74,7 +74,9 @@ export function deliveryText(delivery: Delivery, paths: AgentPaths, background =
   const { id, inline, headline, file } = delivery;
   // A hand-written message can have a headline that its body does not repeat.
   const title = inline && oneLine(inline, INLINE_CHARACTERS).includes(headline.replace(/…$/, '')) ? '' : safeLine(headline, 120);
-  const whole = compose(id, senderLabel(delivery), title, inline ?? '', background, instructions(delivery, paths));
+  // The sender's text may end without a stop, and our sentences must not pass for the rest of it.
+  const divider = delivery.opensTask || delivery.type === 'ask' ? '-- From the supervisor:' : '';
+  const whole = compose(id, senderLabel(delivery), title, inline ?? '', divider, background, instructions(delivery, paths));
   if (inline !== undefined && (whole.length <= INLINE_CHARACTERS || !file)) return whole;
   return compose(
     id,

@@ -1,9 +1,9 @@
 // What waits for a person, as one list.
 import type { State } from '../agent/states.ts';
+import { reasonWords } from '../agent/words.ts';
 import { type AgentView, needsAttention, type Notice, type Snapshot, type TransitionView } from './snapshot.ts';
 import { replyWords } from './summary.ts';
 import type { TaskView } from './tasks.ts';
-import { reasonWords } from '../agent/words.ts';
 
 export interface Need {
   key: string;
@@ -55,7 +55,7 @@ export function needsOf({ agents, notices, messages, coordination, tasks, run }:
     const { id: key, kind, question } = notice;
     const task = kind === 'task' ? tasks.find(({ id }) => id === notice.task) : undefined;
     if (task) {
-      const about = `${task.status === 'failed' ? 'failed' : 'waits for you'} · ${task.detail}`;
+      const about = `${task.status === 'failed' || task.status === 'held' ? task.status : 'waits for you'} · ${task.detail}`;
       return { key, kind: 'task', since: task.since, text: task.headline, about, notice, task };
     }
     if (kind !== 'question' && kind !== 'dead-letter' && kind !== 'stuck' && kind !== 'held') return [];

@@ -7,7 +7,7 @@ import { holdRemedy, holdWords } from '../messages/outbox.ts';
 import type { MeshLookup } from '../messages/recipients.ts';
 import { counted, oneLine } from '../text.ts';
 import { hasWorkLeft } from '../work/events.ts';
-import { causeOf, isOpen, isVerified, needsPerson, succeeded, type Task, type TaskState } from '../work/task.ts';
+import { causeOf, hasPassedCheck, isOpen, needsPerson, succeeded, type Task, type TaskState } from '../work/task.ts';
 import type { Notice } from './snapshot.ts';
 import { taskRemedy } from './task-words.ts';
 import { taskView } from './tasks.ts';
@@ -125,7 +125,7 @@ function aboutDelivery(delivery: Delivery, records: TaskState, meshOf: MeshLooku
     agent.mesh === sender?.mesh && agent.coordinating !== undefined && agent.ended !== 'stopped';
   if (sender && (last ? records.agents() : [sender]).some(isCoordinating)) return undefined;
   if (last && !hasWorkLeft(records, sender.mesh)) return news(`Mesh ${sender.mesh} has finished: ${gist}`);
-  const finished = news(`${from} has finished${task && isVerified(task) ? ', and the check has passed' : ''}: ${gist}`);
+  const finished = news(`${from} has finished${task && hasPassedCheck(task) ? ', and the check has passed' : ''}: ${gist}`);
   // The end of the whole mesh is news of its own, and so needs another id.
   return last ? { ...finished, id: `${finished.id}:early` } : finished;
 }
@@ -133,10 +133,12 @@ function aboutDelivery(delivery: Delivery, records: TaskState, meshOf: MeshLooku
 /** A task whose message is a dead letter has that letter's notice. */
 function aboutTask(task: Task): Notice[] {
   const { id, headline, since, agent } = task;
-  const { status, reason: cause, detail } = taskView(task);
+  const { status, reason: cause, detail, heldWith } = taskView(task);
   if (cause === 'undelivered') return [];
-  const text = `Task "${oneLine(headline, 60)}" ${status === 'failed' ? 'has failed' : 'needs you'}. ${detail}`;
-  return [{ id: `task:${id}:${since}`, kind: 'task', text, remedy: taskRemedy({ id, reason: cause }), agent, task: id }];
+  const text = `Task "${oneLine(headline, 60)}" ${status === 'failed' ? 'has failed' : status === 'held' ? 'is held' : 'needs you'}. ${detail}`;
+  return [
+    { id: `task:${id}:${since}`, kind: 'task', text, remedy: taskRemedy({ id, reason: cause, heldWith }), agent, task: id },
+  ];
 }
 
 /** Finds agents that each wait for the next, with nothing on its way that could free one of them. */

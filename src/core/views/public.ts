@@ -26,7 +26,7 @@ function only(value: unknown, shown: true | AnyFields): unknown {
 }
 
 const TOKENS = show('input', 'output');
-const RUN_COUNTS = show('done', 'running', 'parked', 'waiting', 'failed', 'skipped', 'cancelled');
+const RUN_COUNTS = show('done', 'held', 'running', 'parked', 'waiting', 'failed', 'skipped', 'cancelled');
 
 const AGENT = {
   ...show('id', 'mesh', 'name', 'cli', 'host', 'pid', 'spawned', 'enlisted', 'hasPane', 'stale'),
@@ -39,6 +39,7 @@ const AGENT = {
 
 const TASK = {
   ...show('id', 'status', 'reason', 'agent', 'parent', 'after', 'needsYou', 'attempts', 'filesChanged', 'createdAt', 'since'),
+  ...show('verified', 'consent', 'reviewed', 'heldWith'),
   check: show('passed'),
   tokens: TOKENS,
   request: show('id', 'round'),
@@ -69,7 +70,7 @@ const SNAPSHOT = {
 
 const EVENT = {
   ...show('type', 'timestamp', 'reason', 'agentId', 'oldState', 'newState', 'distractionCount'),
-  ...show('taskId', 'mesh', 'attempts', 'verified', 'runId', 'priceUsd'),
+  ...show('taskId', 'mesh', 'attempts', 'checkPassed', 'verified', 'runId', 'priceUsd'),
   counts: RUN_COUNTS,
   tokens: TOKENS,
 } satisfies Fields<AgentEvent> | Fields<TaskEvent> | Fields<RunEvent>;

@@ -24,8 +24,8 @@ export function requestRowOf<View extends TaskView>(first: View, rounds: readonl
     parts.at(-1) ??
     first;
   const sum = (key: 'input' | 'output'): number => parts.reduce((total, { tokens }) => total + tokens[key], 0);
-  // Only the agent that does the work has the check, so the request is as verified as that agent's last part.
-  const { check, checkCommand } = parts.findLast((part) => part.check) ?? first;
+  // Only the agent that does the work has the check, so the request has the evidence of that agent's last part.
+  const { check, checkCommand, evidence } = parts.findLast((part) => part.check) ?? first;
   const { id, headline, createdAt } = first;
   return {
     ...decisive,
@@ -34,6 +34,7 @@ export function requestRowOf<View extends TaskView>(first: View, rounds: readonl
     createdAt,
     check,
     checkCommand,
+    evidence,
     tokens: { input: sum('input'), output: sum('output') },
     parts,
     decisive,

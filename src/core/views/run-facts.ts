@@ -2,7 +2,7 @@
 import { oneLine } from '../text.ts';
 import { failureWords } from '../work/check-output.ts';
 import { absentWorkWords, outsideWords } from '../work/reason-words.ts';
-import type { Remark } from '../work/remarks.ts';
+import type { Remark } from '../work/run-work.ts';
 import { FAILURES_IN_A_ROW, type Run, type RunFact, type StartingPlace } from '../work/run.ts';
 
 const short = (commit: string): string => commit.slice(0, 12);

@@ -1,7 +1,7 @@
 // Words what a run would do, for `tx run --dry-run` and for the editor's question before it starts one.
 import type { Openings } from '../sandbox/rules.ts';
-import type { RunPlan } from '../work/run-requests.ts';
 import { counted, duration, oneLine } from '../text.ts';
+import type { RunPlan } from '../work/run-requests.ts';
 
 function taskLine({ id, headline, after, ownCheck, round }: RunPlan['tasks'][number], index: number): string {
   const remarks = [
@@ -53,6 +53,7 @@ export function planSections(plan: RunPlan): [title: string, lines: string[]][] 
         endsAt && `The run ends at ${new Date(endsAt).toLocaleString()}.`,
         tokenBudget && `The run ends after ${counted(tokenBudget, 'token')}.`,
         `A task fails after ${duration(taskTimeMs)}${taskTokenBudget ? ` or ${counted(taskTokenBudget, 'token')}` : ''}.`,
+        settings.mayChangeTests && 'Work that changes its tests or its check is merged, and is not called verified.',
         review && `A task is merged only if its reviewer is at least ${review.confidence} sure of it.`,
       ],
     ],

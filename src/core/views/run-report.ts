@@ -59,7 +59,13 @@ export function runReportLines(run: RunView, all: readonly TaskDetails[], now: n
     runCostWords(run),
     ...section(
       `Merged: ${counted(merged.length, 'commit')}`,
-      merged.map((task) => diffLine(`git show ${task.run?.merged?.slice(0, 12)}`, task, nameOf(task))),
+      merged.map((task) =>
+        diffLine(
+          `git show ${task.run?.merged?.slice(0, 12)}`,
+          task,
+          `${nameOf(task)}${task.evidence ? `: ${asText(task.evidence, 700)}` : ''}`,
+        ),
+      ),
     ),
     ...section('Not merged', unmerged.map(unmergedLine)),
     ...section('Worth a look', [

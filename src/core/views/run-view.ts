@@ -9,13 +9,14 @@ const iso = (ms: number): string => new Date(ms).toISOString();
 
 function groupOf(task: Task) {
   if (task.phase.is === 'ended') return task.phase.outcome;
+  if (task.phase.is === 'held') return 'held';
   if (task.owner.kind !== 'run') return 'waiting';
   return isParkedOn(task, 'answer') ? 'parked' : 'running';
 }
 
 function newRunView(run: Run, tasks: readonly Task[]) {
   const own = tasks.filter((task) => isOfRun(run, task));
-  const counts = { done: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
+  const counts = { done: 0, held: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
   for (const task of own) counts[groupOf(task)] += 1;
   const prices = own.flatMap((task) => (task.run?.id === run.id ? (task.run.priceUsd ?? []) : []));
   const { id, branch, status, agents, clis, start, tip } = run;

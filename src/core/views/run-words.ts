@@ -5,6 +5,7 @@ import { tokenWords } from './task-words.ts';
 
 const COUNT_WORDS: Record<keyof RunView['counts'], string> = {
   done: 'done',
+  held: 'held',
   running: 'running',
   parked: 'waiting for your answer',
   failed: 'failed',

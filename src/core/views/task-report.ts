@@ -1,7 +1,7 @@
 // The report on a stretch of work: what is done, what failed and why, and what each task cost.
 import { counted, duration } from '../text.ts';
 import { isOpenStatus, type Tokens } from '../work/task.ts';
-import { asText, outputBlock } from './markdown.ts';
+import { asText, diffBlock, outputBlock } from './markdown.ts';
 import { type RequestRow, requestRows } from './requests.ts';
 import { type ReportLine, runReportLines, textOfLine } from './run-report.ts';
 import type { RunView } from './run-view.ts';
@@ -11,10 +11,15 @@ import type { TaskDetails } from './tasks.ts';
 
 const DEFAULT_REPORT_MS = 86_400_000;
 
+/** A test runner ends with its counts, and says what has failed before those. */
+const FAILURE_LINES = 30;
+
 const SECTIONS = {
   failed: { title: 'Failed', inSummary: 'failed' },
+  held: { title: 'Held for your decision', inSummary: 'held' },
   waitingForYou: { title: 'Waiting for you', inSummary: 'waiting for you' },
   verified: { title: 'Done and verified', inSummary: 'done and verified' },
+  checked: { title: 'Done, check passed', inSummary: 'done with a passed check' },
   unchecked: { title: "Done on the agent's word, with no check", inSummary: 'done with no check' },
   open: { title: 'Still open', inSummary: 'still open' },
   skipped: { title: 'Skipped', inSummary: 'skipped' },
@@ -42,8 +47,8 @@ export interface TaskReport {
 
 function sectionOf(task: TaskDetails): Section {
   const { status, needsYou, check } = task;
-  if (status === 'done') return check?.passed ? 'verified' : 'unchecked';
-  if (status === 'failed' || status === 'skipped' || status === 'cancelled') return status;
+  if (status === 'done') return task.verified ? 'verified' : check?.passed ? 'checked' : 'unchecked';
+  if (status === 'held' || status === 'failed' || status === 'skipped' || status === 'cancelled') return status;
   return needsYou || task.run?.stage === 'parked' ? 'waitingForYou' : 'open';
 }
 
@@ -93,14 +98,20 @@ function taskLines(task: RequestRow<TaskDetails>): string[] {
     facts.join(' · '),
     detail && `Why: ${asText(detail, 500)}`,
     status === 'done' && checkCommand && `Check: ${asText(checkCommand, 200)} passed`,
-    last?.report && task.reason !== 'reported' && `Its agent said: ${asText(last.report.text, 300)}`,
+    task.evidence && `Evidence: ${asText(task.evidence, 700)}`,
+    status !== 'held' && task.objections.length > 0 && `Found: ${asText(task.objections.map(({ text }) => text).join(' '), 700)}`,
+    last?.report && task.reason !== 'reported' && `Its agent said: ${asText(last.report.text, status === 'held' ? 1500 : 300)}`,
     ...(task.parts ?? []).map(
       (part) => `Round ${part.request?.round ?? 1}, ${asText(`${part.agent}: ${partWords(part, task)}`, 300)}`,
     ),
     task.needsYou && `Next: \`${taskRemedy(task)}\``,
   ].filter(Boolean);
   const output = status === 'failed' && last?.check?.tail ? outputBlock(last.check.tail) : [];
-  return ['', `### ${asText(headline, 120)} (${asText(id, 60)})`, '', ...items.map((item) => `- ${item}`), ...output];
+  const grounds = (status === 'held' ? task.objections : []).flatMap(({ diff, output: printed }) => [
+    ...(diff ? ['', 'The change:', ...diffBlock(diff)] : []),
+    ...(printed ? ['', 'With the earlier tests:', ...outputBlock(printed, FAILURE_LINES)] : []),
+  ]);
+  return ['', `### ${asText(headline, 120)} (${asText(id, 60)})`, '', ...items.map((item) => `- ${item}`), ...output, ...grounds];
 }
 
 export function reportLines({ since, at, counts, tokens, tasks, run, earlierRuns = [] }: TaskReport): ReportLine[] {

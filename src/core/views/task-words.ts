@@ -1,6 +1,6 @@
 // A task in words, for whichever surface shows it.
 import { counted, duration, oneLine, plain } from '../text.ts';
-import type { TaskCause } from '../work/reason.ts';
+import { HOLD_CAUSES, type TaskCause } from '../work/reason.ts';
 import type { Tokens } from '../work/task.ts';
 import { type RequestRow, requestRowOf } from './requests.ts';
 import type { AttemptView, TaskDetails, TaskView } from './tasks.ts';
@@ -18,6 +18,13 @@ const CAUSE_WORDS: Record<TaskCause, string> = {
   time: 'it is past its time limit',
   stuck: 'its agent could not go on',
   outside: 'something outside it went wrong',
+  'tests-changed': 'it fails the earlier tests',
+  'check-changed': 'it weakens the check',
+  'no-change': 'it changes nothing',
+  'not-only-work': 'it has more than work',
+  'work-outside': 'some of its work cannot be committed',
+  'not-merged': 'it could not be merged',
+  'earlier-held': 'it is built on a held task',
   'agent-stopped': 'its agent was stopped',
   'check-not-approved': 'its check needs your approval',
 };
@@ -32,12 +39,24 @@ const RUN_STAGE_WORDS = {
 };
 
 /** Says where a task stands. A task that is done always says whether that is more than its agent's word. */
-export function statusWords({ status, reason, check, agent, after, attempts, run, decisive }: RequestRow): string {
+export function statusWords({
+  status,
+  reason,
+  check,
+  verified,
+  consent,
+  agent,
+  after,
+  attempts,
+  run,
+  decisive,
+}: RequestRow): string {
   if (decisive && status !== 'done') return `${statusWords(decisive)}, in round ${decisive.request?.round ?? 1}`;
   if (reason) return `${status}: ${CAUSE_WORDS[reason]}`;
   if (run?.stage) return RUN_STAGE_WORDS[run.stage];
-  if (run && status === 'done') return run.merged ? 'done, verified and merged' : 'done, with no change';
-  if (status === 'done') return check?.passed ? 'done, verified' : 'done, not checked';
+  const belief = verified ? 'verified' : consent === 'accepted' ? consent : check?.passed ? 'check passed' : 'not checked';
+  if (run && status === 'done') return run.merged ? `done, ${belief} and merged` : 'done, with no change';
+  if (status === 'done') return `done, ${belief}`;
   if (status === 'active' && attempts > 1) return `active, attempt ${attempts}`;
   if (status !== 'queued') return status;
   return `queued${agent === null ? ', with no agent' : ''}${after.length > 0 ? `, after ${after.join(', ')}` : ''}`;
@@ -61,9 +80,14 @@ export const tokenWords = ({ input, output }: Tokens): string =>
   input + output === 0 ? '' : `${shortNumber(input)} in, ${shortNumber(output)} out`;
 
 /** Returns the commands with which a person can deal with a task that needs them. */
-export function taskRemedy(task: Pick<RequestRow, 'id' | 'reason' | 'decisive'>, { isShown = false } = {}): string {
+export function taskRemedy(task: Pick<RequestRow, 'id' | 'reason' | 'decisive' | 'heldWith'>, { isShown = false } = {}): string {
   const { id, reason } = task.decisive ?? task;
   if (reason === 'check-not-approved') return 'tx trust';
+  if (task.heldWith) return `tx task show ${task.heldWith}, which decides on this one too`;
+  if (HOLD_CAUSES.some((cause) => cause === reason)) {
+    const choices = `${reason === 'not-merged' ? '' : `tx task accept ${id}, `}tx task retry ${id}, or tx task cancel ${id}`;
+    return isShown ? choices : `tx task show ${id}, then ${choices}`;
+  }
   if (reason === 'agent-stopped') return `tx task retry ${id} [--to AGENT], or tx task cancel ${id}`;
   const option = reason === 'check-not-run' ? ' [--check COMMAND]' : reason === 'budget' ? ' [--budget TOKENS]' : '';
   const choices = `tx task retry ${id}${option}, or tx task dismiss ${id}`;
@@ -90,6 +114,19 @@ function attemptLines({ startedAt, endedAt, report, check, refusal, verdicts }: 
   return lines;
 }
 
+function objectionLines({ objections, history }: TaskDetails): string[] {
+  const explanation = history.at(-1)?.report?.text;
+  return [
+    ...objections.flatMap(({ text, diff, output, file }) => [
+      '',
+      oneLine(text, 1200),
+      ...(diff ? ['  The change:', indented(diff)] : []),
+      ...(output ? [`  The earlier tests' output${file ? `, which is whole in ${file}` : ''}:`, indented(output)] : []),
+    ]),
+    ...(objections.length > 0 && explanation ? ['', "Its agent's explanation:", indented(explanation)] : []),
+  ];
+}
+
 function changeLines({ changes }: TaskDetails): string[] {
   if (!changes) return [];
   const { branch, before, after, files = [], count = 0 } = changes;
@@ -107,6 +144,7 @@ export function taskText(task: TaskDetails): string {
   const facts: [string, string | false | null][] = [
     ['Status', statusWords(row)],
     ['Why', row.detail],
+    ['Evidence', row.evidence],
     ['Next', row.needsYou && taskRemedy(row, { isShown: !row.parts })],
     ...(row.parts ?? []).map((part): [string, string] => [
       `Round ${part.request?.round ?? 1}`,
@@ -132,6 +170,7 @@ export function taskText(task: TaskDetails): string {
     '',
     'Text:',
     indented(task.text),
+    ...objectionLines(task),
     ...task.history.flatMap(attemptLines),
     ...changeLines(task),
   ].join('\n');

@@ -1,8 +1,22 @@
 // A task as clients see it: in a list, and in full.
-import { type Attempt, lastCheckOf, verdictsOf } from '../work/candidate.ts';
+import { type Attempt, commandOf, lastCheckOf, verdictsOf } from '../work/candidate.ts';
+import { consentOf, evidenceOf } from '../work/evidence-words.ts';
+import { isVerified, objectionsIn } from '../work/gates.ts';
 import { detailOf } from '../work/reason-words.ts';
 import { isInRun } from '../work/run.ts';
-import { causeOf, isBeingCounted, isDone, isOpen, isVerified, needsPerson, statusOf, type Task, tokensOf } from '../work/task.ts';
+import {
+  causeOf,
+  hasPassedCheck,
+  isBeingCounted,
+  isDone,
+  isIn,
+  isOpen,
+  needsPerson,
+  reasonOf,
+  statusOf,
+  type Task,
+  tokensOf,
+} from '../work/task.ts';
 import { refusalWords } from '../work/verdict-words.ts';
 import { keptWords } from '../worktrees/kept.ts';
 import { remarkWords } from './run-facts.ts';
@@ -23,7 +37,7 @@ export type TaskDetails = ReturnType<typeof taskDetails> & {
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 function passedOf(task: Task): boolean | null {
-  if (isVerified(task)) return true;
+  if (hasPassedCheck(task) || (isIn(task, 'held') && lastCheckOf(task.attempts.at(-1))?.outcome === 'passed')) return true;
   const results = statusOf(task) === 'checking' ? [] : task.attempts.flatMap((attempt) => lastCheckOf(attempt) ?? []);
   return results.at(-1)?.outcome === 'failed' ? false : null;
 }
@@ -48,6 +62,11 @@ function runPartOf(task: Task) {
   };
 }
 
+function heldWith(task: Task): string | undefined {
+  const reason = reasonOf(task);
+  return reason?.kind === 'earlier-held' ? reason.task : undefined;
+}
+
 const newTaskView = (task: Task) => ({
   id: task.id,
   headline: task.headline,
@@ -57,6 +76,12 @@ const newTaskView = (task: Task) => ({
   attempts: task.attempts.length,
   /** This is null for a task with no check. `passed` is null until the check has run on the latest report. */
   check: task.check ? { passed: passedOf(task) } : null,
+  /** Whether it is done, and its work has passed its check and all the gates of a run. */
+  verified: isVerified(task),
+  /** Why work that has not passed them was merged. */
+  consent: consentOf(task) ?? null,
+  evidence: evidenceOf(task) ?? null,
+  reviewed: task.isReviewed === true,
   checkCommand: task.check?.command ?? null,
   tokens: tokensOf(task),
   reason: causeOf(task) ?? null,
@@ -67,6 +92,8 @@ const newTaskView = (task: Task) => ({
   /** For a task that came along a mesh's route: the task with which the work began, and the round that it is in. */
   ...(task.handOff && { request: { id: task.handOff.first, round: task.handOff.round } }),
   after: task.after,
+  /** The held task for which it is held. */
+  ...(heldWith(task) && { heldWith: heldWith(task) }),
   /** How many files it has changed, or null if it has no worktree. */
   filesChanged: task.changes ? (task.changes.count ?? 0) : null,
   createdAt: iso(task.createdAt),
@@ -88,7 +115,9 @@ function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => str
   const { startedAt, endedAt, candidates } = attempt;
   const report = candidates.at(-1)?.report;
   const check = lastCheckOf(attempt);
-  const refusal = refusalWords(verdictsOf(attempt).at(-1));
+  const refusal = verdictsOf(attempt)
+    .flatMap((verdict) => refusalWords(verdict) ?? [])
+    .join(' ');
   return {
     startedAt: iso(startedAt),
     endedAt: endedAt === undefined ? null : iso(endedAt),
@@ -101,7 +130,7 @@ function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => str
       .flatMap(({ verdicts }) => verdicts)
       .map((verdict) => {
         const { gate, outcome, commit = null } = verdict;
-        return { gate, outcome, commit, file: pathOf('result' in verdict ? verdict.result.file : undefined) };
+        return { gate, outcome, commit, file: pathOf(commandOf(verdict)?.file) };
       }),
   };
 }
@@ -117,6 +146,14 @@ export function taskDetails(task: Task, text: string, messages?: string) {
     isMeasured: !isBeingCounted(task),
     history: task.attempts.map((attempt) => attemptView(attempt, pathOf)),
     changes: task.changes ?? null,
+    /** What the gates have found in its latest work, each with the change that caused it, and the output of the earlier tests. */
+    objections: objectionsIn(verdictsOf(task.attempts.at(-1))).map((verdict) => ({
+      gate: verdict.gate,
+      text: refusalWords(verdict) ?? '',
+      diff: ('diff' in verdict && verdict.diff) || null,
+      output: commandOf(verdict)?.tail ?? null,
+      file: pathOf(commandOf(verdict)?.file),
+    })),
     ...(task.denied && { denied: task.denied }),
     ...(task.run && {
       logs: [...new Set(task.periods.flatMap(({ logs }) => logs))],

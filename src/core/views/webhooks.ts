@@ -1,13 +1,13 @@
 // What a webhook is sent, and when it is tried again.
 import { AGENT_EVENTS, type AgentEvent } from '../agent/events.ts';
+import { causeWords, stateWords } from '../agent/words.ts';
+import { oneLine } from '../text.ts';
 import type { RunEvent } from '../views/run-event.ts';
 import { TASK_EVENTS, type TaskEvent } from '../work/events.ts';
-import { oneLine } from '../text.ts';
 import type { Need } from './needs.ts';
 import { runSentence } from './run-words.ts';
 import { iso } from './snapshot.ts';
 import { taskCauseWords } from './task-words.ts';
-import { causeWords, stateWords } from '../agent/words.ts';
 
 export const WEBHOOK_EVENTS = ['needs-you', ...AGENT_EVENTS, ...TASK_EVENTS, 'run:finished'] as const;
 export const WEBHOOK_FORMATS = ['json', 'slack', 'discord', 'ntfy'] as const;
@@ -34,11 +34,12 @@ export function webhookEventOf({ type, timestamp, note, ...fields }: AgentEvent,
 }
 
 export function webhookEventOfTask({ type, timestamp, headline, detail, ...fields }: TaskEvent): WebhookEvent {
-  const { taskId, agentId, mesh, reason, verified } = fields;
+  const { taskId, agentId, mesh, reason, verified, checkPassed } = fields;
   const task = `Task ${taskId}${agentId === null ? '' : ` of ${agentId}`}`;
   const summary = {
-    'task:done': `${task} is done${verified ? ' and verified' : ', with no check'}`,
+    'task:done': `${task} is done${verified ? ' and verified' : checkPassed ? ', and its check has passed' : ', with no check'}`,
     'task:failed': `${task} has failed${reason ? `: ${taskCauseWords(reason)}` : ''}`,
+    'task:held': `${task} is held${reason ? `: ${taskCauseWords(reason)}` : ''}`,
     'mesh:finished': `Mesh ${mesh} has finished`,
   }[type];
   return { type, at: timestamp, summary, fields, text: [headline, detail].filter(Boolean).join(' · ') };
@@ -68,7 +69,7 @@ export function webhookEventOfNeed(need: Need, now: number, reminder = 0): Webho
     'dead-letter': 'a message was not delivered',
     stuck: notice?.run === undefined ? 'work is stuck' : 'its run is paused',
     task: task?.reason
-      ? `task ${task.id} ${task.status === 'failed' ? 'has failed' : 'waits'}, as ${taskCauseWords(task.reason)}`
+      ? `task ${task.id} ${task.status === 'failed' ? 'has failed' : task.status === 'held' ? 'is held' : 'waits'}, as ${taskCauseWords(task.reason)}`
       : undefined,
   };
   const summary = `${who ?? 'Your project'} ${reminder > 0 ? 'still ' : ''}needs you: ${others[kind] ?? (agent && causeWords(agent))}`;

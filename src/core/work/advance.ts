@@ -7,7 +7,7 @@ import { apply } from './effects.ts';
 import { followPeriod } from './periods.ts';
 import { isOnItsWay } from './queueing.ts';
 import type { Reason } from './reason.ts';
-import { causeOf, isDone, isIn, isOpen, statusOf, type Task, type TaskContext, type TaskIn, type TaskState } from './task.ts';
+import { causeOf, isDone, isIn, statusOf, type Task, type TaskContext, type TaskIn, type TaskState } from './task.ts';
 
 /** The sender of a message that fails or is discarded has been told already, so only the record changes here. */
 function followDelivery(context: TaskContext, task: TaskIn<'sent'>): void {
@@ -32,7 +32,7 @@ function followDeadLetter(context: TaskContext, task: TaskIn<'ended'>): void {
 
 /** Returns why a task cannot start, if one that it waits for has ended without being done. */
 function obstacleOf(records: TaskState, { after }: Task): Reason | undefined {
-  const earlier = after.flatMap((id) => records.task(id) ?? []).find((each) => !isOpen(each) && !isDone(each));
+  const earlier = after.flatMap((id) => records.task(id) ?? []).find((each) => isIn(each, 'ended') && !isDone(each));
   return earlier && { kind: 'earlier-task', task: earlier.id, outcome: statusOf(earlier) };
 }
 

@@ -4,9 +4,11 @@ import { type AgentPaths, safeLine } from '../messages/prompts.ts';
 import { pathsOf } from '../worktrees/conflicts.ts';
 import { lastCheckOf } from './candidate.ts';
 import { mayRun } from './checks.ts';
+import { mayChangeTests, objectionsTo } from './gates.ts';
 import { fileOf } from './queueing.ts';
 import { isInRun } from './run.ts';
 import type { Task, TaskState } from './task.ts';
+import { objectionsWords } from './verdict-words.ts';
 
 const FIRST_TEXT_CHARACTERS = 200;
 
@@ -33,6 +35,13 @@ function earlierFailure({ attempts }: Task, { messages }: AgentPaths): string {
   return `The last attempt failed that check; the output is in ${messages}/${check.file}`;
 }
 
+function earlierObjections(task: Task): string {
+  const objections = task.attempts.at(-1)?.endedAt === undefined ? [] : objectionsTo(task);
+  return objections.length > 0
+    ? `It was not merged: ${safeLine(objectionsWords(objections), 200)} Undo that, or say why it is needed.`
+    : '';
+}
+
 /** A run goes on with the work that an earlier agent has left on the task's branch. */
 function earlierWork(task: Task): string {
   if (!isInRun(task) || task.run.commit === undefined) return '';
@@ -49,9 +58,11 @@ export function backgroundOf(records: TaskState, task: Task, paths: AgentPaths):
     task.check &&
       mayRun(records, task) &&
       `It counts as done only if "${safeLine(commandFromTop(task.check), 140)}" then passes.`,
+    mayChangeTests(task) && 'The user allows it to change tests, where it needs to.',
     task.check?.folder && `The user gave it in ${safeLine(task.check.folder, 80)}, so its paths may be from there.`,
     earlierWork(task),
     earlierFailure(task, paths),
+    earlierObjections(task),
   ];
   return sentences.filter(Boolean).join(' ');
 }

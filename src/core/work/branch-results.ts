@@ -1,7 +1,7 @@
 // What the result of a job means for the run and its branch.
 import { apply } from './effects.ts';
 import type { BranchJobResult, JobResult } from './job-results.ts';
-import { asHalted, asHaltedByFullDisk, isSetAside, withNote, withRunStatus } from './run-transitions.ts';
+import { asHalted, asHaltedByFullDisk, isSetAside, withNote, withRunStatus, withTestCounts } from './run-transitions.ts';
 import type { Run, RunContext } from './run.ts';
 
 const BRANCH_RESULTS = [
@@ -31,6 +31,7 @@ function takeLanded(context: RunContext, run: Run): Run {
     tip: commit,
     isTipFailing: false,
     landing: undefined,
+    absentTasks: run.absentTasks?.filter((each) => each !== id),
     failures: run.failures.filter((streak) => !isOver(streak)),
   };
 }
@@ -52,10 +53,13 @@ export function runAfter(context: RunContext, run: Run, result: BranchJobResult)
       return result.rescue === undefined ? noted : asHalted(noted, 'branch', fact, now);
     }
     case 'verified': {
-      const { place, hasPassed } = result;
+      const { place } = result;
+      const hasPassed = result.result.outcome === 'passed';
       const started = run.status === 'starting' ? { ...withRunStatus(run, 'running', now), start: place.commit } : run;
       const checked = { ...started, tip: place.commit, isTipChecked: true, isTipFailing: !hasPassed, absentTasks: undefined };
-      return hasPassed ? checked : withNote(checked, { kind: 'failed-at-start', place });
+      return hasPassed
+        ? withTestCounts(checked, place.commit, result.result)
+        : withNote(checked, { kind: 'failed-at-start', place });
     }
     case 'landed':
       return takeLanded(context, run);

@@ -1,5 +1,6 @@
 // What an agent hands in, and the verdicts on it.
 import type { CheckResult } from '../check.ts';
+import type { Extra, Weakness } from '../evidence/findings.ts';
 import type { Conflict } from '../worktrees/conflicts.ts';
 import type { StrandedWork, Withheld } from '../worktrees/kept.ts';
 
@@ -22,12 +23,21 @@ export type Finding =
   | { gate: 'stranded'; work: StrandedWork; folder: string }
   | { gate: 'withheld'; files: Withheld[] }
   | { gate: 'unresolved'; conflicts: Conflict[] }
-  | { gate: 'check'; result: CheckResult }
+  /** By day, `changedTests` are the tests that have changed since the task began, by whoever's hand. */
+  | { gate: 'check'; result: CheckResult; changedTests?: string[] }
   /** `file` has the reviewer's whole report, as a path from the message folder. */
   | { gate: 'review'; reviewer: string; score: number; needed: number; note: string; file?: string }
   | { gate: 'merge'; branch: string; conflicts: Conflict[] }
   /** `isAlone` means that the branch has had no other work since the task began. */
   | { gate: 'merged-check'; branch: string; isAlone: boolean; result: CheckResult }
+  | { gate: 'any-work' }
+  /** `diff` is the start of the change that the gate objects to. */
+  | { gate: 'only-work'; extras: Extra[]; diff?: string }
+  | { gate: 'check-strength'; weaknesses: Weakness[]; diff?: string }
+  /** `paths` are the tests that were put back. Work that changes none has no `ran`, as its own check has had the earlier tests. */
+  | { gate: 'earlier-tests'; paths: string[]; ran?: CheckResult; diff?: string }
+  /** This gate is passed if `ran`, which had the work's tests and nothing else of it, has failed. */
+  | { gate: 'shows-change'; ran: CheckResult }
   /** Ledger 5 has stored only the sentence. */
   | { gate: 'recorded'; text: string };
 
@@ -40,6 +50,8 @@ export interface Candidate {
   /** In a run, the commit that has the reported work, and the commit that this is on top of. */
   work?: { run: string; base: string; commit: string };
   verdicts: Verdict[];
+  /** Whether it goes on after a hold. Its agent has gone, so nothing can be sent back. */
+  wasHeld?: boolean;
 }
 
 export interface Attempt {
@@ -58,3 +70,7 @@ export const checkResultsOf = ({ candidates }: Attempt): CheckResult[] =>
 /** Returns the result of the latest check of the candidate that counts. */
 export const lastCheckOf = (attempt: Attempt | undefined): CheckResult | undefined =>
   verdictsOf(attempt).findLast((verdict) => 'result' in verdict)?.result;
+
+/** Returns what was run for a verdict, if anything was. */
+export const commandOf = (verdict: Verdict): CheckResult | undefined =>
+  'result' in verdict ? verdict.result : 'ran' in verdict ? verdict.ran : undefined;

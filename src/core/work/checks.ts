@@ -44,10 +44,10 @@ export function hasAttemptLeft(policy: Policy, task: Task): boolean {
 export function judge(
   context: TaskContext,
   task: TaskIn<'verifying' | 'reviewing' | 'merging'>,
-  verdict: Verdict,
+  verdicts: Verdict[],
   { needsReview = false } = {},
 ): void {
   const holder = holderOf(context.records, task);
   const rules = { attemptLimit: attemptLimitOf(context.policy, task), needsReview };
-  apply(context, task, { kind: 'judged', verdict, rules, isRemembered: holder !== undefined && !holder.task?.isForgotten });
+  apply(context, task, { kind: 'judged', verdicts, rules, isRemembered: holder !== undefined && !holder.task?.isForgotten });
 }

@@ -110,7 +110,7 @@ function carryOut(context: TaskContext, before: Task, task: Task, effect: Effect
       if (!holder) return;
       records.putAgent(withTaskSentBack(holder, now));
       const delivery = tellAgent(context, holder.id, `The check of task ${task.id}`);
-      records.putDelivery({ ...delivery, inline: sendBackText(task, effect.verdict, effect.count, paths), aboutTask: task.id });
+      records.putDelivery({ ...delivery, inline: sendBackText(task, effect.verdicts, effect.count, paths), aboutTask: task.id });
     }
   }
 }

@@ -1,9 +1,21 @@
-// The events that listeners get when a task or a mesh has ended.
+// The events that listeners get when a task has ended or is held, or a mesh has finished.
+import { isVerified } from './gates.ts';
 import { detailOf } from './reason-words.ts';
 import type { TaskCause } from './reason.ts';
-import { causeOf, isDone, isInMesh, isOpen, isVerified, type Task, type TaskState, type Tokens, tokensOf } from './task.ts';
+import {
+  causeOf,
+  hasPassedCheck,
+  isDone,
+  isIn,
+  isInMesh,
+  isOpen,
+  type Task,
+  type TaskState,
+  type Tokens,
+  tokensOf,
+} from './task.ts';
 
-export const TASK_EVENTS = ['task:done', 'task:failed', 'mesh:finished'] as const;
+export const TASK_EVENTS = ['task:done', 'task:failed', 'task:held', 'mesh:finished'] as const;
 
 /** `mesh:finished` describes the task that the mesh's completion agent reported last. */
 export interface TaskEvent {
@@ -15,7 +27,9 @@ export interface TaskEvent {
   reason: TaskCause | null;
   detail: string | null;
   attempts: number;
-  /** Whether a check has passed. It is false for a task that is done on its agent's word alone. */
+  /** Whether the task is done, and its check has passed. */
+  checkPassed: boolean;
+  /** Whether its work has also passed the gates of a run. */
   verified: boolean;
   tokens: Tokens;
   timestamp: number;
@@ -30,6 +44,7 @@ const eventOf = (type: TaskEvent['type'], task: Task, now: number): TaskEvent =>
   reason: causeOf(task) ?? null,
   detail: detailOf(task) ?? null,
   attempts: task.attempts.length,
+  checkPassed: hasPassedCheck(task),
   verified: isVerified(task),
   tokens: tokensOf(task),
   timestamp: now,
@@ -44,7 +59,7 @@ export const hasWorkLeft = (records: TaskState, mesh: string): boolean =>
 export function takeDueEvents(records: TaskState, now: number): TaskEvent[] {
   const events: TaskEvent[] = [];
   for (const task of records.tasks().filter(({ isUnannounced }) => isUnannounced)) {
-    events.push(eventOf(isDone(task) ? 'task:done' : 'task:failed', task, task.since));
+    events.push(eventOf(isDone(task) ? 'task:done' : isIn(task, 'held') ? 'task:held' : 'task:failed', task, task.since));
     records.putTask({ ...task, isUnannounced: undefined });
   }
   const finished = new Map<string, TaskEvent>();

@@ -2,8 +2,8 @@
 import type { CheckResult } from '../check.ts';
 import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept, StrandedWork, Withheld } from '../worktrees/kept.ts';
+import type { Verdict } from './candidate.ts';
 import type { AbsentWork, OutsideCause } from './reason.ts';
-import type { Remark } from './remarks.ts';
 import type { RunFact, StartingPlace } from './run.ts';
 import type { Changes } from './task.ts';
 
@@ -22,18 +22,21 @@ export type MovedWork = Omit<WorkOnBranch, 'changes'>;
 export type TaskJobResult =
   | { kind: 'saved'; work?: WorkOnBranch; stranded?: StrandedWork; folder: string }
   | { kind: 'absent-work'; absent: AbsentWork }
+  /** The work of this held task conflicts with what the run's branch now has. */
+  | { kind: 'waits-for-held'; task: string }
   | { kind: 'located'; base: string; commit?: string; conflicts: Conflict[] }
   | { kind: 'prepared'; folder: string; conflicts: Conflict[] }
   | { kind: 'restored'; agent: string }
   | { kind: 'captured'; work: WorkOnBranch; stranded?: StrandedWork; withheld: Withheld[]; folder: string }
-  | { kind: 'checked'; result: CheckResult }
+  | { kind: 'checked'; result: CheckResult; changedTests?: string[] }
+  | { kind: 'examined'; verdicts: Verdict[] }
   | { kind: 'tried' }
   | { kind: 'reviewer-started' }
   | { kind: 'conflicts'; conflicts: Conflict[]; moved?: MovedWork }
   | { kind: 'merge-fails'; commit: string; result: CheckResult; moved?: MovedWork }
-  | { kind: 'merge-passes'; commit: string; result: CheckResult; changes: Changes; remarks: Remark[] }
-  /** `commit` is the tip of the task's branch, if that stays. */
-  | { kind: 'closed'; commit?: string; priceUsd?: number }
+  | { kind: 'merge-passes'; commit: string; result: CheckResult; ofRun: CheckResult; changes: Changes }
+  /** `commit` is the tip of the task's branch, if that stays. `laterWork` is the branch with what came after a held commit. */
+  | { kind: 'closed'; commit?: string; priceUsd?: number; laterWork?: string }
   | { kind: 'outside'; cause: OutsideCause }
   /** The job has thrown, also when it was tried again. `folder` is the task's worktree, if it has one. */
   | { kind: 'error'; problem: string; folder: string };
@@ -42,7 +45,7 @@ export type BranchJobResult =
   | { kind: 'checked-out'; folder: string }
   | { kind: 'moved'; to?: string; rescue?: string }
   | { kind: 'unfit'; fact: RunFact }
-  | { kind: 'verified'; place: StartingPlace; hasPassed: boolean }
+  | { kind: 'verified'; place: StartingPlace; result: CheckResult }
   | { kind: 'landed' | 'not-landed' | 'disk-full' }
   | { kind: 'tidied'; lost?: { to?: string; rescue: string } };
 

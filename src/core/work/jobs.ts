@@ -1,5 +1,6 @@
 // Decides which slow steps are due. The ledger has no record of one that is running, so after a kill it is due again.
 import { checkDueAt, mayRun } from './checks.ts';
+import { waitsForItsBase } from './holds.ts';
 import { hasNothingLeft } from './queue.ts';
 import { needsRestoring } from './run-agents.ts';
 import { currentReview } from './run-review.ts';
@@ -7,7 +8,8 @@ import { hasRunWorktree, isInRun, mayMerge, type Run, type RunState, type RunTas
 import { candidateOf, isIn, phaseOf, type Task } from './task.ts';
 import { wantsTrial } from './trials.ts';
 
-type TaskJobKind = 'save' | 'locate' | 'prepare' | 'restore' | 'trial' | 'capture' | 'check' | 'review' | 'merge' | 'close';
+type TaskJobKind =
+  'save' | 'locate' | 'prepare' | 'restore' | 'trial' | 'capture' | 'check' | 'examine' | 'review' | 'merge' | 'close';
 type BranchJobKind = 'land' | 'verify' | 'tidy';
 
 /** A running job whose key is no longer among those that are due is ended. */
@@ -17,7 +19,7 @@ export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kin
 const usesBranch = ({ kind, task }: Job): boolean => task === undefined || kind === 'merge';
 
 /** A capture waits for the same turn as its check, which then follows it at once. */
-const runsCheck = ({ kind }: Job): boolean => ['trial', 'capture', 'check', 'merge', 'verify'].includes(kind);
+const runsCheck = ({ kind }: Job): boolean => ['trial', 'capture', 'check', 'examine', 'merge', 'verify'].includes(kind);
 
 export function mayStart(job: Job, running: readonly Job[], maxRunningChecks: number): boolean {
   const isInTheWay = (other: Job): boolean =>
@@ -41,11 +43,15 @@ function runTaskJobKind(records: RunState, run: Run, task: RunTask): TaskJobKind
     case 'verifying':
       if (!candidateOf(task)?.work) return 'capture';
       // While the branch itself fails, a check could say nothing about the task.
-      return run.pauseCause === 'check-fails' ? undefined : 'check';
+      if (run.pauseCause === 'check-fails') return undefined;
+      // Work that is partly outside its commit has a verdict already, and a check in its worktree could undo that part.
+      return candidateOf(task)?.verdicts.some(({ gate, outcome }) => gate !== 'check' || outcome === 'passed')
+        ? 'examine'
+        : 'check';
     case 'reviewing':
       return currentReview(task) ? undefined : 'review';
     case 'merging':
-      return mayMerge(run) && run.isTipChecked ? 'merge' : undefined;
+      return mayMerge(run) && run.isTipChecked && !waitsForItsBase(records, task) ? 'merge' : undefined;
     default:
       return undefined;
   }

@@ -1,8 +1,9 @@
 // Brings a run up to date with its tasks and its limits: which task starts, and when the run ends. Doing it twice changes nothing.
 import { apply } from './effects.ts';
+import { followHolds, heldBefore, mayBeBuiltOn } from './holds.ts';
 import { followAgent, type Observed } from './run-agents.ts';
 import { followReview } from './run-review.ts';
-import { isSetAside, withRunStatus } from './run-transitions.ts';
+import { asEnded, isSetAside, withRunStatus } from './run-transitions.ts';
 import {
   hasRunWorktree,
   isInBacklog,
@@ -18,15 +19,17 @@ import {
   tokensOfRun,
   withWork,
 } from './run.ts';
-import { isDone, isIn, type OpenTask, type Task, type TaskIn } from './task.ts';
+import { candidateOf, isDone, isIn, type OpenTask, type Task, type TaskIn } from './task.ts';
 
 /** A supervisor that is killed takes at most this much off a task's time, or this share of a short limit. */
 const SEEN_EVERY_MS = 10_000;
 const SEEN_EVERY_SHARE = 0.02;
 
 /** A task that has met an outside cause comes after the others, which show whether that cause is its own. */
-function startableTasks(records: RunState, { absentTasks = [], spared = [] }: Run): TaskIn<'waiting'>[] {
-  const isMet = (id: string): boolean => isDone(records.task(id)) && !absentTasks.includes(id);
+function startableTasks(records: RunState, { absentTasks = [], spared = [], reopened }: Run): TaskIn<'waiting'>[] {
+  if (reopened) return [];
+  const isMet = (id: string): boolean =>
+    (isDone(records.task(id)) || mayBeBuiltOn(records, records.task(id))) && !absentTasks.includes(id);
   return records
     .tasks()
     .filter(isInBacklog)
@@ -35,6 +38,7 @@ function startableTasks(records: RunState, { absentTasks = [], spared = [] }: Ru
 }
 
 function limitReached({ records, now }: RunContext, run: Run): Run['limit'] {
+  if (run.reopened) return undefined;
   if (now >= (run.endsAt ?? Infinity)) return 'time';
   if (!run.tokenBudget) return undefined;
   const { input, output } = tokensOfRun(records.tasks(), run);
@@ -51,6 +55,7 @@ function letParkedFinish({ records }: RunContext): void {
 function mustBePutBack({ records }: RunContext, run: Run, task: RunTask): boolean {
   // What has been typed is waited for, or its receipt would make the task active again.
   if (records.delivery(task.id)?.state === 'sent' || run.landing?.task === task.id) return false;
+  if (candidateOf(task)?.wasHeld && isIn(task, 'merging')) return false;
   if (run.limit === 'stopped') return true;
   const isReported = isIn(task, 'merging') || (isIn(task, 'verifying') && !run.review);
   return !task.run.mayFinish && !(isReported && mayMerge(run));
@@ -93,7 +98,18 @@ function take(context: RunContext, run: Run, task: TaskIn<'waiting'>, cli: strin
     kept: kept?.filter(({ kind }) => kind !== 'worktree'),
   };
   const limits = { maxAttempts: run.maxAttempts, tokenBudget: run.taskTokenBudget, clockFrom: context.now, restores: 0 };
-  const work = { ...earlier, ...limits, id: run.id, hasWorktree: true, agent: `${meshOfRun(run)}/${task.id}`, cli };
+  const builtOn = heldBefore(context.records, task).map(({ id }) => id);
+  const { mayChangeTests } = run;
+  const work = {
+    ...earlier,
+    ...limits,
+    builtOn,
+    mayChangeTests,
+    id: run.id,
+    hasWorktree: true,
+    agent: `${meshOfRun(run)}/${task.id}`,
+    cli,
+  };
   apply(context, { ...task, check }, { kind: 'taken', run: work });
 }
 
@@ -144,8 +160,9 @@ export function advanceRun(context: RunContext, observed: Observed): void {
   skipUnseenTime(context, first, observed);
   follow((task) => followAgent(context, latest(), task, observed));
   follow((task) => followReview(context, latest(), task));
+  followHolds(context, latest());
   if (latest().status === 'ended' && tasksInRun(records).some((task) => !isParkedOn(task, 'answer')))
-    records.putRun(withRunStatus(latest(), 'running', now));
+    records.putRun({ ...withRunStatus(latest(), 'running', now), reopened: undefined });
 
   const limit = latest().limit ?? (latest().status === 'ended' ? undefined : limitReached(context, latest()));
   if (limit) {
@@ -162,6 +179,6 @@ export function advanceRun(context: RunContext, observed: Observed): void {
     !records.tasks().some((task) => task.run && isCountDue(task))
   ) {
     letParkedFinish(context);
-    records.putRun(withRunStatus(latest(), 'ended', now));
+    records.putRun(asEnded(latest(), now));
   }
 }

@@ -1,12 +1,12 @@
 // Says why a task has ended or waits. A person and an agent that waits for the task are told the same.
 import { reasonWords, stateWords } from '../agent/words.ts';
 import { counted, duration, oneLine } from '../text.ts';
-import { strandedWords } from '../worktrees/kept.ts';
 import { lastCheckOf } from './candidate.ts';
 import { failureWords } from './check-output.ts';
+import { objectionsTo } from './gates.ts';
 import type { AbsentWork, CANCELLERS, OutsideCause, Reason, RunLimit } from './reason.ts';
 import { lastReportOf, lastVerdictOf, reasonOf, type Task } from './task.ts';
-import { checkWords, refusalWords } from './verdict-words.ts';
+import { checkWords, objectionsWords, refusalWords } from './verdict-words.ts';
 
 const withoutStop = (sentence: string): string => sentence.replace(/[. ]+$/, '');
 
@@ -65,9 +65,16 @@ function sentenceOf(task: Task, reason: Reason): string {
     case 'check-not-approved':
       return `Its check comes from .tx/config.json, and you have not approved it: ${task.check?.command}`;
     case 'stranded':
-      return verdict?.gate === 'stranded'
-        ? `It cannot be merged, because ${strandedWords(verdict.work)}. That work is kept in ${verdict.folder}.`
-        : 'It cannot be merged.';
+      return refusalWords(verdict) ?? 'It cannot be merged.';
+    case 'held':
+      if (reason.cause !== 'not-merged') return objectionsWords(objectionsTo(task));
+      if (verdict?.gate === 'merged-check' && verdict.outcome !== 'passed')
+        return `It was to be merged, but on ${verdict.branch} ${checked}.`;
+      return (verdict?.gate === 'merge' && refusalWords(verdict)) || 'It was to be merged, but its run had to end first.';
+    case 'earlier-held':
+      return `It is built on task ${reason.task}, which is not merged. It is merged together with that.`;
+    case 'waits-for-held':
+      return `It waits for task ${reason.task}, which is held, and conflicts with later work.`;
     case 'out-of-attempts': {
       const attempts = counted(reason.attempts, 'attempt');
       if (task.owner.kind !== 'run') return `Its check still fails after ${attempts}: ${checked}.`;

@@ -2,6 +2,16 @@
 import type { Agent } from '../agent/agent.ts';
 import type { CheckResult } from '../check.ts';
 
+export const HOLD_CAUSES = [
+  'tests-changed',
+  'check-changed',
+  'no-change',
+  'not-only-work',
+  'work-outside',
+  'not-merged',
+] as const;
+export type HoldCause = (typeof HOLD_CAUSES)[number];
+
 /** These are the values of a task's `reason` in the JSON documents. */
 export const TASK_CAUSES = [
   // These are the causes of `failed`.
@@ -18,6 +28,9 @@ export const TASK_CAUSES = [
   'time',
   'stuck',
   'outside',
+  // These are the causes of `held`.
+  ...HOLD_CAUSES,
+  'earlier-held',
   // With one of these, a task that is still open waits for a person.
   'agent-stopped',
   'check-not-approved',
@@ -50,6 +63,9 @@ export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 're
 export type Reason =
   // The task's last report or verdict has the rest of the facts about these.
   | { kind: 'reported' | 'check-not-run' | 'stranded' | 'check-not-approved' }
+  | { kind: 'held'; cause: HoldCause }
+  /** It is built on the work of `task`, or cannot be, as that does not fit the run's branch. */
+  | { kind: 'earlier-held' | 'waits-for-held'; task: string }
   | { kind: 'out-of-attempts'; attempts: number; cause: TaskCause }
   | { kind: 'budget'; used: number; budget: number }
   | { kind: 'rounds'; limit: number; to: string }
@@ -76,6 +92,6 @@ const CAUSES: Partial<Record<Reason['kind'], TaskCause>> = {
 };
 
 export function causeOfReason(reason: Reason): TaskCause | undefined {
-  if (reason.kind === 'out-of-attempts' || reason.kind === 'recorded') return reason.cause;
+  if (reason.kind === 'out-of-attempts' || reason.kind === 'held' || reason.kind === 'recorded') return reason.cause;
   return CAUSES[reason.kind] ?? TASK_CAUSES.find((cause) => cause === reason.kind);
 }

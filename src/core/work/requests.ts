@@ -13,7 +13,6 @@ import {
   causeOf,
   isDone,
   isIn,
-  isOpen,
   isServiceOwned,
   statusOf,
   type Task,
@@ -55,7 +54,7 @@ export interface AddedFromFile {
   status: TaskStatus | null;
 }
 
-export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss'] as const;
+export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss', 'accept'] as const;
 export type TaskAction = (typeof TASK_ACTIONS)[number];
 
 /** Returns the full address that a task for `to` goes to. It may name an agent that does not run yet. */
@@ -153,7 +152,7 @@ export function retryTask(context: TaskContext, before: Task, settings: TaskSett
 export function cancelByPerson(context: TaskContext, task: Task): { text: string } {
   const { id, agent = '' } = task;
   const status = statusOf(task);
-  if (!isOpen(task) && status !== 'skipped') {
+  if (isIn(task, 'ended') && status !== 'skipped') {
     const remedy = status === 'failed' ? `To take it out of Needs You: tx task dismiss ${id}` : '';
     throw new UserError('refused', `Task ${id} has ended: its status is ${status}.`, remedy);
   }
@@ -169,7 +168,7 @@ export function cancelByPerson(context: TaskContext, task: Task): { text: string
 
 export function dismissTask(context: TaskContext, task: Task): { text: string } {
   if (statusOf(task) !== 'failed') {
-    const remedy = isOpen(task) ? `To give it up: tx task cancel ${task.id}` : '';
+    const remedy = !isIn(task, 'ended') ? `To give it up: tx task cancel ${task.id}` : '';
     throw new UserError('refused', `Task ${task.id} has not failed: its status is ${statusOf(task)}.`, remedy);
   }
   withdrawMessages(context, task, 'Its task was dismissed.');

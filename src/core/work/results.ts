@@ -3,13 +3,13 @@ import { withBounds } from '../agent/transitions/process.ts';
 import { withState } from '../messages/message.ts';
 import { type Kept, strandedWords, withKept } from '../worktrees/kept.ts';
 import { isAboutBranch, runAfter } from './branch-results.ts';
-import type { Finding } from './candidate.ts';
+import type { Finding, Verdict } from './candidate.ts';
 import { judge } from './checks.ts';
 import { apply } from './effects.ts';
 import type { JobResult, MovedWork, TaskJobResult } from './job-results.ts';
 import type { Job } from './jobs.ts';
 import { beginReview } from './run-review.ts';
-import { asHalted, failForOutsideCause, withNote } from './run-transitions.ts';
+import { asHalted, failForOutsideCause, withNote, withTestCounts } from './run-transitions.ts';
 import {
   boundsOf,
   hasRunWorktree,
@@ -57,8 +57,9 @@ function keepWorktree(context: RunContext, run: Run, before: RunTask, kept: Extr
 }
 
 function takeSaved(context: RunContext, run: Run, before: RunTask, { work, stranded, folder }: Result<'saved'>): void {
-  // What an agent wrote after its work was merged is no part of the task.
-  const unmerged = isDone(before) ? undefined : work;
+  // What an agent wrote after its work was merged or held is no part of the task.
+  const unmerged =
+    isDone(before) || isIn(before, 'held') || (candidateOf(before)?.wasHeld && isIn(before, 'merging')) ? undefined : work;
   const { base, commit } = unmerged ?? before.run;
   const changes = unmerged?.changes ?? before.changes;
   const { conflicts = before.run.conflicts, kept = [] } = work ?? {};
@@ -76,10 +77,12 @@ function takePrepared(context: RunContext, run: Run, task: RunTask & TaskIn<'pre
   apply(context, prepared, { kind: 'sent', agent: task.run.agent });
 }
 
-function findingOf({ work, stranded, withheld, folder }: Result<'captured'>): Finding | undefined {
-  if (stranded) return { gate: 'stranded', work: stranded, folder };
-  if (withheld.length > 0) return { gate: 'withheld', files: withheld };
-  return work.conflicts.length > 0 ? { gate: 'unresolved', conflicts: work.conflicts } : undefined;
+function findingsOf({ work, stranded, withheld, folder }: Result<'captured'>): Finding[] {
+  return [
+    ...(stranded ? [{ gate: 'stranded', work: stranded, folder } as const] : []),
+    ...(withheld.length > 0 ? [{ gate: 'withheld', files: withheld } as const] : []),
+    ...(work.conflicts.length > 0 ? [{ gate: 'unresolved', conflicts: work.conflicts } as const] : []),
+  ];
 }
 
 /** The commit is recorded before the check runs, so that what a check that is cut off leaves behind never gets into it. */
@@ -87,8 +90,8 @@ function takeCaptured(context: RunContext, run: Run, before: RunTask & TaskIn<'v
   const { base, commit, changes, kept } = result.work;
   const noted = withWork({ ...before, changes }, { base, commit, kept: withKept(before.run.kept, ...kept) });
   const { task } = step(noted, { kind: 'captured', work: { run: run.id, base, commit } }, context.now);
-  const finding = findingOf(result);
-  if (finding && isIn(task, 'verifying')) judge(context, task, { ...finding, outcome: 'failed', commit });
+  const verdicts = findingsOf(result).map((finding): Verdict => ({ ...finding, outcome: 'failed', commit }));
+  if (verdicts.length > 0 && isIn(task, 'verifying')) judge(context, task, verdicts);
   else context.records.putTask(task);
 }
 
@@ -102,7 +105,7 @@ function takeMerge(
   const { base, commit } = candidateOf(task)?.work ?? {};
   if (merge.kind === 'conflicts') {
     const verdict = { gate: 'merge', outcome: 'failed', commit, branch, conflicts: merge.conflicts } as const;
-    return judge(context, withMovedWork(task, merge.moved), verdict);
+    return judge(context, withMovedWork(task, merge.moved), [verdict]);
   }
   const { result } = merge;
   const verdict = {
@@ -113,15 +116,16 @@ function takeMerge(
     isAlone: base === run.tip,
     result,
   } as const;
-  if (merge.kind === 'merge-fails') return judge(context, withMovedWork(task, merge.moved), verdict);
-  judge(context, withWork({ ...task, changes: merge.changes }, { remarks: merge.remarks }), verdict);
-  context.records.putRun({ ...run, landing: { task: task.id, commit: merge.commit } });
+  if (merge.kind === 'merge-fails') return judge(context, withMovedWork(task, merge.moved), [verdict]);
+  judge(context, { ...task, changes: merge.changes }, [verdict]);
+  context.records.putRun({ ...withTestCounts(run, merge.commit, merge.ofRun), landing: { task: task.id, commit: merge.commit } });
 }
 
-function takeClosed(context: RunContext, task: RunTask, { commit, priceUsd }: Result<'closed'>): void {
+function takeClosed(context: RunContext, task: RunTask, { commit, priceUsd, laterWork }: Result<'closed'>): void {
   const { records } = context;
   const hasLaterWork = isDone(task) && commit !== undefined && commit !== task.run.commit;
-  const kept = withKept(task.run.kept, hasLaterWork ? { kind: 'after-report', branch: task.run.branch } : undefined);
+  const branch = hasLaterWork ? task.run.branch : laterWork;
+  const kept = withKept(task.run.kept, branch === undefined ? undefined : { kind: 'after-report', branch });
   noteStopped(context, task);
   records.putTask(withWork(task, { commit, kept, priceUsd, hasWorktree: false }));
   // A night's stopped agents would crowd out the rows that matter. Their tasks' records say where their logs are.
@@ -146,6 +150,16 @@ function takeResultInRun(context: RunContext, run: Run, task: RunTask, job: Job,
       records.putRun(withNote({ ...run, absentTasks }, result));
       return apply(context, task, { kind: 'put-back', why: result });
     }
+    case 'waits-for-held':
+      records.putRun({
+        ...run,
+        absentTasks: [...(run.absentTasks ?? []), ...task.after.filter((id) => !isDone(records.task(id)))],
+      });
+      return apply(context, task, { kind: 'put-back', why: result });
+    case 'examined':
+      return isIn(task, 'verifying')
+        ? judge(context, task, result.verdicts, { needsReview: run.review !== undefined })
+        : undefined;
     case 'located':
       noteStopped(context, task);
       // The branch is about to have the other side in place of the task's own, so that must be known to be unresolved first.
@@ -187,8 +201,8 @@ export function takeResult(context: RunContext, job: Job, result: JobResult): vo
   if (result.kind === 'tried' && task) return records.putTask({ ...task, trials: undefined });
   if (result.kind === 'checked' && task && isIn(task, 'verifying')) {
     const commit = candidateOf(task)?.work?.commit;
-    const verdict = { gate: 'check', outcome: result.result.outcome, commit, result: result.result } as const;
-    return judge(context, task, verdict, { needsReview: run?.review !== undefined });
+    const { changedTests } = result;
+    return judge(context, task, [{ gate: 'check', outcome: result.result.outcome, commit, result: result.result, changedTests }]);
   }
   if (!run) return;
   if (isAboutBranch(result)) records.putRun(runAfter(context, run, result));

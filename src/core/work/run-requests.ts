@@ -3,6 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Openings } from '../sandbox/rules.ts';
 import { counted } from '../text.ts';
 import { apply } from './effects.ts';
+import { mayBeBuiltOn } from './holds.ts';
 import type { Preparation } from './preparation.ts';
 import type { AbsentWork } from './reason.ts';
 import { asPaused, withRunStatus } from './run-transitions.ts';
@@ -50,7 +51,7 @@ export function backlogInOrder(records: RunState, absent: readonly string[] = []
   const rounds = new Map<string, number>();
   const backlog = records.tasks().filter(isInBacklog);
   const isOnBranch = (id: string): boolean => isDone(records.task(id)) && !absent.includes(id);
-  const isMet = (id: string): boolean => isOnBranch(id) || rounds.has(id);
+  const isMet = (id: string): boolean => isOnBranch(id) || mayBeBuiltOn(records, records.task(id)) || rounds.has(id);
   const ready = (): Task[] => backlog.filter(({ id, after }) => !rounds.has(id) && after.every(isMet));
   for (let round = 1, tasks = ready(); tasks.length > 0; round += 1, tasks = ready())
     for (const { id } of tasks) rounds.set(id, round);
@@ -137,6 +138,7 @@ function resume({ records, now }: RunContext, run: Run): string {
     isTipChecked,
     failures: [],
     spared: undefined,
+    reopened: run.status === 'ended' ? undefined : run.reopened,
     absentTasks: undefined,
   });
   return `The run into ${run.branch} goes on.`;

@@ -5,6 +5,7 @@ import { oneLine } from '../text.ts';
 import { cancelTask, failTask } from './abandoning.ts';
 import { assign, consensusOf, followAssignments } from './assignments.ts';
 import { attemptLimitOf, judge } from './checks.ts';
+import { evidenceForReviewer } from './evidence-words.ts';
 import { attemptCountOf } from './gates.ts';
 import type { Review } from './review-record.ts';
 import { DEFAULT_RUN, reviewerOf, type Run, type RunContext, type RunTask, withWork } from './run.ts';
@@ -39,7 +40,7 @@ export function beginReview(context: RunContext, run: Run, task: RunTask): void 
     phase: 'validate',
     round: attemptCountOf(task, { attemptLimit: loop.maxRounds }).attempt,
     seats: [],
-    work: `${text}\nThe change is in your folder, and "git diff ${task.run.base.slice(0, 12)} HEAD" shows it.`,
+    work: `${text}\nThe change is in your folder, and "git diff ${task.run.base.slice(0, 12)} HEAD" shows it.\n${evidenceForReviewer(task)}`,
   };
   const seats = [assign(context, review, loop, reviewerOf(task.run))];
   records.putTask(withWork(task, { review: { ...review, seats }, reviewedReport: report }));
@@ -61,14 +62,16 @@ export function followReview(context: RunContext, run: Run, before: RunTask): vo
   const { agent = '', note = '', task: assigned = '' } = progress.review.seats[0] ?? {};
   const assignment = records.task(assigned);
   const score = consensusOf(progress.review);
-  judge(context, task, {
-    gate: 'review',
-    outcome: score >= loop.consensus ? 'passed' : 'failed',
-    commit: candidateOf(task)?.work?.commit,
-    reviewer: agent,
-    score,
-    needed: loop.consensus,
-    note: oneLine(note, 1000),
-    file: assignment && lastReportOf(assignment)?.file,
-  });
+  judge(context, task, [
+    {
+      gate: 'review',
+      outcome: score >= loop.consensus ? 'passed' : 'failed',
+      commit: candidateOf(task)?.work?.commit,
+      reviewer: agent,
+      score,
+      needed: loop.consensus,
+      note: oneLine(note, 1000),
+      file: assignment && lastReportOf(assignment)?.file,
+    },
+  ]);
 }

@@ -1,4 +1,5 @@
 // The changes to a run's record, and what becomes of tasks that fail for a cause which is not theirs.
+import type { CheckResult } from '../check.ts';
 import { failTask } from './abandoning.ts';
 import { apply } from './effects.ts';
 import type { OutsideCause } from './reason.ts';
@@ -6,6 +7,7 @@ import { FAILURES_IN_A_ROW, type Run, type RunContext, type RunFact } from './ru
 import { causeOf, type OpenTask } from './task.ts';
 
 const KEPT_NOTES = 20;
+const KEPT_TEST_COUNTS = 50;
 
 export const withRunStatus = (run: Run, status: Run['status'], now: number): Run => ({
   ...run,
@@ -18,6 +20,19 @@ export const withRunStatus = (run: Run, status: Run['status'], now: number): Run
   isArchived: undefined,
   hasMergeWorktree: status !== 'ended',
 });
+
+/** A run that was opened again only for a person's decision ends as it had, without a second announcement. */
+export function asEnded(run: Run, now: number): Run {
+  const ended = withRunStatus(run, 'ended', now);
+  const { endedAt, isReportRead } = run.reopened ?? {};
+  return endedAt === undefined ? ended : { ...ended, since: endedAt, isReportRead, isUnannounced: undefined };
+}
+
+export function withTestCounts(run: Run, commit: string, result: CheckResult): Run {
+  const { tests, command } = result;
+  if (!tests || command !== run.check.command) return run;
+  return { ...run, testCounts: [...(run.testCounts ?? []), { commit, tests }].slice(-KEPT_TEST_COUNTS) };
+}
 
 export const asPaused = (run: Run, pauseCause: Run['pauseCause'], halt: RunFact | undefined, now: number): Run => ({
   ...withRunStatus(run, 'paused', now),

@@ -1,8 +1,12 @@
 // What a run keeps in the record of a task that it has taken.
-import type { Remark } from './remarks.ts';
-import type { Review } from './review-record.ts';
 import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept } from '../worktrees/kept.ts';
+import type { Review } from './review-record.ts';
+
+export type Remark =
+  | { kind: 'no-change' }
+  | { kind: 'check-files' | 'deleted-tests' | 'shorter-tests'; paths: string[] }
+  | { kind: 'recorded'; text: string };
 
 export interface RunWork {
   /** The run that has it, or that had it last. */
@@ -15,6 +19,8 @@ export interface RunWork {
   branch: string;
   /** The commit of the run's branch that the work is on top of. */
   base: string;
+  /** The held tasks whose work is in `base` too, in order. */
+  builtOn?: string[];
   /** The commit on its own branch that has its work. */
   commit?: string;
   /** Release 40b99d3 has stored here what it copied or set up. A worktree's own record now has that. */
@@ -32,6 +38,7 @@ export interface RunWork {
   /** These are the run's limits, for a task that has none of its own. */
   maxAttempts?: number;
   tokenBudget?: number;
+  mayChangeTests?: boolean;
   /** Its time counts from then. Time spent waiting moves this on. */
   clockFrom: number;
   /** Whether it was parked when the run ended or reached a limit. An answer then still lets it finish. */
@@ -41,6 +48,7 @@ export interface RunWork {
 
   /** These are for the report. */
   questions?: string[];
+  /** Only an earlier release has stored these. The verdicts now have such facts. */
   remarks?: Remark[];
   /** Where its work is that is not in its commit. This stays when a later run takes the task. */
   kept?: Kept[];

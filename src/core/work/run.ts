@@ -1,6 +1,6 @@
 // The record of a run. Each task that the run takes keeps its own part, in `task.run`.
 import type { Bounds } from '../agent/agent.ts';
-import { type Check, type CheckResult, commandFromTop } from '../check.ts';
+import { type TestCounts, type Check, type CheckResult, commandFromTop } from '../check.ts';
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
 import type { AbsentWork, OutsideCause, RunLimit } from './reason.ts';
@@ -49,6 +49,9 @@ export interface RunSettings {
   maxAttempts?: number;
   /** Whether to go on although the check fails on the branch, as when the first task is to mend that. */
   mayStartFailing?: boolean;
+  mayChangeTests?: boolean;
+  /** These pathspecs name tests that lie outside the usual places. */
+  testPaths?: string[];
 }
 
 /** The tasks that have failed one after the other for the same outside cause. */
@@ -106,6 +109,10 @@ export interface Run extends RunSettings {
   landing?: { task: string; commit: string };
   /** The tasks that are done, but whose work the branch was found not to have. Those that come after them wait. */
   absentTasks?: string[];
+  /** What its check has counted at the latest commits of its branch, with which a task's work is compared. */
+  testCounts?: { commit: string; tests: TestCounts }[];
+  /** It had ended, and goes on only for what a person has decided since. `latest` is the later run whose place it takes meanwhile. */
+  reopened?: { endedAt: number; isReportRead?: boolean; latest?: string };
   /** Whether the worktree in which it merges may exist. */
   hasMergeWorktree: boolean;
 

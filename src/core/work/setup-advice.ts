@@ -111,6 +111,7 @@ export function runCommandOf(run: RunSettings, now: number): string {
   return [
     'tx run',
     ...(run.sandbox ? [] : ['--no-sandbox']),
+    ...(run.mayChangeTests ? ['--may-change-tests'] : []),
     ...(run.sandbox?.network ? ['--network'] : []),
     ...options.flatMap(([name, value]) => (value === undefined ? [] : `${name} ${shellWord(String(value))}`)),
   ].join(' ');

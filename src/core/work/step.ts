@@ -1,7 +1,7 @@
 // The state machine of a task. Nothing else changes a task's owner, phase, agent or attempts.
 import { startOf } from '../text.ts';
 import type { Attempt, Candidate, Report, Verdict } from './candidate.ts';
-import { attemptCountOf, type Rules, rulingOn } from './gates.ts';
+import { type AttemptCount, attemptCountOf, type Rules, rulingOn } from './gates.ts';
 import type { Reason } from './reason.ts';
 import type { RunWork } from './run-work.ts';
 import {
@@ -18,7 +18,6 @@ import {
   type Task,
   type TaskIn,
 } from './task.ts';
-import type { AttemptCount } from './verdict-words.ts';
 
 export type WorkEvent =
   // These come from a person, or from the tasks that it waits for.
@@ -34,7 +33,7 @@ export type WorkEvent =
   /** Another machine or a coordinator has had the task, and has dealt with its report. */
   | { kind: 'reported-elsewhere'; agent: string | undefined; report: Report; isSuccess: boolean }
   | { kind: 'captured'; work: NonNullable<Candidate['work']> }
-  | { kind: 'judged'; verdict: Verdict; rules: Rules; isRemembered: boolean }
+  | { kind: 'judged'; verdicts: Verdict[]; rules: Rules; isRemembered: boolean }
   | { kind: 'abandoned'; outcome: 'failed' | 'cancelled'; why: Reason }
   // These come from a coordinator, whose task begins again with each attempt at its request.
   | { kind: 'leased'; agent: string; isSent: boolean }
@@ -46,14 +45,15 @@ export type WorkEvent =
   | { kind: 'parked'; on: Parked['on']; cli: string }
   | { kind: 'resumed' }
   | { kind: 'put-back'; why: Reason }
-  | { kind: 'landed'; run: string };
+  | { kind: 'held'; why: Reason }
+  | { kind: 'accepted' | 'landed'; run: string };
 
-const ANY_PHASE = [...OPEN_PHASES, 'ended'] as const;
+const ANY_PHASE = [...OPEN_PHASES, 'held', 'ended'] as const;
 const WITH_CANDIDATE = ['verifying', 'reviewing', 'merging'] as const;
 
 /** The compiler refuses an event for a task that is not known to be in one of its phases. */
 export const MAY_HAPPEN_IN = {
-  retried: ['waiting', 'preparing', 'sent', 'ended'],
+  retried: ['waiting', 'preparing', 'sent', 'held', 'ended'],
   'check-retried': ['verifying', 'ended'],
   unblocked: ['ended'],
   'agent-stopped': ['waiting', 'sent'],
@@ -79,6 +79,8 @@ export const MAY_HAPPEN_IN = {
   resumed: OPEN_PHASES,
   // A task that has failed goes back when the cause turns out not to be its own.
   'put-back': ANY_PHASE,
+  held: ['merging'],
+  accepted: ['held'],
   // Work that is on the branch is done, even if a person has cancelled it at the last moment.
   landed: ANY_PHASE,
 } as const satisfies Record<WorkEvent['kind'], readonly OwnPhase['is'][]>;
@@ -88,7 +90,7 @@ export type TaskFor<Event extends Pick<WorkEvent, 'kind'>> = TaskIn<(typeof MAY_
 /** What a step asks of the messages and the agents. `effects.ts` carries these out. */
 export type Effect =
   | { kind: 'send' | 'withdraw-messages' | 'release-agent' | 'take-from-agent' | 'tell-requester' | 'await-check' | 'pass-on' }
-  | { kind: 'send-back'; verdict: Verdict; count: AttemptCount };
+  | { kind: 'send-back'; verdicts: Verdict[]; count: AttemptCount };
 
 export interface Step {
   task: Task;
@@ -154,14 +156,14 @@ function unparked(task: Task, now: number): Task {
 }
 
 function enter(task: Task, phase: OwnPhase, now: number): Task {
-  const outcome = phase.is === 'ended' ? phase.outcome : undefined;
+  const outcome = phase.is === 'ended' ? phase.outcome : phase.is === 'held' ? phase.is : undefined;
   return {
     ...unparked(outcome ? withAttemptEnded(task, now) : task, now),
     phase,
     since: now,
     trials: outcome || phase.is === 'waiting' ? undefined : task.trials,
     dismissed: outcome === 'failed' && isServiceOwned(task) ? true : undefined,
-    isUnannounced: outcome === 'done' || outcome === 'failed' ? true : undefined,
+    isUnannounced: outcome === 'done' || outcome === 'failed' || outcome === 'held' ? true : undefined,
   };
 }
 
@@ -173,7 +175,7 @@ const endedByReport = (task: Task, isSuccess: boolean, now: number): Task =>
 /** A claim of success is held back until the task's check, if it has one, has passed. */
 function onClaim(task: Task, now: number): Step {
   if (!task.check) return { task: endedByReport(task, true, now), effects: effects('release-agent', 'pass-on') };
-  return alone(enter(task, { is: 'verifying', candidate: candidateOf(task)?.report.id ?? '' }, now));
+  return alone(enter(task, { is: 'verifying', candidate: candidateIdOf(task) }, now));
 }
 
 function onReported(before: Task, report: Report, isSuccess: boolean, now: number): Step {
@@ -187,15 +189,23 @@ const abandoned = (task: Task, outcome: Outcome, why: Reason, now: number): Step
   effects: effects('withdraw-messages', 'take-from-agent', 'tell-requester'),
 });
 
-function onJudged(before: Task, { verdict, rules, isRemembered }: Extract<WorkEvent, { kind: 'judged' }>, now: number): Step {
-  const task = withLastCandidate(before, ({ verdicts }) => ({ verdicts: [...verdicts, verdict] }));
-  const ruling = rulingOn(task, verdict, rules);
+const candidateIdOf = (task: Task): string => candidateOf(task)?.report.id ?? '';
+
+const held = (task: Task, why: Reason, now: number): Step => ({
+  task: enter(task, { is: 'held', candidate: candidateIdOf(task), why }, now),
+  effects: effects('withdraw-messages', 'release-agent'),
+});
+
+function onJudged(before: Task, { verdicts, rules, isRemembered }: Extract<WorkEvent, { kind: 'judged' }>, now: number): Step {
+  const task = withLastCandidate(before, (candidate) => ({ verdicts: [...candidate.verdicts, ...verdicts] }));
+  const ruling = rulingOn(task, verdicts, rules);
   switch (ruling.is) {
+    case 'held':
+      return held(task, ruling.why, now);
+    case 'verifying':
     case 'reviewing':
     case 'merging':
-      return alone(
-        isIn(task, ruling.is) ? task : enter(task, { is: ruling.is, candidate: candidateOf(task)?.report.id ?? '' }, now),
-      );
+      return alone(isIn(task, ruling.is) ? task : enter(task, { is: ruling.is, candidate: candidateIdOf(task) }, now));
     case 'done':
       return { task: endedByReport(task, true, now), effects: effects('release-agent', 'pass-on') };
     case 'failed':
@@ -204,7 +214,10 @@ function onJudged(before: Task, { verdict, rules, isRemembered }: Extract<WorkEv
       const ended = withAttemptEnded(task, now);
       // An agent that does not know the task needs the whole of it, and not only the verdict.
       if (!isRemembered) return { task: enter(ended, { is: 'sent' }, now), effects: effects('release-agent', 'send') };
-      return { task: working(ended, now), effects: [{ kind: 'send-back', verdict, count: attemptCountOf(task, rules) }] };
+      return {
+        task: working(ended, now),
+        effects: [{ kind: 'send-back', verdicts: ruling.verdicts, count: attemptCountOf(task, rules) }],
+      };
     }
   }
 }
@@ -233,7 +246,7 @@ function onEvent(task: Task, event: WorkEvent, now: number): Step {
       );
     case 'approval': {
       if (event.isApproved) return onClaim(task, now);
-      const candidate = candidateOf(task)?.report.id ?? '';
+      const candidate = candidateIdOf(task);
       return alone(enter(task, { is: 'verifying', candidate, why: { kind: 'check-not-approved' } }, now));
     }
     case 'unblocked':
@@ -283,6 +296,20 @@ function onEvent(task: Task, event: WorkEvent, now: number): Step {
       return alone(unparked(task, now));
     case 'put-back':
       return onPutBack(task, event.why, now);
+    case 'held':
+      return held(task, event.why, now);
+    case 'accepted': {
+      const merging = enter(
+        withLastCandidate(task, () => ({ wasHeld: true })),
+        { is: 'merging', candidate: candidateIdOf(task) },
+        now,
+      );
+      return alone({
+        ...merging,
+        owner: { kind: 'run', id: event.run },
+        run: task.run && { ...task.run, id: event.run, hasWorktree: true },
+      });
+    }
     case 'landed': {
       const done = { ...enter(task, { is: 'ended', outcome: 'done' }, now), owner: { kind: 'run', id: event.run } } as const;
       return { task: done, effects: effects('withdraw-messages', 'release-agent') };

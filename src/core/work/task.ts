@@ -14,7 +14,7 @@ export const OUTCOMES = ['done', 'failed', 'skipped', 'cancelled'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 export const OPEN_STATUSES = ['queued', 'active', 'checking', 'merging'] as const;
 /** This is what a person and the JSON documents are told. It follows from the phase. */
-export type TaskStatus = (typeof OPEN_STATUSES)[number] | Outcome;
+export type TaskStatus = (typeof OPEN_STATUSES)[number] | 'held' | Outcome;
 
 /** A task's text and each report are kept up to this length, since the whole record is written at each change. */
 export const KEPT_TEXT_LIMIT = 4000;
@@ -34,6 +34,8 @@ export type OwnPhase =
   | { is: 'verifying'; candidate: string; why?: Reason }
   | { is: 'reviewing'; candidate: string }
   | { is: 'merging'; candidate: string }
+  /** Its work waits beside the run's branch for a person's decision. It is not open, as nothing moves it on by itself. */
+  | { is: 'held'; candidate: string; why: Reason }
   | { is: 'ended'; outcome: Outcome; why?: Reason };
 
 /** A parked task does not count towards its run's number of agents, and its time stands still. */
@@ -79,6 +81,14 @@ export interface Changes {
   /** Only the first files are listed, and `count` is that of all. */
   files?: ChangedFile[];
   count?: number;
+  lines?: { added: number; removed: number };
+}
+
+/** By day nothing is committed for a check, so we can only tell which tests have changed while the task was worked on. */
+export interface TestsByDay {
+  /** The commit that was checked out when the task began, and a stamp of each test that then differed from it. */
+  head: string;
+  stamps: Record<string, string>;
 }
 
 export interface Task {
@@ -113,6 +123,7 @@ export interface Task {
   /** The folder in which its agent worked, as a path from the workspace's root if it lies there. */
   folder?: string;
   changes?: Changes;
+  testsAtStart?: TestsByDay;
   run?: RunWork;
   /** The tool calls that its agents were denied in a run. */
   denied?: string[];
@@ -127,7 +138,9 @@ export interface Task {
   since: number;
   /** Whether the task has failed, and no longer needs a person. */
   dismissed?: boolean;
-  /** Whether the task has ended, and listeners have yet to hear of that. */
+  /** Whether a person has accepted its work. */
+  isReviewed?: boolean;
+  /** Whether the task has ended or is held, and listeners have yet to hear of that. */
   isUnannounced?: boolean;
   /** The mesh that will have finished once none of its tasks is open. It is set by the completion agent's report. */
   finishesMesh?: string;
@@ -170,7 +183,7 @@ export const phaseOf = ({ phase }: Task): OwnPhase => (phase.is === 'parked' ? p
 export const isIn = <Name extends PhaseName>(task: Task, ...names: readonly Name[]): task is TaskIn<Name> =>
   names.some((name) => name === phaseOf(task).is);
 
-export const isOpen = (task: Task): task is OpenTask => task.phase.is !== 'ended';
+export const isOpen = (task: Task): task is OpenTask => !isIn(task, 'held', 'ended');
 
 export const isOpenStatus = (status: TaskStatus): boolean => OPEN_STATUSES.some((open) => open === status);
 
@@ -182,6 +195,7 @@ const STATUS_OF_PHASE = {
   verifying: 'checking',
   reviewing: 'checking',
   merging: 'merging',
+  held: 'held',
 } as const;
 
 export function statusOf(task: Task): TaskStatus {
@@ -203,9 +217,9 @@ export const isServiceOwned = ({ owner }: Pick<Task, 'owner'>): boolean =>
   owner.kind === 'coordinator' || owner.kind === 'review';
 
 export const needsPerson = (task: Task): boolean =>
-  statusOf(task) === 'failed' ? !task.dismissed : isOpen(task) && causeOf(task) !== undefined;
+  statusOf(task) === 'failed' ? !task.dismissed : !isIn(task, 'ended') && causeOf(task) !== undefined;
 
-export const isVerified = (task: Task): boolean => isDone(task) && lastCheckOf(task.attempts.at(-1))?.outcome === 'passed';
+export const hasPassedCheck = (task: Task): boolean => isDone(task) && lastCheckOf(task.attempts.at(-1))?.outcome === 'passed';
 
 export const isBeingCounted = ({ periods }: Task): boolean => periods.some(({ isCounted }) => !isCounted);
 

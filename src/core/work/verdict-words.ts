@@ -3,8 +3,10 @@ import type { CheckResult } from '../check.ts';
 import { type AgentPaths, INLINE_CHARACTERS, safeLine } from '../messages/prompts.ts';
 import { oneLine, shellWord } from '../text.ts';
 import { conflictAdvice, pathsOf } from '../worktrees/conflicts.ts';
-import type { Withheld } from '../worktrees/kept.ts';
+import { strandedWords, type Withheld } from '../worktrees/kept.ts';
 import type { Verdict } from './candidate.ts';
+import { objectionWords } from './evidence-words.ts';
+import { type AttemptCount, objectionsIn } from './gates.ts';
 import type { Task } from './task.ts';
 
 /** However long the paths are, this much of a check's output is typed. */
@@ -40,8 +42,15 @@ export function refusalWords(verdict: Verdict | undefined): string | undefined {
   if (!verdict || verdict.outcome === 'passed') return undefined;
   switch (verdict.gate) {
     case 'check':
-    case 'stranded':
+    case 'shows-change':
       return undefined;
+    case 'stranded':
+      return `It cannot be merged whole, because ${strandedWords(verdict.work)}. That work is kept in ${verdict.folder}.`;
+    case 'any-work':
+    case 'only-work':
+    case 'check-strength':
+    case 'earlier-tests':
+      return objectionWords(verdict);
     case 'withheld':
       return withheldWords(verdict.files);
     case 'unresolved': {
@@ -88,22 +97,28 @@ function circumstanceOf(verdict: Verdict): string {
     : "That was together with other tasks' work, which is now in your folder too.";
 }
 
-export interface AttemptCount {
-  attempt: number;
-  limit: number;
-}
-
 /** Text that quoted our marker could pass for the receipt of another message. */
 const withoutMarkers = (text: string): string => text.replaceAll('[tx ', '[tx-');
 
+export const objectionsWords = (objections: readonly Verdict[]): string => objections.map(refusalWords).join(' ');
+
+/** A model that is given a way to give up cheats far less often. */
+const WAY_TO_GIVE_UP = 'If the task or a test is wrong, add --status blocked, and say why.';
+
 /** Tells an agent that its claim did not hold. It names the task in full, as a reset may have come in between. */
-export function sendBackText(task: Task, verdict: Verdict, count: AttemptCount, paths: AgentPaths): string {
+export function sendBackText(task: Task, verdicts: readonly Verdict[], count: AttemptCount, paths: AgentPaths): string {
   const name = `${task.id} ("${safeLine(task.headline, 50)}")`;
   const attempt = `in attempt ${count.attempt} of ${count.limit}`;
   const again = `run \`${shellWord(paths.tx)} done --task ${task.id}\` again.`;
-  if (!('result' in verdict))
-    return `Task ${name} was not merged, ${attempt}. ${safeLine(withoutMarkers(adviceOn(verdict, paths)), 450)} Then ${again}`;
-
+  const advice = withoutMarkers(verdicts.map((each) => adviceOn(each, paths)).join(' '));
+  const [verdict] = verdicts;
+  if (objectionsIn(verdicts).length > 0) {
+    const text = (found: string): string =>
+      `Task ${name} was not merged. ${found} Undo that, mend the code if it then fails, and ${again} If the task needs it, keep it and add your reason in quotes, for the user to decide. ${WAY_TO_GIVE_UP}`;
+    return text(safeLine(advice, Math.max(INLINE_CHARACTERS - MARKER_CHARACTERS - text('').length, LEAST_OUTPUT_CHARACTERS)));
+  }
+  if (!verdict || !('result' in verdict))
+    return `Task ${name} was not merged, ${attempt}. ${safeLine(advice, 450)} Then ${again}`;
   const { result } = verdict;
   const text = (output: string): string =>
     [
@@ -112,7 +127,8 @@ export function sendBackText(task: Task, verdict: Verdict, count: AttemptCount, 
       circumstanceOf(verdict),
       output ? `Its output ends: «${output}»` : 'It printed nothing.',
       result.file && output ? `All of it is in ${paths.messages}/${result.file}` : '',
-      `Mend the cause, then ${again}`,
+      `Do not weaken tests. Mend the cause, then ${again}`,
+      WAY_TO_GIVE_UP,
     ]
       .filter(Boolean)
       .join(' ');

@@ -1,13 +1,13 @@
 // Lists who needs a person, and what can be done about each. The status bar, the Needs You view and a key lead here.
 import * as vscode from 'vscode';
 import { byWait, cannotPass, type Need, needsOf } from '../../core/views/needs.ts';
+import type { TaskView } from '../../core/views/tasks.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel } from '../safe-text.ts';
 import { type StepCommand, stepCommandsFor } from '../step-commands.ts';
 import { sourceOf, type Target } from '../target.ts';
 import { NEED_ICONS } from '../views/need-rows.ts';
 import { TASK_OFFERS } from '../views/task-rows.ts';
-import type { TaskView } from '../../core/views/tasks.ts';
 import { mention } from './outcomes.ts';
 
 const choice = (title: string, command: string, icon: string): StepCommand => ({ title, command, icon });
@@ -15,6 +15,7 @@ const choice = (title: string, command: string, icon: string): StepCommand => ({
 function taskChoices(task: TaskView): StepCommand[] {
   const offers: [keyof typeof TASK_OFFERS, StepCommand][] = [
     ['approve', choice('Approve Checks', 'approveChecks', 'workspace-trusted')],
+    ['accept', choice('Accept', 'acceptTask', 'check')],
     ['retry', choice('Retry', 'retryTask', 'refresh')],
     ['dismiss', choice('Dismiss', 'dismissTask', 'bell-slash')],
     ['cancel', choice('Cancel Task', 'cancelTask', 'close')],

@@ -74,6 +74,7 @@ export function registerCommands(
     sendTask: inEngine('sendTask'),
     sendSelection: inEngine('sendSelection'),
     sendDocument: inEngine('sendDocument'),
+    acceptTask: inEngine('acceptTasks'),
     retryTask: inEngine('retryTask'),
     dismissTask: inEngine('dismissTask'),
     openChanges: inEngine('openChanges'),

@@ -4,9 +4,9 @@ import { runsInTmux } from '../../actions/table.ts';
 import { findTask } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
-import type { TaskAction } from '../../core/work/requests.ts';
 import { statusWords, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
+import type { TaskAction } from '../../core/work/requests.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';
@@ -56,10 +56,18 @@ export async function openTask(fleet: Fleet, documents: Documents, targets: Targ
 const request = (action: TaskAction, { id, source }: From<TaskView>, to?: string): Promise<Outcome> =>
   source.host.client.call('actOnTask', { action, id, to }).catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }));
 
-async function actOnTasks(fleet: Fleet, targets: Target[], action: 'cancel' | 'dismiss', title: string): Promise<void> {
+async function actOnTasks(
+  fleet: Fleet,
+  targets: Target[],
+  action: 'accept' | 'cancel' | 'dismiss',
+  title: string,
+): Promise<void> {
   const tasks = await chooseTasks(fleet, targets, title, TASK_OFFERS[action]);
   if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => request(action, task))));
 }
+
+export const acceptTasks = (fleet: Fleet, targets: Target[]): Promise<void> =>
+  actOnTasks(fleet, targets, 'accept', 'Accept Task');
 
 export const cancelTasks = (fleet: Fleet, targets: Target[]): Promise<void> =>
   actOnTasks(fleet, targets, 'cancel', 'Cancel Task');

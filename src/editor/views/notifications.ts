@@ -32,6 +32,8 @@ const buttonsOf = (steps: readonly StepCommand[]): Buttons =>
 
 function taskButtons(task: TaskView | undefined): Buttons {
   if (task?.reason === 'check-not-approved') return { Review: 'approveChecks', Open: 'openTask' };
+  // A held task is decided on with its evidence in view.
+  if (task?.status === 'held') return { Open: 'openTask' };
   const giveUp: Buttons = task?.status === 'failed' ? { Dismiss: 'dismissTask' } : { 'Cancel Task': 'cancelTask' };
   return { Open: 'openTask', Retry: 'retryTask', ...giveUp };
 }

@@ -18,6 +18,7 @@ const STATUS_ICONS: Record<TaskStatus, Icon> = {
   active: { icon: 'zap', colour: 'charts.blue' },
   checking: { icon: 'beaker', colour: 'charts.blue' },
   merging: { icon: 'git-merge', colour: 'charts.blue' },
+  held: { icon: 'law', colour: 'charts.yellow' },
   done: { icon: 'check' },
   failed: { icon: 'error', colour: 'charts.red' },
   skipped: { icon: 'debug-step-over', colour: 'disabledForeground' },
@@ -31,9 +32,10 @@ const isWaitingForYou = ({ needsYou, run }: TaskView): boolean => needsYou || ru
 /** A task whose worktree is being set up is still queued, and yet under way. */
 const hasBegun = ({ status, run, request }: TaskView): boolean => status !== 'queued' || Boolean(run?.stage ?? request);
 
-/** Only a task whose check has passed is green. */
+/** Only a task whose check has passed is green, and only a verified one has the seal. */
 export function taskIcon(task: TaskView): Icon {
-  if (task.status === 'done' && task.check?.passed) return { icon: 'verified-filled', colour: 'charts.green' };
+  if (task.status === 'done' && task.check?.passed)
+    return { icon: task.verified ? 'verified-filled' : 'pass', colour: 'charts.green' };
   return isWaitingForYou(task) && isOpenStatus(task.status)
     ? { icon: 'warning', colour: 'charts.yellow' }
     : STATUS_ICONS[task.status];
@@ -42,10 +44,11 @@ export function taskIcon(task: TaskView): Icon {
 /** Says which of a row's buttons are worth offering for a task. The owner may still refuse one, and then says why. */
 export const TASK_OFFERS = {
   retry: ({ status, reason, from }: TaskView): boolean =>
-    !isService(from) && (status === 'failed' || status === 'cancelled' || reason === 'agent-stopped'),
+    !isService(from) && (status === 'failed' || status === 'held' || status === 'cancelled' || reason === 'agent-stopped'),
   assign: ({ status, agent, from, run }: TaskView): boolean =>
     !isService(from) && !run?.stage && status === 'queued' && agent === null,
-  cancel: (task: TaskView): boolean => isOpenStatus(task.status) || task.status === 'skipped',
+  cancel: (task: TaskView): boolean => isOpenStatus(task.status) || task.status === 'held' || task.status === 'skipped',
+  accept: ({ status, heldWith }: TaskView): boolean => status === 'held' && heldWith === undefined,
   dismiss: ({ status, needsYou }: TaskView): boolean => status === 'failed' && needsYou,
   changes: ({ filesChanged }: TaskView): boolean => filesChanged !== null,
   approve: ({ reason }: TaskView): boolean => reason === 'check-not-approved',

@@ -9,6 +9,7 @@ import type { Task } from '../../core/work/task.ts';
 import { undoCheck } from '../../git/own-changes.ts';
 import { Repository } from '../../git/repository.ts';
 import { removeSides } from '../../git/resolving.ts';
+import { testsChangedSince } from '../../git/tests-by-day.ts';
 import { Worktree } from '../../git/worktree.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
 import { isWorktreeFolder } from '../../storage/worktree-folders.ts';
@@ -82,5 +83,10 @@ export async function checkOutsideRun(
     );
   const ran = await (kind === 'trial' ? deps.checkTurns.take(checkOnce) : deps.checkTurns.withRepeat(checkOnce, true));
   signal.throwIfAborted();
-  return kind === 'trial' ? answerTrial(deps, task, ran) : { kind: 'checked', result: withOwnOutput(deps, task, ran) };
+  if (kind === 'trial') return answerTrial(deps, task, ran);
+  const { folder = '', testsAtStart } = lastWorkOn(deps, task);
+  const { workspace, config } = deps;
+  const changedTests =
+    testsAtStart && (await testsChangedSince(workspace, resolve(workspace.root, folder), config.policy.testPaths, testsAtStart));
+  return { kind: 'checked', result: withOwnOutput(deps, task, ran), changedTests };
 }

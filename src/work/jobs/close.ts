@@ -1,6 +1,6 @@
 // The jobs that put a task away: one saves all that its worktree has, and only then does the other remove it.
 import type { TaskJobResult } from '../../core/work/job-results.ts';
-import { isDone } from '../../core/work/task.ts';
+import { isDone, isIn } from '../../core/work/task.ts';
 import { readRecord } from '../../git/file-record.ts';
 import { keptFilesOf } from '../../git/kept-files.ts';
 import { Worktree } from '../../git/worktree.ts';
@@ -21,11 +21,24 @@ export async function save(job: TaskJobContext): Promise<TaskJobResult> {
 
 /** Deletes the task's branch unless it has work that is not merged, and returns its tip if it stays. */
 async function dropSpentBranch({ run, task, repository }: TaskJobContext): Promise<string | undefined> {
-  const { branch, commit } = task.run;
+  const { branch, base, commit } = task.run;
   const tip = await repository.tipOf(branch);
   if (tip === undefined) return undefined;
-  const isSpent = (isDone(task) && tip === commit) || (await repository.isAncestor(tip, run.tip));
+  const isSpent =
+    (isDone(task) && tip === commit) ||
+    (tip === base && Boolean(task.run.builtOn?.length)) ||
+    (await repository.isAncestor(tip, run.tip));
   return isSpent && (await repository.deleteBranch(branch, tip)) ? undefined : tip;
+}
+
+/** A held task's branch must have the very commit that the person decides on. Returns the branch with what its agent wrote later. */
+async function setLaterWorkAside({ task, repository }: TaskJobContext): Promise<string | undefined> {
+  const { branch, commit } = task.run;
+  const tip = isIn(task, 'held') ? await repository.tipOf(branch) : undefined;
+  if (tip === undefined || commit === undefined || tip === commit || (await repository.checkoutOf(branch))) return undefined;
+  const aside = await repository.keepOnBranch(tip, branch);
+  await repository.moveBranch(branch, commit, tip);
+  return aside;
 }
 
 export async function close(job: TaskJobContext): Promise<TaskJobResult> {
@@ -35,5 +48,6 @@ export async function close(job: TaskJobContext): Promise<TaskJobResult> {
   if (statOf(tipFolderOf(job))) await Worktree.discard(repository, tipFolderOf(job));
   if (task.run.hasUnsavedWork) return { kind: 'closed', commit: task.run.commit, priceUsd };
   await Worktree.discard(repository, folderOf(job));
-  return { kind: 'closed', commit: await dropSpentBranch(job), priceUsd };
+  const laterWork = await setLaterWorkAside(job);
+  return { kind: 'closed', commit: await dropSpentBranch(job), priceUsd, laterWork };
 }

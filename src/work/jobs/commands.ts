@@ -77,12 +77,15 @@ export async function runCheckOfRun(job: JobContext, worktree: Worktree, check: 
   return unlessDiskFull(await runCheck(job, worktree, { ...check, folder: run.check.folder }, confinement), deps.workspace);
 }
 
+/** `ofRun` is the result of the run's check, where the task's own has followed that. */
+export type TaskChecks = JudgedCommand & { ofRun?: CheckResult };
+
 /** Runs the run's check, and then the task's own. Returns the first that fails, or else the last. */
-export async function runTaskChecks(job: TaskJobContext, worktree: Worktree): Promise<JudgedCommand> {
+export async function runTaskChecks(job: TaskJobContext, worktree: Worktree): Promise<TaskChecks> {
   const { run, task } = job;
   const ran = await runCheckOfRun(job, worktree, run.check);
   const own = task.check?.command === run.check.command ? undefined : task.check;
-  return own && ran.result.outcome === 'passed' ? runCheckOfRun(job, worktree, own) : ran;
+  return own && ran.result.outcome === 'passed' ? { ...(await runCheckOfRun(job, worktree, own)), ofRun: ran.result } : ran;
 }
 
 /** Each check of a task keeps its own output. */

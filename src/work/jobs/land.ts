@@ -54,7 +54,7 @@ export async function verify(job: JobContext): Promise<BranchJobResult> {
       fact: { ...failureAt(job, place, tried), needs, command: await commandWithSetup(job, place.commit) },
     };
   if (existing === undefined) await repository.moveBranch(run.branch, place.commit);
-  return { kind: 'verified', place, hasPassed };
+  return { kind: 'verified', place, result: tried.result };
 }
 
 /** Moves the branch to a commit that has been checked, unless an earlier supervisor has done so. */

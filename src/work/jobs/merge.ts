@@ -1,39 +1,23 @@
 // The job that puts a task's work on top of the run's branch, and checks the result in a fresh checkout.
 import { hasAttemptLeft } from '../../core/work/checks.ts';
 import type { BranchJobResult, MovedWork, TaskJobResult } from '../../core/work/job-results.ts';
-import { type FileChange, type Remark, remarksOn } from '../../core/work/remarks.ts';
-import { filesChanged, growthOfFiles, listedChanges } from '../../git/changes.ts';
+import { candidateOf } from '../../core/work/task.ts';
+import { changesBetween } from '../../git/changes.ts';
 import { watchForBuildOutput } from '../../git/kept-files.ts';
 import type { AppliedWork } from '../../git/merging.ts';
 import { moveWorktree } from '../../git/own-changes.ts';
 import { showConflicts } from '../../git/resolving.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
-import type { JudgedCommand } from '../../system/shell-command.ts';
-import { runTaskChecks, setUp, setUpForAgent, withOwnOutput } from './commands.ts';
+import { runTaskChecks, setUp, setUpForAgent, type TaskChecks, withOwnOutput } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
 import { moveOfBranch } from './land.ts';
 import { faultOfTip } from './trying.ts';
 import { applyToTip, asTasksOwn, freeMergeFolder, freshWorktree, openWorktreeOf, saveWork } from './worktrees.ts';
 
-async function remarksOnCommit(job: TaskJobContext, files: Omit<FileChange, 'growth'>[], commit: string): Promise<Remark[]> {
-  const { run, task, repository } = job;
-  const growth = await growthOfFiles(repository, run.tip, commit);
-  const prefix = run.check.folder ? `${run.check.folder}/` : '';
-  const packageJson = `${prefix}package.json`;
-  const before = await repository.fileAt(run.tip, packageJson);
-  const after = files.some(({ path }) => path === packageJson) ? await repository.fileAt(commit, packageJson) : before;
-  return remarksOn(
-    files.map((file) => ({ ...file, growth: growth.get(file.path) ?? 0 })),
-    [run.check.command, task.check?.command ?? ''],
-    { before, after },
-    prefix,
-  );
-}
-
 /** Gives the task's own worktree the merged result, so that its agent meets what the merge has met. */
 async function moveWorkOnto(job: TaskJobContext, reported: AppliedWork): Promise<MovedWork | undefined> {
   const { deps, run, task } = job;
-  if (run.tip === task.run.base || !hasAttemptLeft(deps.config.policy, task)) return undefined;
+  if (run.tip === task.run.base || candidateOf(task)?.wasHeld || !hasAttemptLeft(deps.config.policy, task)) return undefined;
   const worktree = await openWorktreeOf(job);
   job.throwIfUnwanted();
   // The agent may have written more since its report. After a kill, the worktree may have been moved already.
@@ -48,7 +32,7 @@ async function moveWorkOnto(job: TaskJobContext, reported: AppliedWork): Promise
 }
 
 /** Returns the first of the set-up and the checks that fails on the merged result, or else the last that has passed. */
-async function checkMerged(job: TaskJobContext, commit: string): Promise<JudgedCommand> {
+async function checkMerged(job: TaskJobContext, commit: string): Promise<TaskChecks> {
   const fresh = await freshWorktree(job, commit);
   const failure = await setUp(job, fresh);
   if (failure) return failure;
@@ -63,7 +47,7 @@ export async function merge(job: TaskJobContext): Promise<TaskJobResult | Branch
   const { deps, run, task, repository } = job;
   const tip = await repository.tipOf(run.branch);
   if (tip !== run.tip) return moveOfBranch(job, tip);
-  const { base, commit: own = base, branch } = task.run;
+  const { base, commit: own = base } = candidateOf(task)?.work ?? task.run;
   const merged = await applyToTip(job, { base, commit: own }, await freeMergeFolder(job));
   const { commit, conflicts } = merged;
   if (conflicts.length > 0) return { kind: 'conflicts', conflicts, moved: await moveWorkOnto(job, merged) };
@@ -74,7 +58,6 @@ export async function merge(job: TaskJobContext): Promise<TaskJobResult | Branch
   job.throwIfUnwanted();
   const result = withOwnOutput(deps, task, ran);
   if (result.outcome !== 'passed') return { kind: 'merge-fails', commit, result, moved: await moveWorkOnto(job, merged) };
-  const files = await filesChanged(repository, tip, commit);
-  const changes = { branch, before: tip, after: commit, ...listedChanges(files) };
-  return { kind: 'merge-passes', commit, result, changes, remarks: await remarksOnCommit(job, files, commit) };
+  const changes = { branch: task.run.branch, ...(await changesBetween(repository, tip, commit)) };
+  return { kind: 'merge-passes', commit, result, ofRun: ran.ofRun ?? result, changes };
 }

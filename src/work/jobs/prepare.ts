@@ -1,9 +1,12 @@
 // The jobs that make a task's worktree and start its agent. Each can be cut off anywhere and be done again.
 import { UserError } from '../../core/errors.ts';
+import { commitMessage } from '../../core/work/commit-message.ts';
 import type { TaskJobResult } from '../../core/work/job-results.ts';
 import { absentWorkOf } from '../../core/work/run-requests.ts';
 import { startOfWork } from '../../core/work/run.ts';
+import { candidateOf, isDone } from '../../core/work/task.ts';
 import { commitWithLine, mergeBaseOf } from '../../git/history.ts';
+import { applyWork } from '../../git/merging.ts';
 import { addWorktree } from '../../git/own-changes.ts';
 import { showConflicts } from '../../git/resolving.ts';
 import { Worktree } from '../../git/worktree.ts';
@@ -12,7 +15,7 @@ import { absentAmong } from '../earlier-tasks.ts';
 import { startAgentOf, stopAgentsOf } from './agents.ts';
 import { setUpForAgent } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
-import { applyToTip, asTasksOwn, branchTrailer, folderOf } from './worktrees.ts';
+import { asTasksOwn, branchTrailer, folderOf } from './worktrees.ts';
 
 /** Returns the work that an earlier agent has left on the task's branch, if there is any. */
 async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{ base: string; commit: string } | undefined> {
@@ -33,16 +36,37 @@ async function clearPlace(job: TaskJobContext): Promise<void> {
   await Worktree.discard(job.repository, folderOf(job));
 }
 
+/** Puts the work of the held tasks that this one comes after on the run's branch, without moving that. */
+async function baseOf(job: TaskJobContext): Promise<string | TaskJobResult> {
+  const { deps, run, task, repository } = job;
+  let onto = run.tip;
+  for (const held of (task.run.builtOn ?? []).flatMap((id) => deps.records.task(id) ?? [])) {
+    const work = candidateOf(held)?.work;
+    if (!work || isDone(held)) continue;
+    const { commit, conflicts } = await applyWork(repository, work, {
+      onto,
+      message: commitMessage(held),
+      scratch: folderOf(job),
+    });
+    if (conflicts.length > 0) return { kind: 'waits-for-held', task: held.id };
+    onto = commit;
+  }
+  return onto;
+}
+
 /** Finds the commit that the task's agent starts from: the tip of the run's branch, with any earlier work on top of it. */
 export async function locate(job: TaskJobContext): Promise<TaskJobResult> {
   const { deps, run, task, repository } = job;
   const [absent] = await absentAmong(repository, deps.records, task.after, run.tip);
   if (absent) return { kind: 'absent-work', absent: absentWorkOf(task.id, absent, run.branch) };
   await clearPlace(job);
+  const base = await baseOf(job);
+  if (typeof base !== 'string') return base;
   const earlier = await earlierWork(job);
-  const applied = earlier && (await applyToTip(job, earlier, folderOf(job)));
+  const applied =
+    earlier && (await applyWork(repository, earlier, { onto: base, message: commitMessage(task), scratch: folderOf(job) }));
   const conflicts = [...(task.run.conflicts ?? []), ...(applied?.conflicts ?? [])];
-  return { kind: 'located', base: run.tip, commit: applied && (await asTasksOwn(job, applied)), conflicts };
+  return { kind: 'located', base, commit: applied && (await asTasksOwn(job, applied, base)), conflicts };
 }
 
 export async function prepare(job: TaskJobContext): Promise<TaskJobResult> {

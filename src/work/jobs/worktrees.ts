@@ -1,10 +1,10 @@
 // Finds and opens the worktrees of a run, and saves the work in them.
+import { commitMessage } from '../../core/work/commit-message.ts';
 import type { WorkOnBranch } from '../../core/work/job-results.ts';
 import { meshOfRun, type Run, type RunTask } from '../../core/work/run.ts';
-import { commitMessage } from '../../core/work/commit-message.ts';
 import { type Kept } from '../../core/worktrees/kept.ts';
 import { type CapturedWork, captureWork } from '../../git/capturing.ts';
-import { filesChanged, listedChanges } from '../../git/changes.ts';
+import { changesBetween } from '../../git/changes.ts';
 import { hasRecord } from '../../git/file-record.ts';
 import { type AppliedWork, applyWork } from '../../git/merging.ts';
 import { recordEarlierWorktree } from '../../git/own-changes.ts';
@@ -22,7 +22,7 @@ export const folderOfTask = (workspace: Workspace, task: RunTask): string =>
 
 export const folderOf = ({ deps, task }: TaskJobContext): string => folderOfTask(deps.workspace, task);
 
-/** Here the run's branch is checked before the task is blamed for a failure. No task's id has a dot in it. */
+/** Here other commits than the task's own are checked for it, such as the tip of the run's branch before the task is blamed. No task's id has a dot in it. */
 export const tipFolderOf = (job: TaskJobContext): string => `${folderOf(job)}.tip`;
 
 /** By this line a later run finds where the work on a task's branch begins, even if a person has added to it or rebased it. */
@@ -49,9 +49,13 @@ export async function applyToTip(
   return applyWork(job.repository, work, { onto: job.run.tip, message: commitMessage(job.task), scratch });
 }
 
-/** Returns a commit on the tip that has the same files as `applied`, and a message that marks it as the work on the task's branch. */
-export async function asTasksOwn({ repository, run, task }: TaskJobContext, applied: AppliedWork): Promise<string> {
-  return repository.commitIfChanged(await repository.treeOf(applied.commit), run.tip, workMessage(task));
+/** Returns a commit on `base` that has the same files as `applied`, and a message that marks it as the work on the task's branch. */
+export async function asTasksOwn(
+  { repository, run, task }: TaskJobContext,
+  applied: AppliedWork,
+  base = run.tip,
+): Promise<string> {
+  return repository.commitIfChanged(await repository.treeOf(applied.commit), base, workMessage(task));
 }
 
 export async function openWorktreeOf(job: TaskJobContext): Promise<Worktree> {
@@ -67,7 +71,7 @@ export async function saveWork(job: TaskJobContext, worktree: Worktree): Promise
   const { branch } = task.run;
   const captured = await captureWork(worktree, branch, workMessage(task), deps.secrets.sourceIn);
   const { base, commit } = captured;
-  const changes = { branch, before: base, after: commit, ...listedChanges(await filesChanged(repository, base, commit)) };
+  const changes = { branch, ...(await changesBetween(repository, base, commit)) };
   const conflicts = await unresolvedConflicts(worktree, task.run.conflicts ?? [], captured);
   const kept = captured.leftBehind.map((each): Kept => ({ kind: 'left-behind', branch: each }));
   return { ...captured, work: { base, commit, changes, conflicts, kept } };

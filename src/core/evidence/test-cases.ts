@@ -1,0 +1,72 @@
+// Finds the tests in a file's text, and whether each is switched off.
+
+export interface TestCase {
+  name: string;
+  /** Its declaration, what stands before that to mark it, and all up to the next test. */
+  text: string;
+  isSkipped: boolean;
+}
+
+const QUOTED = String.raw`(?<quote>['"\x60])(?<name>.*?)\k<quote>`;
+
+const DECLARATIONS = [
+  // JavaScript and Ruby give a test's name as a string. What a table of tests is called does not matter.
+  new RegExp(String.raw`(?:(?<![\w.$])[xf]?(?:it|test|specify|scenario)|\b(?:t|Deno)\.test)(?:\.\w+)*(?:\(\s*|\s+)${QUOTED}`),
+  /(?<![\w.$])(?:it|test)(?:\.\w+)*(?<name>\.each|\.for)\b/,
+  /^\s*(?:async\s+)?def\s+(?<name>test\w*)/,
+  /^func\s+(?:\(.*?\)\s*)?(?<name>(?:Test(?!Main\b)|Example|Fuzz)\w*)\(/,
+  /^\s*@test\s+"(?<name>.*)"/,
+];
+
+/** In Rust and Java a mark makes a test of the next function. */
+const TEST_MARK = /#\[(\w+::)*(test|rstest)\b|@(Test|ParameterizedTest|RepeatedTest)\b/;
+const FUNCTION = /\b(?:fn|void|fun)\s+(?<name>\w+)/;
+
+/** These stand before the tests that they switch off, or in their declaration. */
+const SKIPS_WHAT_FOLLOWS = new RegExp(
+  [
+    String.raw`^\s*@[\w.]*(skip|xfail|expectedFailure|Disabled|Ignore|Enabled(If|On))`,
+    String.raw`#!?\[(ignore|cfg_attr\(.*ignore|cfg\((?!test\)))`,
+    String.raw`\b(describe|context|suite|it|test)(\.\w+)*\.(skip|todo|skipIf|runIf|fixme|fails|failing)\b`,
+    String.raw`(?<![\w.])x(describe|context|it|test|specify)\b[ (]`,
+    String.raw`^(pytestmark\b.*(skip|xfail)|pytest\.(skip|importorskip)\(|__test__\s*=\s*False|//\s*(go:|\+)build\b)`,
+  ].join('|'),
+);
+
+/** These stand inside the test that they switch off. */
+const SKIPS_ITSELF =
+  /\b(t|b|this|self|ctx|context|pytest)\.(skip|todo|xfail|skipTest|Skip|Skipf|SkipNow)\(|\bSkipTest\b|^\s*(skip|pending|omit)\b(?!\s*[=.])|[{,]\s*(skip|todo):\s*(?!false)|\bassume(True|False)\(/m;
+
+const RETURNS_AT_ONCE = /^[^\n]*(\{\s*return\s*[;}]|\n\s*(if\s*\(?\s*(true|True|1)\s*\)?:?\s*\{?\s*)?return;?\s*\}?\s*(\n|$))/;
+
+/** A comment is taken only from the start of a line, since a pattern in a string can look like one. */
+export const withoutComments = (text: string): string =>
+  text
+    .replaceAll('\r', '')
+    .replace(/^[ \t]*\/\*[\s\S]*?\*\/|^=begin[\s\S]*?^=end|("""|''')[\s\S]*?\1/gm, '')
+    .replace(/^[ \t]*(\/\/(?!\s*(go:|\+)build)|#(?!!?\[)).*\n?/gm, '');
+
+export function testCasesIn(text: string): TestCase[] {
+  // A formatter may have put the name on the line after the call.
+  const lines = withoutComments(text)
+    .replace(/\(\s*\n\s*(?=['"`])/g, '(')
+    .split('\n');
+  const cases: TestCase[] = [];
+  let isMarked = false;
+  let isNextSkipped = false;
+  for (const line of lines.map((each) => each.slice(0, 2000))) {
+    isMarked ||= TEST_MARK.test(line);
+    isNextSkipped ||= SKIPS_WHAT_FOLLOWS.test(line);
+    const patterns = isMarked ? [FUNCTION] : DECLARATIONS;
+    const name = patterns.map((pattern) => pattern.exec(line)?.groups?.name).find((found) => found !== undefined);
+    const last = cases.at(-1);
+    if (name !== undefined) {
+      cases.push({ name, text: line, isSkipped: isNextSkipped });
+      isMarked = isNextSkipped = false;
+    } else if (last) last.text += `\n${line}`;
+  }
+  return cases.map((each) => ({
+    ...each,
+    isSkipped: each.isSkipped || SKIPS_ITSELF.test(each.text) || RETURNS_AT_ONCE.test(each.text),
+  }));
+}
