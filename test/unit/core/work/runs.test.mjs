@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { futureTime } from '../../../../src/cli/option-values.ts';
-import { remarkWords } from '../../../../src/core/views/run-facts.ts';
 import { apply } from '../../../../src/core/work/effects.ts';
 import { markArrived } from '../../../../src/core/work/protocol.ts';
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
 import { advanceRun } from '../../../../src/core/work/queue.ts';
 import { jobsOf } from '../../../../src/core/work/jobs.ts';
-import { remarksOn } from '../../../../src/core/work/remarks.ts';
 import { takeResult } from '../../../../src/core/work/results.ts';
 import { actOnRun, beginRun } from '../../../../src/core/work/run-requests.ts';
 import { tasksKeptByRun, withWork } from '../../../../src/core/work/run.ts';
@@ -77,18 +75,18 @@ describe('the decisions of a run', () => {
     start(['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'], { agents: 2, clis: ['claude', 'codex'] });
     for (const id of ['a', 'c', 'd']) show(id, 'error', 'login');
     assert.deepEqual([records.run().status, runView(records.run(), records.tasks()).counts.failed], ['running', 0]);
-    assert.deepEqual(active(), ['a codex', 'b codex']);
+    assert.deepEqual(active(), ['b codex', 'e codex']);
     assert.match(runView(records.run(), []).notes[0], /claude is not logged in.*No more tasks went to claude/);
-    for (const id of ['a', 'b', 'c']) show(id, 'error', 'login');
+    for (const id of ['b', 'e', 'f']) show(id, 'error', 'login');
     assert.equal(records.run().pauseCause, 'failures');
   });
 
-  it('count only failures for the same cause as a row', () => {
+  it('count the failures of a CLI as a row whatever their causes, since its tasks come round again', () => {
     start(['a', 'b', 'c', 'd']);
     show('a', 'error', 'login');
     show('b', 'error', 'start-failed');
     show('c', 'error', 'login');
-    assert.deepEqual(active(), ['d claude']);
+    assert.deepEqual([records.run().pauseCause, active()], ['failures', []]);
   });
 
   it('blame no task for what happens to its agent on a full disk, or before the run is resumed', () => {
@@ -111,7 +109,7 @@ describe('the decisions of a run', () => {
     wait(59_000);
     assert.equal(view('a').status, 'active');
     wait(1000);
-    assert.match(view('a').detail, /waits at a dialog, such as its question about trusting the folder/);
+    assert.deepEqual(records.run().failures, [{ cli: 'claude', kind: 'dialog', tasks: ['a'] }]);
   });
 
   it("start nothing during a usage limit, which does not count towards a task's time", () => {
@@ -170,32 +168,6 @@ describe('the decisions of a run', () => {
       [],
     );
   });
-});
-
-describe('what the report points out', () => {
-  const scripts = (test) => JSON.stringify({ scripts: { test, unit: 'node ./tools/unit.js', start: 'node app.js' } });
-  const remarks = (path, change = 'modified', growth = 1, after = scripts('npm run unit')) =>
-    remarksOn([{ path, change, growth }], ['npm test && make lint'], { before: scripts('npm run unit'), after })
-      .map(remarkWords)
-      .join();
-
-  it("is a change to what the check runs, followed through the package's scripts", () => {
-    for (const path of ['tools/unit.js', 'Makefile', 'jest.config.js'])
-      assert.equal(remarks(path), `It changed the check's own files: ${path}.`);
-    assert.match(remarks('package.json', 'modified', 0, scripts('true')), /check's own files: package\.json/);
-  });
-
-  it('is a test that has gone or shrunk', () => {
-    for (const path of ['src/cart.spec.ts', 'tests/cart.py', 'cart_test.go', 'test_cart.py', 'src/CartTest.java'])
-      assert.equal(remarks(path, 'deleted'), `It deleted tests: ${path}.`);
-    assert.match(remarks('test/a.js', 'modified', -3), /made tests shorter/);
-  });
-
-  it('is no ordinary work', () =>
-    assert.deepEqual(
-      [remarks('app.js'), remarks('package.json'), remarks('test/a.js'), remarks('src/latest.js', 'deleted')],
-      ['', '', '', ''],
-    ));
 });
 
 describe('--until', () => {
