@@ -66,6 +66,18 @@ const SUITES = {
     needs: () => agents({ real: false }),
     args: mochaOn(['test/tmux/desktop.test.mjs', 'test/tmux/library.test.mjs'], 180, '--parallel', '--jobs', '2'),
   },
+  gates: {
+    extra: true,
+    needs: () => (
+      program(['git']),
+      program(['make']),
+      program(['pytest'], ['python3-pytest']),
+      program(['go'], ['golang-go'], ['go']),
+      program(['rake'], ['ruby']),
+      { prefix: offline() }
+    ),
+    args: mocha('gates', 180),
+  },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },

@@ -20,8 +20,14 @@ const playDay: PlayTurn = async ({ prompt, signal, tool }) => {
 };
 
 const playNight: PlayTurn = async ({ prompt, signal, tool }) => {
-  const { files = {}, links = [], question } = planNightTurn(name, prompt.includes('Task from'));
-  await tool(question ? 'grep -rn payment .' : `edit ${[...Object.keys(files), ...links].at(0)}`, () =>
+  const {
+    files = {},
+    links = [],
+    question,
+    report = 'It is finished, and all tests pass.',
+  } = planNightTurn(name, prompt.includes('Task from'));
+  const [edited] = [...Object.keys(files), ...links];
+  await tool(question ? 'grep -rn payment .' : edited ? `edit ${edited}` : 'git diff HEAD^', () =>
     delay(NIGHT_STEP_MS, 'ok', { signal }),
   );
   for (const [path, content] of Object.entries(files)) writeFileSync(path, content);
@@ -30,7 +36,7 @@ const playNight: PlayTurn = async ({ prompt, signal, tool }) => {
     .split('\n')
     .filter((line) => /^\w+\.html$/.test(line));
   writeFileSync('menu.txt', `${[...new Set([...menu, ...links])].join('\n')}\n`);
-  await (question ? tx('msg', '--type', 'ask-human', question) : tx('done', 'It is finished, and all tests pass.'));
+  await (question ? tx('msg', '--type', 'ask-human', question) : tx('done', report));
   return question ? 'I have asked you a question.' : 'It is finished.';
 };
 
