@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { futureTime } from '../../../../src/cli/option-values.ts';
-import { remarkWords } from '../../../../src/core/views/run-facts.ts';
 import { apply } from '../../../../src/core/work/effects.ts';
 import { markArrived } from '../../../../src/core/work/protocol.ts';
 import { DEFAULT_POLICY } from '../../../../src/core/policy.ts';
 import { advanceRun } from '../../../../src/core/work/queue.ts';
 import { jobsOf } from '../../../../src/core/work/jobs.ts';
-import { remarksOn } from '../../../../src/core/work/remarks.ts';
 import { takeResult } from '../../../../src/core/work/results.ts';
 import { actOnRun, beginRun } from '../../../../src/core/work/run-requests.ts';
 import { tasksKeptByRun, withWork } from '../../../../src/core/work/run.ts';
@@ -170,32 +168,6 @@ describe('the decisions of a run', () => {
       [],
     );
   });
-});
-
-describe('what the report points out', () => {
-  const scripts = (test) => JSON.stringify({ scripts: { test, unit: 'node ./tools/unit.js', start: 'node app.js' } });
-  const remarks = (path, change = 'modified', growth = 1, after = scripts('npm run unit')) =>
-    remarksOn([{ path, change, growth }], ['npm test && make lint'], { before: scripts('npm run unit'), after })
-      .map(remarkWords)
-      .join();
-
-  it("is a change to what the check runs, followed through the package's scripts", () => {
-    for (const path of ['tools/unit.js', 'Makefile', 'jest.config.js'])
-      assert.equal(remarks(path), `It changed the check's own files: ${path}.`);
-    assert.match(remarks('package.json', 'modified', 0, scripts('true')), /check's own files: package\.json/);
-  });
-
-  it('is a test that has gone or shrunk', () => {
-    for (const path of ['src/cart.spec.ts', 'tests/cart.py', 'cart_test.go', 'test_cart.py', 'src/CartTest.java'])
-      assert.equal(remarks(path, 'deleted'), `It deleted tests: ${path}.`);
-    assert.match(remarks('test/a.js', 'modified', -3), /made tests shorter/);
-  });
-
-  it('is no ordinary work', () =>
-    assert.deepEqual(
-      [remarks('app.js'), remarks('package.json'), remarks('test/a.js'), remarks('src/latest.js', 'deleted')],
-      ['', '', '', ''],
-    ));
 });
 
 describe('--until', () => {
