@@ -1,10 +1,14 @@
 // The owner's side of what a person asks about runs.
+import { relative, resolve } from 'node:path';
 import { messageOf, UserError } from '../core/errors.ts';
+import { asOfNow, optionsIn, type RunOptions } from '../core/work/run-options.ts';
 import { actOnRun, beginRun, refuseSecondRun, type RunAction, type RunPlan, type RunRequest } from '../core/work/run-requests.ts';
 import { asHalted } from '../core/work/run-transitions.ts';
-import { hasRunWorktree, type Run, type RunContext } from '../core/work/run.ts';
+import { hasRunWorktree, hasStarted, type Run, type RunContext } from '../core/work/run.ts';
+import type { Task } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { archiveLatestRun } from '../storage/run-archive.ts';
+import { realPath } from '../storage/folder-record.ts';
+import { archiveLatestRun, runsWith } from '../storage/run-archive.ts';
 import { randomHex } from '../system/files.ts';
 import { folderOfTask, mergeFolderOf } from '../work/jobs/worktrees.ts';
 import { type PlanningDeps, planRun } from '../work/planning.ts';
@@ -34,7 +38,8 @@ export class RunActions {
     archiveLatestRun(workspace, records);
     const id = randomHex(3);
     session.remember(id, request.env);
-    beginRun(context(), plan, { id, socket: request.socket, path: request.env.PATH ?? '' });
+    const options = optionsIn({ ...request, cwd: request.cwd && relative(workspace.root, realPath(request.cwd) ?? request.cwd) });
+    beginRun(context(), plan, { id, socket: request.socket, path: request.env.PATH ?? '', options });
     const run = records.run() as Run;
     await session
       .open(run)
@@ -44,6 +49,19 @@ export class RunActions {
     if (earlier) await session.close(earlier).catch(() => undefined);
     this.#commit();
     return { id, plan };
+  }
+
+  /** They are in the ledger and the archive, which neither an agent nor a cloned repository can write. */
+  rememberedOptions(): RunOptions | null {
+    const { workspace, records, context } = this.deps;
+    const options = runsWith(workspace, records.run()).findLast(hasStarted)?.options;
+    return options ? asOfNow({ ...options, cwd: resolve(workspace.root, options.cwd ?? '') }, context().now) : null;
+  }
+
+  /** Returns the records that a landing is planned from. */
+  forLanding(): { run?: Run; tasks: Task[] } {
+    const { records } = this.deps;
+    return { run: records.run(), tasks: [...records.tasks()] };
   }
 
   act(action: RunAction): string {

@@ -4,11 +4,14 @@ import { ACTION_NAMES } from '../actions/table.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
 import { STATES } from '../core/agent/states.ts';
 import { COORDINATOR_ACTIONS, type Leftover, type Outcome, type Peek } from '../core/requests.ts';
-import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
-import { type AddedFromFile, TASK_ACTIONS } from '../core/work/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, TransitionView } from '../core/views/snapshot.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
+import { type AddedFromFile, TASK_ACTIONS } from '../core/work/requests.ts';
+import type { RunOptions } from '../core/work/run-options.ts';
+import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
+import type { Run } from '../core/work/run.ts';
+import type { Task } from '../core/work/task.ts';
 
 interface Call<Argument, Result> {
   argument: z.ZodType<Argument>;
@@ -65,6 +68,7 @@ const runRequest = caller.extend({
   reviewConfidence: z.number().min(0).max(1).optional(),
   tokenBudget: count,
   endsAt: z.number().optional(),
+  endsAfterMs: z.number().positive().optional(),
   taskTokenBudget: count,
   taskTimeMs: z.number().positive().optional(),
   maxAttempts: taskSettings.shape.maxAttempts,
@@ -150,6 +154,10 @@ export const CALLS = {
   approveCommands: takes(z.object({ commands: z.array(z.string()) })).returns<null>(),
   planRun: takes(runRequest).returns<RunPlan>(),
   startRun: takes(runRequest).returns<{ id: string; plan: RunPlan }>(),
+  /** Returns the options of the last run that started, with its end moved to the future. */
+  rememberedRunOptions: takes(z.object({})).returns<RunOptions | null>(),
+  /** Returns the ledger's run and tasks. Landing itself is done by the client, which has the person's terminal and keys. */
+  recordsForLanding: takes(z.object({})).returns<{ run?: Run; tasks: Task[] }>(),
   /** Returns what to tell the person. */
   actOnRun: takes(z.object({ action: z.enum(RUN_ACTIONS) })).returns<string>(),
   /** Lists the worktrees and branches that agents have left, and removes the named ones if they are finished. */

@@ -4,10 +4,12 @@ import { oneLine } from '../core/text.ts';
 import { runView, type RunView } from '../core/views/run-view.ts';
 import { defaultSince, reportOn, type RunWithTasks, type TaskReport } from '../core/views/task-report.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
-import { RUN_SHOWN_MS } from '../core/work/run.ts';
+import { type Run, RUN_SHOWN_MS } from '../core/work/run.ts';
 import { unknownTask } from '../core/work/task.ts';
+import { Repository } from '../git/repository.ts';
 import { type ArchivedRun, readRunArchive } from '../storage/run-archive.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
+import { personsBranches, whereLanded, withLandedOn } from '../work/landed-work.ts';
 import type { Client } from './client.ts';
 
 /** A task that is archived between the two readings is in both. */
@@ -32,24 +34,48 @@ export async function findTask(client: Client, id: string, { measure = true } = 
 
 const pastRunView = ({ run, tasks }: ArchivedRun): RunView => ({ ...runView(run, tasks), isLive: false });
 
-function earlierRuns({ workspace }: Client): RunWithTasks[] {
-  return readRunArchive(workspace).map((archived) => ({
-    run: pastRunView(archived),
-    tasks: archived.tasks.map((task) => taskDetails(task, task.text, workspace.messages)),
-  }));
+/** The archive has each run as it ended, so git is asked where its work has gone since. */
+async function archivedRuns(
+  { workspace }: Client,
+  latest: RunView | undefined,
+  isWanted: (run: Run) => boolean,
+): Promise<ArchivedRun[]> {
+  const all = readRunArchive(workspace);
+  const wanted = all.filter(({ run }) => run.id !== latest?.id && isWanted(run));
+  const repository = wanted.length > 0 ? await Repository.open(workspace).catch(() => undefined) : undefined;
+  if (!repository) return wanted;
+  const branches = await personsBranches(repository, [...all.map(({ run }) => run), ...(latest ? [latest] : [])]);
+  const runs: ArchivedRun[] = [];
+  for (const { run, tasks } of wanted) {
+    const found = await whereLanded(repository, tasks, branches);
+    runs.push({ run, tasks: tasks.map((task) => withLandedOn(task, found.get(task.id))) });
+  }
+  return runs;
+}
+
+const withDetails = ({ workspace }: Client, archived: ArchivedRun): RunWithTasks => ({
+  run: pastRunView(archived),
+  tasks: archived.tasks.map((task) => taskDetails(task, task.text, workspace.messages)),
+});
+
+/** Returns the latest run once the owner has asked git what has landed. */
+async function latestRun(client: Client): Promise<RunView | undefined> {
+  await client.call('tasks', {});
+  return (await client.state()).run;
 }
 
 /** Returns every run that is kept, oldest first. */
 export async function listRuns(client: Client): Promise<RunView[]> {
-  const { run: latest } = await client.state();
-  const archived = readRunArchive(client.workspace).map(pastRunView);
-  return [...archived.filter(({ id }) => id !== latest?.id), ...(latest ? [latest] : [])];
+  const latest = await latestRun(client);
+  const archived = await archivedRuns(client, latest, () => true);
+  return [...archived.map(pastRunView), ...(latest ? [latest] : [])];
 }
 
 export async function makeReport(client: Client, given?: number): Promise<TaskReport> {
-  const { run } = await client.state();
+  const run = await latestRun(client);
   const now = Date.now();
-  const earlier = earlierRuns(client).filter((each) => each.run.id !== run?.id);
+  const oldest = given ?? now - 2 * RUN_SHOWN_MS;
+  const earlier = (await archivedRuns(client, run, (each) => each.since >= oldest)).map((each) => withDetails(client, each));
   // A report on its own does not reach back to a run that is no longer shown.
   const shown = [...earlier.map((each) => each.run), ...(run ? [run] : [])].filter(
     ({ since }) => now - Date.parse(since) < RUN_SHOWN_MS,
@@ -66,12 +92,13 @@ export async function makeReport(client: Client, given?: number): Promise<TaskRe
 
 /** The latest run is reported as its tasks are now, and an earlier one as they were when it ended. */
 export async function makeRunReport(client: Client, id: string): Promise<TaskReport> {
-  const { run: latest } = await client.state();
+  const latest = await latestRun(client);
   const current = latest?.id === id && {
     run: latest,
     tasks: await client.call('tasksSince', { since: Date.parse(latest.startedAt) }),
   };
-  const found = current || earlierRuns(client).find(({ run }) => run.id === id);
+  const [archived] = await archivedRuns(client, latest, (run) => run.id === id);
+  const found = current || (archived && withDetails(client, archived));
   if (!found)
     throw new UserError('not-found', `No run has the id ${JSON.stringify(oneLine(id, 60))}.`, '"tx run list" lists them.');
   const own = new Set(found.tasks.flatMap((task) => (task.run?.id === id || (!task.run && task.agent === null) ? task.id : [])));

@@ -96,3 +96,9 @@ export function futureTime(text: string): number {
   if (at > now.getTime() && at < now.getTime() + 52 * (UNIT_MS.w ?? 0)) return at;
   throw new InvalidArgumentError('Give a time within the next year, such as 07:00, 7am, 8h or "2026-12-24 18:00".');
 }
+
+/** The next run is to take as long, if this one's end was given as a length of time. */
+export const endOfRun = (text: string): { endsAt: number; endsAfterMs?: number } => ({
+  endsAt: futureTime(text),
+  endsAfterMs: /[a-z]$/i.test(text) ? lengthMs(text) : undefined,
+});

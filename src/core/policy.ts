@@ -34,6 +34,7 @@ export const DEFAULT_POLICY = {
   worktreeCopy: undefined as { paths: string[]; source: Check['source'] } | undefined,
   /** It is undefined if the person has switched the sandbox off. */
   sandbox: NO_OPENINGS as Openings | undefined,
+  landingMessage: '{title}\n\n{body}',
   checkTimeoutMs: 10 * 60_000,
   maxRunningChecks: 4,
   testPaths: [] as string[],

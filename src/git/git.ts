@@ -37,6 +37,8 @@ export interface GitOptions {
   settings?: Setting[];
   signal?: AbortSignal;
   timeLimitMs?: number;
+  /** With this, git stays in our process group, where a key's passphrase can be asked for. */
+  keepsTerminal?: boolean;
 }
 
 /** Settings go through the environment, because `-c` cannot take a name that has "=" in it. */
@@ -51,7 +53,7 @@ function variablesFor(settings: Setting[], env: NodeJS.ProcessEnv): NodeJS.Proce
 
 /** It leaves the hooks that settings name switched on, so by itself it is only for commands that change nothing. */
 export async function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const { input = '', env: given = {}, settings = [], signal, timeLimitMs = TIME_LIMIT_MS } = options;
+  const { input = '', env: given = {}, settings = [], signal, timeLimitMs = TIME_LIMIT_MS, keepsTerminal } = options;
   const program = findProgram('git', given.PATH);
   if (!program)
     throw new UserError('not-found', 'git is not installed, or not on PATH.', 'Install it, as worktrees and runs need it.');
@@ -59,10 +61,11 @@ export async function runGit(cwd: string, args: string[], options: GitOptions): 
   const { execa } = await import('execa');
   signal?.throwIfAborted();
   const exact = { encoding: 'buffer', stripFinalNewline: false, maxBuffer: 2 ** 29 } as const;
-  const child = execa(program, args, { ...exact, cwd, env, input, extendEnv: false, reject: false, detached: true });
+  const child = execa(program, args, { ...exact, cwd, env, input, extendEnv: false, reject: false, detached: !keepsTerminal });
   // A filter that git has started would keep the pipes open, so the whole process group is ended.
   const limit = AbortSignal.timeout(timeLimitMs);
-  const end = (): void => void attempt(() => child.pid !== undefined && process.kill(-child.pid, 'SIGTERM'));
+  const end = (): void =>
+    void attempt(() => child.pid !== undefined && process.kill(keepsTerminal ? child.pid : -child.pid, 'SIGTERM'));
   for (const each of [limit, signal]) each?.addEventListener('abort', end);
   const result = await child;
   for (const each of [limit, signal]) each?.removeEventListener('abort', end);

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../core/errors.ts';
 import { realPath } from '../storage/folder-record.ts';
-import { pythonFolderOf, sandboxFolderOf, temporaryFolderOf } from '../storage/worktree-folders.ts';
+import { preparationFileOf, pythonFolderOf, sandboxFolderOf, temporaryFolderOf } from '../storage/worktree-folders.ts';
 import { isInside, lstatOf, refuseLinks } from '../system/files.ts';
 import { gitFolderOfWorktree } from '../system/git-files.ts';
 import { Git, type Setting } from './git.ts';
@@ -79,7 +79,7 @@ export class Worktree {
   /** Deletes a worktree with all that is in it, also one that is half made or half deleted. */
   static async discard(repository: Repository, folder: string): Promise<void> {
     refuseLinks(repository.workspace.root, folder);
-    const besideIt = [pythonFolderOf, sandboxFolderOf, temporaryFolderOf].map((folderOf) =>
+    const besideIt = [pythonFolderOf, sandboxFolderOf, temporaryFolderOf, preparationFileOf].map((folderOf) =>
       folderOf(repository.workspace, folder),
     );
     for (const each of [folder, ...besideIt]) await removeFolder(each);

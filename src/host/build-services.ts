@@ -22,6 +22,7 @@ import { isDiskFull } from '../system/disk.ts';
 import { processesFor } from '../system/platform.ts';
 import { PathWatcher } from '../system/watch.ts';
 import { agentProcesses } from '../work/agent-processes.ts';
+import { LandedWork } from '../work/landed-work.ts';
 import { Measurer } from '../work/measuring.ts';
 import { RunSession } from '../work/run-session.ts';
 import { WorkLoop } from '../work/work-loop.ts';
@@ -98,6 +99,8 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
   const runs = new RunActions({ ...runtime, workLoop, session, context });
   const tasks = new TaskActions({ ...runtime, supervisor, workLoop, measurer });
 
+  const landed = new LandedWork(runtime);
+
   const snapshot = () => coordination.extend(supervisor.snapshot());
   const timeline = new TimelineRecorder({ ...runtime, supervisor });
   const webhooks = new Webhooks({ ...runtime, snapshot });
@@ -110,6 +113,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     metrics,
     tasks,
     runs,
+    landed,
     act: perform,
     /** Returns what clients are shown: this workspace's agents, its coordinators, and other machines' agents. */
     snapshot,
@@ -117,7 +121,7 @@ export function buildServices(runtime: Runtime, identity: LoopOptions['identity'
     hasWork: () => [supervisor, workLoop, coordination, webhooks, scripts].some((part) => part.hasWork()),
     /** Resolves once nothing more will be typed, started or written. */
     async stop() {
-      await Promise.all([supervisor, workLoop, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
+      await Promise.all([supervisor, workLoop, landed, timeline, coordination, webhooks, scripts].map((part) => part.stop()));
       await supervisor.close();
       await spawner.idle();
     },

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { declare } from '../actions/declaring.ts';
 import { answerPrompt, peek } from '../actions/prompts.ts';
 import { agentsIn } from '../actions/stopping.ts';
+import { callerOf } from '../adapters/environment.ts';
 import type { Calls } from '../api/call-table.ts';
 import type { Agent } from '../core/agent/agent.ts';
 import { SETTLE_MS } from '../core/agent/judge.ts';
@@ -10,20 +11,19 @@ import { withAnswerRead } from '../core/agent/last-turn.ts';
 import { UserError } from '../core/errors.ts';
 import { isElsewhere, resolveOne } from '../core/messages/address.ts';
 import { type Delivery, withState } from '../core/messages/message.ts';
-import { discardDelivery } from '../core/work/protocol.ts';
 import { retryDelivery } from '../core/messages/queueing.ts';
 import { isReply } from '../core/messages/replies.ts';
 import { explain } from '../core/views/explain.ts';
 import { messageView, transitionViews } from '../core/views/snapshot.ts';
+import { discardDelivery } from '../core/work/protocol.ts';
 import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { callerOf } from '../adapters/environment.ts';
 import { clean } from '../worktrees/cleaning.ts';
 import type { Services } from './build-services.ts';
 
 export function callsFor(runtime: Runtime, services: Services, options: { demo: boolean; makeWay(): boolean }): Calls {
   const { workspace, records, ledger, config, messageContext } = runtime;
-  const { supervisor, monitor, inbox, spawner, coordination, metrics, tasks, runs } = services;
+  const { supervisor, monitor, inbox, spawner, coordination, metrics, tasks, runs, landed } = services;
   const deps = { ...runtime, supervisor, monitor };
   const deliveryOf = (id: string): Delivery => {
     const delivery = records.delivery(id);
@@ -52,7 +52,11 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
   return {
     async look({ wait }) {
       supervisor.branches.forget(Date.now());
-      if (wait) await supervisor.look().then(() => coordination.firstPass());
+      if (wait)
+        await supervisor
+          .look()
+          .then(() => coordination.firstPass())
+          .then(() => landed.refresh());
       else supervisor.lookIn(0);
       return null;
     },
@@ -153,8 +157,11 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
 
     addTask: (request) => tasks.add(request),
     actOnTask: ({ action, id, ...settings }) => tasks.act(action, id, settings),
-    tasks: () => tasks.list(),
-    task: ({ id, measure }) => tasks.details(id, measure),
+    tasks: () => landed.refresh().then(() => tasks.list()),
+    async task({ id, measure }) {
+      if (measure) await landed.refresh();
+      return tasks.details(id, measure);
+    },
     addTaskFile: (request) => tasks.addFile(request),
     tasksSince({ since }) {
       runs.markReportRead();
@@ -162,6 +169,8 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     },
     planRun: (request) => runs.plan({ ...request, ...confined }),
     startRun: (request) => runs.start({ ...request, ...confined }),
+    rememberedRunOptions: async () => runs.rememberedOptions(),
+    recordsForLanding: () => landed.refresh().then(() => runs.forLanding()),
     actOnRun: async ({ action }) => runs.act(action),
     checkCommands: async () => tasks.commands(),
     async approveCommands({ commands }) {

@@ -13,6 +13,7 @@ import { Worktree } from '../git/worktree.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Workspace } from '../storage/workspace.ts';
 import { worktreeFolder } from '../storage/worktree-folders.ts';
+import { notePreparation } from '../storage/worktree-preparation.ts';
 import { isInside, listDirectory, statOf } from '../system/files.ts';
 import { cleanOne } from '../worktrees/cleaning.ts';
 import { copyInto, filesToCopy, runSetup } from '../worktrees/preparing.ts';
@@ -87,6 +88,7 @@ export async function worktreeFor(
     worktree = await addWorktree(repository, worktreeFolder(workspace, name), { branch, base: commit, commit });
   }
   await prepare(deps, worktree, preparation, repository.env);
+  notePreparation(workspace, worktree.folder, preparation);
   return { cwd: worktree.folder, branch };
 }
 

@@ -87,6 +87,20 @@ const worktreeSettings = z.strictObject({
   }),
 });
 
+const landingSettings = z.strictObject({
+  commit_message: z
+    .string({ error: 'must be a text in quotes, such as "feat: {title}"' })
+    .regex(/^(?=\s*\S)(?:[^{\0]|\{(?!\w+\})|\{(?:title|id|body)\})*$/, {
+      error: 'must be a text whose only placeholders are {title}, {id} and {body}',
+    })
+    .optional()
+    .meta({
+      description:
+        "The message of a landed commit. {title} and {id} are the task's, and {body} has its text and its agent's words.",
+      default: defaults.landingMessage,
+    }),
+});
+
 export const workspaceConfigSchema = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(1, { error: 'must be 1; a higher one needs a newer TX Squirrel' }).optional(),
@@ -165,6 +179,7 @@ export const workspaceConfigSchema = z.strictObject({
     .optional(),
   tasks: taskSettings.optional(),
   worktrees: worktreeSettings.optional(),
+  landing: landingSettings.optional(),
   redis: redisNames.optional(),
 });
 

@@ -131,6 +131,7 @@ function policyOf({ user, workspace }: Config['files'], { env }: Workspace): Pol
     worktreeSetup: chosenCheck(user.worktrees?.setup, workspace.worktrees?.setup),
     worktreeCopy: paths.length > 0 ? { paths, source: workspace.worktrees?.copy ? 'workspace' : 'user-config' } : undefined,
     sandbox: openingsOf(user, env.HOME ?? homedir()),
+    landingMessage: workspace.landing?.commit_message ?? user.landing?.commit_message ?? defaults.landingMessage,
     checkTimeoutMs: tasks.check_timeout ?? defaults.checkTimeoutMs,
     maxRunningChecks: tasks.running_checks ?? defaults.maxRunningChecks,
     testPaths: [...(user.tasks?.test_paths ?? []), ...(workspace.tasks?.test_paths ?? [])],

@@ -53,3 +53,9 @@ export const readRunArchive = (workspace: Workspace): ArchivedRun[] =>
     .map((path) => parseObject(attempt(() => readFileSync(path, 'utf8')) ?? ''))
     .filter(isArchivedRun)
     .sort((a, b) => a.run.startedAt - b.run.startedAt);
+
+/** Returns every run, oldest first. `latest` is the ledger's, which the archive may lack or have as it was earlier. */
+export const runsWith = (workspace: Workspace, latest: Run | undefined): Run[] =>
+  [...readRunArchive(workspace).flatMap(({ run }) => (run.id === latest?.id ? [] : run)), ...(latest ? [latest] : [])].sort(
+    (a, b) => a.startedAt - b.startedAt,
+  );

@@ -10,6 +10,7 @@ import {
   checkResultSchema,
   conflictsSchema,
   factOf,
+  notCarriedSchema,
   outsideCauseSchema,
   testCountsSchema,
 } from './verdict-format.ts';
@@ -26,6 +27,49 @@ export const checkSchema = z.looseObject({
   timeoutMs: number.optional(),
   folder: text.optional(),
   isOfRun: flag,
+});
+
+export const changesSchema = z.looseObject({
+  branch: text,
+  before: text,
+  after: text.optional(),
+  files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
+  count: number.optional(),
+  lines: z.object({ added: number, removed: number }).optional(),
+});
+
+const runOptionsSchema = z.object({
+  check: text.optional(),
+  branch: text.optional(),
+  agents: number.optional(),
+  clis: texts.optional(),
+  model: text.optional(),
+  setup: text.optional(),
+  copy: texts.optional(),
+  sandbox: z
+    .union([
+      z.literal(false),
+      z.object({ network: z.boolean(), writable: texts, readable: texts, keptVariables: texts }).partial(),
+    ])
+    .optional(),
+  allow: texts.optional(),
+  reviewCli: text.optional(),
+  reviewConfidence: number.optional(),
+  endsAt: number.optional(),
+  endsAfterMs: number.optional(),
+  tokenBudget: number.optional(),
+  taskTokenBudget: number.optional(),
+  taskTimeMs: number.optional(),
+  maxAttempts: number.optional(),
+  checkTimeoutMs: number.optional(),
+  cwd: text.optional(),
+});
+
+const carriedSchema = z.object({
+  commit: text,
+  task: text.optional(),
+  changes: changesSchema.omit({ branch: true }).optional(),
+  why: notCarriedSchema.optional(),
 });
 
 const remarkSchema = z.discriminatedUnion('kind', [
@@ -51,6 +95,7 @@ const runFactSchema = z.discriminatedUnion('kind', [
   }),
   factOf(['failed-at-start'], { place }),
   factOf(['absent-work'], { absent: absentWorkSchema }),
+  factOf(['not-carried'], { commit: text, task: text.optional(), why: notCarriedSchema, isQueued: z.boolean(), rescue: text }),
 ]);
 
 const keptSchema = z.discriminatedUnion('kind', [
@@ -73,6 +118,7 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   review: reviewSchema.optional(),
   reviewedReport: text.optional(),
   merged: text.optional(),
+  landedOn: text.optional(),
   hasUnsavedWork: flag,
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
@@ -113,6 +159,9 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   author: z.object({ name: text, email: text }),
   start: text,
   tip: text,
+  base: text.optional(),
+  carryOver: z.object({ from: text, commits: texts, outcome: z.array(carriedSchema).optional() }).optional(),
+  options: runOptionsSchema.optional(),
   isTipChecked: z.boolean(),
   isTipFailing: flag,
   landing: z.object({ task: text, commit: text }).optional(),

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { OUTCOMES, type Task } from '../core/work/task.ts';
 import { originSchema } from './origin-format.ts';
-import { checkSchema, runWorkSchema } from './run-format.ts';
+import { changesSchema, checkSchema, runWorkSchema } from './run-format.ts';
 import { candidateSchema, factOf, reasonSchema } from './verdict-format.ts';
 
 const text = z.string();
@@ -42,15 +42,6 @@ const periodSchema = z.looseObject({
   input: number,
   output: number,
   isCounted: flag,
-});
-
-const changesSchema = z.looseObject({
-  branch: text,
-  before: text,
-  after: text.optional(),
-  files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
-  count: number.optional(),
-  lines: z.object({ added: number, removed: number }).optional(),
 });
 
 // The schema is loose, so that fields added by a later release of the same format survive while this release is the owner.

@@ -94,6 +94,8 @@ export const outsideCauseSchema = z.discriminatedUnion('kind', [
 
 export const absentWorkSchema = z.object({ task: text, earlier: text, branch: text, commit: maybeText, itsBranch: maybeText });
 
+export const notCarriedSchema = z.union([z.object({ conflicts: z.array(text) }), z.object({ result: checkResultSchema })]);
+
 export const reasonSchema: z.ZodType<Reason> = z.discriminatedUnion('kind', [
   factOf(['reported', 'check-not-run', 'stranded', 'check-not-approved'], {}),
   factOf(['out-of-attempts'], { attempts: number, cause: z.enum(TASK_CAUSES) }),
@@ -112,6 +114,7 @@ export const reasonSchema: z.ZodType<Reason> = z.discriminatedUnion('kind', [
   factOf(['time'], { limitMs: number }),
   factOf(['outside', 'waits-for-outside'], { cause: outsideCauseSchema }),
   factOf(['cancelled'], { by: z.enum(CANCELLERS) }),
+  factOf(['not-carried'], { why: notCarriedSchema }),
   factOf(['run-limit'], { limit: z.enum(RUN_LIMITS) }),
   factOf(['absent-work'], { absent: absentWorkSchema }),
   factOf(['recorded'], { cause: z.enum(TASK_CAUSES).optional(), text }),

@@ -36,6 +36,9 @@ export const storedFolder = ({ root }: Workspace, folder: string): string =>
 export const pythonFolderOf = (workspace: Workspace, worktree: string): string =>
   join(privateFolder(workspace, 'python'), basename(worktree));
 
+export const preparationFileOf = (workspace: Workspace, worktree: string): string =>
+  join(privateFolder(workspace, 'preparations'), `${basename(worktree)}.json`);
+
 /** It has the home folder and the scripts of the sandbox in which a folder's commands run. */
 export const sandboxFolderOf = (workspace: Workspace, folder: string): string =>
   join(privateFolder(workspace, 'sandboxes'), basename(folder));

@@ -20,6 +20,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { SANDBOX_HAS_NAMESPACES } from '../sandbox/sandbox.ts';
 import { findCli, type LaunchDeps } from '../spawning/launcher.ts';
 import { checkLaunchOptions } from '../spawning/spawn.ts';
+import { runsWith } from '../storage/run-archive.ts';
 import { findProgram } from '../system/files.ts';
 import { tmuxMissing } from '../system/tmux.ts';
 import { pythonToStandInFor, variablesIntoCheckout } from '../worktrees/environment.ts';
@@ -27,6 +28,7 @@ import { hasEditableInstall } from '../worktrees/python.ts';
 import { wayInCommand } from '../worktrees/ways-into-checkout.ts';
 import { openingsOf, permissionsOf, proveSandboxes } from './confining.ts';
 import { absentAmong } from './earlier-tasks.ts';
+import { latestRunInto, startOnExistingBranch } from './unlanded-work.ts';
 import { warningsAbout } from './warnings.ts';
 
 /** A rule begins with a tool's name. Anything else could be taken for an option of the CLI. */
@@ -138,12 +140,12 @@ async function refuseUntrackedFolders(repository: Repository, { check, setupFold
 }
 
 /** Returns a sentence for each task of the backlog that comes after one whose work the run's branch lacks. */
-async function absentWork(repository: Repository, { records }: PlanningDeps, branch: string, start: string) {
+async function absentWork(repository: Repository, { records }: PlanningDeps, branch: string, start: string, carried: string[]) {
   const backlog = records.tasks().filter(isInBacklog);
   const absent = await absentAmong(
     repository,
     records,
-    backlog.flatMap(({ after }) => after),
+    backlog.flatMap(({ after }) => after).filter((id) => !carried.includes(id)),
     start,
   );
   const sentences = absent.flatMap((earlier) =>
@@ -222,6 +224,22 @@ async function permissionsIn(
   );
 }
 
+/** Returns the commit that the run starts from, and what it carries over from earlier runs into its branch. */
+export async function beginningOf(
+  repository: Repository,
+  { workspace, records }: Pick<PlanningDeps, 'workspace' | 'records'>,
+  branch: string,
+  head: string,
+): Promise<Pick<RunPlan, 'start' | 'isNewBranch' | 'base' | 'carryOver' | 'unlanded'>> {
+  const tip = await repository.tipOf(branch);
+  if (tip === undefined) return { start: head, base: head, isNewBranch: true };
+  const run = latestRunInto(runsWith(workspace, records.run()), branch);
+  return {
+    ...(await startOnExistingBranch(repository, { run, tip, head, taskNamed: (id) => records.task(id) })),
+    isNewBranch: false,
+  };
+}
+
 export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<RunPlan> {
   const { workspace, records } = deps;
   refuseSecondRun(records);
@@ -234,11 +252,11 @@ export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<
   const author = await authorOf(repository);
   await refuseUnusableBranch(repository, settings.branch);
   refuseEmptyBacklog(records);
-  const tip = await repository.tipOf(settings.branch);
-  const start = tip ?? head;
+  const beginning = await beginningOf(repository, deps, settings.branch, head);
+  const { start, unlanded = [] } = beginning;
   await refuseUntrackedFolders(repository, settings, start);
   const permissions = await permissionsIn(repository, deps, request, settings, start);
-  const absent = await absentWork(repository, deps, settings.branch, start);
+  const absent = await absentWork(repository, deps, settings.branch, start, unlanded);
   const tasks = backlogInOrder(records, absent.ids);
   if (tasks.every(({ round }) => round === null)) throw new UserError('refused', `No task can start. ${absent.sentences[0]}`);
   await refuseChecksOfCheckout(repository, [settings.check.command, ...tasks.map(({ ownCheck }) => ownCheck)], request.env);
@@ -248,8 +266,7 @@ export async function planRun(deps: PlanningDeps, request: RunRequest): Promise<
   if (settings.sandbox) await proveSandboxes(deps, settings, request);
   return {
     settings,
-    start,
-    isNewBranch: tip === undefined,
+    ...beginning,
     hasOwnLoopback: SANDBOX_HAS_NAMESPACES,
     author,
     tasks,

@@ -8,6 +8,7 @@ import { planText } from '../../core/views/run-plan.ts';
 import type { RunView } from '../../core/views/run-view.ts';
 import { runSentence, taskTotalOf } from '../../core/views/run-words.ts';
 import type { Snapshot } from '../../core/views/snapshot.ts';
+import { optionsToReuse, optionWords } from '../../core/work/run-options.ts';
 import { noRun, type RunAction, type RunRequest } from '../../core/work/run-requests.ts';
 import { whileAwake } from '../../system/keep-awake.ts';
 import { plainCallerOf, refuseAgents } from '../caller.ts';
@@ -35,7 +36,8 @@ interface Options {
   copy?: string[];
   review?: string | true;
   reviewConfidence?: number;
-  until?: number;
+  until?: Pick<RunRequest, 'endsAt' | 'endsAfterMs'>;
+  fresh?: boolean;
   budget?: number;
   taskBudget?: number;
   taskTime?: number;
@@ -62,8 +64,6 @@ function sandboxOf({ sandbox, network, writable, readable, keepEnv }: Options): 
 
 async function requestOf(options: Options): Promise<RunRequest> {
   const { check, agents, model, allow, setup, copy, review, reviewConfidence } = options;
-  if (reviewConfidence !== undefined && !review)
-    throw new UserError('usage', '--review-confidence is for a review.', 'Add --review.');
   if (copy?.includes('')) throw new UserError('usage', 'A --copy is empty.', 'Give it a path, such as .env.');
   return {
     ...(await plainCallerOf(workspaceHere())),
@@ -79,7 +79,7 @@ async function requestOf(options: Options): Promise<RunRequest> {
     reviewCli: review === true ? '' : review,
     branch: options.into,
     clis: options.cli,
-    endsAt: options.until,
+    ...options.until,
     tokenBudget: options.budget,
     taskTokenBudget: options.taskBudget,
     taskTimeMs: options.taskTime,
@@ -88,6 +88,19 @@ async function requestOf(options: Options): Promise<RunRequest> {
     mayChangeTests: options.mayChangeTests,
     mayStartFailing: options.evenIfFailing,
   };
+}
+
+/** Fills in what the person has left out from the project's last run, and says so. */
+async function withRemembered(given: RunRequest, { fresh }: Options): Promise<RunRequest> {
+  const remembered = fresh ? null : await ask((client) => client.call('rememberedRunOptions', {}));
+  const reused = optionsToReuse(remembered ?? {}, given);
+  const request = { ...given, ...reused };
+  if (request.reviewConfidence !== undefined && request.reviewCli === undefined)
+    throw new UserError('usage', '--review-confidence is for a review.', 'Add --review.');
+  const words = optionWords(reused);
+  const where = request.cwd === given.cwd ? '' : `, in ${request.cwd}`;
+  if (words) warn(`As in the last run${where}: ${words} (--fresh leaves these out)`);
+  return request;
 }
 
 async function runOnce(isReached: (run: RunView) => boolean): Promise<RunView> {
@@ -136,12 +149,13 @@ async function watchToEnd(json?: boolean): Promise<void> {
 export async function start(options: Options): Promise<void> {
   const { dryRun, json } = options;
   if (!dryRun) await refuseAgents('start a run');
-  const request = await requestOf(options);
+  const request = await withRemembered(await requestOf(options), options);
   if (dryRun) {
     const plan = await ask((client) => client.call('planRun', request));
     return json ? printJson(plan) : console.log(planText(plan));
   }
   const { plan } = await ask((client) => client.call('startRun', request));
+  if (plan.unlanded?.length) warn(`Not landed yet, and carried over: ${plan.unlanded.join(', ')}`);
   for (const warning of plan.warnings) warn(warning);
   if (process.stderr.isTTY) console.error('The check first runs on the starting commit. If you leave now, the run goes on.');
   const run = await runOnce(({ status, reason }) => status !== 'starting' && (reason !== 'not-started' || status === 'ended'));

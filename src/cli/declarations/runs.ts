@@ -3,7 +3,8 @@ import { type Command, Option } from 'commander';
 import { suggestedCliNames } from '../../adapters/registry.ts';
 import { duration } from '../../core/text.ts';
 import { DEFAULT_RUN } from '../../core/work/run.ts';
-import { confidence, futureTime, integer, names, repeated, timeLimit, tokenCount, variableNames } from '../option-values.ts';
+import { lazy } from '../lazy.ts';
+import { confidence, endOfRun, integer, names, repeated, timeLimit, tokenCount, variableNames } from '../option-values.ts';
 
 const load = () => import('../commands/run.ts');
 
@@ -34,7 +35,7 @@ export function declareRunCommands(program: Command): void {
       `how sure the reviewer must be (default: ${DEFAULT_RUN.reviewConfidence})`,
       confidence,
     )
-    .option('--until <time>', 'end at this time, as in 07:00, or after this long, as in 8h', futureTime)
+    .option('--until <time>', 'end at this time, as in 07:00, or after this long, as in 8h', endOfRun)
     .option('--budget <tokens>', 'end once the run has used this many tokens, as in 50M', tokenCount)
     .option('--task-budget <tokens>', 'fail a task past this many tokens', tokenCount)
     .option(
@@ -46,6 +47,7 @@ export function declareRunCommands(program: Command): void {
     .option('--check-timeout <time>', 'end the check or the set-up after this long (default: 10m)', timeLimit)
     .option('--may-change-tests', 'merge work that changes its tests or its check; it is then not called verified')
     .option('--even-if-failing', 'start although the check fails on the starting commit')
+    .option('--fresh', "do not reuse the options of the project's last run")
     .option('-n, --dry-run', 'only show the order, the commands and the permissions')
     .option('-w, --watch', 'show its progress until it has ended')
     .option('--json', 'print JSON')
@@ -76,4 +78,18 @@ export function declareRunCommands(program: Command): void {
       .command(action)
       .description(actions[action])
       .action(async () => (await load()).act(action));
+
+  program
+    .command('land')
+    .description("put the latest run's merged tasks on top of your branch, check them there, and fast-forward it")
+    .argument('[task]', 'only this task, which may also be one that was done in a worktree by day')
+    .option('--run <id>', 'that run, from "tx run list"')
+    .option('--branches', 'make one checked branch for each task instead, for pull requests')
+    .option('--subject <id=text>', "the subject of that task's commit; may be repeated", repeated)
+    .option('--trust-hooks', 'let your git hooks run scripts and settings that the work has changed')
+    .option('--clean', 'then remove the branch or the worktree that the work came from')
+    .option('-n, --dry-run', 'only show what would be landed')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .option('--json', 'print JSON')
+    .action(lazy(() => import('../commands/land.ts')));
 }

@@ -61,6 +61,7 @@ export function runListText(runs: readonly RunView[]): string {
     oneLine(run.branch, 60),
     runStatusWords(run),
     run.reason === 'not-started' ? '' : runCountWords(run),
+    run.landed.total === 0 ? '' : `${run.landed.count} of ${run.landed.total}`,
   ]);
-  return table(['Run', 'Started', 'Branch', 'Status', 'Tasks'], [rows]);
+  return table(['Run', 'Started', 'Branch', 'Status', 'Tasks', 'Landed'], [rows]);
 }

@@ -1,7 +1,7 @@
 // Says what has happened to a run as a whole, and what is worth a look in a task's work.
 import { oneLine } from '../text.ts';
 import { failureWords } from '../work/check-output.ts';
-import { absentWorkWords, outsideWords } from '../work/reason-words.ts';
+import { absentWorkWords, notCarriedWords, outsideWords } from '../work/reason-words.ts';
 import type { Remark } from '../work/run-work.ts';
 import { FAILURES_IN_A_ROW, type Run, type RunFact, type StartingPlace } from '../work/run.ts';
 
@@ -39,6 +39,11 @@ export function factWords({ branch }: Run, fact: RunFact): string {
     }
     case 'failed-at-start':
       return `The check already failed ${placeWords(fact.place)}.`;
+    case 'not-carried': {
+      const { commit, task, why, isQueued, rescue } = fact;
+      const what = `${task === undefined ? `Commit ${short(commit)}` : `Task ${task}`} had not been landed, and ${notCarriedWords(why)}.`;
+      return `${what} ${isQueued ? 'It went back to an agent, with its work' : `It is not on ${branch} any more`}, and ${rescue} keeps it as it was.`;
+    }
     case 'absent-work':
       return absentWorkWords(fact.absent);
   }

@@ -29,6 +29,7 @@ export function planSections(plan: RunPlan): [title: string, lines: string[]][] 
   const { settings, tasks, permissions, redirected, warnings } = plan;
   const { copy, setup, setupFolder, check, review, endsAt, tokenBudget, taskTokenBudget, taskTimeMs } = settings;
   const sections: [string, (string | false | undefined | 0)[]][] = [
+    ['Not landed yet, and carried over', plan.unlanded ?? []],
     ['Order', tasks.map(taskLine)],
     [
       settings.sandbox ? 'Commands' : 'Commands, which run outside any sandbox',
@@ -65,8 +66,9 @@ export function planSections(plan: RunPlan): [title: string, lines: string[]][] 
   });
 }
 
-export function planSentence({ settings: { branch, agents }, tasks, start, isNewBranch }: RunPlan): string {
-  const from = `${isNewBranch ? 'a new branch from' : 'which is at'} ${start.slice(0, 12)}`;
+export function planSentence({ settings: { branch, agents }, tasks, start, isNewBranch, carryOver }: RunPlan): string {
+  const existing = carryOver ? 'which is made anew from your' : 'which is at';
+  const from = `${isNewBranch ? 'a new branch from' : existing} ${start.slice(0, 12)}`;
   return oneLine(`${counted(tasks.length, 'task')}, ${agents} at a time, into ${branch}, ${from}.`, 400);
 }
 

@@ -1,6 +1,6 @@
 // A run as clients see it.
 import { hasRunWorktree, isOfRun, isParkedOn, type Run, tokensOfRun } from '../work/run.ts';
-import type { Task } from '../work/task.ts';
+import { isDone, type Task } from '../work/task.ts';
 import { factWords, haltWords } from './run-facts.ts';
 
 export type RunView = ReturnType<typeof newRunView>;
@@ -19,6 +19,7 @@ function newRunView(run: Run, tasks: readonly Task[]) {
   const counts = { done: 0, held: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
   for (const task of own) counts[groupOf(task)] += 1;
   const prices = own.flatMap((task) => (task.run?.id === run.id ? (task.run.priceUsd ?? []) : []));
+  const merged = own.filter((task) => isDone(task) && task.run?.merged);
   const { id, branch, status, agents, clis, start, tip } = run;
   return {
     id,
@@ -36,6 +37,8 @@ function newRunView(run: Run, tasks: readonly Task[]) {
     tip,
     /** `parked` tasks wait for an answer, and `waiting` ones are in the backlog. */
     counts,
+    /** How many of its merged tasks are on a branch of the person's. */
+    landed: { count: merged.filter((task) => task.run?.landedOn).length, total: merged.length },
     tokens: tokensOfRun(tasks, run),
     tokenBudget: run.tokenBudget ?? null,
     /** The sum of the prices that the CLIs themselves have given, which not all do. */

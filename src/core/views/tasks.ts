@@ -57,6 +57,8 @@ function runPartOf(task: Task) {
     stage: stageOf(task),
     /** Its commit on the run's branch. */
     merged: run.merged ?? null,
+    /** The person's branch that has that commit's work. */
+    landedOn: (run.merged && run.landedOn) ?? null,
     /** Its own branch, while that has work which is not merged. */
     branch: hasOwnWork ? run.branch : null,
   };

@@ -1,4 +1,5 @@
 // What the result of a job means for the run and its branch.
+import { takeCarriedWork } from './carry-over.ts';
 import { apply } from './effects.ts';
 import type { BranchJobResult, JobResult } from './job-results.ts';
 import { asHalted, asHaltedByFullDisk, isSetAside, withNote, withRunStatus, withTestCounts } from './run-transitions.ts';
@@ -9,6 +10,7 @@ const BRANCH_RESULTS = [
   'moved',
   'unfit',
   'verified',
+  'carried',
   'landed',
   'not-landed',
   'disk-full',
@@ -52,10 +54,18 @@ export function runAfter(context: RunContext, run: Run, result: BranchJobResult)
       const noted = withNote({ ...run, landing: undefined, isTipChecked: false }, fact);
       return result.rescue === undefined ? noted : asHalted(noted, 'branch', fact, now);
     }
+    case 'carried':
+      return {
+        ...run,
+        start: result.tip,
+        tip: result.tip,
+        carryOver: run.carryOver && { ...run.carryOver, outcome: result.outcome },
+      };
     case 'verified': {
       const { place } = result;
       const hasPassed = result.result.outcome === 'passed';
-      const started = run.status === 'starting' ? { ...withRunStatus(run, 'running', now), start: place.commit } : run;
+      const rebuilt = takeCarriedWork(context, run, result.rescue);
+      const started = run.status === 'starting' ? { ...withRunStatus(rebuilt, 'running', now), start: place.commit } : rebuilt;
       const checked = { ...started, tip: place.commit, isTipChecked: true, isTipFailing: !hasPassed, absentTasks: undefined };
       return hasPassed
         ? withTestCounts(checked, place.commit, result.result)

@@ -4,7 +4,7 @@ import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept, StrandedWork, Withheld } from '../worktrees/kept.ts';
 import type { Verdict } from './candidate.ts';
 import type { AbsentWork, OutsideCause } from './reason.ts';
-import type { RunFact, StartingPlace } from './run.ts';
+import type { CarriedCommit, RunFact, StartingPlace } from './run.ts';
 import type { Changes } from './task.ts';
 
 /** Where a task's work is, once its worktree has been committed on its branch. */
@@ -45,8 +45,10 @@ export type BranchJobResult =
   | { kind: 'checked-out'; folder: string }
   | { kind: 'moved'; to?: string; rescue?: string }
   | { kind: 'unfit'; fact: RunFact }
-  | { kind: 'verified'; place: StartingPlace; result: CheckResult }
+  /** `rescue` keeps the branch as it was, if not all of it could be carried over. */
+  | { kind: 'verified'; place: StartingPlace; result: CheckResult; rescue?: string }
   | { kind: 'landed' | 'not-landed' | 'disk-full' }
+  | { kind: 'carried'; tip: string; outcome: CarriedCommit[] }
   | { kind: 'tidied'; lost?: { to?: string; rescue: string } };
 
 /** A task's job can also find that the branch has moved, or that the disk is full. */

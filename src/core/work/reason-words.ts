@@ -4,7 +4,7 @@ import { counted, duration, oneLine } from '../text.ts';
 import { lastCheckOf } from './candidate.ts';
 import { failureWords } from './check-output.ts';
 import { objectionsTo } from './gates.ts';
-import type { AbsentWork, CANCELLERS, OutsideCause, Reason, RunLimit } from './reason.ts';
+import type { AbsentWork, CANCELLERS, NotCarried, OutsideCause, Reason, RunLimit } from './reason.ts';
 import { lastReportOf, lastVerdictOf, reasonOf, type Task } from './task.ts';
 import { checkWords, objectionsWords, refusalWords } from './verdict-words.ts';
 
@@ -112,6 +112,8 @@ function sentenceOf(task: Task, reason: Reason): string {
       const { why, remedy } = outsideWords(reason.cause);
       return `${why.charAt(0).toUpperCase()}${why.slice(1)}. ${remedy}`.trim();
     }
+    case 'not-carried':
+      return `It had not been landed, and ${notCarriedWords(reason.why)}. An agent goes on from its work.`;
     case 'waits-for-outside':
       return `It waits, because ${outsideWords(reason.cause).why}.`;
     case 'cancelled':
@@ -129,4 +131,9 @@ function sentenceOf(task: Task, reason: Reason): string {
 export function detailOf(task: Task): string | undefined {
   const reason = reasonOf(task);
   return reason && sentenceOf(task, reason);
+}
+
+export function notCarriedWords(why: NotCarried): string {
+  if ('result' in why) return `fails on your branch as it now is: ${failureWords(why.result)}`;
+  return `conflicts with your branch as it now is, in ${oneLine(why.conflicts.join(', '), 300)}`;
 }

@@ -58,6 +58,9 @@ export interface AbsentWork {
   itsBranch?: string;
 }
 
+/** Why work of an earlier run does not fit the person's branch as it now is: these files conflict, or a command has failed. */
+export type NotCarried = { conflicts: string[] } | { result: CheckResult };
+
 export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 'review-end', 'new-work'] as const;
 
 export type Reason =
@@ -80,6 +83,7 @@ export type Reason =
   | { kind: 'cancelled'; by: (typeof CANCELLERS)[number] }
   | { kind: 'run-limit'; limit: RunLimit }
   | { kind: 'absent-work'; absent: AbsentWork }
+  | { kind: 'not-carried'; why: NotCarried }
   /** Ledger 5 has stored only the sentence. */
   | { kind: 'recorded'; cause?: TaskCause; text: string };
 

@@ -1,11 +1,10 @@
 // What a person can ask about a run: to start one, and to pause, resume or stop it.
 import { UserError } from '../errors.ts';
-import type { Openings } from '../sandbox/rules.ts';
 import { counted } from '../text.ts';
 import { apply } from './effects.ts';
 import { mayBeBuiltOn } from './holds.ts';
-import type { Preparation } from './preparation.ts';
 import type { AbsentWork } from './reason.ts';
+import type { RunOptions } from './run-options.ts';
 import { asPaused, withRunStatus } from './run-transitions.ts';
 import { isInBacklog, isLive, type Run, type RunContext, type RunSettings, type RunState, tasksInRun, withWork } from './run.ts';
 import { isDone, statusOf, type Task } from './task.ts';
@@ -13,22 +12,11 @@ import { isDone, statusOf, type Task } from './task.ts';
 export const RUN_ACTIONS = ['pause', 'resume', 'stop'] as const;
 export type RunAction = (typeof RUN_ACTIONS)[number];
 
-export interface RunRequest
-  extends
-    Preparation,
-    Partial<Omit<RunSettings, 'check' | 'review' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder' | 'sandbox'>> {
-  /** These are added to the openings of the user's config. With `false` the run has no sandbox. */
-  sandbox?: Partial<Openings> | false;
-  check?: string;
-  checkTimeoutMs?: number;
-  /** An empty name means the last of the run's own CLIs. */
-  reviewCli?: string;
-  reviewConfidence?: number;
+/** `mayStartFailing` and `mayChangeTests` are said of one backlog, and so are not among the options that are remembered. */
+export interface RunRequest extends RunOptions, Pick<RunSettings, 'mayStartFailing' | 'mayChangeTests'> {
   /** The environment and the tmux socket are the caller's, so that a run does not depend on who happens to supervise. */
   env: Record<string, string>;
   socket: string;
-  /** The folder in which the person stood. Without it, that is the workspace's root. */
-  cwd?: string;
 }
 
 /** What a run would do, as `tx run --dry-run` shows it. */
@@ -36,6 +24,11 @@ export interface RunPlan {
   settings: RunSettings;
   start: string;
   isNewBranch: boolean;
+  /** These are as in the run's record. */
+  base?: string;
+  carryOver?: Run['carryOver'];
+  /** The work of earlier runs that has not been landed, and that the branch will begin with. */
+  unlanded?: string[];
   author: Run['author'];
   /** A task can start once those of earlier rounds that it waits for are done. One that cannot start in this run has no round. */
   tasks: { id: string; headline: string; after: string[]; ownCheck: string | null; round: number | null }[];
@@ -92,9 +85,9 @@ export function refuseEmptyBacklog(records: RunState): void {
 }
 
 /** The tasks that an earlier run has parked become this one's. */
-export function beginRun(context: RunContext, plan: RunPlan, own: Pick<Run, 'id' | 'socket' | 'path'>): void {
+export function beginRun(context: RunContext, plan: RunPlan, own: Pick<Run, 'id' | 'socket' | 'path' | 'options'>): void {
   const { records, now } = context;
-  const { settings, start, author } = plan;
+  const { settings, start, author, base, carryOver } = plan;
   for (const task of tasksInRun(records))
     apply(context, withWork(task, { mayFinish: undefined }), { kind: 'taken-over', run: own.id });
   records.putRun({
@@ -103,6 +96,8 @@ export function beginRun(context: RunContext, plan: RunPlan, own: Pick<Run, 'id'
     author,
     start,
     tip: start,
+    base,
+    carryOver,
     isTipChecked: false,
     hasMergeWorktree: true,
     status: 'starting',

@@ -32,6 +32,8 @@ export interface RunWork {
   reviewedReport?: string;
   /** Its commit on the run's branch. A task that is done without one has changed nothing. */
   merged?: string;
+  /** The person's branch that had that commit's work when git was last asked. */
+  landedOn?: string;
   /** Whether its worktree may have work that its branch has not. Only without this is the worktree ever removed. */
   hasUnsavedWork?: boolean;
 

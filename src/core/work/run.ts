@@ -3,9 +3,11 @@ import type { Bounds } from '../agent/agent.ts';
 import { type TestCounts, type Check, type CheckResult, commandFromTop } from '../check.ts';
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
-import type { AbsentWork, OutsideCause, RunLimit } from './reason.ts';
+import type { AbsentWork, NotCarried, OutsideCause, RunLimit } from './reason.ts';
+import type { RunOptions } from './run-options.ts';
 import type { RunWork } from './run-work.ts';
 import {
+  type Changes,
   isIn,
   isOpen,
   type OpenTask,
@@ -54,6 +56,17 @@ export interface RunSettings {
   testPaths?: string[];
 }
 
+/** What it takes to check a commit as a run does. */
+export type CheckSettings = Pick<RunSettings, 'sandbox' | 'check' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder'>;
+
+/** What has become of a commit that was to be carried over. One with no `why` and no `changes` has nothing left to add. */
+export interface CarriedCommit {
+  commit: string;
+  task?: string;
+  changes?: Omit<Changes, 'branch'>;
+  why?: NotCarried;
+}
+
 /** The tasks that have failed one after the other for the same outside cause. */
 interface FailureStreak {
   /** A cause that is no CLI's, such as a failing set-up, has none. */
@@ -90,7 +103,9 @@ export type RunFact =
       needs?: 'network' | 'more';
     }
   | { kind: 'failed-at-start'; place: StartingPlace }
-  | { kind: 'absent-work'; absent: AbsentWork };
+  | { kind: 'absent-work'; absent: AbsentWork }
+  /** `rescue` is the branch that keeps the commit. */
+  | { kind: 'not-carried'; commit: string; task?: string; why: NotCarried; isQueued: boolean; rescue: string };
 
 export interface Run extends RunSettings {
   id: string;
@@ -101,6 +116,12 @@ export interface Run extends RunSettings {
   /** The commit that it started from, and the one at which it has last seen or left its branch. */
   start: string;
   tip: string;
+  /** The person's commit on which the branch is built. A branch that they have made themselves has none, and is never rebuilt. */
+  base?: string;
+  /** The branch is still at `from`, and is to be rebuilt on `base` with these commits. The outcome is stored before it moves. */
+  carryOver?: { from: string; commits: string[]; outcome?: CarriedCommit[] };
+  /** What it was started with, for the next run. `cwd` is a path from the workspace's root. */
+  options?: RunOptions;
   /** Whether the check is known to pass at `tip`. No task starts or is merged until it is. */
   isTipChecked: boolean;
   /** Whether the run has been let start although its check fails, and has merged nothing since. */
@@ -182,6 +203,10 @@ export const reviewerOf = ({ agent, review }: RunWork): string =>
 /** A run that has ended still has work while a parked task may get its answer. */
 export const isLive = (records: RunState): boolean =>
   (records.run()?.status ?? 'ended') !== 'ended' || records.tasks().some(hasRunWorktree);
+
+/** Whether the run has come as far as having its branch. */
+export const hasStarted = ({ status, limit, carryOver }: Run): boolean =>
+  status !== 'starting' && limit !== 'not-started' && carryOver === undefined;
 
 export const mayMerge = ({ status, pauseCause }: Run): boolean =>
   status === 'running' || (status === 'paused' && (pauseCause === 'person' || pauseCause === 'failures'));

@@ -11,7 +11,7 @@ import { isDiskFull, noRoomError } from '../../system/disk.ts';
 import { joinedPaths } from '../../system/files.ts';
 import { type JudgedCommand, runAndJudge } from '../../system/shell-command.ts';
 import { confined, type Confinement, copyInto, filesToCopy, runInWorktree, runSetup } from '../../worktrees/preparing.ts';
-import type { JobContext, JobDeps, TaskJobContext } from './context.ts';
+import type { CommandContext, JobContext, JobDeps } from './context.ts';
 
 /** A command that fails on a full disk says nothing about the work. */
 function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand {
@@ -20,7 +20,7 @@ function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand
 }
 
 export async function runSetupOfRun(
-  { deps, run, env, signal }: JobContext,
+  { deps, run, env, signal }: CommandContext,
   worktree: Worktree,
   setup: string,
 ): Promise<JudgedCommand> {
@@ -30,7 +30,7 @@ export async function runSetupOfRun(
 }
 
 /** Copies the run's files and runs its set-up. Returns the set-up's result if it has failed. */
-export async function setUp(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
+export async function setUp(job: CommandContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
   const { deps, run, repository } = job;
   await copyInto(worktree, await filesToCopy(repository, run.copyFolder ?? '', run.copy), deps.secrets);
   const ran = run.setup === undefined ? undefined : await runSetupOfRun(job, worktree, run.setup);
@@ -44,10 +44,10 @@ export async function setUpForAgent(job: JobContext, worktree: Worktree): Promis
 }
 
 export interface CheckSetting {
-  deps: JobDeps;
+  deps: CommandContext['deps'];
   env: NodeJS.ProcessEnv;
   signal: AbortSignal;
-  task?: Task;
+  task?: Pick<Task, 'id'>;
 }
 
 /** `place` is one of our worktrees, or any other folder. */
@@ -71,7 +71,7 @@ export async function runCheck(
   );
 }
 
-export async function runCheckOfRun(job: JobContext, worktree: Worktree, check: Check): Promise<JudgedCommand> {
+export async function runCheckOfRun(job: CommandContext, worktree: Worktree, check: Check): Promise<JudgedCommand> {
   const { deps, run } = job;
   const confinement = run.sandbox && ({ purpose: 'check', openings: run.sandbox } as const);
   return unlessDiskFull(await runCheck(job, worktree, { ...check, folder: run.check.folder }, confinement), deps.workspace);
@@ -81,10 +81,13 @@ export async function runCheckOfRun(job: JobContext, worktree: Worktree, check: 
 export type TaskChecks = JudgedCommand & { ofRun?: CheckResult };
 
 /** Runs the run's check, and then the task's own. Returns the first that fails, or else the last. */
-export async function runTaskChecks(job: TaskJobContext, worktree: Worktree): Promise<TaskChecks> {
+export async function runTaskChecks(
+  job: CommandContext & { task?: Pick<Task, 'id' | 'check'> },
+  worktree: Worktree,
+): Promise<TaskChecks> {
   const { run, task } = job;
   const ran = await runCheckOfRun(job, worktree, run.check);
-  const own = task.check?.command === run.check.command ? undefined : task.check;
+  const own = task?.check?.command === run.check.command ? undefined : task?.check;
   return own && ran.result.outcome === 'passed' ? { ...(await runCheckOfRun(job, worktree, own)), ofRun: ran.result } : ran;
 }
 

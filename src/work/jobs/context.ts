@@ -1,7 +1,8 @@
 // What a job is given. It may read the records, but it changes none: it returns a result.
 import type { Agent } from '../../core/agent/agent.ts';
+import type { Policy } from '../../core/policy.ts';
 import type { SpawnRequest } from '../../core/requests.ts';
-import type { Run, RunTask } from '../../core/work/run.ts';
+import type { CheckSettings, Run, RunTask } from '../../core/work/run.ts';
 import type { TaskState } from '../../core/work/task.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
@@ -33,6 +34,12 @@ export interface JobContext {
   signal: AbortSignal;
   /** A job calls this before a change that would do harm if its task had moved on. */
   throwIfUnwanted: () => void;
+}
+
+/** What the set-up and the check need. A landing has this too. */
+export interface CommandContext extends Pick<JobContext, 'repository' | 'env' | 'signal'> {
+  deps: Pick<JobDeps, 'workspace' | 'secrets'> & { config: { policy: Policy } };
+  run: CheckSettings;
 }
 
 export interface TaskJobContext extends JobContext {

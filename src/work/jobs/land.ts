@@ -5,6 +5,7 @@ import { filesThatChooseSetup, likelySetup, runCommandOf } from '../../core/work
 import { isIn } from '../../core/work/task.ts';
 import { OWN_BRANCH_PREFIX } from '../../git/repository.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
+import { carry, moveToCarried } from './carry-over.ts';
 import type { JobContext } from './context.ts';
 import { failureAt, openingNeededBy, tryCommit } from './trying.ts';
 import { freeMergeFolder, mergeFolderOf } from './worktrees.ts';
@@ -38,7 +39,9 @@ export async function verify(job: JobContext): Promise<BranchJobResult> {
   const checkedOut = await checkoutOfBranch(job);
   if (checkedOut) return checkedOut;
   const existing = await repository.tipOf(run.branch);
-  const place = { branch: existing && run.branch, commit: existing ?? run.tip };
+  const { carryOver } = run;
+  if (carryOver && !carryOver.outcome) return carry(job, carryOver);
+  const place = carryOver ? { commit: run.tip } : { branch: existing && run.branch, commit: existing ?? run.tip };
   const folder = mergeFolderOf(deps.workspace, run);
   const tried = await deps.checkTurns.withRepeat(
     () => tryCommit(job, place.commit, folder, { findsWays: true }),
@@ -53,6 +56,7 @@ export async function verify(job: JobContext): Promise<BranchJobResult> {
       kind: 'unfit',
       fact: { ...failureAt(job, place, tried), needs, command: await commandWithSetup(job, place.commit) },
     };
+  if (carryOver) return { kind: 'verified', place, result: tried.result, rescue: await moveToCarried(job, carryOver) };
   if (existing === undefined) await repository.moveBranch(run.branch, place.commit);
   return { kind: 'verified', place, result: tried.result };
 }

@@ -1,0 +1,81 @@
+// Makes the person's commit of one piece of work in a worktree of ours, and checks it there.
+import { join } from 'node:path';
+import { UserError } from '../core/errors.ts';
+import { type LandingPlan, listed, nameOfCommit, type PlannedCommit } from '../core/landing/plan.ts';
+import { plain } from '../core/text.ts';
+import { tailOf } from '../core/work/check-output.ts';
+import { commitAsPerson, type Hooks } from '../git/checkout.ts';
+import { applyWork } from '../git/merging.ts';
+import { Worktree } from '../git/worktree.ts';
+import { withOutputStored } from '../storage/check-outputs.ts';
+import { joinedPaths } from '../system/files.ts';
+import type { JudgedCommand } from '../system/shell-command.ts';
+import { checkFreshly } from '../work/fresh-check.ts';
+import { CheckTurns } from '../work/jobs/check-turns.ts';
+import { setUp } from '../work/jobs/commands.ts';
+import type { CommandContext } from '../work/jobs/context.ts';
+
+export interface Building extends CommandContext {
+  plan: LandingPlan;
+  hooks: Hooks;
+  /** The worktree in which all is done. It never has work of its own. */
+  folder: string;
+  onProgress: (text: string) => void;
+}
+
+/** One piece of work does not fit the person's branch. */
+export class DoesNotFit extends UserError {}
+
+const indented = (output: string): string => (output.trim() ? `\n${plain(output).trimEnd().replace(/^/gm, '    ')}\n` : '');
+
+function remedyFor({ source }: LandingPlan, { task }: PlannedCommit): string {
+  if (source.run === null) return "Its work is still in its agent's worktree.";
+  if (task === null) return `Mend or drop it on ${source.branch}, and land again.`;
+  return `To land the rest: tx task reject ${task}, and then tx land. The next run has an agent mend it otherwise.`;
+}
+
+/** Returns a commit with the work on top of `onto`, which is `onto` itself if the work changes nothing there. */
+export async function placed({ repository, folder, plan }: Building, each: PlannedCommit, onto: string): Promise<string> {
+  await Worktree.discard(repository, folder);
+  const { commit, conflicts } = await applyWork(repository, each.work, { onto, message: each.message, scratch: folder });
+  if (conflicts.length === 0) return commit;
+  const problem = `The work of ${nameOfCommit(each)} conflicts with ${plan.branch}, in ${listed(conflicts.flatMap(({ paths }) => paths))}.`;
+  throw new DoesNotFit('failed', problem, remedyFor(plan, each));
+}
+
+function failure({ deps: { workspace }, plan }: Building, each: PlannedCommit, ran: JudgedCommand): UserError {
+  const { command, summary, tail, file } = withOutputStored(workspace, ran, 'landing', each.id.replace(/\W/g, '_'));
+  const whole = file && ran.output ? `All of the output is in ${join(workspace.messages, file)}.` : '';
+  const problem = `The work of ${nameOfCommit(each)} fails on top of ${plan.branch}: "${command}" ${summary}.${indented(tail)}${whole}`;
+  return new DoesNotFit('failed', problem, remedyFor(plan, each));
+}
+
+async function committed(building: Building, each: PlannedCommit, parent: string, work: string): Promise<string> {
+  const { repository, folder, hooks, plan, signal, deps } = building;
+  const hasHooks = hooks.scripts.length > 0;
+  await Worktree.discard(repository, folder);
+  const worktree = await Worktree.add(repository, folder, work, signal);
+  // A hook needs the project's tools. Where no set-up installs them, the person's own are the last that it finds.
+  const failed = hasHooks ? await setUp(building, worktree) : undefined;
+  if (failed) throw failure(building, each, failed);
+  const PATH = joinedPaths(repository.env.PATH, join(plan.checkout, 'node_modules/.bin'));
+  const made = await commitAsPerson(worktree, { ...each, parent, hooks }, { env: { ...repository.env, PATH }, signal });
+  if ('commit' in made) return made.commit;
+  const who = hasHooks ? 'A hook of yours, or git itself,' : 'git';
+  const problem = `${who} has refused the commit of ${nameOfCommit(each)}.${indented(tailOf(deps.secrets.hide(made.refusal)))}`;
+  throw new DoesNotFit('failed', problem, 'Mend that, or edit its subject, and land again.');
+}
+
+/** Returns the checked commit, or `parent` if the work changes nothing. The check comes last, as a hook may have changed files. */
+export async function checkedCommit(building: Building, each: PlannedCommit, parent: string): Promise<string> {
+  const { plan, folder, onProgress } = building;
+  const work = await placed(building, each, parent);
+  if (work === parent) return parent;
+  onProgress(`Committing ${nameOfCommit(each)}`);
+  const commit = await committed(building, each, parent, work);
+  if (!plan.settings.check) return commit;
+  onProgress(`Checking ${nameOfCommit(each)}`);
+  const ran = await checkFreshly({ ...building, task: { id: each.id, check: each.check } }, new CheckTurns(), commit, folder);
+  if (ran.result.outcome !== 'passed') throw failure(building, each, ran);
+  return commit;
+}
