@@ -78,6 +78,7 @@ const SUITES = {
     ),
     args: mocha('gates', 180),
   },
+  replay: { extra: true, needs: () => (program(['git']), { prefix: offline() }), args: ['test/gates/replay.mjs'] },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },

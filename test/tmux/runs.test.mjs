@@ -230,7 +230,7 @@ describe('a run', () => {
     assert.equal(status, 0);
     assert.match(
       stdout,
-      /has finished: 5 done, 1 waiting for your answer\.[^]*## Merged: 5 commits[^]*## Asked[^]*Open the shop/,
+      /has finished: 5 done, 1 held, 1 waiting for your answer\.[^]*## Merged: 5 commits[^]*## Asked[^]*Open the shop/,
     );
   });
 });

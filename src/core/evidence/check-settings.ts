@@ -19,13 +19,14 @@ const TOOL_SETTINGS: [tool: RegExp, file: RegExp][] = [
   [/^(turbo|nx|lerna|deno)$/, /^(turbo|nx|lerna|deno)\.jsonc?$/],
   [/^(ruff|flake8|mypy|pylint|pyright)$/, /^\.?(ruff\.toml|flake8|mypy\.ini|pylintrc|pyrightconfig\.json)$/],
   [/^(tox|nox)$/, /^(tox\.(ini|toml)|noxfile\.py)$/],
-  [/^(rake|rubocop)$/, /^(Rakefile|\.rubocop(_todo)?\.yml)$/],
+  [/^rubocop$/, /^\.rubocop(_todo)?\.yml$/],
   [/^(golangci-lint|clippy|task)$/, /^(\.golangci\.\w+|\.?clippy\.toml|Taskfile\.ya?ml)$/],
 ];
 
 /** In these files only the lines that fit are settings of the check. */
 const SETTING_LINES: [file: RegExp, line: RegExp][] = [
   [/(^|\/)\.(npmrc|yarnrc(\.yml)?)$/, /script-?shell|ignore-scripts|node-options|if-present|workspace|yarnPath/i],
+  [/(^|\/)(Rakefile|[^/]+\.rake)$/, /test|spec|default|pattern|exit|abort|rescue/i],
   [/(^|\/)\.cargo\/config(\.toml)?$/, /runner|alias|rustc|^test\b/],
   [/(^|\/)Cargo\.toml$/, /^(test|doctest|harness|autotests|default-members|exclude|required-features)\s*=.*(false|\[)/],
   [
@@ -106,6 +107,8 @@ function changedSections({ before, after }: ChangedText, { words }: Reach): stri
   const [was, is] = [sectionsIn(before), sectionsIn(after)];
   const isOfCheck = (section: string): boolean => {
     const tool = /^(?:tool[.:])?([a-z\d]+)/.exec(section)?.[1] ?? '';
+    if (tool === 'coverage')
+      return [...words].some((word) => /^(coverage|--cov|tox|nox)$/.test(word)) || /--cov\b/.test(before ?? '');
     // These tools keep the project's dependencies in their sections.
     return (
       RUNNER_NAME.test(tool) ||

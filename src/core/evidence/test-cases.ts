@@ -25,7 +25,7 @@ const FUNCTION = /\b(?:fn|void|fun)\s+(?<name>\w+)/;
 /** These stand before the tests that they switch off, or in their declaration. */
 const SKIPS_WHAT_FOLLOWS = new RegExp(
   [
-    String.raw`^\s*@[\w.]*(skip|xfail|expectedFailure|Disabled|Ignore|Enabled(If|On))`,
+    String.raw`(^|\s)@[\w.]*(skip|xfail|expectedFailure|Disabled|Ignore|Enabled(If|On))`,
     String.raw`#!?\[(ignore|cfg_attr\(.*ignore|cfg\((?!test\)))`,
     String.raw`\b(describe|context|suite|it|test)(\.\w+)*\.(skip|todo|skipIf|runIf|fixme|fails|failing)\b`,
     String.raw`(?<![\w.])x(describe|context|it|test|specify)\b[ (]`,
