@@ -2,20 +2,20 @@
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
-import { acceptTask, refuseAccepting } from '../core/work/holds.ts';
 import { workspaceCommands } from '../core/work/preparation.ts';
 import {
   type AddedFromFile,
   type AddFileRequest,
   type AddTaskRequest,
   cancelByPerson,
+  type DecisionSettings,
   dismissTask,
   planTask,
   retryTask,
   type TaskAction,
   type TaskSettings,
 } from '../core/work/requests.ts';
-import { isBeingCounted, isDone, isIn, isOpen, needsPerson, statusOf, type Task, unknownTask } from '../core/work/task.ts';
+import { isBeingCounted, isDone, isOpen, needsPerson, statusOf, type Task, unknownTask } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { headlineOf } from '../storage/message-file.ts';
 import { keepOwnText } from '../storage/own-texts.ts';
@@ -26,7 +26,7 @@ import { randomHex } from '../system/files.ts';
 import type { Measurer } from '../work/measuring.ts';
 import type { WorkLoop } from '../work/work-loop.ts';
 import { addBacklogFile } from './backlog-file.ts';
-import { bringBackRunOf } from './reopening.ts';
+import { decide } from './deciding.ts';
 
 export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -38,12 +38,8 @@ export class TaskActions {
   constructor(private readonly deps: TaskActionDeps) {}
 
   async add(given: Omit<AddTaskRequest, 'id'> & { id?: string }): Promise<TaskView> {
-    const { workspace, records, config, supervisor, messageContext } = this.deps;
-    const bytes = Buffer.byteLength(given.text);
-    if (bytes > config.policy.maxMessageBytes) {
-      const problem = `The task has ${bytes} bytes, over the limit of ${config.policy.maxMessageBytes}.`;
-      throw new UserError('refused', problem, 'Put the text in a file and give its path, or raise limits.message_size.');
-    }
+    const { workspace, records, supervisor, messageContext } = this.deps;
+    this.#refuseLongText(given.text, 'task');
     // Its agent may have been started since the last look.
     if (given.to !== undefined) await supervisor.look();
     const request = { ...given, ...(await this.#withoutArchived(given)), id: given.id ?? randomHex(4) };
@@ -60,7 +56,7 @@ export class TaskActions {
     return added;
   }
 
-  async act(action: TaskAction, id: string, given: TaskSettings): Promise<Outcome> {
+  async act(action: TaskAction, id: string, given: DecisionSettings): Promise<Outcome> {
     const { workspace, log, records, supervisor, workLoop, messageContext } = this.deps;
     await supervisor.look();
     const settings = { ...given, ...(await this.#withoutArchived(given)) };
@@ -68,12 +64,11 @@ export class TaskActions {
       throw new UserError('refused', `Task ${id} has been archived.`, 'To have it done again, add it as a new task.');
     workLoop.advance();
     const task = this.#find(id);
-    if (action === 'accept' && isIn(task, 'held')) {
-      refuseAccepting(records, task);
-      bringBackRunOf(workspace, records, task);
-    }
-    const perform = { retry: retryTask, cancel: cancelByPerson, dismiss: dismissTask, accept: acceptTask }[action];
-    const result = perform({ ...messageContext(), records }, task, settings);
+    this.#refuseLongText(given.text ?? '', 'revision');
+    const result =
+      action === 'retry' || action === 'cancel' || action === 'dismiss'
+        ? { retry: retryTask, cancel: cancelByPerson, dismiss: dismissTask }[action](messageContext(), task, settings)
+        : await decide(this.deps, action, id, settings);
     log('info', 'tasks', `${id}: ${action}, by a person`);
     const { status, detail } = taskView(this.#commit(id));
     return action === 'retry' && status !== 'queued' && detail ? { id, ok: false, text: detail } : { id, ok: true, ...result };
@@ -117,6 +112,14 @@ export class TaskActions {
     log('info', 'tasks', `A person has approved ${commands.length} of the commands of the workspace's config.`);
     workLoop.advance();
     this.#store();
+  }
+
+  #refuseLongText(text: string, what: string): void {
+    const bytes = Buffer.byteLength(text);
+    const limit = this.deps.config.policy.maxMessageBytes;
+    if (bytes <= limit) return;
+    const problem = `The ${what} has ${bytes} bytes, over the limit of ${limit}.`;
+    throw new UserError('refused', problem, 'Put the text in a file and give its path, or raise limits.message_size.');
   }
 
   #find(id: string): Task {

@@ -4,11 +4,11 @@ import { ACTION_NAMES } from '../actions/table.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
 import { STATES } from '../core/agent/states.ts';
 import { COORDINATOR_ACTIONS, type Leftover, type Outcome, type Peek } from '../core/requests.ts';
-import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
-import { type AddedFromFile, TASK_ACTIONS } from '../core/work/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, TransitionView } from '../core/views/snapshot.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
+import { type AddedFromFile, TASK_ACTIONS } from '../core/work/requests.ts';
+import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
 
 interface Call<Argument, Result> {
   argument: z.ZodType<Argument>;
@@ -140,7 +140,9 @@ export const CALLS = {
   /** Only these calls, and those for runs and spawning, take a shell command. The port passes none on. */
   addTask: takes(taskSettings.extend({ id: z.string().optional(), text: z.string() })).returns<TaskView>(),
   addTaskFile: takes(taskSettings.extend({ file: z.string(), text: z.string() })).returns<AddedFromFile[]>(),
-  actOnTask: takes(taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string() })).returns<Outcome>(),
+  actOnTask: takes(
+    taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string(), text: z.string().optional() }),
+  ).returns<Outcome>(),
   /** This call and the next two know only the ledger's tasks. `task-lookup.ts` adds those of the archive. */
   tasks: takes(z.object({})).returns<TaskView[]>(),
   task: takes(z.object({ id: z.string(), measure: z.boolean() })).returns<TaskDetails | null>(),

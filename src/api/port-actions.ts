@@ -1,16 +1,16 @@
 // The routes of the port that change something. None answers a dialog, and none chooses a program, a command or an environment.
 import * as z from 'zod';
 import { ACTION_NAMES } from '../actions/table.ts';
+import { callerOf } from '../adapters/environment.ts';
 import { UserError } from '../core/errors.ts';
 import { PERSON, resolveAll } from '../core/messages/address.ts';
 import type { Outcome } from '../core/requests.ts';
+import { TASK_ACTIONS } from '../core/work/requests.ts';
 import { loadConfig } from '../storage/config.ts';
 import { writeMessage } from '../storage/outgoing.ts';
-import { callerOf } from '../adapters/environment.ts';
 import { attempt } from '../system/files.ts';
 import { openTaskSettings, shortText } from './call-table.ts';
 import type { Client } from './client.ts';
-import { TASK_ACTIONS } from '../core/work/requests.ts';
 
 type Handler = (client: Client, body: string, ...parts: string[]) => Promise<unknown>;
 
@@ -69,6 +69,8 @@ const send: Handler = async (client, body) => {
   throw new UserError('refused', `Not delivered: ${view.reason}`);
 };
 
+const revisionSchema = taskSettingsSchema.extend({ text: z.string() });
+
 export const PORT_ACTIONS: [RegExp, Handler][] = [
   [
     new RegExp(`^/api/agents/(.+)/(${ACTION_NAMES.join('|')})$`),
@@ -91,7 +93,11 @@ export const PORT_ACTIONS: [RegExp, Handler][] = [
     async (client, body, id = '', action) =>
       requireSuccess({
         outcomes: [
-          await client.call('actOnTask', { ...parse(taskSettingsSchema, body), action: z.enum(TASK_ACTIONS).parse(action), id }),
+          await client.call('actOnTask', {
+            ...parse(action === 'revise' ? revisionSchema : taskSettingsSchema, body),
+            action: z.enum(TASK_ACTIONS).parse(action),
+            id,
+          }),
         ],
       }),
   ],

@@ -34,7 +34,7 @@ export async function readStdin(): Promise<string> {
 export const isForStdin = (words: readonly string[]): boolean => words.length === 0 || words.join(' ') === '-';
 
 /** Returns a command's text. A person who has to type it is told how to end it. */
-export async function readText(words: readonly string[], what: 'message' | 'reply' | 'task'): Promise<string> {
+export async function readText(words: readonly string[], what: 'message' | 'reply' | 'task' | 'revision'): Promise<string> {
   if (!isForStdin(words)) return words.join(' ');
   if (process.stdin.isTTY) console.error(`Type the ${what}, and end it with Ctrl-D.`);
   return readStdin();

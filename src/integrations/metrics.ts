@@ -37,6 +37,7 @@ function defineInstruments({ Registry, Counter, Gauge, Histogram }: typeof Prome
     tasksDone: counter('tx_tasks_done_total', 'Tasks that are done, by whether they are verified.', 'verified'),
     tasksHeld: counter('tx_tasks_held_total', "Times that a task was held for a person's decision.", 'reason'),
     tasksFailed: counter('tx_tasks_failed_total', 'Tasks that have failed.', 'reason'),
+    tasksRejected: counter('tx_tasks_rejected_total', 'Times that a person has rejected a task.'),
     taskTokens: counter('tx_task_tokens_total', 'Tokens that tasks have used.', 'direction'),
     meshesFinished: counter('tx_meshes_finished_total', 'Times that a mesh has finished.'),
     queue: gauge('tx_queue_depth', 'Messages that are not delivered yet.'),
@@ -97,6 +98,8 @@ export class Metrics {
     events.on('task:failed', ({ reason }) => this.#record(({ tasksFailed }) => tasksFailed.inc({ reason: reason ?? 'none' })));
     events.on('mesh:finished', () => this.#record(({ meshesFinished }) => meshesFinished.inc()));
     records.events.on('task', (before, after) => {
+      if (before && statusOf(before) !== 'rejected' && statusOf(after) === 'rejected')
+        this.#record(({ tasksRejected }) => tasksRejected.inc());
       for (const direction of ['input', 'output'] as const) {
         const added = tokensOf(after)[direction] - (before ? tokensOf(before)[direction] : 0);
         if (added > 0) this.#record(({ taskTokens }) => taskTokens.inc({ direction }, added));

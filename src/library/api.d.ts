@@ -50,7 +50,8 @@ export interface AgentEvent {
   timestamp: number;
 }
 
-export type TaskStatus = 'queued' | 'active' | 'checking' | 'merging' | 'held' | 'done' | 'failed' | 'skipped' | 'cancelled';
+export type TaskStatus =
+  'queued' | 'active' | 'checking' | 'merging' | 'held' | 'done' | 'failed' | 'skipped' | 'cancelled' | 'rejected';
 
 export interface Task {
   id: string;

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseObject } from '../core/json.ts';
 import { type Run, type RunState, tasksAbout } from '../core/work/run.ts';
-import type { Task } from '../core/work/task.ts';
+import { isDone, isOpen, statusOf, type Task } from '../core/work/task.ts';
 import { attempt, writeAtomic } from '../system/files.ts';
 import { filesIn, type Workspace } from './workspace.ts';
 
@@ -25,6 +25,12 @@ export function readArchivedRun(workspace: Workspace, id: string): ArchivedRun |
   return isArchivedRun(content) ? content : undefined;
 }
 
+function writeRun(workspace: Workspace, { run, tasks }: ArchivedRun): void {
+  const content = JSON.stringify({ version: RUN_ARCHIVE_VERSION, run, tasks });
+  mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
+  writeAtomic(fileOf(workspace, run.id), content, { mode: 0o600, durable: true });
+}
+
 /** Copies the ledger's run to the archive, unless that has it as it is. An earlier run that was opened again then makes way for the latest. */
 export function archiveLatestRun(workspace: Workspace, records: RunState): void {
   const given = records.run();
@@ -34,13 +40,29 @@ export function archiveLatestRun(workspace: Workspace, records: RunState): void 
   // By the time a run is opened again, the ledger may have lost some of its tasks, or have given them to a later run.
   const earlier = given.reopened ? (readArchivedRun(workspace, run.id)?.tasks ?? []) : [];
   const tasks = [...new Map([...earlier, ...own].map((task) => [task.id, task])).values()];
-  mkdirSync(folderOf(workspace), { recursive: true, mode: 0o700 });
-  writeAtomic(fileOf(workspace, run.id), JSON.stringify({ version: RUN_ARCHIVE_VERSION, run, tasks }), {
-    mode: 0o600,
-    durable: true,
-  });
+  writeRun(workspace, { run, tasks });
+  updateArchivedTasks(workspace, records);
   const latest = given.reopened?.latest === undefined ? undefined : readArchivedRun(workspace, given.reopened.latest);
-  records.putRun({ ...(latest?.run ?? run), isArchived: true, isUnannounced: latest ? undefined : run.isUnannounced });
+  const next = latest?.run.branch === run.branch ? { ...latest.run, tip: run.tip } : latest?.run;
+  if (latest && next && next !== latest.run) writeRun(workspace, { ...latest, run: next });
+  records.putRun({ ...(next ?? run), isArchived: true, isUnannounced: latest ? undefined : run.isUnannounced });
+}
+
+/** Has the archived runs say what a person has since decided about their tasks, and which commits those now have. */
+export function updateArchivedTasks(workspace: Workspace, records: RunState): void {
+  const asItIs = (was: Task): Task => {
+    const task = records.task(was.id);
+    if (!was.run || !task?.run || task.createdAt !== was.createdAt) return was;
+    const isRejectionNews = (statusOf(task) === 'rejected') !== (statusOf(was) === 'rejected');
+    const hasOtherCommit = was.run.merged !== undefined && was.run.merged !== task.run.merged;
+    const hasNews = isRejectionNews || hasOtherCommit || (task.run.id === was.run.id && isDone(task) && !isDone(was));
+    return hasNews && !isOpen(task) ? { ...task, run: { ...task.run, id: was.run.id } } : was;
+  };
+  const ids = new Set(records.tasks().flatMap(({ run, revision }) => [run?.id ?? [], revision?.run ?? []].flat()));
+  for (const archived of [...ids].flatMap((id) => readArchivedRun(workspace, id) ?? [])) {
+    const tasks = archived.tasks.map(asItIs);
+    if (tasks.some((task, index) => task !== archived.tasks[index])) writeRun(workspace, { run: archived.run, tasks });
+  }
 }
 
 /** Only the owner writes these files, and whole, so one that parses and has our version is a run. */

@@ -28,6 +28,45 @@ export const checkSchema = z.looseObject({
   isOfRun: flag,
 });
 
+export const changesSchema = z.looseObject({
+  branch: text,
+  before: text,
+  after: text.optional(),
+  files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
+  count: number.optional(),
+  lines: z.object({ added: number, removed: number }).optional(),
+});
+
+const takenOffSchema = z.object({
+  task: text,
+  branch: text,
+  base: text,
+  commit: text,
+  changes: changesSchema,
+  fault: z.enum(['conflict', 'check']).optional(),
+});
+
+const rebuiltSchema = z.object({
+  from: text,
+  start: text.optional(),
+  rewritten: z.array(z.object({ task: text, commits: texts, changes: changesSchema, result: checkResultSchema })),
+  removal: z
+    .object({
+      takenOff: z.array(takenOffSchema),
+      revert: z.object({ holder: text.optional() }).optional(),
+      isChecked: z.boolean(),
+    })
+    .optional(),
+});
+
+const obstacleSchema = z.discriminatedUnion('kind', [
+  factOf(['checked-out'], { folder: text }),
+  factOf(['needed-by-commit'], { commit: text }),
+  factOf(['needed-by-revision'], { task: text }),
+  factOf(['check-fails'], { result: checkResultSchema }),
+  factOf(['problem'], { problem: text }),
+]);
+
 const remarkSchema = z.discriminatedUnion('kind', [
   factOf(['no-change'], {}),
   factOf(['check-files', 'deleted-tests', 'shorter-tests'], { paths: texts }),
@@ -55,7 +94,7 @@ const runFactSchema = z.discriminatedUnion('kind', [
 
 const keptSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('files'), folder: text, files: texts, count: number, notKept: texts }),
-  z.object({ kind: z.enum(['left-behind', 'after-report']), branch: text }),
+  z.object({ kind: z.enum(['left-behind', 'after-report', 'revision']), branch: text }),
   z.object({ kind: z.literal('worktree'), folder: text, why: text }),
 ]);
 
@@ -73,6 +112,10 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   review: reviewSchema.optional(),
   reviewedReport: text.optional(),
   merged: text.optional(),
+  mergedBefore: texts.optional(),
+  mergedChanges: changesSchema.optional(),
+  rejectionOrder: number.optional(),
+  notRejected: obstacleSchema.optional(),
   hasUnsavedWork: flag,
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
@@ -115,10 +158,13 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   tip: text,
   isTipChecked: z.boolean(),
   isTipFailing: flag,
-  landing: z.object({ task: text, commit: text }).optional(),
+  landing: z.object({ task: text, commit: text, rebuilt: rebuiltSchema.optional() }).optional(),
   absentTasks: texts.optional(),
   testCounts: z.array(z.object({ commit: text, tests: testCountsSchema })).optional(),
-  reopened: z.object({ endedAt: number, isReportRead: flag, latest: text.optional() }).optional(),
+  reopened: z
+    .object({ endedAt: number, isReportRead: flag, latest: text.optional(), limit: z.enum(RUN_LIMITS).optional() })
+    .optional(),
+  leftTasks: texts.optional(),
   hasMergeWorktree: z.boolean(),
   status: z.enum(RUN_STATUSES),
   pauseCause: z.enum(PAUSE_CAUSES).optional(),

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { OUTCOMES, type Task } from '../core/work/task.ts';
 import { originSchema } from './origin-format.ts';
-import { checkSchema, runWorkSchema } from './run-format.ts';
+import { changesSchema, checkSchema, runWorkSchema } from './run-format.ts';
 import { candidateSchema, factOf, reasonSchema } from './verdict-format.ts';
 
 const text = z.string();
@@ -44,15 +44,6 @@ const periodSchema = z.looseObject({
   isCounted: flag,
 });
 
-const changesSchema = z.looseObject({
-  branch: text,
-  before: text,
-  after: text.optional(),
-  files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
-  count: number.optional(),
-  lines: z.object({ added: number, removed: number }).optional(),
-});
-
 // The schema is loose, so that fields added by a later release of the same format survive while this release is the owner.
 export const taskSchema: z.ZodType<Task> = z.looseObject({
   id: text,
@@ -91,6 +82,17 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   since: number,
   dismissed: flag,
   isReviewed: flag,
+  revision: z
+    .object({
+      text,
+      file: text,
+      run: text.optional(),
+      start: z.object({ base: text, commit: text }).optional(),
+      before: text.optional(),
+      after: text.optional(),
+    })
+    .optional(),
+  beforeRejection: ownPhaseSchema.optional(),
   isUnannounced: flag,
   finishesMesh: text.optional(),
 });

@@ -99,6 +99,8 @@ export const reasonSchema: z.ZodType<Reason> = z.discriminatedUnion('kind', [
   factOf(['out-of-attempts'], { attempts: number, cause: z.enum(TASK_CAUSES) }),
   factOf(['held'], { cause: z.enum(HOLD_CAUSES) }),
   factOf(['earlier-held', 'waits-for-held'], { task: text }),
+  factOf(['taken-off'], { task: text, fault: z.enum(['conflict', 'check']), position: number }),
+  factOf(['rejected'], { branch: maybeText, others: z.array(text).optional(), revert: maybeText, holder: maybeText }),
   factOf(['budget'], { used: number, budget: number }),
   factOf(['rounds'], { limit: number, to: text }),
   factOf(['undelivered', 'no-review'], { problem: text }),

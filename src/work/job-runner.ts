@@ -19,11 +19,12 @@ import { examine } from './jobs/examine.ts';
 import { land, tidy, verify } from './jobs/land.ts';
 import { merge } from './jobs/merge.ts';
 import { locate, prepare } from './jobs/prepare.ts';
+import { remove } from './jobs/remove.ts';
 import { trial } from './jobs/trial.ts';
 import { folderOfTask } from './jobs/worktrees.ts';
 
 const TASK_JOBS = { locate, prepare, restore, trial, capture, check, examine, review, merge, save, close };
-const BRANCH_JOBS = { verify, land, tidy };
+const BRANCH_JOBS = { verify, remove, land, tidy };
 
 /** git fails for a moment when another git holds a lock, such as the person's or one that a killed supervisor has left running. */
 const TRIES = 3;

@@ -1,7 +1,9 @@
 // The real loop for tasks and runs in the test's own process, on real git, with fake agents and a virtual clock.
+import { decide } from '../../src/actions/deciding.ts';
 import { RunActions } from '../../src/actions/run-actions.ts';
 import { coordinationContext } from '../../src/coordination/context.ts';
 import { SETTLE_MS } from '../../src/core/agent/judge.ts';
+import { tellAgent } from '../../src/core/messages/queueing.ts';
 import { runView } from '../../src/core/views/run-view.ts';
 import { taskDetails } from '../../src/core/views/tasks.ts';
 import { jobsOf } from '../../src/core/work/jobs.ts';
@@ -114,6 +116,26 @@ export class LoopProject extends GitProject {
   /** Does what a person asks of a task, such as `retryTask`. */
   act(request, id, settings = {}) {
     request(this.#owner.context(), this.records.task(id), settings);
+  }
+
+  /** Accepts, rejects, restores or revises a task, and stores that. */
+  async decide(decision, id, settings) {
+    const { runtime } = this.#owner;
+    const { text } = await decide(runtime, decision, id, settings);
+    runtime.ledger.store();
+    return text;
+  }
+
+  /** Returns the commits of a branch at which the check fails. */
+  failingCommits(branch = 'night') {
+    const script = `for commit in $(git rev-list ${branch}); do
+      folder=$(mktemp -d "$HOME/commit-XXXXXX"); git archive $commit | tar -x -C "$folder"
+      (cd "$folder"; sh check.sh >/dev/null 2>&1) || echo $commit; done`;
+    return this.sh(script).split('\n').filter(Boolean);
+  }
+
+  tell(agent, text) {
+    tellAgent(this.#owner.context(), agent, text);
   }
 
   actOnRun(action) {

@@ -130,7 +130,7 @@ async function watch(isOver: (run: RunView | undefined) => boolean, json = false
 
 async function watchToEnd(json?: boolean): Promise<void> {
   const { run } = (await watch((each) => (each?.status ?? 'ended') === 'ended', json)) ?? {};
-  if (run && run.counts.done + run.counts.cancelled < taskTotalOf(run)) process.exitCode = 1;
+  if (run && run.counts.done + run.counts.cancelled + run.counts.rejected < taskTotalOf(run)) process.exitCode = 1;
 }
 
 export async function start(options: Options): Promise<void> {

@@ -8,7 +8,7 @@ import { duration, oneLine } from '../../core/text.ts';
 import { requestRowOf } from '../../core/views/requests.ts';
 import { partWords, statusWords, taskRemedy, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
-import type { AddedFromFile, TaskAction, TaskSettings } from '../../core/work/requests.ts';
+import type { AddedFromFile, DecisionSettings, TaskAction, TaskSettings } from '../../core/work/requests.ts';
 import { isOpenStatus } from '../../core/work/task.ts';
 import { readBacklogFile } from '../../storage/backlog-file.ts';
 import { keepOwnText } from '../../storage/own-texts.ts';
@@ -52,7 +52,7 @@ async function warnOfObstacles({ id, agent, checkCommand }: TaskView): Promise<v
   const isRunning = agents.some((each) => each.id === agent && each.state !== 'killed');
   if (agent === null)
     warn(
-      run?.status === 'running'
+      run?.status === 'running' && run.takesNewTasks
         ? `It has no agent, so the run into ${run.branch} takes it.`
         : `It has no agent, so it waits. "tx run" works through such tasks. To give it one: tx task retry ${id} --to AGENT`,
     );
@@ -150,7 +150,7 @@ export async function wait(id: string, { timeout = Infinity }): Promise<void> {
   console.log(line);
 }
 
-async function actOn(action: TaskAction, ids: string[], settings: TaskSettings = {}): Promise<void> {
+async function outcomesOf(action: TaskAction, ids: string[], settings: DecisionSettings = {}): Promise<Outcome[]> {
   await refuseAgents(`${action} a task`);
   const outcomes: Outcome[] = [];
   for (const id of ids) {
@@ -160,8 +160,10 @@ async function actOn(action: TaskAction, ids: string[], settings: TaskSettings =
       await (ids.length === 1 ? request : request.catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }))),
     );
   }
-  printOutcomes(outcomes);
+  return outcomes;
 }
+
+const actOn = async (...request: Parameters<typeof outcomesOf>): Promise<void> => printOutcomes(await outcomesOf(...request));
 
 export async function retry(id: string, options: SettingOptions): Promise<void> {
   await actOn('retry', [id], settingsOf(options));
@@ -173,7 +175,7 @@ export const cancel = (ids: string[]): Promise<void> => actOn('cancel', ids);
 export const dismiss = (ids: string[]): Promise<void> => actOn('dismiss', ids);
 
 /** Resolves once nothing is left to merge for these tasks and for those that were held with them. Returns all of them. */
-async function untilMerged(ids: string[]): Promise<TaskView[]> {
+async function untilMerged(ids: string[], decided: string): Promise<TaskView[]> {
   const followed = new Set(ids);
   for (; ; await delay(POLL_MS)) {
     const { run, tasks } = await ask((client) => client.state());
@@ -183,11 +185,20 @@ async function untilMerged(ids: string[]): Promise<TaskView[]> {
     if (run?.status === 'paused' && run.reason !== 'person' && run.reason !== 'failures')
       throw new UserError(
         'failed',
-        `It is accepted, but the run is paused. ${run.detail}`,
+        `It is ${decided}, but the run is paused. ${run.detail}`,
         'It is merged after "tx run resume".',
       );
   }
 }
+
+const outcomeOfMerge = (task: TaskView): Outcome => ({
+  id: task.id,
+  ok: task.status === 'done',
+  text:
+    task.status === 'done'
+      ? `${statusWords(task)}${task.evidence ? ` (${task.evidence})` : ''}`
+      : `${task.detail} → ${taskRemedy(task)}`,
+});
 
 export async function accept(ids: string[]): Promise<void> {
   await refuseAgents('accept a task');
@@ -198,11 +209,62 @@ export async function accept(ids: string[]): Promise<void> {
     'accept',
     tasks.filter(({ heldWith = '' }) => !ids.includes(heldWith)).map(({ id }) => id),
   );
-  if (held.length === 0) return;
-  const outcomeOf = (task: TaskView): Outcome => ({
-    id: task.id,
-    ok: task.status === 'done',
-    text: task.status === 'done' ? `${statusWords(task)} (${task.evidence})` : `${task.detail} → ${taskRemedy(task)}`,
+  if (held.length > 0) printOutcomes((await untilMerged(held, 'accepted')).map(outcomeOfMerge));
+}
+
+const viewOf = (id: string): Promise<TaskView> => ask((client) => findTask(client, id, { measure: false }));
+
+const refusalsOf = async (action: TaskAction, ids: string[]): Promise<Outcome[]> =>
+  (await outcomesOf(action, ids)).filter(({ ok }) => !ok);
+
+async function outcomeOfRejection(id: string): Promise<Outcome> {
+  let task = await viewOf(id);
+  if (task.run?.stage === 'rejecting') warn(`${id}: taking it off the run's branch, and checking the commits that remain.`);
+  for (; task.run?.stage === 'rejecting'; task = await viewOf(id)) {
+    const { run } = await ask((client) => client.state());
+    if (run?.reason === 'disk-full') return { id, ok: false, text: `${run.detail} It is rejected after "tx run resume".` };
+    await delay(POLL_MS);
+  }
+  if (task.status !== 'rejected')
+    return { id, ok: false, text: `It is not rejected, and nothing has changed. ${task.run?.notRejected ?? ''}` };
+  return { id, ok: true, text: `${task.detail} To undo this: tx task restore ${id}` };
+}
+
+export async function reject(given: string[]): Promise<void> {
+  const ids = [...new Set(given)];
+  const refusals = await refusalsOf('reject', ids);
+  const outcomes: Outcome[] = [];
+  for (const id of ids) outcomes.push(refusals.find((refusal) => refusal.id === id) ?? (await outcomeOfRejection(id)));
+  const rejected = outcomes.filter(({ ok }) => ok).map(({ id }) => id);
+  const isAffected = ({ status, after, takenOffWith = '', heldWith = '' }: TaskView): boolean =>
+    [takenOffWith, heldWith, ...(status === 'skipped' ? after : [])].some((id) => rejected.includes(id));
+  const affected = (await ask((client) => listTasks(client))).filter(isAffected);
+  printOutcomes([
+    ...outcomes,
+    ...affected.map(({ id, status, detail }) => ({ id, ok: true, text: `Task ${id} is ${status}. ${detail}` })),
+  ]);
+}
+
+export async function restore(given: string[]): Promise<void> {
+  await refuseAgents('restore a task');
+  const before = await ask((client) => listTasks(client));
+  const refusals = await refusalsOf('restore', [...new Set(given)]);
+  const ids = given.filter((id) => !refusals.some((refusal) => refusal.id === id));
+  const others = before.filter(({ takenOffWith = '' }) => ids.includes(takenOffWith)).map(({ id }) => id);
+  // A task that was held or had failed before its rejection is so again, and that is no failure of this command.
+  const isAsBefore = (task: TaskView): boolean => task.status !== 'done' && task.reason !== 'not-merged' && ids.includes(task.id);
+  const outcomeOf = (task: TaskView): Outcome =>
+    isAsBefore(task) ? { id: task.id, ok: true, text: statusWords(task) } : outcomeOfMerge(task);
+  printOutcomes([...refusals, ...(await untilMerged([...ids, ...others], 'restored')).map(outcomeOf)]);
+}
+
+export async function revise(id: string, words: string[], options: SettingOptions): Promise<void> {
+  await refuseAgents('revise a task');
+  const text = await readText(words, 'revision');
+  await actOn('revise', [id], { ...settingsOf(options), text }).catch((error: unknown) => {
+    throw isForStdin(words) && text.trim() ? withTextKept(error, text) : error;
   });
-  printOutcomes((await untilMerged(held)).map(outcomeOf));
+  const task = await viewOf(id);
+  if (!task.run) await warnOfObstacles({ ...task, checkCommand: null });
+  warn(`To wait for it: tx task wait ${id}`);
 }

@@ -43,6 +43,13 @@ export function declareTaskCommands(program: Command): void {
   );
   withTaskSettings(taskCommand('retry', '<id>', 'queue a task again, or change one that waits'));
   taskCommand('accept', '<ids...>', 'have a held task checked again and merged, or mark a merged one as reviewed');
+  taskCommand('reject', '<ids...>', "take a task's work off its run's branch, and keep it on another");
+  taskCommand('restore', '<ids...>', 'undo a rejection');
+  taskCommand('revise', '<id> [text...]', 'give a merged, held or failed task to an agent again, with what to do differently')
+    .option('--check <command>', 'the check that it has from now on')
+    .option('--attempts <count>', 'attempts at passing the check', integer(1, 100))
+    .option('--may-change-tests', 'merge it although it changes its tests or its check; it is then not called verified')
+    .option('--budget <tokens>', 'interrupt and fail the revision past this many tokens, as in 500k', tokenCount);
   taskCommand('cancel', '<ids...>', 'give a task up, and interrupt its turn or its check');
   taskCommand('dismiss', '<ids...>', 'take a failed task out of Needs You');
 

@@ -18,10 +18,10 @@ const BAR_CHARACTERS = 30;
 const LISTED_ENDED = 8;
 
 function progressBar(run: RunView): string {
-  const { done, held, failed, skipped, cancelled } = run.counts;
+  const { done, held, failed, skipped, cancelled, rejected } = run.counts;
   const total = taskTotalOf(run);
   const widthOf = (count: number): number => Math.round((BAR_CHARACTERS * count) / Math.max(1, total));
-  const ended = done + held + failed + skipped + cancelled;
+  const ended = done + held + failed + skipped + cancelled + rejected;
   const parts = [paint('█'.repeat(widthOf(done)), 'green'), paint('▒'.repeat(widthOf(ended) - widthOf(done)), 'red')];
   return `${parts.join('')}${'░'.repeat(BAR_CHARACTERS - widthOf(ended))} ${ended} of ${total}`;
 }

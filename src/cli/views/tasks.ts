@@ -19,6 +19,7 @@ const COLOURS: Record<TaskStatus, Colour> = {
   failed: 'red',
   skipped: 'dim',
   cancelled: 'dim',
+  rejected: 'dim',
 };
 
 const rowOf = (task: TaskView, now: number, id = task.id, status = statusWords(task)): Cell[] => [

@@ -26,7 +26,7 @@ function only(value: unknown, shown: true | AnyFields): unknown {
 }
 
 const TOKENS = show('input', 'output');
-const RUN_COUNTS = show('done', 'held', 'running', 'parked', 'waiting', 'failed', 'skipped', 'cancelled');
+const RUN_COUNTS = show('done', 'held', 'running', 'parked', 'waiting', 'failed', 'skipped', 'cancelled', 'rejected');
 
 const AGENT = {
   ...show('id', 'mesh', 'name', 'cli', 'host', 'pid', 'spawned', 'enlisted', 'hasPane', 'stale'),
@@ -39,7 +39,7 @@ const AGENT = {
 
 const TASK = {
   ...show('id', 'status', 'reason', 'agent', 'parent', 'after', 'needsYou', 'attempts', 'filesChanged', 'createdAt', 'since'),
-  ...show('verified', 'consent', 'reviewed', 'heldWith'),
+  ...show('verified', 'consent', 'reviewed', 'heldWith', 'takenOffWith'),
   check: show('passed'),
   tokens: TOKENS,
   request: show('id', 'round'),

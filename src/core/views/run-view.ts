@@ -16,7 +16,7 @@ function groupOf(task: Task) {
 
 function newRunView(run: Run, tasks: readonly Task[]) {
   const own = tasks.filter((task) => isOfRun(run, task));
-  const counts = { done: 0, held: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
+  const counts = { done: 0, held: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0, rejected: 0 };
   for (const task of own) counts[groupOf(task)] += 1;
   const prices = own.flatMap((task) => (task.run?.id === run.id ? (task.run.priceUsd ?? []) : []));
   const { id, branch, status, agents, clis, start, tip } = run;
@@ -43,6 +43,8 @@ function newRunView(run: Run, tasks: readonly Task[]) {
     notes: run.notes.map((note) => factWords(run, note)),
     /** A run that has ended is still live while a parked task may get its answer. */
     isLive: status !== 'ended' || tasks.some(hasRunWorktree),
+    /** A run that goes on after its end, for an answer or a decision, takes none. */
+    takesNewTasks: status !== 'ended' && !run.limit && !run.reopened && !run.leftTasks,
     startedAt: iso(run.startedAt),
     endsAt: run.endsAt === undefined ? null : iso(run.endsAt),
     since: iso(run.since),

@@ -11,6 +11,7 @@ const COUNT_WORDS: Record<keyof RunView['counts'], string> = {
   failed: 'failed',
   skipped: 'skipped',
   cancelled: 'cancelled',
+  rejected: 'rejected',
   waiting: 'in the backlog',
 };
 

@@ -24,6 +24,7 @@ const SECTIONS = {
   open: { title: 'Still open', inSummary: 'still open' },
   skipped: { title: 'Skipped', inSummary: 'skipped' },
   cancelled: { title: 'Cancelled', inSummary: 'cancelled' },
+  rejected: { title: 'Rejected', inSummary: 'rejected' },
 };
 type Section = keyof typeof SECTIONS;
 
@@ -48,7 +49,8 @@ export interface TaskReport {
 function sectionOf(task: TaskDetails): Section {
   const { status, needsYou, check } = task;
   if (status === 'done') return task.verified ? 'verified' : check?.passed ? 'checked' : 'unchecked';
-  if (status === 'held' || status === 'failed' || status === 'skipped' || status === 'cancelled') return status;
+  if (status === 'held' || status === 'failed' || status === 'skipped' || status === 'cancelled' || status === 'rejected')
+    return status;
   return needsYou || task.run?.stage === 'parked' ? 'waitingForYou' : 'open';
 }
 

@@ -25,6 +25,7 @@ const CAUSE_WORDS: Record<TaskCause, string> = {
   'work-outside': 'some of its work cannot be committed',
   'not-merged': 'it could not be merged',
   'earlier-held': 'it is built on a held task',
+  'taken-off': 'it needs a rejected task',
   'agent-stopped': 'its agent was stopped',
   'check-not-approved': 'its check needs your approval',
 };
@@ -36,6 +37,7 @@ const RUN_STAGE_WORDS = {
   reviewing: 'checking, in review',
   parked: 'parked, waiting for your answer',
   'usage-limit': 'waiting for a usage limit to reset',
+  rejecting: "being taken off the run's branch",
 };
 
 /** Says where a task stands. A task that is done always says whether that is more than its agent's word. */
@@ -52,7 +54,7 @@ export function statusWords({
   decisive,
 }: RequestRow): string {
   if (decisive && status !== 'done') return `${statusWords(decisive)}, in round ${decisive.request?.round ?? 1}`;
-  if (reason) return `${status}: ${CAUSE_WORDS[reason]}`;
+  if (reason && run?.stage !== 'rejecting') return `${status}: ${CAUSE_WORDS[reason]}`;
   if (run?.stage) return RUN_STAGE_WORDS[run.stage];
   const belief = verified ? 'verified' : consent === 'accepted' ? consent : check?.passed ? 'check passed' : 'not checked';
   if (run && status === 'done') return run.merged ? `done, ${belief} and merged` : 'done, with no change';
@@ -84,8 +86,9 @@ export function taskRemedy(task: Pick<RequestRow, 'id' | 'reason' | 'decisive' |
   const { id, reason } = task.decisive ?? task;
   if (reason === 'check-not-approved') return 'tx trust';
   if (task.heldWith) return `tx task show ${task.heldWith}, which decides on this one too`;
-  if (HOLD_CAUSES.some((cause) => cause === reason)) {
-    const choices = `${reason === 'not-merged' ? '' : `tx task accept ${id}, `}tx task retry ${id}, or tx task cancel ${id}`;
+  if (reason === 'taken-off' || HOLD_CAUSES.some((cause) => cause === reason)) {
+    const accept = reason === 'not-merged' || reason === 'taken-off' ? '' : `tx task accept ${id}, `;
+    const choices = `${accept}tx task revise ${id} TEXT, or tx task reject ${id}`;
     return isShown ? choices : `tx task show ${id}, then ${choices}`;
   }
   if (reason === 'agent-stopped') return `tx task retry ${id} [--to AGENT], or tx task cancel ${id}`;
@@ -127,6 +130,14 @@ function objectionLines({ objections, history }: TaskDetails): string[] {
   ];
 }
 
+function revisionLines({ revision, sinceRevision }: TaskDetails): string[] {
+  if (!revision) return [];
+  const diff =
+    sinceRevision &&
+    `  To see what has changed since: git diff ${sinceRevision.before.slice(0, 12)} ${sinceRevision.after.slice(0, 12)}`;
+  return ['', 'Revision:', indented(revision), ...(diff ? [diff] : [])];
+}
+
 function changeLines({ changes }: TaskDetails): string[] {
   if (!changes) return [];
   const { branch, before, after, files = [], count = 0 } = changes;
@@ -158,6 +169,7 @@ export function taskText(task: TaskDetails): string {
     ['Added', new Date(task.createdAt).toLocaleString()],
     ['Commit', task.run?.merged ?? null],
     ['Branch', task.run?.branch ?? null],
+    ['Note', task.run?.notRejected ? `It could not be rejected. ${task.run.notRejected}` : null],
     ...(task.logs ?? []).map((log): [string, string] => ['Log', log]),
     ...(task.remarks ?? []).map((remark): [string, string] => ['Note', remark]),
     ...(task.questions ?? []).map((question): [string, string] => ['Asked', question]),
@@ -170,6 +182,7 @@ export function taskText(task: TaskDetails): string {
     '',
     'Text:',
     indented(task.text),
+    ...revisionLines(task),
     ...objectionLines(task),
     ...task.history.flatMap(attemptLines),
     ...changeLines(task),

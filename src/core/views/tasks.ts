@@ -1,5 +1,6 @@
 // A task as clients see it: in a list, and in full.
 import { type Attempt, commandOf, lastCheckOf, verdictsOf } from '../work/candidate.ts';
+import { obstacleWords } from '../work/decision-words.ts';
 import { consentOf, evidenceOf } from '../work/evidence-words.ts';
 import { isVerified, objectionsIn } from '../work/gates.ts';
 import { detailOf } from '../work/reason-words.ts';
@@ -42,7 +43,8 @@ function passedOf(task: Task): boolean | null {
   return results.at(-1)?.outcome === 'failed' ? false : null;
 }
 
-function stageOf({ phase }: Task): 'preparing' | 'reviewing' | 'parked' | 'usage-limit' | null {
+function stageOf({ phase, run }: Task): 'preparing' | 'reviewing' | 'parked' | 'usage-limit' | 'rejecting' | null {
+  if (run?.rejectionOrder !== undefined) return 'rejecting';
   if (phase.is === 'parked') return phase.on === 'answer' ? 'parked' : phase.on;
   return phase.is === 'preparing' || phase.is === 'reviewing' ? phase.is : null;
 }
@@ -57,6 +59,8 @@ function runPartOf(task: Task) {
     stage: stageOf(task),
     /** Its commit on the run's branch. */
     merged: run.merged ?? null,
+    /** Why it could not be rejected when that was last asked for. */
+    ...(run.notRejected && { notRejected: obstacleWords(run.notRejected) }),
     /** Its own branch, while that has work which is not merged. */
     branch: hasOwnWork ? run.branch : null,
   };
@@ -65,6 +69,11 @@ function runPartOf(task: Task) {
 function heldWith(task: Task): string | undefined {
   const reason = reasonOf(task);
   return reason?.kind === 'earlier-held' ? reason.task : undefined;
+}
+
+function takenOffWith(task: Task): string | undefined {
+  const reason = reasonOf(task);
+  return reason?.kind === 'taken-off' ? reason.task : undefined;
 }
 
 const newTaskView = (task: Task) => ({
@@ -94,6 +103,8 @@ const newTaskView = (task: Task) => ({
   after: task.after,
   /** The held task for which it is held. */
   ...(heldWith(task) && { heldWith: heldWith(task) }),
+  /** The rejected task with which it has come off the run's branch. */
+  ...(takenOffWith(task) && { takenOffWith: takenOffWith(task) }),
   /** How many files it has changed, or null if it has no worktree. */
   filesChanged: task.changes ? (task.changes.count ?? 0) : null,
   createdAt: iso(task.createdAt),
@@ -135,6 +146,22 @@ function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => str
   };
 }
 
+function sinceRevisionOf({ revision, changes, owner }: Task): { before: string; after: string } | null {
+  const { before, after = owner.kind === 'agent' ? changes?.after : undefined } = revision ?? {};
+  return before && after ? { before, after } : null;
+}
+
+function remarksOf(task: Task): string[] {
+  const { remarks = [], kept = [], merged, mergedBefore = [] } = task.run ?? {};
+  const short = (commit: string): string => commit.slice(0, 12);
+  return [
+    ...remarks.map(remarkWords),
+    ...kept.map(keptWords),
+    ...(merged && !isDone(task) ? [`Its revision is not merged. Its earlier work stays merged, as ${short(merged)}.`] : []),
+    ...(mergedBefore.length > 0 ? [`Its revision is a further commit, after ${mergedBefore.map(short).join(', ')}.`] : []),
+  ];
+}
+
 /** `messages` is the message folder. It is left out for an archived task, whose files are gone. */
 export function taskDetails(task: Task, text: string, messages?: string) {
   const pathOf = (file: string | undefined): string | null => (file && messages ? `${messages}/${file}` : null);
@@ -146,6 +173,10 @@ export function taskDetails(task: Task, text: string, messages?: string) {
     isMeasured: !isBeingCounted(task),
     history: task.attempts.map((attempt) => attemptView(attempt, pathOf)),
     changes: task.changes ?? null,
+    /** What a person has last asked to be done differently. */
+    revision: task.revision?.text ?? null,
+    /** Two commits or trees, whose diff is only what has changed since that. */
+    sinceRevision: sinceRevisionOf(task),
     /** What the gates have found in its latest work, each with the change that caused it, and the output of the earlier tests. */
     objections: objectionsIn(verdictsOf(task.attempts.at(-1))).map((verdict) => ({
       gate: verdict.gate,
@@ -158,7 +189,7 @@ export function taskDetails(task: Task, text: string, messages?: string) {
     ...(task.run && {
       logs: [...new Set(task.periods.flatMap(({ logs }) => logs))],
       questions: task.run.questions ?? [],
-      remarks: [...(task.run.remarks ?? []).map(remarkWords), ...(task.run.kept ?? []).map(keptWords)],
+      remarks: remarksOf(task),
       priceUsd: task.run.priceUsd,
     }),
   };

@@ -34,3 +34,14 @@ export function commitMessage(task: Task, ...trailers: string[]): string {
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }
+
+/** Words the commit that undoes a rejected task, and the later ones that cannot do without it. */
+export function revertMessage(tasks: readonly Task[]): string {
+  const [subject, ...others] = tasks.map(({ headline }) => asInertText(oneLine(headline, SUBJECT_CHARACTERS)));
+  const paragraphs = [
+    `Revert "${subject}"`,
+    ...others.map((other) => `This also reverts "${other}", which needs it.`),
+    tasks.map(({ id }) => `Tx-Reverts: ${id}`).join('\n'),
+  ];
+  return `${paragraphs.join('\n\n')}\n`;
+}

@@ -6,6 +6,7 @@ import { type Message, withState } from '../messages/message.ts';
 import { markTakenIn } from '../messages/own-messages.ts';
 import { newDelivery, queueDelivery, tellAgent } from '../messages/queueing.ts';
 import type { Report } from './candidate.ts';
+import { revisionText } from './decision-words.ts';
 import { passOn } from './hand-offs.ts';
 import { agentAwaiting, fileOf } from './queueing.ts';
 import { detailOf } from './reason-words.ts';
@@ -57,7 +58,13 @@ function sendToAgent(context: TaskContext, task: Task): void {
   const { id, headline, text, from, requester, agent = '' } = task;
   const file = fileOf(records, task);
   const message = { id, file, from, type: 'task', status: 'start', requester, headline, body: text, vouched: !isService(from) };
-  const delivery = queueDelivery(context, { ...newDelivery(context, message, agent), id, opensTask: true }, undefined);
+  // A message with no file is always typed whole.
+  const revised = task.revision && { inline: revisionText(task, task.revision, context.paths), file: undefined };
+  const delivery = queueDelivery(
+    context,
+    { ...newDelivery(context, message, agent), ...revised, id, opensTask: true },
+    undefined,
+  );
   if (isIn(task, 'sent')) records.putTask(step(task, { kind: 'addressed', agent: delivery.recipient ?? delivery.to }, now).task);
 }
 

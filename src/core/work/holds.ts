@@ -1,7 +1,8 @@
 // Held tasks: what may be built on them, and how they come to be merged after all.
 import { UserError } from '../errors.ts';
 import { apply } from './effects.ts';
-import { withRunStatus } from './run-transitions.ts';
+import { withoutRevision } from './rebuilding.ts';
+import { asReopened } from './run-transitions.ts';
 import { mayMerge, type Run, type RunContext, type RunState, withWork } from './run.ts';
 import { candidateOf, causeOf, isDone, isIn, statusOf, type Task, type TaskContext, type TaskState } from './task.ts';
 
@@ -46,6 +47,17 @@ function followHold(context: RunContext, run: Run, task: Task): void {
   }
 }
 
+/** A task that was about to start when one that it waits for was rejected does not. */
+export function putBackDependants(context: RunContext): void {
+  const { records } = context;
+  for (const task of records.tasks()) {
+    if (!isIn(task, 'preparing') || task.revision) continue;
+    const rejected = tasksNamed(records, task.after).find((each) => statusOf(each) === 'rejected');
+    if (rejected)
+      apply(context, task, { kind: 'put-back', why: { kind: 'earlier-task', task: rejected.id, outcome: 'rejected' } });
+  }
+}
+
 export function followHolds(context: RunContext, run: Run): void {
   const { records } = context;
   // One task's change can decide another's, so the round is repeated until it changes nothing.
@@ -58,8 +70,15 @@ export function followHolds(context: RunContext, run: Run): void {
 export function refuseAccepting(records: Tasks, task: Task): void {
   const { id } = task;
   const status = statusOf(task);
-  if (status !== 'held' && status !== 'done') {
-    const remedy = status === 'failed' ? `To have it tried again: tx task retry ${id}` : '';
+  if (task.run?.rejectionOrder !== undefined)
+    throw new UserError('refused', `Task ${id} is being rejected.`, 'Wait until it is.');
+  if (status !== 'held' && status !== 'done' && !(task.run?.merged && isIn(task, 'ended'))) {
+    const remedy =
+      status === 'failed'
+        ? `To have it tried again: tx task retry ${id}`
+        : status === 'rejected'
+          ? `To undo that: tx task restore ${id}`
+          : '';
     throw new UserError('refused', `Task ${id} is neither held nor done: its status is ${status}.`, remedy);
   }
   const earlier = status === 'held' ? unmergedUnder(records, task).find((each) => isIn(each, 'held')) : undefined;
@@ -77,13 +96,13 @@ export function acceptTask(context: TaskContext & { records: RunState }, task: T
   const run = records.run();
   refuseAccepting(records, task);
   if (!run || !task.run || !isIn(task, 'held')) {
-    records.putTask({ ...task, isReviewed: true });
-    return { text: `Task ${task.id} is marked as reviewed.` };
+    const kept = task.run?.merged ? withoutRevision({ ...task, run: task.run }, now) : task;
+    records.putTask({ ...kept, isReviewed: true });
+    return {
+      text: `Task ${task.id} ${isDone(task) ? 'is marked as reviewed' : 'stays as it was merged, without the revision'}.`,
+    };
   }
-  if (run.status === 'ended') {
-    const reopened = { ...run.reopened, endedAt: run.since, isReportRead: run.isReportRead };
-    records.putRun({ ...withRunStatus(run, 'running', now), reopened });
-  }
+  records.putRun(asReopened(run, now));
   // The person may want it without a task under it that has since been given up.
   const builtOn = task.run.builtOn?.filter((id) => tasksNamed(records, [id]).some((each) => isIn(each, 'merging')));
   apply(context, withWork({ ...task, run: task.run, isReviewed: true }, { builtOn }), { kind: 'accepted', run: run.id });

@@ -4,6 +4,7 @@ import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept, StrandedWork, Withheld } from '../worktrees/kept.ts';
 import type { Verdict } from './candidate.ts';
 import type { AbsentWork, OutsideCause } from './reason.ts';
+import type { Rebuilt, RejectionObstacle } from './rebuilding.ts';
 import type { RunFact, StartingPlace } from './run.ts';
 import type { Changes } from './task.ts';
 
@@ -27,14 +28,28 @@ export type TaskJobResult =
   | { kind: 'located'; base: string; commit?: string; conflicts: Conflict[] }
   | { kind: 'prepared'; folder: string; conflicts: Conflict[] }
   | { kind: 'restored'; agent: string }
-  | { kind: 'captured'; work: WorkOnBranch; stranded?: StrandedWork; withheld: Withheld[]; folder: string }
+  | {
+      kind: 'captured';
+      work: WorkOnBranch;
+      stranded?: StrandedWork;
+      withheld: Withheld[];
+      folder: string;
+      beforeRevision?: string;
+    }
   | { kind: 'checked'; result: CheckResult; changedTests?: string[] }
   | { kind: 'examined'; verdicts: Verdict[] }
   | { kind: 'tried' }
   | { kind: 'reviewer-started' }
   | { kind: 'conflicts'; conflicts: Conflict[]; moved?: MovedWork }
   | { kind: 'merge-fails'; commit: string; result: CheckResult; moved?: MovedWork }
-  | { kind: 'merge-passes'; commit: string; result: CheckResult; ofRun: CheckResult; changes: Changes }
+  | {
+      kind: 'merge-passes';
+      commit: string;
+      result: CheckResult;
+      ofRun: CheckResult;
+      changes: Changes;
+      folded?: { tip: string; rebuilt: Rebuilt };
+    }
   /** `commit` is the tip of the task's branch, if that stays. `laterWork` is the branch with what came after a held commit. */
   | { kind: 'closed'; commit?: string; priceUsd?: number; laterWork?: string }
   | { kind: 'outside'; cause: OutsideCause }
@@ -47,6 +62,8 @@ export type BranchJobResult =
   | { kind: 'unfit'; fact: RunFact }
   | { kind: 'verified'; place: StartingPlace; result: CheckResult }
   | { kind: 'landed' | 'not-landed' | 'disk-full' }
+  | { kind: 'removed'; task: string; commit: string; rebuilt: Rebuilt }
+  | { kind: 'not-rejected'; task: string; obstacle: RejectionObstacle }
   | { kind: 'tidied'; lost?: { to?: string; rescue: string } };
 
 /** A task's job can also find that the branch has moved, or that the disk is full. */

@@ -4,13 +4,13 @@ import { waitsForItsBase } from './holds.ts';
 import { hasNothingLeft } from './queue.ts';
 import { needsRestoring } from './run-agents.ts';
 import { currentReview } from './run-review.ts';
-import { hasRunWorktree, isInRun, mayMerge, type Run, type RunState, type RunTask } from './run.ts';
-import { candidateOf, isIn, phaseOf, type Task } from './task.ts';
+import { hasRunWorktree, isInRun, mayMerge, type Run, type RunState, type RunTask, tasksToReject } from './run.ts';
+import { candidateOf, isDone, isIn, phaseOf, type Task } from './task.ts';
 import { wantsTrial } from './trials.ts';
 
 type TaskJobKind =
   'save' | 'locate' | 'prepare' | 'restore' | 'trial' | 'capture' | 'check' | 'examine' | 'review' | 'merge' | 'close';
-type BranchJobKind = 'land' | 'verify' | 'tidy';
+type BranchJobKind = 'land' | 'remove' | 'verify' | 'tidy';
 
 /** A running job whose key is no longer among those that are due is ended. */
 export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kind: BranchJobKind; task?: undefined });
@@ -19,7 +19,8 @@ export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kin
 const usesBranch = ({ kind, task }: Job): boolean => task === undefined || kind === 'merge';
 
 /** A capture waits for the same turn as its check, which then follows it at once. */
-const runsCheck = ({ kind }: Job): boolean => ['trial', 'capture', 'check', 'examine', 'merge', 'verify'].includes(kind);
+const runsCheck = ({ kind }: Job): boolean =>
+  ['trial', 'capture', 'check', 'examine', 'merge', 'remove', 'verify'].includes(kind);
 
 export function mayStart(job: Job, running: readonly Job[], maxRunningChecks: number): boolean {
   const isInTheWay = (other: Job): boolean =>
@@ -68,12 +69,17 @@ function branchJobKind(records: RunState): BranchJobKind | undefined {
   const run = records.run();
   if (!run || run.pauseCause === 'disk-full') return undefined;
   if (hasNothingLeft(records, run)) return run.hasMergeWorktree ? 'tidy' : undefined;
-  if (run.landing) return mayMerge(run) ? 'land' : undefined;
+  // A pause holds up no rejection, which may be just what mends the branch.
+  const isRejecting = tasksToReject(records).length > 0 && (run.status !== 'starting' || run.limit !== undefined);
+  if (run.landing) return mayMerge(run) || isRejecting ? 'land' : undefined;
+  // A task that has just been merged still has its own branch, which may be needed for its work.
+  if (isRejecting) return records.tasks().some((task) => isDone(task) && hasRunWorktree(task)) ? undefined : 'remove';
   return !run.isTipChecked && (run.status === 'starting' || mayMerge(run)) ? 'verify' : undefined;
 }
 
 function dueAtOf(records: RunState, task: Task, kind: TaskJobKind): number {
   const landing = records.run()?.landing;
+  if (kind === 'merge' && tasksToReject(records).length > 0) return Infinity;
   if (landing && (kind === 'merge' || task.id === landing.task)) return Infinity;
   return kind === 'capture' || kind === 'check' ? (checkDueAt(records, task) ?? Infinity) : 0;
 }

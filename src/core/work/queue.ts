@@ -1,13 +1,15 @@
 // Brings a run up to date with its tasks and its limits: which task starts, and when the run ends. Doing it twice changes nothing.
 import { apply } from './effects.ts';
-import { followHolds, heldBefore, mayBeBuiltOn } from './holds.ts';
+import { followHolds, heldBefore, mayBeBuiltOn, putBackDependants } from './holds.ts';
 import { followAgent, type Observed } from './run-agents.ts';
 import { followReview } from './run-review.ts';
 import { asEnded, isSetAside, withRunStatus } from './run-transitions.ts';
+import type { RunWork } from './run-work.ts';
 import {
   hasRunWorktree,
   isInBacklog,
   isInRun,
+  isOfRun,
   isParkedOn,
   mayMerge,
   meshOfRun,
@@ -16,24 +18,25 @@ import {
   type RunState,
   type RunTask,
   tasksInRun,
+  tasksToReject,
   tokensOfRun,
   withWork,
 } from './run.ts';
-import { candidateOf, isDone, isIn, type OpenTask, type Task, type TaskIn } from './task.ts';
+import { candidateOf, isDone, isIn, type OpenTask, type Task, type TaskContext, type TaskIn } from './task.ts';
 
 /** A supervisor that is killed takes at most this much off a task's time, or this share of a short limit. */
 const SEEN_EVERY_MS = 10_000;
 const SEEN_EVERY_SHARE = 0.02;
 
 /** A task that has met an outside cause comes after the others, which show whether that cause is its own. */
-function startableTasks(records: RunState, { absentTasks = [], spared = [], reopened }: Run): TaskIn<'waiting'>[] {
+function startableTasks(records: RunState, { absentTasks = [], spared = [], reopened, leftTasks }: Run): TaskIn<'waiting'>[] {
   if (reopened) return [];
   const isMet = (id: string): boolean =>
     (isDone(records.task(id)) || mayBeBuiltOn(records, records.task(id))) && !absentTasks.includes(id);
   return records
     .tasks()
     .filter(isInBacklog)
-    .filter(({ after }) => after.every(isMet))
+    .filter(({ id, after }) => after.every(isMet) && (leftTasks?.includes(id) ?? true))
     .sort((a, b) => spared.lastIndexOf(a.id) - spared.lastIndexOf(b.id));
 }
 
@@ -75,7 +78,7 @@ function chooseCli(records: RunState, run: Run): string | undefined {
 }
 
 /** What an earlier run has left of the task's work stays known. */
-function take(context: RunContext, run: Run, task: TaskIn<'waiting'>, cli: string): void {
+export function takenBy<T extends Task>(context: TaskContext, run: Run, task: T, cli: string): { task: T; work: RunWork } {
   const own = task.check?.source === 'person' && !task.check.isOfRun ? task.check : undefined;
   const check = own ? { ...own, folder: run.check.folder } : { ...run.check, isOfRun: true };
   const {
@@ -86,6 +89,9 @@ function take(context: RunContext, run: Run, task: TaskIn<'waiting'>, cli: strin
     conflicts,
     hasUnsavedWork,
     questions,
+    merged,
+    mergedBefore,
+    mergedChanges,
   } = task.run ?? {};
   // A worktree whose work could not be saved is tried again.
   const earlier = {
@@ -95,6 +101,9 @@ function take(context: RunContext, run: Run, task: TaskIn<'waiting'>, cli: strin
     conflicts,
     hasUnsavedWork,
     questions,
+    merged,
+    mergedBefore,
+    mergedChanges,
     kept: kept?.filter(({ kind }) => kind !== 'worktree'),
   };
   const limits = { maxAttempts: run.maxAttempts, tokenBudget: run.taskTokenBudget, clockFrom: context.now, restores: 0 };
@@ -110,23 +119,25 @@ function take(context: RunContext, run: Run, task: TaskIn<'waiting'>, cli: strin
     agent: `${meshOfRun(run)}/${task.id}`,
     cli,
   };
-  apply(context, { ...task, check }, { kind: 'taken', run: work });
+  return { task: { ...task, check }, work };
 }
 
 function startTasks(context: RunContext, run: Run): void {
   const { records } = context;
-  if (run.status !== 'running' || run.limit || !run.isTipChecked) return;
+  if (run.status !== 'running' || run.limit || !run.isTipChecked || tasksToReject(records).length > 0) return;
   const free = run.agents - tasksInRun(records).filter(({ phase }) => phase.is !== 'parked').length;
   for (const task of free > 0 ? startableTasks(records, run).slice(0, free) : []) {
     const cli = chooseCli(records, run);
-    if (cli !== undefined) take(context, run, task, cli);
+    if (cli === undefined) continue;
+    const taken = takenBy(context, run, task, cli);
+    apply(context, taken.task, { kind: 'taken', run: taken.work });
   }
 }
 
 /** Whether nothing is left that could go on without a person. A pause lasts until the person ends it, or a limit does. */
 export function hasNothingLeft(records: RunState, run: Run): boolean {
   const isBusy = (task: Task): boolean => hasRunWorktree(task) && !isParkedOn(task, 'answer');
-  if (run.status === 'ended' || run.landing || records.tasks().some(isBusy)) return false;
+  if (run.status === 'ended' || run.landing || records.tasks().some(isBusy) || tasksToReject(records).length > 0) return false;
   return run.limit !== undefined || (run.status === 'running' && startableTasks(records, run).length === 0);
 }
 
@@ -161,8 +172,9 @@ export function advanceRun(context: RunContext, observed: Observed): void {
   follow((task) => followAgent(context, latest(), task, observed));
   follow((task) => followReview(context, latest(), task));
   followHolds(context, latest());
+  putBackDependants(context);
   if (latest().status === 'ended' && tasksInRun(records).some((task) => !isParkedOn(task, 'answer')))
-    records.putRun({ ...withRunStatus(latest(), 'running', now), reopened: undefined });
+    records.putRun({ ...withRunStatus(latest(), 'running', now), reopened: undefined, leftTasks: latest().leftTasks ?? [] });
 
   const limit = latest().limit ?? (latest().status === 'ended' ? undefined : limitReached(context, latest()));
   if (limit) {
@@ -179,6 +191,12 @@ export function advanceRun(context: RunContext, observed: Observed): void {
     !records.tasks().some((task) => task.run && isCountDue(task))
   ) {
     letParkedFinish(context);
-    records.putRun(asEnded(latest(), now));
+    const {
+      leftTasks = records
+        .tasks()
+        .filter((task) => task.owner.kind === 'backlog' && isOfRun(latest(), task))
+        .map(({ id }) => id),
+    } = latest();
+    records.putRun({ ...asEnded(latest(), now), leftTasks });
   }
 }

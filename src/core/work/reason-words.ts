@@ -3,6 +3,7 @@ import { reasonWords, stateWords } from '../agent/words.ts';
 import { counted, duration, oneLine } from '../text.ts';
 import { lastCheckOf } from './candidate.ts';
 import { failureWords } from './check-output.ts';
+import { rejectionWords } from './decision-words.ts';
 import { objectionsTo } from './gates.ts';
 import type { AbsentWork, CANCELLERS, OutsideCause, Reason, RunLimit } from './reason.ts';
 import { lastReportOf, lastVerdictOf, reasonOf, type Task } from './task.ts';
@@ -75,6 +76,10 @@ function sentenceOf(task: Task, reason: Reason): string {
       return `It is built on task ${reason.task}, which is not merged. It is merged together with that.`;
     case 'waits-for-held':
       return `It waits for task ${reason.task}, which is held, and conflicts with later work.`;
+    case 'taken-off':
+      return `It has come off the run's branch, as it ${reason.fault === 'check' ? 'fails the check' : 'conflicts'} without task ${reason.task}, which was rejected. Its work is on ${task.run?.branch}.`;
+    case 'rejected':
+      return rejectionWords(task, reason);
     case 'out-of-attempts': {
       const attempts = counted(reason.attempts, 'attempt');
       if (task.owner.kind !== 'run') return `Its check still fails after ${attempts}: ${checked}.`;

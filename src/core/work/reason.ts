@@ -31,6 +31,7 @@ export const TASK_CAUSES = [
   // These are the causes of `held`.
   ...HOLD_CAUSES,
   'earlier-held',
+  'taken-off',
   // With one of these, a task that is still open waits for a person.
   'agent-stopped',
   'check-not-approved',
@@ -66,6 +67,10 @@ export type Reason =
   | { kind: 'held'; cause: HoldCause }
   /** It is built on the work of `task`, or cannot be, as that does not fit the run's branch. */
   | { kind: 'earlier-held' | 'waits-for-held'; task: string }
+  /** It was merged, and has come off the run's branch with the rejected `task`. `position` is its place among those that did. */
+  | { kind: 'taken-off'; task: string; fault: 'conflict' | 'check'; position: number }
+  /** `branch` is the run's, if its work was there. `others` have come off with it. `holder` has its commit, which `revert` undoes. */
+  | { kind: 'rejected'; branch?: string; others?: string[]; revert?: string; holder?: string }
   | { kind: 'out-of-attempts'; attempts: number; cause: TaskCause }
   | { kind: 'budget'; used: number; budget: number }
   | { kind: 'rounds'; limit: number; to: string }

@@ -34,6 +34,9 @@ export interface TaskSettings {
   mayChangeTests?: boolean;
 }
 
+/** Only a revision has a text. */
+export type DecisionSettings = TaskSettings & { text?: string };
+
 export interface AddTaskRequest extends TaskSettings {
   id: string;
   text: string;
@@ -54,7 +57,7 @@ export interface AddedFromFile {
   status: TaskStatus | null;
 }
 
-export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss', 'accept'] as const;
+export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss', 'accept', 'reject', 'restore', 'revise'] as const;
 export type TaskAction = (typeof TASK_ACTIONS)[number];
 
 /** Returns the full address that a task for `to` goes to. It may name an agent that does not run yet. */
@@ -88,7 +91,7 @@ function checkAfter(records: TaskState, id: string, after: readonly string[]): v
   }
 }
 
-function checkOf({ check, checkTimeoutMs }: TaskSettings, otherwise: Check | undefined): Check | undefined {
+export function checkOf({ check, checkTimeoutMs }: TaskSettings, otherwise: Check | undefined): Check | undefined {
   if (check === null) return undefined;
   if (check && plain(check.command).trim() === '')
     throw new UserError('usage', 'The check is empty.', 'Give a command such as "npm test", or use --no-check.');
@@ -131,7 +134,14 @@ export function retryTask(context: TaskContext, before: Task, settings: TaskSett
       `Task ${id} belongs to ${requester}, which tries again by itself.`,
       '"tx coord status" shows it.',
     );
-  if (isDone(before)) throw new UserError('refused', `Task ${id} is done.`, 'To have it done again, add it as a new task.');
+  if (isDone(before))
+    throw new UserError(
+      'refused',
+      `Task ${id} is done.`,
+      `To have its work changed: tx task revise ${id} "what to do differently"`,
+    );
+  if (before.run?.rejectionOrder !== undefined)
+    throw new UserError('refused', `Task ${id} is being rejected.`, 'Wait until it is.');
   const cause = causeOf(before);
   const { agent, ...fields } = fieldsWith(context, before, settings);
   const handOff = before.handOff && cause === 'rounds' ? { ...before.handOff, round: 1 } : before.handOff;

@@ -19,6 +19,7 @@ import {
   type RunContext,
   type RunTask,
   startOfWork,
+  tasksToReject,
   withWork,
 } from './run.ts';
 import { step } from './step.ts';
@@ -72,7 +73,13 @@ function takeSaved(context: RunContext, run: Run, before: RunTask, { work, stran
 function takePrepared(context: RunContext, run: Run, task: RunTask & TaskIn<'preparing'>, result: Result<'prepared'>): void {
   const { base, commit } = startOfWork(task, run);
   const work = { base, commit, conflicts: result.conflicts, hasUnsavedWork: true, clockFrom: context.now };
-  const prepared = { ...withWork(task, work), folder: result.folder, changes: { branch: task.run.branch, before: base } };
+  const revision = task.revision && { start: { base, commit: commit ?? base }, ...task.revision };
+  const prepared = {
+    ...withWork(task, work),
+    revision,
+    folder: result.folder,
+    changes: { branch: task.run.branch, before: base },
+  };
   noteStarted(context, run, task, task.run.agent);
   apply(context, prepared, { kind: 'sent', agent: task.run.agent });
 }
@@ -88,7 +95,8 @@ function findingsOf({ work, stranded, withheld, folder }: Result<'captured'>): F
 /** The commit is recorded before the check runs, so that what a check that is cut off leaves behind never gets into it. */
 function takeCaptured(context: RunContext, run: Run, before: RunTask & TaskIn<'verifying'>, result: Result<'captured'>): void {
   const { base, commit, changes, kept } = result.work;
-  const noted = withWork({ ...before, changes }, { base, commit, kept: withKept(before.run.kept, ...kept) });
+  const revision = before.revision && { ...before.revision, before: result.beforeRevision, after: commit };
+  const noted = withWork({ ...before, changes, revision }, { base, commit, kept: withKept(before.run.kept, ...kept) });
   const { task } = step(noted, { kind: 'captured', work: { run: run.id, base, commit } }, context.now);
   const verdicts = findingsOf(result).map((finding): Verdict => ({ ...finding, outcome: 'failed', commit }));
   if (verdicts.length > 0 && isIn(task, 'verifying')) judge(context, task, verdicts);
@@ -118,7 +126,8 @@ function takeMerge(
   } as const;
   if (merge.kind === 'merge-fails') return judge(context, withMovedWork(task, merge.moved), [verdict]);
   judge(context, { ...task, changes: merge.changes }, [verdict]);
-  context.records.putRun({ ...withTestCounts(run, merge.commit, merge.ofRun), landing: { task: task.id, commit: merge.commit } });
+  const { tip = merge.commit, rebuilt } = merge.folded ?? {};
+  context.records.putRun({ ...withTestCounts(run, tip, merge.ofRun), landing: { task: task.id, commit: tip, rebuilt } });
 }
 
 function takeClosed(context: RunContext, task: RunTask, { commit, priceUsd, laterWork }: Result<'closed'>): void {
@@ -205,7 +214,11 @@ export function takeResult(context: RunContext, job: Job, result: JobResult): vo
     return judge(context, task, [{ gate: 'check', outcome: result.result.outcome, commit, result: result.result, changedTests }]);
   }
   if (!run) return;
-  if (isAboutBranch(result)) records.putRun(runAfter(context, run, result));
+  const [rejected] = job.kind === 'remove' || job.kind === 'land' ? tasksToReject(records) : [];
+  if (result.kind === 'error' && rejected) {
+    const obstacle = { kind: 'problem', problem: result.problem } as const;
+    records.putRun(runAfter(context, run, { kind: 'not-rejected', task: rejected.id, obstacle }));
+  } else if (isAboutBranch(result)) records.putRun(runAfter(context, run, result));
   else if (task && hasRunWorktree(task)) takeResultInRun(context, run, task, job, result);
   // A fault that concerns the branch would fail every task, and so pauses the run.
   else if (result.kind === 'error') records.putRun(asHalted(run, 'git', { kind: 'problem', problem: result.problem }, now));

@@ -47,6 +47,20 @@ function questionOf(records: TaskState, agent: Agent, detail: string | undefined
   return agent.reason === 'question' ? (openQuestionOf(agent)?.text ?? detail ?? '') : undefined;
 }
 
+function withQuestion<T extends RunTask>(task: T, question: string | undefined): T {
+  const known = task.run.questions ?? [];
+  if (!question || known.includes(oneLine(question, 500))) return task;
+  return withWork(task, { questions: [...known, oneLine(question, 500)].slice(-KEPT_QUESTIONS) });
+}
+
+/** A first question in prose parks nothing, since the agent is reminded how to ask. It may still be why the task then fails. */
+function noteQuestionInProse<T extends RunTask>({ records }: RunContext, before: T, agent: Agent | undefined): T {
+  const { question, endedAt = 0 } = agent?.lastTurn ?? {};
+  const task = isIn(before, 'working') && endedAt >= before.since ? withQuestion(before, question) : before;
+  if (task !== before) records.putTask(task);
+  return task;
+}
+
 function followWait(context: RunContext, task: RunTask & OpenTask, agent: Agent | undefined, observed: Observed): void {
   // An agent that is starting again has yet to show what it waits for.
   if (agent?.ended || agent?.state === 'initializing') return;
@@ -55,8 +69,7 @@ function followWait(context: RunContext, task: RunTask & OpenTask, agent: Agent 
   if (!agent || !on) {
     if (task.phase.is === 'parked') apply(context, task, { kind: 'resumed' });
   } else if (!isParkedOn(task, on) && isIn(task, ...MAY_HAPPEN_IN.parked)) {
-    const asked = new Set([...(task.run.questions ?? []), ...(question ? [oneLine(question, 500)] : [])]);
-    apply(context, withWork(task, { questions: [...asked].slice(-KEPT_QUESTIONS) }), { kind: 'parked', on, cli: agent.cli });
+    apply(context, withQuestion(task, question), { kind: 'parked', on, cli: agent.cli });
   }
 }
 
@@ -97,7 +110,7 @@ export function followAgent(context: RunContext, run: Run, before: RunTask & Ope
     cancelTask(context, before, 'run-agent-stop');
     return;
   }
-  followWait(context, before, agent, observed);
+  followWait(context, noteQuestionInProse(context, before, agent), agent, observed);
   const task = records.task(before.id) ?? before;
   if (!isInRun(task)) return;
   const fault = faultOf(context, run, task, observed);

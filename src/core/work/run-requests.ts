@@ -77,6 +77,12 @@ export const absentWorkOf = (task: string, earlier: Task, branch: string): Absen
 export function refuseSecondRun(records: RunState): void {
   const run = records.run();
   if (!run || run.status === 'ended') return;
+  if (run.reopened && run.status === 'running')
+    throw new UserError(
+      'refused',
+      `The run into ${run.branch} is still at work on a task that you have decided on.`,
+      'Wait for that, or end it with "tx run stop".',
+    );
   const remedy = run.status === 'paused' ? '"tx run resume" goes on with it' : 'It also takes the tasks that you add now';
   throw new UserError('refused', `A run into ${run.branch} is ${run.status} already.`, `${remedy}, and "tx run stop" ends it.`);
 }
@@ -139,6 +145,7 @@ function resume({ records, now }: RunContext, run: Run): string {
     failures: [],
     spared: undefined,
     reopened: run.status === 'ended' ? undefined : run.reopened,
+    leftTasks: run.status === 'ended' ? undefined : run.leftTasks,
     absentTasks: undefined,
   });
   return `The run into ${run.branch} goes on.`;

@@ -21,11 +21,18 @@ export const withRunStatus = (run: Run, status: Run['status'], now: number): Run
   hasMergeWorktree: status !== 'ended',
 });
 
+/** A run that has ended goes on for what a person has decided, whatever limit had ended it. */
+export function asReopened(run: Run, now: number): Run {
+  if (run.status !== 'ended') return run;
+  const reopened = { ...run.reopened, endedAt: run.since, isReportRead: run.isReportRead, limit: run.limit };
+  return { ...withRunStatus(run, 'running', now), reopened, limit: undefined };
+}
+
 /** A run that was opened again only for a person's decision ends as it had, without a second announcement. */
 export function asEnded(run: Run, now: number): Run {
   const ended = withRunStatus(run, 'ended', now);
-  const { endedAt, isReportRead } = run.reopened ?? {};
-  return endedAt === undefined ? ended : { ...ended, since: endedAt, isReportRead, isUnannounced: undefined };
+  const { endedAt, isReportRead, limit } = run.reopened ?? {};
+  return endedAt === undefined ? ended : { ...ended, since: endedAt, isReportRead, limit, isUnannounced: undefined };
 }
 
 export function withTestCounts(run: Run, commit: string, result: CheckResult): Run {

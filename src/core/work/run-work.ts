@@ -1,7 +1,9 @@
 // What a run keeps in the record of a task that it has taken.
 import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept } from '../worktrees/kept.ts';
+import type { RejectionObstacle } from './rebuilding.ts';
 import type { Review } from './review-record.ts';
+import type { Changes } from './task.ts';
 
 export type Remark =
   | { kind: 'no-change' }
@@ -32,6 +34,14 @@ export interface RunWork {
   reviewedReport?: string;
   /** Its commit on the run's branch. A task that is done without one has changed nothing. */
   merged?: string;
+  /** Its earlier commits there, oldest first, if a revision had to become a further one. */
+  mergedBefore?: string[];
+  /** What `merged` has changed. It is kept here from when a revision begins until that is merged. */
+  mergedChanges?: Changes;
+  /** A person has asked for its work to come off the run's branch. Such requests are served in the order of this number. */
+  rejectionOrder?: number;
+  /** Why the last such request could not be met. */
+  notRejected?: RejectionObstacle;
   /** Whether its worktree may have work that its branch has not. Only without this is the worktree ever removed. */
   hasUnsavedWork?: boolean;
 

@@ -4,6 +4,7 @@ import { type TestCounts, type Check, type CheckResult, commandFromTop } from '.
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
 import type { AbsentWork, OutsideCause, RunLimit } from './reason.ts';
+import type { Rebuilt } from './rebuilding.ts';
 import type { RunWork } from './run-work.ts';
 import {
   isIn,
@@ -106,13 +107,15 @@ export interface Run extends RunSettings {
   /** Whether the run has been let start although its check fails, and has merged nothing since. */
   isTipFailing?: boolean;
   /** A checked commit to which the branch is about to move. It is stored first, so that a kill cannot have a task merged twice. */
-  landing?: { task: string; commit: string };
+  landing?: { task: string; commit: string; rebuilt?: Rebuilt };
   /** The tasks that are done, but whose work the branch was found not to have. Those that come after them wait. */
   absentTasks?: string[];
   /** What its check has counted at the latest commits of its branch, with which a task's work is compared. */
   testCounts?: { commit: string; tests: TestCounts }[];
   /** It had ended, and goes on only for what a person has decided since. `latest` is the later run whose place it takes meanwhile. */
-  reopened?: { endedAt: number; isReportRead?: boolean; latest?: string };
+  reopened?: { endedAt: number; isReportRead?: boolean; latest?: string; limit?: RunLimit };
+  /** The tasks that were left in the backlog when it ended. If an answer lets it go on, it takes no others. */
+  leftTasks?: string[];
   /** Whether the worktree in which it merges may exist. */
   hasMergeWorktree: boolean;
 
@@ -155,6 +158,13 @@ export const isInRun = (task: Task): task is RunTask & OpenTask => task.owner.ki
 
 /** Whether a run has the task, or has yet to put away its worktree. */
 export const hasRunWorktree = (task: Task): task is RunTask => task.run?.hasWorktree === true;
+
+/** Returns the tasks whose work is to come off the run's branch, in the order in which that was asked for. */
+export const tasksToReject = (records: Pick<TaskState, 'tasks'>): RunTask[] =>
+  records
+    .tasks()
+    .filter((task): task is RunTask => task.run?.rejectionOrder !== undefined)
+    .sort((a, b) => (a.run.rejectionOrder ?? 0) - (b.run.rejectionOrder ?? 0));
 
 export const tasksInRun = (records: TaskState): (RunTask & OpenTask)[] => records.tasks().filter(isInRun);
 
@@ -210,6 +220,7 @@ export function tokensOfRun(tasks: readonly Task[], { id }: Run): Tokens {
 /** A run is about the tasks that it has taken, and those of the backlog that it has not come to. */
 export function isOfRun(run: Run, task: Task): boolean {
   if (task.run?.id === run.id) return task.owner.kind === 'run' || task.owner.kind === 'backlog';
+  if (run.leftTasks && isInBacklog(task)) return run.leftTasks.includes(task.id);
   const wasThere = run.status !== 'ended' || task.createdAt <= run.since;
   const wasLeft = isIn(task, 'waiting') || (statusOf(task) === 'skipped' && task.since >= run.startedAt);
   return task.owner.kind === 'backlog' && wasThere && wasLeft;

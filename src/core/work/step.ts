@@ -1,6 +1,6 @@
 // The state machine of a task. Nothing else changes a task's owner, phase, agent or attempts.
 import { startOf } from '../text.ts';
-import type { Attempt, Candidate, Report, Verdict } from './candidate.ts';
+import { type Attempt, type Candidate, type Report, type Verdict, verdictsOf } from './candidate.ts';
 import { type AttemptCount, attemptCountOf, type Rules, rulingOn } from './gates.ts';
 import type { Reason } from './reason.ts';
 import type { RunWork } from './run-work.ts';
@@ -27,7 +27,7 @@ export type WorkEvent =
   // These come from its message.
   | { kind: 'sent' | 'addressed' | 'arrived'; agent: string }
   | { kind: 'message-retried' | 'forgotten' }
-  | { kind: 'not-sent'; outcome: Exclude<Outcome, 'done'>; why: Reason }
+  | { kind: 'not-sent'; outcome: Exclude<Outcome, 'done' | 'rejected'>; why: Reason }
   // These come from its agent, and from the gates.
   | { kind: 'reported'; report: Report; isSuccess: boolean }
   /** Another machine or a coordinator has had the task, and has dealt with its report. */
@@ -46,9 +46,17 @@ export type WorkEvent =
   | { kind: 'resumed' }
   | { kind: 'put-back'; why: Reason }
   | { kind: 'held'; why: Reason }
-  | { kind: 'accepted' | 'landed'; run: string };
+  | { kind: 'accepted' | 'landed'; run: string }
+  // These come from a person's decision on its work.
+  | { kind: 'rejected'; why: Reason }
+  | { kind: 'taken-off'; work: NonNullable<Candidate['work']>; why: Extract<Reason, { kind: 'rejected' | 'taken-off' }> }
+  | { kind: 'restored' }
+  | { kind: 'checked-again'; verdict: Verdict }
+  /** Without a run, it goes to the agent that had it. */
+  | { kind: 'revised'; run?: RunWork }
+  | { kind: 'revision-dropped'; run: string };
 
-const ANY_PHASE = [...OPEN_PHASES, 'held', 'ended'] as const;
+export const ANY_PHASE = [...OPEN_PHASES, 'held', 'ended'] as const;
 const WITH_CANDIDATE = ['verifying', 'reviewing', 'merging'] as const;
 
 /** The compiler refuses an event for a task that is not known to be in one of its phases. */
@@ -80,7 +88,14 @@ export const MAY_HAPPEN_IN = {
   // A task that has failed goes back when the cause turns out not to be its own.
   'put-back': ANY_PHASE,
   held: ['merging'],
-  accepted: ['held'],
+  // A task that was rejected is merged again in the same way.
+  accepted: ['held', 'ended'],
+  rejected: ['held', 'ended'],
+  'taken-off': ['ended'],
+  restored: ['ended'],
+  'checked-again': ANY_PHASE,
+  revised: ['held', 'ended'],
+  'revision-dropped': ['waiting', 'held', 'ended'],
   // Work that is on the branch is done, even if a person has cancelled it at the last moment.
   landed: ANY_PHASE,
 } as const satisfies Record<WorkEvent['kind'], readonly OwnPhase['is'][]>;
@@ -161,6 +176,7 @@ function enter(task: Task, phase: OwnPhase, now: number): Task {
     ...unparked(outcome ? withAttemptEnded(task, now) : task, now),
     phase,
     since: now,
+    beforeRejection: undefined,
     trials: outcome || phase.is === 'waiting' ? undefined : task.trials,
     dismissed: outcome === 'failed' && isServiceOwned(task) ? true : undefined,
     isUnannounced: outcome === 'done' || outcome === 'failed' || outcome === 'held' ? true : undefined,
@@ -230,6 +246,38 @@ function onPutBack(before: Task, why: Reason, now: number): Step {
     task: { ...task, periods, attemptsBeforeRetry: task.attempts.length },
     effects: effects('withdraw-messages', 'take-from-agent'),
   };
+}
+
+const isPassedMerge = ({ gate, outcome }: Verdict): boolean => gate === 'merged-check' && outcome === 'passed';
+
+/** This is not the last attempt while a revision has not been merged. */
+const mergedAttemptOf = ({ attempts }: Task): Attempt | undefined =>
+  attempts.findLast((attempt) => verdictsOf(attempt).some(isPassedMerge)) ?? attempts.at(-1);
+
+/** The verdict takes the place of the one on the commit that the branch no longer has. */
+function withMergeVerdict(task: Task, verdict: Verdict): Task {
+  const merged = mergedAttemptOf(task);
+  const candidate = merged?.candidates.at(-1);
+  if (!merged || !candidate) return task;
+  const verdicts = [...candidate.verdicts.filter((each) => !isPassedMerge(each)), verdict];
+  const attempt = { ...merged, candidates: merged.candidates.with(-1, { ...candidate, verdicts }) };
+  return { ...task, attempts: task.attempts.with(task.attempts.indexOf(merged), attempt) };
+}
+
+/** Listeners have heard of this phase before. */
+const reenter = (task: Task, phase: OwnPhase, now: number): Task => ({ ...enter(task, phase, now), isUnannounced: undefined });
+
+/** The last attempt is the one that counts, so the merged one goes there. */
+function onRevisionDropped(task: Task, run: string, now: number): Step {
+  const merged = mergedAttemptOf(task);
+  const attempts = task.attempts.toSorted((a, b) => Number(a === merged) - Number(b === merged));
+  return alone({ ...reenter({ ...task, attempts }, { is: 'ended', outcome: 'done' }, now), owner: { kind: 'run', id: run } });
+}
+
+function onRevised(before: Task, run: RunWork | undefined, now: number): Step {
+  const task = { ...before, attemptsBeforeRetry: before.attempts.length, isReviewed: undefined };
+  if (!run) return { task: enter(task, { is: 'sent' }, now), effects: effects('withdraw-messages', 'send') };
+  return alone({ ...enter(task, { is: 'preparing' }, now), agent: undefined, owner: { kind: 'run', id: run.id }, run });
 }
 
 function onEvent(task: Task, event: WorkEvent, now: number): Step {
@@ -310,6 +358,23 @@ function onEvent(task: Task, event: WorkEvent, now: number): Step {
         run: task.run && { ...task.run, id: event.run, hasWorktree: true },
       });
     }
+    case 'rejected': {
+      const rejected = enter(task, { is: 'ended', outcome: 'rejected', why: event.why }, now);
+      return { task: { ...rejected, beforeRejection: phaseOf(task) }, effects: effects('withdraw-messages') };
+    }
+    case 'taken-off': {
+      const { work, why } = event;
+      const off = withLastCandidate({ ...task, isReviewed: undefined }, () => ({ work }));
+      return why.kind === 'rejected' ? alone(enter(off, { is: 'ended', outcome: 'rejected', why }, now)) : held(off, why, now);
+    }
+    case 'restored':
+      return alone(reenter(task, task.beforeRejection ?? phaseOf(task), now));
+    case 'checked-again':
+      return alone(withMergeVerdict(task, event.verdict));
+    case 'revised':
+      return onRevised(task, event.run, now);
+    case 'revision-dropped':
+      return onRevisionDropped(task, event.run, now);
     case 'landed': {
       const done = { ...enter(task, { is: 'ended', outcome: 'done' }, now), owner: { kind: 'run', id: event.run } } as const;
       return { task: done, effects: effects('withdraw-messages', 'release-agent') };

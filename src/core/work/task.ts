@@ -10,7 +10,7 @@ import { type Attempt, type Candidate, lastCheckOf, type Report, type Verdict } 
 import { causeOfReason, type Reason, type TaskCause } from './reason.ts';
 import type { RunWork } from './run-work.ts';
 
-export const OUTCOMES = ['done', 'failed', 'skipped', 'cancelled'] as const;
+export const OUTCOMES = ['done', 'failed', 'skipped', 'cancelled', 'rejected'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 export const OPEN_STATUSES = ['queued', 'active', 'checking', 'merging'] as const;
 /** This is what a person and the JSON documents are told. It follows from the phase. */
@@ -91,6 +91,20 @@ export interface TestsByDay {
   stamps: Record<string, string>;
 }
 
+/** What a person has asked to be done differently. */
+export interface Revision {
+  text: string;
+  /** The file that has the task's text and all that was asked since, as a path from the message folder. */
+  file: string;
+  /** The run that had the task before. */
+  run?: string;
+  /** The work that the agent began with. */
+  start?: { base: string; commit: string };
+  /** Two commits or trees, whose diff is what the revision has changed. By day `after` is that of the task's changes. */
+  before?: string;
+  after?: string;
+}
+
 export interface Task {
   /** The delivery that takes the task to its agent has the same id. */
   id: string;
@@ -140,6 +154,10 @@ export interface Task {
   dismissed?: boolean;
   /** Whether a person has accepted its work. */
   isReviewed?: boolean;
+  /** The latest revision that was asked for. */
+  revision?: Revision;
+  /** The phase that a rejected task goes back to when it is restored. Work that was on a run's branch has none, and is merged again. */
+  readonly beforeRejection?: OwnPhase;
   /** Whether the task has ended or is held, and listeners have yet to hear of that. */
   isUnannounced?: boolean;
   /** The mesh that will have finished once none of its tasks is open. It is set by the completion agent's report. */

@@ -98,7 +98,7 @@ function circumstanceOf(verdict: Verdict): string {
 }
 
 /** Text that quoted our marker could pass for the receipt of another message. */
-const withoutMarkers = (text: string): string => text.replaceAll('[tx ', '[tx-');
+export const withoutMarkers = (text: string): string => text.replaceAll('[tx ', '[tx-');
 
 export const objectionsWords = (objections: readonly Verdict[]): string => objections.map(refusalWords).join(' ');
 

@@ -13,7 +13,9 @@ export interface KeptFiles {
 }
 
 export type Kept =
-  KeptFiles | { kind: 'left-behind' | 'after-report'; branch: string } | { kind: 'worktree'; folder: string; why: string };
+  | KeptFiles
+  | { kind: 'left-behind' | 'after-report' | 'revision'; branch: string }
+  | { kind: 'worktree'; folder: string; why: string };
 
 /** A file that must not be committed as it is. `source` is the copied file whose value it has. */
 export type Withheld = { path: string } & ({ why: 'secret'; source: string } | { why: 'link' });
@@ -60,6 +62,8 @@ export function keptWords(kept: Kept): string {
       return `Its agent left commits behind, which are kept on ${kept.branch}.`;
     case 'after-report':
       return `What its agent wrote after it had reported is not merged, and is kept on ${kept.branch}.`;
+    case 'revision':
+      return `A revision that was not merged is kept on ${kept.branch}.`;
     case 'worktree':
       return `Its worktree ${kept.folder} is kept: ${kept.why.replace(/\.$/, '')}.`;
   }

@@ -22,6 +22,7 @@ const STATUS_ICONS: Record<TaskStatus, Icon> = {
   done: { icon: 'check' },
   failed: { icon: 'error', colour: 'charts.red' },
   skipped: { icon: 'debug-step-over', colour: 'disabledForeground' },
+  rejected: { icon: 'discard', colour: 'disabledForeground' },
   cancelled: { icon: 'circle-slash', colour: 'disabledForeground' },
 };
 

@@ -6,6 +6,7 @@ import { messageOf } from '../../core/errors.ts';
 import type { BranchJobResult, TaskJobResult } from '../../core/work/job-results.ts';
 import type { Job } from '../../core/work/jobs.ts';
 import type { Task } from '../../core/work/task.ts';
+import { applyWork } from '../../git/merging.ts';
 import { undoCheck } from '../../git/own-changes.ts';
 import { Repository } from '../../git/repository.ts';
 import { removeSides } from '../../git/resolving.ts';
@@ -19,7 +20,15 @@ import { runCheck, runCheckOfRun, withOwnOutput } from './commands.ts';
 import type { JobDeps, TaskJobContext } from './context.ts';
 import { answerTrial } from './trial.ts';
 import { faultOfTip } from './trying.ts';
-import { openWorktreeOf, saveWork } from './worktrees.ts';
+import { openWorktreeOf, saveWork, tipFolderOf } from './worktrees.ts';
+
+/** Puts the work that a revision began with on the present base, so that a diff with it shows nothing of other tasks. */
+async function workBeforeRevision(job: TaskJobContext, onto: string): Promise<string | undefined> {
+  const { start } = job.task.revision ?? {};
+  return (
+    start && (await applyWork(job.repository, start, { onto, message: 'Before the revision', scratch: tipFolderOf(job) })).commit
+  );
+}
 
 export async function capture(job: TaskJobContext): Promise<TaskJobResult> {
   const worktree = await openWorktreeOf(job);
@@ -28,7 +37,15 @@ export async function capture(job: TaskJobContext): Promise<TaskJobResult> {
   const stranded = saved.stranded.find(({ isIgnored }) => !isIgnored);
   if (!stranded && withheld.length === 0 && work.conflicts.length === 0)
     await removeSides(worktree, job.task.run.conflicts ?? []);
-  return { kind: 'captured', work, stranded, withheld: job.deps.secrets.hideIn(withheld), folder: worktree.folder };
+  const beforeRevision = await workBeforeRevision(job, work.base);
+  return {
+    kind: 'captured',
+    work,
+    stranded,
+    withheld: job.deps.secrets.hideIn(withheld),
+    folder: worktree.folder,
+    beforeRevision,
+  };
 }
 
 export async function check(job: TaskJobContext): Promise<TaskJobResult | BranchJobResult> {

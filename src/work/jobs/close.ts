@@ -24,10 +24,7 @@ async function dropSpentBranch({ run, task, repository }: TaskJobContext): Promi
   const { branch, base, commit } = task.run;
   const tip = await repository.tipOf(branch);
   if (tip === undefined) return undefined;
-  const isSpent =
-    (isDone(task) && tip === commit) ||
-    (tip === base && Boolean(task.run.builtOn?.length)) ||
-    (await repository.isAncestor(tip, run.tip));
+  const isSpent = (isDone(task) && tip === commit) || tip === base || (await repository.isAncestor(tip, run.tip));
   return isSpent && (await repository.deleteBranch(branch, tip)) ? undefined : tip;
 }
 

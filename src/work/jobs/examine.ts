@@ -9,12 +9,14 @@ import type { BranchJobResult, TaskJobResult } from '../../core/work/job-results
 import { isDependencyList } from '../../core/work/setup-advice.ts';
 import { candidateOf } from '../../core/work/task.ts';
 import { commitWith, diffOf } from '../../git/comparing.ts';
+import { withoutCommits } from '../../git/rewriting.ts';
 import { Worktree } from '../../git/worktree.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
 import { withOutputStored } from '../../storage/check-outputs.ts';
 import type { JudgedCommand } from '../../system/shell-command.ts';
 import { runTaskChecks, setUp } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
+import { commitsOfTask } from './replaying.ts';
 import { type SortedWork, sortWork } from './sorting.ts';
 import { faultOfTip } from './trying.ts';
 import { tipFolderOf } from './worktrees.ts';
@@ -112,14 +114,16 @@ async function showsChange(job: TaskJobContext, work: Examined): Promise<Verdict
 
 export async function examine(job: TaskJobContext): Promise<TaskJobResult | BranchJobResult> {
   const { run, task, repository } = job;
-  const { base, commit } = candidateOf(task)?.work ?? { base: task.run.base, commit: task.run.base };
+  const { base: start, commit } = candidateOf(task)?.work ?? { base: task.run.base, commit: task.run.base };
+  // A revision is judged together with the task's merged work, whose tests are its own and not the person's.
+  const { commit: base } = await withoutCommits(repository, await commitsOfTask(job, task, start), start, tipFolderOf(job));
   const commands = [run.check.command, task.check?.command ?? ''];
   const check = { commands, folder: run.check.folder ?? '', hasSetup: run.setup !== undefined, testPaths: run.testPaths ?? [] };
   const work = { base, commit, ...(await sortWork(repository, { base, commit, ...check })) };
   const earlier = await earlierTests(job, work);
   const fault = earlier.outcome === 'passed' ? undefined : await faultOfTip(job);
   if (fault) return fault;
-  const anyWork = { gate: 'any-work', outcome: outcomeOf(work.files.length > 0) } as const;
+  const anyWork = { gate: 'any-work', outcome: outcomeOf(start === base ? work.files.length > 0 : commit !== start) } as const;
   const verdicts = [anyWork, await onlyWork(job, work), earlier, await checkStrength(job, work, earlier)];
   // Work that goes back to its agent will be examined again.
   const goesBack = toTellOf(task, verdicts).length > 0;

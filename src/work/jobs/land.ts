@@ -1,5 +1,6 @@
 // The jobs that check and move the run's branch. Only one of them, or one merge, runs at a time.
 import type { BranchJobResult } from '../../core/work/job-results.ts';
+import type { Rebuilt, TakenOff } from '../../core/work/rebuilding.ts';
 import { meshOfRun } from '../../core/work/run.ts';
 import { filesThatChooseSetup, likelySetup, runCommandOf } from '../../core/work/setup-advice.ts';
 import { isIn } from '../../core/work/task.ts';
@@ -57,20 +58,52 @@ export async function verify(job: JobContext): Promise<BranchJobResult> {
   return { kind: 'verified', place, result: tried.result };
 }
 
+/** The work that comes off gets its own branches first, so that it is on some branch at every moment. */
+async function landRemoval(job: JobContext, task: string, commit: string, { from, removal }: Rebuilt): Promise<BranchJobResult> {
+  const { run, repository } = job;
+  const folder = await repository.checkoutOf(run.branch);
+  if (folder !== undefined) return { kind: 'not-rejected', task, obstacle: { kind: 'checked-out', folder } };
+  await keepTakenOff(job, removal?.takenOff ?? []);
+  job.throwIfUnwanted();
+  await repository.moveBranch(run.branch, commit, from);
+  return { kind: 'landed' };
+}
+
+async function keepTakenOff({ repository }: JobContext, takenOff: readonly TakenOff[]): Promise<void> {
+  for (const { branch, commit } of takenOff) {
+    const tip = await repository.tipOf(branch);
+    if (tip === commit) continue;
+    if (tip !== undefined) await repository.keepOnBranch(tip, branch);
+    await repository.moveBranch(branch, commit, tip);
+  }
+}
+
+/** Whether the branch has been moved from `from` to `commit`, though someone may have added to it since. */
+async function hasMoved({ repository }: JobContext, tip: string | undefined, from: string, commit: string): Promise<boolean> {
+  if (tip === commit) return true;
+  if (tip === undefined || tip === from || !(await repository.isAncestor(commit, tip))) return false;
+  // A branch that only loses its last commit has had `commit` all along.
+  return (await repository.isAncestor(from, commit)) || !(await repository.isAncestor(from, tip));
+}
+
 /** Moves the branch to a commit that has been checked, unless an earlier supervisor has done so. */
 export async function land(job: JobContext): Promise<BranchJobResult> {
   const { deps, run, repository } = job;
-  const { task: id = '', commit = run.tip } = run.landing ?? {};
+  const { task: id = '', commit = run.tip, rebuilt } = run.landing ?? {};
+  const from = rebuilt?.from ?? run.tip;
   const tip = await repository.tipOf(run.branch);
-  if (tip === commit || (tip !== undefined && tip !== run.tip && (await repository.isAncestor(commit, tip))))
+  if (rebuilt?.removal && tip === from) return landRemoval(job, id, commit, rebuilt);
+  if (await hasMoved(job, tip, from, commit)) {
+    await keepTakenOff(job, rebuilt?.removal?.takenOff ?? []);
     return { kind: 'landed' };
-  if (tip !== run.tip) return moveOfBranch(job, tip);
+  }
+  if (tip !== from) return moveOfBranch(job, tip);
   const checkedOut = await checkoutOfBranch(job);
   if (checkedOut) return checkedOut;
   const task = deps.records.task(id);
   if (!task || !isIn(task, 'merging')) return { kind: 'not-landed' };
   job.throwIfUnwanted();
-  await repository.moveBranch(run.branch, commit, run.tip);
+  await repository.moveBranch(run.branch, commit, from);
   return { kind: 'landed' };
 }
 

@@ -10,6 +10,7 @@ import { showConflicts } from '../../git/resolving.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
 import { runTaskChecks, setUp, setUpForAgent, type TaskChecks, withOwnOutput } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
+import { foldRevision } from './folding.ts';
 import { moveOfBranch } from './land.ts';
 import { faultOfTip } from './trying.ts';
 import { applyToTip, asTasksOwn, freeMergeFolder, freshWorktree, openWorktreeOf, saveWork } from './worktrees.ts';
@@ -59,5 +60,5 @@ export async function merge(job: TaskJobContext): Promise<TaskJobResult | Branch
   const result = withOwnOutput(deps, task, ran);
   if (result.outcome !== 'passed') return { kind: 'merge-fails', commit, result, moved: await moveWorkOnto(job, merged) };
   const changes = { branch: task.run.branch, ...(await changesBetween(repository, tip, commit)) };
-  return { kind: 'merge-passes', commit, result, ofRun: ran.ofRun ?? result, changes };
+  return { kind: 'merge-passes', commit, result, ofRun: ran.ofRun ?? result, changes, folded: await foldRevision(job, commit) };
 }

@@ -21,7 +21,8 @@ import { asTasksOwn, branchTrailer, folderOf } from './worktrees.ts';
 async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{ base: string; commit: string } | undefined> {
   const { branch } = task.run;
   const commit = await repository.tipOf(branch);
-  if (commit === undefined) return undefined;
+  // A branch with no work may have commits that have since come off the run's.
+  if (commit === undefined || commit === task.run.base) return undefined;
   const checkout = await repository.checkoutOf(branch);
   if (checkout !== undefined)
     throw new UserError('refused', `Its branch ${branch} is checked out in ${checkout}.`, 'Switch to another there.');

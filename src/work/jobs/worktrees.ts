@@ -28,7 +28,7 @@ export const tipFolderOf = (job: TaskJobContext): string => `${folderOf(job)}.ti
 /** By this line a later run finds where the work on a task's branch begins, even if a person has added to it or rebased it. */
 export const branchTrailer = ({ run }: RunTask): string => `Tx-Branch: ${run.branch}`;
 
-const workMessage = (task: RunTask): string => commitMessage(task, branchTrailer(task));
+export const workMessage = (task: RunTask): string => commitMessage(task, branchTrailer(task));
 
 /** Returns the folder in which the run merges, with nothing in it. It never has work, so whatever was there can go. */
 export async function freeMergeFolder({ deps, run, repository }: JobContext): Promise<string> {

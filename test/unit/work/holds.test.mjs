@@ -1,7 +1,6 @@
 // What becomes of work that the gates object to, through the real loop.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { bringBackRunOf } from '../../../src/actions/reopening.ts';
 import { reportMarkdown, reportOn } from '../../../src/core/views/task-report.ts';
 import { taskText } from '../../../src/core/views/task-words.ts';
 import { acceptTask } from '../../../src/core/work/holds.ts';
@@ -20,8 +19,7 @@ const EXPLAIN = 'echo "The task changes the greeting, which the test had fixed."
 const states = (project, ...ids) => ids.map((id) => [project.task(id).status, project.task(id).reason]);
 
 async function accept(project, id) {
-  bringBackRunOf(project.workspace, project.records, project.records.task(id));
-  project.act(acceptTask, id);
+  await project.decide('accept', id);
   await project.untilEnded();
 }
 
