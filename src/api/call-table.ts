@@ -144,7 +144,9 @@ export const CALLS = {
   /** Only these calls, and those for runs and spawning, take a shell command. The port passes none on. */
   addTask: takes(taskSettings.extend({ id: z.string().optional(), text: z.string() })).returns<TaskView>(),
   addTaskFile: takes(taskSettings.extend({ file: z.string(), text: z.string() })).returns<AddedFromFile[]>(),
-  actOnTask: takes(taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string() })).returns<Outcome>(),
+  actOnTask: takes(
+    taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string(), text: z.string().optional() }),
+  ).returns<Outcome>(),
   /** This call and the next two know only the ledger's tasks. `task-lookup.ts` adds those of the archive. */
   tasks: takes(z.object({})).returns<TaskView[]>(),
   task: takes(z.object({ id: z.string(), measure: z.boolean() })).returns<TaskDetails | null>(),

@@ -72,6 +72,36 @@ const carriedSchema = z.object({
   why: notCarriedSchema.optional(),
 });
 
+const takenOffSchema = z.object({
+  task: text,
+  branch: text,
+  base: text,
+  commit: text,
+  changes: changesSchema,
+  fault: z.enum(['conflict', 'check']).optional(),
+});
+
+const rebuiltSchema = z.object({
+  from: text,
+  start: text.optional(),
+  rewritten: z.array(z.object({ task: text, commits: texts, changes: changesSchema, result: checkResultSchema })),
+  removal: z
+    .object({
+      takenOff: z.array(takenOffSchema),
+      revert: z.object({ holder: text.optional() }).optional(),
+      isChecked: z.boolean(),
+    })
+    .optional(),
+});
+
+const obstacleSchema = z.discriminatedUnion('kind', [
+  factOf(['checked-out'], { folder: text }),
+  factOf(['needed-by-commit'], { commit: text }),
+  factOf(['needed-by-revision'], { task: text }),
+  factOf(['check-fails'], { result: checkResultSchema }),
+  factOf(['problem'], { problem: text }),
+]);
+
 const remarkSchema = z.discriminatedUnion('kind', [
   factOf(['no-change'], {}),
   factOf(['check-files', 'deleted-tests', 'shorter-tests'], { paths: texts }),
@@ -100,7 +130,7 @@ const runFactSchema = z.discriminatedUnion('kind', [
 
 const keptSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('files'), folder: text, files: texts, count: number, notKept: texts }),
-  z.object({ kind: z.enum(['left-behind', 'after-report']), branch: text }),
+  z.object({ kind: z.enum(['left-behind', 'after-report', 'revision']), branch: text }),
   z.object({ kind: z.literal('worktree'), folder: text, why: text }),
 ]);
 
@@ -119,6 +149,10 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   reviewedReport: text.optional(),
   merged: text.optional(),
   landedOn: text.optional(),
+  mergedBefore: texts.optional(),
+  mergedChanges: changesSchema.optional(),
+  rejectionOrder: number.optional(),
+  notRejected: obstacleSchema.optional(),
   hasUnsavedWork: flag,
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
@@ -164,10 +198,13 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   options: runOptionsSchema.optional(),
   isTipChecked: z.boolean(),
   isTipFailing: flag,
-  landing: z.object({ task: text, commit: text }).optional(),
+  landing: z.object({ task: text, commit: text, rebuilt: rebuiltSchema.optional() }).optional(),
   absentTasks: texts.optional(),
   testCounts: z.array(z.object({ commit: text, tests: testCountsSchema })).optional(),
-  reopened: z.object({ endedAt: number, isReportRead: flag, latest: text.optional() }).optional(),
+  reopened: z
+    .object({ endedAt: number, isReportRead: flag, latest: text.optional(), limit: z.enum(RUN_LIMITS).optional() })
+    .optional(),
+  leftTasks: texts.optional(),
   hasMergeWorktree: z.boolean(),
   status: z.enum(RUN_STATUSES),
   pauseCause: z.enum(PAUSE_CAUSES).optional(),

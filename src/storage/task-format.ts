@@ -82,6 +82,17 @@ export const taskSchema: z.ZodType<Task> = z.looseObject({
   since: number,
   dismissed: flag,
   isReviewed: flag,
+  revision: z
+    .object({
+      text,
+      file: text,
+      run: text.optional(),
+      start: z.object({ base: text, commit: text }).optional(),
+      before: text.optional(),
+      after: text.optional(),
+    })
+    .optional(),
+  beforeRejection: ownPhaseSchema.optional(),
   isUnannounced: flag,
   finishesMesh: text.optional(),
 });
