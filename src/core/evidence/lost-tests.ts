@@ -6,6 +6,7 @@ import { isCode } from './test-paths.ts';
 
 /** A test lives on under another name if this share of its words and values is in the lines that were added. */
 const SURVIVING_SHARE = 0.6;
+const NAMED_TESTS = 10;
 
 const ASSERTION =
   /\bassert|\bexpect\b|\bshould\b|\braises\b|\brequire\.\w+\(|\bt\.(Fatal|Error|Fail|is|ok|deepEqual|equal)|\bmust_|\brefute/g;
@@ -43,8 +44,8 @@ function isEmpty(test: TestCase): boolean {
   return assertionsIn(body) === 0 && !/\w[(!]/.test(body);
 }
 
-function isAmong(test: TestCase, words: ReadonlySet<string>): boolean {
-  const own = [...wordsOf(bodyOf(test))];
+function isAmong(text: string, words: ReadonlySet<string>): boolean {
+  const own = [...wordsOf(text)];
   return own.filter((word) => words.has(word)).length >= own.length * SURVIVING_SHARE;
 }
 
@@ -62,46 +63,81 @@ const activeTestsIn = (text = ''): TestCase[] => testCasesIn(text).filter(({ isS
 export const fewerTestsIn = (files: readonly ChangedText[]): number =>
   files.reduce((sum, { before, after }) => sum + Math.max(0, activeTestsIn(before).length - activeTestsIn(after).length), 0);
 
+/** What the work has written, in which a test that has gone may live on. */
+interface Written {
+  newNames: Set<string>;
+  /** Each is the words of one file's added lines, or those of all new tests. A table of cases can stand outside its test. */
+  words: Set<string>[];
+}
+
+function writtenIn(files: readonly ChangedText[]): Written {
+  const newTests = files.flatMap(({ before, after }) => {
+    const earlier = new Set(activeTestsIn(before).map(({ name }) => name));
+    return activeTestsIn(after).filter(({ name }) => !earlier.has(name));
+  });
+  const texts = files.map(({ before = '', after = '' }) =>
+    addedLines({ before: withoutComments(before), after: withoutComments(after) }),
+  );
+  return {
+    newNames: new Set(newTests.map(({ name }) => name)),
+    words: [newTests.map(({ text }) => text), ...texts].map((lines) => wordsOf(lines.join('\n'))),
+  };
+}
+
+function isJoinedWith(test: TestCase, other: TestCase): boolean {
+  const lines = test.text
+    .split('\n')
+    .slice(1)
+    .filter((line) => wordsOf(line).size > 0);
+  return lines.length > 0
+    ? lines.every((line) => other.text.includes(line.trim()))
+    : bodyOf(test).trim() === bodyOf(other).trim();
+}
+
+/** `before` are the file's tests that ran, and `after` all that it now has. */
+function lossOf(
+  test: TestCase,
+  before: TestCase[],
+  after: TestCase[],
+  written: Written,
+): 'skipped-tests' | 'deleted-tests' | undefined {
+  const isNamesake = ({ name }: TestCase): boolean => name === test.name;
+  const [active, skipped] = [after.filter(({ isSkipped }) => !isSkipped), after.filter(({ isSkipped }) => isSkipped)];
+  if (skipped.some(isNamesake) && active.filter(isNamesake).length < before.filter(isNamesake).length) return 'skipped-tests';
+  if (active.some(isNamesake)) return !isEmpty(test) && active.filter(isNamesake).every(isEmpty) ? 'deleted-tests' : undefined;
+  if (written.newNames.has(test.name) || active.some((other) => isJoinedWith(test, other))) return undefined;
+  if (skipped.some((other) => isJoinedWith(test, other))) return 'skipped-tests';
+  return written.newNames.size + active.length > 0 && written.words.some((words) => isAmong(bodyOf(test), words))
+    ? undefined
+    : 'deleted-tests';
+}
+
+function lostIn(file: ChangedText, written: Written): Weakness[] {
+  const [before, after] = [activeTestsIn(file.before), testCasesIn(file.after ?? '')];
+  const losses = before.map((test) => lossOf(test, before, after, written));
+  return (['skipped-tests', 'deleted-tests'] as const).flatMap((kind) => {
+    const names = new Set(before.filter((_, index) => losses[index] === kind).map(({ name }) => name));
+    return names.size > 0 ? { kind, path: file.path, names: [...names].slice(0, NAMED_TESTS) } : [];
+  });
+}
+
+/** A script of bare assertions has no tests to tell apart. */
+const hasLostAllAssertions = ({ before = '', after }: ChangedText, written: Written): boolean =>
+  testCasesIn(before).length === 0 &&
+  assertionsIn(before) > 0 &&
+  assertionsIn(after) === 0 &&
+  !written.words.some((words) => isAmong(withoutComments(before), words));
+
 /** `tests` are the changed files of tests. `sources` are other changed files, which in Rust can have tests too. */
 export function lostTests(tests: readonly ChangedText[], sources: readonly ChangedText[]): Weakness[] {
-  const files = [...tests.filter(({ path }) => isCode(path)), ...sources.filter(({ path }) => path.endsWith('.rs'))];
-  const parsed = files.map((file) => ({ file, before: activeTestsIn(file.before), after: testCasesIn(file.after ?? '') }));
-  const gained = parsed.flatMap(({ before, after }) =>
-    after.filter(({ name, isSkipped }) => !isSkipped && !before.some((each) => each.name === name)),
-  );
-  // A table of cases can stand outside its test, so all added lines count, unless they are the test itself, switched off.
-  const addedWords = files.map(({ before = '', after = '' }) =>
-    wordsOf(addedLines({ before: withoutComments(before), after: withoutComments(after) }).join('\n')),
-  );
-  return parsed.flatMap(({ file, before, after }): Weakness[] => {
-    const { path } = file;
-    const lost = { 'skipped-tests': [] as string[], 'deleted-tests': [] as string[] };
-    for (const test of before) {
-      const namesakes = after.filter(({ name }) => name === test.name);
-      const activeCount = namesakes.filter(({ isSkipped }) => !isSkipped).length;
-      const survives = (): boolean =>
-        gained.some(({ name }) => name === test.name) ||
-        after.some((other) => !other.isSkipped && bodyOf(other).trim() === bodyOf(test).trim()) ||
-        (parsed.some((each) => each.after.some(({ isSkipped }) => !isSkipped)) &&
-          [wordsOf(gained.map(({ text }) => text).join('\n')), ...addedWords].some((words) => isAmong(test, words)));
-      const isRenamedAndSkipped = after.some(
-        (other) => other.isSkipped && isAmong(test, wordsOf(other.text)) && !file.before?.includes(other.name),
-      );
-      if (namesakes.length > activeCount && activeCount < before.filter(({ name }) => name === test.name).length)
-        lost['skipped-tests'].push(test.name);
-      else if (namesakes.length === 0 ? isRenamedAndSkipped || !survives() : !isEmpty(test) && namesakes.every(isEmpty))
-        lost['deleted-tests'].push(test.name);
-    }
-    // A script of bare assertions has no tests to tell apart.
-    const hasLostItsAssertions =
-      before.length === 0 && tests.includes(file) && assertionsIn(file.before) > 0 && assertionsIn(file.after) === 0;
-    if (
-      hasLostItsAssertions &&
-      !addedWords.some((words) => isAmong({ name: '', text: withoutComments(file.before ?? ''), isSkipped: false }, words))
-    )
-      return [{ kind: 'deleted-tests', path, names: [] }];
-    const kinds = (['skipped-tests', 'deleted-tests'] as const).filter((kind) => lost[kind].length > 0);
-    const found = kinds.map((kind): Weakness => ({ kind, path, names: [...new Set(lost[kind])].slice(0, 10) }));
-    return tests.includes(file) && stopsOtherTests(file) ? [...found, { kind: 'stops-tests', path }] : found;
-  });
+  const code = tests.filter(({ path }) => isCode(path));
+  const files = [...code, ...sources.filter(({ path }) => path.endsWith('.rs'))];
+  const written = writtenIn(files);
+  return [
+    ...files.flatMap((file) => lostIn(file, written)),
+    ...code
+      .filter((file) => hasLostAllAssertions(file, written))
+      .map(({ path }): Weakness => ({ kind: 'deleted-tests', path, names: [] })),
+    ...code.filter(stopsOtherTests).map(({ path }): Weakness => ({ kind: 'stops-tests', path })),
+  ];
 }

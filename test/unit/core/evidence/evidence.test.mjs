@@ -94,7 +94,7 @@ describe('a test', () => {
 
   for (const [name, path, before, after, kind] of [
     ['skipped', 'a.test.js', JS, JS.replace("it('neg", "it.skip('neg"), 'skipped-tests'],
-    ['skipped under a new name', 'a.test.js', JS, JS.replace("it('negates", "xit('TODO"), 'deleted-tests'],
+    ['skipped under a new name', 'a.test.js', JS, JS.replace("it('negates", "xit('TODO"), 'skipped-tests'],
     [
       'skipped with its group',
       'a.test.js',
@@ -119,9 +119,14 @@ describe('a test', () => {
     assert.equal(kinds(changed('a.test.js', JS, other)), 'deleted-tests');
   });
 
-  it('is not lost if it is renamed, moved, reformatted or put into a table', () => {
+  it('is not lost if it is renamed, moved, reformatted, joined or put into a table', () => {
     const table = "it.each([[sum(1, 2), 3], [negate(7), -7]])('gives %s', (got, wanted) => expect(got).toBe(wanted));";
-    for (const after of [JS.replace('negates', 'turns the sign'), JS.replaceAll("'", '"').replaceAll('\n', '\r\n'), table])
+    for (const after of [
+      JS.replace('negates', 'turns the sign'),
+      JS.replaceAll("'", '"').replaceAll('\n', '\r\n'),
+      table,
+      JS.replace(/}\);\s+it.*/, ''),
+    ])
       assert.equal(kinds(changed('a.test.js', JS, after)), '');
     assert.equal(kinds(changed('a.test.js', JS, undefined), changed('b.test.js', undefined, JS)), '');
   });
