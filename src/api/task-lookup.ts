@@ -103,5 +103,8 @@ export async function makeRunReport(client: Client, id: string): Promise<TaskRep
     throw new UserError('not-found', `No run has the id ${JSON.stringify(oneLine(id, 60))}.`, '"tx run list" lists them.');
   const own = new Set(found.tasks.flatMap((task) => (task.run?.id === id || (!task.run && task.agent === null) ? task.id : [])));
   const tasks = found.tasks.filter((task) => own.has(task.id) || own.has(task.parent ?? ''));
-  return reportOn(tasks, Date.parse(found.run.startedAt), Date.now(), found.run);
+  return {
+    ...reportOn(tasks, Date.parse(found.run.startedAt), Date.now(), found.run),
+    ...(!current && { isOfEarlierRun: true }),
+  };
 }

@@ -1,5 +1,5 @@
 // Reads a run's branch, and finds out which of its commits another branch has, be it by a merge, a pick, a rebase or a squash.
-import { type BranchCommit, marksIn } from '../core/landing/branch-commits.ts';
+import { type BranchCommit, isUndone, revertedBy, taskOf, tasksNamedIn } from '../core/landing/branch-commits.ts';
 import { filesChanged } from './changes.ts';
 import { entriesOf, linesOf, type Setting } from './git.ts';
 import type { Repository } from './repository.ts';
@@ -67,38 +67,48 @@ interface Search {
   isQuick?: boolean;
 }
 
-/** Returns those of the commits whose work `tip` has. */
+/** Returns the commits of the branch that `each` has come with: itself if it was picked, or all up to it if they were squashed. */
+async function foundByFiles(repository: Repository, range: string[], each: BranchCommit): Promise<string[]> {
+  for (const holder of await possibleHolders(repository, range, each.parent, each.commit)) {
+    // A squash has only the outcome of several commits, which an earlier one's change need not fit.
+    if (await addsNothing(repository, holder, each.commit))
+      return linesOf(await repository.git.run(['rev-list', each.commit, `^${holder}`]));
+    if (await hasChangeOf(repository, holder, each)) return [each.commit];
+  }
+  return [];
+}
+
+/** Returns those of the commits whose work `tip` has. Work that a revert of ours has undone there since does not count. */
 export async function commitsLandedIn(repository: Repository, tip: string, search: Search): Promise<Set<string>> {
   const { commits, since, isQuick } = search;
-  const last = commits.at(-1);
-  if (!last) return new Set();
+  if (commits.length === 0) return new Set();
   const hashes = commits.map(({ commit }) => commit);
   const apart = new Set(linesOf(await repository.git.run(['rev-list', ...hashes, '--not', tip])));
   const landed = new Set(hashes.filter((commit) => !apart.has(commit)));
-  const range = since === undefined ? [tip] : [tip, `^${since}`];
-  const marks = (await log(repository, ['--fixed-strings', '--grep=Tx-Task: ', ...range])).flatMap(({ message }) =>
-    marksIn(message),
+  const rangeAfter = (commit = since): string[] => (commit === undefined ? [tip] : [tip, `^${commit}`]);
+  const named = tasksNamedIn(
+    await log(repository, ['--reverse', '--extended-regexp', '--grep=Tx-(Task|Reverts): ', ...rangeAfter()]),
   );
-  // Work that was reverted and then restored is on its branch twice, so each mark counts once.
-  for (const { commit, message } of commits) {
-    const index = marks.indexOf(marksIn(message).at(-1) ?? '');
-    if (index < 0) continue;
-    marks.splice(index, 1);
-    landed.add(commit);
-  }
-  if (isQuick) return landed;
-  for (const [index, each] of [...commits.entries()].reverse()) {
+  const ofTask = (task: string): BranchCommit[] => commits.filter((each) => taskOf(each) === task);
+  const landByTrailer = (task: string, own: BranchCommit[]): void => {
+    for (const { commit } of own.slice(0, named.get(task)?.count)) landed.add(commit);
+  };
+  // A task that was rejected and came back has commits from before and after, which only their files can tell apart.
+  const cameBack = (task: string): boolean => new Set(ofTask(task).map((each) => isUndone(commits, each))).size > 1;
+  for (const task of named.keys()) if (!cameBack(task)) landByTrailer(task, ofTask(task));
+  for (const each of isQuick ? [] : commits.toReversed()) {
     if (landed.has(each.commit)) continue;
-    for (const holder of await possibleHolders(repository, range, each.parent, each.commit)) {
-      // A squash has only the outcome of several commits, which an earlier one's change need not fit.
-      if (await addsNothing(repository, holder, each.commit))
-        for (const { commit } of commits.slice(0, index + 1)) {
-          if (await repository.isAncestor(commit, each.commit)) landed.add(commit);
-        }
-      else if (await hasChangeOf(repository, holder, each)) landed.add(each.commit);
-      if (landed.has(each.commit)) break;
-    }
+    const [reverted] = revertedBy(each);
+    const isReverted = reverted !== undefined && (named.get(reverted)?.count === 0 || (await hasChangeOf(repository, tip, each)));
+    const found = reverted ? [] : await foundByFiles(repository, rangeAfter(named.get(taskOf(each) ?? '')?.revert), each);
+    for (const commit of isReverted ? [each.commit] : found) if (hashes.includes(commit)) landed.add(commit);
   }
+  for (const task of [...named.keys()].filter(cameBack))
+    if (!ofTask(task).some(({ commit }) => landed.has(commit)))
+      landByTrailer(
+        task,
+        ofTask(task).filter((each) => !isUndone(commits, each)),
+      );
   return landed;
 }
 

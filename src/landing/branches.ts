@@ -17,8 +17,9 @@ async function startOf(building: Building, each: PlannedCommit, built: Built): P
     () => true,
     () => false,
   );
-  const isNeeded = ({ id, files }: PlannedCommit): boolean =>
-    each.after.includes(id) || (!fitsAlone && files.some((path) => each.files.includes(path)));
+  const isNeeded = ({ task, files }: PlannedCommit): boolean =>
+    (task !== null && [each.task, ...each.after].includes(task)) ||
+    (!fitsAlone && files.some((path) => each.files.includes(path)));
   const needed = commits.slice(0, commits.indexOf(each)).filter(isNeeded);
   const missing = needed.find((other) => !built.has(other));
   if (missing) throw new DoesNotFit('failed', `It needs the work of ${missing.id}, which has no branch.`);
@@ -45,15 +46,18 @@ export async function landOnBranches(building: Building): Promise<Landed> {
   const landed: Landed = { commits: [], unchanged: [], failures: [] };
   const built: Built = new Map();
   for (const each of plan.commits) {
-    const branch = `${BRANCH_PREFIX}${each.id}`;
+    const branch = `${BRANCH_PREFIX}${each.task ?? each.id}`;
+    // A revised task's branch is made at its last commit.
+    const isLast = each.task === null || plan.commits.findLast(({ task }) => task === each.task) === each;
     try {
-      const existing = await existingTip(building, each, branch);
+      const existing = isLast ? await existingTip(building, each, branch) : undefined;
       const start = await startOf(building, each, built);
       const commit = existing ?? (await checkedCommit(building, each, start.tip));
       signal.throwIfAborted();
-      if (commit !== start.tip && !existing) await repository.moveBranch(branch, commit);
       built.set(each, { tip: commit, has: [...start.has, each] });
-      if (commit === start.tip) landed.unchanged.push(each.id);
+      if (!isLast) continue;
+      if (commit !== plan.head && !existing) await repository.moveBranch(branch, commit);
+      if (commit === plan.head) landed.unchanged.push(each.id);
       else landed.commits.push({ id: each.id, subject: subjectOf(each.message), commit, branch });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -2,12 +2,14 @@
 // Nothing is stored, and the branch moves once and last, so a landing that is cut off can simply be done again.
 import { createServer } from 'node:net';
 import { basename, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
 import { subjectOf, withSubject } from '../core/landing/message.ts';
 import { hookChangeWords, type Landed, type LandingPlan } from '../core/landing/plan.ts';
 import { oneLine } from '../core/text.ts';
-import { unknownTask } from '../core/work/task.ts';
+import type { Run } from '../core/work/run.ts';
+import { isDone, isIn, type Task, unknownTask } from '../core/work/task.ts';
 import { Checkout } from '../git/checkout.ts';
 import { Repository } from '../git/repository.ts';
 import { Worktree } from '../git/worktree.ts';
@@ -30,6 +32,9 @@ export { cleanUpAfterLanding } from './cleaning.ts';
 /** No agent's name and no task's id has a dot in it. */
 const FOLDER_PREFIX = 'landing.';
 
+const DECISION_WAIT_MS = 120_000;
+const POLL_MS = 250;
+
 export interface PlanOptions {
   run?: string;
   task?: string;
@@ -47,6 +52,22 @@ export interface LandOptions {
   onProgress?: (text: string) => void;
 }
 
+/** A person who has just rejected or accepted a task means the run's branch as it will then be. */
+async function recordsOnceDecided(client: Client): Promise<{ run?: Run; tasks: Task[] }> {
+  for (const end = performance.now() + DECISION_WAIT_MS; ; await delay(POLL_MS)) {
+    const { run, tasks } = await client.call('recordsForLanding', {});
+    const isAccepted = (task: Task): boolean => run?.reopened !== undefined && isIn(task, 'merging');
+    const undecided = tasks.find((task) => task.run?.rejectionOrder !== undefined || isAccepted(task));
+    if (!undecided) return { run, tasks };
+    if (run?.status !== 'running' || performance.now() > end)
+      throw new UserError(
+        'refused',
+        `Your decision on task ${undecided.id} is still being carried out.`,
+        '"tx run status" shows it.',
+      );
+  }
+}
+
 export async function planLanding(client: Client, options: PlanOptions = {}): Promise<LandingPlan> {
   const { workspace } = client;
   const { policy, mistakes } = loadConfig(workspace);
@@ -59,7 +80,7 @@ export async function planLanding(client: Client, options: PlanOptions = {}): Pr
     throw new UserError('refused', 'git has no identity for your commits.', 'Set user.name and user.email with "git config".');
   const { task: id } = options;
   if (id !== undefined) await client.call('task', { id, measure: true });
-  const { run, tasks } = await client.call('recordsForLanding', {});
+  const { run, tasks } = await recordsOnceDecided(client);
   const around = { repository, policy, runs: runsWith(workspace, run), tasks, branch, head };
   const task =
     id === undefined ? undefined : (tasks.find((each) => each.id === id) ?? (await readTaskArchive(workspace, { id })).at(-1));
@@ -98,10 +119,15 @@ async function discardFolders(repository: Repository): Promise<void> {
 /** A person in another window may have rejected a task while its work was being checked. */
 async function refuseWithdrawn(client: Client, { commits }: LandingPlan): Promise<void> {
   // A supervisor that has gone meanwhile has decided nothing.
-  const tasks = await client.call('tasks', {}).catch(() => []);
-  const withdrawn = tasks.find(({ id, status }) => status !== 'done' && commits.some(({ task }) => task === id));
+  const { tasks = [] } = (await client.call('recordsForLanding', {}).catch(() => undefined)) ?? {};
+  const isWithdrawn = (task: Task): boolean => !isDone(task) || task.run?.rejectionOrder !== undefined;
+  const withdrawn = tasks.find((each) => isWithdrawn(each) && commits.some(({ task }) => task === each.id));
   if (withdrawn)
-    throw new UserError('refused', `Task ${withdrawn.id} is ${withdrawn.status} by now, so nothing was landed.`, 'Land again.');
+    throw new UserError(
+      'refused',
+      `Task ${withdrawn.id} has been rejected or sent back meanwhile, so nothing was landed.`,
+      'Land again.',
+    );
 }
 
 async function landOnCheckout(building: Building, checkout: Checkout, client: Client): Promise<Landed> {

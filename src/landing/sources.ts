@@ -32,7 +32,7 @@ export interface Surroundings {
 type Work = Pick<LandingPlan, 'source' | 'commits' | 'settings' | 'warnings'>;
 
 async function planned({ repository, policy }: Surroundings, each: BranchCommit, task: Task | undefined): Promise<PlannedCommit> {
-  const id = revertedBy(each) ? undefined : taskOf(each);
+  const id = taskOf(each);
   const message = id === undefined ? each.message : landingMessage(policy.landingMessage, id, each.message);
   return {
     id: id ?? each.commit.slice(0, 7),
@@ -47,7 +47,13 @@ async function planned({ repository, policy }: Surroundings, each: BranchCommit,
   };
 }
 
-const isByDay = ({ run, changes }: Task): boolean => changes !== undefined && changes.branch !== run?.branch;
+/** A task that was revised can have several commits. */
+function withOwnId(each: PlannedCommit, index: number, all: PlannedCommit[]): PlannedCommit {
+  const earlier = all.slice(0, index).filter(({ id }) => id === each.id).length;
+  return earlier === 0 ? each : { ...each, id: `${each.id}.${earlier + 1}` };
+}
+
+const isByDay = ({ run, changes }: Task): boolean => changes !== undefined && run === undefined;
 
 function runToLand({ runs, tasks }: Surroundings, id: string | undefined): Run {
   const run = id === undefined ? runs.findLast(hasStarted) : runs.find((each) => each.id === id);
@@ -78,13 +84,14 @@ export async function workOfRun(around: Surroundings, runId: string | undefined,
   const own = [...archived, ...tasks].filter((task) => task.run?.id === run.id);
   const wanted = only ? [only] : run === latest ? undefined : own;
   const unlanded = await unlandedCommits(repository, { run: latest, tip, head, taskNamed });
-  const isWanted = (each: BranchCommit): boolean => !wanted || wanted.some(({ id }) => id === taskOf(each));
-  // A revert names its commit, and need not name that commit's task.
-  const reverted = await commitsNamed(
-    repository,
-    unlanded.flatMap((each) => revertedBy(each) ?? []),
-  );
-  const chosen = unlanded.filter((each) => isWanted(reverted.find(({ commit }) => commit === revertedBy(each)) ?? each));
+  const isWanted = (each: BranchCommit): boolean =>
+    !wanted || wanted.some(({ id }) => [taskOf(each), ...revertedBy(each)].includes(id));
+  // Work that a person has sent back stays on the run's branch until its revision is merged.
+  const sentBack = tasks.filter((task) => task.run?.merged && !isDone(task)).map(({ id }) => id);
+  const waiting = sentBack.filter((id) => unlanded.some((each) => isWanted(each) && taskOf(each) === id));
+  const chosen = unlanded.filter((each) => isWanted(each) && !sentBack.includes(taskOf(each) ?? ''));
+  const sentBackWords = `Sent back, and so not landed: ${waiting.join(', ')}.`;
+  if (chosen.length === 0 && waiting.length > 0) throw new UserError('refused', sentBackWords, 'Nothing else is left to land.');
   if (chosen.length === 0) {
     const merged = (only ? [only] : own).filter(({ id }) => isDone(taskNamed(id)) && taskNamed(id)?.run?.merged);
     throw await whyNothingIsLeft(around, run, merged, only);
@@ -94,10 +101,11 @@ export async function workOfRun(around: Surroundings, runId: string | undefined,
   const held = only ? [] : tasks.filter((task) => task.run?.id === run.id && statusOf(task) === 'held').map(({ id }) => id);
   return {
     source: { run: run.id, branch: run.branch },
-    commits,
+    commits: commits.map(withOwnId),
     settings: { check, sandbox, copy, setup, copyFolder, setupFolder, path },
     warnings: [
-      ...(latest.status === 'ended' ? [] : ['The run is not over. What it merges from now on is not landed.']),
+      ...(latest.status === 'ended' || latest.reopened ? [] : ['The run is not over. What it merges from now on is not landed.']),
+      ...(waiting.length > 0 ? [sentBackWords] : []),
       ...(held.length > 0 ? [`Held, and so not landed: ${held.join(', ')}.`] : []),
     ],
   };
@@ -168,5 +176,5 @@ export function workOfTask(around: Surroundings, task: Task): Promise<Work> {
     const remedy = status === 'held' ? `Decide on it first: tx task show ${id}` : '';
     throw new UserError('refused', `Task ${id} is not done: its status is ${status}.`, remedy);
   }
-  return run?.merged && !isByDay(task) ? workOfRun(around, run.id, task) : workByDay(around, task);
+  return run?.merged ? workOfRun(around, run.id, task) : workByDay(around, task);
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { messageOf } from '../core/errors.ts';
+import { taskOf } from '../core/landing/branch-commits.ts';
 import type { Task } from '../core/work/task.ts';
 import { type BranchTip, branchTips, commitsLandedIn, commitsNamed, commonAncestorOf } from '../git/landed.ts';
 import { OWN_BRANCH_PREFIX, Repository } from '../git/repository.ts';
@@ -31,16 +32,16 @@ export async function whereLanded(
   if (works.length === 0) return found;
   const commits = await commitsNamed(
     repository,
-    works.flatMap(({ merged }) => merged ?? []),
+    works.flatMap(({ merged = [], mergedBefore = [] }) => [mergedBefore, merged].flat()),
   );
   const since = await commonAncestorOf(
     repository,
     works.map(({ base }) => base),
   );
   for (const [index, { branch, tip }] of branches.entries()) {
-    const left = commits.filter(({ commit }) => works.some(({ merged, task }) => merged === commit && !found.has(task)));
+    const left = commits.filter((each) => !found.has(taskOf(each) ?? ''));
     const landed = await commitsLandedIn(repository, tip, { commits: left, since, isQuick: index >= COMPARED_BRANCHES });
-    for (const { task, merged = '' } of works) if (landed.has(merged)) found.set(task, branch);
+    for (const { task, merged = '' } of works) if (landed.has(merged) && !found.has(task)) found.set(task, branch);
   }
   // git drops a run's own commit some weeks after its branch has left it, and then only the record knows.
   for (const { task, merged, landedOn } of works)

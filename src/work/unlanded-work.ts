@@ -2,7 +2,7 @@
 import { type BranchCommit, commitsToLand, revertedBy, taskOf } from '../core/landing/branch-commits.ts';
 import type { RunPlan } from '../core/work/run-requests.ts';
 import { hasStarted, type Run } from '../core/work/run.ts';
-import { isDone, type Task } from '../core/work/task.ts';
+import { statusOf, type Task } from '../core/work/task.ts';
 import { mergeBaseOf } from '../git/history.ts';
 import { commitsLandedIn, commitsOf } from '../git/landed.ts';
 import type { Repository } from '../git/repository.ts';
@@ -16,6 +16,8 @@ export interface BranchAndHead {
   taskNamed: (id: string) => Task | undefined;
 }
 
+const isOwn = (each: BranchCommit): boolean => taskOf(each) !== undefined || revertedBy(each).length > 0;
+
 export const latestRunInto = (runs: readonly Run[], branch: string): Run | undefined =>
   runs.findLast((run) => run.branch === branch && hasStarted(run));
 
@@ -26,10 +28,10 @@ export async function unlandedCommits(
   // The commits that the branch began from are the person's own, also if they have since amended them or left their branch.
   const apart = await commitsOf(repository, tip, run?.base ? [head, run.base] : [head]);
   const beforeRun = new Set(run && !run.base ? (await commitsOf(repository, run.start, [head])).map(({ commit }) => commit) : []);
-  const commits = apart.filter((each) => taskOf(each) !== undefined || !beforeRun.has(each.commit));
+  const commits = apart.filter((each) => isOwn(each) || !beforeRun.has(each.commit));
   const landed = await commitsLandedIn(repository, head, { commits, since: await mergeBaseOf(repository, tip, head) });
-  const isWithdrawn = (id: string): boolean => taskNamed(id)?.run !== undefined && !isDone(taskNamed(id));
-  return commitsToLand(commits, landed, isWithdrawn);
+  const isRejected = (task: Task | undefined): boolean => task?.run !== undefined && statusOf(task) === 'rejected';
+  return commitsToLand(commits, landed).filter((each) => !isRejected(taskNamed(taskOf(each) ?? '')));
 }
 
 /** Returns where a run into a branch that exists begins. Only a branch that runs have made is rebuilt. */
@@ -39,7 +41,7 @@ export async function startOnExistingBranch(
 ): Promise<Pick<RunPlan, 'start' | 'base' | 'carryOver' | 'unlanded'>> {
   const { run, tip, head } = given;
   const apart = await commitsOf(repository, tip, [head]);
-  const hasOnlyTasks = apart.every((each) => (taskOf(each) ?? revertedBy(each)) !== undefined);
+  const hasOnlyTasks = apart.every(isOwn);
   const isOurs = run?.base !== undefined || (hasOnlyTasks && (run !== undefined || apart.length > 0));
   if (!isOurs) return { start: tip };
   const commits = await unlandedCommits(repository, given);

@@ -11,8 +11,11 @@ import { acceptMessage, markArrived } from '../../src/core/work/protocol.ts';
 import { planTask } from '../../src/core/work/requests.ts';
 import { DEFAULT_RUN } from '../../src/core/work/run.ts';
 import { buildRuntime } from '../../src/host/build-runtime.ts';
+import { LandedWork } from '../../src/work/landed-work.ts';
 import { Measurer } from '../../src/work/measuring.ts';
+import { beginningOf } from '../../src/work/planning.ts';
 import { WorkLoop } from '../../src/work/work-loop.ts';
+import { clean } from '../../src/worktrees/cleaning.ts';
 import { anAgent, LAUNCH, openLedger } from './fixtures.mjs';
 import { GitProject } from './git-project.mjs';
 import { until } from './until.mjs';
@@ -87,6 +90,7 @@ export class LoopProject extends GitProject {
       runtime,
       context,
       workLoop,
+      landed: new LandedWork({ ...runtime, events: { on() {} } }),
       runs: new RunActions({ ...runtime, workLoop, session, context }),
     });
   }
@@ -142,12 +146,14 @@ export class LoopProject extends GitProject {
     return this.#owner.runs.act(action);
   }
 
-  async start({ check = 'sh check.sh', ...given } = {}) {
+  async start({ check = 'sh check.sh', options, ...given } = {}) {
     const defaults = { ...DEFAULT_RUN, branch: 'night', clis: ['claude'], allow: [], copy: [] };
     const settings = { ...defaults, check: { command: check, source: 'person' }, ...given };
     const author = { name: 'Test', email: 'test@example.invalid' };
-    this.#owner.runs.plan = async () => ({ settings, start: this.sh('git rev-parse HEAD'), author });
-    return (await this.#owner.runs.start({ env: this.env, socket: '' })).id;
+    const head = this.sh('git rev-parse HEAD');
+    const beginning = await beginningOf(await this.repository(), this.#owner.runtime, settings.branch, head);
+    this.#owner.runs.plan = async () => ({ settings, author, ...beginning });
+    return (await this.#owner.runs.start({ ...options, env: this.env, socket: '' })).id;
   }
 
   async runToEnd(settings) {
@@ -209,9 +215,19 @@ export class LoopProject extends GitProject {
     return this.records.run() && runView(this.records.run(), this.records.tasks());
   }
 
-  /** What `makeReport` and `listRuns` need of a client. */
+  /** What the report, the list of runs and a landing need of a client. */
   get client() {
-    const call = async () => this.records.tasks().map(({ id }) => this.task(id));
+    const { landed, runs } = this.#owner;
+    const calls = {
+      task: () => null,
+      recordsForLanding: () => runs.forLanding(),
+      rememberedRunOptions: () => runs.rememberedOptions(),
+      clean: async ({ remove }) => clean(await this.repository(), () => [], remove),
+    };
+    const call = async (name, argument) => {
+      await landed.refresh();
+      return calls[name] ? calls[name](argument) : this.records.tasks().map(({ id }) => this.task(id));
+    };
     return { workspace: this.workspace, state: async () => ({ run: this.run() }), call };
   }
 

@@ -55,7 +55,7 @@ export function declareTaskCommands(program: Command): void {
 
   program
     .command('report')
-    .description('say what was done, what failed and why, and what each task cost, in Markdown')
+    .description('say what was done, what failed and why, and what to do next; in Markdown, unless it goes to a terminal')
     .option('--since <time>', 'such as 8h, 2d, 22:00 or 2026-12-24 (default: 24h, and the whole of the latest run)', pastTime)
     .option('--run <id>', 'only that run, from "tx run list"')
     .option('--json', 'print JSON')

@@ -8,29 +8,41 @@ export interface BranchCommit {
   author: string;
 }
 
-/** A squash has the messages of all its commits, which `git merge --squash` indents. */
-const MARK = /^[ \t]*Tx-Task: (\S+)(?:\s+Tx-Revision: (\d+))?/gm;
+const trailersIn = (message: string, name: string): string[] =>
+  // A squash has the messages of all its commits, which `git merge --squash` indents.
+  Array.from(message.matchAll(new RegExp(`^[ \\t]*${name}: (\\S+)`, 'gm')), ([, task = '']) => task);
 
-/** Returns a mark for each piece of work that a message names. A task's work gets another mark with each revision. */
-export const marksIn = (message: string): string[] =>
-  Array.from(message.matchAll(MARK), ([, task, revision = 0]) => `${task} ${revision}`);
+type HasMessage = Pick<BranchCommit, 'message'>;
 
-export const taskOf = ({ message }: Pick<BranchCommit, 'message'>): string | undefined => marksIn(message).at(-1)?.split(' ')[0];
+export const taskOf = ({ message }: HasMessage): string | undefined => trailersIn(message, 'Tx-Task').at(-1);
 
-export const revertedBy = ({ message }: Pick<BranchCommit, 'message'>): string | undefined =>
-  /^This reverts commit ([0-9a-f]{40,64})\b/m.exec(message)?.[1];
+/** Returns the rejected tasks that a commit undoes. */
+export const revertedBy = ({ message }: HasMessage): string[] => trailersIn(message, 'Tx-Reverts');
 
-/**
- * Returns the commits that are still to be landed. Work that was reverted before it had landed is left out together with its
- * revert, and so is that of a task which is no longer done.
- */
-export function commitsToLand(
-  commits: readonly BranchCommit[],
-  landed: ReadonlySet<string>,
-  isWithdrawn: (task: string) => boolean,
-): BranchCommit[] {
-  const left = new Map(commits.filter(({ commit }) => !landed.has(commit)).map((each) => [each.commit, each]));
-  for (const each of commits.toReversed())
-    if (left.has(each.commit) && left.delete(revertedBy(each) ?? '')) left.delete(each.commit);
-  return [...left.values()].filter((each) => revertedBy(each) !== undefined || !isWithdrawn(taskOf(each) ?? ''));
+/** Whether a later commit of the branch has undone this one's task. */
+export const isUndone = (commits: readonly BranchCommit[], each: BranchCommit): boolean =>
+  commits.slice(commits.indexOf(each) + 1).some((later) => revertedBy(later).includes(taskOf(each) ?? revertedBy(each)[0] ?? ''));
+
+/** Returns, for each task that these commits name, its last revert and how many commits it has had since. */
+export function tasksNamedIn(commits: readonly BranchCommit[]): Map<string, { count: number; revert?: string }> {
+  const named = new Map<string, { count: number; revert?: string }>();
+  for (const each of commits) {
+    for (const task of trailersIn(each.message, 'Tx-Task'))
+      named.set(task, { ...named.get(task), count: (named.get(task)?.count ?? 0) + 1 });
+    for (const task of revertedBy(each)) named.set(task, { count: 0, revert: each.commit });
+  }
+  return named;
+}
+
+/** Returns the commits that are still to be landed. A revert is among them only if the work that it undoes has landed. */
+export function commitsToLand(commits: readonly BranchCommit[], landed: ReadonlySet<string>): BranchCommit[] {
+  const isToBeUndone = (task: string): boolean => {
+    const own = commits.filter((each) => taskOf(each) === task);
+    const undone = own.filter((each) => isUndone(commits, each));
+    const hasLanded = ({ commit }: BranchCommit): boolean => landed.has(commit);
+    // Work that is not among the commits lies under them, in the person's own history.
+    return (undone.length === 0 || undone.some(hasLanded)) && !own.some((each) => !undone.includes(each) && hasLanded(each));
+  };
+  const isWanted = (each: BranchCommit): boolean => revertedBy(each).length === 0 || revertedBy(each).some(isToBeUndone);
+  return commits.filter((each) => !landed.has(each.commit) && !isUndone(commits, each) && isWanted(each));
 }

@@ -54,7 +54,7 @@ export class AlreadyLanded extends UserError {
 }
 
 export const nameOfCommit = ({ id, task }: Pick<PlannedCommit, 'id' | 'task'>): string =>
-  `${task === id ? 'task' : 'commit'} ${id}`;
+  task === null ? `commit ${id}` : `task ${task}`;
 
 export function listed(paths: readonly string[]): string {
   const shown = paths.slice(0, 10).map((path) => oneLine(path, 200));

@@ -3,12 +3,31 @@ import { oneLine, plain } from '../text.ts';
 
 const OUTPUT_LINES = 10;
 
-export const asText = (text: string, limit: number): string =>
-  oneLine(text, limit).replace(/[\\`*[\]<>&|~]|\b_|_\b|:(?=\/\/)/g, '\\$&');
+/** How a text is put into a report: into Markdown, or for a terminal. */
+export interface Wording {
+  text: (text: string, limit: number) => string;
+  code: (text: string) => string;
+}
+
+const backticksFor = (text: string, least: number): string =>
+  '`'.repeat(Math.max(least - 1, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+
+function asCode(text: string): string {
+  const gap = text.includes('`') ? ' ' : '';
+  return [backticksFor(text, 1), text, backticksFor(text, 1)].join(gap);
+}
+
+/** A text that Markdown would act on becomes code. Backslashes would do too, but a command in it could then not be pasted. */
+function asText(text: string, limit: number): string {
+  const line = oneLine(text, limit);
+  return /[\\`*[\]<>&|~]|\b_|_\b|:\/\//.test(line) ? asCode(line) : line;
+}
+
+export const MARKDOWN: Wording = { text: asText, code: asCode };
+export const PLAIN: Wording = { text: oneLine, code: (text) => text };
 
 function fenced(lines: string[], language = ''): string[] {
-  const longestRun = Math.max(2, ...(lines.join('\n').match(/`+/g) ?? []).map((run) => run.length));
-  const fence = '`'.repeat(longestRun + 1);
+  const fence = backticksFor(lines.join('\n'), 3);
   return ['', `${fence}${language}`, ...lines, fence];
 }
 

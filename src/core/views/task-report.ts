@@ -1,32 +1,15 @@
 // The report on a stretch of work: what is done, what failed and why, and what each task cost.
-import { counted, duration } from '../text.ts';
+import { counted } from '../text.ts';
 import { isOpenStatus, type Tokens } from '../work/task.ts';
-import { asText, diffBlock, outputBlock } from './markdown.ts';
-import { type RequestRow, requestRows } from './requests.ts';
-import { type ReportLine, runReportLines, textOfLine } from './run-report.ts';
+import { MARKDOWN, type Wording } from './markdown.ts';
+import { entriesOf, type ReportLine, type Section, sectionOf, SECTIONS, sections, textOfLine } from './report-entries.ts';
+import { requestRows } from './requests.ts';
+import { runReportLines, tasksOfRun } from './run-report.ts';
 import type { RunView } from './run-view.ts';
-import { priceWords } from './run-words.ts';
-import { partWords, statusWords, taskRemedy, tokenWords } from './task-words.ts';
+import { tokenWords } from './task-words.ts';
 import type { TaskDetails } from './tasks.ts';
 
 const DEFAULT_REPORT_MS = 86_400_000;
-
-/** A test runner ends with its counts, and says what has failed before those. */
-const FAILURE_LINES = 30;
-
-const SECTIONS = {
-  failed: { title: 'Failed', inSummary: 'failed' },
-  held: { title: 'Held for your decision', inSummary: 'held' },
-  waitingForYou: { title: 'Waiting for you', inSummary: 'waiting for you' },
-  verified: { title: 'Done and verified', inSummary: 'done and verified' },
-  checked: { title: 'Done, check passed', inSummary: 'done with a passed check' },
-  unchecked: { title: "Done on the agent's word, with no check", inSummary: 'done with no check' },
-  open: { title: 'Still open', inSummary: 'still open' },
-  skipped: { title: 'Skipped', inSummary: 'skipped' },
-  cancelled: { title: 'Cancelled', inSummary: 'cancelled' },
-  rejected: { title: 'Rejected', inSummary: 'rejected' },
-};
-type Section = keyof typeof SECTIONS;
 
 export interface RunWithTasks {
   run: RunView;
@@ -44,17 +27,9 @@ export interface TaskReport {
   run?: RunView;
   /** The runs before it that went on in that time, the latest first, each with its tasks as they were when it ended. */
   earlierRuns?: RunWithTasks[];
+  /** Whether `run` was asked for by its id, and is not the latest. */
+  isOfEarlierRun?: boolean;
 }
-
-function sectionOf(task: TaskDetails): Section {
-  const { status, needsYou, check } = task;
-  if (status === 'done') return task.verified ? 'verified' : check?.passed ? 'checked' : 'unchecked';
-  if (status === 'held' || status === 'failed' || status === 'skipped' || status === 'cancelled' || status === 'rejected')
-    return status;
-  return needsYou || task.run?.stage === 'parked' ? 'waitingForYou' : 'open';
-}
-
-const sections = Object.keys(SECTIONS) as Section[];
 
 /** Unless it is told otherwise, a report covers the last day and the whole of the latest run that has started. */
 export function defaultSince(runs: readonly RunView[], now: number): number {
@@ -83,57 +58,58 @@ export function reportOn(all: readonly TaskDetails[], since: number, now: number
   };
 }
 
-function taskLines(task: RequestRow<TaskDetails>): string[] {
-  const { id, headline, agent, attempts, tokens, detail, history, checkCommand, filesChanged, status } = task;
-  const last = history.at(-1);
-  const startedAt = history[0]?.startedAt;
-  const facts = [
-    agent && asText(agent, 100),
-    isOpenStatus(status) && asText(statusWords(task), 200),
-    attempts > 0 && counted(attempts, 'attempt'),
-    startedAt && last?.endedAt && duration(Date.parse(last.endedAt) - Date.parse(startedAt)),
-    tokenWords(tokens) && `tokens: ${tokenWords(tokens)}`,
-    task.priceUsd !== undefined && priceWords(task.priceUsd),
-    filesChanged !== null && `${counted(filesChanged, 'file')} changed`,
+function nextSteps({ tasks, run, earlierRuns = [], isOfEarlierRun }: TaskReport, { code }: Wording): string[] {
+  const runs = [...(run ? [run] : []), ...earlierRuns.map((each) => each.run)];
+  const countOf = (test: (task: TaskDetails) => unknown): number => requestRows(tasks).filter(test).length;
+  const needing = countOf((task) => task.needsYou || task.run?.stage === 'parked');
+  const queued = countOf(({ status, agent }) => status === 'queued' && agent === null);
+  const byDay = countOf((task) => task.status === 'done' && !task.run && task.filesChanged);
+  const unlanded = runs.filter(({ landed }) => landed.count < landed.total);
+  const steps = [
+    run?.status === 'paused' && `Go on with the run: ${code('tx run resume')}`,
+    (run?.status === 'running' || run?.status === 'starting') && `Follow the run: ${code('tx run status --watch')}`,
+    needing > 0 && `Deal with the ${counted(needing, 'task')} above with a line "Next".`,
+    unlanded.length > 0 &&
+      `Take out what you do not want, or send it back: ${code('tx task reject ID')} or ${code('tx task revise ID TEXT')}`,
+    ...unlanded.map(({ id, landed }) => {
+      const command = id === run?.id && !isOfEarlierRun ? 'tx land' : `tx land --run ${id}`;
+      return `Put ${counted(landed.total - landed.count, 'merged task')} on your branch: ${code(command)}`;
+    }),
+    byDay > 0 && `Put a task that was done in a worktree on your branch: ${code('tx land ID')}`,
+    queued > 0 &&
+      (run?.status ?? 'ended') === 'ended' &&
+      `Work through the ${counted(queued, 'task')} in the backlog: ${code('tx run')}`,
   ].filter(Boolean);
-  const items = [
-    facts.join(' · '),
-    detail && `Why: ${asText(detail, 500)}`,
-    status === 'done' && checkCommand && `Check: ${asText(checkCommand, 200)} passed`,
-    task.evidence && `Evidence: ${asText(task.evidence, 700)}`,
-    status !== 'held' && task.objections.length > 0 && `Found: ${asText(task.objections.map(({ text }) => text).join(' '), 700)}`,
-    last?.report && task.reason !== 'reported' && `Its agent said: ${asText(last.report.text, status === 'held' ? 1500 : 300)}`,
-    ...(task.parts ?? []).map(
-      (part) => `Round ${part.request?.round ?? 1}, ${asText(`${part.agent}: ${partWords(part, task)}`, 300)}`,
-    ),
-    task.needsYou && `Next: \`${taskRemedy(task)}\``,
-  ].filter(Boolean);
-  const output = status === 'failed' && last?.check?.tail ? outputBlock(last.check.tail) : [];
-  const grounds = (status === 'held' ? task.objections : []).flatMap(({ diff, output: printed }) => [
-    ...(diff ? ['', 'The change:', ...diffBlock(diff)] : []),
-    ...(printed ? ['', 'With the earlier tests:', ...outputBlock(printed, FAILURE_LINES)] : []),
-  ]);
-  return ['', `### ${asText(headline, 120)} (${asText(id, 60)})`, '', ...items.map((item) => `- ${item}`), ...output, ...grounds];
+  const otherwise = `Nothing waits for you. To add work: ${code('tx task add --file backlog.md')}`;
+  return ['', '# What to do next', '', ...(steps.length > 0 ? steps : [otherwise]).map((step) => `- ${step}`)];
 }
 
-export function reportLines({ since, at, counts, tokens, tasks, run, earlierRuns = [] }: TaskReport): ReportLine[] {
-  const runs = [...(run ? [{ run, tasks }] : []), ...earlierRuns];
-  const rows = requestRows(tasks);
-  const present = sections.filter((section) => counts[section] > 0);
-  const summary = present.map((section) => `${counts[section]} ${SECTIONS[section].inSummary}`).join(', ');
+/** A task that several runs have had is listed under the latest, or else as it is now. */
+export function reportLines(report: TaskReport, wording = MARKDOWN): ReportLine[] {
+  const { since, at, counts, tokens, tasks, run, earlierRuns = [] } = report;
+  const keyOf = ({ id, createdAt }: TaskDetails): string => `${id} ${createdAt}`;
+  const archived = earlierRuns.toReversed().flatMap((each) => each.tasks);
+  const all = [...new Map([...archived, ...tasks].map((task) => [keyOf(task), task])).values()];
+  const runs = [...(run ? [run] : []), ...earlierRuns.map((each) => each.run)];
+  const ofRuns = new Set(runs.flatMap((each) => tasksOfRun(each, all)));
+  const others = entriesOf(
+    tasks.filter((task) => !ofRuns.has(task)),
+    wording,
+  );
+  const total = Object.values(counts).reduce((sum, count) => sum + count);
+  const summary = sections.flatMap((section) => (counts[section] > 0 ? `${counts[section]} ${SECTIONS[section].inSummary}` : []));
   return [
-    ...runs.flatMap((each) => runReportLines(each.run, each.tasks, Date.parse(at))),
+    ...runs.flatMap((each) => runReportLines(each, all, Date.parse(at), wording)),
     `# Tasks since ${new Date(since).toLocaleString()}`,
     '',
-    rows.length === 0
+    total === 0
       ? 'No task has been open in that time.'
-      : `${counted(rows.length, 'task')}: ${summary}. Tokens: ${tokenWords(tokens) || 'none counted'}.`,
-    ...present.flatMap((section) => [
-      '',
-      `## ${SECTIONS[section].title}`,
-      ...rows.filter((row) => sectionOf(row) === section).flatMap(taskLines),
-    ]),
+      : `${counted(total, 'task')}: ${summary.join(', ')}. Tokens: ${tokenWords(tokens) || 'none counted'}.`,
+    ...(ofRuns.size > 0 && others.length > 0 ? ['', 'These are not listed with a run above.'] : []),
+    ...others,
+    ...nextSteps(report, wording),
   ];
 }
 
-export const reportMarkdown = (report: TaskReport): string => reportLines(report).map(textOfLine).join('\n');
+export const reportText = (report: TaskReport, wording = MARKDOWN): string =>
+  reportLines(report, wording).map(textOfLine).join('\n');

@@ -4,8 +4,8 @@ import { type TestCounts, type Check, type CheckResult, commandFromTop } from '.
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
 import type { AbsentWork, NotCarried, OutsideCause, RunLimit } from './reason.ts';
-import type { RunOptions } from './run-options.ts';
 import type { Rebuilt } from './rebuilding.ts';
+import type { RunOptions } from './run-options.ts';
 import type { RunWork } from './run-work.ts';
 import {
   type Changes,
@@ -60,7 +60,7 @@ export interface RunSettings {
 /** What it takes to check a commit as a run does. */
 export type CheckSettings = Pick<RunSettings, 'sandbox' | 'check' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder'>;
 
-/** What has become of a commit that was to be carried over. One with no `why` and no `changes` has nothing left to add. */
+/** What has become of a commit that was to be carried over. It has `changes` if it was, and otherwise `why`. */
 export interface CarriedCommit {
   commit: string;
   task?: string;

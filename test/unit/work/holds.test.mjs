@@ -1,7 +1,7 @@
 // What becomes of work that the gates object to, through the real loop.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { reportMarkdown, reportOn } from '../../../src/core/views/task-report.ts';
+import { reportText, reportOn } from '../../../src/core/views/task-report.ts';
 import { taskText } from '../../../src/core/views/task-words.ts';
 import { acceptTask } from '../../../src/core/work/holds.ts';
 import { cancelByPerson, retryTask } from '../../../src/core/work/requests.ts';
@@ -75,7 +75,7 @@ describe('the gates of evidence', () => {
     assert.deepEqual([project.merged(), project.run().counts.held, project.heard.reword.length], [['other'], 1, 2]);
     const task = project.task('reword');
     assert.deepEqual([task.needsYou, task.verified], [true, false]);
-    for (const text of [taskText(task), reportMarkdown(reportOn([task], 0, project.now))])
+    for (const text of [taskText(task), reportText(reportOn([task], 0, project.now))])
       for (const part of [
         '+[ "$(sh greet.sh)" = howdy ]',
         'the greeting is wrong',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { listRuns, makeReport, makeRunReport } from '../../../src/api/task-lookup.ts';
-import { reportLines, reportMarkdown } from '../../../src/core/views/task-report.ts';
+import { reportLines, reportText } from '../../../src/core/views/task-report.ts';
 import { cancelByPerson, retryTask } from '../../../src/core/work/requests.ts';
 import { anAgent, LAUNCH } from '../../support/fixtures.mjs';
 import { LoopProject, SILENT, WORK } from '../../support/work-loop.mjs';
@@ -174,7 +174,7 @@ describe('the loop, on real git', () => {
     project.act(retryTask, 'liar');
     const unstarted = await project.runToEnd({ check: 'false' });
     const report = await makeReport(project.client);
-    assert.match(reportMarkdown(report), /did not start[^]*1 done, 1 failed[^]*Worth a look\n\n.*check's own files: check\.sh/);
+    assert.match(reportText(report), /did not start[^]*1 done, 1 failed[^]*Worth a look\n\n.*check's own files: check\.sh/);
     assert.deepEqual(
       reportLines(report).flatMap(({ task }) => task ?? []),
       ['cheat', 'liar'],

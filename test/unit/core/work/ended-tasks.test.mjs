@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { reportMarkdown, reportOn } from '../../../../src/core/views/task-report.ts';
+import { reportText, reportOn } from '../../../../src/core/views/task-report.ts';
 import { taskText } from '../../../../src/core/views/task-words.ts';
 import { taskDetails } from '../../../../src/core/views/tasks.ts';
 import { archivableTasks } from '../../../../src/core/work/retention.ts';
@@ -25,7 +25,7 @@ describe('ended tasks', () => {
     const attempts = [anAttempt(evil, { command: evil, outcome: 'failed', summary: evil, tail: evil, durationMs: 0 })];
     const why = { kind: 'out-of-attempts', attempts: 1, cause: 'check-failed' };
     const task = taskDetails(aTask('a', { outcome: 'failed', why, headline: evil, attempts }), evil);
-    const [before, output, after] = reportMarkdown(reportOn([task], 0, 0)).split('````');
+    const [before, output, after] = reportText(reportOn([task], 0, 0)).split('````');
     assert.doesNotMatch(before + after, /(?<!\\)[<[]x?[\]i]|^# Done|\x1b/m);
     assert.match(output, /^# Done and verified$/m);
     assert.doesNotMatch(taskText(task), /^[#`]|\x1b/m);
