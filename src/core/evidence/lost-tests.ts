@@ -36,12 +36,13 @@ const wordsOf = (text: string): Set<string> =>
 
 const bodyOf = ({ text, name }: TestCase): string => text.replace(name, '');
 
-/** A test that calls a helper may have its assertions there. */
+/** A test that does anything at all may have its assertions in a helper. */
 function isEmpty(test: TestCase): boolean {
   const body = bodyOf(test)
+    .replace(/^\s*(async )?(def|func|fn|public|void)\b[^\n{]*/, '')
     .replace(ALWAYS_TRUE, '')
-    .replace(/^[^\n{]*/, '');
-  return assertionsIn(body) === 0 && !/\w[(!]/.test(body);
+    .replace(/\bpass\b/g, '');
+  return wordsOf(body).size === 0;
 }
 
 function isAmong(text: string, words: ReadonlySet<string>): boolean {

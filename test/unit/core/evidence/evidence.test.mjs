@@ -114,6 +114,11 @@ describe('a test', () => {
   ])
     it(`is lost if it is ${name}`, () => assert.equal(kinds(changed(path, before, after)), kind));
 
+  it('is not lost if its assertion goes into a helper', () => {
+    assert.equal(kinds(changed('a_spec.rb', RUBY, RUBY.replace(/expect.*/, 'adds 1, 2, 3'))), '');
+    assert.equal(kinds(changed('a.test.js', JS, JS.replace(/{\s+expect\(sum.*\s+}/, 'adds(1, 2, 3)'))), '');
+  });
+
   it('is lost though another is added in its place', () => {
     const other = JS.replace('negates', 'doubles').replace('negate(7)).toBe(-7', 'twice(21)).toBe(42');
     assert.equal(kinds(changed('a.test.js', JS, other)), 'deleted-tests');
