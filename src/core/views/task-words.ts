@@ -82,7 +82,10 @@ export const tokenWords = ({ input, output }: Tokens): string =>
   input + output === 0 ? '' : `${shortNumber(input)} in, ${shortNumber(output)} out`;
 
 /** Returns the commands with which a person can deal with a task that needs them. */
-export function taskRemedy(task: Pick<RequestRow, 'id' | 'reason' | 'decisive' | 'heldWith'>, { isShown = false } = {}): string {
+export function taskRemedy(
+  task: Pick<RequestRow, 'id' | 'reason' | 'decisive' | 'heldWith' | 'run'>,
+  { isShown = false } = {},
+): string {
   const { id, reason } = task.decisive ?? task;
   if (reason === 'check-not-approved') return 'tx trust';
   if (task.heldWith) return `tx task show ${task.heldWith}, which decides on this one too`;
@@ -92,6 +95,7 @@ export function taskRemedy(task: Pick<RequestRow, 'id' | 'reason' | 'decisive' |
     return isShown ? choices : `tx task show ${id}, then ${choices}`;
   }
   if (reason === 'agent-stopped') return `tx task retry ${id} [--to AGENT], or tx task cancel ${id}`;
+  if (task.run?.merged) return `tx task revise ${id} TEXT, or tx task accept ${id} to keep it as it was merged`;
   const option = reason === 'check-not-run' ? ' [--check COMMAND]' : reason === 'budget' ? ' [--budget TOKENS]' : '';
   const choices = `tx task retry ${id}${option}, or tx task dismiss ${id}`;
   return isShown ? choices : `tx task show ${id}, then ${choices}`;

@@ -40,7 +40,9 @@ function runTaskJobKind(records: RunState, run: Run, task: RunTask): TaskJobKind
   switch (phase.is) {
     case 'preparing':
       if (task.run.hasUnsavedWork) return 'save';
-      return phase.start ? 'prepare' : 'locate';
+      if (phase.start) return 'prepare';
+      // A rejection is about to change the commit that it would start from.
+      return tasksToReject(records).length > 0 ? undefined : 'locate';
     case 'verifying':
       if (!candidateOf(task)?.work) return 'capture';
       // While the branch itself fails, a check could say nothing about the task.

@@ -4,7 +4,7 @@ import { withKept } from '../worktrees/kept.ts';
 import { apply } from './effects.ts';
 import { type Run, type RunContext, type RunState, type RunTask, withWork } from './run.ts';
 import { ANY_PHASE, step } from './step.ts';
-import { type Changes, isDone, isIn, type Task, type TaskContext } from './task.ts';
+import { type Changes, isDone, isIn, phaseOf, type Task, type TaskContext } from './task.ts';
 
 /** A task that stays on the branch, with other commits than before. `result` is the check of the last one. */
 export interface Rewritten {
@@ -44,6 +44,12 @@ export type RejectionObstacle =
   | { kind: 'problem'; problem: string };
 
 export const mergedCommitsOf = ({ run }: Task): string[] => (run?.merged ? [...(run.mergedBefore ?? []), run.merged] : []);
+
+/** Whether an agent has begun to revise the task, on a commit that has its merged work. */
+export function isBeingRevised(task: Task): boolean {
+  const phase = phaseOf(task);
+  return phase.is === 'preparing' ? phase.start !== undefined : !isIn(task, 'waiting', 'held', 'ended');
+}
 
 function runTaskOf(records: RunState, id: string): RunTask | undefined {
   const task = records.task(id);
@@ -94,7 +100,11 @@ export function noteTakenOff(context: RunContext, run: Run, { takenOff, revert }
       { ...withoutRevision(before, now), changes },
       { ...unmerged, branch, base, commit, conflicts: undefined },
     );
-    if (!isIn(task, 'ended')) continue;
+    if (!isIn(task, 'ended')) {
+      // A revision that has just been asked for goes on from the work that is kept.
+      records.putTask(withWork(task, { mergedChanges: undefined }));
+      continue;
+    }
     const how = id === rejected ? { others, revert: revert && tip, holder: revert?.holder } : {};
     const why =
       fault && before.run.rejectionOrder === undefined

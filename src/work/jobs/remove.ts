@@ -1,8 +1,8 @@
 // The job that makes the run's branch anew without a rejected task. It only makes and checks commits: `land` then moves the branch.
 import { revertMessage, taskTrailer } from '../../core/work/commit-message.ts';
 import type { BranchJobResult } from '../../core/work/job-results.ts';
-import { mergedCommitsOf, type RejectionObstacle, type TakenOff } from '../../core/work/rebuilding.ts';
-import { isInRun, type RunTask, tasksToReject, withWork } from '../../core/work/run.ts';
+import { isBeingRevised, mergedCommitsOf, type RejectionObstacle, type TakenOff } from '../../core/work/rebuilding.ts';
+import { type RunTask, tasksToReject, withWork } from '../../core/work/run.ts';
 import { changesBetween } from '../../git/changes.ts';
 import { hasWorkOf } from '../../git/history.ts';
 import { canAllBeCopied, commitsFrom, holderOf, parentOf, withoutCommits } from '../../git/rewriting.ts';
@@ -59,7 +59,7 @@ async function replayWithout({ job, replayer, tip, commits: since }: Removal, ch
     const failsAnyway = ran && (await replayer.check(at, owner)).result.outcome !== 'passed';
     if (ran && (failsAnyway || !owner)) return { obstacle: { kind: 'check-fails', result: ran.result } };
     if (!owner) return { obstacle: { kind: 'needed-by-commit', commit: at } };
-    if (isInRun(owner)) return { obstacle: { kind: 'needed-by-revision', task: owner.id } };
+    if (isBeingRevised(owner)) return { obstacle: { kind: 'needed-by-revision', task: owner.id } };
     off.set(owner, fault);
   }
 }
@@ -77,9 +77,8 @@ async function revert(removal: Removal): Promise<Outcome> {
   const undone = await withoutCommits(repository, own, tip, await freeMergeFolder(job));
   const alone = undone.isWhole ? await asRevert(undone.commit, new Map([[task, undefined]])) : undefined;
   // The run's check says nothing about a later task that has a check of its own.
-  const hasOwnCheck = commits.some(
-    (commit) => !own.includes(commit) && replayer.owners.get(commit)?.check?.isOfRun !== true && replayer.owners.has(commit),
-  );
+  const later = commits.flatMap((commit) => (own.includes(commit) ? [] : (replayer.owners.get(commit) ?? [])));
+  const hasOwnCheck = later.some(({ check }) => check?.command !== job.run.check.command);
   if (alone && 'commit' in alone && !hasOwnCheck) return alone;
   if (!own.every((commit) => commits.includes(commit))) return alone ?? { obstacle: { kind: 'needed-by-commit', commit: tip } };
   const replayed = await replayWithout(removal, true);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { runReportLines, textOfLine } from '../../../src/core/views/run-report.ts';
+import { holderOf } from '../../../src/git/rewriting.ts';
 import { readRunArchive } from '../../../src/storage/run-archive.ts';
 import { LoopProject, SILENT, WORK } from '../../support/work-loop.mjs';
 
@@ -114,24 +115,45 @@ describe('a rejection', () => {
     assert.match(project.task('two').run.notRejected, new RegExp(`Commit ${tip.slice(0, 12)}, which is not a task's`));
   });
 
+  it('reverts a commit that is elsewhere, together with the tasks that need it', async function () {
+    const { project } = this;
+    project.turns.fails = ['touch needs-one'];
+    await night(project, ['one', 'fails', 'free']);
+    project.sh('git branch mine night');
+    await decide(project, 'reject', 'one');
+    assert.deepEqual([project.sh('git rev-parse night^'), filesOn(project)], [project.sh('git rev-parse mine'), 'free.txt']);
+    assert.deepEqual(statuses(project, 'one', 'fails'), ['rejected', 'held']);
+    assert.match(project.task('one').detail, /reverts it\. mine has its work too/);
+    assertRecordIsTrue(project, ['free']);
+  });
+
   for (const [where, script, holder] of [
-    ["a person's branch", 'git branch mine night', 'mine'],
+    ["none of the person's branches", 'git branch tx/other night', undefined],
     ['a remote', 'git update-ref refs/remotes/origin/night night', 'origin/night'],
-    ['a copy', 'git commit -q --allow-empty -m Moved; git cherry-pick night~2', 'main'],
+    ['a copy', 'git switch -qc mine; git commit -q --allow-empty -m Moved; git cherry-pick night; git switch -q main', 'mine'],
     ['a squash', 'git merge -q --squash night; git commit -qm All', 'main'],
   ])
-    it(`reverts a commit that is in ${where}`, async function () {
+    it(`knows when a commit is in ${where}`, async function () {
       const { project } = this;
-      project.turns.fails = ['touch needs-one'];
-      await night(project, ['one', 'fails', 'free']);
+      project.sh(
+        'git switch -qc night; echo one > one.txt; git add one.txt; git commit -qm One -m "Tx-Task: one"; git switch -q main',
+      );
       project.sh(script);
-      const tip = project.sh('git rev-parse night');
-      await decide(project, 'reject', 'one');
-      assert.deepEqual([project.sh('git rev-parse night^'), filesOn(project)], [tip, 'free.txt']);
-      assert.deepEqual(statuses(project, 'one', 'fails'), ['rejected', 'held']);
-      assert.ok(project.task('one').detail.includes(`reverts it. ${holder} has its work too`));
-      assertRecordIsTrue(project, ['free']);
+      assert.equal(
+        await holderOf(await project.repository(), 'night', project.sh('git rev-parse night'), 'Tx-Task: one'),
+        holder,
+      );
     });
+
+  it('lets a revision that is asked for meanwhile go on from the work that comes off', async function () {
+    const { project } = this;
+    project.turns.two = [`${WORK}; touch needs-one`, 'rm needs-one'];
+    await night(project, ['one', 'two']);
+    await project.decide('reject', 'one');
+    await decide(project, 'revise', 'two', { text: 'Do without one.' });
+    assert.equal(filesOn(project), 'two.txt');
+    assertRecordIsTrue(project, ['two']);
+  });
 
   it('blames no later task when the check fails for a cause of its own', async function () {
     const { project } = this;
@@ -154,7 +176,7 @@ describe('a rejection', () => {
     for (const id of ['one', 'slow']) project.add(id);
     project.add('next', { after: ['one'] });
     await project.start({ agents: 1 });
-    await project.untilStatus('slow', 'active');
+    await project.until(() => project.task('slow').agent, 'its agent');
     await project.decide('reject', 'one');
     await project.untilStatus('one', 'rejected');
     project.waitsFor = {};

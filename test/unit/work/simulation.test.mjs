@@ -30,6 +30,31 @@ async function runBacklog(project, onLog) {
   assert.deepEqual([project.task('liar').attempts, project.run().notes], [2, []]);
 }
 
+/** One task is revised and one is rejected, with which another comes off. Then that is undone. */
+async function decideInMorning(project, onLog) {
+  project.turns = { revised: [WORK, 'echo more >> revised.txt'], needy: ['echo more >> rejected.txt'] };
+  for (const id of ['rejected', 'revised', 'needy']) project.add(id);
+  await project.runToEnd({ agents: 1 });
+  project.onLog = onLog;
+  const decide = async (decision, id, settings) => {
+    await project.decide(decision, id, settings);
+    await project.untilEnded();
+    for (const each of project.merged())
+      assert.equal(project.task(each).run.merged, project.sh(`git rev-list -1 --grep='^Tx-Task: ${each}$' night`));
+    return project.merged();
+  };
+  assert.deepEqual(await decide('revise', 'revised', { text: 'More.' }), ['rejected', 'revised', 'needy']);
+  assert.deepEqual(await decide('reject', 'rejected'), ['revised']);
+  assert.equal(project.branches().length, 4);
+  assert.equal(project.show(project.task('needy').run.branch, 'rejected.txt'), 'rejected\nmore');
+  assert.deepEqual(await decide('restore', 'rejected'), ['revised', 'rejected', 'needy']);
+  assert.deepEqual(
+    [project.show('night', 'revised.txt'), project.show('night', 'rejected.txt')],
+    ['revised\nmore', 'rejected\nmore'],
+  );
+  assert.deepEqual([project.branches(), project.run().notes], [['main', 'night'], []]);
+}
+
 /** Kills the supervisor once before each job's result is stored. Returns the kinds of those jobs, as they come. */
 function killInEveryJob(project) {
   const toRepeat = new Set();
@@ -55,6 +80,13 @@ describe('a run whose supervisor is killed', function () {
     assert.equal([...killedIn].sort().join(' '), 'capture check close land locate merge prepare save tidy verify');
   });
 
+  it('loses nothing of a revision, a rejection and its undoing, if that happens before the result of every job is stored', async function () {
+    const { project } = this;
+    const { onLog, killedIn } = killInEveryJob(project);
+    await decideInMorning(project, onLog);
+    for (const kind of ['remove', 'land', 'merge', 'close']) assert.ok(killedIn.has(kind), kind);
+  });
+
   it('goes on if that happens while it restores a lost agent, and while it starts a reviewer', async function () {
     const { project } = this;
     project.turns = { 'one-review': ['echo 1'] };
@@ -72,16 +104,17 @@ describe('a run whose supervisor is killed', function () {
   });
 
   for (let seed = 1; seed <= SEEDS; seed += 1)
-    it(`loses nothing and merges nothing twice, if that happens at random, with seed ${seed}`, async function () {
-      const { project } = this;
-      const random = seeded(seed);
-      let kills = 0;
-      const killAtRandom = () => {
-        if (random() > 0.12) return;
-        kills += 1;
-        project.kill();
-      };
-      await runBacklog(project, killAtRandom);
-      assert.ok(kills > 3);
-    });
+    for (const [when, play] of Object.entries({ 'in the night': runBacklog, 'in the morning': decideInMorning }))
+      it(`loses nothing and merges nothing twice, if that happens at random ${when}, with seed ${seed}`, async function () {
+        const { project } = this;
+        const random = seeded(seed);
+        let kills = 0;
+        const killAtRandom = () => {
+          if (random() > 0.12) return;
+          kills += 1;
+          project.kill();
+        };
+        await play(project, killAtRandom);
+        assert.ok(kills > 2);
+      });
 });
