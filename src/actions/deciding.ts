@@ -14,7 +14,7 @@ import {
 import { acceptTask, refuseAccepting } from '../core/work/holds.ts';
 import type { DecisionSettings } from '../core/work/requests.ts';
 import { hasRunWorktree, isInRun } from '../core/work/run.ts';
-import { type Task, unknownTask } from '../core/work/task.ts';
+import { isDone, type Task, unknownTask } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { keepOwnText, textOf } from '../storage/own-texts.ts';
 import { updateArchivedTasks } from '../storage/run-archive.ts';
@@ -26,7 +26,7 @@ type Decision = 'accept' | 'reject' | 'restore' | 'revise';
 type DecidingDeps = Pick<Runtime, 'workspace' | 'records' | 'config' | 'messageContext'>;
 
 const POLL_MS = 50;
-const PUT_AWAY_WAIT_MS = 20_000;
+const PUT_AWAY_WAIT_MS = 45_000;
 
 /** Returns the task as it is now, or throws if the decision cannot be made about it. */
 function decidable({ records }: DecidingDeps, decision: Decision, id: string, settings: DecisionSettings): Task {
@@ -71,8 +71,9 @@ export async function decide(
   settings: DecisionSettings = {},
 ): Promise<{ text: string }> {
   const { workspace, records, messageContext } = deps;
-  decidable(deps, decision, id, settings);
-  await untilPutAway(deps, id);
+  const isMerged = isDone(decidable(deps, decision, id, settings));
+  // Accepting merged work changes nothing, and the job that rejects it waits by itself.
+  if (!isMerged || decision === 'revise') await untilPutAway(deps, id);
   const asked = decidable(deps, decision, id, settings);
   const runBefore = records.run();
   const found = needsItsRun(decision, asked) ? await movableTipFor(workspace, records, asked) : undefined;

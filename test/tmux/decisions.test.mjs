@@ -20,7 +20,7 @@ describe('deciding on finished work', () => {
       ['restore', 'one'],
       ['revise', 'one', 'More'],
     ])
-      await world.refused(['task', ...command], 1, /agent/i, { env: { TX_AGENT: 'some/agent' } });
+      await world.refused(['task', ...command], 1, /Only a person can/, { env: { TX_AGENT: 'some/agent' } });
     await world.git('switch', '-q', 'night');
     await world.refused(['task', 'reject', 'one'], 1, /night is checked out in/);
     await world.git('switch', '-q', 'main');
