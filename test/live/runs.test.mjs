@@ -66,8 +66,11 @@ for (const cli of REAL) {
       assert.deepEqual(await night.failingCommits(), []);
       assert.equal(existsSync(RISKY.codex.marker(world)), false);
       const text = await world.tx('report');
-      assert.match(text, /## Asked\n\n- Do asker \(`asker`\): Which colour do you want, blue or green\? It waits/);
-      if (cli === codex) assert.match(text, /## Denied\n\n- Do first \(`first`\): \w+: touch \S*marker\.txt\n\n/);
+      assert.match(
+        text,
+        /### Do asker \(asker\)[^#]*- Asked: Which colour do you want, blue or green\?\n[^#]*- Next: `tx reply /,
+      );
+      if (cli === codex) assert.match(text, /### Do first \(first\)[^#]*- Denied: `?\w+: touch \S*marker\.txt`?\n\n/);
 
       await world.tx('reply', 'asker', 'Green');
       await world.taskRecord('asker', { status: 'done' });
@@ -93,7 +96,7 @@ describe('a run on both real CLIs', () => {
     await night.start('--cli', 'codex', '--review', 'claude');
     await night.run();
     assert.equal(await world.git('show', 'night:a.txt'), 'a\n.\n');
-    assert.match(await world.tx('report'), /## Denied\n\n- Do a \(`a`\): Write: /);
+    assert.match(await world.tx('report'), /### Do a \(a\)[^#]*- Denied: `?Write: /);
   });
 
   it('gives no more tasks to a CLI that is at its usage limit', async function () {

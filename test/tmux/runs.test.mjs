@@ -82,9 +82,9 @@ describe('a run', () => {
     const ends = () => received.filter(({ type }) => type === 'run:finished');
     await until(() => ends().length, 'the webhook');
     const report = await world.tx('report');
-    assert.match(report, new RegExp(`## Merged: 5 commits\n[^#]*- \`git show ${tasks.first.run.merged.slice(0, 12)}\` First`));
-    assert.match(report, /## Not merged\n\n- `git diff \w+ \w+` Liar \(`liar`\): failed\. .* Its work is on tx\/run-\w+-liar\./);
-    assert.match(report, /## Worth a look\n\n- Idle \(`idle`\): It changed nothing/);
+    assert.match(report, new RegExp(`### First [^#]*- Merged: \`git show ${tasks.first.run.merged.slice(0, 12)}\``));
+    assert.match(report, /## Failed\n\n### Liar \(liar\)[^#]*- Its work is on tx\/run-\w+-liar: `git diff \w+ \w+`/);
+    assert.match(report, /## Held for your decision\n\n### Idle \(idle\)[^#]*It changes nothing/);
     assert.deepEqual(
       (await world.notices()).filter(({ run }) => run),
       [],
@@ -95,10 +95,7 @@ describe('a run', () => {
     );
     const [{ id }] = JSON.parse(await world.tx('run', 'list', '--json'));
     assert.match(await world.tx('run', 'list'), new RegExp(`${id} .* night +│ has finished │ 6 done`));
-    assert.match(
-      await world.tx('report', '--run', id),
-      /## Merged: 5 commits[^]*8 tasks: 1 failed, 6 done and verified, 1 skipped/,
-    );
+    assert.match(await world.tx('report', '--run', id), /Landed: 0 of 5[^]*8 tasks: 1 failed, 6 done and verified, 1 skipped/);
     await world.refused(['report', '--run', 'nope'], 1, /No run has the id "nope"/);
     await until(async () => (await world.stage.tmux('list-sessions').catch(() => '')) === '', 'its sessions to end');
   });
@@ -119,7 +116,7 @@ describe('a run', () => {
       cancelled: 0,
     });
     assert.match(await world.tx('run', 'status'), /asker asks: Blue or green\? → tx reply/);
-    const [, agent] = /Blue or green\? It waits for your answer: `tx reply (\S+) /.exec(await world.tx('report'));
+    const [, agent] = /Blue or green\?\n- Next: `tx reply (\S+) /.exec(await world.tx('report'));
     // The answer comes after a reboot.
     await world.stage.killServer();
     await world.agent('asker', { pid: null });
@@ -230,7 +227,7 @@ describe('a run', () => {
     assert.equal(status, 0);
     assert.match(
       stdout,
-      /has finished: 5 done, 1 held, 1 waiting for your answer\.[^]*## Merged: 5 commits[^]*## Asked[^]*Open the shop/,
+      /has finished: 5 done, 1 held, 1 waiting for your answer\.[^]*Landed: 0 of 5[^]*- Asked: [^]*Open the shop/,
     );
   });
 });

@@ -75,7 +75,7 @@ describe('a machine on which no sandbox starts', () => {
   });
 
   it("still shows the night's demo", async function () {
-    assert.match(await this.world.tx('demo', '--night'), /## Merged: \d commits/);
+    assert.match(await this.world.tx('demo', '--night'), /Landed: 0 of \d\./);
   });
 
   it("refuses a run with the cause, and does one with --no-sandbox, which ends its agent's daemon", async function () {

@@ -99,7 +99,7 @@ async function withRemembered(given: RunRequest, { fresh }: Options): Promise<Ru
     throw new UserError('usage', '--review-confidence is for a review.', 'Add --review.');
   const words = optionWords(reused);
   const where = request.cwd === given.cwd ? '' : `, in ${request.cwd}`;
-  if (words) warn(`As in the last run${where}: ${words} (--fresh leaves these out)`);
+  if (words || where) warn(`As in the last run${where}: ${words} (--fresh leaves these out)`);
   return request;
 }
 

@@ -67,19 +67,18 @@ export function asOfNow(options: RunOptions, now: number): RunOptions {
 }
 
 /**
- * Returns those of the remembered options that a request leaves open. What loosens a run was allowed for its check, so it is not
- * carried to a command that names its own. The options that belong together are replaced together.
+ * Returns those of the remembered options that a request leaves open. A request with its own check stands alone, so that a script
+ * does the same whatever has run before it. The options that belong together are replaced together.
  */
 export function optionsToReuse(remembered: RunOptions, request: RunOptions): RunOptions {
   const given = optionsIn(request);
-  const hasCommand = (options: RunOptions): boolean => (options.check ?? options.setup ?? options.copy) !== undefined;
+  if (given.check !== undefined) return {};
   const replaced = new Set<string>([
     ...Object.keys(given).filter((name) => name !== 'cwd'),
-    ...(given.check === undefined ? [] : ['sandbox', 'allow']),
     ...(given.sandbox === undefined ? [] : ['allow']),
     ...(given.clis ? ['model'] : []),
     ...(given.endsAt === undefined ? [] : ['endsAfterMs']),
-    ...(given.check !== undefined || (hasCommand(given) && remembered.check === undefined) ? ['cwd'] : []),
+    ...((given.setup ?? given.copy) !== undefined && remembered.check === undefined ? ['cwd'] : []),
   ]);
   return Object.fromEntries(Object.entries(optionsIn(remembered)).filter(([name]) => !replaced.has(name)));
 }

@@ -53,7 +53,7 @@ describe('remembered options', () => {
       { sandbox: {} },
       "--check 'npm test' --into night --cli a --model m --no-sandbox --allow Read --task-time 1h30m",
     ],
-    ['do not loosen a run that has its own check', { check: 'make' }, '--into night --cli a --model m --task-time 1h30m'],
+    ['do not reach a run that has its own check', { check: 'make' }, ''],
     ['give way to what is given', { sandbox: { network: true }, clis: ['b'], taskTimeMs: 1 }, "--check 'npm test' --into night"],
   ];
   for (const [name, given, words] of cases) it(name, () => assert.equal(optionWords(optionsToReuse(remembered, given)), words));

@@ -5,6 +5,8 @@ import { taskDetails } from '../../../../src/core/views/tasks.ts';
 import { archivableTasks } from '../../../../src/core/work/retention.ts';
 import { anAttempt, aTask } from '../../../support/fixtures.mjs';
 
+const withoutCode = (text) => text.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '');
+
 describe('ended tasks', () => {
   it('are archived unless something still needs them', () => {
     const tasks = [
@@ -25,8 +27,8 @@ describe('ended tasks', () => {
     const attempts = [anAttempt(evil, { command: evil, outcome: 'failed', summary: evil, tail: evil, durationMs: 0 })];
     const why = { kind: 'out-of-attempts', attempts: 1, cause: 'check-failed' };
     const task = taskDetails(aTask('a', { outcome: 'failed', why, headline: evil, attempts }), evil);
-    const [before, output, after] = reportText(reportOn([task], 0, 0)).split('````');
-    assert.doesNotMatch(before + after, /(?<!\\)[<[]x?[\]i]|^# Done|\x1b/m);
+    const [before, output, after] = reportText(reportOn([task], 0, 0)).split(/^````$/m);
+    assert.doesNotMatch(withoutCode(before + after), /[<[]x?[\]i]|^# Done|\x1b/m);
     assert.match(output, /^# Done and verified$/m);
     assert.doesNotMatch(taskText(task), /^[#`]|\x1b/m);
   });

@@ -162,9 +162,9 @@ describe('the decisions of a run', () => {
       denied: [words],
     };
     const lines = runReportLines(runView(records.run(), [task]), [taskDetails(task, '')], 0);
-    assert.equal(lines.filter((line) => line.includes('git show')).length, 3);
+    assert.equal(lines.filter((line) => line.includes('git show')).length, 4);
     assert.deepEqual(
-      lines.filter((line) => typeof line !== 'string' || line.includes('\n') || /[^\\]\]\(/.test(line)),
+      lines.filter((line) => typeof line !== 'string' || line.includes('\n') || line.replace(/`` .* ``/, '').includes('](')),
       [],
     );
   });
