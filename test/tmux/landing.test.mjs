@@ -14,7 +14,7 @@ describe('tx land', () => {
     await night.start('--agents', '1', '--until', '8h');
     await night.run();
     await world.git('commit', '-q', '--allow-empty', '-m', 'Mine');
-    await world.refused(['land'], 1, /a: Do a[^]*Add --yes/);
+    await world.refused(['land'], 1, /Add --yes/);
     const byAgent = await world.run(['land', '--yes'], { env: { TX_AGENT: 'core/a' } });
     assert.match(byAgent.stderr, /Only a person can land work/);
     assert.match(await world.tx('land', 'a', '--yes', '--subject', 'a=My words'), /My words\nLanded 1 commit on main/);

@@ -80,7 +80,7 @@ export async function run(task: string | undefined, options: Options): Promise<v
   const plan = { ...proposed, commits: proposed.commits.map((each) => ({ ...each, subject: given[each.id] ?? each.subject })) };
   if (dryRun && json) return printJson(plan);
   const hookWarning = plan.hookChanges.length > 0 ? [oneLine(hookChangeWords(plan), 2000)] : [];
-  (dryRun ? console.log : console.error)([...landingPlanLines(plan, { branches }), ...hookWarning].join('\n'));
+  (json ? console.error : console.log)([...landingPlanLines(plan, { branches }), ...hookWarning].join('\n'));
   if (dryRun) return;
   if (!yes && !process.stdin.isTTY)
     throw new UserError('confirm', 'Nothing was landed, as nobody can be asked here.', 'Add --yes.');

@@ -44,7 +44,7 @@ describe('the next run', () => {
     await night(project, ['squashed', 'landed', 'rejected', 'kept']);
     await project.decide('reject', 'rejected');
     await project.untilEnded();
-    project.sh('echo amended > mine.md; git commit -qa --amend -m Amended; git merge -q --squash night~2; git commit -qm Squash');
+    project.sh('echo amended > mine.md; git commit -qa --amend -m Amended; git cherry-pick -n night~2; git commit -qm Squash');
     await landAll(project, { task: 'landed' });
     project.add('new', { after: ['kept', 'squashed'] });
     await night(project, []);
