@@ -14,6 +14,7 @@ import { checkFreshly } from '../work/fresh-check.ts';
 import { CheckTurns } from '../work/jobs/check-turns.ts';
 import { setUp } from '../work/jobs/commands.ts';
 import type { CommandContext } from '../work/jobs/context.ts';
+import { filesToCopy } from '../worktrees/preparing.ts';
 
 export interface Building extends CommandContext {
   plan: LandingPlan;
@@ -50,6 +51,21 @@ function failure({ deps: { workspace }, plan }: Building, each: PlannedCommit, r
   return new DoesNotFit('failed', problem, remedyFor(plan, each));
 }
 
+/** A hook that stages all that it finds would also commit the files that were copied in, which may have secrets. */
+async function withoutCopiedFiles(
+  { repository, run }: Building,
+  each: PlannedCommit,
+  commit: string,
+  work: string,
+): Promise<string> {
+  const copied = await repository.pathsIn(commit, await filesToCopy(repository, run.copyFolder ?? '', run.copy));
+  const ofWork = await repository.pathsIn(work, copied);
+  const added = copied.filter((path) => !ofWork.includes(path));
+  if (added.length === 0) return commit;
+  const problem = `A hook of yours has added ${listed(added)} to the commit of ${nameOfCommit(each)}, and that is only a copy.`;
+  throw new DoesNotFit('failed', problem, 'Have git ignore it, and land again.');
+}
+
 async function committed(building: Building, each: PlannedCommit, parent: string, work: string): Promise<string> {
   const { repository, folder, hooks, plan, signal, deps } = building;
   const hasHooks = hooks.scripts.length > 0;
@@ -59,8 +75,9 @@ async function committed(building: Building, each: PlannedCommit, parent: string
   const failed = hasHooks ? await setUp(building, worktree) : undefined;
   if (failed) throw failure(building, each, failed);
   const PATH = joinedPaths(repository.env.PATH, join(plan.checkout, 'node_modules/.bin'));
-  const made = await commitAsPerson(worktree, { ...each, parent, hooks }, { env: { ...repository.env, PATH }, signal });
-  if ('commit' in made) return made.commit;
+  const env = { ...repository.env, PATH, TERM: deps.workspace.env.TERM };
+  const made = await commitAsPerson(worktree, { ...each, parent, hooks }, { env, signal });
+  if ('commit' in made) return withoutCopiedFiles(building, each, made.commit, work);
   const who = hasHooks ? 'A hook of yours, or git itself,' : 'git';
   const problem = `${who} has refused the commit of ${nameOfCommit(each)}.${indented(tailOf(deps.secrets.hide(made.refusal)))}`;
   throw new DoesNotFit('failed', problem, 'Mend that, or edit its subject, and land again.');

@@ -105,7 +105,11 @@ describe('landing', () => {
 
   it("runs the person's hooks, checks what they rewrite, and signs", async function () {
     const { project } = this;
-    await night(project, ['a']);
+    project.write({ 'local.ini': 'key=1\n' });
+    await night(project, ['a'], { copy: ['local.ini'] });
+    writeScript(project, '.git/hooks/pre-commit', 'git add -A');
+    await assertRefused(project, /has added local\.ini to the commit of task a/);
+    rmSync(join(project.root, '.git/hooks/pre-commit'));
     writeScript(project, '.git/hooks/commit-msg', 'grep -q ^feat "$1" || { echo "Begin with feat"; exit 1; }');
     await assertRefused(project, /hook of yours.*refused the commit of task a\.\n +Begin with feat/);
     const subjects = { a: 'feat: a' };
