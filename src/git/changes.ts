@@ -1,5 +1,5 @@
 // Finds what a task changed, by comparing a git tree from before it with one from after.
-import type { ChangedFile, Changes } from '../core/work/task.ts';
+import type { ChangedFile, Changes } from '../core/work/changes.ts';
 import type { Repository } from './repository.ts';
 
 const LISTED_FILES = 200;

@@ -117,6 +117,7 @@ describe('a run', () => {
       failed: 0,
       skipped: 0,
       cancelled: 0,
+      rejected: 0,
     });
     assert.match(await world.tx('run', 'status'), /asker asks: Blue or green\? → tx reply/);
     const [, agent] = /Blue or green\? It waits for your answer: `tx reply (\S+) /.exec(await world.tx('report'));

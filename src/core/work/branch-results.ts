@@ -1,7 +1,8 @@
 // What the result of a job means for the run and its branch.
 import { apply } from './effects.ts';
 import type { BranchJobResult, JobResult } from './job-results.ts';
-import { mergedCommitsOf, noteNotRejected, noteRewritten, noteTakenOff, type Rebuilt } from './rebuilding.ts';
+import { mergedCommitsOf, noteNotRejected, noteRewritten, noteTakenOff } from './rebuilding.ts';
+import type { Rebuilt } from './rebuilt.ts';
 import { asHalted, asHaltedByFullDisk, isSetAside, withNote, withRunStatus, withTestCounts } from './run-transitions.ts';
 import type { Run, RunContext } from './run.ts';
 import type { Task } from './task.ts';

@@ -2,7 +2,7 @@
 import { type AgentPaths, safeLine } from '../messages/prompts.ts';
 import { oneLine } from '../text.ts';
 import type { Reason } from './reason.ts';
-import type { RejectionObstacle } from './rebuilding.ts';
+import type { RejectionObstacle } from './rebuilt.ts';
 import { KEPT_TEXT_LIMIT, type Revision, type Task } from './task.ts';
 import { checkWords, withoutMarkers } from './verdict-words.ts';
 

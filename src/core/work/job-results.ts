@@ -3,10 +3,10 @@ import type { CheckResult } from '../check.ts';
 import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept, StrandedWork, Withheld } from '../worktrees/kept.ts';
 import type { Verdict } from './candidate.ts';
+import type { Changes } from './changes.ts';
 import type { AbsentWork, OutsideCause } from './reason.ts';
-import type { Rebuilt, RejectionObstacle } from './rebuilding.ts';
+import type { Rebuilt, RejectionObstacle } from './rebuilt.ts';
 import type { RunFact, StartingPlace } from './run.ts';
-import type { Changes } from './task.ts';
 
 /** Where a task's work is, once its worktree has been committed on its branch. */
 export interface WorkOnBranch {

@@ -1,9 +1,9 @@
 // What a run keeps in the record of a task that it has taken.
 import type { Conflict } from '../worktrees/conflicts.ts';
 import type { Kept } from '../worktrees/kept.ts';
-import type { RejectionObstacle } from './rebuilding.ts';
+import type { Changes } from './changes.ts';
+import type { RejectionObstacle } from './rebuilt.ts';
 import type { Review } from './review-record.ts';
-import type { Changes } from './task.ts';
 
 export type Remark =
   | { kind: 'no-change' }

@@ -4,7 +4,7 @@ import { type TestCounts, type Check, type CheckResult, commandFromTop } from '.
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
 import type { AbsentWork, OutsideCause, RunLimit } from './reason.ts';
-import type { Rebuilt } from './rebuilding.ts';
+import type { Rebuilt } from './rebuilt.ts';
 import type { RunWork } from './run-work.ts';
 import {
   isIn,

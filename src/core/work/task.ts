@@ -7,6 +7,7 @@ import type { AgentPaths } from '../messages/prompts.ts';
 import type { MessageContext } from '../messages/queueing.ts';
 import { oneLine } from '../text.ts';
 import { type Attempt, type Candidate, lastCheckOf, type Report, type Verdict } from './candidate.ts';
+import type { Changes } from './changes.ts';
 import { causeOfReason, type Reason, type TaskCause } from './reason.ts';
 import type { RunWork } from './run-work.ts';
 
@@ -66,22 +67,6 @@ export interface WorkPeriod extends Tokens {
   logs: string[];
   /** This is set once the period has ended and has been counted for the last time. */
   isCounted?: boolean;
-}
-
-export interface ChangedFile {
-  path: string;
-  change: 'added' | 'modified' | 'deleted';
-}
-
-/** What a task changed in its agent's worktree. `before` and `after` name git trees, or in a run commits. */
-export interface Changes {
-  branch: string;
-  before: string;
-  after?: string;
-  /** Only the first files are listed, and `count` is that of all. */
-  files?: ChangedFile[];
-  count?: number;
-  lines?: { added: number; removed: number };
 }
 
 /** By day nothing is committed for a check, so we can only tell which tests have changed while the task was worked on. */

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { findTask } from '../../api/task-lookup.ts';
 import { UserError } from '../../core/errors.ts';
-import type { ChangedFile } from '../../core/work/task.ts';
+import type { ChangedFile } from '../../core/work/changes.ts';
 import { filesChanged } from '../../git/changes.ts';
 import { Repository } from '../../git/repository.ts';
 import type { Fleet } from '../fleet.ts';

@@ -1,6 +1,6 @@
 // Makes one commit of a task's merged work and its revision.
 import { commitMessage, taskTrailer } from '../../core/work/commit-message.ts';
-import type { Rebuilt } from '../../core/work/rebuilding.ts';
+import type { Rebuilt } from '../../core/work/rebuilt.ts';
 import { applyWork } from '../../git/merging.ts';
 import { canAllBeCopied, commitsFrom, holderOf, parentOf } from '../../git/rewriting.ts';
 import type { TaskJobContext } from './context.ts';

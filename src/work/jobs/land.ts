@@ -1,6 +1,6 @@
 // The jobs that check and move the run's branch. Only one of them, or one merge, runs at a time.
 import type { BranchJobResult } from '../../core/work/job-results.ts';
-import type { Rebuilt, TakenOff } from '../../core/work/rebuilding.ts';
+import type { Rebuilt, TakenOff } from '../../core/work/rebuilt.ts';
 import { meshOfRun } from '../../core/work/run.ts';
 import { filesThatChooseSetup, likelySetup, runCommandOf } from '../../core/work/setup-advice.ts';
 import { isIn } from '../../core/work/task.ts';

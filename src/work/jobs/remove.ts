@@ -1,7 +1,8 @@
 // The job that makes the run's branch anew without a rejected task. It only makes and checks commits: `land` then moves the branch.
 import { revertMessage, taskTrailer } from '../../core/work/commit-message.ts';
 import type { BranchJobResult } from '../../core/work/job-results.ts';
-import { isBeingRevised, mergedCommitsOf, type RejectionObstacle, type TakenOff } from '../../core/work/rebuilding.ts';
+import { isBeingRevised, mergedCommitsOf } from '../../core/work/rebuilding.ts';
+import type { RejectionObstacle, TakenOff } from '../../core/work/rebuilt.ts';
 import { type RunTask, tasksToReject, withWork } from '../../core/work/run.ts';
 import { changesBetween } from '../../git/changes.ts';
 import { hasWorkOf } from '../../git/history.ts';

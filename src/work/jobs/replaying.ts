@@ -1,6 +1,7 @@
 // Makes the commits of the run's branch anew on another commit, and checks each of them. Rejecting and revising both do that.
 import { taskTrailer } from '../../core/work/commit-message.ts';
-import { mergedCommitsOf, type Rewritten } from '../../core/work/rebuilding.ts';
+import { mergedCommitsOf } from '../../core/work/rebuilding.ts';
+import type { Rewritten } from '../../core/work/rebuilt.ts';
 import type { RunTask } from '../../core/work/run.ts';
 import { changesBetween } from '../../git/changes.ts';
 import type { AppliedWork } from '../../git/merging.ts';
