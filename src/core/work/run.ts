@@ -3,12 +3,12 @@ import type { Bounds } from '../agent/agent.ts';
 import { type TestCounts, type Check, type CheckResult, commandFromTop } from '../check.ts';
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
+import type { Changes } from './changes.ts';
 import type { AbsentWork, NotCarried, OutsideCause, RunLimit } from './reason.ts';
-import type { Rebuilt } from './rebuilding.ts';
+import type { Rebuilt } from './rebuilt.ts';
 import type { RunOptions } from './run-options.ts';
 import type { RunWork } from './run-work.ts';
 import {
-  type Changes,
   isIn,
   isOpen,
   type OpenTask,
