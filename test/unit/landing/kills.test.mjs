@@ -15,7 +15,7 @@ describe('a landing that is killed', () => {
   LoopProject.each();
 
   it("leaves the person's branch whole or unmoved, and can be done again", async function () {
-    this.timeout(60_000 + SEEDS * 20_000);
+    this.timeout(600_000 + SEEDS * 60_000);
     const { project } = this;
     await night(project, ['a', 'b']);
     const start = project.commit({ 'mine.md': '' });

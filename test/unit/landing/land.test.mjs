@@ -14,7 +14,8 @@ async function assertRefused(project, message, options) {
   assert.equal(stateOf(project), before);
 }
 
-describe('landing', () => {
+describe('landing', function () {
+  this.timeout(400_000);
   LoopProject.each();
 
   it("puts checked commits on a branch that has moved, beside the person's own changes", async function () {

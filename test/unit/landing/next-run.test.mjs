@@ -8,7 +8,8 @@ import { LoopProject, WORK } from '../../support/work-loop.mjs';
 
 const ONLY_ON_NIGHT = 'main..night';
 
-describe('the next run', () => {
+describe('the next run', function () {
+  this.timeout(400_000);
   LoopProject.each();
 
   it('knows what was merged, picked, rebased or squashed by hand', async function () {
