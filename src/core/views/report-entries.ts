@@ -91,7 +91,7 @@ function entryOf(task: RequestRow<TaskDetails>, reviews: readonly TaskDetails[],
     ...(task.remarks ?? []).map((remark) => `Worth a look: ${text(remark, 2000)}`),
     ...(task.questions ?? []).map((question) => `Asked: ${text(question, 500)}`),
     ...[task, ...reviews].flatMap(({ denied = [] }) => denied.map((call) => `Denied: ${text(call, 200)}`)),
-    next && `Next: ${code(next)}`,
+    next && `Next: ${next.replace(/\btx [^,]+/g, code)}`,
   ]);
   const output = status === 'failed' && last?.check?.tail ? outputBlock(last.check.tail) : [];
   const grounds = (status === 'held' ? objections : []).flatMap(({ diff, output: printed }) => [

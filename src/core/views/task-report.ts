@@ -68,7 +68,7 @@ function nextSteps({ tasks, run, earlierRuns = [], isOfEarlierRun }: TaskReport,
   const steps = [
     run?.status === 'paused' && `Go on with the run: ${code('tx run resume')}`,
     (run?.status === 'running' || run?.status === 'starting') && `Follow the run: ${code('tx run status --watch')}`,
-    needing > 0 && `Deal with the ${counted(needing, 'task')} above with a line "Next".`,
+    needing > 0 && `${counted(needing, 'task')} ${needing === 1 ? 'needs' : 'need'} you: see "Next" above.`,
     unlanded.length > 0 &&
       `Take out what you do not want, or send it back: ${code('tx task reject ID')} or ${code('tx task revise ID TEXT')}`,
     ...unlanded.map(({ id, landed }) => {

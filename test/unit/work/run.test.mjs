@@ -174,7 +174,7 @@ describe('the loop, on real git', () => {
     project.act(retryTask, 'liar');
     const unstarted = await project.runToEnd({ check: 'false' });
     const report = await makeReport(project.client);
-    assert.match(reportText(report), /did not start[^]*1 done, 1 failed[^]*Worth a look: .*check's own files: check\.sh/);
+    assert.match(reportText(report), /did not start[^]*1 held, 1 failed[^]*it changes check\.sh/);
     assert.deepEqual(
       reportLines(report).flatMap(({ task }) => task ?? []),
       ['cheat', 'liar'],
