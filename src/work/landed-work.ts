@@ -79,11 +79,11 @@ export class LandedWork {
     return this.deps.records.tasks().filter(({ run }) => run?.merged);
   }
 
-  /** A look must not cost a process. Work that a run has just merged is on no other branch yet, so only a move counts. */
+  /** A look must not cost a process, so git is asked only after a branch has moved. */
   #stampNow(): string {
     const folder = this.#gitFolder;
-    if (folder === undefined) return this.deps.records.run()?.tip ?? '';
-    return SIGNS_OF_A_MOVE.map((name) => stampOf(statOf(join(folder, name)))).join();
+    const files = folder === undefined ? [] : SIGNS_OF_A_MOVE.map((name) => stampOf(statOf(join(folder, name))));
+    return [this.deps.records.run()?.tip, ...files].join();
   }
 
   async #refresh(): Promise<void> {

@@ -60,6 +60,17 @@ describe('the next run', function () {
     assert.deepEqual([await landed(), project.sh('git diff main night')], [['3/3', '1/1'], '']);
   });
 
+  it('lets the person reject what it has carried over', async function () {
+    const { project } = this;
+    await night(project, ['a', 'b']);
+    project.commit({ 'mine.md': '' });
+    await night(project, ['c']);
+    await project.decide('reject', 'a');
+    await project.untilEnded();
+    await landAll(project);
+    assert.deepEqual([project.merged('main'), project.sh('git diff main night')], [['b', 'c'], '']);
+  });
+
   for (const killAt of [undefined, 1, 2])
     it(`gives work that no longer fits back to an agent${killAt ? `, with a kill at step ${killAt}` : ''}`, async function () {
       const { project } = this;
