@@ -1,6 +1,8 @@
 // Deciding on finished work, as a person does it through `tx`.
 import assert from 'node:assert/strict';
 import { Night, WORK } from '../support/night.mjs';
+import { freePort } from '../support/redis.mjs';
+import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
 describe('deciding on finished work', () => {
@@ -43,15 +45,26 @@ describe('deciding on finished work', () => {
     assert.ok((await night.filesOn('night~1')).includes('again.txt'));
   });
 
-  it('serves a task that was done by day in a worktree', async function () {
+  it('serves a task that was done by day in a worktree, also through the port', async function () {
     const { world } = this;
     const night = await Night.open(world, { solo: [WORK, 'echo again > again.txt; tx done'] });
+    const port = await freePort();
+    const server = await world.serve(['--port', String(port)], { TX_API_TOKEN: 'token' });
+    await until(() => server.output.includes('The API is at'), 'the port');
+    const call = (path, body) =>
+      fetch(`http://127.0.0.1:${port}${path}`, {
+        headers: { authorization: 'Bearer token' },
+        ...(body && { method: 'POST', body: JSON.stringify(body) }),
+      });
     await world.spawn('day', 'solo', '--worktree');
     await world.tx('task', 'add', '--id', 'job', '--to', 'day/solo', 'Do it');
     await world.tx('task', 'wait', 'job');
     assert.match(await world.tx('task', 'reject', 'job'), /Its files stay as they are in the worktree/);
+    assert.equal((await (await call('/api/tasks/job')).json()).status, 'rejected');
+    assert.match(await (await call('/metrics')).text(), /^tx_tasks_rejected_total 1$/m);
     assert.match(await world.tx('task', 'restore', 'job'), /job: done/);
-    await world.tx('task', 'revise', 'job', 'Add again.txt');
+    assert.equal((await call('/api/tasks/job/revise', { text: 'Add again.txt', check: { command: 'true' } })).status, 400);
+    assert.equal((await call('/api/tasks/job/revise', { text: 'Add again.txt' })).status, 200);
     await world.tx('task', 'wait', 'job');
     assert.match(night.heard('solo')[1], /«Add again\.txt»/);
     const { sinceRevision, filesChanged } = JSON.parse(await world.tx('task', 'show', 'job', '--json'));

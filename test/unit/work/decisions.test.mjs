@@ -155,6 +155,19 @@ describe('a rejection', () => {
     assertRecordIsTrue(project, ['two']);
   });
 
+  it('begins again if a person commits just before the branch would move', async function () {
+    const { project } = this;
+    await night(project, ['one']);
+    project.onLog = (line) => {
+      if (!line.endsWith('land starts')) return;
+      project.onLog = () => {};
+      project.sh('git switch -q night; touch mine.txt; git add mine.txt; git commit -qm Mine; git switch -q main');
+    };
+    await decide(project, 'reject', 'one');
+    assert.deepEqual([project.task('one').status, filesOn(project)], ['rejected', 'mine.txt']);
+    assert.equal(project.show(project.task('one').run.branch, 'one.txt'), 'one');
+  });
+
   it('blames no later task when the check fails for a cause of its own', async function () {
     const { project } = this;
     await night(project, ['one', 'two'], { check: `sh check.sh && [ ! -f ${project.home}/down ]` });
