@@ -108,6 +108,7 @@ describe('a run', () => {
     await night.start('--agents', '1');
     assert.deepEqual((await night.run()).counts, {
       done: 1,
+      held: 0,
       running: 0,
       parked: 1,
       waiting: 1,

@@ -190,7 +190,7 @@ describe('the loop, on real git', () => {
       ],
     );
     const statusesIn = async (id) => (await makeRunReport(project.client, id)).tasks.map((task) => `${task.id} ${task.status}`);
-    assert.deepEqual([await statusesIn(first), await statusesIn(last)], [['cheat done', 'liar failed'], ['liar done']]);
+    assert.deepEqual([await statusesIn(first), await statusesIn(last)], [['cheat held', 'liar failed'], ['liar done']]);
     await assert.rejects(makeRunReport(project.client, '../x'), /No run has the id.*tx run list/);
   });
 });
