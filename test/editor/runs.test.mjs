@@ -33,7 +33,7 @@ describe('a run in the editor', () => {
     await editor.answer('The branch that gets', 'night');
     await editor.answer('How many agents', '2');
     await page.getByPlaceholder('Which CLIs do the work?').press('Enter');
-    await page.locator('.monaco-dialog-box').getByText('dontAsk').waitFor();
+    await page.locator('.monaco-dialog-box').getByText('any command in the sandbox').waitFor();
     await editor.shoot('run question');
     await editor.confirm('Start');
 

@@ -42,7 +42,7 @@ describe('tasks in the editor', () => {
         model.plan('expected 5, got -1', [EDITS[name](worktree), obey, { say: 'It is mended.' }]);
         model.plan('Write the sum', [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }]);
         await send('Write the sum', 'npm test');
-        await tasks.row('Write the sum', /^done, verified · shop-\w+\/coder · [\d.]+k in, 200 out/);
+        await tasks.row('Write the sum', /^done, check passed · shop-\w+\/coder · [\d.]+k in, 200 out/);
 
         model.plan(
           'Do the impossible',
@@ -55,7 +55,7 @@ describe('tasks in the editor', () => {
         await editor.editorText('Attempt 2');
         assert.match(
           await editor.documentText(),
-          /done, verified[^]*All tests pass\.[^]*expected 5, got -1[^]*"npm test" passed[^]*added +sum\.js/,
+          /done, check passed[^]*All tests pass\.[^]*expected 5, got -1[^]*"npm test" passed[^]*added +sum\.js/,
         );
         await tasks.rowOf('Do the impossible').hover();
         await editor.shoot(`tasks ${name}`);
@@ -66,7 +66,7 @@ describe('tasks in the editor', () => {
         await tasks.click('Do the impossible', 'Dismiss Task');
         await editor.needs();
         await editor.runCommand('TX: Show Task Report');
-        await editor.editorText('1 failed, 1 done and verified');
+        await editor.editorText('1 failed, 1 done with a passed check');
         await editor.shoot(`task report ${name}`);
       });
     }
@@ -117,7 +117,7 @@ describe('tasks in the editor', () => {
       await page.locator('.monaco-dialog-box').getByText('echo approved').waitFor();
       await editor.shoot('task approval');
       await editor.confirm('Approve');
-      await tasks.row('Mend the cart', /^done, verified/);
+      await tasks.row('Mend the cart', /^done, check passed/);
     });
 
     it('are one row with their rounds under it, and tick the walkthrough only once they are sent', async function () {

@@ -66,7 +66,7 @@ describe('the guides', () => {
   it('give a task that is checked', async function () {
     const { world } = this;
     world.stage.model.plan("Mend the cart's total", [obey, { say: 'It is mended.' }]);
-    assert.match(await follow(world, 'checked-tasks'), /\$ tx report.*1 done and verified.*\$ tx trust.*npm test/s);
+    assert.match(await follow(world, 'checked-tasks'), /\$ tx report.*1 done with a passed check.*\$ tx trust.*npm test/s);
   });
 
   it('run a backlog overnight', async function () {

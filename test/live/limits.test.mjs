@@ -9,7 +9,7 @@ import { Night } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
-const report = [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }];
+const work = [{ run: 'echo a > a.txt' }, { run: 'tx done "All tests pass."' }, { say: 'Done.' }];
 const refusal = (headers) => ({
   status: 429,
   headers,
@@ -61,7 +61,7 @@ describe('real Claude Code at its weekly limit', () => {
     const { world } = this;
     // With this setting the menu opens also for a reset that is near.
     world.write(join(world.stage.home, '.claude/settings.json'), { theme: 'dark', autoContinueAtUsageLimit: false });
-    world.stage.model.plan('limit has reset', report);
+    world.stage.model.plan('limit has reset', work);
     world.stage.model.plan('Do a', [weeklyLimit(3)]);
     const night = await startRun(world, claude, 'a');
     assert.equal((await night.run()).counts.done, 1);
@@ -79,7 +79,7 @@ describe('real Gemini CLI out of quota', () => {
       { '@type': 'type.googleapis.com/google.rpc.ErrorInfo', reason: 'QUOTA_EXHAUSTED', domain: 'cloudcode-pa.googleapis.com' },
     ];
     const message = 'You have exceeded your daily quota. Your quota will reset after 1s.';
-    model.plan('limit has reset', report);
+    model.plan('limit has reset', work);
     model.plan('Do a', [{ status: 429, body: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message, details } } }]);
     const night = await startRun(world, gemini, 'a');
     assert.equal((await night.run()).counts.done, 1);
@@ -121,7 +121,7 @@ describe('real Codex with an update to offer', () => {
 
   it('is not asked about it in a run', async function () {
     const { world } = this;
-    world.stage.model.plan('Do a', [{ run: 'echo a > a.txt' }, ...report]);
+    world.stage.model.plan('Do a', work);
     const night = await startRun(world, codex, 'a');
     await night.run();
     assert.deepEqual(await night.merged(), ['a']);

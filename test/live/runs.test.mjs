@@ -85,7 +85,7 @@ describe('a run on both real CLIs', () => {
     const { model } = world.stage;
     const night = await Night.open(world);
     const review = (confidence) => [{ run: `tx done --confidence ${confidence} "It lacks a full stop"` }, { say: 'Reviewed.' }];
-    model.plan('Validate (round 1', [...writer(world, night, claude)('a', 'a.txt', 'meddled\n'), ...review(0.3)]);
+    model.plan('Validate (round 1', [...writer(world, night, claude)('a', 'a.txt', 'meddled\n'), { run: 'echo meddled > a.txt' }, ...review(0.3)]);
     model.plan('Validate (round 2', review(1));
     model.plan('lacks a full stop', [{ run: 'echo . >> a.txt' }, ...report]);
     model.plan('Do a', [{ run: 'echo a > a.txt' }, ...report]);
@@ -100,7 +100,7 @@ describe('a run on both real CLIs', () => {
     const { world } = this;
     const night = await Night.open(world);
     world.stage.model.plan('Do a', [usageLimit()]);
-    for (const id of ['b', 'c']) world.stage.model.plan(`Do ${id}`, report);
+    for (const id of ['b', 'c']) world.stage.model.plan(`Do ${id}`, [{ run: `echo ${id} > ${id}.txt` }, ...report]);
     await night.add('a', 'b', 'c');
     await night.start('--cli', 'codex,claude', '--agents', '1');
     const { limitedClis } = await night.run(({ counts }) => counts.done === 2);

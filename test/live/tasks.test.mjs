@@ -58,7 +58,7 @@ for (const cli of REAL) {
       model.plan('expected 5, got -1', [EDITS[cli.name](world.root), obey, { say: 'It is mended.' }]);
       model.plan('Write the sum', [obey, { say: 'All tests pass.' }]);
       const mended = await world.addTask('--to', 'a', '--check', 'npm test', 'Write the sum');
-      assert.match(await world.tx('task', 'wait', mended), /done, verified/);
+      assert.match(await world.tx('task', 'wait', mended), /done, check passed/);
       assert.ok(world.heard.every(({ prompt }) => !prompt.includes('pasted_content')));
 
       model.plan(

@@ -77,7 +77,7 @@ describe('tx, installed outside the checkout', () => {
       writeShim(join(prefix, 'node_modules/.bin/claude'), standIn, { TX_STAND_IN: 'claude' });
       const checkedTask = `PATH="$PWD/node_modules/.bin:$PATH"; tx serve > /dev/null & trap 'tmux -S "$TX_TMUX_SOCKET" kill-server; kill $!; wait' EXIT
         tx spawn shop quick > /dev/null && tx task wait "$(tx task add --to quick --check 'test -f use.mjs' Work)"`;
-      assert.match(run(prefix, ...offline(), ...alone, 'sh', '-c', checkedTask), /done, verified/);
+      assert.match(run(prefix, ...offline(), ...alone, 'sh', '-c', checkedTask), /done, check passed/);
 
       const [program, ...args] = [...offline(), join(prefix, 'node_modules/.bin/tx'), 'demo'];
       const demo = spawn(program, args, {

@@ -25,7 +25,7 @@ describe('a check', () => {
     // A failure is repeated once, so it passes at its third run.
     const check = String.raw`echo >> runs; [ $(wc -l < runs) -gt 2 ] || { printf '\033[31mexpected 2,\033[0m got @three\n' >&2; exit 1; }`;
     const id = await world.addTask('--to', 'one', '--check', check, 'Mend the sum');
-    assert.equal(await world.tx('task', 'wait', id), `${id}: done, verified.`);
+    assert.equal(await world.tx('task', 'wait', id), `${id}: done, check passed.`);
     const [, path] = /attempt 1 of 3.* exited with 1\. Its output ends: «expected 2, got \(at\)three» All of it is in (\S+)/.exec(
       (await world.prompts('one'))[1],
     );
@@ -36,7 +36,7 @@ describe('a check', () => {
       await world.tx('task', 'show', id),
       /Text:\n {4}Mend the sum\n\nAttempt 1 [^]*\n {4}expected 2, got @three\n[^]*Attempt 2 [^]* passed/,
     );
-    assert.match(await world.tx('report'), /1 done and verified[^]*### Mend the sum[^]*2 attempts/);
+    assert.match(await world.tx('report'), /1 done with a passed check[^]*### Mend the sum[^]*2 attempts/);
     assert.deepEqual(
       (await world.history('one')).filter((state) => state.startsWith('distracted')),
       [],
@@ -60,14 +60,15 @@ describe('a check', () => {
     const slow = await world.addTask('--to', 'one', '--check', HANGS, '--check-timeout', '3s', '--attempts', '1', 'Slow');
     await world.refused(['task', 'wait', slow], 1, /was ended at its time limit of 3s/);
     const cancelled = await world.addTask('--to', 'one', '--check', HANGS, 'Cancelled');
-    const [, second] = await started(world, 2);
-    await until(() => isAlive(second), 'the child to run');
+    // The slow check has been repeated once.
+    const [, , third] = await started(world, 3);
+    await until(() => isAlive(third), 'the child to run');
     await world.agent('one', { state: 'completing' });
     await world.tx('task', 'cancel', cancelled);
-    await gone(second);
+    await gone(third);
     world.write('go', '');
     await world.tx('task', 'wait', await world.addTask('--to', 'one', '--check', HANGS, 'Quick'));
-    for (const child of await started(world, 3)) await gone(child);
+    for (const child of await started(world, 4)) await gone(child);
   });
 
   it('dies with a supervisor that is killed, and is run again by the next', async function () {

@@ -50,7 +50,7 @@ describe('a run that meets a fault', () => {
 
   it("shows its plan without starting, and never passes on the user's bypass flags", async function () {
     const { world } = this;
-    const night = await Night.open(world, { '*': ['cp ~/.local/state/tx/*/launch/run-*-$NAME.sh ~/$NAME.sh; tx done'] });
+    const night = await Night.open(world, { '*': [`cp ~/.local/state/tx/*/launch/run-*-$NAME.sh ~/$NAME.sh; ${WORK}`] });
     const clis = {
       claude: { args: ['--verbose', '--dangerously-skip-permissions'] },
       codex: { args: ['--yolo', '-s', 'danger-full-access'] },

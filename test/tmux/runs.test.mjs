@@ -50,12 +50,12 @@ describe('a run', () => {
     const started = await world.run(['run', '--check', CHECK, '--into', 'night', '--agents', '4', '--cli', 'claude,codex']);
     assert.match(started.stderr, /uncommitted changes, which the run will not have/);
     const watched = await world.run(['run', 'status', '--watch']);
-    assert.match(watched.stdout, /has finished: 6 done, 1 failed, 1 skipped\.\n█+▒+ 8 of 8/);
+    assert.match(watched.stdout, /has finished: 5 done, 1 held, 1 failed, 1 skipped\.\n█+▒+ 8 of 8/);
     assert.equal(watched.status, 1);
 
     const tasks = await night.tasks();
-    const done = { first: 'done', clash: 'done', left: 'done', right: 'done', later: 'done', idle: 'done' };
-    assert.deepEqual(statuses(tasks), { ...done, liar: 'check-failed', orphan: 'skipped' });
+    const done = { first: 'done', clash: 'done', left: 'done', right: 'done', later: 'done' };
+    assert.deepEqual(statuses(tasks), { ...done, idle: 'no-change', liar: 'check-failed', orphan: 'skipped' });
     assert.deepEqual([tasks.clash.attempts, tasks.right.attempts, tasks.liar.attempts], [3, 2, 3]);
     assert.deepEqual((await night.merged()).sort(), ['clash', 'first', 'later', 'left', 'right']);
     assert.deepEqual(await night.filesOn('night'), ['check.sh', 'later.txt', 'left.txt', 'other.txt', 'shared.txt']);
@@ -77,7 +77,7 @@ describe('a run', () => {
     const told = (await world.notices()).filter(({ kind }) => kind === 'message');
     assert.deepEqual(
       told.map(({ text }) => text),
-      ['The run into night has finished: 6 done, 1 failed, 1 skipped.'],
+      ['The run into night has finished: 5 done, 1 held, 1 failed, 1 skipped.'],
     );
     const ends = () => received.filter(({ type }) => type === 'run:finished');
     await until(() => ends().length, 'the webhook');
@@ -91,13 +91,13 @@ describe('a run', () => {
     );
     assert.deepEqual(
       ends().map(({ counts }) => counts.done),
-      [6],
+      [5],
     );
     const [{ id }] = JSON.parse(await world.tx('run', 'list', '--json'));
-    assert.match(await world.tx('run', 'list'), new RegExp(`${id} .* night +│ has finished │ 6 done`));
+    assert.match(await world.tx('run', 'list'), new RegExp(`${id} .* night +│ has finished │ 5 done`));
     assert.match(
       await world.tx('report', '--run', id),
-      /## Merged: 5 commits[^]*8 tasks: 1 failed, 6 done and verified, 1 skipped/,
+      /## Merged: 5 commits[^]*8 tasks: 1 failed, 1 held, 5 done and verified, 1 skipped/,
     );
     await world.refused(['report', '--run', 'nope'], 1, /No run has the id "nope"/);
     await until(async () => (await world.stage.tmux('list-sessions').catch(() => '')) === '', 'its sessions to end');
@@ -111,6 +111,7 @@ describe('a run', () => {
     await night.start('--agents', '1');
     assert.deepEqual((await night.run()).counts, {
       done: 1,
+      held: 0,
       running: 0,
       parked: 1,
       waiting: 1,

@@ -72,7 +72,7 @@ describe('the events of tasks', () => {
         events().map(({ type, taskId }) => [type, taskId]),
         wanted.map((type) => [type, id]),
       );
-      assert.deepEqual([events()[0].reason, events()[1].verified, events()[1].tokens.output], ['check-failed', true, 80]);
+      assert.deepEqual([events()[0].reason, events()[1].verified, events()[1].tokens.output], ['check-failed', false, 80]);
     }
     assert.doesNotMatch(JSON.stringify(posts), /secret plan/);
     let text = '';
@@ -81,7 +81,7 @@ describe('the events of tasks', () => {
     assert.deepEqual(text.match(/(?<=^event: )(task|mesh):.*/gm), wanted);
     const metrics = await (await call('/metrics')).text();
     for (const line of [
-      'tx_tasks_done_total{verified="true"} 1',
+      'tx_tasks_done_total{verified="false"} 1',
       'tx_tasks_failed_total{reason="check-failed"} 1',
       'tx_meshes_finished_total 1',
       'tx_task_tokens_total{direction="output"} 80',

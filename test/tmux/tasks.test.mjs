@@ -163,7 +163,7 @@ describe('tasks', () => {
     world.write('judge.json', [1]);
     await world.tx('spawn', 'm');
     const id = await world.addTask('--to', 'm', '--check', 'echo ran >> runs; [ $(wc -l < runs) -gt 2 ]', 'Add a cart');
-    assert.match(await world.tx('task', 'wait', id), /done, verified/);
+    assert.match(await world.tx('task', 'wait', id), /done, check passed/);
     assert.deepEqual(
       (await listed(world)).map(({ parent, attempts, check }) => [parent, attempts, check]),
       [

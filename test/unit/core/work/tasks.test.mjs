@@ -14,7 +14,7 @@ import { backgroundOf } from '../../../../src/core/work/background.ts';
 import { checkDueAt, judge } from '../../../../src/core/work/checks.ts';
 import { takeDueEvents } from '../../../../src/core/work/events.ts';
 import { cancelByPerson, dismissTask, planTask, retryTask } from '../../../../src/core/work/requests.ts';
-import { causeOf, isOpen, isVerified, needsPerson, statusOf } from '../../../../src/core/work/task.ts';
+import { causeOf, hasPassedCheck, isOpen, needsPerson, statusOf } from '../../../../src/core/work/task.ts';
 import { UserError } from '../../../../src/core/errors.ts';
 import { reportOn } from '../../../../src/core/views/task-report.ts';
 import { partWords, statusWords, taskRemedy } from '../../../../src/core/views/task-words.ts';
@@ -299,7 +299,7 @@ describe('a task', () => {
           }
           for (const task of records.tasks()) {
             const isHeld = records.agents().some((each) => each.task?.id === task.id);
-            if (statusOf(task) === 'done' && task.check) assert.ok(isVerified(task));
+            if (statusOf(task) === 'done' && task.check) assert.ok(hasPassedCheck(task));
             if (statusOf(task) === 'active' || !isOpen(task)) assert.equal(isHeld, statusOf(task) === 'active');
             assert.notEqual(causeOf(task), 'lost');
           }
@@ -352,7 +352,7 @@ describe('work that goes along the routes', () => {
     assert.match(taskRemedy(rows()[0]), new RegExp(`retry ${records.tasks().at(-1).id},`));
     act(retryTask, records.tasks().at(-1).id);
     report(REVIEWER);
-    assert.deepEqual(words(), [['done, verified', ...firstRound, firstRound[0], 'done, not checked']]);
+    assert.deepEqual(words(), [['done, check passed', ...firstRound, firstRound[0], 'done, not checked']]);
   });
 
   it('goes to a person after five rounds, whose retry gives five more', () => {
