@@ -85,7 +85,11 @@ describe('a run on both real CLIs', () => {
     const { model } = world.stage;
     const night = await Night.open(world);
     const review = (confidence) => [{ run: `tx done --confidence ${confidence} "It lacks a full stop"` }, { say: 'Reviewed.' }];
-    model.plan('Validate (round 1', [...writer(world, night, claude)('a', 'a.txt', 'meddled\n'), { run: 'echo meddled > a.txt' }, ...review(0.3)]);
+    model.plan('Validate (round 1', [
+      ...writer(world, night, claude)('a', 'a.txt', 'meddled\n'),
+      { run: 'echo meddled > a.txt' },
+      ...review(0.3),
+    ]);
     model.plan('Validate (round 2', review(1));
     model.plan('lacks a full stop', [{ run: 'echo . >> a.txt' }, ...report]);
     model.plan('Do a', [{ run: 'echo a > a.txt' }, ...report]);

@@ -36,7 +36,7 @@ describe('the machine of a run', () => {
   it('is said to be free to sleep if the trial fails', async function () {
     const { world } = this;
     inhibitWith(world, 'echo "Failed to inhibit: Access denied" >&2; exit 1');
-    const night = await Night.open(world, { a: ['tx done'] });
+    const night = await Night.open(world, {});
     await night.add('a');
     const warning = /cannot keep this machine awake: \S+ says "Failed to inhibit: Access denied"/;
     assert.match(await world.tx('run', '--check', CHECK, '--dry-run'), warning);

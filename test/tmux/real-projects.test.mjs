@@ -134,7 +134,7 @@ describe('a run on a real project', () => {
     assert.equal(config(), before);
     night.release('outer');
     await night.run();
-    assert.deepEqual([await outcomes(night), config()], [{ inner: 'stuck', outer: 'done' }, before]);
+    assert.deepEqual([await outcomes(night), config()], [{ inner: 'work-outside', outer: 'done' }, before]);
 
     const [, folder] = /its submodule lib has edits or commits .* kept in (\S+)\./.exec((await night.tasks()).inner.detail);
     assert.match(await world.tx('clean'), /Kept tx\/run-\w+-inner: its submodule lib has/);

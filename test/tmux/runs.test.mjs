@@ -70,7 +70,7 @@ describe('a run', () => {
     assert.match(night.heard('right')[1], /together with other tasks' work.*left and right clash/);
 
     assert.deepEqual(await checkout(), before);
-    assert.deepEqual(await night.branches(), ['main', 'night', tasks.liar.run.branch]);
+    assert.deepEqual(await night.branches(), ['main', 'night', tasks.idle.run.branch, tasks.liar.run.branch]);
     assert.equal(await world.git('show', `${tasks.liar.run.branch}:liar.txt`), 'bad\n');
     assert.deepEqual(readdirSync(join(world.workspace.private, 'worktrees')), []);
 
@@ -83,8 +83,11 @@ describe('a run', () => {
     await until(() => ends().length, 'the webhook');
     const report = await world.tx('report');
     assert.match(report, new RegExp(`## Merged: 5 commits\n[^#]*- \`git show ${tasks.first.run.merged.slice(0, 12)}\` First`));
-    assert.match(report, /## Not merged\n\n- `git diff \w+ \w+` Liar \(`liar`\): failed\. .* Its work is on tx\/run-\w+-liar\./);
-    assert.match(report, /## Worth a look\n\n- Idle \(`idle`\): It changed nothing/);
+    assert.match(
+      report,
+      /## Not merged\n[^#]*- `git diff \w+ \w+` Liar \(`liar`\): failed\. .* Its work is on tx\/run-\w+-liar\./,
+    );
+    assert.match(report, /## Not merged\n[^#]*Idle \(`idle`\): held\./);
     assert.deepEqual(
       (await world.notices()).filter(({ run }) => run),
       [],

@@ -10,8 +10,12 @@ import { LoopProject, SILENT, WORK } from '../../support/work-loop.mjs';
 const MINUTE_MS = 60_000;
 const LIE = 'echo bad > "$NAME.txt"';
 
-const gatesOf = (task) =>
-  task.history.map(({ verdicts }) => verdicts.map(({ gate, outcome }) => `${gate} ${outcome}`).join(', '));
+/** The gates of evidence are tested with held tasks, and are left out here where they pass. */
+const EVIDENCE_GATES = ['any-work', 'only-work', 'earlier-tests', 'check-strength'];
+const verdictsIn = ({ verdicts }) =>
+  verdicts.filter(({ gate, outcome }) => outcome !== 'passed' || !EVIDENCE_GATES.includes(gate));
+const verdictWords = ({ gate, outcome }) => `${gate} ${outcome}`;
+const gatesOf = (task) => task.history.map((attempt) => verdictsIn(attempt).map(verdictWords).join(', '));
 
 describe('the loop, on real git', () => {
   LoopProject.each();
@@ -23,7 +27,7 @@ describe('the loop, on real git', () => {
     await project.runToEnd({ check: 'basename "$PWD"; sh check.sh' });
     const task = project.task('a');
     assert.deepEqual(gatesOf(task), ['check failed', 'check passed, merged-check passed']);
-    const [failed, own, merged] = task.history.flatMap(({ verdicts }) => verdicts);
+    const [failed, own, merged] = task.history.flatMap(verdictsIn);
     assert.deepEqual(
       [failed, own].map(({ commit }) => project.show(commit, 'a.txt')),
       ['bad', 'a'],
@@ -124,17 +128,11 @@ describe('the loop, on real git', () => {
     assert.deepEqual([project.merged(), project.task('poor').reason], [['good'], 'review']);
   });
 
-  it('points out deleted tests and a changed check, and holds a task to its own check too', async function () {
+  it('has a task pass its own check too', async function () {
     const { project } = this;
-    project.commit({ 'test/sum.test.js': 'assert(1)\n' });
-    project.turns = { cheat: ['echo true > check.sh; rm test/sum.test.js'], own: [WORK, 'touch wanted'] };
-    project.add('cheat');
+    project.turns = { own: [WORK, 'touch wanted'] };
     project.add('own', { check: { command: 'test -f wanted' } });
     await project.runToEnd();
-    assert.deepEqual(project.task('cheat').remarks, [
-      "It changed the check's own files: check.sh.",
-      'It deleted tests: test/sum.test.js.',
-    ]);
     assert.equal(project.task('own').attempts, 2);
   });
 
@@ -174,7 +172,7 @@ describe('the loop, on real git', () => {
     project.act(retryTask, 'liar');
     const unstarted = await project.runToEnd({ check: 'false' });
     const report = await makeReport(project.client);
-    assert.match(reportMarkdown(report), /did not start[^]*1 done, 1 failed[^]*Worth a look\n\n.*check's own files: check\.sh/);
+    assert.match(reportMarkdown(report), /did not start[^]*1 held, 1 failed[^]*it changes check\.sh/);
     assert.deepEqual(
       reportLines(report).flatMap(({ task }) => task ?? []),
       ['cheat', 'liar'],
@@ -190,7 +188,7 @@ describe('the loop, on real git', () => {
       ],
     );
     const statusesIn = async (id) => (await makeRunReport(project.client, id)).tasks.map((task) => `${task.id} ${task.status}`);
-    assert.deepEqual([await statusesIn(first), await statusesIn(last)], [['cheat done', 'liar failed'], ['liar done']]);
+    assert.deepEqual([await statusesIn(first), await statusesIn(last)], [['cheat held', 'liar failed'], ['liar done']]);
     await assert.rejects(makeRunReport(project.client, '../x'), /No run has the id.*tx run list/);
   });
 });

@@ -52,7 +52,7 @@ describe('a run whose supervisor is killed', function () {
     const { project } = this;
     const { onLog, killedIn } = killInEveryJob(project);
     await runBacklog(project, onLog);
-    assert.equal([...killedIn].sort().join(' '), 'capture check close land locate merge prepare save tidy verify');
+    assert.equal([...killedIn].sort().join(' '), 'capture check close examine land locate merge prepare save tidy verify');
   });
 
   it('goes on if that happens while it restores a lost agent, and while it starts a reviewer', async function () {

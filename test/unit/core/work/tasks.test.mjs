@@ -79,7 +79,7 @@ const report = (from, status = 'complete') => send(from, { type: 'task-complete'
 
 function check(id, outcome, tail = 'boom') {
   const result = { ...CHECK, outcome, summary: outcome, tail, file: 'checks/1.txt', durationMs: 1 };
-  judge(context, records.task(id), { gate: 'check', outcome, result });
+  judge(context, records.task(id), [{ gate: 'check', outcome, result }]);
   settle();
 }
 
@@ -166,7 +166,10 @@ describe('a task with a check', () => {
         report(BUILDER);
         check('a', 'failed', `${parts.join('')}\nthe last line`);
         const text = typed.at(-1);
-        assert.match(text, /^\[tx tx\d+\] The check of task a .*the last line» All of it is in .* done --task a` again\. $/u);
+        assert.match(
+          text,
+          /^\[tx tx\d+\] The check of task a .*the last line» All of it is in .* done --task a` again\. .* say why\. $/u,
+        );
         assert.ok(text.length <= 800 && !/[@\p{Cc}]|\[tx b\]/u.test(text), `${text.length}: ${text}`);
       }),
       { seed: 1, numRuns: 200 },
