@@ -37,8 +37,8 @@ function audit(world, sent) {
   };
 }
 
-/** A task's check takes long enough to be cut off, and fails the first time that it gets as far as deciding. */
-const CHECK = 'sleep 0.3; if [ -f seen-$TX_TASK ]; then touch passed-$TX_TASK; else touch seen-$TX_TASK; exit 1; fi';
+/** A task's check takes long enough to be cut off. It fails the first two times that it decides, as a failure is repeated once. */
+const CHECK = 'sleep 0.3; echo >> seen-$TX_TASK; [ $(wc -l < seen-$TX_TASK) -gt 2 ] && touch passed-$TX_TASK';
 
 /** Counts the tasks that did not end done, were reported on twice, or are done although their check has left no sign of passing. */
 function auditTasks(world, records, ids) {

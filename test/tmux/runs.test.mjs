@@ -70,7 +70,7 @@ describe('a run', () => {
     assert.match(night.heard('right')[1], /together with other tasks' work.*left and right clash/);
 
     assert.deepEqual(await checkout(), before);
-    assert.deepEqual(await night.branches(), ['main', 'night', tasks.idle.run.branch, tasks.liar.run.branch]);
+    assert.deepEqual(await night.branches(), ['main', 'night', tasks.liar.run.branch]);
     assert.equal(await world.git('show', `${tasks.liar.run.branch}:liar.txt`), 'bad\n');
     assert.deepEqual(readdirSync(join(world.workspace.private, 'worktrees')), []);
 
