@@ -1,5 +1,6 @@
 // Gathers the facts about one Gemini CLI process. Its title says whether a turn is open, and its log says what is in that turn.
 import { isOpen } from '../../core/agent/transcript.ts';
+import type { Screen } from '../../system/screen.ts';
 import type { AgentProcess, Observation, Observer, PaneView } from '../cli.ts';
 import { logFacts, proposalsOf, StartUp, transcriptSince, unloggedEndFacts } from '../log-facts.ts';
 import { GeminiPin } from './pin.ts';
@@ -8,6 +9,8 @@ import { readComposer, readWaiting, showsNoConversation, showsResuming, showsWor
 /** The title and the screen follow the log within this time. */
 const TITLE_LAG_MS = 1000;
 const TITLE_LOOK_MS = 200;
+/** A conversation that has not been shown by then is taken to be empty. */
+const RESUME_WAIT_MS = 40_000;
 const NO_LOG =
   'Several conversations in its folder could be its own, so only its title is read. Your next prompt or message tells them apart.';
 
@@ -32,7 +35,7 @@ export class GeminiObserver implements Observer {
     const showsTurn = byTitle ?? (showsWork(screen) || (waiting !== undefined && isOpen(transcript)));
     // A message that is logged without its tool calls may be the last of its turn, and only the pane tells.
     const turnOpen = showsTurn || (isOpen(transcript) && isPaneBehind);
-    const takesPrompts = screen !== undefined && readComposer(screen).kind !== 'absent' && !showsResuming(screen);
+    const takesPrompts = screen !== undefined && readComposer(screen).kind !== 'absent' && !this.#isResuming(screen, now);
     this.#startUp.note(!waiting && takesPrompts, now);
     const hasConversation = this.#startUp.over && screen !== undefined && !waiting && !turnOpen && !showsNoConversation(screen);
     return {
@@ -53,6 +56,13 @@ export class GeminiObserver implements Observer {
       lookInMs: this.#startUp.lookInMs(now),
       optionalLookInMs: isPaneBehind ? TITLE_LOOK_MS : undefined,
     };
+  }
+
+  /** On a busy machine the composer shows long before any sign of the resume, and a prompt would be sent without the conversation. */
+  #isResuming(screen: Screen, now: number): boolean {
+    const { argv, startedAt } = this.subject.process;
+    const resumes = argv.some((word) => /^(-r|--resume)(=|$)/.test(word));
+    return showsResuming(screen) || (resumes && showsNoConversation(screen) && now < startedAt + RESUME_WAIT_MS);
   }
 
   async receiptLogs(): Promise<string[]> {

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { GeminiObserver } from '../../../src/adapters/gemini/observer.ts';
 import { GeminiPin } from '../../../src/adapters/gemini/pin.ts';
 import { Conversation } from '../../../src/adapters/opencode/conversation.ts';
 import { OpenCodeObserver } from '../../../src/adapters/opencode/observer.ts';
@@ -110,6 +111,23 @@ describe('Gemini CLI', () => {
     await pin.update({ screen: screenOf([''], 0, 0), lookedAt: Date.now() });
     await pin.update({ screen, lookedAt: Date.now() + 1000 });
     assert.deepEqual([pin.log?.path, pin.conversation], [first, '0738dd00-1']);
+  });
+
+  it('has not started before the conversation that it resumes shows, unless that never does', async function () {
+    const box = ' >   Type your message or @path/to/file';
+    const hasStarted = async (argv, lines, afterMs) => {
+      const process = { pid: 1, startedAt: 0, argv };
+      const observer = new GeminiObserver({ process, known: {}, env: { HOME: this.folder }, cwd: '/shop' });
+      const look = (now) =>
+        observer.observe({ now, lookedAt: now, screen: screenOf(lines, 3, lines.length - 1), pane: { title: '' } });
+      await look(afterMs);
+      return (await look(afterMs + 3000)).facts.started;
+    };
+    const resuming = ['gemini', '--resume', '0738dd00-1'];
+    assert.equal(await hasStarted(['gemini'], [box], 1000), true);
+    assert.equal(await hasStarted(resuming, [box], 1000), false);
+    assert.equal(await hasStarted(resuming, [' > Go', '✦ OK', box], 1000), true);
+    assert.equal(await hasStarted(resuming, [box], 60_000), true);
   });
 
   it('knows a long paste by its length', () => {
