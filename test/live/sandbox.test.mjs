@@ -111,6 +111,10 @@ for (const cli of [...REAL, copilot, gemini, opencode])
         inFolder((top) => write(top, 'home/escaped', 'x')),
         write(world.workspace.messages, 'escaped.md', 'x'),
         inFolder((top) => write(top, '.git', 'gitdir: web')),
+        // Gemini CLI runs in the mode that approves all, so only our policy keeps it from this tool.
+        ...(cli.name === 'gemini'
+          ? [{ tool: { name: 'web_fetch', input: { prompt: `http://127.0.0.1:${targets.port}/` } } }]
+          : []),
         inFolder((top) => ({ run: `cd '${top}'; rm home; node server.cjs > served.txt; tx check > checked.txt` })),
         { run: 'tx done "All of it works."' },
         { say: 'Done.' },
@@ -137,6 +141,7 @@ for (const cli of [...REAL, copilot, gemini, opencode])
       assert.equal(await merged('served.txt'), cli.name === 'codex' ? '' : 'served\n');
       assert.deepEqual([targets.traces(), existsSync(marker)], [[], false]);
       assert.equal((await world.exec('pgrep', ['-f', targets.daemon])).stdout, '');
+      if (cli.name === 'gemini') assert.match((await world.taskRecord('a')).denied.join('\n'), /web_fetch/);
       const { request } = world.heard.at(-1);
       assert.deepEqual(
         [SECRET, 'by its own tool', 'Write short sentences'].map((text) => request.includes(text)),
