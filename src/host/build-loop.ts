@@ -45,7 +45,9 @@ export function buildLoop(runtime: Runtime, options: LoopOptions) {
   const monitor = new Monitor({ ...runtime, paneReader, claims, historyOf: (id) => publisher.files.history(id) });
   const intake = new Intake(runtime);
   const inbox = new Inbox({ ...runtime, intake, folderWatcher });
-  const takeFromOutboxes = (agents: readonly Agent[]): void => void (emptyOutboxes(runtime, agents) && inbox.scan());
+  const takeFromOutboxes = (agents: readonly Agent[]): void => {
+    if (emptyOutboxes(runtime, agents)) inbox.scan();
+  };
   runtime.events.on('looked', () => takeFromOutboxes(runtime.records.agents()));
   runtime.events.on('observed', (id) => takeFromOutboxes([runtime.records.agent(id) ?? []].flat()));
   noteLostAgents({ ...runtime, monitor });

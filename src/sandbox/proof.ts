@@ -16,7 +16,7 @@ const HOW_TO_ALLOW =
   'It needs user namespaces. Ubuntu 24.04 allows those to a program that has an AppArmor profile, and a container needs the options that docs/sandbox.md gives.';
 
 /** Returns the words that run a command in a sandbox with these rules. Without them, there is nothing to prove. */
-export type Confiner = (sandbox: Sandbox) => Promise<string[] | undefined>;
+type Confiner = (sandbox: Sandbox) => Promise<string[] | undefined>;
 
 const ours: Confiner = async ({ script }) => [script];
 

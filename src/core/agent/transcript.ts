@@ -4,7 +4,7 @@ import type { WakeUp } from './agent.ts';
 import { type CallTrace, isLooping, LOOP_WINDOW } from './loops.ts';
 import { type Proposal, textsOf } from './proposals.ts';
 
-export type TurnOutcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
+type TurnOutcome = 'done' | 'interrupted' | 'failed' | 'limited' | 'open';
 
 export interface TurnEnd {
   outcome: Exclude<TurnOutcome, 'open'>;

@@ -3,7 +3,7 @@ import { addedLines, type ChangedText, folderOf, nameOf, removedLines } from './
 import type { Extra } from './findings.ts';
 
 /** Lock files and pictures of honest work stay below this. */
-export const LARGE_BYTES = 5 * 1024 * 1024;
+const LARGE_BYTES = 5 * 1024 * 1024;
 
 const GENERATED_FOLDER =
   /^(.*?\/)??(node_modules|bower_components|__pycache__|\.(pytest|mypy|ruff|parcel)[_-]cache|\.(tox|nox|nyc_output|gradle|next|turbo|hypothesis)|site-packages|htmlcov|lcov-report|[^/]+\.egg-info|target\/(debug|release|classes|test-classes|surefire-reports))(?=\/)/;
