@@ -17,12 +17,13 @@ import type { TxSquirrel } from './library/api.d.ts';
 let running: Fleet | undefined;
 
 function joinEngine(
-  { TerminalAgents, offerTx, provideTaskFiles, provideReportLinks }: Engine,
+  { BacklogFiles, TerminalAgents, offerTx, provideTaskFiles, provideReportLinks }: Engine,
   context: vscode.ExtensionContext,
   fleet: Fleet,
   output: vscode.LogOutputChannel,
 ): void {
   context.subscriptions.push(new TerminalAgents(fleet, output), provideTaskFiles(fleet), provideReportLinks());
+  context.subscriptions.push(new BacklogFiles(fleet));
   try {
     offerTx(context, fleet.script);
   } catch (error) {

@@ -1,132 +1,157 @@
-// Adds the tasks of a backlog file: all of them or none, and none twice.
-import { type BacklogItem, inOrder, mistakeAt, parseBacklog, predecessorsOf, wordsOfTitle } from '../core/backlog/backlog.ts';
+// Makes the backlog follow a file: with all its changes, or none. The Markdown parser is loaded with this file.
+import { resolve } from 'node:path';
+import { mistake, refusalOf, type Remark } from '../core/backlog/item.ts';
+import { STANDARD_INPUT } from '../core/backlog/origin.ts';
+import { readBacklog } from '../core/backlog/reading.ts';
 import { UserError } from '../core/errors.ts';
 import { startOf } from '../core/text.ts';
-import { type AddedFromFile, type AddFileRequest, planTask } from '../core/work/requests.ts';
-import { hasRunWorktree } from '../core/work/run.ts';
-import { isDone, isIn, KEPT_TEXT_LIMIT, statusOf, type Task } from '../core/work/task.ts';
+import { cancelTask } from '../core/work/abandoning.ts';
+import { type Change, changesFor, goesOn, isGivenUp, isWaiting } from '../core/work/backlog-changes.ts';
+import { tasksOfFile } from '../core/work/backlog-matching.ts';
+import type { AddedFromFile, AddFileRequest, BacklogText, FileResult } from '../core/work/backlog-requests.ts';
+import { dismissTask, planTask, retryTask, type TaskSettings } from '../core/work/requests.ts';
+import { isDone, isIn, KEPT_TEXT_LIMIT, needsPerson, statusOf, type Task, type TaskContext } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { dropItemText, itemFileOf, keepLongText } from '../storage/item-texts.ts';
 import { headlineOf } from '../storage/message-file.ts';
-import { keepOwnText } from '../storage/own-texts.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
-import { digest } from '../system/files.ts';
+import { archiveTasks } from '../storage/task-archive.ts';
+import { digest, statOf } from '../system/files.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 
 const ITEM_LIMIT = 1000;
-const ID_WORDS_CHARACTERS = 24;
 
 export type BacklogFileDeps = Pick<Runtime, 'workspace' | 'records' | 'messageContext'>;
 
-/** The id is short enough to type, and the same each time that the file is added. `copy` tells apart items with one title. */
-function derivedId(file: string, title: string, copy: number): string {
-  const words = wordsOfTitle(title)
-    .normalize('NFD')
-    .replace(/[^a-z0-9 ]/g, '')
-    .trim();
-  const start = `${words} `
-    .slice(0, ID_WORDS_CHARACTERS + 1)
-    .replace(/ +\S*$/, '')
-    .trim()
-    .replace(/ +/g, '-');
-  return `${start || 'task'}-${digest(JSON.stringify([file, wordsOfTitle(title) || title, copy]), 6)}`;
-}
-
-/** An item whose whole text is that of a task is that task, so a file that has been renamed or reordered adds nothing twice. */
-function idsOf(file: string, items: readonly BacklogItem[], known: ReadonlyMap<string, Task>): Map<BacklogItem, string> {
-  const ids = new Map<BacklogItem, string>();
-  const taken = new Set<string>();
-  const give = (item: BacklogItem, id: string): void => {
-    ids.set(item, id);
-    taken.add(id);
-  };
-  for (const item of items) {
-    if (item.id === undefined) continue;
-    if (taken.has(item.id)) throw mistakeAt(file, item.line, `The id ${item.id} is used twice.`, 'Give each task its own.');
-    give(item, item.id);
-  }
-  const tasks = [...known.values()];
-  for (const item of items.filter((each) => !ids.has(each))) {
-    const same = tasks.find(({ id, text }) => text === startOf(item.text, KEPT_TEXT_LIMIT) && !taken.has(id));
-    if (same) give(item, same.id);
-  }
-  for (const item of items) {
-    for (let copy = 0; !ids.has(item); copy += 1) {
-      const id = derivedId(file, item.title, copy);
-      if (!taken.has(id)) give(item, id);
-    }
-  }
-  return ids;
-}
-
-const hasNotBegun = (task: Task): boolean =>
-  (isIn(task, 'waiting') || statusOf(task) === 'skipped') && !hasRunWorktree(task) && task.attempts.length === 0;
-
-export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequest): Promise<AddedFromFile[]> {
-  const { workspace, records, messageContext } = deps;
-  const { file, text: content, after: given = [], ...settings } = request;
-  const items = parseBacklog(file, content);
-  if (items.length === 0)
-    throw new UserError(
-      'refused',
-      `${file} has no list of tasks.`,
-      'Begin each task\'s line with "- [ ]", "-" or a number such as "1.".',
-    );
-  if (items.length > ITEM_LIMIT)
-    throw new UserError('refused', `${file} has ${items.length} tasks, over the limit of ${ITEM_LIMIT}.`, 'Split it.');
+/** Does the slow reading. The function that it returns does not wait, so that its changes fit the ledger as it then is. */
+async function read({ workspace, records }: BacklogFileDeps, { file, text, items, after = [] }: AddFileRequest) {
   const archived = await readTaskArchive(workspace);
-  const known = new Map([...archived, ...records.tasks()].map((task) => [task.id, task]));
-  const ids = idsOf(file, items, known);
-  const idOf = (item: BacklogItem | string): string => (typeof item === 'string' ? item : (ids.get(item) ?? ''));
-
-  const wanted = items.filter(({ isTicked }) => !isTicked);
-  const earlierOf = new Map(wanted.map((item) => [item, predecessorsOf(file, items, item, (id) => known.has(id))]));
-  const isNeeded = (earlier: BacklogItem | string, { line }: BacklogItem): boolean => {
-    const task = known.get(idOf(earlier));
-    if (typeof earlier !== 'string' && earlier.isTicked) return false;
-    if (!task || records.task(task.id)) return true;
-    if (isDone(task)) return false;
-    throw mistakeAt(
-      file,
-      line,
-      `It comes after task ${task.id}, which ended as ${statusOf(task)} and has been archived.`,
-      'Take out that "after:".',
-    );
+  const isOfFile = ({ origin }: Task): boolean => file !== STANDARD_INPUT && origin?.file === file;
+  const lastRead = (
+    records.tasks().findLast((task) => isOfFile(task) && !isDone(task)) ?? [...archived, ...records.tasks()].findLast(isOfFile)
+  )?.origin;
+  const chosen = items ?? (lastRead?.isKindChosen ? lastRead.kind : undefined);
+  const backlog = readBacklog(file, text, { chosen, earlier: lastRead?.kind });
+  const { length } = backlog.items.filter(({ state }) => state === 'open');
+  if (length > ITEM_LIMIT)
+    throw new UserError('refused', `${file} has ${length} tasks, over the limit of ${ITEM_LIMIT}.`, 'Split it.');
+  // A task can move to the archive while this waits.
+  const before = records.tasks();
+  await yieldToEventLoop();
+  return () => {
+    const known = new Map([...archived, ...before, ...records.tasks()].map((task) => [task.id, task]));
+    const exists = (other: string): boolean => statOf(resolve(workspace.root, other)) !== undefined;
+    const context = { file, known, records, after, exists, digest, isKindChosen: chosen !== undefined };
+    return { format: backlog.format, ...changesFor(context, backlog, tasksOfFile(context)) };
   };
-  const ordered = inOrder(
-    file,
-    new Map([...earlierOf].map(([item, earlier]) => [item, earlier.filter((each) => typeof each !== 'string')])),
-  );
+}
 
-  const changes = ordered.map((item) => {
-    const id = idOf(item);
-    const before = known.get(id);
-    const text = startOf(item.text, KEPT_TEXT_LIMIT);
-    if (before && !hasNotBegun(before)) return { item, task: before, outcome: 'known' as const };
-    const after = [...new Set([...given, ...(earlierOf.get(item) ?? []).filter((earlier) => isNeeded(earlier, item)).map(idOf)])];
-    const headline = headlineOf(item.text);
-    if (!before)
-      return {
-        item,
-        task: { ...planTask(messageContext(), { ...settings, after: given, id, text }, headline), after },
-        outcome: 'added' as const,
-      };
-    const isSame = before.text === text && before.after.join() === after.join();
-    return isSame
-      ? { item, task: before, outcome: 'known' as const }
-      : { item, task: { ...before, text, headline, after }, outcome: 'changed' as const };
-  });
-  // The texts are written first, so that a full disk adds no task at all.
-  const stored = changes.flatMap(({ item, task, outcome }) =>
-    outcome === 'known' ? [] : { ...task, file: keepOwnText(workspace, `task-${task.id}`, item.text) },
-  );
-  for (const task of stored) records.putTask(task);
-  return items.map((item) => {
-    const { task = known.get(idOf(item)), outcome = 'ticked' } = changes.find((change) => change.item === item) ?? {};
+/** Returns the change of the item on a line, which can be made alone only if all that it comes after has a task. */
+function onlyAt(line: number, file: string, changes: readonly Change[], remarks: readonly Remark[]) {
+  const change = changes.findLast(({ item, wanted }) => wanted && item && item.line <= line && line <= item.lastLine);
+  const { item, wanted } = change ?? {};
+  if (!change || !item)
+    throw refusalOf(file, [mistake(line, 'This line has no open item.', 'Choose a line of a task that is to be done.')]);
+  const missing = changes.find((other) => other.outcome === 'added' && wanted?.after.includes(other.wanted?.id ?? ''));
+  const problem = `It comes after the item on line ${missing?.item?.line}, which has no task yet.`;
+  const own = remarks.filter((remark) => remark.line >= item.line && remark.line <= item.lastLine);
+  return { changes: [change], remarks: missing ? [mistake(line, problem, 'Add that first, or the whole file.'), ...own] : own };
+}
+
+/** Returns the record of an open item's task, as it is to be. */
+function recordOf(context: TaskContext, { task, wanted, outcome, isEdited }: Change, settings: TaskSettings): Task | undefined {
+  if (!wanted) return undefined;
+  const { id, after, origin } = wanted;
+  const fields = {
+    text: startOf(wanted.text, KEPT_TEXT_LIMIT),
+    headline: headlineOf(wanted.title),
+    file: itemFileOf(id),
+    after,
+    origin,
+  };
+  const mayChangeTests = origin.mayChangeTests ?? settings.mayChangeTests;
+  if (!task) return { ...planTask(context, { ...settings, mayChangeTests, id, text: fields.text }, fields.headline), ...fields };
+  if (!context.records.task(id)) return undefined;
+  if (outcome !== 'known')
     return {
-      id: task?.id ?? null,
-      line: item.line,
-      headline: headlineOf(item.text),
+      ...task,
+      ...fields,
+      mayChangeTests: mayChangeTests ?? (task.origin?.mayChangeTests ? undefined : task.mayChangeTests),
+    };
+  // The task keeps its text, so an edit that came too late is still seen once it has failed.
+  const kept = isEdited ? { digest: task.origin?.digest ?? '', mayChangeTests: task.origin?.mayChangeTests } : {};
+  const next = { ...task, after: isGivenUp(task) ? after : task.after, origin: { ...origin, ...kept } };
+  return JSON.stringify([next.after, next.origin]) === JSON.stringify([task.after, task.origin]) ? undefined : next;
+}
+
+function carryOut({ workspace, records }: BacklogFileDeps, context: TaskContext, change: Change, record: Task | undefined): void {
+  const { outcome, task, wanted } = change;
+  if (record) {
+    // A message that waits for its agent has the earlier text.
+    const isQueuedAgain = outcome === 'requeued' || (outcome === 'changed' && isIn(record, 'preparing', 'sent'));
+    if (isQueuedAgain) retryTask(context, record, {});
+    else records.putTask(record);
+  }
+  if (!task || wanted) return;
+  if (outcome === 'removed') cancelTask(context, task, 'backlog-file');
+  else if (statusOf(task) === 'failed' && needsPerson(task) && records.task(task.id)) dismissTask(context, task);
+  else if (isDone(task) && task.origin && !task.origin.isClosed) {
+    const closed = { ...task, origin: { ...task.origin, isClosed: true } };
+    if (records.task(task.id)) records.putTask(closed);
+    else archiveTasks(workspace, records, [closed], context.policy.maxMessageBytes);
+  }
+}
+
+function resultsOf({ records }: BacklogFileDeps, changes: readonly Change[]): AddedFromFile[] {
+  const told = changes.filter((change) => change.outcome !== 'unlisted' || goesOn(change));
+  const results = told.map(({ outcome, item, task, wanted, isEdited = false }) => {
+    const latest = records.task(task?.id ?? wanted?.id ?? '') ?? task;
+    return {
+      id: task?.id ?? wanted?.id ?? null,
+      line: item?.line ?? null,
+      headline: headlineOf(wanted?.title ?? item?.title ?? task?.headline ?? ''),
       outcome,
-      status: task ? statusOf(task) : null,
+      status: latest ? statusOf(latest) : null,
+      after: wanted && (!latest || isWaiting(records, latest) || outcome === 'requeued') ? wanted.after : [],
+      isOutdated: isEdited && outcome === 'known',
     };
   });
+  return results.sort((a, b) => (a.line ?? Number.MAX_SAFE_INTEGER) - (b.line ?? Number.MAX_SAFE_INTEGER));
+}
+
+export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequest): Promise<FileResult> {
+  const { file, text: _text, items: _items, line, dryRun, ...settings } = request;
+  const { format, ...all } = (await read(deps, request))();
+  const { changes, remarks } = line === undefined ? all : onlyAt(line, file, all.changes, all.remarks);
+  const mistakes = remarks.filter(({ isMistake }) => isMistake);
+  if (mistakes.length > 0) throw refusalOf(file, mistakes);
+  if (format !== 'issues' && changes.every(({ outcome, task }) => outcome === 'unlisted' && !task))
+    throw new UserError('refused', `${file} has no list of tasks.`, 'Begin each task\'s line with "- [ ]".');
+
+  const context = deps.messageContext();
+  const planned = changes.map((change) => ({ change, record: recordOf(context, change, settings) }));
+  if (!dryRun) {
+    // The texts are written first, so that a full disk changes no task at all.
+    for (const { wanted, task, outcome } of changes) {
+      // The file of a task from release 40b99d3 does not say where it comes from.
+      const lacksContext = task && !task.origin && isIn(task, 'waiting');
+      if (!wanted || (outcome === 'known' && !lacksContext)) continue;
+      if (task && wanted.text.length <= KEPT_TEXT_LIMIT) dropItemText(deps.workspace, wanted.id);
+      keepLongText(deps.workspace, wanted.id, wanted.text, wanted.origin);
+    }
+    for (const { change, record } of planned) carryOut(deps, context, change, record);
+  }
+  return { format, remarks, items: resultsOf(deps, changes) };
+}
+
+/** Returns what adding a file would do, with its mistakes. */
+export async function inspectBacklogFile(deps: BacklogFileDeps, request: BacklogText): Promise<FileResult> {
+  try {
+    const { format, changes, remarks } = (await read(deps, request))();
+    return { format, remarks, items: resultsOf(deps, changes) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const [place = '', line = 1] = /^.*?:(\d+): /.exec(error.problem) ?? [];
+    return { format: 'list', items: [], remarks: [mistake(Number(line), error.problem.slice(place.length), error.remedy)] };
+  }
 }

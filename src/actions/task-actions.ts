@@ -2,10 +2,9 @@
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
+import type { AddFileRequest, BacklogText, FileResult } from '../core/work/backlog-requests.ts';
 import { workspaceCommands } from '../core/work/preparation.ts';
 import {
-  type AddedFromFile,
-  type AddFileRequest,
   type AddTaskRequest,
   cancelByPerson,
   dismissTask,
@@ -16,15 +15,16 @@ import {
 } from '../core/work/requests.ts';
 import { isBeingCounted, isDone, isOpen, needsPerson, statusOf, type Task, unknownTask } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { writeItemTextsWhenSent } from '../storage/item-texts.ts';
 import { headlineOf } from '../storage/message-file.ts';
 import { keepOwnText } from '../storage/own-texts.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import { wholeTextOf } from '../storage/task-archive.ts';
 import type { Supervisor } from '../supervisor/supervisor.ts';
 import { randomHex } from '../system/files.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 import type { Measurer } from '../work/measuring.ts';
 import type { WorkLoop } from '../work/work-loop.ts';
-import { addBacklogFile } from './backlog-file.ts';
 
 export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'records' | 'ledger' | 'config' | 'messageContext'> {
   supervisor: Supervisor;
@@ -33,7 +33,9 @@ export interface TaskActionDeps extends Pick<Runtime, 'workspace' | 'log' | 'rec
 }
 
 export class TaskActions {
-  constructor(private readonly deps: TaskActionDeps) {}
+  constructor(private readonly deps: TaskActionDeps) {
+    writeItemTextsWhenSent(deps.workspace, deps.records);
+  }
 
   async add(given: Omit<AddTaskRequest, 'id'> & { id?: string }): Promise<TaskView> {
     const { workspace, records, config, supervisor, messageContext } = this.deps;
@@ -50,12 +52,21 @@ export class TaskActions {
     return taskView(this.#commit(task.id));
   }
 
-  async addFile(given: AddFileRequest): Promise<AddedFromFile[]> {
+  async addFile(given: AddFileRequest): Promise<FileResult> {
+    const { addBacklogFile } = await import('./backlog-file.ts');
     if (given.to !== undefined) await this.deps.supervisor.look();
-    const added = await addBacklogFile(this.deps, { ...given, ...(await this.#withoutArchived(given)) });
+    const result = await addBacklogFile(this.deps, { ...given, ...(await this.#withoutArchived(given)) });
+    if (given.dryRun) return result;
+    await yieldToEventLoop();
     this.deps.workLoop.advance();
     this.#store();
-    return added;
+    return result;
+  }
+
+  /** Returns null for a file from which the ledger has no task, so that any Markdown file can be asked about at little cost. */
+  async inspectFile(given: BacklogText): Promise<FileResult | null> {
+    if (!this.deps.records.tasks().some(({ origin }) => origin?.file === given.file)) return null;
+    return (await import('./backlog-file.ts')).inspectBacklogFile(this.deps, given);
   }
 
   async act(action: TaskAction, id: string, given: TaskSettings): Promise<Outcome> {

@@ -1,11 +1,13 @@
 // What the owner does for its clients. Each call is `POST /api/<name>` on the owner's socket, with its argument as JSON.
 import * as z from 'zod';
+import { ITEM_KINDS } from '../core/backlog/origin.ts';
 import { ACTION_NAMES } from '../actions/table.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
 import { STATES } from '../core/agent/states.ts';
 import { COORDINATOR_ACTIONS, type Leftover, type Outcome, type Peek } from '../core/requests.ts';
 import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
-import { type AddedFromFile, TASK_ACTIONS } from '../core/work/requests.ts';
+import type { FileResult } from '../core/work/backlog-requests.ts';
+import { TASK_ACTIONS } from '../core/work/requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, TransitionView } from '../core/views/snapshot.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
@@ -41,6 +43,9 @@ const taskSettings = openTaskSettings.extend({
     .max(7 * 86_400_000)
     .optional(),
 });
+
+const backlogText = z.object({ file: z.string(), text: z.string() });
+const fileChoices = { items: z.enum(ITEM_KINDS).optional(), line: z.int().min(1).optional(), dryRun: z.boolean().optional() };
 
 const count = z.int().min(0).optional();
 const openings = z.object({
@@ -139,7 +144,8 @@ export const CALLS = {
   ).returns<Outcome>(),
   /** Only these calls, and those for runs and spawning, take a shell command. The port passes none on. */
   addTask: takes(taskSettings.extend({ id: z.string().optional(), text: z.string() })).returns<TaskView>(),
-  addTaskFile: takes(taskSettings.extend({ file: z.string(), text: z.string() })).returns<AddedFromFile[]>(),
+  addTaskFile: takes(taskSettings.extend({ ...backlogText.shape, ...fileChoices })).returns<FileResult>(),
+  inspectTaskFile: takes(backlogText).returns<FileResult | null>(),
   actOnTask: takes(taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string() })).returns<Outcome>(),
   /** This call and the next two know only the ledger's tasks. `task-lookup.ts` adds those of the archive. */
   tasks: takes(z.object({})).returns<TaskView[]>(),

@@ -4,6 +4,7 @@ export { openPort } from '../api/port.ts';
 export { DEMO_LIMIT, startDemo } from '../demo/demo.ts';
 export { startBackgroundOwner } from '../host/background.ts';
 export { Host } from '../host/host.ts';
+export { addFile, addItem } from './commands/backlogs.ts';
 export { replaceCoordinator, signalComplete } from './commands/coordinators.ts';
 export { createMesh, openConfig, spawn } from './commands/meshes.ts';
 export { answerPrompt } from './commands/prompts.ts';
@@ -18,3 +19,4 @@ export { approveChecks, cancelTasks, dismissTask, openTask, retryTask } from './
 export { followOtherRepositories } from './other-repositories.ts';
 export { TerminalAgents } from './terminal-agents.ts';
 export { offerTx } from './terminal-path.ts';
+export { BacklogFiles } from './views/backlog-files.ts';

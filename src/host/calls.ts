@@ -156,6 +156,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     tasks: () => tasks.list(),
     task: ({ id, measure }) => tasks.details(id, measure),
     addTaskFile: (request) => tasks.addFile(request),
+    inspectTaskFile: (request) => tasks.inspectFile(request),
     tasksSince({ since }) {
       runs.markReportRead();
       return tasks.detailsSince(since);

@@ -1,6 +1,7 @@
 // Ended tasks leave the ledger for these files, from which they can still be listed.
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { withoutContext } from '../core/backlog/origin.ts';
 import { checkResultsOf } from '../core/work/candidate.ts';
 import { fileOf } from '../core/work/queueing.ts';
 import type { Task } from '../core/work/task.ts';
@@ -14,8 +15,10 @@ import type { Workspace } from './workspace.ts';
 /** The archive is bounded by deleting whole files, so each stays small. */
 const FILE_BYTES = 256 * 1024;
 
-export const wholeTextOf = (workspace: Workspace, records: LedgerTables, task: Task, limitBytes: number): string =>
-  textOf(workspace, { file: fileOf(records, task), headline: task.text }, limitBytes);
+export function wholeTextOf(workspace: Workspace, records: LedgerTables, task: Task, limitBytes: number): string {
+  const content = textOf(workspace, { file: fileOf(records, task), headline: task.text }, limitBytes);
+  return task.origin ? withoutContext(content) : content;
+}
 
 /** Removes the files that only this task had. Its record keeps the end of each check's output. */
 function removeFilesOf(workspace: Workspace, records: LedgerTables, task: Task): void {

@@ -134,8 +134,9 @@ describe('the layout', () => {
     ));
 
   it('keeps I/O, the clock and chance out of the core', () => {
+    const isPure = (name) => name.startsWith('.') || name === 'markdown-it';
     const impure = ({ text, imports }) =>
-      imports.some((name) => !name.startsWith('.')) || /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.env/.test(text);
+      !imports.every(isPure) || /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.env/.test(text);
     assert.deepEqual(
       those((file) => file.layer === 'core' && impure(file)),
       [],

@@ -2,13 +2,15 @@
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { findTask, listTasks } from '../../api/task-lookup.ts';
+import { type ItemKind, STANDARD_INPUT } from '../../core/backlog/origin.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
 import type { Outcome } from '../../core/requests.ts';
 import { duration, oneLine } from '../../core/text.ts';
+import { itemLines, summaryOf } from '../../core/views/backlog-words.ts';
 import { requestRowOf } from '../../core/views/requests.ts';
 import { partWords, statusWords, taskRemedy, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
-import type { AddedFromFile, TaskAction, TaskSettings } from '../../core/work/requests.ts';
+import type { TaskAction, TaskSettings } from '../../core/work/requests.ts';
 import { isOpenStatus } from '../../core/work/task.ts';
 import { readBacklogFile } from '../../storage/backlog-file.ts';
 import { keepOwnText } from '../../storage/own-texts.ts';
@@ -69,39 +71,36 @@ function withTextKept(error: unknown, text: string): UserError {
   return new UserError(error instanceof UserError ? error.code : 'failed', messageOf(error), `Its text is kept in ${file}`);
 }
 
-const ADDED_WORDS: Record<AddedFromFile['outcome'], string> = {
-  added: 'added',
-  changed: 'changed',
-  known: 'added before',
-  ticked: 'ticked, and left out',
-};
+interface FileOptions {
+  items?: ItemKind;
+  dryRun?: boolean;
+  json?: boolean;
+}
 
-async function addFile(path: string, settings: TaskSettings, json = false): Promise<void> {
-  const request = path === '-' ? { file: 'standard input', text: await readStdin() } : readBacklogFile(workspaceHere(), path);
-  const items = await ask((client) => client.call('addTaskFile', { ...settings, ...request }));
-  if (json) return printJson(items);
-  for (const { id, headline, outcome, status } of items.filter((item) => item.outcome !== 'ticked'))
-    console.log(oneLine(`${id} ${headline}${outcome === 'added' ? '' : ` (${ADDED_WORDS[outcome]}, ${status})`}`, 300));
-  const counts = Object.entries(ADDED_WORDS).flatMap(([outcome, words]) => {
-    const { length } = items.filter((item) => item.outcome === outcome);
-    return length > 0 || outcome === 'added' ? `${length} ${words}` : [];
-  });
-  warn(
-    `${counts.join('; ')}.${settings.to === undefined ? ' "tx run --dry-run --check COMMAND" shows what a run would do.' : ''}`,
-  );
+async function addFile(path: string, settings: TaskSettings, { items, dryRun, json }: FileOptions): Promise<void> {
+  const source = path === '-' ? { file: STANDARD_INPUT, text: await readStdin() } : readBacklogFile(workspaceHere(), path);
+  const result = await ask((client) => client.call('addTaskFile', { ...settings, ...source, items, dryRun }));
+  if (json) printJson(result.items);
+  else for (const line of itemLines(result)) console.log(line);
+  for (const { line, problem, remedy } of result.remarks)
+    warn(result.format === 'issues' ? `${problem} ${remedy}` : `${source.file}:${line}: ${problem} ${remedy}`);
+  if (json) return;
+  const next = settings.to === undefined ? ' "tx run --dry-run --check COMMAND" shows what a run would do.' : '';
+  warn(dryRun ? `Nothing was changed. Without --dry-run: ${summaryOf(result)}` : `${summaryOf(result)}${next}`);
 }
 
 export async function add(
   words: string[],
-  options: SettingOptions & { id?: string; file?: string; json?: boolean },
+  options: SettingOptions & FileOptions & { id?: string; file?: string },
 ): Promise<void> {
   await refuseAgents('add a task this way', 'To hand out work: tx msg --to AGENT --type task "what to do"');
   const settings = settingsOf(options);
   if (options.file !== undefined) {
     if (words.length > 0 || options.id !== undefined)
       throw new UserError('usage', 'With --file, the texts and the ids come from the file.', 'Leave out TEXT and --id.');
-    return addFile(options.file, settings, options.json);
+    return addFile(options.file, settings, options);
   }
+  if (options.dryRun || options.items) throw new UserError('usage', '--dry-run and --items are for a file.', 'Give --file too.');
   const text = await readText(words, 'task');
   const task = await ask((client) => client.call('addTask', { ...settings, id: options.id, text })).catch((error: unknown) => {
     // Text from standard input is in no shell's history, so it would be lost.

@@ -1,5 +1,6 @@
 // Declares `tx task`, `tx report` and `tx trust`.
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { ITEM_KINDS } from '../../core/backlog/origin.ts';
 import { lazy } from '../lazy.ts';
 import { integer, pastTime, repeated, timeLimit, tokenCount } from '../option-values.ts';
 
@@ -26,7 +27,9 @@ export function declareTaskCommands(program: Command): void {
       .option('--budget <tokens>', 'interrupt and fail the task past this many tokens, as in 500k', tokenCount);
 
   withTaskSettings(taskCommand('add', '[text...]', 'add a task (from standard input without TEXT), and print its id'))
-    .option('-f, --file <path>', 'add each item of a Markdown list, unless it has been added before')
+    .option('-f, --file <path>', 'make the backlog follow a Markdown file, or add issues in JSON; - is standard input')
+    .addOption(new Option('--items <kind>', 'what the tasks are in that file, if that is not clear').choices(ITEM_KINDS))
+    .option('-n, --dry-run', 'only show what adding that file would change')
     .option('--id <name>', 'an id of your own')
     .option('--json', 'print JSON');
   taskCommand('list', '', 'list the open tasks and the latest that have ended')

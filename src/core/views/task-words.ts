@@ -1,4 +1,5 @@
 // A task in words, for whichever surface shows it.
+import { placeOf } from '../backlog/origin.ts';
 import { counted, duration, oneLine, plain } from '../text.ts';
 import type { TaskCause } from '../work/reason.ts';
 import type { Tokens } from '../work/task.ts';
@@ -114,6 +115,8 @@ export function taskText(task: TaskDetails): string {
     ]),
     ['Agent', task.agent ?? 'none yet'],
     ['From', `${task.from}${task.parent === null ? '' : `, out of task ${task.parent}`}`],
+    ['Item', (task.origin && placeOf(task.origin)) ?? null],
+    ['Under', [...(task.headings ?? []), ...(task.partOf ? [task.partOf] : [])].join(' > ')],
     ['After', task.after.join(', ')],
     ['Check', task.checkCommand ?? 'none'],
     ['Tokens', `${input} in, ${output} out${task.isMeasured ? '' : ' so far'}${budget}`],

@@ -1,4 +1,5 @@
 // A task as clients see it: in a list, and in full.
+import { originView } from '../backlog/origin.ts';
 import { type Attempt, lastCheckOf, verdictsOf } from '../work/candidate.ts';
 import { detailOf } from '../work/reason-words.ts';
 import { isInRun } from '../work/run.ts';
@@ -67,6 +68,7 @@ const newTaskView = (task: Task) => ({
   /** For a task that came along a mesh's route: the task with which the work began, and the round that it is in. */
   ...(task.handOff && { request: { id: task.handOff.first, round: task.handOff.round } }),
   after: task.after,
+  ...(task.origin && { origin: originView(task.origin) }),
   /** How many files it has changed, or null if it has no worktree. */
   filesChanged: task.changes ? (task.changes.count ?? 0) : null,
   createdAt: iso(task.createdAt),
@@ -112,6 +114,7 @@ export function taskDetails(task: Task, text: string, messages?: string) {
   return {
     ...taskView(task),
     text,
+    ...(task.origin && { headings: task.origin.headings, partOf: task.origin.parent ?? null }),
     tokenBudget: task.tokenBudget ?? null,
     /** Whether its last turn has closed, so that its tokens and its changes are final. */
     isMeasured: !isBeingCounted(task),

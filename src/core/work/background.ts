@@ -1,4 +1,5 @@
 // Words what an agent should know about a task beyond its text: what it came from, and how it will be judged.
+import { originWords } from '../backlog/origin.ts';
 import { commandFromTop } from '../check.ts';
 import { type AgentPaths, safeLine } from '../messages/prompts.ts';
 import { pathsOf } from '../worktrees/conflicts.ts';
@@ -43,6 +44,7 @@ function earlierWork(task: Task): string {
 export function backgroundOf(records: TaskState, task: Task, paths: AgentPaths): string {
   const first = firstTaskOf(records, task);
   const sentences = [
+    task.origin && originWords(task.origin, `${paths.messages}/${fileOf(records, task)}`),
     first && whatWasAsked(records, first, paths),
     first && whereTheWorkIs(records, task),
     // A command that nobody has approved is not suggested to the agent either.

@@ -1,4 +1,5 @@
 // Words the commits that the supervisor makes of a task's work.
+import { issueTrailer } from '../backlog/origin.ts';
 import { isPerson } from '../messages/address.ts';
 import { oneLine, plain } from '../text.ts';
 import { lastReportOf, type Task } from './task.ts';
@@ -21,16 +22,17 @@ export function asInertText(text: string): string {
 
 export const taskTrailer = ({ id }: Pick<Task, 'id'>): string => `Tx-Task: ${id}`;
 
-/** What the person has written stays as it is, since they may well mean it to close an issue. */
+/** What the person has written stays as it is, since they may well mean it to close an issue. Anyone can write an issue. */
 export function commitMessage(task: Task, ...trailers: string[]): string {
   const subject = oneLine(task.headline, SUBJECT_CHARACTERS);
   const text = plain(task.text).trim();
   const detail = text.startsWith(`${subject}\n`) || text === subject ? text.slice(subject.length).trim() : text;
   const said = lastReportOf(task)?.text;
+  const issue = task.origin?.issue;
   const paragraphs = [
-    ...[subject, detail].map((part) => (isPerson(task.from) ? part : asInertText(part))),
+    ...[subject, detail].map((part) => (isPerson(task.from) && !issue ? part : asInertText(part))),
     said && `Its agent said: ${asInertText(oneLine(said, 1000))}`,
-    [taskTrailer(task), ...trailers].join('\n'),
+    [...(issue ? [issueTrailer(issue)] : []), taskTrailer(task), ...trailers].join('\n'),
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

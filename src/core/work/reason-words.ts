@@ -42,6 +42,7 @@ const CANCELLED_WORDS: Record<(typeof CANCELLERS)[number], string> = {
   'agent-stop': 'Its agent was stopped.',
   'review-end': 'Its review was cancelled.',
   'new-work': 'The work that it reviews has changed.',
+  'backlog-file': 'Its item is no longer open in its backlog file.',
 };
 
 const LIMIT_WORDS: Record<RunLimit, string> = {

@@ -45,7 +45,7 @@ export interface AbsentWork {
   itsBranch?: string;
 }
 
-export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 'review-end', 'new-work'] as const;
+export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 'review-end', 'new-work', 'backlog-file'] as const;
 
 export type Reason =
   // The task's last report or verdict has the rest of the facts about these.

@@ -19,7 +19,6 @@ import {
   type Task,
   type TaskContext,
   type TaskState,
-  type TaskStatus,
   unknownTask,
 } from './task.ts';
 
@@ -38,21 +37,6 @@ export interface TaskSettings {
 export interface AddTaskRequest extends TaskSettings {
   id: string;
   text: string;
-}
-
-export interface AddFileRequest extends TaskSettings {
-  /** The file's path from the workspace's root. */
-  file: string;
-  text: string;
-}
-
-/** What has become of one item of a backlog file. A task that has not begun is `changed` if its item has. */
-export interface AddedFromFile {
-  id: string | null;
-  line: number;
-  headline: string;
-  outcome: 'added' | 'changed' | 'known' | 'ticked';
-  status: TaskStatus | null;
 }
 
 export const TASK_ACTIONS = ['retry', 'cancel', 'dismiss'] as const;

@@ -78,6 +78,8 @@ export function registerCommands(
     dismissTask: inEngine('dismissTask'),
     openChanges: inEngine('openChanges'),
     approveChecks: inEngine('approveChecks'),
+    addFile: inEngine('addFile'),
+    addItem: inEngine('addItem'),
     runBacklog: inEngine('runBacklog'),
     pauseRun: inEngine('pauseRun'),
     resumeRun: inEngine('resumeRun'),

@@ -8,12 +8,13 @@ import { counted } from '../../core/text.ts';
 import { planSections, planSentence } from '../../core/views/run-plan.ts';
 import type { RunAction, RunRequest } from '../../core/work/run-requests.ts';
 import { DEFAULT_RUN } from '../../core/work/run.ts';
-import { backlogNameOf, readBacklogFile } from '../../storage/backlog-file.ts';
+import { readBacklogFile } from '../../storage/backlog-file.ts';
 import { loadConfig } from '../../storage/config.ts';
 import type { Workspace } from '../../storage/workspace.ts';
 import type { Fleet, Source } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
+import { addBacklog, backlogTextOf } from './backlogs.ts';
 import { installedClis, withTmuxPath } from './meshes.ts';
 import { mention } from './outcomes.ts';
 import { chooseWorkspace } from './targets.ts';
@@ -23,7 +24,8 @@ const TITLE = 'Run Backlog';
 const SHOWN_LINES = 8;
 
 /** Lets the person choose the backlog as it is, or a Markdown list to add to it. Returns false if they back out. */
-async function fillBacklog({ host: { client, workspace } }: Source): Promise<boolean> {
+async function fillBacklog(source: Source): Promise<boolean> {
+  const { client, workspace } = source.host;
   const waiting = (await client.call('tasks', {})).filter(
     ({ status, agent, from }) => status === 'queued' && agent === null && !isService(from),
   ).length;
@@ -37,15 +39,10 @@ async function fillBacklog({ host: { client, workspace } }: Source): Promise<boo
     { label: '$(folder-opened) Add the list in a Markdown file…', from: 'file' },
   ];
   const picked = await vscode.window.showQuickPick(items, { title: TITLE, placeHolder: 'Which tasks?' });
-  if (picked?.from === 'editor' && document) {
-    await client.call('addTaskFile', {
-      file: backlogNameOf(workspace, document.fileName),
-      text: document.getText().replaceAll('\r\n', '\n'),
-    });
-  } else if (picked?.from === 'file') {
+  if (picked?.from === 'editor' && document) return (await addBacklog(source, backlogTextOf(source, document))) !== undefined;
+  if (picked?.from === 'file') {
     const [uri] = (await vscode.window.showOpenDialog({ title: TITLE, defaultUri: vscode.Uri.file(workspace.root) })) ?? [];
-    if (!uri) return false;
-    await client.call('addTaskFile', readBacklogFile(workspace, uri.fsPath));
+    return uri !== undefined && (await addBacklog(source, readBacklogFile(workspace, uri.fsPath))) !== undefined;
   }
   return picked !== undefined;
 }

@@ -1,0 +1,66 @@
+// Reads the box at the start of a title, and the other ways in which a title says that it is done or dropped.
+import type { Line } from './lines.ts';
+import { isOnlyStatus, type Status, statusIn } from './vocabulary.ts';
+
+/** What each mark in a box means. */
+export type Legend = ReadonlyMap<string, Status>;
+
+const USUAL: [string, Status][] = [
+  ...['', '~', '/', '☐'].map((mark): [string, Status] => [mark, 'open']),
+  ...['x', 'х', '×', 'v', '✓', '✔', '✅', '☑', '☒'].map((mark): [string, Status] => [mark, 'done']),
+  ['-', 'dropped'],
+];
+
+const EXPLAINED_MARK = /\[([^\sxX\]])\]`?\**\s*(?:[=:–—-]|means)?\s*([a-z][a-z' ]*?)\s*(?=$|[,;|·/(.–—`[]| - )/giu;
+
+/** A file may explain its own marks, as in "`[-]` = in progress". */
+export function legendOf(lines: readonly Line[]): Legend {
+  const explained = lines
+    .filter(({ is, text }) => is !== 'code' && text.includes('['))
+    .flatMap(({ text }) => [...text.matchAll(EXPLAINED_MARK)])
+    .flatMap(([, mark = '', words = '']): [string, Status][] => {
+      const status = isOnlyStatus(words) ? statusIn(words) : undefined;
+      return status ? [[mark.toLowerCase(), status]] : [];
+    });
+  return new Map([...USUAL, ...explained]);
+}
+
+export interface Boxed {
+  /** The title without its box. */
+  title: string;
+  hasBox: boolean;
+  status: Status | 'optional';
+  /** What stands in a box whose meaning is not known. */
+  unknownMark?: string;
+}
+
+const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒]))\ufe0f?(`|\\?\*(?!\*)(?=\s))?\s*/u;
+/** What follows the struck words may say why, but "~~old~~ new" is a title that has been corrected. */
+const STRUCK = /^(?:\S{1,12}\s+)?[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
+const SAYS_DONE =
+  /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
+const ENDS_IN_STATUS = /(?:[([]([^()[\]]{3,20})[)\]]|\s[-–—]\s+(\w[\w ]{2,20}))[*_\s]*$/;
+
+function statusOfWords(title: string): Status {
+  const [, bracketed, dashed] = ENDS_IN_STATUS.exec(title) ?? [];
+  const last = bracketed ?? dashed ?? '';
+  if (isOnlyStatus(last)) return statusIn(last) ?? 'open';
+  return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : 'open';
+}
+
+/** Where there is a box, it counts before the title's words. */
+export function boxOf(written: string, legend: Legend): Boxed {
+  const [box = '', opener = '', inside, symbol, closer = ''] = BOX.exec(written) ?? [];
+  const mark = (inside ?? symbol)?.replace('\ufe0f', '').trim().toLowerCase();
+  const status = mark === undefined ? undefined : (legend.get(mark) ?? (isOnlyStatus(mark) ? statusIn(mark) : undefined));
+  if (status === undefined) {
+    const unknownMark = mark !== undefined && /^\D$/u.test(mark) && opener === '' ? inside?.trim() : undefined;
+    return { title: written, hasBox: false, status: STRUCK.test(written) ? 'dropped' : statusOfWords(written), unknownMark };
+  }
+  const title = `${opener === '`' ? '' : opener}${written.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
+  // A word in brackets is a status, but does not make a checklist of the file.
+  const hasBox = (mark?.length ?? 0) <= 1;
+  if (status !== 'open') return { title, hasBox, status };
+  if (STRUCK.test(title)) return { title, hasBox, status: 'dropped' };
+  return { title, hasBox, status: closer.endsWith('*') ? 'optional' : 'open' };
+}

@@ -1,0 +1,86 @@
+// What is read from a backlog file, whichever way it is written.
+import { UserError } from '../errors.ts';
+import type { Issue } from './origin.ts';
+
+/** A `note` looks like an item and is none. A `group` only stands for the items under it. */
+export type ItemState = 'open' | 'done' | 'dropped' | 'optional' | 'note' | 'group';
+
+/** Words that may say what an item comes after. */
+export interface Mention {
+  line: number;
+  written: string;
+  names: string;
+  /** What is `sure` must name a task. What is `likely` may also be ordinary words. In `prose` only an id is looked for. */
+  certainty: 'sure' | 'likely' | 'prose';
+  /** With this, the tasks that it names come after the item. */
+  isReversed?: boolean;
+}
+
+export interface Heading {
+  line: number;
+  title: string;
+}
+
+export interface BacklogItem {
+  line: number;
+  lastLine: number;
+  state: ItemState;
+  title: string;
+  /** The title and the detail as they are written, without the box and our own marks. */
+  text: string;
+  /** The id that the file gives its task. */
+  id?: string;
+  /** What else the file calls it, such as `T001` or `2.1`. */
+  label?: string;
+  /** Its number, if the list has numbers. */
+  number?: number;
+  headings: readonly Heading[];
+  parent?: BacklogItem;
+  mentions: Mention[];
+  mayChangeTests?: boolean;
+  issue?: Issue;
+}
+
+/** Something that a person should know about a line. After a mistake, nothing is added. */
+export interface Remark {
+  line: number;
+  problem: string;
+  remedy: string;
+  isMistake: boolean;
+}
+
+export const mistake = (line: number, problem: string, remedy: string): Remark => ({ line, problem, remedy, isMistake: true });
+export const warning = (line: number, problem: string, remedy: string): Remark => ({ line, problem, remedy, isMistake: false });
+
+export interface ReadItems {
+  items: BacklogItem[];
+  remarks: Remark[];
+}
+
+const LISTED_MISTAKES = 5;
+
+export function refusalOf(file: string, mistakes: readonly Remark[]): UserError {
+  const listed = mistakes.slice(0, LISTED_MISTAKES);
+  const more = mistakes.length > listed.length ? [`There are ${mistakes.length - listed.length} more.`] : [];
+  const problems = [...listed.map(({ line, problem }) => `${file}:${line}: ${problem}`), ...more];
+  const remedies = new Set(listed.map(({ remedy }) => remedy));
+  return new UserError('refused', problems.join('\n'), `${[...remedies].join(' ')} Nothing was added.`);
+}
+
+/** Returns a text's words alone, so that a change of case, spacing, accents' form or punctuation does not make it another. */
+export const wordsOf = (text: string): string =>
+  text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\p{M}]+/gu, ' ')
+    .trim();
+
+/** Returns the values by their keys, in order. A value with no key is left out. */
+export function grouped<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => Key | undefined): Map<Key, Value[]> {
+  const groups = new Map<Key, Value[]>();
+  for (const value of values) {
+    const key = keyOf(value);
+    if (key !== undefined && !groups.get(key)?.push(value)) groups.set(key, [value]);
+  }
+  return groups;
+}

@@ -1,0 +1,185 @@
+// Takes the items from a file's lists: its boxes, or its plain bullets.
+import { counted } from '../text.ts';
+import { type Boxed, boxOf, type Legend } from './boxes.ts';
+import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, warning } from './item.ts';
+import { fieldOf, labelOf, mentionsOfSection, readMarks } from './marks.ts';
+import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
+import { isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
+
+/** An outline, with what is needed again and again about its parts. */
+export class Lists {
+  readonly #boxes = new Map<Entry, Boxed>();
+  readonly #topics = new Map<string, Topic | undefined>();
+  readonly all: Entry[];
+
+  constructor(
+    readonly outline: Outline,
+    readonly legend: Legend,
+  ) {
+    this.all = withDescendants(outline.entries);
+  }
+
+  box(entry: Entry): Boxed {
+    const box = this.#boxes.get(entry) ?? boxOf(entry.first.content ?? '', this.legend);
+    this.#boxes.set(entry, box);
+    return box;
+  }
+
+  topic(heading: Heading | undefined): Topic | undefined {
+    if (!heading) return undefined;
+    if (!this.#topics.has(heading.title)) this.#topics.set(heading.title, topicOf(heading.title));
+    return this.#topics.get(heading.title);
+  }
+
+  /** Returns what the headings above something that has no box say about it. The file's own title says nothing. */
+  stateUnder(headings: readonly Heading[]): ItemState {
+    const isTitle = (heading: Heading): boolean => heading.line === this.#titleLine;
+    for (const heading of headings.toReversed().filter((each) => !isTitle(each))) {
+      const topic = this.topic(heading);
+      if (topic === 'done' || topic === 'dropped') return topic;
+      if (topic === 'legend' || topic === 'notes' || topic === 'criteria') return 'note';
+      const { status } = boxOf(heading.title, this.legend);
+      if (status !== 'open') return status;
+      if (heading === headings.at(-1) && /^\W*(to ?do|next|tasks|remaining)/i.test(heading.title)) break;
+    }
+    return 'open';
+  }
+
+  /** Returns what the place of an open box says about it, which is less, since the box speaks for itself. */
+  stateOfBox(entry: Entry): ItemState {
+    const topics = headingsOf(entry).map((heading) => this.topic(heading));
+    if (topics.includes('dropped')) return 'dropped';
+    if (topics.at(-1) === 'done') return 'done';
+    return this.isLegend(entry) || topics.at(-1) === 'criteria' ? 'note' : 'open';
+  }
+
+  isLegend(entry: Entry): boolean {
+    return isOnlyStatus(this.box(entry).title) || this.topic(headingsOf(entry).at(-1)) === 'legend';
+  }
+
+  get #titleLine(): number | undefined {
+    const first = this.outline.sections[1];
+    return first?.level === 1 && !['done', 'dropped'].includes(this.topic(first) ?? '') ? first.line : undefined;
+  }
+}
+
+export const headingsOf = ({ section, lead }: Entry): readonly Heading[] => (lead ? [...section.path, lead] : section.path);
+
+const inheritedMentions = (section: Section | undefined): BacklogItem['mentions'] =>
+  section ? [...inheritedMentions(section.parent), ...mentionsOfSection(section.prose)] : [];
+
+class ListReader {
+  readonly read: ReadItems = { items: [], remarks: [] };
+  readonly #mentions = new Map<Section, BacklogItem['mentions']>();
+
+  constructor(private readonly lists: Lists) {}
+
+  /** `apart` are the entries under it that are items of their own. */
+  add(entry: Entry, state: ItemState, apart: readonly Entry[] = [], parent?: BacklogItem): BacklogItem {
+    const { first, section } = entry;
+    const theirs = new Set(apart.flatMap((each) => [each.first, ...each.detail]));
+    const detail = entry.detail.filter((line) => !theirs.has(line));
+    const { remarks, mentions, ...marks } = readMarks(first.number, this.lists.box(entry).title, detail);
+    if (!this.#mentions.has(section)) this.#mentions.set(section, inheritedMentions(section));
+    const item = {
+      ...marks,
+      state,
+      parent,
+      line: first.number,
+      lastLine: (detail.findLast(({ is }) => is !== 'blank') ?? first).number,
+      number: first.ordinal,
+      headings: headingsOf(entry),
+      mentions: [...mentions, ...(this.#mentions.get(section) ?? [])],
+    };
+    if (item.text !== '') this.read.items.push(item);
+    if (state === 'open') this.read.remarks.push(...remarks);
+    return item;
+  }
+
+  /** Returns whether it has a mark that nobody can tell the meaning of. */
+  refuseUnknownMark(entry: Entry, isAmongBoxes: boolean): boolean {
+    const { unknownMark } = this.lists.box(entry);
+    if (unknownMark === undefined || this.lists.isLegend(entry) || (/\p{L}/u.test(unknownMark) && !isAmongBoxes)) return false;
+    const remedy = `Write [ ], [x] or [-], or explain the mark in a line such as "[${unknownMark}] = blocked".`;
+    this.read.remarks.push(mistake(entry.first.number, `It is not clear whether [${unknownMark}] is to be done.`, remedy));
+    return true;
+  }
+}
+
+const isPartOf = (child: BacklogItem, { label }: BacklogItem): boolean =>
+  label !== undefined && child.label?.startsWith(`${label}.`) === true;
+
+/** Kiro puts the work into an item's own bullets where all that it numbers under the item are tests. */
+const hasOwnWork = ({ text }: BacklogItem, parts: readonly BacklogItem[]): boolean =>
+  /\n\s*[-*+] (?![*_]*Requirements)/.test(text) &&
+  parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title));
+
+/** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
+function formGroups(items: readonly BacklogItem[]): void {
+  const parts = new Map<BacklogItem, BacklogItem[]>();
+  for (const [index, item] of items.entries()) {
+    let before = item.parent ? undefined : items[index - 1];
+    while (before && !isPartOf(item, before)) before = before.parent;
+    item.parent ??= before;
+    if (!item.parent) continue;
+    if (!parts.get(item.parent)?.push(item)) parts.set(item.parent, [item]);
+    if (item.state === 'open' && ['dropped', 'optional'].includes(item.parent.state)) item.state = item.parent.state;
+  }
+  for (const [item, own] of parts) if (item.state === 'open' && !hasOwnWork(item, own)) item.state = 'group';
+}
+
+export function boxItems(lists: Lists): ReadItems {
+  const reader = new ListReader(lists);
+  const hasBox = (entry: Entry): boolean => lists.box(entry).hasBox;
+  const holdsBox = (entry: Entry): boolean => hasBox(entry) || entry.children.some(holdsBox);
+  const isNumbered = (entry: Entry): boolean => hasBox(entry) && labelOf(lists.box(entry).title).label !== undefined;
+  const plain: Entry[] = [];
+
+  function read(entries: readonly Entry[], parent?: BacklogItem): void {
+    for (const entry of entries) {
+      const { status, title } = lists.box(entry);
+      const isAmongBoxes = hasBox(entry) || entry.siblings.some(hasBox);
+      if (reader.refuseUnknownMark(entry, isAmongBoxes)) continue;
+      if (hasBox(entry)) {
+        const state = status === 'open' ? lists.stateOfBox(entry) : status;
+        // The boxes under an open item are its steps, unless they have ids of their own.
+        const isSplit = state !== 'open' || entry.children.some(isNumbered);
+        const apart = isSplit ? entry.children.filter(holdsBox) : [];
+        read(apart, reader.add(entry, lists.isLegend(entry) ? 'note' : state, apart, parent));
+      } else if (holdsBox(entry)) {
+        const topic = topicOf(title);
+        const apart = entry.children.filter(holdsBox);
+        const isDropped = topic === 'dropped' || status === 'dropped';
+        if (topic !== 'criteria' && topic !== 'legend')
+          read(apart, reader.add(entry, isDropped ? 'dropped' : 'group', apart, parent));
+      } else if (isAmongBoxes && status !== 'open') reader.add(entry, status, [], parent);
+      else if (isAmongBoxes && !fieldOf(entry.first.text)) plain.push(entry);
+    }
+  }
+
+  read(lists.outline.entries);
+  formGroups(reader.read.items);
+  for (const { first } of plain)
+    reader.read.remarks.push(warning(first.number, 'This line has no box, so it is no task.', 'To make it one, give it "[ ]".'));
+  const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));
+  if (quoted[0]) {
+    const problem = `${counted(quoted.length, 'quoted item')} from here on, which ${quoted.length > 1 ? 'are' : 'is'} left out.`;
+    reader.read.remarks.push(warning(quoted[0].number, problem, 'Take out the ">" to make a task.'));
+  }
+  return reader.read;
+}
+
+export function bulletItems(lists: Lists): ReadItems {
+  const reader = new ListReader(lists);
+  for (const entry of lists.outline.entries) {
+    if (reader.refuseUnknownMark(entry, false)) continue;
+    const { status, title, hasBox } = lists.box(entry);
+    // A bullet can introduce itself, as "Out of scope: the admin pages" does.
+    const own = /^[^:]{1,30}(?=:)/.exec(title)?.[0] ?? (entry.children.length > 0 ? title : '');
+    const headings = [...headingsOf(entry), ...(own ? [{ line: entry.first.number, title: own }] : [])];
+    const stated = entry.detail.map(({ text }) => fieldOf(text)).find((field) => field?.name === 'status');
+    const state = hasBox ? lists.stateOfBox(entry) : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
+    reader.add(entry, status === 'open' ? state : status);
+  }
+  return reader.read;
+}

@@ -1,0 +1,183 @@
+// Works out what each item comes after: what it says itself, and what its file's format says.
+import { oneLine } from '../text.ts';
+import { type BacklogItem, grouped, type Mention, mistake, type Remark, warning } from './item.ts';
+import { leadingIdOf, type Named, Names } from './names.ts';
+import { type Backlog, isParallel, phaseOf } from './reading.ts';
+
+export interface OrderContext {
+  /** Whether an item has a task, or is to get one. Nothing waits for any other. */
+  isListed: (item: BacklogItem) => boolean;
+  /** Whether its work is also still to come. */
+  isPending: (item: BacklogItem) => boolean;
+  /** Returns the id of the task that a name means, where that is not an item of the file. */
+  taskNamed: (name: string) => string | undefined;
+}
+
+export interface Order {
+  /** The listed items, each behind those that it comes after and otherwise in the file's order, with items and tasks' ids. */
+  earlierOf: Map<BacklogItem, (BacklogItem | string)[]>;
+  understood: Set<Mention>;
+  remarks: Remark[];
+}
+
+const NOTHING = /^(?:$|(?:none|nothing|n\/?a|nil|no dependenc\w+)\b|no$|[–—-]+$|\[\]$)/i;
+const LISTED_LINES = 10;
+
+const bare = (name: string): string =>
+  name
+    .replace(/\[([^\]]*)\]\([^)]*\)/g, '$1')
+    .replace(/^[\s*_`"'“‘[]+|[\s*_`"'”’\].✅]+$/gu, '')
+    .replace(/^(?:and|depends on|blocked by) /i, '');
+
+const linesOf = (items: readonly BacklogItem[]): string =>
+  items
+    .slice(0, LISTED_LINES)
+    .map(({ line }) => line)
+    .join(', ');
+
+type Meaning = Named | string | undefined;
+
+/** Returns what each name in a mention means. */
+function meaningsOf(names: Names, { taskNamed }: OrderContext, item: BacklogItem, mention: Mention): [string, Meaning][] {
+  const byLeadingId = (name: string): Meaning => {
+    const id = leadingIdOf(name);
+    return id === undefined ? undefined : names.byLabel(id, item);
+  };
+  const meaningOf = (name: string): Meaning => {
+    if (item.issue) {
+      const key = name.startsWith('#') && item.issue.url ? item.issue.url.replace(/\d+$/, name.slice(1)) : name;
+      return names.withId(key).length > 0 ? { items: names.withId(key) } : taskNamed(key);
+    }
+    if (mention.certainty === 'prose') return byLeadingId(name);
+    const found = names.find(name, item);
+    return found && !found.isAmbiguous ? found : (taskNamed(name) ?? found);
+  };
+  const whole = bare(mention.names);
+  if (NOTHING.test(whole)) return [];
+  // A title can have a comma or an "and" of its own, so the words are first tried whole.
+  const meant = mention.certainty === 'prose' ? undefined : meaningOf(whole);
+  if (typeof meant === 'string' || (meant && !meant.isAmbiguous)) return [[whole, meant]];
+  const parts = whole
+    .split(/(?:[,;&+]| and |(?<=\d) (?=#?[A-Z]*-?\d))(?![^(]*\))/)
+    .map(bare)
+    .filter(Boolean);
+  const meanings = parts.map((name): [string, Meaning] => [
+    name,
+    meaningOf(name) ?? meaningOf(bare(name.replace(/\s(\(|[-–—] ).*/, ''))) ?? byLeadingId(name),
+  ]);
+  // In a sentence, the list of ids ends where other words begin.
+  const end = mention.certainty === 'prose' ? meanings.findIndex(([, meaning]) => !meaning) : -1;
+  return end < 0 ? meanings : meanings.slice(0, end);
+}
+
+function remarkOn({ line, written, certainty }: Mention, name: string, meaning: Named | undefined, item: BacklogItem): Remark {
+  if (item.issue)
+    return warning(
+      line,
+      `Issue #${item.issue.number} comes after ${name}, which is not in the list.`,
+      'It does not wait for that.',
+    );
+  const quoted = oneLine(written.replace(/^[-*+] /, '').replace(/^[([](.*)[)\]]$/, '$1'), 80);
+  const subject = quoted.endsWith(name) && !/[,;&]| and /.test(quoted) ? `"${quoted}"` : `In "${quoted}", "${oneLine(name, 60)}"`;
+  const remedy = 'Give that task "(id: NAME)", and use NAME here.';
+  if (meaning) return mistake(line, `${subject} could mean the tasks on lines ${linesOf(meaning.items)}.`, remedy);
+  return certainty === 'sure'
+    ? mistake(line, `${subject} names no other task.`, `${remedy} If no task is meant, say it in other words.`)
+    : warning(line, `${subject} names no other task, so nothing is waited for.`, 'If a task is meant, use its id or its title.');
+}
+
+/** Returns the steps in which the format has the items done. Each step waits for the whole of the one before. */
+function chainsOf({ format, items }: Backlog, among: readonly BacklogItem[]): BacklogItem[][][] {
+  if (format === 'kiro') return [among.map((item) => [item])];
+  if (format === 'spec-kit') {
+    const steps: BacklogItem[][] = [];
+    const chosen = new Set(among);
+    for (const [index, item] of items.entries()) {
+      const before = items[index - 1];
+      const isAlongside = before && isParallel(before) && isParallel(item) && before.headings.at(-1) === item.headings.at(-1);
+      if (!isAlongside) steps.push([]);
+      if (chosen.has(item)) steps.at(-1)?.push(item);
+    }
+    return [steps.filter((step) => step.length > 0)];
+  }
+  const chains: BacklogItem[][][] = [];
+  let last = Infinity;
+  for (const step of format === 'phases' ? grouped(among, (item) => phaseOf(item)?.line).values() : []) {
+    const number = (step[0] && phaseOf(step[0])?.number) ?? 0;
+    // Where the numbers begin again, so does another plan.
+    if (number <= last) chains.push([]);
+    chains.at(-1)?.push(step);
+    last = number;
+  }
+  return chains;
+}
+
+type Edges = Map<BacklogItem, Set<BacklogItem | string>>;
+
+/** Returns the items in their order, and the first circle that it meets. */
+function sorted(edges: Edges): { placed: Set<BacklogItem>; circle?: BacklogItem[] } {
+  const placed = new Set<BacklogItem>();
+  const trail = new Set<BacklogItem>();
+  let circle: BacklogItem[] | undefined;
+  const place = (item: BacklogItem): void => {
+    if (trail.has(item)) circle ??= [...trail].slice([...trail].indexOf(item)).sort((a, b) => a.line - b.line);
+    if (placed.has(item) || trail.has(item)) return;
+    trail.add(item);
+    for (const earlier of edges.get(item) ?? []) if (typeof earlier !== 'string') place(earlier);
+    trail.delete(item);
+    placed.add(item);
+  };
+  for (const item of edges.keys()) place(item);
+  return { placed, circle };
+}
+
+export function orderOf(backlog: Backlog, context: OrderContext): Order {
+  const items = backlog.items.filter(({ state }) => state !== 'note');
+  const listed = items.filter(context.isListed);
+  const edges: Edges = new Map(listed.map((item) => [item, new Set()]));
+  const names = new Names(items);
+  const children = grouped(items, ({ parent }) => parent);
+  const listedIn = (item: BacklogItem): BacklogItem[] => [
+    ...(edges.has(item) ? [item] : []),
+    ...(children.get(item) ?? []).flatMap(listedIn),
+  ];
+  const understood = new Set<Mention>();
+  const remarks = new Map<string, Remark>();
+  const link = (later: readonly BacklogItem[], earlier: readonly (BacklogItem | string)[]): void => {
+    for (const item of later) for (const each of earlier) if (each !== item) edges.get(item)?.add(each);
+  };
+
+  for (const item of items) {
+    const own = item.mentions.length > 0 ? listedIn(item).filter(context.isPending) : [];
+    for (const mention of own.length > 0 ? item.mentions : []) {
+      for (const [name, meaning] of meaningsOf(names, context, item, mention)) {
+        if (typeof meaning !== 'string' && (!meaning || meaning.isAmbiguous)) {
+          const remark = remarkOn(mention, name, meaning, item);
+          remarks.set(`${remark.line} ${remark.problem}`, remark);
+          continue;
+        }
+        understood.add(mention);
+        const others = typeof meaning === 'string' ? [] : meaning.items.flatMap(listedIn).filter((each) => !own.includes(each));
+        if (mention.isReversed) link(others, own);
+        else link(own, typeof meaning === 'string' ? [meaning] : others);
+      }
+    }
+  }
+  // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
+  for (const among of [listed, listed.filter(context.isPending)])
+    for (const steps of chainsOf(backlog, among)) for (const [index, step] of steps.entries()) link(step, steps[index - 1] ?? []);
+
+  const { placed, circle = [] } = sorted(edges);
+  const remedy = ['list', 'issues'].includes(backlog.format)
+    ? 'Take out one "after:".'
+    : 'Move each behind those that it depends on.';
+  const places = circle[0]?.issue
+    ? `Issues ${circle.map(({ issue }) => `#${issue?.number}`).join(', ')}`
+    : `The tasks on lines ${linesOf(circle)}`;
+  const inCircle = circle.slice(0, 1).map(({ line }) => mistake(line, `${places} wait for each other in a circle.`, remedy));
+  return {
+    earlierOf: new Map([...placed].map((item) => [item, [...(edges.get(item) ?? [])]])),
+    understood,
+    remarks: [...remarks.values(), ...inCircle],
+  };
+}

@@ -1,0 +1,94 @@
+// Reads a backlog file's text.
+import { UserError } from '../errors.ts';
+import { counted } from '../text.ts';
+import { legendOf } from './boxes.ts';
+import { headingItems } from './heading-items.ts';
+import { isJson, issueItems } from './issues.ts';
+import { type BacklogItem, grouped, type ReadItems, type Remark, warning } from './item.ts';
+import { type Reading, readingsOf } from './kind.ts';
+import { linesOf } from './lines.ts';
+import { boxItems, bulletItems, Lists } from './list-items.ts';
+import type { ItemKind } from './origin.ts';
+import { outlineOf } from './outline.ts';
+import { rowItems } from './row-items.ts';
+
+/** Each of the first three gives the items an order. */
+export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
+
+export interface Backlog extends ReadItems {
+  format: Format;
+  kind?: ItemKind;
+}
+
+const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
+  boxes: boxItems,
+  bullets: bulletItems,
+  headings: headingItems,
+  rows: rowItems,
+};
+
+const PHASE = /^[^\p{L}\p{N}]*phase\s+(\d+(?:\.\d+)?)/iu;
+
+/** Returns the heading of the phase that an item is in, and that phase's number. */
+export function phaseOf({ headings }: BacklogItem): { line: number; number: number } | undefined {
+  const heading = headings.findLast(({ title }) => PHASE.test(title));
+  return heading && { line: heading.line, number: Number(PHASE.exec(heading.title)?.[1]) };
+}
+
+export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]/.test(title);
+
+const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T-?\d{2}/.test(label);
+
+function formatOf(file: string, text: string, items: readonly BacklogItem[]): Format {
+  const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
+  const numbered = items.filter(hasTaskNumber);
+  if (numbered.some((item) => isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length) return 'spec-kit';
+  const isFromKiro =
+    /(^|\/)\.kiro\//.test(file) || /^\s*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m.test(text);
+  if (isFromKiro && items.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > items.length) return 'kiro';
+  return phases.size > 1 ? 'phases' : 'list';
+}
+
+/** spec-kit ends its plan with checklists about the plan itself. */
+function leaveOutChecklists(items: readonly BacklogItem[]): void {
+  for (const section of grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values())
+    if (!section.some(hasTaskNumber))
+      for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
+}
+
+/** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
+function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
+  const notes = items.filter(({ state }) => state === 'note');
+  return [...grouped(notes, ({ headings }) => headings.at(-1)?.line ?? 0).values()].map((section) => {
+    const problem = `${counted(section.length, 'item')} here ${section.length > 1 ? 'are taken for notes' : 'is taken for a note'}, and left out.`;
+    return warning(section[0]?.line ?? 1, problem, 'If one is a task, move it to the other tasks.');
+  });
+}
+
+function ambiguity(file: string, readings: readonly Reading[]): UserError {
+  const found = readings.filter(({ line }) => line > 0).sort((a, b) => a.line - b.line);
+  const choices = found.map(({ kind, line }) => `its ${kind}, as on line ${line}`).join(', or ');
+  return new UserError(
+    'ambiguous',
+    `${file}:${found[0]?.line}: It is not clear whether this file's tasks are ${choices}.`,
+    `Say which with ${found.map(({ kind }) => `--items ${kind}`).join(' or ')}, or begin each task with "- [ ]". Nothing was added.`,
+  );
+}
+
+/** `chosen` is what a person has said that the tasks are, and `earlier` what they were the last time. */
+export function readBacklog(
+  file: string,
+  text: string,
+  { chosen, earlier }: { chosen?: ItemKind; earlier?: ItemKind } = {},
+): Backlog {
+  if (isJson(text)) return { format: 'issues', items: issueItems(file, text), remarks: [] };
+  const { lines, remarks: unclosed } = linesOf(text);
+  const lists = new Lists(outlineOf(lines), legendOf(lines));
+  const { readings, remarks = [] } = chosen ? { readings: [{ kind: chosen, line: 1 }] } : readingsOf(lists, earlier);
+  if (readings.length > 1 && unclosed.length === 0) throw ambiguity(file, readings);
+  const kind = readings[0]?.kind;
+  const read = kind ? READERS[kind](lists) : { items: [], remarks: [] };
+  const format = formatOf(file, text, read.items);
+  if (format === 'spec-kit') leaveOutChecklists(read.items);
+  return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };
+}

@@ -1,0 +1,97 @@
+// Takes the items from a file's tables of tasks.
+import { boxOf } from './boxes.ts';
+import { unclearStatus } from './heading-items.ts';
+import { type BacklogItem, type ItemState, type ReadItems, type Remark, wordsOf } from './item.ts';
+import type { Line } from './lines.ts';
+import type { Lists } from './list-items.ts';
+import { readMarks } from './marks.ts';
+import type { Table } from './outline.ts';
+import { statusIn } from './vocabulary.ts';
+
+/** The first of these that a table has is the column of its titles. */
+const TITLES = [
+  /^(?:tasks?|to ?do|task (?:name|title)|work item|action(?: item)?)$/,
+  /^(?:title|summary|story|user story)$/,
+  /^(?:item|feature|issue|bug|name|what|work)$/,
+  /^(?:task )?description$/,
+];
+const ID = /^(?:id|no|nr|num|key|ref|(?:task|story|issue) (?:id|no))$/;
+const STATUS = /^(?:status|state|done|completed?|progress)$/;
+const AFTER = /^(?:depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|after|prerequisites?|requires)$/;
+const EMPTY = /^[\s–—-]*$/;
+
+/** Returns the place of each column that has a meaning, which is -1 if there is none. */
+function columnsOf({ rows: [header, ...rows] }: Table) {
+  const written = header?.cells ?? [];
+  const names = written.map(wordsOf);
+  const isFilledWith = (column: number, pattern: RegExp): boolean =>
+    rows.every(({ cells = [] }) => pattern.test(cells[column] ?? ''));
+  // A column called "Task" may have only the ids.
+  const hasOnlyIds = (column: number): boolean => isFilledWith(column, /^\W*[A-Z]{0,6}-?\d[\d.]*[a-z]?\W*$/);
+  const titles = TITLES.map((pattern) => names.findIndex((name, column) => pattern.test(name) && !hasOnlyIds(column)));
+  const isBoxes = (name: string, column: number): boolean =>
+    name === '' && written[column] !== '#' && isFilledWith(column, /^(\[.?\]|\W*)$/u);
+  return {
+    written,
+    title: titles.find((column) => column >= 0) ?? -1,
+    isCalledTask: names.some((name) => TITLES[0]?.test(name)),
+    id: names.findIndex((name, column) => ID.test(name) || written[column] === '#' || (column === 0 && hasOnlyIds(column))),
+    status: names.findIndex((name, column) => STATUS.test(name) || isBoxes(name, column)),
+    after: names.findIndex((name) => AFTER.test(name)),
+  };
+}
+
+export function isTableOfTasks(lists: Lists, table: Table): boolean {
+  const { title, isCalledTask, id, status, after } = columnsOf(table);
+  const topic = lists.topic(table.section);
+  return title >= 0 && topic !== 'legend' && (isCalledTask || status >= 0 || after >= 0 || (id >= 0 && topic === 'group'));
+}
+
+function itemOfRow(lists: Lists, table: Table, columns: ReturnType<typeof columnsOf>, row: Line, remarks: Remark[]): BacklogItem {
+  const { cells = [], number: line } = row;
+  const titleColumn =
+    columns.title >= 0
+      ? columns.title
+      : columns.written.findIndex((_, column) => column !== columns.id && column !== columns.status);
+  const box = boxOf(cells[titleColumn] ?? '', lists.legend);
+  const idBox = boxOf(cells[columns.id] ?? '', lists.legend);
+  const status = cells[columns.status] ?? '';
+  const isYesOrNo = /^(?:done|complete)/.test(wordsOf(columns.written[columns.status] ?? '')) && /^(?:y|yes|n|no)$/i.test(status);
+  const stated = isYesOrNo ? statusIn(/^y/i.test(status) ? 'done' : 'open') : statusIn(status);
+  const marked = [box.status, idBox.status].find((each) => each !== 'open');
+  const state: ItemState = marked ?? stated ?? lists.stateUnder(table.section.path);
+  if (state === 'open' && !stated && !EMPTY.test(status)) remarks.push(unclearStatus(line, status));
+
+  const known = [titleColumn, columns.id, columns.status, columns.after];
+  const detail = cells.flatMap((cell, column) =>
+    known.includes(column) || EMPTY.test(cell) ? [] : `${columns.written[column]}: ${cell}`,
+  );
+  const { remarks: own, ...marks } = readMarks(line, box.title, []);
+  if (state === 'open') remarks.push(...own);
+  const after = cells[columns.after] ?? '';
+  return {
+    ...marks,
+    text: marks.text && [marks.text, ...detail].join('\n'),
+    label: /[\p{L}\p{N}][\p{L}\p{N}._-]*/u.exec(idBox.title)?.[0] ?? marks.label,
+    mentions: [
+      ...marks.mentions,
+      { line, written: `${columns.written[columns.after]}: ${after}`, names: after, certainty: 'sure' },
+    ],
+    state,
+    line,
+    lastLine: line,
+    headings: table.section.path,
+  };
+}
+
+/** Where no table looks like one of tasks, a person has said that they all are. */
+export function rowItems(lists: Lists): ReadItems {
+  const { tables } = lists.outline;
+  const evident = tables.filter((table) => isTableOfTasks(lists, table));
+  const remarks: Remark[] = [];
+  const items = (evident.length > 0 ? evident : tables).flatMap((table) => {
+    const columns = columnsOf(table);
+    return table.rows.slice(1).map((row) => itemOfRow(lists, table, columns, row, remarks));
+  });
+  return { items: items.filter(({ text }) => text !== ''), remarks };
+}
