@@ -91,6 +91,27 @@ const BENCHES = {
     }
   },
 
+  /** Each item names one task by its id, and another by words of its title. */
+  async backlog(world) {
+    const server = await world.serve(PROBED);
+    const label = (index) => `T${String(index + 1).padStart(4, '0')}`;
+    const itemOf = (index, word) =>
+      `- [ ] ${label(index)} ${word} page ${index} of the shop${index > 1 ? ` (depends on ${label(index - 1)}, page ${index >> 1} of)` : ''}\n  It lists what is on offer.`;
+    await delay(2000);
+    for (const [what, word] of [
+      ['Adding 1,000 items with dependencies', 'Add'],
+      ['  again', 'Add'],
+      ['  again, with every item edited', 'Write'],
+    ]) {
+      world.write('backlog.md', Array.from({ length: 1000 }, (_, index) => itemOf(index, word)).join('\n'));
+      const [before, ownBefore] = [cpuMs(server.pid), cpuMs(process.pid)];
+      const stall = await longestStall(server, () => world.tx('task', 'add', '--file', 'backlog.md').then(() => delay(500)));
+      const [supervisor, command] = [cpuMs(server.pid) - before, cpuMs(process.pid) - ownBefore];
+      report(what, `CPU ${supervisor} ms in the supervisor and ${command} ms in tx; longest stall ${stall}`);
+      if (supervisor + command >= 1000) process.exitCode = 1;
+    }
+  },
+
   async empty(world) {
     await world.stage.tmux('kill-server');
     const { pid } = await world.serve();

@@ -4,9 +4,9 @@ import { boxOf } from './boxes.ts';
 import { grouped, type ItemState, mistake, type ReadItems, type Remark, warning } from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
-import { fieldOf, labelOf, readMarks } from './marks.ts';
+import { fieldOf, isOrderLine, labelOf, readMarks } from './marks.ts';
 import type { Section } from './outline.ts';
-import { isOrder, statusIn, topicOf } from './vocabulary.ts';
+import { isOrder, statusBeside, topicOf } from './vocabulary.ts';
 
 const TASK_FIELD =
   /^(?:status|priority|effort|estimate|size|owner|assignee|depends on|blocked by|dependencies|description|files?)$/;
@@ -81,9 +81,12 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
   for (const { text, number, is } of detail) {
     const field = is === 'code' ? undefined : fieldOf(text);
     if (field?.name !== 'status') continue;
-    const stated = statusIn(field.value);
+    const stated = statusBeside(
+      field.value,
+      detail.some((line) => isOrderLine(line.text)),
+    );
     if (!stated) remarks.push(unclearStatus(number, field.value));
-    return stated ?? 'note';
+    return stated ?? 'dropped';
   }
   const boxes = detail
     .flatMap(({ is, content = '' }) => (is === 'item' ? boxOf(content, lists.legend) : []))

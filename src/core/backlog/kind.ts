@@ -1,8 +1,9 @@
 // Decides what stands for a task in a file: its boxes, its bullets, its headings or the rows of its tables.
 import { boxOf } from './boxes.ts';
 import { evidentTasks, headingItems, isNamedAsTask, possibleTasks } from './heading-items.ts';
-import { type Remark, warning } from './item.ts';
+import { type Heading, type Remark, warning } from './item.ts';
 import { bulletItems, headingsOf, type Lists } from './list-items.ts';
+import { labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
@@ -21,6 +22,14 @@ interface Readings {
 }
 
 const reading = (kind: ItemKind, line: number | undefined): Reading[] => (line === undefined ? [] : [{ kind, line }]);
+/** Beside one other reading, this says that the file may also have no tasks at all. */
+const NOTHING = reading('boxes', 0);
+/** A sentence such as "I use four functions:" introduces no tasks. */
+const isInSentence = ({ title = '' }: Partial<Heading> = {}): boolean =>
+  title.split(' ').length > 3 &&
+  !/\b(tasks?|to ?dos?|do|fix\w*|next|left|remain\w*|needs?|bugs?|ideas|plan\w*|work)\b/i.test(title);
+/** A table is the backlog if it has this many rows for each bullet or heading that might be a task. */
+const CLEAR_LEAD = 4;
 const isMost = (count: number, { length }: readonly unknown[]): boolean => count * 2 > length;
 const firstOpen = ({ items }: { items: { state: string; line: number }[] }): number | undefined =>
   items.find(({ state }) => state === 'open')?.line;
@@ -29,11 +38,20 @@ function openRows(lists: Lists): Reading[] {
   return lists.outline.tables.some((table) => isTableOfTasks(lists, table)) ? reading('rows', firstOpen(rowItems(lists))) : [];
 }
 
+/** Takes one reading, and names what it leaves out. */
+function oneOf(readings: Reading[], others: readonly Reading[]): Readings {
+  const problem = `This looks like a task, but only the file's ${readings[0]?.kind} are taken for tasks.`;
+  return {
+    readings,
+    remarks: others.map(({ kind, line }) => warning(line, problem, `Write it as they are, or use --items ${kind}.`)),
+  };
+}
+
 function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | undefined): Readings {
   const open = boxes.filter((entry) => lists.box(entry).status === 'open');
   const asBoxes = reading('boxes', (open[0] ?? boxes[0])?.first.number);
   const tasks = evidentTasks(lists);
-  const criteria = boxes.filter((entry) => lists.topic(headingsOf(entry).at(-1)) === 'criteria');
+  const criteria = boxes.filter((entry) => lists.isCriterion(entry));
   const areHeadingsBoxed = tasks.some(({ title }) => boxOf(title, lists.legend).hasBox);
   if (areHeadingsBoxed || (tasks.length > 0 && criteria.length * 3 >= boxes.length * 2))
     return { readings: reading('headings', tasks[0]?.line) };
@@ -59,12 +77,10 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   );
   const headings = bare.size > 0 ? headingItems(lists).items.filter(({ line }) => bare.has(line)) : [];
   const others = [...openRows(lists), ...reading('headings', firstOpen({ items: headings }))];
-  if (others.length > 0 && (open.length === 0 || isMost(bare.size, tasks))) return { readings: [...asBoxes, ...others] };
-  const problem = 'This looks like a task, but where there are boxes, only they are tasks.';
-  return {
-    readings: asBoxes,
-    remarks: others.map(({ kind, line }) => warning(line, problem, `Give it a box, or use --items ${kind}.`)),
-  };
+  const haveIds = isMost(boxes.filter((entry) => labelOf(lists.box(entry).title).label).length, boxes);
+  if (others.length > 0 && !haveIds && (open.length === 0 || isMost(bare.size, tasks)))
+    return { readings: [...asBoxes, ...others] };
+  return oneOf(asBoxes, others);
 }
 
 function withoutBoxes(lists: Lists): Readings {
@@ -75,6 +91,9 @@ function withoutBoxes(lists: Lists): Readings {
   const asBullets = reading('bullets', (open[0] ?? all[0])?.line);
   const rows = openRows(lists);
   const evident = evidentTasks(lists);
+  const rowCount = tables.filter((table) => isTableOfTasks(lists, table)).flatMap((table) => table.rows.slice(1)).length;
+  if (rows.length > 0 && rowCount >= CLEAR_LEAD * (evident.length || open.length))
+    return oneOf(rows, evident.length > 0 ? reading('headings', evident[0]?.line) : reading('bullets', open[0]?.line));
   if (evident.length > 0) {
     const lines = new Set(evident.map(({ line }) => line));
     const outside = open.filter(({ headings }) => !headings.some(({ line }) => lines.has(line)));
@@ -104,12 +123,18 @@ function withoutBoxes(lists: Lists): Readings {
   const underHeadings = open.filter(({ headings }) => ordering.some(({ line }) => headings.some((each) => each.line === line)));
   if (ordering.length > 1 && ordering.length === possible.length && !areBulletsOrders && underHeadings.length === open.length)
     return { readings: asHeadings };
-  const mayBeHeadings = ordering.length > 0 || (possible.length > 1 && (!areBulletsOrders || onlyProse.length > 0));
+  // Headings only sort the bullets if one of them is such as "Bugs", or if the bullets are ticked off one by one.
+  const areSorted =
+    entries.some((entry) => lists.box(entry).status !== 'open') ||
+    entries.some(({ section }) => lists.topic(section) === 'group' && possible.some(({ level }) => level === section.level));
+  const mayBeHeadings =
+    ordering.length > 0 || (possible.length > 1 && (!(areBulletsOrders || areSorted) || onlyProse.length > 0));
+  const mayBeProse =
+    !areBulletsOrders && entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open');
   const asRows = open.length === 0 ? reading('rows', tables[0]?.rows[1]?.number) : [];
-  if (!mayBeHeadings && asRows.length === 0) return { readings: asBullets };
-  // Where there are no bullets, the choice is between the headings or the rows and nothing at all.
+  if (!mayBeHeadings && asRows.length === 0) return { readings: [...asBullets, ...(mayBeProse ? NOTHING : [])] };
   return {
-    readings: [...(asBullets.length > 0 ? asBullets : reading('bullets', 0)), ...(mayBeHeadings ? asHeadings : []), ...asRows],
+    readings: [...(asBullets.length > 0 ? asBullets : NOTHING), ...(mayBeHeadings ? asHeadings : []), ...asRows],
   };
 }
 
@@ -125,7 +150,7 @@ export function readingsOf(lists: Lists, earlier: ItemKind | undefined): Reading
     readings.length === 1 &&
     readings[0]?.kind === 'bullets'
   )
-    return { readings: [...reading('boxes', 0), ...readings] };
+    return { readings: [...NOTHING, ...readings] };
   const same = readings.filter(({ kind }) => kind === earlier);
   return { readings: same.length > 0 ? same : readings, remarks };
 }

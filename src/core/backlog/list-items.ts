@@ -15,6 +15,7 @@ export class Lists {
   constructor(
     readonly outline: Outline,
     readonly legend: Legend,
+    readonly isFromKiro: boolean,
   ) {
     this.all = withDescendants(outline.entries);
   }
@@ -50,11 +51,18 @@ export class Lists {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
     if (topics.at(-1) === 'done') return 'done';
-    return this.isLegend(entry) || topics.at(-1) === 'criteria' ? 'note' : 'open';
+    return this.isLegend(entry) || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
+  }
+
+  isCriterion(entry: Entry): boolean {
+    return this.topic(headingsOf(entry).at(-1)) === 'criteria' || topicOf(entry.parent?.first.content ?? '') === 'criteria';
   }
 
   isLegend(entry: Entry): boolean {
-    return isOnlyStatus(this.box(entry).title) || this.topic(headingsOf(entry).at(-1)) === 'legend';
+    const explainsMark = (each: Entry): boolean => isOnlyStatus(this.box(each).title);
+    return (
+      this.topic(headingsOf(entry).at(-1)) === 'legend' || (explainsMark(entry) && entry.siblings.filter(explainsMark).length > 1)
+    );
   }
 
   get #titleLine(): number | undefined {
@@ -115,7 +123,7 @@ const hasOwnWork = ({ text }: BacklogItem, parts: readonly BacklogItem[]): boole
   parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title));
 
 /** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
-function formGroups(items: readonly BacklogItem[]): void {
+function formGroups(items: readonly BacklogItem[], begun: ReadonlySet<BacklogItem>): void {
   const parts = new Map<BacklogItem, BacklogItem[]>();
   for (const [index, item] of items.entries()) {
     let before = item.parent ? undefined : items[index - 1];
@@ -123,9 +131,10 @@ function formGroups(items: readonly BacklogItem[]): void {
     item.parent ??= before;
     if (!item.parent) continue;
     if (!parts.get(item.parent)?.push(item)) parts.set(item.parent, [item]);
-    if (item.state === 'open' && ['dropped', 'optional'].includes(item.parent.state)) item.state = item.parent.state;
+    const isLeftOutWithIt = ['dropped', 'optional'].includes(item.parent.state) && !begun.has(item.parent);
+    if (item.state === 'open' && isLeftOutWithIt) item.state = item.parent.state;
   }
-  for (const [item, own] of parts) if (item.state === 'open' && !hasOwnWork(item, own)) item.state = 'group';
+  for (const [item, own] of parts) if (begun.has(item) || (item.state === 'open' && !hasOwnWork(item, own))) item.state = 'group';
 }
 
 export function boxItems(lists: Lists): ReadItems {
@@ -139,7 +148,7 @@ export function boxItems(lists: Lists): ReadItems {
     for (const entry of entries) {
       const { status, title } = lists.box(entry);
       const isAmongBoxes = hasBox(entry) || entry.siblings.some(hasBox);
-      if (reader.refuseUnknownMark(entry, isAmongBoxes)) continue;
+      if (reader.refuseUnknownMark(entry, isAmongBoxes) || (lists.isLegend(entry) && isOnlyStatus(title))) continue;
       if (hasBox(entry)) {
         const state = status === 'open' ? lists.stateOfBox(entry) : status;
         // The boxes under an open item are its steps, unless they have ids of their own.
@@ -158,7 +167,16 @@ export function boxItems(lists: Lists): ReadItems {
   }
 
   read(lists.outline.entries);
-  formGroups(reader.read.items);
+  // Kiro writes "[-]" for a task that it has begun, and others for one that is dropped.
+  const dashed = new Set(
+    lists.all.flatMap(({ first }) => (lists.isFromKiro && first.content?.startsWith('[-]') ? first.number : [])),
+  );
+  const begun = new Set(reader.read.items.filter(({ line, state }) => state === 'dropped' && dashed.has(line)));
+  formGroups(reader.read.items, begun);
+  for (const { line } of [...begun].filter(({ state }) => state === 'dropped'))
+    reader.read.remarks.push(
+      warning(line, 'This item is left out, as Kiro may be at work on it.', 'To make it a task, give it "[ ]".'),
+    );
   for (const { first } of plain)
     reader.read.remarks.push(warning(first.number, 'This line has no box, so it is no task.', 'To make it one, give it "[ ]".'));
   const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));

@@ -74,7 +74,9 @@ function readBrackets(marks: Marks, line: number, text: string, isTitle: boolean
       if (isTitle && hasColon && takeId(marks, line, value)) own.push([index, end]);
     } else if (!TYPE.test(value)) {
       const isOwn = isTitle && /^(after|depends on)$/.test(name) && (hasColon || /^(#?\d[\d#, ]*|previous)$/.test(value));
-      marks.mentions.push(mention(line, text.slice(index, end), name, value, isOwn || (isTitle && IS_SURE.test(name))));
+      const said = mention(line, text.slice(index, end), name, value, isOwn || (isTitle && IS_SURE.test(name)));
+      // "(needs a new design)" is far more often a remark than an order.
+      marks.mentions.push(hasColon || name === 'after' || IS_SURE.test(name) ? said : { ...said, certainty: 'prose' });
       if (isOwn) own.push([index, end]);
     }
   }

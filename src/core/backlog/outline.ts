@@ -20,6 +20,7 @@ export interface Entry {
   /** All further lines that belong to it, with those of the entries under it. */
   detail: Line[];
   children: Entry[];
+  parent?: Entry;
   section: Section;
   /** The line that introduces its list, such as "Out of scope:". */
   lead?: Heading;
@@ -52,7 +53,8 @@ function continues(line: Line, previous: Line, next: Line | undefined): boolean 
   if (!['text', 'quote', 'table'].includes(line.is)) return false;
   if (isOrderLine(line.text)) return true;
   if (LEAD.test(line.text) && next?.is === 'item') return false;
-  return previous.number === line.number - 1 || previous.text.endsWith(':');
+  const introducesCode = line.text.endsWith(':') && next?.is === 'code';
+  return introducesCode || previous.number === line.number - 1 || previous.text.endsWith(':');
 }
 
 function newSection({ number, level = 0, content = '' }: Partial<Line> & { number: number }, before?: Section): Section {
@@ -91,7 +93,7 @@ export function outlineOf(lines: readonly Line[]): Outline {
 
     if (line.is === 'item' && open.length < MOST_NESTING) {
       const siblings = open.at(-1)?.children ?? list;
-      const entry = { first: line, detail: [], children: [], section, lead, siblings };
+      const entry = { first: line, detail: [], children: [], parent: open.at(-1), section, lead, siblings };
       siblings.push(entry);
       if (open.length === 0) outline.entries.push(entry);
       open.push(entry);

@@ -27,6 +27,7 @@ const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
   rows: rowItems,
 };
 
+const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m;
 const PHASE = /^[^\p{L}\p{N}]*phase\s+(\d+(?:\.\d+)?)/iu;
 
 /** Returns the heading of the phase that an item is in, and that phase's number. */
@@ -39,12 +40,10 @@ export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]/.t
 
 const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T-?\d{2}/.test(label);
 
-function formatOf(file: string, text: string, items: readonly BacklogItem[]): Format {
+function formatOf({ isFromKiro }: Lists, items: readonly BacklogItem[]): Format {
   const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
   const numbered = items.filter(hasTaskNumber);
   if (numbered.some((item) => isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length) return 'spec-kit';
-  const isFromKiro =
-    /(^|\/)\.kiro\//.test(file) || /^\s*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m.test(text);
   if (isFromKiro && items.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > items.length) return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
 }
@@ -83,12 +82,12 @@ export function readBacklog(
 ): Backlog {
   if (isJson(text)) return { format: 'issues', items: issueItems(file, text), remarks: [] };
   const { lines, remarks: unclosed } = linesOf(text);
-  const lists = new Lists(outlineOf(lines), legendOf(lines));
+  const lists = new Lists(outlineOf(lines), legendOf(lines), /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text));
   const { readings, remarks = [] } = chosen ? { readings: [{ kind: chosen, line: 1 }] } : readingsOf(lists, earlier);
   if (readings.length > 1 && unclosed.length === 0) throw ambiguity(file, readings);
   const kind = readings[0]?.kind;
   const read = kind ? READERS[kind](lists) : { items: [], remarks: [] };
-  const format = formatOf(file, text, read.items);
+  const format = formatOf(lists, read.items);
   if (format === 'spec-kit') leaveOutChecklists(read.items);
   return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };
 }

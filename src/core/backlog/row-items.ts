@@ -1,12 +1,12 @@
 // Takes the items from a file's tables of tasks.
 import { boxOf } from './boxes.ts';
 import { unclearStatus } from './heading-items.ts';
-import { type BacklogItem, type ItemState, type ReadItems, type Remark, wordsOf } from './item.ts';
+import { type BacklogItem, type ItemState, type Mention, type ReadItems, type Remark, wordsOf } from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
 import { readMarks } from './marks.ts';
 import type { Table } from './outline.ts';
-import { statusIn } from './vocabulary.ts';
+import { statusBeside, statusIn } from './vocabulary.ts';
 
 /** The first of these that a table has is the column of its titles. */
 const TITLES = [
@@ -31,12 +31,18 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
   const titles = TITLES.map((pattern) => names.findIndex((name, column) => pattern.test(name) && !hasOnlyIds(column)));
   const isBoxes = (name: string, column: number): boolean =>
     name === '' && written[column] !== '#' && isFilledWith(column, /^(\[.?\]|\W*)$/u);
+  const isWords = (column: number): boolean => !hasOnlyIds(column) && isFilledWith(column, /[^ -~]|\S \S/);
   return {
     written,
+    firstWithWords: Math.max(
+      0,
+      names.findIndex((_, column) => isWords(column)),
+    ),
     title: titles.find((column) => column >= 0) ?? -1,
     isCalledTask: names.some((name) => TITLES[0]?.test(name)),
     id: names.findIndex((name, column) => ID.test(name) || written[column] === '#' || (column === 0 && hasOnlyIds(column))),
     status: names.findIndex((name, column) => STATUS.test(name) || isBoxes(name, column)),
+    blocks: names.indexOf('blocks'),
     after: names.findIndex((name) => AFTER.test(name)),
   };
 }
@@ -44,20 +50,19 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
 export function isTableOfTasks(lists: Lists, table: Table): boolean {
   const { title, isCalledTask, id, status, after } = columnsOf(table);
   const topic = lists.topic(table.section);
+  if (id >= 0 && after >= 0) return true;
   return title >= 0 && topic !== 'legend' && (isCalledTask || status >= 0 || after >= 0 || (id >= 0 && topic === 'group'));
 }
 
 function itemOfRow(lists: Lists, table: Table, columns: ReturnType<typeof columnsOf>, row: Line, remarks: Remark[]): BacklogItem {
   const { cells = [], number: line } = row;
-  const titleColumn =
-    columns.title >= 0
-      ? columns.title
-      : columns.written.findIndex((_, column) => column !== columns.id && column !== columns.status);
+  const titleColumn = columns.title >= 0 ? columns.title : columns.firstWithWords;
   const box = boxOf(cells[titleColumn] ?? '', lists.legend);
   const idBox = boxOf(cells[columns.id] ?? '', lists.legend);
+  const after = cells[columns.after] ?? '';
   const status = cells[columns.status] ?? '';
   const isYesOrNo = /^(?:done|complete)/.test(wordsOf(columns.written[columns.status] ?? '')) && /^(?:y|yes|n|no)$/i.test(status);
-  const stated = isYesOrNo ? statusIn(/^y/i.test(status) ? 'done' : 'open') : statusIn(status);
+  const stated = isYesOrNo ? statusIn(/^y/i.test(status) ? 'done' : 'open') : statusBeside(status, !EMPTY.test(after));
   const marked = [box.status, idBox.status].find((each) => each !== 'open');
   const state: ItemState = marked ?? stated ?? lists.stateUnder(table.section.path);
   if (state === 'open' && !stated && !EMPTY.test(status)) remarks.push(unclearStatus(line, status));
@@ -68,15 +73,21 @@ function itemOfRow(lists: Lists, table: Table, columns: ReturnType<typeof column
   );
   const { remarks: own, ...marks } = readMarks(line, box.title, []);
   if (state === 'open') remarks.push(...own);
-  const after = cells[columns.after] ?? '';
+  const mentionIn = (column: number): Mention => {
+    const names = cells[column] ?? '';
+    return {
+      line,
+      written: `${columns.written[column]}: ${names}`,
+      names,
+      certainty: column === columns.after ? 'sure' : 'likely',
+      isReversed: column !== columns.after,
+    };
+  };
   return {
     ...marks,
     text: marks.text && [marks.text, ...detail].join('\n'),
     label: /[\p{L}\p{N}][\p{L}\p{N}._-]*/u.exec(idBox.title)?.[0] ?? marks.label,
-    mentions: [
-      ...marks.mentions,
-      { line, written: `${columns.written[columns.after]}: ${after}`, names: after, certainty: 'sure' },
-    ],
+    mentions: [...marks.mentions, mentionIn(columns.after), mentionIn(columns.blocks)],
     state,
     line,
     lastLine: line,

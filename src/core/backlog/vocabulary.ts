@@ -1,7 +1,7 @@
 // The English words by which a heading, a status or a title says what it is. Where none fits, the reader asks.
 import { wordsOf } from './item.ts';
 
-const anyOf = (list: string): string => `(?:${list.trim().split(/,\s*/).join('|')})`;
+const anyOf = (list: string): string => `(?:${list.trim().split(/,\s+/).join('|')})`;
 
 const DONE = anyOf('done, completed?, finished, fixed, resolved, shipped, merged, closed, implemented, released, passed');
 const DROPPED =
@@ -16,7 +16,7 @@ export type Status = 'open' | 'done' | 'dropped';
 const STATUSES: [Status, RegExp, RegExp][] = [
   ['open', new RegExp(`^${OPEN}\\b`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|\[ ?\]|\[[~/]\])/u],
   ['done', new RegExp(`^${DONE}\\b`), /^(?:[✅✓✔☑☒]|\[ ?x ?\]|x$)/iu],
-  ['dropped', new RegExp(`^${DROPPED}\\b`), /^(?:🚫|⛔|\[-\])/u],
+  ['dropped', new RegExp(`^${DROPPED}\\b`), /^(?:🚫|⛔|🔒|\[-\])/u],
 ];
 
 /** Returns what the value of a status, such as "✅ Done on Monday", says. Its words count before its symbol. */
@@ -25,6 +25,10 @@ export function statusIn(value: string): Status | undefined {
   const start = value.replace(/^[\s*_`]+/, '');
   return (STATUSES.find(([, word]) => word.test(words)) ?? STATUSES.find(([, , symbol]) => symbol.test(start)))?.[0];
 }
+
+/** What is blocked by other tasks is to be done after them. What is blocked by something else cannot be done. */
+export const statusBeside = (value: string, hasOrder: boolean): Status | undefined =>
+  hasOrder && /^(blocked|waiting)/.test(wordsOf(value)) ? 'open' : statusIn(value);
 
 const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 
@@ -64,18 +68,13 @@ const TOPICS: [Topic, RegExp][] = [
     'legend',
     about('(?:\\w+ )?legend, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?'),
   ],
-  [
-    'criteria',
-    about(
-      'acceptance(?: criteria| tests)?, (?:success |exit |done |completion )?criteria, definition of done, done when, dod, ac',
-    ),
-  ],
+  ['criteria', about('acceptance(?: criteria| tests)?, (?:\\w+ ){0,2}criteria, definition of done, done when, dod, ac')],
   [
     'notes',
     about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current )?(?:status|state),
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
-      glossary, how \\w+ works?, \\d{4} \\d\\d \\d\\d`),
+      glossary, how \\w+ works?, how to \\w+(?: \\w+)*, \\d{4} \\d\\d \\d\\d`),
   ],
   [
     'detail',
