@@ -1,18 +1,18 @@
 // Makes the backlog follow a file: with all its changes, or none. The Markdown parser is loaded with this file.
 import { resolve } from 'node:path';
 import { mistake, refusalOf, type Remark } from '../core/backlog/item.ts';
-import { STANDARD_INPUT } from '../core/backlog/origin.ts';
-import { readBacklog } from '../core/backlog/reading.ts';
+import { type Origin, STANDARD_INPUT } from '../core/backlog/origin.ts';
+import { parseBacklog, readBacklog } from '../core/backlog/reading.ts';
 import { UserError } from '../core/errors.ts';
 import { startOf } from '../core/text.ts';
 import { cancelTask } from '../core/work/abandoning.ts';
 import { type Change, changesFor, goesOn, isGivenUp, isWaiting } from '../core/work/backlog-changes.ts';
-import { tasksOfFile } from '../core/work/backlog-matching.ts';
+import { matchItems } from '../core/work/backlog-matching.ts';
 import type { AddedFromFile, AddFileRequest, BacklogText, FileResult } from '../core/work/backlog-requests.ts';
 import { dismissTask, planTask, retryTask, type TaskSettings } from '../core/work/requests.ts';
-import { isDone, isIn, KEPT_TEXT_LIMIT, needsPerson, statusOf, type Task, type TaskContext } from '../core/work/task.ts';
+import { isDone, isIn, isOpen, KEPT_TEXT_LIMIT, needsPerson, statusOf, type Task, type TaskContext } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { dropItemText, itemFileOf, keepLongText } from '../storage/item-texts.ts';
+import { dropItemText, itemFileOf, keepLongText, mayHaveFile } from '../storage/item-texts.ts';
 import { headlineOf } from '../storage/message-file.ts';
 import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import { archiveTasks } from '../storage/task-archive.ts';
@@ -23,26 +23,46 @@ const ITEM_LIMIT = 1000;
 
 export type BacklogFileDeps = Pick<Runtime, 'workspace' | 'records' | 'messageContext'>;
 
-/** Does the slow reading. The function that it returns does not wait, so that its changes fit the ledger as it then is. */
-async function read({ workspace, records }: BacklogFileDeps, { file, text, items, after = [] }: AddFileRequest) {
+/** Returns how the file was read the last time. The tasks that have yet to be done know that best. */
+function lastReadingOf(file: string, tasks: readonly Task[]): Origin | undefined {
+  const own = file === STANDARD_INPUT ? [] : tasks.filter(({ origin }) => origin?.file === file);
+  return (own.findLast(isOpen) ?? own.at(-1))?.origin;
+}
+
+/**
+ * Works out the changes in several turns of the event loop, so that a long file does not hold up the supervisor. The function
+ * that it returns gives them as they fit the ledger at that moment, and must be followed by no wait before they are made.
+ */
+async function plan({ workspace, records }: BacklogFileDeps, { file, text, items, after = [] }: AddFileRequest) {
+  // A task can move to the archive while this waits.
+  const earlier = records.tasks();
   const archived = await readTaskArchive(workspace);
-  const isOfFile = ({ origin }: Task): boolean => file !== STANDARD_INPUT && origin?.file === file;
-  const lastRead = (
-    records.tasks().findLast((task) => isOfFile(task) && !isDone(task)) ?? [...archived, ...records.tasks()].findLast(isOfFile)
-  )?.origin;
-  const chosen = items ?? (lastRead?.isKindChosen ? lastRead.kind : undefined);
-  const backlog = readBacklog(file, text, { chosen, earlier: lastRead?.kind });
+  const lastReading = lastReadingOf(file, [...archived, ...earlier]);
+  const chosen = items ?? (lastReading?.isKindChosen ? lastReading.kind : undefined);
+  const parsed = parseBacklog(file, text);
+  await yieldToEventLoop();
+  const backlog = readBacklog(parsed, { chosen, earlier: lastReading?.kind });
   const { length } = backlog.items.filter(({ state }) => state === 'open');
   if (length > ITEM_LIMIT)
     throw new UserError('refused', `${file} has ${length} tasks, over the limit of ${ITEM_LIMIT}.`, 'Split it.');
-  // A task can move to the archive while this waits.
-  const before = records.tasks();
   await yieldToEventLoop();
-  return () => {
-    const known = new Map([...archived, ...before, ...records.tasks()].map((task) => [task.id, task]));
-    const exists = (other: string): boolean => statOf(resolve(workspace.root, other)) !== undefined;
+
+  const exists = (other: string): boolean => statOf(resolve(workspace.root, other)) !== undefined;
+  const match = () => {
+    const known = new Map([...archived, ...earlier, ...records.tasks()].map((task) => [task.id, task]));
     const context = { file, known, records, after, exists, digest, isKindChosen: chosen !== undefined };
-    return { format: backlog.format, ...changesFor(context, backlog, tasksOfFile(context)) };
+    return [context, backlog, matchItems(context, backlog.items)] as const;
+  };
+  const seen = records.tasks();
+  const matched = match();
+  await yieldToEventLoop();
+  const planned = changesFor(...matched);
+  await yieldToEventLoop();
+  const hasBegun = ({ outcome, task }: Change): boolean =>
+    task !== undefined && ['changed', 'removed'].includes(outcome) && !isWaiting(records, task);
+  return () => {
+    const isOutdated = records.tasks() !== seen || planned.changes.some(hasBegun);
+    return { format: backlog.format, ...(isOutdated ? changesFor(...match()) : planned) };
   };
 }
 
@@ -121,7 +141,7 @@ function resultsOf({ records }: BacklogFileDeps, changes: readonly Change[]): Ad
 
 export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequest): Promise<FileResult> {
   const { file, text: _text, items: _items, line, dryRun, ...settings } = request;
-  const { format, ...all } = (await read(deps, request))();
+  const { format, ...all } = (await plan(deps, request))();
   const { changes, remarks } = line === undefined ? all : onlyAt(line, file, all.changes, all.remarks);
   const mistakes = remarks.filter(({ isMistake }) => isMistake);
   if (mistakes.length > 0) throw refusalOf(file, mistakes);
@@ -136,10 +156,12 @@ export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequ
       // The file of a task from release 40b99d3 does not say where it comes from.
       const lacksContext = task && !task.origin && isIn(task, 'waiting');
       if (!wanted || (outcome === 'known' && !lacksContext)) continue;
-      if (task && wanted.text.length <= KEPT_TEXT_LIMIT) dropItemText(deps.workspace, wanted.id);
+      if (task && mayHaveFile(deps.records, task) && wanted.text.length <= KEPT_TEXT_LIMIT)
+        dropItemText(deps.workspace, wanted.id);
       keepLongText(deps.workspace, wanted.id, wanted.text, wanted.origin);
     }
     for (const { change, record } of planned) carryOut(deps, context, change, record);
+    await yieldToEventLoop();
   }
   return { format, remarks, items: resultsOf(deps, changes) };
 }
@@ -147,7 +169,7 @@ export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequ
 /** Returns what adding a file would do, with its mistakes. */
 export async function inspectBacklogFile(deps: BacklogFileDeps, request: BacklogText): Promise<FileResult> {
   try {
-    const { format, changes, remarks } = (await read(deps, request))();
+    const { format, changes, remarks } = (await plan(deps, request))();
     return { format, remarks, items: resultsOf(deps, changes) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

@@ -1,6 +1,7 @@
 // The owner's side of what a person asks about tasks.
 import { UserError } from '../core/errors.ts';
 import type { Outcome } from '../core/requests.ts';
+import { summaryOf } from '../core/views/backlog-words.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
 import type { AddFileRequest, BacklogText, FileResult } from '../core/work/backlog-requests.ts';
 import { workspaceCommands } from '../core/work/preparation.ts';
@@ -57,6 +58,7 @@ export class TaskActions {
     if (given.to !== undefined) await this.deps.supervisor.look();
     const result = await addBacklogFile(this.deps, { ...given, ...(await this.#withoutArchived(given)) });
     if (given.dryRun) return result;
+    this.deps.log('info', 'tasks', `${given.file}: ${summaryOf(result)}`);
     await yieldToEventLoop();
     this.deps.workLoop.advance();
     this.#store();

@@ -4,7 +4,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Origin, withContext } from '../core/backlog/origin.ts';
 import { isPending } from '../core/messages/message.ts';
-import { KEPT_TEXT_LIMIT } from '../core/work/task.ts';
+import { KEPT_TEXT_LIMIT, type Task } from '../core/work/task.ts';
 import { attempt, refuseLinks } from '../system/files.ts';
 import { dropText, keptText } from './kept-texts.ts';
 import { keepOwnText, OWN_TEXTS_FOLDER } from './own-texts.ts';
@@ -17,6 +17,9 @@ export const itemFileOf = (id: string): string => `${OWN_TEXTS_FOLDER}/task-${id
 export function keepLongText(workspace: Workspace, id: string, text: string, origin: Origin): void {
   if (text.length > KEPT_TEXT_LIMIT) keepOwnText(workspace, `task-${id}`, withContext(text, origin));
 }
+
+export const mayHaveFile = (records: LedgerTables, { id, origin, text, attempts }: Task): boolean =>
+  !origin || text.length >= KEPT_TEXT_LIMIT || attempts.length > 0 || records.delivery(id) !== undefined;
 
 /** Removes the file that has a task's earlier text. */
 export function dropItemText(workspace: Workspace, id: string): void {

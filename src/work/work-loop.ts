@@ -118,7 +118,9 @@ export class WorkLoop {
       return;
     const [from, to] = [before ? statusOf(before) : 'new', statusOf(after)];
     const cause = causeOf(after);
-    if (from !== to) this.deps.log('info', 'tasks', `${after.id}: ${from} -> ${to}${cause ? ` (${cause})` : ''}`);
+    // A backlog file can bring a thousand tasks at once, and has one line for them all.
+    if (from !== to && (before || !after.origin))
+      this.deps.log('info', 'tasks', `${after.id}: ${from} -> ${to}${cause ? ` (${cause})` : ''}`);
     this.#soon();
   }
 

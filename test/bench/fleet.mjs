@@ -93,7 +93,7 @@ const BENCHES = {
 
   /** Each item names one task by its id, and another by words of its title. */
   async backlog(world) {
-    const server = await world.serve(PROBED);
+    const server = await world.serve([], PROBED);
     const label = (index) => `T${String(index + 1).padStart(4, '0')}`;
     const itemOf = (index, word) =>
       `- [ ] ${label(index)} ${word} page ${index} of the shop${index > 1 ? ` (depends on ${label(index - 1)}, page ${index >> 1} of)` : ''}\n  It lists what is on offer.`;

@@ -80,8 +80,9 @@ interface FileOptions {
 async function addFile(path: string, settings: TaskSettings, { items, dryRun, json }: FileOptions): Promise<void> {
   const source = path === '-' ? { file: STANDARD_INPUT, text: await readStdin() } : readBacklogFile(workspaceHere(), path);
   const result = await ask((client) => client.call('addTaskFile', { ...settings, ...source, items, dryRun }));
+  const lines = json ? [] : itemLines(result);
   if (json) printJson(result.items);
-  else for (const line of itemLines(result)) console.log(line);
+  else if (lines.length > 0) console.log(lines.join('\n'));
   for (const { line, problem, remedy } of result.remarks)
     warn(result.format === 'issues' ? `${problem} ${remedy}` : `${source.file}:${line}: ${problem} ${remedy}`);
   if (json) return;

@@ -40,11 +40,12 @@ export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]/.t
 
 const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T-?\d{2}/.test(label);
 
-function formatOf({ isFromKiro }: Lists, items: readonly BacklogItem[]): Format {
+function formatOf({ isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
   const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
-  const numbered = items.filter(hasTaskNumber);
+  const numbered = kind === 'boxes' ? items.filter(hasTaskNumber) : [];
   if (numbered.some((item) => isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length) return 'spec-kit';
-  if (isFromKiro && items.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > items.length) return 'kiro';
+  if (kind === 'boxes' && isFromKiro && items.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > items.length)
+    return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
 }
 
@@ -74,20 +75,24 @@ function ambiguity(file: string, readings: readonly Reading[]): UserError {
   );
 }
 
-/** `chosen` is what a person has said that the tasks are, and `earlier` what they were the last time. */
-export function readBacklog(
-  file: string,
-  text: string,
-  { chosen, earlier }: { chosen?: ItemKind; earlier?: ItemKind } = {},
-): Backlog {
-  if (isJson(text)) return { format: 'issues', items: issueItems(file, text), remarks: [] };
+export type Parsed = { file: string } & ({ issues: BacklogItem[] } | { lists: Lists; unclosed: Remark[] });
+
+export function parseBacklog(file: string, text: string): Parsed {
+  if (isJson(text)) return { file, issues: issueItems(file, text) };
   const { lines, remarks: unclosed } = linesOf(text);
-  const lists = new Lists(outlineOf(lines), legendOf(lines), /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text));
+  const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
+  return { file, unclosed, lists: new Lists(outlineOf(lines), legendOf(lines), isFromKiro) };
+}
+
+/** `chosen` is what a person has said that the tasks are, and `earlier` what they were the last time. */
+export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: ItemKind; earlier?: ItemKind } = {}): Backlog {
+  if ('issues' in parsed) return { format: 'issues', items: parsed.issues, remarks: [] };
+  const { file, lists, unclosed } = parsed;
   const { readings, remarks = [] } = chosen ? { readings: [{ kind: chosen, line: 1 }] } : readingsOf(lists, earlier);
   if (readings.length > 1 && unclosed.length === 0) throw ambiguity(file, readings);
   const kind = readings[0]?.kind;
   const read = kind ? READERS[kind](lists) : { items: [], remarks: [] };
-  const format = formatOf(lists, read.items);
+  const format = formatOf(lists, kind, read.items);
   if (format === 'spec-kit') leaveOutChecklists(read.items);
   return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };
 }

@@ -6,7 +6,7 @@ const anyOf = (list: string): string => `(?:${list.trim().split(/,\s+/).join('|'
 const DONE = anyOf('done, completed?, finished, fixed, resolved, shipped, merged, closed, implemented, released, passed');
 const DROPPED =
   anyOf(`dropped, cancell?ed, skip, skipped, won ?t (?:do|fix), will not do, rejected, obsolete, abandoned, superseded,
-  duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, on hold, blocked`);
+  duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, parked, on hold, blocked`);
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
   in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed`);
@@ -32,7 +32,7 @@ export const statusBeside = (value: string, hasOrder: boolean): Status | undefin
 
 const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 
-export const isOnlyStatus = (value: string): boolean => ONLY_STATUS.test(wordsOf(value));
+export const isOnlyStatus = (value: string): boolean => value.length < 30 && ONLY_STATUS.test(wordsOf(value));
 
 export type Topic = 'done' | 'dropped' | 'legend' | 'criteria' | 'notes' | 'detail' | 'group';
 

@@ -5,7 +5,7 @@ import { type Order, orderOf } from '../backlog/order.ts';
 import { keyOfIssue, type Origin, STANDARD_INPUT } from '../backlog/origin.ts';
 import { type Backlog, isParallel } from '../backlog/reading.ts';
 import { counted, startOf } from '../text.ts';
-import { derivedId, gistWordsOf, keyOfText, type MatchingContext, matchItems } from './backlog-matching.ts';
+import { derivedId, gistWordsOf, keyOfText, type Matches, type MatchingContext } from './backlog-matching.ts';
 import type { AddedFromFile } from './backlog-requests.ts';
 import { isDone, isOpen, reasonOf, statusOf, type Task, type TaskState } from './task.ts';
 
@@ -143,14 +143,15 @@ function remarksOnPiped(backlog: Backlog, waiting: readonly Task[]): Remark[] {
     : [];
 }
 
-/** Returns the changes, with each item behind those that it comes after. `ofFile` is what `tasksOfFile` has found. */
+/** Returns the changes, with each item behind those that it comes after. */
 export function changesFor(
   context: ChangesContext,
   backlog: Backlog,
-  ofFile: readonly Task[],
+  matches: Matches,
 ): { changes: Change[]; remarks: Remark[] } {
   const { file, known, records } = context;
-  const { taskOf, unlisted, remarks } = matchItems(context, backlog.items, ofFile);
+  const { taskOf, unlisted } = matches;
+  const remarks = [...matches.remarks];
   const ofItems = backlog.items.map((item): Change => {
     if (item.state !== 'open') return changeOfOther(context, item, taskOf.get(item));
     // Release 40b99d3 made one task of an item and all its parts.

@@ -21,7 +21,7 @@ const MOST_COPIES = 5;
 const LEAST_OVERLAP = 0.7;
 const LEAST_OVERLAP_WITH_LABEL = 0.4;
 /** An edited item is compared with this many of the tasks that are left, on each side of its place among them. */
-const NEIGHBOURS = 20;
+const NEIGHBOURS = 12;
 
 /** The id is short enough to type. `copy` tells apart items with one title. */
 export function derivedId({ file, digest }: MatchingContext, title: string, copy: number): string {
@@ -39,7 +39,14 @@ export function derivedId({ file, digest }: MatchingContext, title: string, copy
 }
 
 const titleOf = ({ text }: Pick<Task, 'text'>): string => text.split('\n', 1)[0] ?? '';
-export const gistWordsOf = (each: Pick<Task, 'text'>): string => wordsOf(gistOf(titleOf(each))) || titleOf(each);
+
+const gists = new WeakMap<object, string>();
+
+export function gistWordsOf(each: Pick<Task, 'text'>): string {
+  const words = gists.get(each) ?? (wordsOf(gistOf(titleOf(each))) || titleOf(each));
+  gists.set(each, words);
+  return words;
+}
 
 /** Release 40b99d3 changed a text's spaces, so they do not count. */
 export const keyOfText = ({ text }: Pick<Task, 'text'>): string =>
@@ -56,7 +63,7 @@ const folderOf = (file: string): string => file.replace(/[^/]*$/, '');
 const isFromList = (task: Task): boolean => !task.origin && isPerson(task.from) && DERIVED_ID.test(task.id);
 
 /** Returns the tasks that have come from this file. Those of release 40b99d3 have no origin, but an id that is made from its name. */
-export function tasksOfFile(context: MatchingContext): Task[] {
+function tasksOfFile(context: MatchingContext): Task[] {
   const hasOwnId = (task: Task): boolean =>
     Array.from({ length: MOST_COPIES }).some((_, copy) => derivedId(context, titleOf(task), copy) === task.id);
   return [...context.known.values()].filter((task) => task.origin?.file === context.file || (isFromList(task) && hasOwnId(task)));
@@ -147,8 +154,15 @@ function pairByName(context: MatchingContext, pairs: Pairs, items: readonly Back
   });
 }
 
-/** Returns each item's task, and the file's tasks that no item is left for. `ofFile` is what `tasksOfFile` has found. */
-export function matchItems(context: MatchingContext, items: readonly BacklogItem[], ofFile: readonly Task[]) {
+export interface Matches {
+  taskOf: ReadonlyMap<BacklogItem, Task>;
+  /** The file's tasks that no item is left for. */
+  unlisted: Task[];
+  remarks: Remark[];
+}
+
+export function matchItems(context: MatchingContext, items: readonly BacklogItem[]): Matches {
+  const ofFile = tasksOfFile(context);
   const { file, known } = context;
   const isPiped = file === STANDARD_INPUT;
   const own = ofFile.length > 0 || isPiped ? ofFile : tasksOfFormerName(context, items);

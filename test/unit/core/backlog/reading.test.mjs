@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { orderOf } from '../../../../src/core/backlog/order.ts';
-import { readBacklog } from '../../../../src/core/backlog/reading.ts';
+import { parseBacklog, readBacklog } from '../../../../src/core/backlog/reading.ts';
 import { UserError } from '../../../../src/core/errors.ts';
 
 const FENCE = '```';
 const isOpen = ({ state }) => state === 'open';
 
 function read(text, chosen) {
-  const backlog = readBacklog('b.md', text, { chosen });
+  const backlog = readBacklog(parseBacklog('b.md', text), { chosen });
   const order = orderOf(backlog, { isListed: isOpen, isPending: isOpen, taskNamed: () => undefined });
   const open = backlog.items.filter(isOpen);
   return {
