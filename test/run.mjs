@@ -66,9 +66,23 @@ const SUITES = {
     needs: () => agents({ real: false }),
     args: mochaOn(['test/tmux/desktop.test.mjs', 'test/tmux/library.test.mjs'], 180, '--parallel', '--jobs', '2'),
   },
+  gates: {
+    extra: true,
+    needs: () => (
+      program(['git']),
+      program(['make']),
+      program(['pytest'], ['python3-pytest']),
+      program(['go'], ['golang-go'], ['go']),
+      program(['rake'], ['ruby']),
+      { prefix: offline() }
+    ),
+    args: mocha('gates', 180),
+  },
+  replay: { extra: true, needs: () => (program(['git']), { prefix: offline() }), args: ['test/gates/replay.mjs'] },
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },
+  sandbox: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/sandbox.mjs'] },
   soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },
   flood: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/flood.mjs'] },
   window: { extra: true, needs: editor, args: ['test/bench/editor.mjs'] },
