@@ -9,7 +9,9 @@ import { cancelTask } from '../core/work/abandoning.ts';
 import { type Change, changesFor, goesOn, isGivenUp, isWaiting } from '../core/work/backlog-changes.ts';
 import { matchItems } from '../core/work/backlog-matching.ts';
 import type { AddedFromFile, AddFileRequest, BacklogText, FileResult } from '../core/work/backlog-requests.ts';
-import { dismissTask, planTask, retryTask, type TaskSettings } from '../core/work/requests.ts';
+import { apply } from '../core/work/effects.ts';
+import { dismissTask, planTask, type TaskSettings } from '../core/work/requests.ts';
+import { MAY_HAPPEN_IN } from '../core/work/step.ts';
 import { isDone, isIn, isOpen, KEPT_TEXT_LIMIT, needsPerson, statusOf, type Task, type TaskContext } from '../core/work/task.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { dropItemText, itemFileOf, keepLongText, mayHaveFile } from '../storage/item-texts.ts';
@@ -109,7 +111,8 @@ function carryOut({ workspace, records }: BacklogFileDeps, context: TaskContext,
   if (record) {
     // A message that waits for its agent has the earlier text.
     const isQueuedAgain = outcome === 'requeued' || (outcome === 'changed' && isIn(record, 'preparing', 'sent'));
-    if (isQueuedAgain) retryTask(context, record, {});
+    const agent = record.owner.kind === 'run' ? undefined : record.agent;
+    if (isQueuedAgain && isIn(record, ...MAY_HAPPEN_IN.retried)) apply(context, record, { kind: 'retried', agent });
     else records.putTask(record);
   }
   if (!task || wanted) return;

@@ -38,10 +38,11 @@ const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒]))\uf
 /** What follows the struck words may say why, but "~~old~~ new" is a title that has been corrected. */
 const STRUCK = /^(?:\S{1,12}\s+)?[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
 const SAYS_DONE =
-  /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
+  /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
 const ENDS_IN_STATUS = /(?:[([]([^()[\]]{3,20})[)\]]|\s[-–—]\s+(\w[\w ]{2,20}))[*_\s]*$/;
 
-function statusOfWords(title: string): Status {
+function statusOfWords(written: string): Status {
+  const title = written.replace(/\s+/g, ' ');
   const [, bracketed, dashed] = ENDS_IN_STATUS.exec(title) ?? [];
   const last = bracketed ?? dashed ?? '';
   if (isOnlyStatus(last)) return statusIn(last) ?? 'open';

@@ -21,7 +21,8 @@ export function isNamedAsTask(lists: Lists, { title }: Section): boolean {
   const box = boxOf(title, lists.legend);
   const bare = box.title.replace(/^[^\p{L}\p{N}[]+/u, '');
   const { label } = labelOf(bare);
-  return box.hasBox || (label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket)/i.test(bare)));
+  if (box.hasBox || /\s\(id: [\w-]+\)/.test(title)) return true;
+  return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket)/i.test(bare));
 }
 
 /** Returns the sections that could be tasks, which those with a title such as "Notes" or "High priority" cannot. */

@@ -5,7 +5,7 @@ import { type Heading, type Remark, warning } from './item.ts';
 import { bulletItems, headingsOf, type Lists } from './list-items.ts';
 import { labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
-import type { Entry } from './outline.ts';
+import type { Entry, Section } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
 import { isOrder } from './vocabulary.ts';
 
@@ -71,6 +71,14 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   const besideSteps = listsWithBox.size === 0 ? plain.find(({ siblings }) => listsWithSteps.has(siblings)) : undefined;
   if (besideSteps) return { readings: [...asBoxes, ...reading('bullets', entries[0]?.first.number)] };
 
+  // Boxes that state results, under headings that all say what to do, may be the criteria of those.
+  const sections = [...new Set(open.map(({ section }) => section))];
+  const areResults =
+    !open.some((entry) => labelOf(lists.box(entry).title).label) &&
+    !isMost(open.filter((entry) => isOrder(lists.box(entry).title)).length, open);
+  if (areResults && sections.length > 1 && sections.every((section) => isOrder(labelOf(section.title).rest)))
+    return { readings: [...asBoxes, ...reading('headings', sections[0]?.line)] };
+
   const withBox = new Set(boxes.flatMap(({ section }) => section.path.map(({ line }) => line)));
   const bare = new Set(
     tasks.filter((section) => isNamedAsTask(lists, section) && !withBox.has(section.line)).map(({ line }) => line),
@@ -127,8 +135,13 @@ function withoutBoxes(lists: Lists): Readings {
   const areSorted =
     entries.some((entry) => lists.box(entry).status !== 'open') ||
     entries.some(({ section }) => lists.topic(section) === 'group' && possible.some(({ level }) => level === section.level));
+  const isDescribed = ({ title, prose }: Section): boolean =>
+    /^\d+[.)] /.test(title) || prose.some(({ text }) => /[\p{L})]\.$/u.test(text));
+  const hasSeveralHeadings = lists.outline.sections.length > 2;
   const mayBeHeadings =
-    ordering.length > 0 || (possible.length > 1 && (!(areBulletsOrders || areSorted) || onlyProse.length > 0));
+    ordering.length > 0 ||
+    (possible.length > 1 && (onlyProse.length > 0 || (!areSorted && possible.every(isDescribed)))) ||
+    (hasSeveralHeadings && possible.length > 0 && !areBulletsOrders && !areSorted);
   const mayBeProse =
     !areBulletsOrders && entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open');
   const asRows = open.length === 0 ? reading('rows', tables[0]?.rows[1]?.number) : [];
@@ -151,6 +164,8 @@ export function readingsOf(lists: Lists, earlier: ItemKind | undefined): Reading
     readings[0]?.kind === 'bullets'
   )
     return { readings: [...NOTHING, ...readings] };
-  const same = readings.filter(({ kind }) => kind === earlier);
+  const same = readings.filter(
+    ({ kind, line }) => kind === earlier || (line === 0 && earlier === 'bullets' && lists.all.length === 0),
+  );
   return { readings: same.length > 0 ? same : readings, remarks };
 }

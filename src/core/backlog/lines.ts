@@ -49,7 +49,10 @@ function isUnclosed([first, ...rest]: readonly Line[], markup: string): boolean 
   if (!first || !last.startsWith(markup) || /[^`~]/.test(last)) return true;
   const opensAnother = ({ text }: Line): boolean =>
     text.trimStart().startsWith(markup) && /^\w+$/.test(text.trim().slice(markup.length));
-  const isOutside = ({ text, indent }: Line): boolean => indent + 1 < first.indent && BOXED_ITEM.test(text);
+  // Code that is pasted in without its indentation has none of it on any line.
+  const isIndented = rest.slice(0, -1).some(({ text, indent }) => text !== '' && indent === first.indent);
+  const isOutside = ({ text, indent }: Line): boolean =>
+    indent + 1 < first.indent && (BOXED_ITEM.test(text) || (isIndented && BULLET.test(text.trimStart())));
   return rest.some(isOutside) || (rest.some(opensAnother) && rest.some(({ text }) => BULLET.test(text)));
 }
 

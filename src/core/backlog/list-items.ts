@@ -50,8 +50,7 @@ export class Lists {
   stateOfBox(entry: Entry): ItemState {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
-    if (topics.at(-1) === 'done') return 'done';
-    return this.isLegend(entry) || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
+    return this.isLegend(entry) || topics.at(-1) === 'done' || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
   }
 
   isCriterion(entry: Entry): boolean {
@@ -142,12 +141,13 @@ export function boxItems(lists: Lists): ReadItems {
   const hasBox = (entry: Entry): boolean => lists.box(entry).hasBox;
   const holdsBox = (entry: Entry): boolean => hasBox(entry) || entry.children.some(holdsBox);
   const isNumbered = (entry: Entry): boolean => hasBox(entry) && labelOf(lists.box(entry).title).label !== undefined;
+  const withBoxes = new Set(lists.all.filter(hasBox).map(({ siblings }) => siblings));
   const plain: Entry[] = [];
 
   function read(entries: readonly Entry[], parent?: BacklogItem): void {
     for (const entry of entries) {
       const { status, title } = lists.box(entry);
-      const isAmongBoxes = hasBox(entry) || entry.siblings.some(hasBox);
+      const isAmongBoxes = withBoxes.has(entry.siblings);
       if (reader.refuseUnknownMark(entry, isAmongBoxes) || (lists.isLegend(entry) && isOnlyStatus(title))) continue;
       if (hasBox(entry)) {
         const state = status === 'open' ? lists.stateOfBox(entry) : status;
@@ -194,7 +194,8 @@ export function bulletItems(lists: Lists): ReadItems {
     const { status, title, hasBox } = lists.box(entry);
     // A bullet can introduce itself, as "Out of scope: the admin pages" does.
     const own = /^[^:]{1,30}(?=:)/.exec(title)?.[0] ?? (entry.children.length > 0 ? title : '');
-    const headings = [...headingsOf(entry), ...(own ? [{ line: entry.first.number, title: own }] : [])];
+    const isIntroduced = /^\W*notes?\W*$/i.test(own) || ['done', 'dropped', 'criteria'].includes(topicOf(own) ?? '');
+    const headings = [...headingsOf(entry), ...(isIntroduced ? [{ line: entry.first.number, title: own }] : [])];
     const stated = entry.detail.map(({ text }) => fieldOf(text)).find((field) => field?.name === 'status');
     const state = hasBox ? lists.stateOfBox(entry) : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
     reader.add(entry, status === 'open' ? state : status);

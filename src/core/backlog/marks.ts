@@ -17,11 +17,12 @@ const ANY_FIELD_LINE = new RegExp(String.raw`${LINE_START}\`?(\w[\w ]{0,24}?)\`?
 const IN_BRACKETS = new RegExp(String.raw`(?<![\w\])>])[([](${NAMES})(:\s*|\s+)((?:[^()[\]]|\([^()]*\))+)[)\]](?!\()`, 'gi');
 const IN_CODE_SPAN = new RegExp(String.raw`\`(${SURE}):?\s+([^\`]+)\``, 'gi');
 const IN_PROSE = new RegExp(String.raw`\b(${SURE}|after|requires)[*_]*(:?)[*_]*\s+(?=([^|]{1,200}))`, 'gi');
-const MAY_CHANGE_TESTS = /\s*[([]may change tests[)\]]/i;
+const MAY_CHANGE_TESTS = / ?[([]may change tests[)\]]/i;
 const MAY_CHANGE_TESTS_LINE = /^\s*(?:[-*+]\s+)?[([]?may change tests[)\]]?\.?$/i;
 /** With one of these, "id:" declares a field or a parameter. */
 const TYPE =
-  /^`?(?:string|str|text|number|int|integer|bigint|long|float|[iu]\d+|u?int\d+|usize|uuid|guid|ulid|cuid|objectid|serial|bigserial|varchar|bool|boolean|date|datetime|any|unknown|id|pk|required|optional|unique|auto|null|[A-Z][a-z]+I[dD])`?$/i;
+  /^`?(?:string|str|text|number|int|integer|bigint|long|float|[iu]\d+|u?int\d+|usize|uuid|guid|ulid|cuid|objectid|serial|bigserial|varchar|bool|boolean|date|datetime|any|unknown|id|pk|required|optional|unique|auto|null)`?$/i;
+const isType = (word: string): boolean => TYPE.test(word) || /^`?[A-Za-z]*[a-z]I[dD]`?$/.test(word);
 const LABEL =
   /^[*_`[(\s]*(?:(?:task|story|issue|bug|ticket|item|step|feature)[\s-]*#?(?=[A-Z]{0,6}-?\d))?(#?\d+(?:\.\d+)*[a-z]?|[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d+(?:[.-]\d+)*[a-z]?)(?![\w-])(\S?)/i;
 
@@ -53,7 +54,7 @@ const withoutCode = (text: string): string =>
 /** Returns whether the value is an id. */
 function takeId(marks: Marks, line: number, written: string): boolean {
   const id = written.trim().replaceAll('`', '');
-  if (TYPE.test(id) || /[\s,:<|"'{]/.test(id)) return false;
+  if (isType(id) || /[\s,:<|"'{]/.test(id)) return false;
   if (USABLE_ID.test(id)) marks.id = id;
   else if (/^\d+(\.\d+)+$/.test(id)) marks.label = id;
   else
@@ -72,7 +73,7 @@ function readBrackets(marks: Marks, line: number, text: string, isTitle: boolean
     const hasColon = separator.startsWith(':');
     if (name === 'id') {
       if (isTitle && hasColon && takeId(marks, line, value)) own.push([index, end]);
-    } else if (!TYPE.test(value)) {
+    } else if (!isType(value)) {
       const isOwn = isTitle && /^(after|depends on)$/.test(name) && (hasColon || /^(#?\d[\d#, ]*|previous)$/.test(value));
       const said = mention(line, text.slice(index, end), name, value, isOwn || (isTitle && IS_SURE.test(name)));
       // "(needs a new design)" is far more often a remark than an order.
@@ -109,7 +110,7 @@ function readDetail(marks: Marks, detail: readonly Line[]): Line[] {
     .flatMap(({ text }) => fieldOf(text) ?? []);
   // Beside a "Before:", an "After:" describes the change. Beside "name: string", an "id:" describes a record.
   const describesChange = otherFields.some(({ name }) => name === 'before');
-  const describesRecord = otherFields.some(({ value }) => TYPE.test(value.replace(/\W.*/, '')));
+  const describesRecord = otherFields.some(({ value }) => isType(value.replace(/\W.*/, '')));
   return detail.flatMap((line, index) => {
     const { number, text, is, content } = line;
     if (!isText(line)) return line;
@@ -121,7 +122,7 @@ function readDetail(marks: Marks, detail: readonly Line[]): Line[] {
     const [, word, value = ''] = field ?? SENTENCE_LINE.exec(text) ?? [];
     const name = word?.toLowerCase();
     if (name === undefined) return { ...line, text: readBrackets(marks, number, text, false) };
-    if (TYPE.test(value) || (describesRecord && /^(id|after)$/.test(name)) || (describesChange && name === 'after')) return line;
+    if (isType(value) || (describesRecord && /^(id|after)$/.test(name)) || (describesChange && name === 'after')) return line;
     if (name === 'id') return /^[\w`-]+$/.test(value) && takeId(marks, number, value) ? [] : line;
     const isSure = field !== null && (IS_SURE.test(name) || name === 'after');
     if (value !== '') marks.mentions.push(mention(number, text.trim(), name, value, isSure));

@@ -10,7 +10,7 @@ import { linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
-import { rowItems } from './row-items.ts';
+import { rowItems, strayRows } from './row-items.ts';
 
 /** Each of the first three gives the items an order. */
 export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
@@ -91,7 +91,8 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const { readings, remarks = [] } = chosen ? { readings: [{ kind: chosen, line: 1 }] } : readingsOf(lists, earlier);
   if (readings.length > 1 && unclosed.length === 0) throw ambiguity(file, readings);
   const kind = readings[0]?.kind;
-  const read = kind ? READERS[kind](lists) : { items: [], remarks: [] };
+  const read: ReadItems = kind ? READERS[kind](lists) : { items: [], remarks: [] };
+  if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   const format = formatOf(lists, kind, read.items);
   if (format === 'spec-kit') leaveOutChecklists(read.items);
   return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };

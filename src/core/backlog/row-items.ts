@@ -1,7 +1,7 @@
 // Takes the items from a file's tables of tasks.
 import { boxOf } from './boxes.ts';
 import { unclearStatus } from './heading-items.ts';
-import { type BacklogItem, type ItemState, type Mention, type ReadItems, type Remark, wordsOf } from './item.ts';
+import { type BacklogItem, type ItemState, type Mention, mistake, type ReadItems, type Remark, wordsOf } from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
 import { readMarks } from './marks.ts';
@@ -93,6 +93,13 @@ function itemOfRow(lists: Lists, table: Table, columns: ReturnType<typeof column
     lastLine: line,
     headings: table.section.path,
   };
+}
+
+/** A row is in no table if an empty line precedes it, or if the line of dashes does not fit the header. */
+export function strayRows({ outline }: Lists): Remark[] {
+  const stray = outline.sections.flatMap(({ prose }) => prose).find(({ is, text }) => is === 'text' && /^\s*\|.*\|/.test(text));
+  const remedy = 'Give it a header and a line of dashes with as many columns, and no empty line between its rows.';
+  return stray ? [mistake(stray.number, 'This row is not part of a table.', remedy)] : [];
 }
 
 /** Where no table looks like one of tasks, a person has said that they all are. */

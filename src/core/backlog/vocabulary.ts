@@ -57,13 +57,7 @@ const TOPICS: [Topic, RegExp][] = [
       '(?: (?:for|in|items|tasks|ideas)\\b.*)?',
     ),
   ],
-  [
-    'done',
-    about(
-      `(?:recently |already )?${DONE}, archived?, changelog, history`,
-      '(?: (?:tasks|items|work|features|so far|recently|this \\w+))?',
-    ),
-  ],
+  ['done', about(`(?:recently |already )?${DONE}, archived?`, '(?: (?:tasks|items|work|features|so far|recently|this \\w+))?')],
   [
     'legend',
     about('(?:\\w+ )?legend, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?'),
@@ -74,7 +68,7 @@ const TOPICS: [Topic, RegExp][] = [
     about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current )?(?:status|state),
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
-      glossary, how \\w+ works?, how to \\w+(?: \\w+)*, \\d{4} \\d\\d \\d\\d`),
+      glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
   ],
   [
     'detail',

@@ -36,7 +36,8 @@ function stateWords(item: AddedFromFile): string {
   if (outcome === 'requeued') return OUTCOME_WORDS.requeued;
   if (isLeftOut(item)) return `${status}, although its item is no longer open. To stop it: tx task cancel ${id}`;
   const words = `${OUTCOME_WORDS[outcome]}, ${status}`;
-  return isOutdated ? `${words}, and without your edit. To have that done, give the item a new "(id: NAME)"` : words;
+  const remedy = status === 'done' ? 'give the item a new "(id: NAME)"' : 'cancel the task and add the file again';
+  return isOutdated ? `${words}, and without your edit. To have that done, ${remedy}` : words;
 }
 
 /** Returns a line for each task, with what it comes after. */

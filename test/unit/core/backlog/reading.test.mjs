@@ -114,6 +114,11 @@ describe("a backlog's items", () => {
       '## Dark mode\n- A toggle\n## Export\n- As CSV',
       /b\.md:1: .* headings, as on line 1, or its bullets, as on line 2/,
     ],
+    'described features': ['## Login\nUsers need it.\n- Add a form\n## Reset\nBy mail.\n- Send a link', /headings, as on line 1/],
+    'boxes that state results': [
+      '## Add login\n- [ ] Errors show\n## Add logout\n- [ ] No session stays',
+      /its boxes, as on line 2/,
+    ],
     'a table and a list': ['| Task |\n|-|\n| One |\n\n- Two', /rows, as on line 3, or its bullets, as on line 5/],
     'plain items, one with boxes': ['1. One\n   - [ ] a step\n2. Two', /bullets, as on line 1, or its boxes, as on line 2/],
     'a list in a sentence': ['We compare these two losses:\n1. pinball\n2. squared', /b\.md:2: .*--items bullets/],
@@ -152,11 +157,11 @@ describe("a backlog's items", () => {
   });
 
   it('lose only our own marks', () => {
-    const { open } = read('- A (id: a) (may change tests)\n- B\n  id: b\n  after: a\n  more');
+    const { open } = read('- A (id: grid) (may change tests)\n- B\n  id: b\n  after: grid\n  more');
     assert.deepEqual(
       open.map(({ id, text, mayChangeTests }) => [id, text, mayChangeTests]),
       [
-        ['a', 'A', true],
+        ['grid', 'A', true],
         ['b', 'B\nmore', undefined],
       ],
     );
@@ -165,9 +170,11 @@ describe("a backlog's items", () => {
   const REMARKS = {
     [`- [ ] A\n  ${FENCE}\n  x\n- [ ] B`]: /^!2: This block of code is not closed/,
     [`- [ ] A\n  ${FENCE}\n- [ ] B\n  ${FENCE}js\n  x\n  ${FENCE}`]: /^!2: This block of code is not closed/,
+    [`- A\n  ${FENCE}\n  x\n- B\n  ${FENCE}\n  y\n  z\n- C`]: /^!2: This block of code is not closed/,
     '- [ ] A\n<!--\n- [ ] B': /^!2: This comment is not closed/,
     '- [ ] A\n- [?] B': /^!2: It is not clear whether \[\?\]/,
     '| Task | Status |\n|-|-|\n| A | amber |': /^!3: .* "amber"/,
+    '| Task |\n|-|\n| A |\n\n| B |': /^!5: This row is not part of a table/,
     '- [ ] A\n- B': /^2: This line has no box/,
     '- A\n## Notes\n- B\n- C': /^3: 2 items here are taken for notes/,
     '- A (id: ../x)': /^!1: .* cannot name a task/,
