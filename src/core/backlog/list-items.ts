@@ -50,7 +50,8 @@ export class Lists {
   stateOfBox(entry: Entry): ItemState {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
-    return this.isLegend(entry) || topics.at(-1) === 'done' || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
+    const saysDone = topics.at(-1) === 'done' || /✅ *(?:done|complete)/i.test(this.box(entry).title);
+    return this.isLegend(entry) || saysDone || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
   }
 
   isCriterion(entry: Entry): boolean {

@@ -38,7 +38,7 @@ export function phaseOf({ headings }: BacklogItem): { line: number; number: numb
 
 export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]/.test(title);
 
-const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T-?\d{2}/.test(label);
+const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T\d{3}/.test(label);
 
 function formatOf({ isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
   const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));

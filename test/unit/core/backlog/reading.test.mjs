@@ -26,7 +26,7 @@ describe("a backlog's items", () => {
   const ONE_AND_TWO = {
     boxes: '- [ ] One\n- [ ] Two',
     'sloppy boxes': '-[ ] One\n* [] Two\n- [ ]',
-    'bare boxes': '[ ] One\n[ ] Two',
+    'bare boxes': '[ ] One\n[]Two',
     bullets: '* One\n\n+ Two\n',
     "a word processor's bullets": '•\tOne\n•\u00a0Two',
     'no-break spaces': '-\u00a0[\u00a0]\u00a0One\n-\u00a0[\u00a0]\u00a0Two',
@@ -175,6 +175,7 @@ describe("a backlog's items", () => {
     '- [ ] A\n- [?] B': /^!2: It is not clear whether \[\?\]/,
     '| Task | Status |\n|-|-|\n| A | amber |': /^!3: .* "amber"/,
     '| Task |\n|-|\n| A |\n\n| B |': /^!5: This row is not part of a table/,
+    '- [ ] A ✅ DONE\n- [ ] B': /^1: 1 item here is taken for a note/,
     '- [ ] A\n- B': /^2: This line has no box/,
     '- A\n## Notes\n- B\n- C': /^3: 2 items here are taken for notes/,
     '- A (id: ../x)': /^!1: .* cannot name a task/,
