@@ -17,7 +17,7 @@ export interface ChangesContext extends MatchingContext {
 }
 
 /** What an item makes of its task. `title` is its first line without what it says of the order. */
-export interface Wanted {
+interface Wanted {
   id: string;
   title: string;
   text: string;
