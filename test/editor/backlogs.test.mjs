@@ -33,10 +33,13 @@ describe('a backlog file in the editor', () => {
     await world.tx('task', 'cancel', 'logo');
     await shows('Add a logo', 'cancelled');
 
+    // The editor puts off drawing links once it has lost the focus.
+    const link = page.locator('.codelens-decoration').getByText('Add as a Task').first();
+    await link.waitFor();
     await editor.runCommand('Problems: Focus on Problems View');
     await page.locator('.markers-panel').getByText('"after: the filter" names no other task').waitFor();
     await editor.shoot('backlog file');
-    await page.locator('.codelens-decoration').getByText('Add as a Task').first().click();
+    await link.click();
     await shows('Add a search box', 'queued');
     const headlines = JSON.parse(await world.tx('task', 'list', '--json')).map(({ headline }) => headline);
     assert.deepEqual(headlines, ['Add the cart', 'Add the checkout', 'Add a logo', 'Add a search box']);
