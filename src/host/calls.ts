@@ -163,6 +163,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
       return tasks.details(id, measure);
     },
     addTaskFile: (request) => tasks.addFile(request),
+    inspectTaskFile: (request) => tasks.inspectFile(request),
     tasksSince({ since }) {
       runs.markReportRead();
       return tasks.detailsSince(since);

@@ -1,4 +1,5 @@
 // A task as clients see it: in a list, and in full.
+import { originView } from '../backlog/origin.ts';
 import { type Attempt, commandOf, lastCheckOf, verdictsOf } from '../work/candidate.ts';
 import { obstacleWords } from '../work/decision-words.ts';
 import { consentOf, evidenceOf } from '../work/evidence-words.ts';
@@ -103,6 +104,7 @@ const newTaskView = (task: Task) => ({
   /** For a task that came along a mesh's route: the task with which the work began, and the round that it is in. */
   ...(task.handOff && { request: { id: task.handOff.first, round: task.handOff.round } }),
   after: task.after,
+  ...(task.origin && { origin: originView(task.origin) }),
   /** The held task for which it is held. */
   ...(heldWith(task) && { heldWith: heldWith(task) }),
   /** The rejected task with which it has come off the run's branch. */
@@ -170,6 +172,7 @@ export function taskDetails(task: Task, text: string, messages?: string) {
   return {
     ...taskView(task),
     text,
+    ...(task.origin && { headings: task.origin.headings, partOf: task.origin.parent ?? null }),
     tokenBudget: task.tokenBudget ?? null,
     /** Whether its last turn has closed, so that its tokens and its changes are final. */
     isMeasured: !isBeingCounted(task),

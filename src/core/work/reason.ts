@@ -62,7 +62,7 @@ export interface AbsentWork {
 /** Why work of an earlier run does not fit the person's branch as it now is: these files conflict, or a command has failed. */
 export type NotCarried = { conflicts: string[] } | { result: CheckResult };
 
-export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 'review-end', 'new-work'] as const;
+export const CANCELLERS = ['person', 'stop', 'run-agent-stop', 'agent-stop', 'review-end', 'new-work', 'backlog-file'] as const;
 
 export type Reason =
   // The task's last report or verdict has the rest of the facts about these.

@@ -1,0 +1,99 @@
+// Reads a backlog file's text.
+import { UserError } from '../errors.ts';
+import { counted } from '../text.ts';
+import { legendOf } from './boxes.ts';
+import { headingItems } from './heading-items.ts';
+import { isJson, issueItems } from './issues.ts';
+import { type BacklogItem, grouped, type ReadItems, type Remark, warning } from './item.ts';
+import { type Reading, readingsOf } from './kind.ts';
+import { linesOf } from './lines.ts';
+import { boxItems, bulletItems, Lists } from './list-items.ts';
+import type { ItemKind } from './origin.ts';
+import { outlineOf } from './outline.ts';
+import { rowItems, strayRows } from './row-items.ts';
+
+/** Each of the first three gives the items an order. */
+export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
+
+export interface Backlog extends ReadItems {
+  format: Format;
+  kind?: ItemKind;
+}
+
+const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
+  boxes: boxItems,
+  bullets: bulletItems,
+  headings: headingItems,
+  rows: rowItems,
+};
+
+const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m;
+const PHASE = /^[^\p{L}\p{N}]*phase\s+(\d+(?:\.\d+)?)/iu;
+
+/** Returns the heading of the phase that an item is in, and that phase's number. */
+export function phaseOf({ headings }: BacklogItem): { line: number; number: number } | undefined {
+  const heading = headings.findLast(({ title }) => PHASE.test(title));
+  return heading && { line: heading.line, number: Number(PHASE.exec(heading.title)?.[1]) };
+}
+
+export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]/.test(title);
+
+const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T\d{3}/.test(label);
+
+function formatOf({ isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
+  const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
+  const numbered = kind === 'boxes' ? items.filter(hasTaskNumber) : [];
+  if (numbered.some((item) => isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length) return 'spec-kit';
+  if (kind === 'boxes' && isFromKiro && items.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > items.length)
+    return 'kiro';
+  return phases.size > 1 ? 'phases' : 'list';
+}
+
+/** spec-kit ends its plan with checklists about the plan itself. */
+function leaveOutChecklists(items: readonly BacklogItem[]): void {
+  for (const section of grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values())
+    if (!section.some(hasTaskNumber))
+      for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
+}
+
+/** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
+function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
+  const notes = items.filter(({ state }) => state === 'note');
+  return [...grouped(notes, ({ headings }) => headings.at(-1)?.line ?? 0).values()].map((section) => {
+    const problem = `${counted(section.length, 'item')} here ${section.length > 1 ? 'are taken for notes' : 'is taken for a note'}, and left out.`;
+    return warning(section[0]?.line ?? 1, problem, 'If one is a task, move it to the other tasks.');
+  });
+}
+
+function ambiguity(file: string, readings: readonly Reading[]): UserError {
+  const found = readings.filter(({ line }) => line > 0).sort((a, b) => a.line - b.line);
+  const choices = found.map(({ kind, line }) => `its ${kind}, as on line ${line}`).join(', or ');
+  return new UserError(
+    'ambiguous',
+    `${file}:${found[0]?.line}: It is not clear whether this file's tasks are ${choices}.`,
+    `Say which with ${found.map(({ kind }) => `--items ${kind}`).join(' or ')}, or begin each task with "- [ ]". Nothing was added.`,
+  );
+}
+
+export type Parsed = { file: string } & ({ issues: BacklogItem[] } | { lists: Lists; unclosed: Remark[] });
+
+export function parseBacklog(file: string, text: string): Parsed {
+  if (isJson(text)) return { file, issues: issueItems(file, text) };
+  const { lines, remarks: unclosed } = linesOf(text);
+  const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
+  return { file, unclosed, lists: new Lists(outlineOf(lines), legendOf(lines), isFromKiro) };
+}
+
+/** `chosen` is what a person has said that the tasks are, and `earlier` what they were the last time. */
+export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: ItemKind; earlier?: ItemKind } = {}): Backlog {
+  if ('issues' in parsed) return { format: 'issues', items: parsed.issues, remarks: [] };
+  const { file, lists, unclosed } = parsed;
+  const { readings, remarks = [] } = chosen ? { readings: [{ kind: chosen, line: 1 }] } : readingsOf(lists, earlier);
+  if (readings.length > 1 && unclosed.length === 0) throw ambiguity(file, readings);
+  const kind = readings[0]?.kind;
+  const read: ReadItems = kind ? READERS[kind](lists) : { items: [], remarks: [] };
+  if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
+  const format = formatOf(lists, kind, read.items);
+  if (format === 'spec-kit') leaveOutChecklists(read.items);
+  return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };
+}
