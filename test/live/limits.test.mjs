@@ -79,10 +79,14 @@ describe('real Gemini CLI out of quota', () => {
       { '@type': 'type.googleapis.com/google.rpc.ErrorInfo', reason: 'QUOTA_EXHAUSTED', domain: 'cloudcode-pa.googleapis.com' },
     ];
     const message = 'You have exceeded your daily quota. Your quota will reset after 1s.';
-    model.plan('limit has reset', work);
+    // The rig's policy allows `echo` by its name, which must not make it ask about a redirection. A denial must still hold.
+    const denial = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 50\n';
+    world.write(join(world.stage.home, '.gemini/policies/denials.toml'), denial);
+    model.plan('limit has reset', [{ run: 'touch denied.txt' }, ...work]);
     model.plan('Do a', [{ status: 429, body: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message, details } } }]);
     const night = await startRun(world, gemini, 'a');
     assert.equal((await night.run()).counts.done, 1);
+    assert.deepEqual(await night.filesOn('night'), ['a.txt', 'check.sh', 'shared.txt']);
     assert.match(await world.tx('logs'), /usage-limit[^]*chose to wait/);
     // Gemini CLI has dropped the refused prompt, so the model can know its task only from this file.
     const [, file] = /Its text is in (.+) if you need it/.exec(world.heard.at(-1).prompt);
@@ -116,7 +120,7 @@ describe('real Codex with an update to offer', () => {
     const { world } = this;
     await world.stage.pane('mine', codex.argv());
     await world.tx('state');
-    await world.agent('codex', ({ reason, detail }) => reason === 'dialog' && /^Update available/.test(detail));
+    await world.agent('codex', ({ reason, detail }) => reason === 'dialog' && detail?.startsWith('Update available'));
   });
 
   it('is not asked about it in a run', async function () {

@@ -1,12 +1,12 @@
 // Sets up a spawned Gemini CLI. Its briefing is a context file, and its permissions are a policy file.
-import { delimiter, dirname, join, relative } from 'node:path';
-import { stringify } from 'smol-toml';
+import { delimiter, dirname, join, relative, resolve } from 'node:path';
+import { parse, stringify } from 'smol-toml';
 import type { Bounds } from '../../core/agent/agent.ts';
 import { readJsonc } from '../../storage/jsonc.ts';
-import { attempt, isInside } from '../../system/files.ts';
+import { attempt, isInside, pathsIn, readBounded } from '../../system/files.ts';
 import { type AllowedCommand, boundedCommands, describeBounds, describeSandbox, reportingCommands } from '../check-commands.ts';
 import type { Cli, LaunchCommand, LaunchRequest } from '../cli.ts';
-import { object, string } from '../json.ts';
+import { object, objects, string } from '../json.ts';
 import { homeOf } from './files.ts';
 import { isTrusted } from './trust.ts';
 
@@ -23,6 +23,9 @@ const ASKING_TOOLS = [
   'save_memory',
   'mcp_*',
 ];
+
+const ANY_COMMAND = { toolName: SHELL, decision: 'allow', allowRedirection: true };
+const TOP_PRIORITY = 999;
 
 /** With these files it would give orders to git, or to a later Gemini CLI. */
 const SETTINGS_PATH = String.raw`"file_path":"[^"]*(\.git"|\.gemini/)`;
@@ -65,9 +68,7 @@ function commandRule({ command, isPlain }: AllowedCommand): object {
 
 /** The priorities are the lowest, so that the user's own rules decide first. */
 const boundingRules = (bounds: Bounds): object[] => [
-  ...(bounds.sandbox
-    ? [{ toolName: SHELL, decision: 'allow', priority: 1, allowRedirection: true }]
-    : boundedCommands(bounds).map(commandRule)),
+  ...(bounds.sandbox ? [{ ...ANY_COMMAND, priority: 1 }] : boundedCommands(bounds).map(commandRule)),
   ...(bounds.mayEdit ? [{ toolName: EDITING_TOOLS, decision: 'allow', priority: 1 }] : []),
   {
     toolName: EDITING_TOOLS,
@@ -86,6 +87,26 @@ function ownPolicies({ env, userArgs }: LaunchRequest): string[] {
   const settings = attempt(() => readJsonc(join(homeOf(env), 'settings.json'), { follow: true })?.value);
   const paths = [object(settings).policyPaths].flat().map(string).filter(Boolean);
   return paths.length > 0 ? paths : [join(homeOf(env), 'policies')];
+}
+
+/**
+ * A rule that allows a command by its name makes Gemini CLI ask if that command has a redirection or a substitution. So in a sandbox
+ * our rule for any command goes above the user's, and their denials of commands are repeated above that.
+ */
+function rulesAboveOwn(request: LaunchRequest): object[] {
+  const paths = ownPolicies(request).map((path) => resolve(request.cwd, path.replace(/^~(?=\/)/, request.env.HOME ?? '')));
+  if (paths.length === 0) return [];
+  const files = paths.flatMap((path) => (path.endsWith('.toml') ? path : pathsIn(path))).filter((path) => path.endsWith('.toml'));
+  const rulesIn = (file: string) =>
+    objects(attempt(() => parse(readBounded(file, 1e6, { follow: true })?.toString() ?? '').rule));
+  const denials = files
+    .flatMap(rulesIn)
+    .filter((rule) => rule.decision === 'deny' && (rule.commandPrefix ?? rule.commandRegex ?? rule.argsPattern) !== undefined)
+    .filter(({ toolName = SHELL }) => [toolName].flat().some((name) => name === SHELL || name === '*'));
+  return [
+    { ...ANY_COMMAND, priority: TOP_PRIORITY - 1 },
+    ...denials.map((rule) => ({ ...rule, toolName: SHELL, priority: TOP_PRIORITY })),
+  ];
 }
 
 export function launch(request: LaunchRequest): LaunchCommand {
@@ -116,7 +137,13 @@ export function launch(request: LaunchRequest): LaunchCommand {
     files: {
       // In a context file, a word that starts with @ would be taken for a file to import.
       [join(folders.shared, 'GEMINI.md')]: briefing.replace(/(^|\s)@/g, '$1\\@'),
-      [policy]: stringify({ rule: [...reportingCommands(tx).map(commandRule), ...(bounds ? boundingRules(bounds) : [])] }),
+      [policy]: stringify({
+        rule: [
+          ...reportingCommands(tx).map(commandRule),
+          ...(bounds ? boundingRules(bounds) : []),
+          ...(sandbox ? rulesAboveOwn(request) : []),
+        ],
+      }),
     },
   };
 }
