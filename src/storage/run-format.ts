@@ -10,6 +10,7 @@ import {
   checkResultSchema,
   conflictsSchema,
   factOf,
+  notCarriedSchema,
   outsideCauseSchema,
   testCountsSchema,
 } from './verdict-format.ts';
@@ -27,6 +28,79 @@ export const checkSchema = z.looseObject({
   folder: text.optional(),
   isOfRun: flag,
 });
+
+export const changesSchema = z.looseObject({
+  branch: text,
+  before: text,
+  after: text.optional(),
+  files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
+  count: number.optional(),
+  lines: z.object({ added: number, removed: number }).optional(),
+});
+
+const runOptionsSchema = z.object({
+  check: text.optional(),
+  branch: text.optional(),
+  agents: number.optional(),
+  clis: texts.optional(),
+  model: text.optional(),
+  setup: text.optional(),
+  copy: texts.optional(),
+  sandbox: z
+    .union([
+      z.literal(false),
+      z.object({ network: z.boolean(), writable: texts, readable: texts, keptVariables: texts }).partial(),
+    ])
+    .optional(),
+  allow: texts.optional(),
+  reviewCli: text.optional(),
+  reviewConfidence: number.optional(),
+  endsAt: number.optional(),
+  endsAfterMs: number.optional(),
+  tokenBudget: number.optional(),
+  taskTokenBudget: number.optional(),
+  taskTimeMs: number.optional(),
+  maxAttempts: number.optional(),
+  checkTimeoutMs: number.optional(),
+  cwd: text.optional(),
+});
+
+const carriedSchema = z.object({
+  commit: text,
+  task: text.optional(),
+  changes: changesSchema.omit({ branch: true }).optional(),
+  why: notCarriedSchema.optional(),
+});
+
+const takenOffSchema = z.object({
+  task: text,
+  branch: text,
+  base: text,
+  commit: text,
+  changes: changesSchema,
+  fault: z.enum(['conflict', 'check']).optional(),
+});
+
+const rebuiltSchema = z.object({
+  from: text,
+  start: text.optional(),
+  rewritten: z.array(z.object({ task: text, commits: texts, changes: changesSchema, result: checkResultSchema })),
+  removal: z
+    .object({
+      takenOff: z.array(takenOffSchema),
+      revert: z.object({ holder: text.optional() }).optional(),
+      isChecked: z.boolean(),
+    })
+    .optional(),
+});
+
+const obstacleSchema = z.discriminatedUnion('kind', [
+  factOf(['checked-out'], { folder: text }),
+  factOf(['needed-by-commit'], { commit: text }),
+  factOf(['needed-by-revision'], { task: text }),
+  factOf(['check-fails'], { result: checkResultSchema }),
+  factOf(['problem'], { problem: text }),
+]);
 
 const remarkSchema = z.discriminatedUnion('kind', [
   factOf(['no-change'], {}),
@@ -51,11 +125,12 @@ const runFactSchema = z.discriminatedUnion('kind', [
   }),
   factOf(['failed-at-start'], { place }),
   factOf(['absent-work'], { absent: absentWorkSchema }),
+  factOf(['not-carried'], { commit: text, task: text.optional(), why: notCarriedSchema, isQueued: z.boolean(), rescue: text }),
 ]);
 
 const keptSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('files'), folder: text, files: texts, count: number, notKept: texts }),
-  z.object({ kind: z.enum(['left-behind', 'after-report']), branch: text }),
+  z.object({ kind: z.enum(['left-behind', 'after-report', 'revision']), branch: text }),
   z.object({ kind: z.literal('worktree'), folder: text, why: text }),
 ]);
 
@@ -73,6 +148,11 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   review: reviewSchema.optional(),
   reviewedReport: text.optional(),
   merged: text.optional(),
+  landedOn: text.optional(),
+  mergedBefore: texts.optional(),
+  mergedChanges: changesSchema.optional(),
+  rejectionOrder: number.optional(),
+  notRejected: obstacleSchema.optional(),
   hasUnsavedWork: flag,
   maxAttempts: number.optional(),
   tokenBudget: number.optional(),
@@ -113,12 +193,18 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   author: z.object({ name: text, email: text }),
   start: text,
   tip: text,
+  base: text.optional(),
+  carryOver: z.object({ from: text, commits: texts, outcome: z.array(carriedSchema).optional() }).optional(),
+  options: runOptionsSchema.optional(),
   isTipChecked: z.boolean(),
   isTipFailing: flag,
-  landing: z.object({ task: text, commit: text }).optional(),
+  landing: z.object({ task: text, commit: text, rebuilt: rebuiltSchema.optional() }).optional(),
   absentTasks: texts.optional(),
   testCounts: z.array(z.object({ commit: text, tests: testCountsSchema })).optional(),
-  reopened: z.object({ endedAt: number, isReportRead: flag, latest: text.optional() }).optional(),
+  reopened: z
+    .object({ endedAt: number, isReportRead: flag, latest: text.optional(), limit: z.enum(RUN_LIMITS).optional() })
+    .optional(),
+  leftTasks: texts.optional(),
   hasMergeWorktree: z.boolean(),
   status: z.enum(RUN_STATUSES),
   pauseCause: z.enum(PAUSE_CAUSES).optional(),

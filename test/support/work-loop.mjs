@@ -1,7 +1,9 @@
 // The real loop for tasks and runs in the test's own process, on real git, with fake agents and a virtual clock.
+import { decide } from '../../src/actions/deciding.ts';
 import { RunActions } from '../../src/actions/run-actions.ts';
 import { coordinationContext } from '../../src/coordination/context.ts';
 import { SETTLE_MS } from '../../src/core/agent/judge.ts';
+import { tellAgent } from '../../src/core/messages/queueing.ts';
 import { runView } from '../../src/core/views/run-view.ts';
 import { taskDetails } from '../../src/core/views/tasks.ts';
 import { jobsOf } from '../../src/core/work/jobs.ts';
@@ -9,8 +11,11 @@ import { acceptMessage, markArrived } from '../../src/core/work/protocol.ts';
 import { planTask } from '../../src/core/work/requests.ts';
 import { DEFAULT_RUN } from '../../src/core/work/run.ts';
 import { buildRuntime } from '../../src/host/build-runtime.ts';
+import { LandedWork } from '../../src/work/landed-work.ts';
 import { Measurer } from '../../src/work/measuring.ts';
+import { beginningOf } from '../../src/work/planning.ts';
 import { WorkLoop } from '../../src/work/work-loop.ts';
+import { clean } from '../../src/worktrees/cleaning.ts';
 import { anAgent, LAUNCH, openLedger } from './fixtures.mjs';
 import { GitProject } from './git-project.mjs';
 import { until } from './until.mjs';
@@ -85,6 +90,7 @@ export class LoopProject extends GitProject {
       runtime,
       context,
       workLoop,
+      landed: new LandedWork({ ...runtime, events: { on() {} } }),
       runs: new RunActions({ ...runtime, workLoop, session, context }),
     });
   }
@@ -116,16 +122,38 @@ export class LoopProject extends GitProject {
     request(this.#owner.context(), this.records.task(id), settings);
   }
 
+  /** Accepts, rejects, restores or revises a task, and stores that. */
+  async decide(decision, id, settings) {
+    const { runtime } = this.#owner;
+    const { text } = await decide(runtime, decision, id, settings);
+    runtime.ledger.store();
+    return text;
+  }
+
+  /** Returns the commits of a branch at which the check fails. */
+  failingCommits(branch = 'night') {
+    const script = `for commit in $(git rev-list ${branch}); do
+      folder=$(mktemp -d "$HOME/commit-XXXXXX"); git archive $commit | tar -x -C "$folder"
+      (cd "$folder"; sh check.sh >/dev/null 2>&1) || echo $commit; done`;
+    return this.sh(script).split('\n').filter(Boolean);
+  }
+
+  tell(agent, text) {
+    tellAgent(this.#owner.context(), agent, text);
+  }
+
   actOnRun(action) {
     return this.#owner.runs.act(action);
   }
 
-  async start({ check = 'sh check.sh', ...given } = {}) {
+  async start({ check = 'sh check.sh', options, ...given } = {}) {
     const defaults = { ...DEFAULT_RUN, branch: 'night', clis: ['claude'], allow: [], copy: [] };
     const settings = { ...defaults, check: { command: check, source: 'person' }, ...given };
     const author = { name: 'Test', email: 'test@example.invalid' };
-    this.#owner.runs.plan = async () => ({ settings, start: this.sh('git rev-parse HEAD'), author });
-    return (await this.#owner.runs.start({ env: this.env, socket: '' })).id;
+    const head = this.sh('git rev-parse HEAD');
+    const beginning = await beginningOf(await this.repository(), this.#owner.runtime, settings.branch, head);
+    this.#owner.runs.plan = async () => ({ settings, author, ...beginning });
+    return (await this.#owner.runs.start({ ...options, env: this.env, socket: '' })).id;
   }
 
   async runToEnd(settings) {
@@ -187,9 +215,19 @@ export class LoopProject extends GitProject {
     return this.records.run() && runView(this.records.run(), this.records.tasks());
   }
 
-  /** What `makeReport` and `listRuns` need of a client. */
+  /** What the report, the list of runs and a landing need of a client. */
   get client() {
-    const call = async () => this.records.tasks().map(({ id }) => this.task(id));
+    const { landed, runs } = this.#owner;
+    const calls = {
+      task: () => null,
+      recordsForLanding: () => runs.forLanding(),
+      rememberedRunOptions: () => runs.rememberedOptions(),
+      clean: async ({ remove }) => clean(await this.repository(), () => [], remove),
+    };
+    const call = async (name, argument) => {
+      await landed.refresh();
+      return calls[name] ? calls[name](argument) : this.records.tasks().map(({ id }) => this.task(id));
+    };
     return { workspace: this.workspace, state: async () => ({ run: this.run() }), call };
   }
 

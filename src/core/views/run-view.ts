@@ -1,6 +1,6 @@
 // A run as clients see it.
 import { hasRunWorktree, isOfRun, isParkedOn, type Run, tokensOfRun } from '../work/run.ts';
-import type { Task } from '../work/task.ts';
+import { isDone, type Task } from '../work/task.ts';
 import { factWords, haltWords } from './run-facts.ts';
 
 export type RunView = ReturnType<typeof newRunView>;
@@ -16,9 +16,10 @@ function groupOf(task: Task) {
 
 function newRunView(run: Run, tasks: readonly Task[]) {
   const own = tasks.filter((task) => isOfRun(run, task));
-  const counts = { done: 0, held: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0 };
+  const counts = { done: 0, held: 0, running: 0, parked: 0, waiting: 0, failed: 0, skipped: 0, cancelled: 0, rejected: 0 };
   for (const task of own) counts[groupOf(task)] += 1;
   const prices = own.flatMap((task) => (task.run?.id === run.id ? (task.run.priceUsd ?? []) : []));
+  const merged = own.filter((task) => isDone(task) && task.run?.merged);
   const { id, branch, status, agents, clis, start, tip } = run;
   return {
     id,
@@ -36,6 +37,8 @@ function newRunView(run: Run, tasks: readonly Task[]) {
     tip,
     /** `parked` tasks wait for an answer, and `waiting` ones are in the backlog. */
     counts,
+    /** How many of its merged tasks are on a branch of the person's. */
+    landed: { count: merged.filter((task) => task.run?.landedOn).length, total: merged.length },
     tokens: tokensOfRun(tasks, run),
     tokenBudget: run.tokenBudget ?? null,
     /** The sum of the prices that the CLIs themselves have given, which not all do. */
@@ -43,6 +46,8 @@ function newRunView(run: Run, tasks: readonly Task[]) {
     notes: run.notes.map((note) => factWords(run, note)),
     /** A run that has ended is still live while a parked task may get its answer. */
     isLive: status !== 'ended' || tasks.some(hasRunWorktree),
+    /** A run that goes on after its end, for an answer or a decision, takes none. */
+    takesNewTasks: status !== 'ended' && !run.limit && !run.reopened && !run.leftTasks,
     startedAt: iso(run.startedAt),
     endsAt: run.endsAt === undefined ? null : iso(run.endsAt),
     since: iso(run.since),

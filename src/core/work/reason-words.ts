@@ -3,8 +3,9 @@ import { reasonWords, stateWords } from '../agent/words.ts';
 import { counted, duration, oneLine } from '../text.ts';
 import { lastCheckOf } from './candidate.ts';
 import { failureWords } from './check-output.ts';
+import { rejectionWords } from './decision-words.ts';
 import { objectionsTo } from './gates.ts';
-import type { AbsentWork, CANCELLERS, OutsideCause, Reason, RunLimit } from './reason.ts';
+import type { AbsentWork, CANCELLERS, NotCarried, OutsideCause, Reason, RunLimit } from './reason.ts';
 import { lastReportOf, lastVerdictOf, reasonOf, type Task } from './task.ts';
 import { checkWords, objectionsWords, refusalWords } from './verdict-words.ts';
 
@@ -75,6 +76,10 @@ function sentenceOf(task: Task, reason: Reason): string {
       return `It is built on task ${reason.task}, which is not merged. It is merged together with that.`;
     case 'waits-for-held':
       return `It waits for task ${reason.task}, which is held, and conflicts with later work.`;
+    case 'taken-off':
+      return `It has come off the run's branch, as it ${reason.fault === 'check' ? 'fails the check' : 'conflicts'} without task ${reason.task}, which was rejected. Its work is on ${task.run?.branch}.`;
+    case 'rejected':
+      return rejectionWords(task, reason);
     case 'out-of-attempts': {
       const attempts = counted(reason.attempts, 'attempt');
       if (task.owner.kind !== 'run') return `Its check still fails after ${attempts}: ${checked}.`;
@@ -112,6 +117,8 @@ function sentenceOf(task: Task, reason: Reason): string {
       const { why, remedy } = outsideWords(reason.cause);
       return `${why.charAt(0).toUpperCase()}${why.slice(1)}. ${remedy}`.trim();
     }
+    case 'not-carried':
+      return `It had not been landed, and ${notCarriedWords(reason.why)}. An agent goes on from its work.`;
     case 'waits-for-outside':
       return `It waits, because ${outsideWords(reason.cause).why}.`;
     case 'cancelled':
@@ -129,4 +136,9 @@ function sentenceOf(task: Task, reason: Reason): string {
 export function detailOf(task: Task): string | undefined {
   const reason = reasonOf(task);
   return reason && sentenceOf(task, reason);
+}
+
+export function notCarriedWords(why: NotCarried): string {
+  if ('result' in why) return `fails on your branch as it now is: ${failureWords(why.result)}`;
+  return `conflicts with your branch as it now is, in ${oneLine(why.conflicts.join(', '), 300)}`;
 }

@@ -3,7 +3,10 @@ import type { Bounds } from '../agent/agent.ts';
 import { type TestCounts, type Check, type CheckResult, commandFromTop } from '../check.ts';
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
-import type { AbsentWork, OutsideCause, RunLimit } from './reason.ts';
+import type { Changes } from './changes.ts';
+import type { AbsentWork, NotCarried, OutsideCause, RunLimit } from './reason.ts';
+import type { Rebuilt } from './rebuilt.ts';
+import type { RunOptions } from './run-options.ts';
 import type { RunWork } from './run-work.ts';
 import {
   isIn,
@@ -54,6 +57,17 @@ export interface RunSettings {
   testPaths?: string[];
 }
 
+/** What it takes to check a commit as a run does. */
+export type CheckSettings = Pick<RunSettings, 'sandbox' | 'check' | 'copy' | 'setup' | 'copyFolder' | 'setupFolder'>;
+
+/** What has become of a commit that was to be carried over. It has `changes` if it was, and otherwise `why`. */
+export interface CarriedCommit {
+  commit: string;
+  task?: string;
+  changes?: Omit<Changes, 'branch'>;
+  why?: NotCarried;
+}
+
 /** The tasks that have failed one after the other for the same outside cause. */
 interface FailureStreak {
   /** A cause that is no CLI's, such as a failing set-up, has none. */
@@ -90,7 +104,9 @@ export type RunFact =
       needs?: 'network' | 'more';
     }
   | { kind: 'failed-at-start'; place: StartingPlace }
-  | { kind: 'absent-work'; absent: AbsentWork };
+  | { kind: 'absent-work'; absent: AbsentWork }
+  /** `rescue` is the branch that keeps the commit. */
+  | { kind: 'not-carried'; commit: string; task?: string; why: NotCarried; isQueued: boolean; rescue: string };
 
 export interface Run extends RunSettings {
   id: string;
@@ -101,18 +117,26 @@ export interface Run extends RunSettings {
   /** The commit that it started from, and the one at which it has last seen or left its branch. */
   start: string;
   tip: string;
+  /** The person's commit on which the branch is built. A branch that they have made themselves has none, and is never rebuilt. */
+  base?: string;
+  /** The branch is still at `from`, and is to be rebuilt on `base` with these commits. The outcome is stored before it moves. */
+  carryOver?: { from: string; commits: string[]; outcome?: CarriedCommit[] };
+  /** What it was started with, for the next run. `cwd` is a path from the workspace's root. */
+  options?: RunOptions;
   /** Whether the check is known to pass at `tip`. No task starts or is merged until it is. */
   isTipChecked: boolean;
   /** Whether the run has been let start although its check fails, and has merged nothing since. */
   isTipFailing?: boolean;
   /** A checked commit to which the branch is about to move. It is stored first, so that a kill cannot have a task merged twice. */
-  landing?: { task: string; commit: string };
+  landing?: { task: string; commit: string; rebuilt?: Rebuilt };
   /** The tasks that are done, but whose work the branch was found not to have. Those that come after them wait. */
   absentTasks?: string[];
   /** What its check has counted at the latest commits of its branch, with which a task's work is compared. */
   testCounts?: { commit: string; tests: TestCounts }[];
   /** It had ended, and goes on only for what a person has decided since. `latest` is the later run whose place it takes meanwhile. */
-  reopened?: { endedAt: number; isReportRead?: boolean; latest?: string };
+  reopened?: { endedAt: number; isReportRead?: boolean; latest?: string; limit?: RunLimit };
+  /** The tasks that were left in the backlog when it ended. If an answer lets it go on, it takes no others. */
+  leftTasks?: string[];
   /** Whether the worktree in which it merges may exist. */
   hasMergeWorktree: boolean;
 
@@ -156,6 +180,13 @@ export const isInRun = (task: Task): task is RunTask & OpenTask => task.owner.ki
 /** Whether a run has the task, or has yet to put away its worktree. */
 export const hasRunWorktree = (task: Task): task is RunTask => task.run?.hasWorktree === true;
 
+/** Returns the tasks whose work is to come off the run's branch, in the order in which that was asked for. */
+export const tasksToReject = (records: Pick<TaskState, 'tasks'>): RunTask[] =>
+  records
+    .tasks()
+    .filter((task): task is RunTask => task.run?.rejectionOrder !== undefined)
+    .sort((a, b) => (a.run.rejectionOrder ?? 0) - (b.run.rejectionOrder ?? 0));
+
 export const tasksInRun = (records: TaskState): (RunTask & OpenTask)[] => records.tasks().filter(isInRun);
 
 export const isParkedOn = ({ phase }: Task, on: Parked['on']): boolean => phase.is === 'parked' && phase.on === on;
@@ -182,6 +213,10 @@ export const reviewerOf = ({ agent, review }: RunWork): string =>
 /** A run that has ended still has work while a parked task may get its answer. */
 export const isLive = (records: RunState): boolean =>
   (records.run()?.status ?? 'ended') !== 'ended' || records.tasks().some(hasRunWorktree);
+
+/** Whether the run has come as far as having its branch. */
+export const hasStarted = ({ status, limit, carryOver }: Run): boolean =>
+  status !== 'starting' && limit !== 'not-started' && carryOver === undefined;
 
 export const mayMerge = ({ status, pauseCause }: Run): boolean =>
   status === 'running' || (status === 'paused' && (pauseCause === 'person' || pauseCause === 'failures'));
@@ -210,6 +245,7 @@ export function tokensOfRun(tasks: readonly Task[], { id }: Run): Tokens {
 /** A run is about the tasks that it has taken, and those of the backlog that it has not come to. */
 export function isOfRun(run: Run, task: Task): boolean {
   if (task.run?.id === run.id) return task.owner.kind === 'run' || task.owner.kind === 'backlog';
+  if (run.leftTasks && isInBacklog(task)) return run.leftTasks.includes(task.id);
   const wasThere = run.status !== 'ended' || task.createdAt <= run.since;
   const wasLeft = isIn(task, 'waiting') || (statusOf(task) === 'skipped' && task.since >= run.startedAt);
   return task.owner.kind === 'backlog' && wasThere && wasLeft;

@@ -7,10 +7,11 @@ import type { AgentPaths } from '../messages/prompts.ts';
 import type { MessageContext } from '../messages/queueing.ts';
 import { oneLine } from '../text.ts';
 import { type Attempt, type Candidate, lastCheckOf, type Report, type Verdict } from './candidate.ts';
+import type { Changes } from './changes.ts';
 import { causeOfReason, type Reason, type TaskCause } from './reason.ts';
 import type { RunWork } from './run-work.ts';
 
-export const OUTCOMES = ['done', 'failed', 'skipped', 'cancelled'] as const;
+export const OUTCOMES = ['done', 'failed', 'skipped', 'cancelled', 'rejected'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 export const OPEN_STATUSES = ['queued', 'active', 'checking', 'merging'] as const;
 /** This is what a person and the JSON documents are told. It follows from the phase. */
@@ -68,27 +69,25 @@ export interface WorkPeriod extends Tokens {
   isCounted?: boolean;
 }
 
-export interface ChangedFile {
-  path: string;
-  change: 'added' | 'modified' | 'deleted';
-}
-
-/** What a task changed in its agent's worktree. `before` and `after` name git trees, or in a run commits. */
-export interface Changes {
-  branch: string;
-  before: string;
-  after?: string;
-  /** Only the first files are listed, and `count` is that of all. */
-  files?: ChangedFile[];
-  count?: number;
-  lines?: { added: number; removed: number };
-}
-
 /** By day nothing is committed for a check, so we can only tell which tests have changed while the task was worked on. */
 export interface TestsByDay {
   /** The commit that was checked out when the task began, and a stamp of each test that then differed from it. */
   head: string;
   stamps: Record<string, string>;
+}
+
+/** What a person has asked to be done differently. */
+export interface Revision {
+  text: string;
+  /** The file that has the task's text and all that was asked since, as a path from the message folder. */
+  file: string;
+  /** The run that had the task before. */
+  run?: string;
+  /** The work that the agent began with. */
+  start?: { base: string; commit: string };
+  /** Two commits or trees, whose diff is what the revision has changed. By day `after` is that of the task's changes. */
+  before?: string;
+  after?: string;
 }
 
 export interface Task {
@@ -140,6 +139,10 @@ export interface Task {
   dismissed?: boolean;
   /** Whether a person has accepted its work. */
   isReviewed?: boolean;
+  /** The latest revision that was asked for. */
+  revision?: Revision;
+  /** The phase that a rejected task goes back to when it is restored. Work that was on a run's branch has none, and is merged again. */
+  readonly beforeRejection?: OwnPhase;
   /** Whether the task has ended or is held, and listeners have yet to hear of that. */
   isUnannounced?: boolean;
   /** The mesh that will have finished once none of its tasks is open. It is set by the completion agent's report. */

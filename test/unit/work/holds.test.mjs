@@ -1,8 +1,7 @@
 // What becomes of work that the gates object to, through the real loop.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { bringBackRunOf } from '../../../src/actions/reopening.ts';
-import { reportMarkdown, reportOn } from '../../../src/core/views/task-report.ts';
+import { reportText, reportOn } from '../../../src/core/views/task-report.ts';
 import { taskText } from '../../../src/core/views/task-words.ts';
 import { acceptTask } from '../../../src/core/work/holds.ts';
 import { cancelByPerson, retryTask } from '../../../src/core/work/requests.ts';
@@ -20,8 +19,7 @@ const EXPLAIN = 'echo "The task changes the greeting, which the test had fixed."
 const states = (project, ...ids) => ids.map((id) => [project.task(id).status, project.task(id).reason]);
 
 async function accept(project, id) {
-  bringBackRunOf(project.workspace, project.records, project.records.task(id));
-  project.act(acceptTask, id);
+  await project.decide('accept', id);
   await project.untilEnded();
 }
 
@@ -77,7 +75,7 @@ describe('the gates of evidence', () => {
     assert.deepEqual([project.merged(), project.run().counts.held, project.heard.reword.length], [['other'], 1, 2]);
     const task = project.task('reword');
     assert.deepEqual([task.needsYou, task.verified], [true, false]);
-    for (const text of [taskText(task), reportMarkdown(reportOn([task], 0, project.now))])
+    for (const text of [taskText(task), reportText(reportOn([task], 0, project.now))])
       for (const part of [
         '+[ "$(sh greet.sh)" = howdy ]',
         'the greeting is wrong',
