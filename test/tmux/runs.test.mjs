@@ -95,7 +95,10 @@ describe('a run', () => {
     );
     const [{ id }] = JSON.parse(await world.tx('run', 'list', '--json'));
     assert.match(await world.tx('run', 'list'), new RegExp(`${id} .* night +│ has finished │ 5 done`));
-    assert.match(await world.tx('report', '--run', id), /Landed: 0 of 5[^]*8 tasks: 1 held, 1 failed, 5 done and verified, 1 skipped/);
+    assert.match(
+      await world.tx('report', '--run', id),
+      /Landed: 0 of 5[^]*8 tasks: 1 held, 1 failed, 5 done and verified, 1 skipped/,
+    );
     await world.refused(['report', '--run', 'nope'], 1, /No run has the id "nope"/);
     await until(async () => (await world.stage.tmux('list-sessions').catch(() => '')) === '', 'its sessions to end');
   });
