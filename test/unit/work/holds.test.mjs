@@ -56,6 +56,15 @@ describe('the gates of evidence', () => {
     assert.match(project.task('hollow').evidence, /^verified .* no test shows the change/);
   });
 
+  it('name a check as flaky that passes when it is repeated, at no attempt', async function () {
+    const { project } = this;
+    const failed = `${project.workspace.private}/failed`;
+    project.add('plain');
+    await project.runToEnd({ check: `[ ! -f plain.txt ] || [ -f ${failed} ] || { touch ${failed}; exit 1; }` });
+    assert.equal(project.task('plain').attempts, 1);
+    assert.match(project.task('plain').evidence, /^verified · check passed on \w+ \(flaky: only when repeated\)/);
+  });
+
   it('tell the agent once, and verify what it then restores', async function () {
     const { project } = this;
     project.turns.fix = [REWORD, `git checkout -q HEAD^ -- greet.sh tests; ${WORK}`];
