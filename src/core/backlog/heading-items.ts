@@ -1,15 +1,25 @@
 // Takes the items from a file whose headings are its tasks.
-import { oneLine } from '../text.ts';
 import { boxOf } from './boxes.ts';
-import { grouped, type ItemState, mistake, type ReadItems, type Remark, warning } from './item.ts';
+import {
+  type BacklogItem,
+  grouped,
+  type Heading,
+  type ItemState,
+  type ReadItems,
+  type Remark,
+  unclearStatus,
+  warning,
+  wordsOf,
+} from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
-import { fieldOf, isOrderLine, labelOf, readMarks } from './marks.ts';
+import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks } from './marks.ts';
 import type { Section } from './outline.ts';
+import { isTableOfTasks, rowItems } from './row-items.ts';
 import { isOrder, statusBeside, topicOf } from './vocabulary.ts';
 
 const TASK_FIELD =
-  /^(?:status|priority|effort|estimate|size|owner|assignee|depends on|blocked by|dependencies|description|files?)$/;
+  /^(?:status|priority|effort|estimate|size|owner|assignee|labels|severity|depends on|blocked by|dependencies|description|files?)$/;
 /** These number a level, a version or a milestone, and no task. */
 const NO_TASK_LABEL = /^(?:[PVQM]\d(?:\.\d+)*|\d[\d.]*[a-z]?)$/i;
 
@@ -17,11 +27,13 @@ const isInside = (section: Section, outer: Section): boolean =>
   section.parent !== undefined && (section.parent === outer || isInside(section.parent, outer));
 
 /** Whether a heading has an id or a box, as "Task 3: …", "[SEC-01] …" and "[ ] …" have. */
-export function isNamedAsTask(lists: Lists, { title }: Section): boolean {
+export function isNamedAsTask(lists: Lists, { title, parent }: Section): boolean {
   const box = boxOf(title, lists.legend);
   const bare = box.title.replace(/^[^\p{L}\p{N}[]+/u, '');
   const { label } = labelOf(bare);
   if (box.hasBox || /\s\(id: [\w-]+\)/.test(title)) return true;
+  if (label !== undefined && /^step/i.test(bare))
+    return !parent || (!isNamedAsTask(lists, parent) && lists.topic(parent) !== 'detail');
   return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket)/i.test(bare));
 }
 
@@ -69,19 +81,12 @@ function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
   return { tasks: possible.filter((section) => tasks.has(section)), others: beside.filter((section) => !tasks.has(section)) };
 }
 
-export const unclearStatus = (line: number, value: string): Remark =>
-  mistake(
-    line,
-    `It is not clear whether the status "${oneLine(value, 40)}" is to be done.`,
-    'Write "todo", "done" or "dropped".',
-  );
-
 function stateOf(lists: Lists, section: Section, detail: readonly Line[], remarks: Remark[]): ItemState {
   const { status, hasBox } = boxOf(section.title, lists.legend);
   if (status !== 'open' || hasBox) return status;
   for (const { text, number, is } of detail) {
-    const field = is === 'code' ? undefined : fieldOf(text);
-    if (field?.name !== 'status') continue;
+    const field = is === 'code' ? undefined : fieldsOf(text).find(({ name }) => name === 'status');
+    if (!field) continue;
     const stated = statusBeside(
       field.value,
       detail.some((line) => isOrderLine(line.text)),
@@ -95,7 +100,23 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
   return boxes.length > 0 && boxes.every((box) => box.status !== 'open') ? 'done' : lists.stateUnder(section.path.slice(0, -1));
 }
 
+/** A table may list the headings again, with their statuses and their order. Returns a heading's row by its id and its words. */
+export function rowFinder(lists: Lists): (heading: Heading) => BacklogItem | undefined {
+  const hasRows = lists.outline.tables.some((table) => isTableOfTasks(lists, table));
+  const byLabel = grouped(hasRows ? rowItems(lists).items : [], ({ label }) => label);
+  return ({ title }) => {
+    const { label = '', rest } = labelOf(title.replace(/^[^\p{L}\p{N}[]+/u, ''));
+    const words = new Set(wordsOf(rest).split(' '));
+    const sharesWord = (row: BacklogItem): boolean =>
+      wordsOf(row.title)
+        .split(' ')
+        .some((word) => word.length > 3 && words.has(word));
+    return byLabel.get(label)?.find((row) => /^\D/.test(label) || sharesWord(row));
+  };
+}
+
 export function headingItems(lists: Lists): ReadItems {
+  const rowOf = rowFinder(lists);
   const { sections, lines } = lists.outline;
   const { tasks, others } = taskSections(lists);
   const remarks = others
@@ -108,11 +129,13 @@ export function headingItems(lists: Lists): ReadItems {
     const body = lines.slice(section.line, next ? next.line - 1 : undefined);
     const isWritten = ({ is }: Line): boolean => is !== 'blank' && is !== 'rule';
     const detail = body.slice(body[0]?.is === 'rule' ? 1 : 0, body.findLastIndex(isWritten) + 1);
-    const state = stateOf(lists, section, detail, remarks);
+    const listed = section.path.map(rowOf).find((row) => row?.state === 'done' || row?.state === 'dropped');
+    const state = listed?.state ?? stateOf(lists, section, detail, remarks);
     const { remarks: own, ...marks } = readMarks(section.line, boxOf(section.title, lists.legend).title, detail);
     if (state === 'open') remarks.push(...own);
     return {
       ...marks,
+      mentions: [...marks.mentions, ...(rowOf(section)?.mentions ?? [])],
       state,
       line: section.line,
       lastLine: detail.at(-1)?.number ?? section.line,

@@ -1,5 +1,6 @@
 // What is read from a backlog file, whichever way it is written.
 import { UserError } from '../errors.ts';
+import { oneLine } from '../text.ts';
 import type { Issue } from './origin.ts';
 
 /** A `note` looks like an item and is none. A `group` only stands for the items under it. */
@@ -51,6 +52,13 @@ export interface Remark {
 
 export const mistake = (line: number, problem: string, remedy: string): Remark => ({ line, problem, remedy, isMistake: true });
 export const warning = (line: number, problem: string, remedy: string): Remark => ({ line, problem, remedy, isMistake: false });
+
+export const unclearStatus = (line: number, value: string): Remark =>
+  mistake(
+    line,
+    `It is not clear whether the status "${oneLine(value, 40)}" is to be done.`,
+    'Write "todo", "done" or "dropped".',
+  );
 
 export interface ReadItems {
   items: BacklogItem[];

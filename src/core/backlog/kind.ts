@@ -1,13 +1,14 @@
 // Decides what stands for a task in a file: its boxes, its bullets, its headings or the rows of its tables.
 import { boxOf } from './boxes.ts';
-import { evidentTasks, headingItems, isNamedAsTask, possibleTasks } from './heading-items.ts';
-import { type Heading, type Remark, warning } from './item.ts';
+import { evidentTasks, headingItems, isNamedAsTask, possibleTasks, rowFinder } from './heading-items.ts';
+import { type BacklogItem, type Heading, type Remark, warning } from './item.ts';
+import type { Line } from './lines.ts';
 import { bulletItems, headingsOf, type Lists } from './list-items.ts';
 import { labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
-import { isOrder } from './vocabulary.ts';
+import { announcesTasks, isOrder } from './vocabulary.ts';
 
 /** One way to read a file, with the first line that would then be a task. */
 export interface Reading {
@@ -30,12 +31,18 @@ const isInSentence = ({ title = '' }: Partial<Heading> = {}): boolean =>
   !/\b(tasks?|to ?dos?|do|fix\w*|next|left|remain\w*|needs?|bugs?|ideas|plan\w*|work)\b/i.test(title);
 /** A table is the backlog if it has this many rows for each bullet or heading that might be a task. */
 const CLEAR_LEAD = 4;
+/** So many headings or sentences of one kind say what sort of file it is. */
+const MANY = 3;
 const isMost = (count: number, { length }: readonly unknown[]): boolean => count * 2 > length;
 const firstOpen = ({ items }: { items: { state: string; line: number }[] }): number | undefined =>
   items.find(({ state }) => state === 'open')?.line;
 
-function openRows(lists: Lists): Reading[] {
-  return lists.outline.tables.some((table) => isTableOfTasks(lists, table)) ? reading('rows', firstOpen(rowItems(lists))) : [];
+/** A row that only lists one of the `headings` again is not counted. */
+function openRows(lists: Lists, headings: readonly Section[] = []): Reading[] {
+  if (!lists.outline.tables.some((table) => isTableOfTasks(lists, table))) return [];
+  const rowOf = rowFinder(lists);
+  const repeated = new Set(headings.flatMap(({ path }) => path.map((heading) => rowOf(heading)?.line)));
+  return reading('rows', firstOpen({ items: rowItems(lists).items.filter(({ line }) => !repeated.has(line)) }));
 }
 
 /** Takes one reading, and names what it leaves out. */
@@ -86,9 +93,38 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   const headings = bare.size > 0 ? headingItems(lists).items.filter(({ line }) => bare.has(line)) : [];
   const others = [...openRows(lists), ...reading('headings', firstOpen({ items: headings }))];
   const haveIds = isMost(boxes.filter((entry) => labelOf(lists.box(entry).title).label).length, boxes);
+  // A plan whose tasks are headings with ids often ends in a checklist about the whole.
+  const taskLines = new Set(tasks.map(({ line }) => line));
+  const isApart = (entry: Entry): boolean =>
+    lists.stateOfBox(entry) === 'open' && !entry.section.path.some(({ line }) => taskLines.has(line));
+  if (bare.size >= MANY && isMost(bare.size, tasks) && !haveIds && !open.some(isApart))
+    return oneOf(reading('headings', tasks[0]?.line), openRows(lists, tasks));
   if (others.length > 0 && !haveIds && (open.length === 0 || isMost(bare.size, tasks)))
     return { readings: [...asBoxes, ...others] };
   return oneOf(asBoxes, others);
+}
+
+/** Many headings with ids or fields are the tasks, and other lists explain them, unless their own heading says otherwise. */
+function withEvidentHeadings(lists: Lists, evident: readonly Section[], bullets: readonly BacklogItem[]): Readings {
+  const outside = (tasks: readonly { line: number }[]): BacklogItem[] => {
+    const lines = new Set(tasks.map(({ line }) => line));
+    return bullets.filter(({ headings }) => !headings.some(({ line }) => lines.has(line)));
+  };
+  const isAnnounced = ({ headings }: BacklogItem): boolean => headings.slice(1).some(({ title }) => announcesTasks(title));
+  const isInGroup = ({ headings }: BacklogItem): boolean =>
+    headings.slice(1).some((heading) => lists.topic(heading) === 'group' && !/phase/i.test(heading.title));
+  const areMany = evident.length >= MANY;
+  const areNamed = evident.some((section) => isNamedAsTask(lists, section));
+  const others = outside(areMany ? headingItems(lists).items : evident).filter(({ title }) => !areNamed || isOrder(title));
+  // A heading such as "Sprint 2" may have criteria too, above a list of its tasks.
+  const listed = bullets.find(({ headings }) => /^(tasks|to ?do)$/i.test(headings.at(-1)?.title ?? ''));
+  const rival = (areNamed ? others.find(isAnnounced) : (listed ?? outside(evident).find(isAnnounced))) ?? others.find(isInGroup);
+  const asHeadings = reading('headings', evident[0]?.line);
+  const asBullets = reading('bullets', (rival ?? others[0])?.line);
+  const rows = openRows(lists, evident);
+  return areMany && !rival && rows.length === 0
+    ? oneOf(asHeadings, asBullets)
+    : { readings: [...asHeadings, ...asBullets, ...rows] };
 }
 
 function withoutBoxes(lists: Lists): Readings {
@@ -102,16 +138,7 @@ function withoutBoxes(lists: Lists): Readings {
   const rowCount = tables.filter((table) => isTableOfTasks(lists, table)).flatMap((table) => table.rows.slice(1)).length;
   if (rows.length > 0 && rowCount >= CLEAR_LEAD * (evident.length || open.length))
     return oneOf(rows, evident.length > 0 ? reading('headings', evident[0]?.line) : reading('bullets', open[0]?.line));
-  if (evident.length > 0) {
-    const lines = new Set(evident.map(({ line }) => line));
-    const outside = open.filter(({ headings }) => !headings.some(({ line }) => lines.has(line)));
-    // A heading such as "Sprint 2" may have criteria too, above a list of its tasks.
-    const listed = open.find(({ headings }) => /^(tasks|to ?do)$/i.test(headings.at(-1)?.title ?? ''));
-    const rival = evident.some((section) => isNamedAsTask(lists, section))
-      ? outside.find(({ title }) => isOrder(title))
-      : (listed ?? outside[0]);
-    return { readings: [...reading('headings', evident[0]?.line), ...reading('bullets', rival?.line), ...rows] };
-  }
+  if (evident.length > 0) return withEvidentHeadings(lists, evident, open);
 
   const possible = possibleTasks(lists).filter(({ path }) => lists.stateUnder(path) === 'open');
   const ordering = possible.filter(({ title }) => isOrder(title));
@@ -131,19 +158,38 @@ function withoutBoxes(lists: Lists): Readings {
   const underHeadings = open.filter(({ headings }) => ordering.some(({ line }) => headings.some((each) => each.line === line)));
   if (ordering.length > 1 && ordering.length === possible.length && !areBulletsOrders && underHeadings.length === open.length)
     return { readings: asHeadings };
+  const isBacklog = announcesTasks(lists.outline.sections[1]?.title ?? '');
+  // A heading such as "Performance", or one above several paragraphs with titles in bold, sorts tasks and is none.
+  const sortsProse = (section: Section): boolean =>
+    section.prose.length > 0 &&
+    (lists.topic(section) === 'group' || section.prose.filter(({ text }) => /^\*\*[^*:]{20,}\*\*/.test(text)).length > 1);
+  const areAlike =
+    possible.length > 1 &&
+    possible.every(({ level }) => level === possible[0]?.level) &&
+    !lists.outline.sections.slice(2).some(sortsProse);
+  if (isBacklog && areAlike && open.length === 0 && tables.length === 0 && onlyProse.length === possible.length)
+    return { readings: asHeadings };
+  const areAnnounced = open.length > 0 && open.every(({ headings }) => announcesTasks(headings.at(-1)?.title ?? ''));
+  if (areAnnounced && ordering.length === 0 && onlyProse.length < 2) return { readings: asBullets };
   // Headings only sort the bullets if one of them is such as "Bugs", or if the bullets are ticked off one by one.
+  const areTicked = entries.some((entry) => lists.box(entry).status !== 'open');
   const areSorted =
-    entries.some((entry) => lists.box(entry).status !== 'open') ||
+    areTicked ||
     entries.some(({ section }) => lists.topic(section) === 'group' && possible.some(({ level }) => level === section.level));
   const isDescribed = ({ title, prose }: Section): boolean =>
     /^\d+[.)] /.test(title) || prose.some(({ text }) => /[\p{L})]\.$/u.test(text));
   const hasSeveralHeadings = lists.outline.sections.length > 2;
   const mayBeHeadings =
     ordering.length > 0 ||
+    (!areTicked && possible.filter(({ title }) => /^\d+[.)] /.test(title)).length > 1) ||
     (possible.length > 1 && (onlyProse.length > 0 || (!areSorted && possible.every(isDescribed)))) ||
     (hasSeveralHeadings && possible.length > 0 && !areBulletsOrders && !areSorted);
+  const isSentenceBefore = ({ is, text, number }: Line): boolean =>
+    is === 'text' && text.endsWith('.') && number < (open[0]?.line ?? 0);
+  const isAmidProse = lists.outline.sections.length === 1 && lists.outline.lines.filter(isSentenceBefore).length >= MANY;
   const mayBeProse =
-    !areBulletsOrders && entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open');
+    !areBulletsOrders &&
+    (isAmidProse || entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open'));
   const asRows = open.length === 0 ? reading('rows', tables[0]?.rows[1]?.number) : [];
   if (!mayBeHeadings && asRows.length === 0) return { readings: [...asBullets, ...(mayBeProse ? NOTHING : [])] };
   return {

@@ -23,7 +23,7 @@ export interface Line {
 const BOX = String.raw`\[ ?[xX]? ?\]`;
 /** People also write a box with no space before it or with no bullet, and paste the bullets of a word processor. */
 const BULLET = new RegExp(
-  String.raw`^(?:(?:[-*+]|(\d{1,6})[.)])(?:\s+|(?=${BOX})|$)|[•◦▪‣●–—]\s*|(?=${BOX}[\s\p{L}]|[☐☑☒]))`,
+  String.raw`^(?:(?:[-*+]|(\d{1,6})[.)])(?:\s+|(?=${BOX})|$|(?<=\d.)(?=\p{Lu}\p{Ll}|\p{Lo}))|[•◦▪‣●–—]\s*|(?=${BOX}[\s\p{L}]|[☐☑☒]))`,
   'u',
 );
 const RULE = /^([-*_])(?: *\1){2,}$/;

@@ -2,9 +2,9 @@
 import { counted } from '../text.ts';
 import { type Boxed, boxOf, type Legend } from './boxes.ts';
 import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, warning } from './item.ts';
-import { fieldOf, labelOf, mentionsOfSection, readMarks } from './marks.ts';
+import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
-import { isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
+import { announcesTasks, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
 export class Lists {
@@ -51,7 +51,8 @@ export class Lists {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
     const saysDone = topics.at(-1) === 'done' || /✅ *(?:done|complete)/i.test(this.box(entry).title);
-    return this.isLegend(entry) || saysDone || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
+    const isCriterion = topics.findLast(Boolean) === 'criteria' && !hasTaskNumber(this.box(entry).title);
+    return this.isLegend(entry) || saysDone || isCriterion ? 'note' : 'open';
   }
 
   isCriterion(entry: Entry): boolean {
@@ -163,7 +164,7 @@ export function boxItems(lists: Lists): ReadItems {
         if (topic !== 'criteria' && topic !== 'legend')
           read(apart, reader.add(entry, isDropped ? 'dropped' : 'group', apart, parent));
       } else if (isAmongBoxes && status !== 'open') reader.add(entry, status, [], parent);
-      else if (isAmongBoxes && !fieldOf(entry.first.text)) plain.push(entry);
+      else if (isAmongBoxes && title !== '' && !fieldOf(entry.first.text)) plain.push(entry);
     }
   }
 
@@ -178,7 +179,14 @@ export function boxItems(lists: Lists): ReadItems {
     reader.read.remarks.push(
       warning(line, 'This item is left out, as Kiro may be at work on it.', 'To make it a task, give it "[ ]".'),
     );
-  for (const { first } of plain)
+  const announced = lists.outline.entries.filter(
+    (entry) =>
+      entry.siblings[0] === entry &&
+      !entry.siblings.some(holdsBox) &&
+      announcesTasks(headingsOf(entry).at(-1)?.title ?? '') &&
+      lists.stateUnder(headingsOf(entry)) === 'open',
+  );
+  for (const { first } of [...plain, ...announced])
     reader.read.remarks.push(warning(first.number, 'This line has no box, so it is no task.', 'To make it one, give it "[ ]".'));
   const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));
   if (quoted[0]) {
@@ -197,7 +205,7 @@ export function bulletItems(lists: Lists): ReadItems {
     const own = /^[^:]{1,30}(?=:)/.exec(title)?.[0] ?? (entry.children.length > 0 ? title : '');
     const isIntroduced = /^\W*notes?\W*$/i.test(own) || ['done', 'dropped', 'criteria'].includes(topicOf(own) ?? '');
     const headings = [...headingsOf(entry), ...(isIntroduced ? [{ line: entry.first.number, title: own }] : [])];
-    const stated = entry.detail.map(({ text }) => fieldOf(text)).find((field) => field?.name === 'status');
+    const stated = entry.detail.flatMap(({ text }) => fieldsOf(text)).find(({ name }) => name === 'status');
     const state = hasBox ? lists.stateOfBox(entry) : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
     reader.add(entry, status === 'open' ? state : status);
   }

@@ -41,6 +41,13 @@ export function fieldOf(text: string): { name: string; value: string } | undefin
   return start && name ? { name: name.toLowerCase(), value: text.slice(start.length).trim() } : undefined;
 }
 
+/** Returns the fields of a line, which may have several, as "**Effort**: S | **Status**: done" has. */
+export const fieldsOf = (text: string): { name: string; value: string }[] =>
+  text.split(/\s[|·•]\s|\s(?=\*\*\w[\w ]{0,24}(?::\*\*|\*\*:))/).flatMap((part) => fieldOf(part) ?? []);
+
+/** Whether a title begins with an id such as spec-kit's `T001`. */
+export const hasTaskNumber = (title: string): boolean => /^T\d{3}/.test(labelOf(title).label ?? '');
+
 type Marks = Pick<BacklogItem, 'id' | 'label' | 'mentions' | 'mayChangeTests'> & { remarks: Remark[] };
 
 function mention(line: number, written: string, name: string, names: string, isSure = IS_SURE.test(name)): Mention {

@@ -1,5 +1,5 @@
 // Works out what each item comes after: what it says itself, and what its file's format says.
-import { oneLine } from '../text.ts';
+import { counted, oneLine } from '../text.ts';
 import { type BacklogItem, grouped, type Mention, mistake, type Remark, warning } from './item.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
 import { type Backlog, isParallel, phaseOf } from './reading.ts';
@@ -16,6 +16,8 @@ export interface OrderContext {
 export interface Order {
   /** The listed items, each behind those that it comes after and otherwise in the file's order, with items and tasks' ids. */
   earlierOf: Map<BacklogItem, (BacklogItem | string)[]>;
+  /** These are not among them, since they wait for something that is no task, or for an item that does. */
+  blocked: Set<BacklogItem>;
   understood: Set<Mention>;
   remarks: Remark[];
 }
@@ -86,6 +88,16 @@ function remarkOn({ line, written, certainty }: Mention, name: string, meaning: 
     : warning(line, `${subject} names no other task, so nothing is waited for.`, 'If a task is meant, use its id or its title.');
 }
 
+/** Whether a name that means no task is an obstacle, as in "Blocked by: the vendor". What looks like an id is a slip. */
+const isObstacle = ({ written, certainty }: Mention, name: string, { issue }: BacklogItem): boolean =>
+  !issue && certainty === 'sure' && /^\W*blocked[ -](?:by|on)/i.test(written) && !/^\W*\d/.test(name) && !leadingIdOf(name);
+
+function remarkOnBlocked({ line, names }: Mention, laterCount: number): Remark {
+  const later = laterCount > 0 ? `, with ${counted(laterCount, 'later item')}` : '';
+  const problem = `"${oneLine(names, 60)}" is no task, so the item that it blocks is left out${later}.`;
+  return warning(line, problem, 'Take out those words once it can be done. If a task is meant, use its id or its title.');
+}
+
 /** Returns the steps in which the format has the items done. Each step waits for the whole of the one before. */
 function chainsOf({ format, items }: Backlog, among: readonly BacklogItem[]): BacklogItem[][][] {
   if (format === 'kiro') return [among.map((item) => [item])];
@@ -142,6 +154,7 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     ...(children.get(item) ?? []).flatMap(listedIn),
   ];
   const understood = new Set<Mention>();
+  const obstacles = new Map<BacklogItem, Mention>();
   const remarks = new Map<string, Remark>();
   const link = (later: readonly BacklogItem[], earlier: readonly (BacklogItem | string)[]): void => {
     for (const item of later) for (const each of earlier) if (each !== item) edges.get(item)?.add(each);
@@ -151,6 +164,11 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     const own = item.mentions.length > 0 ? listedIn(item).filter(context.isPending) : [];
     for (const mention of own.length > 0 ? item.mentions : []) {
       for (const [name, meaning] of meaningsOf(names, context, item, mention)) {
+        if (!meaning && isObstacle(mention, name, item)) {
+          const obstacle = { ...mention, names: name };
+          for (const each of own) obstacles.set(each, obstacle);
+          continue;
+        }
         if (typeof meaning !== 'string' && (!meaning || meaning.isAmbiguous)) {
           const remark = remarkOn(mention, name, meaning, item);
           remarks.set(`${remark.line} ${remark.problem}`, remark);
@@ -168,6 +186,15 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     for (const steps of chainsOf(backlog, among)) for (const [index, step] of steps.entries()) link(step, steps[index - 1] ?? []);
 
   const { placed, circle = [] } = sorted(edges);
+  const blockedBy = new Map(obstacles);
+  for (const item of obstacles.size > 0 ? [...placed].filter(context.isPending) : []) {
+    const earlier = [...(edges.get(item) ?? [])].flatMap((each) => (typeof each === 'string' ? [] : (blockedBy.get(each) ?? [])));
+    if (earlier[0] && !blockedBy.has(item)) blockedBy.set(item, earlier[0]);
+  }
+  const onBlocked = [...grouped(blockedBy.keys(), (item) => blockedBy.get(item))].map(([obstacle, blocked]) =>
+    remarkOnBlocked(obstacle, blocked.length - 1),
+  );
+  const isFree = (item: BacklogItem | string): boolean => typeof item === 'string' || !blockedBy.has(item);
   const remedy = ['list', 'issues'].includes(backlog.format)
     ? 'Take out one "after:".'
     : 'Move each behind those that it depends on.';
@@ -176,8 +203,9 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     : `The tasks on lines ${linesOf(circle)}`;
   const inCircle = circle.slice(0, 1).map(({ line }) => mistake(line, `${places} wait for each other in a circle.`, remedy));
   return {
-    earlierOf: new Map([...placed].map((item) => [item, [...(edges.get(item) ?? [])]])),
+    earlierOf: new Map([...placed].filter(isFree).map((item) => [item, [...(edges.get(item) ?? [])].filter(isFree)])),
+    blocked: new Set(blockedBy.keys()),
     understood,
-    remarks: [...remarks.values(), ...inCircle],
+    remarks: [...remarks.values(), ...onBlocked, ...inCircle],
   };
 }

@@ -44,8 +44,11 @@ export interface Outline {
 const LEAD = /^(?:(\*\*|__)[^*_]{1,80}\1:?|[^:]{1,80}:[*_]*)$/;
 const MOST_NESTING = 20;
 
-/** One stray space does not put an item under the one before. */
-const isUnder = (line: Line, { first }: Entry): boolean => line.indent >= first.indent + (line.is === 'item' ? 2 : 1);
+const hasBox = ({ content = '' }: Line): boolean => /^\[.?\]/.test(content);
+
+/** One stray space does not put an item under the one before, unless only that one has a box. */
+const isUnder = (line: Line, { first }: Entry): boolean =>
+  line.indent >= first.indent + (line.is === 'item' && (hasBox(line) || !hasBox(first)) ? 2 : 1);
 
 /** Whether a line that is not indented still belongs to the entry before it. */
 function continues(line: Line, previous: Line, next: Line | undefined): boolean {

@@ -8,6 +8,7 @@ import { type BacklogItem, grouped, type ReadItems, type Remark, warning } from 
 import { type Reading, readingsOf } from './kind.ts';
 import { linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
+import { hasTaskNumber } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
 import { rowItems, strayRows } from './row-items.ts';
@@ -36,15 +37,14 @@ export function phaseOf({ headings }: BacklogItem): { line: number; number: numb
   return heading && { line: heading.line, number: Number(PHASE.exec(heading.title)?.[1]) };
 }
 
-export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]/.test(title);
-
-const hasTaskNumber = ({ label = '' }: BacklogItem): boolean => /^T\d{3}/.test(label);
+export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]|\[P\]\W*$/.test(title);
 
 function formatOf({ isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
   const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
-  const numbered = kind === 'boxes' ? items.filter(hasTaskNumber) : [];
+  const numbered = kind === 'boxes' || kind === 'headings' ? items.filter(({ title }) => hasTaskNumber(title)) : [];
   if (numbered.some((item) => isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length) return 'spec-kit';
-  if (kind === 'boxes' && isFromKiro && items.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > items.length)
+  const outermost = items.filter(({ parent, state }) => !parent && state !== 'note');
+  if (kind === 'boxes' && isFromKiro && outermost.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > outermost.length)
     return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
 }
@@ -52,7 +52,7 @@ function formatOf({ isFromKiro }: Lists, kind: ItemKind | undefined, items: read
 /** spec-kit ends its plan with checklists about the plan itself. */
 function leaveOutChecklists(items: readonly BacklogItem[]): void {
   for (const section of grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values())
-    if (!section.some(hasTaskNumber))
+    if (!section.some(({ title }) => hasTaskNumber(title)))
       for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
 }
 
@@ -94,6 +94,6 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const read: ReadItems = kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   const format = formatOf(lists, kind, read.items);
-  if (format === 'spec-kit') leaveOutChecklists(read.items);
+  if (format === 'spec-kit' && kind === 'boxes') leaveOutChecklists(read.items);
   return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };
 }

@@ -1,7 +1,15 @@
 // Takes the items from a file's tables of tasks.
 import { boxOf } from './boxes.ts';
-import { unclearStatus } from './heading-items.ts';
-import { type BacklogItem, type ItemState, type Mention, mistake, type ReadItems, type Remark, wordsOf } from './item.ts';
+import {
+  type BacklogItem,
+  type ItemState,
+  type Mention,
+  mistake,
+  type ReadItems,
+  type Remark,
+  unclearStatus,
+  wordsOf,
+} from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
 import { readMarks } from './marks.ts';
@@ -28,7 +36,10 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
     rows.every(({ cells = [] }) => pattern.test(cells[column] ?? ''));
   // A column called "Task" may have only the ids.
   const hasOnlyIds = (column: number): boolean => isFilledWith(column, /^\W*[A-Z]{0,6}-?\d[\d.]*[a-z]?\W*$/);
-  const titles = TITLES.map((pattern) => names.findIndex((name, column) => pattern.test(name) && !hasOnlyIds(column)));
+  // In a summary it has counts or ranges, such as "T001-T004".
+  const hasTitles = (column: number): boolean =>
+    !hasOnlyIds(column) && !isFilledWith(column, /^[^\p{L}]*(?:[A-Z]{1,6}-?\d[^\p{L}]*)*$/u);
+  const titles = TITLES.map((pattern) => names.findIndex((name, column) => pattern.test(name) && hasTitles(column)));
   const isBoxes = (name: string, column: number): boolean =>
     name === '' && written[column] !== '#' && isFilledWith(column, /^(\[.?\]|\W*)$/u);
   const isWords = (column: number): boolean => !hasOnlyIds(column) && isFilledWith(column, /[^ -~]|\S \S/);

@@ -9,12 +9,12 @@ const DROPPED =
   duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, parked, on hold, blocked`);
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
-  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed`);
+  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, not implemented, not fixed, unresolved`);
 
 export type Status = 'open' | 'done' | 'dropped';
 
 const STATUSES: [Status, RegExp, RegExp][] = [
-  ['open', new RegExp(`^${OPEN}\\b`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|\[ ?\]|\[[~/]\])/u],
+  ['open', new RegExp(`^${OPEN}\\b`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|📋|\[ ?\]|\[[~/]\])/u],
   ['done', new RegExp(`^${DONE}\\b`), /^(?:[✅✓✔☑☒]|\[ ?x ?\]|x$)/iu],
   ['dropped', new RegExp(`^${DROPPED}\\b`), /^(?:🚫|⛔|🔒|\[-\])/u],
 ];
@@ -42,7 +42,7 @@ const about = (list: string, after = '', before = ''): RegExp =>
 
 const GROUP_ADJECTIVES =
   'high, highest, medium, low, top, open, active, pending, remaining, current, future, other, new, known, planned, minor';
-const GROUPS = `to ?dos?, to ?do list, tasks?, backlog, bugs?, fixes, features?, improvements, enhancements, ideas, chores, issues, items, work,
+const GROUPS = `to ?dos?, to ?do list, tasks?, backlog, bugs?, fixes, features?, improvements, enhancements, ideas, chores, changes, issues, items, work,
   priority, now, next, next steps, up next, later, soon, someday, maybe, today, tonight, night, more, misc, miscellaneous, general, high,
   medium, low, critical, urgent, in progress, doing, nice to have, must have, should have, quick wins, tech(?:nical)? debt, roadmap, plan,
   fix plan, front ?end, back ?end, ui, api, cli, server, client, docs, documentation, tests, testing, refactoring, performance, security,
@@ -62,7 +62,11 @@ const TOPICS: [Topic, RegExp][] = [
     'legend',
     about('(?:\\w+ )?legend, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?'),
   ],
-  ['criteria', about('acceptance(?: criteria| tests)?, (?:\\w+ ){0,2}criteria, definition of done, done when, dod, ac')],
+  [
+    'criteria',
+    about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics,
+      (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion) checklist`),
+  ],
   [
     'notes',
     about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current )?(?:status|state),
@@ -93,4 +97,10 @@ const ORDERS = new RegExp(
 );
 
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
-export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title));
+export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
+
+/** Whether a heading says that work to do follows, as "TODO for this branch" and "Performance tasks" do. */
+export const announcesTasks = (heading: string): boolean =>
+  /^(?:to ?dos?|next (?:steps|up)|up next|remaining)\b|\b(?:to ?dos?|tasks|backlog)(?: list)?$/.test(
+    wordsOf(heading.replace(/\(.*\)/, '')),
+  );

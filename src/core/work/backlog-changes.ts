@@ -88,9 +88,14 @@ function changeOfOpen(context: ChangesContext, item: BacklogItem, task: Task | u
 }
 
 /** Says what becomes of an item that is no task, or of a task that has no item. */
-function changeOfOther({ records }: ChangesContext, item: BacklogItem | undefined, task: Task | undefined): Change {
+function changeOfOther(
+  { records }: ChangesContext,
+  item: BacklogItem | undefined,
+  task: Task | undefined,
+  state = item?.state,
+): Change {
   if (task && isWaiting(records, task)) return { outcome: 'removed', item, task };
-  return { outcome: (item && LEFT_OUT[item.state]) ?? 'unlisted', item, task };
+  return { outcome: (state && LEFT_OUT[state]) ?? 'unlisted', item, task };
 }
 
 /** An item may name a task whose own item has been deleted since it began. */
@@ -218,8 +223,9 @@ export function changesFor(
     return { ...change, wanted, outcome: isReordered ? 'changed' : outcome };
   });
   const others = ofItems.filter(({ item }) => !item || !open.has(item));
+  const blocked = [...order.blocked].map((item) => changeOfOther(context, item, taskOf.get(item), 'dropped'));
   const all = [...backlog.remarks, ...remarks, ...order.remarks].sort((a, b) => a.line - b.line);
-  return { changes: [...ordered, ...others, ...ofUnlisted], remarks: all };
+  return { changes: [...ordered, ...blocked, ...others, ...ofUnlisted], remarks: all };
 }
 
 /** Whether a person should hear that a task goes on although the file no longer asks for it. */

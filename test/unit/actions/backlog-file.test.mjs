@@ -91,6 +91,30 @@ describe('a backlog file that is added', () => {
     assert.deepEqual([task('Cart').text, needsPerson(task('Logo'))], ['Cart\nUse cents.', false]);
   });
 
+  for (const isArchived of [false, true])
+    it(`queues ${isArchived ? 'an archived' : 'a'} rejected task again only once its item is edited`, async () => {
+      await add('- [ ] Cart\n- [ ] Search');
+      end('Cart', 'rejected');
+      if (isArchived) archiveTasks(workspace, records, [task('Cart')], 10_000);
+      for (const text of ['- [ ] Cart\n- [ ] Search', '- [x] Cart\n- [ ] Search', '- [ ] Search\n## Later\n- [ ] Cart']) {
+        await add(text);
+        assert.deepEqual(waiting(), ['Search'], text);
+      }
+      assert.equal(await outcomes('- [ ] Search\n- [ ] Cart\n  Use cents.'), `known,${isArchived ? 'added' : 'requeued'}`);
+      assert.deepEqual([waiting().sort(), task('Cart').text], [['Cart', 'Search'], 'Cart\nUse cents.']);
+    });
+
+  it('leaves out what is blocked by something that is no task, with what comes after it, until it is free', async () => {
+    const free = '- [ ] Cart\n- [ ] Pay\n- [ ] Refund (after: Pay)';
+    const blocked = free.replace('Pay\n', 'Pay\n  Blocked by: a contract with the bank\n');
+    assert.equal(await outcomes(blocked), 'added,dropped,dropped');
+    assert.equal(await outcomes(free), 'known,added,added');
+    assert.equal(await outcomes(blocked), 'known,removed,removed');
+    assert.deepEqual(waiting(), ['Cart']);
+    await add(free);
+    assert.deepEqual(waiting(), ['Cart', 'Pay', 'Refund < Pay']);
+  });
+
   it('leaves a task that is under way, and says so', async () => {
     await add('- [ ] Cart (id: cart)\n- [ ] Search (id: search)');
     for (const headline of ['Cart', 'Search']) enter(headline, { is: 'working' });

@@ -10,7 +10,7 @@ const isOpen = ({ state }) => state === 'open';
 function read(text, chosen) {
   const backlog = readBacklog(parseBacklog('b.md', text), { chosen });
   const order = orderOf(backlog, { isListed: isOpen, isPending: isOpen, taskNamed: () => undefined });
-  const open = backlog.items.filter(isOpen);
+  const open = backlog.items.filter((item) => order.earlierOf.has(item));
   return {
     open,
     texts: open.map((item) => item.text),
@@ -45,6 +45,9 @@ describe("a backlog's items", () => {
     'a ticked item in a plain list': '- One\n- [x] Old\n- Two',
     'boxes under a plain bullet': '- Server\n  - [ ] One\n- Client\n  - [ ] Two',
     'a table': '| Task | Status |\n|---|---|\n| One | todo |\n| Old | ✅ Done |\n| Two | |',
+    'numbers with no space': '1.One\n2.Two',
+    'an empty bullet': '- [ ] One\n-\n- [ ] Two',
+    'a list that its heading announces': '# TODO for this branch\n- One\n- Two\n# Commit message\nIt adds a flag.',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
   for (const [name, text] of Object.entries(ONE_AND_TWO))
@@ -102,6 +105,47 @@ describe("a backlog's items", () => {
     assert.deepEqual(read('## Add search\n- It filters\n## Fix the cart\n- It sums').titles, ['Add search', 'Fix the cart']);
   });
 
+  it('are the headings of a backlog that has only prose, and none if it is empty', () => {
+    assert.deepEqual(read('# Backlog\n## Dark mode\nIt is too bright.\n## Export\nPeople ask.').titles, ['Dark mode', 'Export']);
+    assert.deepEqual(read('# Backlog\n## Pending changes\n<!-- Add items here -->\n*Updated in May*').titles, []);
+  });
+
+  it('are many headings with fields, with those beside them, and another list is named', () => {
+    const tasks = '# Shop\n## Now\n### Cart\n**Labels:** ui\n### Pay\n- Priority: low\n### Tax\nSize: S\n### Logo\n- In blue';
+    const { titles, remarks } = read(`${tasks}\n## Deploying\n- We use rsync`);
+    assert.deepEqual(titles, ['Cart', 'Pay', 'Tax', 'Logo']);
+    assert.match(remarks.join(), /^12: This looks like a task/);
+    for (const more of ['## Bugs\n- It is slow', '## Server TODOs\n### Caching\n- Add one'])
+      assert.throws(() => read(`${tasks}\n${more}`), /headings, as on line 3, or its bullets/);
+  });
+
+  it('are the numbered steps of a plan, unless those are the steps of a task', () => {
+    const steps = '### Step 1: The index\nIt is new.\n### Step 2: The box\nIt is too.';
+    assert.deepEqual(read(steps).titles, ['Step 1: The index', 'Step 2: The box']);
+    assert.deepEqual(read(`## Task 1: Search\n${steps}\n## Task 2: Cart`).titles, ['Task 1: Search', 'Task 2: Cart']);
+  });
+
+  it('have a status that shares its line with other fields', () => {
+    const text = '## Cart\n**Size:** S | **Status:** done\n## Pay\n**Size**: M **Status**: done\n## Tax\nSize: L · Status: open';
+    assert.deepEqual(read(text).titles, ['Tax']);
+  });
+
+  it('are the headings that a table lists again, with its statuses and its order', () => {
+    const table = '| ID | Task | Status | After |\n|-|-|-|-|\n| S-1 | A | done | |\n| S-2 | B | | |\n| S-3 | C | todo | S-2 |';
+    const { texts, order } = read(`${table}\n## S-1: A\n## S-2: B\nMore.\n## S-3: C`);
+    assert.deepEqual([texts, order], [['S-2: B\nMore.', 'S-3: C'], '7 9<7']);
+    assert.throws(() => read(`${table}\n| S-4 | D | | |\n## S-1: A\n## S-2: B\n## S-3: C`), /rows, as on line 6/);
+  });
+
+  it('are not the rows of a summary', () => {
+    const { titles, remarks } = read('- [ ] One\n\n| Area | Tasks |\n|-|-|\n| Server | T001-T004 |\n| Client | 7 |');
+    assert.deepEqual([...titles, ...remarks], ['One']);
+  });
+
+  it('keep plain bullets that are indented by one space under a box', () => {
+    assert.deepEqual(read('- [ ] One\n - why\n - [ ] Two').texts, ['One\n- why', 'Two']);
+  });
+
   it('are the rows of a table, with their other columns', () => {
     const { texts, order } = read(
       '| ID | Title | Depends on | Notes |\n|-|-|-|-|\n| A1 | Search | - | a \\| b |\n| A2 | Cart | A1 | |',
@@ -121,6 +165,18 @@ describe("a backlog's items", () => {
     ],
     'a table and a list': ['| Task |\n|-|\n| One |\n\n- Two', /rows, as on line 3, or its bullets, as on line 5/],
     'plain items, one with boxes': ['1. One\n   - [ ] a step\n2. Two', /bullets, as on line 1, or its boxes, as on line 2/],
+    'a list in a description': [
+      'It is a chat.\nIt is in Go.\nIt has keys.\n\n1. The client sends a key',
+      /b\.md:5: .*--items bullets/,
+    ],
+    'headings that sort prose': [
+      '# Backlog\n## Major\nIt crashes.\n## Colours\nToo pale.\n## Performance\nSlow.',
+      /--items headings/,
+    ],
+    'numbered headings and their lists': [
+      '# Plan\n## Changes\n### 1. Database\n- Add a port\n### 2. Uploads\n- Add a store\n## Later on\n- Run it',
+      /headings, as on line 3/,
+    ],
     'a list in a sentence': ['We compare these two losses:\n1. pinball\n2. squared', /b\.md:2: .*--items bullets/],
   };
   for (const [name, [text, pattern]] of Object.entries(AMBIGUOUS))
@@ -180,7 +236,10 @@ describe("a backlog's items", () => {
     '- A\n## Notes\n- B\n- C': /^3: 2 items here are taken for notes/,
     '- A (id: ../x)': /^!1: .* cannot name a task/,
     '- A\n- B (after: C)': /^!2: "after: C" names no other task/,
-    '- A\n- B\n  Blocked by: the vendor': /^!3: "Blocked by: the vendor" names no other task/,
+    '- A\n- B\n  Blocked by: the vendor\n- C (after: B)': /^3: "the vendor" is no task, .* left out, with 1 later item\.$/,
+    '- T001 A\n- T002 B\n  Blocked by: T003': /^!3: "Blocked by: T003" names no other task/,
+    '## Done\n- [x] A\n## Next steps\n- B\n- C': /^4: This line has no box, so it is no task\.$/,
+    '- [ ] A\n## Verification checklist\n- [ ] It builds': /^3: 1 item here is taken for a note/,
     '- A\n- Mend the crash (after login)': /^2: "after login" names no other task/,
     '- Add a\n- Add b\n- C (after: add)': /^!3: .* could mean the tasks on lines 1, 2/,
     '- Z\n- A (after: B)\n- B (after: A)': /^!2: The tasks on lines 2, 3 wait for each other in a circle/,
@@ -243,6 +302,9 @@ describe("a backlog's order", () => {
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
       '2 5<2 7<5',
+    '# Implementation Plan\n- [x] 1. A\n  - [ ] B\n  - [ ] C\n- [ ] 2. D': '3 4<3 5<4',
+    '## Phase 1\n### T001: A\n### T002 [P]: B\n### T003: A title that is longer than most are [P]\n### T004: D\n## Checks\n- [x] All have paths':
+      '2 3<2 4<2 5<3<4',
     '## Phase 1: Setup\n- [ ] T001 A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Phase 2: Story\n- [ ] T004 [P] D\n- [x] T005 E\n- [ ] T006 F\n## Notes\n- [P] tasks are parallel':
       '2 3<2 4<2 6<3<4 8<6',
   };
