@@ -60,7 +60,16 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   const tasks = evidentTasks(lists);
   const criteria = boxes.filter((entry) => lists.isCriterion(entry));
   const areHeadingsBoxed = tasks.some(({ title }) => boxOf(title, lists.legend).hasBox);
-  if (areHeadingsBoxed || (tasks.length > 0 && criteria.length * 3 >= boxes.length * 2))
+  // Under a heading that calls itself a task, boxes with no ids are its steps.
+  const called = new Set(tasks.filter(({ title }) => /^\W*task \d/i.test(title)).map(({ line }) => line));
+  const isStep = (entry: Entry): boolean =>
+    entry.section.path.some(({ line }) => called.has(line)) && !labelOf(lists.box(entry).title.replace(/^\W*step\b/i, 'a')).label;
+  const areSteps =
+    earlier !== 'boxes' &&
+    called.size > 1 &&
+    boxes.some(isStep) &&
+    open.every((entry) => isStep(entry) || lists.stateOfBox(entry) !== 'open');
+  if (areHeadingsBoxed || areSteps || (tasks.length > 0 && criteria.length * 3 >= boxes.length * 2))
     return { readings: reading('headings', tasks[0]?.line) };
 
   // A person ticks an item of a plain list by giving it a box, or writes the steps of a plain item as boxes.
@@ -158,6 +167,8 @@ function withoutBoxes(lists: Lists): Readings {
   const underHeadings = open.filter(({ headings }) => ordering.some(({ line }) => headings.some((each) => each.line === line)));
   if (ordering.length > 1 && ordering.length === possible.length && !areBulletsOrders && underHeadings.length === open.length)
     return { readings: asHeadings };
+  const isAlone = ordering.length === 1 && lists.outline.sections.length === 2 && entries.length + tables.length === 0;
+  if (isAlone) return { readings: asHeadings };
   const isBacklog = announcesTasks(lists.outline.sections[1]?.title ?? '');
   // A heading such as "Performance", or one above several paragraphs with titles in bold, sorts tasks and is none.
   const sortsProse = (section: Section): boolean =>

@@ -1,7 +1,7 @@
 // Takes the items from a file's lists: its boxes, or its plain bullets.
 import { counted } from '../text.ts';
 import { type Boxed, boxOf, type Legend } from './boxes.ts';
-import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, warning } from './item.ts';
+import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, type Remark, warning } from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
 import { announcesTasks, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
@@ -118,10 +118,36 @@ class ListReader {
 const isPartOf = (child: BacklogItem, { label }: BacklogItem): boolean =>
   label !== undefined && child.label?.startsWith(`${label}.`) === true;
 
-/** Kiro puts the work into an item's own bullets where all that it numbers under the item are tests. */
-const hasOwnWork = ({ text }: BacklogItem, parts: readonly BacklogItem[]): boolean =>
-  /\n\s*[-*+] (?![*_]*Requirements)/.test(text) &&
-  parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title));
+const hasBullets = ({ text }: BacklogItem): boolean => /\n\s*[-*+] (?![*_]*Requirements)/.test(text);
+/** Kiro names requirements under an item that is work, and seldom under one that only stands for its parts. */
+const mayBeWork = (item: BacklogItem): boolean => hasBullets(item) && /\n\s*[-*+] [*_]*Requirements/.test(item.text);
+
+/** Kiro puts the work into an item's own bullets where it numbers only tests under the item, or only one addition. */
+const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =>
+  (parts.length === 1 && mayBeWork(item)) ||
+  (hasBullets(item) && parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title)));
+
+/** Names what may be a task although it is not taken for one: a group with work of its own, and paragraphs with ids. */
+function remarksOnOthers({ outline }: Lists, items: readonly BacklogItem[]): Remark[] {
+  const withOpenParts = new Set(items.flatMap(({ state, parent }) => (state === 'open' && parent) || []));
+  const groups = [...withOpenParts].filter((item) => item.state === 'group' && mayBeWork(item));
+  const known = new Set(items.map(({ label }) => label));
+  const paragraphs = outline.sections
+    .flatMap(({ prose }) => prose)
+    .filter(({ is, text }) => is === 'text' && /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text) && !known.has(labelOf(text).label));
+  return [
+    ...groups.map(({ line }) =>
+      warning(
+        line,
+        'Only the parts of this item are tasks, and not its own bullets.',
+        'If those are further work, make them a part.',
+      ),
+    ),
+    ...paragraphs.map(({ number }) =>
+      warning(number, 'This line has an id but no box, so it is no task.', 'To make it one, begin it with "- [ ]".'),
+    ),
+  ];
+}
 
 /** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
 function formGroups(items: readonly BacklogItem[], begun: ReadonlySet<BacklogItem>): void {
@@ -188,6 +214,7 @@ export function boxItems(lists: Lists): ReadItems {
   );
   for (const { first } of [...plain, ...announced])
     reader.read.remarks.push(warning(first.number, 'This line has no box, so it is no task.', 'To make it one, give it "[ ]".'));
+  reader.read.remarks.push(...remarksOnOthers(lists, reader.read.items));
   const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));
   if (quoted[0]) {
     const problem = `${counted(quoted.length, 'quoted item')} from here on, which ${quoted.length > 1 ? 'are' : 'is'} left out.`;

@@ -30,7 +30,10 @@ const LABEL =
 export function labelOf(title: string): { label?: string; rest: string } {
   const [start = '', label = '', following = ''] = LABEL.exec(title) ?? [];
   const isCount = /^[*_`[(\s]*\d+[a-z]?$/i.test(start.slice(0, start.length - following.length)) && !/[.):\]]/.test(following);
-  return label === '' || isCount || /^[a-z]/.test(label) ? { rest: title } : { label, rest: title.slice(start.length) };
+  // "E2E" and "P2P" are words.
+  return label === '' || isCount || /^[a-z]|^[A-Z]2[A-Z]$/.test(label)
+    ? { rest: title }
+    : { label, rest: title.slice(start.length) };
 }
 
 export const isOrderLine = (text: string): boolean => /^(?:after|depends on|blocked by)$/i.test(FIELD_LINE.exec(text)?.[1] ?? '');

@@ -99,8 +99,8 @@ function remarkOnBlocked({ line, names }: Mention, laterCount: number): Remark {
 }
 
 /** Returns the steps in which the format has the items done. Each step waits for the whole of the one before. */
-function chainsOf({ format, items }: Backlog, among: readonly BacklogItem[]): BacklogItem[][][] {
-  if (format === 'kiro') return [among.map((item) => [item])];
+function chainsOf({ format, items, isInOrder }: Backlog, among: readonly BacklogItem[]): BacklogItem[][][] {
+  if (format === 'kiro' || (isInOrder && format !== 'spec-kit')) return [among.map((item) => [item])];
   if (format === 'spec-kit') {
     const steps: BacklogItem[][] = [];
     const chosen = new Set(among);
@@ -195,9 +195,10 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     remarkOnBlocked(obstacle, blocked.length - 1),
   );
   const isFree = (item: BacklogItem | string): boolean => typeof item === 'string' || !blockedBy.has(item);
-  const remedy = ['list', 'issues'].includes(backlog.format)
-    ? 'Take out one "after:".'
-    : 'Move each behind those that it depends on.';
+  const remedy =
+    ['list', 'issues'].includes(backlog.format) && !backlog.isInOrder
+      ? 'Take out one "after:".'
+      : 'Move each behind those that it depends on.';
   const places = circle[0]?.issue
     ? `Issues ${circle.map(({ issue }) => `#${issue?.number}`).join(', ')}`
     : `The tasks on lines ${linesOf(circle)}`;

@@ -12,6 +12,7 @@ import { hasTaskNumber } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
 import { rowItems, strayRows } from './row-items.ts';
+import { asksForOrder } from './vocabulary.ts';
 
 /** Each of the first three gives the items an order. */
 export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
@@ -19,6 +20,8 @@ export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
 export interface Backlog extends ReadItems {
   format: Format;
   kind?: ItemKind;
+  /** Whether the file says in words that its tasks are done one after another. */
+  isInOrder?: boolean;
 }
 
 const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
@@ -65,6 +68,14 @@ function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   });
 }
 
+function saysInOrder({ outline }: Lists, items: readonly BacklogItem[]): boolean {
+  const isInTask = (number: number): boolean =>
+    items.some(({ state, line, lastLine }) => state !== 'note' && line <= number && number <= lastLine);
+  return outline.lines.some(
+    ({ is, text, number }) => is !== 'code' && /order|sequen/i.test(text) && asksForOrder(text) && !isInTask(number),
+  );
+}
+
 function ambiguity(file: string, readings: readonly Reading[]): UserError {
   const found = readings.filter(({ line }) => line > 0).sort((a, b) => a.line - b.line);
   const choices = found.map(({ kind, line }) => `its ${kind}, as on line ${line}`).join(', or ');
@@ -95,5 +106,11 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   const format = formatOf(lists, kind, read.items);
   if (format === 'spec-kit' && kind === 'boxes') leaveOutChecklists(read.items);
-  return { format, kind, items: read.items, remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)] };
+  return {
+    format,
+    kind,
+    isInOrder: saysInOrder(lists, read.items),
+    items: read.items,
+    remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)],
+  };
 }

@@ -53,8 +53,8 @@ const TOPICS: [Topic, RegExp][] = [
     'dropped',
     about(
       `out of scope, not in scope, non goals?, won ?t (?:do|fix), will not do, not doing, not planned, do not do, dropped, cancell?ed,
-      rejected, abandoned, obsolete`,
-      '(?: (?:for|in|items|tasks|ideas)\\b.*)?',
+      rejected, abandoned, obsolete, deferred, postponed`,
+      '(?: (?:for|in|items|tasks|ideas|phase)\\b.*)?',
     ),
   ],
   ['done', about(`(?:recently |already )?${DONE}, archived?`, '(?: (?:tasks|items|work|features|so far|recently|this \\w+))?')],
@@ -65,6 +65,7 @@ const TOPICS: [Topic, RegExp][] = [
   [
     'criteria',
     about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics,
+      completion, exit conditions?,
       (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion) checklist`),
   ],
   [
@@ -72,6 +73,7 @@ const TOPICS: [Topic, RegExp][] = [
     about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current )?(?:status|state),
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
+      metadata, purpose, instructions(?: for \\w+)?, (?:\\w+ )?guardrails,
       glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
   ],
   [
@@ -98,6 +100,12 @@ const ORDERS = new RegExp(
 
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
 export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
+
+const IN_ORDER =
+  /^(?:\d+ )?(?:work|do|complete|execute|implement) (?:(?!not )\w+ ){0,4}(?:sequentially|in (?:exact |strict |this |the given )?order(?! to| of))\b/;
+
+/** Whether a line tells its reader to do the tasks one after another, as "Work through these in order" does. */
+export const asksForOrder = (line: string): boolean => IN_ORDER.test(wordsOf(line.slice(0, 200)));
 
 /** Whether a heading says that work to do follows, as "TODO for this branch" and "Performance tasks" do. */
 export const announcesTasks = (heading: string): boolean =>

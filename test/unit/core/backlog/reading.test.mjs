@@ -48,6 +48,7 @@ describe("a backlog's items", () => {
     'numbers with no space': '1.One\n2.Two',
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
     'a list that its heading announces': '# TODO for this branch\n- One\n- Two\n# Commit message\nIt adds a flag.',
+    'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
   for (const [name, text] of Object.entries(ONE_AND_TWO))
@@ -123,6 +124,19 @@ describe("a backlog's items", () => {
     const steps = '### Step 1: The index\nIt is new.\n### Step 2: The box\nIt is too.';
     assert.deepEqual(read(steps).titles, ['Step 1: The index', 'Step 2: The box']);
     assert.deepEqual(read(`## Task 1: Search\n${steps}\n## Task 2: Cart`).titles, ['Task 1: Search', 'Task 2: Cart']);
+  });
+
+  it('are the headings that call themselves tasks, unless their boxes have ids', () => {
+    const plan = (first, second) => read(`## Task 1: Cart\n- [ ] ${first}\n## Task 2: Pay\n- [ ] ${second}`).titles;
+    assert.deepEqual(plan('**Step 1: Write a test**', 'E2E tests'), ['Task 1: Cart', 'Task 2: Pay']);
+    assert.deepEqual(plan('1.1 Add a model', '2.1 Add a form'), ['1.1 Add a model', '2.1 Add a form']);
+    assert.deepEqual(read('## Add a search box').titles, ['Add a search box']);
+  });
+
+  it('are a Kiro item with requirements and its only part, and one with more parts is named', () => {
+    const text = '- [ ] 1. Jobs\n  - Add a queue\n  - _Requirements: 7.1_\n- [ ] 1.1 Progress';
+    assert.deepEqual([...read(text).titles, ...read(text).remarks], ['1. Jobs', '1.1 Progress']);
+    assert.match(read(`${text}\n- [ ] 1.2 Retries`).remarks.join(), /^1: Only the parts of this item are tasks/);
   });
 
   it('have a status that shares its line with other fields', () => {
@@ -232,6 +246,9 @@ describe("a backlog's items", () => {
     '| Task | Status |\n|-|-|\n| A | amber |': /^!3: .* "amber"/,
     '| Task |\n|-|\n| A |\n\n| B |': /^!5: This row is not part of a table/,
     '- [ ] A ✅ DONE\n- [ ] B': /^1: 1 item here is taken for a note/,
+    '# Backlog\n## Metadata\n- Purpose: to plan\n## High priority\n- Add a cart': /^3: 1 item here is taken for a note/,
+    '- [ ] A\n## Completion\n- [ ] Tests pass': /^3: 1 item here is taken for a note/,
+    '**A4.1** Add an index\n\n## Launch\n- [ ] A': /^1: This line has an id but no box/,
     '- [ ] A\n- B': /^2: This line has no box/,
     '- A\n## Notes\n- B\n- C': /^3: 2 items here are taken for notes/,
     '- A (id: ../x)': /^!1: .* cannot name a task/,
@@ -305,6 +322,8 @@ describe("a backlog's order", () => {
     '# Implementation Plan\n- [x] 1. A\n  - [ ] B\n  - [ ] C\n- [ ] 2. D': '3 4<3 5<4',
     '## Phase 1\n### T001: A\n### T002 [P]: B\n### T003: A title that is longer than most are [P]\n### T004: D\n## Checks\n- [x] All have paths':
       '2 3<2 4<2 5<3<4',
+    '- [ ] A\n- [ ] B\n## Rules\n1. **Work sequentially**, and commit each': '1 2<1',
+    'Do not work in order.\n\n- [ ] Do the imports in order\n- [ ] B': '3 4',
     '## Phase 1: Setup\n- [ ] T001 A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Phase 2: Story\n- [ ] T004 [P] D\n- [x] T005 E\n- [ ] T006 F\n## Notes\n- [P] tasks are parallel':
       '2 3<2 4<2 6<3<4 8<6',
   };
