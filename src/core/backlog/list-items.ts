@@ -1,10 +1,10 @@
 // Takes the items from a file's lists: its boxes, or its plain bullets.
 import { counted } from '../text.ts';
 import { type Boxed, boxOf, type Legend } from './boxes.ts';
-import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, warning } from './item.ts';
-import { fieldOf, labelOf, mentionsOfSection, readMarks } from './marks.ts';
+import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, type Remark, warning } from './item.ts';
+import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
-import { isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
+import { announcesTasks, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
 export class Lists {
@@ -51,7 +51,8 @@ export class Lists {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
     const saysDone = topics.at(-1) === 'done' || /✅ *(?:done|complete)/i.test(this.box(entry).title);
-    return this.isLegend(entry) || saysDone || topics.findLast(Boolean) === 'criteria' ? 'note' : 'open';
+    const isCriterion = topics.findLast(Boolean) === 'criteria' && !hasTaskNumber(this.box(entry).title);
+    return this.isLegend(entry) || saysDone || isCriterion ? 'note' : 'open';
   }
 
   isCriterion(entry: Entry): boolean {
@@ -117,10 +118,36 @@ class ListReader {
 const isPartOf = (child: BacklogItem, { label }: BacklogItem): boolean =>
   label !== undefined && child.label?.startsWith(`${label}.`) === true;
 
-/** Kiro puts the work into an item's own bullets where all that it numbers under the item are tests. */
-const hasOwnWork = ({ text }: BacklogItem, parts: readonly BacklogItem[]): boolean =>
-  /\n\s*[-*+] (?![*_]*Requirements)/.test(text) &&
-  parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title));
+const hasBullets = ({ text }: BacklogItem): boolean => /\n\s*[-*+] (?![*_]*Requirements)/.test(text);
+/** Kiro names requirements under an item that is work, and seldom under one that only stands for its parts. */
+const mayBeWork = (item: BacklogItem): boolean => hasBullets(item) && /\n\s*[-*+] [*_]*Requirements/.test(item.text);
+
+/** Kiro puts the work into an item's own bullets where it numbers only tests under the item, or only one addition. */
+const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =>
+  (parts.length === 1 && mayBeWork(item)) ||
+  (hasBullets(item) && parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title)));
+
+/** Names what may be a task although it is not taken for one: a group with work of its own, and paragraphs with ids. */
+function remarksOnOthers({ outline }: Lists, items: readonly BacklogItem[]): Remark[] {
+  const withOpenParts = new Set(items.flatMap(({ state, parent }) => (state === 'open' && parent) || []));
+  const groups = [...withOpenParts].filter((item) => item.state === 'group' && mayBeWork(item));
+  const known = new Set(items.map(({ label }) => label));
+  const paragraphs = outline.sections
+    .flatMap(({ prose }) => prose)
+    .filter(({ is, text }) => is === 'text' && /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text) && !known.has(labelOf(text).label));
+  return [
+    ...groups.map(({ line }) =>
+      warning(
+        line,
+        'Only the parts of this item are tasks, and not its own bullets.',
+        'If those are further work, make them a part.',
+      ),
+    ),
+    ...paragraphs.map(({ number }) =>
+      warning(number, 'This line has an id but no box, so it is no task.', 'To make it one, begin it with "- [ ]".'),
+    ),
+  ];
+}
 
 /** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
 function formGroups(items: readonly BacklogItem[], begun: ReadonlySet<BacklogItem>): void {
@@ -163,7 +190,7 @@ export function boxItems(lists: Lists): ReadItems {
         if (topic !== 'criteria' && topic !== 'legend')
           read(apart, reader.add(entry, isDropped ? 'dropped' : 'group', apart, parent));
       } else if (isAmongBoxes && status !== 'open') reader.add(entry, status, [], parent);
-      else if (isAmongBoxes && !fieldOf(entry.first.text)) plain.push(entry);
+      else if (isAmongBoxes && title !== '' && !fieldOf(entry.first.text)) plain.push(entry);
     }
   }
 
@@ -178,8 +205,16 @@ export function boxItems(lists: Lists): ReadItems {
     reader.read.remarks.push(
       warning(line, 'This item is left out, as Kiro may be at work on it.', 'To make it a task, give it "[ ]".'),
     );
-  for (const { first } of plain)
+  const announced = lists.outline.entries.filter(
+    (entry) =>
+      entry.siblings[0] === entry &&
+      !entry.siblings.some(holdsBox) &&
+      announcesTasks(headingsOf(entry).at(-1)?.title ?? '') &&
+      lists.stateUnder(headingsOf(entry)) === 'open',
+  );
+  for (const { first } of [...plain, ...announced])
     reader.read.remarks.push(warning(first.number, 'This line has no box, so it is no task.', 'To make it one, give it "[ ]".'));
+  reader.read.remarks.push(...remarksOnOthers(lists, reader.read.items));
   const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));
   if (quoted[0]) {
     const problem = `${counted(quoted.length, 'quoted item')} from here on, which ${quoted.length > 1 ? 'are' : 'is'} left out.`;
@@ -197,7 +232,7 @@ export function bulletItems(lists: Lists): ReadItems {
     const own = /^[^:]{1,30}(?=:)/.exec(title)?.[0] ?? (entry.children.length > 0 ? title : '');
     const isIntroduced = /^\W*notes?\W*$/i.test(own) || ['done', 'dropped', 'criteria'].includes(topicOf(own) ?? '');
     const headings = [...headingsOf(entry), ...(isIntroduced ? [{ line: entry.first.number, title: own }] : [])];
-    const stated = entry.detail.map(({ text }) => fieldOf(text)).find((field) => field?.name === 'status');
+    const stated = entry.detail.flatMap(({ text }) => fieldsOf(text)).find(({ name }) => name === 'status');
     const state = hasBox ? lists.stateOfBox(entry) : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
     reader.add(entry, status === 'open' ? state : status);
   }

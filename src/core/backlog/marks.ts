@@ -30,7 +30,10 @@ const LABEL =
 export function labelOf(title: string): { label?: string; rest: string } {
   const [start = '', label = '', following = ''] = LABEL.exec(title) ?? [];
   const isCount = /^[*_`[(\s]*\d+[a-z]?$/i.test(start.slice(0, start.length - following.length)) && !/[.):\]]/.test(following);
-  return label === '' || isCount || /^[a-z]/.test(label) ? { rest: title } : { label, rest: title.slice(start.length) };
+  // "E2E" and "P2P" are words.
+  return label === '' || isCount || /^[a-z]|^[A-Z]2[A-Z]$/.test(label)
+    ? { rest: title }
+    : { label, rest: title.slice(start.length) };
 }
 
 export const isOrderLine = (text: string): boolean => /^(?:after|depends on|blocked by)$/i.test(FIELD_LINE.exec(text)?.[1] ?? '');
@@ -40,6 +43,13 @@ export function fieldOf(text: string): { name: string; value: string } | undefin
   const [start, name] = ANY_FIELD_LINE.exec(text) ?? [];
   return start && name ? { name: name.toLowerCase(), value: text.slice(start.length).trim() } : undefined;
 }
+
+/** Returns the fields of a line, which may have several, as "**Effort**: S | **Status**: done" has. */
+export const fieldsOf = (text: string): { name: string; value: string }[] =>
+  text.split(/\s[|·•]\s|\s(?=\*\*\w[\w ]{0,24}(?::\*\*|\*\*:))/).flatMap((part) => fieldOf(part) ?? []);
+
+/** Whether a title begins with an id such as spec-kit's `T001`. */
+export const hasTaskNumber = (title: string): boolean => /^T\d{3}/.test(labelOf(title).label ?? '');
 
 type Marks = Pick<BacklogItem, 'id' | 'label' | 'mentions' | 'mayChangeTests'> & { remarks: Remark[] };
 

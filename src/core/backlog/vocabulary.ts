@@ -9,12 +9,12 @@ const DROPPED =
   duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, parked, on hold, blocked`);
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
-  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed`);
+  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, not implemented, not fixed, unresolved`);
 
 export type Status = 'open' | 'done' | 'dropped';
 
 const STATUSES: [Status, RegExp, RegExp][] = [
-  ['open', new RegExp(`^${OPEN}\\b`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|\[ ?\]|\[[~/]\])/u],
+  ['open', new RegExp(`^${OPEN}\\b`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|📋|\[ ?\]|\[[~/]\])/u],
   ['done', new RegExp(`^${DONE}\\b`), /^(?:[✅✓✔☑☒]|\[ ?x ?\]|x$)/iu],
   ['dropped', new RegExp(`^${DROPPED}\\b`), /^(?:🚫|⛔|🔒|\[-\])/u],
 ];
@@ -42,7 +42,7 @@ const about = (list: string, after = '', before = ''): RegExp =>
 
 const GROUP_ADJECTIVES =
   'high, highest, medium, low, top, open, active, pending, remaining, current, future, other, new, known, planned, minor';
-const GROUPS = `to ?dos?, to ?do list, tasks?, backlog, bugs?, fixes, features?, improvements, enhancements, ideas, chores, issues, items, work,
+const GROUPS = `to ?dos?, to ?do list, tasks?, backlog, bugs?, fixes, features?, improvements, enhancements, ideas, chores, changes, issues, items, work,
   priority, now, next, next steps, up next, later, soon, someday, maybe, today, tonight, night, more, misc, miscellaneous, general, high,
   medium, low, critical, urgent, in progress, doing, nice to have, must have, should have, quick wins, tech(?:nical)? debt, roadmap, plan,
   fix plan, front ?end, back ?end, ui, api, cli, server, client, docs, documentation, tests, testing, refactoring, performance, security,
@@ -53,8 +53,8 @@ const TOPICS: [Topic, RegExp][] = [
     'dropped',
     about(
       `out of scope, not in scope, non goals?, won ?t (?:do|fix), will not do, not doing, not planned, do not do, dropped, cancell?ed,
-      rejected, abandoned, obsolete`,
-      '(?: (?:for|in|items|tasks|ideas)\\b.*)?',
+      rejected, abandoned, obsolete, deferred, postponed`,
+      '(?: (?:for|in|items|tasks|ideas|phase)\\b.*)?',
     ),
   ],
   ['done', about(`(?:recently |already )?${DONE}, archived?`, '(?: (?:tasks|items|work|features|so far|recently|this \\w+))?')],
@@ -62,12 +62,18 @@ const TOPICS: [Topic, RegExp][] = [
     'legend',
     about('(?:\\w+ )?legend, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?'),
   ],
-  ['criteria', about('acceptance(?: criteria| tests)?, (?:\\w+ ){0,2}criteria, definition of done, done when, dod, ac')],
+  [
+    'criteria',
+    about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics,
+      completion, exit conditions?,
+      (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion) checklist`),
+  ],
   [
     'notes',
     about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current )?(?:status|state),
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
+      metadata, purpose, instructions(?: for \\w+)?, (?:\\w+ )?guardrails,
       glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
   ],
   [
@@ -93,4 +99,16 @@ const ORDERS = new RegExp(
 );
 
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
-export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title));
+export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
+
+const IN_ORDER =
+  /^(?:\d+ )?(?:work|do|complete|execute|implement) (?:(?!not )\w+ ){0,4}(?:sequentially|in (?:exact |strict |this |the given )?order(?! to| of))\b/;
+
+/** Whether a line tells its reader to do the tasks one after another, as "Work through these in order" does. */
+export const asksForOrder = (line: string): boolean => IN_ORDER.test(wordsOf(line.slice(0, 200)));
+
+/** Whether a heading says that work to do follows, as "TODO for this branch" and "Performance tasks" do. */
+export const announcesTasks = (heading: string): boolean =>
+  /^(?:to ?dos?|next (?:steps|up)|up next|remaining)\b|\b(?:to ?dos?|tasks|backlog)(?: list)?$/.test(
+    wordsOf(heading.replace(/\(.*\)/, '')),
+  );
