@@ -70,12 +70,13 @@ describe('fuzzed configs', () => {
       for (const check of [policy.defaultCheck, policy.worktreeSetup, ...policy.meshChecks.values()].filter(Boolean))
         assert.equal(check.source, file === 'config' ? 'workspace' : 'user-config');
       for (const [key, value] of Object.entries(DEFAULT_POLICY).filter(
-        ([name]) => !/^(defaultCheck|meshChecks|sandbox|worktree\w+)$/.test(name),
+        ([name]) => !/^(defaultCheck|meshChecks|sandbox|testPaths|worktree\w+)$/.test(name),
       ))
         assert.ok(
           typeof value === 'number' ? Number.isSafeInteger(policy[key]) && policy[key] >= 0 : typeof policy[key] === 'boolean',
           key,
         );
+      assert.ok(policy.testPaths.every((path) => typeof path === 'string'));
       if (file === 'config') assert.deepEqual([clis, webhooks, scripts, redis], [{}, {}, {}, undefined]);
       if (file === 'config') assert.deepEqual(policy.sandbox, DEFAULT_POLICY.sandbox);
       for (const { command, args } of knownClis(clis).values())
