@@ -1,23 +1,10 @@
 // The page on which a person answers an agent. The text scrolls above, and the choices or the box stay in view below it.
 import type { AnswerPage, FromAnswerPage, ToAnswerPage } from '../core/views/answer-page.ts';
+import { button, element } from './elements.ts';
 
 declare function acquireVsCodeApi(): { postMessage(message: FromAnswerPage): void };
 
 const editor = acquireVsCodeApi();
-
-function element<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  fields: Partial<HTMLElementTagNameMap[Tag]> = {},
-  ...children: Node[]
-) {
-  const made = document.createElement(tag);
-  Object.assign(made, fields);
-  made.append(...children);
-  return made;
-}
-
-const button = (textContent: string, onclick: () => void, className = ''): HTMLButtonElement =>
-  element('button', { textContent, onclick, className });
 
 const status = element('p', { className: 'status', role: 'status' });
 /** One answer is on its way at a time, so that a double click or a held key sends nothing twice. */

@@ -6,7 +6,7 @@ import { randomHex } from '../../system/files.ts';
  * Returns a page with the style and the script of this name, from the folder of the built files. Both are in the page, as each file
  * that it asked for would take a trip through the editor's window.
  */
-export function webviewPage(builtFolder: string, name: 'timeline' | 'answer'): string {
+export function webviewPage(builtFolder: string, name: 'timeline' | 'answer' | 'evidence' | 'run-form'): string {
   const nonce = randomHex(16);
   const textOf = (file: string): string => readFileSync(join(builtFolder, 'webview', file), 'utf8');
   return `<!doctype html>
