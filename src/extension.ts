@@ -13,16 +13,18 @@ import { Views } from './editor/views/sidebar.ts';
 import { showStatus } from './editor/views/status-bar.ts';
 import { TimelinePanel } from './editor/views/timeline-panel.ts';
 import type { TxSquirrel } from './library/api.d.ts';
+import { TASK_FILE_SCHEME } from './editor/task-files.ts';
+import type { Review } from './editor/views/review.ts';
 
 let running: Fleet | undefined;
 
 function joinEngine(
-  { BacklogFiles, TerminalAgents, offerTx, provideTaskFiles, provideReportLinks }: Engine,
+  { BacklogFiles, TerminalAgents, offerTx, followDrafts, provideReportLinks }: Engine,
   context: vscode.ExtensionContext,
   fleet: Fleet,
   output: vscode.LogOutputChannel,
 ): void {
-  context.subscriptions.push(new TerminalAgents(fleet, output), provideTaskFiles(fleet), provideReportLinks());
+  context.subscriptions.push(new TerminalAgents(fleet, output), followDrafts(context.workspaceState), provideReportLinks());
   context.subscriptions.push(new BacklogFiles(fleet));
   try {
     offerTx(context, fleet.script);
@@ -41,6 +43,13 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
     return followOtherRepositories(fleet, show);
   });
   const timeline = new TimelinePanel(fleet, context.extensionUri, output);
+  let review: Promise<Review> | undefined;
+  const loadReview = (): Promise<Review> =>
+    (review ??= loadEngine().then(({ Review }) => {
+      const made = new Review(fleet);
+      context.subscriptions.push(made);
+      return made;
+    }));
   context.subscriptions.push(
     output,
     views,
@@ -49,7 +58,14 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
     servePortSetting(fleet),
     new Notifications(fleet, context.workspaceState),
     showStatus(fleet),
-    registerCommands(fleet, views, timeline, output),
+    registerCommands(fleet, { views, timeline, output, memory: context.workspaceState, loadReview }),
+    // A diff that was open before a reload asks for its files as soon as we are activated.
+    vscode.workspace.registerTextDocumentContentProvider(TASK_FILE_SCHEME, {
+      async provideTextDocumentContent(uri) {
+        await fleet.attached;
+        return (await loadEngine()).textOfTaskFile(fleet, uri);
+      },
+    }),
     vscode.workspace.onDidChangeWorkspaceFolders(() => fleet.attach()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => fleet.attach({ anew: true })),
   );
@@ -57,7 +73,7 @@ export function activate(context: vscode.ExtensionContext): TxSquirrel {
   // Nothing is started on Windows. The welcome view, and any command, says why.
   if (process.platform === 'win32') return api;
   // The editor reports only what goes wrong during activation itself, so a later failure is shown here.
-  Promise.all([fleet.attach(), loadEngine().then((engine) => joinEngine(engine, context, fleet, output))]).catch(
+  Promise.all([fleet.attach(), loadReview(), loadEngine().then((engine) => joinEngine(engine, context, fleet, output))]).catch(
     (error: unknown) =>
       vscode.window.showErrorMessage(forMessage(`TX Squirrel could not start: ${messageOf(error)}. Install it again.`)),
   );

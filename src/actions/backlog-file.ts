@@ -18,6 +18,8 @@ import { readTaskArchive } from '../storage/task-archive-reader.ts';
 import { archiveTasks } from '../storage/task-archive.ts';
 import { digest, statOf } from '../system/files.ts';
 import { yieldToEventLoop } from '../system/time-slice.ts';
+import { newTask } from '../core/work/step.ts';
+import { LedgerTables } from '../storage/records.ts';
 
 const ITEM_LIMIT = 1000;
 
@@ -139,9 +141,9 @@ function resultsOf({ records }: BacklogFileDeps, changes: readonly Change[]): Ad
   return results.sort((a, b) => (a.line ?? Number.MAX_SAFE_INTEGER) - (b.line ?? Number.MAX_SAFE_INTEGER));
 }
 
-export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequest): Promise<FileResult> {
-  const { file, text: _text, items: _items, line, dryRun, ...settings } = request;
-  const { format, ...all } = (await plan(deps, request))();
+/** Returns the record that each task is to have, or throws if the file has a mistake. */
+function recordsFor(deps: BacklogFileDeps, request: AddFileRequest, { format, ...all }: ReturnType<Awaited<ReturnType<typeof plan>>>) {
+  const { file, text: _text, items: _items, line, dryRun: _dryRun, ...settings } = request;
   const { changes, remarks } = line === undefined ? all : onlyAt(line, file, all.changes, all.remarks);
   const mistakes = remarks.filter(({ isMistake }) => isMistake);
   if (mistakes.length > 0) throw refusalOf(file, mistakes);
@@ -150,7 +152,24 @@ export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequ
 
   const context = deps.messageContext();
   const planned = changes.map((change) => ({ change, record: recordOf(context, change, settings) }));
-  if (!dryRun) {
+  return { format, changes, remarks, context, planned };
+}
+
+/** Returns a copy of the records with the backlog as adding the file would leave it, so that a run can be planned before anything is queued. */
+export async function recordsWithFile(deps: BacklogFileDeps, request: AddFileRequest) {
+  const { planned, remarks, context } = recordsFor(deps, request, (await plan(deps, request))());
+  const records = new LedgerTables();
+  for (const changes of deps.records.everything()) records.apply(changes);
+  for (const { change, record } of planned) {
+    if (record) records.putTask(change.outcome === 'requeued' ? newTask({ ...record, agent: undefined }, context.now) : record);
+    else if (change.outcome === 'removed' && change.task) records.removeTask(change.task.id);
+  }
+  return { records, warnings: remarks.map(({ line, problem }) => `${request.file}:${line}: ${problem}`) };
+}
+
+export async function addBacklogFile(deps: BacklogFileDeps, request: AddFileRequest): Promise<FileResult> {
+  const { format, changes, remarks, context, planned } = recordsFor(deps, request, (await plan(deps, request))());
+  if (!request.dryRun) {
     // The texts are written first, so that a full disk changes no task at all.
     for (const { wanted, task, outcome } of changes) {
       // The file of a task from release 40b99d3 does not say where it comes from.

@@ -10,8 +10,9 @@ import { folderOfTask, mergeFolderOf } from '../work/jobs/worktrees.ts';
 import { type PlanningDeps, planRun } from '../work/planning.ts';
 import { RunSession } from '../work/run-session.ts';
 import { WorkLoop } from '../work/work-loop.ts';
+import type { AddFileRequest } from '../core/work/backlog-requests.ts';
 
-export interface RunActionDeps extends PlanningDeps, Pick<Runtime, 'log' | 'ledger'> {
+export interface RunActionDeps extends PlanningDeps, Pick<Runtime, 'log' | 'ledger' | 'messageContext'> {
   workLoop: Pick<WorkLoop, 'advance'>;
   session: Pick<RunSession, 'remember' | 'open' | 'close'>;
   context: () => RunContext;
@@ -22,6 +23,14 @@ export class RunActions {
 
   plan(request: RunRequest): Promise<RunPlan> {
     return planRun(this.deps, request);
+  }
+
+  /** Plans as if the file had been added, and adds nothing. */
+  async planWithFile(request: RunRequest, backlog: AddFileRequest): Promise<RunPlan> {
+    const { recordsWithFile } = await import('./backlog-file.ts');
+    const { records, warnings } = await recordsWithFile(this.deps, backlog);
+    const plan = await planRun({ ...this.deps, records }, request);
+    return { ...plan, warnings: [...warnings, ...plan.warnings] };
   }
 
   /** Resolves once the run is recorded. It is `starting` until its check has passed on the starting commit. */

@@ -155,6 +155,7 @@ export const CALLS = {
   checkCommands: takes(z.object({})).returns<{ command: string; approved: boolean }[]>(),
   approveCommands: takes(z.object({ commands: z.array(z.string()) })).returns<null>(),
   planRun: takes(runRequest).returns<RunPlan>(),
+  planRunWithFile: takes(runRequest.extend({ backlog: backlogText.extend({ items: fileChoices.items }) })).returns<RunPlan>(),
   startRun: takes(runRequest).returns<{ id: string; plan: RunPlan }>(),
   /** Returns what to tell the person. */
   actOnRun: takes(z.object({ action: z.enum(RUN_ACTIONS) })).returns<string>(),

@@ -162,6 +162,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
       return tasks.detailsSince(since);
     },
     planRun: (request) => runs.plan({ ...request, ...confined }),
+    planRunWithFile: ({ backlog, ...request }) => runs.planWithFile({ ...request, ...confined }, backlog),
     startRun: (request) => runs.start({ ...request, ...confined }),
     actOnRun: async ({ action }) => runs.act(action),
     checkCommands: async () => tasks.commands(),

@@ -47,7 +47,7 @@ function cliBoxes(installed: RunFormPage['clis']): HTMLElement {
   return element('div', { className: 'clis', role: 'group', ariaLabel: 'CLIs', onchange }, ...labels);
 }
 
-function controlOf(name: RunFieldName, { kind, hint = '' }: RunField, clis: RunFormPage['clis']): HTMLElement {
+function controlOf(name: RunFieldName, { kind, hint = '', choices = [] }: RunField, clis: RunFormPage['clis']): HTMLElement {
   const value = values[name] ?? '';
   if (kind === 'clis') return cliBoxes(clis);
   if (kind === 'switch') {
@@ -55,10 +55,10 @@ function controlOf(name: RunFieldName, { kind, hint = '' }: RunField, clis: RunF
     box.onchange = () => change(name, box.checked ? 'on' : '');
     return box;
   }
-  const choices = [{ name: '', title: 'No' }, ...withChosen(clis, [value])];
+  const offered = [{ name: '', title: hint }, ...(kind === 'reviewer' ? withChosen(clis, [value]) : withChosen([], [...choices]))];
   const control =
-    kind === 'reviewer'
-      ? element('select', {}, ...choices.map((cli) => element('option', { value: cli.name, textContent: cli.title })))
+    kind === 'reviewer' || kind === 'choice'
+      ? element('select', {}, ...offered.map((each) => element('option', { value: each.name, textContent: each.title })))
       : kind === 'lines'
         ? element('textarea', { rows: Math.max(1, value.split('\n').length), placeholder: hint })
         : element('input', { type: 'text', placeholder: hint });

@@ -1,15 +1,17 @@
 // The fields of the form that starts a run, and what passes between the editor and its page.
 import { duration } from '../text.ts';
 import { DEFAULT_RUN } from '../work/run.ts';
+import { ITEM_KINDS } from '../backlog/origin.ts';
 
 export interface RunField {
   label: string;
   /** The option of `tx run` that it stands for. It is shown beside the label, since messages and the manual name it. */
   flag: string;
   /** `lines` has one value on each line, and `clis` and `reviewer` offer the CLIs that are installed. */
-  kind: 'text' | 'lines' | 'switch' | 'clis' | 'reviewer';
-  group: 'Work' | 'Sandbox' | 'Limits' | 'Review and tests';
+  kind: 'text' | 'lines' | 'switch' | 'choice' | 'clis' | 'reviewer';
+  group: 'Work' | 'Sandbox' | 'Limits' | 'More';
   hint?: string;
+  choices?: readonly string[];
 }
 
 const field = (group: RunField['group'], kind: RunField['kind'], label: string, flag: string, hint?: string): RunField => ({
@@ -40,10 +42,11 @@ export const RUN_FIELDS = {
   taskTime: field('Limits', 'text', 'Time for a task', '--task-time', duration(DEFAULT_RUN.taskTimeMs).split(' ')[0]),
   attempts: field('Limits', 'text', 'Attempts at a task', '--attempts', '3'),
   checkTimeout: field('Limits', 'text', 'Time for the check', '--check-timeout', '10m'),
-  reviewer: field('Review and tests', 'reviewer', 'A second agent reviews each task', '--review'),
-  reviewConfidence: field('Review and tests', 'text', 'How sure it must be', '--review-confidence', '0.9'),
-  mayChangeTests: field('Review and tests', 'switch', 'Merge work that changes its tests or its check', '--may-change-tests'),
-  mayStartFailing: field('Review and tests', 'switch', 'Start although the check fails', '--even-if-failing'),
+  reviewer: field('More', 'reviewer', 'A second agent reviews each task', '--review', 'No'),
+  reviewConfidence: field('More', 'text', 'How sure it must be', '--review-confidence', '0.9'),
+  mayChangeTests: field('More', 'switch', 'Merge work that changes its tests or its check', '--may-change-tests'),
+  mayStartFailing: field('More', 'switch', 'Start although the check fails', '--even-if-failing'),
+  items: { ...field('More', 'choice', "What the list's tasks are", '--items', 'As it seems'), choices: ITEM_KINDS },
 };
 
 export type RunFieldName = keyof typeof RUN_FIELDS;

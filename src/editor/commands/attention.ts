@@ -16,11 +16,14 @@ function taskChoices(task: TaskView): StepCommand[] {
   const offers: [keyof typeof TASK_OFFERS, StepCommand][] = [
     ['approve', choice('Approve Checks', 'approveChecks', 'workspace-trusted')],
     ['accept', choice('Accept', 'acceptTask', 'check')],
+    ['revise', choice('Revise', 'reviseTask', 'comment-discussion')],
     ['retry', choice('Retry', 'retryTask', 'refresh')],
+    ['reject', choice('Reject', 'rejectTask', 'discard')],
     ['dismiss', choice('Dismiss', 'dismissTask', 'bell-slash')],
     ['cancel', choice('Cancel Task', 'cancelTask', 'close')],
   ];
   return [
+    ...(task.status === 'held' ? [choice('Review', 'reviewTask', 'diff-multiple')] : []),
     choice('Open Task', 'openTask', 'go-to-file'),
     ...offers.flatMap(([name, each]) => (TASK_OFFERS[name](task) ? each : [])),
   ];

@@ -11,6 +11,7 @@ import type { Fleet, Source } from '../fleet.ts';
 import { forMessage } from '../safe-text.ts';
 import { mention } from './outcomes.ts';
 import { chooseWorkspace } from './targets.ts';
+import type { Invocation } from '../target.ts';
 
 /** What a link above a line passes to its command. */
 export interface Place {
@@ -59,7 +60,7 @@ const isPlace = (value: unknown): value is Place =>
 
 const addFromEditor =
   (isOneItem: boolean) =>
-  async (fleet: Fleet, _: unknown, place: unknown): Promise<void> => {
+  async (fleet: Fleet, _: unknown, { extra: place }: Invocation): Promise<void> => {
     const editor = vscode.window.activeTextEditor;
     const document = isPlace(place) ? await vscode.workspace.openTextDocument(vscode.Uri.parse(place.uri)) : editor?.document;
     if (!document) throw new UserError('usage', 'No backlog file is open.', 'Open a Markdown file with a list of tasks.');

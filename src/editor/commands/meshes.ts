@@ -2,10 +2,10 @@
 import { delimiter } from 'node:path';
 import { knownClis } from '../../adapters/registry.ts';
 import { messageOf } from '../../core/errors.ts';
-import { checkName, templateAmong } from '../../core/messages/address.ts';
+import { checkName, templateAmong, templateOfAgent } from '../../core/messages/address.ts';
 import { ensureConfig, writeStarter } from '../../spawning/starter.ts';
 import { loadConfig } from '../../storage/config.ts';
-import { listMeshes, meshConfigPath } from '../../storage/mesh-config.ts';
+import { listMeshes, meshConfigPath, readMesh } from '../../storage/mesh-config.ts';
 import { callerOf } from '../../adapters/environment.ts';
 import { tmuxSocket, type Workspace } from '../../storage/workspace.ts';
 import { findProgram, statOf } from '../../system/files.ts';
@@ -16,6 +16,7 @@ import type { Target } from '../target.ts';
 import { showRequest } from './outcomes.ts';
 import { chooseWorkspace } from './targets.ts';
 import * as vscode from 'vscode';
+import { Repository } from '../../git/repository.ts';
 
 const { window } = vscode;
 
@@ -35,14 +36,32 @@ export const installedClis = (workspace: Workspace) =>
   [...knownClis(loadConfig(workspace).clis).values()].filter(({ command }) => findProgram(command, workspace.env.PATH));
 
 /** Returns undefined if the person backs out. With no CLI installed, the spawn itself says what to install. */
-async function askForCli(workspace: Workspace): Promise<{ cli?: string } | undefined> {
+async function askForCli(workspace: Workspace, placeHolder = 'Which CLI?'): Promise<{ cli?: string } | undefined> {
   const installed = installedClis(workspace);
   if (installed.length <= 1) return { cli: installed[0]?.name };
   const cli = await window.showQuickPick(
     installed.map(({ name }) => name),
-    { title: 'Spawn', placeHolder: 'Which CLI?', ignoreFocusOut: true },
+    { title: 'Spawn', placeHolder, ignoreFocusOut: true },
   );
   return cli === undefined ? undefined : { cli };
+}
+
+/** Outside a repository with a commit there can be no worktree, so nothing is asked. */
+async function askForPlace(workspace: Workspace): Promise<{ worktree?: boolean } | undefined> {
+  const repository = await Repository.open(workspace).catch(() => undefined);
+  if (!(await repository?.commitOf('HEAD'))) return {};
+  const items = [
+    { label: 'In this folder', description: 'it edits your files', worktree: undefined },
+    { label: 'In a worktree', description: 'you review its work, and then land it', worktree: true },
+  ];
+  const picked = await window.showQuickPick(items, { title: 'Spawn', placeHolder: 'Where does it work?', ignoreFocusOut: true });
+  return picked && { worktree: picked.worktree };
+}
+
+async function askAboutMesh(workspace: Workspace, mesh: string): Promise<{ mesh: string; cli?: string } | undefined> {
+  const isAllConfigured = readMesh(workspace, mesh)?.agents.every(({ cli }) => cli !== undefined);
+  const choice = isAllConfigured ? {} : await askForCli(workspace, 'Which CLI? It is for the agents whose config names none.');
+  return choice && { mesh, ...choice };
 }
 
 async function askWhatToSpawn(
@@ -57,7 +76,7 @@ async function askWhatToSpawn(
     ];
     const picked = await window.showQuickPick(items, { title: 'Spawn', placeHolder: 'What to start?' });
     if (!picked) return undefined;
-    if (picked.mesh) return { mesh: picked.mesh };
+    if (picked.mesh) return askAboutMesh(workspace, picked.mesh);
   }
   const mesh = given ?? (await askForName('Spawn', 'mesh', 'The mesh, which is a group of agents', 'work'));
   const agent = mesh && (await askForName('Spawn', 'agent', "The agent's name", 'agent'));
@@ -82,12 +101,16 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   const rows = source.snapshot?.agents.filter(({ id, spawned }) => spawned && targets.some(({ agent }) => agent === id)) ?? [];
   const [row] = rows;
   // On the row of a dead agent or a stopped mesh it starts that again; on any other row, another agent in the same mesh.
-  const what =
-    row && rows.every(({ pid }) => pid === null)
-      ? { mesh: row.mesh, agent: target?.mesh === undefined ? row.name : undefined }
-      : await askWhatToSpawn(workspace, row?.mesh);
-  if (!what) return;
-  const request = { ...what, ...callerOf(workspace.env) };
+  const isAgain = row !== undefined && rows.every(({ pid }) => pid === null);
+  const what = isAgain
+    ? { mesh: row.mesh, agent: target?.mesh === undefined ? row.name : undefined }
+    : await askWhatToSpawn(workspace, row?.mesh);
+  const place = what && (isAgain ? {} : await askForPlace(workspace));
+  if (!what || !place) return;
+  // A name that stands for several running meshes would be refused. Their own rows add an agent to one of them.
+  const running = source.snapshot?.agents.filter((agent) => agent.spawned && agent.pid !== null && templateOfAgent(agent) === what.mesh);
+  const newInstance = new Set(running?.map(({ mesh }) => mesh)).size > 1 || undefined;
+  const request = { ...what, ...place, newInstance, ...callerOf(workspace.env) };
   const title = `Starting ${[what.mesh, what.agent].filter(Boolean).join('/')}`;
   await showRequest(title, async () => (await client.call('spawn', request)).outcomes);
 }

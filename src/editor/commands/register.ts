@@ -6,7 +6,7 @@ import { checkTrust } from '../exported-api.ts';
 import type { Fleet } from '../fleet.ts';
 import { type Engine, loadEngine } from '../load-engine.ts';
 import { forMessage } from '../safe-text.ts';
-import type { Target } from '../target.ts';
+import type { Invocation, Target } from '../target.ts';
 import { Documents } from '../views/documents.ts';
 import type { Views } from '../views/sidebar.ts';
 import type { TimelinePanel } from '../views/timeline-panel.ts';
@@ -15,9 +15,11 @@ import { attend, showAttention } from './attention.ts';
 import { discardMessage, openMessage, retryMessage } from './messages.ts';
 import { targetsOf } from './targets.ts';
 import { openTerminal } from './terminals.ts';
+import type { Review } from '../views/review.ts';
 
-type Handler = (fleet: Fleet, targets: Target[], extra: unknown) => Promise<unknown> | void;
+type Handler = (fleet: Fleet, targets: Target[], invocation: Invocation) => Promise<unknown> | void;
 
+type ReviewHandler = (review: Review, targets: Target[]) => Promise<unknown>;
 type DocumentHandler = (fleet: Fleet, documents: Documents, targets: Target[]) => Promise<unknown>;
 /** These are the names of the engine's commands of one kind. */
 type EngineCommand<Kind> = { [Name in keyof Engine]: Engine[Name] extends Kind ? Name : never }[keyof Engine];
@@ -33,12 +35,15 @@ async function startDemo(fleet: Fleet): Promise<void> {
 const openFolder: Handler = async (_, [target]) =>
   target && vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(target.root), { forceNewWindow: true });
 
-export function registerCommands(
-  fleet: Fleet,
-  views: Views,
-  timeline: TimelinePanel,
-  output: vscode.LogOutputChannel,
-): vscode.Disposable {
+export interface WindowParts {
+  views: Views;
+  timeline: TimelinePanel;
+  output: vscode.LogOutputChannel;
+  memory: vscode.Memento;
+  loadReview: () => Promise<Review>;
+}
+
+export function registerCommands(fleet: Fleet, { views, timeline, output, memory, loadReview }: WindowParts): vscode.Disposable {
   const documents = new Documents();
   const withDocuments =
     (name: EngineCommand<DocumentHandler>): Handler =>
@@ -46,8 +51,16 @@ export function registerCommands(
       (await loadEngine())[name](fleet, documents, targets);
   const inEngine =
     (name: EngineCommand<Handler>): Handler =>
-    async (_, targets, extra) =>
-      (await loadEngine())[name](fleet, targets, extra);
+    async (_, targets, invocation) =>
+      (await loadEngine())[name](fleet, targets, invocation);
+  const inReview =
+    (name: EngineCommand<ReviewHandler>): Handler =>
+    async (_, targets) =>
+      (await loadEngine())[name](await loadReview(), targets);
+  const onComment =
+    (name: 'add' | 'edit' | 'save' | 'cancelEdit' | 'delete'): Handler =>
+    async (_, __, { argument }) =>
+      (await loadReview()).comments[name](argument as vscode.CommentReply);
 
   /** These commands are all that an untrusted window may run. */
   const readOnly: Record<string, Handler> = {
@@ -74,10 +87,24 @@ export function registerCommands(
     sendTask: inEngine('sendTask'),
     sendSelection: inEngine('sendSelection'),
     sendDocument: inEngine('sendDocument'),
-    acceptTask: inEngine('acceptTasks'),
+    showReview: inReview('showReview'),
+    reviewNext: inReview('reviewNext'),
+    reviewTask: inReview('reviewTask'),
+    acceptTask: inReview('acceptTask'),
+    rejectTask: inReview('rejectTask'),
+    restoreTask: inReview('restoreTask'),
+    reviseTask: inReview('reviseTask'),
+    openChanges: inReview('openChanges'),
+    openChangesSince: inReview('openChangesSince'),
+    land: inReview('land'),
+    addComment: onComment('add'),
+    editComment: onComment('edit'),
+    saveComment: onComment('save'),
+    cancelCommentEdit: onComment('cancelEdit'),
+    deleteComment: onComment('delete'),
+    answerTask: inEngine('answerTask'),
     retryTask: inEngine('retryTask'),
     dismissTask: inEngine('dismissTask'),
-    openChanges: inEngine('openChanges'),
     approveChecks: inEngine('approveChecks'),
     addFile: inEngine('addFile'),
     addItem: inEngine('addItem'),
@@ -116,7 +143,7 @@ export function registerCommands(
         await fleet.attached;
         // From a row that is one of several selected, the editor passes them all as the second argument.
         const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
-        await handler(fleet, targetsOf(fleet, selection), extra);
+        await handler(fleet, targetsOf(fleet, selection), { argument, extra, memory });
       } catch (error) {
         if (!(error instanceof UserError)) output.error(error instanceof Error ? error : messageOf(error));
         void vscode.window.showErrorMessage(forMessage(messageOf(error)));

@@ -8,13 +8,14 @@ import type { Outcome } from '../../core/requests.ts';
 import type { AgentView } from '../../core/views/snapshot.ts';
 import { loadConfig } from '../../storage/config.ts';
 import { realPath } from '../../storage/folder-record.ts';
-import { isInside } from '../../system/files.ts';
+import { attempt, isInside } from '../../system/files.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
-import type { Target } from '../target.ts';
+import { type Invocation, sourceOf, type Target, targetFor } from '../target.ts';
 import { refuseOutside } from './agents.ts';
 import { showOutcomes } from './outcomes.ts';
-import { chooseAgents } from './targets.ts';
+import { agentItem, chooseAgents } from './targets.ts';
+import { readMesh } from '../../storage/mesh-config.ts';
 
 interface TaskForm {
   agents: From<AgentView>[];
@@ -27,8 +28,6 @@ interface TaskForm {
 
 const button = (icon: string, tooltip: string): vscode.QuickInputButton => ({ iconPath: new vscode.ThemeIcon(icon), tooltip });
 
-/** The forms whose text is being written in an editor, by that document's address. */
-const drafts = new Map<string, TaskForm>();
 const sending = new Set<vscode.TextDocument>();
 /** The check that the person gave last is offered again, and never used unasked. */
 let lastCheck = '';
@@ -112,32 +111,49 @@ async function withCheckAsked(form: TaskForm): Promise<TaskForm> {
   return { ...form, check: answer.trim() === byDefault ? undefined : answer.trim() };
 }
 
-function setDraft(document: vscode.TextDocument, form: TaskForm | undefined): void {
-  if (form) drafts.set(document.uri.toString(), form);
-  else drafts.delete(document.uri.toString());
-  void vscode.commands.executeCommand('setContext', 'txSquirrel.taskDrafts', [...drafts.keys()]);
+/** What is kept of a form whose text is being written in an editor. The editor brings the text back after a reload. */
+interface Draft {
+  agents: Target[];
+  check?: string;
 }
 
-async function openDraft(form: TaskForm): Promise<void> {
+const DRAFTS_KEY = 'taskDrafts.v1';
+
+/** The drafts are kept by their documents' addresses. */
+const draftsIn = (memory: vscode.Memento): Record<string, Draft> => memory.get(DRAFTS_KEY, {});
+
+function keepDrafts(memory: vscode.Memento, drafts: Record<string, Draft>): void {
+  void memory.update(DRAFTS_KEY, drafts);
+  void vscode.commands.executeCommand('setContext', 'txSquirrel.taskDrafts', Object.keys(drafts));
+}
+
+/** Forgets a draft once its tab is closed, as the next untitled document gets the same address. */
+export function followDrafts(memory: vscode.Memento): vscode.Disposable {
+  const forgetClosed = (): void => {
+    const inputs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map(({ input }) => input));
+    const open = inputs.flatMap((input) => (input instanceof vscode.TabInputText ? input.uri.toString() : []));
+    const drafts = Object.entries(draftsIn(memory));
+    if (drafts.length > 0) keepDrafts(memory, Object.fromEntries(drafts.filter(([address]) => open.includes(address))));
+  };
+  forgetClosed();
+  return vscode.window.tabGroups.onDidChangeTabs(({ closed }) => closed.length > 0 && forgetClosed());
+}
+
+async function openDraft(form: TaskForm, memory: vscode.Memento): Promise<void> {
   const content = [form.text, form.quote].filter((part) => part !== undefined).join('\n\n');
   const document = await vscode.workspace.openTextDocument({ language: 'markdown', content });
-  setDraft(document, { ...form, quote: undefined });
-  // The next untitled document gets the same address.
-  const closing = vscode.workspace.onDidCloseTextDocument((closed) => {
-    if (closed !== document) return;
-    setDraft(document, undefined);
-    closing.dispose();
-  });
   await vscode.window.showTextDocument(document);
+  const address = document.uri.toString();
+  keepDrafts(memory, { ...draftsIn(memory), [address]: { agents: form.agents.map(targetFor), check: form.check } });
   const hint = `Write the task for ${whomOf(form)}, then send it here or with the button above the editor. ${checkWords(form)}`;
   void vscode.window.showInformationMessage(forMessage(hint), 'Send Task').then(async (chosen) => {
-    if (!chosen || !drafts.has(document.uri.toString()) || document.isClosed) return;
+    if (!chosen || !draftsIn(memory)[address] || document.isClosed) return;
     await vscode.window.showTextDocument(document);
     await vscode.commands.executeCommand('txSquirrel.sendDocument');
   });
 }
 
-async function fillIn(start: TaskForm, selection: string | undefined): Promise<void> {
+async function fillIn(start: TaskForm, selection: string | undefined, memory: vscode.Memento): Promise<void> {
   const setCheck = button('beaker', 'Set the Check');
   const severalLines = button('edit', 'Write Several Lines');
   const addSelection = button('list-selection', 'Add the Selection');
@@ -145,7 +161,7 @@ async function fillIn(start: TaskForm, selection: string | undefined): Promise<v
     const answer = await showBox(form, [setCheck, severalLines, ...(selection && !form.quote ? [addSelection] : [])]);
     if (!answer) return;
     form = { ...form, text: answer.text };
-    if (answer.clicked === severalLines) return openDraft(form);
+    if (answer.clicked === severalLines) return openDraft(form, memory);
     if (answer.clicked === setCheck) form = await withCheckAsked(form);
     else if (answer.clicked === addSelection) form = { ...form, quote: selection };
     // A task that is refused comes back into the box, so that what was typed is not lost.
@@ -153,7 +169,20 @@ async function fillIn(start: TaskForm, selection: string | undefined): Promise<v
   }
 }
 
+/** A task for a mesh goes to its entry point, and not to each of its agents. If it has none, the person picks one. */
+async function firstAgentOf(fleet: Fleet, target: Target): Promise<From<AgentView>[]> {
+  const members = fleet.agents().filter((agent) => agent.mesh === target.mesh && agent.source === sourceOf(fleet, target) && runsInTmux(agent));
+  const [first] = members;
+  if (!first) throw new UserError('not-found', `No agent of ${target.mesh} runs.`, 'Start it with "TX: Spawn".');
+  const entryPoint = attempt(() => readMesh(first.source.host.workspace, templateOfAgent(first)))?.entryPoint;
+  const entry = members.length === 1 ? first : members.find(({ name }) => name === entryPoint);
+  const chosen = entry ?? (await vscode.window.showQuickPick(members.map(agentItem), { title: 'Send Task', placeHolder: 'Which agent?' }))?.agent;
+  return chosen ? [chosen] : [];
+}
+
 async function agentsFor(fleet: Fleet, targets: Target[]): Promise<From<AgentView>[]> {
+  const [target] = targets;
+  if (target?.mesh !== undefined && targets.every(({ mesh }) => mesh === target.mesh)) return firstAgentOf(fleet, target);
   const agents = await chooseAgents(
     fleet,
     targets.filter((target) => target.agent),
@@ -165,35 +194,36 @@ async function agentsFor(fleet: Fleet, targets: Target[]): Promise<From<AgentVie
 }
 
 /** Several selected agents get the same task, each for itself. With the text given as an argument, only the first gets it. */
-export async function sendTask(fleet: Fleet, targets: Target[], given: unknown): Promise<void> {
+export async function sendTask(fleet: Fleet, targets: Target[], { extra: given, memory }: Invocation): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   const agents = await agentsFor(fleet, targets);
   const [first] = agents;
   if (!first) return;
-  if (typeof given !== 'string') await fillIn({ agents, text: '' }, quoteOf(editor, first.source.host.workspace.root));
+  if (typeof given !== 'string') await fillIn({ agents, text: '' }, quoteOf(editor, first.source.host.workspace.root), memory);
   else if (given.trim()) await send({ agents: [first], text: given });
 }
 
-export async function sendSelection(fleet: Fleet): Promise<void> {
+export async function sendSelection(fleet: Fleet, _: Target[], { memory }: Invocation): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   if (!editor || editor.selection.isEmpty)
     throw new UserError('usage', 'Nothing is selected.', 'Select the code that the task is about.');
   const agents = await agentsFor(fleet, []);
   const [first] = agents;
-  if (first) await fillIn({ agents, text: '', quote: quoteOf(editor, first.source.host.workspace.root) }, undefined);
+  if (first) await fillIn({ agents, text: '', quote: quoteOf(editor, first.source.host.workspace.root) }, undefined, memory);
 }
 
 /** Sends a draft to the agents that it was begun for, and any other document to one that the person picks. */
-export async function sendDocument(fleet: Fleet): Promise<void> {
+export async function sendDocument(fleet: Fleet, _: Target[], { memory }: Invocation): Promise<void> {
   const document = vscode.window.activeTextEditor?.document;
   if (!document?.getText().trim()) throw new UserError('usage', 'The task is empty.', 'Write it in the editor first.');
-  const draft = drafts.get(document.uri.toString());
-  const agents = draft?.agents ?? (await agentsFor(fleet, []));
+  const draft = draftsIn(memory)[document.uri.toString()];
+  const remaining = draft?.agents.filter((target) => sourceOf(fleet, target)?.snapshot?.agents.some(({ id }) => id === target.agent));
+  const agents = await agentsFor(fleet, remaining ?? []);
   if (agents.length === 0) return;
   // A second click, while the first is on its way, must not send the task twice.
   if (sending.has(document)) return;
   sending.add(document);
-  const isSent = await send({ ...draft, agents, text: document.getText() }).finally(() => sending.delete(document));
+  const isSent = await send({ agents, check: draft?.check, text: document.getText() }).finally(() => sending.delete(document));
   if (isSent && draft && vscode.window.activeTextEditor?.document === document)
     await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
 }

@@ -15,7 +15,7 @@ import * as vscode from 'vscode';
 export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
   if (Array.isArray(argument)) return argument.flatMap((each) => targetsOf(fleet, each));
   if (argument instanceof Node) {
-    const { root, agent, mesh, message, coordinator, task, need, children, agents } = argument.row;
+    const { root, agent, mesh, message, coordinator, task, need, run, file, children, agents } = argument.row;
     if (agents) return agents.map((each) => ({ root, agent: each, need }));
     // A mesh stands for the agents that show under it, which a filter may have made fewer than all.
     if (mesh !== undefined)
@@ -29,6 +29,8 @@ export function targetsOf(fleet: Fleet, argument: unknown): Target[] {
         coordinator: coordinator?.id,
         task: task?.id,
         need,
+        run,
+        file,
       },
     ];
   }

@@ -7,14 +7,15 @@ import type { Outcome } from '../../core/requests.ts';
 import { WHAT_APPROVAL_ALLOWS } from '../../core/views/approval-words.ts';
 import { statusWords, taskText } from '../../core/views/task-words.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
-import type { TaskAction } from '../../core/work/requests.ts';
+import type { TaskAction, TaskSettings } from '../../core/work/requests.ts';
 import type { Fleet, From } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
-import { sourceOf, type Target } from '../target.ts';
+import { sourceOf, type Target, targetFor } from '../target.ts';
 import type { Documents } from '../views/documents.ts';
 import { TASK_OFFERS, taskIcon } from '../views/task-rows.ts';
 import { showOutcomes } from './outcomes.ts';
 import { agentItem, chooseWorkspace } from './targets.ts';
+import { nextSteps } from '../../core/views/next-steps.ts';
 
 /** Returns the targets' tasks, or else one that the person picks. */
 export async function chooseTasks(
@@ -26,10 +27,14 @@ export async function chooseTasks(
   const all = fleet.all(({ tasks }) => tasks);
   const named = targets.filter(({ task }) => task !== undefined);
   if (named.length > 0) {
-    const found = all.filter(({ id, source }) =>
-      named.some((target) => target.task === id && sourceOf(fleet, target) === source),
-    );
-    if (found.length === 0) throw new UserError('not-found', 'That task is no longer listed.', '"tx task list --all" has it.');
+    const found: From<TaskView>[] = [];
+    for (const { task: id = '', root } of named) {
+      const source = sourceOf(fleet, { root });
+      if (!source) throw new UserError('not-found', "That task's folder is no longer open.");
+      // The review and the report have tasks that no snapshot lists.
+      const listed = all.find((task) => task.id === id && task.source === source);
+      found.push(listed ?? { ...(await findTask(source.host.client, id, { measure: false })), source });
+    }
     // If none of them fits, all are kept, so that the owner says why not.
     return found.some(fits) ? found.filter(fits) : found;
   }
@@ -54,21 +59,18 @@ export async function openTask(fleet: Fleet, documents: Documents, targets: Targ
   await documents.show(`Task ${task.id}`, await read(vscode.workspace.isTrusted), () => read(false));
 }
 
-const request = (action: TaskAction, { id, source }: From<TaskView>, to?: string): Promise<Outcome> =>
-  source.host.client.call('actOnTask', { action, id, to }).catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }));
+export const requestAction = (action: TaskAction, { id, source }: From<TaskView>, settings: TaskSettings = {}): Promise<Outcome> =>
+  source.host.client.call('actOnTask', { ...settings, action, id }).catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }));
 
 async function actOnTasks(
   fleet: Fleet,
   targets: Target[],
-  action: 'accept' | 'cancel' | 'dismiss',
+  action: 'cancel' | 'dismiss',
   title: string,
 ): Promise<void> {
   const tasks = await chooseTasks(fleet, targets, title, TASK_OFFERS[action]);
-  if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => request(action, task))));
+  if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => requestAction(action, task))));
 }
-
-export const acceptTasks = (fleet: Fleet, targets: Target[]): Promise<void> =>
-  actOnTasks(fleet, targets, 'accept', 'Accept Task');
 
 export const cancelTasks = (fleet: Fleet, targets: Target[]): Promise<void> =>
   actOnTasks(fleet, targets, 'cancel', 'Cancel Task');
@@ -87,6 +89,27 @@ async function askForAgent(fleet: Fleet, { source, agent, headline }: From<TaskV
   )?.to;
 }
 
+/** Asks for what would make the task fail in the same way again: its own check, or its budget. Returns undefined if the person backs out. */
+async function askForCorrection({ id, headline, reason, checkCommand, source }: From<TaskView>): Promise<TaskSettings | undefined> {
+  const box = { title: forLabel(`Retry: ${headline}`), ignoreFocusOut: true };
+  if (reason === 'budget') {
+    const { tokenBudget } = await findTask(source.host.client, id, { measure: false });
+    const tokens = await vscode.window.showInputBox({
+      ...box,
+      prompt: 'How many tokens may it use? 0 is no limit.',
+      value: String(tokenBudget ?? ''),
+      validateInput: (text) => (/^\s*\d{0,15}\s*$/.test(text) ? undefined : 'Give a whole number, such as 500000.'),
+    });
+    return tokens === undefined ? undefined : { tokenBudget: tokens.trim() === '' ? undefined : Number(tokens) };
+  }
+  const isChecksFault = reason === 'check-failed' || reason === 'check-not-run' || reason === 'reported';
+  if (!isChecksFault || checkCommand === null) return {};
+  const prompt = 'Its check. Correct it if it is wrong, or leave it empty for none of its own.';
+  const command = (await vscode.window.showInputBox({ ...box, prompt, value: checkCommand }))?.trim();
+  if (command === undefined) return undefined;
+  return command === checkCommand.trim() ? {} : { check: command === '' ? null : { command } };
+}
+
 /** A task whose agent does not run asks for another. */
 export async function retryTask(fleet: Fleet, targets: Target[]): Promise<void> {
   const tasks = await chooseTasks(fleet, targets, 'Retry Task', (task) => TASK_OFFERS.retry(task) || TASK_OFFERS.assign(task));
@@ -99,9 +122,20 @@ export async function retryTask(fleet: Fleet, targets: Target[]): Promise<void> 
       task.source.snapshot?.agents.some((agent) => agent.id === task.agent && runsInTmux(agent));
     const to = hasAgent || task.reason === 'check-not-run' ? undefined : await askForAgent(fleet, task);
     if (to === undefined && !hasAgent && task.reason !== 'check-not-run') break;
-    outcomes.push(await request('retry', task, to));
+    const correction = await askForCorrection(task);
+    if (!correction) break;
+    outcomes.push(await requestAction('retry', task, { ...correction, to }));
   }
   if (outcomes.length > 0) showOutcomes(outcomes);
+}
+
+export async function answerTask(fleet: Fleet, targets: Target[]): Promise<void> {
+  const [task] = await chooseTasks(fleet, targets, 'Answer Task', TASK_OFFERS.answer);
+  if (!task) return;
+  const agent = fleet.agents().find(({ currentTask, source }) => source === task.source && currentTask === task.id);
+  if (!agent || !TASK_OFFERS.answer(task)) throw new UserError('refused', `Task ${task.id} waits for no answer just now.`);
+  const command = nextSteps(agent).includes('answer') ? 'answerPrompt' : 'reply';
+  await vscode.commands.executeCommand(`txSquirrel.${command}`, targetFor(agent));
 }
 
 export async function approveChecks(fleet: Fleet, targets: Target[]): Promise<void> {

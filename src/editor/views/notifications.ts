@@ -33,7 +33,7 @@ const buttonsOf = (steps: readonly StepCommand[]): Buttons =>
 function taskButtons(task: TaskView | undefined): Buttons {
   if (task?.reason === 'check-not-approved') return { Review: 'approveChecks', Open: 'openTask' };
   // A held task is decided on with its evidence in view.
-  if (task?.status === 'held') return { Open: 'openTask' };
+  if (task?.status === 'held') return { Review: 'reviewTask' };
   const giveUp: Buttons = task?.status === 'failed' ? { Dismiss: 'dismissTask' } : { 'Cancel Task': 'cancelTask' };
   return { Open: 'openTask', Retry: 'retryTask', ...giveUp };
 }
@@ -42,7 +42,7 @@ function buttonsFor(notice: From<Notice>): Buttons {
   const { kind, agent, message, coordinator, task, source } = notice;
   if (kind === 'task') return taskButtons(source.snapshot?.tasks.find(({ id }) => id === task));
   if (notice.run !== undefined)
-    return kind === 'stuck' ? { Resume: 'resumeRun', Stop: 'stopRun' } : { 'Open Report': 'showReport' };
+    return kind === 'stuck' ? { Resume: 'resumeRun', Stop: 'stopRun' } : { Review: 'showReview', 'Open Report': 'showReport' };
   if (notice.lostAgents) return { 'Resume Conversations': 'resumeConversation', Dismiss: 'dismiss' };
   if (kind === 'message' && message === undefined) return { Peek: 'peek' };
   const about = agentOf(notice);

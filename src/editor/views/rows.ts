@@ -16,6 +16,7 @@ import {
 } from '../../core/views/snapshot.ts';
 import { rowWords } from '../../core/views/summary.ts';
 import type { TaskView } from '../../core/views/tasks.ts';
+import type { Target } from '../target.ts';
 
 export interface Row {
   key: string;
@@ -32,7 +33,11 @@ export interface Row {
   coordinator?: CoordinatorView;
   task?: TaskView;
   mesh?: string;
+  run?: string;
+  file?: Target['file'];
   children?: Row[];
+  /** Whether its children are hidden until a person asks for them. */
+  isFolded?: boolean;
   /** The row's key in the list of needs. */
   need?: string;
   /** The agents that the row stands for, if it is not one agent's own. */

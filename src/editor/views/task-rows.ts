@@ -10,6 +10,7 @@ import { partWords, statusWords, tokenWords } from '../../core/views/task-words.
 import type { TaskView } from '../../core/views/tasks.ts';
 import { isOpenStatus, type TaskStatus } from '../../core/work/task.ts';
 import type { Row } from './rows.ts';
+import { awaitsReview, isLanded } from '../../core/views/review.ts';
 
 type Icon = Pick<Row['look'], 'icon' | 'colour'>;
 
@@ -41,6 +42,9 @@ export function taskIcon(task: TaskView): Icon {
     : STATUS_ICONS[task.status];
 }
 
+const hasFinishedWork = ({ status, from, run }: TaskView): boolean =>
+  !isService(from) && run?.stage !== 'rejecting' && (status === 'done' || status === 'held' || status === 'failed');
+
 /** Says which of a row's buttons are worth offering for a task. The owner may still refuse one, and then says why. */
 export const TASK_OFFERS = {
   retry: ({ status, reason, from }: TaskView): boolean =>
@@ -49,6 +53,12 @@ export const TASK_OFFERS = {
     !isService(from) && !run?.stage && status === 'queued' && agent === null,
   cancel: (task: TaskView): boolean => isOpenStatus(task.status) || task.status === 'held' || task.status === 'skipped',
   accept: ({ status, heldWith }: TaskView): boolean => status === 'held' && heldWith === undefined,
+  markReviewed: (task: TaskView): boolean => task.status === 'done' && task.filesChanged !== null && awaitsReview(task),
+  reject: (task: TaskView): boolean =>
+    hasFinishedWork(task) && !isLanded(task) && (task.run !== undefined || task.filesChanged !== null),
+  restore: ({ status }: TaskView): boolean => status === 'rejected',
+  revise: (task: TaskView): boolean => hasFinishedWork(task),
+  answer: ({ run }: TaskView): boolean => run?.stage === 'parked',
   dismiss: ({ status, needsYou }: TaskView): boolean => status === 'failed' && needsYou,
   changes: ({ filesChanged }: TaskView): boolean => filesChanged !== null,
   approve: ({ reason }: TaskView): boolean => reason === 'check-not-approved',
@@ -117,10 +127,10 @@ function runRows({ run, root }: Snapshot, several: boolean): Row[] {
     label: oneLine(`${run.branch}: ${runProgressWords(run)}`, 120),
     description: words.filter(Boolean).join(' · '),
     ...RUN_ICONS[run.status],
-    context: `run ${run.status}`,
+    context: `run ${run.status}${run.status === 'ended' && run.reason === 'stopped' && run.counts.waiting > 0 ? ' stopped' : ''}`,
   };
   const tooltip = [runSentence(run), run.detail, ...run.notes].filter(Boolean).join('\n');
-  return [{ key: `${root} run ${run.id}`, root, look, squirrels: 0, tooltip, click: 'showReport' }];
+  return [{ key: `${root} run ${run.id}`, root, look, squirrels: 0, tooltip, click: 'showReview' }];
 }
 
 export function taskRows(snapshots: readonly Snapshot[], several: boolean): Row[] {

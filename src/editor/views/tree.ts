@@ -17,6 +17,7 @@ const SCHEME = 'tx-squirrel-row';
 /** The editor knows an element by its identity, so a node stays the same object for as long as its row exists. */
 export class Node {
   children: Node[] = [];
+  parent: Node | undefined;
   readonly uri: vscode.Uri;
 
   constructor(public row: Row) {
@@ -34,7 +35,7 @@ function tooltipOf({ agent, look, coordinator, task, tooltip: whole }: Row): vsc
   const heartbeat = coordinator?.heartbeatAt
     ? `, last heartbeat at ${new Date(coordinator.heartbeatAt).toLocaleTimeString()}`
     : '';
-  if (task) {
+  if (task && whole === undefined) {
     const lines = [
       task.headline,
       statusWords(task),
@@ -112,13 +113,35 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
     this.#timer ??= setTimeout(() => this.#update(), Math.max(0, this.#nextAt - Date.now()));
   };
 
+  get isVisible(): boolean {
+    return this.#view.visible;
+  }
+
+  get onDidChangeVisibility(): vscode.Event<unknown> {
+    return this.#view.onDidChangeVisibility;
+  }
+
+  /** Shows the view with this row selected, and leaves the focus where it is. */
+  async select(key: string): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#update();
+    const node = this.#nodes.get(key);
+    // A redraw can take the row away meanwhile, and there is then nothing to select.
+    if (node) await this.#view.reveal(node).then(undefined, () => {});
+  }
+
+  getParent({ parent }: Node): Node | undefined {
+    return parent;
+  }
+
   getChildren(node?: Node): Node[] {
     return node ? node.children : this.#roots;
   }
 
   getTreeItem({ row, uri }: Node): vscode.TreeItem {
     const { label, description, icon, colour, context } = row.look;
-    const item = new vscode.TreeItem(label, row.children ? vscode.TreeItemCollapsibleState.Expanded : undefined);
+    const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const item = new vscode.TreeItem(label, row.children && (row.isFolded ? Collapsed : Expanded));
     const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
     const accessibilityInformation = { label: `${label}, ${description}` };
     return Object.assign(item, {
@@ -165,6 +188,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
       if (row.squirrels > 0 || row.isUnread) badged.set(node.uri.path, row);
       node.row = row;
       node.children = children;
+      for (const child of children) child.parent = node;
       nodes.set(row.key, node);
       return node;
     };
