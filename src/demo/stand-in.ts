@@ -1,8 +1,8 @@
 // The demo's agent: `node stand-in.js` with TX_STAND_IN=claude or codex. It runs nothing but `tx`, and writes files only in a run.
 import { execFile } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { planNightTurn } from './night-story.ts';
+import { planNightTurn, planRevision } from './night-story.ts';
 import { type PlayTurn, simulate } from './simulator.ts';
 import { planTurn } from './turn-plans.ts';
 
@@ -19,13 +19,15 @@ const playDay: PlayTurn = async ({ prompt, signal, tool }) => {
   return answer;
 };
 
+const textOf = (path: string): string => (existsSync(path) ? readFileSync(path, 'utf8') : '');
+
 const playNight: PlayTurn = async ({ prompt, signal, tool }) => {
   const {
     files = {},
     links = [],
     question,
     report = 'It is finished, and all tests pass.',
-  } = planNightTurn(name, prompt.includes('Task from'));
+  } = planRevision(name, prompt, textOf) ?? planNightTurn(name, prompt.includes('Task from'));
   const [edited] = [...Object.keys(files), ...links];
   await tool(question ? 'grep -rn payment .' : edited ? `edit ${edited}` : 'git diff HEAD^', () =>
     delay(NIGHT_STEP_MS, 'ok', { signal }),

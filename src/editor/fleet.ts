@@ -117,7 +117,7 @@ export class Fleet {
     for (const source of this.workspaces) this.#update(source, source.ownerSnapshot);
   }
 
-  async startDemo(wanted?: number): Promise<void> {
+  async startDemo(wanted?: number, { isNight = false } = {}): Promise<void> {
     const { startDemo, DEMO_LIMIT } = await this.loadEngine();
     const size = wanted && Math.min(wanted, DEMO_LIMIT);
     if (this.#demo) throw new UserError('refused', 'The demo is already running.', 'End it with "TX: Stop Demo".');
@@ -126,7 +126,7 @@ export class Fleet {
       latest = snapshot;
       if (this.#demoSource) this.#update(this.#demoSource, snapshot);
     };
-    this.#demo = startDemo(this.script, process.env, show, { agents: size });
+    this.#demo = startDemo(this.script, process.env, show, { agents: size, isNight });
     try {
       const { host } = await this.#demo;
       this.#demoSource = { host, snapshot: latest };

@@ -1,14 +1,13 @@
 // Turns what has been typed into the run's form into a request, by the rules of `tx run`, and back.
-import { resolve } from 'node:path';
-import { confidence, futureTime, integer, names, timeLimit, tokenCount, variableNames } from '../cli/option-values.ts';
+import { relative, resolve } from 'node:path';
+import { confidence, endOfRun, integer, names, timeLimit, tokenCount, variableNames } from '../cli/option-values.ts';
 import { messageOf, UserError } from '../core/errors.ts';
 import { RUN_FIELDS, type RunFieldName, type RunFormValues } from '../core/views/run-form.ts';
 import type { RunRequest } from '../core/work/run-requests.ts';
-
-export type RunOptions = Omit<RunRequest, 'env' | 'socket'>;
+import type { RunOptions } from '../core/work/run-options.ts';
 
 /** `root` is what a relative path starts from. No shell has expanded a `~`, so that needs `home`. */
-export function optionsOf(values: RunFormValues, { root, home = '~' }: { root: string; home?: string }): RunOptions {
+export function optionsOf(values: RunFormValues, { root, home = '~' }: { root: string; home?: string }): Omit<RunRequest, 'env' | 'socket'> {
   const read = <T>(name: RunFieldName, parse: (text: string) => T): T | undefined => {
     const text = values[name]?.trim();
     try {
@@ -37,7 +36,7 @@ export function optionsOf(values: RunFormValues, { root, home = '~' }: { root: s
     copy: read('copy', lines),
     sandbox: !isOn('noSandbox') && openings,
     allow: read('allow', lines),
-    endsAt: read('until', futureTime),
+    ...read('until', endOfRun),
     tokenBudget: read('tokenBudget', tokenCount),
     taskTokenBudget: read('taskTokenBudget', tokenCount),
     taskTimeMs: read('taskTime', timeLimit),
@@ -45,6 +44,7 @@ export function optionsOf(values: RunFormValues, { root, home = '~' }: { root: s
     checkTimeoutMs: read('checkTimeout', timeLimit),
     reviewCli,
     reviewConfidence: reviewCli === undefined ? undefined : read('reviewConfidence', confidence),
+    cwd: read('cwd', paths)?.[0],
     mayChangeTests: isOn('mayChangeTests'),
     mayStartFailing: isOn('mayStartFailing'),
   };
@@ -56,8 +56,8 @@ function lengthText(ms: number | undefined): string | undefined {
   return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
 }
 
-export function valuesOf(options: RunOptions): RunFormValues {
-  const { check, setup, branch, model, sandbox, reviewCli, clis } = options;
+export function valuesOf(options: RunOptions, root: string): RunFormValues {
+  const { check, setup, branch, model, sandbox, reviewCli, clis, endsAt, cwd } = options;
   const openings = sandbox || {};
   const on = (isOn: boolean | undefined): string | undefined => (isOn ? 'on' : undefined);
   return {
@@ -74,6 +74,7 @@ export function valuesOf(options: RunOptions): RunFormValues {
     keptVariables: openings.keptVariables?.join('\n'),
     allow: options.allow?.join('\n'),
     noSandbox: on(sandbox === false),
+    until: lengthText(options.endsAfterMs) ?? (endsAt === undefined ? undefined : new Date(endsAt).toTimeString().slice(0, 5)),
     tokenBudget: options.tokenBudget?.toString(),
     taskTokenBudget: options.taskTokenBudget?.toString(),
     taskTime: lengthText(options.taskTimeMs),
@@ -81,7 +82,6 @@ export function valuesOf(options: RunOptions): RunFormValues {
     checkTimeout: lengthText(options.checkTimeoutMs),
     reviewer: reviewCli === '' ? clis?.at(-1) : reviewCli,
     reviewConfidence: options.reviewConfidence?.toString(),
-    mayChangeTests: on(options.mayChangeTests),
-    mayStartFailing: on(options.mayStartFailing),
+    cwd: cwd && relative(root, cwd),
   };
 }

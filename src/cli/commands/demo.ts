@@ -10,19 +10,19 @@ import { script, untilInterrupted } from '../session.ts';
 import { fleetText, liveView } from '../views/agents.ts';
 import { runText } from '../views/run.ts';
 import { servePort } from './serve.ts';
+import { runMorningShell, THINGS_TO_TRY } from '../../demo/morning-shell.ts';
+
+const LAST_WORDS = 'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
 
 /** Returns what the person would find in the morning. */
 async function morningText({ host: { client, workspace } }: Demo): Promise<string> {
   const { run, tasks } = await makeReport(client);
   const log = await summaryOf(await Repository.open(workspace), NIGHT_BRANCH);
-  const own =
-    'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
   return [
     ...(run ? runReportLines(run, tasks, Date.now()).map(textOfLine) : []),
     `$ git log --oneline ${NIGHT_BRANCH}`,
     plain(log),
     '',
-    own,
   ].join('\n');
 }
 
@@ -32,22 +32,30 @@ export async function run({ port, agents, night = false }: { port?: number; agen
   const view = liveView(render, process.stdout.isTTY);
   let onMorning = (): void => {};
   const morning = new Promise<'morning'>((resolve) => (onMorning = () => resolve('morning')));
+  let isMorning = false;
   const show = (snapshot: Snapshot): void => {
-    view.show(snapshot);
+    if (!isMorning) view.show(snapshot);
     if (snapshot.run?.status === 'ended') onMorning();
   };
-  let lastWords: string | undefined;
   try {
     const demo = await startDemo(script(), process.env, show, { agents, isNight: night });
     try {
       const closePort = await servePort(demo.host.client, port);
-      if ((await Promise.race([interrupted, morning])) === 'morning') lastWords = await morningText(demo);
+      isMorning = (await Promise.race([interrupted, morning])) === 'morning';
+      if (isMorning) {
+        view.close();
+        console.log(await morningText(demo));
+      }
+      if (isMorning && process.stdin.isTTY && process.stdout.isTTY) {
+        console.log(THINGS_TO_TRY);
+        await Promise.race([interrupted, runMorningShell(demo.host.workspace, script(), process.env.TERM)]);
+      }
       closePort();
     } finally {
       await demo.close();
     }
   } finally {
-    view.close();
+    if (!isMorning) view.close();
   }
-  if (lastWords !== undefined) console.log(lastWords);
+  if (isMorning) console.log(LAST_WORDS);
 }

@@ -46,6 +46,7 @@ export const RUN_FIELDS = {
   reviewConfidence: field('More', 'text', 'How sure it must be', '--review-confidence', '0.9'),
   mayChangeTests: field('More', 'switch', 'Merge work that changes its tests or its check', '--may-change-tests'),
   mayStartFailing: field('More', 'switch', 'Start although the check fails', '--even-if-failing'),
+  cwd: field('More', 'text', 'Folder of the check and the set-up', '', "The project's own"),
   items: { ...field('More', 'choice', "What the list's tasks are", '--items', 'As it seems'), choices: ITEM_KINDS },
 };
 

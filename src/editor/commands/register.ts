@@ -31,6 +31,12 @@ async function startDemo(fleet: Fleet): Promise<void> {
   await vscode.window.withProgress({ location: { viewId: 'txSquirrel.agents' } }, () => fleet.startDemo(agents));
 }
 
+async function startNightDemo(fleet: Fleet): Promise<void> {
+  const progress = { location: vscode.ProgressLocation.Notification, title: 'Starting a simulated night' };
+  await vscode.window.withProgress(progress, () => fleet.startDemo(undefined, { isNight: true }));
+  await vscode.commands.executeCommand('txSquirrel.showReview');
+}
+
 /** Opens another repository in a window of its own, which then supervises it. */
 const openFolder: Handler = async (_, [target]) =>
   target && vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(target.root), { forceNewWindow: true });
@@ -117,6 +123,7 @@ export function registerCommands(fleet: Fleet, { views, timeline, output, memory
     openConfig: inEngine('openConfig'),
     createMesh: inEngine('createMesh'),
     startDemo,
+    startNightDemo,
     answer: inEngine('answer'),
     reply: inEngine('reply'),
     answerPrompt: withDocuments('answerPrompt'),

@@ -1,4 +1,4 @@
-// Opens the report, in which each diff of a run is a link.
+// Opens the report and keeps it current. In it, each diff of a run is a link.
 import * as vscode from 'vscode';
 import { makeReport } from '../../api/task-lookup.ts';
 import { type ReportLine, textOfLine } from '../../core/views/run-report.ts';
@@ -9,19 +9,30 @@ import { DOCUMENT_SCHEME, type Documents } from '../views/documents.ts';
 import { chooseWorkspace } from './targets.ts';
 
 const REPORT_NAME = 'Task Report.md';
+/** The report reads the archives, so it is made again only when a task has changed, or after this long for its tokens and times. */
+const REREAD_MS = 15_000;
 
 /** The lines of the report that was last shown for each workspace, by its root. */
 const shownLines = new Map<string, ReportLine[]>();
 
 /** The report's address has its workspace's root as the query. */
 export async function showReport(fleet: Fleet, documents: Documents, targets: Target[]): Promise<void> {
-  const source = await chooseWorkspace(fleet, targets);
+  // A person who has only the demo's tasks means those.
+  const withTasks = fleet.sources.filter(({ snapshot }) => snapshot?.tasks.length);
+  const onlyDemo = targets.length === 0 && withTasks.every(({ snapshot }) => snapshot?.demo) ? withTasks[0] : undefined;
+  const source = onlyDemo ?? (await chooseWorkspace(fleet, targets));
   if (!source) return;
   const { client, workspace } = source.host;
-  const lines = reportLines(await makeReport(client));
-  shownLines.set(workspace.root, lines);
-  const text = lines.map(textOfLine).join('\n');
-  await vscode.window.showTextDocument(documents.keep({ path: `/${REPORT_NAME}`, query: workspace.root }, text));
+  let last: { tasks: unknown; run: unknown; at: number; text: string } | undefined;
+  const read = async (): Promise<string> => {
+    const { tasks, run } = source.snapshot ?? {};
+    if (last && last.tasks === tasks && last.run === run && performance.now() - last.at < REREAD_MS) return last.text;
+    const lines = reportLines(await makeReport(client));
+    shownLines.set(workspace.root, lines);
+    last = { tasks, run, at: performance.now(), text: lines.map(textOfLine).join('\n') };
+    return last.text;
+  };
+  await documents.show(REPORT_NAME, await read(), read, workspace.root);
 }
 
 /** We make the links, and the text has none, so nothing that an agent has written can run a command. */

@@ -49,7 +49,8 @@ export async function reviewTask(review: Review, targets: Target[]): Promise<voi
   await open(review, task);
 }
 
-export async function showReview(): Promise<void> {
+export async function showReview(review: Review): Promise<void> {
+  await review.reload();
   await vscode.commands.executeCommand('txSquirrel.review.focus');
 }
 

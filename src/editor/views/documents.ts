@@ -49,8 +49,8 @@ export class Documents implements vscode.Disposable {
   }
 
   /** Opens a document. With `reread`, it is kept current while it shows. */
-  async show(name: string, text: string, reread?: () => Promise<string>): Promise<vscode.TextEditor> {
-    const editor = await vscode.window.showTextDocument(this.keep({ path: `/${name}` }, text, reread));
+  async show(name: string, text: string, reread?: () => Promise<string>, query?: string): Promise<vscode.TextEditor> {
+    const editor = await vscode.window.showTextDocument(this.keep({ path: `/${name}`, query }, text, reread));
     this.#keepCurrent();
     return editor;
   }
