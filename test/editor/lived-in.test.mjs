@@ -30,6 +30,7 @@ describe("the main story on a developer's own machine, with tx run as under Elec
       await editor.answer('The mesh', 'docs');
       await editor.answer("The agent's name", 'writer');
       await editor.answer('Which CLI?', name);
+      await editor.answer('Where does it work?', 'In this folder');
       await editor.row('writer', /^ready/);
 
       const { step, marker } = RISKY[name];

@@ -3,12 +3,13 @@ import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { CHECK, Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
+import { openRunForm } from '../support/review.mjs';
 
 describe('a run in the editor', () => {
   World.each({ config: STEADY });
   closeEach();
 
-  it('is started from a list, shows its progress, and ends in a report whose diffs open', async function () {
+  it('is started from a list, shows its progress, is stopped and resumed, and has a report that keeps up', async function () {
     const { world } = this;
     const night = await Night.open(world, {
       cart: ['echo bad > cart.txt; tx done', WORK],
@@ -26,16 +27,12 @@ describe('a run in the editor', () => {
     await editor.runCommand('Go to File...');
     await editor.answer('Search files by name', 'backlog.md');
     await editor.editorText('Add the cart');
-    await editor.runCommand('TX: Run Backlog');
-    await editor.item('Add the list in backlog.md').click();
-    await editor.answer('The check, which must pass', CHECK);
-    await editor.answer('makes a fresh checkout ready', '');
-    await editor.answer('The branch that gets', 'night');
-    await editor.answer('How many agents', '2');
-    await page.getByPlaceholder('Which CLIs do the work?').press('Enter');
-    await page.locator('.monaco-dialog-box').getByText('dontAsk').waitFor();
-    await editor.shoot('run question');
-    await editor.confirm('Start');
+    const form = await openRunForm(editor);
+    await form.field('Check').fill(CHECK);
+    await form.field('Branch').fill('night');
+    await form.says('3 tasks, 2 at a time, into night');
+    assert.match(await form.plan(), /dontAsk/);
+    await form.start();
 
     const status = page.locator(`[id="${STATUS}"]`);
     await status.getByText('night: 1 of 3 done').waitFor();
@@ -43,11 +40,14 @@ describe('a run in the editor', () => {
     await tasks.click('night', 'Pause Run');
     await status.getByText('paused').waitFor();
     await editor.shoot('run progress');
-    await tasks.click('night', 'Resume Run');
-    night.release('search');
-    await editor.toast(/The run into night has finished: 3 done/);
-    assert.equal((await editor.notifications()).length, 1);
+    await tasks.click('night', 'Stop Run');
+    await editor.confirm('Stop Run');
+    await editor.toast(/The run into night was stopped: 1 done/);
     await page.getByRole('button', { name: 'Open Report' }).click();
+    await editor.editorText('was stopped');
+    night.release('search');
+    await tasks.click('night', 'Resume Run');
+    await editor.editorText('has finished: 3 done');
 
     const link = page
       .locator('.part.editor .view-line')

@@ -42,7 +42,7 @@ describe('tasks in the editor', () => {
         model.plan('expected 5, got -1', [EDITS[name](worktree), obey, { say: 'It is mended.' }]);
         model.plan('Write the sum', [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }]);
         await send('Write the sum', 'npm test');
-        await tasks.row('Write the sum', /^done, verified · shop-\w+\/coder · [\d.]+k in, 200 out/);
+        await tasks.row('Write the sum', /^done, check passed · shop-\w+\/coder · [\d.]+k in, 200 out/);
 
         model.plan(
           'Do the impossible',
@@ -55,7 +55,7 @@ describe('tasks in the editor', () => {
         await editor.editorText('Attempt 2');
         assert.match(
           await editor.documentText(),
-          /done, verified[^]*All tests pass\.[^]*expected 5, got -1[^]*"npm test" passed[^]*added +sum\.js/,
+          /done, check passed[^]*All tests pass\.[^]*expected 5, got -1[^]*"npm test" passed[^]*added +sum\.js/,
         );
         await tasks.rowOf('Do the impossible').hover();
         await editor.shoot(`tasks ${name}`);
@@ -66,7 +66,7 @@ describe('tasks in the editor', () => {
         await tasks.click('Do the impossible', 'Dismiss Task');
         await editor.needs();
         await editor.runCommand('TX: Show Task Report');
-        await editor.editorText('1 failed, 1 done and verified');
+        await editor.editorText('1 failed, 1 done with a passed check');
         await editor.shoot(`task report ${name}`);
       });
     }
@@ -117,7 +117,36 @@ describe('tasks in the editor', () => {
       await page.locator('.monaco-dialog-box').getByText('echo approved').waitFor();
       await editor.shoot('task approval');
       await editor.confirm('Approve');
-      await tasks.row('Mend the cart', /^done, verified/);
+      await tasks.row('Mend the cart', /^done, check passed/);
+    });
+
+    it("keep a draft's check across a reload, are sent to a mesh, and have a mistyped check corrected", async function () {
+      const { world } = this;
+      const editor = (this.editor = await openOn(world, { viewport }));
+      const { page } = editor;
+      const tasks = taskMoves(editor);
+      const { id, mesh } = await world.spawn('m', 'sleeper');
+      await editor.clickRowButton(mesh, 'Send Task');
+      await tasks.boxButton('Set the Check');
+      await editor.answer('Which command must pass?', 'ture');
+      await page.getByText('It is done once "ture" passes').waitFor();
+      await tasks.boxButton('Write Several Lines');
+      await editor.toast(/Write the task for/);
+      await page.locator('.part.editor .view-lines').click();
+      await page.keyboard.insertText('Mend the cart\nand its tests');
+      await page.locator('.tab.dirty').waitFor();
+      await Promise.all([page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
+      await editor.row('sleeper', /^ready/);
+      await editor.editorText('and its tests');
+      await page.locator('.editor-actions').getByRole('button', { name: 'Send Document as Task' }).click();
+      await world.prompt('sleeper', /Mend the cart/);
+      assert.deepEqual((await world.client.call('tasks', {})).map(({ checkCommand }) => checkCommand), ['ture']);
+
+      await world.as(id, 'done');
+      await tasks.row('Mend the cart', /its check could not run/);
+      await tasks.click('Mend the cart', 'Retry Task');
+      await editor.answer('Its check. Correct it', 'true');
+      await tasks.row('Mend the cart', /^done, check passed/);
     });
 
     it('are one row with their rounds under it, and tick the walkthrough only once they are sent', async function () {

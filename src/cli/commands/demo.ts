@@ -27,7 +27,7 @@ async function morningText({ host: { client, workspace } }: Demo): Promise<strin
 }
 
 export async function run({ port, agents, night = false }: { port?: number; agents?: number; night?: boolean }): Promise<void> {
-  const { interrupted } = untilInterrupted();
+  const { interrupted, signal } = untilInterrupted();
   const render = night ? runText : (snapshot: Snapshot, now: number) => fleetText(snapshot, 'Starting simulated agents…', now);
   const view = liveView(render, process.stdout.isTTY);
   let onMorning = (): void => {};
@@ -48,7 +48,7 @@ export async function run({ port, agents, night = false }: { port?: number; agen
       }
       if (isMorning && process.stdin.isTTY && process.stdout.isTTY) {
         console.log(THINGS_TO_TRY);
-        await Promise.race([interrupted, runMorningShell(demo.host.workspace, script(), process.env.TERM)]);
+        await runMorningShell(demo.host.workspace, script(), process.env.TERM, signal);
       }
       closePort();
     } finally {

@@ -25,7 +25,8 @@ export async function showReport(fleet: Fleet, documents: Documents, targets: Ta
   const { client, workspace } = source.host;
   let last: { tasks: unknown; run: unknown; at: number; text: string } | undefined;
   const read = async (): Promise<string> => {
-    const { tasks, run } = source.snapshot ?? {};
+    const tasks = source.snapshot?.tasks;
+    const run = JSON.stringify(source.snapshot?.run);
     if (last && last.tasks === tasks && last.run === run && performance.now() - last.at < REREAD_MS) return last.text;
     const lines = reportLines(await makeReport(client));
     shownLines.set(workspace.root, lines);

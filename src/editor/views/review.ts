@@ -104,7 +104,7 @@ export class Review implements vscode.Disposable {
 
   #followFleet(): void {
     const { sources } = this.fleet;
-    const followed = sources.flatMap((source) => [source, source.snapshot?.tasks, source.snapshot?.run]);
+    const followed = sources.flatMap((source) => [source, source.snapshot?.tasks, JSON.stringify(source.snapshot?.run)]);
     if (followed.length === this.#followed.length && followed.every((part, index) => part === this.#followed[index])) return;
     this.#followed = followed;
     const hasWork = (source: Source): boolean => {

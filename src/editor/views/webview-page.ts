@@ -17,6 +17,6 @@ export function webviewPage(builtFolder: string, name: 'timeline' | 'answer' | '
 <title>TX Squirrel</title>
 <style nonce="${nonce}">${textOf(`${name}.css`)}</style>
 </head>
-<body><script nonce="${nonce}">${textOf(`${name}.js`)}</script></body>
+<body data-page="${name}"><script nonce="${nonce}">${textOf(`${name}.js`)}</script></body>
 </html>`;
 }

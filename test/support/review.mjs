@@ -1,0 +1,64 @@
+// What tests do with the review, and with the form that starts a run.
+import { until } from './until.mjs';
+
+/** Returns the page that has this selector in it, as several can be open at once. */
+function pageWith(window, selector) {
+  return until(async () => {
+    for (const frame of window.page.frames())
+      if (await frame.locator(selector).count().catch(() => 0)) return frame;
+    return undefined;
+  }, `a page with ${selector}`);
+}
+
+export async function openRunForm(editor) {
+  await editor.runCommand('TX: Run Backlog');
+  const frame = await pageWith(editor, '#branch');
+  const button = (name) => frame.getByRole('button', { name, exact: true });
+  return {
+    frame,
+    button,
+    field: (label) => frame.getByLabel(label, { exact: true }),
+    says: (text) => frame.getByRole('status').getByText(text).waitFor(),
+    plan: () => frame.getByRole('region', { name: 'Plan' }).innerText(),
+    /** The form closes itself once the run has started. */
+    async start() {
+      await button('Start').click();
+      await editor.page.locator('.tab').filter({ hasText: 'Run Backlog' }).waitFor({ state: 'detached' });
+    },
+  };
+}
+
+export function reviewMoves(window) {
+  const { page } = window;
+  const evidence = () => pageWith(window, 'body[data-page=evidence]');
+  const evidenceText = async () => (await evidence()).locator('body').innerText();
+  const diffLine = (text) => page.locator('.part.editor .editor.modified .view-line').filter({ hasText: text }).first();
+  return {
+    diffLine,
+    pageWith: (selector) => pageWith(window, selector),
+    thread: (text) => page.locator('.part.editor .review-widget .comment-body').filter({ hasText: text }).first(),
+    tab: (text) => page.locator('.tab.active').filter({ hasText: text }).waitFor(),
+
+    /** Waits for the evidence beside the diff to match. */
+    shows: (pattern) =>
+      until(
+        async () => pattern.test(await evidenceText()),
+        async () => `the evidence to match ${pattern}: ${await evidenceText()}`,
+      ),
+
+    /** The page is drawn anew when its task changes, so the click goes to the button in one step. */
+    click: async (name) => (await evidence()).getByRole('button', { name, exact: true }).dispatchEvent('click'),
+
+    async comment(line, text) {
+      await diffLine(line).click();
+      // The editor asks us which lines take comments some time after it has drawn them.
+      await page.locator('.part.editor .editor.modified .comment-range-glyph').first().waitFor({ state: 'attached' });
+      await window.runCommand('Comments: Add Comment on Current Selection');
+      const box = page.locator('.part.editor .review-widget .comment-form.expand');
+      await box.locator('.view-lines').click();
+      await page.keyboard.insertText(text);
+      await box.locator('.monaco-button:not(.disabled)').filter({ hasText: 'Add Comment' }).click();
+      await this.thread(text).waitFor();
+    },
+  };
+}
