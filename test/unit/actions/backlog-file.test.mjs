@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { addBacklogFile, inspectBacklogFile } from '../../../src/actions/backlog-file.ts';
+import { addBacklogFile, inspectBacklogFile, recordsWithFile } from '../../../src/actions/backlog-file.ts';
 import { DEFAULT_POLICY } from '../../../src/core/policy.ts';
 import { itemLines } from '../../../src/core/views/backlog-words.ts';
 import { advanceTasks } from '../../../src/core/work/advance.ts';
@@ -14,6 +14,7 @@ import { LedgerTables } from '../../../src/storage/records.ts';
 import { archiveTasks, wholeTextOf } from '../../../src/storage/task-archive.ts';
 import { taskSchema } from '../../../src/storage/task-format.ts';
 import { openWorkspace } from '../../../src/storage/workspace.ts';
+import { backlogInOrder } from '../../../src/core/work/run-requests.ts';
 
 const PATHS = { tx: 'tx', messages: 'msgs' };
 const PIPED = 'standard input';
@@ -49,6 +50,18 @@ describe('a backlog file that is added', () => {
       .tasks()
       .filter((each) => statusOf(each) === 'queued')
       .map(({ headline, after }) => [headline, ...after.map((id) => records.task(id).headline)].join(' < '));
+
+  it('can be planned with, as it would leave the backlog, while nothing changes', async () => {
+    await add('- [ ] Cart\n- [ ] Search\n- [ ] Logo');
+    await add('- [ ] Cart\n- [ ] Search\n- [x] Logo');
+    const before = records.tasks();
+    const text = '- [x] Cart\n- [ ] Search\n- [ ] Logo\n- [ ] Pay (after: Logo)';
+    const planned = backlogInOrder((await recordsWithFile(deps, { file: 'b.md', text })).records);
+    assert.equal(records.tasks(), before);
+    await add(text);
+    assert.deepEqual(planned, backlogInOrder(records));
+    assert.deepEqual(waiting(), ['Search', 'Logo', 'Pay < Logo']);
+  });
 
   it('takes out what is ticked or deleted, frees what waited for it, and brings it back', async () => {
     const text = '- [ ] Cart\n- [ ] Search\n- [ ] Pay (after: Cart)';

@@ -4,6 +4,7 @@ import { agentView } from '../../../../src/core/views/snapshot.ts';
 import { needRows } from '../../../../src/editor/views/need-rows.ts';
 import { rowsOf } from '../../../../src/editor/views/rows.ts';
 import { anAgent } from '../../../support/fixtures.mjs';
+import { taskRows } from '../../../../src/editor/views/task-rows.ts';
 
 const { contributes } = JSON.parse(readFileSync(new URL('../../../../package.json', import.meta.url), 'utf8'));
 
@@ -33,5 +34,26 @@ describe('a dead coordinator', () => {
   it('offers Replace in Needs You, after how long it has waited', () => {
     const row = needRows([snapshot], false, 754_000).find((each) => each.coordinator);
     assert.deepEqual([row.look.label, buttonsOn(row)], ['12m · It is dead.', ['replaceCoordinator']]);
+  });
+});
+
+describe("a row's next step", () => {
+  const tokens = { input: 0, output: 0 };
+  const rowsFor = (fields) => taskRows([{ root: '/project', tasks: [], ...fields }], false);
+
+  it('is Answer for a parked task', () => {
+    const task = { id: 'a', headline: 'A', status: 'active', from: 'user', tokens, filesChanged: null, run: { stage: 'parked' } };
+    assert.deepEqual(buttonsOn(rowsFor({ tasks: [task] })[0].children[0]), ['cancelTask', 'answerTask']);
+  });
+
+  it('is Resume for a run that was stopped with tasks left, and not for one that has finished', () => {
+    const run = { id: 'r', branch: 'night', status: 'ended', tokens, notes: [], counts: { done: 1, waiting: 1 } };
+    const resumes = (reason) => buttonsOn(rowsFor({ run: { ...run, reason } })[0]).includes('resumeRun');
+    assert.deepEqual([resumes('stopped'), resumes(null)], [true, false]);
+  });
+
+  it('is Send Task for a mesh', () => {
+    const agents = [agentView(anAgent('mesh/lead'), [], { hasPane: true })];
+    assert.deepEqual(buttonsOn(rowsOf({ root: '/project', agents, messages: [], notices: [] }, false)[0]), ['sendTask']);
   });
 });
