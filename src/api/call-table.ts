@@ -10,7 +10,10 @@ import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, TransitionView } from '../core/views/snapshot.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
 import { TASK_ACTIONS } from '../core/work/requests.ts';
+import type { RunOptions } from '../core/work/run-options.ts';
 import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
+import type { Run } from '../core/work/run.ts';
+import type { Task } from '../core/work/task.ts';
 
 interface Call<Argument, Result> {
   argument: z.ZodType<Argument>;
@@ -70,6 +73,7 @@ const runRequest = caller.extend({
   reviewConfidence: z.number().min(0).max(1).optional(),
   tokenBudget: count,
   endsAt: z.number().optional(),
+  endsAfterMs: z.number().positive().optional(),
   taskTokenBudget: count,
   taskTimeMs: z.number().positive().optional(),
   maxAttempts: taskSettings.shape.maxAttempts,
@@ -159,6 +163,10 @@ export const CALLS = {
   planRun: takes(runRequest).returns<RunPlan>(),
   planRunWithFile: takes(runRequest.extend({ backlog: backlogText.extend({ items: fileChoices.items }) })).returns<RunPlan>(),
   startRun: takes(runRequest).returns<{ id: string; plan: RunPlan }>(),
+  /** Returns the options of the last run that started, with its end moved to the future. */
+  rememberedRunOptions: takes(z.object({})).returns<RunOptions | null>(),
+  /** Returns the ledger's run and tasks. Landing itself is done by the client, which has the person's terminal and keys. */
+  recordsForLanding: takes(z.object({})).returns<{ run?: Run; tasks: Task[] }>(),
   /** Returns what to tell the person. */
   actOnRun: takes(z.object({ action: z.enum(RUN_ACTIONS) })).returns<string>(),
   /** Lists the worktrees and branches that agents have left, and removes the named ones if they are finished. */

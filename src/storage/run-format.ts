@@ -10,6 +10,7 @@ import {
   checkResultSchema,
   conflictsSchema,
   factOf,
+  notCarriedSchema,
   outsideCauseSchema,
   testCountsSchema,
 } from './verdict-format.ts';
@@ -35,6 +36,40 @@ export const changesSchema = z.looseObject({
   files: z.array(z.object({ path: text, change: z.enum(['added', 'modified', 'deleted']) })).optional(),
   count: number.optional(),
   lines: z.object({ added: number, removed: number }).optional(),
+});
+
+const runOptionsSchema = z.object({
+  check: text.optional(),
+  branch: text.optional(),
+  agents: number.optional(),
+  clis: texts.optional(),
+  model: text.optional(),
+  setup: text.optional(),
+  copy: texts.optional(),
+  sandbox: z
+    .union([
+      z.literal(false),
+      z.object({ network: z.boolean(), writable: texts, readable: texts, keptVariables: texts }).partial(),
+    ])
+    .optional(),
+  allow: texts.optional(),
+  reviewCli: text.optional(),
+  reviewConfidence: number.optional(),
+  endsAt: number.optional(),
+  endsAfterMs: number.optional(),
+  tokenBudget: number.optional(),
+  taskTokenBudget: number.optional(),
+  taskTimeMs: number.optional(),
+  maxAttempts: number.optional(),
+  checkTimeoutMs: number.optional(),
+  cwd: text.optional(),
+});
+
+const carriedSchema = z.object({
+  commit: text,
+  task: text.optional(),
+  changes: changesSchema.omit({ branch: true }).optional(),
+  why: notCarriedSchema.optional(),
 });
 
 const takenOffSchema = z.object({
@@ -90,6 +125,7 @@ const runFactSchema = z.discriminatedUnion('kind', [
   }),
   factOf(['failed-at-start'], { place }),
   factOf(['absent-work'], { absent: absentWorkSchema }),
+  factOf(['not-carried'], { commit: text, task: text.optional(), why: notCarriedSchema, isQueued: z.boolean(), rescue: text }),
 ]);
 
 const keptSchema = z.discriminatedUnion('kind', [
@@ -112,6 +148,7 @@ export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   review: reviewSchema.optional(),
   reviewedReport: text.optional(),
   merged: text.optional(),
+  landedOn: text.optional(),
   mergedBefore: texts.optional(),
   mergedChanges: changesSchema.optional(),
   rejectionOrder: number.optional(),
@@ -156,6 +193,9 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   author: z.object({ name: text, email: text }),
   start: text,
   tip: text,
+  base: text.optional(),
+  carryOver: z.object({ from: text, commits: texts, outcome: z.array(carriedSchema).optional() }).optional(),
+  options: runOptionsSchema.optional(),
   isTipChecked: z.boolean(),
   isTipFailing: flag,
   landing: z.object({ task: text, commit: text, rebuilt: rebuiltSchema.optional() }).optional(),

@@ -60,6 +60,8 @@ function runPartOf(task: Task) {
     stage: stageOf(task),
     /** Its commit on the run's branch. */
     merged: run.merged ?? null,
+    /** The person's branch that has that commit's work. */
+    landedOn: (run.merged && run.landedOn) ?? null,
     /** Why it could not be rejected when that was last asked for. */
     ...(run.notRejected && { notRejected: obstacleWords(run.notRejected) }),
     /** Its own branch, while that has work which is not merged. */

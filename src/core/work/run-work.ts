@@ -34,6 +34,8 @@ export interface RunWork {
   reviewedReport?: string;
   /** Its commit on the run's branch. A task that is done without one has changed nothing. */
   merged?: string;
+  /** The person's branch that had that commit's work when git was last asked. */
+  landedOn?: string;
   /** Its earlier commits there, oldest first, if a revision had to become a further one. */
   mergedBefore?: string[];
   /** What `merged` has changed. It is kept here from when a revision begins until that is merged. */
