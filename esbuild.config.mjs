@@ -92,7 +92,10 @@ const [schemas, parts] = await Promise.all([
   build({ ...shared, entryPoints: ['src/demo/stand-in.ts'], outfile: 'dist/stand-in.js' }),
   build({
     ...page,
-    entryPoints: ['timeline', 'answer', 'evidence', 'run-form'].flatMap((name) => [`src/webview/${name}.ts`, `src/webview/${name}.css`]),
+    entryPoints: ['timeline', 'answer', 'evidence', 'run-form'].flatMap((name) => [
+      `src/webview/${name}.ts`,
+      `src/webview/${name}.css`,
+    ]),
     outdir: 'dist/webview',
   }),
   ...Object.entries(LIBRARIES).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),

@@ -145,7 +145,11 @@ function resultsOf({ records }: BacklogFileDeps, changes: readonly Change[]): Ad
 }
 
 /** Returns the record that each task is to have, or throws if the file has a mistake. */
-function recordsFor(deps: BacklogFileDeps, request: AddFileRequest, { format, ...all }: ReturnType<Awaited<ReturnType<typeof plan>>>) {
+function recordsFor(
+  deps: BacklogFileDeps,
+  request: AddFileRequest,
+  { format, ...all }: ReturnType<Awaited<ReturnType<typeof plan>>>,
+) {
   const { file, text: _text, items: _items, line, dryRun: _dryRun, ...settings } = request;
   const { changes, remarks } = line === undefined ? all : onlyAt(line, file, all.changes, all.remarks);
   const mistakes = remarks.filter(({ isMistake }) => isMistake);

@@ -2,9 +2,12 @@
 import type { RunWithTasks } from '../core/views/task-report.ts';
 import type { TaskDetails } from '../core/views/tasks.ts';
 import type { Client } from './client.ts';
-import { runsWithTasks } from './task-lookup.ts';
+import { earlierRuns, latestRun } from './task-lookup.ts';
+import type { RunView } from '../core/views/run-view.ts';
 
 const REVIEWED_RUNS = 20;
+/** Finding out where an earlier run's work has landed takes several runs of git, so that is not done at each key. */
+const EARLIER_RUNS_KEPT_MS = 30_000;
 
 export interface Reviewable {
   /** The latest is first. */
@@ -12,15 +15,29 @@ export interface Reviewable {
   byDay: TaskDetails[];
 }
 
+const kept = new WeakMap<Client, { latest: string; at: number; runs: RunWithTasks[] }>();
+
+async function runsBefore(client: Client, run: RunView | undefined): Promise<RunWithTasks[]> {
+  const latest = `${run?.id} ${run?.status}`;
+  const known = kept.get(client);
+  if (known?.latest === latest && performance.now() - known.at < EARLIER_RUNS_KEPT_MS) return known.runs;
+  const runs = await earlierRuns(client, run, REVIEWED_RUNS);
+  kept.set(client, { latest, at: performance.now(), runs });
+  return runs;
+}
+
 export async function findReviewable(client: Client): Promise<Reviewable> {
+  const latest = await latestRun(client);
   const current = await client.call('tasksSince', { since: 0 });
-  const listed = new Set<string>();
-  const runs = (await runsWithTasks(client, current)).toReversed().flatMap(({ run, tasks }) => {
-    // A task that a later run has taken over is listed with that.
-    const own = tasks.filter((task) => task.run?.id === run.id && !listed.has(task.id));
+  const all = [...(await runsBefore(client, latest)), ...(latest ? [{ run: latest, tasks: [] }] : [])];
+  const listed = new Set(current.map(({ id }) => id));
+  const latestFirst = all.sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
+  const runs = latestFirst.flatMap(({ run, tasks }) => {
+    // The ledger knows a task better than the archive does, and one that a later run has taken over is listed with that.
+    const own = [...tasks.filter(({ id }) => !listed.has(id)), ...current].filter((task) => task.run?.id === run.id);
     for (const { id } of own) listed.add(id);
     return own.length > 0 ? { run, tasks: own } : [];
   });
   const byDay = current.filter(({ run, changes }) => !run && (changes?.count ?? 0) > 0);
-  return { runs: runs.slice(0, REVIEWED_RUNS), byDay };
+  return { runs, byDay };
 }

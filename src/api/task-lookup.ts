@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import { runView, type RunView } from '../core/views/run-view.ts';
 import { defaultSince, reportOn, type RunWithTasks, type TaskReport } from '../core/views/task-report.ts';
 import { type TaskDetails, taskDetails, type TaskView, taskView } from '../core/views/tasks.ts';
-import { type Run, RUN_SHOWN_MS } from '../core/work/run.ts';
+import { hasStarted, type Run, RUN_SHOWN_MS } from '../core/work/run.ts';
 import { unknownTask } from '../core/work/task.ts';
 import { Repository } from '../git/repository.ts';
 import { type ArchivedRun, readRunArchive } from '../storage/run-archive.ts';
@@ -59,9 +59,17 @@ const withDetails = ({ workspace }: Client, archived: ArchivedRun): RunWithTasks
 });
 
 /** Returns the latest run once the owner has asked git what has landed. */
-async function latestRun(client: Client): Promise<RunView | undefined> {
+export async function latestRun(client: Client): Promise<RunView | undefined> {
   await client.call('tasks', {});
   return (await client.state()).run;
+}
+
+/** Returns the runs before the ledger's that began last, oldest first. */
+export async function earlierRuns(client: Client, latest: RunView | undefined, limit: number): Promise<RunWithTasks[]> {
+  const wanted = readRunArchive(client.workspace)
+    .flatMap(({ run }) => (hasStarted(run) ? run.id : []))
+    .slice(-limit);
+  return (await archivedRuns(client, latest, ({ id }) => wanted.includes(id))).map((each) => withDetails(client, each));
 }
 
 /** Returns every run that is kept, oldest first. */

@@ -16,9 +16,22 @@ export const THINGS_TO_TRY = `This shell is in the simulated project. Try its re
 `;
 
 /** Resolves when the person leaves the shell. An interactive shell ignores SIGTERM, so `signal` hangs up on it. */
-export async function runMorningShell({ root, env }: Workspace, script: string, term: string | undefined, signal: AbortSignal): Promise<void> {
+export async function runMorningShell(
+  { root, env }: Workspace,
+  script: string,
+  term: string | undefined,
+  signal: AbortSignal,
+): Promise<void> {
   const { execa } = await import('execa');
   const PATH = joinedPaths(dirname(installTx(join(dirname(root), 'person'), script)), env.PATH);
   const own = { ...env, PATH, TERM: term, PS1: 'tx demo $ ' };
-  await execa('/bin/sh', ['-i'], { cwd: root, env: own, extendEnv: false, stdio: 'inherit', reject: false, cancelSignal: signal, killSignal: 'SIGHUP' });
+  await execa('/bin/sh', ['-i'], {
+    cwd: root,
+    env: own,
+    extendEnv: false,
+    stdio: 'inherit',
+    reject: false,
+    cancelSignal: signal,
+    killSignal: 'SIGHUP',
+  });
 }

@@ -13,7 +13,17 @@ export { answer, reply } from './commands/replies.ts';
 export { provideReportLinks, showReport } from './commands/report.ts';
 export { checkSetup, explain, peek, showLog, showMessages } from './commands/reports.ts';
 export { resumeConversation } from './commands/resuming.ts';
-export { acceptTask, openChanges, openChangesSince, rejectTask, restoreTask, reviewNext, reviewTask, reviseTask, showReview } from './commands/review.ts';
+export {
+  acceptTask,
+  openChanges,
+  openChangesSince,
+  rejectTask,
+  restoreTask,
+  reviewNext,
+  reviewTask,
+  reviseTask,
+  showReview,
+} from './commands/review.ts';
 export { pauseRun, resumeRun, runBacklog, stopRun } from './commands/runs.ts';
 export { followDrafts, sendDocument, sendSelection, sendTask } from './commands/send-task.ts';
 export { textOfTaskFile } from './commands/task-changes.ts';

@@ -7,7 +7,10 @@ import type { RunRequest } from '../core/work/run-requests.ts';
 import type { RunOptions } from '../core/work/run-options.ts';
 
 /** `root` is what a relative path starts from. No shell has expanded a `~`, so that needs `home`. */
-export function optionsOf(values: RunFormValues, { root, home = '~' }: { root: string; home?: string }): Omit<RunRequest, 'env' | 'socket'> {
+export function optionsOf(
+  values: RunFormValues,
+  { root, home = '~' }: { root: string; home?: string },
+): Omit<RunRequest, 'env' | 'socket'> {
   const read = <T>(name: RunFieldName, parse: (text: string) => T): T | undefined => {
     const text = values[name]?.trim();
     try {
@@ -17,7 +20,13 @@ export function optionsOf(values: RunFormValues, { root, home = '~' }: { root: s
     }
   };
   const lines = (text: string): string[] => text.split('\n').flatMap((line) => line.trim() || []);
-  const paths = (text: string): string[] => lines(text).map((path) => resolve(root, path.replace(/^~(?=\/|$)/, () => home)));
+  const paths = (text: string): string[] =>
+    lines(text).map((path) =>
+      resolve(
+        root,
+        path.replace(/^~(?=\/|$)/, () => home),
+      ),
+    );
   const isOn = (name: RunFieldName): boolean => Boolean(values[name]);
   const openings = {
     network: isOn('network'),

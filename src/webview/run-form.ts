@@ -1,5 +1,13 @@
 // The form that starts a run. The options scroll beside the plan, and Start stays in view below both.
-import type { FromRunForm, RunField, RunFieldName, RunFormPage, RunFormStatus, RunFormValues, ToRunForm } from '../core/views/run-form.ts';
+import type {
+  FromRunForm,
+  RunField,
+  RunFieldName,
+  RunFormPage,
+  RunFormStatus,
+  RunFormValues,
+  ToRunForm,
+} from '../core/views/run-form.ts';
 import { button, element } from './elements.ts';
 
 declare function acquireVsCodeApi(): { postMessage(message: FromRunForm): void };
@@ -12,10 +20,14 @@ const options = element('fieldset', { className: 'options' });
 const plan = element('div', { className: 'plan', role: 'region', ariaLabel: 'Plan', tabIndex: 0 });
 const status = element('p', { className: 'status', role: 'status' });
 const fileBox = element('input', { type: 'text', id: 'file', placeholder: 'None: only the tasks that are queued already' });
-const start = button('Start', () => {
-  showStatus({ text: 'Starting…', state: 'starting' });
-  editor.postMessage({ kind: 'start', values });
-}, 'primary');
+const start = button(
+  'Start',
+  () => {
+    showStatus({ text: 'Starting…', state: 'starting' });
+    editor.postMessage({ kind: 'start', values });
+  },
+  'primary',
+);
 
 /** Start is off until the plan is that of the new values, so that nothing starts which has not been shown. */
 function change(name: keyof RunFormValues, value: string): void {
@@ -55,7 +67,10 @@ function controlOf(name: RunFieldName, { kind, hint = '', choices = [] }: RunFie
     box.onchange = () => change(name, box.checked ? 'on' : '');
     return box;
   }
-  const offered = [{ name: '', title: hint }, ...(kind === 'reviewer' ? withChosen(clis, [value]) : withChosen([], [...choices]))];
+  const offered = [
+    { name: '', title: hint },
+    ...(kind === 'reviewer' ? withChosen(clis, [value]) : withChosen([], [...choices])),
+  ];
   const control =
     kind === 'reviewer' || kind === 'choice'
       ? element('select', {}, ...offered.map((each) => element('option', { value: each.name, textContent: each.title })))

@@ -69,7 +69,10 @@ async function startTheNight(editor, world, night) {
   await editor.shoot('morning 2 form');
   await form.start();
   await night.run(({ status, counts }) => status === 'ended' && counts.done === 3, NIGHT_MS);
-  assert.equal(world.heard.some(({ prompt }) => prompt.includes('tset')), false);
+  assert.equal(
+    world.heard.some(({ prompt }) => prompt.includes('tset')),
+    false,
+  );
 }
 
 async function decideWhatWaits(editor, world) {
@@ -78,7 +81,17 @@ async function decideWhatWaits(editor, world) {
   await editor.row('night', /^6 to review · 0 of 3 landed/);
   assert.deepEqual(
     (await editor.treeRows()).map(({ label }) => label),
-    ['night', 'Needs a Decision', 'Rename the shop', 'Add the taxes', 'Choose a colour', 'Merged', 'Add the cart', 'Add a search box', 'Add a logo'],
+    [
+      'night',
+      'Needs a Decision',
+      'Rename the shop',
+      'Add the taxes',
+      'Choose a colour',
+      'Merged',
+      'Add the cart',
+      'Add a search box',
+      'Add a logo',
+    ],
   );
 
   await editor.runCommand('TX: Review Next Task');
@@ -190,7 +203,13 @@ async function landTheRest(editor, world, night) {
   await editor.runCommand('Notifications: Clear All Notifications');
 
   const subjects = (await world.git('log', '--format=%s', 'main')).trim().split('\n');
-  assert.deepEqual(subjects.slice(0, 5).sort(), ['Add a cart with its total', 'Add a search box', 'Add the taxes', 'Choose a colour', 'Rename the shop']);
+  assert.deepEqual(subjects.slice(0, 5).sort(), [
+    'Add a cart with its total',
+    'Add a search box',
+    'Add the taxes',
+    'Choose a colour',
+    'Rename the shop',
+  ]);
   assert.deepEqual(subjects.slice(5), ['Move on meanwhile', 'First']);
   assert.equal(readFileSync(join(world.root, 'notes.txt'), 'utf8'), 'not committed\n');
   const script = `git clone -q . "$1" && cd "$1" && for each in $(git rev-list main); do git checkout -q $each && ${CHECK} && echo passes; done`;

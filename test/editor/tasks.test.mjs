@@ -140,7 +140,10 @@ describe('tasks in the editor', () => {
       await editor.editorText('and its tests');
       await page.locator('.editor-actions').getByRole('button', { name: 'Send Document as Task' }).click();
       await world.prompt('sleeper', /Mend the cart/);
-      assert.deepEqual((await world.client.call('tasks', {})).map(({ checkCommand }) => checkCommand), ['ture']);
+      assert.deepEqual(
+        (await world.client.call('tasks', {})).map(({ checkCommand }) => checkCommand),
+        ['ture'],
+      );
 
       await world.as(id, 'done');
       await tasks.row('Mend the cart', /its check could not run/);

@@ -5,7 +5,13 @@ import { until } from './until.mjs';
 function pageWith(window, selector) {
   return until(async () => {
     for (const frame of window.page.frames())
-      if (await frame.locator(selector).count().catch(() => 0)) return frame;
+      if (
+        await frame
+          .locator(selector)
+          .count()
+          .catch(() => 0)
+      )
+        return frame;
     return undefined;
   }, `a page with ${selector}`);
 }

@@ -12,7 +12,8 @@ import { runText } from '../views/run.ts';
 import { servePort } from './serve.ts';
 import { runMorningShell, THINGS_TO_TRY } from '../../demo/morning-shell.ts';
 
-const LAST_WORDS = 'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
+const LAST_WORDS =
+  'That was a simulation, and its files are gone. For your own project: tx task add --file backlog.md, and then tx run';
 
 /** Returns what the person would find in the morning. */
 async function morningText({ host: { client, workspace } }: Demo): Promise<string> {

@@ -1,7 +1,6 @@
 // Decides how a run's tasks are listed for review, and which of them comes next.
 import { counted } from '../text.ts';
 import { isOpenStatus } from '../work/task.ts';
-import type { RunView } from './run-view.ts';
 import { statusWords } from './task-words.ts';
 import type { TaskView } from './tasks.ts';
 
@@ -49,9 +48,10 @@ export function reviewWords(task: TaskView): string {
   return isLanded(task) ? `landed on ${run?.landedOn}` : `${statusWords(task)}${reviewed ? ' · reviewed' : ''}`;
 }
 
-export function runReviewWords({ landed }: RunView, tasks: readonly TaskView[]): string {
+export function runReviewWords(tasks: readonly TaskView[]): string {
   const waiting = tasks.filter(awaitsReview).length;
-  const landing = landed.total > 0 ? `${landed.count} of ${landed.total} landed` : 'nothing to land';
+  const merged = tasks.filter(({ run }) => run?.merged);
+  const landing = merged.length > 0 ? `${merged.filter(isLanded).length} of ${merged.length} landed` : 'nothing to land';
   return waiting > 0 ? `${waiting} to review · ${landing}` : landing;
 }
 

@@ -41,7 +41,11 @@ function choicesFor(plan: LandingPlan, subjects: Record<string, string>, unrevie
 }
 
 /** Returns how the person wants it landed, or undefined if they back out. Edited subjects go into `subjects`. */
-async function askHow(plan: LandingPlan, subjects: Record<string, string>, unreviewed: ReadonlySet<string>): Promise<LandOptions | undefined> {
+async function askHow(
+  plan: LandingPlan,
+  subjects: Record<string, string>,
+  unreviewed: ReadonlySet<string>,
+): Promise<LandOptions | undefined> {
   const box = { title: forLabel(`Land ${plan.source.branch} on ${plan.branch}`), ignoreFocusOut: true };
   for (;;) {
     const picked = await vscode.window.showQuickPick(choicesFor(plan, subjects, unreviewed), {
@@ -78,7 +82,8 @@ function landWithProgress({ host }: Source, plan: LandingPlan, options: LandOpti
 
 function tellOfBranches({ commits, failures }: Landed): void {
   const names = commits.map(({ branch }) => branch).join(', ');
-  if (commits.length > 0) void vscode.window.showInformationMessage(forMessage(`Ready for pull requests: ${names}. Nothing was pushed.`));
+  if (commits.length > 0)
+    void vscode.window.showInformationMessage(forMessage(`Ready for pull requests: ${names}. Nothing was pushed.`));
   for (const { id, problem } of failures) void vscode.window.showWarningMessage(forMessage(`${id} has no branch. ${problem}`));
 }
 

@@ -108,7 +108,9 @@ export async function spawn(fleet: Fleet, targets: Target[]): Promise<void> {
   const place = what && (isAgain ? {} : await askForPlace(workspace));
   if (!what || !place) return;
   // A name that stands for several running meshes would be refused. Their own rows add an agent to one of them.
-  const running = source.snapshot?.agents.filter((agent) => agent.spawned && agent.pid !== null && templateOfAgent(agent) === what.mesh);
+  const running = source.snapshot?.agents.filter(
+    (agent) => agent.spawned && agent.pid !== null && templateOfAgent(agent) === what.mesh,
+  );
   const newInstance = new Set(running?.map(({ mesh }) => mesh)).size > 1 || undefined;
   const request = { ...what, ...place, newInstance, ...callerOf(workspace.env) };
   const title = `Starting ${[what.mesh, what.agent].filter(Boolean).join('/')}`;

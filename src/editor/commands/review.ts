@@ -60,9 +60,11 @@ export async function reviewNext(review: Review): Promise<void> {
   if (next) return open(review, next);
   const busy = tasks.filter((task) => groupOf(task) === 'Under Way').length;
   const merged = tasks.find((task) => groupOf(task) === 'Merged');
-  if (busy > 0 || !merged) return mention(`Nothing is left to review${busy > 0 ? `, but for ${counted(busy, 'task')} under way` : ''}.`);
+  if (busy > 0 || !merged)
+    return mention(`Nothing is left to review${busy > 0 ? `, but for ${counted(busy, 'task')} under way` : ''}.`);
   void vscode.window.showInformationMessage('Every task has been reviewed.', 'Land').then((chosen) => {
-    if (chosen) void vscode.commands.executeCommand('txSquirrel.land', { root: merged.source.host.workspace.root, run: merged.run?.id });
+    if (chosen)
+      void vscode.commands.executeCommand('txSquirrel.land', { root: merged.source.host.workspace.root, run: merged.run?.id });
   });
 }
 
@@ -77,7 +79,12 @@ export async function openChangesSince(review: Review, targets: Target[]): Promi
 }
 
 export async function acceptTask(review: Review, targets: Target[]): Promise<void> {
-  const tasks = await choose(review, targets, 'Accept Task', (task) => TASK_OFFERS.accept(task) || TASK_OFFERS.markReviewed(task));
+  const tasks = await choose(
+    review,
+    targets,
+    'Accept Task',
+    (task) => TASK_OFFERS.accept(task) || TASK_OFFERS.markReviewed(task),
+  );
   if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => requestAction('accept', task))));
 }
 
@@ -88,7 +95,8 @@ export async function rejectTask(review: Review, targets: Target[]): Promise<voi
     if (!outcome.ok) showOutcomes([outcome]);
     else
       void vscode.window.showInformationMessage(forMessage(outcome.text), 'Undo').then((chosen) => {
-        if (chosen) void vscode.commands.executeCommand('txSquirrel.restoreTask', { root: task.source.host.workspace.root, task: task.id });
+        if (chosen)
+          void vscode.commands.executeCommand('txSquirrel.restoreTask', { root: task.source.host.workspace.root, task: task.id });
       });
   }
 }
@@ -117,13 +125,17 @@ export async function reviseTask(review: Review, targets: Target[]): Promise<voi
   const { client, workspace } = task.source.host;
   const commentsNow = (): LineComment[] => (review.comments.reread(), review.comments.of(workspace.root, task.id));
   // A revision that is refused comes back into the box, so that what was typed is not lost.
-  for (let words: string | undefined = ''; ; ) {
+  for (let words: string | undefined = ''; ;) {
     const { length } = commentsNow();
     words = await vscode.window.showInputBox({
       title: forLabel(`Revise: ${task.headline}`),
-      prompt: length > 0 ? `This sends your ${counted(length, 'comment')}. You may add a word on the whole.` : 'What should be done differently?',
+      prompt:
+        length > 0
+          ? `This sends your ${counted(length, 'comment')}. You may add a word on the whole.`
+          : 'What should be done differently?',
       value: words,
-      validateInput: (text) => (length === 0 && text.trim() === '' ? 'Say what to change, or first comment on lines of its diff.' : undefined),
+      validateInput: (text) =>
+        length === 0 && text.trim() === '' ? 'Say what to change, or first comment on lines of its diff.' : undefined,
       ignoreFocusOut: true,
     });
     if (words === undefined) return;

@@ -39,7 +39,8 @@ export async function runBacklog(fleet: Fleet, targets: Target[], { memory }: In
   // These have the command line's parser in them, which nothing else in the editor needs.
   const [{ RunForm }, { valuesOf }] = await Promise.all([import('../views/run-form.ts'), import('../run-options.ts')]);
   const key = `runForm.v1 ${root}`;
-  const start = memory.get<RunFormValues>(key) ?? valuesOf((await source.host.client.call('rememberedRunOptions', {})) ?? {}, root);
+  const start =
+    memory.get<RunFormValues>(key) ?? valuesOf((await source.host.client.call('rememberedRunOptions', {})) ?? {}, root);
   const values = { ...start, clis: start.clis || clis[0]?.name, file: (await listToOffer(source, document)) ?? start.file };
   const open = forms.get(root);
   if (open) return open.reveal();
@@ -60,7 +61,8 @@ const actOnRun =
   (action: RunAction) =>
   async (fleet: Fleet, targets: Target[]): Promise<void> => {
     const source = await chooseWorkspace(fleet, targets);
-    if (source && (action !== 'stop' || (await confirmsStop(source)))) mention(await source.host.client.call('actOnRun', { action }));
+    if (source && (action !== 'stop' || (await confirmsStop(source))))
+      mention(await source.host.client.call('actOnRun', { action }));
   };
 
 export const pauseRun = actOnRun('pause');

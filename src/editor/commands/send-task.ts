@@ -171,12 +171,16 @@ async function fillIn(start: TaskForm, selection: string | undefined, memory: vs
 
 /** A task for a mesh goes to its entry point, and not to each of its agents. If it has none, the person picks one. */
 async function firstAgentOf(fleet: Fleet, target: Target): Promise<From<AgentView>[]> {
-  const members = fleet.agents().filter((agent) => agent.mesh === target.mesh && agent.source === sourceOf(fleet, target) && runsInTmux(agent));
+  const members = fleet
+    .agents()
+    .filter((agent) => agent.mesh === target.mesh && agent.source === sourceOf(fleet, target) && runsInTmux(agent));
   const [first] = members;
   if (!first) throw new UserError('not-found', `No agent of ${target.mesh} runs.`, 'Start it with "TX: Spawn".');
   const entryPoint = attempt(() => readMesh(first.source.host.workspace, templateOfAgent(first)))?.entryPoint;
   const entry = members.length === 1 ? first : members.find(({ name }) => name === entryPoint);
-  const chosen = entry ?? (await vscode.window.showQuickPick(members.map(agentItem), { title: 'Send Task', placeHolder: 'Which agent?' }))?.agent;
+  const chosen =
+    entry ??
+    (await vscode.window.showQuickPick(members.map(agentItem), { title: 'Send Task', placeHolder: 'Which agent?' }))?.agent;
   return chosen ? [chosen] : [];
 }
 
@@ -217,7 +221,9 @@ export async function sendDocument(fleet: Fleet, _: Target[], { memory }: Invoca
   const document = vscode.window.activeTextEditor?.document;
   if (!document?.getText().trim()) throw new UserError('usage', 'The task is empty.', 'Write it in the editor first.');
   const draft = draftsIn(memory)[document.uri.toString()];
-  const remaining = draft?.agents.filter((target) => sourceOf(fleet, target)?.snapshot?.agents.some(({ id }) => id === target.agent));
+  const remaining = draft?.agents.filter((target) =>
+    sourceOf(fleet, target)?.snapshot?.agents.some(({ id }) => id === target.agent),
+  );
   const agents = await agentsFor(fleet, remaining ?? []);
   if (agents.length === 0) return;
   // A second click, while the first is on its way, must not send the task twice.

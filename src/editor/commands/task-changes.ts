@@ -25,13 +25,15 @@ export async function showChanges(
 ): Promise<void> {
   const { id, changes, sinceRevision, source } = task;
   const { workspace } = source.host;
-  if (!changes) throw new UserError('not-found', `Task ${id} was not done in a worktree.`, 'Source Control shows your own checkout.');
+  if (!changes)
+    throw new UserError('not-found', `Task ${id} was not done in a worktree.`, 'Source Control shows your own checkout.');
   if (isSinceRevision && !sinceRevision) throw new UserError('not-found', `Task ${id} has no finished revision.`);
   const { before, after = before } = (isSinceRevision && sinceRevision) || changes;
   const all = await filesChanged(await Repository.open(workspace), before, after).catch(() => {
     throw new UserError('not-found', `git no longer has the files of task ${id}.`, `Look at the branch ${changes.branch}.`);
   });
-  if (all.length === 0) throw new UserError('not-found', `Task ${id} has changed no file${isSinceRevision ? ' since its revision' : ''}.`);
+  if (all.length === 0)
+    throw new UserError('not-found', `Task ${id} has changed no file${isSinceRevision ? ' since its revision' : ''}.`);
   const uriOf = (side: TaskFile['side'], path: string): vscode.Uri =>
     uriOfTaskFile({ root: workspace.root, task: id, side, tree: side === 'before' ? before : after, path });
   const title = diffTitleOf(task, isSinceRevision);
@@ -40,7 +42,9 @@ export async function showChanges(
   if (earlier.length > 0) await vscode.window.tabGroups.close(earlier, true);
   if (one?.change === 'modified') {
     const selection = file?.line === undefined ? undefined : new vscode.Range(file.line - 1, 0, file.line - 1, 0);
-    return vscode.commands.executeCommand('vscode.diff', uriOf('before', one.path), uriOf('after', one.path), title, { selection });
+    return vscode.commands.executeCommand('vscode.diff', uriOf('before', one.path), uriOf('after', one.path), title, {
+      selection,
+    });
   }
   const sides = (one ? [one] : all).map(({ path, change }) => [
     uriOf('after', path),

@@ -59,15 +59,16 @@ export async function openTask(fleet: Fleet, documents: Documents, targets: Targ
   await documents.show(`Task ${task.id}`, await read(vscode.workspace.isTrusted), () => read(false));
 }
 
-export const requestAction = (action: TaskAction, { id, source }: From<TaskView>, settings: TaskSettings = {}): Promise<Outcome> =>
-  source.host.client.call('actOnTask', { ...settings, action, id }).catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }));
+export const requestAction = (
+  action: TaskAction,
+  { id, source }: From<TaskView>,
+  settings: TaskSettings = {},
+): Promise<Outcome> =>
+  source.host.client
+    .call('actOnTask', { ...settings, action, id })
+    .catch((error: unknown) => ({ id, ok: false, text: messageOf(error) }));
 
-async function actOnTasks(
-  fleet: Fleet,
-  targets: Target[],
-  action: 'cancel' | 'dismiss',
-  title: string,
-): Promise<void> {
+async function actOnTasks(fleet: Fleet, targets: Target[], action: 'cancel' | 'dismiss', title: string): Promise<void> {
   const tasks = await chooseTasks(fleet, targets, title, TASK_OFFERS[action]);
   if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => requestAction(action, task))));
 }
@@ -90,7 +91,13 @@ async function askForAgent(fleet: Fleet, { source, agent, headline }: From<TaskV
 }
 
 /** Asks for what would make the task fail in the same way again: its own check, or its budget. Returns undefined if the person backs out. */
-async function askForCorrection({ id, headline, reason, checkCommand, source }: From<TaskView>): Promise<TaskSettings | undefined> {
+async function askForCorrection({
+  id,
+  headline,
+  reason,
+  checkCommand,
+  source,
+}: From<TaskView>): Promise<TaskSettings | undefined> {
   const box = { title: forLabel(`Retry: ${headline}`), ignoreFocusOut: true };
   if (reason === 'budget') {
     const { tokenBudget } = await findTask(source.host.client, id, { measure: false });

@@ -4,7 +4,16 @@ import type { Reviewable } from '../../api/review-lookup.ts';
 import { counted, oneLine } from '../../core/text.ts';
 import type { EvidencePage } from '../../core/views/evidence-page.ts';
 import { type LineComment, lineWords } from '../../core/views/line-comments.ts';
-import { awaitsReview, groupOf, isLanded, REVIEW_GROUPS, type ReviewGroup, reviewWords, runReviewWords, sizeWords } from '../../core/views/review.ts';
+import {
+  awaitsReview,
+  groupOf,
+  isLanded,
+  REVIEW_GROUPS,
+  type ReviewGroup,
+  reviewWords,
+  runReviewWords,
+  sizeWords,
+} from '../../core/views/review.ts';
 import { runSentence } from '../../core/views/run-words.ts';
 import type { TaskDetails } from '../../core/views/tasks.ts';
 import type { Row } from './rows.ts';
@@ -52,12 +61,22 @@ function childRows({ root, commentsOn }: ReviewedWorkspace, task: TaskDetails): 
   const row = { root, squirrels: 0, task, click: 'openChanges' };
   const files = (task.changes?.files ?? []).map(({ path, change }): Row => {
     const description = oneLine([dirname(path), change].filter((part) => part !== '.').join(' · '), 300);
-    const look = { label: oneLine(basename(path), 120), description, icon: `diff-${change === 'deleted' ? 'removed' : change}`, context: 'file' };
+    const look = {
+      label: oneLine(basename(path), 120),
+      description,
+      icon: `diff-${change === 'deleted' ? 'removed' : change}`,
+      context: 'file',
+    };
     return { ...row, key: `${key} file ${path}`, look, file: { path }, tooltip: path };
   });
   const comments = commentsOn(task.id).map((comment): Row => {
     const { id, path, line, text } = comment;
-    const look = { label: oneLine(text, 120), description: oneLine(`${path}, ${lineWords(comment)}`, 300), icon: 'comment', context: 'comment' };
+    const look = {
+      label: oneLine(text, 120),
+      description: oneLine(`${path}, ${lineWords(comment)}`, 300),
+      icon: 'comment',
+      context: 'comment',
+    };
     return { ...row, key: `${key} comment ${id}`, look, file: { path, line }, tooltip: text };
   });
   return [...comments, ...files];
@@ -73,7 +92,11 @@ function taskRow(workspace: ReviewedWorkspace, task: TaskDetails): Row {
   const look = {
     label: oneLine(headline, 120),
     description: oneLine((status === 'done' ? words : words.toReversed()).filter(Boolean).join(' · '), 300),
-    ...(isUnreviewed ? { icon: 'circle-large-outline' } : status === 'done' && reviewed ? { icon: 'pass-filled', colour: 'charts.green' } : taskIcon(task)),
+    ...(isUnreviewed
+      ? { icon: 'circle-large-outline' }
+      : status === 'done' && reviewed
+        ? { icon: 'pass-filled', colour: 'charts.green' }
+        : taskIcon(task)),
     context: `review${steps.join('')}`,
   };
   const said = history.at(-1)?.report?.text;
@@ -100,12 +123,21 @@ export function reviewRows(workspace: ReviewedWorkspace): Row[] {
     const day = new Date(run.startedAt).toLocaleDateString(undefined, { month: 'short', day: 'numeric' });
     const look = {
       label: oneLine(run.branch, 120),
-      description: [runReviewWords(run, tasks), day, name].filter(Boolean).join(' · '),
+      description: [runReviewWords(tasks), day, name].filter(Boolean).join(' · '),
       icon: 'git-branch',
-      context: `reviewed-run${run.landed.count < run.landed.total ? ' step:land' : ''}`,
+      context: `reviewed-run${tasks.some((task) => groupOf(task) === 'Merged') ? ' step:land' : ''}`,
     };
     const tooltip = [runSentence(run), run.detail, ...run.notes].filter(Boolean).join('\n');
-    return { key, root, look, squirrels: 0, run: run.id, tooltip, children: groupRows(workspace, key, tasks), isFolded: index > 0 };
+    return {
+      key,
+      root,
+      look,
+      squirrels: 0,
+      run: run.id,
+      tooltip,
+      children: groupRows(workspace, key, tasks),
+      isFolded: index > 0,
+    };
   });
   const key = `${root} by day`;
   const look = { label: 'By Day', description: name ?? '', icon: 'person', context: 'group' };

@@ -112,7 +112,11 @@ export class Review implements vscode.Disposable {
       const { run, tasks = [] } = source.snapshot ?? {};
       return run !== undefined || tasks.some(({ filesChanged }) => filesChanged) || this.#hasEarlierRuns.get(source) === true;
     };
-    void vscode.commands.executeCommand('setContext', 'txSquirrel.hasReview', vscode.workspace.isTrusted && sources.some(hasWork));
+    void vscode.commands.executeCommand(
+      'setContext',
+      'txSquirrel.hasReview',
+      vscode.workspace.isTrusted && sources.some(hasWork),
+    );
     this.#loadSoon();
   }
 

@@ -113,7 +113,8 @@ export class RunForm {
 
   async #browse(): Promise<void> {
     const { workspace } = this.options;
-    const [uri] = (await vscode.window.showOpenDialog({ title: 'List of tasks', defaultUri: vscode.Uri.file(workspace.root) })) ?? [];
+    const [uri] =
+      (await vscode.window.showOpenDialog({ title: 'List of tasks', defaultUri: vscode.Uri.file(workspace.root) })) ?? [];
     if (uri) this.#post({ kind: 'file', file: backlogNameOf(workspace, uri.fsPath) });
   }
 

@@ -20,12 +20,23 @@ describe("the run's form", () => {
 
   it('shows the options that a project remembers as they were typed', () => {
     const values = {
-      ...{ check: 'npm test', setup: 'npm ci', branch: 'night', agents: '4', clis: 'one,two', model: 'big', copy: '.env\nmy file' },
+      ...{
+        check: 'npm test',
+        setup: 'npm ci',
+        branch: 'night',
+        agents: '4',
+        clis: 'one,two',
+        model: 'big',
+        copy: '.env\nmy file',
+      },
       ...{ network: 'on', writable: '/var/cache', readable: '/a\n/b', keptVariables: 'A\nB', allow: 'Bash(a, b)' },
       ...{ tokenBudget: '5000', taskTokenBudget: '0', taskTime: '90m', attempts: '2', checkTimeout: '45s' },
       ...{ reviewer: 'two', reviewConfidence: '0.8', cwd: 'web' },
     };
-    for (const each of [{ ...values, until: '07:00' }, { until: '8h', noSandbox: 'on' }])
+    for (const each of [
+      { ...values, until: '07:00' },
+      { until: '8h', noSandbox: 'on' },
+    ])
       assert.deepEqual(given(valuesOf(optionsOf(each, PLACES), PLACES.root)), each);
   });
 
@@ -38,7 +49,13 @@ describe("the run's form", () => {
     );
   });
 
-  for (const [name, text] of Object.entries({ agents: '0', until: 'soon', taskTime: '-1', keptVariables: 'A=secret', attempts: '1.5' }))
+  for (const [name, text] of Object.entries({
+    agents: '0',
+    until: 'soon',
+    taskTime: '-1',
+    keptVariables: 'A=secret',
+    attempts: '1.5',
+  }))
     it(`marks ${RUN_FIELDS[name].label} when that says ${text}`, () =>
       assert.throws(
         () => optionsOf({ [name]: text }, PLACES),

@@ -19,7 +19,10 @@ describe('stored comments', () => {
     const { comments, unreadable } = readComments(workspace);
     assert.deepEqual(comments, [{ ...COMMENT, id: 'a' }]);
     deleteSentComments(workspace, comments);
-    assert.deepEqual(unreadable.map((path) => readFileSync(path, 'utf8')), [files.b, files.c]);
+    assert.deepEqual(
+      unreadable.map((path) => readFileSync(path, 'utf8')),
+      [files.b, files.c],
+    );
   });
 
   it('stay if another window has added or edited them while the others were sent', () => {
@@ -28,6 +31,9 @@ describe('stored comments', () => {
     writeComment(workspace, { ...COMMENT, id: 'edited', text: 'Why not?' });
     writeComment(workspace, { ...COMMENT, id: 'added', line: 1 });
     deleteSentComments(workspace, sent);
-    assert.deepEqual(readComments(workspace).comments.map(({ id }) => id), ['added', 'edited']);
+    assert.deepEqual(
+      readComments(workspace).comments.map(({ id }) => id),
+      ['added', 'edited'],
+    );
   });
 });

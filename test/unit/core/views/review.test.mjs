@@ -1,7 +1,20 @@
 import assert from 'node:assert/strict';
-import { awaitsReview, groupOf, inReviewOrder, nextToReview, runReviewWords, seenKeyOf } from '../../../../src/core/views/review.ts';
+import {
+  awaitsReview,
+  groupOf,
+  inReviewOrder,
+  nextToReview,
+  runReviewWords,
+  seenKeyOf,
+} from '../../../../src/core/views/review.ts';
 
-const aTask = (id, fields, run = {}) => ({ id, status: 'done', attempts: 1, ...fields, run: run ? { merged: 'abc', ...run } : undefined });
+const aTask = (id, fields, run = {}) => ({
+  id,
+  status: 'done',
+  attempts: 1,
+  ...fields,
+  run: run ? { merged: 'abc', ...run } : undefined,
+});
 const unmerged = { merged: null };
 
 describe('a task in the review', () => {
@@ -30,10 +43,13 @@ describe('the next task to review', () => {
   it('is first one that needs a decision', () => assert.equal(next([]), 'held'));
   it('is a new one before one that was passed over', () => assert.equal(next(['held', 'a'], 'accepted'), 'b'));
   it('goes round those that were passed over', () =>
-    assert.deepEqual(['held', 'a', 'b'].map((current) => next(['held', 'a', 'b'], current)), ['a', 'b', 'held']));
+    assert.deepEqual(
+      ['held', 'a', 'b'].map((current) => next(['held', 'a', 'b'], current)),
+      ['a', 'b', 'held'],
+    ));
   it('is one that has come back from a revision', () =>
     assert.equal(next(['held', 'a', 'b'], 'b', [held, aTask('a', { attempts: 2 }), aTask('b')]), 'a'));
   it('is none when all are accepted', () => assert.equal(next([], 'a', [aTask('a', { reviewed: true })]), undefined));
   it("is counted on its run's row", () =>
-    assert.equal(runReviewWords({ landed: { count: 1, total: 3 } }, tasks), '3 to review · 1 of 3 landed'));
+    assert.equal(runReviewWords([...tasks, aTask('c', {}, { landedOn: 'main' })]), '3 to review · 1 of 4 landed'));
 });
