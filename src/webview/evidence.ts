@@ -28,6 +28,7 @@ function partsOf({ task, page }: ToEvidencePage): HTMLElement[] {
     element('p', { className: 'status', role: 'status', textContent: page.status }),
     element('div', { className: 'actions' }, ...buttons),
     ...page.sections.map(sectionOf),
+    element('p', { className: 'hint', textContent: page.hint }),
   ];
 }
 

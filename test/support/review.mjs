@@ -56,11 +56,17 @@ export function reviewMoves(window) {
     click: async (name) => (await evidence()).getByRole('button', { name, exact: true }).dispatchEvent('click'),
 
     async comment(line, text) {
-      await diffLine(line).click();
-      // The editor asks us which lines take comments some time after it has drawn them.
-      await page.locator('.part.editor .editor.modified .comment-range-glyph').first().waitFor({ state: 'attached' });
-      await window.runCommand('Comments: Add Comment on Current Selection');
-      const box = page.locator('.part.editor .review-widget .comment-form.expand');
+      // The editor asks us which lines take comments some time after it has drawn them, and offers its button under the pointer.
+      const add = page.locator('.part.editor .editor.modified .comment-range-glyph.line-hover');
+      await until(async () => {
+        const { x = 0, y = 0, height = 0 } = (await diffLine(line).boundingBox()) ?? {};
+        await page.mouse.move(x + 20, y + height / 2, { steps: 2 });
+        await page.mouse.move(x + 10, y + height / 2);
+        const button = (await add.count()) === 1 ? await add.boundingBox() : undefined;
+        return button && Math.abs(button.y - y) < height / 2;
+      }, `the button for a comment on ${line}`);
+      await add.click();
+      const box = page.locator('.part.editor .review-widget .comment-form-container.expand');
       await box.locator('.view-lines').click();
       await page.keyboard.insertText(text);
       await box.locator('.monaco-button:not(.disabled)').filter({ hasText: 'Add Comment' }).click();

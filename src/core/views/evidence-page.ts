@@ -17,6 +17,7 @@ export interface EvidencePage {
   /** The first is the likeliest. */
   buttons: { title: string; command: string }[];
   sections: Section[];
+  hint: string;
 }
 
 export interface FromEvidencePage {
@@ -52,12 +53,14 @@ export function evidencePage(
       'list',
       comments.map((comment) => `${comment.path}, ${lineWords(comment)}: ${comment.text}`),
     ],
+    ['You asked', 'text', [task.revision]],
     ['The task', 'text', [text.trim() === headline ? undefined : text]],
   ];
   return {
     heading: oneLine(headline),
     status: reviewWords(task),
     buttons,
+    hint: task.changes?.count && comments.length === 0 ? 'To comment, click the + beside a line of the diff.' : '',
     sections: sections
       .map(([title, kind, lines]) => ({ title, kind, lines: lines.flatMap((line) => plain(line ?? '').trimEnd() || []) }))
       .filter(({ lines }) => lines.length > 0),

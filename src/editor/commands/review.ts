@@ -11,7 +11,6 @@ import { deleteSentComments } from '../../storage/line-comments.ts';
 import type { From } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
 import type { Target } from '../target.ts';
-import { diffTabsOf } from '../views/diff-tabs.ts';
 import type { Review } from '../views/review.ts';
 import { TASK_OFFERS } from '../views/task-rows.ts';
 import { mention, showOutcomes } from './outcomes.ts';
@@ -32,14 +31,11 @@ async function chooseInFull(...given: Parameters<typeof choose>): Promise<From<T
 
 /** A task that has come back from a revision opens with only what has changed since. One with no diff opens as text. */
 async function open(review: Review, task: From<TaskDetails>): Promise<void> {
-  const { current: earlier } = review;
   const { sinceRevision, changes, id, source } = task;
   const isSinceRevision = awaitsReview(task) && sinceRevision !== null;
   if (changes?.count) await showChanges(task, { isSinceRevision });
   else await vscode.commands.executeCommand('txSquirrel.openTask', { root: source.host.workspace.root, task: id });
   await review.select(task);
-  // Twenty tasks would otherwise leave twenty tabs.
-  if (earlier && earlier.id !== id && !awaitsReview(earlier)) await vscode.window.tabGroups.close(diffTabsOf(earlier), true);
 }
 
 export async function reviewTask(review: Review, targets: Target[]): Promise<void> {

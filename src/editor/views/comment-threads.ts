@@ -45,7 +45,7 @@ export class CommentThreads implements vscode.Disposable {
   constructor(private readonly fleet: Fleet) {
     this.#controller.options = {
       prompt: 'Comment on these lines',
-      placeHolder: 'What should be different? Revise sends all your comments together.',
+      placeHolder: 'What should be different?',
     };
     this.#controller.commentingRangeProvider = {
       provideCommentingRanges: ({ uri, lineCount }) =>

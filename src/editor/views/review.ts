@@ -55,6 +55,7 @@ export class Review implements vscode.Disposable {
       vscode.window.tabGroups.onDidChangeTabGroups(() => this.#followTab()),
     ];
     this.#followFleet();
+    this.#followTab();
   }
 
   dispose(): void {
@@ -82,7 +83,7 @@ export class Review implements vscode.Disposable {
     return task && targetOf(task);
   }
 
-  get current(): From<TaskDetails> | undefined {
+  get #task(): From<TaskDetails> | undefined {
     return this.tasks.find((task) => this.#isCurrent(task));
   }
 
@@ -159,7 +160,7 @@ export class Review implements vscode.Disposable {
   }
 
   #draw(): void {
-    const { current: task } = this;
+    const task = this.#task;
     const comments = task ? this.comments.of(task.source.host.workspace.root, task.id) : [];
     this.#evidence.show(task && { target: targetOf(task), page: evidencePage(task, comments, buttonsFor(task)) });
     this.#tree.refresh();

@@ -196,7 +196,8 @@ export class RunForm {
     for (; ; await delay(POLL_MS)) {
       const { run } = await client.state();
       if (run?.id !== id || (run.status !== 'starting' && run.reason !== 'not-started')) break;
-      if (run.status === 'ended') throw new UserError('failed', `The run did not start, and no token was spent. ${run.detail}`);
+      if (run.status !== 'ended') continue;
+      throw new UserError('failed', `The run did not start, and no token was spent. ${run.detail}`, 'Or correct --check.');
     }
     keep();
     if (!this.#isOpen) return;
