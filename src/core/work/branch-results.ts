@@ -2,7 +2,8 @@
 import { takeCarriedWork } from './carry-over.ts';
 import { apply } from './effects.ts';
 import type { BranchJobResult, JobResult } from './job-results.ts';
-import { mergedCommitsOf, noteNotRejected, noteRewritten, noteTakenOff, type Rebuilt } from './rebuilding.ts';
+import { mergedCommitsOf, noteNotRejected, noteRewritten, noteTakenOff } from './rebuilding.ts';
+import type { Rebuilt } from './rebuilt.ts';
 import { asHalted, asHaltedByFullDisk, isSetAside, withNote, withRunStatus, withTestCounts } from './run-transitions.ts';
 import type { Run, RunContext } from './run.ts';
 import type { Task } from './task.ts';
