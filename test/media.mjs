@@ -1,11 +1,13 @@
 // `npm run media`: records the README's GIF from the real editor on the demo, and takes the pictures by which its looks are judged.
-// `npm run media -- codex` instead films a real Codex through one turn.
+// `npm run media -- review` takes only the README's picture of the review, and `npm run media -- codex` instead films a real Codex through one turn.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import gifenc from 'gifenc';
 import { PNG } from 'pngjs';
 import codex from './rig/clis/codex.mjs';
 import { openOn } from './support/editor.mjs';
+import { reviewMoves } from './support/review.mjs';
+import { until } from './support/until.mjs';
 import { ROOT, World } from './support/world.mjs';
 
 const FRAME_MS = 1000;
@@ -90,6 +92,31 @@ async function crowd(editor) {
   await editor.timeline.getByRole('button', { name: 'Show 1m' }).click();
 }
 
+async function photographReview() {
+  const world = await World.open();
+  const settings = { 'txSquirrel.notifications': 'off', 'comments.openView': 'never', 'diffEditor.renderSideBySide': false };
+  const editor = await openOn(world, { viewport: { width: 1000, height: 700 }, settings });
+  const review = reviewMoves(editor);
+  try {
+    await editor.runCommand('TX: Start Demo of a Night');
+    await until(async () => (await editor.treeRows()).some(({ description }) => /^7 to review/.test(description)), 'the morning', 300_000);
+    await editor.widenSidebar(70);
+    await editor.rowOf('Add the about page').click();
+    await review.shows(/^Add the about page/);
+    await review.click('Accept');
+    await editor.rowOf('Add the cart page').click();
+    await review.comment('Total', 'Show the currency too.');
+    await review.shows(/1 comment/);
+    await editor.page.getByText('marked as reviewed').waitFor({ state: 'hidden' });
+    await editor.page.mouse.move(500, 18);
+    await editor.screenshot(join(ROOT, 'media/review.png'), { animations: 'disabled' });
+  } finally {
+    await editor.runCommand('TX: Stop Demo');
+    await editor.close();
+    await world.close();
+  }
+}
+
 /** Its own terminal beside its row, so that the two can be compared by eye. */
 async function filmCodex() {
   const world = await World.open({ real: [codex] });
@@ -117,6 +144,7 @@ async function filmCodex() {
 }
 
 if (process.argv[2] === 'codex') await filmCodex();
+if (!process.argv[2] || process.argv[2] === 'review') await photographReview();
 
 for (const [agents, viewport, play] of [
   [6, { width: 1100, height: 640 }, record],

@@ -4,6 +4,7 @@ import type { TaskDetails } from '../core/views/tasks.ts';
 import type { Client } from './client.ts';
 import { earlierRuns, latestRun } from './task-lookup.ts';
 import type { RunView } from '../core/views/run-view.ts';
+import type { ReviewedTask } from '../core/views/review.ts';
 
 const REVIEWED_RUNS = 20;
 /** Finding out where an earlier run's work has landed takes several runs of git, so that is not done at each key. */
@@ -11,7 +12,7 @@ const EARLIER_RUNS_KEPT_MS = 30_000;
 
 export interface Reviewable {
   /** The latest is first. */
-  runs: RunWithTasks[];
+  runs: { run: RunView; tasks: ReviewedTask<TaskDetails>[] }[];
   byDay: TaskDetails[];
 }
 
@@ -34,7 +35,8 @@ export async function findReviewable(client: Client): Promise<Reviewable> {
   const latestFirst = all.sort((a, b) => b.run.startedAt.localeCompare(a.run.startedAt));
   const runs = latestFirst.flatMap(({ run, tasks }) => {
     // The ledger knows a task better than the archive does, and one that a later run has taken over is listed with that.
-    const own = [...tasks.filter(({ id }) => !listed.has(id)), ...current].filter((task) => task.run?.id === run.id);
+    const archived = tasks.flatMap((task) => (listed.has(task.id) ? [] : { ...task, isArchived: true }));
+    const own = [...archived, ...current].filter((task) => task.run?.id === run.id);
     for (const { id } of own) listed.add(id);
     return own.length > 0 ? { run, tasks: own } : [];
   });

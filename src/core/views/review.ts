@@ -7,10 +7,14 @@ import type { TaskView } from './tasks.ts';
 export const REVIEW_GROUPS = ['Needs a Decision', 'Merged', 'Done', 'Under Way', 'Landed', 'Left Out'] as const;
 export type ReviewGroup = (typeof REVIEW_GROUPS)[number];
 
+/** A task that has left the ledger can be read, and no longer decided on. */
+export type ReviewedTask<Task extends TaskView = TaskView> = Task & { isArchived?: boolean };
+
 export const isLanded = (task: TaskView): boolean => Boolean(task.run?.landedOn);
 
-export function groupOf(task: TaskView): ReviewGroup {
-  const { status, needsYou, run } = task;
+export function groupOf(task: ReviewedTask): ReviewGroup {
+  const { status, needsYou, run, isArchived } = task;
+  if (isArchived && !run?.merged) return 'Left Out';
   if (run?.stage === 'rejecting') return 'Under Way';
   if (needsYou || run?.stage === 'parked') return 'Needs a Decision';
   if (isOpenStatus(status)) return 'Under Way';
@@ -23,7 +27,8 @@ export function groupOf(task: TaskView): ReviewGroup {
 export const inReviewOrder = <T extends TaskView>(tasks: readonly T[]): T[] =>
   REVIEW_GROUPS.flatMap((group) => tasks.filter((task) => groupOf(task) === group));
 
-export function awaitsReview(task: TaskView): boolean {
+export function awaitsReview(task: ReviewedTask): boolean {
+  if (task.isArchived) return false;
   const group = groupOf(task);
   return group === 'Needs a Decision' || (task.status === 'done' && !task.reviewed && (group === 'Merged' || group === 'Done'));
 }

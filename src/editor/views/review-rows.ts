@@ -9,6 +9,7 @@ import {
   groupOf,
   isLanded,
   REVIEW_GROUPS,
+  type ReviewedTask,
   type ReviewGroup,
   reviewWords,
   runReviewWords,
@@ -48,8 +49,11 @@ const STEPS: { title: string; command: string; applies: (task: TaskDetails) => b
   { title: 'All Changes', command: 'openChanges', applies: (task) => task.sinceRevision !== null },
 ];
 
+const stepsFor = (task: ReviewedTask<TaskDetails>) =>
+  STEPS.filter(({ command, applies }) => applies(task) && (!task.isArchived || command.startsWith('open')));
+
 export function buttonsFor(task: TaskDetails): EvidencePage['buttons'] {
-  const own = STEPS.filter(({ applies }) => applies(task)).map(({ title, command }) => ({ title, command }));
+  const own = stepsFor(task).map(({ title, command }) => ({ title, command }));
   const next = { title: 'Next', command: 'reviewNext' };
   return awaitsReview(task) ? [...own, next] : [next, ...own];
 }
@@ -88,7 +92,7 @@ function taskRow(workspace: ReviewedWorkspace, task: TaskDetails): Row {
   const { length: comments } = commentsOn(id);
   const isUnreviewed = status === 'done' && awaitsReview(task);
   const words = [comments > 0 && counted(comments, 'comment'), sizeWords(changes), reviewWords(task)];
-  const steps = STEPS.flatMap(({ command, applies }) => (applies(task) ? ` step:${command}` : []));
+  const steps = stepsFor(task).map(({ command }) => ` step:${command}`);
   const look = {
     label: oneLine(headline, 120),
     description: oneLine((status === 'done' ? words : words.toReversed()).filter(Boolean).join(' · '), 300),

@@ -53,7 +53,9 @@ export const TASK_OFFERS = {
   assign: ({ status, agent, from, run }: TaskView): boolean =>
     !isService(from) && !run?.stage && status === 'queued' && agent === null,
   cancel: (task: TaskView): boolean => isOpenStatus(task.status) || task.status === 'held' || task.status === 'skipped',
-  accept: ({ status, heldWith }: TaskView): boolean => status === 'held' && heldWith === undefined,
+  // Work that was merged before its revision failed can be kept as it was.
+  accept: ({ status, heldWith, reason, run }: TaskView): boolean =>
+    status === 'held' ? heldWith === undefined && reason !== 'taken-off' : status === 'failed' && Boolean(run?.merged),
   markReviewed: (task: TaskView): boolean => task.status === 'done' && task.filesChanged !== null && awaitsReview(task),
   reject: (task: TaskView): boolean =>
     hasFinishedWork(task) && !isLanded(task) && (task.run !== undefined || task.filesChanged !== null),

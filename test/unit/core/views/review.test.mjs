@@ -29,6 +29,8 @@ describe('a task in the review', () => {
     ['being revised', aTask('a', { status: 'active' }), 'Under Way', false],
     ['being rejected', aTask('a', {}, { stage: 'rejecting' }), 'Under Way', false],
     ['rejected', aTask('a', { status: 'rejected' }, unmerged), 'Left Out', false],
+    ['merged and archived', aTask('a', { isArchived: true }), 'Merged', false],
+    ['failed and archived', aTask('a', { status: 'failed', needsYou: true, isArchived: true }, unmerged), 'Left Out', false],
     ['done by day', aTask('a', {}, null), 'Done', true],
   ])
     it(`that is ${name} stands under ${group}`, () => assert.deepEqual([groupOf(task), awaitsReview(task)], [group, waits]));
