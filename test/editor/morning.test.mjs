@@ -124,13 +124,13 @@ async function commentAndRevise(editor, world) {
   await review.comment('total', 'Say which **currency**');
 
   await editor.page.reload();
-  await editor.runCommand('TX: Show Review');
+  await review.show();
   await editor.row('Add the cart', /^1 comment · \+3 -0 in 1 file/);
   await editor.rowOf('Add the cart').click();
   await review.thread('Say which **currency**').waitFor();
 
   const second = drive(await editor.newWindow());
-  await second.runCommand('TX: Show Review');
+  await reviewMoves(second).show();
   await second.row('Add the cart', /^1 comment/);
   await second.rowOf('Add the cart').click();
   await reviewMoves(second).comment('buy', 'Keep this one');

@@ -1,6 +1,9 @@
 // What tests do with the review, and with the form that starts a run.
 import { until } from './until.mjs';
 
+/** A window or a page takes long to load on a busy machine. */
+const LOADING_MS = 180_000;
+
 /** Returns the page that has this selector in it, as several can be open at once. */
 function pageWith(window, selector) {
   return until(async () => {
@@ -13,7 +16,7 @@ function pageWith(window, selector) {
       )
         return frame;
     return undefined;
-  }, `a page with ${selector}`);
+  }, `a page with ${selector}`, LOADING_MS);
 }
 
 export async function openRunForm(editor) {
@@ -41,6 +44,18 @@ export function reviewMoves(window) {
   const diffLine = (text) => page.locator('.part.editor .editor.modified .view-line').filter({ hasText: text }).first();
   return {
     diffLine,
+
+    /** A window that has just been loaded goes back to the Explorer until the extension says that there is a review. */
+    show: () =>
+      until(
+        async () => {
+          await window.openView('TX Review');
+          return (await window.treeRows()).some(({ description }) => /landed|to land/.test(description));
+        },
+        'the review',
+        LOADING_MS,
+      ),
+
     pageWith: (selector) => pageWith(window, selector),
     thread: (text) => page.locator('.part.editor .review-widget .comment-body').filter({ hasText: text }).first(),
     tab: (text) => page.locator('.tab.active').filter({ hasText: text }).waitFor(),
