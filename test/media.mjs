@@ -99,7 +99,11 @@ async function photographReview() {
   const review = reviewMoves(editor);
   try {
     await editor.runCommand('TX: Start Demo of a Night');
-    await until(async () => (await editor.treeRows()).some(({ description }) => /^7 to review/.test(description)), 'the morning', 300_000);
+    await until(
+      async () => (await editor.treeRows()).some(({ description }) => /^7 to review/.test(description)),
+      'the morning',
+      300_000,
+    );
     await editor.widenSidebar(70);
     await editor.rowOf('Add the about page').click();
     await review.shows(/^Add the about page/);

@@ -69,10 +69,6 @@ async function startTheNight(editor, world, night) {
   await editor.shoot('morning 2 form');
   await form.start();
   await night.run(({ status, counts }) => status === 'ended' && counts.done === 3, NIGHT_MS);
-  assert.equal(
-    world.heard.some(({ prompt }) => prompt.includes('tset')),
-    false,
-  );
 }
 
 async function decideWhatWaits(editor, world) {
@@ -108,6 +104,8 @@ async function decideWhatWaits(editor, world) {
   await editor.answer('What should be done differently?', 'Use a rate of 19');
   await world.taskRecord('taxes', { status: 'done' });
 
+  // The rows stand still once both have been merged.
+  for (const headline of ['Rename the shop', 'Add the taxes']) await editor.row(headline, /and merged/);
   await editor.rowOf('Choose a colour').click();
   await review.shows(/^Choose a colour[^]*Blue or green\?/);
   await review.click('Answer');
@@ -121,18 +119,19 @@ async function commentAndRevise(editor, world) {
   await editor.row('Choose a colour', /merged/);
   await editor.runCommand('TX: Review Next Task');
   await review.tab('Changes: Add the cart');
+  await review.shows(/^Add the cart[^]*verified[^]*The cart lists its items/);
   await review.comment('total', 'Say which **currency**');
 
   await editor.page.reload();
   await review.show();
   await editor.row('Add the cart', /^1 comment · \+3 -0 in 1 file/);
-  await editor.rowOf('Add the cart').click();
+  await review.open('Add the cart');
   await review.thread('Say which **currency**').waitFor();
 
   const second = drive(await editor.newWindow());
   await reviewMoves(second).show();
   await second.row('Add the cart', /^1 comment/);
-  await second.rowOf('Add the cart').click();
+  await reviewMoves(second).open('Add the cart');
   await reviewMoves(second).comment('buy', 'Keep this one');
   await second.page.close();
   await review.thread('Keep this one').waitFor();

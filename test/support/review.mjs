@@ -6,17 +6,21 @@ const LOADING_MS = 180_000;
 
 /** Returns the page that has this selector in it, as several can be open at once. */
 function pageWith(window, selector) {
-  return until(async () => {
-    for (const frame of window.page.frames())
-      if (
-        await frame
-          .locator(selector)
-          .count()
-          .catch(() => 0)
-      )
-        return frame;
-    return undefined;
-  }, `a page with ${selector}`, LOADING_MS);
+  return until(
+    async () => {
+      for (const frame of window.page.frames())
+        if (
+          await frame
+            .locator(selector)
+            .count()
+            .catch(() => 0)
+        )
+          return frame;
+      return undefined;
+    },
+    `a page with ${selector}`,
+    LOADING_MS,
+  );
 }
 
 export async function openRunForm(editor) {
@@ -59,6 +63,15 @@ export function reviewMoves(window) {
     pageWith: (selector) => pageWith(window, selector),
     thread: (text) => page.locator('.part.editor .review-widget .comment-body').filter({ hasText: text }).first(),
     tab: (text) => page.locator('.tab.active').filter({ hasText: text }).waitFor(),
+
+    /** A diff that the editor has brought back is closed first, or a test could take it for the one that is about to replace it. */
+    async open(headline) {
+      const tabs = page.locator('.tab').filter({ hasText: 'Changes: ' });
+      if ((await tabs.count()) > 0) await tabs.click({ button: 'middle' });
+      await tabs.waitFor({ state: 'detached' });
+      await window.rowOf(headline).click();
+      await this.tab(`Changes: ${headline}`);
+    },
 
     /** Waits for the evidence beside the diff to match. */
     shows: (pattern) =>

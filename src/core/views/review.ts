@@ -10,7 +10,7 @@ export type ReviewGroup = (typeof REVIEW_GROUPS)[number];
 /** A task that has left the ledger can be read, and no longer decided on. */
 export type ReviewedTask<Task extends TaskView = TaskView> = Task & { isArchived?: boolean };
 
-export const isLanded = (task: TaskView): boolean => Boolean(task.run?.landedOn);
+const isLanded = (task: TaskView): boolean => Boolean(task.run?.landedOn);
 
 export function groupOf(task: ReviewedTask): ReviewGroup {
   const { status, needsYou, run, isArchived } = task;

@@ -1,7 +1,8 @@
 // The commands of the review: going from task to task, and accepting, rejecting or revising one.
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { findTask } from '../../api/task-lookup.ts';
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, UserError } from '../../core/errors.ts';
 import { counted } from '../../core/text.ts';
 import { type LineComment, linesOf, type PlacedComment, placedIn, revisionText } from '../../core/views/line-comments.ts';
 import { awaitsReview, groupOf } from '../../core/views/review.ts';
@@ -16,6 +17,8 @@ import { TASK_OFFERS } from '../views/task-rows.ts';
 import { mention, showOutcomes } from './outcomes.ts';
 import { showChanges } from './task-changes.ts';
 import { chooseTasks, requestAction } from './tasks.ts';
+
+const POLL_MS = 500;
 
 /** Without a target, a command is about the task whose diff is in front. If there is none, it asks. */
 async function choose(review: Review, targets: Target[], title: string, fits: (task: TaskView) => boolean) {
@@ -32,10 +35,18 @@ async function chooseInFull(...given: Parameters<typeof choose>): Promise<From<T
 /** A task that has come back from a revision opens with only what has changed since. One with no diff opens as text. */
 async function open(review: Review, task: From<TaskDetails>): Promise<void> {
   const { sinceRevision, changes, id, source } = task;
-  const isSinceRevision = awaitsReview(task) && sinceRevision !== null;
-  if (changes?.count) await showChanges(task, { isSinceRevision });
-  else await vscode.commands.executeCommand('txSquirrel.openTask', { root: source.host.workspace.root, task: id });
-  await review.select(task);
+  try {
+    if (!changes?.count)
+      await vscode.commands.executeCommand('txSquirrel.openTask', { root: source.host.workspace.root, task: id });
+    else if (!awaitsReview(task) || !sinceRevision) await showChanges(task);
+    else
+      await showChanges(task, { isSinceRevision: true }).catch(
+        (error: unknown) => (mention(messageOf(error)), showChanges(task)),
+      );
+  } finally {
+    // A task whose diff cannot be shown can still be decided on, or passed over.
+    await review.select(task);
+  }
 }
 
 export async function reviewTask(review: Review, targets: Target[]): Promise<void> {
@@ -84,17 +95,30 @@ export async function acceptTask(review: Review, targets: Target[]): Promise<voi
   if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => requestAction('accept', task))));
 }
 
+/** Waits until the run's branch has been made anew, and says what has come of that. */
+async function tellOfRejection({ id, source }: From<TaskView>): Promise<void> {
+  const { client, workspace } = source.host;
+  const progress = { location: vscode.ProgressLocation.Window, title: `Rejecting ${id}` };
+  const { status, detail, run } = await vscode.window.withProgress(progress, async () => {
+    for (; ; await delay(POLL_MS)) {
+      const task = await findTask(client, id, { measure: false });
+      if (task.run?.stage !== 'rejecting') return task;
+    }
+  });
+  if (run?.notRejected) throw new UserError('failed', `Task ${id} could not be rejected.`, run.notRejected);
+  if (status === 'rejected' && (await vscode.window.showInformationMessage(forMessage(`${id}: ${detail}`), 'Undo')))
+    await vscode.commands.executeCommand('txSquirrel.restoreTask', { root: workspace.root, task: id });
+}
+
 /** It asks nothing, as it can be undone. */
 export async function rejectTask(review: Review, targets: Target[]): Promise<void> {
-  for (const task of await choose(review, targets, 'Reject Task', TASK_OFFERS.reject)) {
+  const tasks = await choose(review, targets, 'Reject Task', TASK_OFFERS.reject);
+  const reject = async (task: From<TaskView>): Promise<void> => {
     const outcome = await requestAction('reject', task);
-    if (!outcome.ok) showOutcomes([outcome]);
-    else
-      void vscode.window.showInformationMessage(forMessage(outcome.text), 'Undo').then((chosen) => {
-        if (chosen)
-          void vscode.commands.executeCommand('txSquirrel.restoreTask', { root: task.source.host.workspace.root, task: task.id });
-      });
-  }
+    if (outcome.ok) await tellOfRejection(task);
+    else showOutcomes([outcome]);
+  };
+  await Promise.all(tasks.map(reject));
 }
 
 export async function restoreTask(review: Review, targets: Target[]): Promise<void> {

@@ -7,7 +7,6 @@ import { type LineComment, lineWords } from '../../core/views/line-comments.ts';
 import {
   awaitsReview,
   groupOf,
-  isLanded,
   REVIEW_GROUPS,
   type ReviewedTask,
   type ReviewGroup,
@@ -44,7 +43,7 @@ const STEPS: { title: string; command: string; applies: (task: TaskDetails) => b
   { title: 'Revise', command: 'reviseTask', applies: TASK_OFFERS.revise },
   { title: 'Retry', command: 'retryTask', applies: (task) => task.status === 'failed' && TASK_OFFERS.retry(task) },
   { title: 'Reject', command: 'rejectTask', applies: TASK_OFFERS.reject },
-  { title: 'Land', command: 'land', applies: (task) => !task.run && task.status === 'done' && !isLanded(task) },
+  { title: 'Land', command: 'land', applies: (task) => !task.run && task.status === 'done' },
   { title: 'Changes Since Revision', command: 'openChangesSince', applies: (task) => task.sinceRevision !== null },
   { title: 'All Changes', command: 'openChanges', applies: (task) => task.sinceRevision !== null },
 ];
@@ -52,10 +51,16 @@ const STEPS: { title: string; command: string; applies: (task: TaskDetails) => b
 const stepsFor = (task: ReviewedTask<TaskDetails>) =>
   STEPS.filter(({ command, applies }) => applies(task) && (!task.isArchived || command.startsWith('open')));
 
-export function buttonsFor(task: TaskDetails): EvidencePage['buttons'] {
-  const own = stepsFor(task).map(({ title, command }) => ({ title, command }));
+/** The likeliest is first. After comments that is to send them, and after a decision to go on. */
+export function buttonsFor(task: TaskDetails, hasComments: boolean): EvidencePage['buttons'] {
   const next = { title: 'Next', command: 'reviewNext' };
-  return awaitsReview(task) ? [...own, next] : [next, ...own];
+  const rankOf = (command: string): number => {
+    if (command === 'reviseTask' && hasComments) return 0;
+    if (command === next.command) return awaitsReview(task) ? 3 : 1;
+    return command.startsWith('open') ? 4 : 2;
+  };
+  const own = stepsFor(task).map(({ title, command }) => ({ title, command }));
+  return [...own, next].sort((a, b) => rankOf(a.command) - rankOf(b.command));
 }
 
 export const reviewKeyOf = (root: string, task: string): string => `${root} review ${task}`;

@@ -162,7 +162,9 @@ export class Review implements vscode.Disposable {
   #draw(): void {
     const task = this.#task;
     const comments = task ? this.comments.of(task.source.host.workspace.root, task.id) : [];
-    this.#evidence.show(task && { target: targetOf(task), page: evidencePage(task, comments, buttonsFor(task)) });
+    this.#evidence.show(
+      task && { target: targetOf(task), page: evidencePage(task, comments, buttonsFor(task, comments.length > 0)) },
+    );
     this.#tree.refresh();
   }
 

@@ -10,7 +10,7 @@ import { partWords, statusWords, tokenWords } from '../../core/views/task-words.
 import type { TaskView } from '../../core/views/tasks.ts';
 import { isOpenStatus, type TaskStatus } from '../../core/work/task.ts';
 import type { Row } from './rows.ts';
-import { awaitsReview, isLanded } from '../../core/views/review.ts';
+import { awaitsReview } from '../../core/views/review.ts';
 
 type Icon = Pick<Row['look'], 'icon' | 'colour'>;
 
@@ -57,8 +57,7 @@ export const TASK_OFFERS = {
   accept: ({ status, heldWith, reason, run }: TaskView): boolean =>
     status === 'held' ? heldWith === undefined && reason !== 'taken-off' : status === 'failed' && Boolean(run?.merged),
   markReviewed: (task: TaskView): boolean => task.status === 'done' && task.filesChanged !== null && awaitsReview(task),
-  reject: (task: TaskView): boolean =>
-    hasFinishedWork(task) && !isLanded(task) && (task.run !== undefined || task.filesChanged !== null),
+  reject: (task: TaskView): boolean => hasFinishedWork(task) && (task.run !== undefined || task.filesChanged !== null),
   restore: ({ status }: TaskView): boolean => status === 'rejected',
   revise: (task: TaskView): boolean => hasFinishedWork(task),
   answer: ({ run }: TaskView): boolean => run?.stage === 'parked',
