@@ -105,10 +105,11 @@ async function photographReview() {
       300_000,
     );
     await editor.widenSidebar(70);
-    await editor.rowOf('Add the about page').click();
+    await review.open('Add the about page');
     await review.shows(/^Add the about page/);
     await review.click('Accept');
-    await editor.rowOf('Add the cart page').click();
+    await review.shows(/reviewed/);
+    await review.open('Add the cart page');
     await review.comment('Total', 'Show the currency too.');
     await review.shows(/1 comment/);
     await editor.page.getByText('marked as reviewed').waitFor({ state: 'hidden' });

@@ -99,6 +99,7 @@ async function decideWhatWaits(editor, world) {
   await world.taskRecord('rename', { status: 'done' });
 
   await editor.page.keyboard.press('Control+Alt+j');
+  await review.tab('Task taxes');
   await review.shows(/^Add the taxes[^]*I do not know the rate/);
   await review.click('Revise');
   await editor.answer('What should be done differently?', 'Use a rate of 19');
@@ -107,6 +108,7 @@ async function decideWhatWaits(editor, world) {
   // The rows stand still once both have been merged.
   for (const headline of ['Rename the shop', 'Add the taxes']) await editor.row(headline, /and merged/);
   await editor.rowOf('Choose a colour').click();
+  await review.tab('Task colour');
   await review.shows(/^Choose a colour[^]*Blue or green\?/);
   await review.click('Answer');
   await (await review.pageWith('body[data-page=answer] textarea')).getByPlaceholder('Type your answer').fill('Green, please');
@@ -158,11 +160,13 @@ async function commentAndRevise(editor, world) {
 async function reviewTheRest(editor, world, night) {
   const review = reviewMoves(editor);
   await review.click('Next');
+  await review.tab('Add a search box');
   await review.shows(/^Add a search box[^]*<b>Bold<\/b> \[Click\]\(command:/);
   await review.click('Accept');
   await review.shows(/^Add a search box\s+.* reviewed/);
 
   await review.click('Next');
+  await review.tab('Add a logo');
   await review.shows(/^Add a logo/);
   await review.click('Reject');
   await review.shows(/^Add a logo\s+rejected/);
@@ -175,6 +179,7 @@ async function reviewTheRest(editor, world, night) {
 
   for (const headline of ['Add the taxes', 'Choose a colour']) {
     await review.click('Next');
+    await review.tab(headline);
     await review.shows(new RegExp(`^${headline}`));
     await review.click('Accept');
     await review.shows(new RegExp(`^${headline}\\s+.* reviewed`));

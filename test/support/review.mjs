@@ -86,15 +86,19 @@ export function reviewMoves(window) {
     async comment(line, text) {
       // The editor asks us which lines take comments some time after it has drawn them, and offers its button under the pointer.
       const add = page.locator('.part.editor .editor.modified .comment-range-glyph.line-hover');
+      const box = page.locator('.part.editor .review-widget .comment-form-container.expand');
       await until(async () => {
         const { x = 0, y = 0, height = 0 } = (await diffLine(line).boundingBox()) ?? {};
-        await page.mouse.move(x + 20, y + height / 2, { steps: 2 });
+        // It draws the button only as the pointer comes from another line.
+        await page.mouse.move(x + 10, y - height / 2);
         await page.mouse.move(x + 10, y + height / 2);
-        const button = (await add.count()) === 1 ? await add.boundingBox() : undefined;
-        return button && Math.abs(button.y - y) < height / 2;
+        const places = await add.evaluateAll((buttons) => buttons.map((button) => button.getBoundingClientRect().toJSON()));
+        const place = places.find((each) => Math.abs(each.y - y) < height / 2);
+        if (!place) return false;
+        // The button's left edge is the bar that stays when the button is drawn anew.
+        await page.mouse.click(place.x + 1, y + height / 2);
+        return true;
       }, `the button for a comment on ${line}`);
-      await add.click();
-      const box = page.locator('.part.editor .review-widget .comment-form-container.expand');
       await box.locator('.view-lines').click();
       await page.keyboard.insertText(text);
       await box.locator('.monaco-button:not(.disabled)').filter({ hasText: 'Add Comment' }).click();

@@ -1,5 +1,6 @@
 // The commands of the review: going from task to task, and accepting, rejecting or revising one.
 import { setTimeout as delay } from 'node:timers/promises';
+import { Mutex } from 'async-mutex';
 import * as vscode from 'vscode';
 import { findTask } from '../../api/task-lookup.ts';
 import { messageOf, UserError } from '../../core/errors.ts';
@@ -35,21 +36,23 @@ async function chooseInFull(...given: Parameters<typeof choose>): Promise<From<T
 /** A task that has come back from a revision opens with only what has changed since. One with no diff opens as text. */
 async function open(review: Review, task: From<TaskDetails>): Promise<void> {
   const { sinceRevision, changes, id, source } = task;
-  try {
-    if (!changes?.count)
-      await vscode.commands.executeCommand('txSquirrel.openTask', { root: source.host.workspace.root, task: id });
-    else if (!awaitsReview(task) || !sinceRevision) await showChanges(task);
-    else
-      await showChanges(task, { isSinceRevision: true }).catch(
-        (error: unknown) => (mention(messageOf(error)), showChanges(task)),
-      );
-  } finally {
-    // A task whose diff cannot be shown can still be decided on, or passed over.
-    await review.select(task);
-  }
+  // The row is selected first, so that a task whose diff cannot be shown can still be decided on, or passed over.
+  await review.select(task);
+  if (!changes?.count)
+    await vscode.commands.executeCommand('txSquirrel.openTask', { root: source.host.workspace.root, task: id });
+  else if (!awaitsReview(task) || !sinceRevision) await showChanges(task);
+  else
+    await showChanges(task, { isSinceRevision: true }).catch((error: unknown) => (mention(messageOf(error)), showChanges(task)));
 }
 
-export async function reviewTask(review: Review, targets: Target[]): Promise<void> {
+/** Two quick keys take turns, or the first one's diff could come to lie over the second one's. */
+const opening = new Mutex();
+
+export const reviewTask = (review: Review, targets: Target[]): Promise<void> =>
+  opening.runExclusive(() => openChosen(review, targets));
+export const reviewNext = (review: Review): Promise<void> => opening.runExclusive(() => openNext(review));
+
+async function openChosen(review: Review, targets: Target[]): Promise<void> {
   const task = await chooseInFull(review, targets, 'Review Task', TASK_OFFERS.changes);
   if (!task) return;
   await review.reload();
@@ -61,7 +64,7 @@ export async function showReview(review: Review): Promise<void> {
   await vscode.commands.executeCommand('txSquirrel.review.focus');
 }
 
-export async function reviewNext(review: Review): Promise<void> {
+async function openNext(review: Review): Promise<void> {
   await review.reload();
   const { next, tasks } = review;
   if (next) return open(review, next);

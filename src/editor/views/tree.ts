@@ -126,6 +126,7 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
     clearTimeout(this.#timer);
     this.#update();
     const node = this.#nodes.get(key);
+    if (node && this.isVisible && this.#view.selection.includes(node)) return;
     // A redraw can take the row away meanwhile, and there is then nothing to select.
     if (node) await this.#view.reveal(node).then(undefined, () => {});
   }
