@@ -1,14 +1,14 @@
 // What the owner does for its clients. Each call is `POST /api/<name>` on the owner's socket, with its argument as JSON.
 import * as z from 'zod';
-import { ITEM_KINDS } from '../core/backlog/origin.ts';
 import { ACTION_NAMES } from '../actions/table.ts';
 import type { Proposal } from '../core/agent/proposals.ts';
 import { STATES } from '../core/agent/states.ts';
+import { ITEM_KINDS } from '../core/backlog/origin.ts';
 import { COORDINATOR_ACTIONS, type Leftover, type Outcome, type Peek } from '../core/requests.ts';
-import type { FileResult } from '../core/work/backlog-requests.ts';
 import type { Explanation } from '../core/views/explain.ts';
 import type { AgentView, MessageView, TransitionView } from '../core/views/snapshot.ts';
 import type { TaskDetails, TaskView } from '../core/views/tasks.ts';
+import type { FileResult } from '../core/work/backlog-requests.ts';
 import { TASK_ACTIONS } from '../core/work/requests.ts';
 import type { RunOptions } from '../core/work/run-options.ts';
 import { RUN_ACTIONS, type RunPlan } from '../core/work/run-requests.ts';
@@ -148,11 +148,11 @@ export const CALLS = {
   ).returns<Outcome>(),
   /** Only these calls, and those for runs and spawning, take a shell command. The port passes none on. */
   addTask: takes(taskSettings.extend({ id: z.string().optional(), text: z.string() })).returns<TaskView>(),
-  addTaskFile: takes(taskSettings.extend({ ...backlogText.shape, ...fileChoices })).returns<FileResult>(),
-  inspectTaskFile: takes(backlogText).returns<FileResult | null>(),
   actOnTask: takes(
     taskSettings.extend({ action: z.enum(TASK_ACTIONS), id: z.string(), text: z.string().optional() }),
   ).returns<Outcome>(),
+  addTaskFile: takes(taskSettings.extend({ ...backlogText.shape, ...fileChoices })).returns<FileResult>(),
+  inspectTaskFile: takes(backlogText).returns<FileResult | null>(),
   /** This call and the next two know only the ledger's tasks. `task-lookup.ts` adds those of the archive. */
   tasks: takes(z.object({})).returns<TaskView[]>(),
   task: takes(z.object({ id: z.string(), measure: z.boolean() })).returns<TaskDetails | null>(),

@@ -9,7 +9,7 @@ import { Night } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
-const report = [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }];
+const work = [{ run: 'echo a > a.txt' }, { run: 'tx done "All tests pass."' }, { say: 'Done.' }];
 const refusal = (headers) => ({
   status: 429,
   headers,
@@ -61,7 +61,7 @@ describe('real Claude Code at its weekly limit', () => {
     const { world } = this;
     // With this setting the menu opens also for a reset that is near.
     world.write(join(world.stage.home, '.claude/settings.json'), { theme: 'dark', autoContinueAtUsageLimit: false });
-    world.stage.model.plan('limit has reset', report);
+    world.stage.model.plan('limit has reset', work);
     world.stage.model.plan('Do a', [weeklyLimit(3)]);
     const night = await startRun(world, claude, 'a');
     assert.equal((await night.run()).counts.done, 1);
@@ -79,10 +79,14 @@ describe('real Gemini CLI out of quota', () => {
       { '@type': 'type.googleapis.com/google.rpc.ErrorInfo', reason: 'QUOTA_EXHAUSTED', domain: 'cloudcode-pa.googleapis.com' },
     ];
     const message = 'You have exceeded your daily quota. Your quota will reset after 1s.';
-    model.plan('limit has reset', report);
+    // The rig's policy allows `echo` by its name, which must not make it ask about a redirection. A denial must still hold.
+    const denial = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 50\n';
+    world.write(join(world.stage.home, '.gemini/policies/denials.toml'), denial);
+    model.plan('limit has reset', [{ run: 'touch denied.txt' }, ...work]);
     model.plan('Do a', [{ status: 429, body: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message, details } } }]);
     const night = await startRun(world, gemini, 'a');
     assert.equal((await night.run()).counts.done, 1);
+    assert.deepEqual(await night.filesOn('night'), ['a.txt', 'check.sh', 'shared.txt']);
     assert.match(await world.tx('logs'), /usage-limit[^]*chose to wait/);
     // Gemini CLI has dropped the refused prompt, so the model can know its task only from this file.
     const [, file] = /Its text is in (.+) if you need it/.exec(world.heard.at(-1).prompt);
@@ -116,12 +120,12 @@ describe('real Codex with an update to offer', () => {
     const { world } = this;
     await world.stage.pane('mine', codex.argv());
     await world.tx('state');
-    await world.agent('codex', ({ reason, detail }) => reason === 'dialog' && /^Update available/.test(detail));
+    await world.agent('codex', ({ reason, detail }) => reason === 'dialog' && detail?.startsWith('Update available'));
   });
 
   it('is not asked about it in a run', async function () {
     const { world } = this;
-    world.stage.model.plan('Do a', [{ run: 'echo a > a.txt' }, ...report]);
+    world.stage.model.plan('Do a', work);
     const night = await startRun(world, codex, 'a');
     await night.run();
     assert.deepEqual(await night.merged(), ['a']);

@@ -95,8 +95,8 @@ export function reviewMoves(window) {
         const places = await add.evaluateAll((buttons) => buttons.map((button) => button.getBoundingClientRect().toJSON()));
         const place = places.find((each) => Math.abs(each.y - y) < height / 2);
         if (!place) return false;
-        // The button's left edge is the bar that stays when the button is drawn anew.
-        await page.mouse.click(place.x + 1, y + height / 2);
+        // The button is drawn on a bar, which takes the click even if the button has just gone.
+        await page.mouse.click(place.x + place.width / 2, y + height / 2);
         return true;
       }, `the button for a comment on ${line}`);
       await box.locator('.view-lines').click();

@@ -77,7 +77,7 @@ describe('a run whose supervisor is killed', function () {
     const { project } = this;
     const { onLog, killedIn } = killInEveryJob(project);
     await runBacklog(project, onLog);
-    assert.equal([...killedIn].sort().join(' '), 'capture check close land locate merge prepare save tidy verify');
+    assert.equal([...killedIn].sort().join(' '), 'capture check close examine land locate merge prepare save tidy verify');
   });
 
   it('loses nothing of a revision, a rejection and its undoing, if that happens before the result of every job is stored', async function () {
