@@ -31,7 +31,7 @@ describe('a run in the editor', () => {
     await form.field('Check').fill(CHECK);
     await form.field('Branch').fill('night');
     await form.says('3 tasks, 2 at a time, into night');
-    assert.match(await form.plan(), /dontAsk/);
+    assert.match(await form.plan(), /any command in the sandbox/);
     await form.start();
 
     const status = page.locator(`[id="${STATUS}"]`);
@@ -49,12 +49,8 @@ describe('a run in the editor', () => {
     await tasks.click('night', 'Resume Run');
     await editor.editorText('has finished: 3 done');
 
-    const link = page
-      .locator('.part.editor .view-line')
-      .filter({ hasText: 'Add the cart' })
-      .first()
-      .locator('.detected-link')
-      .first();
+    const commit = (await night.tasks()).cart.run.merged.slice(0, 12);
+    const link = page.locator('.part.editor .view-line').filter({ hasText: commit }).first().locator('.detected-link').first();
     await link.waitFor();
     await editor.shoot('run report');
     // The editor redraws a link when it is pointed at with the key held, and is clicked only after that.

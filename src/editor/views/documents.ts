@@ -14,7 +14,7 @@ function moveToEnd(editor: vscode.TextEditor): void {
 }
 
 export class Documents implements vscode.Disposable {
-  readonly #open = new Map<string, { text: string; reread?: () => Promise<string> }>();
+  readonly #open = new Map<string, { text: string; reread?: () => Promise<string>; growsAtEnd?: boolean }>();
   readonly #changed = new vscode.EventEmitter<vscode.Uri>();
   /** These showed their last line before a change, and are to show it afterwards. A person who has scrolled up is left there. */
   readonly #following = new WeakSet<vscode.TextEditor>();
@@ -58,6 +58,8 @@ export class Documents implements vscode.Disposable {
   /** Opens a document at its end, where the latest is. */
   async showLatest(name: string, text: string, reread?: () => Promise<string>): Promise<void> {
     const editor = await this.show(name, text, reread);
+    const entry = this.#open.get(keyOf(editor.document.uri));
+    if (entry) entry.growsAtEnd = true;
     moveToEnd(editor);
     // A document that was open already gets its new text a moment later.
     if (editor.document.getText() !== text) this.#following.add(editor);
@@ -74,7 +76,7 @@ export class Documents implements vscode.Disposable {
       const text = await entry?.reread?.().catch(messageOf);
       if (!entry || text === undefined || text === entry.text) continue;
       entry.text = text;
-      if (editor.visibleRanges.some(({ end }) => end.line >= lineCount - 1)) this.#following.add(editor);
+      if (entry.growsAtEnd && editor.visibleRanges.some(({ end }) => end.line >= lineCount - 1)) this.#following.add(editor);
       this.#changed.fire(uri);
     }
     this.#timer = undefined;
