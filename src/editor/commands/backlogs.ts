@@ -31,7 +31,7 @@ export const backlogTextOf = ({ host }: Source, document: vscode.TextDocument): 
 });
 
 /** Asks what the tasks are if the file leaves that open. Returns undefined if the person backs out. */
-export async function addBacklog(source: Source, request: AddFileRequest): Promise<FileResult | undefined> {
+async function addBacklog(source: Source, request: AddFileRequest): Promise<FileResult | undefined> {
   try {
     const result = await source.host.client.call('addTaskFile', request);
     backlogAdded.fire();

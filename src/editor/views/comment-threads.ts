@@ -51,7 +51,9 @@ export class CommentThreads implements vscode.Disposable {
       provideCommentingRanges: ({ uri, lineCount }) =>
         taskFileAt(uri) && vscode.workspace.isTrusted ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
-    const followDocument = ({ uri }: vscode.TextDocument): void => void (uri.scheme === TASK_FILE_SCHEME && this.reread());
+    const followDocument = ({ uri }: vscode.TextDocument): void => {
+      if (uri.scheme === TASK_FILE_SCHEME) this.reread();
+    };
     this.#disposables = [
       this.#controller,
       this.#changed,
