@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { closeEach, openOn, taskMoves } from '../support/editor.mjs';
+import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { Night } from '../support/night.mjs';
 import { obey, REAL } from '../support/real.mjs';
 import { allowEdits, EDITS, writeProject } from '../support/sum-project.mjs';
@@ -134,10 +134,12 @@ describe('tasks in the editor', () => {
       await editor.toast(/Write the task for/);
       await page.locator('.part.editor .view-lines').click();
       await page.keyboard.insertText('Mend the cart\nand its tests');
-      await page.locator('.tab.dirty').waitFor();
+      const backups = ['-rq', 'and its tests', join(editor.profile, 'data')];
+      await until(async () => (await world.exec('grep', backups)).status === 0, 'the editor to back the draft up');
       await Promise.all([page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
-      await editor.row('sleeper', /^ready/);
       await editor.editorText('and its tests');
+      await page.locator(`[id="${STATUS}"]`).waitFor();
+      await editor.openView('TX Squirrel');
       await page.locator('.editor-actions').getByRole('button', { name: 'Send Document as Task' }).click();
       await world.prompt('sleeper', /Mend the cart/);
       assert.deepEqual(
