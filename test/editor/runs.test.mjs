@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { clickButtonOn } from '../rig/editor.mjs';
 import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { CHECK, Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
@@ -46,7 +47,8 @@ describe('a run in the editor', () => {
     await page.getByRole('button', { name: 'Open Report' }).click();
     await editor.editorText('was stopped');
     night.release('search');
-    await tasks.click('night', 'Resume Run');
+    // With no agent left, the Tasks view is no longer the third.
+    await clickButtonOn(editor.rowOf('night: 1 of 3 done'), 'Resume Run');
     await editor.editorText('has finished: 3 done');
 
     const commit = (await night.tasks()).cart.run.merged.slice(0, 12);
