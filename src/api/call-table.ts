@@ -161,6 +161,7 @@ export const CALLS = {
   checkCommands: takes(z.object({})).returns<{ command: string; approved: boolean }[]>(),
   approveCommands: takes(z.object({ commands: z.array(z.string()) })).returns<null>(),
   planRun: takes(runRequest).returns<RunPlan>(),
+  planRunWithFile: takes(runRequest.extend({ backlog: backlogText.extend({ items: fileChoices.items }) })).returns<RunPlan>(),
   startRun: takes(runRequest).returns<{ id: string; plan: RunPlan }>(),
   /** Returns the options of the last run that started, with its end moved to the future. */
   rememberedRunOptions: takes(z.object({})).returns<RunOptions | null>(),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { closeEach, openOn, taskMoves } from '../support/editor.mjs';
+import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { Night } from '../support/night.mjs';
 import { obey, REAL } from '../support/real.mjs';
 import { allowEdits, EDITS, writeProject } from '../support/sum-project.mjs';
@@ -117,6 +117,40 @@ describe('tasks in the editor', () => {
       await page.locator('.monaco-dialog-box').getByText('echo approved').waitFor();
       await editor.shoot('task approval');
       await editor.confirm('Approve');
+      await tasks.row('Mend the cart', /^done, check passed/);
+    });
+
+    it("keep a draft's check across a reload, are sent to a mesh, and have a mistyped check corrected", async function () {
+      const { world } = this;
+      const editor = (this.editor = await openOn(world, { viewport }));
+      const { page } = editor;
+      const tasks = taskMoves(editor);
+      const { id, mesh } = await world.spawn('m', 'sleeper');
+      await editor.clickRowButton(mesh, 'Send Task');
+      await tasks.boxButton('Set the Check');
+      await editor.answer('Which command must pass?', 'ture');
+      await page.getByText('It is done once "ture" passes').waitFor();
+      await tasks.boxButton('Write Several Lines');
+      await editor.toast(/Write the task for/);
+      await page.locator('.part.editor .view-lines').click();
+      await page.keyboard.insertText('Mend the cart\nand its tests');
+      const backups = ['-rq', 'and its tests', join(editor.profile, 'data')];
+      await until(async () => (await world.exec('grep', backups)).status === 0, 'the editor to back the draft up');
+      await Promise.all([page.waitForEvent('load'), editor.runCommand('Developer: Reload Window')]);
+      await editor.editorText('and its tests');
+      await page.locator(`[id="${STATUS}"]`).waitFor();
+      await editor.openView('TX Squirrel');
+      await page.locator('.editor-actions').getByRole('button', { name: 'Send Document as Task' }).click();
+      await world.prompt('sleeper', /Mend the cart/);
+      assert.deepEqual(
+        (await world.client.call('tasks', {})).map(({ checkCommand }) => checkCommand),
+        ['ture'],
+      );
+
+      await world.as(id, 'done');
+      await tasks.row('Mend the cart', /its check could not run/);
+      await tasks.click('Mend the cart', 'Retry Task');
+      await editor.answer('Its check. Correct it', 'true');
       await tasks.row('Mend the cart', /^done, check passed/);
     });
 
