@@ -1,6 +1,6 @@
 // Reads the box at the start of a title, and the other ways in which a title says that it is done or dropped.
 import type { Line } from './lines.ts';
-import { isOnlyStatus, type Status, statusIn } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, type Status, statusIn } from './vocabulary.ts';
 
 /** What each mark in a box means. */
 export type Legend = ReadonlyMap<string, Status>;
@@ -41,12 +41,12 @@ const SAYS_DONE =
   /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
 const ENDS_IN_STATUS = /(?:[([]([^()[\]]{3,20})[)\]]|\s[-–—]\s+(\w[\w ]{2,20}))[*_\s]*$/;
 
-function statusOfWords(written: string): Status {
+function statusOfWords(written: string): Boxed['status'] {
   const title = written.replace(/\s+/g, ' ');
   const [, bracketed, dashed] = ENDS_IN_STATUS.exec(title) ?? [];
   const last = bracketed ?? dashed ?? '';
   if (isOnlyStatus(last)) return statusIn(last) ?? 'open';
-  return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : 'open';
+  return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : (asideIn(title) ?? 'open');
 }
 
 /** Where there is a box, it counts before the title's words. */
@@ -63,5 +63,5 @@ export function boxOf(written: string, legend: Legend): Boxed {
   const hasBox = (mark?.length ?? 0) <= 1;
   if (status !== 'open') return { title, hasBox, status };
   if (STRUCK.test(title)) return { title, hasBox, status: 'dropped' };
-  return { title, hasBox, status: closer.endsWith('*') ? 'optional' : 'open' };
+  return { title, hasBox, status: closer.endsWith('*') ? 'optional' : (asideIn(title) ?? 'open') };
 }

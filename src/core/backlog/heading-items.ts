@@ -26,6 +26,36 @@ const NO_TASK_LABEL = /^(?:[PVQM]\d(?:\.\d+)*|\d[\d.]*[a-z]?)$/i;
 const isInside = (section: Section, outer: Section): boolean =>
   section.parent !== undefined && (section.parent === outer || isInside(section.parent, outer));
 
+const isNumbered = ({ title }: Heading): boolean => /^[^\p{L}\p{N}]*\d+(?:\.\d+)*[.)]? /u.test(title);
+
+/** Returns the numbered sections whose boxes have no ids, if they hold most of the file's boxes. */
+export function numberedWithSteps(lists: Lists): Section[] {
+  const boxes = lists.all.filter((entry) => lists.box(entry).hasBox && !lists.isLegend(entry));
+  const steps = boxes.filter((entry) => isNumbered(entry.section) && !labelOf(lists.box(entry).title).label);
+  const sections = [...new Set(steps.map(({ section }) => section))].filter((section) => lists.topic(section) === undefined);
+  return sections.length > 1 && steps.length * 2 > boxes.length ? sections : [];
+}
+
+const describedTasks = new WeakMap<Lists, ReadonlySet<Section>>();
+
+/** Numbered headings are tasks if they say more than the name of an area, are described, and have all the open boxes. */
+export function numberedTasks(lists: Lists): ReadonlySet<Section> {
+  const known = describedTasks.get(lists);
+  if (known) return known;
+  const withSteps = numberedWithSteps(lists);
+  const described = withSteps.filter(
+    ({ title, prose }) => wordsOf(title).split(' ').length > 3 && prose.some(({ is }) => is === 'text' || is === 'code'),
+  );
+  const alike = new Set(lists.outline.sections.filter((each) => isNumbered(each) && each.level === described[0]?.level));
+  const haveAll = lists.all.every((entry) => {
+    const { hasBox, status } = lists.box(entry);
+    return !hasBox || status !== 'open' || alike.has(entry.section) || lists.stateOfBox(entry) !== 'open';
+  });
+  const tasks = haveAll && described.length * 3 >= withSteps.length * 2 ? alike : new Set<Section>();
+  describedTasks.set(lists, tasks);
+  return tasks;
+}
+
 /** Whether a heading has an id or a box, as "Task 3: …", "[SEC-01] …" and "[ ] …" have. */
 export function isNamedAsTask(lists: Lists, { title, parent }: Section): boolean {
   const box = boxOf(title, lists.legend);
@@ -54,7 +84,7 @@ export function evidentTasks(lists: Lists): Section[] {
     return name !== '' && (TASK_FIELD.test(name) || topicOf(name) === 'criteria');
   };
   const possible = possibleTasks(lists);
-  const named = possible.filter((section) => isNamedAsTask(lists, section));
+  const named = possible.filter((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const found =
     named.length > 0 ? named : possible.filter((section) => withCriteria.has(section) || section.body.some(isTaskField));
   const outer = new Set(found.flatMap(({ path }) => path.slice(0, -1).map(({ line }) => line)));
@@ -76,7 +106,7 @@ function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
   const beside = possible.filter(
     ({ level, line, path }) => levels.has(level) && !outer.has(line) && !path.some((each) => sureLines.has(each.line)),
   );
-  const areNamed = evident.some((section) => isNamedAsTask(lists, section));
+  const areNamed = evident.some((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const tasks = new Set([...sure, ...beside.filter(({ title }) => !areNamed || isOrder(title))]);
   return { tasks: possible.filter((section) => tasks.has(section)), others: beside.filter((section) => !tasks.has(section)) };
 }

@@ -1,10 +1,10 @@
 // Decides what stands for a task in a file: its boxes, its bullets, its headings or the rows of its tables.
 import { boxOf } from './boxes.ts';
-import { evidentTasks, headingItems, isNamedAsTask, possibleTasks, rowFinder } from './heading-items.ts';
+import { evidentTasks, headingItems, isNamedAsTask, numberedTasks, possibleTasks, rowFinder } from './heading-items.ts';
 import { type BacklogItem, type Heading, type Remark, warning } from './item.ts';
 import type { Line } from './lines.ts';
 import { bulletItems, headingsOf, type Lists } from './list-items.ts';
-import { labelOf } from './marks.ts';
+import { hasTaskNumber, labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
@@ -69,8 +69,19 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
     called.size > 1 &&
     boxes.some(isStep) &&
     open.every((entry) => isStep(entry) || lists.stateOfBox(entry) !== 'open');
-  if (areHeadingsBoxed || areSteps || (tasks.length > 0 && criteria.length * 3 >= boxes.length * 2))
+  const areHeadingsNumbered =
+    tasks.filter(({ title }) => hasTaskNumber(title)).length >= MANY &&
+    !boxes.some((entry) => hasTaskNumber(lists.box(entry).title));
+  if (areHeadingsBoxed || areHeadingsNumbered || areSteps || (tasks.length > 0 && criteria.length * 3 >= boxes.length * 2))
     return { readings: reading('headings', tasks[0]?.line) };
+
+  const [numbered] = earlier === 'boxes' || open.length === 0 ? [] : numberedTasks(lists);
+  if (numbered) {
+    const problem = 'The numbered headings are taken for the tasks, and their boxes for steps.';
+    const remarks = earlier ? [] : [warning(numbered.line, problem, 'If each box is a task, use --items boxes.')];
+    return { readings: reading('headings', numbered.line), remarks };
+  }
+  if (earlier === 'headings' && numberedTasks(lists).size > 0) return { readings: reading('headings', tasks[0]?.line) };
 
   // A person ticks an item of a plain list by giving it a box, or writes the steps of a plain item as boxes.
   const { entries } = lists.outline;

@@ -4,12 +4,13 @@ import { type Boxed, boxOf, type Legend } from './boxes.ts';
 import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, type Remark, warning } from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
-import { announcesTasks, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
+import { announcesTasks, asideIn, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
 export class Lists {
   readonly #boxes = new Map<Entry, Boxed>();
   readonly #topics = new Map<string, Topic | undefined>();
+  readonly #asides = new Map<string, ItemState | undefined>();
   readonly all: Entry[];
 
   constructor(
@@ -50,6 +51,10 @@ export class Lists {
   stateOfBox(entry: Entry): ItemState {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
+    const aside = headingsOf(entry)
+      .map(({ line, title }) => (line === this.#titleLine ? undefined : this.#asideIn(title)))
+      .findLast(Boolean);
+    if (aside) return aside;
     const saysDone = topics.at(-1) === 'done' || /✅ *(?:done|complete)/i.test(this.box(entry).title);
     const isCriterion = topics.findLast(Boolean) === 'criteria' && !hasTaskNumber(this.box(entry).title);
     return this.isLegend(entry) || saysDone || isCriterion ? 'note' : 'open';
@@ -64,6 +69,11 @@ export class Lists {
     return (
       this.topic(headingsOf(entry).at(-1)) === 'legend' || (explainsMark(entry) && entry.siblings.filter(explainsMark).length > 1)
     );
+  }
+
+  #asideIn(title: string): ItemState | undefined {
+    if (!this.#asides.has(title)) this.#asides.set(title, asideIn(title));
+    return this.#asides.get(title);
   }
 
   get #titleLine(): number | undefined {
@@ -186,9 +196,8 @@ export function boxItems(lists: Lists): ReadItems {
       } else if (holdsBox(entry)) {
         const topic = topicOf(title);
         const apart = entry.children.filter(holdsBox);
-        const isDropped = topic === 'dropped' || status === 'dropped';
-        if (topic !== 'criteria' && topic !== 'legend')
-          read(apart, reader.add(entry, isDropped ? 'dropped' : 'group', apart, parent));
+        const leftOut = topic === 'dropped' ? topic : status === 'dropped' || status === 'optional' ? status : undefined;
+        if (topic !== 'criteria' && topic !== 'legend') read(apart, reader.add(entry, leftOut ?? 'group', apart, parent));
       } else if (isAmongBoxes && status !== 'open') reader.add(entry, status, [], parent);
       else if (isAmongBoxes && title !== '' && !fieldOf(entry.first.text)) plain.push(entry);
     }

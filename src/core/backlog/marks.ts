@@ -163,3 +163,12 @@ export function gistOf(title: string): string {
   const { label = '', rest } = labelOf(title);
   return `${label.replace(/[^A-Z]/g, '')} ${rest.replace(IN_BRACKETS, '').replace(IN_CODE_SPAN, '').replace('[P]', '')}`;
 }
+
+const REFERENCE = String.raw`(?:[A-Z]{1,6}-?\d+(?:\.\d+)*[a-z]?|(?:[Tt]asks? )?#?\d+(?:\.\d+)*(?![\d.]* ?(?!and )\w))`;
+const REFERENCES = new RegExp(String.raw`\b(${NAMES})[*_:\s]+${REFERENCE}(?:(?:[-–,&\s]|and)+${REFERENCE})*`, 'gi');
+
+/** Returns a text without its own number and those of the items that it comes after, which change when a list is numbered anew. */
+export const withoutNumbers = (text: string): string =>
+  labelOf(text)
+    .rest.replace(/^[\s.:)\]*_`]+/, '')
+    .replace(REFERENCES, '$1');

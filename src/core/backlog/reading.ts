@@ -12,6 +12,7 @@ import { hasTaskNumber } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
 import { rowItems, strayRows } from './row-items.ts';
+import { unaccountedFor } from './unaccounted.ts';
 import { asksForOrder } from './vocabulary.ts';
 
 /** Each of the first three gives the items an order. */
@@ -32,7 +33,7 @@ const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
 };
 
 const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m;
-const PHASE = /^[^\p{L}\p{N}]*phase\s+(\d+(?:\.\d+)?)/iu;
+const PHASE = /^[^\p{L}\p{N}]*(?:phase|fase|stage|step|wave)\s+(\d+(?:\.\d+)?)/iu;
 
 /** Returns the heading of the phase that an item is in, and that phase's number. */
 export function phaseOf({ headings }: BacklogItem): { line: number; number: number } | undefined {
@@ -106,11 +107,10 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   const format = formatOf(lists, kind, read.items);
   if (format === 'spec-kit' && kind === 'boxes') leaveOutChecklists(read.items);
-  return {
-    format,
-    kind,
-    isInOrder: saysInOrder(lists, read.items),
-    items: read.items,
-    remarks: [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(read.items)],
-  };
+  const { items } = read;
+  const isInOrder = saysInOrder(lists, items);
+  const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
+  const isGenerated = format === 'spec-kit' || format === 'kiro';
+  const account = { lists, items, isGenerated, isChosen: chosen !== undefined, isOrdered: isInOrder || format !== 'list' };
+  return { format, kind, isInOrder, items, remarks: [...said, ...(kind ? unaccountedFor({ ...account, kind }, said) : [])] };
 }

@@ -1,5 +1,6 @@
 // The English words by which a heading, a status or a title says what it is. Where none fits, the reader asks.
 import { wordsOf } from './item.ts';
+import { SPEC_KIT_TESTS } from './word-signs.ts';
 
 const anyOf = (list: string): string => `(?:${list.trim().split(/,\s+/).join('|')})`;
 
@@ -33,6 +34,28 @@ export const statusBeside = (value: string, hasOrder: boolean): Status | undefin
 const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 
 export const isOnlyStatus = (value: string): boolean => value.length < 30 && ONLY_STATUS.test(wordsOf(value));
+
+const SET_ASIDE =
+  'optional|deferred|postponed|skipped|cancell?ed|dropped|on hold|blocked(?! (?:by|on)|[^)]*[0-9])|won.t (?:do|fix)';
+const ASIDES = [
+  // These are "(Optional)", "(SKIPPED - not needed)" and "(deferred to May)", but not "(optional argument)".
+  String.raw`[([](?:[^()[\]]{0,30} [-–—] )?(${SET_ASIDE})(?:\s*[)\]]|,|\s+[-–—]\s|(?<!optional)(?::| (?:to|until|for) )| future\b)`,
+  String.raw`^[^\p{L}]*(?:[A-Z]{1,6}-?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
+  String.raw`\s[-–—/]\s(${SET_ASIDE})\s*(?:\(.*\))?$`,
+].map((pattern) => new RegExp(pattern, 'iu'));
+/** After one of these, "(optional)" may describe it and not the work. */
+const MAY_BE_OPTIONAL =
+  /\b(?:fields?|param(?:eter)?s?|arguments?|columns?|propert(?:y|ies)|flags?|inputs?)\b|[,:].*\(optional\)|\(optional\)[,;]| \(optional\) (?:and|or|to|in)\b/i;
+
+/** Returns whether a title or a heading labels its own work as optional or as not to be done now. */
+export function asideIn(written: string): 'optional' | 'dropped' | undefined {
+  const title = written.slice(0, 500).replace(/`[^`]*`|[*_]/g, '');
+  const word = ASIDES.map((pattern) => pattern.exec(title)?.[1]).find(Boolean);
+  if (word === undefined || SPEC_KIT_TESTS.test(title)) return undefined;
+  if (word.toLowerCase() !== 'optional') return 'dropped';
+  const said = title.replace(/^\W*(?:phase|task|step|story) [\d.]+:/i, '').split(/(?<=^\W*optional)/i)[0] ?? '';
+  return MAY_BE_OPTIONAL.test(said) ? undefined : 'optional';
+}
 
 export type Topic = 'done' | 'dropped' | 'legend' | 'criteria' | 'notes' | 'detail' | 'group';
 

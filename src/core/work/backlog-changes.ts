@@ -1,13 +1,13 @@
 // Works out what must change so that a backlog file's waiting tasks are its open items. It changes nothing itself.
 import { type BacklogItem, grouped, type ItemState, mistake, type Remark, warning, wordsOf } from '../backlog/item.ts';
-import { labelOf } from '../backlog/marks.ts';
+import { labelOf, withoutNumbers } from '../backlog/marks.ts';
 import { type Order, orderOf } from '../backlog/order.ts';
 import { keyOfIssue, type Origin, STANDARD_INPUT } from '../backlog/origin.ts';
 import { type Backlog, isParallel } from '../backlog/reading.ts';
 import { counted, startOf } from '../text.ts';
 import { derivedId, gistWordsOf, keyOfText, type Matches, type MatchingContext } from './backlog-matching.ts';
 import type { AddedFromFile } from './backlog-requests.ts';
-import { isDone, isOpen, reasonOf, statusOf, type Task, type TaskState } from './task.ts';
+import { isDone, isOpen, KEPT_TEXT_LIMIT, reasonOf, statusOf, type Task, type TaskState } from './task.ts';
 
 export interface ChangesContext extends MatchingContext {
   records: TaskState;
@@ -77,13 +77,23 @@ function isEdited({ digest }: ChangesContext, item: BacklogItem, task: Task): bo
   return task.origin.digest !== digest(item.text, 12) || task.origin.mayChangeTests !== item.mayChangeTests;
 }
 
+/** A task's record has only the start of a long text, so the digest says whether the rest is as it was. */
+function isOnlyRenumbered({ digest }: ChangesContext, item: BacklogItem, { text, origin }: Task): boolean {
+  if (origin && origin.mayChangeTests !== item.mayChangeTests) return false;
+  if (text.length < KEPT_TEXT_LIMIT - 1) return withoutNumbers(text) === withoutNumbers(item.text);
+  const [title = ''] = text.split('\n', 1);
+  const withOldTitle = `${title}${item.text.slice(item.title.length)}`;
+  return withoutNumbers(title) === withoutNumbers(item.title) && origin?.digest === digest(withOldTitle, 12);
+}
+
 /** Says what becomes of an open item, before its order is known. */
 function changeOfOpen(context: ChangesContext, item: BacklogItem, task: Task | undefined): Change {
   if (!task) return { outcome: 'added', item };
   const change = { item, task, isEdited: isEdited(context, item, task) };
   if (isWaiting(context.records, task)) return { ...change, outcome: change.isEdited ? 'changed' : 'known' };
-  const isWantedAgain = isGivenUp(task) && (change.isEdited || wasTakenOut(task) || statusOf(task) === 'skipped');
-  if (!isWantedAgain) return { ...change, outcome: 'known' };
+  const isReworded = change.isEdited && !isOnlyRenumbered(context, item, task);
+  const isWantedAgain = isGivenUp(task) && (isReworded || wasTakenOut(task) || statusOf(task) === 'skipped');
+  if (!isWantedAgain) return { ...change, isEdited: isReworded, outcome: 'known' };
   return context.records.task(task.id) ? { ...change, outcome: 'requeued' } : { outcome: 'added', item };
 }
 
@@ -207,12 +217,15 @@ export function changesFor(
         ...earlierIds.filter((id) => (mayStart ? isNeeded(id, item) : (records.task(id) ?? newIds.has(id)))),
       ]),
     ];
+    const origin = originOf(context, backlog, item);
+    // The digest stays that of the task's own text, which still has the old number.
+    if (outcome === 'known' && task?.origin) origin.digest = task.origin.digest;
     const wanted = {
       id: ids.get(item) ?? '',
       title: titleOf(item, order),
       text: item.text,
       after,
-      origin: originOf(context, backlog, item),
+      origin,
     };
     const stillAwaited = (list: readonly string[]): string =>
       list

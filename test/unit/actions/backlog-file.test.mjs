@@ -117,6 +117,26 @@ describe('a backlog file that is added', () => {
       assert.deepEqual([waiting().sort(), task('Cart').text], [['Cart', 'Search'], 'Cart\nUse cents.']);
     });
 
+  for (const outcome of ['rejected', 'failed'])
+    for (const detail of ['Use cents.', 'Use cents. '.repeat(500)])
+      it(`does not queue a ${outcome} task of ${detail.length} characters again when it is numbered anew`, async () => {
+        const item = (number, more = '') => `- [ ] T00${number} Cart\n  ${detail}${more}`;
+        await add(item(1));
+        end('T001 Cart', outcome);
+        for (const number of [2, 3]) {
+          const { items } = await add(item(number));
+          assert.deepEqual([items[0].outcome, items[0].isOutdated, waiting()], ['known', false, []]);
+        }
+        assert.equal(await outcomes(item(4, 'Round up.')), 'requeued');
+      });
+
+  it('tells the new numbers of what a failed item comes after from other numbers', async () => {
+    await add('- [x] 1.1 Cart\n- [ ] 1.2 Pay (depends on 1.1)\n  Retry after 5 seconds.');
+    end('1.2 Pay', 'failed');
+    assert.equal(await outcomes('- [x] 2.1 Cart\n- [ ] 2.2 Pay (depends on 2.1)\n  Retry after 5 seconds.'), 'ticked,known');
+    assert.equal(await outcomes('- [x] 2.1 Cart\n- [ ] 2.2 Pay (depends on 2.1)\n  Retry after 9 seconds.'), 'ticked,requeued');
+  });
+
   it('leaves out what is blocked by something that is no task, with what comes after it, until it is free', async () => {
     const free = '- [ ] Cart\n- [ ] Pay\n- [ ] Refund (after: Pay)';
     const blocked = free.replace('Pay\n', 'Pay\n  Blocked by: a contract with the bank\n');

@@ -316,6 +316,7 @@ describe("a backlog's order", () => {
       '1<2<3<4 2 3 4 5<4<3',
     '- A\n- B\n- Retry after 1 second (requires care)': '1 2 3',
     '## Phase 1\n- [ ] A\n- [ ] B\n## Phase 2\n- [ ] C': '2 3 5<2<3',
+    '## Stage 1\n- [ ] A\n## Stage 2\n- [ ] B': '2 4<2',
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
       '2 5<2 7<5',
@@ -329,4 +330,91 @@ describe("a backlog's order", () => {
   };
   for (const [text, order] of Object.entries(ORDERS))
     it(`is ${order} in ${JSON.stringify(text)}`, () => assert.deepEqual([read(text).order, ...read(text).remarks], [order]));
+});
+
+describe('work that a backlog sets aside', () => {
+  const STATES = {
+    '- [ ] A\n## Extras (Optional)\n- [ ] B\n### Colours\n- [ ] C': 'open,optional,optional',
+    '- A\n## Warnings (Optional):\n- B': 'open,optional',
+    '- [ ] A\n## Optional tasks\n- [ ] B': 'open,optional',
+    '- [ ] A\n\n**Optional:**\n- [ ] B': 'open,optional',
+    '- [ ] A\n- Optional:\n  - [ ] B': 'open,optional,optional',
+    '## Task 1: A\n## Task 2: B (optional)': 'open,optional',
+    '- [ ] A\n## Sync (on hold)\n- [ ] B': 'open,dropped',
+    '- [ ] Optional: add a map\n- [ ] Sound (deferred to May)\n- [ ] T003 Logs (SKIPPED - not needed)':
+      'optional,dropped,dropped',
+    '- [ ] Add optional sync\n- [ ] Add a phone field (optional)\n- [ ] Lint it (optional: with types)': 'open,open,open',
+    '## Optional chaining\n- [ ] Parse it': 'open',
+    '## Tests (OPTIONAL - only if tests requested)\n- [ ] T001 Test it': 'open',
+  };
+  for (const [text, states] of Object.entries(STATES))
+    it(`is ${states} in ${JSON.stringify(text)}`, () => assert.equal(read(text).states, states));
+});
+
+describe('boxes under headings with numbers', () => {
+  const DESCRIBED =
+    '## 1. The logo is cut\nIt is too wide.\n- [ ] Draw it\n- [ ] Fit it\n## 2. Find idle clients\nBy their last visit.\n- [ ] Filter';
+
+  it('are steps of headings that are described, which is said', () => {
+    const { titles, remarks } = read(DESCRIBED);
+    assert.deepEqual(titles, ['1. The logo is cut', '2. Find idle clients']);
+    assert.deepEqual(remarks, ['1: The numbered headings are taken for the tasks, and their boxes for steps.']);
+  });
+
+  it('stay the tasks if they were before, or if a person says so', () => {
+    for (const how of [{ earlier: 'boxes' }, { chosen: 'boxes' }])
+      assert.equal(readBacklog(parseBacklog('b.md', DESCRIBED), how).kind, 'boxes');
+  });
+
+  it('are the tasks under the names of areas', () => {
+    const { titles, remarks } = read('## 1. Server\n- [ ] Add a port\n- [ ] Add a log\n## 2. Client\n- [ ] Add a form');
+    assert.deepEqual([...titles, ...remarks], ['Add a port', 'Add a log', 'Add a form']);
+  });
+
+  it("are steps of headings with spec-kit's ids", () => {
+    assert.deepEqual(read('## T001: A\n- [ ] Try\n## T002: B\n## T003: C\n## Sign-off\n- [ ] Ask').titles, [
+      'T001: A',
+      'T002: B',
+      'T003: C',
+    ]);
+  });
+});
+
+describe('what a reading does not account for', () => {
+  const NAMED = {
+    '- [ ] A\n\n| Page | Ready |\n|-|-|\n| Cart | [ ] |': /^5: This open box is part of no task/,
+    '- [ ] A\n- Acceptance criteria\n  - [ ] B\n  - [ ] C': /^3: 2 open boxes here are part of no task/,
+    '## Task 1: A\nStatus: done\n- [ ] B\n## Task 2: C': /^3: This open box is part of no task/,
+    '# Shop\n- [ ] A\n## Add a search box\nIt filters.': /^3: This looks like work/,
+    '- [ ] A\n## Known bugs\n- The cart is slow': /^3: This looks like work/,
+    '- [ ] A\n## Cart\n- Add a total\n- Fix the tax': /^3: This looks like work/,
+    '- [ ] A\n\nTODO: the logo': /^3: This looks like work/,
+    '- [ ] A\n## Future plans\n- [ ] B': /^2: "Future" changes nothing/,
+    '- [ ] A\n## Cart ✅\n- [ ] B': /^2: "✅" changes nothing/,
+    '## Pay\nThis is on hold until May.\n- [ ] A': /^2: "is on hold" changes nothing/,
+    '- [ ] T001 A\n## Notes\n- T001 is optional': /^3: "is optional" changes nothing/,
+    '- [ ] Draw charts (stretch goal)': /^1: "stretch" changes nothing/,
+    '- [ ] A\n  Status: deferred': /^1: "deferred" changes nothing/,
+    '- [ ] Pay, which depends on the cart\n- [ ] Cart': /^1: "depends on the cart" makes no task wait/,
+    'The cart must be done first.\n\n- [ ] Pay\n- [ ] Cart': /^1: "must be done first" makes no task wait/,
+    '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': /^3: "Sprint 2" makes no task wait/,
+    '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
+    '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
+    '- [ ] Create the [Entity1] model': /^1: This looks like part of a template/,
+    '## 1. Slow cart\n- [ ] A\n- [ ] B\n## 2. Pale logo\n- [ ] C': /^1: Each box under this numbered heading/,
+    '- [ ] A\n- [ ] Sound (deferred)': /^2: This item is left out, as its words say/,
+  };
+  for (const [text, pattern] of Object.entries(NAMED))
+    it(`is named, once, in ${JSON.stringify(text)}`, () => {
+      const { remarks } = read(text);
+      assert.equal(remarks.length, 1, remarks.join('\n'));
+      assert.match(remarks[0], pattern);
+    });
+
+  for (const text of [
+    '# Plan\n## High priority\n- [ ] Add a cart\n## Backlog\n(None)\n## Notes\n- Use pnpm\n- Run the tests',
+    '- [ ] Show which users are blocked\n- [ ] Sort the rows in order\n- [ ] Defer the images\n- [ ] Later',
+    '## Phase 1: Base (Blocking Prerequisites)\n- [ ] T001 A\n- [ ] T002 B\n## Execution order\n- Setup comes first',
+  ])
+    it(`is nothing in ${JSON.stringify(text)}`, () => assert.deepEqual(read(text).remarks, []));
 });

@@ -1,0 +1,220 @@
+// Names what a reading does not account for, so that a file which is misread is not misread in silence.
+import { oneLine } from '../text.ts';
+import { isNamedAsTask, numberedWithSteps } from './heading-items.ts';
+import { type BacklogItem, grouped, type Heading, type Remark, warning } from './item.ts';
+import type { Line } from './lines.ts';
+import { headingsOf, type Lists } from './list-items.ts';
+import { fieldsOf, labelOf } from './marks.ts';
+import { leadingIdOf } from './names.ts';
+import type { ItemKind } from './origin.ts';
+import type { Section } from './outline.ts';
+import { asideIn, isOrder, statusIn } from './vocabulary.ts';
+import { SIGNS, signIn } from './word-signs.ts';
+
+export interface Account {
+  lists: Lists;
+  items: readonly BacklogItem[];
+  kind: ItemKind;
+  /** Whether a person has said what the tasks are, and so what they are not. */
+  isChosen: boolean;
+  /** Whether the tasks wait for each other in the order of the file or of its phases. */
+  isOrdered: boolean;
+  /** Whether it is from spec-kit or Kiro, whose other sections only explain the tasks. */
+  isGenerated: boolean;
+}
+
+interface Survey extends Account {
+  open: BacklogItem[];
+  /** The innermost item that each line is part of. */
+  owners: Map<number, BacklogItem>;
+  /** The lines of the headings that have an item under them, and of those that have an open one. */
+  overItems: Set<number>;
+  overOpen: Set<number>;
+}
+
+const OPEN_BOX = /(?:^|[\s|>])(?:\[ \]|☐)\*?[\s|]+[^\s|]|\|\s*(?:\[ \]|☐)\s*\|/;
+const isMost = <Value>(values: readonly Value[], test: (value: Value) => boolean): boolean =>
+  values.filter(test).length * 2 > values.length;
+const isWritten = ({ is }: Line): boolean => is !== 'code' && is !== 'comment' && is !== 'blank';
+const withoutCode = (text: string): string => text.replace(/`[^`]*`/g, '``');
+const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
+  sections[1]?.line === line && sections[1].level === 1;
+const headingLines = (items: readonly BacklogItem[]): Set<number> =>
+  new Set(items.flatMap(({ headings }) => headings.map(({ line }) => line)));
+
+/** Open boxes that are no task, no step of one and not counted as left out. */
+function strayBoxes({ lists, owners }: Survey): Remark[] {
+  const legend = new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
+  const isStray = (line: Line): boolean => {
+    const owner = owners.get(line.number);
+    if (owner && (owner.line === line.number || !['done', 'group'].includes(owner.state))) return false;
+    const text = withoutCode(line.text);
+    const explainsMarks = line.is !== 'item' && /\[[x~]\]/i.test(text);
+    return isWritten(line) && !legend.has(line.number) && !explainsMarks && OPEN_BOX.test(text);
+  };
+  return lists.outline.sections.flatMap((section) => {
+    const own = [...lists.outline.lines.slice(Math.max(0, section.line - 1), section.line), ...section.body];
+    const stray = lists.topic(section) === 'legend' ? [] : own.filter(isStray);
+    const problem = `${stray.length > 1 ? `${stray.length} open boxes here are` : 'This open box is'} part of no task, and left out.`;
+    return stray[0] ? warning(stray[0].number, problem, 'If one is a task, move it to the other tasks.') : [];
+  });
+}
+
+/** Headings, lists and lines outside all items that are written as tasks are. */
+function strayTasks({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey): Remark[] {
+  if (isChosen) return [];
+  const isFree = (line: number, headings: readonly Heading[]): boolean =>
+    !owners.has(line) && lists.stateUnder(headings) === 'open' && !headings.some((each) => lists.topic(each) === 'detail');
+  const isLikeTask = (section: Section): boolean =>
+    isNamedAsTask(lists, section) || (!isGenerated && isOrder(section.title) && !SIGNS.advice.test(section.title));
+  const headings = lists.outline.sections
+    .slice(2)
+    .filter((section) => !overItems.has(section.line) && isFree(section.line, section.path) && isLikeTask(section))
+    .filter((section) => section.body.some(isWritten) || lists.topic(section) === undefined);
+  const named = new Set(headings.map(({ line }) => line));
+  const plainLists = lists.outline.entries.filter((entry) => {
+    const above = headingsOf(entry);
+    if (isGenerated || entry.siblings[0] !== entry || above.some(({ line }) => named.has(line))) return false;
+    if (!entry.siblings.every(({ first }) => isFree(first.number, above))) return false;
+    const open = entry.siblings.map((each) => lists.box(each)).filter(({ status }) => status === 'open');
+    const { title = '' } = above.at(-1) ?? {};
+    const isAnnounced = !overItems.has(entry.section.line) && (SIGNS.toDo.test(title) || SIGNS.deferral.test(title));
+    const areOrders = !SIGNS.advice.test(title) && isMost(open, (box) => isOrder(box.title));
+    return open.some((box) => !/^\W*(?:none|nothing|$)/i.test(box.title)) && (isAnnounced || areOrders);
+  });
+  const isWork = (text: string): boolean =>
+    /^\W*(?:TODO|FIXME)\W*:\W*\w/.test(text) || (kind === 'bullets' && /^\p{L}.*[^:]$/u.test(text) && isOrder(text));
+  const marked = lists.outline.sections.flatMap(({ prose, path }) =>
+    prose.filter(({ is, text, number }) => is === 'text' && isWork(text) && isFree(number, path)),
+  );
+  return [
+    ...[...grouped(headings, ({ parent }) => parent?.line).values()].flatMap(([first]) => first?.line ?? []),
+    ...[...grouped(plainLists, ({ section }) => (section.path[1] ?? section).line).values()].flatMap(
+      ([entry]) => entry?.first.number ?? [],
+    ),
+    ...marked.map(({ number }) => number),
+  ].map((line) =>
+    warning(line, `This looks like work, but only the file's ${kind} are taken for tasks.`, 'If it is, write it as they are.'),
+  );
+}
+
+const unheeded = (line: number, words: string, what: string): Remark =>
+  warning(line, `"${oneLine(words, 40)}" changes nothing: ${what}.`, 'To leave out an item, give it "[-]" or strike it out.');
+
+/** Words of option, deferral, blocking or completion about items that are tasks all the same. */
+function unheededStates({ lists, open, owners, overItems, overOpen }: Survey): Remark[] {
+  const headings = new Map(open.flatMap((item) => item.headings.map((heading) => [heading.line, heading.title])));
+  const inHeadings = [...headings].flatMap(([line, text]) => {
+    const words = isTitle(lists, line) ? undefined : signIn(text, 'heading');
+    return words ? unheeded(line, words, 'the open items under this heading are tasks') : [];
+  });
+  const inItems = open.flatMap(({ line, text, title: own }) => {
+    const status = text
+      .split('\n')
+      .flatMap((each) => (/status/i.test(each) ? fieldsOf(each) : []))
+      .find(({ name, value }) => name === 'status' && !/^\W*blocked/i.test(value) && (statusIn(value) ?? 'open') !== 'open');
+    const words = signIn(withoutCode(own), 'title') ?? status?.value;
+    return words ? unheeded(line, words, 'this item is a task') : [];
+  });
+  const labels = new Set(open.flatMap(({ label = '' }) => (/^\D|\./.test(label) ? label : [])));
+  const namesOpenItem = (text: string): boolean => (text.match(/[A-Z-]*\d+(?:\.\d+)*/g) ?? []).some((id) => labels.has(id));
+  const inSentences = lists.outline.sections.flatMap((section) => {
+    const isAbove = overOpen.has(section.line) || (section.level === 0 && open.length > 0);
+    for (const line of section.body.filter(
+      (each) => isWritten(each) && !owners.has(each.number) && !overItems.has(each.number),
+    )) {
+      const words = signIn(withoutCode(line.text), 'sentence');
+      if (words && ((isAbove && line.is !== 'item') || namesOpenItem(line.text)))
+        return unheeded(line.number, words, 'the open items that it speaks of are tasks');
+    }
+    return [];
+  });
+  return [...inHeadings, ...inItems, ...inSentences];
+}
+
+/** A word in a title may be about the work and not about the item, so what it leaves out is named. */
+function leftOutByWords({ items }: Survey): Remark[] {
+  return items
+    .filter(({ state, title, parent }) => state !== 'open' && state !== parent?.state && asideIn(title) === state)
+    .map(({ line, state }) =>
+      warning(
+        line,
+        `This item is left out, as its words say that it is ${state === 'optional' ? state : 'not to be done now'}.`,
+        'To make it a task, take them out.',
+      ),
+    );
+}
+
+/** Words of order that make no task wait. */
+function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }: Survey): Remark[] {
+  if (open.length < 2 || isGenerated) return [];
+  const said = (line: number, words: string): Remark =>
+    warning(line, `"${oneLine(words, 40)}" makes no task wait.`, 'Write "(after: NAME)", or a line "Do these in order".');
+  const inItems = open.flatMap(({ mentions }) => {
+    const unread = mentions.find(
+      ({ certainty, written, names }) =>
+        certainty === 'prose' && /^(?:depend|blocked)/i.test(written) && !leadingIdOf(names.replace(/^\W+/, '')),
+    );
+    return unread && mentions.every(({ certainty }) => certainty === 'prose') ? said(unread.line, unread.written) : [];
+  });
+  if (isOrdered) return inItems;
+  const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
+  const line = lists.outline.lines.find((each) => isWritten(each) && !owners.has(each.number) && SIGNS.order.test(each.text));
+  const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
+  return [
+    ...inItems,
+    ...(stages[1] ? [said(stages[1].line, stages[1].title)] : []),
+    ...(line && words ? [said(line.number, words)] : []),
+  ];
+}
+
+/** Boxes that are taken for tasks, and look like criteria, a checklist, a template or the steps of their headings. */
+function doubtfulTasks({ lists, open, kind, isChosen }: Survey): Remark[] {
+  const bySection = grouped(open, ({ headings }) => headings.at(-1)?.line ?? 0);
+  const remarks = [...bySection.values()].flatMap((items) => {
+    const [first] = items;
+    const heading = first?.headings.at(-1);
+    const placeholder = items.find((item) => SIGNS.placeholder.test(withoutCode(item.title)));
+    if (placeholder)
+      return warning(
+        placeholder.line,
+        'This looks like part of a template, but is taken for a task.',
+        'Fill it in, or delete it.',
+      );
+    if (kind !== 'boxes' || !first || isMost(items, ({ label }) => label !== undefined)) return [];
+    const isCalledSo = heading !== undefined && !isTitle(lists, heading.line) && SIGNS.checklist.test(heading.title);
+    const areResults =
+      heading !== undefined &&
+      items.length > 1 &&
+      isMost(items, (item) => item.title.length < 100 && !isOrder(item.title) && SIGNS.result.test(item.title));
+    const problem = 'The boxes here look like criteria or a checklist, but each is taken for a task.';
+    return isCalledSo || areResults
+      ? warning(first.line, problem, 'If they are none, put them under a heading "Acceptance criteria".')
+      : [];
+  });
+  const underHeading = grouped(
+    open.flatMap(({ headings }) => headings),
+    ({ line }) => line,
+  );
+  const [numbered] =
+    kind === 'boxes' && !isChosen ? numberedWithSteps(lists).filter(({ line }) => (underHeading.get(line)?.length ?? 0) > 1) : [];
+  const problem = 'Each box under this numbered heading is taken for a task, and not for a step of it.';
+  const isWhole = numbered && labelOf(numbered.title).rest.trim().split(/\s+/).length > 1;
+  return isWhole
+    ? [...remarks, warning(numbered.line, problem, 'If the headings are the tasks, use --items headings.')]
+    : remarks;
+}
+
+/** A line that one of the `earlier` remarks names is not named again. */
+export function unaccountedFor(account: Account, earlier: readonly Remark[]): Remark[] {
+  const { items } = account;
+  const open = items.filter(({ state }) => state === 'open');
+  const owners = new Map<number, BacklogItem>();
+  for (const item of items) for (let line = item.line; line <= item.lastLine; line += 1) owners.set(line, item);
+  const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
+  const found = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks].flatMap((find) =>
+    find(survey),
+  );
+  const named = new Set(earlier.map(({ line }) => line));
+  return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));
+}

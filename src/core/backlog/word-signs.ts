@@ -1,0 +1,63 @@
+// English words that suggest a meaning without settling it. They change no task, and only lead to a warning.
+
+const anyOf = (list: string): RegExp => new RegExp(`\\b(?:${list.trim().split(/,\s+/).join('|')})\\b`, 'i');
+
+const DEFERRAL = `optional(?:ly)?, nice[ -]to[ -]haves?, stretch, bonus, if time \\w+, future, later, someday, icebox, parking lot,
+  wish ?list, ideas, post[ -](?:mvp|launch|v\\d), defer(?:red)?, depriori\\w+, postponed, parked, paused, on hold, not (?:now|yet planned|scheduled)`;
+const STOPPED = `blocked, waiting (?:on|for), skipped, cancell?ed, superseded, obsolete, won.?t (?:do|fix), out of scope,
+  not (?:needed|required), no longer \\w+, do not (?:start|implement|do|touch|work on)`;
+
+export const SIGNS = {
+  deferral: anyOf(DEFERRAL),
+  toDo: anyOf(`to-? ?dos?, next steps?, up next, remaining, pending, outstanding, backlog, (?:known|open) (?:bugs|issues), bugs,
+    follow[ -]?ups?, in progress, (?:high|medium|low) priority`),
+  advice: anyOf(
+    'constraints, commands, philosophy, tips, usage, workflow, process, practices, instructions, rules, notes?, strategy',
+  ),
+  order:
+    anyOf(`(?<!\\bnot (?:\\w+ )?)in (?:\\w+ )?(?:order(?! to| for| of importance| of priority)|sequence), sequentially, top[ -](?:to[ -]bottom|down), one (?:by one|after),
+    (?:execution|implementation|recommended|suggested|build|dependency) order, order of (?:work|execution|operations|implementation), critical path, depends? on,
+    (?:must|should) (?:be )?(?:done|completed?|finish(?:ed)?|land) (?:first|before), before (?:starting|moving), (?:do|start with) \\w+ first`),
+  stage:
+    /^[^\p{L}\p{N}]*(?:(?:sprint|milestone|week|day|iteration|round|batch|part|[eé]tap[ae]|этап)\s+\d|phase [a-z]{1,3}\b|.{0,3}(?:阶段|階段|フェーズ|단계))/iu,
+  checklist:
+    anyOf(`check ?lists?, criteria, (?:task|item) template, ^template$, ^example$, (?:quality )?gates?, definition of \\w+, sign[ -]?off, acceptance,
+    (?:before|after|for|per) (?:each|every) \\w+, prerequisites$, ^verif(?:y|ication)$, ^validation$, success, metrics$, questions`),
+  result: /\b(?:pass(?:es|ing)?|works?|succeeds?|is|are|can|has|have|should|must)\b|^(?:all|no) /i,
+  placeholder:
+    /\bTXXX\b|\[(?:Entity\d?|name|language|endpoint|(?:your|add|insert|describe|task|feature) [\w ]+)\](?!\()|^(?:(?:example|sample) task|task (?:title|description)$|TBD$|\.\.\.$)/i,
+};
+
+const STATE_IN = {
+  heading: [
+    anyOf(`${DEFERRAL}, ${STOPPED}, maybe`),
+    /\b(?:DONE|COMPLETED?)\b(?! BEFORE)|[(–—-] ?(?:[Dd]one|[Cc]omplete(?:d)?)\b|✅\W*$/u,
+  ],
+  // In a title, these words are mostly about the work, unless they are set apart.
+  title: [
+    new RegExp(
+      `(?:[([]|\\s[-–—]\\s|^(?=[\\w *]{1,20}:))[*_\\s]*${anyOf(`${DEFERRAL}, ${STOPPED}, done, already \\w+, n/a`).source}`,
+      'i',
+    ),
+    /\b(?:OPTIONAL|DEFERRED|BLOCKED|SKIPPED)\b|^\W*✅|✅\W*$/u,
+  ],
+  sentence: [
+    new RegExp(
+      `(?:\\b(?:is|are|been|were|was|now|all)\\s|status\\W+|^\\W*|\\()[*_]*${anyOf(`optional, deferred, postponed, parked, paused, on hold, ${STOPPED}`).source}`,
+      'i',
+    ),
+    anyOf(
+      'do not (?:start|implement|work on), can be (?:skipped|ignored|deferred), only if, already (?:done|implemented|complete)',
+    ),
+    /^\W*status\W+(?:done|completed?)\b/i,
+  ],
+};
+
+/** spec-kit's template says this of tests, and a plan has those tests only if they were asked for. */
+export const SPEC_KIT_TESTS = /(?:only )?if (?:tests (?:are )?)?(?:\w+ )?requested/i;
+
+/** Returns the words by which a text may say that work is optional, put off, blocked or done. */
+export function signIn(text: string, place: keyof typeof STATE_IN): string | undefined {
+  const found = SPEC_KIT_TESTS.test(text) ? [] : STATE_IN[place].flatMap((pattern) => pattern.exec(text.slice(0, 500)) ?? []);
+  return found[0]?.replace(/^[\s([*_>–—-]+|[*_]/g, '');
+}
