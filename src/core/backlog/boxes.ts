@@ -49,16 +49,19 @@ function statusOfWords(written: string): Boxed['status'] {
   return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : (asideIn(title) ?? 'open');
 }
 
+const BOX_AFTER_ID = /^((?:[A-Z]{1,6}-?)?\d+(?:\.\d+)*[.:)]?) +(\[[ xX~-]\]) +/;
+
 /** Where there is a box, it counts before the title's words. */
 export function boxOf(written: string, legend: Legend): Boxed {
-  const [box = '', opener = '', inside, symbol, closer = ''] = BOX.exec(written) ?? [];
+  const boxFirst = written.replace(BOX_AFTER_ID, '$2 $1 ');
+  const [box = '', opener = '', inside, symbol, closer = ''] = BOX.exec(boxFirst) ?? [];
   const mark = (inside ?? symbol)?.replace('\ufe0f', '').trim().toLowerCase();
   const status = mark === undefined ? undefined : (legend.get(mark) ?? (isOnlyStatus(mark) ? statusIn(mark) : undefined));
   if (status === undefined) {
     const unknownMark = mark !== undefined && /^\D$/u.test(mark) && opener === '' ? inside?.trim() : undefined;
     return { title: written, hasBox: false, status: STRUCK.test(written) ? 'dropped' : statusOfWords(written), unknownMark };
   }
-  const title = `${opener === '`' ? '' : opener}${written.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
+  const title = `${opener === '`' ? '' : opener}${boxFirst.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
   // A word in brackets is a status, but does not make a checklist of the file.
   const hasBox = (mark?.length ?? 0) <= 1;
   if (status !== 'open') return { title, hasBox, status };

@@ -157,7 +157,11 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
     );
     return unread && mentions.every(({ certainty }) => certainty === 'prose') ? said(unread.line, unread.written) : [];
   });
-  if (isOrdered) return inItems;
+  if (isOrdered) {
+    const free = lists.outline.sections.find(({ line, title }) => overOpen.has(line) && SIGNS.anyOrder.test(title));
+    const problem = 'The tasks under this heading wait in the order of the file, although it speaks of work side by side.';
+    return free ? [...inItems, warning(free.line, problem, 'Put those that can run together into one phase.')] : inItems;
+  }
   const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
   const line = lists.outline.lines.find((each) => isWritten(each) && !owners.has(each.number) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];

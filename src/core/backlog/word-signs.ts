@@ -18,6 +18,7 @@ export const SIGNS = {
     anyOf(`(?<!\\bnot (?:\\w+ )?)in (?:\\w+ )?(?:order(?! to| for| of importance| of priority)|sequence), sequentially, top[ -](?:to[ -]bottom|down), one (?:by one|after),
     (?:execution|implementation|recommended|suggested|build|dependency) order, order of (?:work|execution|operations|implementation), critical path, depends? on,
     (?:must|should) (?:be )?(?:done|completed?|finish(?:ed)?|land) (?:first|before), before (?:starting|moving), (?:do|start with) \\w+ first`),
+  anyOrder: anyOf('parallel\\w*, in any order'),
   stage:
     /^[^\p{L}\p{N}]*(?:(?:sprint|milestone|week|day|iteration|round|batch|part|[eé]tap[ae]|этап)\s+\d|phase [a-z]{1,3}\b|.{0,3}(?:阶段|階段|フェーズ|단계))/iu,
   checklist:

@@ -361,6 +361,11 @@ describe('boxes under headings with numbers', () => {
     assert.deepEqual(remarks, ['1: The numbered headings are taken for the tasks, and their boxes for steps.']);
   });
 
+  it('may stand in the heading, after its number', () => {
+    const { titles, states } = read('## 1. [ ] Cart\n- A total\n## 2. [x] Logo\n## TD-1. [ ] Tests');
+    assert.deepEqual([titles, states], [['1. Cart', 'TD-1. Tests'], 'open,done,open']);
+  });
+
   it('stay the tasks if they were before, or if a person says so', () => {
     for (const how of [{ earlier: 'boxes' }, { chosen: 'boxes' }])
       assert.equal(readBacklog(parseBacklog('b.md', DESCRIBED), how).kind, 'boxes');
@@ -397,6 +402,7 @@ describe('what a reading does not account for', () => {
     '- [ ] A\n  Status: deferred': /^1: "deferred" changes nothing/,
     '- [ ] Pay, which depends on the cart\n- [ ] Cart': /^1: "depends on the cart" makes no task wait/,
     'The cart must be done first.\n\n- [ ] Pay\n- [ ] Cart': /^1: "must be done first" makes no task wait/,
+    '## Phase 1\n- [ ] A\n## Phase 2 (parallel with 1)\n- [ ] B': /^3: The tasks under this heading wait/,
     '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': /^3: "Sprint 2" makes no task wait/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
