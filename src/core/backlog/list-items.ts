@@ -65,7 +65,8 @@ export class Lists {
   }
 
   isLegend(entry: Entry): boolean {
-    const explainsMark = (each: Entry): boolean => isOnlyStatus(this.box(each).title);
+    const explainsMark = (each: Entry): boolean =>
+      isOnlyStatus(this.box(each).title) || /^`\[.\]`\s*[:：=]/.test(each.first.content ?? '');
     return (
       this.topic(headingsOf(entry).at(-1)) === 'legend' || (explainsMark(entry) && entry.siblings.filter(explainsMark).length > 1)
     );

@@ -33,20 +33,32 @@ const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
 };
 
 const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m;
-const PHASE = /^[^\p{L}\p{N}]*(?:phase|fase|stage|step|wave)\s+(\d+(?:\.\d+)?)/iu;
+const PHASE =
+  /^[^\p{L}\p{N}]*(?:(?:phase|fase|stage|step|wave)\s+(?:(\d+)(?:\.(\d+))?([a-z]\b)?|([a-h])\b)|(?:阶段|第(?=.阶段))([一二三四五六七八九]))/iu;
+const letterNumber = (letter = ''): number =>
+  letter === '' ? 0 : 'abcdefghijklmnopqrstuvwxyz'.indexOf(letter.toLowerCase()) + 1;
+
+/** Returns a number by which "6", "6b" and "7" are in order, and so are "3.9" and "3.10". */
+function phaseNumber(title: string): number {
+  const [, whole, part = '0', suffix, letter, chinese] = PHASE.exec(title) ?? [];
+  if (chinese) return '一二三四五六七八九'.indexOf(chinese) + 1;
+  return letter ? letterNumber(letter) : Number(whole) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
+}
 
 /** Returns the heading of the phase that an item is in, and that phase's number. */
 export function phaseOf({ headings }: BacklogItem): { line: number; number: number } | undefined {
   const heading = headings.findLast(({ title }) => PHASE.test(title));
-  return heading && { line: heading.line, number: Number(PHASE.exec(heading.title)?.[1]) };
+  return heading && { line: heading.line, number: phaseNumber(heading.title) };
 }
 
 export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]|\[P\]\W*$/.test(title);
 
-function formatOf({ isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
+function formatOf(file: string, { isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
   const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
   const numbered = kind === 'boxes' || kind === 'headings' ? items.filter(({ title }) => hasTaskNumber(title)) : [];
-  if (numbered.some((item) => isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length) return 'spec-kit';
+  const isInSpecs = /(^|\/)specs\/.+\/tasks\.md$/.test(file);
+  if (numbered.some((item) => isInSpecs || isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length)
+    return 'spec-kit';
   const outermost = items.filter(({ parent, state }) => !parent && state !== 'note');
   if (kind === 'boxes' && isFromKiro && outermost.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > outermost.length)
     return 'kiro';
@@ -105,7 +117,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const kind = readings[0]?.kind;
   const read: ReadItems = kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
-  const format = formatOf(lists, kind, read.items);
+  const format = formatOf(file, lists, kind, read.items);
   if (format === 'spec-kit' && kind === 'boxes') leaveOutChecklists(read.items);
   const { items } = read;
   const isInOrder = saysInOrder(lists, items);

@@ -7,7 +7,7 @@ import { headingsOf, type Lists } from './list-items.ts';
 import { fieldsOf, labelOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
 import type { ItemKind } from './origin.ts';
-import type { Section } from './outline.ts';
+import type { Entry, Section } from './outline.ts';
 import { asideIn, isOrder, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
@@ -209,6 +209,19 @@ function doubtfulTasks({ lists, open, kind, isChosen }: Survey): Remark[] {
     : remarks;
 }
 
+/** A bullet such as "Server:" may only sort the bullets under it. */
+function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
+  const isGroup = ({ first, children }: Entry): boolean =>
+    children.length > 1 &&
+    owners.get(first.number)?.state === 'open' &&
+    /^\S+(?: \S+)?:[*_]*$/.test(first.content ?? '') &&
+    !isOrder(first.content ?? '');
+  const problem = 'This bullet is taken for one task, with the bullets under it as its details.';
+  return (kind === 'bullets' ? lists.outline.entries.filter(isGroup) : []).map(({ first }) =>
+    warning(first.number, problem, 'If they are the tasks, make it a heading.'),
+  );
+}
+
 /** A line that one of the `earlier` remarks names is not named again. */
 export function unaccountedFor(account: Account, earlier: readonly Remark[]): Remark[] {
   const { items } = account;
@@ -216,8 +229,8 @@ export function unaccountedFor(account: Account, earlier: readonly Remark[]): Re
   const owners = new Map<number, BacklogItem>();
   for (const item of items) for (let line = item.line; line <= item.lastLine; line += 1) owners.set(line, item);
   const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
-  const found = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks].flatMap((find) =>
-    find(survey),
+  const found = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups].flatMap(
+    (find) => find(survey),
   );
   const named = new Set(earlier.map(({ line }) => line));
   return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));

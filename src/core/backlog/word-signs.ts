@@ -20,7 +20,7 @@ export const SIGNS = {
     (?:must|should) (?:be )?(?:done|completed?|finish(?:ed)?|land) (?:first|before), before (?:starting|moving), (?:do|start with) \\w+ first`),
   anyOrder: anyOf('parallel\\w*, in any order'),
   stage:
-    /^[^\p{L}\p{N}]*(?:(?:sprint|milestone|week|day|iteration|round|batch|part|[eé]tap[ae]|этап)\s+\d|phase [a-z]{1,3}\b|.{0,3}(?:阶段|階段|フェーズ|단계))/iu,
+    /^[^\p{L}\p{N}]*(?:(?:sprint|milestone|week|day|iteration|round|batch|part|[eé]tap[ae]|этап)\s+\d|phase [a-z]{1,3}\b|.{0,30}(?:\b(?:phase|stage)$|阶段|階段|フェーズ|단계))/iu,
   checklist:
     anyOf(`check ?lists?, criteria, (?:task|item) template, ^template$, ^example$, (?:quality )?gates?, definition of \\w+, sign[ -]?off, acceptance,
     (?:before|after|for|per) (?:each|every) \\w+, prerequisites$, ^verif(?:y|ication)$, ^validation$, success, metrics$, questions`),
@@ -31,7 +31,7 @@ export const SIGNS = {
 
 const STATE_IN = {
   heading: [
-    anyOf(`${DEFERRAL}, ${STOPPED}, maybe`),
+    anyOf(`${DEFERRAL}, ${STOPPED}, maybe, (?:user|owner|manual)[ -](?:a[ck]tions?|steps|tasks), humans?, by hand`),
     /\b(?:DONE|COMPLETED?)\b(?! BEFORE)|[(–—-] ?(?:[Dd]one|[Cc]omplete(?:d)?)\b|✅\W*$/u,
   ],
   // In a title, these words are mostly about the work, unless they are set apart.
@@ -40,7 +40,7 @@ const STATE_IN = {
       `(?:[([]|\\s[-–—]\\s|^(?=[\\w *]{1,20}:))[*_\\s]*${anyOf(`${DEFERRAL}, ${STOPPED}, done, already \\w+, n/a`).source}`,
       'i',
     ),
-    /\b(?:OPTIONAL|DEFERRED|BLOCKED|SKIPPED)\b|^\W*✅|✅\W*$/u,
+    /\b(?:OPTIONAL|DEFERRED|BLOCKED|SKIPPED)\b|^Wait (?:for|until)\b|^\W*✅|✅\W*$/u,
   ],
   sentence: [
     new RegExp(

@@ -151,6 +151,10 @@ describe("a backlog's items", () => {
     assert.throws(() => read(`${table}\n| S-4 | D | | |\n## S-1: A\n## S-2: B\n## S-3: C`), /rows, as on line 6/);
   });
 
+  it('are not the lines that explain the marks in another language', () => {
+    assert.deepEqual(read('- `[ ]`: offen\n- `[x]`: fertig\n## Arbeit\n- [ ] One').titles, ['One']);
+  });
+
   it('are not the rows of a summary', () => {
     const { titles, remarks } = read('- [ ] One\n\n| Area | Tasks |\n|-|-|\n| Server | T001-T004 |\n| Client | 7 |');
     assert.deepEqual([...titles, ...remarks], ['One']);
@@ -302,6 +306,11 @@ describe("a backlog's items", () => {
 });
 
 describe("a backlog's order", () => {
+  it("is spec-kit's in its folder, even with no phases", () => {
+    const formatOf = (file) => readBacklog(parseBacklog(file, '- [ ] T001 A\n- [ ] T002 B')).format;
+    assert.deepEqual(['specs/001-shop/tasks.md', 'TODO.md'].map(formatOf), ['spec-kit', 'list']);
+  });
+
   const ORDERS = {
     '- T001 A\n- T002 B\n- T003 C (depends on T001, T002)': '1 2 3<1<2',
     '- T001 A\n- T002 B\n- T003 C\n- T004 D, which depends on T001-T003 for its data': '1 2 3 4<1<2<3',
@@ -316,6 +325,9 @@ describe("a backlog's order", () => {
       '1<2<3<4 2 3 4 5<4<3',
     '- A\n- B\n- Retry after 1 second (requires care)': '1 2 3',
     '## Phase 1\n- [ ] A\n- [ ] B\n## Phase 2\n- [ ] C': '2 3 5<2<3',
+    '## Phase 6\n- [ ] A\n## Phase 6b\n- [ ] B\n## Phase 6.9\n- [ ] C\n## Phase 6.10\n- [ ] D': '2 4<2 6<4 8<6',
+    '## Phase A\n- [ ] A\n## Phase B\n- [ ] B': '2 4<2',
+    '## 阶段一\n- [ ] A\n## 阶段二\n- [ ] B': '2 4<2',
     '## Stage 1\n- [ ] A\n## Stage 2\n- [ ] B': '2 4<2',
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
@@ -403,6 +415,9 @@ describe('what a reading does not account for', () => {
     '- [ ] Pay, which depends on the cart\n- [ ] Cart': /^1: "depends on the cart" makes no task wait/,
     'The cart must be done first.\n\n- [ ] Pay\n- [ ] Cart': /^1: "must be done first" makes no task wait/,
     '## Phase 1\n- [ ] A\n## Phase 2 (parallel with 1)\n- [ ] B': /^3: The tasks under this heading wait/,
+    '- Server:\n  - Add a port\n  - Add a log': /^1: This bullet is taken for one task/,
+    '- [ ] A\n## Deployment (user action)\n- [ ] B': /^2: "user action" changes nothing/,
+    '## Test phase\n- [ ] A\n## Release phase\n- [ ] B': /^3: "Release phase" makes no task wait/,
     '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': /^3: "Sprint 2" makes no task wait/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
