@@ -11,9 +11,8 @@ const THEMES = { claude: 'Default Dark Modern', codex: 'Default Light Modern' };
 const viewport = { width: 1400, height: 850 };
 
 describe('tasks in the editor', () => {
-  closeEach();
-
   describe('on the real CLIs', () => {
+    closeEach();
     World.each({ real: REAL, config: STEADY });
 
     for (const { name } of REAL) {
@@ -73,6 +72,7 @@ describe('tasks in the editor', () => {
   });
 
   describe('on stand-ins', () => {
+    closeEach();
     World.each({ config: { state: { ...STEADY.state, auto_recovery: false }, tasks: { check: 'echo approved' } } });
 
     it('are sent as several lines or as the selection, cancelled, retried, and have their check approved', async function () {

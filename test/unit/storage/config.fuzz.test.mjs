@@ -73,7 +73,7 @@ describe('fuzzed configs', () => {
         ([name]) => !/^(defaultCheck|meshChecks|sandbox|testPaths|worktree\w+)$/.test(name),
       ))
         assert.ok(
-          typeof value === 'number' ? Number.isSafeInteger(policy[key]) && policy[key] >= 0 : typeof policy[key] === 'boolean',
+          typeof value === 'number' ? Number.isSafeInteger(policy[key]) && policy[key] >= 0 : typeof policy[key] === typeof value,
           key,
         );
       assert.ok(policy.testPaths.every((path) => typeof path === 'string'));
