@@ -100,7 +100,7 @@ async function photographReview() {
   try {
     await editor.runCommand('TX: Start Demo of a Night');
     await until(
-      async () => (await editor.treeRows()).some(({ description }) => /^7 to review/.test(description)),
+      async () => (await editor.treeRows()).some(({ description }) => description.startsWith('7 to review')),
       'the morning',
       300_000,
     );

@@ -20,18 +20,26 @@ describe("the run's form", () => {
 
   it('shows the options that a project remembers as they were typed', () => {
     const values = {
-      ...{
-        check: 'npm test',
-        setup: 'npm ci',
-        branch: 'night',
-        agents: '4',
-        clis: 'one,two',
-        model: 'big',
-        copy: '.env\nmy file',
-      },
-      ...{ network: 'on', writable: '/var/cache', readable: '/a\n/b', keptVariables: 'A\nB', allow: 'Bash(a, b)' },
-      ...{ tokenBudget: '5000', taskTokenBudget: '0', taskTime: '90m', attempts: '2', checkTimeout: '45s' },
-      ...{ reviewer: 'two', reviewConfidence: '0.8', cwd: 'web' },
+      check: 'npm test',
+      setup: 'npm ci',
+      branch: 'night',
+      agents: '4',
+      clis: 'one,two',
+      model: 'big',
+      copy: '.env\nmy file',
+      network: 'on',
+      writable: '/var/cache',
+      readable: '/a\n/b',
+      keptVariables: 'A\nB',
+      allow: 'Bash(a, b)',
+      tokenBudget: '5000',
+      taskTokenBudget: '0',
+      taskTime: '90m',
+      attempts: '2',
+      checkTimeout: '45s',
+      reviewer: 'two',
+      reviewConfidence: '0.8',
+      cwd: 'web',
     };
     for (const each of [
       { ...values, until: '07:00' },
