@@ -97,7 +97,7 @@ describe('a run', () => {
     assert.match(await world.tx('run', 'list'), new RegExp(`${id} .* night +│ has finished │ 5 done`));
     assert.match(
       await world.tx('report', '--run', id),
-      /Landed: 0 of 5[^]*8 tasks: 1 held, 1 failed, 5 done and verified, 1 skipped/,
+      /Landed: 0 of 5[^]*8 tasks: 1 failed, 1 held, 5 done and verified, 1 skipped/,
     );
     await world.refused(['report', '--run', 'nope'], 1, /No run has the id "nope"/);
     await until(async () => (await world.stage.tmux('list-sessions').catch(() => '')) === '', 'its sessions to end');

@@ -197,7 +197,7 @@ describe('tasks', () => {
       rmSync(join(folder, 'gone.txt'));
       const statusBefore = await world.git('-C', folder, 'status', '--short');
       await world.as(builder.id, 'done', 'Built.');
-      await world.prompt('reviewer', /Built\. What was first asked for: "Add a discount code"/);
+      await world.prompt('reviewer', /Built\. -- From the supervisor: What was first asked for: "Add a discount code"/);
       assert.ok(existsSync(join((await folderOf(reviewer)).trim(), 'new file.txt')));
       await world.tx('task', 'wait', id);
       assert.match(
