@@ -14,6 +14,7 @@ import { Repository } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { paneTag } from '../runtime/tmux-servers.ts';
 import { coordFolder } from '../storage/coord-files.ts';
+import { outboxOf } from '../storage/outbox.ts';
 import { makeSharedFolder, type Workspace } from '../storage/workspace.ts';
 import { isWorktreeFolder } from '../storage/worktree-folders.ts';
 import { attempt, digest, findProgram, isInside, refuseLinks, statOf, writeAtomic } from '../system/files.ts';
@@ -70,7 +71,13 @@ const launchFolders = (workspace: Workspace, id: string): LaunchRequest['folders
 export function removeLaunchFiles(workspace: Workspace, id: string): void {
   const folders = launchFolders(workspace, id);
   refuseLinks(workspace.root, dirname(folders.shared));
-  for (const path of [launcherPath(workspace, id), lastScreenPath(workspace, id), folders.private, folders.shared])
+  for (const path of [
+    launcherPath(workspace, id),
+    lastScreenPath(workspace, id),
+    outboxOf(workspace, id),
+    folders.private,
+    folders.shared,
+  ])
     rmSync(path, { recursive: true, force: true });
 }
 

@@ -3,5 +3,4 @@ import { join } from 'node:path';
 import { fileStem } from '../core/agent/agent.ts';
 import type { Workspace } from './workspace.ts';
 
-export const outboxOf = (workspace: Workspace, agent: string): string =>
-  join(workspace.private, 'launch', fileStem(agent), 'outbox');
+export const outboxOf = (workspace: Workspace, agent: string): string => join(workspace.private, 'outboxes', fileStem(agent));

@@ -78,7 +78,7 @@ describe('the guides', () => {
     };
     for (const title of ['Add a search box', 'Highlight the matches', 'Describe searching'])
       world.stage.model.plan(`user: ${title}`, [writeFile, obey, { say: 'Done.' }]);
-    assert.match(await follow(world, 'overnight'), /\$ git merge night.*3 files changed/s);
+    assert.match(await follow(world, 'overnight'), /\$ tx land.*Add a search box.*Describe searching/s);
   });
 
   it('let agents work as a team', async function () {

@@ -28,11 +28,18 @@ function ownFiles(program: string, paths: readonly PathRule[]): PathRule[] {
   return accessTo(paths, folder) === 'hidden' ? [[folder, 'read']] : [];
 }
 
+/**
+ * These folders of other tasks come and go all night, and Codex's command fails if a path that it hides is deleted just as it starts.
+ * They hold none of the person's credentials, and stay read-only.
+ */
+const OF_ANOTHER_TASK = /\/tx\/[\da-f]+\/(worktrees|sandboxes|python|outboxes)\/(run-|review-|landing\.)[^/]*$/;
+
 /** Codex cannot show again what lies in a folder that it hides, so the other entries of such a folder are hidden one by one. */
 function hiddenAround(rules: readonly PathRule[], path: string): PathRule[] {
   if (accessTo(rules, path) !== 'hidden' || lstatOf(path)?.isSymbolicLink()) return [];
   const hasShown = rules.some(([below, access]) => access !== 'hidden' && isWithin(path, below));
-  return hasShown ? pathsIn(path).flatMap((entry) => hiddenAround(rules, entry)) : [[path, 'hidden']];
+  if (hasShown) return pathsIn(path).flatMap((entry) => hiddenAround(rules, entry));
+  return OF_ANOTHER_TASK.test(path) ? [] : [[path, 'hidden']];
 }
 
 export function profileSettings(program: string, { paths, hasNetwork }: SandboxRules): string[] {
