@@ -123,7 +123,7 @@ describe('the cockpit, in a window with two folders', function () {
     await editor.runCommand('Welcome: Open Walkthrough...');
     await editor.answer('Select a walkthrough', 'TX Squirrel');
     await page.getByText('Run a backlog overnight').click();
-    await page.getByText('one commit for each task that passed').waitFor();
+    await page.getByText('you read each diff beside its evidence').waitFor();
     await editor.shoot('walkthrough');
   });
 });
