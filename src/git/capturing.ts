@@ -6,6 +6,7 @@ import { foldersAround } from './file-list.ts';
 import { alteredCopyOf, emptyRecord, type FileRecord, hasRecord, readRecord, writeRecord } from './file-record.ts';
 import { linesOf } from './git.ts';
 import { dropKeptFiles, keepFiles, keepIgnoredFiles } from './kept-files.ts';
+import { Stamps } from './stamps.ts';
 import { type SecretFinder, type StoredWork, storeWork } from './storing.ts';
 import { type Survey, surveyWorktree } from './survey.ts';
 import type { Worktree } from './worktree.ts';
@@ -67,11 +68,11 @@ async function keepLeftBehind(worktree: Worktree, record: FileRecord, branch: st
 }
 
 /** Work that is withheld or stranded keeps its earlier stamp, so that the next survey finds it again. */
-function stampsAfter(record: FileRecord, survey: Survey, withheld: readonly Withheld[]): FileRecord['stamps'] {
+function stampsAfter(record: FileRecord, survey: Survey, withheld: readonly Withheld[]): Stamps {
   const open = new Set([...withheld, ...survey.stranded].map(({ path }) => path));
   if (open.size === 0) return survey.list.stamps;
   const isOpen = ([path]: [string, string]): boolean => [path, ...foldersAround(path)].some((each) => open.has(each));
-  return new Map([...[...survey.list.stamps].filter((entry) => !isOpen(entry)), ...[...record.stamps].filter(isOpen)]);
+  return Stamps.of([...[...survey.list.stamps].filter((entry) => !isOpen(entry)), ...[...record.stamps].filter(isOpen)]);
 }
 
 async function recordCapture(worktree: Worktree, record: FileRecord, survey: Survey, stored: StoredWork): Promise<void> {

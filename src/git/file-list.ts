@@ -3,9 +3,7 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDependencyFolder } from '../core/worktrees/generated.ts';
 import { TimeSlice } from '../system/time-slice.ts';
-
-/** A text for each file, by its path, that changes whenever the file does. No program can set the time of change that is in it. */
-export type Stamps = Map<string, string>;
+import { folderText, Stamps } from './stamps.ts';
 
 export interface FileList {
   stamps: Stamps;
@@ -15,10 +13,14 @@ export interface FileList {
   dependencyFolders: string[];
 }
 
+/** The clock is read only once for this many names and stamps, as that too takes time. */
+const CLOCK_EVERY = 128;
+const EXACT = { bigint: true, throwIfNoEntry: false } as const;
+
 export function stampAt(path: string | Buffer): string | undefined {
-  const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
+  const stats = lstatSync(path, EXACT);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
-  return [stats.ino, stats.size, stats.ctimeNs].map((number) => number.toString(36)).join(' ');
+  return `${stats.ino.toString(32)} ${stats.size.toString(32)} ${stats.ctimeNs.toString(32)}`;
 }
 
 /** Returns the folders around a path, from the innermost. */
@@ -29,22 +31,23 @@ export function foldersAround(path: string): string[] {
 
 export function foldersOf(paths: Iterable<string>): Set<string> {
   const folders = new Set<string>();
-  for (const path of paths) if (!folders.has(dirname(path))) for (const folder of foldersAround(path)) folders.add(folder);
+  let last = '';
+  for (const path of paths) {
+    const parent = path.slice(0, path.lastIndexOf('/') + 1);
+    if (parent !== last) for (const folder of foldersAround(path)) folders.add(folder);
+    last = parent;
+  }
   return folders;
 }
 
-/** Returns the paths of the files that are new, changed or gone. */
-export const changedBetween = (before: Stamps, after: Stamps): string[] => [
-  ...[...after].flatMap(([path, stamp]) => (before.get(path) === stamp ? [] : path)),
-  ...[...before.keys()].filter((path) => !after.has(path)),
-];
-
 /** A file's name need not be UTF-8, so while walking each character of a path stands for one byte. */
 const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
+const NOT_ASCII = /[\x80-\xff]/;
+const decoded = (text: string): string => (NOT_ASCII.test(text) ? bytesOf(text).toString() : text);
 
 /** `mayPassOver` is given folders that look like those of dependencies, and returns the ones that need not be listed. */
 export async function listFiles(root: string, mayPassOver: (folders: string[]) => Promise<string[]>): Promise<FileList> {
-  const list: FileList = { stamps: new Map(), repositories: [], dependencyFolders: [] };
+  const list: FileList = { stamps: new Stamps(), repositories: [], dependencyFolders: [] };
   const prefix = Buffer.from(`${root}/`).toString('latin1');
   const slice = new TimeSlice();
   const doubtful = new Map<string, string>();
@@ -52,15 +55,28 @@ export async function listFiles(root: string, mayPassOver: (folders: string[]) =
   async function walk(folder: string, isWanted: boolean): Promise<void> {
     const entries = readdirSync(bytesOf(prefix + folder), { encoding: 'latin1', withFileTypes: true });
     const names = entries.map(({ name }) => name);
-    const path = bytesOf(folder).toString().replace(/\/$/, '');
+    const path = decoded(folder).replace(/\/$/, '');
     if (!isWanted && isDependencyFolder(path, names)) return void doubtful.set(path, folder);
     if (folder !== '' && names.includes('.git')) list.repositories.push(path);
-    for (const entry of entries.filter(({ name }) => name !== '.git')) {
-      if (slice.isUsedUp) await slice.renew();
-      const inner = folder + entry.name;
-      const stamp = entry.isDirectory() ? await walk(`${inner}/`, false) : stampAt(bytesOf(prefix + inner));
-      if (stamp) list.stamps.set(bytesOf(inner).toString(), stamp);
+    const absolute = prefix + folder;
+    // Node takes a text faster than bytes.
+    const isAscii = !NOT_ASCII.test(absolute + names.join(''));
+    const files: string[] = [];
+    const folders: string[] = [];
+    for (const entry of entries) {
+      const { name } = entry;
+      if (name === '.git') continue;
+      if (entry.isDirectory()) {
+        folders.push(`${folder}${name}/`);
+        continue;
+      }
+      const stamp = stampAt(isAscii ? absolute + name : bytesOf(absolute + name));
+      if (stamp) files.push(name, stamp);
+      if (files.length % CLOCK_EVERY === 0 && slice.isUsedUp) await slice.renew();
     }
+    if (files.length > 0) list.stamps.addFolder(decoded(folder), decoded(folderText(files)));
+    if (slice.isUsedUp) await slice.renew();
+    for (const inner of folders) await walk(inner, false);
   }
 
   await walk('', true);

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { digest, lstatOf, writeAtomic } from '../system/files.ts';
-import type { Stamps } from './file-list.ts';
+import { Stamps } from './stamps.ts';
 import type { Worktree } from './worktree.ts';
 
 const VERSION = 1;
@@ -36,16 +36,21 @@ export interface FileRecord {
 
 const text = z.string();
 const asSet = z.array(text).transform((paths) => new Set(paths));
-const asMap = z.array(z.tuple([text, text])).transform((pairs) => new Map(pairs));
+const pairs = z.array(z.tuple([text, text]));
+/** zod would take longer over each pair than reading the file does. */
+const isFolder = (pair: unknown): boolean =>
+  Array.isArray(pair) && typeof pair[0] === 'string' && /(^|\/)$/.test(pair[0]) && typeof pair[1] === 'string';
 const schema = z.object({
   version: z.literal(VERSION),
   commit: text,
   base: text,
-  stamps: asMap,
+  stamps: z
+    .custom<[string, string][]>((folders) => Array.isArray(folders) && folders.every(isFolder))
+    .transform((folders) => new Stamps(folders)),
   leftOut: asSet,
   dependencyFolders: asSet,
   altered: asSet,
-  innerHeads: asMap,
+  innerHeads: pairs.transform((heads) => new Map(heads)),
   stranded: asSet,
   keptAs: text.regex(/^[^/]+$/),
   notKept: asSet,
@@ -60,7 +65,7 @@ export const alteredCopyOf = (worktree: Worktree, path: string): string =>
 export const emptyRecord = (worktree: Worktree, commit: string, base = commit): FileRecord => ({
   commit,
   base,
-  stamps: new Map(),
+  stamps: new Stamps(),
   leftOut: new Set(),
   dependencyFolders: new Set(),
   altered: new Set(),

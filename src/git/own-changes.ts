@@ -5,7 +5,7 @@ import { isWithin } from '../core/sandbox/rules.ts';
 import { attempt, lstatOf } from '../system/files.ts';
 import { filesChanged } from './changes.ts';
 import { recordOf } from './capturing.ts';
-import { changedBetween, type FileList, foldersAround, stampAt } from './file-list.ts';
+import { type FileList, foldersAround, stampAt } from './file-list.ts';
 import { alteredCopyOf, emptyRecord, type FileRecord, readRecord, writeRecord } from './file-record.ts';
 import { asInput } from './git.ts';
 import { InnerRepository } from './inner-repositories.ts';
@@ -44,7 +44,7 @@ export async function recordEarlierWorktree(worktree: Worktree, place: WorkPlace
   const isLeftOut = (path: string): boolean => leftOut.some((each) => `${path}/`.startsWith(each.replace(/\/?$/, '/')));
   const { stamps, dependencyFolders } = await listWorktree(worktree, tracked.keys(), isLeftOut);
   // Nothing tells which files in those folders are the agent's, so all of them will be kept.
-  const files = new Set([...stamps.keys()].filter(isLeftOut));
+  const files = new Set(stamps.keys().filter(isLeftOut));
   await writeRecord(worktree, { ...record, leftOut: files, dependencyFolders: new Set(dependencyFolders) });
 }
 
@@ -85,9 +85,8 @@ export async function leavingOut<T>(worktree: Worktree, change: () => Promise<T>
   const tracked = await entriesOfTree(worktree.git, record.commit);
   const before = await listWorktree(worktree, tracked.keys(), (folder) => record.dependencyFolders.has(folder));
   const result = await change();
-  const hadFiles = (folder: string): boolean => [...before.stamps.keys()].some((path) => path.startsWith(`${folder}/`));
-  const after = await listWorktree(worktree, tracked.keys(), (folder) => !hadFiles(folder));
-  for (const path of changedBetween(before.stamps, after.stamps))
+  const after = await listWorktree(worktree, tracked.keys(), (folder) => !before.stamps.hasFilesIn(folder));
+  for (const path of after.stamps.changedSince(before.stamps))
     if (before.stamps.get(path) === record.stamps.get(path)) await noteAsOurs(worktree, record, tracked, path, after);
   for (const folder of after.dependencyFolders) record.dependencyFolders.add(folder);
   const isOurs = (path: string): boolean => record.innerHeads.has(path) || !before.repositories.includes(path);
@@ -115,7 +114,7 @@ export async function takeOutOfWorktree(worktree: Worktree, places: readonly str
   const { stamps } = await listWorktree(worktree, tracked.keys(), (folder) => record.dependencyFolders.has(folder));
   // A link in the place of a folder around one of them would lead to the same.
   const isMeant = (path: string): boolean => places.some((place) => isWithin(place, path) || isWithin(path, place));
-  const paths = [...stamps.keys()].filter(isMeant);
+  const paths = stamps.keys().filter(isMeant);
   await keepFiles(
     worktree,
     record,
@@ -160,7 +159,7 @@ export async function undoCheck(worktree: Worktree): Promise<void> {
     cpSync(alteredCopyOf(worktree, path), join(worktree.folder, path), { verbatimSymlinks: true });
 
   const isStranded = (path: string): boolean => [path, ...foldersAround(path)].some((each) => record.stranded.has(each));
-  for (const path of changedBetween(record.stamps, list.stamps))
+  for (const path of list.stamps.changedSince(record.stamps))
     if (!isStranded(path)) noteStamp(record, path, list.stamps.get(path));
   for (const path of [...changed, ...restored]) noteStamp(record, path, stampAt(join(worktree.folder, path)));
   await writeRecord(worktree, record);

@@ -2,11 +2,11 @@
 import { join } from 'node:path';
 import type { StrandedWork } from '../core/worktrees/kept.ts';
 import { attempt, lstatOf, readBounded } from '../system/files.ts';
-import { changedBetween, type FileList, foldersAround, foldersOf, listFiles } from './file-list.ts';
+import { type FileList, foldersAround, foldersOf, listFiles } from './file-list.ts';
 import type { FileRecord } from './file-record.ts';
 import { InnerRepository } from './inner-repositories.ts';
 import { ignoredAmong } from './repository.ts';
-import { type Entries, entriesOfIndex, entriesOfTree, SUBMODULE_MODE } from './trees.ts';
+import { type Entries, entriesOfIndex, entriesOfTree, type IndexChanges, indexChanges, SUBMODULE_MODE } from './trees.ts';
 import type { Worktree } from './worktree.ts';
 
 export interface Survey {
@@ -32,28 +32,28 @@ export interface Survey {
 interface Subject {
   worktree: Worktree;
   record: FileRecord;
-  index: Entries;
+  index: IndexChanges;
   survey: Survey;
 }
 
-const submodulesIn = (entries: Entries): string[] =>
-  [...entries].flatMap(([path, { mode }]) => (mode === SUBMODULE_MODE ? path : []));
-
 /** Lists a worktree's files, without the dependencies in which nothing is tracked and that are ignored or `isLeftOut`. */
 export function listWorktree(worktree: Worktree, tracked: Iterable<string>, isLeftOut: (folder: string) => boolean) {
-  const trackedFolders = foldersOf(tracked);
+  let trackedFolders: Set<string> | undefined;
   return listFiles(worktree.folder, async (folders) => {
-    const untracked = folders.filter((folder) => !trackedFolders.has(folder));
+    const untracked = folders.filter((folder) => !(trackedFolders ??= foldersOf(tracked)).has(folder));
     const ignored = await ignoredAmong(worktree.git, untracked);
     return untracked.filter((folder) => ignored.has(folder) || isLeftOut(folder));
   });
 }
 
 /** `git add` also puts a stray repository into the index as if it were a submodule. A real one is in `.gitmodules` too. */
-function declaredSubmodules({ worktree, index, survey }: Subject): Set<string> {
+async function declaredSubmodules({ worktree, survey }: Subject): Promise<Set<string>> {
   const declared = attempt(() => readBounded(join(worktree.folder, '.gitmodules'), 1e6)?.toString()) ?? '';
-  const paths = [...declared.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].map(([, path]) => path);
-  return new Set([...submodulesIn(survey.tracked), ...submodulesIn(index).filter((path) => paths.includes(path))]);
+  const paths = [...declared.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].map(([, path = '']) => path);
+  const committed = new Set(survey.tracked.submodules);
+  if (paths.every((path) => committed.has(path))) return committed;
+  const index = await entriesOfIndex(worktree.git, { env: worktree.agentsIndex() });
+  return new Set([...committed, ...index.submodules.filter((path) => paths.includes(path))]);
 }
 
 /** `changed` has the files that are this repository's own. `outer` is the submodule or repository that lies in the worktree itself. */
@@ -81,7 +81,7 @@ async function surveyInner(subject: Subject, inner: InnerRepository, changed: st
 /** Surveys the repositories inside the worktree, and returns their folders. */
 async function surveyInnerRepositories(subject: Subject, changed: readonly string[]): Promise<Set<string>> {
   const { worktree, record, survey } = subject;
-  const submodules = declaredSubmodules(subject);
+  const submodules = await declaredSubmodules(subject);
   const ignored = await ignoredAmong(worktree.git, survey.list.repositories);
   const trackedFolders = survey.list.repositories.length > 0 ? foldersOf(survey.tracked.keys()) : new Set();
   const outerOf = new Map<string, StrandedWork>();
@@ -113,12 +113,13 @@ async function surveyInnerRepositories(subject: Subject, changed: readonly strin
 async function surveyFiles({ worktree, record, index, survey }: Subject, paths: string[]): Promise<void> {
   const { tracked, list } = survey;
   const isChanged = (path: string): boolean => record.stamps.get(path) !== list.stamps.get(path);
+  const isInIndex = (path: string): boolean => (tracked.has(path) ? !index.removed.has(path) : index.added.has(path));
   // An agent stops tracking a file by taking it out of the index and ignoring it, and adds an ignored one by force.
-  const isUndecided = (path: string): boolean => !index.has(path) || !tracked.has(path);
+  const isUndecided = (path: string): boolean => !isInIndex(path) || !tracked.has(path);
   const ignored = await ignoredAmong(worktree.git, paths.filter(isUndecided));
   for (const path of paths) {
     const isLeftOut = record.leftOut.has(path) && !tracked.has(path);
-    const isIgnored = ignored.has(path) && (isLeftOut || !index.has(path));
+    const isIgnored = ignored.has(path) && (isLeftOut || !isInIndex(path));
     if (isIgnored && tracked.has(path)) survey.deleted.push(path);
     if (!isChanged(path) && (isIgnored || isLeftOut || tracked.has(path))) continue;
     // This character stands for bytes that are not UTF-8, and git would not find the file by it.
@@ -132,21 +133,25 @@ async function surveyFiles({ worktree, record, index, survey }: Subject, paths: 
 /** `commit` is the one on top of which the work would be committed. */
 export async function surveyWorktree(worktree: Worktree, record: FileRecord, commit = record.commit): Promise<Survey> {
   const tracked = await entriesOfTree(worktree.git, commit);
-  const index = await entriesOfIndex(worktree.git, { env: worktree.agentsIndex() });
+  const index = await indexChanges(worktree.git, commit, { env: worktree.agentsIndex() });
   const isLeftOut = (folder: string): boolean => record.dependencyFolders.has(folder);
   // An agent's `git add -A` takes in the set-up's dependencies too, if git does not ignore them.
-  const added = [...index.keys()].filter((path) => !tracked.has(path) && !foldersAround(path).some(isLeftOut));
-  const list = await listWorktree(worktree, [...tracked.keys(), ...added], isLeftOut);
+  const added = [...index.added].filter((path) => !foldersAround(path).some(isLeftOut));
+  const list = await listWorktree(worktree, tracked.keys().concat(added), isLeftOut);
   const lists = { written: [], deleted: [], ignored: [], leftOut: [], newRepositories: [], stranded: [] };
   const survey: Survey = { list, tracked, ...lists, submodules: new Map(), innerHeads: new Map() };
   const subject = { worktree, record, index, survey };
 
-  const inner = await surveyInnerRepositories(subject, changedBetween(record.stamps, list.stamps));
+  const changed = list.stamps.changedSince(record.stamps);
+  const inner = await surveyInnerRepositories(subject, changed);
   const isOwn = (path: string): boolean => inner.size === 0 || !foldersAround(path).some((folder) => inner.has(folder));
-  await surveyFiles(subject, [...list.stamps.keys()].filter(isOwn));
-  for (const [path, { mode }] of tracked) {
+  const { untracked, missing } = tracked.compareWith(list.stamps.keys());
+  // Any other file is in the commit and in the index, and has not been touched.
+  const touched = [...changed, ...index.removed].filter((path) => list.stamps.has(path));
+  await surveyFiles(subject, [...new Set([...touched, ...untracked])].filter(isOwn).sort());
+  for (const path of missing) {
     const wasDeletedBySetUp = record.altered.has(path) && !record.stamps.has(path);
-    if (mode !== SUBMODULE_MODE && !list.stamps.has(path) && !wasDeletedBySetUp) survey.deleted.push(path);
+    if (tracked.get(path)?.mode !== SUBMODULE_MODE && !wasDeletedBySetUp) survey.deleted.push(path);
   }
   return survey;
 }

@@ -1,7 +1,7 @@
 // What git has stored of a commit's files, and how that compares with a file on the disk.
 import { createHash } from 'node:crypto';
 import { lstat, readFile, readlink } from 'node:fs/promises';
-import { entriesOf, type Git, type GitOptions } from './git.ts';
+import type { Git, GitOptions } from './git.ts';
 
 export const LINK_MODE = '120000';
 export const SUBMODULE_MODE = '160000';
@@ -11,30 +11,81 @@ export interface Entry {
   objectId: string;
 }
 
-export type Entries = ReadonlyMap<string, Entry>;
-
 export interface Content {
   mode: string;
   /** For a link, this is where it leads. */
   bytes: Buffer;
 }
 
-function parsed(stdout: string): Entries {
-  const entries = new Map<string, Entry>();
-  for (const line of entriesOf(stdout)) {
-    const tab = line.indexOf('\t');
-    const [mode = '', second = '', third = ''] = line.slice(0, tab).split(' ');
-    // A tree's line has a type before the id, and an index's has a stage after it.
-    entries.set(line.slice(tab + 1), { mode, objectId: second.length > third.length ? second : third });
+/** A tree's line has a type before the id, and an index's has a stage after it. */
+const LINE_START = /(\d+) (?:[a-z]+ )?(\w{40,})/y;
+
+/** The files of a tree or an index, by their paths. Few of a large repository's are asked for, so a line is parsed only then. */
+export class Entries {
+  readonly #lineStarts = new Map<string, number>();
+  readonly submodules: string[] = [];
+
+  constructor(private readonly listing: string) {
+    for (let start = 0, end = listing.indexOf('\0'); end >= 0; start = end + 1, end = listing.indexOf('\0', start)) {
+      const path = listing.slice(listing.indexOf('\t', start) + 1, end);
+      this.#lineStarts.set(path, start);
+      if (listing.startsWith(SUBMODULE_MODE, start)) this.submodules.push(path);
+    }
   }
-  return entries;
+
+  has(path: string): boolean {
+    return this.#lineStarts.has(path);
+  }
+
+  get(path: string): Entry | undefined {
+    const start = this.#lineStarts.get(path);
+    if (start === undefined) return undefined;
+    LINE_START.lastIndex = start;
+    const [, mode = '', objectId = ''] = LINE_START.exec(this.listing) ?? [];
+    return { mode, objectId };
+  }
+
+  keys(): string[] {
+    return [...this.#lineStarts.keys()];
+  }
+
+  /** Returns those of `paths` that have no entry, and the entries that are not among them. */
+  compareWith(paths: readonly string[]): { untracked: string[]; missing: string[] } {
+    const isPresent = new Uint8Array(this.listing.length);
+    const [untracked, missing]: [string[], string[]] = [[], []];
+    for (const path of paths) {
+      const start = this.#lineStarts.get(path);
+      if (start === undefined) untracked.push(path);
+      else isPresent[start] = 1;
+    }
+    this.#lineStarts.forEach((start, path) => isPresent[start] || missing.push(path));
+    return { untracked, missing };
+  }
 }
 
 export const entriesOfTree = async (git: Git, commit: string): Promise<Entries> =>
-  parsed(await git.run(['ls-tree', '-r', '-z', '--full-tree', commit]));
+  new Entries(await git.run(['ls-tree', '-r', '-z', '--full-tree', commit]));
 
 export const entriesOfIndex = async (git: Git, options?: GitOptions): Promise<Entries> =>
-  parsed(await git.run(['ls-files', '-z', '--stage'], options));
+  new Entries(await git.run(['ls-files', '-z', '--stage'], options));
+
+/** The paths that an index has and a commit lacks, and the other way round. */
+export interface IndexChanges {
+  added: Set<string>;
+  removed: Set<string>;
+}
+
+/** It compares no file on the disk, so no setting or flag can hide a path from it. */
+export async function indexChanges(git: Git, commit: string, options?: GitOptions): Promise<IndexChanges> {
+  const plain = ['--cached', '-z', '--no-renames', '--ignore-submodules=none', '--ita-visible-in-index'];
+  const raw = await git.run(['diff-index', ...plain, commit, '--'], options);
+  const changes: IndexChanges = { added: new Set(), removed: new Set() };
+  for (const [, oldMode, letter, path = ''] of raw.matchAll(/:(\d+) \d+ \w+ \w+ ([A-Z])\0([^\0]+)\0/g)) {
+    if (letter === 'D') changes.removed.add(path);
+    else if (oldMode === '000000') changes.added.add(path);
+  }
+  return changes;
+}
 
 export function hasContent(objectId: string, bytes: Buffer): boolean {
   const hash = createHash(objectId.length === 40 ? 'sha1' : 'sha256');

@@ -5,15 +5,20 @@ import { until } from '../support/until.mjs';
 
 const WINDOW_MS = 30_000;
 
+/** The path of another checkout, which has been built. It is measured too, so that both meet the same machine. */
+export const BASELINE = process.env.TX_BASELINE;
+
 export const report = (what, value) => console.log(`${what.padEnd(62)} ${value}`);
 export const quantile = (values, share) => Math.round(values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-/** Of a process, all its threads, and the children that it has collected. */
-export function cpuMs(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return 10 * sum(fields.slice(11, 15).map(Number));
+/** Returns the CPU time of a process with all its threads, and that of the children that it has collected. */
+export function cpuOf(pid) {
+  const ticks = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
+  return { ownMs: 10 * sum(ticks.slice(11, 13)), childrenMs: 10 * sum(ticks.slice(13, 15)) };
 }
+
+export const cpuMs = (pid) => sum(Object.values(cpuOf(pid)));
 
 export const memoryMb = (pid, field = 'VmRSS') =>
   Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
