@@ -26,6 +26,8 @@ const LIBRARIES = {
   execa: 'execa.js',
   undici: 'undici.js',
 };
+/** This entry has `fetch` and the proxies, without the mocks, the cache and the interceptors. */
+const SMALLER_ENTRIES = { undici: 'undici/index-fetch.js' };
 const leaveOut = (on) =>
   on.onResolve({ filter: /^[^.]/ }, ({ path }) => LIBRARIES[path] && { path: `./${LIBRARIES[path]}`, external: true });
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
@@ -98,7 +100,9 @@ const [schemas, parts] = await Promise.all([
     ]),
     outdir: 'dist/webview',
   }),
-  ...Object.entries(LIBRARIES).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
+  ...Object.entries(LIBRARIES).map(([name, file]) =>
+    build({ ...shared, entryPoints: [resolve(SMALLER_ENTRIES[name] ?? name)], outfile: `dist/${file}` }),
+  ),
 ]);
 
 // A part's name changes with its content, so those of earlier builds would pile up.

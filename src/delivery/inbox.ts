@@ -9,14 +9,17 @@ import { isMessageName } from '../storage/ledger-file.ts';
 import { OWN_TEXTS_FOLDER } from '../storage/own-texts.ts';
 import type { ChangeWatcher } from '../system/change-watcher.ts';
 import { listDirectory, lstatOf, refuseLinks, stampOf } from '../system/files.ts';
+import { yieldToEventLoop } from '../system/time-slice.ts';
 import { type Arrival, isFreshFromTx, readArrival } from './arrival.ts';
 import type { Intake } from './intake.ts';
 
 /** This many files are read, and this many only listed, before other work has a turn. */
-const READ_AT_ONCE = 100;
-const LISTED_AT_ONCE = 2000;
+const READ_AT_ONCE = 25;
+const LISTED_AT_ONCE = 250;
+/** Files that have the same time are read together, up to this many, as only their texts tell their order. */
+const MOST_READ_TOGETHER = 100;
 /** A look takes many turns of the event loop. With no pause, each of them would wait for a batch of files. */
-const PAUSE_MS = 10;
+const PAUSE_MS = 4;
 const RESTORED_AT_ONCE = 200;
 const ASK_GIT_AGAIN_MS = 100;
 /** File times can lag the clock by this much. */
@@ -31,6 +34,23 @@ interface Postponed {
   queues: Set<string>;
   /** It is when to look again. */
   until: number;
+}
+
+interface ListedFile {
+  name: string;
+  at: number;
+}
+
+function* batchesOf(files: readonly ListedFile[]): Generator<ListedFile[]> {
+  let batch: ListedFile[] = [];
+  for (const file of files) {
+    if (batch.length >= (file.at === batch.at(-1)?.at ? MOST_READ_TOGETHER : READ_AT_ONCE)) {
+      yield batch;
+      batch = [];
+    }
+    batch.push(file);
+  }
+  if (batch.length > 0) yield batch;
 }
 
 let collator: Intl.Collator | undefined;
@@ -53,6 +73,11 @@ export class Inbox {
   #changedInPass = false;
   /** These files are known, and have been written to since. */
   readonly #touched = new Set<string>();
+  /** No pass begins during a search for such files, since they must take their turn among the new ones. */
+  #isSearching = false;
+  #search = Promise.resolve();
+  /** A search has been asked for, for the changes since this time. */
+  #unsearchedSince: number | undefined;
   readonly #tracked: TrackedFiles;
   /** Some file is waiting for its turn, for time to pass, or for its sender's receipt. */
   waiting = false;
@@ -87,6 +112,13 @@ export class Inbox {
     this.#advance();
   }
 
+  /** Looks at the folder now, and resolves once the first few files that have arrived are dealt with. */
+  takeIn(): Promise<void> {
+    this.check();
+    this.scan();
+    return this.#search;
+  }
+
   readonly #onChange = (name?: string): void => {
     if (name === undefined) this.#findChanged();
     else if (this.deps.records.files.has(name)) this.#touched.add(name);
@@ -113,16 +145,33 @@ export class Inbox {
     this.#restoredStamp = stamp;
   }
 
-  /** Writing into a file leaves its folder's stamp alone. Before our first check, only a change of size tells of it. */
   #findChanged(): void {
+    this.#unsearchedSince ??= this.#checkedAt;
+    if (!this.#isSearching) this.#search = this.#searchSince(this.#unsearchedSince);
+  }
+
+  /**
+   * Writing into a file leaves its folder's stamp alone. Before our first check, only a change of size tells of it.
+   * A search of a few files has ended when this returns.
+   */
+  async #searchSince(since: number): Promise<void> {
     const { records, workspace } = this.deps;
+    this.#unsearchedSince = undefined;
+    this.#isSearching = true;
+    let count = 0;
     for (const [name, { size, fingerprints }] of records.files) {
       const stats = size === undefined ? undefined : lstatOf(join(workspace.messages, name));
-      if (!stats) continue;
-      const hasChanged = this.#checkedAt === 0 ? stats.size !== size : stats.ctimeMs > this.#checkedAt - CLOCK_STEP_MS;
+      const hasChanged = stats && (since === 0 ? stats.size !== size : stats.ctimeMs > since - CLOCK_STEP_MS);
       // A file that an earlier release took in is read once more, for its fingerprints and its text.
-      if (hasChanged || !fingerprints) this.#touched.add(name);
+      if (hasChanged || (stats && !fingerprints)) this.#touched.add(name);
+      count += 1;
+      if (count % LISTED_AT_ONCE === 0) await yieldToEventLoop();
+      if (this.#closed) return;
     }
+    this.#isSearching = false;
+    if (count < LISTED_AT_ONCE) return;
+    this.scan();
+    if (this.#unsearchedSince !== undefined) this.#findChanged();
   }
 
   #advanceIn(ms: number): void {
@@ -132,6 +181,10 @@ export class Inbox {
 
   #advance(): void {
     if (this.#closed) return;
+    if (this.#isSearching && !this.#pass) {
+      this.waiting = true;
+      return;
+    }
     const { deps } = this;
     try {
       refuseLinks(deps.workspace.root, deps.workspace.messages);
@@ -156,8 +209,8 @@ export class Inbox {
     this.deps.problems.set('inbox', 'delivery', undefined);
   }
 
-  /** Returns the names of the files that are new or have changed, oldest first. */
-  *#list(): Steps<string[]> {
+  /** Returns the files that are new or have changed, oldest first. */
+  *#list(): Steps<ListedFile[]> {
     const { records, workspace } = this.deps;
     this.#folderStamp = stampOf(lstatOf(workspace.messages));
     const names = listDirectory(workspace.messages).filter(
@@ -165,25 +218,27 @@ export class Inbox {
     );
     const listed = new Set(names);
     for (const name of this.#touched) if (!listed.has(name)) this.#touched.delete(name);
-    const files: { name: string; at: number }[] = [];
+    const files: ListedFile[] = [];
     for (const [index, name] of names.entries()) {
       const stats = lstatOf(join(workspace.messages, name));
       if (stats && !stats.isDirectory()) files.push({ name, at: stats.mtimeMs });
       else this.#touched.delete(name);
       if ((index + 1) % LISTED_AT_ONCE === 0) yield;
     }
-    return files.sort((a, b) => a.at - b.at || byName(a.name, b.name)).map(({ name }) => name);
+    files.sort((a, b) => a.at - b.at || byName(a.name, b.name));
+    if (files.length > LISTED_AT_ONCE) yield;
+    return files;
   }
 
   *#takeAll(): Steps<Postponed> {
     const { deps } = this;
-    const names = yield* this.#list();
+    const batches = [...batchesOf(yield* this.#list())];
     const postponed: Postponed = { queues: new Set(), until: Infinity };
-    for (let start = 0; start < names.length; start += READ_AT_ONCE) {
-      if (start > 0) yield;
-      const arrivals = names
-        .slice(start, start + READ_AT_ONCE)
-        .flatMap((name) => readArrival(deps.workspace.messages, name, deps.config.policy.maxMessageBytes) ?? []);
+    for (const [index, batch] of batches.entries()) {
+      if (index > 0) yield;
+      const arrivals = batch.flatMap(
+        ({ name }) => readArrival(deps.workspace.messages, name, deps.config.policy.maxMessageBytes) ?? [],
+      );
       // File times move in steps of a few milliseconds; within one step, the writer's own time decides.
       arrivals.sort(
         (a, b) => a.stats.mtimeMs - b.stats.mtimeMs || (a.parsed?.timestamp ?? '').localeCompare(b.parsed?.timestamp ?? ''),

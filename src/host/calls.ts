@@ -114,8 +114,7 @@ export function callsFor(runtime: Runtime, services: Services, options: { demo: 
     },
 
     async intake({ id, awaitsTyping }) {
-      inbox.check();
-      inbox.scan();
+      await inbox.takeIn();
       // Its recipient may have been started since the last look.
       if (records.delivery(id)?.state === 'held' && records.delivery(id)?.recipient === undefined) await supervisor.look();
       if (awaitsTyping) await tryToType(id);

@@ -1,4 +1,6 @@
 // `npm run bench [-- NAME...]`: what supervision costs, and how quick it is.
+// With TX_BASELINE, each benchmark is followed by that checkout's own of the same name.
+import { spawnSync } from 'node:child_process';
 import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -7,7 +9,7 @@ import { until } from '../support/until.mjs';
 import { TX, World } from '../support/world.mjs';
 import { addEndedTasks, age } from './age.mjs';
 import { Crowd } from './crowd.mjs';
-import { allSeen, cpuMs, load, memoryMb, quantile, repeat, report, settle, sum, timed, tmuxPid } from './measure.mjs';
+import { allSeen, BASELINE, cpuMs, load, memoryMb, quantile, repeat, report, settle, sum, timed, tmuxPid } from './measure.mjs';
 
 const PROBED = { NODE_OPTIONS: `--require ${join(import.meta.dirname, 'probe.cjs')}` };
 const percent = (value) => `${value.toFixed(1)}%`;
@@ -269,6 +271,14 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys
   } finally {
     await world.close();
   }
+  if (!BASELINE) continue;
+  console.log('The baseline:');
+  spawnSync(process.execPath, ['test/bench/fleet.mjs', name], {
+    cwd: BASELINE,
+    stdio: 'inherit',
+    env: { ...process.env, TX_BASELINE: '' },
+  });
+  console.log();
 }
 // A crowd whose benchmark failed is still at work.
 process.exit();

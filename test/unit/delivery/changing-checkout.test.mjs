@@ -265,6 +265,13 @@ describe('a checkout that changes', () => {
     assert.deepEqual([ids(), runtime.records.pendingFor('mesh/one').length], [names, 1000]);
     const notices = noticesOf(runtime.records, runtime.records.openDeliveries(), runtime.meshes.get, Date.now());
     assert.deepEqual([notices.length, notices.at(-1).text.split(' ', 3).join(' ')], [201, '100 more messages']);
+
+    // The next supervisor needs several turns to find a file among so many that was written to meanwhile.
+    changeSupervisor(this);
+    for (const [file, id] of Object.entries({ 'm1299.md': 'rewritten', 'n.md': 'later' }))
+      this.write(pathOf(file), formatMessage({ to: 'mesh/two', 'msg-id': id, timestamp: new Date().toISOString() }, id));
+    await inbox.takeIn();
+    assert.deepEqual(ids().slice(-2), ['rewritten', 'later']);
   });
 
   it('keeps the settings of a config that is stashed, across supervisors, until the loss is accepted', function () {
