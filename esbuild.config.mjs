@@ -46,6 +46,16 @@ require = ((load) => (name) => {
 })(require);`;
 
 /**
+ * esbuild would make each export two getters, which every call from another part passes through. No export changes once its part
+ * has been loaded, and the linter keeps it so.
+ */
+const withPlainExports = (text) =>
+  text.replace(/\bexport\{([\w$, ]*)\};(?=\n(\/\*!|$))/, (_, list) => {
+    const fields = list.split(',').map((each) => each.split(' as ').reverse().join(':'));
+    return `;module.exports={${fields.join(',')}};`;
+  });
+
+/**
  * The extension, `tx` and the library share their parts, each of which is loaded when it is first needed. esbuild splits only
  * ES modules, so each part is then made CommonJS. Returns the names of the files.
  */
@@ -66,7 +76,7 @@ async function buildPrograms() {
   const loader = (await transform(PART_LOADER, { minify })).code;
   const write = async ({ path, text }) => {
     const isCommand = basename(path) === 'tx.js';
-    const { code } = await transform(text, asCommonJs);
+    const { code } = await transform(basename(path).startsWith('chunk-') ? withPlainExports(text) : text, asCommonJs);
     writeFileSync(path, `${isCommand ? '#!/usr/bin/env node\n' : ''}${loader}${code}`, { mode: isCommand ? 0o755 : 0o644 });
     return basename(path);
   };

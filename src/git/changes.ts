@@ -1,16 +1,22 @@
 // Finds what a task changed, by comparing a git tree from before it with one from after.
 import type { ChangedFile, Changes } from '../core/work/changes.ts';
 import type { Repository } from './repository.ts';
+import { type ChangedEntry, changedEntriesIn } from './trees.ts';
 
 const LISTED_FILES = 200;
 const EVERY_FILE = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none'];
 
+export async function entriesChanged(
+  { git }: Repository,
+  before: string,
+  after: string,
+  pathspecs: readonly string[] = [],
+): Promise<ChangedEntry[]> {
+  return changedEntriesIn(await git.run([...EVERY_FILE, before, after, '--', ...pathspecs]));
+}
+
 export async function filesChanged(repository: Repository, before: string, after: string): Promise<ChangedFile[]> {
-  const listed = await repository.git.run([...EVERY_FILE, '--name-status', before, after]);
-  return [...listed.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, letter, path = '']) => ({
-    path,
-    change: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
-  }));
+  return (await entriesChanged(repository, before, after)).map(({ path, change }) => ({ path, change }));
 }
 
 export async function changesBetween(

@@ -1,19 +1,19 @@
 // Reads what differs between two commits, and makes commits that have some files of the one and the rest of the other.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { SizedFile } from '../core/evidence/extras.ts';
-import { asInput, entriesOf, linesOf, type Setting, stdoutOf } from './git.ts';
+import { entriesChanged } from './changes.ts';
+import { asInput, entriesOf, Git, linesOf, type Setting, stdoutOf } from './git.ts';
 import type { Repository } from './repository.ts';
-import { type Entry, SUBMODULE_MODE } from './trees.ts';
+import { ABSENT_MODE, type ChangedEntry, SUBMODULE_MODE, withTemporaryIndex } from './trees.ts';
 
 /** A larger file is neither a test's code nor a setting. */
 const LARGEST_TEXT_BYTES = 1024 * 1024;
 
-export interface ComparedFile extends SizedFile {
-  /** A side on which the file is absent has the mode 000000. */
-  was: Entry;
-  is: Entry;
-}
+const WHOLE_INDEX: Setting[] = [
+  ['core.splitIndex', 'false'],
+  ['core.sparseCheckout', 'false'],
+];
+
+export type ComparedFile = SizedFile & ChangedEntry;
 
 /** Returns the id and the size of each object that is a file's content. */
 async function blobsNamed({ git }: Repository, names: readonly string[]): Promise<({ id: string; bytes: number } | undefined)[]> {
@@ -31,28 +31,11 @@ export async function comparedFiles(
   after: string,
   pathspecs: readonly string[] = [],
 ): Promise<ComparedFile[]> {
-  const raw = await repository.git.run([
-    'diff-tree',
-    '-r',
-    '-z',
-    '--no-renames',
-    '--ignore-submodules=none',
-    before,
-    after,
-    '--',
-    ...pathspecs,
-  ]);
-  const rows = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) ([A-Z])\0([^\0]+)\0/g)];
-  const files = rows.map(([, oldMode = '', mode = '', oldId = '', objectId = '', letter, path = '']) => ({
-    path,
-    change: letter === 'A' ? ('added' as const) : letter === 'D' ? ('deleted' as const) : ('modified' as const),
-    was: { mode: oldMode, objectId: oldId },
-    is: { mode, objectId },
-  }));
+  const files = await entriesChanged(repository, before, after, pathspecs);
   // A partial clone would try to fetch an object that it lacks, such as a submodule's commit.
   const ids = files
     .flatMap(({ was, is }) => [was, is])
-    .flatMap(({ mode, objectId }) => (['000000', SUBMODULE_MODE].includes(mode) ? [] : objectId));
+    .flatMap(({ mode, objectId }) => ([ABSENT_MODE, SUBMODULE_MODE].includes(mode) ? [] : objectId));
   const sizes = new Map((await blobsNamed(repository, ids)).map((blob) => [blob?.id, blob?.bytes]));
   return files.map((file) => ({
     ...file,
@@ -100,23 +83,13 @@ export async function commitWith(
   files: readonly ComparedFile[],
   side: 'was' | 'is',
 ): Promise<string> {
-  const { git, workspace } = repository;
-  const folder = await mkdtemp(join(workspace.private, 'index-'));
-  try {
-    const options = {
-      env: { GIT_INDEX_FILE: join(folder, 'index') },
-      settings: [
-        ['core.splitIndex', 'false'],
-        ['core.sparseCheckout', 'false'],
-      ] satisfies Setting[],
-    };
-    await git.run(['read-tree', commit], options);
-    const input = asInput(files.map((file) => `${file[side].mode} ${file[side].objectId}\t${file.path}`));
-    await git.run(['update-index', '--replace', '-z', '--index-info'], { ...options, input });
-    return await repository.commitIfChanged(await git.line(['write-tree'], options), commit, 'Try other tests\n');
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const git = new Git(repository.checkout, repository.env, WHOLE_INDEX);
+  const input = asInput(files.map((file) => `${file[side].mode} ${file[side].objectId}\t${file.path}`));
+  const tree = await withTemporaryIndex(git, repository.workspace.private, commit, async (env) => {
+    await git.run(['update-index', '--replace', '-z', '--index-info'], { env, input });
+    return git.line(['write-tree'], { env });
+  });
+  return repository.commitIfChanged(tree, commit, 'Try other tests\n');
 }
 
 export function diffOf({ git }: Repository, before: string, after: string, paths: readonly string[]): Promise<string> {

@@ -1,14 +1,23 @@
 // What git has stored of a commit's files, and how that compares with a file on the disk.
 import { createHash } from 'node:crypto';
-import { lstat, readFile, readlink } from 'node:fs/promises';
+import { lstat, mkdir, mkdtemp, readFile, readlink, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ChangedFile } from '../core/work/changes.ts';
 import type { Git, GitOptions } from './git.ts';
 
+export const ABSENT_MODE = '000000';
 export const LINK_MODE = '120000';
 export const SUBMODULE_MODE = '160000';
 
 export interface Entry {
   mode: string;
   objectId: string;
+}
+
+export interface ChangedEntry extends Pick<ChangedFile, 'path' | 'change'> {
+  /** A side on which the file is absent has `ABSENT_MODE`. */
+  was: Entry;
+  is: Entry;
 }
 
 export interface Content {
@@ -69,6 +78,17 @@ export const entriesOfTree = async (git: Git, commit: string): Promise<Entries> 
 export const entriesOfIndex = async (git: Git, options?: GitOptions): Promise<Entries> =>
   new Entries(await git.run(['ls-files', '-z', '--stage'], options));
 
+/** Parses what `diff-tree` and `diff-index` print under `-z` and `--no-renames`. */
+export function changedEntriesIn(raw: string): ChangedEntry[] {
+  const rows = raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) ([A-Z])\0([^\0]+)\0/g);
+  return Array.from(rows, ([, oldMode = '', mode = '', oldId = '', objectId = '', letter, path = '']) => ({
+    path,
+    change: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
+    was: { mode: oldMode, objectId: oldId },
+    is: { mode, objectId },
+  }));
+}
+
 /** The paths that an index has and a commit lacks, and the other way round. */
 export interface IndexChanges {
   added: Set<string>;
@@ -80,11 +100,29 @@ export async function indexChanges(git: Git, commit: string, options?: GitOption
   const plain = ['--cached', '-z', '--no-renames', '--ignore-submodules=none', '--ita-visible-in-index'];
   const raw = await git.run(['diff-index', ...plain, commit, '--'], options);
   const changes: IndexChanges = { added: new Set(), removed: new Set() };
-  for (const [, oldMode, letter, path = ''] of raw.matchAll(/:(\d+) \d+ \w+ \w+ ([A-Z])\0([^\0]+)\0/g)) {
-    if (letter === 'D') changes.removed.add(path);
-    else if (oldMode === '000000') changes.added.add(path);
+  for (const { path, change, was } of changedEntriesIn(raw)) {
+    if (change === 'deleted') changes.removed.add(path);
+    else if (was.mode === ABSENT_MODE) changes.added.add(path);
   }
   return changes;
+}
+
+/** Gives `work` a temporary folder in `parent`, and the variables with which git uses an index there that begins with a commit's content. */
+export async function withTemporaryIndex<T>(
+  git: Git,
+  parent: string,
+  commit: string,
+  work: (env: NodeJS.ProcessEnv, folder: string) => Promise<T>,
+): Promise<T> {
+  await mkdir(parent, { recursive: true });
+  const folder = await mkdtemp(join(parent, 'index-'));
+  try {
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
+    await git.run(['read-tree', commit], { env });
+    return await work(env, folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }
 
 export function hasContent(objectId: string, bytes: Buffer): boolean {

@@ -1,5 +1,5 @@
 // One worktree of ours: how it is made, opened and deleted. `removing.ts` decides whether it may be deleted.
-import { copyFileSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { UserError } from '../core/errors.ts';
@@ -9,6 +9,7 @@ import { isInside, lstatOf, refuseLinks } from '../system/files.ts';
 import { gitFolderOfWorktree } from '../system/git-files.ts';
 import { Git, type Setting } from './git.ts';
 import { inTurn, type Repository } from './repository.ts';
+import { withTemporaryIndex } from './trees.ts';
 
 /** With other values, git would give a worktree less than a fresh clone has, or would overlook what is done in it. */
 const WHOLE_FILES: Setting[] = [
@@ -140,16 +141,7 @@ export class Worktree {
     this.copyIndexToSandbox();
   }
 
-  /** Gives `work` a temporary folder, and the variables with which git uses an index in it that begins with a commit's content. */
-  async withTemporaryIndex<T>(commit: string, work: (env: NodeJS.ProcessEnv, folder: string) => Promise<T>): Promise<T> {
-    mkdirSync(this.notesFolder, { recursive: true });
-    const folder = mkdtempSync(join(this.notesFolder, 'index-'));
-    try {
-      const env = { GIT_INDEX_FILE: join(folder, 'index') };
-      await this.git.run(['read-tree', commit], { env });
-      return await work(env, folder);
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+  withTemporaryIndex<T>(commit: string, work: (env: NodeJS.ProcessEnv, folder: string) => Promise<T>): Promise<T> {
+    return withTemporaryIndex(this.git, this.notesFolder, commit, work);
   }
 }
