@@ -54,9 +54,14 @@ describe("capturing a worktree's work", () => {
       diff: ['D a.txt', 'A a.txt/x'],
     },
     {
+      name: 'takes a folder that was moved, whose files keep their stamps',
+      work: 'mv src other',
+      diff: ['A other/b.txt', 'D src/b.txt'],
+    },
+    {
       name: 'takes odd names',
-      work: `echo x > ':(top)*'; echo x > -n; echo x > 'é [1]'`,
-      diff: ['A -n', 'A :(top)*', 'A é [1]'],
+      work: `echo x > ':(top)*'; echo x > -n; echo x > 'é [1]'; mkdir ü; echo x > ü/x`,
+      diff: ['A -n', 'A :(top)*', 'A é [1]', 'A ü/x'],
     },
     {
       name: 'commits the files of a repository that the agent began, and keeps its history',
@@ -97,7 +102,11 @@ describe("capturing a worktree's work", () => {
       diff: [],
       kept: ['notes.md'],
     },
-    { name: 'commits an ignored file that was added by force', work: 'echo x > x.log; git add -f x.log', diff: ['A x.log'] },
+    {
+      name: 'commits an ignored file that was added by force, also as an intent to add it',
+      work: 'echo x > x.log; git add -f x.log; echo y > y.log; git add -fN y.log',
+      diff: ['A x.log', 'A y.log'],
+    },
     {
       name: 'commits data that looks like a cache',
       work: 'mkdir -p data/__pycache__; echo x > data/__pycache__/x',
