@@ -83,6 +83,7 @@ const SUITES = {
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },
   sandbox: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/sandbox.mjs'] },
+  merges: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/merges.mjs'] },
   soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },
   flood: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/flood.mjs'] },
   window: { extra: true, needs: editor, args: ['test/bench/editor.mjs'] },
@@ -97,7 +98,7 @@ async function runSuite({ needs, args }, more) {
   // Not under /tmp, which Codex's sandbox may write to: a home there would prove nothing about sandboxes.
   const scratch = mkdtempSync('/var/tmp/tx-');
   const PATH = [...path, SEARCH_PATH].join(delimiter);
-  const { TX_PROCESSES, CI, SEEDS, LOOP_SEEDS } = process.env;
+  const { TX_PROCESSES, TX_BASELINE, CI, SEEDS, LOOP_SEEDS } = process.env;
   // With a filter, a file in which no test matches is no failure.
   const own = more.length > 0 ? args.filter((word) => word !== '--fail-zero') : args;
   const [first, ...rest] = [...prefix, process.execPath, ...own, ...more];
@@ -110,6 +111,7 @@ async function runSuite({ needs, args }, more) {
         SEEDS,
         LOOP_SEEDS,
         TX_PROCESSES,
+        TX_BASELINE,
         ...env,
         PATH,
         RIG_TMP: scratch,

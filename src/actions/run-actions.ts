@@ -1,6 +1,7 @@
 // The owner's side of what a person asks about runs.
 import { relative, resolve } from 'node:path';
 import { messageOf, UserError } from '../core/errors.ts';
+import type { AddFileRequest } from '../core/work/backlog-requests.ts';
 import { asOfNow, optionsIn, type RunOptions } from '../core/work/run-options.ts';
 import { actOnRun, beginRun, refuseSecondRun, type RunAction, type RunPlan, type RunRequest } from '../core/work/run-requests.ts';
 import { asHalted } from '../core/work/run-transitions.ts';
@@ -10,11 +11,11 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { realPath } from '../storage/folder-record.ts';
 import { archiveLatestRun, runsWith } from '../storage/run-archive.ts';
 import { randomHex } from '../system/files.ts';
-import { folderOfTask, mergeFolderOf } from '../work/jobs/worktrees.ts';
+import { folderOfTask } from '../work/jobs/worktrees.ts';
 import { type PlanningDeps, planRun } from '../work/planning.ts';
 import { RunSession } from '../work/run-session.ts';
+import { isFolderOfRun } from '../work/run-worktrees.ts';
 import { WorkLoop } from '../work/work-loop.ts';
-import type { AddFileRequest } from '../core/work/backlog-requests.ts';
 
 export interface RunActionDeps extends PlanningDeps, Pick<Runtime, 'log' | 'ledger' | 'messageContext'> {
   workLoop: Pick<WorkLoop, 'advance'>;
@@ -89,8 +90,8 @@ export class RunActions {
   usesFolder(folder: string): boolean {
     const { workspace, records } = this.deps;
     const run = records.run();
-    const isForMerging = run !== undefined && run.status !== 'ended' && mergeFolderOf(workspace, run) === folder;
-    return isForMerging || records.tasks().some((task) => hasRunWorktree(task) && folderOfTask(workspace, task) === folder);
+    const isOfRun = run !== undefined && run.status !== 'ended' && isFolderOfRun(run, folder);
+    return isOfRun || records.tasks().some((task) => hasRunWorktree(task) && folderOfTask(workspace, task) === folder);
   }
 
   #commit(): void {

@@ -40,3 +40,7 @@ export interface CheckResult {
   /** How many tests it has run, if its output says that. */
   tests?: TestCounts;
 }
+
+/** A check that passes only when it is repeated is flaky. */
+export const asRepeated = (result: CheckResult): CheckResult =>
+  result.outcome === 'passed' ? { ...result, isFlaky: true } : result;

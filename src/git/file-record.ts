@@ -1,5 +1,5 @@
 // The record of a worktree's files as we last left them. Whatever differs from it is the agent's work.
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
@@ -11,7 +11,7 @@ import type { Worktree } from './worktree.ts';
 
 const VERSION = 1;
 /** File times move in steps of up to 10 ms, so a change in the same step as the one before it would leave a stamp as it was. */
-const FILE_TIME_STEP_MS = 12;
+export const FILE_TIME_STEP_MS = 12;
 
 export interface FileRecord {
   /** The commit that has the work so far, and the one on top of which all the work is committed. */
@@ -57,7 +57,7 @@ export const alteredCopyOf = (worktree: Worktree, path: string): string =>
   join(worktree.notesFolder, 'altered', digest(path, 32));
 
 /** With no stamps, every file is compared with the commit. */
-export const emptyRecord = (worktree: Worktree, commit: string, base = commit): FileRecord => ({
+export const emptyRecord = (worktree: Worktree, commit: string, base = commit, name = worktree.name): FileRecord => ({
   commit,
   base,
   stamps: new Map(),
@@ -66,11 +66,13 @@ export const emptyRecord = (worktree: Worktree, commit: string, base = commit): 
   altered: new Set(),
   innerHeads: new Map(),
   stranded: new Set(),
-  keptAs: `${worktree.name}-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`,
+  keptAs: `${name}-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`,
   notKept: new Set(),
 });
 
 export const hasRecord = (worktree: Worktree): boolean => lstatOf(pathOf(worktree)) !== undefined;
+
+export const removeRecord = (worktree: Worktree): void => rmSync(pathOf(worktree), { force: true });
 
 export function readRecord(worktree: Worktree): FileRecord {
   const { data } = schema.safeParse(parseObject(readFileSync(pathOf(worktree), 'utf8')));

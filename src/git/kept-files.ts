@@ -2,8 +2,8 @@
 import { constants, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { KeptFiles } from '../core/worktrees/kept.ts';
 import { isCacheFile, withinKeptLimit } from '../core/worktrees/generated.ts';
+import type { KeptFiles } from '../core/worktrees/kept.ts';
 import { keptFilesHome } from '../storage/worktree-folders.ts';
 import { attempt, lstatOf } from '../system/files.ts';
 import { foldersAround, foldersOf } from './file-list.ts';
@@ -12,16 +12,14 @@ import type { Survey } from './survey.ts';
 import { readContent } from './trees.ts';
 import type { Worktree } from './worktree.ts';
 
-/** A file that was written while the check ran is kept below this folder, since the agent's own version may be kept too. */
-export const DURING_CHECK = 'tx-during-check';
 const NAMED_FILES = 20;
 
 const keptFolderOf = (worktree: Worktree, { keptAs }: FileRecord): string =>
   join(keptFilesHome(worktree.repository.workspace), keptAs);
 
 /** A later version of a file takes the place of the earlier, as it did in the worktree. */
-export async function keepFiles(worktree: Worktree, record: FileRecord, paths: readonly string[], below = ''): Promise<void> {
-  const folder = join(keptFolderOf(worktree, record), below);
+export async function keepFiles(worktree: Worktree, record: FileRecord, paths: readonly string[]): Promise<void> {
+  const folder = keptFolderOf(worktree, record);
   for (const path of paths) {
     const inTheWay = foldersAround(path).findLast((each) => lstatOf(join(folder, each))?.isDirectory() === false) ?? path;
     rmSync(join(folder, inTheWay), { recursive: true, force: true });
@@ -87,7 +85,7 @@ async function areAlike(one: string, other: string): Promise<boolean> {
 export function watchForBuildOutput(worktree: Worktree, fresh: Worktree): () => Promise<void> {
   const record = readRecord(worktree);
   const folder = keptFolderOf(worktree, record);
-  const inFresh = (path: string): string => join(fresh.folder, path.replace(new RegExp(`^${DURING_CHECK}/`), ''));
+  const inFresh = (path: string): string => join(fresh.folder, path);
   const kept = filesBelow(folder);
   const missing = new Set([...kept, ...record.notKept].filter((path) => !lstatOf(inFresh(path))));
   const wasMade = (path: string): boolean => missing.has(path) && lstatOf(inFresh(path)) !== undefined;

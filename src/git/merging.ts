@@ -1,8 +1,8 @@
 // Puts a task's work on top of other work.
-import { type Conflict, hasMarkers, type UnmergedPath, conflictsOf } from '../core/worktrees/conflicts.ts';
+import { type Conflict, conflictsOf, hasMarkers, type UnmergedPath } from '../core/worktrees/conflicts.ts';
 import { asInput, entriesOf, type Setting, stdoutOf } from './git.ts';
 import type { Repository } from './repository.ts';
-import { entriesOfIndex, SUBMODULE_MODE } from './trees.ts';
+import { SUBMODULE_MODE } from './trees.ts';
 import { Worktree } from './worktree.ts';
 
 /** With other values, the person's own settings could resolve a conflict unseen. */
@@ -32,7 +32,7 @@ async function unmergedPaths(worktree: Worktree, tree: string): Promise<Unmerged
 
 /** The folder has no files but those with attributes, so nothing that a checkout leaves looking changed can be in git's way. */
 async function pick(worktree: Worktree, commit: string): Promise<{ tree: string; conflicts: Conflict[] }> {
-  const attributes = [...(await entriesOfIndex(worktree.git)).keys()].filter((path) => /(^|\/)\.gitattributes$/.test(path));
+  const attributes = entriesOf(await worktree.git.run(['ls-files', '-z', '--', ':(glob)**/.gitattributes']));
   await worktree.git.run(['checkout-index', '--index', '-z', '--stdin'], { input: asInput(attributes) });
   const picked = await worktree.git.try(['cherry-pick', '--strategy=ort', '--no-commit', '--no-gpg-sign', commit], {
     settings: PLAIN_MERGE,

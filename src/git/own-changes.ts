@@ -1,17 +1,17 @@
-// Keeps what we ourselves do in a worktree apart from its agent's work: the checkout, the set-up, a check and a merge.
+// Keeps what we ourselves do in a worktree apart from its agent's work: the checkout, the set-up and a merge.
 import { cpSync, rmdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { isWithin } from '../core/sandbox/rules.ts';
 import { attempt, lstatOf } from '../system/files.ts';
-import { filesChanged } from './changes.ts';
 import { recordOf } from './capturing.ts';
+import { filesChanged } from './changes.ts';
 import { changedBetween, type FileList, foldersAround, stampAt } from './file-list.ts';
-import { alteredCopyOf, emptyRecord, type FileRecord, readRecord, writeRecord } from './file-record.ts';
+import { alteredCopyOf, emptyRecord, type FileRecord, readRecord, removeRecord, writeRecord } from './file-record.ts';
 import { asInput } from './git.ts';
 import { InnerRepository } from './inner-repositories.ts';
-import { DURING_CHECK, keepFiles } from './kept-files.ts';
+import { keepFiles } from './kept-files.ts';
 import type { Repository } from './repository.ts';
-import { listWorktree, surveyWorktree } from './survey.ts';
+import { listWorktree } from './survey.ts';
 import { type Entries, entriesOfTree, isStoredAs, readContent, SUBMODULE_MODE } from './trees.ts';
 import { Worktree } from './worktree.ts';
 
@@ -33,8 +33,39 @@ export async function addWorktree(
   const tracked = await entriesOfTree(worktree.git, place.commit);
   const { stamps } = await listWorktree(worktree, tracked.keys(), () => false);
   await worktree.pointBranchAt(place.branch, place.commit);
-  await writeRecord(worktree, { ...emptyRecord(worktree, place.commit, place.base), stamps });
+  await writeRecord(worktree, { ...recordFor(worktree, place), stamps });
   return worktree;
+}
+
+/** A worktree may serve one task after another, so kept files go by the name of the branch. */
+const recordFor = (worktree: Worktree, { branch, base, commit }: WorkPlace): FileRecord =>
+  emptyRecord(worktree, commit, base, basename(branch));
+
+/**
+ * Begins new work in a worktree that has been reset to `place`. `afterSetup` is its record from before any work, and the reset
+ * has `written` some files since. This brings the stamps of that record up to date.
+ */
+export async function beginAgain(
+  worktree: Worktree,
+  place: WorkPlace,
+  afterSetup: FileRecord,
+  written: readonly string[],
+): Promise<void> {
+  for (const path of written)
+    noteStamp(
+      afterSetup,
+      path,
+      attempt(() => stampAt(join(worktree.folder, path))),
+    );
+  const { commit, base, keptAs } = recordFor(worktree, place);
+  await worktree.pointBranchAt(place.branch, commit);
+  await writeRecord(worktree, { ...structuredClone(afterSetup), commit, base, keptAs });
+}
+
+/** Ends the work in a worktree, all of which has been saved, and leaves its branch free to be moved or deleted. */
+export async function endWork(worktree: Worktree, commit: string): Promise<void> {
+  removeRecord(worktree);
+  await worktree.git.run(['update-ref', '--no-deref', 'HEAD', commit]);
 }
 
 /** Gives a run's worktree of release 40b99d3 its record. `leftOut` is what that release has stored: files, and folders with a slash. */
@@ -96,7 +127,7 @@ export async function leavingOut<T>(worktree: Worktree, change: () => Promise<T>
   return result;
 }
 
-function deleteFiles(worktree: Worktree, paths: readonly string[]): void {
+export function deleteFiles(worktree: Worktree, paths: readonly string[]): void {
   for (const path of paths) {
     if (lstatOf(join(worktree.folder, path))?.isDirectory() === false) rmSync(join(worktree.folder, path));
     // Only an empty folder can be removed in this way.
@@ -139,31 +170,6 @@ async function checkOutFiles(worktree: Worktree, commit: string, paths: readonly
   await worktree.withTemporaryIndex(commit, (env) =>
     worktree.git.run(['checkout-index', '--force', '-z', '--stdin'], { env, input: asInput(paths) }),
   );
-}
-
-/**
- * Takes back what a check has done to the files that would be committed. The agent may have written some of them meanwhile, so
- * each is kept first.
- */
-export async function undoCheck(worktree: Worktree): Promise<void> {
-  const record = readRecord(worktree);
-  const { list, tracked, written, deleted } = await surveyWorktree(worktree, record);
-  const changed = written.filter((path) => record.stamps.get(path) !== list.stamps.get(path));
-  await keepFiles(worktree, record, changed, DURING_CHECK);
-  deleteFiles(worktree, changed);
-  const restored = [...changed, ...deleted].filter(
-    (path) => tracked.has(path) && !lstatOf(join(worktree.folder, path))?.isFile(),
-  );
-  const asCommitted = restored.filter((path) => !record.altered.has(path));
-  await checkOutFiles(worktree, record.commit, asCommitted);
-  for (const path of restored.filter((each) => lstatOf(alteredCopyOf(worktree, each)) && record.altered.has(each)))
-    cpSync(alteredCopyOf(worktree, path), join(worktree.folder, path), { verbatimSymlinks: true });
-
-  const isStranded = (path: string): boolean => [path, ...foldersAround(path)].some((each) => record.stranded.has(each));
-  for (const path of changedBetween(record.stamps, list.stamps))
-    if (!isStranded(path)) noteStamp(record, path, list.stamps.get(path));
-  for (const path of [...changed, ...restored]) noteStamp(record, path, stampAt(join(worktree.folder, path)));
-  await writeRecord(worktree, record);
 }
 
 /** Gives a worktree, whose work has just been captured, the files of another commit. Its other files stay. */

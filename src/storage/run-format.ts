@@ -94,6 +94,16 @@ const rebuiltSchema = z.object({
     .optional(),
 });
 
+const mergeSchema = z.object({
+  task: text,
+  candidate: text,
+  onto: text,
+  commit: text,
+  conflicts: conflictsSchema,
+  checked: z.object({ result: checkResultSchema, ofRun: checkResultSchema.optional(), isRepeat: z.boolean() }).optional(),
+  isRefused: flag,
+});
+
 const obstacleSchema = z.discriminatedUnion('kind', [
   factOf(['checked-out'], { folder: text }),
   factOf(['needed-by-commit'], { commit: text }),
@@ -137,6 +147,7 @@ const keptSchema = z.discriminatedUnion('kind', [
 export const runWorkSchema: z.ZodType<RunWork> = z.looseObject({
   id: text,
   hasWorktree: z.boolean(),
+  worktree: text.optional(),
   agent: text,
   cli: text,
   branch: text,
@@ -198,6 +209,7 @@ export const runSchema: z.ZodType<Run> = z.looseObject({
   options: runOptionsSchema.optional(),
   isTipChecked: z.boolean(),
   isTipFailing: flag,
+  merges: z.array(mergeSchema).optional(),
   landing: z.object({ task: text, commit: text, rebuilt: rebuiltSchema.optional() }).optional(),
   absentTasks: texts.optional(),
   testCounts: z.array(z.object({ commit: text, tests: testCountsSchema })).optional(),

@@ -14,16 +14,33 @@ import { restore, review } from './jobs/agents.ts';
 import { CheckTurns } from './jobs/check-turns.ts';
 import { capture, check, checkOutsideRun } from './jobs/check.ts';
 import { close, save } from './jobs/close.ts';
-import type { JobDeps } from './jobs/context.ts';
+import type { JobDeps, PassedChecks } from './jobs/context.ts';
 import { examine } from './jobs/examine.ts';
 import { land, tidy, verify } from './jobs/land.ts';
-import { merge } from './jobs/merge.ts';
+import { checkMerged, merge, refuse, stack } from './jobs/merge.ts';
 import { locate, prepare } from './jobs/prepare.ts';
 import { remove } from './jobs/remove.ts';
 import { trial } from './jobs/trial.ts';
 import { folderOfTask } from './jobs/worktrees.ts';
+import { RunWorktrees } from './run-worktrees.ts';
 
-const TASK_JOBS = { locate, prepare, restore, trial, capture, check, examine, review, merge, save, close };
+const TASK_JOBS = {
+  locate,
+  prepare,
+  restore,
+  trial,
+  capture,
+  check,
+  examine,
+  review,
+  stack,
+  'check-merged': checkMerged,
+  'recheck-merged': checkMerged,
+  refuse,
+  merge,
+  save,
+  close,
+};
 const BRANCH_JOBS = { verify, remove, land, tidy };
 
 /** git fails for a moment when another git holds a lock, such as the person's or one that a killed supervisor has left running. */
@@ -42,6 +59,8 @@ type Note = (level: 'info' | 'warn', text: string) => void;
 export class JobRunner {
   readonly #running = new Map<string, { job: Job; stopping: AbortController; finished: Promise<void> }>();
   readonly #checkTurns = new CheckTurns();
+  readonly #passedChecks: PassedChecks = new Map();
+  #worktrees: { run: string; opened: Promise<RunWorktrees> } | undefined;
   #sandboxFault: Promise<string | undefined> | undefined;
 
   readonly #hasSandbox = async (): Promise<boolean> => {
@@ -128,6 +147,15 @@ export class JobRunner {
     return undefined;
   }
 
+  /** Nobody knows what has run in the worktrees that an earlier supervisor has left, so they go before any job begins. */
+  #worktreesOf(run: Run, repository: Repository): Promise<RunWorktrees> {
+    if (this.#worktrees?.run !== run.id) {
+      const worktrees = new RunWorktrees(run, this.deps.records);
+      this.#worktrees = { run: run.id, opened: worktrees.discardUnused(repository).then(() => worktrees) };
+    }
+    return this.#worktrees.opened;
+  }
+
   async #perform(job: Job, signal: AbortSignal): Promise<JobResult | undefined> {
     const deps = { ...this.deps, checkTurns: this.#checkTurns, hasSandbox: this.#hasSandbox };
     const { records } = deps;
@@ -137,11 +165,21 @@ export class JobRunner {
     if (!first) return undefined;
     const env = await deps.environmentOfRun(first);
     const repository = await Repository.open(deps.workspace, env, first.author);
+    const worktrees = await this.#worktreesOf(first, repository);
     const throwIfUnwanted = (): void => {
       if (!this.#isWanted(job, signal)) throw new Error('The job is no longer wanted.');
     };
     throwIfUnwanted();
-    const context = { deps, run: records.run() ?? first, env, signal, repository, throwIfUnwanted };
+    const context = {
+      deps,
+      run: records.run() ?? first,
+      env,
+      signal,
+      repository,
+      worktrees,
+      passedChecks: this.#passedChecks,
+      throwIfUnwanted,
+    };
     if (job.task === undefined) return BRANCH_JOBS[job.kind](context);
     const task = records.task(job.task);
     return task && hasRunWorktree(task) ? TASK_JOBS[job.kind]({ ...context, task }) : undefined;

@@ -21,11 +21,14 @@ function timesOf(entries, id) {
   const timeOf = (pattern) => Date.parse(own.find(({ message }) => pattern.test(message))?.timestamp);
   const tookMs = (pattern) => Number(own.map(({ message }) => pattern.exec(message)?.[1]).find(Boolean));
   const jobMs = (job) => tookMs(new RegExp(`: ${job} took (\\d+) ms`));
-  const [prepare, merge, land] = [jobMs('locate') + jobMs('prepare'), jobMs('merge'), jobMs('land')];
+  const prepare = jobMs('locate') + jobMs('prepare');
+  const merge = ['stack', 'check-merged', 'merge', 'land'].reduce((sum, job) => sum + jobMs(job), 0);
   const deliver = timeOf(/queued -> active/) - timeOf(/initializing -> ready/);
   const check = timeOf(/checking -> merging/) - timeOf(/active -> checking/) - tookMs(/: check took .* passed after (\d+) ms/);
-  const merging = merge + land - tookMs(/: merge took .* passed after (\d+) ms/);
-  const queue = timeOf(/merging -> done/) - timeOf(/checking -> merging/) - merge - land;
+  // Work that is merged onto its own base has passed that check already, and its result has the time of the first.
+  const checkMs = tookMs(/: check-merged took .* passed after (\d+) ms/);
+  const merging = merge - Math.min(checkMs, jobMs('check-merged'));
+  const queue = timeOf(/merging -> done/) - timeOf(/checking -> merging/) - merge;
   return { prepare, deliver, check, merging, own: prepare + deliver + check + merging, queue };
 }
 

@@ -1,5 +1,5 @@
 // The gates that work must pass, and what a verdict means for its task. This is the one policy for results, in a run and outside one.
-import { type Verdict, verdictsOf } from './candidate.ts';
+import { commandOf, type Verdict, verdictsOf } from './candidate.ts';
 import type { HoldCause, Reason, TaskCause } from './reason.ts';
 import { candidateOf, hasPassedCheck, isIn, type Task } from './task.ts';
 
@@ -82,8 +82,9 @@ export function toTellOf(task: Task, verdicts: Verdict[]): Verdict[] {
 
 function rulingOnRefusal(task: Task, verdict: Verdict, cause: TaskCause, rules: Rules): Ruling {
   if (candidateOf(task)?.wasHeld) return { is: 'held', why: { kind: 'held', cause: 'not-merged' } };
-  // A run has seen its own check run on the branch, so if that cannot run now, the work has broken it.
-  const hasRunBefore = verdict.gate === 'merged-check' || (task.owner.kind === 'run' && task.check?.isOfRun);
+  // A run has seen its set-up and its own check run on the branch, so if one cannot run now, the work has broken it.
+  const isOfRun = task.check?.isOfRun || commandOf(verdict)?.command !== task.check?.command;
+  const hasRunBefore = verdict.gate === 'merged-check' || (task.owner.kind === 'run' && isOfRun);
   if (verdict.outcome === 'not-run' && !hasRunBefore) return { is: 'failed', why: { kind: 'check-not-run' } };
   const { attempt, limit } = attemptCountOf(task, rules);
   if (attempt < limit) return { is: 'sent-back', verdicts: [verdict] };

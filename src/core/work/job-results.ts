@@ -25,7 +25,7 @@ export type TaskJobResult =
   | { kind: 'absent-work'; absent: AbsentWork }
   /** The work of this held task conflicts with what the run's branch now has. */
   | { kind: 'waits-for-held'; task: string }
-  | { kind: 'located'; base: string; commit?: string; conflicts: Conflict[] }
+  | { kind: 'located'; base: string; commit?: string; conflicts: Conflict[]; worktree: string }
   | { kind: 'prepared'; folder: string; conflicts: Conflict[] }
   | { kind: 'restored'; agent: string }
   | {
@@ -40,16 +40,10 @@ export type TaskJobResult =
   | { kind: 'examined'; verdicts: Verdict[] }
   | { kind: 'tried' }
   | { kind: 'reviewer-started' }
-  | { kind: 'conflicts'; conflicts: Conflict[]; moved?: MovedWork }
-  | { kind: 'merge-fails'; commit: string; result: CheckResult; moved?: MovedWork }
-  | {
-      kind: 'merge-passes';
-      commit: string;
-      result: CheckResult;
-      ofRun: CheckResult;
-      changes: Changes;
-      folded?: { tip: string; rebuilt: Rebuilt };
-    }
+  | { kind: 'stacked'; onto: string; commit: string; conflicts: Conflict[] }
+  | { kind: 'checked-merged'; result: CheckResult; ofRun?: CheckResult }
+  | { kind: 'refused'; moved?: MovedWork }
+  | { kind: 'merged'; changes: Changes; folded?: { tip: string; rebuilt: Rebuilt } }
   /** `commit` is the tip of the task's branch, if that stays. `laterWork` is the branch with what came after a held commit. */
   | { kind: 'closed'; commit?: string; priceUsd?: number; laterWork?: string }
   | { kind: 'outside'; cause: OutsideCause }

@@ -1,31 +1,42 @@
 // Decides which slow steps are due. The ledger has no record of one that is running, so after a kill it is due again.
 import { checkDueAt, mayRun } from './checks.ts';
-import { waitsForItsBase } from './holds.ts';
+import { mergeQueueOf, nextStepOf } from './merge-queue.ts';
 import { hasNothingLeft } from './queue.ts';
 import { needsRestoring } from './run-agents.ts';
 import { currentReview } from './run-review.ts';
 import { hasRunWorktree, isInRun, mayMerge, type Run, type RunState, type RunTask, tasksToReject } from './run.ts';
-import { candidateOf, isDone, isIn, phaseOf, type Task } from './task.ts';
+import { candidateOf, isDone, isIn, lastReportOf, phaseOf, type Task } from './task.ts';
 import { wantsTrial } from './trials.ts';
 
+type MergeJobKind = 'stack' | 'check-merged' | 'recheck-merged' | 'merge' | 'refuse';
 type TaskJobKind =
-  'save' | 'locate' | 'prepare' | 'restore' | 'trial' | 'capture' | 'check' | 'examine' | 'review' | 'merge' | 'close';
+  'save' | 'locate' | 'prepare' | 'restore' | 'trial' | 'capture' | 'check' | 'examine' | 'review' | MergeJobKind | 'close';
 type BranchJobKind = 'land' | 'remove' | 'verify' | 'tidy';
 
 /** A running job whose key is no longer among those that are due is ended. */
-export type Job = { key: string } & ({ kind: TaskJobKind; task: string } | { kind: BranchJobKind; task?: undefined });
+export type Job = { key: string; runsCheck: boolean } & (
+  { kind: TaskJobKind; task: string } | { kind: BranchJobKind; task?: undefined }
+);
 
 /** Only one job at a time uses the run's branch and the worktree for merging. */
 const usesBranch = ({ kind, task }: Job): boolean => task === undefined || kind === 'merge';
 
 /** A capture waits for the same turn as its check, which then follows it at once. */
-const runsCheck = ({ kind }: Job): boolean =>
-  ['trial', 'capture', 'check', 'examine', 'merge', 'remove', 'verify'].includes(kind);
+const WITH_CHECK: Job['kind'][] = ['trial', 'capture', 'check', 'examine', 'check-merged', 'recheck-merged', 'remove', 'verify'];
+
+/** A revision's merge checks the commits that it makes anew, and a task is blamed for a failed check only once the branch has passed. */
+function runsCheck(run: Run | undefined, task: Task, kind: TaskJobKind): boolean {
+  if (kind === 'merge') return task.run?.merged !== undefined;
+  return kind === 'refuse'
+    ? run?.merges?.some((merge) => merge.task === task.id && merge.checked) === true
+    : WITH_CHECK.includes(kind);
+}
 
 export function mayStart(job: Job, running: readonly Job[], maxRunningChecks: number): boolean {
   const isInTheWay = (other: Job): boolean =>
     (usesBranch(other) && usesBranch(job)) || (other.task !== undefined && other.task === job.task);
-  return !running.some(isInTheWay) && !(runsCheck(job) && running.filter(runsCheck).length >= maxRunningChecks);
+  const runningChecks = running.filter((other) => other.runsCheck).length;
+  return !running.some(isInTheWay) && !(job.runsCheck && runningChecks >= maxRunningChecks);
 }
 
 /** A worktree whose work could not be saved is left as it is. */
@@ -47,14 +58,12 @@ function runTaskJobKind(records: RunState, run: Run, task: RunTask): TaskJobKind
       if (!candidateOf(task)?.work) return 'capture';
       // While the branch itself fails, a check could say nothing about the task.
       if (run.pauseCause === 'check-fails') return undefined;
-      // Work that is partly outside its commit has a verdict already, and a check in its worktree could undo that part.
+      // Work that is partly outside its commit has a verdict already, and a check of the rest would say nothing.
       return candidateOf(task)?.verdicts.some(({ gate, outcome }) => gate !== 'check' || outcome === 'passed')
         ? 'examine'
         : 'check';
     case 'reviewing':
       return currentReview(task) ? undefined : 'review';
-    case 'merging':
-      return mayMerge(run) && run.isTipChecked && !waitsForItsBase(records, task) ? 'merge' : undefined;
     default:
       return undefined;
   }
@@ -81,22 +90,30 @@ function branchJobKind(records: RunState): BranchJobKind | undefined {
 
 function dueAtOf(records: RunState, task: Task, kind: TaskJobKind): number {
   const landing = records.run()?.landing;
-  if (kind === 'merge' && tasksToReject(records).length > 0) return Infinity;
+  // A rejection is about to change the commit that all merges lie on.
+  if (isIn(task, 'merging') && kind !== 'trial' && tasksToReject(records).length > 0) return Infinity;
   if (landing && (kind === 'merge' || task.id === landing.task)) return Infinity;
   return kind === 'capture' || kind === 'check' ? (checkDueAt(records, task) ?? Infinity) : 0;
 }
 
 /** Returns the jobs that are wanted, each with the time from which it may start. The task that has waited longest goes first. */
 export function jobsOf(records: RunState): (Job & { dueAt: number })[] {
-  const ofBranch = branchJobKind(records);
+  const run = records.run();
+  const queue = run && mayMerge(run) ? mergeQueueOf(records, run) : undefined;
   const ofTasks = records
     .tasks()
     .filter((task) => hasRunWorktree(task) || isIn(task, 'verifying') || wantsTrial(task))
     .sort((a, b) => a.since - b.since)
     .flatMap((task) => {
-      const kind = taskJobKind(records, task);
-      const key = `${kind} ${task.id} ${candidateOf(task)?.report.id} ${task.check?.command} ${task.run?.id} ${task.trials?.at(-1)}`;
-      return kind ? { kind, task: task.id, key, dueAt: dueAtOf(records, task, kind) } : [];
+      const ofMerge = queue && nextStepOf(queue, task);
+      const kind = taskJobKind(records, task) ?? ofMerge?.kind;
+      if (!kind) return [];
+      const commit = kind === ofMerge?.kind ? ofMerge.commit : undefined;
+      const key = [kind, task.id, lastReportOf(task)?.id, task.check?.command, task.run?.id, task.trials?.at(-1), commit].join(
+        ' ',
+      );
+      return { kind, task: task.id, key, runsCheck: runsCheck(run, task, kind), dueAt: dueAtOf(records, task, kind) };
     });
-  return [...(ofBranch ? [{ kind: ofBranch, key: `${ofBranch} ${records.run()?.id}`, dueAt: 0 }] : []), ...ofTasks];
+  const kind = branchJobKind(records);
+  return [...(kind ? [{ kind, key: `${kind} ${run?.id}`, runsCheck: WITH_CHECK.includes(kind), dueAt: 0 }] : []), ...ofTasks];
 }

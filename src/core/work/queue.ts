@@ -1,6 +1,7 @@
 // Brings a run up to date with its tasks and its limits: which task starts, and when the run ends. Doing it twice changes nothing.
 import { apply } from './effects.ts';
 import { followHolds, heldBefore, mayBeBuiltOn, putBackDependants } from './holds.ts';
+import { withQueueUpdated } from './merge-queue.ts';
 import { followAgent, type Observed } from './run-agents.ts';
 import { followReview } from './run-review.ts';
 import { asEnded, isSetAside, withRunStatus } from './run-transitions.ts';
@@ -88,6 +89,7 @@ export function takenBy<T extends Task>(context: TaskContext, run: Run, task: T,
     kept,
     conflicts,
     hasUnsavedWork,
+    worktree,
     questions,
     merged,
     mergedBefore,
@@ -100,6 +102,7 @@ export function takenBy<T extends Task>(context: TaskContext, run: Run, task: T,
     leftOut,
     conflicts,
     hasUnsavedWork,
+    worktree,
     questions,
     merged,
     mergedBefore,
@@ -125,7 +128,8 @@ export function takenBy<T extends Task>(context: TaskContext, run: Run, task: T,
 function startTasks(context: RunContext, run: Run): void {
   const { records } = context;
   if (run.status !== 'running' || run.limit || !run.isTipChecked || tasksToReject(records).length > 0) return;
-  const free = run.agents - tasksInRun(records).filter(({ phase }) => phase.is !== 'parked').length;
+  // A task that has left the run still counts until it is put away, so that the next one finds its worktree free.
+  const free = run.agents - records.tasks().filter((task) => hasRunWorktree(task) && task.phase.is !== 'parked').length;
   for (const task of free > 0 ? startableTasks(records, run).slice(0, free) : []) {
     const cli = chooseCli(records, run);
     if (cli === undefined) continue;
@@ -184,6 +188,8 @@ export function advanceRun(context: RunContext, observed: Observed): void {
       if (mustBePutBack(context, latest(), task)) apply(context, task, { kind: 'put-back', why: { kind: 'run-limit', limit } });
     });
   }
+  const queued = withQueueUpdated(records, latest());
+  if (queued !== latest()) records.putRun(queued);
   startTasks(context, latest());
   if (
     hasNothingLeft(records, latest()) &&

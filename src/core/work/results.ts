@@ -1,5 +1,6 @@
 // What the result of a job means for its task.
 import { withBounds } from '../agent/transitions/process.ts';
+import { asRepeated } from '../check.ts';
 import { withState } from '../messages/message.ts';
 import { type Kept, strandedWords, withKept } from '../worktrees/kept.ts';
 import { isAboutBranch, runAfter } from './branch-results.ts';
@@ -8,6 +9,8 @@ import { judge } from './checks.ts';
 import { apply } from './effects.ts';
 import type { JobResult, MovedWork, TaskJobResult } from './job-results.ts';
 import type { Job } from './jobs.ts';
+import { queuedMergeOf, withMerge } from './merge-queue.ts';
+import type { QueuedMerge } from './queued-merge.ts';
 import { beginReview } from './run-review.ts';
 import { asHalted, failForOutsideCause, withNote, withTestCounts } from './run-transitions.ts';
 import {
@@ -23,7 +26,7 @@ import {
   withWork,
 } from './run.ts';
 import { step } from './step.ts';
-import { candidateOf, isDone, isIn, type TaskIn } from './task.ts';
+import { candidateOf, isDone, isIn, lastReportOf, type Task, type TaskIn } from './task.ts';
 
 type Result<Kind extends TaskJobResult['kind']> = Extract<TaskJobResult, { kind: Kind }>;
 
@@ -92,7 +95,6 @@ function findingsOf({ work, stranded, withheld, folder }: Result<'captured'>): F
   ];
 }
 
-/** The commit is recorded before the check runs, so that what a check that is cut off leaves behind never gets into it. */
 function takeCaptured(context: RunContext, run: Run, before: RunTask & TaskIn<'verifying'>, result: Result<'captured'>): void {
   const { base, commit, changes, kept } = result.work;
   const revision = before.revision && { ...before.revision, before: result.beforeRevision, after: commit };
@@ -103,31 +105,41 @@ function takeCaptured(context: RunContext, run: Run, before: RunTask & TaskIn<'v
   else context.records.putTask(task);
 }
 
-function takeMerge(
+function verdictOn(task: Task, { branch }: Run, { onto, commit, conflicts, checked }: QueuedMerge): Verdict {
+  const work = candidateOf(task)?.work;
+  if (!checked) return { gate: 'merge', outcome: 'failed', commit: work?.commit, branch, conflicts };
+  const { result } = checked;
+  return { gate: 'merged-check', outcome: result.outcome, commit, branch, isAlone: work?.base === onto, result };
+}
+
+function takeMergeStep(
   context: RunContext,
   run: Run,
   task: RunTask & TaskIn<'merging'>,
-  merge: Result<'conflicts' | 'merge-fails' | 'merge-passes'>,
+  outcome: Result<'stacked' | 'checked-merged' | 'refused' | 'merged'>,
 ): void {
-  const { branch } = run;
-  const { base, commit } = candidateOf(task)?.work ?? {};
-  if (merge.kind === 'conflicts') {
-    const verdict = { gate: 'merge', outcome: 'failed', commit, branch, conflicts: merge.conflicts } as const;
-    return judge(context, withMovedWork(task, merge.moved), [verdict]);
+  const { records } = context;
+  if (outcome.kind === 'stacked') {
+    const { onto, commit, conflicts } = outcome;
+    const candidate = lastReportOf(task)?.id ?? '';
+    return records.putRun(withMerge(records, run, { task: task.id, candidate, onto, commit, conflicts }));
   }
-  const { result } = merge;
-  const verdict = {
-    gate: 'merged-check',
-    outcome: result.outcome,
-    commit: merge.commit,
-    branch,
-    isAlone: base === run.tip,
-    result,
-  } as const;
-  if (merge.kind === 'merge-fails') return judge(context, withMovedWork(task, merge.moved), [verdict]);
-  judge(context, { ...task, changes: merge.changes }, [verdict]);
-  const { tip = merge.commit, rebuilt } = merge.folded ?? {};
-  context.records.putRun({ ...withTestCounts(run, tip, merge.ofRun), landing: { task: task.id, commit: tip, rebuilt } });
+  const merge = queuedMergeOf(run, task);
+  if (!merge) return;
+  if (outcome.kind === 'checked-merged') {
+    const isRepeat = merge.checked !== undefined;
+    const result = isRepeat ? asRepeated(outcome.result) : outcome.result;
+    return records.putRun(withMerge(records, run, { ...merge, checked: { result, ofRun: outcome.ofRun, isRepeat } }));
+  }
+  const verdict = verdictOn(task, run, merge);
+  if (outcome.kind === 'refused') {
+    records.putRun({ ...run, merges: run.merges?.filter((each) => each !== merge) });
+    return judge(context, withMovedWork(task, outcome.moved), [verdict]);
+  }
+  judge(context, { ...task, changes: outcome.changes }, [verdict]);
+  const { tip = merge.commit, rebuilt } = outcome.folded ?? {};
+  const counted = merge.checked ? withTestCounts(run, tip, merge.checked.ofRun ?? merge.checked.result) : run;
+  records.putRun({ ...counted, landing: { task: task.id, commit: tip, rebuilt } });
 }
 
 function takeClosed(context: RunContext, task: RunTask, { commit, priceUsd, laterWork }: Result<'closed'>): void {
@@ -136,7 +148,9 @@ function takeClosed(context: RunContext, task: RunTask, { commit, priceUsd, late
   const branch = hasLaterWork ? task.run.branch : laterWork;
   const kept = withKept(task.run.kept, branch === undefined ? undefined : { kind: 'after-report', branch });
   noteStopped(context, task);
-  records.putTask(withWork(task, { commit, kept, priceUsd, hasWorktree: false }));
+  // Unless the worktree stays with its work, the next task may get it.
+  const [worktree, folder] = task.run.hasUnsavedWork ? [task.run.worktree, task.folder] : [];
+  records.putTask(withWork({ ...task, folder }, { commit, kept, priceUsd, worktree, hasWorktree: false }));
   // A night's stopped agents would crowd out the rows that matter. Their tasks' records say where their logs are.
   for (const id of [task.run.agent, reviewerOf(task.run)]) if (records.agent(id)) records.removeAgent(id);
 }
@@ -173,7 +187,7 @@ function takeResultInRun(context: RunContext, run: Run, task: RunTask, job: Job,
       noteStopped(context, task);
       // The branch is about to have the other side in place of the task's own, so that must be known to be unresolved first.
       if (isIn(task, 'preparing'))
-        apply(context, withWork(task, { conflicts: result.conflicts }), {
+        apply(context, withWork(task, { conflicts: result.conflicts, worktree: result.worktree }), {
           kind: 'located',
           start: { base: result.base, commit: result.commit },
         });
@@ -188,10 +202,11 @@ function takeResultInRun(context: RunContext, run: Run, task: RunTask, job: Job,
     case 'reviewer-started':
       noteStarted(context, run, task, reviewerOf(task.run));
       return beginReview(context, run, task);
-    case 'conflicts':
-    case 'merge-fails':
-    case 'merge-passes':
-      return isIn(task, 'merging') ? takeMerge(context, run, task, result) : undefined;
+    case 'stacked':
+    case 'checked-merged':
+    case 'refused':
+    case 'merged':
+      return isIn(task, 'merging') ? takeMergeStep(context, run, task, result) : undefined;
     case 'closed':
       return takeClosed(context, task, result);
     case 'outside':

@@ -15,6 +15,8 @@ export interface RunWork {
   id: string;
   /** Whether its worktree and its agents may exist. Once the run has let go of the task, they are put away. */
   hasWorktree: boolean;
+  /** The name of its worktree, which other tasks may have had before. Release 40b99d3 has named that after the branch. */
+  worktree?: string;
   agent: string;
   cli: string;
   /** The task's own branch. It stays the same in a later run, which goes on with the work that is there. */

@@ -1,9 +1,10 @@
 // The record of a run. Each task that the run takes keeps its own part, in `task.run`.
 import type { Bounds } from '../agent/agent.ts';
-import { type TestCounts, type Check, type CheckResult, commandFromTop } from '../check.ts';
+import { type Check, type CheckResult, commandFromTop, type TestCounts } from '../check.ts';
 import type { Openings } from '../sandbox/rules.ts';
 import type { AssignmentContext } from './assignments.ts';
 import type { Changes } from './changes.ts';
+import type { QueuedMerge } from './queued-merge.ts';
 import type { AbsentWork, NotCarried, OutsideCause, RunLimit } from './reason.ts';
 import type { Rebuilt } from './rebuilt.ts';
 import type { RunOptions } from './run-options.ts';
@@ -127,6 +128,8 @@ export interface Run extends RunSettings {
   isTipChecked: boolean;
   /** Whether the run has been let start although its check fails, and has merged nothing since. */
   isTipFailing?: boolean;
+  /** The merges that are being checked, in the order in which they are to be made. */
+  merges?: QueuedMerge[];
   /** A checked commit to which the branch is about to move. It is stored first, so that a kill cannot have a task merged twice. */
   landing?: { task: string; commit: string; rebuilt?: Rebuilt };
   /** The tasks that are done, but whose work the branch was found not to have. Those that come after them wait. */
@@ -137,7 +140,7 @@ export interface Run extends RunSettings {
   reopened?: { endedAt: number; isReportRead?: boolean; latest?: string; limit?: RunLimit };
   /** The tasks that were left in the backlog when it ended. If an answer lets it go on, it takes no others. */
   leftTasks?: string[];
-  /** Whether the worktree in which it merges may exist. */
+  /** Whether the worktrees in which it merges and checks may exist. */
   hasMergeWorktree: boolean;
 
   status: (typeof RUN_STATUSES)[number];
@@ -187,7 +190,7 @@ export const tasksToReject = (records: Pick<TaskState, 'tasks'>): RunTask[] =>
     .filter((task): task is RunTask => task.run?.rejectionOrder !== undefined)
     .sort((a, b) => (a.run.rejectionOrder ?? 0) - (b.run.rejectionOrder ?? 0));
 
-export const tasksInRun = (records: TaskState): (RunTask & OpenTask)[] => records.tasks().filter(isInRun);
+export const tasksInRun = (records: Pick<TaskState, 'tasks'>): (RunTask & OpenTask)[] => records.tasks().filter(isInRun);
 
 export const isParkedOn = ({ phase }: Task, on: Parked['on']): boolean => phase.is === 'parked' && phase.on === on;
 

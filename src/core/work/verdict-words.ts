@@ -37,7 +37,7 @@ function withheldWords(files: readonly Withheld[]): string {
   return sentences.filter(Boolean).join(' ');
 }
 
-/** Returns why a run did not merge a candidate, where that was not the check in its own worktree. */
+/** Returns why a run did not merge a candidate, where that was not the check of its work alone. */
 export function refusalWords(verdict: Verdict | undefined): string | undefined {
   if (!verdict || verdict.outcome === 'passed') return undefined;
   switch (verdict.gate) {
@@ -62,8 +62,8 @@ export function refusalWords(verdict: Verdict | undefined): string | undefined {
     case 'merge':
       return `It conflicts with other work on ${verdict.branch}, in ${listed(pathsOf(verdict.conflicts))}.`;
     case 'merged-check': {
-      const where = verdict.isAlone ? 'in a fresh checkout' : `together with the other work on ${verdict.branch}`;
-      return `It passes in its own worktree, but ${where} ${checkWords(verdict.result)}.`;
+      const where = verdict.isAlone ? `on top of ${verdict.branch}` : `together with the other work on ${verdict.branch}`;
+      return `It has passed its own check, but ${where} ${checkWords(verdict.result)}.`;
     }
     case 'recorded':
       return verdict.text;
@@ -91,10 +91,9 @@ function adviceOn(verdict: Verdict, { messages }: AgentPaths): string {
 }
 
 function circumstanceOf(verdict: Verdict): string {
-  if (verdict.gate !== 'merged-check') return '';
-  return verdict.isAlone
-    ? 'That was in a fresh checkout of your work, which has no file that git ignores.'
-    : "That was together with other tasks' work, which is now in your folder too.";
+  if (verdict.gate === 'merged-check' && !verdict.isAlone)
+    return "That was together with other tasks' work, which is now in your folder too.";
+  return verdict.commit === undefined ? '' : 'That was in a clean checkout of your work, which has no file that git ignores.';
 }
 
 /** Text that quoted our marker could pass for the receipt of another message. */

@@ -9,7 +9,8 @@ import { commitsNamed, hasMerges } from '../../git/landed.ts';
 import { applyWork } from '../../git/merging.ts';
 import { OWN_BRANCH_PREFIX } from '../../git/repository.ts';
 import { parentOf } from '../../git/rewriting.ts';
-import { checkFreshly, ownCheckOf } from '../fresh-check.ts';
+import { ownCheckOf } from '../fresh-check.ts';
+import { checkCommit } from './checking.ts';
 import type { JobContext } from './context.ts';
 import { branchTrailer, freeMergeFolder } from './worktrees.ts';
 
@@ -29,7 +30,7 @@ export async function carry(job: JobContext, { commits }: CarryOver): Promise<Br
     if (conflicts.length > 0 || commit === tip) continue;
     const task = deps.records.task(found.task ?? '');
     const context = { ...job, task: task && { id: task.id, check: ownCheckOf(task) } };
-    const { result } = await checkFreshly(context, deps.checkTurns, commit, scratch);
+    const { result } = await checkCommit(context, commit);
     const hasPassed = result.outcome === 'passed';
     outcome.push({ ...found, ...(hasPassed ? { changes: await changesBetween(repository, tip, commit) } : { why: { result } }) });
     if (hasPassed) tip = commit;

@@ -1,5 +1,6 @@
 // Repeats a check that has failed, so that no task is blamed for a flaky test or for a port that another check had.
 import { Semaphore } from 'async-mutex';
+import { asRepeated } from '../../core/check.ts';
 import type { JudgedCommand } from '../../system/shell-command.ts';
 
 /** No setting lets this many checks run at once. */
@@ -14,10 +15,10 @@ export class CheckTurns {
   }
 
   /** A failure is repeated once. `check` must begin each time from the same files, or it could pass on what it has left behind. */
-  async withRepeat<Ran extends JudgedCommand>(check: () => Promise<Ran>, sharesNetwork: boolean): Promise<Ran> {
-    const first = await this.take(check);
+  async withRepeat<Ran extends JudgedCommand>(check: (isRepeat: boolean) => Promise<Ran>, sharesNetwork: boolean): Promise<Ran> {
+    const first = await this.take(() => check(false));
     if (first.result.outcome !== 'failed') return first;
-    const second = await this.take(check, { isAlone: sharesNetwork });
-    return second.result.outcome === 'passed' ? { ...second, result: { ...second.result, isFlaky: true } } : second;
+    const second = await this.take(() => check(true), { isAlone: sharesNetwork });
+    return { ...second, result: asRepeated(second.result) };
   }
 }

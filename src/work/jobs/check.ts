@@ -6,8 +6,8 @@ import { messageOf } from '../../core/errors.ts';
 import type { BranchJobResult, TaskJobResult } from '../../core/work/job-results.ts';
 import type { Job } from '../../core/work/jobs.ts';
 import type { Task } from '../../core/work/task.ts';
+import { candidateOf } from '../../core/work/task.ts';
 import { applyWork } from '../../git/merging.ts';
-import { undoCheck } from '../../git/own-changes.ts';
 import { Repository } from '../../git/repository.ts';
 import { removeSides } from '../../git/resolving.ts';
 import { testsChangedSince } from '../../git/tests-by-day.ts';
@@ -16,17 +16,19 @@ import { sharesNetwork } from '../../sandbox/places.ts';
 import { isWorktreeFolder } from '../../storage/worktree-folders.ts';
 import { statOf } from '../../system/files.ts';
 import { judged, type JudgedCommand } from '../../system/shell-command.ts';
-import { runCheck, runCheckOfRun, withOwnOutput } from './commands.ts';
+import { checkWork } from './checking.ts';
+import { runCheck, withOwnOutput } from './commands.ts';
 import type { JobDeps, TaskJobContext } from './context.ts';
 import { answerTrial } from './trial.ts';
 import { faultOfTip } from './trying.ts';
-import { openWorktreeOf, saveWork, tipFolderOf } from './worktrees.ts';
+import { openWorktreeOf, saveWork, scratchFolderOf } from './worktrees.ts';
 
 /** Puts the work that a revision began with on the present base, so that a diff with it shows nothing of other tasks. */
 async function workBeforeRevision(job: TaskJobContext, onto: string): Promise<string | undefined> {
   const { start } = job.task.revision ?? {};
   return (
-    start && (await applyWork(job.repository, start, { onto, message: 'Before the revision', scratch: tipFolderOf(job) })).commit
+    start &&
+    (await applyWork(job.repository, start, { onto, message: 'Before the revision', scratch: scratchFolderOf(job) })).commit
   );
 }
 
@@ -50,17 +52,10 @@ export async function capture(job: TaskJobContext): Promise<TaskJobResult> {
 
 export async function check(job: TaskJobContext): Promise<TaskJobResult | BranchJobResult> {
   const { deps, run, task } = job;
-  const worktree = await openWorktreeOf(job);
-  const checkOnce = async (): Promise<JudgedCommand> => {
-    // A check that has failed, or was cut off, has left its files behind.
-    job.throwIfUnwanted();
-    await undoCheck(worktree);
-    return runCheckOfRun(job, worktree, task.check ?? run.check);
-  };
+  const { commit } = candidateOf(task)?.work ?? { commit: task.run.base };
+  const checkOnce = (isRepeat: boolean) => checkWork(job, commit, [task.check ?? run.check], isRepeat);
   const ran = await deps.checkTurns.withRepeat(checkOnce, sharesNetwork(run.sandbox));
-  // A later report may have brought later work, which must not be undone.
   job.throwIfUnwanted();
-  await undoCheck(worktree);
   const fault = ran.result.outcome === 'passed' ? undefined : await faultOfTip(job);
   return fault ?? { kind: 'checked', result: withOwnOutput(deps, task, ran) };
 }

@@ -1,13 +1,14 @@
-// The jobs that put a task away: one saves all that its worktree has, and only then does the other remove it.
+// The jobs that put a task away: one saves all that its worktree has, and only then does the other take that away.
+import { basename } from 'node:path';
 import type { TaskJobResult } from '../../core/work/job-results.ts';
 import { isDone, isIn } from '../../core/work/task.ts';
 import { readRecord } from '../../git/file-record.ts';
 import { keptFilesOf } from '../../git/kept-files.ts';
-import { Worktree } from '../../git/worktree.ts';
 import { statOf } from '../../system/files.ts';
 import { priceOf, stopAgentsOf } from './agents.ts';
 import type { TaskJobContext } from './context.ts';
-import { folderOf, openWorktreeOf, saveWork, tipFolderOf } from './worktrees.ts';
+import { releaseWorktreeOf } from './setting-up.ts';
+import { folderOf, openWorktreeOf, saveWork } from './worktrees.ts';
 
 export async function save(job: TaskJobContext): Promise<TaskJobResult> {
   const folder = folderOf(job);
@@ -39,12 +40,15 @@ async function setLaterWorkAside({ task, repository }: TaskJobContext): Promise<
 }
 
 export async function close(job: TaskJobContext): Promise<TaskJobResult> {
-  const { task, repository } = job;
+  const { task } = job;
   await stopAgentsOf(job);
   const priceUsd = await priceOf(job);
-  if (statOf(tipFolderOf(job))) await Worktree.discard(repository, tipFolderOf(job));
-  if (task.run.hasUnsavedWork) return { kind: 'closed', commit: task.run.commit, priceUsd };
-  await Worktree.discard(repository, folderOf(job));
+  job.passedChecks.delete(task.id);
+  if (task.run.hasUnsavedWork) {
+    job.worktrees.forAgents.delete(basename(folderOf(job)));
+    return { kind: 'closed', commit: task.run.commit, priceUsd };
+  }
+  await releaseWorktreeOf(job);
   const laterWork = await setLaterWorkAside(job);
   return { kind: 'closed', commit: await dropSpentBranch(job), priceUsd, laterWork };
 }

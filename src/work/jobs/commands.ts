@@ -1,8 +1,8 @@
 // Runs the person's own commands: the set-up of a run's worktree, and every check.
 import type { Check, CheckResult } from '../../core/check.ts';
 import { checkResultsOf } from '../../core/work/candidate.ts';
+import type { CheckSettings } from '../../core/work/run.ts';
 import type { Task } from '../../core/work/task.ts';
-import { leavingOut } from '../../git/own-changes.ts';
 import { Worktree } from '../../git/worktree.ts';
 import { placeInFolder } from '../../sandbox/places.ts';
 import { withOutputStored } from '../../storage/check-outputs.ts';
@@ -11,7 +11,7 @@ import { isDiskFull, noRoomError } from '../../system/disk.ts';
 import { joinedPaths } from '../../system/files.ts';
 import { type JudgedCommand, runAndJudge } from '../../system/shell-command.ts';
 import { confined, type Confinement, copyInto, filesToCopy, runInWorktree, runSetup } from '../../worktrees/preparing.ts';
-import type { CommandContext, JobContext, JobDeps } from './context.ts';
+import type { CommandContext, JobDeps } from './context.ts';
 
 /** A command that fails on a full disk says nothing about the work. */
 function unlessDiskFull(ran: JudgedCommand, workspace: Workspace): JudgedCommand {
@@ -35,12 +35,6 @@ export async function setUp(job: CommandContext, worktree: Worktree): Promise<Ju
   await copyInto(worktree, await filesToCopy(repository, run.copyFolder ?? '', run.copy), deps.secrets);
   const ran = run.setup === undefined ? undefined : await runSetupOfRun(job, worktree, run.setup);
   return ran?.result.outcome === 'passed' ? undefined : ran;
-}
-
-/** Does the same in a task's worktree, where none of it may be taken for the agent's work. */
-export async function setUpForAgent(job: JobContext, worktree: Worktree): Promise<JudgedCommand | undefined> {
-  const hasNothingToDo = job.run.copy.length === 0 && job.run.setup === undefined;
-  return hasNothingToDo ? undefined : leavingOut(worktree, () => setUp(job, worktree));
 }
 
 export interface CheckSetting {
@@ -80,16 +74,22 @@ export async function runCheckOfRun(job: CommandContext, worktree: Worktree, che
 /** `ofRun` is the result of the run's check, where the task's own has followed that. */
 export type TaskChecks = JudgedCommand & { ofRun?: CheckResult };
 
-/** Runs the run's check, and then the task's own. Returns the first that fails, or else the last. */
-export async function runTaskChecks(
+export type Checks = [Check] | [ofRun: Check, own: Check];
+
+export const checksOf = ({ run, task }: { run: CheckSettings; task?: Pick<Task, 'check'> }): Checks =>
+  task?.check && task.check.command !== run.check.command ? [run.check, task.check] : [run.check];
+
+/** Returns the result of the first check that fails, or else of the last. */
+export async function runInOrder([first, own]: Checks, runOne: (check: Check) => Promise<JudgedCommand>): Promise<TaskChecks> {
+  const ran = await runOne(first);
+  return own && ran.result.outcome === 'passed' ? { ...(await runOne(own)), ofRun: ran.result } : ran;
+}
+
+/** Runs the run's check, and then the task's own. */
+export const runTaskChecks = (
   job: CommandContext & { task?: Pick<Task, 'id' | 'check'> },
   worktree: Worktree,
-): Promise<TaskChecks> {
-  const { run, task } = job;
-  const ran = await runCheckOfRun(job, worktree, run.check);
-  const own = task?.check?.command === run.check.command ? undefined : task?.check;
-  return own && ran.result.outcome === 'passed' ? { ...(await runCheckOfRun(job, worktree, own)), ofRun: ran.result } : ran;
-}
+): Promise<TaskChecks> => runInOrder(checksOf(job), (check) => runCheckOfRun(job, worktree, check));
 
 /** Each check of a task keeps its own output. */
 export function withOwnOutput({ workspace }: JobDeps, { id, attempts }: Task, ran: JudgedCommand): CheckResult {

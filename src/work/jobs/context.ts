@@ -6,6 +6,8 @@ import type { CheckSettings, Run, RunTask } from '../../core/work/run.ts';
 import type { TaskState } from '../../core/work/task.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
+import type { JudgedCommand } from '../../system/shell-command.ts';
+import { RunWorktrees } from '../run-worktrees.ts';
 import type { CheckTurns } from './check-turns.ts';
 
 export interface JobDeps extends Pick<Runtime, 'workspace' | 'config' | 'secrets'> {
@@ -23,6 +25,9 @@ export interface JobDeps extends Pick<Runtime, 'workspace' | 'config' | 'secrets
   environmentOf: (agent: Agent) => Promise<NodeJS.ProcessEnv | undefined>;
 }
 
+/** The checks that each task's work has passed, by the tree and the command. A failure may have had another cause, and is not kept. */
+export type PassedChecks = Map<string, Map<string, JudgedCommand>>;
+
 export interface JobContext {
   deps: JobDeps;
   /** The run as it was when the job began. */
@@ -31,6 +36,8 @@ export interface JobContext {
   repository: Repository;
   /** The environment of the run's agents. */
   env: Record<string, string>;
+  worktrees: RunWorktrees;
+  passedChecks: PassedChecks;
   signal: AbortSignal;
   /** A job calls this before a change that would do harm if its task had moved on. */
   throwIfUnwanted: () => void;

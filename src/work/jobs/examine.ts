@@ -10,16 +10,17 @@ import { isDependencyList } from '../../core/work/setup-advice.ts';
 import { candidateOf } from '../../core/work/task.ts';
 import { commitWith, diffOf } from '../../git/comparing.ts';
 import { withoutCommits } from '../../git/rewriting.ts';
-import { Worktree } from '../../git/worktree.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
 import { withOutputStored } from '../../storage/check-outputs.ts';
 import type { JudgedCommand } from '../../system/shell-command.ts';
-import { runTaskChecks, setUp } from './commands.ts';
+import { checkCommit, type CheckedCommit } from './checking.ts';
+import { runTaskChecks } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
 import { commitsOfTask } from './replaying.ts';
+import { inCheckWorktree } from './setting-up.ts';
 import { type SortedWork, sortWork } from './sorting.ts';
 import { faultOfTip } from './trying.ts';
-import { tipFolderOf } from './worktrees.ts';
+import { scratchFolderOf } from './worktrees.ts';
 
 /** A verdict is part of its task's record, which is written whole at each change. */
 const KEPT_FINDINGS = 20;
@@ -40,16 +41,6 @@ async function excerptOf(job: TaskJobContext, { base, commit }: Examined, paths:
   return startOf(job.deps.secrets.hide(diff.replace(/^(diff --git|index|(new|deleted) file mode) .*\n/gm, '')), DIFF_CHARACTERS);
 }
 
-async function checkCommit(job: TaskJobContext, commit: string): Promise<JudgedCommand & { isOfSetup?: boolean }> {
-  const folder = tipFolderOf(job);
-  await Worktree.discard(job.repository, folder);
-  const worktree = await Worktree.add(job.repository, folder, commit, job.signal);
-  const failure = await setUp(job, worktree);
-  const ran = failure ? { ...failure, isOfSetup: true } : await runTaskChecks(job, worktree);
-  await Worktree.discard(job.repository, folder);
-  return ran;
-}
-
 function withOutput({ deps, task }: TaskJobContext, ran: JudgedCommand, name: string): CheckResult {
   const number = `${task.attempts.length}.${task.attempts.at(-1)?.candidates.length}`;
   return withOutputStored(deps.workspace, ran, task.id, `${number}-${name}`);
@@ -63,13 +54,12 @@ async function onlyWork(job: TaskJobContext, work: Examined): Promise<Verdict> {
 
 /** New files go too, since one of them can disarm the tests that were there. */
 async function earlierTests(job: TaskJobContext, work: Examined): Promise<Verdict> {
-  const { deps, run, repository } = job;
+  const { run, repository } = job;
   const restored = work.tests.filter((test) => !work.neededTests.includes(test));
   if (work.tests.length === 0) return { gate: 'earlier-tests', outcome: 'passed', paths: [] };
   const checkWith = async (files: typeof restored): Promise<JudgedCommand | undefined> => {
     if (files.length === 0) return undefined;
-    const commit = await commitWith(repository, work.commit, files, 'was');
-    return deps.checkTurns.withRepeat(() => checkCommit(job, commit), sharesNetwork(run.sandbox));
+    return checkCommit(job, await commitWith(repository, work.commit, files, 'was'));
   };
   let ran = await checkWith(restored);
   // A check that did not pass before the work may be waiting for the very tests that the work adds.
@@ -105,7 +95,8 @@ async function showsChange(job: TaskJobContext, work: Examined): Promise<Verdict
   const kept = [...work.tests, ...work.files.filter(({ path }) => isDependencyList(path) && !isTestPath(path))];
   if (work.tests.every(({ change }) => change === 'deleted') || kept.length >= work.files.length) return [];
   const commit = await commitWith(job.repository, work.base, kept, 'is');
-  const ran = await job.deps.checkTurns.take(() => checkCommit(job, commit), { isAlone: sharesNetwork(job.run.sandbox) });
+  const once = (): Promise<CheckedCommit> => inCheckWorktree(job, { commit }, (worktree) => runTaskChecks(job, worktree));
+  const ran = await job.deps.checkTurns.take(once, { isAlone: sharesNetwork(job.run.sandbox) });
   // A check that failed before the work would fail here whatever the new tests are.
   const hadPassed = !job.run.isTipFailing && ran.result.command === job.run.check.command;
   const isShown = ran.result.outcome === 'failed' && !ran.isOfSetup && (hadPassed || (ran.result.tests?.failed ?? 0) > 0);
@@ -116,7 +107,7 @@ export async function examine(job: TaskJobContext): Promise<TaskJobResult | Bran
   const { run, task, repository } = job;
   const { base: start, commit } = candidateOf(task)?.work ?? { base: task.run.base, commit: task.run.base };
   // A revision is judged together with the task's merged work, whose tests are its own and not the person's.
-  const { commit: base } = await withoutCommits(repository, await commitsOfTask(job, task, start), start, tipFolderOf(job));
+  const { commit: base } = await withoutCommits(repository, await commitsOfTask(job, task, start), start, scratchFolderOf(job));
   const commands = [run.check.command, task.check?.command ?? ''];
   const check = { commands, folder: run.check.folder ?? '', hasSetup: run.setup !== undefined, testPaths: run.testPaths ?? [] };
   const work = { base, commit, ...(await sortWork(repository, { base, commit, ...check })) };

@@ -9,7 +9,6 @@ import { sharesNetwork } from '../../sandbox/places.ts';
 import { carry, moveToCarried } from './carry-over.ts';
 import type { JobContext } from './context.ts';
 import { failureAt, openingNeededBy, tryCommit } from './trying.ts';
-import { freeMergeFolder, mergeFolderOf } from './worktrees.ts';
 
 /** Moving a branch that is checked out or being rebased would leave that checkout's files behind. */
 async function checkoutOfBranch({ run, repository }: JobContext): Promise<BranchJobResult | undefined> {
@@ -43,14 +42,13 @@ export async function verify(job: JobContext): Promise<BranchJobResult> {
   const { carryOver } = run;
   if (carryOver && !carryOver.outcome) return carry(job, carryOver);
   const place = carryOver ? { commit: run.tip } : { branch: existing && run.branch, commit: existing ?? run.tip };
-  const folder = mergeFolderOf(deps.workspace, run);
   const tried = await deps.checkTurns.withRepeat(
-    () => tryCommit(job, place.commit, folder, { findsWays: true }),
+    (isFresh) => tryCommit(job, place.commit, { isFresh, findsWays: true }),
     sharesNetwork(run.sandbox),
   );
   if (tried.problem) return { kind: 'unfit', fact: { kind: 'problem', problem: tried.problem } };
   const hasPassed = tried.failsIn === undefined;
-  const needs = hasPassed || run.status !== 'starting' ? undefined : await openingNeededBy(job, place.commit, folder);
+  const needs = hasPassed || run.status !== 'starting' ? undefined : await openingNeededBy(job, place.commit);
   job.throwIfUnwanted();
   if (needs || tried.failsIn === 'setup-fails' || (!hasPassed && !run.mayStartFailing))
     return {
@@ -111,10 +109,9 @@ export async function land(job: JobContext): Promise<BranchJobResult> {
   return { kind: 'landed' };
 }
 
-/** A worktree that cannot be removed is left for `tx clean`, and does not keep the run from ending. */
 export async function tidy(job: JobContext): Promise<BranchJobResult> {
   const { run, repository } = job;
-  await freeMergeFolder(job).catch(() => undefined);
+  await job.worktrees.discardUnused(repository);
   // No merge is left that would notice a branch which has lost the last ones.
   const to = await repository.tipOf(run.branch);
   const rescue = run.tip === run.start ? undefined : await rescueMerged(job, to);

@@ -7,15 +7,13 @@ import { startOfWork } from '../../core/work/run.ts';
 import { candidateOf, isDone } from '../../core/work/task.ts';
 import { commitWithLine, mergeBaseOf } from '../../git/history.ts';
 import { applyWork } from '../../git/merging.ts';
-import { addWorktree } from '../../git/own-changes.ts';
 import { showConflicts } from '../../git/resolving.ts';
-import { Worktree } from '../../git/worktree.ts';
 import { storedFolder } from '../../storage/worktree-folders.ts';
 import { absentAmong } from '../earlier-tasks.ts';
 import { startAgentOf, stopAgentsOf } from './agents.ts';
-import { setUpForAgent } from './commands.ts';
 import type { TaskJobContext } from './context.ts';
-import { asTasksOwn, branchTrailer, folderOf } from './worktrees.ts';
+import { releaseWorktreeOf, setUpForAgent } from './setting-up.ts';
+import { asTasksOwn, branchTrailer, scratchFolderOf } from './worktrees.ts';
 
 /** Returns the work that an earlier agent has left on the task's branch, if there is any. */
 async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{ base: string; commit: string } | undefined> {
@@ -31,12 +29,6 @@ async function earlierWork({ repository, task, run }: TaskJobContext): Promise<{
   return base && base !== commit ? { base, commit } : undefined;
 }
 
-/** What an earlier try has left has no work that is not saved. */
-async function clearPlace(job: TaskJobContext): Promise<void> {
-  await stopAgentsOf(job);
-  await Worktree.discard(job.repository, folderOf(job));
-}
-
 /** Puts the work of the held tasks that this one comes after on the run's branch, without moving that. */
 async function baseOf(job: TaskJobContext): Promise<string | TaskJobResult> {
   const { deps, run, task, repository } = job;
@@ -47,7 +39,7 @@ async function baseOf(job: TaskJobContext): Promise<string | TaskJobResult> {
     const { commit, conflicts } = await applyWork(repository, work, {
       onto,
       message: commitMessage(held),
-      scratch: folderOf(job),
+      scratch: scratchFolderOf(job),
     });
     if (conflicts.length > 0) return { kind: 'waits-for-held', task: held.id };
     onto = commit;
@@ -60,27 +52,25 @@ export async function locate(job: TaskJobContext): Promise<TaskJobResult> {
   const { deps, run, task, repository } = job;
   const [absent] = await absentAmong(repository, deps.records, task.after, run.tip);
   if (absent) return { kind: 'absent-work', absent: absentWorkOf(task.id, absent, run.branch) };
-  await clearPlace(job);
+  // What an earlier try has left has no work that is not saved.
+  await stopAgentsOf(job);
+  await releaseWorktreeOf(job);
   const base = await baseOf(job);
   if (typeof base !== 'string') return base;
   const earlier = await earlierWork(job);
   const applied =
-    earlier && (await applyWork(repository, earlier, { onto: base, message: commitMessage(task), scratch: folderOf(job) }));
+    earlier &&
+    (await applyWork(repository, earlier, { onto: base, message: commitMessage(task), scratch: scratchFolderOf(job) }));
   const conflicts = [...(task.run.conflicts ?? []), ...(applied?.conflicts ?? [])];
-  return { kind: 'located', base, commit: applied && (await asTasksOwn(job, applied, base)), conflicts };
+  const commit = applied && (await asTasksOwn(job, applied, base));
+  return { kind: 'located', base, commit, conflicts, worktree: job.worktrees.chooseFor(task.id) };
 }
 
 export async function prepare(job: TaskJobContext): Promise<TaskJobResult> {
-  const { deps, run, task, repository } = job;
+  const { deps, run, task } = job;
   const { base, commit } = startOfWork(task, run);
-  await clearPlace(job);
-  const worktree = await addWorktree(
-    repository,
-    folderOf(job),
-    { branch: task.run.branch, base, commit: commit ?? base },
-    job.signal,
-  );
-  const failure = await setUpForAgent(job, worktree);
+  await stopAgentsOf(job);
+  const { worktree, failure } = await setUpForAgent(job, { branch: task.run.branch, base, commit: commit ?? base });
   // Earlier work can break the set-up, and the agent is there to mend it.
   if (failure && commit === undefined) return { kind: 'outside', cause: { kind: 'setup', result: failure.result } };
   const conflicts = await showConflicts(worktree, task.run.conflicts ?? []);

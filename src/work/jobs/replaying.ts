@@ -6,10 +6,10 @@ import type { RunTask } from '../../core/work/run.ts';
 import { changesBetween } from '../../git/changes.ts';
 import type { AppliedWork } from '../../git/merging.ts';
 import { commitsWithLine, copyCommit, parentOf } from '../../git/rewriting.ts';
-import { sharesNetwork } from '../../sandbox/places.ts';
-import { runCheckOfRun, runTaskChecks, setUp, type TaskChecks, withOwnOutput } from './commands.ts';
+import { checkCommit } from './checking.ts';
+import { type TaskChecks, withOwnOutput } from './commands.ts';
 import type { JobContext } from './context.ts';
-import { freeMergeFolder, freshWorktree } from './worktrees.ts';
+import { freeMergeFolder } from './worktrees.ts';
 
 /** Returns a task's commits in `tip`, oldest first. If someone has rebased the branch, they are found by their trailer. */
 export async function commitsOfTask({ repository }: JobContext, task: RunTask, tip: string): Promise<string[]> {
@@ -49,17 +49,9 @@ export class Replayer {
     return [...this.owners].filter(([, owner]) => owner.id === id).map(([commit]) => commit);
   }
 
-  /** Runs the set-up and the run's check in a fresh checkout, and for a task's commit also that task's own check. */
+  /** Runs the set-up and the run's check in a clean checkout, and for a task's commit also that task's own check. */
   async check(commit: string, task?: RunTask): Promise<TaskChecks> {
-    const { job } = this;
-    const once = async (): Promise<TaskChecks> => {
-      job.throwIfUnwanted();
-      const fresh = await freshWorktree(job, commit);
-      return (
-        (await setUp(job, fresh)) ?? (task ? runTaskChecks({ ...job, task }, fresh) : runCheckOfRun(job, fresh, job.run.check))
-      );
-    };
-    const ran = this.#checks.get(commit) ?? (await job.deps.checkTurns.withRepeat(once, sharesNetwork(job.run.sandbox)));
+    const ran = this.#checks.get(commit) ?? (await checkCommit({ ...this.job, task }, commit));
     this.#checks.set(commit, ran);
     return ran;
   }

@@ -2,14 +2,13 @@
 import { join } from 'node:path';
 import type { BranchJobResult } from '../../core/work/job-results.ts';
 import { meshOfRun, type RunFact, type StartingPlace } from '../../core/work/run.ts';
-import { Worktree } from '../../git/worktree.ts';
 import { sharesNetwork } from '../../sandbox/places.ts';
 import { withOutputStored } from '../../storage/check-outputs.ts';
 import type { JudgedCommand } from '../../system/shell-command.ts';
 import { wayFromWorktree } from '../../worktrees/ways-into-checkout.ts';
-import { runCheckOfRun, setUp } from './commands.ts';
+import { runCheckOfRun } from './commands.ts';
 import type { JobContext, TaskJobContext } from './context.ts';
-import { tipFolderOf } from './worktrees.ts';
+import { inCheckWorktree } from './setting-up.ts';
 
 export interface Tried extends JudgedCommand {
   failsIn?: 'setup-fails' | 'check-fails';
@@ -17,15 +16,13 @@ export interface Tried extends JudgedCommand {
   problem?: string;
 }
 
-/** `folder` is made anew, since no cleaning of a used worktree could be trusted to leave what a fresh clone has. */
-export async function tryCommit(job: JobContext, commit: string, folder: string, { findsWays = false } = {}): Promise<Tried> {
-  await Worktree.discard(job.repository, folder);
-  const worktree = await Worktree.add(job.repository, folder, commit, job.signal);
-  const failure = await setUp(job, worktree);
-  if (failure) return { ...failure, failsIn: 'setup-fails' };
-  const problem = findsWays ? await wayFromWorktree(worktree, job.env) : undefined;
-  const ran = await runCheckOfRun(job, worktree, job.run.check);
-  return { ...ran, problem, failsIn: ran.result.outcome === 'passed' ? undefined : 'check-fails' };
+export async function tryCommit(job: JobContext, commit: string, { isFresh = false, findsWays = false } = {}): Promise<Tried> {
+  const ran = await inCheckWorktree(job, { commit, isFresh }, async (worktree) => {
+    const problem = findsWays ? await wayFromWorktree(worktree, job.env) : undefined;
+    return { ...(await runCheckOfRun(job, worktree, job.run.check)), problem };
+  });
+  if ('isOfSetup' in ran) return { ...ran, failsIn: 'setup-fails' };
+  return { ...ran, failsIn: ran.result.outcome === 'passed' ? undefined : 'check-fails' };
 }
 
 export function failureAt({ deps, run }: JobContext, place: StartingPlace, tried: Tried) {
@@ -38,21 +35,19 @@ export function failureAt({ deps, run }: JobContext, place: StartingPlace, tried
  * Returns what the person must open for a commit that fails in the sandbox, if it passes outside. Only a commit of their own is
  * run there, as one on the run's branch may have an agent's code.
  */
-export async function openingNeededBy(job: JobContext, commit: string, folder: string): Promise<'network' | 'more' | undefined> {
+export async function openingNeededBy(job: JobContext, commit: string): Promise<'network' | 'more' | undefined> {
   const { run, repository } = job;
   if (!run.sandbox || !(await repository.isAncestor(commit, 'HEAD'))) return undefined;
   const passesWith = async (sandbox: typeof run.sandbox | undefined): Promise<boolean> =>
-    !(await tryCommit({ ...job, run: { ...run, sandbox } }, commit, folder)).failsIn;
+    !(await tryCommit({ ...job, run: { ...run, sandbox } }, commit)).failsIn;
   if (!(await passesWith(undefined))) return undefined;
   return !run.sandbox.network && (await passesWith({ ...run.sandbox, network: true })) ? 'network' : 'more';
 }
 
 /** Returns a result that pauses the run if its branch fails too, as when the check's database has gone away. */
 export async function faultOfTip(job: TaskJobContext): Promise<BranchJobResult | undefined> {
-  const { deps, run, repository } = job;
+  const { deps, run } = job;
   if (run.isTipFailing) return undefined;
-  const folder = tipFolderOf(job);
-  const tried = await deps.checkTurns.withRepeat(() => tryCommit(job, run.tip, folder), sharesNetwork(run.sandbox));
-  await Worktree.discard(repository, folder);
+  const tried = await deps.checkTurns.withRepeat((isFresh) => tryCommit(job, run.tip, { isFresh }), sharesNetwork(run.sandbox));
   return tried.failsIn && { kind: 'unfit', fact: failureAt(job, { branch: run.branch, commit: run.tip }, tried) };
 }

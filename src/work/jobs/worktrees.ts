@@ -2,28 +2,30 @@
 import { commitMessage } from '../../core/work/commit-message.ts';
 import type { WorkOnBranch } from '../../core/work/job-results.ts';
 import { meshOfRun, type Run, type RunTask } from '../../core/work/run.ts';
-import { type Kept } from '../../core/worktrees/kept.ts';
+import type { Kept } from '../../core/worktrees/kept.ts';
 import { type CapturedWork, captureWork } from '../../git/capturing.ts';
 import { changesBetween } from '../../git/changes.ts';
 import { hasRecord } from '../../git/file-record.ts';
-import { type AppliedWork, applyWork } from '../../git/merging.ts';
+import type { AppliedWork } from '../../git/merging.ts';
 import { recordEarlierWorktree } from '../../git/own-changes.ts';
 import { OWN_BRANCH_PREFIX } from '../../git/repository.ts';
 import { unresolvedConflicts } from '../../git/resolving.ts';
 import { Worktree } from '../../git/worktree.ts';
 import type { Workspace } from '../../storage/workspace.ts';
 import { worktreeFolder } from '../../storage/worktree-folders.ts';
+import { digest } from '../../system/files.ts';
 import type { JobContext, TaskJobContext } from './context.ts';
 
 export const mergeFolderOf = (workspace: Workspace, run: Run): string => worktreeFolder(workspace, meshOfRun(run));
 
 export const folderOfTask = (workspace: Workspace, task: RunTask): string =>
-  worktreeFolder(workspace, task.run.branch.slice(OWN_BRANCH_PREFIX.length));
+  worktreeFolder(workspace, task.run.worktree ?? task.run.branch.slice(OWN_BRANCH_PREFIX.length));
 
 export const folderOf = ({ deps, task }: TaskJobContext): string => folderOfTask(deps.workspace, task);
 
-/** Here other commits than the task's own are checked for it, such as the tip of the run's branch before the task is blamed. No task's id has a dot in it. */
-export const tipFolderOf = (job: TaskJobContext): string => `${folderOf(job)}.tip`;
+/** Here commits are merged for a task. It never has work, so whatever is there can go. */
+export const scratchFolderOf = ({ deps, run, task }: TaskJobContext): string =>
+  `${mergeFolderOf(deps.workspace, run)}.merge-${digest(task.id, 8)}`;
 
 /** By this line a later run finds where the work on a task's branch begins, even if a person has added to it or rebased it. */
 export const branchTrailer = ({ run }: RunTask): string => `Tx-Branch: ${run.branch}`;
@@ -36,24 +38,11 @@ export async function freeMergeFolder({ deps, run, repository }: JobContext): Pr
   return mergeFolderOf(deps.workspace, run);
 }
 
-/** It is made anew each time, since no cleaning of a used one could be trusted to leave what a fresh clone has. */
-export async function freshWorktree(job: JobContext, commit: string): Promise<Worktree> {
-  return Worktree.add(job.repository, await freeMergeFolder(job), commit, job.signal);
-}
-
-export async function applyToTip(
-  job: TaskJobContext,
-  work: { base: string; commit: string },
-  scratch: string,
-): Promise<AppliedWork> {
-  return applyWork(job.repository, work, { onto: job.run.tip, message: commitMessage(job.task), scratch });
-}
-
 /** Returns a commit on `base` that has the same files as `applied`, and a message that marks it as the work on the task's branch. */
 export async function asTasksOwn(
-  { repository, run, task }: TaskJobContext,
-  applied: AppliedWork,
-  base = run.tip,
+  { repository, task }: TaskJobContext,
+  applied: Pick<AppliedWork, 'commit'>,
+  base: string,
 ): Promise<string> {
   return repository.commitIfChanged(await repository.treeOf(applied.commit), base, workMessage(task));
 }

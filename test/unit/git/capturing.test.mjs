@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { commitForAgent } from '../../../src/git/capturing.ts';
 import { runGit } from '../../../src/git/git.ts';
 import { watchForBuildOutput } from '../../../src/git/kept-files.ts';
-import { undoCheck } from '../../../src/git/own-changes.ts';
 import { planRemoval } from '../../../src/git/removing.ts';
 import { Worktree } from '../../../src/git/worktree.ts';
 import { GitProject } from '../../support/git-project.mjs';
@@ -210,21 +209,6 @@ describe("capturing a worktree's work", () => {
     assert.deepEqual([first.diff, (await project.work(worktree)).withheld.length], [['A null'], 2]);
     const mended = await project.work(worktree, 'sed -i s/sk-4f9a1c77/yours/ .env.example; ln -sf a.txt link');
     assert.deepEqual([mended.diff, mended.withheld, mended.kept], [['A .env.example', 'A link', 'A null'], [], []]);
-  });
-
-  it('takes back what a check has done, and keeps it in case the agent wrote it', async function () {
-    const { project } = this;
-    project.commit(FILES);
-    const worktree = await project.worktree('a', { setup: 'echo made >> lock.txt' });
-    const before = await project.work(worktree, 'echo mine > a.txt');
-    project.sh('echo formatted > a.txt; echo x > litter; rm -r src lock.txt; echo x > test.log', worktree.folder);
-    await undoCheck(worktree);
-    assert.equal(
-      project.sh('cat a.txt src/b.txt; tail -1 lock.txt; ls', worktree.folder),
-      'mine\nb\nmade\na.txt\nlock.txt\nsrc\ntest.log',
-    );
-    const after = await project.work(worktree);
-    assert.deepEqual([after.commit, after.kept], [before.commit, ['tx-during-check/a.txt', 'tx-during-check/litter']]);
   });
 
   it('leaves a file whose name is not UTF-8 in its worktree', async function () {

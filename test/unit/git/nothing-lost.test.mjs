@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyWork } from '../../../src/git/merging.ts';
-import { undoCheck } from '../../../src/git/own-changes.ts';
 import { Worktree } from '../../../src/git/worktree.ts';
 import { GitProject } from '../../support/git-project.mjs';
 import { seeded } from '../../support/seeded.mjs';
@@ -83,10 +82,7 @@ describe('whatever an agent does', () => {
         return `(${pick(MOVES)({ folder, file: `${folder}/${pick(NAMES)}`, tracked: pick(TRACKED), mark: `mark-${step}-end` })}) || true`;
       });
       const story = [...settings, `# set-up: ${setup}`, ...steps].join('\n');
-      // Between its two attempts, a check runs and leaves litter.
       const first = await project.work(worktree, steps.slice(0, 4).join('\n'));
-      project.sh('echo litter > litter.c', worktree.folder);
-      await undoCheck(worktree);
       const work = await project.work(worktree, [...steps.slice(4), 'echo mark-99-end > last.c'].join('\n'));
       const written = marksIn(project.sh(`${PRINT_ALL}; cat ~/left`, worktree.folder));
 

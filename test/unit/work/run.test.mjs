@@ -24,7 +24,7 @@ describe('the loop, on real git', () => {
     const { project } = this;
     project.turns.a = [LIE, WORK];
     project.add('a');
-    await project.runToEnd({ check: 'basename "$PWD"; sh check.sh' });
+    await project.runToEnd({ check: 'cat *.txt; sh check.sh' });
     const task = project.task('a');
     assert.deepEqual(gatesOf(task), ['check failed', 'check passed, merged-check passed']);
     const [failed, own, merged] = task.history.flatMap(verdictsIn);
@@ -33,10 +33,9 @@ describe('the loop, on real git', () => {
       ['bad', 'a'],
     );
     assert.deepEqual([merged.commit, task.run.merged], Array(2).fill(project.sh('git rev-parse night')));
-    const { id } = project.run();
     assert.deepEqual(
       [failed, own, merged].map(({ file }) => readFileSync(file, 'utf8').trim()),
-      [`run-${id}-a\na file is bad`, `run-${id}-a`, `run-${id}`],
+      ['bad\none\na file is bad', 'a\none', 'a\none'],
     );
   });
 
@@ -110,7 +109,7 @@ describe('the loop, on real git', () => {
     project.waitsFor.right = 'left';
     for (const id of ['left', 'right']) project.add(id);
     await project.runToEnd({ maxAttempts: 1 });
-    assert.match(project.task('right').detail, /not merged after 1 attempt\. It passes in its own worktree, but together with/);
+    assert.match(project.task('right').detail, /not merged after 1 attempt\. It has passed its own check, but together with/);
     assert.deepEqual([project.merged(), project.show(project.task('right').run.branch, 'right.txt')], [['left'], 'right']);
   });
 
@@ -150,9 +149,12 @@ describe('the loop, on real git', () => {
 
   it('pauses after three tasks have failed in their set-up, and loses none', async function () {
     const { project } = this;
-    project.write({ broken: '' }, project.home);
     for (const id of ['a', 'b', 'c', 'd']) project.add(id);
-    await project.start({ agents: 1, setup: 'case $PWD in *-[a-d]) test ! -f ~/broken || { echo no network; exit 1; };; esac' });
+    await project.start({
+      agents: 1,
+      setup: 'test ! -f ~/broken || { echo no network; exit 1; }',
+      check: 'mkdir ~/began && touch ~/broken; true',
+    });
     await project.until(() => project.run().status === 'paused', 'the pause');
     const { detail, counts } = project.run();
     assert.match(detail, /failed 3 times in a row, because the set-up .* \(no network\)\. Its tasks are back in the backlog/);

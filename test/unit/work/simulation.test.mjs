@@ -60,7 +60,7 @@ function killInEveryJob(project) {
   const toRepeat = new Set();
   const killedIn = new Set();
   const onLog = (line) => {
-    const [, step, kind] = /^(\S+: (\w+)) took/.exec(line) ?? [];
+    const [, step, kind] = /^(\S+: ([\w-]+)) took/.exec(line) ?? [];
     if (!step || toRepeat.delete(step)) return;
     toRepeat.add(step);
     killedIn.add(kind);
@@ -77,7 +77,10 @@ describe('a run whose supervisor is killed', function () {
     const { project } = this;
     const { onLog, killedIn } = killInEveryJob(project);
     await runBacklog(project, onLog);
-    assert.equal([...killedIn].sort().join(' '), 'capture check close examine land locate merge prepare save tidy verify');
+    assert.equal(
+      [...killedIn].sort().join(' '),
+      'capture check check-merged close examine land locate merge prepare refuse save stack tidy verify',
+    );
   });
 
   it('loses nothing of a revision, a rejection and its undoing, if that happens before the result of every job is stored', async function () {
