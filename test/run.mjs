@@ -84,6 +84,7 @@ const SUITES = {
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },
   large: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/large.mjs'] },
   sandbox: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/sandbox.mjs'] },
+  merges: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/merges.mjs'] },
   soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },
   flood: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/flood.mjs'] },
   window: { extra: true, needs: editor, args: ['test/bench/editor.mjs'] },
