@@ -79,12 +79,14 @@ function reasonToWithhold(
 }
 
 /** The tree is `commit`'s with the survey's changes, so a file that the agent has not touched is never stored anew. */
-export function storeWork(
+export async function storeWork(
   worktree: Worktree,
   { commit, altered }: Pick<FileRecord, 'commit' | 'altered'>,
   survey: Survey,
   secretIn: SecretFinder,
 ): Promise<StoredWork> {
+  if (survey.written.length + survey.deleted.length + survey.submodules.size === 0)
+    return { tree: await worktree.repository.treeOf(commit), withheld: [], incomplete: [] };
   return worktree.withTemporaryIndex(commit, async (env, scratch) => {
     const withheld: Withheld[] = [];
     const whole: string[] = [];

@@ -25,6 +25,12 @@ async function commitFiles(world) {
   await world.git('reset', '--quiet', '--hard');
 }
 
+const usedBetween = (before, after, count = 1) => ({
+  ownMs: Math.round((after.ownMs - before.ownMs) / count),
+  childrenMs: Math.round((after.childrenMs - before.childrenMs) / count),
+});
+const inWords = ({ ownMs, childrenMs }) => `${ownMs} ms in the supervisor, and ${childrenMs} ms in git and its other children`;
+
 /** Each task waits for the one before. So from the first merge to the last, the supervisor does all the work of `tasks` tasks. */
 async function cpuForOneTask(world, script) {
   world.run = (args, options) => world.exec(process.execPath, [script, ...args], options);
@@ -42,6 +48,7 @@ async function cpuForOneTask(world, script) {
   const ids = Array.from({ length: tasks + 1 }, (_, index) => `t${index}`);
   const lines = ids.map((id, index) => `- Do ${id} (id: ${id})${index > 0 ? ` (after: ${ids[index - 1]})` : ''}`);
   await world.tx('task', 'add', '--file', '-', { input: lines.join('\n') });
+  const atStart = cpuOf(server.pid);
   await night.start('--agents', '1', '--cli', 'claude', '--setup', SETUP);
 
   const readings = [];
@@ -50,8 +57,7 @@ async function cpuForOneTask(world, script) {
     readings.push(cpuOf(server.pid));
   }
   assert.deepEqual(await night.merged(), ids);
-  const meanOf = (key) => Math.round((readings.at(-1)[key] - readings[0][key]) / tasks);
-  return { ownMs: meanOf('ownMs'), childrenMs: meanOf('childrenMs') };
+  return { first: usedBetween(atStart, readings[0]), later: usedBetween(readings[0], readings.at(-1), tasks) };
 }
 
 console.log(`CPU for one task in a repository of ${files} files, as the mean of ${tasks}:`);
@@ -59,9 +65,10 @@ for (const [name, script] of Object.entries({ 'This build': TX, 'The baseline': 
   if (!script) continue;
   const world = await World.open();
   try {
-    const { ownMs, childrenMs } = await cpuForOneTask(world, script);
-    report(name, `${ownMs} ms in the supervisor, and ${childrenMs} ms in git and its other children`);
-    if (script === TX && ownMs > TARGET_MS) process.exitCode = 1;
+    const { first, later } = await cpuForOneTask(world, script);
+    report(name, inWords(later));
+    report('  from the start of the run to its first merge', inWords(first));
+    if (script === TX && later.ownMs > TARGET_MS) process.exitCode = 1;
   } finally {
     await world.close();
   }
