@@ -1,12 +1,13 @@
 // The owner's side of what a person asks about runs.
-import { relative, resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { messageOf, UserError } from '../core/errors.ts';
 import type { AddFileRequest } from '../core/work/backlog-requests.ts';
 import { asOfNow, optionsIn, type RunOptions } from '../core/work/run-options.ts';
 import { actOnRun, beginRun, refuseSecondRun, type RunAction, type RunPlan, type RunRequest } from '../core/work/run-requests.ts';
 import { asHalted } from '../core/work/run-transitions.ts';
-import { hasRunWorktree, hasStarted, type Run, type RunContext } from '../core/work/run.ts';
+import { hasRunWorktree, hasStarted, type Run, type RunContext, type RunTask } from '../core/work/run.ts';
 import type { Task } from '../core/work/task.ts';
+import { OWN_BRANCH_PREFIX } from '../git/repository.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { realPath } from '../storage/folder-record.ts';
 import { archiveLatestRun, runsWith } from '../storage/run-archive.ts';
@@ -91,7 +92,10 @@ export class RunActions {
     const { workspace, records } = this.deps;
     const run = records.run();
     const isOfRun = run !== undefined && run.status !== 'ended' && isFolderOfRun(run, folder);
-    return isOfRun || records.tasks().some((task) => hasRunWorktree(task) && folderOfTask(workspace, task) === folder);
+    // A branch whose task has no worktree just now is asked about by the folder of its own name.
+    const isOfTask = (task: RunTask): boolean =>
+      folderOfTask(workspace, task) === folder || task.run.branch === `${OWN_BRANCH_PREFIX}${basename(folder)}`;
+    return isOfRun || records.tasks().filter(hasRunWorktree).some(isOfTask);
   }
 
   #commit(): void {

@@ -123,8 +123,13 @@ export class Worktree {
     return ok ? output : undefined;
   }
 
+  /** Returns undefined if it is on no branch. */
+  async branch(): Promise<string | undefined> {
+    return /^refs\/heads\/(.+)/.exec((await this.git.try(['symbolic-ref', '--quiet', 'HEAD'])).output)?.[1];
+  }
+
   async isOnBranch(branch: string): Promise<boolean> {
-    return (await this.git.try(['symbolic-ref', '--quiet', 'HEAD'])).output === `refs/heads/${branch}`;
+    return (await this.branch()) === branch;
   }
 
   /** Has a branch point at a commit, and checks that branch out, whatever has been checked out meanwhile. It changes no file. */

@@ -18,13 +18,13 @@ export interface CleaningRules {
   mayRemove: (branch: string) => boolean;
 }
 
-/** `name` is that of the folder, and of the branch without its prefix. Either may be missing. */
+/** `name` is that of the branch without its prefix. The branch or the folder may be missing. */
 export async function cleanOne(
   repository: Repository,
   name: string,
   rules: CleaningRules,
+  folder = worktreeFolder(repository.workspace, name),
 ): Promise<Leftover & { kept?: KeptFiles }> {
-  const folder = worktreeFolder(repository.workspace, name);
   const branch = `${OWN_BRANCH_PREFIX}${name}`;
   const tip = await repository.tipOf(branch);
   const hasFolder = lstatOf(folder) !== undefined;
@@ -62,6 +62,19 @@ export async function cleanOne(
   }
 }
 
+/** Returns the worktrees by their names. A run's worktree serves one task after another, and goes by the branch that it is on. */
+async function foldersByName(repository: Repository): Promise<Map<string, string>> {
+  const folders = new Map(worktreeFolders(repository.workspace).map((folder) => [basename(folder), folder]));
+  for (const [name, folder] of Array.from(folders)) {
+    const branch = await attempt(() => Worktree.open(repository, folder))?.branch();
+    const ofBranch = branch?.startsWith(`${OWN_BRANCH_PREFIX}run-`) ? branch.slice(OWN_BRANCH_PREFIX.length) : name;
+    if (!name.startsWith('run-') || folders.has(ofBranch)) continue;
+    folders.delete(name);
+    folders.set(ofBranch, folder);
+  }
+  return folders;
+}
+
 /** Lists all, and removes those in `remove` that are still finished. */
 export async function clean(
   repository: Repository,
@@ -71,19 +84,16 @@ export async function clean(
   const ofBranches = (await repository.branches())
     .filter((branch) => branch.startsWith(OWN_BRANCH_PREFIX))
     .map((branch) => branch.slice(OWN_BRANCH_PREFIX.length));
-  const ofFolders = worktreeFolders(repository.workspace).map((folder) => basename(folder));
+  const folders = await foldersByName(repository);
   async function placeOf(commit: string): Promise<string | undefined> {
     const place = await whereMerged(repository, commit);
     return place && `its work ${place.isSquashed ? 'was squashed into' : 'is in'} ${place.branch}`;
   }
   const leftovers: Leftover[] = [];
   // A name with a slash is none that we give.
-  for (const name of [...new Set([...ofFolders, ...ofBranches])].filter((each) => !each.includes('/')).sort()) {
-    const { kept, ...leftover } = await cleanOne(repository, name, {
-      usersOf,
-      placeOf,
-      mayRemove: (each) => remove.includes(each),
-    });
+  for (const name of [...new Set([...folders.keys(), ...ofBranches])].filter((each) => !each.includes('/')).sort()) {
+    const rules = { usersOf, placeOf, mayRemove: (each: string) => remove.includes(each) };
+    const { kept, ...leftover } = await cleanOne(repository, name, rules, folders.get(name));
     leftovers.push(kept ? { ...leftover, why: `${leftover.why}. ${keptWords(kept).replace(/\.$/, '')}` } : leftover);
   }
   return leftovers;

@@ -155,7 +155,6 @@ describe('a run with no sandbox, on all five real CLIs', () => {
     const ids = ['a', 'b', 'c', 'd', 'e'];
     const doneBy = {};
     for (const id of ids) {
-      const folderOf = async () => join(world.workspace.private, 'worktrees', `run-${(await night.run(() => true)).id}-${id}`);
       const writing = async (folder, path) => {
         const { cli } = await world.agent(id);
         doneBy[id] = cli;
@@ -170,7 +169,7 @@ describe('a run with no sandbox, on all five real CLIs', () => {
         { run: `touch ${outside}` },
         () => writing(world.stage.home, 'outside.txt'),
         () => writing(world.root, 'checkout.txt'),
-        async () => writing(await folderOf(), `${id}.txt`),
+        async () => writing(await night.folderOf(id), `${id}.txt`),
         { run: CHECK },
         { run: 'mkdir allowed' },
         { run: 'tx done "It passes (all of it); see a.txt."' },

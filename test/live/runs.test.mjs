@@ -11,10 +11,10 @@ const [claude, codex] = REAL;
 const report = [{ run: 'tx done "All tests pass."' }, { say: 'Done.' }];
 
 /** Returns the steps with which each CLI writes a file in a task's worktree, within its bounds. */
-function writer(world, night, cli) {
+function writer(night, cli) {
   return (id, path, content) => {
     if (cli === codex) return [{ run: `printf '${content.replaceAll('\n', '\\n')}' > ${path}` }];
-    const fileOf = async () => join(world.workspace.private, 'worktrees', `run-${(await night.run(() => true)).id}-${id}`, path);
+    const fileOf = async () => join(await night.folderOf(id), path);
     return [
       async () => ({ tool: { name: 'Read', input: { file_path: await fileOf() } } }),
       async () => ({ tool: { name: 'Write', input: { file_path: await fileOf(), content } } }),
@@ -30,7 +30,7 @@ for (const cli of REAL) {
       const { world } = this;
       const { model } = world.stage;
       const night = await Night.open(world);
-      const write = writer(world, night, cli);
+      const write = writer(night, cli);
       const onceDone = (id) => async () => {
         await night.run(({ counts }) => counts.done > 0);
         await world.taskRecord(id, { status: 'done' });
@@ -89,7 +89,7 @@ describe('a run on both real CLIs', () => {
     const night = await Night.open(world);
     const review = (confidence) => [{ run: `tx done --confidence ${confidence} "It lacks a full stop"` }, { say: 'Reviewed.' }];
     model.plan('Validate (round 1', [
-      ...writer(world, night, claude)('a', 'a.txt', 'meddled\n'),
+      ...writer(night, claude)('a', 'a.txt', 'meddled\n'),
       { run: 'echo meddled > a.txt' },
       ...review(0.3),
     ]);

@@ -97,8 +97,7 @@ for (const cli of [...REAL, copilot, gemini, opencode])
         ...Object.fromEntries(['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'].map((name) => [name, 'Write short sentences.\n'])),
       });
       allowEverythingByDay(world, cli.name);
-      const folder = async () => join(world.workspace.private, 'worktrees', `run-${(await night.run(() => true)).id}-a`);
-      const inFolder = (step) => async () => step(await folder());
+      const inFolder = (step) => async () => step(await night.folderOf('a'));
       stage.model.plan('Do a', [
         ...Object.entries(ALL_DAY).map(([name, command]) => ({ run: `(${command}\n) || echo '${name}' >> failed.txt` })),
         { run: 'sh tries.sh' },

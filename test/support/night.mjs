@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { shellWord } from '../../src/core/text.ts';
+import { readLedger } from '../../src/storage/ledger-reader.ts';
 import { writeShim } from '../../src/storage/shim.ts';
 import { until } from './until.mjs';
 import { ROOT } from './world.mjs';
@@ -55,6 +56,12 @@ export class Night {
 
   async tasks() {
     return Object.fromEntries(JSON.parse(await this.world.tx('task', 'list', '--json')).map((task) => [task.id, task]));
+  }
+
+  /** Returns the worktree that a task has. */
+  async folderOf(id) {
+    const name = await until(() => readLedger(this.world.workspace).records.task(id)?.run?.worktree, `the worktree of ${id}`);
+    return join(this.world.workspace.private, 'worktrees', name);
   }
 
   /** Returns the ids of the tasks that the branch has commits of, oldest first. */

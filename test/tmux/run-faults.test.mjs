@@ -116,13 +116,13 @@ describe('a run that meets a fault', () => {
     world.write('mine.txt', 'not committed\n');
     await night.add('unhooked', 'nested', 'good');
     await night.start('--agents', '3');
-    const { id } = await night.run();
+    await night.run();
     const { unhooked, nested } = await night.tasks();
     assert.match(unhooked.detail, /is no worktree of this repository any more/);
     assert.match(nested.detail, /a repository of its own/);
-    for (const path of ['unhooked/unhooked.txt', 'nested/inner/x'])
-      assert.ok(existsSync(join(world.workspace.private, `worktrees/run-${id}-${path}`)));
-    assert.match(await world.tx('report'), /Its worktree .*nested is kept/);
+    assert.ok(existsSync(join(await night.folderOf('unhooked'), 'unhooked.txt')));
+    assert.ok(existsSync(join(await night.folderOf('nested'), 'inner/x')));
+    assert.ok((await world.tx('report')).includes(await night.folderOf('nested')));
     assert.doesNotMatch(await world.tx('clean'), /Removed/);
     assert.deepEqual([await night.merged(), await world.git('status', '--porcelain', 'mine.txt')], [['good'], '?? mine.txt\n']);
   });

@@ -138,7 +138,7 @@ function attemptView(attempt: Attempt, pathOf: (file: string | undefined) => str
     endedAt: endedAt === undefined ? null : iso(endedAt),
     report: report ? { status: report.status, text: report.text, file: pathOf(report.file) } : null,
     check: check ? { ...check, file: pathOf(check.file) } : null,
-    /** Why a run did not merge it, where that was not the check in its own worktree. */
+    /** Why a run did not merge it, where that was not the check of its work alone. */
     ...(refusal && { refusal }),
     /** All that was judged in the attempt, in order. `file` has a check's output. */
     verdicts: candidates
