@@ -39,6 +39,10 @@ const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒]))\uf
 const STRUCK = /^(?:\S{1,12}\s+)?[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
 const SAYS_DONE =
   /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
+/** Beside an open box, only the plainest of those count. */
+export const isCalledDone = (title: string): boolean =>
+  /✅ *(?:done|complete)/i.test(title) || /(?<!\b(?:as|to|is|when|and|or|NOT|status|state)) DONE[*_\s]*$/.test(title);
+
 const ENDS_IN_STATUS = /(?:[([]([^()[\]]{3,20})[)\]]|\s[-–—]\s+(\w[\w ]{2,20}))[*_\s]*$/;
 
 function statusOfWords(written: string): Boxed['status'] {

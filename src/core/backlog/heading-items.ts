@@ -64,14 +64,58 @@ export function isNamedAsTask(lists: Lists, { title, parent }: Section): boolean
   if (box.hasBox || /\s\(id: [\w-]+\)/.test(title)) return true;
   if (label !== undefined && /^step/i.test(bare))
     return !parent || (!isNamedAsTask(lists, parent) && lists.topic(parent) !== 'detail');
-  return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket)/i.test(bare));
+  return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket|fix|problem)/i.test(bare));
+}
+
+const FIELD_NAME = /^(?:[-*+] )?\*\*([^*:：]{1,25})(?:[:：]\*\*|\*\* ?[:：])/;
+const fieldNameOf = ({ is, text }: Line): string | undefined => (is === 'code' ? undefined : FIELD_NAME.exec(text)?.[1]);
+
+/**
+ * Returns the sections that are written to one pattern, whatever its words: those that have the same field as two beside them
+ * and few other bullets, or else a numbered series whose titles say more than an area's name and which are described, in much of the file.
+ */
+function sectionsOfOnePattern(lists: Lists): Section[] {
+  const sections = lists.outline.sections.slice(1).filter((each) => [undefined, 'group'].includes(lists.topic(each)));
+  const withBoxes = new Set(
+    lists.all.flatMap((entry) => (lists.box(entry).hasBox ? entry.section.path.map(({ line }) => line) : [])),
+  );
+  const bullets = grouped(lists.outline.entries, ({ section, lead }) => (lead ? undefined : section));
+  const hasFewBullets = (section: Section): boolean => {
+    const own = bullets.get(section) ?? [];
+    return own.filter(({ first }) => fieldNameOf(first)).length * 2 >= own.length;
+  };
+  return [...grouped(sections, ({ level }) => level).values()].flatMap((all) => {
+    const alike = all.filter(({ line }) => !withBoxes.has(line));
+    const names = alike
+      .filter(hasFewBullets)
+      .flatMap((section) => [...new Set(section.body.map(fieldNameOf))].map((name) => ({ name, section })));
+    const withField = [...grouped(names, ({ name }) => name).values()].filter(({ length }) => length > 2).flat();
+    if (withField.length > 0) return [...new Set(withField.map(({ section }) => section))];
+    const numbered = alike.filter(isNumbered);
+    const described = numbered.filter(({ title, prose }) => wordsOf(title).split(' ').length > 3 && prose.length > 0);
+    const hasChapters = lists.outline.sections.some(
+      (each) => each.level === all[0]?.level && isNumbered(each) && !alike.includes(each),
+    );
+    const fillsFile = ((numbered.at(-1)?.line ?? 0) - (numbered[0]?.line ?? 0)) * 5 > lists.outline.lines.length;
+    return fillsFile && described.length > 1 && described.length * 3 >= numbered.length * 2 && !hasChapters ? numbered : [];
+  });
+}
+
+const patterns = new WeakMap<Lists, ReadonlySet<Section>>();
+
+function patterned(lists: Lists): ReadonlySet<Section> {
+  const found = patterns.get(lists) ?? new Set(sectionsOfOnePattern(lists));
+  patterns.set(lists, found);
+  return found;
 }
 
 /** Returns the sections that could be tasks, which those with a title such as "Notes" or "High priority" cannot. */
 export function possibleTasks(lists: Lists): Section[] {
   const headed = lists.outline.sections.slice(1);
   const hasTitle = headed.length > 1 && headed.slice(1).every(({ level }) => level > (headed[0]?.level ?? 0));
-  return headed.slice(hasTitle ? 1 : 0).filter((section) => lists.topic(section) === undefined || isNamedAsTask(lists, section));
+  return headed
+    .slice(hasTitle ? 1 : 0)
+    .filter((section) => lists.topic(section) === undefined || isNamedAsTask(lists, section) || patterned(lists).has(section));
 }
 
 /** Returns the innermost sections that have an id, a box, criteria or the fields of a task. */
@@ -86,7 +130,11 @@ export function evidentTasks(lists: Lists): Section[] {
   const possible = possibleTasks(lists);
   const named = possible.filter((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const found =
-    named.length > 0 ? named : possible.filter((section) => withCriteria.has(section) || section.body.some(isTaskField));
+    named.length > 0
+      ? named
+      : possible.filter(
+          (section) => withCriteria.has(section) || patterned(lists).has(section) || section.body.some(isTaskField),
+        );
   const outer = new Set(found.flatMap(({ path }) => path.slice(0, -1).map(({ line }) => line)));
   return found.filter(({ line }) => !outer.has(line));
 }

@@ -83,6 +83,22 @@ export const wordsOf = (text: string): string =>
     .replace(/[^\p{L}\p{N}\p{M}]+/gu, ' ')
     .trim();
 
+/** Returns the innermost item that each line is part of. */
+export function ownersOf(items: readonly BacklogItem[]): Map<number, BacklogItem> {
+  const owners = new Map<number, BacklogItem>();
+  for (const item of items) for (let line = item.line; line <= item.lastLine; line += 1) owners.set(line, item);
+  return owners;
+}
+
+const LISTED_LINES = 12;
+
+/** Returns "line 3" or "lines 3, 8", for a message. */
+export function linesIn(places: readonly { line: number }[]): string {
+  const listed = places.slice(0, LISTED_LINES).map(({ line }) => line);
+  const more = places.length > listed.length ? ` and ${places.length - listed.length} more` : '';
+  return `${places.length > 1 ? 'lines' : 'line'} ${listed.join(', ')}${more}`;
+}
+
 /** Returns the values by their keys, in order. A value with no key is left out. */
 export function grouped<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => Key | undefined): Map<Key, Value[]> {
   const groups = new Map<Key, Value[]>();

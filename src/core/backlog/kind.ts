@@ -9,6 +9,7 @@ import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
 import { announcesTasks, isOrder } from './vocabulary.ts';
+import { SIGNS } from './word-signs.ts';
 
 /** One way to read a file, with the first line that would then be a task. */
 export interface Reading {
@@ -74,6 +75,15 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
     !boxes.some((entry) => hasTaskNumber(lists.box(entry).title));
   if (areHeadingsBoxed || areHeadingsNumbered || areSteps || (tasks.length > 0 && criteria.length * 3 >= boxes.length * 2))
     return { readings: reading('headings', tasks[0]?.line) };
+
+  // A plan of headings or rows often ends in a checklist about the whole, which has all its boxes.
+  const isInChecklist = (entry: Entry): boolean =>
+    headingsOf(entry).some(({ line, title }) => line !== lists.titleLine && SIGNS.checklist.test(title)) &&
+    !labelOf(lists.box(entry).title).label;
+  if (earlier !== 'boxes' && boxes.every(isInChecklist)) {
+    const [other] = [...reading('headings', tasks[1] && tasks[0]?.line), ...openRows(lists)];
+    if (other && other.line < (boxes[0]?.first.number ?? 0)) return { readings: [other] };
+  }
 
   const [numbered] = earlier === 'boxes' || open.length === 0 ? [] : numberedTasks(lists);
   if (numbered) {
@@ -193,10 +203,14 @@ function withoutBoxes(lists: Lists): Readings {
     return { readings: asHeadings };
   const areAnnounced = open.length > 0 && open.every(({ headings }) => announcesTasks(headings.at(-1)?.title ?? ''));
   if (areAnnounced && ordering.length === 0 && onlyProse.length < 2) return { readings: asBullets };
-  // Headings only sort the bullets if one of them is such as "Bugs", or if the bullets are ticked off one by one.
+  // Headings only sort the bullets if one of them is such as "Bugs", if most are one word, or if the bullets are ticked off one by one.
   const areTicked = entries.some((entry) => lists.box(entry).status !== 'open');
   const areSorted =
     areTicked ||
+    isMost(
+      possible.filter(({ title, prose }) => prose.length === 0 && /^\P{L}*[\p{Lu}\p{Ll}]+\P{L}*$/u.test(title)).length,
+      possible,
+    ) ||
     entries.some(({ section }) => lists.topic(section) === 'group' && possible.some(({ level }) => level === section.level));
   const isDescribed = ({ title, prose }: Section): boolean =>
     /^\d+[.)] /.test(title) || prose.some(({ text }) => /[\p{L})]\.$/u.test(text));

@@ -1,7 +1,16 @@
 // Takes the items from a file's lists: its boxes, or its plain bullets.
 import { counted } from '../text.ts';
-import { type Boxed, boxOf, type Legend } from './boxes.ts';
-import { type BacklogItem, type Heading, type ItemState, mistake, type ReadItems, type Remark, warning } from './item.ts';
+import { type Boxed, boxOf, isCalledDone, type Legend } from './boxes.ts';
+import {
+  type BacklogItem,
+  type Heading,
+  type ItemState,
+  linesIn,
+  mistake,
+  type ReadItems,
+  type Remark,
+  warning,
+} from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
 import { announcesTasks, asideIn, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
@@ -35,7 +44,7 @@ export class Lists {
 
   /** Returns what the headings above something that has no box say about it. The file's own title says nothing. */
   stateUnder(headings: readonly Heading[]): ItemState {
-    const isTitle = (heading: Heading): boolean => heading.line === this.#titleLine;
+    const isTitle = (heading: Heading): boolean => heading.line === this.titleLine;
     for (const heading of headings.toReversed().filter((each) => !isTitle(each))) {
       const topic = this.topic(heading);
       if (topic === 'done' || topic === 'dropped') return topic;
@@ -52,11 +61,12 @@ export class Lists {
     const topics = headingsOf(entry).map((heading) => this.topic(heading));
     if (topics.includes('dropped')) return 'dropped';
     const aside = headingsOf(entry)
-      .map(({ line, title }) => (line === this.#titleLine ? undefined : this.#asideIn(title)))
+      .map(({ line, title }) => (line === this.titleLine ? undefined : this.#asideIn(title)))
       .findLast(Boolean);
     if (aside) return aside;
-    const saysDone = topics.at(-1) === 'done' || /✅ *(?:done|complete)/i.test(this.box(entry).title);
-    const isCriterion = topics.findLast(Boolean) === 'criteria' && !hasTaskNumber(this.box(entry).title);
+    const saysDone = topics.at(-1) === 'done' || isCalledDone(this.box(entry).title);
+    const isCriterion =
+      topics.findLast((topic) => topic && topic !== 'group') === 'criteria' && !hasTaskNumber(this.box(entry).title);
     return this.isLegend(entry) || saysDone || isCriterion ? 'note' : 'open';
   }
 
@@ -77,7 +87,7 @@ export class Lists {
     return this.#asides.get(title);
   }
 
-  get #titleLine(): number | undefined {
+  get titleLine(): number | undefined {
     const first = this.outline.sections[1];
     return first?.level === 1 && !['done', 'dropped'].includes(this.topic(first) ?? '') ? first.line : undefined;
   }
@@ -222,8 +232,11 @@ export function boxItems(lists: Lists): ReadItems {
       announcesTasks(headingsOf(entry).at(-1)?.title ?? '') &&
       lists.stateUnder(headingsOf(entry)) === 'open',
   );
-  for (const { first } of [...plain, ...announced])
-    reader.read.remarks.push(warning(first.number, 'This line has no box, so it is no task.', 'To make it one, give it "[ ]".'));
+  const bare = [...plain, ...announced].map(({ first }) => ({ line: first.number })).sort((a, b) => a.line - b.line);
+  if (bare[0]) {
+    const problem = bare[1] ? `There is no box, and so no task, on ${linesIn(bare)}.` : 'This line has no box, so it is no task.';
+    reader.read.remarks.push(warning(bare[0].line, problem, 'To make a line a task, give it "[ ]".'));
+  }
   reader.read.remarks.push(...remarksOnOthers(lists, reader.read.items));
   const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));
   if (quoted[0]) {
@@ -244,7 +257,8 @@ export function bulletItems(lists: Lists): ReadItems {
     const headings = [...headingsOf(entry), ...(isIntroduced ? [{ line: entry.first.number, title: own }] : [])];
     const stated = entry.detail.flatMap(({ text }) => fieldsOf(text)).find(({ name }) => name === 'status');
     const state = hasBox ? lists.stateOfBox(entry) : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
-    reader.add(entry, status === 'open' ? state : status);
+    const isInContents = /^\[.*\]\(#[^)]*\)$/.test(title);
+    if (!isInContents) reader.add(entry, status === 'open' ? state : status);
   }
   return reader.read;
 }

@@ -21,7 +21,7 @@ const LEADING_ID = new RegExp(
 const keyOfLabel = (label: string): string =>
   label
     .toLowerCase()
-    .replace(/^(?:tasks?|story|step|item|issue|bug)[\s-]*(?=#?[a-z]*-?\d)|[#-]|\.$/g, '')
+    .replace(/^(?:tasks?|story|step|item|issue|bug|fix)[\s-]*(?=#?[a-z]*-?\d)|[#-]|\.$/g, '')
     .replace(/(?<![\d.])0+(?=\d)/, '');
 
 export const leadingIdOf = (name: string): string | undefined => LEADING_ID.exec(name)?.[0];
@@ -64,7 +64,7 @@ export class Names {
   }
 
   /** Looks only for what cannot be ordinary words. */
-  byLabel(name: string, from: BacklogItem): Named | undefined {
+  byLabel(name: string, from?: BacklogItem): Named | undefined {
     const found = this.#labelled(name, from);
     const [, first = '', last = ''] = found.length > 0 ? [] : (RANGE.exec(name) ?? []);
     if (first === '') return one(found) ?? (/^phase \d+$/i.test(name) ? this.#underHeading(wordsOf(name), from) : undefined);
@@ -72,6 +72,12 @@ export class Names {
     const [end] = this.#labelled(/^\d/.test(last) ? `${/^\D*/.exec(first)?.[0]}${last}` : last, from);
     if (!start || !end || start.line > end.line) return undefined;
     return { items: this.items.filter((item) => item !== from && item.line >= start.line && item.line <= end.line) };
+  }
+
+  /** Returns what an id or a range means outside all items, unless it could mean several. */
+  alone(name: string): BacklogItem[] {
+    const found = this.byLabel(name);
+    return found && !found.isAmbiguous ? found.items : [];
   }
 
   find(name: string, from: BacklogItem): Named | undefined {
@@ -92,17 +98,17 @@ export class Names {
     return (within.length === 1 ? undefined : this.#underHeading(words, from)) ?? one(within);
   }
 
-  #underHeading(words: string, from: BacklogItem): Named | undefined {
+  #underHeading(words: string, from?: BacklogItem): Named | undefined {
     const items = this.#byHeading.get(words);
-    return items && !items.includes(from) ? { items } : undefined;
+    return items && !items.some((item) => item === from) ? { items } : undefined;
   }
 
   /** Where each section numbers its items anew, a number means the item of the same section. */
-  #labelled(name: string, from: BacklogItem): BacklogItem[] {
+  #labelled(name: string, from?: BacklogItem): BacklogItem[] {
     const key = keyOfLabel(name);
     const byNumber = /^\d+$/.test(key) ? (this.#byNumber.get(Number(key)) ?? this.#byLabel.get(`t${key}`)) : undefined;
     const found = (this.#byLabel.get(key) ?? byNumber ?? []).filter((item) => item !== from);
-    const near = found.filter(({ headings }) => headings.at(-1) === from.headings.at(-1));
+    const near = found.filter(({ headings }) => headings.at(-1) === from?.headings.at(-1));
     return near.length > 0 ? near : found;
   }
 }

@@ -1,8 +1,10 @@
 // Works out what each item comes after: what it says itself, and what its file's format says.
 import { counted, oneLine } from '../text.ts';
-import { type BacklogItem, grouped, type Mention, mistake, type Remark, warning } from './item.ts';
+import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning } from './item.ts';
+import { labelOf } from './marks.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
-import { type Backlog, isParallel, phaseOf } from './reading.ts';
+import { followsPhase, phaseOf } from './phases.ts';
+import { type Backlog, isParallel } from './reading.ts';
 
 export interface OrderContext {
   /** Whether an item has a task, or is to get one. Nothing waits for any other. */
@@ -23,19 +25,12 @@ export interface Order {
 }
 
 const NOTHING = /^(?:$|(?:none|nothing|n\/?a|nil|no dependenc\w+)\b|no$|[–—-]+$|\[\]$)/i;
-const LISTED_LINES = 10;
 
 const bare = (name: string): string =>
   name
     .replace(/\[([^\]]*)\]\([^)]*\)/g, '$1')
     .replace(/^[\s*_`"'“‘[]+|[\s*_`"'”’\].✅]+$/gu, '')
     .replace(/^(?:and|depends on|blocked by) /i, '');
-
-const linesOf = (items: readonly BacklogItem[]): string =>
-  items
-    .slice(0, LISTED_LINES)
-    .map(({ line }) => line)
-    .join(', ');
 
 type Meaning = Named | string | undefined;
 
@@ -82,7 +77,7 @@ function remarkOn({ line, written, certainty }: Mention, name: string, meaning: 
   const quoted = oneLine(written.replace(/^[-*+] /, '').replace(/^[([](.*)[)\]]$/, '$1'), 80);
   const subject = quoted.endsWith(name) && !/[,;&]| and /.test(quoted) ? `"${quoted}"` : `In "${quoted}", "${oneLine(name, 60)}"`;
   const remedy = 'Give that task "(id: NAME)", and use NAME here.';
-  if (meaning) return mistake(line, `${subject} could mean the tasks on lines ${linesOf(meaning.items)}.`, remedy);
+  if (meaning) return mistake(line, `${subject} could mean the tasks on ${linesIn(meaning.items)}.`, remedy);
   return certainty === 'sure'
     ? mistake(line, `${subject} names no other task.`, `${remedy} If no task is meant, say it in other words.`)
     : warning(line, `${subject} names no other task, so nothing is waited for.`, 'If a task is meant, use its id or its title.');
@@ -113,13 +108,10 @@ function chainsOf({ format, items, isInOrder }: Backlog, among: readonly Backlog
     return [steps.filter((step) => step.length > 0)];
   }
   const chains: BacklogItem[][][] = [];
-  let last = Infinity;
-  for (const step of format === 'phases' ? grouped(among, (item) => phaseOf(item)?.line).values() : []) {
-    const number = (step[0] && phaseOf(step[0])?.number) ?? 0;
-    // Where the numbers begin again, so does another plan.
-    if (number <= last) chains.push([]);
+  for (const step of format === 'phases' ? grouped(among, phaseOf).values() : []) {
+    const before = chains.at(-1)?.at(-1)?.[0];
+    if (!before || !step[0] || !followsPhase(step[0], before)) chains.push([]);
     chains.at(-1)?.push(step);
-    last = number;
   }
   return chains;
 }
@@ -141,6 +133,38 @@ function sorted(edges: Edges): { placed: Set<BacklogItem>; circle?: BacklogItem[
   };
   for (const item of edges.keys()) place(item);
   return { placed, circle };
+}
+
+const ID_IN_TEXT = /(?<![\w-])(?:[Tt]ask \d+|[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d+)(?:\.\d+)*[a-z]?\b/g;
+
+/** An item that has another's id in its text may come after it, in whatever words or language it says so. */
+function remarksOnUnlinked(
+  { format, isInOrder }: Backlog,
+  pending: readonly BacklogItem[],
+  names: Names,
+  edges: Edges,
+): Remark[] {
+  if (format === 'kiro' || format === 'issues' || isInOrder) return [];
+  const phases = new Map(pending.map((item) => [item, phaseOf(item)]));
+  const waitsFor = (item: BacklogItem, other: BacklogItem): boolean => {
+    const reached = new Set([item]);
+    for (const each of reached) {
+      if (edges.get(each)?.has(other)) return true;
+      for (const earlier of edges.get(each) ?? [])
+        if (typeof earlier !== 'string' && phases.get(earlier) === phases.get(item)) reached.add(earlier);
+    }
+    return false;
+  };
+  const unlinked = pending.filter((item) =>
+    (item.text.match(ID_IN_TEXT) ?? [])
+      .flatMap((id) => (labelOf(id).label === item.label ? [] : (names.byLabel(id, item)?.items ?? [])))
+      .some(
+        (other) =>
+          phases.has(other) && phases.get(other) === phases.get(item) && !waitsFor(item, other) && !waitsFor(other, item),
+      ),
+  );
+  const problem = `Another task is named, and not waited for, in the text of the item on ${linesIn(unlinked)}.`;
+  return unlinked.slice(0, 1).map(({ line }) => warning(line, problem, 'If it comes after that, write "(after: NAME)".'));
 }
 
 export function orderOf(backlog: Backlog, context: OrderContext): Order {
@@ -181,6 +205,21 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
       }
     }
   }
+  const hasOwnOrder = backlog.format !== 'list' || backlog.isInOrder;
+  for (const { line, ...sides } of backlog.statedOrder ?? []) {
+    const [earlier = [], later = []] = [sides.earlier, sides.later].map((ids) =>
+      ids.flatMap((id) => names.alone(id)).flatMap(listedIn),
+    );
+    for (const item of later.filter(context.isPending)) {
+      const against = hasOwnOrder ? earlier.filter((each) => each.line > item.line && context.isPending(each)) : [];
+      link(
+        [item],
+        earlier.filter((each) => !hasOwnOrder || each.line < item.line),
+      );
+      const problem = 'This order is not that of the items, and is not followed.';
+      if (against.length > 0) remarks.set(`${line}`, warning(line, problem, 'Move each item behind those that it comes after.'));
+    }
+  }
   // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
   for (const among of [listed, listed.filter(context.isPending)])
     for (const steps of chainsOf(backlog, among)) for (const [index, step] of steps.entries()) link(step, steps[index - 1] ?? []);
@@ -201,12 +240,17 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
       : 'Move each behind those that it depends on.';
   const places = circle[0]?.issue
     ? `Issues ${circle.map(({ issue }) => `#${issue?.number}`).join(', ')}`
-    : `The tasks on lines ${linesOf(circle)}`;
+    : `The tasks on ${linesIn(circle)}`;
   const inCircle = circle.slice(0, 1).map(({ line }) => mistake(line, `${places} wait for each other in a circle.`, remedy));
   return {
     earlierOf: new Map([...placed].filter(isFree).map((item) => [item, [...(edges.get(item) ?? [])].filter(isFree)])),
     blocked: new Set(blockedBy.keys()),
     understood,
-    remarks: [...remarks.values(), ...onBlocked, ...inCircle],
+    remarks: [
+      ...remarks.values(),
+      ...onBlocked,
+      ...inCircle,
+      ...remarksOnUnlinked(backlog, listed.filter(context.isPending), names, edges),
+    ],
   };
 }

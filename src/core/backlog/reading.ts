@@ -4,14 +4,16 @@ import { counted } from '../text.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
-import { type BacklogItem, grouped, type ReadItems, type Remark, warning } from './item.ts';
+import { type BacklogItem, grouped, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
 import { type Reading, readingsOf } from './kind.ts';
-import { linesOf } from './lines.ts';
+import { type Line, linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
 import { hasTaskNumber } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
+import { phaseOf } from './phases.ts';
 import { rowItems, strayRows } from './row-items.ts';
+import { type StatedOrder, statedOrderOf } from './stated-order.ts';
 import { unaccountedFor } from './unaccounted.ts';
 import { asksForOrder } from './vocabulary.ts';
 
@@ -23,6 +25,7 @@ export interface Backlog extends ReadItems {
   kind?: ItemKind;
   /** Whether the file says in words that its tasks are done one after another. */
   isInOrder?: boolean;
+  statedOrder?: StatedOrder[];
 }
 
 const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
@@ -33,28 +36,11 @@ const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
 };
 
 const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m;
-const PHASE =
-  /^[^\p{L}\p{N}]*(?:(?:phase|fase|stage|step|wave)\s+(?:(\d+)(?:\.(\d+))?([a-z]\b)?|([a-h])\b)|(?:阶段|第(?=.阶段))([一二三四五六七八九]))/iu;
-const letterNumber = (letter = ''): number =>
-  letter === '' ? 0 : 'abcdefghijklmnopqrstuvwxyz'.indexOf(letter.toLowerCase()) + 1;
-
-/** Returns a number by which "6", "6b" and "7" are in order, and so are "3.9" and "3.10". */
-function phaseNumber(title: string): number {
-  const [, whole, part = '0', suffix, letter, chinese] = PHASE.exec(title) ?? [];
-  if (chinese) return '一二三四五六七八九'.indexOf(chinese) + 1;
-  return letter ? letterNumber(letter) : Number(whole) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
-}
-
-/** Returns the heading of the phase that an item is in, and that phase's number. */
-export function phaseOf({ headings }: BacklogItem): { line: number; number: number } | undefined {
-  const heading = headings.findLast(({ title }) => PHASE.test(title));
-  return heading && { line: heading.line, number: phaseNumber(heading.title) };
-}
 
 export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]|\[P\]\W*$/.test(title);
 
 function formatOf(file: string, { isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
-  const phases = new Set(items.flatMap((item) => phaseOf(item)?.line ?? []));
+  const phases = new Set(items.flatMap((item) => phaseOf(item) ?? []));
   const numbered = kind === 'boxes' || kind === 'headings' ? items.filter(({ title }) => hasTaskNumber(title)) : [];
   const isInSpecs = /(^|\/)specs\/.+\/tasks\.md$/.test(file);
   if (numbered.some((item) => isInSpecs || isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length)
@@ -81,12 +67,9 @@ function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   });
 }
 
-function saysInOrder({ outline }: Lists, items: readonly BacklogItem[]): boolean {
-  const isInTask = (number: number): boolean =>
-    items.some(({ state, line, lastLine }) => state !== 'note' && line <= number && number <= lastLine);
-  return outline.lines.some(
-    ({ is, text, number }) => is !== 'code' && /order|sequen/i.test(text) && asksForOrder(text) && !isInTask(number),
-  );
+function linesApartFrom(items: readonly BacklogItem[], { outline }: Lists): Line[] {
+  const owners = ownersOf(items.filter(({ state }) => state !== 'note'));
+  return outline.lines.filter(({ is, number }) => is !== 'blank' && is !== 'comment' && !owners.has(number));
 }
 
 function ambiguity(file: string, readings: readonly Reading[]): UserError {
@@ -120,9 +103,18 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const format = formatOf(file, lists, kind, read.items);
   if (format === 'spec-kit' && kind === 'boxes') leaveOutChecklists(read.items);
   const { items } = read;
-  const isInOrder = saysInOrder(lists, items);
+  const apart = linesApartFrom(items, lists);
+  const isInOrder = apart.some(({ is, text }) => is !== 'code' && asksForOrder(text));
+  const statedOrder = apart.flatMap(statedOrderOf);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
   const isGenerated = format === 'spec-kit' || format === 'kiro';
   const account = { lists, items, isGenerated, isChosen: chosen !== undefined, isOrdered: isInOrder || format !== 'list' };
-  return { format, kind, isInOrder, items, remarks: [...said, ...(kind ? unaccountedFor({ ...account, kind }, said) : [])] };
+  return {
+    format,
+    kind,
+    isInOrder,
+    statedOrder,
+    items,
+    remarks: [...said, ...(kind ? unaccountedFor({ ...account, kind }, said) : [])],
+  };
 }

@@ -14,7 +14,7 @@ import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
 import { readMarks } from './marks.ts';
 import type { Table } from './outline.ts';
-import { statusBeside, statusIn } from './vocabulary.ts';
+import { isOnlyStatus, statusBeside, statusIn } from './vocabulary.ts';
 
 /** The first of these that a table has is the column of its titles. */
 const TITLES = [
@@ -43,6 +43,10 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
   const isBoxes = (name: string, column: number): boolean =>
     name === '' && written[column] !== '#' && isFilledWith(column, /^(\[.?\]|\W*)$/u);
   const isWords = (column: number): boolean => !hasOnlyIds(column) && isFilledWith(column, /[^ -~]|\S \S/);
+  // A column is known for one of statuses by its cells too, whatever it is called.
+  const hasStatuses = (column: number): boolean =>
+    rows.length > 1 && rows.filter(({ cells = [] }) => isOnlyStatus(cells[column] ?? '')).length * 3 > rows.length * 2;
+  const status = names.findIndex((name, column) => STATUS.test(name) || isBoxes(name, column));
   return {
     written,
     firstWithWords: Math.max(
@@ -52,7 +56,7 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
     title: titles.find((column) => column >= 0) ?? -1,
     isCalledTask: names.some((name) => TITLES[0]?.test(name)),
     id: names.findIndex((name, column) => ID.test(name) || written[column] === '#' || (column === 0 && hasOnlyIds(column))),
-    status: names.findIndex((name, column) => STATUS.test(name) || isBoxes(name, column)),
+    status: status >= 0 ? status : names.findIndex((_, column) => hasStatuses(column)),
     blocks: names.indexOf('blocks'),
     after: names.findIndex((name) => AFTER.test(name)),
   };
@@ -61,7 +65,7 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
 export function isTableOfTasks(lists: Lists, table: Table): boolean {
   const { title, isCalledTask, id, status, after } = columnsOf(table);
   const topic = lists.topic(table.section);
-  if (id >= 0 && after >= 0) return true;
+  if (id >= 0 && (after >= 0 || (status >= 0 && topic !== 'legend' && topic !== 'criteria'))) return true;
   return title >= 0 && topic !== 'legend' && (isCalledTask || status >= 0 || after >= 0 || (id >= 0 && topic === 'group'));
 }
 

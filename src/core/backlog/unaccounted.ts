@@ -1,14 +1,14 @@
 // Names what a reading does not account for, so that a file which is misread is not misread in silence.
 import { oneLine } from '../text.ts';
 import { isNamedAsTask, numberedWithSteps } from './heading-items.ts';
-import { type BacklogItem, grouped, type Heading, type Remark, warning } from './item.ts';
+import { type BacklogItem, grouped, type Heading, linesIn, ownersOf, type Remark, warning } from './item.ts';
 import type { Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
 import { fieldsOf, labelOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
-import { asideIn, isOrder, statusIn } from './vocabulary.ts';
+import { announcesTasks, asideIn, isOrder, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
 export interface Account {
@@ -42,9 +42,12 @@ const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
 const headingLines = (items: readonly BacklogItem[]): Set<number> =>
   new Set(items.flatMap(({ headings }) => headings.map(({ line }) => line)));
 
+const legendLines = (lists: Lists): Set<number> =>
+  new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
+
 /** Open boxes that are no task, no step of one and not counted as left out. */
 function strayBoxes({ lists, owners }: Survey): Remark[] {
-  const legend = new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
+  const legend = legendLines(lists);
   const isStray = (line: Line): boolean => {
     const owner = owners.get(line.number);
     if (owner && (owner.line === line.number || !['done', 'group'].includes(owner.state))) return false;
@@ -222,16 +225,59 @@ function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
   );
 }
 
+/** Returns one warning, on the first of the places. */
+const about = (places: readonly { line: number }[], problem: string, remedy: string): Remark[] =>
+  places.slice(0, 1).map(({ line }) => warning(line, `${problem} ${linesIn(places)}.`, remedy));
+
+/** Whatever its words are, a section that gives no item and is not known for notes may hold work. */
+function unreadSections({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey, named: ReadonlySet<number>): Remark[] {
+  if (isChosen || isGenerated) return [];
+  const legend = legendLines(lists);
+  const unread = lists.outline.sections.filter(({ line, path, body }) => {
+    const hasList = body.some(({ is }) => is === 'item' || is === 'table');
+    const isIntroduction = !hasList && (line === 0 || isTitle(lists, line) || overItems.has(line));
+    const isExplained = lists.stateUnder(path) !== 'open' || path.some((each) => lists.topic(each) === 'detail');
+    const isTaken = [line, ...body.map(({ number }) => number)].some(
+      (each) => owners.has(each) || named.has(each) || legend.has(each),
+    );
+    const saysMore = body.some(
+      (each) => isWritten(each) && each.is !== 'rule' && !/^\W*(?:none|nothing|no \w+|$)/i.test(each.text),
+    );
+    return saysMore && !isIntroduction && !isExplained && !isTaken;
+  });
+  const places = unread.map(({ line }) => ({ line: Math.max(1, line) }));
+  return about(places, 'No task is taken from what begins on', `If work is meant, write it as the file's ${kind} are.`);
+}
+
+/** Without boxes, nothing but their words and their headings tells tasks from notes. */
+function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
+  const sections = [...grouped(open, ({ headings }) => headings.at(-1)?.line ?? 0).values()];
+  if (kind !== 'bullets' || isChosen || sections.length < 2) return [];
+  const doubtful = sections.filter((items) => {
+    const heading = items[0]?.headings.at(-1);
+    const isAnnounced = heading !== undefined && (lists.topic(heading) === 'group' || announcesTasks(heading.title));
+    return !isAnnounced && items.filter(({ title }) => isOrder(title)).length * 2 < items.length;
+  });
+  const places = doubtful.flatMap((items) => items.slice(0, 1));
+  return about(places, 'Bullets that may be notes are taken for tasks, from', 'If they are none, give the tasks boxes.');
+}
+
+/** A summary may list the tasks again. */
+function repeatedIds({ open }: Survey): Remark[] {
+  const byId = grouped(open, ({ label = '' }) => (/^[A-Z]+-?\d\d/.test(label) ? label : undefined));
+  const repeated = [...byId.values()].flatMap((same) => same.slice(1));
+  return about(repeated, 'An earlier task has the same id as the one on', 'If it is the same work, take one out.');
+}
+
 /** A line that one of the `earlier` remarks names is not named again. */
 export function unaccountedFor(account: Account, earlier: readonly Remark[]): Remark[] {
   const { items } = account;
   const open = items.filter(({ state }) => state === 'open');
-  const owners = new Map<number, BacklogItem>();
-  for (const item of items) for (let line = item.line; line <= item.lastLine; line += 1) owners.set(line, item);
+  const owners = ownersOf(items);
   const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
-  const found = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups].flatMap(
-    (find) => find(survey),
-  );
+  const checks = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups];
+  const found = [...checks, doubtfulBullets, repeatedIds].flatMap((find) => find(survey));
+  found.push(...unreadSections(survey, new Set([...earlier, ...found].map(({ line }) => line))));
   const named = new Set(earlier.map(({ line }) => line));
   return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));
 }

@@ -4,20 +4,22 @@ import { SPEC_KIT_TESTS } from './word-signs.ts';
 
 const anyOf = (list: string): string => `(?:${list.trim().split(/,\s+/).join('|')})`;
 
-const DONE = anyOf('done, completed?, finished, fixed, resolved, shipped, merged, closed, implemented, released, passed');
+const DONE = anyOf(`done, completed?, finished, fixed, resolved, shipped, merged, closed, implemented, released, passed,
+  hechos?, completad[oa]s?, conclu[ií]d[oa]s?, feitos?, fait, terminée?s?, erledigt, готово, сделано, выполнено, 已?完成, 完了, 완료`);
 const DROPPED =
   anyOf(`dropped, cancell?ed, skip, skipped, won ?t (?:do|fix), will not do, rejected, obsolete, abandoned, superseded,
   duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, parked, on hold, blocked`);
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
-  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, not implemented, not fixed, unresolved`);
+  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, not implemented, not fixed, unresolved,
+  pendientes?, pendentes?, à faire, offen, 待办, 未完成, 进行中`);
 
 export type Status = 'open' | 'done' | 'dropped';
 
 const STATUSES: [Status, RegExp, RegExp][] = [
-  ['open', new RegExp(`^${OPEN}\\b`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|📋|\[ ?\]|\[[~/]\])/u],
-  ['done', new RegExp(`^${DONE}\\b`), /^(?:[✅✓✔☑☒]|\[ ?x ?\]|x$)/iu],
-  ['dropped', new RegExp(`^${DROPPED}\\b`), /^(?:🚫|⛔|🔒|\[-\])/u],
+  ['open', new RegExp(`^${OPEN}(?![a-z])`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|📋|\[ ?\]|\[[~/]\])/u],
+  ['done', new RegExp(`^${DONE}(?![a-z])`), /^(?:[✅✓✔☑☒]|\[ ?x ?\]|x$)/iu],
+  ['dropped', new RegExp(`^${DROPPED}(?![a-z])`), /^(?:🚫|⛔|🔒|\[-\])/u],
 ];
 
 /** Returns what the value of a status, such as "✅ Done on Monday", says. Its words count before its symbol. */
@@ -36,11 +38,11 @@ const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 export const isOnlyStatus = (value: string): boolean => value.length < 30 && ONLY_STATUS.test(wordsOf(value));
 
 const SET_ASIDE =
-  'optional|deferred|postponed|skipped|cancell?ed|dropped|on hold|blocked(?! (?:by|on)|[^)]*[0-9])|won.t (?:do|fix)';
+  'optional|deferred|postponed|skipped|cancell?ed|dropped|parked|on hold|blocked(?! (?:by|on)|[^)]*[0-9])|won.t (?:do|fix)';
 const ASIDES = [
   // These are "(Optional)", "(SKIPPED - not needed)" and "(deferred to May)", but not "(optional argument)".
   String.raw`[([](?:[^()[\]]{0,30} [-–—] )?(${SET_ASIDE})(?:\s*[)\]]|,|\s+[-–—]\s|(?<!optional)(?::| (?:to|until|for) )| future\b)`,
-  String.raw`^[^\p{L}]*(?:[A-Z]{1,6}-?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
+  String.raw`^[^\p{L}]*(?:[A-Z]{1,6}[ -]?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
   String.raw`\s[-–—/]\s(${SET_ASIDE})\s*(?:\(.*\))?$`,
 ].map((pattern) => new RegExp(pattern, 'iu'));
 /** After one of these, "(optional)" may describe it and not the work. */
@@ -93,10 +95,11 @@ const TOPICS: [Topic, RegExp][] = [
   ],
   [
     'notes',
-    about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current )?(?:status|state),
+    about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current |project |build )?(?:status|state)(?: snapshot)?,
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
-      metadata, purpose, instructions(?: for \\w+)?, (?:\\w+ )?guardrails,
+      metadata, purpose, notas, 备注, 说明, заметки, (?:executive|project) (?:summary|overview), root cause(?: analysis)?,
+      (?:tech )?stack, architecture, priority (?:levels|key), rollback(?: plan)?, instructions(?: for \\w+)?, (?:\\w+ )?guardrails,
       glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
   ],
   [

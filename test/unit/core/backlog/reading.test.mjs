@@ -47,7 +47,6 @@ describe("a backlog's items", () => {
     'a table': '| Task | Status |\n|---|---|\n| One | todo |\n| Old | ✅ Done |\n| Two | |',
     'numbers with no space': '1.One\n2.Two',
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
-    'a list that its heading announces': '# TODO for this branch\n- One\n- Two\n# Commit message\nIt adds a flag.',
     'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
@@ -153,6 +152,34 @@ describe("a backlog's items", () => {
 
   it('are not the lines that explain the marks in another language', () => {
     assert.deepEqual(read('- `[ ]`: offen\n- `[x]`: fertig\n## Arbeit\n- [ ] One').titles, ['One']);
+  });
+
+  it('are the headings that have the same fields, in any language', () => {
+    const text = ['Korb', 'Kasse', 'Logo'].map((title) => `### P1 ${title}\n- **Aufwand:** klein\n- **Wer:** alle`).join('\n');
+    assert.deepEqual(read(text).titles, ['P1 Korb', 'P1 Kasse', 'P1 Logo']);
+  });
+
+  it('are numbered headings that are described, and not the checklist behind them', () => {
+    const text = '## 1. The cart is slow\nIt sums twice.\n## 2. The logo is cut\nIt is wide.\n## Test plan\n- [ ] Open it';
+    assert.deepEqual(read(text).titles, ['1. The cart is slow', '2. The logo is cut']);
+  });
+
+  it('are the bullets under headings of one word', () => {
+    assert.deepEqual(read('## Korb\n- Summe zeigen\n## Kasse\n- Karte').titles, ['Summe zeigen', 'Karte']);
+  });
+
+  it('have the statuses of a column with any name', () => {
+    assert.deepEqual(read('| ID | Was | Stand |\n|-|-|-|\n| A1 | Der Korb | done |\n| A2 | Die Kasse | open |').titles, [
+      'Die Kasse',
+    ]);
+  });
+
+  it('are not the open boxes that end in DONE', () => {
+    assert.deepEqual(read('- [ ] Add a cart DONE\n- [ ] Mark orders as DONE').titles, ['Mark orders as DONE']);
+  });
+
+  it('are not the links of a table of contents', () => {
+    assert.deepEqual(read('- [Bugs](#bugs)\n## Bugs\n- One').titles, ['One']);
   });
 
   it('are not the rows of a summary', () => {
@@ -329,6 +356,15 @@ describe("a backlog's order", () => {
     '## Phase A\n- [ ] A\n## Phase B\n- [ ] B': '2 4<2',
     '## 阶段一\n- [ ] A\n## 阶段二\n- [ ] B': '2 4<2',
     '## Stage 1\n- [ ] A\n## Stage 2\n- [ ] B': '2 4<2',
+    '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': '2 4<2',
+    '## Phase IV\n- [ ] A\n## Phase V\n- [ ] B': '2 4<2',
+    '## Step 1: A\n## Step 2: B': '1 2<1',
+    '- Phase 1\n  - [ ] A\n- Phase 2\n  - [ ] B': '2 4<2',
+    '## Phase 1\n### Step 1\n- [ ] A\n### Step 2\n- [ ] B\n## Phase 2\n### Step 1\n- [ ] C': '3 5<3 8<5',
+    '- [ ] A1 X\n- [x] A2 Y\n- [ ] A3 Z\n\nA3 → A2 (small) → A1': '1<3 3',
+    '1. A\n2. B\n3. C\n\n3 -> 1 -> 2': '1<3 2<3<1 3',
+    '## Phase 1\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Dependencies\n- T001 blocks T002\n- T003 depends on T001-T002':
+      '2 3<2 4<2<3',
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
       '2 5<2 7<5',
@@ -418,7 +454,14 @@ describe('what a reading does not account for', () => {
     '- Server:\n  - Add a port\n  - Add a log': /^1: This bullet is taken for one task/,
     '- [ ] A\n## Deployment (user action)\n- [ ] B': /^2: "user action" changes nothing/,
     '## Test phase\n- [ ] A\n## Release phase\n- [ ] B': /^3: "Release phase" makes no task wait/,
-    '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': /^3: "Sprint 2" makes no task wait/,
+    '## Runde 1\n- [ ] A\n## Runde 2\n- [ ] B': /^3: "Runde 2" makes no task wait/,
+    '# TODO for this branch\n- One\n- Two\n# Commit message\nIt adds a flag.':
+      /^4: No task is taken from what begins on line 4\./,
+    '- [ ] A\n## Fehler\n- Der Korb ist leer\n## Wünsche\nEin Logo.': /^2: No task is taken from what begins on lines 2, 4\./,
+    '## Bugs\n- It is slow\n## Hosting\n- We are on a small server': /^4: Bullets that may be notes/,
+    '- [ ] S-01 Korb\n- [ ] S-02 Kasse, erst nach S-01': /^2: Another task is named, and not waited for/,
+    '- [ ] S-01 Cart\n- [ ] S-02 Pay\n## This week\n- [ ] S-01 Cart': /^4: An earlier task has the same id/,
+    '## Phase 1\n- [ ] T001 A\n- [ ] T002 B\n## Dependencies\n- T002 blocks T001': /^5: This order is not that of the items/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
     '- [ ] Create the [Entity1] model': /^1: This looks like part of a template/,

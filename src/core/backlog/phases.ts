@@ -1,0 +1,38 @@
+// Finds the phase that an item is in, by a title such as "Phase 2", "Sprint 3" or "Step 4b".
+import type { BacklogItem, Heading } from './item.ts';
+
+const NAME =
+  'phase|stage|step|wave|sprint|milestone|m(?=\\d)|week|day|iteration|fase|[eé]tap[ae]|paso|passo|schritt|этап|фаза|шаг|阶段|階段|步骤|フェーズ';
+const CHINESE = '一二三四五六七八九';
+const ROMAN = ['i', 'ii', 'iii', 'iv', 'v', 'vi', 'vii', 'viii', 'ix', 'x'];
+const PHASE = new RegExp(
+  String.raw`^[^\p{L}\p{N}]*(?:(?:${NAME})\s*(\d+)(?:\.(\d+))?([a-z]\b)?|(?:${NAME})\s+([a-h]|${ROMAN.join('|')})\b|(?:阶段|第(?=.(?:阶段|階段|步)))([${CHINESE}]))`,
+  'iu',
+);
+const letterNumber = (letter = ''): number => (letter === '' ? 0 : parseInt(letter, 36) - 9);
+
+/** Returns a number by which "6", "6b" and "7" are in order, and so are "3.9" and "3.10". */
+function phaseNumber(title: string): number {
+  const [, whole, part = '0', suffix, letters, chinese] = PHASE.exec(title) ?? [];
+  if (chinese) return CHINESE.indexOf(chinese) + 1;
+  if (letters) return ROMAN.indexOf(letters.toLowerCase()) + 1 || letterNumber(letters);
+  return Number(whole) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
+}
+
+const withParents = (item: BacklogItem): Heading[] => [...(item.parent ? withParents(item.parent) : []), item];
+
+/** Returns the lines and numbers of the phases that an item is in or is itself, from the outermost. */
+export const phasesOf = (item: BacklogItem): { line: number; number: number }[] =>
+  [...item.headings, ...withParents(item)]
+    .filter(({ title }) => PHASE.test(title))
+    .map(({ line, title }) => ({ line, number: phaseNumber(title) }));
+
+export const phaseOf = (item: BacklogItem): number | undefined => phasesOf(item).at(-1)?.line;
+
+/** Whether an item's phase follows that of the item before. Where the numbers begin again, so does another plan. */
+export function followsPhase(item: BacklogItem, before: BacklogItem): boolean {
+  const earlier = phasesOf(before);
+  const phases = phasesOf(item);
+  const level = phases.findIndex(({ line }, index) => line !== earlier[index]?.line);
+  return level < 0 || (phases[level]?.number ?? 0) > (earlier[level]?.number ?? -1);
+}
