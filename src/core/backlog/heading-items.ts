@@ -17,6 +17,7 @@ import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks } from './marks.ts';
 import type { Section } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
 import { isOrder, statusBeside, topicOf } from './vocabulary.ts';
+import { SIGNS } from './word-signs.ts';
 
 const TASK_FIELD =
   /^(?:status|priority|effort|estimate|size|owner|assignee|labels|severity|depends on|blocked by|dependencies|description|files?)$/;
@@ -155,7 +156,10 @@ function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
     ({ level, line, path }) => levels.has(level) && !outer.has(line) && !path.some((each) => sureLines.has(each.line)),
   );
   const areNamed = evident.some((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
-  const tasks = new Set([...sure, ...beside.filter(({ title }) => !areNamed || isOrder(title))]);
+  const tasks = new Set([
+    ...sure,
+    ...beside.filter(({ title }) => (!areNamed || isOrder(title)) && !SIGNS.checklist.test(title)),
+  ]);
   return { tasks: possible.filter((section) => tasks.has(section)), others: beside.filter((section) => !tasks.has(section)) };
 }
 
