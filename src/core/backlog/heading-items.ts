@@ -39,7 +39,7 @@ export function numberedWithSteps(lists: Lists): Section[] {
 
 const describedTasks = new WeakMap<Lists, ReadonlySet<Section>>();
 
-/** Numbered headings are tasks if they say more than the name of an area, are described, and have all the open boxes. */
+/** Numbered headings are tasks if they say more than the name of an area, are described, and have statuses or all the open boxes. */
 export function numberedTasks(lists: Lists): ReadonlySet<Section> {
   const known = describedTasks.get(lists);
   if (known) return known;
@@ -52,7 +52,8 @@ export function numberedTasks(lists: Lists): ReadonlySet<Section> {
     const { hasBox, status } = lists.box(entry);
     return !hasBox || status !== 'open' || alike.has(entry.section) || lists.stateOfBox(entry) !== 'open';
   });
-  const tasks = haveAll && described.length * 3 >= withSteps.length * 2 ? alike : new Set<Section>();
+  const haveStatuses = described.filter(({ prose }) => prose.some(({ text }) => fieldOf(text)?.name === 'status')).length > 2;
+  const tasks = (haveAll || haveStatuses) && described.length * 3 >= withSteps.length * 2 ? alike : new Set<Section>();
   describedTasks.set(lists, tasks);
   return tasks;
 }
@@ -174,7 +175,8 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
       detail.some((line) => isOrderLine(line.text)),
     );
     if (!stated) remarks.push(unclearStatus(number, field.value));
-    return stated ?? 'dropped';
+    const above = lists.stateUnder(section.path.slice(0, -1));
+    return stated === 'open' && above === 'optional' ? above : (stated ?? 'dropped');
   }
   const boxes = detail
     .flatMap(({ is, content = '' }) => (is === 'item' ? boxOf(content, lists.legend) : []))

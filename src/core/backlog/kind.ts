@@ -238,6 +238,7 @@ export function readingsOf(lists: Lists, earlier: ItemKind | undefined): Reading
   const boxes = lists.all.filter((entry) => lists.box(entry).hasBox && !lists.isLegend(entry));
   const { readings, remarks } = boxes.length > 0 ? withBoxes(lists, boxes, earlier) : withoutBoxes(lists);
   // A checklist whose last box has been deleted has only its notes left.
+  if (earlier === 'boxes' && lists.all.some(({ first }) => first.isBare)) return { readings: NOTHING };
   if (
     boxes.length === 0 &&
     earlier === 'boxes' &&

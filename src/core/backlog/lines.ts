@@ -12,6 +12,8 @@ export interface Line {
   is: 'blank' | 'text' | 'item' | 'heading' | 'code' | 'table' | 'quote' | 'rule' | 'comment';
   /** What an item or a heading says, without its bullet or its "#". */
   content?: string;
+  /** Whether it is an item although it has no bullet. */
+  isBare?: boolean;
   /** A heading's level. */
   level?: number;
   /** An item's number. */
@@ -30,6 +32,7 @@ const RULE = /^([-*_])(?: *\1){2,}$/;
 const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*$/m;
 const BOXED_ITEM = /^\s*(?:[-*+]|\d+[.)])\s*\[[ xX]\]/;
 const TAB_WIDTH = 4;
+const WRAPPED_LENGTH = 70;
 
 const parser = markdownIt({ html: true }).disable(['reference']);
 
@@ -62,7 +65,24 @@ function isUnclosed([first, ...rest]: readonly Line[], markup: string): boolean 
 function markItem(line: Line): void {
   const start = line.text.trimStart();
   const [bullet = '', ordinal] = BULLET.exec(start) ?? [];
-  Object.assign(line, { is: 'item', content: start.slice(bullet.length), ordinal: ordinal ? Number(ordinal) : undefined });
+  Object.assign(line, {
+    is: 'item',
+    content: start.slice(bullet.length).replace(/^#{2,6} +/, ''),
+    ordinal: ordinal ? Number(ordinal) : undefined,
+  });
+}
+
+/** A text with no list, no sentences and no wrapped lines has an item on each line. */
+function markBareLines(lines: readonly Line[]): void {
+  const headings = lines.filter(({ is }) => is === 'heading');
+  const texts = lines.filter(({ is, text }) => is === 'text' && !/^\s*[#<_*(]|:$/.test(text));
+  const isProse = ({ text, number }: Line): boolean =>
+    /\p{Ll}{2}[.。]$|\*\*/u.test(text) || (text.length > WRAPPED_LENGTH && /^\s*\p{Ll}/u.test(lines[number]?.text ?? ''));
+  const hasOtherForm = lines.some(({ is }) => is === 'item' || is === 'table' || is === 'code');
+  const describesHeadings = headings.length > 1 && texts.length < headings.length * 2;
+  if (hasOtherForm || describesHeadings || texts.filter(isProse).length * 3 > texts.length) return;
+  for (const line of texts)
+    Object.assign(line, { is: 'item', isBare: true, content: line.text.replace(/^\s*(?:(?:[-=]+>|--|→)\s*)?/, '') });
 }
 
 const KIND_OF_BLOCK: Record<string, Line['is']> = {
@@ -74,7 +94,8 @@ const KIND_OF_BLOCK: Record<string, Line['is']> = {
   heading_open: 'rule',
 };
 
-export function linesOf(file: string): { lines: Line[]; remarks: Remark[] } {
+/** `isCalledToDo` says whether the file's name promises tasks. */
+export function linesOf(file: string, isCalledToDo: boolean): { lines: Line[]; remarks: Remark[] } {
   const written = withoutControls(file)
     .replace(FRONT_MATTER, (part, offset: number) => (offset === 0 ? part.replace(/[^\n]/g, '') : part))
     .split('\n');
@@ -109,6 +130,7 @@ export function linesOf(file: string): { lines: Line[]; remarks: Remark[] } {
       remarks.push(mistake(first.number, 'This block of code is not closed.', `End it with a line of ${markup}.`));
     for (const line of block) line.text = written[line.number - 1] ?? '';
   }
+  if (isCalledToDo) markBareLines(lines);
   return { lines, remarks };
 }
 

@@ -58,7 +58,7 @@ export class Lists {
 
   /** Returns what the place of an open box says about it, which is less, since the box speaks for itself. */
   stateOfBox(entry: Entry): ItemState {
-    const topics = headingsOf(entry).map((heading) => this.topic(heading));
+    const topics = headingsOf(entry).map((heading) => (heading.line === this.titleLine ? undefined : this.topic(heading)));
     if (topics.includes('dropped')) return 'dropped';
     const aside = headingsOf(entry)
       .map(({ line, title }) => (line === this.titleLine ? undefined : this.#asideIn(title)))
@@ -260,5 +260,8 @@ export function bulletItems(lists: Lists): ReadItems {
     const isInContents = /^\[.*\]\(#[^)]*\)$/.test(title);
     if (!isInContents) reader.add(entry, status === 'open' ? state : status);
   }
+  const bare = lists.all.find(({ first }) => first.isBare);
+  const problem = 'The file has no list, so each line is taken for a task.';
+  if (bare) reader.read.remarks.push(warning(bare.first.number, problem, 'To choose, begin each task with "- [ ]".'));
   return reader.read;
 }

@@ -86,7 +86,7 @@ export type Parsed = { file: string } & ({ issues: BacklogItem[] } | { lists: Li
 
 export function parseBacklog(file: string, text: string): Parsed {
   if (isJson(text)) return { file, issues: issueItems(file, text) };
-  const { lines, remarks: unclosed } = linesOf(text);
+  const { lines, remarks: unclosed } = linesOf(text, /(?:^|[/@])(?:to-?do|fix_plan)[^/]*$/i.test(file));
   const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
   return { file, unclosed, lists: new Lists(outlineOf(lines), legendOf(lines), isFromKiro) };
 }

@@ -8,7 +8,8 @@ import { fieldsOf, labelOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
-import { announcesTasks, asideIn, isOrder, statusIn } from './vocabulary.ts';
+import { phaseOf } from './phases.ts';
+import { announcesTasks, asideIn, isOnlyStatus, isOrder, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
 export interface Account {
@@ -168,8 +169,13 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
   const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
   const line = lists.outline.lines.find((each) => isWritten(each) && !owners.has(each.number) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
+  const first = lists.outline.lines.find(
+    (each) =>
+      isWritten(each) && SIGNS.first.test(each.text) && (overOpen.has(each.number) || owners.get(each.number)?.state === 'open'),
+  );
   return [
     ...inItems,
+    ...(first ? [said(first.number, SIGNS.first.exec(first.text)?.[0] ?? '')] : []),
     ...(stages[1] ? [said(stages[1].line, stages[1].title)] : []),
     ...(line && words ? [said(line.number, words)] : []),
   ];
@@ -262,6 +268,27 @@ function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
   return about(places, 'Bullets that may be notes are taken for tasks, from', 'If they are none, give the tasks boxes.');
 }
 
+/** Items that are written unlike most others may be something else, in whatever language. */
+function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[] {
+  if (isGenerated) return [];
+  const tagOf = ({ line }: BacklogItem): string | undefined =>
+    /^\[([^\]]{2,})\](?!\()/.exec(lists.outline.lines[line - 1]?.content ?? '')?.[1];
+  const hasStatusTag = (item: BacklogItem): boolean => isOnlyStatus(tagOf(item) ?? '');
+  const oddlyTagged = isMost(items, hasStatusTag) ? open.filter((item) => tagOf(item) && !hasStatusTag(item)) : [];
+  const lastInPhase = open.findLast(phaseOf)?.line ?? Infinity;
+  const behindPhases = [...grouped(open, ({ line, headings }) => (line > lastInPhase ? headings.at(-1) : undefined)).values()];
+  const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
+  return [
+    ...about(oddlyTagged, 'A status that is not known is taken for open on', 'Write [TODO], [DONE] or [DROPPED].'),
+    ...about(
+      behindPhases.flatMap((section) => section.slice(0, 1)),
+      'Tasks that are in no phase, and so wait for none, begin on',
+      'Move them into a phase, or under "Acceptance criteria" if they are no tasks.',
+    ),
+    ...about(reports, 'What reads like work that is done is taken for a task on', 'If it is done, give it "[x]".'),
+  ];
+}
+
 /** A summary may list the tasks again. */
 function repeatedIds({ open }: Survey): Remark[] {
   const byId = grouped(open, ({ label = '' }) => (/^[A-Z]+-?\d\d/.test(label) ? label : undefined));
@@ -276,7 +303,7 @@ export function unaccountedFor(account: Account, earlier: readonly Remark[]): Re
   const owners = ownersOf(items);
   const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
   const checks = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups];
-  const found = [...checks, doubtfulBullets, repeatedIds].flatMap((find) => find(survey));
+  const found = [...checks, doubtfulBullets, exceptions, repeatedIds].flatMap((find) => find(survey));
   found.push(...unreadSections(survey, new Set([...earlier, ...found].map(({ line }) => line))));
   const named = new Set(earlier.map(({ line }) => line));
   return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));

@@ -90,8 +90,8 @@ const TOPICS: [Topic, RegExp][] = [
   [
     'criteria',
     about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics,
-      completion, exit conditions?,
-      (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion) checklist`),
+      completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, 完了条件,
+      (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion|testing|test|qa) checklist`),
   ],
   [
     'notes',

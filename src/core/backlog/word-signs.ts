@@ -18,6 +18,9 @@ export const SIGNS = {
     anyOf(`(?<!\\bnot (?:\\w+ )?)in (?:\\w+ )?(?:order(?! to| for| of importance| of priority)|sequence), sequentially, top[ -](?:to[ -]bottom|down), one (?:by one|after),
     (?:execution|implementation|recommended|suggested|build|dependency) order, order of (?:work|execution|operations|implementation), critical path, depends? on,
     (?:must|should) (?:be )?(?:done|completed?|finish(?:ed)?|land) (?:first|before), before (?:starting|moving), (?:do|start with) \\w+ first`),
+  first:
+    /\bBLOCK(?:ING|ER)\b|\b(?:[Mm]ust|[Dd]o|[Ff]ix) (?:\w+ ){0,2}(?:first|FIRST)\b|\b(?:[Bb]efore|[Aa]fter) (?:everything|anything|all) (?:else|other|above)/,
+  past: /^\W*(?:v\d+\.\d|(?:added|fixed|created|implemented|updated|removed|moved|replaced|refactored|built)\b)/i,
   anyOrder: anyOf('parallel\\w*, in any order'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */
   stage:

@@ -45,6 +45,7 @@ describe("a backlog's items", () => {
     'a ticked item in a plain list': '- One\n- [x] Old\n- Two',
     'boxes under a plain bullet': '- Server\n  - [ ] One\n- Client\n  - [ ] Two',
     'a table': '| Task | Status |\n|---|---|\n| One | todo |\n| Old | ✅ Done |\n| Two | |',
+    'bullets that are set as headings': '* ### One\n* ### Two',
     'numbers with no space': '1.One\n2.Two',
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
     'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
@@ -180,6 +181,22 @@ describe("a backlog's items", () => {
 
   it('are not the links of a table of contents', () => {
     assert.deepEqual(read('- [Bugs](#bugs)\n## Bugs\n- One').titles, ['One']);
+  });
+
+  it('are the lines of a TODO that has no list, which is said, unless they are prose', () => {
+    const inToDo = (text) => readBacklog(parseBacklog('TODO.md', text));
+    const { items, remarks } = inToDo('# Shop\nStill to do:\nA cart\n-> A logo');
+    assert.deepEqual([items.map(({ text }) => text), remarks.map(({ line }) => line)], [['A cart', 'A logo'], [3]]);
+    assert.deepEqual(inToDo('The shop is finished.\nThank you all.').items, []);
+    assert.deepEqual(readBacklog(parseBacklog('TODO.md', 'For the shop'), { earlier: 'boxes' }).items, []);
+    assert.deepEqual(read('A cart\nA logo').titles, []);
+  });
+
+  it('are numbered headings with statuses, although other boxes follow', () => {
+    const plan = [1, 2, 3].map((number) => `## ${number}. Mend the cart\nStatus: todo\n- [ ] Try it`).join('\n');
+    const { titles, remarks } = read(`${plan}\n## Known issues\n- [ ] The cart`);
+    assert.deepEqual(titles, ['1. Mend the cart', '2. Mend the cart', '3. Mend the cart']);
+    assert.match(remarks.join('\n'), /^11: This open box is part of no task/m);
   });
 
   it('are not the rows of a summary', () => {
@@ -459,6 +476,10 @@ describe('what a reading does not account for', () => {
       /^4: No task is taken from what begins on line 4\./,
     '- [ ] A\n## Fehler\n- Der Korb ist leer\n## Wünsche\nEin Logo.': /^2: No task is taken from what begins on lines 2, 4\./,
     '## Bugs\n- It is slow\n## Hosting\n- We are on a small server': /^4: Bullets that may be notes/,
+    '## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n## Zum Schluss\n- [ ] C': /^6: Tasks that are in no phase/,
+    '## [TODO] Add a cart\n## [DONE] Add a logo\n## [MAYBE] Add a map': /^3: A status that is not known/,
+    '- Add a cart\n- Added a logo': /^2: What reads like work that is done/,
+    '- [ ] Mend the build, do this first\n- [ ] B': /^1: "do this first" makes no task wait/,
     '- [ ] S-01 Korb\n- [ ] S-02 Kasse, erst nach S-01': /^2: Another task is named, and not waited for/,
     '- [ ] S-01 Cart\n- [ ] S-02 Pay\n## This week\n- [ ] S-01 Cart': /^4: An earlier task has the same id/,
     '## Phase 1\n- [ ] T001 A\n- [ ] T002 B\n## Dependencies\n- T002 blocks T001': /^5: This order is not that of the items/,
