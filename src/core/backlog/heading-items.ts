@@ -1,6 +1,7 @@
 // Takes the items from a file whose headings are its tasks.
 import { boxOf } from './boxes.ts';
 import {
+  warningOnAll,
   type BacklogItem,
   grouped,
   type Heading,
@@ -141,8 +142,8 @@ export function evidentTasks(lists: Lists): Section[] {
   return found.filter(({ line }) => !outer.has(line));
 }
 
-/** Returns the sections that are tasks, and those beside them that are left out for having no id. */
-function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
+/** Returns the sections that are tasks, those beside them that are left out, and those that are tasks only by their place. */
+function taskSections(lists: Lists): { tasks: Section[]; others: Section[]; guessed: Section[] } {
   const possible = possibleTasks(lists);
   const evident = evidentTasks(lists);
   const ordering = possible.filter(({ title }) => isOrder(title));
@@ -157,11 +158,19 @@ function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
     ({ level, line, path }) => levels.has(level) && !outer.has(line) && !path.some((each) => sureLines.has(each.line)),
   );
   const areNamed = evident.some((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
-  const tasks = new Set([
-    ...sure,
-    ...beside.filter(({ title }) => (!areNamed || isOrder(title)) && !SIGNS.checklist.test(title)),
-  ]);
-  return { tasks: possible.filter((section) => tasks.has(section)), others: beside.filter((section) => !tasks.has(section)) };
+  const parents = new Set(lists.outline.sections.map(({ parent }) => parent));
+  const isLikeThem = (section: Section): boolean => {
+    const { title, body } = section;
+    const hasContent = body.length > 0 || parents.has(section);
+    return !SIGNS.checklist.test(title) && (isOrder(title) || (!areNamed && hasContent));
+  };
+  const tasks = new Set([...sure, ...beside.filter(isLikeThem)]);
+  const guessed = evident.length > 0 ? beside.filter((section) => tasks.has(section) && !isOrder(section.title)) : [];
+  return {
+    tasks: possible.filter((section) => tasks.has(section)),
+    others: beside.filter((section) => !tasks.has(section)),
+    guessed,
+  };
 }
 
 function stateOf(lists: Lists, section: Section, detail: readonly Line[], remarks: Remark[]): ItemState {
@@ -202,9 +211,9 @@ export function rowFinder(lists: Lists): (heading: Heading) => BacklogItem | und
 export function headingItems(lists: Lists): ReadItems {
   const rowOf = rowFinder(lists);
   const { sections, lines } = lists.outline;
-  const { tasks, others } = taskSections(lists);
+  const { tasks, others, guessed } = taskSections(lists);
   const remarks = others
-    .filter(({ path }) => lists.stateUnder(path) === 'open')
+    .filter(({ path, body }) => body.length > 0 && lists.stateUnder(path) === 'open')
     .map(({ line }) =>
       warning(line, 'This heading has no id like the others, so it is no task.', 'To make it one, give it an id.'),
     );
@@ -226,5 +235,13 @@ export function headingItems(lists: Lists): ReadItems {
       headings: section.path.slice(0, -1),
     };
   });
+  const unlike = items.filter(({ line, state }) => state === 'open' && guessed.some((section) => section.line === line));
+  remarks.push(
+    ...warningOnAll(
+      unlike,
+      'A heading without the fields of the others is taken for a task on',
+      'If it is none, call it "Notes".',
+    ),
+  );
   return { items: items.filter(({ text }) => text !== ''), remarks };
 }

@@ -99,6 +99,10 @@ export function linesIn(places: readonly { line: number }[]): string {
   return `${places.length > 1 ? 'lines' : 'line'} ${listed.join(', ')}${more}`;
 }
 
+/** Returns one warning, on the first of the places, whose `problem` goes on with their lines. */
+export const warningOnAll = (places: readonly { line: number }[], problem: string, remedy: string): Remark[] =>
+  places.slice(0, 1).map(({ line }) => warning(line, `${problem} ${linesIn(places)}.`, remedy));
+
 /** Returns the values by their keys, in order. A value with no key is left out. */
 export function grouped<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => Key | undefined): Map<Key, Value[]> {
   const groups = new Map<Key, Value[]>();

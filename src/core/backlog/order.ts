@@ -77,7 +77,11 @@ function remarkOn({ line, written, certainty }: Mention, name: string, meaning: 
   const quoted = oneLine(written.replace(/^[-*+] /, '').replace(/^[([](.*)[)\]]$/, '$1'), 80);
   const subject = quoted.endsWith(name) && !/[,;&]| and /.test(quoted) ? `"${quoted}"` : `In "${quoted}", "${oneLine(name, 60)}"`;
   const remedy = 'Give that task "(id: NAME)", and use NAME here.';
-  if (meaning) return mistake(line, `${subject} could mean the tasks on ${linesIn(meaning.items)}.`, remedy);
+  const choices = `${subject} could mean the tasks on ${linesIn(meaning?.items ?? [])}`;
+  if (meaning)
+    return certainty === 'sure'
+      ? mistake(line, `${choices}.`, remedy)
+      : warning(line, `${choices}, so none is waited for.`, remedy);
   return certainty === 'sure'
     ? mistake(line, `${subject} names no other task.`, `${remedy} If no task is meant, say it in other words.`)
     : warning(line, `${subject} names no other task, so nothing is waited for.`, 'If a task is meant, use its id or its title.');

@@ -1,7 +1,7 @@
 // Names what a reading does not account for, so that a file which is misread is not misread in silence.
 import { oneLine } from '../text.ts';
 import { isNamedAsTask, numberedWithSteps } from './heading-items.ts';
-import { type BacklogItem, grouped, type Heading, linesIn, ownersOf, type Remark, warning } from './item.ts';
+import { warningOnAll, type BacklogItem, grouped, type Heading, ownersOf, type Remark, warning, wordsOf } from './item.ts';
 import type { Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
 import { fieldsOf, labelOf } from './marks.ts';
@@ -166,6 +166,7 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
     const problem = 'The tasks under this heading wait in the order of the file, although it speaks of work side by side.';
     return free ? [...inItems, warning(free.line, problem, 'Put those that can run together into one phase.')] : inItems;
   }
+  const placed = lists.outline.sections.find(({ line, title }) => overOpen.has(line) && SIGNS.place.test(title));
   const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
   const line = lists.outline.lines.find((each) => isWritten(each) && !owners.has(each.number) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
@@ -176,6 +177,7 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
   return [
     ...inItems,
     ...(first ? [said(first.number, SIGNS.first.exec(first.text)?.[0] ?? '')] : []),
+    ...(placed ? [said(placed.line, placed.title)] : []),
     ...(stages[1] ? [said(stages[1].line, stages[1].title)] : []),
     ...(line && words ? [said(line.number, words)] : []),
   ];
@@ -231,10 +233,6 @@ function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
   );
 }
 
-/** Returns one warning, on the first of the places. */
-const about = (places: readonly { line: number }[], problem: string, remedy: string): Remark[] =>
-  places.slice(0, 1).map(({ line }) => warning(line, `${problem} ${linesIn(places)}.`, remedy));
-
 /** Whatever its words are, a section that gives no item and is not known for notes may hold work. */
 function unreadSections({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey, named: ReadonlySet<number>): Remark[] {
   if (isChosen || isGenerated) return [];
@@ -252,7 +250,7 @@ function unreadSections({ lists, owners, overItems, isChosen, isGenerated, kind 
     return saysMore && !isIntroduction && !isExplained && !isTaken;
   });
   const places = unread.map(({ line }) => ({ line: Math.max(1, line) }));
-  return about(places, 'No task is taken from what begins on', `If work is meant, write it as the file's ${kind} are.`);
+  return warningOnAll(places, 'No task is taken from what begins on', `If work is meant, write it as the file's ${kind} are.`);
 }
 
 /** Without boxes, nothing but their words and their headings tells tasks from notes. */
@@ -265,7 +263,7 @@ function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
     return !isAnnounced && items.filter(({ title }) => isOrder(title)).length * 2 < items.length;
   });
   const places = doubtful.flatMap((items) => items.slice(0, 1));
-  return about(places, 'Bullets that may be notes are taken for tasks, from', 'If they are none, give the tasks boxes.');
+  return warningOnAll(places, 'Bullets that may be notes are taken for tasks, from', 'If they are none, give the tasks boxes.');
 }
 
 /** Items that are written unlike most others may be something else, in whatever language. */
@@ -279,21 +277,31 @@ function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[]
   const behindPhases = [...grouped(open, ({ line, headings }) => (line > lastInPhase ? headings.at(-1) : undefined)).values()];
   const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
   return [
-    ...about(oddlyTagged, 'A status that is not known is taken for open on', 'Write [TODO], [DONE] or [DROPPED].'),
-    ...about(
+    ...warningOnAll(oddlyTagged, 'A status that is not known is taken for open on', 'Write [TODO], [DONE] or [DROPPED].'),
+    ...warningOnAll(
       behindPhases.flatMap((section) => section.slice(0, 1)),
       'Tasks that are in no phase, and so wait for none, begin on',
       'Move them into a phase, or under "Acceptance criteria" if they are no tasks.',
     ),
-    ...about(reports, 'What reads like work that is done is taken for a task on', 'If it is done, give it "[x]".'),
+    ...warningOnAll(reports, 'What reads like work that is done is taken for a task on', 'If it is done, give it "[x]".'),
   ];
 }
 
 /** A summary may list the tasks again. */
-function repeatedIds({ open }: Survey): Remark[] {
-  const byId = grouped(open, ({ label = '' }) => (/^[A-Z]+-?\d\d/.test(label) ? label : undefined));
-  const repeated = [...byId.values()].flatMap((same) => same.slice(1));
-  return about(repeated, 'An earlier task has the same id as the one on', 'If it is the same work, take one out.');
+function repeatedTasks({ open }: Survey): Remark[] {
+  const keyOf = ({ label = '', text, parent }: BacklogItem): string | undefined => {
+    if (/^[A-Z]+-?\d\d/.test(label)) return label;
+    return label === '' && !parent?.label ? wordsOf(text) : undefined;
+  };
+  const repeated = [...grouped(open, keyOf).values()].flatMap(([first, ...rest]) =>
+    rest.filter(({ headings }) => headings.at(-1) !== first?.headings.at(-1)),
+  );
+  const problem = 'A task under another heading has the same id or words as the one on';
+  return warningOnAll(
+    repeated.sort((a, b) => a.line - b.line),
+    problem,
+    'If it is the same work, take one out.',
+  );
 }
 
 /** A line that one of the `earlier` remarks names is not named again. */
@@ -303,7 +311,7 @@ export function unaccountedFor(account: Account, earlier: readonly Remark[]): Re
   const owners = ownersOf(items);
   const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
   const checks = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups];
-  const found = [...checks, doubtfulBullets, exceptions, repeatedIds].flatMap((find) => find(survey));
+  const found = [...checks, doubtfulBullets, exceptions, repeatedTasks].flatMap((find) => find(survey));
   found.push(...unreadSections(survey, new Set([...earlier, ...found].map(({ line }) => line))));
   const named = new Set(earlier.map(({ line }) => line));
   return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));

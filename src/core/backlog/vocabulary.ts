@@ -37,11 +37,13 @@ const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 
 export const isOnlyStatus = (value: string): boolean => value.length < 30 && ONLY_STATUS.test(wordsOf(value));
 
+/** Many languages spell this word almost alike. */
+const OPTIONAL = 'op[ctz]ion+[ae]+le?|可选';
 const SET_ASIDE =
-  'optional|deferred|postponed|skipped|cancell?ed|dropped|parked|on hold|blocked(?! (?:by|on)|[^)]*[0-9])|won.t (?:do|fix)';
+  OPTIONAL + '|deferred|postponed|skipped|cancell?ed|dropped|parked|on hold|blocked(?! (?:by|on)|[^)]*[0-9])|won.t (?:do|fix)';
 const ASIDES = [
   // These are "(Optional)", "(SKIPPED - not needed)" and "(deferred to May)", but not "(optional argument)".
-  String.raw`[([](?:[^()[\]]{0,30} [-–—] )?(${SET_ASIDE})(?:\s*[)\]]|,|\s+[-–—]\s|(?<!optional)(?::| (?:to|until|for) )| future\b)`,
+  String.raw`[([](?:[^()[\]]{0,30} [-–—] )?(${SET_ASIDE})(?:\s*[)\]]|,|\s+[-–—]\s|(?<!optional)(?::| (?:to|until|for) )| future\b| for (?:mvp|now|v\d))`,
   String.raw`^[^\p{L}]*(?:[A-Z]{1,6}[ -]?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
   String.raw`\s[-–—/]\s(${SET_ASIDE})\s*(?:\(.*\))?$`,
 ].map((pattern) => new RegExp(pattern, 'iu'));
@@ -51,10 +53,13 @@ const MAY_BE_OPTIONAL =
 
 /** Returns whether a title or a heading labels its own work as optional or as not to be done now. */
 export function asideIn(written: string): 'optional' | 'dropped' | undefined {
-  const title = written.slice(0, 500).replace(/`[^`]*`|[*_]/g, '');
+  const title = written
+    .slice(0, 500)
+    .normalize('NFKC')
+    .replace(/`[^`]*`|[*_]/g, '');
   const word = ASIDES.map((pattern) => pattern.exec(title)?.[1]).find(Boolean);
   if (word === undefined || SPEC_KIT_TESTS.test(title)) return undefined;
-  if (word.toLowerCase() !== 'optional') return 'dropped';
+  if (!new RegExp(OPTIONAL, 'i').test(word)) return 'dropped';
   const said = title.replace(/^\W*(?:phase|task|step|story) [\d.]+:/i, '').split(/(?<=^\W*optional)/i)[0] ?? '';
   return MAY_BE_OPTIONAL.test(said) ? undefined : 'optional';
 }
@@ -85,7 +90,9 @@ const TOPICS: [Topic, RegExp][] = [
   ['done', about(`(?:recently |already )?${DONE}, archived?`, '(?: (?:tasks|items|work|features|so far|recently|this \\w+))?')],
   [
     'legend',
-    about('(?:\\w+ )?legend, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?'),
+    about(
+      '(?:\\w+ )?legend[ae]?(?: de \\w+)?, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?',
+    ),
   ],
   [
     'criteria',

@@ -21,6 +21,7 @@ export const SIGNS = {
   first:
     /\bBLOCK(?:ING|ER)\b|\b(?:[Mm]ust|[Dd]o|[Ff]ix) (?:\w+ ){0,2}(?:first|FIRST)\b|\b(?:[Bb]efore|[Aa]fter) (?:everything|anything|all) (?:else|other|above)/,
   past: /^\W*(?:v\d+\.\d|(?:added|fixed|created|implemented|updated|removed|moved|replaced|refactored|built)\b)/i,
+  place: /^\P{L}*(?:before|after|first|then|finally|lastly|prerequisites?)\b/iu,
   anyOrder: anyOf('parallel\\w*, in any order'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */
   stage:

@@ -373,6 +373,7 @@ describe("a backlog's order", () => {
     '## Phase A\n- [ ] A\n## Phase B\n- [ ] B': '2 4<2',
     '## 阶段一\n- [ ] A\n## 阶段二\n- [ ] B': '2 4<2',
     '## Stage 1\n- [ ] A\n## Stage 2\n- [ ] B': '2 4<2',
+    '## Phase 1\n- [ ] T-001 A\n- [ ] T-002 B': '2 3<2',
     '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': '2 4<2',
     '## Phase IV\n- [ ] A\n## Phase V\n- [ ] B': '2 4<2',
     '## Step 1: A\n## Step 2: B': '1 2<1',
@@ -409,6 +410,7 @@ describe('work that a backlog sets aside', () => {
     '- [ ] Optional: add a map\n- [ ] Sound (deferred to May)\n- [ ] T003 Logs (SKIPPED - not needed)':
       'optional,dropped,dropped',
     '- [ ] Add optional sync\n- [ ] Add a phone field (optional)\n- [ ] Lint it (optional: with types)': 'open,open,open',
+    '- [ ] Logo (opcional)\n## Maps (optional for MVP)\n- [ ] B': 'optional,optional',
     '## Optional chaining\n- [ ] Parse it': 'open',
     '## Tests (OPTIONAL - only if tests requested)\n- [ ] T001 Test it': 'open',
   };
@@ -481,7 +483,11 @@ describe('what a reading does not account for', () => {
     '- Add a cart\n- Added a logo': /^2: What reads like work that is done/,
     '- [ ] Mend the build, do this first\n- [ ] B': /^1: "do this first" makes no task wait/,
     '- [ ] S-01 Korb\n- [ ] S-02 Kasse, erst nach S-01': /^2: Another task is named, and not waited for/,
-    '- [ ] S-01 Cart\n- [ ] S-02 Pay\n## This week\n- [ ] S-01 Cart': /^4: An earlier task has the same id/,
+    '- [ ] S-01 Cart\n- [ ] S-02 Pay\n## This week\n- [ ] S-01 Cart': /^4: A task under another heading has the same id/,
+    '## Shop\n- [ ] Add a cart\n## This week\n- [ ] Add a cart': /^4: A task under another heading/,
+    '## Before the move\n- [ ] A\n## Server\n- [ ] B': /^1: "Before the move" makes no task wait/,
+    '## Cart\nSize: S\n## Pay\nSize: M\n## Tax\nSize: L\n## Thanks\nTo all.\n## Empty': /^7: A heading without the fields/,
+    '- Add a\n- Add b\n- C (after add)': /^3: .* could mean the tasks on lines 1, 2, so none is waited for/,
     '## Phase 1\n- [ ] T001 A\n- [ ] T002 B\n## Dependencies\n- T002 blocks T001': /^5: This order is not that of the items/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
