@@ -33,6 +33,8 @@ const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*$/m;
 const BOXED_ITEM = /^\s*(?:[-*+]|\d+[.)])\s*\[[ xX]\]/;
 const TAB_WIDTH = 4;
 const WRAPPED_LENGTH = 70;
+/** A longer text is more often an essay, in a script that has no full stops. */
+const MOST_BARE_LINES = 30;
 
 const parser = markdownIt({ html: true }).disable(['reference']);
 
@@ -80,7 +82,8 @@ function markBareLines(lines: readonly Line[]): void {
     /\p{Ll}{2}[.。]$|\*\*/u.test(text) || (text.length > WRAPPED_LENGTH && /^\s*\p{Ll}/u.test(lines[number]?.text ?? ''));
   const hasOtherForm = lines.some(({ is }) => is === 'item' || is === 'table' || is === 'code');
   const describesHeadings = headings.length > 1 && texts.length < headings.length * 2;
-  if (hasOtherForm || describesHeadings || texts.filter(isProse).length * 3 > texts.length) return;
+  if (texts.length > MOST_BARE_LINES || hasOtherForm || describesHeadings || texts.filter(isProse).length * 3 > texts.length)
+    return;
   for (const line of texts)
     Object.assign(line, { is: 'item', isBare: true, content: line.text.replace(/^\s*(?:(?:[-=]+>|--|→)\s*)?/, '') });
 }
@@ -130,6 +133,8 @@ export function linesOf(file: string, isCalledToDo: boolean): { lines: Line[]; r
       remarks.push(mistake(first.number, 'This block of code is not closed.', `End it with a line of ${markup}.`));
     for (const line of block) line.text = written[line.number - 1] ?? '';
   }
+  const conflict = lines.find(({ is, text }) => is !== 'code' && text.startsWith('<<<<<<< '));
+  if (conflict) remarks.push(mistake(conflict.number, 'A merge conflict begins here.', 'Resolve it.'));
   if (isCalledToDo) markBareLines(lines);
   return { lines, remarks };
 }

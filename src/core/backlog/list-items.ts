@@ -139,9 +139,12 @@ class ListReader {
 const isPartOf = (child: BacklogItem, { label }: BacklogItem): boolean =>
   label !== undefined && child.label?.startsWith(`${label}.`) === true;
 
-const hasBullets = ({ text }: BacklogItem): boolean => /\n\s*[-*+] (?![*_]*Requirements)/.test(text);
+/** This is a bullet such as "_Requirements: 2.1_", in any language. */
+const REQUIREMENTS = String.raw`(?:[*_]*Requirements|[*_]+[^:：\n]{1,20}[:：] ?\d)`;
+const hasBullets = ({ text }: BacklogItem): boolean => new RegExp(String.raw`\n\s*[-*+] (?!${REQUIREMENTS})`).test(text);
 /** Kiro names requirements under an item that is work, and seldom under one that only stands for its parts. */
-const mayBeWork = (item: BacklogItem): boolean => hasBullets(item) && /\n\s*[-*+] [*_]*Requirements/.test(item.text);
+const mayBeWork = (item: BacklogItem): boolean =>
+  hasBullets(item) && new RegExp(String.raw`\n\s*[-*+] ${REQUIREMENTS}`).test(item.text);
 
 /** Kiro puts the work into an item's own bullets where it numbers only tests under the item, or only one addition. */
 const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =>
@@ -151,7 +154,7 @@ const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =
 /** Names what may be a task although it is not taken for one: a group with work of its own, and paragraphs with ids. */
 function remarksOnOthers({ outline }: Lists, items: readonly BacklogItem[]): Remark[] {
   const withOpenParts = new Set(items.flatMap(({ state, parent }) => (state === 'open' && parent) || []));
-  const groups = [...withOpenParts].filter((item) => item.state === 'group' && mayBeWork(item));
+  const groups = [...withOpenParts].filter((item) => item.state === 'group' && item.label !== undefined && hasBullets(item));
   const known = new Set(items.map(({ label }) => label));
   const paragraphs = outline.sections
     .flatMap(({ prose }) => prose)

@@ -91,7 +91,7 @@ const TOPICS: [Topic, RegExp][] = [
   [
     'legend',
     about(
-      '(?:\\w+ )?legend[ae]?(?: de \\w+)?, (?:status )?key, statuses, (?:task )?format, (?:task )?template, how to use(?: this \\w+)?',
+      '(?:\\w+ )?legend[ae]?(?: de \\w+)?, (?:status )?key, statuses, (?:task )?format, (?:task |handoff |entry |item )?template, how to use(?: this \\w+)?',
     ),
   ],
   [

@@ -25,13 +25,13 @@ export const SIGNS = {
   anyOrder: anyOf('parallel\\w*, in any order'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */
   stage:
-    /^[^\p{L}\p{N}]*(?:(?!priori|tier|[pv]\d|epic|user|story|us\d)\p{L}+ ?\d+\b|phase [a-z]{1,3}\b|.{0,30}(?:\b(?:phase|stage)$|阶段|階段|フェーズ|단계))/iu,
+    /^[^\p{L}\p{N}]*(?:(?!priori|tier|[pv]\d|epic|user|story|feature|us\d)\p{L}+(?: \p{Ll}+)? ?\d+\b|phase [a-z]{1,3}\b|.{0,30}(?:\b(?:phase|stage)$|阶段|階段|フェーズ|단계))/iu,
   checklist:
     anyOf(`check ?lists?, criteria, (?:task|item) template, ^template$, ^example$, (?:quality )?gates?, definition of \\w+, sign[ -]?off, acceptance,
     (?:before|after|for|per) (?:each|every) \\w+, prerequisites$, ^verif(?:y|ication)(?: plan| steps)?$, ^validation$, ^test(?:ing)? plan$, success, metrics$, questions`),
   result: /\b(?:pass(?:es|ing)?|works?|succeeds?|is|are|can|has|have|should|must)\b|^(?:all|no) /i,
   placeholder:
-    /\bTXXX\b|\[(?:Entity\d?|name|language|endpoint|(?:your|add|insert|describe|task|feature) [\w ]+)\](?!\()|^(?:(?:example|sample) task|task (?:title|description)$|TBD$|\.\.\.$)/i,
+    /\bTXXX\b|\[(?:Entity\d?|name|language|endpoint|(?:your|add|insert|describe|task|feature) [\w ]+)\](?!\()|[—:-] example$|^(?:(?:example|sample) task|task (?:title|description)$|TBD$|\.\.\.$)/i,
 };
 
 const STATE_IN = {

@@ -189,6 +189,7 @@ describe("a backlog's items", () => {
     assert.deepEqual([items.map(({ text }) => text), remarks.map(({ line }) => line)], [['A cart', 'A logo'], [3]]);
     assert.deepEqual(inToDo('The shop is finished.\nThank you all.').items, []);
     assert.deepEqual(readBacklog(parseBacklog('TODO.md', 'For the shop'), { earlier: 'boxes' }).items, []);
+    assert.deepEqual(inToDo('and so on\n'.repeat(31)).items, []);
     assert.deepEqual(read('A cart\nA logo').titles, []);
   });
 
@@ -290,6 +291,10 @@ describe("a backlog's items", () => {
     [`- [ ] A\n  ${FENCE}\n- [ ] B\n  ${FENCE}js\n  x\n  ${FENCE}`]: /^!2: This block of code is not closed/,
     [`- A\n  ${FENCE}\n  x\n- B\n  ${FENCE}\n  y\n  z\n- C`]: /^!2: This block of code is not closed/,
     '- [ ] A\n<!--\n- [ ] B': /^!2: This comment is not closed/,
+    '<<<<<<< HEAD\n- [ ] A\n=======\n- [ ] B\n>>>>>>> other': /^!1: A merge conflict begins here/,
+    '- [ ] 1. Korb\n  - Summe zeigen\n- [ ] 1.1 Steuer\n- [ ] 1.2 Rabatt': /^1: Only the parts of this item are tasks/,
+    '## Giai đoạn 1\n- [ ] A\n## Giai đoạn 2\n- [ ] B': /^3: "Giai đoạn 2" makes no task wait/,
+    '## R-1: Cart\n## R-0: Example': /^2: This looks like part of a template/,
     '- [ ] A\n- [?] B': /^!2: It is not clear whether \[\?\]/,
     '| Task | Status |\n|-|-|\n| A | amber |': /^!3: .* "amber"/,
     '| Task |\n|-|\n| A |\n\n| B |': /^!5: This row is not part of a table/,
