@@ -9,6 +9,7 @@ import { leadingIdOf } from './names.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
 import { phaseOf } from './phases.ts';
+import { statedOrderOf } from './stated-order.ts';
 import { announcesTasks, asideIn, isOnlyStatus, isOrder, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
@@ -43,6 +44,11 @@ const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
 const headingLines = (items: readonly BacklogItem[]): Set<number> =>
   new Set(items.flatMap(({ headings }) => headings.map(({ line }) => line)));
 
+const linesWithHeading = ({ outline }: Lists, { line, body }: Section): Line[] => [
+  ...outline.lines.slice(Math.max(0, line - 1), line),
+  ...body,
+];
+
 const legendLines = (lists: Lists): Set<number> =>
   new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
 
@@ -57,7 +63,7 @@ function strayBoxes({ lists, owners }: Survey): Remark[] {
     return isWritten(line) && !legend.has(line.number) && !explainsMarks && OPEN_BOX.test(text);
   };
   return lists.outline.sections.flatMap((section) => {
-    const own = [...lists.outline.lines.slice(Math.max(0, section.line - 1), section.line), ...section.body];
+    const own = linesWithHeading(lists, section);
     const stray = lists.topic(section) === 'legend' ? [] : own.filter(isStray);
     const problem = `${stray.length > 1 ? `${stray.length} open boxes here are` : 'This open box is'} part of no task, and left out.`;
     return stray[0] ? warning(stray[0].number, problem, 'If one is a task, move it to the other tasks.') : [];
@@ -168,7 +174,12 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
   }
   const placed = lists.outline.sections.find(({ line, title }) => overOpen.has(line) && SIGNS.place.test(title));
   const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
-  const line = lists.outline.lines.find((each) => isWritten(each) && !owners.has(each.number) && SIGNS.order.test(each.text));
+  // A table's header names a column, and a section that gives ids in an order has been read.
+  const headers = new Set(lists.outline.tables.map(({ rows }) => rows[0]));
+  const line = lists.outline.sections
+    .filter(({ body }) => !body.some((each) => !owners.has(each.number) && statedOrderOf(each).length > 0))
+    .flatMap((section) => linesWithHeading(lists, section))
+    .find((each) => isWritten(each) && !owners.has(each.number) && !headers.has(each) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
   const first = lists.outline.lines.find(
     (each) =>
@@ -244,6 +255,7 @@ function unreadSections({ lists, owners, overItems, isChosen, isGenerated, kind 
     const isTaken = [line, ...body.map(({ number }) => number)].some(
       (each) => owners.has(each) || named.has(each) || legend.has(each),
     );
+    if (body.some((each) => statedOrderOf(each).length > 0)) return false;
     const saysMore = body.some(
       (each) => isWritten(each) && each.is !== 'rule' && !/^\W*(?:none|nothing|no \w+|$)/i.test(each.text),
     );

@@ -385,6 +385,8 @@ describe("a backlog's order", () => {
     '- Phase 1\n  - [ ] A\n- Phase 2\n  - [ ] B': '2 4<2',
     '## Phase 1\n### Step 1\n- [ ] A\n### Step 2\n- [ ] B\n## Phase 2\n### Step 1\n- [ ] C': '3 5<3 8<5',
     '- [ ] A1 X\n- [x] A2 Y\n- [ ] A3 Z\n\nA3 → A2 (small) → A1': '1<3 3',
+    '| ID | Task | Depends on |\n|-|-|-|\n| A1 | X | |\n| A2 | Y | A1 |': '3 4<3',
+    '- [ ] A1 X\n- [ ] A2 Y\n## Suggested order\nA2 → A1': '1<2 2',
     '1. A\n2. B\n3. C\n\n3 -> 1 -> 2': '1<3 2<3<1 3',
     '## Phase 1\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Dependencies\n- T001 blocks T002\n- T003 depends on T001-T002':
       '2 3<2 4<2<3',
