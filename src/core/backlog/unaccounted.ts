@@ -49,6 +49,12 @@ const linesWithHeading = ({ outline }: Lists, { line, body }: Section): Line[] =
   ...body,
 ];
 
+/** Whether lines outside the items give an order by the items' ids, which is then followed. */
+const statesOrder = ({ items, owners }: Survey, lines: readonly Line[]): boolean =>
+  lines
+    .flatMap((line) => (owners.has(line.number) ? [] : statedOrderOf(line)))
+    .some(({ later }) => items.some(({ label, number }) => later.includes(label ?? `${number}`)));
+
 const legendLines = (lists: Lists): Set<number> =>
   new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
 
@@ -156,7 +162,8 @@ function leftOutByWords({ items }: Survey): Remark[] {
 }
 
 /** Words of order that make no task wait. */
-function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }: Survey): Remark[] {
+function unheededOrder(survey: Survey): Remark[] {
+  const { lists, open, owners, overOpen, isOrdered, isGenerated } = survey;
   if (open.length < 2 || isGenerated) return [];
   const said = (line: number, words: string): Remark =>
     warning(line, `"${oneLine(words, 40)}" makes no task wait.`, 'Write "(after: NAME)", or a line "Do these in order".');
@@ -177,7 +184,7 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
   // A table's header names a column, and a section that gives ids in an order has been read.
   const headers = new Set(lists.outline.tables.map(({ rows }) => rows[0]));
   const line = lists.outline.sections
-    .filter(({ body }) => !body.some((each) => !owners.has(each.number) && statedOrderOf(each).length > 0))
+    .filter(({ body }) => !statesOrder(survey, body))
     .flatMap((section) => linesWithHeading(lists, section))
     .find((each) => isWritten(each) && !owners.has(each.number) && !headers.has(each) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
@@ -245,7 +252,8 @@ function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
 }
 
 /** Whatever its words are, a section that gives no item and is not known for notes may hold work. */
-function unreadSections({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey, named: ReadonlySet<number>): Remark[] {
+function unreadSections(survey: Survey, named: ReadonlySet<number>): Remark[] {
+  const { lists, owners, overItems, isChosen, isGenerated, kind } = survey;
   if (isChosen || isGenerated) return [];
   const legend = legendLines(lists);
   const unread = lists.outline.sections.filter(({ line, path, body }) => {
@@ -255,7 +263,7 @@ function unreadSections({ lists, owners, overItems, isChosen, isGenerated, kind 
     const isTaken = [line, ...body.map(({ number }) => number)].some(
       (each) => owners.has(each) || named.has(each) || legend.has(each),
     );
-    if (body.some((each) => statedOrderOf(each).length > 0)) return false;
+    if (statesOrder(survey, body)) return false;
     const saysMore = body.some(
       (each) => isWritten(each) && each.is !== 'rule' && !/^\W*(?:none|nothing|no \w+|$)/i.test(each.text),
     );

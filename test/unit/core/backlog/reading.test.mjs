@@ -492,6 +492,7 @@ describe('what a reading does not account for', () => {
     '- [ ] S-01 Korb\n- [ ] S-02 Kasse, erst nach S-01': /^2: Another task is named, and not waited for/,
     '- [ ] S-01 Cart\n- [ ] S-02 Pay\n## This week\n- [ ] S-01 Cart': /^4: A task under another heading has the same id/,
     '## Shop\n- [ ] Add a cart\n## This week\n- [ ] Add a cart': /^4: A task under another heading/,
+    '- [ ] A\n- [ ] B\n## Suggested order\nUS2 → US1': /^3: "Suggested order" makes no task wait/,
     '## Before the move\n- [ ] A\n## Server\n- [ ] B': /^1: "Before the move" makes no task wait/,
     '## Cart\nSize: S\n## Pay\nSize: M\n## Tax\nSize: L\n## Thanks\nTo all.\n## Empty': /^7: A heading without the fields/,
     '- Add a\n- Add b\n- C (after add)': /^3: .* could mean the tasks on lines 1, 2, so none is waited for/,
