@@ -22,7 +22,7 @@ function phaseNumber(title: string): number {
 const withParents = (item: BacklogItem): Heading[] => [...(item.parent ? withParents(item.parent) : []), item];
 
 /** Returns the lines and numbers of the phases that an item is in or is itself, from the outermost. */
-export const phasesOf = (item: BacklogItem): { line: number; number: number }[] =>
+const phasesOf = (item: BacklogItem): { line: number; number: number }[] =>
   [...item.headings, ...withParents(item)]
     .filter(({ title }) => PHASE.test(title))
     .map(({ line, title }) => ({ line, number: phaseNumber(title) }));
