@@ -122,12 +122,13 @@ export class LoopProject extends GitProject {
     request(this.#owner.context(), this.records.task(id), settings);
   }
 
-  /** Accepts, rejects, restores or revises a task, and stores that. */
+  /** Accepts, rejects, restores or revises a task, and stores that. A person who gets no answer asks the next supervisor. */
   async decide(decision, id, settings) {
     const { runtime } = this.#owner;
     const { text } = await decide(runtime, decision, id, settings);
-    runtime.ledger.store();
-    return text;
+    if (runtime.ledger.store()) return text;
+    await this.until(() => true, 'the next supervisor');
+    return this.decide(decision, id, settings);
   }
 
   /** Returns the commits of a branch at which the check fails. */
