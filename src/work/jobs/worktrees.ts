@@ -16,7 +16,7 @@ import { worktreeFolder } from '../../storage/worktree-folders.ts';
 import { digest } from '../../system/files.ts';
 import type { JobContext, TaskJobContext } from './context.ts';
 
-export const mergeFolderOf = (workspace: Workspace, run: Run): string => worktreeFolder(workspace, meshOfRun(run));
+const mergeFolderOf = (workspace: Workspace, run: Run): string => worktreeFolder(workspace, meshOfRun(run));
 
 export const folderOfTask = (workspace: Workspace, task: RunTask): string =>
   worktreeFolder(workspace, task.run.worktree ?? task.run.branch.slice(OWN_BRANCH_PREFIX.length));

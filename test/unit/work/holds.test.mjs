@@ -39,8 +39,8 @@ describe('the gates of evidence', () => {
       evidence,
       `verified · check passed on ${run.merged.slice(0, 7)} · passes with the earlier tests, which are untouched · no test shows the change · 1 file, +1 -0`,
     );
-    // These are the run's first check, the one in the worktree and the one of the merge.
-    assert.equal(readFileSync(`${project.workspace.private}/checks`, 'utf8'), '\n\n\n');
+    // These are the run's first check and the task's. Nothing has overtaken the task, so its merge has the same files.
+    assert.equal(readFileSync(`${project.workspace.private}/checks`, 'utf8'), '\n\n');
   });
 
   it('tell whether a new test fails without the change', async function () {
