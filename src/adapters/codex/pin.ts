@@ -32,6 +32,8 @@ export class CodexPin {
   /** The thread in which our own text turned up. */
   #proven: string | undefined;
   #scanned = false;
+  /** The parent of each sub-agent that has been seen. One can stay on show after its files have been closed. */
+  readonly #subAgents = new Map<string, string | undefined>();
 
   constructor(
     private readonly subject: AgentProcess,
@@ -81,20 +83,36 @@ export class CodexPin {
 
   /** `rescan` says that something has happened that may have changed which files are held. */
   async update(shown: Title, now: number, rescan: boolean): Promise<void> {
-    // While the person looks at a sub-agent, the title has that one's id. The pane's conversation is still its parent.
-    const title = this.#current && this.#isSubAgent(shown.thread) ? { ...shown, thread: this.#current.id } : shown;
-    if (rescan || (this.#proven !== undefined && !this.#current && this.shared)) await this.#scan(title, now);
+    if (rescan || (this.#proven !== undefined && !this.#current && this.shared)) await this.#scan(shown, now);
     for (const thread of this.#threads.values()) {
       if (thread.log && !(await thread.log.update())) thread.log = undefined;
       thread.lineage ??= thread.log && readLineage(thread.log.path);
+      if (thread.lineage?.isSubAgent) this.#subAgents.set(thread.id, thread.lineage.parent);
     }
-    this.#choose(title);
+    this.#choose(this.#conversationOf(shown.thread));
   }
 
-  #isSubAgent(prefix: string | undefined): boolean {
-    return (
-      prefix !== undefined && [...this.#threads.values()].some(({ id, lineage }) => id.startsWith(prefix) && lineage?.isSubAgent)
-    );
+  /** While the person looks at a sub-agent, the title has that one's id. The pane's conversation is still the thread that began it. */
+  #conversationOf(prefix: string | undefined): string | undefined {
+    const shown = prefix && [...this.#subAgents.keys()].find((id) => id.startsWith(prefix));
+    if (!shown) return prefix;
+    const ancestors = new Set([shown]);
+    for (const id of ancestors) {
+      if (!this.#subAgents.has(id)) return id;
+      ancestors.add(this.#subAgents.get(id) ?? id);
+    }
+    return this.#current?.id;
+  }
+
+  /** Notes the sub-agent that the title names, and those above it, which may all have begun since the last scan. */
+  #noteShownSubAgent(prefix: string, held: ReadonlyMap<string, string | undefined>): void {
+    const ancestors = new Set([...held.keys()].filter((id) => id.startsWith(prefix)));
+    for (const id of ancestors) {
+      const path = held.get(id);
+      const lineage = this.#threads.get(id)?.lineage ?? (path === undefined ? undefined : readLineage(path));
+      if (lineage?.isSubAgent) this.#subAgents.set(id, lineage.parent);
+      if (lineage?.parent) ancestors.add(lineage.parent);
+    }
   }
 
   async #held(askDaemon: boolean): Promise<Map<string, string | undefined>> {
@@ -107,8 +125,10 @@ export class CodexPin {
 
   async #scan(title: Title, now: number): Promise<void> {
     const held = await this.#held(title.thread !== undefined || this.#proven !== undefined);
+    if (title.thread) this.#noteShownSubAgent(title.thread, held);
+    const prefix = this.#conversationOf(title.thread);
     const isOurs = (id: string, path?: string): boolean =>
-      (title.thread ? id.startsWith(title.thread) : id === this.#proven) ||
+      (prefix ? id.startsWith(prefix) : id === this.#proven) ||
       (this.#current !== undefined &&
         path !== undefined &&
         (this.#threads.get(id)?.lineage ?? readLineage(path))?.parent === this.#current.id);
@@ -126,7 +146,7 @@ export class CodexPin {
     this.#scanned = true;
   }
 
-  #choose({ thread: prefix }: Title): void {
+  #choose(prefix: string | undefined): void {
     const roots = [...this.#threads.values()].filter(({ lineage }) => !lineage?.isSubAgent);
     if (prefix) {
       this.#current = roots.find(({ id }) => id.startsWith(prefix));
