@@ -17,6 +17,16 @@ import type { Invocation } from '../target.ts';
 export interface Place {
   uri: string;
   line: number;
+  /** The line as it was read. The editor goes on showing a link for a while after an edit has moved its line. */
+  text: string;
+}
+
+/** Returns the line that a place is on now, or undefined if that line has been changed or removed. */
+export function presentLineOf(document: vscode.TextDocument, { line, text }: Place): number | undefined {
+  for (let distance = 0; distance < Math.max(line, document.lineCount); distance += 1)
+    for (const each of [line + distance, line - distance])
+      if (each >= 1 && each <= document.lineCount && document.lineAt(each - 1).text === text) return each;
+  return undefined;
 }
 
 /** A snapshot lists only some of the tasks, so it may not change when a file is added. */
@@ -64,7 +74,9 @@ const addFromEditor =
     const editor = vscode.window.activeTextEditor;
     const document = isPlace(place) ? await vscode.workspace.openTextDocument(vscode.Uri.parse(place.uri)) : editor?.document;
     if (!document) throw new UserError('usage', 'No backlog file is open.', 'Open a Markdown file with a list of tasks.');
-    const line = isPlace(place) ? place.line : (editor?.selection.active.line ?? 0) + 1;
+    const line = isPlace(place) ? presentLineOf(document, place) : (editor?.selection.active.line ?? 0) + 1;
+    if (isOneItem && line === undefined)
+      throw new UserError('refused', 'That line has just been changed, so nothing was added.', 'Click its link again.');
     const source = sourceHolding(fleet, document) ?? (await chooseWorkspace(fleet, []));
     if (source) await addBacklog(source, { ...backlogTextOf(source, document), line: isOneItem ? line : undefined });
   };

@@ -4,7 +4,7 @@ import { counted } from '../../core/text.ts';
 import { changesSomething } from '../../core/views/backlog-words.ts';
 import type { AddedFromFile, FileResult } from '../../core/work/backlog-requests.ts';
 import { Serial } from '../../system/serial.ts';
-import { backlogAdded, backlogTextOf, type Place, sourceHolding } from '../commands/backlogs.ts';
+import { backlogAdded, backlogTextOf, type Place, presentLineOf, sourceHolding } from '../commands/backlogs.ts';
 import type { Fleet } from '../fleet.ts';
 
 /** The file is read again at most this often, while a person types or a run moves on. */
@@ -28,8 +28,28 @@ function statusWords(
 const rangeOf = (document: vscode.TextDocument, line: number): vscode.Range =>
   document.lineAt(Math.max(0, Math.min(line, document.lineCount) - 1)).range;
 
+interface Link {
+  title: string;
+  command: string;
+  place: Place;
+}
+
+function linksOf(document: vscode.TextDocument, items: readonly AddedFromFile[]): Link[] {
+  const link = (line: number, title: string, command: string): Link => {
+    const text = document.getText(rangeOf(document, line));
+    return { title, command, place: { uri: document.uri.toString(), line, text } };
+  };
+  const { length } = items.filter(changesSomething);
+  return [
+    ...(length > 0 ? [link(1, `Update the Backlog: ${counted(length, 'change')}`, 'txSquirrel.addFile')] : []),
+    ...items.flatMap(({ outcome, line }) =>
+      outcome === 'added' && line ? link(line, 'Add as a Task', 'txSquirrel.addItem') : [],
+    ),
+  ];
+}
+
 export class BacklogFiles implements vscode.CodeLensProvider, vscode.Disposable {
-  readonly #results = new WeakMap<vscode.TextDocument, FileResult>();
+  readonly #links = new WeakMap<vscode.TextDocument, Link[]>();
   readonly #status = vscode.window.createTextEditorDecorationType({ after: { margin: '0 0 0 2em', fontStyle: 'italic' } });
   readonly #problems = vscode.languages.createDiagnosticCollection('TX Squirrel');
   readonly #changed = new vscode.EventEmitter<void>();
@@ -46,7 +66,7 @@ export class BacklogFiles implements vscode.CodeLensProvider, vscode.Disposable 
       this.#changed,
       vscode.languages.registerCodeLensProvider(MARKDOWN, this),
       vscode.window.onDidChangeVisibleTextEditors(() => this.#soon()),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => this.#results.has(document) && this.#soon()),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => this.#links.has(document) && this.#soon()),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.#problems.delete(uri)),
       fleet.onDidChange(() => this.#fleetChanged()),
       backlogAdded.event(() => this.#soon()),
@@ -55,18 +75,11 @@ export class BacklogFiles implements vscode.CodeLensProvider, vscode.Disposable 
   }
 
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-    const { items = [] } = this.#results.get(document) ?? {};
-    const lens = (line: number, title: string, command: string): vscode.CodeLens => {
-      const place: Place = { uri: document.uri.toString(), line };
+    return (this.#links.get(document) ?? []).map(({ title, command, place }) => {
+      // A line that is being typed in keeps its link, or the text would jump.
+      const line = presentLineOf(document, place) ?? place.line;
       return new vscode.CodeLens(rangeOf(document, line), { title, command, arguments: [undefined, place] });
-    };
-    const { length } = items.filter(changesSomething);
-    return [
-      ...(length > 0 ? [lens(1, `Update the Backlog: ${counted(length, 'change')}`, 'txSquirrel.addFile')] : []),
-      ...items.flatMap(({ outcome, line }) =>
-        outcome === 'added' && line ? lens(line, 'Add as a Task', 'txSquirrel.addItem') : [],
-      ),
-    ];
+    });
   }
 
   dispose(): void {
@@ -105,8 +118,8 @@ export class BacklogFiles implements vscode.CodeLensProvider, vscode.Disposable 
   #show(editor: vscode.TextEditor, result: FileResult | null): void {
     const { document } = editor;
     const { items = [], remarks = [] } = result ?? {};
-    if (result) this.#results.set(document, result);
-    else this.#results.delete(document);
+    if (result) this.#links.set(document, linksOf(document, items));
+    else this.#links.delete(document);
     const lines = new Map(items.map(({ id, line }) => [id, line]));
     const decorations = items.flatMap((item) => {
       if (item.line === null || item.status === null) return [];

@@ -1,4 +1,5 @@
 // A tree view that redraws only the rows that have changed, and badges those with distracted agents or an unread answer.
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { oneLine, plain } from '../../core/text.ts';
 import { detailRows } from '../../core/views/summary.ts';
@@ -12,6 +13,8 @@ const REDRAW_GAP_MS = 300;
 /** The editor also redraws rows one by one, and would fall ever further behind a large fleet that kept that pace. */
 const ROW_COST_MS = 100;
 const LONGEST_GAP_MS = 2000;
+const FETCH_LIMIT_MS = 10_000;
+const POLL_MS = 50;
 const SCHEME = 'tx-squirrel-row';
 
 /** The editor knows an element by its identity, so a node stays the same object for as long as its row exists. */
@@ -87,6 +90,8 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   #badged = new Map<string, Row>();
   #timer: NodeJS.Timeout | undefined;
   #nextAt = 0;
+  /** How often the selection has changed. */
+  #selections = 0;
 
   constructor(
     private readonly id: string,
@@ -100,12 +105,8 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
       this.#badgesChanged,
       vscode.window.registerFileDecorationProvider(this),
       // A row's command has no argument, because one that has is withdrawn for a moment whenever the row is redrawn.
-      vscode.commands.registerCommand(`${id}.click`, () => {
-        const [node, ...others] = this.#view.selection;
-        return node?.row.click && others.length === 0
-          ? vscode.commands.executeCommand(`txSquirrel.${node.row.click}`, node)
-          : undefined;
-      }),
+      vscode.commands.registerCommand(`${id}.click`, () => this.#click()),
+      this.#view.onDidChangeSelection(() => (this.#selections += 1)),
     ];
   }
 
@@ -171,6 +172,16 @@ export class Tree implements vscode.TreeDataProvider<Node>, vscode.FileDecoratio
   dispose(): void {
     clearTimeout(this.#timer);
     for (const disposable of this.#disposables) disposable.dispose();
+  }
+
+  async #click(): Promise<void> {
+    const clicked = this.#selections;
+    // While the editor fetches the rows anew it says that none is selected. That ends, unless the row has gone.
+    for (const end = performance.now() + FETCH_LIMIT_MS; this.#view.selection.length === 0; await delay(POLL_MS))
+      if (performance.now() > end) return;
+    const [node, ...others] = this.#view.selection;
+    if (node?.row.click && others.length === 0 && clicked === this.#selections)
+      await vscode.commands.executeCommand(`txSquirrel.${node.row.click}`, node);
   }
 
   /** Redrawing the whole tree closes tooltips and loses clicks, so only what differs is announced. */
