@@ -23,7 +23,7 @@ describe('answers to real Claude Code, at the default width', function () {
     await editor.needs('Shall I delete the old backups?');
     await pane.type('No, keep them');
     await pane.waitFor(/No, keep them/);
-    await editor.rowOf('Shall I delete the old backups?').click();
+    await editor.clickRow('Shall I delete the old backups?');
     await answerPage.getByText('40,000 rows').waitFor();
     await editor.reply('Yes, go ahead');
     await answerPage.getByText('Waiting: someone has typed a draft.').waitFor();

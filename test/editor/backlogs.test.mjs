@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { clickAtOnce } from '../rig/editor.mjs';
 import { closeEach, openOn } from '../support/editor.mjs';
 import { until } from '../support/until.mjs';
 import { STEADY, World } from '../support/world.mjs';
@@ -14,7 +15,10 @@ describe('a backlog file in the editor', () => {
 
   it('shows each status and each problem, and adds an item from its line', async function () {
     const { world } = this;
-    const editor = (this.editor = await openOn(world, { viewport: { width: 1400, height: 700 } }));
+    const editor = (this.editor = await openOn(world, {
+      viewport: { width: 1400, height: 700 },
+      settings: { 'files.autoSave': 'off' },
+    }));
     const { page } = editor;
     world.write('TODO.md', ADDED);
     await world.tx('task', 'add', '--file', 'TODO.md');
@@ -33,14 +37,17 @@ describe('a backlog file in the editor', () => {
     await world.tx('task', 'cancel', 'logo');
     await shows('Add a logo', 'cancelled');
 
-    // The editor puts off drawing links once it has lost the focus.
-    const link = page.locator('.codelens-decoration').getByText('Add as a Task').first();
-    await link.waitFor();
+    // When another extension brings links of its own, the editor shows ours as dead text until it has asked for them again.
+    // It gives that up when it loses the focus, so the focus stays here until the click.
+    const links = page.locator('.codelens-decoration a').filter({ hasText: 'Add as a Task' });
+    await links.nth(1).waitFor();
+    // The link that is clicked was made before this moved its line.
+    await page.keyboard.press('Enter');
+    await clickAtOnce(links.first());
+    await shows('Add a search box', 'queued');
     await editor.runCommand('Problems: Focus on Problems View');
     await page.locator('.markers-panel').getByText('"after: the filter" names no other task').waitFor();
     await editor.shoot('backlog file');
-    await link.click();
-    await shows('Add a search box', 'queued');
     const headlines = JSON.parse(await world.tx('task', 'list', '--json')).map(({ headline }) => headline);
     assert.deepEqual(headlines, ['Add the cart', 'Add the checkout', 'Add a logo', 'Add a search box']);
     assert.equal(readFileSync(join(world.root, 'TODO.md'), 'utf8'), EDITED);

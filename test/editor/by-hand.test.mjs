@@ -81,8 +81,7 @@ describe('real agents that were started by hand, at the default width of the sid
     await page.keyboard.press('Enter');
     await heard(/Keep it\nfor now \(This answers your question "Should I drop the column\?"\)/);
     await editor.needs();
-    await rowWith('stopped early').hover();
-    await rowWith('stopped early').getByRole('button', { name: 'Nudge' }).dblclick();
+    await clickButtonOn(rowWith('stopped early'), 'Nudge', 2);
     await heard(/Please carry on with it/);
     await click('finished: Fixed', 'Peek');
     await editor.editorText('for shortcuts');
@@ -104,7 +103,7 @@ describe('real agents that were started by hand, at the default width of the sid
     ]);
     await finished.submit('Raise a price');
     await editor.needs('Edit cart.js');
-    await editor.rowOf('Edit cart.js').click();
+    await editor.clickRow('Edit cart.js');
     await page.locator('.monaco-diff-editor .editor.modified').getByText('2000').first().waitFor();
     await editor.choice('1. Yes').waitFor();
     await editor.shoot('by-hand-diff');
@@ -116,7 +115,7 @@ describe('real agents that were started by hand, at the default width of the sid
     stage.model.plan('Add two files', [{ script: `text(await tools.apply_patch(${JSON.stringify(patch)}));` }]);
     await asking.submit('Add two files');
     await editor.needs('Edit one.txt, two.txt');
-    await editor.rowOf('Edit one.txt, two.txt').click();
+    await editor.clickRow('Edit one.txt, two.txt');
     await editor.editorText('second file');
     await editor.choice('3. No').waitFor();
     await editor.shoot('by-hand-patch');
@@ -164,7 +163,7 @@ describe('what has gone wrong', function () {
     for (const name of ['one', 'two'])
       world.write(`.ai/tx/msgs/${name}.md`, `---\nfrom: team/${name}\nto: user\ntype: update\n---\nNews from ${name}\n`);
     await editor.clickNotificationButton('Open', '2 messages are for you');
-    await editor.item('News from two').click();
+    await editor.pick('News from two');
     await editor.editorText('from: team/two');
 
     process.kill((await world.agent('one')).pid, 'SIGKILL');

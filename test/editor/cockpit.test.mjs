@@ -51,8 +51,8 @@ describe('the cockpit, in a window with two folders', function () {
     await editor.runCommand('TX: Clear Filter');
     await editor.runCommand('TX: Sort by Name');
     await shows('a one two b three sleeper core far');
-    await editor.rowOf('one').click();
-    await editor.rowOf('far').click({ modifiers: ['Control'] });
+    await editor.clickRow('one');
+    await editor.clickRow('far', { ctrlKey: true });
     await editor.menu('far', 'Suspend');
     for (const name of ['one', 'far']) await editor.row(name, /^suspended/);
     await editor.menu('a', 'Resume');
@@ -74,7 +74,7 @@ describe('the cockpit, in a window with two folders', function () {
     await editor.menu('sleeper', 'Peek');
     await editor.editorText('onerror=alert(1)');
     await editor.menu('sleeper', 'Show Messages');
-    await editor.item('<img src=x').click();
+    await editor.pick('<img src=x');
     await editor.editorText('type: task');
 
     await editor.runCommand('TX: Show Timeline');

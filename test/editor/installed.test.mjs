@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { clickAtOnce } from '../rig/editor.mjs';
 import { closeEach, openOn } from '../support/editor.mjs';
 import { until } from '../support/until.mjs';
 import { QUICK, World } from '../support/world.mjs';
@@ -15,7 +16,7 @@ describe('the installed extension', () => {
     await until(async () => (await world.owner())?.role === 'editor', 'the window to own the workspace');
 
     await editor.runCommand('Extensions: Show Installed Extensions');
-    await editor.page.locator('.extension-list-item').filter({ hasText: 'TX Squirrel' }).first().click();
+    await clickAtOnce(editor.page.locator('.extension-list-item').filter({ hasText: 'TX Squirrel' }));
     const page = editor.page.frameLocator('iframe.webview').frameLocator('#active-frame');
     await page.getByRole('heading', { name: 'What it promises' }).waitFor();
     await editor.shoot('extension page');

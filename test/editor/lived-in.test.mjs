@@ -46,7 +46,7 @@ describe("the main story on a developer's own machine, with tx run as under Elec
 
       await editor.needs(step.run);
       assert.equal(readFileSync(join(world.root, 'NOTES.md'), 'utf8'), 'The notes\n');
-      await editor.rowOf(step.run).click();
+      await editor.clickRow(step.run);
       await editor.choice(YES[name]).waitFor();
       await editor.shoot(`lived-in-prompt-${name}`);
       await editor.choice(YES[name]).click();

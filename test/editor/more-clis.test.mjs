@@ -26,7 +26,7 @@ describe('Copilot CLI, Gemini CLI and OpenCode in the editor', () => {
     await editor.widenSidebar(200);
     for (const [index, { name }] of MORE.entries()) {
       await editor.needs(...MORE.slice(index).map((cli) => `touch ${cli.name}.txt`));
-      await editor.rowOf(`touch ${name}.txt`).click();
+      await editor.clickRow(`touch ${name}.txt`);
       const yes = editor.choice(name === 'copilot' ? '1. Yes' : 'Allow once');
       await yes.waitFor();
       await editor.shoot(`prompt of ${name}`);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { clickAtOnce } from '../rig/editor.mjs';
 import { closeEach, drive, openOn } from '../support/editor.mjs';
 import { Night } from '../support/night.mjs';
 import { REAL } from '../support/real.mjs';
@@ -107,7 +108,7 @@ async function decideWhatWaits(editor, world) {
 
   // The rows stand still once both have been merged.
   for (const headline of ['Rename the shop', 'Add the taxes']) await editor.row(headline, /and merged/);
-  await editor.rowOf('Choose a colour').click();
+  await editor.clickRow('Choose a colour');
   await review.tab('Task colour');
   await review.shows(/^Choose a colour[^]*Blue or green\?/);
   await review.click('Answer');
@@ -194,16 +195,16 @@ async function landTheRest(editor, world, night) {
   await world.git('commit', '-qm', 'Move on meanwhile');
   world.write('notes.txt', 'not committed\n');
   await editor.runCommand('TX: Land');
-  await editor.item('Add the cart').click();
+  await editor.pick('Add the cart');
   await editor.answer("The commit's subject", 'Add a cart with its total');
   await editor.item('Add a cart with its total').waitFor();
   await editor.shoot('morning 7 land');
-  await editor.item('Land 5 commits on main').click();
+  await editor.pick('Land 5 commits on main');
   await editor.row('night', /^5 of 5 landed/);
   await editor.shoot('morning 8 landed');
   // A toast goes after some seconds, and its buttons stay in the list of notifications.
   await editor.runCommand('Notifications: Show Notifications');
-  await editor.page.locator('.notifications-center').getByRole('button', { name: 'Clean Up' }).click();
+  await clickAtOnce(editor.page.locator('.notifications-center').getByRole('button', { name: 'Clean Up' }));
   await until(async () => !(await night.branches()).includes('night'), "the run's branch to be removed");
   await editor.runCommand('Notifications: Clear All Notifications');
 

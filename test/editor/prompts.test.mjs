@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { clickAtOnce } from '../rig/editor.mjs';
 import { closeEach, openOn } from '../support/editor.mjs';
 import { heldUntil, REAL, RISKY } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
@@ -33,7 +34,7 @@ describe('real agents, from the editor', function () {
 
       // Two clicks.
       await editor.needs(command('one'));
-      await editor.rowOf(command('one')).click();
+      await editor.clickRow(command('one'));
       await editor.answerPage.getByText(command('one')).first().waitFor();
       await editor.page.keyboard.press('Enter');
       await editor.shoot(`prompt-${name}`);
@@ -103,7 +104,7 @@ describe('real agents, from the editor', function () {
       await state(/^allow\? touch/);
     }
     await editor.needs('touch marker.txt', 'touch ../marker.txt');
-    await editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, allow"]').click();
+    await clickAtOnce(editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, allow"]'));
     await until(
       async () => /Do you want to proceed/.test(await editor.terminalText()),
       "Claude Code's terminal to come to the front",

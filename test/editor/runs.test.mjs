@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { clickButtonOn } from '../rig/editor.mjs';
+import { clickAtOnce, clickButtonOn } from '../rig/editor.mjs';
 import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { CHECK, Night, waitFor, WORK } from '../support/night.mjs';
 import { until } from '../support/until.mjs';
@@ -44,7 +44,7 @@ describe('a run in the editor', () => {
     await tasks.click('night', 'Stop Run');
     await editor.confirm('Stop Run');
     await editor.toast(/The run into night was stopped: 1 done/);
-    await page.getByRole('button', { name: 'Open Report' }).click();
+    await clickAtOnce(page.getByRole('button', { name: 'Open Report' }));
     await editor.editorText('was stopped');
     night.release('search');
     // With no agent left, the Tasks view is no longer the third.

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { clickAtOnce } from '../rig/editor.mjs';
 import { closeEach, openOn, STATUS, taskMoves } from '../support/editor.mjs';
 import { Night } from '../support/night.mjs';
 import { obey, REAL } from '../support/real.mjs';
@@ -50,7 +51,7 @@ describe('tasks in the editor', () => {
         await send('Do the impossible', 'echo still wrong; exit 2');
         await editor.toast(/Task "Do the impossible" has failed\. Its check still fails after 3 attempts/);
         await editor.needs('Do the impossible');
-        await tasks.rowOf('Write the sum').click();
+        await clickAtOnce(tasks.rowOf('Write the sum'));
         await editor.editorText('Attempt 2');
         assert.match(
           await editor.documentText(),

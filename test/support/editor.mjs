@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { clickButtonOn, openEditor } from '../rig/editor.mjs';
+import { clickAtOnce, clickButtonOn, openEditor } from '../rig/editor.mjs';
 import { until } from './until.mjs';
 import { ROOT } from './world.mjs';
 
@@ -24,6 +24,7 @@ export function drive(window) {
   return {
     ...window,
     rowOf,
+    clickRow: (label, keys) => clickAtOnce(rowOf(label), keys),
 
     /** Waits for a row with this label whose description matches. */
     row: (label, description = /./) =>
@@ -41,6 +42,7 @@ export function drive(window) {
 
     /** The quick pick's row with this text. */
     item: (text) => page.locator('.quick-input-list .monaco-list-row').filter({ hasText: text }).first(),
+    pick: (text) => clickAtOnce(page.locator('.quick-input-list .monaco-list-row').filter({ hasText: text })),
 
     timeline: webview,
 

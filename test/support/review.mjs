@@ -69,7 +69,7 @@ export function reviewMoves(window) {
       const tabs = page.locator('.tab').filter({ hasText: 'Changes: ' });
       if ((await tabs.count()) > 0) await tabs.click({ button: 'middle' });
       await tabs.waitFor({ state: 'detached' });
-      await window.rowOf(headline).click();
+      await window.clickRow(headline);
       await this.tab(`Changes: ${headline}`);
     },
 
