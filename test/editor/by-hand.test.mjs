@@ -81,7 +81,7 @@ describe('real agents that were started by hand, at the default width of the sid
     await page.keyboard.press('Enter');
     await heard(/Keep it\nfor now \(This answers your question "Should I drop the column\?"\)/);
     await editor.needs();
-    await clickButtonOn(rowWith('stopped early'), 'Nudge', 2);
+    await clickButtonOn(rowWith('stopped early'), 'Nudge', 'double-click');
     await heard(/Please carry on with it/);
     await click('finished: Fixed', 'Peek');
     await editor.editorText('for shortcuts');

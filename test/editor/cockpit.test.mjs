@@ -52,7 +52,7 @@ describe('the cockpit, in a window with two folders', function () {
     await editor.runCommand('TX: Sort by Name');
     await shows('a one two b three sleeper core far');
     await editor.clickRow('one');
-    await editor.clickRow('far', { ctrlKey: true });
+    await editor.clickRow('far', 'control-click');
     await editor.menu('far', 'Suspend');
     for (const name of ['one', 'far']) await editor.row(name, /^suspended/);
     await editor.menu('a', 'Resume');

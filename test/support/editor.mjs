@@ -24,7 +24,7 @@ export function drive(window) {
   return {
     ...window,
     rowOf,
-    clickRow: (label, keys) => clickAtOnce(rowOf(label), keys),
+    clickRow: (label, kind) => clickAtOnce(rowOf(label), kind),
 
     /** Waits for a row with this label whose description matches. */
     row: (label, description = /./) =>
