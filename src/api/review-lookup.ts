@@ -1,4 +1,5 @@
 // Gathers what there is to review: the latest runs, and the tasks that were done by day in a worktree.
+import { ownTasksOf } from '../core/views/run-report.ts';
 import type { RunWithTasks } from '../core/views/task-report.ts';
 import type { TaskDetails } from '../core/views/tasks.ts';
 import type { Client } from './client.ts';
@@ -13,7 +14,7 @@ const EARLIER_RUNS_KEPT_MS = 30_000;
 export interface Reviewable {
   /** The latest is first. */
   runs: { run: RunView; tasks: ReviewedTask<TaskDetails>[] }[];
-  byDay: TaskDetails[];
+  byDay: ReviewedTask<TaskDetails>[];
 }
 
 const kept = new WeakMap<Client, { latest: string; at: number; runs: RunWithTasks[] }>();
@@ -36,7 +37,7 @@ export async function findReviewable(client: Client): Promise<Reviewable> {
   const runs = latestFirst.flatMap(({ run, tasks }) => {
     // The ledger knows a task better than the archive does, and one that a later run has taken over is listed with that.
     const archived = tasks.flatMap((task) => (listed.has(task.id) ? [] : { ...task, isArchived: true }));
-    const own = [...archived, ...current].filter((task) => task.run?.id === run.id);
+    const own = ownTasksOf(run, [...archived, ...current]);
     for (const { id } of own) listed.add(id);
     return own.length > 0 ? { run, tasks: own } : [];
   });

@@ -1,9 +1,9 @@
 // Gives each task a checked branch of its own, from the person's branch, for a pull request.
 import { UserError } from '../core/errors.ts';
 import { subjectOf } from '../core/landing/message.ts';
-import type { Landed, PlannedCommit } from '../core/landing/plan.ts';
+import { DoesNotFit, type Landed, type PlannedCommit } from '../core/landing/plan.ts';
 import { commitsLandedIn, commitsNamed } from '../git/landed.ts';
-import { type Building, checkedCommit, DoesNotFit, placed } from './commits.ts';
+import { type Building, checkedCommit, placed } from './commits.ts';
 
 const BRANCH_PREFIX = 'tx-task/';
 

@@ -1,7 +1,6 @@
 // Makes the person's commit of one piece of work in a worktree of ours, and checks it there.
 import { join } from 'node:path';
-import { UserError } from '../core/errors.ts';
-import { type LandingPlan, listed, nameOfCommit, type PlannedCommit } from '../core/landing/plan.ts';
+import { DoesNotFit, type LandingPlan, listed, nameOfCommit, type PlannedCommit } from '../core/landing/plan.ts';
 import { plain } from '../core/text.ts';
 import { tailOf } from '../core/work/check-output.ts';
 import { commitAsPerson, type Hooks } from '../git/checkout.ts';
@@ -24,15 +23,13 @@ export interface Building extends CommandContext {
   onProgress: (text: string) => void;
 }
 
-/** One piece of work does not fit the person's branch. */
-export class DoesNotFit extends UserError {}
-
 const indented = (output: string): string => (output.trim() ? `\n${plain(output).trimEnd().replace(/^/gm, '    ')}\n` : '');
 
-function remedyFor({ source }: LandingPlan, { task }: PlannedCommit): string {
-  if (source.run === null) return "Its work is still in its agent's worktree.";
-  if (task === null) return `Mend or drop it on ${source.branch}, and land again.`;
-  return `To land the rest: tx task reject ${task}, and then tx land. The next run has an agent mend it otherwise.`;
+function doesNotFit({ source }: LandingPlan, { task }: PlannedCommit, problem: string): DoesNotFit {
+  if (source.run === null) return new DoesNotFit('failed', problem, "Its work is still in its agent's worktree.");
+  if (task === null) return new DoesNotFit('failed', problem, `Mend or drop it on ${source.branch}, and land again.`);
+  const remedy = `To land the rest: tx task reject ${task}, and then tx land. The next run has an agent mend it otherwise.`;
+  return new DoesNotFit('failed', problem, remedy, task);
 }
 
 /** Returns a commit with the work on top of `onto`, which is `onto` itself if the work changes nothing there. */
@@ -41,14 +38,14 @@ export async function placed({ repository, folder, plan }: Building, each: Plann
   const { commit, conflicts } = await applyWork(repository, each.work, { onto, message: each.message, scratch: folder });
   if (conflicts.length === 0) return commit;
   const problem = `The work of ${nameOfCommit(each)} conflicts with ${plan.branch}, in ${listed(conflicts.flatMap(({ paths }) => paths))}.`;
-  throw new DoesNotFit('failed', problem, remedyFor(plan, each));
+  throw doesNotFit(plan, each, problem);
 }
 
-function failure({ deps: { workspace }, plan }: Building, each: PlannedCommit, ran: JudgedCommand): UserError {
+function failure({ deps: { workspace }, plan }: Building, each: PlannedCommit, ran: JudgedCommand): DoesNotFit {
   const { command, summary, tail, file } = withOutputStored(workspace, ran, 'landing', each.id.replace(/\W/g, '_'));
   const whole = file && ran.output ? `All of the output is in ${join(workspace.messages, file)}.` : '';
   const problem = `The work of ${nameOfCommit(each)} fails on top of ${plan.branch}: "${command}" ${summary}.${indented(tail)}${whole}`;
-  return new DoesNotFit('failed', problem, remedyFor(plan, each));
+  return doesNotFit(plan, each, problem);
 }
 
 /** A hook that stages all that it finds would also commit the files that were copied in, which may have secrets. */

@@ -6,7 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '../api/client.ts';
 import { UserError } from '../core/errors.ts';
 import { subjectOf, withSubject } from '../core/landing/message.ts';
-import { hookChangeWords, type Landed, type LandingPlan } from '../core/landing/plan.ts';
+import { DoesNotFit, hookChangeWords, type Landed, type LandingPlan } from '../core/landing/plan.ts';
 import { oneLine } from '../core/text.ts';
 import type { Run } from '../core/work/run.ts';
 import { isDone, isIn, type Task, unknownTask } from '../core/work/task.ts';
@@ -23,7 +23,7 @@ import { worktreeFolder, worktreeFolders } from '../storage/worktree-folders.ts'
 import { joinedPaths, randomHex } from '../system/files.ts';
 import { acquire } from '../system/lock.ts';
 import { landOnBranches } from './branches.ts';
-import { type Building, checkedCommit, DoesNotFit, placed } from './commits.ts';
+import { type Building, checkedCommit, placed } from './commits.ts';
 import { hooksMet } from './hooks.ts';
 import { workOfRun, workOfTask } from './sources.ts';
 
@@ -188,7 +188,8 @@ export async function land(client: Client, given: LandingPlan, options: LandOpti
       return await (options.branches ? landOnBranches(building) : landOnCheckout(building, checkout, client));
     } catch (error) {
       if (signal.aborted) throw new UserError('failed', `The landing was cancelled, and ${plan.branch} has not moved.`);
-      throw error instanceof DoesNotFit ? new UserError('failed', `Nothing was landed. ${error.problem}`, error.remedy) : error;
+      if (!(error instanceof DoesNotFit)) throw error;
+      throw new DoesNotFit('failed', `Nothing was landed. ${error.problem}`, error.remedy, error.taskToReject);
     } finally {
       await discardFolders(repository);
     }

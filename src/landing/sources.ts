@@ -6,18 +6,17 @@ import { landingMessage, subjectOf } from '../core/landing/message.ts';
 import { AlreadyLanded, type LandingPlan, type PlannedCommit } from '../core/landing/plan.ts';
 import type { Policy } from '../core/policy.ts';
 import { oneLine } from '../core/text.ts';
-import { commitMessage } from '../core/work/commit-message.ts';
 import { hasStarted, type Run } from '../core/work/run.ts';
 import { isDone, isOpen, statusOf, type Task } from '../core/work/task.ts';
 import { filesChanged } from '../git/changes.ts';
-import { mergeBaseOf } from '../git/history.ts';
-import { commitsLandedIn, commitsNamed, commitsOf, hasWorkByDay } from '../git/landed.ts';
+import { commitsLandedIn, commitsNamed } from '../git/landed.ts';
 import type { Repository } from '../git/repository.ts';
 import { faultOfSandbox } from '../sandbox/proof.ts';
 import { readArchivedRun } from '../storage/run-archive.ts';
 import { readPreparation } from '../storage/worktree-preparation.ts';
 import { ownCheckOf } from '../work/fresh-check.ts';
 import { latestRunInto, unlandedCommits } from '../work/unlanded-work.ts';
+import { isByDay, lastTreeOf, roundsOf, unlandedWorkByDay } from './by-day.ts';
 
 export interface Surroundings {
   repository: Repository;
@@ -52,8 +51,6 @@ function withOwnId(each: PlannedCommit, index: number, all: PlannedCommit[]): Pl
   const earlier = all.slice(0, index).filter(({ id }) => id === each.id).length;
   return earlier === 0 ? each : { ...each, id: `${each.id}.${earlier + 1}` };
 }
-
-const isByDay = ({ run, changes }: Task): boolean => changes !== undefined && run === undefined;
 
 function runToLand({ runs, tasks }: Surroundings, id: string | undefined): Run {
   const run = id === undefined ? runs.findLast(hasStarted) : runs.find((each) => each.id === id);
@@ -133,22 +130,17 @@ async function whyNothingIsLeft(
   return new AlreadyLanded(`${only ? `Task ${only.id}` : `All the work of ${run.branch}`} is already landed on ${branch}.`);
 }
 
-/** The work of a request that has gone round a mesh is all that was done for it in its first worktree. */
 async function workByDay(around: Surroundings, task: Task): Promise<Work> {
   const { repository, policy, tasks, branch, head } = around;
   const { workspace } = repository;
   const { id, changes, check, folder = '' } = task;
-  const rounds = tasks.filter(({ handOff }) => handOff?.first === id);
-  const open = rounds.find(isOpen);
+  const open = roundsOf(task, tasks).find(isOpen);
   if (open) throw new UserError('refused', `Task ${id} goes on as ${open.id}.`, 'Land it when that is done.');
-  const tree = [task, ...rounds].findLast((each) => each.changes?.branch === changes?.branch)?.changes?.after;
+  const tree = lastTreeOf(task, tasks);
   if (!changes || tree === undefined || tree === changes.before)
     throw new UserError('refused', `Task ${id} has changed no file in a worktree, so there is nothing to land.`);
-  const base = await repository.commitIfChanged(changes.before, head, 'Before the task\n');
-  const [work] = await commitsOf(repository, await repository.commitIfChanged(tree, base, commitMessage(task)), [base]);
-  const since = await mergeBaseOf(repository, head, `refs/heads/${changes.branch}`);
-  if (!work || (await hasWorkByDay(repository, head, work, since)))
-    throw new AlreadyLanded(`Task ${id} is already landed on ${branch}.`);
+  const work = await unlandedWorkByDay(repository, head, { ...task, changes }, tree);
+  if (!work) throw new AlreadyLanded(`Task ${id} is already landed on ${branch}.`);
   const { copy = [], setup } = readPreparation(workspace, resolve(workspace.root, folder));
   // By day a person is there, so a check is confined where a sandbox starts, and keeps the network.
   const isConfined = policy.sandbox && (await faultOfSandbox(workspace, repository.env)) === undefined;

@@ -87,7 +87,7 @@ export function checkLaunchOptions(
     throw new UserError(
       'usage',
       `${name} cannot be given the model ${model}.`,
-      cli.takesModel ? 'Choose one of its own, or another --cli.' : ownArguments,
+      cli.takesModel ? 'Choose one of its own, or another CLI.' : ownArguments,
     );
   const modes = Object.keys(permissionModes);
   if (permissionMode !== undefined && !modes.includes(permissionMode))

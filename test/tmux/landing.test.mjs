@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { landedByDay } from '../../src/landing/by-day.ts';
 import { Night, WORK } from '../support/night.mjs';
 import { STEADY, World } from '../support/world.mjs';
 
@@ -41,7 +42,10 @@ describe('tx land', () => {
     await world.tx('stop', 'core/a', '--yes');
     assert.match(await world.tx('land', 'day', '--yes'), /Landed 1 commit on main/);
     await world.refused(['land', 'day', '--yes'], 1, /already landed/);
+    await world.serve();
+    assert.deepEqual([...(await landedByDay(world.client))], [['day', 'main']]);
     await world.git('reset', '-q', '--keep', 'HEAD^');
+    assert.deepEqual([...(await landedByDay(world.client))], []);
     assert.match(await world.tx('land', 'day', '--yes', '--clean'), /Removed tx\/core-a/);
     assert.deepEqual(await night.filesOn('main'), ['.gitignore', 'a.txt', 'check.sh', 'shared.txt']);
     assert.equal(existsSync(join(world.workspace.private, 'worktrees', sessionName)), false);

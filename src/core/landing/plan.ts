@@ -1,6 +1,6 @@
 // What a landing would do and what it has done, as data and in words.
 import type { Check } from '../check.ts';
-import { UserError } from '../errors.ts';
+import { type ErrorCode, UserError } from '../errors.ts';
 import { counted, oneLine } from '../text.ts';
 import type { CheckSettings } from '../work/run.ts';
 
@@ -53,6 +53,19 @@ export class AlreadyLanded extends UserError {
   }
 }
 
+/** One piece of work does not fit the person's branch. What was printed comes after the problem's first line. */
+export class DoesNotFit extends UserError {
+  constructor(
+    code: ErrorCode,
+    problem: string,
+    remedy?: string,
+    /** The task whose rejection lets the rest land. */
+    readonly taskToReject?: string,
+  ) {
+    super(code, problem, remedy);
+  }
+}
+
 export const nameOfCommit = ({ id, task }: Pick<PlannedCommit, 'id' | 'task'>): string =>
   task === null ? `commit ${id}` : `task ${task}`;
 
@@ -64,17 +77,26 @@ export function listed(paths: readonly string[]): string {
 export const hookChangeWords = ({ hookChanges }: LandingPlan): string =>
   `Your git hooks would run what this work has changed, outside the sandbox: ${listed(hookChanges.map(({ id, path }) => `${path} (${id})`))}.`;
 
-export function landingPlanLines(plan: LandingPlan, { branches = false } = {}): string[] {
-  const { commits, source, branch, head, settings, hooks, warnings } = plan;
-  const where = `${branches ? 'each on a branch of its own, from' : 'onto'} ${branch} (${head.slice(0, 7)})`;
+/** Returns what a person should know before they land, each as a sentence and perhaps what follows from it. */
+export function landingNotes({ settings, hooks, warnings }: LandingPlan): string[][] {
   const confined = settings.sandbox ? 'in the sandbox' : 'outside any sandbox';
+  const ofHooks = [
+    `Your git hooks run on each, outside the sandbox: ${hooks.join(', ')}.`,
+    "One that builds or tests runs the agents' code with your rights.",
+  ];
+  return [
+    [settings.check ? `Each is checked there first, ${confined}: ${settings.check.command}` : 'It has no check.'],
+    ...(hooks.length > 0 ? [ofHooks] : []),
+    ...warnings.map((warning) => [warning]),
+  ];
+}
+
+export function landingPlanLines(plan: LandingPlan, { branches = false } = {}): string[] {
+  const { commits, source, branch, head } = plan;
+  const where = `${branches ? 'each on a branch of its own, from' : 'onto'} ${branch} (${head.slice(0, 7)})`;
   return [
     `${counted(commits.length, 'commit')} from ${source.branch}, ${where}:`,
     ...commits.map(({ id, subject }) => `  ${oneLine(`${id}: ${subject}`, 300)}`),
-    ...[
-      settings.check ? `Each is checked there first, ${confined}: ${settings.check.command}` : 'It has no check.',
-      ...(hooks.length > 0 ? [`Your git hooks run on each, outside the sandbox: ${hooks.join(', ')}.`] : []),
-      ...warnings,
-    ].map((line) => oneLine(line, 2000)),
+    ...landingNotes(plan).map((sentences) => oneLine(sentences.join(' '), 2000)),
   ];
 }

@@ -7,10 +7,15 @@ import type { TaskView } from './tasks.ts';
 export const REVIEW_GROUPS = ['Needs a Decision', 'Merged', 'Done', 'Under Way', 'Landed', 'Left Out'] as const;
 export type ReviewGroup = (typeof REVIEW_GROUPS)[number];
 
-/** A task that has left the ledger can be read, and no longer decided on. */
-export type ReviewedTask<Task extends TaskView = TaskView> = Task & { isArchived?: boolean };
+export type ReviewedTask<Task extends TaskView = TaskView> = Task & {
+  /** A task that has left the ledger can be read, and no longer decided on. */
+  isArchived?: boolean;
+  /** The person's branch, if it has the work of a task that was done by day. */
+  landedOn?: string;
+};
 
-const isLanded = (task: TaskView): boolean => Boolean(task.run?.landedOn);
+const landedOnOf = (task: ReviewedTask): string | undefined => task.run?.landedOn ?? task.landedOn;
+const isLanded = (task: ReviewedTask): boolean => Boolean(landedOnOf(task));
 
 export function groupOf(task: ReviewedTask): ReviewGroup {
   const { status, needsYou, run, isArchived } = task;
@@ -46,11 +51,11 @@ export function nextToReview<T extends TaskView>(
   return waiting.find((task) => !seen.has(seenKeyOf(task))) ?? waiting[waiting.findIndex(isCurrent) + 1] ?? waiting[0];
 }
 
-export function reviewWords(task: TaskView): string {
+export function reviewWords(task: ReviewedTask): string {
   const { status, reviewed, run } = task;
   if (run?.notRejected) return `It could not be rejected. ${run.notRejected}`;
   if (status !== 'done' || run?.stage) return statusWords(task);
-  return isLanded(task) ? `landed on ${run?.landedOn}` : `${statusWords(task)}${reviewed ? ' · reviewed' : ''}`;
+  return isLanded(task) ? `landed on ${landedOnOf(task)}` : `${statusWords(task)}${reviewed ? ' · reviewed' : ''}`;
 }
 
 export function runReviewWords(tasks: readonly TaskView[]): string {

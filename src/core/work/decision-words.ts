@@ -49,7 +49,10 @@ export const revisionFileText = (earlier: string, text: string): string =>
 /** The person's words are typed however long they are, on one line. The file has them exactly, after the task's whole text. */
 export function revisionText(task: Task, { text, file }: Revision, { messages }: AgentPaths): string {
   const lines = text.split('\n').flatMap((line) => safeLine(line, KEPT_TEXT_LIMIT) || []);
-  const asked = withoutMarkers(oneLine(lines.join(' ⏎ '), KEPT_TEXT_LIMIT));
+  const whole = lines.join(' ⏎ ');
+  const asked = withoutMarkers(oneLine(whole, KEPT_TEXT_LIMIT));
+  const cut =
+    Math.max(text.length, whole.length) > KEPT_TEXT_LIMIT ? ' The revision is cut short here, so first read the rest of it.' : '';
   const merged = task.run?.merged ? ' The earlier work is committed in your folder.' : '';
-  return `Revise the work on "${safeLine(task.headline, QUOTED_TASK_CHARACTERS)}": «${asked}»${merged} The whole task is in ${messages}/${file}`;
+  return `Revise the work on "${safeLine(task.headline, QUOTED_TASK_CHARACTERS)}": «${asked}»${merged}${cut} The whole task is in ${messages}/${file}`;
 }

@@ -4,6 +4,8 @@ import { isBeingCounted, isDone, isOpen, needsPerson, statusOf, type Task } from
 /** Every owner reads the ledger as it starts, so only the latest ended tasks stay there. */
 const KEEP_COUNT = 200;
 const KEEP_MS = 7 * 86_400_000;
+/** Merged work that has not landed can still be rejected or revised, which needs its record. Its branch may be long gone by this age. */
+const UNLANDED_KEEP_MS = 90 * 86_400_000;
 /** An ended task stays at least this long, so that whoever waits for it, or has been given its files, still finds it. */
 const GRACE_MS = 10 * 60_000;
 
@@ -15,6 +17,7 @@ export function archivableTasks(tasks: readonly Task[], inUse: ReadonlySet<strin
     needsPerson(task) ||
     isBeingCounted(task) ||
     Boolean(task.isUnannounced ?? task.finishesMesh) ||
+    (task.run?.merged !== undefined && !task.run.landedOn && now - task.since < UNLANDED_KEEP_MS) ||
     inUse.has(task.id);
   // A skipped task is queued again when a task that it waits for is retried.
   const mayComeBack = tasks.some(needsPerson);

@@ -1,13 +1,21 @@
 // Lands a run or a task from the editor: the plan with its subjects, the landing itself, and the offer to clean up.
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { AlreadyLanded, hookChangeWords, type Landed, type LandingPlan, landingPlanLines } from '../../core/landing/plan.ts';
-import { counted } from '../../core/text.ts';
+import {
+  AlreadyLanded,
+  DoesNotFit,
+  hookChangeWords,
+  type Landed,
+  landingNotes,
+  type LandingPlan,
+} from '../../core/landing/plan.ts';
+import { counted, plain } from '../../core/text.ts';
 import { awaitsReview, groupOf } from '../../core/views/review.ts';
 import { cleanUpAfterLanding, land as carryOut, type LandOptions, planLanding } from '../../landing/land.ts';
 import type { Source } from '../fleet.ts';
 import { forLabel, forMessage } from '../safe-text.ts';
 import { sourceOf, type Target } from '../target.ts';
+import type { Documents } from '../views/documents.ts';
 import type { Review } from '../views/review.ts';
 import { chooseWorkspace } from './targets.ts';
 
@@ -18,8 +26,6 @@ type Choice = vscode.QuickPickItem & { branches?: boolean; commit?: string };
 
 function choicesFor(plan: LandingPlan, subjects: Record<string, string>, unreviewed: ReadonlySet<string>): Choice[] {
   const { commits, branch } = plan;
-  const [, ...lines] = landingPlanLines(plan);
-  const notes = lines.slice(commits.length);
   const separator = (label: string): Choice => ({ label, kind: vscode.QuickPickItemKind.Separator });
   const count = commits.filter(({ id }) => unreviewed.has(id)).length;
   return [
@@ -29,14 +35,19 @@ function choicesFor(plan: LandingPlan, subjects: Record<string, string>, unrevie
       branches: false,
     },
     { label: '$(git-pull-request) Make a branch for each instead', description: 'for pull requests', branches: true },
+    separator(''),
+    // Below the subjects of a long night, these would be out of view.
+    ...landingNotes(plan).map(([note = '', more]) => ({
+      label: `$(info) ${forLabel(note)}`,
+      detail: more && forLabel(more),
+      alwaysShow: true,
+    })),
     separator('pick a subject to edit it'),
     ...commits.map(({ id, subject }) => ({
       label: `$(edit) ${forLabel(subjects[id] ?? subject)}`,
       description: unreviewed.has(id) ? 'not reviewed' : undefined,
       commit: id,
     })),
-    separator(''),
-    ...notes.map((note) => ({ label: `$(info) ${forLabel(note)}`, alwaysShow: true })),
   ];
 }
 
@@ -80,11 +91,26 @@ function landWithProgress({ host }: Source, plan: LandingPlan, options: LandOpti
   });
 }
 
-function tellOfBranches({ commits, failures }: Landed): void {
+type Failure = Pick<DoesNotFit, 'problem' | 'taskToReject'> & { remedy?: string };
+
+/** A notification is one short line, so what a check or a hook has printed is behind a button. */
+async function tellOfFailure(documents: Documents, root: string, error: Failure): Promise<void> {
+  const { problem, remedy = '', taskToReject: task } = error;
+  const [first, ...output] = plain(problem).split('\n');
+  const advice = task === undefined ? remedy : 'Reject it to land the rest, or leave it to the next run.';
+  const buttons = [...(output.length > 0 ? ['Show Output'] : []), ...(task === undefined ? [] : ['Reject Task'])];
+  const chosen = await vscode.window.showErrorMessage(forMessage(`${first} ${advice}`), ...buttons);
+  if (chosen === 'Reject Task') await vscode.commands.executeCommand('txSquirrel.rejectTask', { root, task });
+  if (chosen === 'Show Output') await documents.show('Landing', plain(problem));
+}
+
+function tellOfBranches(documents: Documents, root: string, { commits, unchanged, failures }: Landed): void {
   const names = commits.map(({ branch }) => branch).join(', ');
   if (commits.length > 0)
     void vscode.window.showInformationMessage(forMessage(`Ready for pull requests: ${names}. Nothing was pushed.`));
-  for (const { id, problem } of failures) void vscode.window.showWarningMessage(forMessage(`${id} has no branch. ${problem}`));
+  if (unchanged.length > 0)
+    void vscode.window.showInformationMessage(forMessage(`${unchanged.join(', ')} changed nothing there, and got no branch.`));
+  for (const { id, problem } of failures) void tellOfFailure(documents, root, { problem: `${id} has no branch. ${problem}` });
 }
 
 async function offerToCleanUp({ host }: Source, plan: LandingPlan, { commits, unchanged }: Landed): Promise<void> {
@@ -107,8 +133,21 @@ async function sourceToLand(review: Review, targets: Target[]): Promise<Source |
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Which workspace?' }))?.source;
 }
 
-export async function land(review: Review, targets: Target[]): Promise<void> {
+/** Where no run has work to land, a command without a target is about the tasks that were done by day. */
+async function targetsToLand(review: Review, targets: Target[]): Promise<Target[] | undefined> {
+  const byDay = review.tasks.filter((task) => !task.run && groupOf(task) === 'Done');
+  if (targets.length > 0 || byDay.length === 0 || review.tasks.some((task) => groupOf(task) === 'Merged')) return targets;
+  const items = byDay.map(({ id, headline, source }) => ({
+    label: forLabel(headline),
+    targets: [{ root: source.host.workspace.root, task: id }],
+  }));
+  return (await vscode.window.showQuickPick(items, { title: 'Land', placeHolder: 'Which task?' }))?.targets;
+}
+
+export async function land(review: Review, given: Target[], documents: Documents): Promise<void> {
   await review.reload();
+  const targets = await targetsToLand(review, given);
+  if (!targets) return;
   const source = await sourceToLand(review, targets);
   if (!source) return;
   const { client, workspace } = source.host;
@@ -124,8 +163,12 @@ export async function land(review: Review, targets: Target[]): Promise<void> {
   const options = await askHow(plan, subjects, unreviewed);
   const trustsHooks = plan.hookChanges.length > 0;
   if (!options || (trustsHooks && !(await allowsHooks(plan)))) return;
-  const landed = await landWithProgress(source, plan, { ...options, trustsHooks });
+  const landed = await landWithProgress(source, plan, { ...options, trustsHooks }).then(undefined, (error: unknown) => {
+    if (!(error instanceof DoesNotFit)) throw error;
+    return error;
+  });
+  if (landed instanceof DoesNotFit) return tellOfFailure(documents, workspace.root, landed);
   await review.reload();
-  if (options.branches) tellOfBranches(landed);
+  if (options.branches) tellOfBranches(documents, workspace.root, landed);
   else await offerToCleanUp(source, plan, landed);
 }

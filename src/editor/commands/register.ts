@@ -19,7 +19,7 @@ import type { Review } from '../views/review.ts';
 
 type Handler = (fleet: Fleet, targets: Target[], invocation: Invocation) => Promise<unknown> | void;
 
-type ReviewHandler = (review: Review, targets: Target[]) => Promise<unknown>;
+type ReviewHandler = (review: Review, targets: Target[], documents: Documents) => Promise<unknown>;
 type DocumentHandler = (fleet: Fleet, documents: Documents, targets: Target[]) => Promise<unknown>;
 /** These are the names of the engine's commands of one kind. */
 type EngineCommand<Kind> = { [Name in keyof Engine]: Engine[Name] extends Kind ? Name : never }[keyof Engine];
@@ -62,7 +62,7 @@ export function registerCommands(fleet: Fleet, { views, timeline, output, memory
   const inReview =
     (name: EngineCommand<ReviewHandler>): Handler =>
     async (_, targets) =>
-      (await loadEngine())[name](await loadReview(), targets);
+      (await loadEngine())[name](await loadReview(), targets, documents);
   const onComment =
     (name: 'add' | 'edit' | 'save' | 'cancelEdit' | 'delete'): Handler =>
     async (_, __, { argument }) =>

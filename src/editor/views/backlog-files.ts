@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { counted } from '../../core/text.ts';
 import { changesSomething } from '../../core/views/backlog-words.ts';
+import { fieldsNamedIn } from '../../core/views/run-form.ts';
 import type { AddedFromFile, FileResult } from '../../core/work/backlog-requests.ts';
 import { Serial } from '../../system/serial.ts';
 import { backlogAdded, backlogTextOf, type Place, presentLineOf, sourceHolding } from '../commands/backlogs.ts';
@@ -130,7 +131,9 @@ export class BacklogFiles implements vscode.CodeLensProvider, vscode.Disposable 
     editor.setDecorations(this.#status, decorations);
     const problems = remarks.map(({ line, problem, remedy, isMistake }) => {
       const severity = isMistake ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning;
-      return Object.assign(new vscode.Diagnostic(rangeOf(document, line), `${problem} ${remedy}`, severity), { source: 'TX' });
+      const where = fieldsNamedIn(remedy).length > 0 ? ' That option is in the form of "TX: Run Backlog".' : '';
+      const text = `${problem} ${remedy}${where}`;
+      return Object.assign(new vscode.Diagnostic(rangeOf(document, line), text, severity), { source: 'TX' });
     });
     this.#problems.set(document.uri, problems);
     this.#changed.fire();

@@ -36,14 +36,15 @@ const GROUP_ICONS: Record<ReviewGroup, string> = {
 };
 
 /** What can be done about a task, the likeliest first. package.json has the same on the rows. */
-const STEPS: { title: string; command: string; applies: (task: TaskDetails) => boolean }[] = [
+const STEPS: { title: string; command: string; applies: (task: ReviewedTask<TaskDetails>) => boolean }[] = [
   { title: 'Answer', command: 'answerTask', applies: TASK_OFFERS.answer },
   { title: 'Accept', command: 'acceptTask', applies: (task) => TASK_OFFERS.accept(task) || TASK_OFFERS.markReviewed(task) },
   { title: 'Undo Rejection', command: 'restoreTask', applies: TASK_OFFERS.restore },
   { title: 'Revise', command: 'reviseTask', applies: TASK_OFFERS.revise },
   { title: 'Retry', command: 'retryTask', applies: (task) => task.status === 'failed' && TASK_OFFERS.retry(task) },
-  { title: 'Reject', command: 'rejectTask', applies: TASK_OFFERS.reject },
-  { title: 'Land', command: 'land', applies: (task) => !task.run && task.status === 'done' },
+  // Rejecting a task that was done by day only keeps it from being landed.
+  { title: 'Reject', command: 'rejectTask', applies: (task) => TASK_OFFERS.reject(task) && !task.landedOn },
+  { title: 'Land', command: 'land', applies: (task) => !task.run && task.status === 'done' && !task.landedOn },
   { title: 'Changes Since Revision', command: 'openChangesSince', applies: (task) => task.sinceRevision !== null },
   { title: 'All Changes', command: 'openChanges', applies: (task) => task.sinceRevision !== null },
 ];

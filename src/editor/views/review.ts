@@ -6,6 +6,7 @@ import { messageOf } from '../../core/errors.ts';
 import { evidencePage } from '../../core/views/evidence-page.ts';
 import { awaitsReview, inReviewOrder, nextToReview, seenKeyOf } from '../../core/views/review.ts';
 import type { TaskDetails } from '../../core/views/tasks.ts';
+import { landedByDay } from '../../landing/by-day.ts';
 import { runArchiveFiles } from '../../storage/run-archive.ts';
 import { Serial } from '../../system/serial.ts';
 import type { Fleet, From, Source } from '../fleet.ts';
@@ -23,6 +24,13 @@ const RELOAD_GAP_MS = 500;
 const GIT_POLL_MS = 15_000;
 
 const targetOf = ({ id, source }: From<TaskDetails>): Target => ({ root: source.host.workspace.root, task: id });
+
+async function reviewableIn({ host: { client } }: Source): Promise<Reviewable> {
+  const { runs, byDay } = await findReviewable(client);
+  // Trouble with git must not hide the list. Land says what it is.
+  const landed = byDay.length > 0 ? await landedByDay(client).catch(() => undefined) : undefined;
+  return { runs, byDay: byDay.map((task) => ({ ...task, landedOn: landed?.get(task.id) })) };
+}
 
 export class Review implements vscode.Disposable {
   readonly comments: CommentThreads;
@@ -134,7 +142,7 @@ export class Review implements vscode.Disposable {
     const found = new Map<Source, Reviewable>();
     const problems: string[] = [];
     for (const source of this.fleet.sources.filter(({ snapshot }) => snapshot)) {
-      const reviewable = await findReviewable(source.host.client).catch((error: unknown) => {
+      const reviewable = await reviewableIn(source).catch((error: unknown) => {
         problems.push(messageOf(error));
         return this.#found.get(source);
       });

@@ -32,6 +32,7 @@ describe('a task in the review', () => {
     ['merged and archived', aTask('a', { isArchived: true }), 'Merged', false],
     ['failed and archived', aTask('a', { status: 'failed', needsYou: true, isArchived: true }, unmerged), 'Left Out', false],
     ['done by day', aTask('a', {}, null), 'Done', true],
+    ['done by day and landed', aTask('a', { landedOn: 'main' }, null), 'Landed', false],
   ])
     it(`that is ${name} stands under ${group}`, () => assert.deepEqual([groupOf(task), awaitsReview(task)], [group, waits]));
 });
