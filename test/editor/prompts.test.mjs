@@ -73,6 +73,8 @@ describe('real agents, from the editor', function () {
 
     // Plain `codex`, whose log cannot be told, and `claude`, each in a terminal of the editor's own.
     world.write('../.bashrc', `PATH='${world.env.PATH}'\n`);
+    // tmux would end with its last session, and an agent that had not been missed by then would need a person.
+    await world.stage.tmux('new-session', '-d', '-s', 'other', 'cat');
     for (const { name } of REAL) await world.stage.tmux('kill-session', '-t', name);
     for (const { name, ready } of REAL) {
       const state = (pattern) =>
