@@ -26,6 +26,8 @@ const LIBRARIES = {
   execa: 'execa.js',
   undici: 'undici.js',
 };
+/** This entry has `fetch` and the proxies, without the mocks, the cache and the interceptors. */
+const SMALLER_ENTRIES = { undici: 'undici/index-fetch.js' };
 const leaveOut = (on) =>
   on.onResolve({ filter: /^[^.]/ }, ({ path }) => LIBRARIES[path] && { path: `./${LIBRARIES[path]}`, external: true });
 const page = { ...shared, platform: 'browser', target: 'es2023', format: 'iife' };
@@ -42,6 +44,16 @@ require = ((load) => (name) => {
   const paths = () => [__dirname, ...(globalThis.txBundleFolders ?? [])].map((folder) => folder + name.slice(1));
   return ((globalThis.txParts ??= {})[name] ??= load(paths().find(load('node:fs').existsSync) ?? name));
 })(require);`;
+
+/**
+ * esbuild would make each export two getters, which every call from another part passes through. No export changes once its part
+ * has been loaded, and the linter keeps it so.
+ */
+const withPlainExports = (text) =>
+  text.replace(/\bexport\{([\w$, ]*)\};(?=\n(\/\*!|$))/, (_, list) => {
+    const fields = list.split(',').map((each) => each.split(' as ').reverse().join(':'));
+    return `;module.exports={${fields.join(',')}};`;
+  });
 
 /**
  * The extension, `tx` and the library share their parts, each of which is loaded when it is first needed. esbuild splits only
@@ -64,7 +76,7 @@ async function buildPrograms() {
   const loader = (await transform(PART_LOADER, { minify })).code;
   const write = async ({ path, text }) => {
     const isCommand = basename(path) === 'tx.js';
-    const { code } = await transform(text, asCommonJs);
+    const { code } = await transform(basename(path).startsWith('chunk-') ? withPlainExports(text) : text, asCommonJs);
     writeFileSync(path, `${isCommand ? '#!/usr/bin/env node\n' : ''}${loader}${code}`, { mode: isCommand ? 0o755 : 0o644 });
     return basename(path);
   };
@@ -98,7 +110,9 @@ const [schemas, parts] = await Promise.all([
     ]),
     outdir: 'dist/webview',
   }),
-  ...Object.entries(LIBRARIES).map(([name, file]) => build({ ...shared, entryPoints: [resolve(name)], outfile: `dist/${file}` })),
+  ...Object.entries(LIBRARIES).map(([name, file]) =>
+    build({ ...shared, entryPoints: [resolve(SMALLER_ENTRIES[name] ?? name)], outfile: `dist/${file}` }),
+  ),
 ]);
 
 // A part's name changes with its content, so those of earlier builds would pile up.

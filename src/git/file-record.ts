@@ -1,17 +1,17 @@
 // The record of a worktree's files as we last left them. Whatever differs from it is the agent's work.
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
 import { UserError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { digest, lstatOf, writeAtomic } from '../system/files.ts';
-import type { Stamps } from './file-list.ts';
+import { Stamps } from './stamps.ts';
 import type { Worktree } from './worktree.ts';
 
 const VERSION = 1;
 /** File times move in steps of up to 10 ms, so a change in the same step as the one before it would leave a stamp as it was. */
-const FILE_TIME_STEP_MS = 12;
+export const FILE_TIME_STEP_MS = 12;
 
 export interface FileRecord {
   /** The commit that has the work so far, and the one on top of which all the work is committed. */
@@ -36,16 +36,21 @@ export interface FileRecord {
 
 const text = z.string();
 const asSet = z.array(text).transform((paths) => new Set(paths));
-const asMap = z.array(z.tuple([text, text])).transform((pairs) => new Map(pairs));
+const pairs = z.array(z.tuple([text, text]));
+/** zod would take longer over each pair than reading the file does. */
+const isFolder = (pair: unknown): boolean =>
+  Array.isArray(pair) && typeof pair[0] === 'string' && /(^|\/)$/.test(pair[0]) && typeof pair[1] === 'string';
 const schema = z.object({
   version: z.literal(VERSION),
   commit: text,
   base: text,
-  stamps: asMap,
+  stamps: z
+    .custom<[string, string][]>((folders) => Array.isArray(folders) && folders.every(isFolder))
+    .transform((folders) => new Stamps(folders)),
   leftOut: asSet,
   dependencyFolders: asSet,
   altered: asSet,
-  innerHeads: asMap,
+  innerHeads: pairs.transform((heads) => new Map(heads)),
   stranded: asSet,
   keptAs: text.regex(/^[^/]+$/),
   notKept: asSet,
@@ -57,20 +62,22 @@ export const alteredCopyOf = (worktree: Worktree, path: string): string =>
   join(worktree.notesFolder, 'altered', digest(path, 32));
 
 /** With no stamps, every file is compared with the commit. */
-export const emptyRecord = (worktree: Worktree, commit: string, base = commit): FileRecord => ({
+export const emptyRecord = (worktree: Worktree, commit: string, base = commit, name = worktree.name): FileRecord => ({
   commit,
   base,
-  stamps: new Map(),
+  stamps: new Stamps(),
   leftOut: new Set(),
   dependencyFolders: new Set(),
   altered: new Set(),
   innerHeads: new Map(),
   stranded: new Set(),
-  keptAs: `${worktree.name}-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`,
+  keptAs: `${name}-${new Date().toISOString().replace(/\D/g, '').slice(0, 14)}`,
   notKept: new Set(),
 });
 
 export const hasRecord = (worktree: Worktree): boolean => lstatOf(pathOf(worktree)) !== undefined;
+
+export const removeRecord = (worktree: Worktree): void => rmSync(pathOf(worktree), { force: true });
 
 export function readRecord(worktree: Worktree): FileRecord {
   const { data } = schema.safeParse(parseObject(readFileSync(pathOf(worktree), 'utf8')));

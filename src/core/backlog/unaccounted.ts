@@ -1,14 +1,16 @@
 // Names what a reading does not account for, so that a file which is misread is not misread in silence.
 import { oneLine } from '../text.ts';
 import { isNamedAsTask, numberedWithSteps } from './heading-items.ts';
-import { type BacklogItem, grouped, type Heading, type Remark, warning } from './item.ts';
+import { warningOnAll, type BacklogItem, grouped, type Heading, ownersOf, type Remark, warning, wordsOf } from './item.ts';
 import type { Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
 import { fieldsOf, labelOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
-import { asideIn, isOrder, statusIn } from './vocabulary.ts';
+import { phaseOf } from './phases.ts';
+import { statedOrderOf } from './stated-order.ts';
+import { announcesTasks, asideIn, isOnlyStatus, isOrder, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
 export interface Account {
@@ -42,9 +44,23 @@ const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
 const headingLines = (items: readonly BacklogItem[]): Set<number> =>
   new Set(items.flatMap(({ headings }) => headings.map(({ line }) => line)));
 
+const linesWithHeading = ({ outline }: Lists, { line, body }: Section): Line[] => [
+  ...outline.lines.slice(Math.max(0, line - 1), line),
+  ...body,
+];
+
+/** Whether lines outside the items give an order by the items' ids, which is then followed. */
+const statesOrder = ({ items, owners }: Survey, lines: readonly Line[]): boolean =>
+  lines
+    .flatMap((line) => (owners.has(line.number) ? [] : statedOrderOf(line)))
+    .some(({ later }) => items.some(({ label, number }) => later.includes(label ?? `${number}`)));
+
+const legendLines = (lists: Lists): Set<number> =>
+  new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
+
 /** Open boxes that are no task, no step of one and not counted as left out. */
 function strayBoxes({ lists, owners }: Survey): Remark[] {
-  const legend = new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
+  const legend = legendLines(lists);
   const isStray = (line: Line): boolean => {
     const owner = owners.get(line.number);
     if (owner && (owner.line === line.number || !['done', 'group'].includes(owner.state))) return false;
@@ -53,7 +69,7 @@ function strayBoxes({ lists, owners }: Survey): Remark[] {
     return isWritten(line) && !legend.has(line.number) && !explainsMarks && OPEN_BOX.test(text);
   };
   return lists.outline.sections.flatMap((section) => {
-    const own = [...lists.outline.lines.slice(Math.max(0, section.line - 1), section.line), ...section.body];
+    const own = linesWithHeading(lists, section);
     const stray = lists.topic(section) === 'legend' ? [] : own.filter(isStray);
     const problem = `${stray.length > 1 ? `${stray.length} open boxes here are` : 'This open box is'} part of no task, and left out.`;
     return stray[0] ? warning(stray[0].number, problem, 'If one is a task, move it to the other tasks.') : [];
@@ -146,7 +162,8 @@ function leftOutByWords({ items }: Survey): Remark[] {
 }
 
 /** Words of order that make no task wait. */
-function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }: Survey): Remark[] {
+function unheededOrder(survey: Survey): Remark[] {
+  const { lists, open, owners, overOpen, isOrdered, isGenerated } = survey;
   if (open.length < 2 || isGenerated) return [];
   const said = (line: number, words: string): Remark =>
     warning(line, `"${oneLine(words, 40)}" makes no task wait.`, 'Write "(after: NAME)", or a line "Do these in order".');
@@ -162,11 +179,23 @@ function unheededOrder({ lists, open, owners, overOpen, isOrdered, isGenerated }
     const problem = 'The tasks under this heading wait in the order of the file, although it speaks of work side by side.';
     return free ? [...inItems, warning(free.line, problem, 'Put those that can run together into one phase.')] : inItems;
   }
+  const placed = lists.outline.sections.find(({ line, title }) => overOpen.has(line) && SIGNS.place.test(title));
   const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
-  const line = lists.outline.lines.find((each) => isWritten(each) && !owners.has(each.number) && SIGNS.order.test(each.text));
+  // A table's header names a column, and a section that gives ids in an order has been read.
+  const headers = new Set(lists.outline.tables.map(({ rows }) => rows[0]));
+  const line = lists.outline.sections
+    .filter(({ body }) => !statesOrder(survey, body))
+    .flatMap((section) => linesWithHeading(lists, section))
+    .find((each) => isWritten(each) && !owners.has(each.number) && !headers.has(each) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
+  const first = lists.outline.lines.find(
+    (each) =>
+      isWritten(each) && SIGNS.first.test(each.text) && (overOpen.has(each.number) || owners.get(each.number)?.state === 'open'),
+  );
   return [
     ...inItems,
+    ...(first ? [said(first.number, SIGNS.first.exec(first.text)?.[0] ?? '')] : []),
+    ...(placed ? [said(placed.line, placed.title)] : []),
     ...(stages[1] ? [said(stages[1].line, stages[1].title)] : []),
     ...(line && words ? [said(line.number, words)] : []),
   ];
@@ -222,16 +251,88 @@ function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
   );
 }
 
+/** Whatever its words are, a section that gives no item and is not known for notes may hold work. */
+function unreadSections(survey: Survey, named: ReadonlySet<number>): Remark[] {
+  const { lists, owners, overItems, isChosen, isGenerated, kind } = survey;
+  if (isChosen || isGenerated) return [];
+  const legend = legendLines(lists);
+  const unread = lists.outline.sections.filter(({ line, path, body }) => {
+    const hasList = body.some(({ is }) => is === 'item' || is === 'table');
+    const isIntroduction = !hasList && (line === 0 || isTitle(lists, line) || overItems.has(line));
+    const isExplained = lists.stateUnder(path) !== 'open' || path.some((each) => lists.topic(each) === 'detail');
+    const isTaken = [line, ...body.map(({ number }) => number)].some(
+      (each) => owners.has(each) || named.has(each) || legend.has(each),
+    );
+    if (statesOrder(survey, body)) return false;
+    const saysMore = body.some(
+      (each) => isWritten(each) && each.is !== 'rule' && !/^\W*(?:none|nothing|no \w+|$)/i.test(each.text),
+    );
+    return saysMore && !isIntroduction && !isExplained && !isTaken;
+  });
+  const places = unread.map(({ line }) => ({ line: Math.max(1, line) }));
+  return warningOnAll(places, 'No task is taken from what begins on', `If work is meant, write it as the file's ${kind} are.`);
+}
+
+/** Without boxes, nothing but their words and their headings tells tasks from notes. */
+function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
+  const sections = [...grouped(open, ({ headings }) => headings.at(-1)?.line ?? 0).values()];
+  if (kind !== 'bullets' || isChosen || sections.length < 2) return [];
+  const doubtful = sections.filter((items) => {
+    const heading = items[0]?.headings.at(-1);
+    const isAnnounced = heading !== undefined && (lists.topic(heading) === 'group' || announcesTasks(heading.title));
+    return !isAnnounced && items.filter(({ title }) => isOrder(title)).length * 2 < items.length;
+  });
+  const places = doubtful.flatMap((items) => items.slice(0, 1));
+  return warningOnAll(places, 'Bullets that may be notes are taken for tasks, from', 'If they are none, give the tasks boxes.');
+}
+
+/** Items that are written unlike most others may be something else, in whatever language. */
+function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[] {
+  if (isGenerated) return [];
+  const tagOf = ({ line }: BacklogItem): string | undefined =>
+    /^\[([^\]]{2,})\](?!\()/.exec(lists.outline.lines[line - 1]?.content ?? '')?.[1];
+  const hasStatusTag = (item: BacklogItem): boolean => isOnlyStatus(tagOf(item) ?? '');
+  const oddlyTagged = isMost(items, hasStatusTag) ? open.filter((item) => tagOf(item) && !hasStatusTag(item)) : [];
+  const lastInPhase = open.findLast(phaseOf)?.line ?? Infinity;
+  const behindPhases = [...grouped(open, ({ line, headings }) => (line > lastInPhase ? headings.at(-1) : undefined)).values()];
+  const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
+  return [
+    ...warningOnAll(oddlyTagged, 'A status that is not known is taken for open on', 'Write [TODO], [DONE] or [DROPPED].'),
+    ...warningOnAll(
+      behindPhases.flatMap((section) => section.slice(0, 1)),
+      'Tasks that are in no phase, and so wait for none, begin on',
+      'Move them into a phase, or under "Acceptance criteria" if they are no tasks.',
+    ),
+    ...warningOnAll(reports, 'What reads like work that is done is taken for a task on', 'If it is done, give it "[x]".'),
+  ];
+}
+
+/** A summary may list the tasks again. */
+function repeatedTasks({ open }: Survey): Remark[] {
+  const keyOf = ({ label = '', text, parent }: BacklogItem): string | undefined => {
+    if (/^[A-Z]+-?\d\d/.test(label)) return label;
+    return label === '' && !parent?.label ? wordsOf(text) : undefined;
+  };
+  const repeated = [...grouped(open, keyOf).values()].flatMap(([first, ...rest]) =>
+    rest.filter(({ headings }) => headings.at(-1) !== first?.headings.at(-1)),
+  );
+  const problem = 'A task under another heading has the same id or words as the one on';
+  return warningOnAll(
+    repeated.sort((a, b) => a.line - b.line),
+    problem,
+    'If it is the same work, take one out.',
+  );
+}
+
 /** A line that one of the `earlier` remarks names is not named again. */
 export function unaccountedFor(account: Account, earlier: readonly Remark[]): Remark[] {
   const { items } = account;
   const open = items.filter(({ state }) => state === 'open');
-  const owners = new Map<number, BacklogItem>();
-  for (const item of items) for (let line = item.line; line <= item.lastLine; line += 1) owners.set(line, item);
+  const owners = ownersOf(items);
   const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
-  const found = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups].flatMap(
-    (find) => find(survey),
-  );
+  const checks = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups];
+  const found = [...checks, doubtfulBullets, exceptions, repeatedTasks].flatMap((find) => find(survey));
+  found.push(...unreadSections(survey, new Set([...earlier, ...found].map(({ line }) => line))));
   const named = new Set(earlier.map(({ line }) => line));
   return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));
 }

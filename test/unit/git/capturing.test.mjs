@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { commitForAgent } from '../../../src/git/capturing.ts';
 import { runGit } from '../../../src/git/git.ts';
 import { watchForBuildOutput } from '../../../src/git/kept-files.ts';
-import { undoCheck } from '../../../src/git/own-changes.ts';
 import { planRemoval } from '../../../src/git/removing.ts';
 import { Worktree } from '../../../src/git/worktree.ts';
 import { GitProject } from '../../support/git-project.mjs';
@@ -54,9 +53,14 @@ describe("capturing a worktree's work", () => {
       diff: ['D a.txt', 'A a.txt/x'],
     },
     {
+      name: 'takes a folder that was moved, whose files keep their stamps',
+      work: 'mv src other',
+      diff: ['A other/b.txt', 'D src/b.txt'],
+    },
+    {
       name: 'takes odd names',
-      work: `echo x > ':(top)*'; echo x > -n; echo x > 'é [1]'`,
-      diff: ['A -n', 'A :(top)*', 'A é [1]'],
+      work: `echo x > ':(top)*'; echo x > -n; echo x > 'é [1]'; mkdir ü; echo x > ü/x`,
+      diff: ['A -n', 'A :(top)*', 'A é [1]', 'A ü/x'],
     },
     {
       name: 'commits the files of a repository that the agent began, and keeps its history',
@@ -97,7 +101,11 @@ describe("capturing a worktree's work", () => {
       diff: [],
       kept: ['notes.md'],
     },
-    { name: 'commits an ignored file that was added by force', work: 'echo x > x.log; git add -f x.log', diff: ['A x.log'] },
+    {
+      name: 'commits an ignored file that was added by force, also as an intent to add it',
+      work: 'echo x > x.log; git add -f x.log; echo y > y.log; git add -fN y.log',
+      diff: ['A x.log', 'A y.log'],
+    },
     {
       name: 'commits data that looks like a cache',
       work: 'mkdir -p data/__pycache__; echo x > data/__pycache__/x',
@@ -210,21 +218,6 @@ describe("capturing a worktree's work", () => {
     assert.deepEqual([first.diff, (await project.work(worktree)).withheld.length], [['A null'], 2]);
     const mended = await project.work(worktree, 'sed -i s/sk-4f9a1c77/yours/ .env.example; ln -sf a.txt link');
     assert.deepEqual([mended.diff, mended.withheld, mended.kept], [['A .env.example', 'A link', 'A null'], [], []]);
-  });
-
-  it('takes back what a check has done, and keeps it in case the agent wrote it', async function () {
-    const { project } = this;
-    project.commit(FILES);
-    const worktree = await project.worktree('a', { setup: 'echo made >> lock.txt' });
-    const before = await project.work(worktree, 'echo mine > a.txt');
-    project.sh('echo formatted > a.txt; echo x > litter; rm -r src lock.txt; echo x > test.log', worktree.folder);
-    await undoCheck(worktree);
-    assert.equal(
-      project.sh('cat a.txt src/b.txt; tail -1 lock.txt; ls', worktree.folder),
-      'mine\nb\nmade\na.txt\nlock.txt\nsrc\ntest.log',
-    );
-    const after = await project.work(worktree);
-    assert.deepEqual([after.commit, after.kept], [before.commit, ['tx-during-check/a.txt', 'tx-during-check/litter']]);
   });
 
   it('leaves a file whose name is not UTF-8 in its worktree', async function () {

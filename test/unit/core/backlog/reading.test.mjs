@@ -45,9 +45,9 @@ describe("a backlog's items", () => {
     'a ticked item in a plain list': '- One\n- [x] Old\n- Two',
     'boxes under a plain bullet': '- Server\n  - [ ] One\n- Client\n  - [ ] Two',
     'a table': '| Task | Status |\n|---|---|\n| One | todo |\n| Old | ✅ Done |\n| Two | |',
+    'bullets that are set as headings': '* ### One\n* ### Two',
     'numbers with no space': '1.One\n2.Two',
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
-    'a list that its heading announces': '# TODO for this branch\n- One\n- Two\n# Commit message\nIt adds a flag.',
     'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
@@ -155,6 +155,51 @@ describe("a backlog's items", () => {
     assert.deepEqual(read('- `[ ]`: offen\n- `[x]`: fertig\n## Arbeit\n- [ ] One').titles, ['One']);
   });
 
+  it('are the headings that have the same fields, in any language', () => {
+    const text = ['Korb', 'Kasse', 'Logo'].map((title) => `### P1 ${title}\n- **Aufwand:** klein\n- **Wer:** alle`).join('\n');
+    assert.deepEqual(read(text).titles, ['P1 Korb', 'P1 Kasse', 'P1 Logo']);
+  });
+
+  it('are numbered headings that are described, and not the checklist behind them', () => {
+    const text = '## 1. The cart is slow\nIt sums twice.\n## 2. The logo is cut\nIt is wide.\n## Test plan\n- [ ] Open it';
+    assert.deepEqual(read(text).titles, ['1. The cart is slow', '2. The logo is cut']);
+  });
+
+  it('are the bullets under headings of one word', () => {
+    assert.deepEqual(read('## Korb\n- Summe zeigen\n## Kasse\n- Karte').titles, ['Summe zeigen', 'Karte']);
+  });
+
+  it('have the statuses of a column with any name', () => {
+    assert.deepEqual(read('| ID | Was | Stand |\n|-|-|-|\n| A1 | Der Korb | done |\n| A2 | Die Kasse | open |').titles, [
+      'Die Kasse',
+    ]);
+  });
+
+  it('are not the open boxes that end in DONE', () => {
+    assert.deepEqual(read('- [ ] Add a cart DONE\n- [ ] Mark orders as DONE').titles, ['Mark orders as DONE']);
+  });
+
+  it('are not the links of a table of contents', () => {
+    assert.deepEqual(read('- [Bugs](#bugs)\n## Bugs\n- One').titles, ['One']);
+  });
+
+  it('are the lines of a TODO that has no list, which is said, unless they are prose', () => {
+    const inToDo = (text) => readBacklog(parseBacklog('TODO.md', text));
+    const { items, remarks } = inToDo('# Shop\nStill to do:\nA cart\n-> A logo');
+    assert.deepEqual([items.map(({ text }) => text), remarks.map(({ line }) => line)], [['A cart', 'A logo'], [3]]);
+    assert.deepEqual(inToDo('The shop is finished.\nThank you all.').items, []);
+    assert.deepEqual(readBacklog(parseBacklog('TODO.md', 'For the shop'), { earlier: 'boxes' }).items, []);
+    assert.deepEqual(inToDo('and so on\n'.repeat(31)).items, []);
+    assert.deepEqual(read('A cart\nA logo').titles, []);
+  });
+
+  it('are numbered headings with statuses, although other boxes follow', () => {
+    const plan = [1, 2, 3].map((number) => `## ${number}. Mend the cart\nStatus: todo\n- [ ] Try it`).join('\n');
+    const { titles, remarks } = read(`${plan}\n## Known issues\n- [ ] The cart`);
+    assert.deepEqual(titles, ['1. Mend the cart', '2. Mend the cart', '3. Mend the cart']);
+    assert.match(remarks.join('\n'), /^11: This open box is part of no task/m);
+  });
+
   it('are not the rows of a summary', () => {
     const { titles, remarks } = read('- [ ] One\n\n| Area | Tasks |\n|-|-|\n| Server | T001-T004 |\n| Client | 7 |');
     assert.deepEqual([...titles, ...remarks], ['One']);
@@ -246,6 +291,10 @@ describe("a backlog's items", () => {
     [`- [ ] A\n  ${FENCE}\n- [ ] B\n  ${FENCE}js\n  x\n  ${FENCE}`]: /^!2: This block of code is not closed/,
     [`- A\n  ${FENCE}\n  x\n- B\n  ${FENCE}\n  y\n  z\n- C`]: /^!2: This block of code is not closed/,
     '- [ ] A\n<!--\n- [ ] B': /^!2: This comment is not closed/,
+    '<<<<<<< HEAD\n- [ ] A\n=======\n- [ ] B\n>>>>>>> other': /^!1: A merge conflict begins here/,
+    '- [ ] 1. Korb\n  - Summe zeigen\n- [ ] 1.1 Steuer\n- [ ] 1.2 Rabatt': /^1: Only the parts of this item are tasks/,
+    '## Giai đoạn 1\n- [ ] A\n## Giai đoạn 2\n- [ ] B': /^3: "Giai đoạn 2" makes no task wait/,
+    '## R-1: Cart\n## R-0: Example': /^2: This looks like part of a template/,
     '- [ ] A\n- [?] B': /^!2: It is not clear whether \[\?\]/,
     '| Task | Status |\n|-|-|\n| A | amber |': /^!3: .* "amber"/,
     '| Task |\n|-|\n| A |\n\n| B |': /^!5: This row is not part of a table/,
@@ -329,6 +378,18 @@ describe("a backlog's order", () => {
     '## Phase A\n- [ ] A\n## Phase B\n- [ ] B': '2 4<2',
     '## 阶段一\n- [ ] A\n## 阶段二\n- [ ] B': '2 4<2',
     '## Stage 1\n- [ ] A\n## Stage 2\n- [ ] B': '2 4<2',
+    '## Phase 1\n- [ ] T-001 A\n- [ ] T-002 B': '2 3<2',
+    '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': '2 4<2',
+    '## Phase IV\n- [ ] A\n## Phase V\n- [ ] B': '2 4<2',
+    '## Step 1: A\n## Step 2: B': '1 2<1',
+    '- Phase 1\n  - [ ] A\n- Phase 2\n  - [ ] B': '2 4<2',
+    '## Phase 1\n### Step 1\n- [ ] A\n### Step 2\n- [ ] B\n## Phase 2\n### Step 1\n- [ ] C': '3 5<3 8<5',
+    '- [ ] A1 X\n- [x] A2 Y\n- [ ] A3 Z\n\nA3 → A2 (small) → A1': '1<3 3',
+    '| ID | Task | Depends on |\n|-|-|-|\n| A1 | X | |\n| A2 | Y | A1 |': '3 4<3',
+    '- [ ] A1 X\n- [ ] A2 Y\n## Suggested order\nA2 → A1': '1<2 2',
+    '1. A\n2. B\n3. C\n\n3 -> 1 -> 2': '1<3 2<3<1 3',
+    '## Phase 1\n- [ ] T001 [P] A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Dependencies\n- T001 blocks T002\n- T003 depends on T001-T002':
+      '2 3<2 4<2<3',
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
       '2 5<2 7<5',
@@ -356,6 +417,7 @@ describe('work that a backlog sets aside', () => {
     '- [ ] Optional: add a map\n- [ ] Sound (deferred to May)\n- [ ] T003 Logs (SKIPPED - not needed)':
       'optional,dropped,dropped',
     '- [ ] Add optional sync\n- [ ] Add a phone field (optional)\n- [ ] Lint it (optional: with types)': 'open,open,open',
+    '- [ ] Logo (opcional)\n## Maps (optional for MVP)\n- [ ] B': 'optional,optional',
     '## Optional chaining\n- [ ] Parse it': 'open',
     '## Tests (OPTIONAL - only if tests requested)\n- [ ] T001 Test it': 'open',
   };
@@ -418,7 +480,23 @@ describe('what a reading does not account for', () => {
     '- Server:\n  - Add a port\n  - Add a log': /^1: This bullet is taken for one task/,
     '- [ ] A\n## Deployment (user action)\n- [ ] B': /^2: "user action" changes nothing/,
     '## Test phase\n- [ ] A\n## Release phase\n- [ ] B': /^3: "Release phase" makes no task wait/,
-    '## Sprint 1\n- [ ] A\n## Sprint 2\n- [ ] B': /^3: "Sprint 2" makes no task wait/,
+    '## Runde 1\n- [ ] A\n## Runde 2\n- [ ] B': /^3: "Runde 2" makes no task wait/,
+    '# TODO for this branch\n- One\n- Two\n# Commit message\nIt adds a flag.':
+      /^4: No task is taken from what begins on line 4\./,
+    '- [ ] A\n## Fehler\n- Der Korb ist leer\n## Wünsche\nEin Logo.': /^2: No task is taken from what begins on lines 2, 4\./,
+    '## Bugs\n- It is slow\n## Hosting\n- We are on a small server': /^4: Bullets that may be notes/,
+    '## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n## Zum Schluss\n- [ ] C': /^6: Tasks that are in no phase/,
+    '## [TODO] Add a cart\n## [DONE] Add a logo\n## [MAYBE] Add a map': /^3: A status that is not known/,
+    '- Add a cart\n- Added a logo': /^2: What reads like work that is done/,
+    '- [ ] Mend the build, do this first\n- [ ] B': /^1: "do this first" makes no task wait/,
+    '- [ ] S-01 Korb\n- [ ] S-02 Kasse, erst nach S-01': /^2: Another task is named, and not waited for/,
+    '- [ ] S-01 Cart\n- [ ] S-02 Pay\n## This week\n- [ ] S-01 Cart': /^4: A task under another heading has the same id/,
+    '## Shop\n- [ ] Add a cart\n## This week\n- [ ] Add a cart': /^4: A task under another heading/,
+    '- [ ] A\n- [ ] B\n## Suggested order\nUS2 → US1': /^3: "Suggested order" makes no task wait/,
+    '## Before the move\n- [ ] A\n## Server\n- [ ] B': /^1: "Before the move" makes no task wait/,
+    '## Cart\nSize: S\n## Pay\nSize: M\n## Tax\nSize: L\n## Thanks\nTo all.\n## Empty': /^7: A heading without the fields/,
+    '- Add a\n- Add b\n- C (after add)': /^3: .* could mean the tasks on lines 1, 2, so none is waited for/,
+    '## Phase 1\n- [ ] T001 A\n- [ ] T002 B\n## Dependencies\n- T002 blocks T001': /^5: This order is not that of the items/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
     '- [ ] Create the [Entity1] model': /^1: This looks like part of a template/,
