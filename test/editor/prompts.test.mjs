@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { clickAtOnce } from '../rig/editor.mjs';
 import { closeEach, openOn } from '../support/editor.mjs';
 import { heldUntil, REAL, RISKY } from '../support/real.mjs';
 import { until } from '../support/until.mjs';
@@ -33,7 +34,7 @@ describe('real agents, from the editor', function () {
 
       // Two clicks.
       await editor.needs(command('one'));
-      await editor.rowOf(command('one')).click();
+      await editor.clickRow(command('one'));
       await editor.answerPage.getByText(command('one')).first().waitFor();
       await editor.page.keyboard.press('Enter');
       await editor.shoot(`prompt-${name}`);
@@ -72,6 +73,8 @@ describe('real agents, from the editor', function () {
 
     // Plain `codex`, whose log cannot be told, and `claude`, each in a terminal of the editor's own.
     world.write('../.bashrc', `PATH='${world.env.PATH}'\n`);
+    // tmux would end with its last session, and an agent that had not been missed by then would need a person.
+    await world.stage.tmux('new-session', '-d', '-s', 'other', 'cat');
     for (const { name } of REAL) await world.stage.tmux('kill-session', '-t', name);
     for (const { name, ready } of REAL) {
       const state = (pattern) =>
@@ -103,7 +106,7 @@ describe('real agents, from the editor', function () {
       await state(/^allow\? touch/);
     }
     await editor.needs('touch marker.txt', 'touch ../marker.txt');
-    await editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, allow"]').click();
+    await clickAtOnce(editor.page.locator('.part.sidebar .monaco-list-row[aria-label^="claude, allow"]'));
     await until(
       async () => /Do you want to proceed/.test(await editor.terminalText()),
       "Claude Code's terminal to come to the front",
