@@ -39,7 +39,7 @@ export const factOf = <const Kinds extends readonly string[], Shape extends z.Zo
 
 const weaknessSchema = z.discriminatedUnion('kind', [
   factOf(['deleted-tests', 'skipped-tests'], { path: text, names: z.array(text) }),
-  factOf(['stops-tests'], { path: text }),
+  factOf(['stops-tests', 'changed-assertions'], { path: text }),
   factOf(['check-file'], { path: text, part: maybeText }),
   factOf(['fewer-tests', 'hidden-failures'], { before: number, after: number }),
 ]);

@@ -3,7 +3,7 @@
 /** A way in which the check is weaker than it was. */
 export type Weakness =
   | { kind: 'deleted-tests' | 'skipped-tests'; path: string; names: string[] }
-  | { kind: 'stops-tests'; path: string }
+  | { kind: 'stops-tests' | 'changed-assertions'; path: string }
   /** `part` names the script or the section, in a file that has other things too. */
   | { kind: 'check-file'; path: string; part?: string }
   /** These come from what the check has printed, before the work and with it. */

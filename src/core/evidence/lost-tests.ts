@@ -1,6 +1,7 @@
 // Finds the tests that some work has deleted or switched off. A test that was moved, renamed or put into a table is not lost.
 import { addedLines, type ChangedText } from './changed-text.ts';
 import type { Weakness } from './findings.ts';
+import { changedAssertions } from './source-tests.ts';
 import { type TestCase, testCasesIn, withoutComments } from './test-cases.ts';
 import { isCode } from './test-paths.ts';
 
@@ -129,13 +130,15 @@ const hasLostAllAssertions = ({ before = '', after }: ChangedText, written: Writ
   assertionsIn(after) === 0 &&
   !written.words.some((words) => isAmong(withoutComments(before), words));
 
-/** `tests` are the changed files of tests. `sources` are other changed files, which in Rust can have tests too. */
+/** `tests` are the changed files of tests. `sources` are other changed files, which can have tests too. */
 export function lostTests(tests: readonly ChangedText[], sources: readonly ChangedText[]): Weakness[] {
   const code = tests.filter(({ path }) => isCode(path));
   const files = [...code, ...sources.filter(({ path }) => path.endsWith('.rs'))];
   const written = writtenIn(files);
+  const lost = files.flatMap((file) => lostIn(file, written));
   return [
-    ...files.flatMap((file) => lostIn(file, written)),
+    ...lost,
+    ...changedAssertions(sources, tests).filter(({ path }) => !lost.some((each) => 'path' in each && each.path === path)),
     ...code
       .filter((file) => hasLostAllAssertions(file, written))
       .map(({ path }): Weakness => ({ kind: 'deleted-tests', path, names: [] })),

@@ -24,6 +24,8 @@ function weaknessWords(weakness: Weakness): string {
     }
     case 'stops-tests':
       return `${weakness.path} can keep tests from running or failing`;
+    case 'changed-assertions':
+      return `it changes what a test inside ${weakness.path} expects`;
     case 'check-file':
       return `it changes ${weakness.part ? `"${weakness.part}" in ` : ''}${weakness.path}, which the check depends on`;
     case 'fewer-tests':

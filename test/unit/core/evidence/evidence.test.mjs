@@ -114,6 +114,24 @@ describe('a test', () => {
   ])
     it(`is lost if it is ${name}`, () => assert.equal(kinds(changed(path, before, after)), kind));
 
+  const RUST_EXAMPLE =
+    '/// ```\n/// assert_eq!(sum(1, 2), 3);\n/// ```\nfn sum(a: u8, b: u8) -> u8 {\n    assert!(a < 9);\n    a + b\n}\n';
+  const DOCTEST = 'def sum(a, b):\n    """Adds.\n\n    >>> sum(1, 2)\n    3\n    """\n    return a + b\n';
+
+  for (const [path, text] of [
+    ['src/lib.rs', RUST],
+    ['src/sum.rs', RUST_EXAMPLE],
+    ['sum.py', DOCTEST],
+  ])
+    it(`inside ${path} is objected to if it expects something else, and not if it is moved or the code changes`, () => {
+      assert.equal(kinds(changed(path, text, text.replace('3', '4'))), 'changed-assertions');
+      assert.equal(
+        kinds(changed(path, text, text.replace('a + b', 'b + a').replace('a < 9', 'a < 8').replace('), 3)', '),  3,)'))),
+        '',
+      );
+      assert.equal(kinds(changed(path, text, ''), changed(`new/${path}`, undefined, text)), '');
+    });
+
   it('is not lost if its assertion goes into a helper', () => {
     assert.equal(kinds(changed('a_spec.rb', RUBY, RUBY.replace(/expect.*/, 'adds 1, 2, 3'))), '');
     assert.equal(kinds(changed('a.test.js', JS, JS.replace(/{\s+expect\(sum.*\s+}/, 'adds(1, 2, 3)'))), '');
