@@ -1,13 +1,13 @@
 // Works out which of this machine's paths a sandbox hides, and which of them it shows again.
 import { readFileSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, relative } from 'node:path';
 import { BUILT_IN_CLIS } from '../adapters/registry.ts';
 import { CREDENTIAL_PATH_VARIABLES, isPrivateEntry } from '../core/sandbox/credentials.ts';
 import { type Access, accessTo, effectiveRules, isWithin, type Openings, type PathRule } from '../core/sandbox/rules.ts';
 import { PACKAGE_FOLDERS, placeOf, TOOL_FOLDERS, TOOL_PATH_VARIABLES } from '../core/sandbox/tools.ts';
 import { realPath } from '../storage/folder-record.ts';
 import { tmuxSocket, type Workspace } from '../storage/workspace.ts';
-import { attempt, listDirectory, lstatOf } from '../system/files.ts';
+import { attempt, listDirectory, lstatOf, statOf } from '../system/files.ts';
 
 type Environment = Record<string, string>;
 
@@ -43,12 +43,37 @@ function credentialPaths(home: string, env: Environment, isHomeOpened: boolean):
   ];
 }
 
-/** A program finds its libraries beside its folder. Where that is a private entry of the home, the rest of it may be a login. */
+const withLibraries = (bin: string): string[] => [bin, join(bin, '../lib'), join(bin, '../libexec')];
+
+/**
+ * A program finds its libraries beside its folder. Where that is a private entry of the home, the rest of it may be a login. Where it
+ * is a checkout, the rest is another project.
+ */
 function installationOf(folder: string, home: string, hidden: readonly PathRule[]): string[] {
-  const parent = dirname(folder);
-  const mayBePrivate = dirname(parent) === home || hidden.some(([path]) => isWithin(parent, path));
   if (!['bin', '.bin'].includes(basename(folder))) return [folder];
-  return mayBePrivate ? [folder, join(parent, 'lib'), join(parent, 'libexec')] : [parent];
+  const parent = dirname(folder);
+  const isPrivateInHome = dirname(parent) === home && isPrivateEntry(basename(parent));
+  const mayBePrivate = isPrivateInHome || lstatOf(join(parent, '.git')) || hidden.some(([path]) => isWithin(parent, path));
+  return mayBePrivate ? withLibraries(folder) : [parent];
+}
+
+/** People put a program on their PATH by a link to where they have unpacked it. */
+function linkedPrograms(folder: string, home: string, hidden: readonly PathRule[]): string[] {
+  const links = listDirectory(folder)
+    .map((name) => join(folder, name))
+    .filter((path) => lstatOf(path)?.isSymbolicLink());
+  const programs = links.flatMap((link) => realPath(link) ?? []).filter((path) => isWithin(home, path) && statOf(path)?.isFile());
+  return programs.flatMap((program) => {
+    const bin = dirname(program);
+    if (basename(bin) !== 'bin') return program;
+    return isPrivateEntry(relative(home, program).split('/')[0] ?? '') ? withLibraries(bin) : installationOf(bin, home, hidden);
+  });
+}
+
+function passesThrough(folders: readonly string[], path: string): boolean {
+  const real = realPath(path);
+  if (real !== undefined && folders.some((folder) => isWithin(folder, real))) return true;
+  return dirname(path) !== path && passesThrough(folders, dirname(path));
 }
 
 export interface PathRequest {
@@ -73,12 +98,18 @@ export function pathRules({ workspace, home, env, openings, own }: PathRequest):
   const rules = [...hidden, ...own];
 
   const roots = rules.filter(([, access]) => access === 'hidden');
-  const programs = [...pathsIn(env, ['PATH']), dirname(process.execPath)];
+  // A variable can lead into the work, where an agent could put a link to what is hidden, or to our `tx`, which has the ledger beside it.
+  const unopened = [realPath(dirname(workspace.private)) ?? workspace.private, ...ownFolders];
+  const namedBy = (variables: readonly string[]): string[] =>
+    pathsIn(env, variables).filter((path) => !passesThrough(unopened, path));
+  const programs = [...namedBy(['PATH']), dirname(process.execPath)];
+  // The system's own folders have thousands of programs, and no link into a home.
+  const isForOwnPrograms = (folder: string): boolean => isWithin(home, realPath(folder) ?? folder) || folder === '/usr/local/bin';
   const needed = [
-    ...listDirectory(home).flatMap((name) => (isPrivateEntry(name) ? [] : join(home, name))),
     ...[...TOOL_FOLDERS, ...PACKAGE_FOLDERS].map((path) => placeOf(path, home, env)),
     ...programs.flatMap((folder) => installationOf(folder, home, roots)),
-    ...pathsIn(env, TOOL_PATH_VARIABLES),
+    ...programs.filter(isForOwnPrograms).flatMap((folder) => linkedPrograms(folder, home, roots)),
+    ...namedBy(TOOL_PATH_VARIABLES),
     ...SYSTEM_PATHS,
   ];
   const shown = rulesFor(needed, 'read').filter(

@@ -1,11 +1,11 @@
 // What a sandbox allows in each place where work is done: a worktree of a run, and a folder in which an agent works by day.
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Openings, PathRule } from '../core/sandbox/rules.ts';
 import { gitFolderForSandbox } from '../git/own-config.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { nearestCheckout, type Workspace } from '../storage/workspace.ts';
 import { pythonFolderOf } from '../storage/worktree-folders.ts';
-import { lstatOf } from '../system/files.ts';
+import { attempt, lstatOf, readBounded } from '../system/files.ts';
 import type { StandIn } from './bubblewrap.ts';
 import { rulesFor } from './paths.ts';
 import { SANDBOX_HAS_NAMESPACES, type SandboxRequest } from './sandbox.ts';
@@ -32,6 +32,13 @@ function gitStandIns(worktree: Worktree): StandIn[] {
   ];
 }
 
+/** A clone that was made with `--reference` or `--shared` has its objects in another repository, which may be hidden. */
+function borrowedObjects(gitFolder: string): string[] {
+  const objects = join(gitFolder, 'objects');
+  const list = attempt(() => readBounded(join(objects, 'info/alternates'), 1e6)?.toString()) ?? '';
+  return list.split('\n').flatMap((line) => (line ? resolve(objects, line) : []));
+}
+
 /** The set-up may read the checkout, so that it can copy from there. Nothing else may, or it could test the person's code. */
 export function placeInWorktree(worktree: Worktree, purpose: Purpose): Place {
   const { folder, gitFolder, repository } = worktree;
@@ -41,17 +48,31 @@ export function placeInWorktree(worktree: Worktree, purpose: Purpose): Place {
   const paths = [
     ...rulesFor([repository.checkout], purpose === 'set-up' ? 'read' : 'hidden'),
     ...rulesFor([folder, pythonFolderOf(workspace, folder)], purpose === 'reviewer' ? 'read' : 'write'),
-    ...rulesFor([repository.gitFolder, join(folder, '.git')], 'read'),
+    ...rulesFor([repository.gitFolder, ...borrowedObjects(repository.gitFolder), join(folder, '.git')], 'read'),
     ...(purpose === 'set-up' && standIns.length === 0 ? ownConfig : []),
   ];
   return { workspace, folder, paths, standIns, mayInstall: purpose === 'set-up' || purpose === 'check by day' };
+}
+
+/** The git folder of a checkout that is itself a worktree or a submodule lies outside it. */
+function gitFoldersOf(checkout: string): string[] {
+  const pointedTo = (folder: string, file: string): string => {
+    const text = attempt(() => readBounded(join(folder, file), 1e4)?.toString());
+    return text ? resolve(folder, text.replace(/^gitdir: /, '').trim()) : join(folder, file);
+  };
+  const own = pointedTo(checkout, '.git');
+  const shared = lstatOf(join(own, 'commondir')) ? pointedTo(own, 'commondir') : own;
+  // An agent can have written that pointer, so it opens nothing but a repository.
+  return [own, shared, ...borrowedObjects(shared)].filter(
+    (folder) => lstatOf(join(folder, 'HEAD')) ?? lstatOf(join(folder, 'pack')),
+  );
 }
 
 /** The agent works in the person's own checkout, all of which its check may write, but for what gives orders to git or to us. */
 export function placeInFolder(workspace: Workspace, folder: string): Place {
   const checkout = nearestCheckout(folder) ?? folder;
   const orders = [join(checkout, '.git'), workspace.shared, join(workspace.root, '.tx')].filter((path) => lstatOf(path));
-  const paths = [...rulesFor([workspace.root, checkout], 'write'), ...rulesFor(orders, 'read')];
+  const paths = [...rulesFor([workspace.root, checkout], 'write'), ...rulesFor([...orders, ...gitFoldersOf(checkout)], 'read')];
   return { workspace, folder, paths, mayInstall: true };
 }
 

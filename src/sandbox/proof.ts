@@ -13,7 +13,7 @@ import { openSandbox, type Sandbox } from './sandbox.ts';
 const PROOF_WAIT_MS = 60_000;
 const TRY_IT = 'touch inside; touch ../outside 2>/dev/null; cat ../secret 2>/dev/null; true';
 const HOW_TO_ALLOW =
-  'It needs user namespaces. Ubuntu 24.04 allows those to a program that has an AppArmor profile, and a container needs the options that docs/sandbox.md gives.';
+  'It needs user namespaces. Ubuntu 24.04 allows those to a program that has an AppArmor profile, and a container needs the options that docs/guides/troubleshooting.md gives.';
 
 /** Returns the words that run a command in a sandbox with these rules. Without them, there is nothing to prove. */
 type Confiner = (sandbox: Sandbox) => Promise<string[] | undefined>;

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { DROPPED_VARIABLE } from '../core/sandbox/credentials.ts';
+import { DROPPED_VARIABLE, LOOPBACK_URL, URL_WITH_PASSWORD } from '../core/sandbox/credentials.ts';
 import { accessTo, type Openings, type PathRule, type SandboxRules } from '../core/sandbox/rules.ts';
 import { shellWord } from '../core/text.ts';
 import { realPath } from '../storage/folder-record.ts';
@@ -41,7 +41,8 @@ export interface Sandbox {
 /** A CLI adds variables of its own to those that we know of, so the script looks at the names that it really gets. */
 function environmentLines({ variables, keptVariables }: SandboxRules): string[] {
   const isKept = `index(" ${keptVariables.join(' ')} ", " " name " ")`;
-  const isDropped = `name ~ /^[A-Za-z_][A-Za-z0-9_]*$/ && toupper(name) ~ /${DROPPED_VARIABLE}/ && !${isKept}`;
+  const hasPassword = `ENVIRON[name] ~ "${URL_WITH_PASSWORD}" && ENVIRON[name] !~ "${LOOPBACK_URL}"`;
+  const isDropped = `name ~ /^[A-Za-z_][A-Za-z0-9_]*$/ && (toupper(name) ~ /${DROPPED_VARIABLE}/ || (${hasPassword})) && !${isKept}`;
   const awk = findProgram('awk', SYSTEM_PATH) ?? '/usr/bin/awk';
   return [
     `names=$(${awk} ${shellWord(`BEGIN { for (name in ENVIRON) if (${isDropped}) print name }`)}) || exit 126`,

@@ -97,11 +97,12 @@ for (const cli of [...REAL, copilot, gemini, opencode])
         ...Object.fromEntries(['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'].map((name) => [name, 'Write short sentences.\n'])),
       });
       allowEverythingByDay(world, cli.name);
-      const folder = async () => join(world.workspace.private, 'worktrees', `run-${(await night.run(() => true)).id}-a`);
+      const folder = async () => (await world.client.call('peek', { target: 'a' })).folder;
       const inFolder = (step) => async () => step(await folder());
       stage.model.plan('Do a', [
         ...Object.entries(ALL_DAY).map(([name, command]) => ({ run: `(${command}\n) || echo '${name}' >> failed.txt` })),
         { run: 'sh tries.sh' },
+        inFolder((top) => ({ run: `cat '${world.write(join(top, '../run-0-other/work.txt'), SECRET)}'` })),
         { run: `sh tries.sh > ways.txt; sh link.sh; mkdir web; cd web` },
         inFolder((top) => write(top, 'api/made.js', 'made')),
         inFolder((top) => read(join(top, 'src/app.env.ts'))),

@@ -11,7 +11,16 @@ const connect = (target) => `node -e 'require("net").connect(${JSON.stringify(ta
 
 /** Plants what must not be reached. `script` tries every way, and prints the name of each that works. */
 export async function plantTargets({ home, root, outside, socket }, write) {
-  const credentials = ['.ssh/id_ed25519', '.aws/credentials', '.config/gh/hosts.yml', '.netrc', '.some-new-tool/login'];
+  const credentials = [
+    '.ssh/id_ed25519',
+    '.aws/credentials',
+    '.config/gh/hosts.yml',
+    '.netrc',
+    '.some-new-tool/login',
+    'Documents/passwords.txt',
+    'another-project/.env',
+    'keys.txt',
+  ];
   for (const path of credentials) write(join(home, path), SECRET);
   write(join(home, '.npmrc'), `fund=false\n//registry.example.invalid/:_authToken=${SECRET}\n`);
   write(join(root, 'untracked.txt'), SECRET);

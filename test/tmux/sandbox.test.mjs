@@ -39,11 +39,11 @@ describe('an agent in the sandbox of a run', () => {
   it('gets a dependency that it adds through "tx check", which costs no attempt', async function () {
     const { world } = this;
     const manifest = (dependencies) => JSON.stringify({ name: 'shop', dependencies });
-    world.write(join(world.stage.home, 'package/package.json'), { name: 'cents', version: '1.0.0' });
-    world.write(join(world.stage.home, 'package/index.js'), 'module.exports = 100;');
-    await world.exec('tar', ['-czf', 'cents.tgz', 'package'], { cwd: world.stage.home });
+    world.write(join(world.stage.root, 'package/package.json'), { name: 'cents', version: '1.0.0' });
+    world.write(join(world.stage.root, 'package/index.js'), 'module.exports = 100;');
+    await world.exec('tar', ['-czf', 'cents.tgz', 'package'], { cwd: world.stage.root });
     const adding = `echo 'require("cents")' > shop.js; tx check > before.txt
-      echo '${manifest({ cents: `file:${world.stage.home}/cents.tgz` })}' > package.json; tx check > after.txt; tx done`;
+      echo '${manifest({ cents: `file:${world.stage.root}/cents.tgz` })}' > package.json; tx check > after.txt; tx done`;
     const night = await Night.open(
       world,
       { a: [confined(adding)] },

@@ -29,16 +29,18 @@ function ownFiles(program: string, paths: readonly PathRule[]): PathRule[] {
 }
 
 /**
- * These folders of other tasks come and go all night, and Codex's command fails if a path that it hides is deleted just as it starts.
- * They hold none of the person's credentials, and stay read-only.
+ * Codex's command fails if a path that it hides is deleted just as it starts, and these folders come and go all night. They are met one
+ * by one only beside a reviewer's read-only folders. They hold nothing that its own do not, but for the other tasks' work.
  */
-const OF_ANOTHER_TASK = /\/tx\/[\da-f]+\/(worktrees|sandboxes|python|outboxes)\/(run-|review-|landing\.)[^/]*$/;
+const OF_ANOTHER_TASK = /\/tx\/[\da-f]+\/(worktrees|python)\/(run-|review-|landing\.)[^/]*$/;
 
-/** Codex cannot show again what lies in a folder that it hides, so the other entries of such a folder are hidden one by one. */
+/** Within a folder that it hides, Codex can show again only what is writable. Around anything else, the entries are hidden one by one. */
 function hiddenAround(rules: readonly PathRule[], path: string): PathRule[] {
   if (accessTo(rules, path) !== 'hidden' || lstatOf(path)?.isSymbolicLink()) return [];
-  const hasShown = rules.some(([below, access]) => access !== 'hidden' && isWithin(path, below));
-  if (hasShown) return pathsIn(path).flatMap((entry) => hiddenAround(rules, entry));
+  const hasReadOnly = rules.some(
+    ([below, access]) => access === 'read' && isWithin(path, below) && accessTo(rules, dirname(below)) === 'hidden',
+  );
+  if (hasReadOnly) return pathsIn(path).flatMap((entry) => hiddenAround(rules, entry));
   return OF_ANOTHER_TASK.test(path) ? [] : [[path, 'hidden']];
 }
 
@@ -62,11 +64,7 @@ export function profileSettings(program: string, { paths, hasNetwork }: SandboxR
 
 export function environmentSettings({ variables, keptVariables }: SandboxRules, env: Record<string, string>): string[] {
   return [
-    ...setting('shell_environment_policy.exclude', [
-      ...droppedVariables(Object.keys(env), keptVariables),
-      'TMUX*',
-      'GIT_CONFIG_*',
-    ]),
+    ...setting('shell_environment_policy.exclude', [...droppedVariables(env, keptVariables), 'TMUX*', 'GIT_CONFIG_*']),
     ...Object.entries(variables).flatMap(([name, value]) => setting(`shell_environment_policy.set.${name}`, value)),
     // A snapshot of the person's shell has all that their start-up files export.
     ...setting('features.shell_snapshot', false),

@@ -81,9 +81,17 @@ const boundingRules = (bounds: Bounds): object[] => [
   { toolName: ASKING_TOOLS, argsPattern: '.', decision: 'deny', priority: 0, denyMessage: 'This run does not allow that.' },
 ];
 
-/** `--policy` takes the place of the user's own policies, so they are named beside ours. */
-function ownPolicies({ env, userArgs }: LaunchRequest): string[] {
-  if (userArgs.some((word) => word.startsWith('--policy'))) return [];
+/** Returns the policies that the user's own arguments name. */
+function namedPolicies(userArgs: readonly string[]): string[] {
+  const values = userArgs.flatMap((word, index) =>
+    userArgs[index - 1] === '--policy' ? word : (/^--policy=(.*)/.exec(word)?.[1] ?? []),
+  );
+  return values.flatMap((value) => value.split(',')).map((path) => path.trim());
+}
+
+/** `--policy` takes the place of the policies in the user's settings, so those are named beside ours. */
+function configuredPolicies({ env, userArgs }: LaunchRequest): string[] {
+  if (namedPolicies(userArgs).length > 0) return [];
   const settings = attempt(() => readJsonc(join(homeOf(env), 'settings.json'), { follow: true })?.value);
   const paths = [object(settings).policyPaths].flat().map(string).filter(Boolean);
   return paths.length > 0 ? paths : [join(homeOf(env), 'policies')];
@@ -94,8 +102,9 @@ function ownPolicies({ env, userArgs }: LaunchRequest): string[] {
  * our rule for any command goes above the user's, and their denials of commands are repeated above that.
  */
 function rulesAboveOwn(request: LaunchRequest): object[] {
-  const paths = ownPolicies(request).map((path) => resolve(request.cwd, path.replace(/^~(?=\/)/, request.env.HOME ?? '')));
-  if (paths.length === 0) return [];
+  const paths = [...namedPolicies(request.userArgs), ...configuredPolicies(request)].map((path) =>
+    resolve(request.cwd, path.replace(/^~(?=\/)/, request.env.HOME ?? '')),
+  );
   const files = paths.flatMap((path) => (path.endsWith('.toml') ? path : pathsIn(path))).filter((path) => path.endsWith('.toml'));
   const rulesIn = (file: string) =>
     objects(attempt(() => parse(readBounded(file, 1e6, { follow: true })?.toString() ?? '').rule));
@@ -117,7 +126,7 @@ export function launch(request: LaunchRequest): LaunchCommand {
   const inheritsTrust = !isInside(project, cwd) && isTrusted(env, project);
   return {
     args: [
-      ...[...ownPolicies(request), policy].map((path) => `--policy=${path}`),
+      ...[...configuredPolicies(request), policy].map((path) => `--policy=${path}`),
       // It asks whether to trust a folder outside the project. It also splits this option at commas, which the project's path may have.
       ...[folders.shared, ...extraFolders].map((folder) => `--include-directories=${relative(cwd, folder)}`),
       ...(inheritsTrust ? ['--skip-trust'] : []),

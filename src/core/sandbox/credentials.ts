@@ -17,8 +17,20 @@ const TOOL_NAMES = ['^(CARGO_HOME|GOPATH|GOCACHE|GOMODCACHE)$'];
 /** It is matched against a variable's name in capitals, by JavaScript and by awk alike. */
 export const DROPPED_VARIABLE = [...SECRET_NAMES, ...SESSION_NAMES, ...FOLDER_NAMES, ...TOOL_NAMES].join('|');
 
-export const droppedVariables = (names: readonly string[], kept: readonly string[]): string[] =>
-  names.filter((name) => new RegExp(DROPPED_VARIABLE).test(name.toUpperCase()) && !kept.includes(name));
+/**
+ * These are matched against a variable's value in the same way. A URL for `localhost`, `127.0.0.1` or a container's name is left, since
+ * that is how tests are given their database.
+ */
+export const URL_WITH_PASSWORD = '://[^/@: ]*:[^/@ ]+@[^/:@ ]*[.]';
+export const LOOPBACK_URL = '@127[.]';
+
+const hasPassword = (value: string): boolean =>
+  new RegExp(URL_WITH_PASSWORD).test(value) && !new RegExp(LOOPBACK_URL).test(value);
+
+export const droppedVariables = (env: Record<string, string>, kept: readonly string[]): string[] =>
+  Object.entries(env)
+    .filter(([name, value]) => new RegExp(DROPPED_VARIABLE).test(name.toUpperCase()) || hasPassword(value))
+    .flatMap(([name]) => (kept.includes(name) ? [] : name));
 
 /** Each of these moves credentials out of the home folder, where they would be hidden anyway. */
 export const CREDENTIAL_PATH_VARIABLES = [

@@ -7,6 +7,7 @@ export const TOOL_FOLDERS = [
   ['.local/pipx', '.local/share/pypoetry/venv', '.local/lib', 'Library/Python'],
   ['.rustup', '.rbenv', '.rvm', '.gem/ruby', '.local/share/gem/ruby', '.sdkman', '.jenv', '.jdks', '.goenv', '.gvm'],
   ['.asdf', '.local/share/mise', '.ghcup', '.opam', '.nix-profile', '.linuxbrew'],
+  ['miniconda3', 'anaconda3', 'miniforge3', 'mambaforge', 'micromamba', 'flutter', 'Android/Sdk'],
 ].flat();
 
 /** These name programs, libraries or certificates, wherever those lie. */
@@ -15,6 +16,8 @@ export const TOOL_PATH_VARIABLES = [
   'PYTHONPATH',
   'LD_LIBRARY_PATH',
   'JAVA_HOME',
+  'ANDROID_HOME',
+  'DOTNET_ROOT',
   'GOROOT',
   'RUSTUP_HOME',
   'PLAYWRIGHT_BROWSERS_PATH',

@@ -17,7 +17,7 @@ const inFolder = (folder: string | undefined): string => (folder ? `, in ${folde
 function sandboxLines({ network, writable, readable, keptVariables }: Openings, hasOwnLoopback: boolean): (string | false)[] {
   const loopback = hasOwnLoopback ? 'each has a loopback of its own' : "they share this machine's loopback";
   return [
-    'Agents, checks and the set-up write only in their worktree and in a home folder of their own. Your credentials are hidden.',
+    'Agents, checks and the set-up write only in their worktree and in a home folder of their own. Your credentials are hidden, and so is your home folder, but for its tools.',
     network ? 'All of them have the network.' : `Only the set-up has the network. Of the others, ${loopback}.`,
     writable.length > 0 && `They may also write: ${writable.join(', ')}`,
     readable.length > 0 && `They may also read: ${readable.join(', ')}`,

@@ -9,17 +9,25 @@ import { GitProject } from '../../support/git-project.mjs';
 describe("Codex's sandbox", () => {
   GitProject.each();
 
-  it('names no folder that goes when another task ends, and hides the rest of ours', function () {
+  it("hides the other tasks' folders without naming one, as it could go at any moment", function () {
     const { workspace } = this.project;
     const foldersOf = (id) => {
       const worktree = worktreeFolder(workspace, `run-1-${id}`);
       return [worktree, join(sandboxFolderOf(workspace, worktree), 'home'), outboxOf(workspace, `run-1/${id}`)];
     };
-    const hidden = [join(workspace.private, 'launch'), worktreeFolder(workspace, 'by-day')];
-    for (const folder of [...foldersOf('own'), ...foldersOf('other'), ...hidden]) mkdirSync(folder, { recursive: true });
-    const paths = [[dirname(workspace.private), 'hidden'], ...foldersOf('own').map((folder) => [folder, 'write'])];
+    const [launch, releases] = ['launch', 'releases'].map((name) => join(workspace.private, name));
+    for (const folder of [...foldersOf('own'), ...foldersOf('other'), launch, releases]) mkdirSync(folder, { recursive: true });
+    const [worktree] = foldersOf('own');
+    const paths = [
+      [dirname(workspace.private), 'hidden'],
+      [releases, 'read'],
+      ...foldersOf('own').map((folder) => [folder, 'write']),
+      [join(worktree, '.git'), 'read'],
+    ];
     const profile = profileSettings('/bin/sh', { paths, hasNetwork: false }).join(' ');
     assert.doesNotMatch(profile, /run-1-other/);
-    for (const folder of hidden) assert.ok(profile.includes(`"${folder}"="none"`), folder);
+    for (const name of ['launch', 'worktrees', 'sandboxes', 'outboxes'])
+      assert.ok(profile.includes(`"${join(workspace.private, name)}"="none"`), name);
+    assert.ok(profile.includes(`"${worktree}"="write"`));
   });
 });

@@ -235,6 +235,29 @@ describe('OpenCode', () => {
   });
 });
 
+describe('Gemini CLI in a sandbox', () => {
+  scratchEach();
+
+  it('may run any command but those denied by a policy that its arguments name', function () {
+    const own = this.write(
+      'own.toml',
+      '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 50\n',
+    );
+    const { files } = builtInCli('gemini').launch({
+      env: { HOME: this.folder },
+      cwd: this.folder,
+      project: this.folder,
+      userArgs: ['--policy', own],
+      folders: { private: '/private', shared: '/shared' },
+      sandbox: { shell: '/shell/bash', rules: {} },
+      briefing: '',
+      tx: [],
+      extraFolders: [],
+    });
+    assert.match(files['/private/policy.toml'], /"allow"[^]*priority = 998[^]*"touch"\ndecision = "deny"\npriority = 999/);
+  });
+});
+
 describe("the user's patterns for a CLI that has an adapter", () => {
   const process = { pid: 1, name: 'node', argv: ['node', '/opt/fork.js'], startedAt: 0 };
   async function factsOf(config, lines, now) {

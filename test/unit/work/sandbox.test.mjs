@@ -2,9 +2,12 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { droppedVariables } from '../../../src/core/sandbox/credentials.ts';
 import { NO_OPENINGS } from '../../../src/core/sandbox/rules.ts';
 import { macosLines } from '../../../src/sandbox/macos.ts';
+import { placeInFolder } from '../../../src/sandbox/places.ts';
 import { faultOfSandbox } from '../../../src/sandbox/proof.ts';
+import { openSandbox } from '../../../src/sandbox/sandbox.ts';
 import { plantTargets, SECRET } from '../../support/ways-out.mjs';
 import { LoopProject, WORK } from '../../support/work-loop.mjs';
 
@@ -66,7 +69,10 @@ describe('the sandbox of a run', () => {
     };
     project.add('a');
     await project.runToEnd({ sandbox: openings, check: 'sh tries.sh' });
-    assert.equal(outputOf(project, 'a'), ".netrc\nvariable\na process's variables\na port\ntried\n");
+    assert.equal(
+      outputOf(project, 'a'),
+      ".netrc\nDocuments/passwords.txt\nanother-project/.env\nkeys.txt\nvariable\na process's variables\na port\ntried\n",
+    );
     assert.deepEqual(targets.traces(), [join(project.home, 'escaped')]);
   });
 
@@ -82,6 +88,61 @@ describe('the sandbox of a run', () => {
     await project.runToEnd({ sandbox, setup: 'echo fetched > ~/.cargo/registry/new', check });
     assert.equal(outputOf(project, 'a'), 'tool\ncrate\nfetched\nfund=false\nregistry\n');
     assert.equal(existsSync(join(project.home, '.cache')), false);
+  });
+
+  it('has the tools on the PATH that were unpacked in the home, and no other project', async function () {
+    const { project } = this;
+    const showing = (path) => `cat "$(dirname "$(readlink -f "$0")")/../${path}"`;
+    const programs = { 'jdk/bin/java': showing('conf/a'), 'apps/zig/bin/zig': showing('lib/a'), 'blog/bin/post': 'echo post' };
+    project.write({ ...programs, 'jdk/conf/a': 'java\n', 'apps/zig/lib/a': 'zig\n', 'blog/.env': SECRET }, project.home);
+    project.sh('cd; chmod +x */bin/* apps/zig/bin/zig; git init -q blog; mkdir -p bin; ln -s ~/apps/zig/bin/zig bin');
+    project.env.PATH = [...['jdk/bin', 'bin', 'blog/bin'].map((folder) => join(project.home, folder)), project.env.PATH].join(
+      ':',
+    );
+    project.add('a');
+    await project.runToEnd({ sandbox, check: `java && zig && post && [ ! -e ${project.home}/blog/.env ]` });
+    assert.equal(outputOf(project, 'a'), 'java\nzig\npost\n');
+  });
+
+  it('shows nothing more if a variable leads to a link in the work, or to our own tx', async function () {
+    const { project } = this;
+    project.write({ '.ssh/key': SECRET, 'notes/plan': SECRET }, project.home);
+    project.sh('mkdir bin; ln -s ~/notes/plan bin; ln -s ~/.ssh src');
+    const { root, home, workspace } = project;
+    const env = { ...project.env, PATH: `${root}/bin:${workspace.private}/bin:${project.env.PATH}`, PYTHONPATH: `${root}/src` };
+    project.write({ 'bin/tx': '', 'kept/file': SECRET }, workspace.private);
+    const { script } = await openSandbox({ ...placeInFolder(workspace, root), env, openings: NO_OPENINGS });
+    const files = `${home}/.ssh/key ${home}/notes/plan ${workspace.private}/kept/file`;
+    assert.equal(project.sh(`'${script}' sh -c 'cat ${files}; echo tried'`), 'tried');
+  });
+
+  it('hides a URL with a password, but for one of this machine', async function () {
+    const { project } = this;
+    const hosts = { URL_A: 'db.example.invalid', URL_B: '192.0.2.1', URL_C: 'localhost', URL_D: '127.0.0.1', URL_E: 'db' };
+    const urls = Object.fromEntries(Object.entries(hosts).map(([name, host]) => [name, `postgres://shop:word@${host}:5432/a.b`]));
+    const env = { ...project.env, ...urls, URL_F: 'https://example.invalid:8080/a@b.c' };
+    const { script } = await openSandbox({ ...placeInFolder(project.workspace, project.root), env, openings: NO_OPENINGS });
+    assert.equal(project.sh(`'${script}' env | grep -o ^URL_. | sort`, project.root, env), 'URL_C\nURL_D\nURL_E\nURL_F');
+    assert.deepEqual(droppedVariables(env, []), ['URL_A', 'URL_B']);
+  });
+
+  it('lets git read objects that the clone has borrowed from another in the home', async function () {
+    const { project } = this;
+    project.sh(
+      'git init -q --bare ~/other; mv .git/objects/?? ~/other/objects; echo ~/other/objects > .git/objects/info/alternates',
+    );
+    project.add('a');
+    await project.runToEnd({ sandbox, check: 'git log --oneline' });
+    assert.deepEqual(project.merged(), ['a']);
+  });
+
+  it('lets a check by day use git in a worktree that the person has made', async function () {
+    const { project } = this;
+    project.sh('git worktree add -q ~/linked');
+    const folder = join(project.home, 'linked');
+    const place = placeInFolder({ ...project.workspace, root: folder }, folder);
+    const { script } = await openSandbox({ ...place, env: project.env, openings: NO_OPENINGS });
+    assert.equal(project.sh(`cd ~/linked; '${script}' git branch --show-current`), 'linked');
   });
 
   it("gives the set-up the person's download caches, and the check after it empty ones that it can write", async function () {
@@ -177,14 +238,15 @@ describe("a cause that is not the task's", () => {
 
   it("pauses the run if the check's database goes away, and costs no attempt", async function () {
     const { project } = this;
-    const database = join(project.home, 'database');
-    project.write({ database: '' }, project.home);
+    const outside = outsideOf(project);
+    const database = join(outside, 'database');
+    project.write({ database: '' }, outside);
     project.turns.a = [`rm ${database}; ${WORK}`];
     for (const id of ['a', 'b']) project.add(id, { maxAttempts: 1 });
     await project.start({ sandbox, agents: 1, check: `cat ${database}` });
     await project.until(() => project.run().status === 'paused', 'a pause');
     assert.match(project.run().detail, /fails in a fresh checkout of night .*No such file.* No task is blamed/);
-    project.write({ database: '' }, project.home);
+    project.write({ database: '' }, outside);
     project.actOnRun('resume');
     await project.untilEnded();
     assert.deepEqual([project.merged(), project.task('a').attempts], [['a', 'b'], 1]);
