@@ -102,7 +102,7 @@ const ENTRIES = {
   },
   stop: {
     editor: { command: 'stop', title: 'Stop' },
-    txHelp: 'end an agent or a whole mesh',
+    txHelp: 'end an agent',
     appliesTo: (agent) => runsInTmux(agent) || hasTask(agent),
     expiresWith: 'work',
     confirmation: {

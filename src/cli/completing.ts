@@ -35,7 +35,7 @@ async function argumentValues(command: Command, earlier: readonly string[]): Pro
   if (command.parent?.name() === 'task') return first.name().startsWith('id') ? (await knownIds()).tasks : [];
   if (earlier.length > 0) return [];
   if (first.argChoices) return first.argChoices;
-  if (!['mesh', 'agent'].includes(first.name()) || command.name() === 'init') return [];
+  if (first.name() !== 'agent' && command.name() !== 'spawn') return [];
   return [...(command.name() === 'spawn' ? configuredMeshes() : []), ...(await knownIds()).agents];
 }
 

@@ -17,13 +17,16 @@ const GETTING_STARTED = `See what your agents need:
   tx reply claude "Use SQLite"
 
 Give a task that is checked:
-  tx spawn shop builder
+  tx spawn builder
   tx task add --to builder --check 'npm test' "Mend the cart's total"
 
 Run a backlog overnight:
   tx task add --file backlog.md
-  tx run --agents 4 --check 'npm test' --into night
+  tx run --agents 4 --check 'npm test' --setup 'npm ci' --into night
+
+Review it, and land it:
   tx report
+  tx land
 
 "tx demo" shows it with no account, and "tx doctor" checks your set-up.
 `;
@@ -31,18 +34,21 @@ Run a backlog overnight:
 const program = new Command('tx')
   .description('Supervises coding agents in tmux: shows what they need, checks their work, and runs a backlog overnight.')
   .addHelpText('before', GETTING_STARTED)
-  .addHelpText(
-    'after',
-    '\nAn agent is "mesh/agent", "mesh agent", or any shorter form that fits only one. A mesh is a group of agents.',
-  )
+  .addHelpText('after', '\nName an agent as "tx state" does, or by any shorter form that fits only one.')
   .version(version)
   .showHelpAfterError('Run with --help to see the usage.')
   .exitOverride();
 
+/** An agent's name may also be given in two words, of which the first is its mesh. */
+const agentCommand = (name: string): Command => program.command(name).arguments('<agent> [member]').usage('[options] <agent>');
+
+program.commandsGroup('Watch your agents:');
+
 program
   .command('state')
-  .description('show every agent, one mesh, or one agent in detail')
-  .arguments('[mesh] [agent]')
+  .description('show every agent, or one in detail')
+  .arguments('[agent] [member]')
+  .usage('[options] [agent]')
   .option('-w, --watch', 'keep it up to date')
   .option('-d, --distracted', 'only distracted agents')
   .option('-a, --all', 'also the agents of every other repository in this tmux server')
@@ -50,10 +56,8 @@ program
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/state.ts')));
 
-program
-  .command('peek')
+agentCommand('peek')
   .description("print an agent's last answer and its screen, and mark the answer as read")
-  .arguments('<mesh> [agent]')
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/peek.ts')));
 
@@ -63,27 +67,31 @@ program
   .arguments('<agent> [text...]')
   .action(lazy(() => import('./commands/reply.ts')));
 
-program
-  .command('wait')
+agentCommand('wait')
   .description('wait until an agent has stopped working, or is in a given state')
-  .arguments('<mesh> [agent]')
   .option('--until <state>', 'such as ready, blocked or distracted; several are separated by commas', states)
   .option('--timeout <time>', 'give up after this long', timeLimit)
   .action(lazy(() => import('./commands/wait.ts')));
 
+program.commandsGroup('Give work, review it and land it:');
+
 program
   .command('spawn')
-  .description('start a mesh or one agent, or restore one that was lost')
-  .arguments('<mesh> [agent]')
+  .description('start an agent, or restore one that was lost')
+  .argument('[name]', 'what to call the agent, or the name of a team from "tx init"', 'worker')
+  .argument('[member]', 'only this agent of that team')
   .option('--cli <name>', `${suggestedCliNames().join(', ')}, or one from your config (default: the first installed)`)
   .option('-i, --init <task>', 'a first task')
   .option('--model <name>', "the model, in place of its config's")
   .option('--permission-mode <mode>', "the CLI's own, such as plan or acceptEdits for Claude Code, and read-only for Codex")
-  .option('--new', 'start another instance of the mesh')
-  .option('--worktree', 'give each agent a git worktree of its own, or one for all if the mesh shares it')
+  .option('--new', 'start another, although one of that name runs')
+  .option('--worktree', 'give it a git worktree of its own')
   .option('--copy <path>', 'a file that git does not track, such as .env, to copy into the worktree; may be repeated', repeated)
   .option('--setup <command>', 'a shell command that makes the worktree ready, such as "npm ci"')
   .action(lazy(() => import('./commands/spawn.ts')));
+
+declareTaskCommands(program);
+declareRunCommands(program);
 
 program
   .command('clean')
@@ -93,76 +101,36 @@ program
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/clean.ts')));
 
-program
-  .command('msg')
-  .description('send a message (from standard input without TEXT), or list them')
-  .argument('[text...]')
-  .option('--to <agent>', 'the recipient: an agent, a mesh, or "core" for the person')
-  .option('--type <type>', 'task, ask, ask-human, update (the default) or any other; in a list, a filter')
-  .option('--reply-to <id>', 'answer this message')
-  .option('--status <status>', 'the status, which a routing table may act on')
-  .option('--headline <text>', 'a summary (default: the first line)')
-  .option('--from <agent>', 'the sender (default: the calling agent, or the user)')
-  .option('--agent <agent>', 'list only those from or to this agent')
-  .option('--mesh <mesh>', 'list only those from or to this mesh')
-  .option('--failed', 'list only those that could not be delivered')
-  .option('--archived', 'list archived messages too')
-  .option('--limit <count>', 'list only the latest (default: 50, or all with --json)', integer(1))
-  .option('-f, --follow', 'keep listing changes')
-  .option('--json', 'print JSON')
-  .option('--retry <id>', 'queue a failed message again')
-  .option('--discard <id>', 'give up on a message, or dismiss one that is for you')
-  .action(lazy(() => import('./commands/msg.ts')));
-
-program
-  .command('done')
-  .description("close the calling agent's task")
-  .argument('[summary...]', 'what was done, or - to read that from standard input')
-  .option('--status <status>', 'complete, blocked, or a status from the routing table', 'complete')
-  .option('--task <id>', 'the task, which also says who the caller is')
-  .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
-  .action(lazy(() => import('./commands/done.ts')));
-
-program
-  .command('check')
-  .description("for an agent: run its task's check on its work as it is, which costs no attempt")
-  .action(lazy(() => import('./commands/check.ts')));
-
-declareTaskCommands(program);
-declareRunCommands(program);
-declareCoordCommands(program);
+program.commandsGroup('Act on an agent:');
 
 for (const action of ACTION_NAMES) {
   const { txHelp } = ACTIONS[action];
   if (txHelp === undefined) continue;
-  program
-    .command(action)
+  agentCommand(action)
     .description(txHelp)
-    .arguments('<mesh> [agent]')
     .option('-y, --yes', 'do not ask for confirmation')
     .action(async (mesh: string, agent: string | undefined, options: { yes?: boolean }) =>
       (await import('./commands/act.ts')).run(action, mesh, agent, options),
     );
 }
 
-program
-  .command('attach')
+agentCommand('attach')
   .description("attach this terminal to an agent's pane")
-  .arguments('<mesh> [agent]')
   .addOption(new Option('-y, --yes').hideHelp())
   .action(lazy(() => import('./commands/attach.ts')));
 
-program
-  .command('explain')
+program.commandsGroup('Set up and investigate:');
+
+agentCommand('explain')
   .description("show the facts behind an agent's state, and the source of each")
-  .arguments('<mesh> [agent]')
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/explain.ts')));
 
 program
   .command('replay')
   .description("print a log's turns and tokens, or an agent's recorded transitions")
-  .arguments('<log-or-mesh> [agent]')
+  .arguments('<log-or-agent> [member]')
+  .usage('[options] <log-or-agent>')
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/replay.ts')));
 
@@ -178,14 +146,8 @@ program
   .action(lazy(() => import('./commands/logs.ts')));
 
 program
-  .command('init')
-  .description('write a starter mesh and a config')
-  .argument('[mesh]', "the mesh's name", 'starter')
-  .action(lazy(() => import('./commands/init.ts')));
-
-program
   .command('doctor')
-  .description('check tmux, the agent CLIs, the configs and Redis, and say how to mend what is wrong')
+  .description('check tmux, the agent CLIs, the sandbox and the configs, and say how to mend what is wrong')
   .option('--json', 'print JSON')
   .action(lazy(() => import('./commands/doctor.ts')));
 
@@ -222,6 +184,58 @@ program
   .description('print a script that completes tx in a shell')
   .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
   .action(lazy(() => import('./commands/completion.ts')));
+
+program.helpCommand('help [command]', "show a command's options");
+
+program.commandsGroup('What agents run:');
+
+program
+  .command('done')
+  .description("close the calling agent's task")
+  .argument('[summary...]', 'what was done, or - to read that from standard input')
+  .option('--status <status>', 'complete, blocked, or a status from the routing table', 'complete')
+  .option('--task <id>', 'the task, which also says who the caller is')
+  .option('--confidence <number>', 'how sure you are, from 0 to 1, for a review loop')
+  .action(lazy(() => import('./commands/done.ts')));
+
+program
+  .command('check')
+  .description("for an agent: run its task's check on its work as it is, which costs no attempt")
+  .action(lazy(() => import('./commands/check.ts')));
+
+program.commandsGroup('Teams of agents, which none of the above needs:');
+
+program
+  .command('init')
+  .description('write a team of a builder and a reviewer, and a config')
+  .argument('[mesh]', "the team's name", 'starter')
+  .action(lazy(() => import('./commands/init.ts')));
+
+program
+  .command('msg')
+  .description('send a message (from standard input without TEXT), or list them')
+  .argument('[text...]')
+  .option('--to <agent>', 'the recipient: an agent, a mesh, or "core" for the person')
+  .option('--type <type>', 'task, ask, ask-human, update (the default) or any other; in a list, a filter')
+  .option('--reply-to <id>', 'answer this message')
+  .option('--status <status>', 'the status, which a routing table may act on')
+  .option('--headline <text>', 'a summary (default: the first line)')
+  .option('--from <agent>', 'the sender (default: the calling agent, or the user)')
+  .option('--agent <agent>', 'list only those from or to this agent')
+  .option('--mesh <mesh>', 'list only those from or to this mesh')
+  .option('--failed', 'list only those that could not be delivered')
+  .option('--archived', 'list archived messages too')
+  .option('--limit <count>', 'list only the latest (default: 50, or all with --json)', integer(1))
+  .option('-f, --follow', 'keep listing changes')
+  .option('--json', 'print JSON')
+  .option('--retry <id>', 'queue a failed message again')
+  .option('--discard <id>', 'give up on a message, or dismiss one that is for you')
+  .action(lazy(() => import('./commands/msg.ts')));
+
+declareCoordCommands(program);
+
+// Each command's own help has its arguments. This comes last, since a command takes over the settings that it finds.
+program.configureHelp({ subcommandTerm: (command) => command.name() });
 
 // The completion scripts call this with the words of the command line so far.
 program

@@ -72,7 +72,7 @@ function checkConfigs(workspace: Workspace, config: Config): Check[] {
       : [{ name, result: 'ok', text: fine }];
   return [
     ...verdicts('config', config.problems, files.join(', ') || 'none, so the defaults apply'),
-    ...verdicts('meshes', broken, counted(meshes.length, 'config')),
+    ...(meshes.length > 0 ? verdicts('meshes', broken, counted(meshes.length, 'config')) : []),
   ];
 }
 

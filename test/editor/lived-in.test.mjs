@@ -27,7 +27,6 @@ describe("the main story on a developer's own machine, with tx run as under Elec
       let editor = (this.editor = await openOn(world));
       await editor.widenSidebar(250);
       await editor.runCommand('TX: Spawn');
-      await editor.answer('The mesh', 'docs');
       await editor.answer("The agent's name", 'writer');
       await editor.answer('Which CLI?', name);
       await editor.answer('Where does it work?', 'In this folder');

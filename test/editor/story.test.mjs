@@ -33,7 +33,6 @@ describe('the squirrel, end to end, with the packaged extension', () => {
       await editor.widenSidebar(370);
 
       await editor.runCommand('TX: Spawn');
-      await editor.answer('The mesh', 'docs');
       await editor.answer("The agent's name", 'writer');
       await editor.answer('Which CLI?', name);
       await editor.row('writer', /^ready/);

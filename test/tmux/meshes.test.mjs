@@ -35,6 +35,14 @@ describe('meshes', () => {
     assert.match(await world.tx('msg', '--agent', 'line/second', '--type', 'task-complete'), /first.*second.*delivered/);
   });
 
+  it('need no name to start one agent', async function () {
+    const { world } = this;
+    assert.match(await world.tx('spawn'), /^worker-\w{6}\/agent: Ready/);
+    assert.match(await world.tx('state', 'worker'), /^worker-\w{6}\/agent\n +State: .*ready/);
+    await world.refused(['spawn', 'my helper'], 2, /cannot name an agent/);
+    assert.doesNotMatch(await world.tx('--help'), /mesh|coordinator|redis/i);
+  });
+
   it('have one instance without an id when persistent', async function () {
     const { world } = this;
     world.write('meshes/mesh-configs/brain.json', { mesh: 'brain', type: 'persistent', agents: ['brain'] });

@@ -17,7 +17,7 @@ interface Options extends ListOptions {
 }
 
 async function send(text: string, options: Options): Promise<void> {
-  if (options.to?.trim() === '') throw new UserError('usage', 'The recipient is empty.', 'Name one: --to mesh/agent');
+  if (options.to?.trim() === '') throw new UserError('usage', 'The recipient is empty.', 'Name one, as in --to builder');
   if (text.trim() === '')
     throw new UserError('usage', 'The message is empty.', 'Give its text as an argument, or on standard input.');
   const type = options.type?.toLowerCase() ?? (options.replyTo ? 'ask-response' : 'update');
@@ -64,7 +64,7 @@ export async function run(given: string[], options: Options): Promise<void> {
 
   if (options.to !== undefined || options.replyTo !== undefined || (options.type === 'ask-human' && words.length > 0))
     return send(await readText(words, 'message'), options);
-  if (words.length > 0) throw new UserError('usage', 'The message has no recipient.', 'Name one: --to mesh/agent');
+  if (words.length > 0) throw new UserError('usage', 'The message has no recipient.', 'Name one, as in --to builder');
   const piped = options.type === 'ask-human' && !options.json && !options.follow && !process.stdin.isTTY ? await readStdin() : '';
   return piped.trim() ? send(piped, options) : (await import('./msg-list.ts')).list(workspaceHere(), options);
 }

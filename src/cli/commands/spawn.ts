@@ -1,4 +1,5 @@
 import { UserError } from '../../core/errors.ts';
+import { checkName, templateOf } from '../../core/messages/address.ts';
 import type { Outcome } from '../../core/requests.ts';
 import { plainCallerOf, refuseAgents } from '../caller.ts';
 import { ask, printOutcomes, warnOfProblems, workspaceHere } from '../session.ts';
@@ -19,6 +20,7 @@ export async function run(target: string, name: string | undefined, options: Opt
   const address = name === undefined ? /^([^/]+)\/([^/]+)$/.exec(target) : null;
   const mesh = address?.[1] ?? target;
   const agent = address?.[2] ?? name;
+  if (agent === undefined) checkName('agent', templateOf(mesh));
   const { init, new: newInstance, ...settings } = options;
   const { model, permissionMode, copy, setup } = settings;
   if (copy || setup !== undefined) {

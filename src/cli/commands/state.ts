@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { SilentOwner } from '../../api/client.ts';
+import { DEFAULT_AGENT } from '../../core/mesh/instances.ts';
 import { matching, resolveAll } from '../../core/messages/address.ts';
 import { oneLine } from '../../core/text.ts';
-import type { Snapshot } from '../../core/views/snapshot.ts';
+import type { AgentView, Snapshot } from '../../core/views/snapshot.ts';
 import { briefText } from '../../core/views/summary.ts';
 import { othersClaims } from '../../storage/claims.ts';
 import { isInside, statOf } from '../../system/files.ts';
@@ -31,8 +32,12 @@ function emptyText({ root, tmux }: Snapshot, { distracted, all }: Options): stri
   if (distracted) return 'No agent is distracted.';
   if (all) return 'No agents are in this tmux server. Try "tx demo".';
   const cause = tmux === 'no-server' ? ' No tmux server is running.' : '';
-  return `No agents in ${root}.${cause} Start one with "tx spawn <mesh> <agent>", or try "tx demo".${neighboursText(root)}`;
+  return `No agents in ${root}.${cause} Start one with "tx spawn", or try "tx demo".${neighboursText(root)}`;
 }
+
+/** A mesh's name gives the table, unless it is the name that a lone agent was spawned under. */
+const namesOneAgent = (address: string | undefined, { name }: AgentView): boolean =>
+  address !== undefined && (address.includes('/') || [address, DEFAULT_AGENT].includes(name));
 
 export async function run(mesh: string | undefined, name: string | undefined, options: Options): Promise<void> {
   const address = mesh === undefined ? undefined : addressOf(mesh, name);
@@ -46,7 +51,7 @@ export async function run(mesh: string | undefined, name: string | undefined, op
   };
   const render = (snapshot: Snapshot, now: number): string => {
     const [only] = snapshot.agents;
-    return only && snapshot.agents.length === 1 && address?.includes('/')
+    return only && snapshot.agents.length === 1 && namesOneAgent(address, only)
       ? agentText(only, now)
       : fleetText(snapshot, snapshot.agents.length === 0 ? emptyText(snapshot, options) : '', now);
   };

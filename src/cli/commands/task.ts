@@ -34,7 +34,7 @@ interface SettingOptions {
 }
 
 function settingsOf({ to, after, check, checkTimeout, attempts, budget, mayChangeTests }: SettingOptions): TaskSettings {
-  if (to?.trim() === '') throw new UserError('usage', 'The agent is empty.', 'Name one: --to mesh/agent');
+  if (to?.trim() === '') throw new UserError('usage', 'The agent is empty.', 'Name one, as in --to builder');
   if (after?.includes('')) throw new UserError('usage', 'An --after is empty.', 'Give it the id of a task.');
   const given = typeof check === 'string' ? { command: check, path: process.env.PATH } : undefined;
   return {

@@ -5,7 +5,10 @@ import { lazy } from '../lazy.ts';
 import { repeated, seconds } from '../option-values.ts';
 
 export function declareCoordCommands(program: Command): void {
-  const coord = program.command('coord').description('keep coordinators waiting for retry requests and their completion signal');
+  const coord = program
+    .command('coord')
+    .summary('keep an agent that hands out work waiting until that is accepted')
+    .description('keep coordinators waiting for retry requests and their completion signal');
   const coordCommand = (name: keyof typeof import('../commands/coord.ts'), syntax: string, description: string): Command =>
     coord
       .command(name)

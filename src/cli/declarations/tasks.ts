@@ -14,7 +14,7 @@ export function declareTaskCommands(program: Command): void {
 
   const withTaskSettings = (command: Command): Command =>
     command
-      .option('--to <agent>', 'the agent or mesh that does it')
+      .option('--to <agent>', 'the agent that does it')
       .option('--after <id>', 'begin only once this task is done; may be repeated', repeated)
       .option('--check <command>', 'a shell command that must pass for the task to be done')
       .option('--no-check', 'leave out the default check')

@@ -4,7 +4,7 @@ import { UserError } from '../errors.ts';
 import type { Mesh } from './mesh.ts';
 
 /** The name of the only agent of a mesh that has no config. */
-const DEFAULT_AGENT = 'agent';
+export const DEFAULT_AGENT = 'agent';
 
 export const wasLost = (agent: Agent): boolean => agent.ended === 'crashed' || agent.ended === 'vanished';
 

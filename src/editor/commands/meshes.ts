@@ -78,10 +78,9 @@ async function askWhatToSpawn(
     if (!picked) return undefined;
     if (picked.mesh) return askAboutMesh(workspace, picked.mesh);
   }
-  const mesh = given ?? (await askForName('Spawn', 'mesh', 'The mesh, which is a group of agents', 'work'));
-  const agent = mesh && (await askForName('Spawn', 'agent', "The agent's name", 'agent'));
+  const agent = await askForName('Spawn', 'agent', "The agent's name", 'agent');
   const choice = agent ? await askForCli(workspace) : undefined;
-  return mesh && choice ? { mesh, agent, ...choice } : undefined;
+  return choice && { mesh: given ?? 'work', agent, ...choice };
 }
 
 /** An editor that was started from a desktop often lacks the PATH on which its user runs agents. Their tmux server has it. */
