@@ -57,28 +57,24 @@ describe('the guides', () => {
     assert.match(await follow(world, 'watching'), /\$ tx peek claude.*Shall I use Postgres\?.*\$ tx state --all.*work/s);
   });
 
-  it('show that the set-up is sound', async function () {
-    const { world } = this;
-    await world.spawn('shop', 'builder');
-    assert.match(await follow(world, 'troubleshooting'), /✔ tmux/);
-  });
-
-  it('give a task that is checked', async function () {
+  it('give a task that is checked, and show that the set-up is sound', async function () {
     const { world } = this;
     world.stage.model.plan("Mend the cart's total", [obey, { say: 'It is mended.' }]);
     assert.match(await follow(world, 'checked-tasks'), /\$ tx report.*1 done with a passed check.*\$ tx trust.*npm test/s);
+    assert.match(await follow(world, 'troubleshooting'), /✔ tmux/);
   });
 
-  it('run a backlog overnight', async function () {
+  it('run a backlog overnight, review it and land it', async function () {
     const { world } = this;
-    const writeFile = async (prompt) => {
-      const [, id] = /\[tx ([\w-]+)\]/.exec(prompt);
-      const { folder } = await world.client.call('peek', { target: id });
-      return { tool: { name: 'Write', input: { file_path: join(folder, `${id}.txt`), content: 'good\n' } } };
-    };
-    for (const title of ['Add a search box', 'Highlight the matches', 'Describe searching'])
-      world.stage.model.plan(`user: ${title}`, [writeFile, obey, { say: 'Done.' }]);
-    assert.match(await follow(world, 'overnight'), /\$ tx land.*Add a search box.*Describe searching/s);
+    const work = (key, script) => world.stage.model.plan(key, [{ run: `${script}; tx done "It is done."` }]);
+    work('Use bold type', 'echo bold > highlight.txt');
+    work('user: Add a search box', 'echo box > search.txt');
+    work('user: Highlight the matches', 'echo yellow > highlight.txt');
+    work('user: Describe searching', 'echo how > readme.txt');
+    await follow(world, 'overnight');
+    assert.match(await follow(world, 'morning'), /\$ tx report.*verified.*\$ git log.*\+yellow/s);
+    assert.equal(await world.git('log', '--format=%s'), 'Highlight the matches\nAdd a search box\nFirst\n');
+    assert.equal(readFileSync(join(world.root, 'highlight.txt'), 'utf8'), 'bold\n');
   });
 
   it('let agents work as a team', async function () {
