@@ -34,10 +34,8 @@ return {type(info) == 'string' and info or '', failures}`;
 
 type Tried = [info: string, failures: [command: string, error: string][]];
 
-export async function checkRedis({ redis: settings }: Config): Promise<Check> {
+export async function checkRedis({ url, prefix, project, host }: NonNullable<Config['redis']>): Promise<Check> {
   const name = 'Redis';
-  if (!settings) return { name, result: 'ok', text: 'not configured, so coordinators use files' };
-  const { url, prefix, project, host } = settings;
   const redis = new Redis(url);
   try {
     const scratchKeys = [`${prefix}coordination:doctor`, `${prefix}tx:${project}:doctor`];

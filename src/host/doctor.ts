@@ -147,7 +147,7 @@ export async function checkSetup(workspace: Workspace, shown: SupervisorAnswer =
     checkTmux(workspace),
     checkClis(workspace, config, running),
     checkSandbox(workspace, config),
-    checkRedis(config),
+    config.redis && checkRedis(config.redis),
   ]);
   const checks = [
     tmux,
@@ -156,7 +156,7 @@ export async function checkSetup(workspace: Workspace, shown: SupervisorAnswer =
     ...checkConfigs(workspace, config),
     checkFolders(workspace),
     ...checkMoves(workspace),
-    redis,
+    ...(redis ? [redis] : []),
     checkSupervisor(snapshot, error),
   ];
   return [...checks, ...otherProblems(snapshot, checks)];
