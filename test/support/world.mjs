@@ -24,7 +24,7 @@ export const QUICK = { state: { distraction_threshold: 1000, nudge_delay: 300, a
 /** For a stand-in whose turns last seconds, and which on a busy machine may not draw for one. */
 export const STEADY = { state: { ...QUICK.state, distraction_threshold: 4000 } };
 
-const INHIBITOR = '#!/bin/sh\nwhile [ "${1#-}" != "$1" ]; do shift; done\nexec "$@"\n';
+export const INHIBITOR = '#!/bin/sh\nwhile [ "${1#-}" != "$1" ]; do shift; done\nexec "$@"\n';
 
 /** The prompts in a log, in order. */
 export function promptsIn(path) {
