@@ -1,6 +1,7 @@
 // Takes the items from a file whose headings are its tasks.
 import { boxOf } from './boxes.ts';
 import {
+  warningOnAll,
   type BacklogItem,
   grouped,
   type Heading,
@@ -17,6 +18,7 @@ import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks } from './marks.ts';
 import type { Section } from './outline.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
 import { isOrder, statusBeside, topicOf } from './vocabulary.ts';
+import { SIGNS } from './word-signs.ts';
 
 const TASK_FIELD =
   /^(?:status|priority|effort|estimate|size|owner|assignee|labels|severity|depends on|blocked by|dependencies|description|files?)$/;
@@ -38,7 +40,7 @@ export function numberedWithSteps(lists: Lists): Section[] {
 
 const describedTasks = new WeakMap<Lists, ReadonlySet<Section>>();
 
-/** Numbered headings are tasks if they say more than the name of an area, are described, and have all the open boxes. */
+/** Numbered headings are tasks if they say more than the name of an area, are described, and have statuses or all the open boxes. */
 export function numberedTasks(lists: Lists): ReadonlySet<Section> {
   const known = describedTasks.get(lists);
   if (known) return known;
@@ -51,7 +53,8 @@ export function numberedTasks(lists: Lists): ReadonlySet<Section> {
     const { hasBox, status } = lists.box(entry);
     return !hasBox || status !== 'open' || alike.has(entry.section) || lists.stateOfBox(entry) !== 'open';
   });
-  const tasks = haveAll && described.length * 3 >= withSteps.length * 2 ? alike : new Set<Section>();
+  const haveStatuses = described.filter(({ prose }) => prose.some(({ text }) => fieldOf(text)?.name === 'status')).length > 2;
+  const tasks = (haveAll || haveStatuses) && described.length * 3 >= withSteps.length * 2 ? alike : new Set<Section>();
   describedTasks.set(lists, tasks);
   return tasks;
 }
@@ -64,14 +67,58 @@ export function isNamedAsTask(lists: Lists, { title, parent }: Section): boolean
   if (box.hasBox || /\s\(id: [\w-]+\)/.test(title)) return true;
   if (label !== undefined && /^step/i.test(bare))
     return !parent || (!isNamedAsTask(lists, parent) && lists.topic(parent) !== 'detail');
-  return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket)/i.test(bare));
+  return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket|fix|problem)/i.test(bare));
+}
+
+const FIELD_NAME = /^(?:[-*+] )?\*\*([^*:：]{1,25})(?:[:：]\*\*|\*\* ?[:：])/;
+const fieldNameOf = ({ is, text }: Line): string | undefined => (is === 'code' ? undefined : FIELD_NAME.exec(text)?.[1]);
+
+/**
+ * Returns the sections that are written to one pattern, whatever its words: those that have the same field as two beside them
+ * and few other bullets, or else a numbered series whose titles say more than an area's name and which are described, in much of the file.
+ */
+function sectionsOfOnePattern(lists: Lists): Section[] {
+  const sections = lists.outline.sections.slice(1).filter((each) => [undefined, 'group'].includes(lists.topic(each)));
+  const withBoxes = new Set(
+    lists.all.flatMap((entry) => (lists.box(entry).hasBox ? entry.section.path.map(({ line }) => line) : [])),
+  );
+  const bullets = grouped(lists.outline.entries, ({ section, lead }) => (lead ? undefined : section));
+  const hasFewBullets = (section: Section): boolean => {
+    const own = bullets.get(section) ?? [];
+    return own.filter(({ first }) => fieldNameOf(first)).length * 2 >= own.length;
+  };
+  return [...grouped(sections, ({ level }) => level).values()].flatMap((all) => {
+    const alike = all.filter(({ line }) => !withBoxes.has(line));
+    const names = alike
+      .filter(hasFewBullets)
+      .flatMap((section) => [...new Set(section.body.map(fieldNameOf))].map((name) => ({ name, section })));
+    const withField = [...grouped(names, ({ name }) => name).values()].filter(({ length }) => length > 2).flat();
+    if (withField.length > 0) return [...new Set(withField.map(({ section }) => section))];
+    const numbered = alike.filter(isNumbered);
+    const described = numbered.filter(({ title, prose }) => wordsOf(title).split(' ').length > 3 && prose.length > 0);
+    const hasChapters = lists.outline.sections.some(
+      (each) => each.level === all[0]?.level && isNumbered(each) && !alike.includes(each),
+    );
+    const fillsFile = ((numbered.at(-1)?.line ?? 0) - (numbered[0]?.line ?? 0)) * 5 > lists.outline.lines.length;
+    return fillsFile && described.length > 1 && described.length * 3 >= numbered.length * 2 && !hasChapters ? numbered : [];
+  });
+}
+
+const patterns = new WeakMap<Lists, ReadonlySet<Section>>();
+
+function patterned(lists: Lists): ReadonlySet<Section> {
+  const found = patterns.get(lists) ?? new Set(sectionsOfOnePattern(lists));
+  patterns.set(lists, found);
+  return found;
 }
 
 /** Returns the sections that could be tasks, which those with a title such as "Notes" or "High priority" cannot. */
 export function possibleTasks(lists: Lists): Section[] {
   const headed = lists.outline.sections.slice(1);
   const hasTitle = headed.length > 1 && headed.slice(1).every(({ level }) => level > (headed[0]?.level ?? 0));
-  return headed.slice(hasTitle ? 1 : 0).filter((section) => lists.topic(section) === undefined || isNamedAsTask(lists, section));
+  return headed
+    .slice(hasTitle ? 1 : 0)
+    .filter((section) => lists.topic(section) === undefined || isNamedAsTask(lists, section) || patterned(lists).has(section));
 }
 
 /** Returns the innermost sections that have an id, a box, criteria or the fields of a task. */
@@ -86,13 +133,17 @@ export function evidentTasks(lists: Lists): Section[] {
   const possible = possibleTasks(lists);
   const named = possible.filter((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const found =
-    named.length > 0 ? named : possible.filter((section) => withCriteria.has(section) || section.body.some(isTaskField));
+    named.length > 0
+      ? named
+      : possible.filter(
+          (section) => withCriteria.has(section) || patterned(lists).has(section) || section.body.some(isTaskField),
+        );
   const outer = new Set(found.flatMap(({ path }) => path.slice(0, -1).map(({ line }) => line)));
   return found.filter(({ line }) => !outer.has(line));
 }
 
-/** Returns the sections that are tasks, and those beside them that are left out for having no id. */
-function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
+/** Returns the sections that are tasks, those beside them that are left out, and those that are tasks only by their place. */
+function taskSections(lists: Lists): { tasks: Section[]; others: Section[]; guessed: Section[] } {
   const possible = possibleTasks(lists);
   const evident = evidentTasks(lists);
   const ordering = possible.filter(({ title }) => isOrder(title));
@@ -107,8 +158,19 @@ function taskSections(lists: Lists): { tasks: Section[]; others: Section[] } {
     ({ level, line, path }) => levels.has(level) && !outer.has(line) && !path.some((each) => sureLines.has(each.line)),
   );
   const areNamed = evident.some((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
-  const tasks = new Set([...sure, ...beside.filter(({ title }) => !areNamed || isOrder(title))]);
-  return { tasks: possible.filter((section) => tasks.has(section)), others: beside.filter((section) => !tasks.has(section)) };
+  const parents = new Set(lists.outline.sections.map(({ parent }) => parent));
+  const isLikeThem = (section: Section): boolean => {
+    const { title, body } = section;
+    const hasContent = body.length > 0 || parents.has(section);
+    return !SIGNS.checklist.test(title) && (isOrder(title) || (!areNamed && hasContent));
+  };
+  const tasks = new Set([...sure, ...beside.filter(isLikeThem)]);
+  const guessed = evident.length > 0 ? beside.filter((section) => tasks.has(section) && !isOrder(section.title)) : [];
+  return {
+    tasks: possible.filter((section) => tasks.has(section)),
+    others: beside.filter((section) => !tasks.has(section)),
+    guessed,
+  };
 }
 
 function stateOf(lists: Lists, section: Section, detail: readonly Line[], remarks: Remark[]): ItemState {
@@ -122,7 +184,8 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
       detail.some((line) => isOrderLine(line.text)),
     );
     if (!stated) remarks.push(unclearStatus(number, field.value));
-    return stated ?? 'dropped';
+    const above = lists.stateUnder(section.path.slice(0, -1));
+    return stated === 'open' && above === 'optional' ? above : (stated ?? 'dropped');
   }
   const boxes = detail
     .flatMap(({ is, content = '' }) => (is === 'item' ? boxOf(content, lists.legend) : []))
@@ -148,9 +211,9 @@ export function rowFinder(lists: Lists): (heading: Heading) => BacklogItem | und
 export function headingItems(lists: Lists): ReadItems {
   const rowOf = rowFinder(lists);
   const { sections, lines } = lists.outline;
-  const { tasks, others } = taskSections(lists);
+  const { tasks, others, guessed } = taskSections(lists);
   const remarks = others
-    .filter(({ path }) => lists.stateUnder(path) === 'open')
+    .filter(({ path, body }) => body.length > 0 && lists.stateUnder(path) === 'open')
     .map(({ line }) =>
       warning(line, 'This heading has no id like the others, so it is no task.', 'To make it one, give it an id.'),
     );
@@ -172,5 +235,13 @@ export function headingItems(lists: Lists): ReadItems {
       headings: section.path.slice(0, -1),
     };
   });
+  const unlike = items.filter(({ line, state }) => state === 'open' && guessed.some((section) => section.line === line));
+  remarks.push(
+    ...warningOnAll(
+      unlike,
+      'A heading without the fields of the others is taken for a task on',
+      'If it is none, call it "Notes".',
+    ),
+  );
   return { items: items.filter(({ text }) => text !== ''), remarks };
 }
