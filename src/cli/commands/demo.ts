@@ -55,6 +55,9 @@ export async function run({ port, agents, night = false }: { port?: number; agen
     } finally {
       await demo.close();
     }
+  } catch (error) {
+    // Ctrl-C also reaches a tmux or git that is just setting the demo up, and that is no failure.
+    if (!signal.aborted) throw error;
   } finally {
     if (!isMorning) view.close();
   }
