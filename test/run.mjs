@@ -82,6 +82,7 @@ const SUITES = {
   score: { extra: true, needs: () => agents({ real: true }), args: ['test/rig/score.mjs'] },
   bench: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/fleet.mjs'] },
   night: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/night.mjs'] },
+  large: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/large.mjs'] },
   sandbox: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/sandbox.mjs'] },
   merges: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/merges.mjs'] },
   soak: { extra: true, needs: () => agents({ real: false }), args: ['test/bench/soak.mjs'] },

@@ -5,7 +5,7 @@ import { isWithin } from '../core/sandbox/rules.ts';
 import { attempt, lstatOf } from '../system/files.ts';
 import { recordOf } from './capturing.ts';
 import { filesChanged } from './changes.ts';
-import { changedBetween, type FileList, foldersAround, stampAt } from './file-list.ts';
+import { type FileList, foldersAround, stampAt } from './file-list.ts';
 import { alteredCopyOf, emptyRecord, type FileRecord, readRecord, removeRecord, writeRecord } from './file-record.ts';
 import { asInput } from './git.ts';
 import { InnerRepository } from './inner-repositories.ts';
@@ -59,7 +59,7 @@ export async function beginAgain(
     );
   const { commit, base, keptAs } = recordFor(worktree, place);
   await worktree.pointBranchAt(place.branch, commit);
-  await writeRecord(worktree, { ...structuredClone(afterSetup), commit, base, keptAs });
+  await writeRecord(worktree, { ...afterSetup, commit, base, keptAs });
 }
 
 /** Ends the work in a worktree, all of which has been saved, and leaves its branch free to be moved or deleted. */
@@ -75,7 +75,7 @@ export async function recordEarlierWorktree(worktree: Worktree, place: WorkPlace
   const isLeftOut = (path: string): boolean => leftOut.some((each) => `${path}/`.startsWith(each.replace(/\/?$/, '/')));
   const { stamps, dependencyFolders } = await listWorktree(worktree, tracked.keys(), isLeftOut);
   // Nothing tells which files in those folders are the agent's, so all of them will be kept.
-  const files = new Set([...stamps.keys()].filter(isLeftOut));
+  const files = new Set(stamps.keys().filter(isLeftOut));
   await writeRecord(worktree, { ...record, leftOut: files, dependencyFolders: new Set(dependencyFolders) });
 }
 
@@ -116,9 +116,8 @@ export async function leavingOut<T>(worktree: Worktree, change: () => Promise<T>
   const tracked = await entriesOfTree(worktree.git, record.commit);
   const before = await listWorktree(worktree, tracked.keys(), (folder) => record.dependencyFolders.has(folder));
   const result = await change();
-  const hadFiles = (folder: string): boolean => [...before.stamps.keys()].some((path) => path.startsWith(`${folder}/`));
-  const after = await listWorktree(worktree, tracked.keys(), (folder) => !hadFiles(folder));
-  for (const path of changedBetween(before.stamps, after.stamps))
+  const after = await listWorktree(worktree, tracked.keys(), (folder) => !before.stamps.hasFilesIn(folder));
+  for (const path of after.stamps.changedSince(before.stamps))
     if (before.stamps.get(path) === record.stamps.get(path)) await noteAsOurs(worktree, record, tracked, path, after);
   for (const folder of after.dependencyFolders) record.dependencyFolders.add(folder);
   const isOurs = (path: string): boolean => record.innerHeads.has(path) || !before.repositories.includes(path);
@@ -146,7 +145,7 @@ export async function takeOutOfWorktree(worktree: Worktree, places: readonly str
   const { stamps } = await listWorktree(worktree, tracked.keys(), (folder) => record.dependencyFolders.has(folder));
   // A link in the place of a folder around one of them would lead to the same.
   const isMeant = (path: string): boolean => places.some((place) => isWithin(place, path) || isWithin(path, place));
-  const paths = [...stamps.keys()].filter(isMeant);
+  const paths = stamps.keys().filter(isMeant);
   await keepFiles(
     worktree,
     record,
