@@ -129,7 +129,8 @@ describe('a run on a real project', () => {
     await night.add('inner', 'outer');
     const check = `${hooks} && test -f lib/lib.txt`;
     assert.match((await world.run(['run', '--check', check])).stderr, /--setup 'git submodule update --init --recursive'/);
-    await world.tx('run', '--check', check, '--into', 'night', '--setup', `git submodule update --init && ${hooks}`);
+    const setup = ['--setup', `git submodule update --init && ${hooks}`, '--readable', join(world.stage.home, 'lib')];
+    await world.tx('run', '--check', check, '--into', 'night', ...setup);
     await until(() => existsSync(join(world.stage.home, 'began')), 'the agent to begin');
     assert.equal(config(), before);
     night.release('outer');
