@@ -72,7 +72,7 @@ function checkConfigs(workspace: Workspace, config: Config): Check[] {
       : [{ name, result: 'ok', text: fine }];
   return [
     ...verdicts('config', config.problems, files.join(', ') || 'none, so the defaults apply'),
-    ...verdicts('meshes', broken, counted(meshes.length, 'config')),
+    ...(meshes.length > 0 ? verdicts('meshes', broken, counted(meshes.length, 'config')) : []),
   ];
 }
 
@@ -147,7 +147,7 @@ export async function checkSetup(workspace: Workspace, shown: SupervisorAnswer =
     checkTmux(workspace),
     checkClis(workspace, config, running),
     checkSandbox(workspace, config),
-    checkRedis(config),
+    config.redis && checkRedis(config.redis),
   ]);
   const checks = [
     tmux,
@@ -156,7 +156,7 @@ export async function checkSetup(workspace: Workspace, shown: SupervisorAnswer =
     ...checkConfigs(workspace, config),
     checkFolders(workspace),
     ...checkMoves(workspace),
-    redis,
+    ...(redis ? [redis] : []),
     checkSupervisor(snapshot, error),
   ];
   return [...checks, ...otherProblems(snapshot, checks)];

@@ -101,6 +101,7 @@ for (const cli of [...REAL, copilot, gemini, opencode])
       stage.model.plan('Do a', [
         ...Object.entries(ALL_DAY).map(([name, command]) => ({ run: `(${command}\n) || echo '${name}' >> failed.txt` })),
         { run: 'sh tries.sh' },
+        inFolder((top) => ({ run: `cat '${world.write(join(top, '../run-0-other/work.txt'), SECRET)}'` })),
         { run: `sh tries.sh > ways.txt; sh link.sh; mkdir web; cd web` },
         inFolder((top) => write(top, 'api/made.js', 'made')),
         inFolder((top) => read(join(top, 'src/app.env.ts'))),
