@@ -12,6 +12,8 @@ async function robotPane(world, options) {
   world.write(world.workspace.userConfig, { clis: { robot: { process: '^sh \\S*robot\\.sh' } } });
   writeShim(join(world.bin, 'tx'), TX);
   const pane = await world.stage.pane('own', ['env', 'PS1=person> ', 'sh', '-i'], options);
+  // What is typed before the first prompt is echoed above it, and the next prompt would then share its line.
+  await pane.waitFor(/^person>/m);
   await pane.type(`${options?.env ?? ''} sh ${robot}\n`);
   await pane.waitFor(/^robot>/m);
   return pane;
