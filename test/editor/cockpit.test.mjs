@@ -119,7 +119,7 @@ describe('the cockpit, in a window with two folders', function () {
 
     await editor.runCommand('TX: Check Setup');
     await editor.answer('Which workspace?', 'project');
-    await editor.editorText('coordinators use files');
+    await editor.editorText('Everything that is needed is here');
     await editor.runCommand('Welcome: Open Walkthrough...');
     await editor.answer('Select a walkthrough', 'TX Squirrel');
     await page.getByText('Run a backlog overnight').click();

@@ -135,6 +135,8 @@ async function commentAndRevise(editor, world) {
   await reviewMoves(second).show();
   await second.row('Add the cart', /^1 comment/);
   await reviewMoves(second).open('Add the cart');
+  // The comment that is there moves the lines below it.
+  await reviewMoves(second).thread('Say which **currency**').waitFor();
   await reviewMoves(second).comment('buy', 'Keep this one');
   await second.page.close();
   await review.thread('Keep this one').waitFor();

@@ -86,8 +86,18 @@ export function reviewMoves(window) {
     async comment(line, text) {
       // The editor asks us which lines take comments some time after it has drawn them, and offers its button under the pointer.
       const add = page.locator('.part.editor .editor.modified .comment-range-glyph.line-hover');
-      const box = page.locator('.part.editor .review-widget .comment-form-container.expand');
+      const box = page.locator('.part.editor .review-widget .comment-form-container.expand').filter({ visible: true });
+      // A box that is opened while the diff is still being laid out stays out of view, and is then opened again.
+      const isInBox = () =>
+        box
+          .locator('.view-lines')
+          .click({ timeout: 5000 })
+          .then(
+            () => true,
+            () => false,
+          );
       await until(async () => {
+        if ((await box.count()) > 0 && (await isInBox())) return true;
         const { x = 0, y = 0, height = 0 } = (await diffLine(line).boundingBox()) ?? {};
         // It draws the button only as the pointer comes from another line.
         await page.mouse.move(x + 10, y - height / 2);
@@ -97,9 +107,8 @@ export function reviewMoves(window) {
         if (!place) return false;
         // The button is drawn on a bar, which takes the click even if the button has just gone.
         await page.mouse.click(place.x + place.width / 2, y + height / 2);
-        return true;
-      }, `the button for a comment on ${line}`);
-      await box.locator('.view-lines').click();
+        return isInBox();
+      }, `the box for a comment on ${line}`);
       await page.keyboard.insertText(text);
       await box.locator('.monaco-button:not(.disabled)').filter({ hasText: 'Add Comment' }).click();
       await this.thread(text).waitFor();

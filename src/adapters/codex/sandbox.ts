@@ -45,7 +45,9 @@ function hiddenAround(rules: readonly PathRule[], path: string): PathRule[] {
 }
 
 export function profileSettings(program: string, { paths, hasNetwork }: SandboxRules): string[] {
-  const wanted = [...paths, ...ownFiles(program, paths)];
+  // Without the network Codex refuses every connection, and a hidden socket that goes just as a command starts would fail that.
+  const isNeeded = ([path, access]: PathRule): boolean => hasNetwork || access !== 'hidden' || !lstatOf(path)?.isSocket();
+  const wanted = [...paths.filter(isNeeded), ...ownFiles(program, paths)];
   const spelledOut = wanted.flatMap((rule) => (rule[1] === 'hidden' ? hiddenAround(wanted, rule[0]) : [rule]));
   // Codex would take these characters for a pattern.
   const rules: PathRule[] = [
