@@ -13,7 +13,7 @@ import { type HoldReason, holdsOnly, judgeIntent, planDeliveries, reasonNotToTyp
 import { type AgentPaths, deliveryText, nudgeText, resumeText } from '../core/messages/prompts.ts';
 import { failDelivery } from '../core/messages/queueing.ts';
 import type { TaskContext } from '../core/work/task.ts';
-import { withdrawOutdatedReplies } from '../core/messages/replies.ts';
+import { waitsForSentDraft, withdrawOutdatedReplies } from '../core/messages/replies.ts';
 import type { Clock } from '../core/policy.ts';
 import type { Log } from '../storage/log.ts';
 import { backgroundOf, firstTaskOf } from '../core/work/background.ts';
@@ -44,6 +44,8 @@ export class Courier {
   /** The token of a paste whose tmux call failed, as opposed to one cut short by the last owner's death. */
   #failedPasteToken: string | undefined;
   #choseAt = -Infinity;
+  /** When the prompt box was first seen without the last draft. It is undefined for as long as that is there. */
+  #draftGoneAt: number | undefined = -Infinity;
 
   constructor(
     private readonly deps: CourierDeps,
@@ -219,6 +221,7 @@ export class Courier {
       const reading = await this.terminal.read();
       // A nudge is asked for only where a person or their own setting allows it.
       const holdReason = this.#holdReason(reading, kind === 'nudge' ? asEnlisted(this.#agent) : this.#agent);
+      if (reading?.composer.kind === 'draft') this.#draftGoneAt = undefined;
       if (holdReason === 'draft' && kind === 'nudge' && reading && task) return await this.#submitReturnedPrompt(reading);
       if (holdReason === 'draft' && reading && !task && this.#isReturnedPrompt(reading)) await reading.clearDraft();
       if (holdReason || !reading) return holdReason ?? 'not-running';
@@ -229,6 +232,9 @@ export class Courier {
       const queued = context.records.pendingFor(this.agentId).some((delivery) => delivery.id === id && delivery.state !== 'sent');
       const withdrawn = kind === 'message' ? !queued : this.#agent.task !== task;
       if (withdrawn || this.#agent.intent) return 'busy';
+      this.#draftGoneAt ??= context.now;
+      const message = kind === 'message' ? context.records.delivery(id) : undefined;
+      if (message && waitsForSentDraft(message, context.now - this.#draftGoneAt)) return 'draft';
       const before = this.#agent;
       const { detached, logIsCopy, doubt, warning } = reading.facts;
       const mayGoElsewhere = Boolean(detached || logIsCopy || doubt || warning);

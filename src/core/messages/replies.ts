@@ -18,6 +18,12 @@ export function hasMovedOn(agent: Agent, reply: Reply): boolean {
   return isReply(reply) && !agent.awaits.some(({ id }) => id === reply.answers);
 }
 
+/** A CLI empties its prompt box a moment before it logs what was sent, so a draft that has just gone may have answered the question. */
+const DRAFT_LOGGED_WITHIN_MS = 3000;
+
+export const waitsForSentDraft = (delivery: Reply, draftGoneForMs: number): boolean =>
+  isReply(delivery) && Math.abs(draftGoneForMs) < DRAFT_LOGGED_WITHIN_MS;
+
 /** It becomes a failed message, which the person is told of, and which cannot be retried. */
 export const withdrawReply = (context: MessageContext, reply: Delivery): void =>
   failDelivery(context, { ...reply, refused: true }, 'The agent has moved on from the question that this answers.');

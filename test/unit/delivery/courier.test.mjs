@@ -67,4 +67,24 @@ describe('the courier, at the last moment', () => {
     await new Courier(deps, 'mesh/one', terminal).deliver(someFacts());
     assert.equal(records.delivery('r').state, 'failed');
   });
+
+  it('holds a reply after a draft has gone, until the log could show that the draft was sent', async () => {
+    const records = new LedgerTables();
+    const context = { records, policy: DEFAULT_POLICY, now: 5000, meshOf() {} };
+    records.putAgent(anAgent('mesh/one', { awaits: [{ id: 'q', kind: 'ask', on: 'user', since: 0 }] }));
+    const message = { id: 'r', from: 'user', type: 'ask-response', headline: 'Yes', body: 'Yes', vouched: true };
+    records.putDelivery({ ...newDelivery(context, message, 'mesh/one'), recipient: 'mesh/one', answers: 'q' });
+    const reading = { facts: someFacts(), paste: async () => true };
+    const terminal = { keepsLog: true, marks: async () => ({}), read: async () => reading };
+    const agentPaths = { tx: 'tx', messages: '/' };
+    const deps = { messageContext: () => context, agentPaths, store: () => true, restoreFile: () => true, log() {} };
+    const courier = new Courier(deps, 'mesh/one', terminal);
+    const typesAt = (now, composer = { kind: 'empty' }) => {
+      context.now = now;
+      reading.composer = composer;
+      return courier.deliver(someFacts());
+    };
+    const typed = [await typesAt(5000, draft), await typesAt(60_000), await typesAt(62_000), await typesAt(63_000)];
+    assert.deepEqual(typed, [false, false, false, true]);
+  });
 });
