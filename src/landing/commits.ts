@@ -10,7 +10,6 @@ import { withOutputStored } from '../storage/check-outputs.ts';
 import { joinedPaths } from '../system/files.ts';
 import type { JudgedCommand } from '../system/shell-command.ts';
 import { checkFreshly } from '../work/fresh-check.ts';
-import { CheckTurns } from '../work/jobs/check-turns.ts';
 import { setUp } from '../work/jobs/commands.ts';
 import type { CommandContext } from '../work/jobs/context.ts';
 import { filesToCopy } from '../worktrees/preparing.ts';
@@ -89,7 +88,7 @@ export async function checkedCommit(building: Building, each: PlannedCommit, par
   const commit = await committed(building, each, parent, work);
   if (!plan.settings.check) return commit;
   onProgress(`Checking ${nameOfCommit(each)}`);
-  const ran = await checkFreshly({ ...building, task: { id: each.id, check: each.check } }, new CheckTurns(), commit, folder);
+  const ran = await checkFreshly({ ...building, task: { id: each.id, check: each.check } }, commit, folder);
   if (ran.result.outcome !== 'passed') throw failure(building, each, ran);
   return commit;
 }

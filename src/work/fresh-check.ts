@@ -3,7 +3,7 @@ import type { Task } from '../core/work/task.ts';
 import { Worktree } from '../git/worktree.ts';
 import { sharesNetwork } from '../sandbox/places.ts';
 import type { JudgedCommand } from '../system/shell-command.ts';
-import type { CheckTurns } from './jobs/check-turns.ts';
+import { CheckTurns } from './jobs/check-turns.ts';
 import { runTaskChecks, setUp } from './jobs/commands.ts';
 import type { CommandContext } from './jobs/context.ts';
 
@@ -13,12 +13,11 @@ export const ownCheckOf = (task: Task | undefined): Task['check'] => (task?.chec
 /** Returns the first of the set-up and the checks that fails, or else the last. `folder` is made anew for each try. */
 export function checkFreshly(
   context: CommandContext & { task?: Pick<Task, 'id' | 'check'> },
-  turns: CheckTurns,
   commit: string,
   folder: string,
 ): Promise<JudgedCommand> {
   const { repository, run, signal } = context;
-  return turns.withRepeat(async () => {
+  return new CheckTurns().withRepeat(async () => {
     await Worktree.discard(repository, folder);
     const worktree = await Worktree.add(repository, folder, commit, signal);
     return (await setUp(context, worktree)) ?? runTaskChecks(context, worktree);

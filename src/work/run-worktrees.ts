@@ -9,7 +9,7 @@ import { worktreeFolders } from '../storage/worktree-folders.ts';
 import { attempt, randomHex } from '../system/files.ts';
 import { PreparedWorktree } from '../worktrees/prepared-worktree.ts';
 
-/** An agent's worktree is never used for a check, so that nothing an agent does can reach a verdict. */
+/** An agent's worktree is never used for a check, so that no file which an agent has left can change a verdict. */
 export interface AgentWorktree {
   prepared: PreparedWorktree;
   /** Its record from before any work. */

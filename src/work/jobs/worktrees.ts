@@ -39,11 +39,7 @@ export async function freeMergeFolder({ deps, run, repository }: JobContext): Pr
 }
 
 /** Returns a commit on `base` that has the same files as `applied`, and a message that marks it as the work on the task's branch. */
-export async function asTasksOwn(
-  { repository, task }: TaskJobContext,
-  applied: Pick<AppliedWork, 'commit'>,
-  base: string,
-): Promise<string> {
+export async function asTasksOwn({ repository, task }: TaskJobContext, applied: AppliedWork, base: string): Promise<string> {
   return repository.commitIfChanged(await repository.treeOf(applied.commit), base, workMessage(task));
 }
 
