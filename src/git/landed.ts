@@ -96,11 +96,13 @@ export async function commitsLandedIn(repository: Repository, tip: string, searc
   // A task that was rejected and came back has commits from before and after, which only their files can tell apart.
   const cameBack = (task: string): boolean => new Set(ofTask(task).map((each) => isUndone(commits, each))).size > 1;
   for (const task of named.keys()) if (!cameBack(task)) landByTrailer(task, ofTask(task));
+  const hasNothingNew = !isQuick && since !== undefined && (await repository.isAncestor(tip, since));
   for (const each of isQuick ? [] : commits.toReversed()) {
     if (landed.has(each.commit)) continue;
     const [reverted] = revertedBy(each);
     const isReverted = reverted !== undefined && (named.get(reverted)?.count === 0 || (await hasChangeOf(repository, tip, each)));
-    const found = reverted ? [] : await foundByFiles(repository, rangeAfter(named.get(taskOf(each) ?? '')?.revert), each);
+    const found =
+      reverted || hasNothingNew ? [] : await foundByFiles(repository, rangeAfter(named.get(taskOf(each) ?? '')?.revert), each);
     for (const commit of isReverted ? [each.commit] : found) if (hashes.includes(commit)) landed.add(commit);
   }
   for (const task of [...named.keys()].filter(cameBack))

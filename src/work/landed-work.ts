@@ -52,12 +52,15 @@ export async function whereLanded(
 export const withLandedOn = (task: Task, landedOn: string | undefined): Task =>
   task.run && task.run.landedOn !== landedOn ? { ...task, run: { ...task.run, landedOn } } : task;
 
+const workOf = ({ id, run }: Task): string => [id, run?.id, run?.merged, run?.landedOn].join(' ');
+
 export class LandedWork {
   readonly #turns = new Mutex();
   #gitFolder: string | undefined;
   #stamp = '';
-  /** The branches and the commits of each run as they were when it was last looked up. */
-  readonly #known = new Map<string, string>();
+  #branches = '';
+  /** The work that has been looked up in `#branches`. Each merge of a night would otherwise look up all those before it again. */
+  readonly #lookedUp = new Set<string>();
 
   constructor(private readonly deps: Pick<Runtime, 'workspace' | 'records' | 'events' | 'log' | 'mayAct'>) {
     deps.events.on('looked', () => {
@@ -95,17 +98,20 @@ export class LandedWork {
     this.#gitFolder = repository.gitFolder;
     this.#stamp = this.#stampNow();
     const branches = await personsBranches(repository, runsWith(workspace, records.run()));
-    for (const id of new Set(merged.map(({ run }) => run?.id ?? ''))) {
-      const tasks = merged.filter(({ run }) => run?.id === id);
-      const state = JSON.stringify([branches, tasks.map(({ run }) => run?.merged)]);
-      if (this.#known.get(id) === state) continue;
+    if (JSON.stringify(branches) !== this.#branches) this.#lookedUp.clear();
+    this.#branches = JSON.stringify(branches);
+    const unknown = merged.filter((task) => !this.#lookedUp.has(workOf(task)));
+    for (const id of new Set(unknown.map(({ run }) => run?.id))) {
+      const tasks = unknown.filter(({ run }) => run?.id === id);
       const found = await whereLanded(repository, tasks, branches);
       if (!mayAct()) return;
-      for (const { id: task, run } of tasks)
-        records.updateTask(task, (latest) =>
-          latest.run?.merged === run?.merged ? withLandedOn(latest, found.get(task)) : latest,
+      for (const task of tasks) {
+        const landedOn = found.get(task.id);
+        records.updateTask(task.id, (latest) =>
+          latest.run?.merged === task.run?.merged ? withLandedOn(latest, landedOn) : latest,
         );
-      this.#known.set(id, state);
+        this.#lookedUp.add(workOf(withLandedOn(task, landedOn)));
+      }
     }
   }
 }

@@ -1,9 +1,8 @@
-import type { Stats } from 'node:fs';
-import { lstatSync, readdirSync } from 'node:fs';
+// Notes all that some folders hold, and finds what has changed in them since. Unlike `git/file-list.ts`, it passes over nothing.
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { lstatOf } from '../system/files.ts';
 import { TimeSlice } from '../system/time-slice.ts';
-// Notes all that some folders hold, and finds what has changed in them since. Unlike `git/file-list.ts`, it passes over nothing.
 
 /** A name cannot have either of these. */
 const AFTER_NAME = '/';

@@ -41,6 +41,24 @@ describe('landing', function () {
     assert.deepEqual(await landedOn(project, 'a', 'b'), [null, null]);
   });
 
+  it("looks for a task's work in the person's branch only once that has moved, and not again at each merge", async function () {
+    const { project } = this;
+    const trace = join(project.home, 'trace');
+    const searchesFor = (file) => readFileSync(trace, 'utf8').split(`:(literal)${file}`).length - 1;
+    project.sh(`git config --global trace2.normalTarget '${trace}'`);
+    for (const id of ['a', 'b', 'c']) project.add(id);
+    await project.start({ agents: 1 });
+    await project.untilStatus('a', 'done');
+    assert.deepEqual([await landedOn(project, 'a'), searchesFor('a.txt')], [[null], 0]);
+    project.commit({ 'mine.md': 'mine\n' });
+    for (const id of ['b', 'c']) {
+      await project.untilStatus(id, 'done');
+      assert.deepEqual([await landedOn(project, id), searchesFor('a.txt')], [[null], 1]);
+    }
+    project.commit({ 'a.txt': 'a\n' });
+    assert.deepEqual(await landedOn(project, 'a', 'b', 'c'), ['main', null, null]);
+  });
+
   it('moves nothing, and names the cause, whatever is in the way', async function () {
     const { project } = this;
     project.turns.edit = ['echo two >> shared.txt; mkdir docs; echo new > docs/new.md'];
