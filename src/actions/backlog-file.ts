@@ -46,9 +46,14 @@ async function plan({ workspace, records }: BacklogFileDeps, { file, text, items
   const parsed = parseBacklog(file, text);
   await yieldToEventLoop();
   const backlog = readBacklog(parsed, { chosen, earlier: lastReading?.kind });
-  const { length } = backlog.items.filter(({ state }) => state === 'open');
-  if (length > ITEM_LIMIT)
-    throw new UserError('refused', `${file} has ${length} tasks, over the limit of ${ITEM_LIMIT}.`, 'Split it.');
+  const open = backlog.items.filter(({ state }) => state === 'open');
+  const beyond = open[ITEM_LIMIT];
+  if (beyond)
+    throw new UserError(
+      'refused',
+      `${file}:${beyond.line}: The file has ${open.length} tasks, over the limit of ${ITEM_LIMIT}.`,
+      'Split it here.',
+    );
   await yieldToEventLoop();
 
   const exists = (other: string): boolean => statOf(resolve(workspace.root, other)) !== undefined;
@@ -144,18 +149,28 @@ function resultsOf({ records }: BacklogFileDeps, changes: readonly Change[]): Ad
   return results.sort((a, b) => (a.line ?? Number.MAX_SAFE_INTEGER) - (b.line ?? Number.MAX_SAFE_INTEGER));
 }
 
+/** Names the first line that is no heading, since that is where a task was most likely meant. */
+function noListIn(text: string): Remark {
+  const index = text.split('\n').findIndex((line) => /^\s*[^#\s]/.test(line));
+  return mistake(
+    Math.max(0, index) + 1,
+    'The file has no list of tasks, here or below.',
+    'Begin each task\'s line with "- [ ]".',
+  );
+}
+
 /** Returns the record that each task is to have, or throws if the file has a mistake. */
 function recordsFor(
   deps: BacklogFileDeps,
   request: AddFileRequest,
   { format, ...all }: ReturnType<Awaited<ReturnType<typeof plan>>>,
 ) {
-  const { file, text: _text, items: _items, line, dryRun: _dryRun, ...settings } = request;
+  const { file, text, items: _items, line, dryRun: _dryRun, ...settings } = request;
   const { changes, remarks } = line === undefined ? all : onlyAt(line, file, all.changes, all.remarks);
   const mistakes = remarks.filter(({ isMistake }) => isMistake);
   if (mistakes.length > 0) throw refusalOf(file, mistakes);
   if (format !== 'issues' && changes.every(({ outcome, task }) => outcome === 'unlisted' && !task))
-    throw new UserError('refused', `${file} has no list of tasks.`, 'Begin each task\'s line with "- [ ]".');
+    throw refusalOf(file, [noListIn(text)]);
 
   const context = deps.messageContext();
   const planned = changes.map((change) => ({ change, record: recordOf(context, change, settings) }));

@@ -79,7 +79,8 @@ describe('a backlog file that is added', () => {
     assert.equal(await outcomes('- [ ] Cart\n  more\n- [ ] Pay', { dryRun: true }), 'changed,added,removed');
     await assert.rejects(add('- [ ] Cart (after: Search)\n- [ ] Pay'), /b\.md:1: "after: Search" names no other task/);
     await assert.rejects(add('- A (id: x)\n- B (id: x)'), /b\.md:2: The id x is used twice/);
-    await assert.rejects(add('Just prose.', { file: 'c.md' }), /c\.md has no list of tasks/);
+    await assert.rejects(add('# Shop\n\nJust prose.', { file: 'c.md' }), /c\.md:3: The file has no list of tasks/);
+    await assert.rejects(add('- [ ] Cart\n'.repeat(1002), { file: 'c.md' }), /c\.md:1001: The file has 1002 tasks/);
     assert.equal(records.tasks(), before);
   });
 
