@@ -1,12 +1,12 @@
 // Reads the box at the start of a title, and the other ways in which a title says that it is done or dropped.
 import type { Line } from './lines.ts';
-import { asideIn, isOnlyStatus, type Status, statusIn } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, isOrder, type Status, statusIn } from './vocabulary.ts';
 
 /** What each mark in a box means. */
 export type Legend = ReadonlyMap<string, Status>;
 
 const USUAL: [string, Status][] = [
-  ...['', '~', '/', '☐'].map((mark): [string, Status] => [mark, 'open']),
+  ...['', '~', '/', '☐', '⬜', '🔲'].map((mark): [string, Status] => [mark, 'open']),
   ...['x', 'х', '×', 'v', '✓', '✔', '✅', '☑', '☒'].map((mark): [string, Status] => [mark, 'done']),
   ['-', 'dropped'],
 ];
@@ -34,22 +34,27 @@ export interface Boxed {
   unknownMark?: string;
 }
 
-const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒]))\ufe0f?(`|\\?\*(?!\*)(?=\s))?\s*/u;
+const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒⬜🔲]))\ufe0f?(`|\\?\*(?!\*)(?=\s))?\s*/u;
 /** What follows the struck words may say why, but "~~old~~ new" is a title that has been corrected. */
 const STRUCK = /^(?:\S{1,12}\s+)?[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
 const SAYS_DONE =
-  /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
+  /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or|BE) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
 /** Beside an open box, only the plainest of those count. */
 export const isCalledDone = (title: string): boolean =>
   /✅ *(?:done|complete)/i.test(title) || /(?<!\b(?:as|to|is|when|and|or|NOT|status|state)) DONE[*_\s]*$/.test(title);
 
-const ENDS_IN_STATUS = /(?:[([]([^()[\]]{3,20})[)\]]|\s[-–—]\s+(\w[\w ]{2,20}))[*_\s]*$/;
+/** A status stands apart from the title: in brackets at either end, or behind a dash or a sentence. */
+const STATUS_APART = [
+  /^[*_\s]*\(([^()]{2,20})\)/,
+  /[([（]([^()[\]]{2,20})[)\]）][*_\s]*$/,
+  /(?:\s[-–—]|[.!)])\s+[*_]*(\p{L}[\p{L} ]{1,20}?)[*_\s.!]*(?:\([^()]*\))?$/u,
+];
 
 function statusOfWords(written: string): Boxed['status'] {
   const title = written.replace(/\s+/g, ' ');
-  const [, bracketed, dashed] = ENDS_IN_STATUS.exec(title) ?? [];
-  const last = bracketed ?? dashed ?? '';
-  if (isOnlyStatus(last)) return statusIn(last) ?? 'open';
+  const stated = STATUS_APART.map((pattern) => pattern.exec(title)?.[1] ?? '').find(isOnlyStatus);
+  if (stated) return statusIn(stated) ?? 'open';
+  if (/^x /i.test(title) && isOrder(title.slice(2))) return 'done';
   return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : (asideIn(title) ?? 'open');
 }
 

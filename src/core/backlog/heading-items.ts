@@ -1,7 +1,6 @@
 // Takes the items from a file whose headings are its tasks.
 import { boxOf } from './boxes.ts';
 import {
-  warningOnAll,
   type BacklogItem,
   grouped,
   type Heading,
@@ -9,15 +8,16 @@ import {
   type ReadItems,
   type Remark,
   unclearStatus,
-  warning,
+  warningOnAll,
   wordsOf,
 } from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
 import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks } from './marks.ts';
 import type { Section } from './outline.ts';
+import { isPhase } from './phases.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
-import { isOrder, statusBeside, topicOf } from './vocabulary.ts';
+import { announcesTasks, isOrder, statusBeside, statusIn, topicOf } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
 const TASK_FIELD =
@@ -75,14 +75,23 @@ const fieldNameOf = ({ is, text }: Line): string | undefined => (is === 'code' ?
 
 /**
  * Returns the sections that are written to one pattern, whatever its words: those that have the same field as two beside them
- * and few other bullets, or else a numbered series whose titles say more than an area's name and which are described, in much of the file.
+ * and few other bullets, or else a numbered series in much of the file, which are described and say more than an area's name, or are
+ * the parts of a chapter.
  */
 function sectionsOfOnePattern(lists: Lists): Section[] {
-  const sections = lists.outline.sections.slice(1).filter((each) => [undefined, 'group'].includes(lists.topic(each)));
+  const isDetail = (section: Section): boolean => lists.topic(section) === 'detail';
+  const sections = lists.outline.sections
+    .slice(1)
+    .filter(
+      (each) => [undefined, 'group'].includes(lists.topic(each)) || (isDetail(each) && isNumbered(each) && each.path.length > 2),
+    );
   const withBoxes = new Set(
     lists.all.flatMap((entry) => (lists.box(entry).hasBox ? entry.section.path.map(({ line }) => line) : [])),
   );
   const bullets = grouped(lists.outline.entries, ({ section, lead }) => (lead ? undefined : section));
+  const parents = new Set(sections.map(({ parent }) => parent));
+  const isPart = (section: Section): boolean => section.path.length > 2 && !parents.has(section);
+  const isDescribed = ({ title, prose }: Section): boolean => wordsOf(title).split(' ').length > 3 && prose.length > 0;
   const hasFewBullets = (section: Section): boolean => {
     const own = bullets.get(section) ?? [];
     return own.filter(({ first }) => fieldNameOf(first)).length * 2 >= own.length;
@@ -95,7 +104,7 @@ function sectionsOfOnePattern(lists: Lists): Section[] {
     const withField = [...grouped(names, ({ name }) => name).values()].filter(({ length }) => length > 2).flat();
     if (withField.length > 0) return [...new Set(withField.map(({ section }) => section))];
     const numbered = alike.filter(isNumbered);
-    const described = numbered.filter(({ title, prose }) => wordsOf(title).split(' ').length > 3 && prose.length > 0);
+    const described = numbered.filter((each) => !isDetail(each) && (isDescribed(each) || isPart(each)));
     const hasChapters = lists.outline.sections.some(
       (each) => each.level === all[0]?.level && isNumbered(each) && !alike.includes(each),
     );
@@ -115,7 +124,10 @@ function patterned(lists: Lists): ReadonlySet<Section> {
 /** Returns the sections that could be tasks, which those with a title such as "Notes" or "High priority" cannot. */
 export function possibleTasks(lists: Lists): Section[] {
   const headed = lists.outline.sections.slice(1);
-  const hasTitle = headed.length > 1 && headed.slice(1).every(({ level }) => level > (headed[0]?.level ?? 0));
+  const hasTitle =
+    headed.length > 1 &&
+    (/^to-? ?do\b.{0,12}$/i.test(headed[0]?.title ?? '') ||
+      headed.slice(1).every(({ level }) => level > (headed[0]?.level ?? 0)));
   return headed
     .slice(hasTitle ? 1 : 0)
     .filter((section) => lists.topic(section) === undefined || isNamedAsTask(lists, section) || patterned(lists).has(section));
@@ -142,8 +154,23 @@ export function evidentTasks(lists: Lists): Section[] {
   return found.filter(({ line }) => !outer.has(line));
 }
 
-/** Returns the sections that are tasks, those beside them that are left out, and those that are tasks only by their place. */
-function taskSections(lists: Lists): { tasks: Section[]; others: Section[]; guessed: Section[] } {
+/** Returns the sections that are one piece of work each: those that are mostly prose, or whose heading says what to do. */
+export function describedSections(lists: Lists): Section[] {
+  const { sections, entries, tables } = lists.outline;
+  const others = new Set([...sections.map(({ parent }) => parent), ...tables.map(({ section }) => section)]);
+  const bulletsOf = grouped(entries, ({ section }) => section);
+  return possibleTasks(lists).filter((section) => {
+    if (others.has(section) || lists.stateUnder(section.path) !== 'open' || announcesTasks(section.title)) return false;
+    const bullets = bulletsOf.get(section) ?? [];
+    const orders = bullets.filter((entry) => isOrder(lists.box(entry).title));
+    if (isOrder(section.title)) return orders.length * 2 <= bullets.length;
+    const prose = section.prose.filter(({ is, text }) => is === 'text' && !/^\s*[_*(][^*]/.test(text));
+    return orders.length * 4 <= bullets.length && prose.length * 2 > bullets.length && prose.length > Math.min(1, bullets.length);
+  });
+}
+
+/** Returns the sections that are tasks, and those of them that are tasks only by their place. */
+function taskSections(lists: Lists): { tasks: Section[]; guessed: Section[] } {
   const possible = possibleTasks(lists);
   const evident = evidentTasks(lists);
   const ordering = possible.filter(({ title }) => isOrder(title));
@@ -160,17 +187,15 @@ function taskSections(lists: Lists): { tasks: Section[]; others: Section[]; gues
   const areNamed = evident.some((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const parents = new Set(lists.outline.sections.map(({ parent }) => parent));
   const isLikeThem = (section: Section): boolean => {
-    const { title, body } = section;
+    const { title, body, parent } = section;
+    // A plan often numbers the steps of its first phase only.
+    const fillsPhase = parent !== undefined && isPhase(parent) && !outer.has(parent.line);
     const hasContent = body.length > 0 || parents.has(section);
-    return !SIGNS.checklist.test(title) && (isOrder(title) || (!areNamed && hasContent));
+    return !SIGNS.checklist.test(title) && (isOrder(title) || ((!areNamed || fillsPhase) && hasContent));
   };
   const tasks = new Set([...sure, ...beside.filter(isLikeThem)]);
   const guessed = evident.length > 0 ? beside.filter((section) => tasks.has(section) && !isOrder(section.title)) : [];
-  return {
-    tasks: possible.filter((section) => tasks.has(section)),
-    others: beside.filter((section) => !tasks.has(section)),
-    guessed,
-  };
+  return { tasks: possible.filter((section) => tasks.has(section)), guessed };
 }
 
 function stateOf(lists: Lists, section: Section, detail: readonly Line[], remarks: Remark[]): ItemState {
@@ -183,8 +208,9 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
       field.value,
       detail.some((line) => isOrderLine(line.text)),
     );
-    if (!stated) remarks.push(unclearStatus(number, field.value));
     const above = lists.stateUnder(section.path.slice(0, -1));
+    if (above !== 'open' && !statusIn(field.value)) return above;
+    if (!stated) remarks.push(unclearStatus(number, field.value));
     return stated === 'open' && above === 'optional' ? above : (stated ?? 'dropped');
   }
   const boxes = detail
@@ -208,15 +234,10 @@ export function rowFinder(lists: Lists): (heading: Heading) => BacklogItem | und
   };
 }
 
-export function headingItems(lists: Lists): ReadItems {
+export function headingItems(lists: Lists, { tasks, guessed } = taskSections(lists)): ReadItems {
   const rowOf = rowFinder(lists);
   const { sections, lines } = lists.outline;
-  const { tasks, others, guessed } = taskSections(lists);
-  const remarks = others
-    .filter(({ path, body }) => body.length > 0 && lists.stateUnder(path) === 'open')
-    .map(({ line }) =>
-      warning(line, 'This heading has no id like the others, so it is no task.', 'To make it one, give it an id.'),
-    );
+  const remarks: Remark[] = [];
   const items = tasks.map((section) => {
     const next = sections.slice(sections.indexOf(section) + 1).find((each) => !isInside(each, section));
     const body = lines.slice(section.line, next ? next.line - 1 : undefined);

@@ -83,6 +83,9 @@ export const wordsOf = (text: string): string =>
     .replace(/[^\p{L}\p{N}\p{M}]+/gu, ' ')
     .trim();
 
+export const isUnderAny = ({ headings }: BacklogItem, places: readonly { line: number }[]): boolean =>
+  headings.some((heading) => places.some(({ line }) => line === heading.line));
+
 /** Returns the innermost item that each line is part of. */
 export function ownersOf(items: readonly BacklogItem[]): Map<number, BacklogItem> {
   const owners = new Map<number, BacklogItem>();
@@ -90,7 +93,7 @@ export function ownersOf(items: readonly BacklogItem[]): Map<number, BacklogItem
   return owners;
 }
 
-const LISTED_LINES = 12;
+const LISTED_LINES = 30;
 
 /** Returns "line 3" or "lines 3, 8", for a message. */
 export function linesIn(places: readonly { line: number }[]): string {

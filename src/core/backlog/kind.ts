@@ -1,8 +1,15 @@
 // Decides what stands for a task in a file: its boxes, its bullets, its headings or the rows of its tables.
 import { boxOf } from './boxes.ts';
-import { evidentTasks, headingItems, isNamedAsTask, numberedTasks, possibleTasks, rowFinder } from './heading-items.ts';
-import { type BacklogItem, type Heading, type Remark, warning } from './item.ts';
-import type { Line } from './lines.ts';
+import {
+  describedSections,
+  evidentTasks,
+  headingItems,
+  isNamedAsTask,
+  numberedTasks,
+  possibleTasks,
+  rowFinder,
+} from './heading-items.ts';
+import { type BacklogItem, type Heading, isUnderAny, type Remark, warning } from './item.ts';
 import { bulletItems, headingsOf, type Lists } from './list-items.ts';
 import { hasTaskNumber, labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
@@ -21,6 +28,8 @@ export interface Reading {
 interface Readings {
   readings: Reading[];
   remarks?: Remark[];
+  /** These are taken only if the file was read so before. */
+  lessLikely?: Reading[];
 }
 
 const reading = (kind: ItemKind, line: number | undefined): Reading[] => (line === undefined ? [] : [{ kind, line }]);
@@ -34,6 +43,8 @@ const isInSentence = ({ title = '' }: Partial<Heading> = {}): boolean =>
 const CLEAR_LEAD = 4;
 /** So many headings or sentences of one kind say what sort of file it is. */
 const MANY = 3;
+/** A task seldom has more criteria than this. */
+const MOST_CRITERIA = 6;
 const isMost = (count: number, { length }: readonly unknown[]): boolean => count * 2 > length;
 const firstOpen = ({ items }: { items: { state: string; line: number }[] }): number | undefined =>
   items.find(({ state }) => state === 'open')?.line;
@@ -136,19 +147,16 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
 
 /** Many headings with ids or fields are the tasks, and other lists explain them, unless their own heading says otherwise. */
 function withEvidentHeadings(lists: Lists, evident: readonly Section[], bullets: readonly BacklogItem[]): Readings {
-  const outside = (tasks: readonly { line: number }[]): BacklogItem[] => {
-    const lines = new Set(tasks.map(({ line }) => line));
-    return bullets.filter(({ headings }) => !headings.some(({ line }) => lines.has(line)));
-  };
+  const outside = (tasks: readonly { line: number }[]): BacklogItem[] => bullets.filter((item) => !isUnderAny(item, tasks));
   const isAnnounced = ({ headings }: BacklogItem): boolean => headings.slice(1).some(({ title }) => announcesTasks(title));
   const isInGroup = ({ headings }: BacklogItem): boolean =>
     headings.slice(1).some((heading) => lists.topic(heading) === 'group' && !/phase/i.test(heading.title));
-  const areMany = evident.length >= MANY;
   const areNamed = evident.some((section) => isNamedAsTask(lists, section));
+  const areMany = evident.length >= (areNamed ? 2 : MANY);
   const others = outside(areMany ? headingItems(lists).items : evident).filter(({ title }) => !areNamed || isOrder(title));
   // A heading such as "Sprint 2" may have criteria too, above a list of its tasks.
   const listed = bullets.find(({ headings }) => /^(tasks|to ?do)$/i.test(headings.at(-1)?.title ?? ''));
-  const rival = (areNamed ? others.find(isAnnounced) : (listed ?? outside(evident).find(isAnnounced))) ?? others.find(isInGroup);
+  const rival = areNamed ? undefined : (listed ?? outside(evident).find(isAnnounced) ?? others.find(isInGroup));
   const asHeadings = reading('headings', evident[0]?.line);
   const asBullets = reading('bullets', (rival ?? others[0])?.line);
   const rows = openRows(lists, evident);
@@ -157,8 +165,61 @@ function withEvidentHeadings(lists: Lists, evident: readonly Section[], bullets:
     : { readings: [...asHeadings, ...asBullets, ...rows] };
 }
 
+/** Whether there is a sign that the headings only sort the bullets, which are then no criteria or steps of theirs. */
+function areSorted(lists: Lists, possible: readonly Section[], open: readonly BacklogItem[]): boolean {
+  const { entries, sections } = lists.outline;
+  const isDescribed = ({ title, prose }: Section): boolean =>
+    /^\d+[.)] /.test(title) || prose.some(({ text }) => /[\p{L})]\.$/u.test(text));
+  const over = possible.filter((section) => !announcesTasks(section.title) && entries.some((entry) => entry.section === section));
+  const isArea = ({ title, prose }: Section): boolean => prose.length === 0 && /^\P{L}*[\p{Lu}\p{Ll}]+\P{L}*$/u.test(title);
+  const isGroup = (section: Section): boolean =>
+    section.body.length > 0 && ['group', 'done'].includes(lists.topic(section) ?? '');
+  if (over.length === 0 || sections.length <= 2 || entries.some((entry) => lists.box(entry).status !== 'open')) return true;
+  if (over.every(isDescribed) && open.length < over.length * MANY) return false;
+  // The verbs of another language are not known, so there it says nothing that no bullet has one.
+  return (
+    open.filter(({ title }) => isOrder(title)).length * 3 >= open.length ||
+    isMost(over.filter(isArea).length, over) ||
+    sections.slice(2).some(isGroup) ||
+    (lists.isCalledToDo &&
+      (open.length > over.length * MOST_CRITERIA || open.some(({ title }) => /(?![a-z])\p{L}/iu.test(title))))
+  );
+}
+
+/** A heading such as "Performance", or one above several paragraphs with titles in bold, sorts tasks and is none. */
+const sortsProse = (lists: Lists, section: Section): boolean =>
+  section.prose.length > 0 &&
+  (lists.topic(section) === 'group' || section.prose.filter(({ text }) => /^\*\*[^*:]{20,}\*\*/.test(text)).length > 1);
+
+/** Where no heading has an id or fields, a section that begins with its list sorts tasks, and one that is prose is a task. */
+function withPlainHeadings(lists: Lists, open: readonly BacklogItem[], asBullets: Reading[]): Readings {
+  const { sections, entries, lines } = lists.outline;
+  const possible = possibleTasks(lists).filter(({ path }) => lists.stateUnder(path) === 'open');
+  const described = describedSections(lists);
+  const isBacklog = lists.isCalledToDo || announcesTasks(sections[1]?.title ?? '');
+  const asHeadings = reading('headings', (described[0] ?? possible[0])?.line);
+  const hasOnlyHeadings = described.length > 0 || (possible.length > 1 && entries.length === 0);
+  if (hasOnlyHeadings && open.every((item) => isUnderAny(item, described))) {
+    const others = open.length > 0 ? asBullets : [...NOTHING, ...asBullets];
+    if (described.length > 0 && described.every(({ title }) => isOrder(title)))
+      return { readings: asHeadings, lessLikely: others };
+    if (!isBacklog || sections.slice(2).some((section) => sortsProse(lists, section)))
+      return { readings: sections.length > 2 ? [...asHeadings, ...others] : asBullets };
+    const problem = 'The headings are taken for the tasks, each with all that stands under it.';
+    const remarks = asHeadings.map(({ line }) => warning(line, problem, 'If they are none, begin each task with "- [ ]".'));
+    return { readings: asHeadings, remarks, lessLikely: others };
+  }
+  if (!areSorted(lists, possible, open)) return { readings: [...asHeadings, ...asBullets] };
+  const sentences = lines.slice(0, (open[0]?.line ?? 1) - 1).filter(({ is, text }) => is === 'text' && text.endsWith('.'));
+  const isAmidProse =
+    (sections.length === 1 && sentences.length >= MANY) ||
+    entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open');
+  const mayBeProse = isAmidProse && !isBacklog && !isMost(open.filter(({ title }) => isOrder(title)).length, open);
+  return { readings: [...asBullets, ...(mayBeProse ? NOTHING : [])], lessLikely: asHeadings };
+}
+
 function withoutBoxes(lists: Lists): Readings {
-  const { entries, tables } = lists.outline;
+  const { tables } = lists.outline;
   const all = bulletItems(lists).items;
   const bullets = all.filter(({ state }) => state !== 'note');
   const open = bullets.filter(({ state }) => state === 'open');
@@ -170,85 +231,23 @@ function withoutBoxes(lists: Lists): Readings {
     return oneOf(rows, evident.length > 0 ? reading('headings', evident[0]?.line) : reading('bullets', open[0]?.line));
   if (evident.length > 0) return withEvidentHeadings(lists, evident, open);
 
-  const possible = possibleTasks(lists).filter(({ path }) => lists.stateUnder(path) === 'open');
-  const ordering = possible.filter(({ title }) => isOrder(title));
-  const asHeadings = reading('headings', (ordering[0] ?? possible[0])?.line);
   const table = tables.find((each) => isTableOfTasks(lists, each));
-  if (table && (rows.length > 0 || open.length === 0))
-    return {
-      readings: [
-        ...reading('rows', table.rows[1]?.number),
-        ...(open.length > 0 ? asBullets : []),
-        ...(ordering.length > 0 ? asHeadings : []),
-      ],
-    };
-  const withList = new Set(entries.flatMap(({ section }) => section.path.map(({ line }) => line)));
-  const onlyProse = possible.filter(({ line, prose }) => prose.length > 0 && !withList.has(line));
-  const areBulletsOrders = isMost(open.filter(({ title }) => isOrder(title)).length, open);
-  const underHeadings = open.filter(({ headings }) => ordering.some(({ line }) => headings.some((each) => each.line === line)));
-  if (ordering.length > 1 && ordering.length === possible.length && !areBulletsOrders && underHeadings.length === open.length)
-    return { readings: asHeadings };
-  const isAlone = ordering.length === 1 && lists.outline.sections.length === 2 && entries.length + tables.length === 0;
-  if (isAlone) return { readings: asHeadings };
-  const isBacklog = announcesTasks(lists.outline.sections[1]?.title ?? '');
-  // A heading such as "Performance", or one above several paragraphs with titles in bold, sorts tasks and is none.
-  const sortsProse = (section: Section): boolean =>
-    section.prose.length > 0 &&
-    (lists.topic(section) === 'group' || section.prose.filter(({ text }) => /^\*\*[^*:]{20,}\*\*/.test(text)).length > 1);
-  const areAlike =
-    possible.length > 1 &&
-    possible.every(({ level }) => level === possible[0]?.level) &&
-    !lists.outline.sections.slice(2).some(sortsProse);
-  if (isBacklog && areAlike && open.length === 0 && tables.length === 0 && onlyProse.length === possible.length)
-    return { readings: asHeadings };
-  const areAnnounced = open.length > 0 && open.every(({ headings }) => announcesTasks(headings.at(-1)?.title ?? ''));
-  if (areAnnounced && ordering.length === 0 && onlyProse.length < 2) return { readings: asBullets };
-  // Headings only sort the bullets if one of them is such as "Bugs", if most are one word, or if the bullets are ticked off one by one.
-  const areTicked = entries.some((entry) => lists.box(entry).status !== 'open');
-  const areSorted =
-    areTicked ||
-    isMost(
-      possible.filter(({ title, prose }) => prose.length === 0 && /^\P{L}*[\p{Lu}\p{Ll}]+\P{L}*$/u.test(title)).length,
-      possible,
-    ) ||
-    entries.some(({ section }) => lists.topic(section) === 'group' && possible.some(({ level }) => level === section.level));
-  const isDescribed = ({ title, prose }: Section): boolean =>
-    /^\d+[.)] /.test(title) || prose.some(({ text }) => /[\p{L})]\.$/u.test(text));
-  const hasSeveralHeadings = lists.outline.sections.length > 2;
-  const mayBeHeadings =
-    ordering.length > 0 ||
-    (!areTicked && possible.filter(({ title }) => /^\d+[.)] /.test(title)).length > 1) ||
-    (possible.length > 1 && (onlyProse.length > 0 || (!areSorted && possible.every(isDescribed)))) ||
-    (hasSeveralHeadings && possible.length > 0 && !areBulletsOrders && !areSorted);
-  const isSentenceBefore = ({ is, text, number }: Line): boolean =>
-    is === 'text' && text.endsWith('.') && number < (open[0]?.line ?? 0);
-  const isAmidProse = lists.outline.sections.length === 1 && lists.outline.lines.filter(isSentenceBefore).length >= MANY;
-  const mayBeProse =
-    !areBulletsOrders &&
-    (isAmidProse || entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open'));
-  const asRows = open.length === 0 ? reading('rows', tables[0]?.rows[1]?.number) : [];
-  if (!mayBeHeadings && asRows.length === 0) return { readings: [...asBullets, ...(mayBeProse ? NOTHING : [])] };
-  return {
-    readings: [...(asBullets.length > 0 ? asBullets : NOTHING), ...(mayBeHeadings ? asHeadings : []), ...asRows],
-  };
+  const asRows = reading('rows', (table ?? tables[0])?.rows[1]?.number);
+  const asHeadings = reading('headings', describedSections(lists).find(({ title }) => !table || isOrder(title))?.line);
+  if (table ? rows.length > 0 || open.length === 0 : asRows.length > 0 && open.length === 0)
+    return { readings: [...asRows, ...(table ? reading('bullets', open[0]?.line) : [...NOTHING, ...asBullets]), ...asHeadings] };
+  return withPlainHeadings(lists, open, asBullets);
 }
 
 /** `earlier` is how the file was read the last time, which settles what its text leaves open. */
 export function readingsOf(lists: Lists, earlier: ItemKind | undefined): Readings {
   const boxes = lists.all.filter((entry) => lists.box(entry).hasBox && !lists.isLegend(entry));
-  const { readings, remarks } = boxes.length > 0 ? withBoxes(lists, boxes, earlier) : withoutBoxes(lists);
+  const { readings, remarks, lessLikely = [] } = boxes.length > 0 ? withBoxes(lists, boxes, earlier) : withoutBoxes(lists);
   // A checklist whose last box has been deleted has only its notes left.
   if (earlier === 'boxes' && lists.all.some(({ first }) => first.isBare)) return { readings: NOTHING };
-  if (
-    boxes.length === 0 &&
-    earlier === 'boxes' &&
-    lists.outline.sections.length > 1 &&
-    readings.length === 1 &&
-    readings[0]?.kind === 'bullets'
-  )
-    return { readings: [...NOTHING, ...readings] };
-  const same = readings.filter(
-    ({ kind, line }) => kind === earlier || (line === 0 && earlier === 'bullets' && lists.all.length === 0),
-  );
-  return { readings: same.length > 0 ? same : readings, remarks };
+  const hasOnlyBullets = boxes.length === 0 && readings.length === 1 && readings[0]?.kind === 'bullets';
+  if (earlier === 'boxes' && hasOnlyBullets && lists.outline.sections.length > 1) return { readings: [...NOTHING, ...readings] };
+  const isEmptied = earlier === 'bullets' && lists.all.length === 0 && !lists.isCalledToDo;
+  const same = [...readings, ...lessLikely].find(({ kind, line }) => kind === earlier || (line === 0 && isEmptied));
+  return same ? { readings: [same], remarks: readings.includes(same) ? remarks : [] } : { readings, remarks };
 }

@@ -23,18 +23,18 @@ export interface Line {
 }
 
 const BOX = String.raw`\[ ?[xX]? ?\]`;
-/** People also write a box with no space before it or with no bullet, and paste the bullets of a word processor. */
+const NUMBER = String.raw`\(?(\d{1,6})(?:\.?\)|[.、．）])`;
+/** People also leave out the space after a bullet or a number, write a box with no bullet, and paste the bullets of a word processor. */
 const BULLET = new RegExp(
-  String.raw`^(?:(?:[-*+]|(\d{1,6})[.)])(?:\s+|(?=${BOX})|$|(?<=\d.)(?=\p{Lu}\p{Ll}|\p{Lo}))|[•◦▪‣●–—]\s*|(?=${BOX}[\s\p{L}]|[☐☑☒]))`,
+  String.raw`^(?:(?:[-*+]|${NUMBER})(?:\s+|(?=${BOX})|$|(?<!\*)(?=\p{L}{2}|\p{Lo}|\x60))|\*(?=\p{L}[^*]*$)|[•◦▪‣●・–—]\s*|(?=${BOX}[\s\p{L}]|[☐☑☒]))`,
   'u',
 );
+/** A heading may lack its space too. "#word" is more often a tag. */
+const TIGHT_HEADING = /^(?:#{2,6}(?=\p{L})|#(?=\p{Lu}))/u;
 const RULE = /^([-*_])(?: *\1){2,}$/;
 const FRONT_MATTER = /^---[ \t]*\n[\w-]+:[^]*?\n---[ \t]*$/m;
 const BOXED_ITEM = /^\s*(?:[-*+]|\d+[.)])\s*\[[ xX]\]/;
 const TAB_WIDTH = 4;
-const WRAPPED_LENGTH = 70;
-/** A longer text is more often an essay, in a script that has no full stops. */
-const MOST_BARE_LINES = 30;
 
 const parser = markdownIt({ html: true }).disable(['reference']);
 
@@ -48,7 +48,7 @@ const indentOf = (text: string): number => (/^[ \t]*/.exec(text)?.[0] ?? '').rep
 function forParser({ text }: Line): string {
   const start = text.trimStart();
   if (RULE.test(start)) return start;
-  return BULLET.test(start) ? '- item' : start.replace(/^<(?!!--)/, 'tag');
+  return BULLET.test(start) ? '- item' : start.replace(/^<(?!!--)/, 'tag').replace(TIGHT_HEADING, '$& ');
 }
 
 /** A fence that is left open pairs with a later item's, and would make one task of all that lies between them. */
@@ -74,20 +74,6 @@ function markItem(line: Line): void {
   });
 }
 
-/** A text with no list, no sentences and no wrapped lines has an item on each line. */
-function markBareLines(lines: readonly Line[]): void {
-  const headings = lines.filter(({ is }) => is === 'heading');
-  const texts = lines.filter(({ is, text }) => is === 'text' && !/^\s*[#<_*(]|:$/.test(text));
-  const isProse = ({ text, number }: Line): boolean =>
-    /\p{Ll}{2}[.。]$|\*\*/u.test(text) || (text.length > WRAPPED_LENGTH && /^\s*\p{Ll}/u.test(lines[number]?.text ?? ''));
-  const hasOtherForm = lines.some(({ is }) => is === 'item' || is === 'table' || is === 'code');
-  const describesHeadings = headings.length > 1 && texts.length < headings.length * 2;
-  if (texts.length > MOST_BARE_LINES || hasOtherForm || describesHeadings || texts.filter(isProse).length * 3 > texts.length)
-    return;
-  for (const line of texts)
-    Object.assign(line, { is: 'item', isBare: true, content: line.text.replace(/^\s*(?:(?:[-=]+>|--|→)\s*)?/, '') });
-}
-
 const KIND_OF_BLOCK: Record<string, Line['is']> = {
   fence: 'code',
   html_block: 'comment',
@@ -97,8 +83,7 @@ const KIND_OF_BLOCK: Record<string, Line['is']> = {
   heading_open: 'rule',
 };
 
-/** `isCalledToDo` says whether the file's name promises tasks. */
-export function linesOf(file: string, isCalledToDo: boolean): { lines: Line[]; remarks: Remark[] } {
+export function linesOf(file: string): { lines: Line[]; remarks: Remark[] } {
   const written = withoutControls(file)
     .replace(FRONT_MATTER, (part, offset: number) => (offset === 0 ? part.replace(/[^\n]/g, '') : part))
     .split('\n');
@@ -135,7 +120,6 @@ export function linesOf(file: string, isCalledToDo: boolean): { lines: Line[]; r
   }
   const conflict = lines.find(({ is, text }) => is !== 'code' && text.startsWith('<<<<<<< '));
   if (conflict) remarks.push(mistake(conflict.number, 'A merge conflict begins here.', 'Resolve it.'));
-  if (isCalledToDo) markBareLines(lines);
   return { lines, remarks };
 }
 

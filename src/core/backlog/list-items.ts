@@ -1,5 +1,4 @@
 // Takes the items from a file's lists: its boxes, or its plain bullets.
-import { counted } from '../text.ts';
 import { type Boxed, boxOf, isCalledDone, type Legend } from './boxes.ts';
 import {
   type BacklogItem,
@@ -13,7 +12,7 @@ import {
 } from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
-import { announcesTasks, asideIn, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
 export class Lists {
@@ -26,6 +25,8 @@ export class Lists {
     readonly outline: Outline,
     readonly legend: Legend,
     readonly isFromKiro: boolean,
+    /** Whether the file's name promises tasks. */
+    readonly isCalledToDo: boolean,
   ) {
     this.all = withDescendants(outline.entries);
   }
@@ -228,30 +229,26 @@ export function boxItems(lists: Lists): ReadItems {
     reader.read.remarks.push(
       warning(line, 'This item is left out, as Kiro may be at work on it.', 'To make it a task, give it "[ ]".'),
     );
-  const announced = lists.outline.entries.filter(
-    (entry) =>
-      entry.siblings[0] === entry &&
-      !entry.siblings.some(holdsBox) &&
-      announcesTasks(headingsOf(entry).at(-1)?.title ?? '') &&
-      lists.stateUnder(headingsOf(entry)) === 'open',
-  );
-  const bare = [...plain, ...announced].map(({ first }) => ({ line: first.number })).sort((a, b) => a.line - b.line);
+  const bare = plain.map(({ first }) => ({ line: first.number }));
   if (bare[0]) {
     const problem = bare[1] ? `There is no box, and so no task, on ${linesIn(bare)}.` : 'This line has no box, so it is no task.';
     reader.read.remarks.push(warning(bare[0].line, problem, 'To make a line a task, give it "[ ]".'));
   }
   reader.read.remarks.push(...remarksOnOthers(lists, reader.read.items));
-  const quoted = lists.outline.sections.flatMap(({ prose }) => prose).filter(({ text }) => /^\s*>[>\s]*[-*+] \[ \]/.test(text));
-  if (quoted[0]) {
-    const problem = `${counted(quoted.length, 'quoted item')} from here on, which ${quoted.length > 1 ? 'are' : 'is'} left out.`;
-    reader.read.remarks.push(warning(quoted[0].number, problem, 'Take out the ">" to make a task.'));
-  }
   return reader.read;
 }
 
 export function bulletItems(lists: Lists): ReadItems {
   const reader = new ListReader(lists);
-  for (const entry of lists.outline.entries) {
+  const parents = new Map<Entry | undefined, BacklogItem>();
+  // A bullet such as "Server" or "High priority" sorts the bullets under it, as a heading would.
+  const isGroup = (entry: Entry): boolean =>
+    entry.children.length > 1 &&
+    topicOf(lists.box(entry).title) === 'group' &&
+    !entry.children.some(({ first }) => fieldOf(first.text));
+  for (const entry of lists.all) {
+    const parent = parents.get(entry.parent);
+    if (entry.parent && !parent) continue;
     if (reader.refuseUnknownMark(entry, false)) continue;
     const { status, title, hasBox } = lists.box(entry);
     // A bullet can introduce itself, as "Out of scope: the admin pages" does.
@@ -259,12 +256,19 @@ export function bulletItems(lists: Lists): ReadItems {
     const isIntroduced = /^\W*notes?\W*$/i.test(own) || ['done', 'dropped', 'criteria'].includes(topicOf(own) ?? '');
     const headings = [...headingsOf(entry), ...(isIntroduced ? [{ line: entry.first.number, title: own }] : [])];
     const stated = entry.detail.flatMap(({ text }) => fieldsOf(text)).find(({ name }) => name === 'status');
-    const state = hasBox ? lists.stateOfBox(entry) : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
+    const isPlaceholder = /^(?:none|nothing|n\/a|tbd)\W*$|^[_*][^_*]+[_*]$/i.test(title);
+    const state = isPlaceholder
+      ? 'note'
+      : hasBox
+        ? lists.stateOfBox(entry)
+        : (statusIn(stated?.value ?? '') ?? lists.stateUnder(headings));
     const isInContents = /^\[.*\]\(#[^)]*\)$/.test(title);
-    if (!isInContents) reader.add(entry, status === 'open' ? state : status);
+    if (status === 'open' && state === 'open' && isGroup(entry))
+      parents.set(entry, reader.add(entry, 'group', entry.children, parent));
+    else if (!isInContents) reader.add(entry, status === 'open' ? state : status, [], parent);
   }
   const bare = lists.all.find(({ first }) => first.isBare);
-  const problem = 'The file has no list, so each line is taken for a task.';
+  const problem = 'Text with no bullet is taken for tasks, from this line on.';
   if (bare) reader.read.remarks.push(warning(bare.first.number, problem, 'To choose, begin each task with "- [ ]".'));
   return reader.read;
 }

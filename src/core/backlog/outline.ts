@@ -41,7 +41,9 @@ export interface Outline {
   tables: Table[];
 }
 
-const LEAD = /^(?:(\*\*|__)[^*_]{1,80}\1:?|[^:]{1,80}:[*_]*)$/;
+const LEAD = /^(?:(\*\*|__)[^*_]{1,80}\1:?|[^:]{1,80}[:：][*_]*)$/;
+/** A few words on a line of their own introduce a list even with no colon. */
+const LABEL = /^(?:\S+ ){0,2}\S*[\p{L}\p{N}]$/u;
 const MOST_NESTING = 20;
 
 const hasBox = ({ content = '' }: Line): boolean => /^\[.?\]/.test(content);
@@ -102,8 +104,9 @@ export function outlineOf(lines: readonly Line[]): Outline {
       open.push(entry);
     } else if (open.length === 0 && line.is !== 'comment') {
       list = [];
-      const isLead = line.is === 'text' && LEAD.test(line.text.trim());
-      lead = isLead ? { line: line.number, title: line.text.replace(/^[\s*_]+|[*_:]+$/g, '') } : undefined;
+      const startsParagraph = previous?.is !== 'text' || withBlanks.length > 1;
+      const isLead = line.is === 'text' && (LEAD.test(line.text.trim()) || (LABEL.test(line.text) && startsParagraph));
+      lead = isLead ? { line: line.number, title: line.text.replace(/^[\s*_]+|[*_:：]+$/g, '') } : undefined;
       if (line.is !== 'heading') section.prose.push(line);
       if (line.cells && (previous?.is !== 'table' || withBlanks.length > 1)) outline.tables.push({ section, rows: [] });
       if (line.cells) outline.tables.at(-1)?.rows.push(line);

@@ -6,7 +6,7 @@ const NAME =
 const CHINESE = '一二三四五六七八九';
 const ROMAN = ['i', 'ii', 'iii', 'iv', 'v', 'vi', 'vii', 'viii', 'ix', 'x'];
 const PHASE = new RegExp(
-  String.raw`^[^\p{L}\p{N}]*(?:(?:${NAME})\s*(\d+)(?:\.(\d+))?([a-z]\b)?|(?:${NAME})\s+([a-h]|${ROMAN.join('|')})\b|(?:阶段|第(?=.(?:阶段|階段|步)))([${CHINESE}]))`,
+  String.raw`^[^\p{L}\p{N}]*(?:(?:${NAME})\s*(\d+)(?:\.(\d+))?([a-z]\b)?|(?:${NAME})\s+([a-h]|${ROMAN.join('|')})\b|(?:阶段|第(?=.(?:阶段|階段|[步层周期轮])))([${CHINESE}]))`,
   'iu',
 );
 const letterNumber = (letter = ''): number => (letter === '' ? 0 : parseInt(letter, 36) - 9);
@@ -19,13 +19,13 @@ function phaseNumber(title: string): number {
   return Number(whole) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
 }
 
+export const isPhase = ({ title }: Heading): boolean => PHASE.test(title);
+
 const withParents = (item: BacklogItem): Heading[] => [...(item.parent ? withParents(item.parent) : []), item];
 
 /** Returns the lines and numbers of the phases that an item is in or is itself, from the outermost. */
 const phasesOf = (item: BacklogItem): { line: number; number: number }[] =>
-  [...item.headings, ...withParents(item)]
-    .filter(({ title }) => PHASE.test(title))
-    .map(({ line, title }) => ({ line, number: phaseNumber(title) }));
+  [...item.headings, ...withParents(item)].filter(isPhase).map(({ line, title }) => ({ line, number: phaseNumber(title) }));
 
 export const phaseOf = (item: BacklogItem): number | undefined => phasesOf(item).at(-1)?.line;
 

@@ -1,6 +1,7 @@
 // Reads a backlog file's text.
 import { UserError } from '../errors.ts';
 import { counted } from '../text.ts';
+import { markBareLines } from './bare-lines.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
@@ -12,6 +13,7 @@ import { hasTaskNumber } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
 import { phaseOf } from './phases.ts';
+import { leaveOutSections, plainItems } from './plain-items.ts';
 import { rowItems, strayRows } from './row-items.ts';
 import { type StatedOrder, statedOrderOf } from './stated-order.ts';
 import { unaccountedFor } from './unaccounted.ts';
@@ -51,13 +53,6 @@ function formatOf(file: string, { isFromKiro }: Lists, kind: ItemKind | undefine
   return phases.size > 1 ? 'phases' : 'list';
 }
 
-/** spec-kit ends its plan with checklists about the plan itself. */
-function leaveOutChecklists(items: readonly BacklogItem[]): void {
-  for (const section of grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values())
-    if (!section.some(({ title }) => hasTaskNumber(title)))
-      for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
-}
-
 /** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
 function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   const notes = items.filter(({ state }) => state === 'note');
@@ -86,9 +81,11 @@ export type Parsed = { file: string } & ({ issues: BacklogItem[] } | { lists: Li
 
 export function parseBacklog(file: string, text: string): Parsed {
   if (isJson(text)) return { file, issues: issueItems(file, text) };
-  const { lines, remarks: unclosed } = linesOf(text, /(?:^|[/@])(?:to-?do|fix_plan)[^/]*$/i.test(file));
+  const { lines, remarks: unclosed } = linesOf(text);
+  const isCalledToDo = /(?:^|[/@])(?:to-?do|tasks|fix_plan)[^/]*$/i.test(file);
+  if (isCalledToDo) markBareLines(lines);
   const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
-  return { file, unclosed, lists: new Lists(outlineOf(lines), legendOf(lines), isFromKiro) };
+  return { file, unclosed, lists: new Lists(outlineOf(lines), legendOf(lines), isFromKiro, isCalledToDo) };
 }
 
 /** `chosen` is what a person has said that the tasks are, and `earlier` what they were the last time. */
@@ -98,17 +95,27 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const { readings, remarks = [] } = chosen ? { readings: [{ kind: chosen, line: 1 }] } : readingsOf(lists, earlier);
   if (readings.length > 1 && unclosed.length === 0) throw ambiguity(file, readings);
   const kind = readings[0]?.kind;
-  const read: ReadItems = kind ? READERS[kind](lists) : { items: [], remarks: [] };
+  const read: ReadItems =
+    kind === 'bullets' && !chosen ? plainItems(lists) : kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   const format = formatOf(file, lists, kind, read.items);
-  if (format === 'spec-kit' && kind === 'boxes') leaveOutChecklists(read.items);
+  // spec-kit ends its plan with checklists about the plan itself.
+  if (format === 'spec-kit' && kind === 'boxes')
+    leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
   const { items } = read;
   const apart = linesApartFrom(items, lists);
   const isInOrder = apart.some(({ is, text }) => is !== 'code' && asksForOrder(text));
   const statedOrder = apart.flatMap(statedOrderOf);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
   const isGenerated = format === 'spec-kit' || format === 'kiro';
-  const account = { lists, items, isGenerated, isChosen: chosen !== undefined, isOrdered: isInOrder || format !== 'list' };
+  const account = {
+    lists,
+    items,
+    isGenerated,
+    isInOrder,
+    isChosen: chosen !== undefined,
+    isOrdered: isInOrder || format !== 'list',
+  };
   return {
     format,
     kind,

@@ -55,6 +55,8 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
     ),
     title: titles.find((column) => column >= 0) ?? -1,
     isCalledTask: names.some((name) => TITLES[0]?.test(name)),
+    // Ids such as "T1" say as much as that word does, in any language.
+    hasTaskIds: rows.length > 0 && isFilledWith(0, /^\W*T(?:ASK)?-?\d[\d.]*\W*$/),
     id: names.findIndex((name, column) => ID.test(name) || written[column] === '#' || (column === 0 && hasOnlyIds(column))),
     status: status >= 0 ? status : names.findIndex((_, column) => hasStatuses(column)),
     blocks: names.indexOf('blocks'),
@@ -63,8 +65,9 @@ function columnsOf({ rows: [header, ...rows] }: Table) {
 }
 
 export function isTableOfTasks(lists: Lists, table: Table): boolean {
-  const { title, isCalledTask, id, status, after } = columnsOf(table);
+  const { title, isCalledTask, hasTaskIds, id, status, after } = columnsOf(table);
   const topic = lists.topic(table.section);
+  if (hasTaskIds && topic === undefined) return true;
   if (id >= 0 && (after >= 0 || (status >= 0 && topic !== 'legend' && topic !== 'criteria'))) return true;
   return title >= 0 && topic !== 'legend' && (isCalledTask || status >= 0 || after >= 0 || (id >= 0 && topic === 'group'));
 }

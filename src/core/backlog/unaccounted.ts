@@ -21,6 +21,8 @@ export interface Account {
   isChosen: boolean;
   /** Whether the tasks wait for each other in the order of the file or of its phases. */
   isOrdered: boolean;
+  /** Whether that is so because the file asks for it. */
+  isInOrder: boolean;
   /** Whether it is from spec-kit or Kiro, whose other sections only explain the tasks. */
   isGenerated: boolean;
 }
@@ -43,6 +45,9 @@ const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
   sections[1]?.line === line && sections[1].level === 1;
 const headingLines = (items: readonly BacklogItem[]): Set<number> =>
   new Set(items.flatMap(({ headings }) => headings.map(({ line }) => line)));
+
+const isExplanation = (lists: Lists, headings: readonly Heading[]): boolean =>
+  lists.stateUnder(headings) !== 'open' || headings.some((each) => lists.topic(each) === 'detail');
 
 const linesWithHeading = ({ outline }: Lists, { line, body }: Section): Line[] => [
   ...outline.lines.slice(Math.max(0, line - 1), line),
@@ -76,42 +81,14 @@ function strayBoxes({ lists, owners }: Survey): Remark[] {
   });
 }
 
-/** Headings, lists and lines outside all items that are written as tasks are. */
-function strayTasks({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey): Remark[] {
-  if (isChosen) return [];
-  const isFree = (line: number, headings: readonly Heading[]): boolean =>
-    !owners.has(line) && lists.stateUnder(headings) === 'open' && !headings.some((each) => lists.topic(each) === 'detail');
+/** Headings outside all items that are written as tasks are. They are named even if nothing stands under them. */
+function strayHeadings({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey): Remark[] {
   const isLikeTask = (section: Section): boolean =>
     isNamedAsTask(lists, section) || (!isGenerated && isOrder(section.title) && !SIGNS.advice.test(section.title));
-  const headings = lists.outline.sections
-    .slice(2)
-    .filter((section) => !overItems.has(section.line) && isFree(section.line, section.path) && isLikeTask(section))
-    .filter((section) => section.body.some(isWritten) || lists.topic(section) === undefined);
-  const named = new Set(headings.map(({ line }) => line));
-  const plainLists = lists.outline.entries.filter((entry) => {
-    const above = headingsOf(entry);
-    if (isGenerated || entry.siblings[0] !== entry || above.some(({ line }) => named.has(line))) return false;
-    if (!entry.siblings.every(({ first }) => isFree(first.number, above))) return false;
-    const open = entry.siblings.map((each) => lists.box(each)).filter(({ status }) => status === 'open');
-    const { title = '' } = above.at(-1) ?? {};
-    const isAnnounced = !overItems.has(entry.section.line) && (SIGNS.toDo.test(title) || SIGNS.deferral.test(title));
-    const areOrders = !SIGNS.advice.test(title) && isMost(open, (box) => isOrder(box.title));
-    return open.some((box) => !/^\W*(?:none|nothing|$)/i.test(box.title)) && (isAnnounced || areOrders);
-  });
-  const isWork = (text: string): boolean =>
-    /^\W*(?:TODO|FIXME)\W*:\W*\w/.test(text) || (kind === 'bullets' && /^\p{L}.*[^:]$/u.test(text) && isOrder(text));
-  const marked = lists.outline.sections.flatMap(({ prose, path }) =>
-    prose.filter(({ is, text, number }) => is === 'text' && isWork(text) && isFree(number, path)),
-  );
-  return [
-    ...[...grouped(headings, ({ parent }) => parent?.line).values()].flatMap(([first]) => first?.line ?? []),
-    ...[...grouped(plainLists, ({ section }) => (section.path[1] ?? section).line).values()].flatMap(
-      ([entry]) => entry?.first.number ?? [],
-    ),
-    ...marked.map(({ number }) => number),
-  ].map((line) =>
-    warning(line, `This looks like work, but only the file's ${kind} are taken for tasks.`, 'If it is, write it as they are.'),
-  );
+  const headings = (isChosen ? [] : lists.outline.sections.slice(2))
+    .filter(({ line, path }) => !overItems.has(line) && !owners.has(line) && !isExplanation(lists, path))
+    .filter((section) => isLikeTask(section) && (section.body.some(isWritten) || lists.topic(section) === undefined));
+  return warningOnAll(headings, 'What looks like work is no task on', `If it is work, write it as the file's ${kind} are.`);
 }
 
 const unheeded = (line: number, words: string, what: string): Remark =>
@@ -163,7 +140,7 @@ function leftOutByWords({ items }: Survey): Remark[] {
 
 /** Words of order that make no task wait. */
 function unheededOrder(survey: Survey): Remark[] {
-  const { lists, open, owners, overOpen, isOrdered, isGenerated } = survey;
+  const { lists, items, open, owners, overOpen, isOrdered, isInOrder, isGenerated } = survey;
   if (open.length < 2 || isGenerated) return [];
   const said = (line: number, words: string): Remark =>
     warning(line, `"${oneLine(words, 40)}" makes no task wait.`, 'Write "(after: NAME)", or a line "Do these in order".');
@@ -174,6 +151,9 @@ function unheededOrder(survey: Survey): Remark[] {
     );
     return unread && mentions.every(({ certainty }) => certainty === 'prose') ? said(unread.line, unread.written) : [];
   });
+  const preamble = isInOrder ? [] : lists.outline.lines.slice(0, (items[0]?.line ?? 1) - 1);
+  const sequence = preamble.find((each) => isWritten(each) && SIGNS.sequence.test(each.text));
+  if (sequence) inItems.push(said(sequence.number, SIGNS.sequence.exec(sequence.text)?.[0] ?? ''));
   if (isOrdered) {
     const free = lists.outline.sections.find(({ line, title }) => overOpen.has(line) && SIGNS.anyOrder.test(title));
     const problem = 'The tasks under this heading wait in the order of the file, although it speaks of work side by side.';
@@ -251,39 +231,56 @@ function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
   );
 }
 
-/** Whatever its words are, a section that gives no item and is not known for notes may hold work. */
-function unreadSections(survey: Survey, named: ReadonlySet<number>): Remark[] {
+/** Whatever its words are, text that is part of no item, introduces none and is not known for notes may be work. */
+function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[] {
   const { lists, owners, overItems, isChosen, isGenerated, kind } = survey;
   if (isChosen || isGenerated) return [];
   const legend = legendLines(lists);
-  const unread = lists.outline.sections.filter(({ line, path, body }) => {
-    const hasList = body.some(({ is }) => is === 'item' || is === 'table');
-    const isIntroduction = !hasList && (line === 0 || isTitle(lists, line) || overItems.has(line));
-    const isExplained = lists.stateUnder(path) !== 'open' || path.some((each) => lists.topic(each) === 'detail');
-    const isTaken = [line, ...body.map(({ number }) => number)].some(
-      (each) => owners.has(each) || named.has(each) || legend.has(each),
-    );
-    if (statesOrder(survey, body)) return false;
-    const saysMore = body.some(
-      (each) => isWritten(each) && each.is !== 'rule' && !/^\W*(?:none|nothing|no \w+|$)/i.test(each.text),
-    );
-    return saysMore && !isIntroduction && !isExplained && !isTaken;
+  const isTaken = (line: number): boolean => owners.has(line) || named.has(line) || legend.has(line);
+  const saysMore = (each: Line): boolean =>
+    isWritten(each) && each.is !== 'rule' && !/^\P{L}*(?:none|nothing|no \w+|$)/iu.test(each.text);
+  // A field, an aside in italics and a few closing words are about the items.
+  const isRemark = ({ text, number }: Line): boolean => /^\s*[*_<(]|^.{0,12}$/.test(text) || overItems.has(number);
+  const entriesOf = grouped(lists.outline.entries, ({ section }) => section);
+  const unread = lists.outline.sections.flatMap((section) => {
+    const { line, path, body, prose } = section;
+    const isExplained = isExplanation(lists, path);
+    if (isTaken(line) || statesOrder(survey, body)) return [];
+    const firstItem = body.find(({ number }) => isTaken(number))?.number ?? Infinity;
+    const mayIntroduce = line === 0 || isTitle(lists, line) || overItems.has(line) || firstItem < Infinity;
+    const hasTable = firstItem === Infinity && body.some(({ is }) => is === 'table');
+    if ((!mayIntroduce || hasTable) && !isExplained) return body.some(saysMore) ? [Math.max(1, line)] : [];
+    const isFree = ({ first, detail }: Entry): boolean => ![first, ...detail].some(({ number }) => isTaken(number));
+    const plainLists = (entriesOf.get(section) ?? [])
+      .filter((entry) => entry.siblings[0] === entry && entry.siblings.every(isFree) && !isExplanation(lists, headingsOf(entry)))
+      .map(({ first }) => first);
+    const isWork = ({ is, text, number }: Line): boolean =>
+      is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME):/.test(text) || (kind === 'bullets' && isOrder(text)));
+    const texts = prose.filter((each) => !isExplained && isWork(each) && !isRemark(each) && !isTaken(each.number));
+    const found = new Set([...plainLists, ...texts]);
+    return body.find((each) => found.has(each) && saysMore(each))?.number ?? [];
   });
-  const places = unread.map(({ line }) => ({ line: Math.max(1, line) }));
+  const places = unread.map((line) => ({ line }));
   return warningOnAll(places, 'No task is taken from what begins on', `If work is meant, write it as the file's ${kind} are.`);
 }
 
 /** Without boxes, nothing but their words and their headings tells tasks from notes. */
 function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
   const sections = [...grouped(open, ({ headings }) => headings.at(-1)?.line ?? 0).values()];
-  if (kind !== 'bullets' || isChosen || sections.length < 2) return [];
+  const hasHeadings = lists.outline.sections.length > 2 && open.some(({ headings }) => headings.length > 0);
+  if (kind !== 'bullets' || isChosen || (sections.length < 2 && !hasHeadings)) return [];
   const doubtful = sections.filter((items) => {
     const heading = items[0]?.headings.at(-1);
     const isAnnounced = heading !== undefined && (lists.topic(heading) === 'group' || announcesTasks(heading.title));
-    return !isAnnounced && items.filter(({ title }) => isOrder(title)).length * 2 < items.length;
+    const mayBeWhole = heading !== undefined && (/^\W*\d/.test(heading.title) || isOrder(heading.title));
+    return !isAnnounced && (mayBeWhole || items.filter(({ title }) => isOrder(title)).length * 2 < items.length);
   });
   const places = doubtful.flatMap((items) => items.slice(0, 1));
-  return warningOnAll(places, 'Bullets that may be notes are taken for tasks, from', 'If they are none, give the tasks boxes.');
+  return warningOnAll(
+    places,
+    'Bullets that may be notes or steps are taken for tasks, from',
+    'Give the tasks boxes, or use --items.',
+  );
 }
 
 /** Items that are written unlike most others may be something else, in whatever language. */
@@ -292,12 +289,20 @@ function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[]
   const tagOf = ({ line }: BacklogItem): string | undefined =>
     /^\[([^\]]{2,})\](?!\()/.exec(lists.outline.lines[line - 1]?.content ?? '')?.[1];
   const hasStatusTag = (item: BacklogItem): boolean => isOnlyStatus(tagOf(item) ?? '');
-  const oddlyTagged = isMost(items, hasStatusTag) ? open.filter((item) => tagOf(item) && !hasStatusTag(item)) : [];
+  // A mark that only some bullets have may say, in any language, that they are done.
+  const marked = kind === 'bullets' ? open.filter(({ title }) => SIGNS.mark.test(title)) : [];
+  const oddlyTagged = isMost(items, hasStatusTag)
+    ? open.filter((item) => tagOf(item) && !hasStatusTag(item))
+    : marked.filter(() => marked.length < items.length);
   const lastInPhase = open.findLast(phaseOf)?.line ?? Infinity;
   const behindPhases = [...grouped(open, ({ line, headings }) => (line > lastInPhase ? headings.at(-1) : undefined)).values()];
   const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
   return [
-    ...warningOnAll(oddlyTagged, 'A status that is not known is taken for open on', 'Write [TODO], [DONE] or [DROPPED].'),
+    ...warningOnAll(
+      oddlyTagged,
+      'A status that is not known, or a mark that may be one, is taken for open on',
+      'Write [TODO], [DONE] or [DROPPED].',
+    ),
     ...warningOnAll(
       behindPhases.flatMap((section) => section.slice(0, 1)),
       'Tasks that are in no phase, and so wait for none, begin on',
@@ -330,9 +335,9 @@ export function unaccountedFor(account: Account, earlier: readonly Remark[]): Re
   const open = items.filter(({ state }) => state === 'open');
   const owners = ownersOf(items);
   const survey = { ...account, open, owners, overItems: headingLines(items), overOpen: headingLines(open) };
-  const checks = [strayBoxes, strayTasks, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups];
+  const checks = [strayBoxes, strayHeadings, leftOutByWords, unheededStates, unheededOrder, doubtfulTasks, possibleGroups];
   const found = [...checks, doubtfulBullets, exceptions, repeatedTasks].flatMap((find) => find(survey));
-  found.push(...unreadSections(survey, new Set([...earlier, ...found].map(({ line }) => line))));
+  found.push(...unreadText(survey, new Set([...earlier, ...found].map(({ line }) => line))));
   const named = new Set(earlier.map(({ line }) => line));
   return [...grouped(found, ({ line }) => (named.has(line) ? undefined : line)).values()].flatMap((same) => same.slice(0, 1));
 }

@@ -11,13 +11,13 @@ const DROPPED =
   duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, parked, on hold, blocked`);
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
-  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, not implemented, not fixed, unresolved,
+  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, needs \\w+, not implemented, not fixed, unresolved,
   pendientes?, pendentes?, à faire, offen, 待办, 未完成, 进行中`);
 
 export type Status = 'open' | 'done' | 'dropped';
 
 const STATUSES: [Status, RegExp, RegExp][] = [
-  ['open', new RegExp(`^${OPEN}(?![a-z])`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|📋|\[ ?\]|\[[~/]\])/u],
+  ['open', new RegExp(`^${OPEN}(?![a-z])`), /^(?:⬜|☐|🔲|⏳|🚧|🔄|📋|⚪|🟡|🔴|❌|\[ ?\]|\[[~/]\])/u],
   ['done', new RegExp(`^${DONE}(?![a-z])`), /^(?:[✅✓✔☑☒]|\[ ?x ?\]|x$)/iu],
   ['dropped', new RegExp(`^${DROPPED}(?![a-z])`), /^(?:🚫|⛔|🔒|\[-\])/u],
 ];
@@ -30,8 +30,11 @@ export function statusIn(value: string): Status | undefined {
 }
 
 /** What is blocked by other tasks is to be done after them. What is blocked by something else cannot be done. */
-export const statusBeside = (value: string, hasOrder: boolean): Status | undefined =>
-  hasOrder && /^(blocked|waiting)/.test(wordsOf(value)) ? 'open' : statusIn(value);
+export function statusBeside(value: string, hasOrder: boolean): Status | undefined {
+  if (hasOrder && /^(blocked|waiting)/.test(wordsOf(value))) return 'open';
+  // A later part may say that work is left, as in "Server written, needs a client".
+  return statusIn(value) ?? (value.split(/[,;(]| [-–—] /).some((part) => statusIn(part) === 'open') ? 'open' : undefined);
+}
 
 const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 
@@ -102,7 +105,7 @@ const TOPICS: [Topic, RegExp][] = [
   ],
   [
     'notes',
-    about(`(?:\\w+ ){0,2}notes?, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current |project |build )?(?:status|state)(?: snapshot)?,
+    about(`(?:\\w+ ){0,2}notes?, notes? (?:on|about|for) .*, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current |project |build )?(?:status|state)(?: snapshot)?,
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
       metadata, purpose, notas, 备注, 说明, заметки, (?:executive|project) (?:summary|overview), root cause(?: analysis)?,
@@ -134,11 +137,17 @@ const ORDERS = new RegExp(
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
 export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
 
-const IN_ORDER =
-  /^(?:\d+ )?(?:work|do|complete|execute|implement) (?:(?!not )\w+ ){0,4}(?:sequentially|in (?:exact |strict |this |the given )?order(?! to| of))\b/;
+const IN_ORDER = new RegExp(
+  `^(?:\\d+ )?${anyOf(String.raw`(?:work|do|complete|execute|implement|tasks (?:must|should) be) (?:(?!not |phases )\w+ ){0,5}(?:sequentially|top to bottom|in (?:the )?(?:exact |strict |this |given |listed |numeric\w* )?order(?! to| of)),
+  (?:complete |finish )?each task (?:\w+ ){0,6}before (?:\w+ ){0,3}the next`)}\\b`,
+);
 
 /** Whether a line tells its reader to do the tasks one after another, as "Work through these in order" does. */
-export const asksForOrder = (line: string): boolean => IN_ORDER.test(wordsOf(line.slice(0, 200)));
+export const asksForOrder = (line: string): boolean =>
+  line
+    .slice(0, 500)
+    .split(/[.:;]/)
+    .some((sentence) => IN_ORDER.test(wordsOf(sentence)));
 
 /** Whether a heading says that work to do follows, as "TODO for this branch" and "Performance tasks" do. */
 export const announcesTasks = (heading: string): boolean =>

@@ -8,9 +8,6 @@ const STOPPED = `blocked, waiting (?:on|for), skipped, cancell?ed, superseded, o
   not (?:needed|required), no longer \\w+, do not (?:start|implement|do|touch|work on)`;
 
 export const SIGNS = {
-  deferral: anyOf(DEFERRAL),
-  toDo: anyOf(`to-? ?dos?, next steps?, up next, remaining, pending, outstanding, backlog, (?:known|open) (?:bugs|issues), bugs,
-    follow[ -]?ups?, in progress, (?:high|medium|low) priority`),
   advice: anyOf(
     'constraints, commands, philosophy, tips, usage, workflow, process, practices, instructions, rules, notes?, strategy',
   ),
@@ -21,6 +18,10 @@ export const SIGNS = {
   first:
     /\bBLOCK(?:ING|ER)\b|\b(?:[Mm]ust|[Dd]o|[Ff]ix) (?:\w+ ){0,2}(?:first|FIRST)\b|\b(?:[Bb]efore|[Aa]fter) (?:everything|anything|all) (?:else|other|above)/,
   past: /^\W*(?:v\d+\.\d|(?:added|fixed|created|implemented|updated|removed|moved|replaced|refactored|built)\b)/i,
+  mark: /^[*_]*(?:\p{Extended_Pictographic}|[xX√] |[([]\p{L}{1,12}[)\]](?!\())|(?:\p{Extended_Pictographic}\ufe0f?|√|(?:\s[-–—]|[-=]>|→) \p{L}{2,10}|[([]\p{L}[\p{Ll}\p{Lo}]{0,9}[)\]]|\b(?:[Dd]one|OK))[*_.!]*$/u,
+  /** Many languages say that work is done one piece after another with one of these stems. */
+  sequence:
+    /se[qc]u?en[tcz]i?[ae]l|séquentiel|\b(?:en|em|dans l.|in) ?(?:orde[nm]|ordre|ordine)\b|reihenfolge|по порядку|последовательно|[顺順]序|順番|依次|순서|thứ tự/i,
   place: /^\P{L}*(?:before|after|first|then|finally|lastly|prerequisites?)\b/iu,
   anyOrder: anyOf('parallel\\w*, in any order'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */

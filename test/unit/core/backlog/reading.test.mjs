@@ -7,8 +7,8 @@ import { UserError } from '../../../../src/core/errors.ts';
 const FENCE = '```';
 const isOpen = ({ state }) => state === 'open';
 
-function read(text, chosen) {
-  const backlog = readBacklog(parseBacklog('b.md', text), { chosen });
+function read(text, chosen, file = 'b.md') {
+  const backlog = readBacklog(parseBacklog(file, text), { chosen });
   const order = orderOf(backlog, { isListed: isOpen, isPending: isOpen, taskNamed: () => undefined });
   const open = backlog.items.filter((item) => order.earlierOf.has(item));
   return {
@@ -47,6 +47,13 @@ describe("a backlog's items", () => {
     'a table': '| Task | Status |\n|---|---|\n| One | todo |\n| Old | ✅ Done |\n| Two | |',
     'bullets that are set as headings': '* ### One\n* ### Two',
     'numbers with no space': '1.One\n2.Two',
+    'dashes with no space': '-One\n-Two',
+    'other forms of numbers': '1.) One\n(2) Two',
+    'squares as boxes': '- ⬜ One\n- ✅ Old\n- ⬜ Two',
+    'headings with no space': '#Tasks\n- One\n- Two\n##Done\n- Old',
+    'a label with no colon': '- One\n- Two\n\nDONE\n- Old',
+    'statuses that stand apart': '- One\n- (finished) Old\n- Older. Done (in May)\n- x Fix the oldest\n- Two',
+    'a bullet that sorts others': '- Server:\n  - One\n  - Two',
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
     'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
@@ -308,7 +315,7 @@ describe("a backlog's items", () => {
     '- A\n- B (after: C)': /^!2: "after: C" names no other task/,
     '- A\n- B\n  Blocked by: the vendor\n- C (after: B)': /^3: "the vendor" is no task, .* left out, with 1 later item\.$/,
     '- T001 A\n- T002 B\n  Blocked by: T003': /^!3: "Blocked by: T003" names no other task/,
-    '## Done\n- [x] A\n## Next steps\n- B\n- C': /^4: This line has no box, so it is no task\.$/,
+    '## Done\n- [x] A\n## Next steps\n- B\n- C': /^3: No task is taken from what begins on line 3\.$/,
     '- [ ] A\n## Verification checklist\n- [ ] It builds': /^3: 1 item here is taken for a note/,
     '- A\n- Mend the crash (after login)': /^2: "after login" names no other task/,
     '- Add a\n- Add b\n- C (after: add)': /^!3: .* could mean the tasks on lines 1, 2/,
@@ -351,6 +358,78 @@ describe("a backlog's items", () => {
       }),
       { seed: 1, numRuns: 1000 },
     );
+  });
+});
+
+describe('a file with no boxes', () => {
+  const TITLES = {
+    'one described heading': ['# TODO\n## Dark mode\nIt is too bright at night.', ['Dark mode']],
+    'a section of prose beside bullets': ['## Bugs\n- Slow cart\n## Dark mode\nIt is too bright.', ['Slow cart', 'Dark mode']],
+    'prose that introduces the bullets': ['# Shop\n## Our aim\nWe sell tea.\n## Bugs\n- Slow cart', ['Slow cart']],
+    'a section of prose with a list in it': [
+      '# TODO\n## Old browsers\nThese fail:\n- one\n- two\n\nFind out why.',
+      ['Old browsers'],
+    ],
+    'headings in another language': ['## Für den Korb\n- Größe\n## Für die Kasse\n- Karte', ['Größe', 'Karte']],
+    'prose in another script': ['# カート\n合計を出す。\n税も出す。\n# ロゴ\n青にする。\n丸くする。', ['カート', 'ロゴ']],
+    'orders with no bullets beside a list': [
+      'Add a cart\nFix the tax\nWrite a guide\n\n- Logo',
+      ['Add a cart', 'Fix the tax', 'Write a guide', 'Logo'],
+    ],
+    'an order above its parts': ['Add a cart\n  - total\n  - tax', ['Add a cart']],
+    'orders that are sentences': ['Add a cart.\nFix the tax.', ['Add a cart.', 'Fix the tax.']],
+    paragraphs: ['The cart is slow.\nIt sums twice.\n\nThe logo is pale.', ['The cart is slow.', 'The logo is pale.']],
+    'lines under labels': ['TODO\nA cart\n\nDONE\nA logo', ['A cart']],
+    'a placeholder': ['## Now\n- _Nothing at the moment_\n## Done\n- A cart', []],
+    'only a title': ['# The plan for the shop', []],
+    'a list in HTML': ['<ul>\nShop\n<li>A cart</li>\n</ul>', []],
+    'a plan among explanations': [
+      '# Tax\n## Findings\n- It is too low\n## Plan\n- Fix the rate\n## Touched\n- tax.ts',
+      ['Fix the rate'],
+    ],
+    'bullets with ids, and others': [
+      '## Shop\n- S1 Cart\n- S2 Pay\n- S3 Tax\n## Hints\n- Be brief',
+      ['S1 Cart', 'S2 Pay', 'S3 Tax'],
+    ],
+    'the numbered parts of a chapter': [
+      '# Shop\n## Phase 1\n### 1.1 Cart\n- Add a total\n### 1.2 Tax\n- Add a rate\n### 1.3 Dependencies\n- Add one',
+      ['1.1 Cart', '1.2 Tax', '1.3 Dependencies'],
+    ],
+    'two headings with ids, and a list': [
+      '## Bug 1: Cart\nSlow.\n## Bug 2: Tax\nLow.\n## Testing\n- Run it',
+      ['Bug 1: Cart', 'Bug 2: Tax'],
+    ],
+    'a later phase with no steps': [
+      '## Phase 1\n### Step 1: Cart\n### Step 2: Tax\n## Phase 2\n### Logo\nIn blue.',
+      ['Step 1: Cart', 'Step 2: Tax', 'Logo'],
+    ],
+  };
+  for (const [name, [text, titles]] of Object.entries(TITLES))
+    it(`is read where it has ${name}`, () => assert.deepEqual(read(text, undefined, 'TODO.md').titles, titles));
+
+  it('is refused where its bullets may be the criteria of its headings', () => {
+    const feature = (title) => `## ${title}\n- Errors are shown\n- Works offline\n- Is fast\n`;
+    for (const features of [feature('User login'), feature('User login') + feature('Dark mode')])
+      assert.throws(() => read(`# Shop\n${features}## Out of scope\n- Drop it`, undefined, 'TODO.md'), /headings, as on line 2/);
+  });
+
+  it('has only the bullets where a person says so', () => {
+    assert.deepEqual(read(TITLES['a section of prose beside bullets'][0], 'bullets', 'TODO.md').titles, ['Slow cart']);
+  });
+
+  it('keeps a section as a task once the last bullet has gone, but makes none of the notes of a checklist', () => {
+    const titlesAfter = (earlier) =>
+      readBacklog(parseBacklog('TODO.md', '# Shop\n## Dark mode\nIt is too bright.'), { earlier }).items.map(
+        ({ title }) => title,
+      );
+    assert.deepEqual([titlesAfter('bullets'), titlesAfter('boxes')], [['Dark mode'], []]);
+  });
+
+  it('has a status in free words settled by its heading, or by a part that says that work is left', () => {
+    const { states, remarks } = read(
+      '## Done\n### Task 1: A\nStatus: runs daily\n## Now\n### Task 2: B\nStatus: written, needs tests',
+    );
+    assert.deepEqual([states, ...remarks], ['done,open']);
   });
 });
 
@@ -397,6 +476,9 @@ describe("a backlog's order", () => {
     '## Phase 1\n### T001: A\n### T002 [P]: B\n### T003: A title that is longer than most are [P]\n### T004: D\n## Checks\n- [x] All have paths':
       '2 3<2 4<2 5<3<4',
     '- [ ] A\n- [ ] B\n## Rules\n1. **Work sequentially**, and commit each': '1 2<1',
+    'This is the plan. Do the tasks in numeric order.\n- [ ] A\n- [ ] B': '2 3<2',
+    'Finish each task before starting the next.\n- [ ] A\n- [ ] B': '2 3<2',
+    '| # | 内容 |\n|-|-|\n| T1 | 购物车 |\n| T2 | 结账 (depends on T1) |': '3 4<3',
     'Do not work in order.\n\n- [ ] Do the imports in order\n- [ ] B': '3 4',
     '## Phase 1: Setup\n- [ ] T001 A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Phase 2: Story\n- [ ] T004 [P] D\n- [x] T005 E\n- [ ] T006 F\n## Notes\n- [P] tasks are parallel':
       '2 3<2 4<2 6<3<4 8<6',
@@ -464,10 +546,10 @@ describe('what a reading does not account for', () => {
     '- [ ] A\n\n| Page | Ready |\n|-|-|\n| Cart | [ ] |': /^5: This open box is part of no task/,
     '- [ ] A\n- Acceptance criteria\n  - [ ] B\n  - [ ] C': /^3: 2 open boxes here are part of no task/,
     '## Task 1: A\nStatus: done\n- [ ] B\n## Task 2: C': /^3: This open box is part of no task/,
-    '# Shop\n- [ ] A\n## Add a search box\nIt filters.': /^3: This looks like work/,
-    '- [ ] A\n## Known bugs\n- The cart is slow': /^3: This looks like work/,
-    '- [ ] A\n## Cart\n- Add a total\n- Fix the tax': /^3: This looks like work/,
-    '- [ ] A\n\nTODO: the logo': /^3: This looks like work/,
+    '# Shop\n- [ ] A\n## Add a search box\nIt filters.': /^3: What looks like work is no task/,
+    '- [ ] A\n## Known bugs\n- The cart is slow': /^2: No task is taken/,
+    '- [ ] A\n## Cart\n- Add a total\n- Fix the tax': /^2: No task is taken/,
+    '- [ ] A\n\nTODO: the logo': /^3: No task is taken/,
     '- [ ] A\n## Future plans\n- [ ] B': /^2: "Future" changes nothing/,
     '- [ ] A\n## Cart ✅\n- [ ] B': /^2: "✅" changes nothing/,
     '## Pay\nThis is on hold until May.\n- [ ] A': /^2: "is on hold" changes nothing/,
@@ -477,7 +559,7 @@ describe('what a reading does not account for', () => {
     '- [ ] Pay, which depends on the cart\n- [ ] Cart': /^1: "depends on the cart" makes no task wait/,
     'The cart must be done first.\n\n- [ ] Pay\n- [ ] Cart': /^1: "must be done first" makes no task wait/,
     '## Phase 1\n- [ ] A\n## Phase 2 (parallel with 1)\n- [ ] B': /^3: The tasks under this heading wait/,
-    '- Server:\n  - Add a port\n  - Add a log': /^1: This bullet is taken for one task/,
+    '- Checkout:\n  - Add a port\n  - Add a log': /^1: This bullet is taken for one task/,
     '- [ ] A\n## Deployment (user action)\n- [ ] B': /^2: "user action" changes nothing/,
     '## Test phase\n- [ ] A\n## Release phase\n- [ ] B': /^3: "Release phase" makes no task wait/,
     '## Runde 1\n- [ ] A\n## Runde 2\n- [ ] B': /^3: "Runde 2" makes no task wait/,
@@ -487,6 +569,15 @@ describe('what a reading does not account for', () => {
     '## Bugs\n- It is slow\n## Hosting\n- We are on a small server': /^4: Bullets that may be notes/,
     '## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n## Zum Schluss\n- [ ] C': /^6: Tasks that are in no phase/,
     '## [TODO] Add a cart\n## [DONE] Add a logo\n## [MAYBE] Add a map': /^3: A status that is not known/,
+    '- [ ] A\n\n> - [ ] B': /^3: This open box is part of no task/,
+    '## Task 1: A\n## Task 2: B\n## Logo\nIn blue.': /^3: No task is taken/,
+    '- [ ] A\n## Notes\nNext steps:\n- A logo': /^4: No task is taken/,
+    '- Korb 👍\n- Kasse': /^1: A status that is not known, or a mark/,
+    '- [ ] A\n\nThe logo needs another colour\n- [ ] B': /^3: No task is taken from what begins on line 3\./,
+    '- Korb\n- Kasse\n\n**Danach:**\n- [ ] Logo': /^1: No task is taken from what begins on line 1\./,
+    '- [ ] A\n## Ошибки\nКорзина пуста.': /^2: No task is taken/,
+    'Hazlas en orden.\n## Fase 1\n- [ ] A\n## Fase 2\n- [ ] B': /^1: "en orden" makes no task wait/,
+    '## 1. Korb\n- Add a port\n- Add a log\n## Kasse\n- Add a form': /^2: Bullets that may be notes or steps/,
     '- Add a cart\n- Added a logo': /^2: What reads like work that is done/,
     '- [ ] Mend the build, do this first\n- [ ] B': /^1: "do this first" makes no task wait/,
     '- [ ] S-01 Korb\n- [ ] S-02 Kasse, erst nach S-01': /^2: Another task is named, and not waited for/,

@@ -1,0 +1,45 @@
+// Takes the items from a file of plain bullets where nobody has said what its tasks are, by how its sections differ.
+import { describedSections, headingItems } from './heading-items.ts';
+import { type BacklogItem, grouped, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
+import { bulletItems, type Lists } from './list-items.ts';
+import { phaseOf } from './phases.ts';
+import { announcesTasks, isOrder } from './vocabulary.ts';
+
+/** Makes notes of the open items that have no ids, in each section that the test chooses. */
+export function leaveOutSections(items: readonly BacklogItem[], areNotes: (section: BacklogItem[]) => boolean): void {
+  for (const section of [...grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values()].filter(areNotes))
+    for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
+}
+
+const hasId = ({ label = '' }: BacklogItem): boolean => /^[A-Z]/.test(label);
+const saysWhatToDo = ({ title }: BacklogItem): boolean => isOrder(title);
+const isInPlan = (item: BacklogItem): boolean =>
+  phaseOf(item) !== undefined || /^\W*(?:\w+ )?(?:plan|steps|tasks)\W*$/i.test(item.headings.at(-1)?.title ?? '');
+
+/** Where the tasks of a plan have ids or say what to do, a section whose bullets do neither explains the plan. */
+function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void {
+  const planned = items.filter(isInPlan);
+  const isAnnounced = (item: BacklogItem): boolean =>
+    isInPlan(item) || item.headings.slice(1).some((heading) => lists.topic(heading) === 'group' || announcesTasks(heading.title));
+  if (items.filter(hasId).length * 3 > items.length * 2) leaveOutSections(items, (section) => !section.some(hasId));
+  else if (planned.filter(saysWhatToDo).length * 2 > planned.length)
+    leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(saysWhatToDo).length * 3 < section.length);
+}
+
+/** In a file that is called a to-do list, people give a small task a bullet and a larger one a section of its own. */
+export function plainItems(lists: Lists): ReadItems {
+  const bullets = bulletItems(lists);
+  leaveOutExplanations(lists, bullets.items);
+  if (!lists.isCalledToDo || bullets.items.some(isInPlan)) return bullets;
+  const described = describedSections(lists);
+  // Prose that comes before all the bullets introduces them.
+  const first = bullets.items.find((item) => item.state === 'open' && !isUnderAny(item, described))?.line ?? 0;
+  const tasks = described.filter(({ line, title }) => line > first || isOrder(title));
+  const sections = headingItems(lists, { tasks, guessed: [] });
+  const taken = ownersOf(sections.items);
+  const problem = 'Beside the bullets, a whole section is taken for a task on';
+  return {
+    items: [...bullets.items.filter(({ line }) => !taken.has(line)), ...sections.items].sort((a, b) => a.line - b.line),
+    remarks: [...bullets.remarks, ...sections.remarks, ...warningOnAll(tasks, problem, 'If it is none, use --items bullets.')],
+  };
+}
