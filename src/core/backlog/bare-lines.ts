@@ -21,9 +21,14 @@ function paragraphsOf(lines: readonly Line[]): Line[][] {
   return runs.filter(([first]) => first?.is === 'text' && first.indent < 2);
 }
 
+const isSentence = (paragraph: readonly Line[]): boolean =>
+  /^\p{Lu}.*[^.]$/u.test(paragraph[0]?.text ?? '') && /^\p{Ll}.*\.$/u.test(paragraph.at(-1)?.text ?? '');
+
 function bareItems(lines: readonly Line[]): Line[] {
-  const goesOn = ({ text, number }: Line): boolean =>
-    text.length > WRAPPED_LENGTH && /^\s*\p{Ll}/u.test(lines[number]?.text ?? '');
+  // Some people break their sentences at each clause, so that the lines are short.
+  const inSentences = new Set(paragraphsOf(lines).filter(isSentence).flat());
+  const goesOn = (line: Line): boolean =>
+    (line.text.length > WRAPPED_LENGTH || inSentences.has(line)) && /^\s*\p{Ll}/u.test(lines[line.number]?.text ?? '');
   const isProse = (line: Line): boolean => goesOn(line) || (/\p{Ll}{2}\.$|。$|\*\*/u.test(line.text) && !isOrder(line.text));
   const paragraphs = paragraphsOf(lines).map((paragraph) => paragraph.filter((line) => !isLabel(line)));
   // Beside a list, only lines that say what to do are as likely to be tasks as its items.

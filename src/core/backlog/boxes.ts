@@ -75,5 +75,6 @@ export function boxOf(written: string, legend: Legend): Boxed {
   const hasBox = (mark?.length ?? 0) <= 1;
   if (status !== 'open') return { title, hasBox, status };
   if (STRUCK.test(title)) return { title, hasBox, status: 'dropped' };
+  if (!hasBox && isCalledDone(title)) return { title, hasBox, status: 'done' };
   return { title, hasBox, status: closer.endsWith('*') ? 'optional' : (asideIn(title) ?? 'open') };
 }

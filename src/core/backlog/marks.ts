@@ -155,7 +155,7 @@ export function readMarks(line: number, written: string, detail: readonly Line[]
 export const mentionsOfSection = (prose: readonly Line[]): Mention[] =>
   prose.flatMap(({ number, text, is }) => {
     const [, name = '', value = ''] = (is === 'text' && FIELD_LINE.exec(text)) || [];
-    return IS_SURE.test(name.toLowerCase()) ? mention(number, text.trim(), name, value, false) : [];
+    return IS_SURE.test(name.toLowerCase()) || /^dep/i.test(name) ? mention(number, text.trim(), name, value, false) : [];
   });
 
 /** Returns a title without its number and what it says of the order, both of which change as other items come and go. */

@@ -53,6 +53,16 @@ function formatOf(file: string, { isFromKiro }: Lists, kind: ItemKind | undefine
   return phases.size > 1 ? 'phases' : 'list';
 }
 
+/** A summary lists items again by their ids, and its boxes are seldom kept up. */
+function leaveOutSummaries(items: readonly BacklogItem[]): void {
+  const byLabel = grouped(items, ({ label = '' }) => (/^[A-Z]/.test(label) ? label : undefined));
+  const isInSummary = ({ headings }: BacklogItem): boolean =>
+    headings.slice(1).some(({ title }) => /summary|check ?list/i.test(title));
+  for (const [first, ...others] of byLabel.values())
+    for (const item of others)
+      if (item.state === 'open' && first && !isInSummary(first) && isInSummary(item)) item.state = 'note';
+}
+
 /** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
 function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   const notes = items.filter(({ state }) => state === 'note');
@@ -103,6 +113,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   if (format === 'spec-kit' && kind === 'boxes')
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
   const { items } = read;
+  if (!chosen) leaveOutSummaries(items);
   const apart = linesApartFrom(items, lists);
   const isInOrder = apart.some(({ is, text }) => is !== 'code' && asksForOrder(text));
   const statedOrder = apart.flatMap(statedOrderOf);

@@ -258,7 +258,8 @@ function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[] {
       is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME):/.test(text) || (kind === 'bullets' && isOrder(text)));
     const texts = prose.filter((each) => !isExplained && isWork(each) && !isRemark(each) && !isTaken(each.number));
     const found = new Set([...plainLists, ...texts]);
-    return body.find((each) => found.has(each) && saysMore(each))?.number ?? [];
+    const numbers = new Set([...found].filter(saysMore).map(({ number }) => number));
+    return [...numbers].filter((number) => !numbers.has(number - 1)).sort((a, b) => a - b);
   });
   const places = unread.map((line) => ({ line }));
   return warningOnAll(places, 'No task is taken from what begins on', `If work is meant, write it as the file's ${kind} are.`);
@@ -294,8 +295,8 @@ function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[]
   const oddlyTagged = isMost(items, hasStatusTag)
     ? open.filter((item) => tagOf(item) && !hasStatusTag(item))
     : marked.filter(() => marked.length < items.length);
-  const lastInPhase = open.findLast(phaseOf)?.line ?? Infinity;
-  const behindPhases = [...grouped(open, ({ line, headings }) => (line > lastInPhase ? headings.at(-1) : undefined)).values()];
+  const inNoPhase = open.some(phaseOf) ? open.filter((item) => !phaseOf(item)) : [];
+  const besidePhases = [...grouped(inNoPhase, ({ headings }) => headings.at(-1)).values()];
   const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
   return [
     ...warningOnAll(
@@ -304,24 +305,25 @@ function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[]
       'Write [TODO], [DONE] or [DROPPED].',
     ),
     ...warningOnAll(
-      behindPhases.flatMap((section) => section.slice(0, 1)),
-      'Tasks that are in no phase, and so wait for none, begin on',
+      besidePhases.flatMap((section) => section.slice(0, 1)),
+      'Tasks that are in no phase, and so in no order with the phases, begin on',
       'Move them into a phase, or under "Acceptance criteria" if they are no tasks.',
     ),
     ...warningOnAll(reports, 'What reads like work that is done is taken for a task on', 'If it is done, give it "[x]".'),
   ];
 }
 
-/** A summary may list the tasks again. */
-function repeatedTasks({ open }: Survey): Remark[] {
-  const keyOf = ({ label = '', text, parent }: BacklogItem): string | undefined => {
-    if (/^[A-Z]+-?\d\d/.test(label)) return label;
-    return label === '' && !parent?.label ? wordsOf(text) : undefined;
+/** A summary may list the tasks again, and only one of the two may have been ticked. */
+function repeatedTasks({ items }: Survey): Remark[] {
+  const keyOf = ({ label = '', text, parent, state }: BacklogItem): string | undefined => {
+    if (/^[A-Z]+-?\d\d/.test(label)) return state === 'open' || state === 'done' ? label : undefined;
+    return state === 'open' && label === '' && !parent?.label ? wordsOf(text) : undefined;
   };
-  const repeated = [...grouped(open, keyOf).values()].flatMap(([first, ...rest]) =>
-    rest.filter(({ headings }) => headings.at(-1) !== first?.headings.at(-1)),
-  );
-  const problem = 'A task under another heading has the same id or words as the one on';
+  const repeated = [...grouped(items, keyOf).values()].flatMap((same) => {
+    const first = same.find(({ state }) => state === 'done') ?? same[0];
+    return same.filter(({ state, headings }) => state === 'open' && headings.at(-1) !== first?.headings.at(-1));
+  });
+  const problem = 'An item under another heading has the same id or words as the one on';
   return warningOnAll(
     repeated.sort((a, b) => a.line - b.line),
     problem,

@@ -100,7 +100,7 @@ const TOPICS: [Topic, RegExp][] = [
   [
     'criteria',
     about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics,
-      completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, 完了条件,
+      completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, 完了条件, .*(?:环境|交付|验收)检查清单,
       (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion|testing|test|qa) checklist`),
   ],
   [
