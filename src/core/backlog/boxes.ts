@@ -37,6 +37,8 @@ export interface Boxed {
 const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒⬜🔲]))\ufe0f?(`|\\?\*(?!\*)(?=\s))?\s*/u;
 /** What follows the struck words may say why, but "~~old~~ new" is a title that has been corrected. */
 const STRUCK = /^(?:\S{1,12}\s+)?[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
+const isStruck = (title: string): boolean =>
+  STRUCK.test(title) || (statusIn(/^[*_]*~~.+~~[*_]* (\p{Lu}.*)/u.exec(title)?.[1] ?? '') ?? 'open') !== 'open';
 const SAYS_DONE =
   /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or|BE) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
 /** Beside an open box, only the plainest of those count. */
@@ -68,13 +70,13 @@ export function boxOf(written: string, legend: Legend): Boxed {
   const status = mark === undefined ? undefined : (legend.get(mark) ?? (isOnlyStatus(mark) ? statusIn(mark) : undefined));
   if (status === undefined) {
     const unknownMark = mark !== undefined && /^\D$/u.test(mark) && opener === '' ? inside?.trim() : undefined;
-    return { title: written, hasBox: false, status: STRUCK.test(written) ? 'dropped' : statusOfWords(written), unknownMark };
+    return { title: written, hasBox: false, status: isStruck(written) ? 'dropped' : statusOfWords(written), unknownMark };
   }
   const title = `${opener === '`' ? '' : opener}${boxFirst.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
   // A word in brackets is a status, but does not make a checklist of the file.
   const hasBox = (mark?.length ?? 0) <= 1;
   if (status !== 'open') return { title, hasBox, status };
-  if (STRUCK.test(title)) return { title, hasBox, status: 'dropped' };
+  if (isStruck(title)) return { title, hasBox, status: 'dropped' };
   if (!hasBox && isCalledDone(title)) return { title, hasBox, status: 'done' };
   return { title, hasBox, status: closer.endsWith('*') ? 'optional' : (asideIn(title) ?? 'open') };
 }

@@ -6,7 +6,7 @@ import { type BacklogItem, type Mention, mistake, type Remark } from './item.ts'
 import { type Line, textOfLines } from './lines.ts';
 
 const SURE = 'depends on|depends-on|depend on|dependent on|blocked by|blocked-by|blocked on';
-const LIKELY = 'after|dependencies|dependency|depends|deps|requires|prerequisites?|needs|waits for';
+const LIKELY = 'after|dependencies|dependency|depends|deps|requires|prerequisites?|pre-?conditions?|needs|waits for';
 const NAMES = `id|blocks|${SURE}|${LIKELY}`;
 const IS_SURE = new RegExp(`^(?:${SURE})$`);
 const LINE_START = String.raw`^\s*(?:[-*+]\s+)?[*_]{0,2}`;

@@ -85,7 +85,11 @@ export class Names {
     const others = (items: readonly BacklogItem[] = []): BacklogItem[] => items.filter((item) => item !== from);
     const earlier = (): BacklogItem[] => this.items.filter((item) => item.line < from.line && item.state !== 'group');
     if (/^(the )?(previous|above)( one| task| item)?$/.test(words)) return one(earlier().slice(-1));
-    if (/^(all|everything)( of)?( the)?( previous| above| prior| earlier)( tasks| items)?$/.test(words))
+    if (
+      /^(all|everything)( of)?( the)?( previous| above| prior| earlier)( tasks| items)?( are)?( complete| completed| done)?$/.test(
+        words,
+      )
+    )
       return { items: earlier() };
     const exact =
       one(others(this.withId(name.replace(/^#/, '')))) ?? this.byLabel(name, from) ?? one(others(this.#byTitle.get(words)));

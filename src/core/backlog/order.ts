@@ -3,7 +3,7 @@ import { counted, oneLine } from '../text.ts';
 import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning } from './item.ts';
 import { labelOf } from './marks.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
-import { followsPhase, phaseOf } from './phases.ts';
+import { followsPhase, phaseOf, sharesPhase } from './phases.ts';
 import { type Backlog, isParallel } from './reading.ts';
 
 export interface OrderContext {
@@ -114,8 +114,15 @@ function chainsOf({ format, items, isInOrder }: Backlog, among: readonly Backlog
   const chains: BacklogItem[][][] = [];
   for (const step of format === 'phases' ? grouped(among, phaseOf).values() : []) {
     const before = chains.at(-1)?.at(-1)?.[0];
-    if (!before || !step[0] || !followsPhase(step[0], before)) chains.push([]);
-    chains.at(-1)?.push(step);
+    const [first] = step;
+    if (!before || !first) chains.push([step]);
+    else if (sharesPhase(first, before))
+      chains
+        .at(-1)
+        ?.at(-1)
+        ?.push(...step);
+    else if (followsPhase(first, before)) chains.at(-1)?.push(step);
+    else chains.push([step]);
   }
   return chains;
 }

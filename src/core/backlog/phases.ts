@@ -11,9 +11,10 @@ const PHASE = new RegExp(
 );
 const letterNumber = (letter = ''): number => (letter === '' ? 0 : parseInt(letter, 36) - 9);
 
-/** Returns a number by which "6", "6b" and "7" are in order, and so are "3.9" and "3.10". */
+/** Returns a number by which "6", "6b" and "7" are in order, and so are "3.9" and "3.10", or "Sprint 1 Week 1" and "Sprint 1 Week 2". */
 function phaseNumber(title: string): number {
-  const [, whole, part = '0', suffix, letters, chinese] = PHASE.exec(title) ?? [];
+  const [start = '', whole, decimal, suffix, letters, chinese] = PHASE.exec(title) ?? [];
+  const part = decimal ?? PHASE.exec(title.slice(start.length))?.[1] ?? '0';
   if (chinese) return CHINESE.indexOf(chinese) + 1;
   if (letters) return ROMAN.indexOf(letters.toLowerCase()) + 1 || letterNumber(letters);
   return Number(whole) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
@@ -28,6 +29,15 @@ const phasesOf = (item: BacklogItem): { line: number; number: number }[] =>
   [...item.headings, ...withParents(item)].filter(isPhase).map(({ line, title }) => ({ line, number: phaseNumber(title) }));
 
 export const phaseOf = (item: BacklogItem): number | undefined => phasesOf(item).at(-1)?.line;
+
+/** Whether two items are in neighbouring parts of one phase, as under "Phase 2: Server" and "Phase 2: Pages". */
+export function sharesPhase(item: BacklogItem, before: BacklogItem): boolean {
+  const keyOf = (each: BacklogItem): string =>
+    [...each.headings, ...withParents(each).slice(0, -1)]
+      .map((heading) => (isPhase(heading) ? `phase ${phaseNumber(heading.title)}` : heading.line))
+      .join();
+  return !isPhase(item) && keyOf(item) === keyOf(before);
+}
 
 /** Whether an item's phase follows that of the item before. Where the numbers begin again, so does another plan. */
 export function followsPhase(item: BacklogItem, before: BacklogItem): boolean {

@@ -48,7 +48,7 @@ const ASIDES = [
   // These are "(Optional)", "(SKIPPED - not needed)" and "(deferred to May)", but not "(optional argument)".
   String.raw`[([](?:[^()[\]]{0,30} [-–—] )?(${SET_ASIDE})(?:\s*[)\]]|,|\s+[-–—]\s|(?<!optional)(?::| (?:to|until|for) )| future\b| for (?:mvp|now|v\d))`,
   String.raw`^[^\p{L}]*(?:[A-Z]{1,6}[ -]?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
-  String.raw`\s[-–—/]\s(${SET_ASIDE})\s*(?:\(.*\))?$`,
+  String.raw`\s[-–—/]\s(${SET_ASIDE})\s*(?:\(.*\)|(?<!optional )(?:to|until) .{1,20})?$`,
 ].map((pattern) => new RegExp(pattern, 'iu'));
 /** After one of these, "(optional)" may describe it and not the work. */
 const MAY_BE_OPTIONAL =
@@ -105,7 +105,7 @@ const TOPICS: [Topic, RegExp][] = [
   ],
   [
     'notes',
-    about(`(?:\\w+ ){0,2}notes?, notes? (?:on|about|for) .*, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current |project |build )?(?:status|state)(?: snapshot)?,
+    about(`(?:\\w+ ){0,2}notes?, notes? (?:on|about|for) .*, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current (?:\\w+ )?|project |build )?(?:status|state)(?: snapshot)?,
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
       metadata, purpose, notas, 备注, 说明, заметки, (?:executive|project) (?:summary|overview), root cause(?: analysis)?,

@@ -46,7 +46,7 @@ const STATE_IN = {
       `(?:[([]|\\s[-–—]\\s|^(?=[\\w *]{1,20}:))[*_\\s]*${anyOf(`${DEFERRAL}, ${STOPPED}, done, already \\w+, n/a`).source}`,
       'i',
     ),
-    /\b(?:OPTIONAL|DEFERRED|BLOCKED|SKIPPED)\b|^Wait (?:for|until)\b|^\W*✅|✅\W*$/u,
+    /\b(?:OPTIONAL|DEFERRED|BLOCKED|SKIPPED)\b|^Wait (?:for|until)\b|^[*_]*~~[^~]{15,}~~|^\W*✅|✅\W*$/u,
   ],
   sentence: [
     new RegExp(
