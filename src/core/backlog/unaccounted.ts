@@ -160,7 +160,12 @@ function unheededOrder(survey: Survey): Remark[] {
     return free ? [...inItems, warning(free.line, problem, 'Put those that can run together into one phase.')] : inItems;
   }
   const placed = lists.outline.sections.find(({ line, title }) => overOpen.has(line) && SIGNS.place.test(title));
-  const stages = lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title));
+  const labels = lists.outline.lines.filter(({ is, text, number }) => is === 'text' && text.length < 30 && !owners.has(number));
+  const [, stage] = [
+    ...lists.outline.sections.filter(({ line, title }) => overOpen.has(line) && SIGNS.stage.test(title)),
+    ...labels.filter(({ text }) => SIGNS.stage.test(text)).map(({ number, text }) => ({ line: number, title: text })),
+    ...open.filter(({ title }) => SIGNS.stageInTitle.test(title)),
+  ];
   // A table's header names a column, and a section that gives ids in an order has been read.
   const headers = new Set(lists.outline.tables.map(({ rows }) => rows[0]));
   const line = lists.outline.sections
@@ -176,7 +181,7 @@ function unheededOrder(survey: Survey): Remark[] {
     ...inItems,
     ...(first ? [said(first.number, SIGNS.first.exec(first.text)?.[0] ?? '')] : []),
     ...(placed ? [said(placed.line, placed.title)] : []),
-    ...(stages[1] ? [said(stages[1].line, stages[1].title)] : []),
+    ...(stage ? [said(stage.line, stage.title)] : []),
     ...(line && words ? [said(line.number, words)] : []),
   ];
 }

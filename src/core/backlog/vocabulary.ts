@@ -139,6 +139,7 @@ export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.rep
 
 const IN_ORDER = new RegExp(
   `^(?:\\d+ )?${anyOf(String.raw`(?:work|do|complete|execute|implement|tasks (?:must|should) be) (?:(?!not |phases )\w+ ){0,5}(?:sequentially|top to bottom|in (?:the )?(?:exact |strict |this |given |listed |numeric\w* )?order(?! to| of)),
+  (?:tasks|items) (?:\w+ ){0,4}are (?:ordered by|(?:listed )?in) dependency,
   (?:complete |finish )?each task (?:\w+ ){0,6}before (?:\w+ ){0,3}the next`)}\\b`,
 );
 

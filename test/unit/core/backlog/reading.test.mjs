@@ -490,6 +490,7 @@ describe("a backlog's order", () => {
     '## Sprint 4 Week 1\n- [ ] A\n## Sprint 4 Week 2\n- [ ] B': '2 4<2',
     '## Phase 1\n- [ ] A\n## Phase 2: Server\n- [ ] B\n## Phase 2: Pages\n- [ ] C\n## Phase 3\n- [ ] D': '2 4<2 6<2 8<4<6',
     '## Task 1: A\n## Task 2: B\n## Task 3: C\n- **Preconditions**: All previous tasks completed': '1 2 3<1<2',
+    '- [ ] A\n- [ ] B\n## Notes\n- Tasks within a phase are ordered by dependency': '1 2<1',
     'Do not work in order.\n\n- [ ] Do the imports in order\n- [ ] B': '3 4',
     '## Phase 1: Setup\n- [ ] T001 A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Phase 2: Story\n- [ ] T004 [P] D\n- [x] T005 E\n- [ ] T006 F\n## Notes\n- [P] tasks are parallel':
       '2 3<2 4<2 6<3<4 8<6',
@@ -588,6 +589,8 @@ describe('what a reading does not account for', () => {
     '- [ ] A\n\nThe logo is too pale\n- [ ] B\n\nThe cart is too slow': /^3: No task is taken from what begins on lines 3, 6\./,
     '# Shop\n## Work\n- [x] T1 A\n- [ ] T2 B\n## Summary\n- [ ] T1 A\n- [ ] T2 B': /^6: 2 items here are taken for notes/,
     '- [ ] ~~Einen Korb einbauen~~ Ist schon da': /^1: "~~Einen Korb einbauen~~" changes nothing/,
+    'PART 1\n\n1. Add a cart\n\nPART 2\n\n1. Add a logo': /^5: "PART 2" makes no task wait/,
+    '- [ ] Carry out phase 1\n- [ ] Carry out phase 2': /^2: "Carry out phase 2" makes no task wait/,
     '- Korb 👍\n- Kasse': /^1: A status that is not known, or a mark/,
     '- [ ] A\n\nThe logo needs another colour\n- [ ] B': /^3: No task is taken from what begins on line 3\./,
     '- Korb\n- Kasse\n\n**Danach:**\n- [ ] Logo': /^1: No task is taken from what begins on line 1\./,
