@@ -25,12 +25,13 @@ const isSentence = (paragraph: readonly Line[]): boolean =>
   /^\p{Lu}.*[^.]$/u.test(paragraph[0]?.text ?? '') && /^\p{Ll}.*\.$/u.test(paragraph.at(-1)?.text ?? '');
 
 function bareItems(lines: readonly Line[]): Line[] {
+  const whole = paragraphsOf(lines);
   // Some people break their sentences at each clause, so that the lines are short.
-  const inSentences = new Set(paragraphsOf(lines).filter(isSentence).flat());
+  const inSentences = new Set(whole.filter(isSentence).flat());
   const goesOn = (line: Line): boolean =>
     (line.text.length > WRAPPED_LENGTH || inSentences.has(line)) && /^\s*\p{Ll}/u.test(lines[line.number]?.text ?? '');
   const isProse = (line: Line): boolean => goesOn(line) || (/\p{Ll}{2}\.$|。$|\*\*/u.test(line.text) && !isOrder(line.text));
-  const paragraphs = paragraphsOf(lines).map((paragraph) => paragraph.filter((line) => !isLabel(line)));
+  const paragraphs = whole.map((paragraph) => paragraph.filter((line) => !isLabel(line)));
   // Beside a list, only lines that say what to do are as likely to be tasks as its items.
   if (lines.some(({ is }) => is === 'item')) {
     const hasParts = ({ number, indent }: Line): boolean => (lines[number]?.indent ?? 0) > indent + 1;

@@ -106,6 +106,11 @@ export function linesIn(places: readonly { line: number }[]): string {
 export const warningOnAll = (places: readonly { line: number }[], problem: string, remedy: string): Remark[] =>
   places.slice(0, 1).map(({ line }) => warning(line, `${problem} ${linesIn(places)}.`, remedy));
 
+/** Returns the items of each section, in order. */
+export const bySection = (items: readonly BacklogItem[]): BacklogItem[][] => [
+  ...grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values(),
+];
+
 /** Returns the values by their keys, in order. A value with no key is left out. */
 export function grouped<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => Key | undefined): Map<Key, Value[]> {
   const groups = new Map<Key, Value[]>();

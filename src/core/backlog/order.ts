@@ -113,15 +113,13 @@ function chainsOf({ format, items, isInOrder }: Backlog, among: readonly Backlog
   }
   const chains: BacklogItem[][][] = [];
   for (const step of format === 'phases' ? grouped(among, phaseOf).values() : []) {
-    const before = chains.at(-1)?.at(-1)?.[0];
+    const chain = chains.at(-1) ?? [];
+    const lastStep = chain.at(-1) ?? [];
+    const [before] = lastStep;
     const [first] = step;
     if (!before || !first) chains.push([step]);
-    else if (sharesPhase(first, before))
-      chains
-        .at(-1)
-        ?.at(-1)
-        ?.push(...step);
-    else if (followsPhase(first, before)) chains.at(-1)?.push(step);
+    else if (sharesPhase(first, before)) lastStep.push(...step);
+    else if (followsPhase(first, before)) chain.push(step);
     else chains.push([step]);
   }
   return chains;

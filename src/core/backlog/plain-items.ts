@@ -1,13 +1,13 @@
 // Takes the items from a file of plain bullets where nobody has said what its tasks are, by how its sections differ.
 import { describedSections, headingItems } from './heading-items.ts';
-import { type BacklogItem, grouped, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
+import { type BacklogItem, bySection, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
 import { bulletItems, type Lists } from './list-items.ts';
 import { phaseOf } from './phases.ts';
 import { announcesTasks, isOrder } from './vocabulary.ts';
 
 /** Makes notes of the open items that have no ids, in each section that the test chooses. */
 export function leaveOutSections(items: readonly BacklogItem[], areNotes: (section: BacklogItem[]) => boolean): void {
-  for (const section of [...grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values()].filter(areNotes))
+  for (const section of bySection(items).filter(areNotes))
     for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
 }
 

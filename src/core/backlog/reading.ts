@@ -5,7 +5,7 @@ import { markBareLines } from './bare-lines.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
-import { type BacklogItem, grouped, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
+import { type BacklogItem, bySection, grouped, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
 import { type Reading, readingsOf } from './kind.ts';
 import { type Line, linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
@@ -66,7 +66,7 @@ function leaveOutSummaries(items: readonly BacklogItem[]): void {
 /** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
 function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   const notes = items.filter(({ state }) => state === 'note');
-  return [...grouped(notes, ({ headings }) => headings.at(-1)?.line ?? 0).values()].map((section) => {
+  return bySection(notes).map((section) => {
     const problem = `${counted(section.length, 'item')} here ${section.length > 1 ? 'are taken for notes' : 'is taken for a note'}, and left out.`;
     return warning(section[0]?.line ?? 1, problem, 'If one is a task, move it to the other tasks.');
   });

@@ -1,7 +1,17 @@
 // Names what a reading does not account for, so that a file which is misread is not misread in silence.
 import { oneLine } from '../text.ts';
 import { isNamedAsTask, numberedWithSteps } from './heading-items.ts';
-import { warningOnAll, type BacklogItem, grouped, type Heading, ownersOf, type Remark, warning, wordsOf } from './item.ts';
+import {
+  warningOnAll,
+  type BacklogItem,
+  bySection,
+  grouped,
+  type Heading,
+  ownersOf,
+  type Remark,
+  warning,
+  wordsOf,
+} from './item.ts';
 import type { Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
 import { fieldsOf, labelOf } from './marks.ts';
@@ -188,8 +198,7 @@ function unheededOrder(survey: Survey): Remark[] {
 
 /** Boxes that are taken for tasks, and look like criteria, a checklist, a template or the steps of their headings. */
 function doubtfulTasks({ lists, open, kind, isChosen }: Survey): Remark[] {
-  const bySection = grouped(open, ({ headings }) => headings.at(-1)?.line ?? 0);
-  const remarks = [...bySection.values()].flatMap((items) => {
+  const remarks = bySection(open).flatMap((items) => {
     const [first] = items;
     const heading = first?.headings.at(-1);
     const placeholder = items.find((item) => SIGNS.placeholder.test(withoutCode(item.title)));
@@ -272,7 +281,7 @@ function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[] {
 
 /** Without boxes, nothing but their words and their headings tells tasks from notes. */
 function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
-  const sections = [...grouped(open, ({ headings }) => headings.at(-1)?.line ?? 0).values()];
+  const sections = bySection(open);
   const hasHeadings = lists.outline.sections.length > 2 && open.some(({ headings }) => headings.length > 0);
   if (kind !== 'bullets' || isChosen || (sections.length < 2 && !hasHeadings)) return [];
   const doubtful = sections.filter((items) => {
