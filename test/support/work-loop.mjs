@@ -3,6 +3,7 @@ import { decide } from '../../src/actions/deciding.ts';
 import { RunActions } from '../../src/actions/run-actions.ts';
 import { coordinationContext } from '../../src/coordination/context.ts';
 import { SETTLE_MS } from '../../src/core/agent/judge.ts';
+import { deliveryText } from '../../src/core/messages/prompts.ts';
 import { tellAgent } from '../../src/core/messages/queueing.ts';
 import { runView } from '../../src/core/views/run-view.ts';
 import { taskDetails } from '../../src/core/views/tasks.ts';
@@ -199,7 +200,7 @@ export class LoopProject extends GitProject {
     markArrived(this.records, delivery, 'delivered', this.now);
     const held = this.records.task(this.records.agent(id).task?.id);
     if (!held) return;
-    (this.heard[name] ??= []).push(delivery.inline);
+    (this.heard[name] ??= []).push(deliveryText(delivery, context.paths));
     const turns = this.turns[name] ?? [WORK];
     const number = this.records.task(held.parent ?? held.id).attempts.length;
     const said = this.sh(turns[number - 1] ?? turns.at(-1), launch.cwd, { ...this.env, NAME: name });

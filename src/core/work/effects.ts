@@ -116,8 +116,9 @@ function carryOut(context: TaskContext, before: Task, task: Task, effect: Effect
     case 'send-back': {
       if (!holder) return;
       records.putAgent(withTaskSentBack(holder, now));
-      const delivery = tellAgent(context, holder.id, `The check of task ${task.id}`);
-      records.putDelivery({ ...delivery, inline: sendBackText(task, effect.verdicts, effect.count, paths), aboutTask: task.id });
+      const text = sendBackText(task, effect.verdicts, effect.count, paths);
+      // The text has been cut to size already, and a second cut would take off its instructions.
+      records.putDelivery({ ...tellAgent(context, holder.id, text), inline: text, aboutTask: task.id });
     }
   }
 }

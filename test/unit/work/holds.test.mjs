@@ -70,7 +70,7 @@ describe('the gates of evidence', () => {
     project.turns.fix = [REWORD, `git checkout -q HEAD^ -- greet.sh tests; ${WORK}`];
     project.add('fix');
     await project.runToEnd({ check, maxAttempts: 1 });
-    assert.match(project.heard.fix[1], /tests\/greet\.sh.*Undo that.*--status blocked/);
+    assert.match(project.heard.fix[1], /^\[tx tx\d+\] Task fix .*tests\/greet\.sh.*Undo that.*--status blocked/);
     assert.ok(project.heard.fix[1].length < 800);
     assert.deepEqual([project.task('fix').verified, project.merged()], [true, ['fix']]);
   });
