@@ -2,7 +2,7 @@
 import { addedLines, type ChangedText } from './changed-text.ts';
 import type { Weakness } from './findings.ts';
 import { changedAssertions } from './source-tests.ts';
-import { type TestCase, testCasesIn, withoutComments } from './test-cases.ts';
+import { type TestCase, testCasesIn, titleOf, withoutComments } from './test-cases.ts';
 import { isCode } from './test-paths.ts';
 
 /** A test lives on under another name if this share of its words and values is in the lines that were added. */
@@ -118,7 +118,7 @@ function lostIn(file: ChangedText, written: Written): Weakness[] {
   const [before, after] = [activeTestsIn(file.before), testCasesIn(file.after ?? '')];
   const losses = before.map((test) => lossOf(test, before, after, written));
   return (['skipped-tests', 'deleted-tests'] as const).flatMap((kind) => {
-    const names = new Set(before.filter((_, index) => losses[index] === kind).map(({ name }) => name));
+    const names = new Set(before.filter((_, index) => losses[index] === kind).map(titleOf));
     return names.size > 0 ? { kind, path: file.path, names: [...names].slice(0, NAMED_TESTS) } : [];
   });
 }

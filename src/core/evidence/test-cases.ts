@@ -46,6 +46,12 @@ export const withoutComments = (text: string): string =>
     .replace(/^[ \t]*\/\*[\s\S]*?\*\/|^=begin[\s\S]*?^=end|("""|''')[\s\S]*?\1/gm, '')
     .replace(/^[ \t]*(\/\/(?!\s*(go:|\+)build)|#(?!!?\[)).*\n?/gm, '');
 
+const TITLE_AFTER_TABLE = new RegExp(String.raw`[)\x60]\(\s*${QUOTED}`);
+
+/** Returns what a person knows a test by. The title of a table of tests comes only after its rows. */
+export const titleOf = ({ name, text }: TestCase): string =>
+  /^\.(each|for)$/.test(name) ? (TITLE_AFTER_TABLE.exec(text)?.groups?.name ?? 'a table of tests') : name;
+
 export function testCasesIn(text: string): TestCase[] {
   // A formatter may have put the name on the line after the call.
   const lines = withoutComments(text)

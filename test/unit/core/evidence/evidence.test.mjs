@@ -142,6 +142,12 @@ describe('a test', () => {
     assert.equal(kinds(changed('a.test.js', JS, other)), 'deleted-tests');
   });
 
+  it('is named by its title, also if it is a table', () => {
+    const table = "it.each([\n  ['a', 1],\n])('refuses %s', (text) => expect(() => parse(text)).toThrow());";
+    const [{ names }] = lostTests([changed('a.test.js', table, table.replace('it.', 'it.skip.'))], []);
+    assert.deepEqual(names, ['refuses %s']);
+  });
+
   it('is not lost if it is renamed, moved, reformatted, joined or put into a table', () => {
     const table = "it.each([[sum(1, 2), 3], [negate(7), -7]])('gives %s', (got, wanted) => expect(got).toBe(wanted));";
     for (const after of [
