@@ -106,6 +106,9 @@ export function linesIn(places: readonly { line: number }[]): string {
 export const warningOnAll = (places: readonly { line: number }[], problem: string, remedy: string): Remark[] =>
   places.slice(0, 1).map(({ line }) => warning(line, `${problem} ${linesIn(places)}.`, remedy));
 
+export const isMost = <Value>(values: readonly Value[], test: (value: Value) => unknown): boolean =>
+  values.filter(test).length * 2 > values.length;
+
 /** Returns the items of each section, in order. */
 export const bySection = (items: readonly BacklogItem[]): BacklogItem[][] => [
   ...grouped(items, ({ headings }) => headings.at(-1)?.line ?? 0).values(),

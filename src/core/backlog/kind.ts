@@ -9,7 +9,7 @@ import {
   possibleTasks,
   rowFinder,
 } from './heading-items.ts';
-import { type BacklogItem, type Heading, isUnderAny, type Remark, warning } from './item.ts';
+import { type BacklogItem, type Heading, isMost, isUnderAny, type Remark, warning } from './item.ts';
 import { bulletItems, headingsOf, type Lists } from './list-items.ts';
 import { hasTaskNumber, labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
@@ -45,7 +45,6 @@ const CLEAR_LEAD = 4;
 const MANY = 3;
 /** A task seldom has more criteria than this. */
 const MOST_CRITERIA = 6;
-const isMost = (count: number, { length }: readonly unknown[]): boolean => count * 2 > length;
 const firstOpen = ({ items }: { items: { state: string; line: number }[] }): number | undefined =>
   items.find(({ state }) => state === 'open')?.line;
 
@@ -122,8 +121,7 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   // Boxes that state results, under headings that all say what to do, may be the criteria of those.
   const sections = [...new Set(open.map(({ section }) => section))];
   const areResults =
-    !open.some((entry) => labelOf(lists.box(entry).title).label) &&
-    !isMost(open.filter((entry) => isOrder(lists.box(entry).title)).length, open);
+    !open.some((entry) => labelOf(lists.box(entry).title).label) && !isMost(open, (entry) => isOrder(lists.box(entry).title));
   if (areResults && sections.length > 1 && sections.every((section) => isOrder(labelOf(section.title).rest)))
     return { readings: [...asBoxes, ...reading('headings', sections[0]?.line)] };
 
@@ -133,15 +131,15 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   );
   const headings = bare.size > 0 ? headingItems(lists).items.filter(({ line }) => bare.has(line)) : [];
   const others = [...openRows(lists), ...reading('headings', firstOpen({ items: headings }))];
-  const haveIds = isMost(boxes.filter((entry) => labelOf(lists.box(entry).title).label).length, boxes);
+  const haveIds = isMost(boxes, (entry) => labelOf(lists.box(entry).title).label);
+  const areMostBare = isMost(tasks, ({ line }) => bare.has(line));
   // A plan whose tasks are headings with ids often ends in a checklist about the whole.
   const taskLines = new Set(tasks.map(({ line }) => line));
   const isApart = (entry: Entry): boolean =>
     lists.stateOfBox(entry) === 'open' && !entry.section.path.some(({ line }) => taskLines.has(line));
-  if (bare.size >= MANY && isMost(bare.size, tasks) && !haveIds && !open.some(isApart))
+  if (bare.size >= MANY && areMostBare && !haveIds && !open.some(isApart))
     return oneOf(reading('headings', tasks[0]?.line), openRows(lists, tasks));
-  if (others.length > 0 && !haveIds && (open.length === 0 || isMost(bare.size, tasks)))
-    return { readings: [...asBoxes, ...others] };
+  if (others.length > 0 && !haveIds && (open.length === 0 || areMostBare)) return { readings: [...asBoxes, ...others] };
   return oneOf(asBoxes, others);
 }
 
@@ -179,7 +177,7 @@ function areSorted(lists: Lists, possible: readonly Section[], open: readonly Ba
   // The verbs of another language are not known, so there it says nothing that no bullet has one.
   return (
     open.filter(({ title }) => isOrder(title)).length * 3 >= open.length ||
-    isMost(over.filter(isArea).length, over) ||
+    isMost(over, isArea) ||
     sections.slice(2).some(isGroup) ||
     (lists.isCalledToDo &&
       (open.length > over.length * MOST_CRITERIA || open.some(({ title }) => /(?![a-z])\p{L}/iu.test(title))))
@@ -214,7 +212,7 @@ function withPlainHeadings(lists: Lists, open: readonly BacklogItem[], asBullets
   const isAmidProse =
     (sections.length === 1 && sentences.length >= MANY) ||
     entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open');
-  const mayBeProse = isAmidProse && !isBacklog && !isMost(open.filter(({ title }) => isOrder(title)).length, open);
+  const mayBeProse = isAmidProse && !isBacklog && !isMost(open, ({ title }) => isOrder(title));
   return { readings: [...asBullets, ...(mayBeProse ? NOTHING : [])], lessLikely: asHeadings };
 }
 

@@ -1,6 +1,6 @@
 // Takes the items from a file of plain bullets where nobody has said what its tasks are, by how its sections differ.
 import { describedSections, headingItems } from './heading-items.ts';
-import { type BacklogItem, bySection, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
+import { type BacklogItem, bySection, isMost, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
 import { bulletItems, type Lists } from './list-items.ts';
 import { phaseOf } from './phases.ts';
 import { announcesTasks, isOrder } from './vocabulary.ts';
@@ -22,7 +22,7 @@ function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void
   const isAnnounced = (item: BacklogItem): boolean =>
     isInPlan(item) || item.headings.slice(1).some((heading) => lists.topic(heading) === 'group' || announcesTasks(heading.title));
   if (items.filter(hasId).length * 3 > items.length * 2) leaveOutSections(items, (section) => !section.some(hasId));
-  else if (planned.filter(saysWhatToDo).length * 2 > planned.length)
+  else if (isMost(planned, saysWhatToDo))
     leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(saysWhatToDo).length * 3 < section.length);
 }
 

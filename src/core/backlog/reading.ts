@@ -5,7 +5,7 @@ import { markBareLines } from './bare-lines.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
-import { type BacklogItem, bySection, grouped, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
+import { type BacklogItem, bySection, grouped, isMost, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
 import { type Reading, readingsOf } from './kind.ts';
 import { type Line, linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
@@ -48,8 +48,7 @@ function formatOf(file: string, { isFromKiro }: Lists, kind: ItemKind | undefine
   if (numbered.some((item) => isInSpecs || isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length)
     return 'spec-kit';
   const outermost = items.filter(({ parent, state }) => !parent && state !== 'note');
-  if (kind === 'boxes' && isFromKiro && outermost.filter(({ label = '' }) => /^\d/.test(label)).length * 2 > outermost.length)
-    return 'kiro';
+  if (kind === 'boxes' && isFromKiro && isMost(outermost, ({ label = '' }) => /^\d/.test(label))) return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
 }
 

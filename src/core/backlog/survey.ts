@@ -1,0 +1,55 @@
+// What the checks of a reading know about it.
+import { type BacklogItem, ownersOf } from './item.ts';
+import type { Line } from './lines.ts';
+import type { Lists } from './list-items.ts';
+import type { ItemKind } from './origin.ts';
+import type { Section } from './outline.ts';
+import { statedOrderOf } from './stated-order.ts';
+
+export interface Account {
+  lists: Lists;
+  items: readonly BacklogItem[];
+  kind: ItemKind;
+  /** Whether a person has said what the tasks are, and so what they are not. */
+  isChosen: boolean;
+  /** Whether the tasks wait for each other in the order of the file or of its phases. */
+  isOrdered: boolean;
+  /** Whether that is so because the file asks for it. */
+  isInOrder: boolean;
+  /** Whether it is from spec-kit or Kiro, whose other sections only explain the tasks. */
+  isGenerated: boolean;
+}
+
+export interface Survey extends Account {
+  open: BacklogItem[];
+  /** The innermost item that each line is part of. */
+  owners: Map<number, BacklogItem>;
+  /** The lines of the headings that have an item under them, and of those that have an open one. */
+  overItems: Set<number>;
+  overOpen: Set<number>;
+}
+
+const headingLines = (items: readonly BacklogItem[]): Set<number> =>
+  new Set(items.flatMap(({ headings }) => headings.map(({ line }) => line)));
+
+export function surveyOf(account: Account): Survey {
+  const { items } = account;
+  const open = items.filter(({ state }) => state === 'open');
+  return { ...account, open, owners: ownersOf(items), overItems: headingLines(items), overOpen: headingLines(open) };
+}
+
+export const isWritten = ({ is }: Line): boolean => is !== 'code' && is !== 'comment' && is !== 'blank';
+export const withoutCode = (text: string): string => text.replace(/`[^`]*`/g, '``');
+export const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
+  sections[1]?.line === line && sections[1].level === 1;
+
+export const linesWithHeading = ({ outline }: Lists, { line, body }: Section): Line[] => [
+  ...outline.lines.slice(Math.max(0, line - 1), line),
+  ...body,
+];
+
+/** Whether lines outside the items give an order by the items' ids, which is then followed. */
+export const statesOrder = ({ items, owners }: Survey, lines: readonly Line[]): boolean =>
+  lines
+    .flatMap((line) => (owners.has(line.number) ? [] : statedOrderOf(line)))
+    .some(({ later }) => items.some(({ label, number }) => later.includes(label ?? `${number}`)));
