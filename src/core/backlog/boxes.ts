@@ -6,15 +6,16 @@ import { asideIn, isOnlyStatus, isOrder, type Status, statusIn } from './vocabul
 export type Legend = ReadonlyMap<string, Status>;
 
 const USUAL: [string, Status][] = [
-  ...['', '~', '/', '☐', '⬜', '🔲'].map((mark): [string, Status] => [mark, 'open']),
+  ...['', '~', '/', '☐', '⬜', '🔲', '🔄', '🚧', '⏳'].map((mark): [string, Status] => [mark, 'open']),
   ...['x', 'х', '×', 'v', '✓', '✔', '✅', '☑', '☒'].map((mark): [string, Status] => [mark, 'done']),
   ['-', 'dropped'],
+  ['⏭', 'dropped'],
 ];
 
 const EXPLAINED_MARK = /\[([^\sxX\]])\]`?\**\s*(?:[=:–—-]|means)?\s*([a-z][a-z' ]*?)\s*(?=$|[,;|·/(.–—`[]| - )/giu;
 
-/** A file may explain its own marks, as in "`[-]` = in progress". */
-export function legendOf(lines: readonly Line[]): Legend {
+/** A file may explain its own marks, as in "`[-]` = in progress". Kiro means that without saying so. */
+export function legendOf(lines: readonly Line[], isFromKiro: boolean): Legend {
   const explained = lines
     .filter(({ is, text }) => is !== 'code' && text.includes('['))
     .flatMap(({ text }) => [...text.matchAll(EXPLAINED_MARK)])
@@ -22,7 +23,7 @@ export function legendOf(lines: readonly Line[]): Legend {
       const status = isOnlyStatus(words) ? statusIn(words) : undefined;
       return status ? [[mark.toLowerCase(), status]] : [];
     });
-  return new Map([...USUAL, ...explained]);
+  return new Map([...USUAL, ...(isFromKiro ? [['-', 'open'] as const] : []), ...explained]);
 }
 
 export interface Boxed {
@@ -74,7 +75,7 @@ export function boxOf(written: string, legend: Legend): Boxed {
   }
   const title = `${opener === '`' ? '' : opener}${boxFirst.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
   // A word in brackets is a status, but does not make a checklist of the file.
-  const hasBox = (mark?.length ?? 0) <= 1;
+  const hasBox = /^.?$/u.test(mark ?? '');
   if (status !== 'open') return { title, hasBox, status };
   if (isStruck(title)) return { title, hasBox, status: 'dropped' };
   if (!hasBox && isCalledDone(title)) return { title, hasBox, status: 'done' };

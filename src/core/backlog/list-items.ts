@@ -24,7 +24,6 @@ export class Lists {
   constructor(
     readonly outline: Outline,
     readonly legend: Legend,
-    readonly isFromKiro: boolean,
     /** Whether the file's name promises tasks. */
     readonly isCalledToDo: boolean,
   ) {
@@ -175,7 +174,7 @@ function remarksOnOthers({ outline }: Lists, items: readonly BacklogItem[]): Rem
 }
 
 /** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
-function formGroups(items: readonly BacklogItem[], begun: ReadonlySet<BacklogItem>): void {
+function formGroups(items: readonly BacklogItem[]): void {
   const parts = new Map<BacklogItem, BacklogItem[]>();
   for (const [index, item] of items.entries()) {
     let before = item.parent ? undefined : items[index - 1];
@@ -183,10 +182,9 @@ function formGroups(items: readonly BacklogItem[], begun: ReadonlySet<BacklogIte
     item.parent ??= before;
     if (!item.parent) continue;
     if (!parts.get(item.parent)?.push(item)) parts.set(item.parent, [item]);
-    const isLeftOutWithIt = ['dropped', 'optional'].includes(item.parent.state) && !begun.has(item.parent);
-    if (item.state === 'open' && isLeftOutWithIt) item.state = item.parent.state;
+    if (item.state === 'open' && ['dropped', 'optional'].includes(item.parent.state)) item.state = item.parent.state;
   }
-  for (const [item, own] of parts) if (begun.has(item) || (item.state === 'open' && !hasOwnWork(item, own))) item.state = 'group';
+  for (const [item, own] of parts) if (item.state === 'open' && !hasOwnWork(item, own)) item.state = 'group';
 }
 
 export function boxItems(lists: Lists): ReadItems {
@@ -219,16 +217,7 @@ export function boxItems(lists: Lists): ReadItems {
   }
 
   read(lists.outline.entries);
-  // Kiro writes "[-]" for a task that it has begun, and others for one that is dropped.
-  const dashed = new Set(
-    lists.all.flatMap(({ first }) => (lists.isFromKiro && first.content?.startsWith('[-]') ? first.number : [])),
-  );
-  const begun = new Set(reader.read.items.filter(({ line, state }) => state === 'dropped' && dashed.has(line)));
-  formGroups(reader.read.items, begun);
-  for (const { line } of [...begun].filter(({ state }) => state === 'dropped'))
-    reader.read.remarks.push(
-      warning(line, 'This item is left out, as Kiro may be at work on it.', 'To make it a task, give it "[ ]".'),
-    );
+  formGroups(reader.read.items);
   const bare = plain.map(({ first }) => ({ line: first.number }));
   if (bare[0]) {
     const problem = bare[1] ? `There is no box, and so no task, on ${linesIn(bare)}.` : 'This line has no box, so it is no task.';

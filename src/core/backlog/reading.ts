@@ -37,18 +37,25 @@ const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
   rows: rowItems,
 };
 
-const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?:|^# Implementation Plan|\[ \]\\?\* \d/m;
+const KIRO_SIGNS = /^[ \t]*[-*] [_*]+Requirements?: ?\d|\[ \]\\?\* \d/m;
+/** Other plans have Kiro's title too. They are done in its order, but do not have its marks. */
+const KIRO_TITLE = /^# Implementation Plan/m;
 
 export const isParallel = ({ title }: BacklogItem): boolean => /^.{0,30}\[P\]|\[P\]\W*$/.test(title);
 
-function formatOf(file: string, { isFromKiro }: Lists, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
+function formatOf({ file, isLikeKiro }: ParsedText, kind: ItemKind | undefined, items: readonly BacklogItem[]): Format {
   const phases = new Set(items.flatMap((item) => phaseOf(item) ?? []));
   const numbered = kind === 'boxes' || kind === 'headings' ? items.filter(({ title }) => hasTaskNumber(title)) : [];
   const isInSpecs = /(^|\/)specs\/.+\/tasks\.md$/.test(file);
   if (numbered.some((item) => isInSpecs || isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length)
     return 'spec-kit';
   const outermost = items.filter(({ parent, state }) => !parent && state !== 'note');
-  if (kind === 'boxes' && isFromKiro && isMost(outermost, ({ label = '' }) => /^\d/.test(label))) return 'kiro';
+  const hasKirosForm =
+    kind === 'boxes' ||
+    (kind === 'headings' &&
+      phases.size === 0 &&
+      items.every(({ mentions }) => mentions.every(({ certainty }) => certainty === 'prose')));
+  if (hasKirosForm && isLikeKiro && isMost(outermost, ({ label = '' }) => /^\d/.test(label))) return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
 }
 
@@ -86,7 +93,14 @@ function ambiguity(file: string, readings: readonly Reading[]): UserError {
   );
 }
 
-export type Parsed = { file: string } & ({ issues: BacklogItem[] } | { lists: Lists; unclosed: Remark[] });
+interface ParsedText {
+  file: string;
+  lists: Lists;
+  unclosed: Remark[];
+  isLikeKiro: boolean;
+}
+
+export type Parsed = ParsedText | { file: string; issues: BacklogItem[] };
 
 export function parseBacklog(file: string, text: string): Parsed {
   if (isJson(text)) return { file, issues: issueItems(file, text) };
@@ -94,7 +108,8 @@ export function parseBacklog(file: string, text: string): Parsed {
   const isCalledToDo = /(?:^|[/@])(?:to-?do|tasks|fix_plan)[^/]*$/i.test(file);
   if (isCalledToDo) markBareLines(lines);
   const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
-  return { file, unclosed, lists: new Lists(outlineOf(lines), legendOf(lines), isFromKiro, isCalledToDo) };
+  const lists = new Lists(outlineOf(lines), legendOf(lines, isFromKiro), isCalledToDo);
+  return { file, unclosed, lists, isLikeKiro: isFromKiro || KIRO_TITLE.test(text) };
 }
 
 /** `chosen` is what a person has said that the tasks are, and `earlier` what they were the last time. */
@@ -107,7 +122,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const read: ReadItems =
     kind === 'bullets' && !chosen ? plainItems(lists) : kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
-  const format = formatOf(file, lists, kind, read.items);
+  const format = formatOf(parsed, kind, read.items);
   // spec-kit ends its plan with checklists about the plan itself.
   if (format === 'spec-kit' && kind === 'boxes')
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));

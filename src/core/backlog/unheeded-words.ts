@@ -8,7 +8,7 @@ import { asideIn, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
 const unheeded = (line: number, words: string, what: string): Remark =>
-  warning(line, `"${oneLine(words, 40)}" changes nothing: ${what}.`, 'To leave out an item, give it "[-]" or strike it out.');
+  warning(line, `"${oneLine(words, 40)}" changes nothing: ${what}.`, 'To leave out an item, strike it out with "~~".');
 
 /** Words of option, deferral, blocking or completion about items that are tasks all the same. */
 function unheededStates({ lists, open, owners, overItems, overOpen }: Survey): Remark[] {

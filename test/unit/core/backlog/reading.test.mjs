@@ -38,6 +38,8 @@ describe("a backlog's items", () => {
     'a list in HTML': '<details>\n<summary>Later</summary>\n- [ ] One\n- [ ] Two\n\n</details>',
     'notes and a diary beside boxes': '- [ ] One\n- [ ] Two\n## Notes\n- Use pnpm\n## 2026-01-02\n- Tried again',
     'a legend of boxes': 'Legend:\n- [ ] Not started\n- [x] Done\n\n## Work\n- [ ] One\n- [ ] Two',
+    'bare boxes with other marks': '[~] One\n[-] No\n[ x ]- Old\n[ ] Two',
+    'symbols in boxes': '- [🔄] One\n- [⏭️] No\n- [ ] Two',
     'begun items': '- [~] One\n- [/] Two',
     'a legend that gives marks another meaning': '`[-]` = in progress, `[~]` = skipped\n\n- [-] One\n- [~] No\n- [ ] Two',
     'boxes that are out of scope': '- [ ] One\n- [ ] Two\n\n**Out of scope:**\n- [ ] Drop the users table',
@@ -99,11 +101,14 @@ describe("a backlog's items", () => {
     );
   });
 
-  it('are the open parts of an item that Kiro has begun, but not of one that is dropped', () => {
+  it('are those that Kiro has begun, although its mark drops an item elsewhere', () => {
     const text = '- [-] 1. Cart\n  - [-] 1.1 Model\n  - [ ] 1.2 View';
-    const { titles, remarks } = read(`# Implementation Plan\n${text}`);
-    assert.deepEqual([titles, remarks], [['1.2 View'], ['3: This item is left out, as Kiro may be at work on it.']]);
-    assert.deepEqual(read(text).titles, []);
+    for (const { titles, remarks } of [
+      read(text, undefined, '.kiro/specs/shop/tasks.md'),
+      read(`${text}\n    - _Requirements: 2.1_`),
+    ])
+      assert.deepEqual([...titles, ...remarks], ['1.1 Model', '1.2 View']);
+    assert.deepEqual([read(text).titles, read(`# Implementation Plan\n${text}`).titles], [[], []]);
   });
 
   it('are the headings that have criteria, ids or orders', () => {
