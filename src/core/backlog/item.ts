@@ -22,6 +22,15 @@ export interface Heading {
   title: string;
 }
 
+/** A part of a plan that waits for the part before it. */
+export interface Phase {
+  line: number;
+  /** This rises from each phase of a plan to the next. */
+  number: number;
+  /** The steps of one procedure share this. */
+  series?: number;
+}
+
 export interface BacklogItem {
   line: number;
   lastLine: number;
@@ -37,6 +46,8 @@ export interface BacklogItem {
   number?: number;
   headings: readonly Heading[];
   parent?: BacklogItem;
+  /** The phases that it is in or is itself, from the outermost. */
+  phases?: Phase[];
   mentions: Mention[];
   mayChangeTests?: boolean;
   issue?: Issue;

@@ -3,7 +3,7 @@
 import { USABLE_ID } from '../messages/message.ts';
 import { oneLine } from '../text.ts';
 import { type BacklogItem, type Mention, mistake, type Remark } from './item.ts';
-import { type Line, textOfLines } from './lines.ts';
+import { isWritten, type Line, textOfLines } from './lines.ts';
 
 const SURE = 'depends on|depends-on|depend on|dependent on|blocked by|blocked-by|blocked on';
 const LIKELY = 'after|dependencies|dependency|depends|deps|requires|prerequisites?|pre-?conditions?|needs|waits for';
@@ -114,16 +114,15 @@ function listAfter(detail: readonly Line[], index: number): Line[] {
 
 /** Returns the lines that stay in the text. */
 function readDetail(marks: Marks, detail: readonly Line[]): Line[] {
-  const isText = ({ is }: Line): boolean => is !== 'code' && is !== 'blank' && is !== 'comment';
   const otherFields = detail
-    .filter((line) => isText(line) && !FIELD_LINE.test(line.text))
+    .filter((line) => isWritten(line) && !FIELD_LINE.test(line.text))
     .flatMap(({ text }) => fieldOf(text) ?? []);
   // Beside a "Before:", an "After:" describes the change. Beside "name: string", an "id:" describes a record.
   const describesChange = otherFields.some(({ name }) => name === 'before');
   const describesRecord = otherFields.some(({ value }) => isType(value.replace(/\W.*/, '')));
   return detail.flatMap((line, index) => {
     const { number, text, is, content } = line;
-    if (!isText(line)) return line;
+    if (!isWritten(line)) return line;
     if (MAY_CHANGE_TESTS_LINE.test(text)) {
       marks.mayChangeTests = true;
       return [];

@@ -3,8 +3,9 @@ import { counted, oneLine } from '../text.ts';
 import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning } from './item.ts';
 import { labelOf } from './marks.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
-import { followsPhase, phaseOf, sharesPhase } from './phases.ts';
+import { phaseOf, plansOf } from './phases.ts';
 import { type Backlog, isParallel } from './reading.ts';
+import { type StatedOrder, stepsOf } from './stated-order.ts';
 
 export interface OrderContext {
   /** Whether an item has a task, or is to get one. Nothing waits for any other. */
@@ -82,7 +83,9 @@ function remarkOn({ line, written, certainty }: Mention, name: string, meaning: 
     return certainty === 'sure'
       ? mistake(line, `${choices}.`, remedy)
       : warning(line, `${choices}, so none is waited for.`, remedy);
-  return certainty === 'sure'
+  // With no colon, several words more often name a thing than a task that is misspelt, and they stay in the task's text.
+  const isPhrase = !written.includes(':') && name.includes(' ') && !leadingIdOf(name);
+  return certainty === 'sure' && !isPhrase
     ? mistake(line, `${subject} names no other task.`, `${remedy} If no task is meant, say it in other words.`)
     : warning(line, `${subject} names no other task, so nothing is waited for.`, 'If a task is meant, use its id or its title.');
 }
@@ -96,6 +99,9 @@ function remarkOnBlocked({ line, names }: Mention, laterCount: number): Remark {
   const problem = `"${oneLine(names, 60)}" is no task, so the item that it blocks is left out${later}.`;
   return warning(line, problem, 'Take out those words once it can be done. If a task is meant, use its id or its title.');
 }
+
+const remarkOnContrary = ({ line }: StatedOrder): Remark =>
+  warning(line, 'This order is not that of the items, and is not followed.', 'Move each item behind those that it comes after.');
 
 /** Returns the steps in which the format has the items done. Each step waits for the whole of the one before. */
 function chainsOf({ format, items, isInOrder }: Backlog, among: readonly BacklogItem[]): BacklogItem[][][] {
@@ -111,18 +117,7 @@ function chainsOf({ format, items, isInOrder }: Backlog, among: readonly Backlog
     }
     return [steps.filter((step) => step.length > 0)];
   }
-  const chains: BacklogItem[][][] = [];
-  for (const step of format === 'phases' ? grouped(among, phaseOf).values() : []) {
-    const chain = chains.at(-1) ?? [];
-    const lastStep = chain.at(-1) ?? [];
-    const [before] = lastStep;
-    const [first] = step;
-    if (!before || !first) chains.push([step]);
-    else if (sharesPhase(first, before)) lastStep.push(...step);
-    else if (followsPhase(first, before)) chain.push(step);
-    else chains.push([step]);
-  }
-  return chains;
+  return format === 'phases' ? plansOf(among) : [];
 }
 
 type Edges = Map<BacklogItem, Set<BacklogItem | string>>;
@@ -215,19 +210,15 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     }
   }
   const hasOwnOrder = backlog.format !== 'list' || backlog.isInOrder;
-  for (const { line, ...sides } of backlog.statedOrder ?? []) {
-    const [earlier = [], later = []] = [sides.earlier, sides.later].map((ids) =>
-      ids.flatMap((id) => names.alone(id)).flatMap(listedIn),
-    );
-    for (const item of later.filter(context.isPending)) {
-      const against = hasOwnOrder ? earlier.filter((each) => each.line > item.line && context.isPending(each)) : [];
-      link(
-        [item],
-        earlier.filter((each) => !hasOwnOrder || each.line < item.line),
-      );
-      const problem = 'This order is not that of the items, and is not followed.';
-      if (against.length > 0) remarks.set(`${line}`, warning(line, problem, 'Move each item behind those that it comes after.'));
-    }
+  for (const stated of backlog.statedOrder ?? []) {
+    const steps = stepsOf(stated, (id) => names.alone(id).flatMap(listedIn).filter(context.isPending));
+    for (const [index, step] of steps.entries())
+      for (const item of step) {
+        const earlier = steps[index - 1] ?? [];
+        const followed = earlier.filter(({ line }) => !hasOwnOrder || line < item.line);
+        link([item], followed);
+        if (followed.length < earlier.length) remarks.set(`${stated.line}`, remarkOnContrary(stated));
+      }
   }
   // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
   for (const among of [listed, listed.filter(context.isPending)])

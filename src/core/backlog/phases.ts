@@ -1,48 +1,111 @@
-// Finds the phase that an item is in, by a title such as "Phase 2", "Sprint 3" or "Step 4b".
-import type { BacklogItem, Heading } from './item.ts';
+// Finds the phases of a plan: parts with a title such as "Phase 2", the steps of a procedure, and the sections that close it.
+import { type BacklogItem, grouped, type Heading, type Phase } from './item.ts';
+import { closesPlan, introducesSteps, isTrial } from './order-words.ts';
 
-const NAME =
-  'phase|stage|step|wave|sprint|milestone|m(?=\\d)|week|day|iteration|fase|[eé]tap[ae]|paso|passo|schritt|этап|фаза|шаг|阶段|階段|步骤|フェーズ';
+const NAME = String.raw`phase|stage|step|wave|sprint|milestone|(?:m|part |round |batch )(?=\d)|week|day|iteration|fa[sz][ea]|[eé]tap[ae]?|pass?o|semana|schritt|tahap|giai đoạn|этап|фаза|шаг|[阶階]段|步[骤驟]|迭代|フェーズ|ステップ`;
 const CHINESE = '一二三四五六七八九';
 const ROMAN = ['i', 'ii', 'iii', 'iv', 'v', 'vi', 'vii', 'viii', 'ix', 'x'];
 const PHASE = new RegExp(
-  String.raw`^[^\p{L}\p{N}]*(?:(?:${NAME})\s*(\d+)(?:\.(\d+))?([a-z]\b)?|(?:${NAME})\s+([a-h]|${ROMAN.join('|')})\b|(?:阶段|第(?=.(?:阶段|階段|[步层周期轮])))([${CHINESE}]))`,
+  String.raw`^[^\p{L}\p{N}]*(?:(?:${NAME})\s*(\d+)(?:\.(\d+))?([a-z]\b)?|(?:${NAME})\s+([a-h]|${ROMAN.join('|')})\b|(?:阶段|第(?=.(?:[阶階]段|[步层周期轮])))([${CHINESE}\d])|(\d)(?=단계))`,
   'iu',
 );
 const letterNumber = (letter = ''): number => (letter === '' ? 0 : parseInt(letter, 36) - 9);
 
 /** Returns a number by which "6", "6b" and "7" are in order, and so are "3.9" and "3.10", or "Sprint 1 Week 1" and "Sprint 1 Week 2". */
-function phaseNumber(title: string): number {
-  const [start = '', whole, decimal, suffix, letters, chinese] = PHASE.exec(title) ?? [];
-  const part = decimal ?? PHASE.exec(title.slice(start.length))?.[1] ?? '0';
-  if (chinese) return CHINESE.indexOf(chinese) + 1;
+function phaseNumber(title: string): number | undefined {
+  const [start, whole, decimal, suffix, letters, chinese, korean] = PHASE.exec(title) ?? [];
+  if (start === undefined) return undefined;
+  if (chinese) return CHINESE.indexOf(chinese) + 1 || Number(chinese);
   if (letters) return ROMAN.indexOf(letters.toLowerCase()) + 1 || letterNumber(letters);
-  return Number(whole) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
+  const part = decimal ?? PHASE.exec(title.slice(start.length))?.[1] ?? '0';
+  return Number(whole ?? korean) + Number(part) / 1e3 + letterNumber(suffix) / 1e6;
 }
 
 export const isPhase = ({ title }: Heading): boolean => PHASE.test(title);
+export const isInPhase = (item: BacklogItem): boolean => [...item.headings, item].some(isPhase);
 
-const withParents = (item: BacklogItem): Heading[] => [...(item.parent ? withParents(item.parent) : []), item];
+/** A heading or an item. */
+type Place = Heading & Pick<BacklogItem, 'number'>;
 
-/** Returns the lines and numbers of the phases that an item is in or is itself, from the outermost. */
-const phasesOf = (item: BacklogItem): { line: number; number: number }[] =>
-  [...item.headings, ...withParents(item)].filter(isPhase).map(({ line, title }) => ({ line, number: phaseNumber(title) }));
+const withParents = (item: BacklogItem): Place[] => [...(item.parent ? withParents(item.parent) : []), item];
+const placesOf = (item: BacklogItem): Place[] => [...item.headings, ...withParents(item)];
+const isNumbered = ({ number, title }: Place): boolean => number !== undefined || /^\P{L}*?\d+[.):] /u.test(title);
 
-export const phaseOf = (item: BacklogItem): number | undefined => phasesOf(item).at(-1)?.line;
+/** Without a heading that says so, a numbered list is a procedure if it ends by trying out the result. */
+function areSteps(parts: readonly Place[], above: Place | undefined): boolean {
+  const areNumbered = parts.every(isNumbered);
+  if (parts.length < 2 || parts.some(isPhase)) return false;
+  if (above && introducesSteps(above.title, areNumbered)) return true;
+  return areNumbered && parts.length > 2 && isTrial(parts.at(-1)?.title ?? '');
+}
+
+/** Returns the phases among the headings and the items, by their lines. */
+function phasesByLine(items: readonly BacklogItem[]): Map<number, Phase> {
+  const places = new Map<number, { place: Place; above?: Place }>();
+  for (const path of items.map(placesOf))
+    for (const [index, place] of path.entries()) places.set(place.line, { place, above: path[index - 1] });
+  const itemLines = new Set(items.map(({ line }) => line));
+  const phases = new Map<number, Phase>();
+  for (const [series, members] of grouped(places.values(), ({ above }) => above?.line ?? 0)) {
+    const parts = members.map(({ place }) => place);
+    const isProcedure = areSteps(parts, members[0]?.above);
+    for (const { line, title } of parts) {
+      // A heading may also name its phase behind other words, as "High priority (Week 1)" does.
+      const named = (itemLines.has(line) ? [title] : [title, ...title.split(/[(:（]|\s[-–—]\s/)]).map(phaseNumber);
+      const number = isProcedure ? line : named.find((each) => each !== undefined);
+      if (number !== undefined) phases.set(line, { line, number, series: isProcedure ? series : undefined });
+    }
+  }
+  return phases;
+}
+
+/** Gives each item the phases that it is in or is itself. A section such as "Final checks" is a phase behind the last. */
+export function markPhases(all: readonly BacklogItem[]): void {
+  const items = all.filter(({ state }) => state !== 'note');
+  const phases = phasesByLine(items);
+  // A title above all the items, such as "Shop: Phase 2", says nothing about their order.
+  const shared = new Set(items[0]?.headings.filter((each) => items.at(-1)?.headings.includes(each)).map(({ line }) => line));
+  for (const line of shared) phases.delete(line);
+  for (const item of items) item.phases = placesOf(item).flatMap(({ line }) => phases.get(line) ?? []);
+  const closingOf = ({ headings }: BacklogItem): Heading | undefined =>
+    headings.find(({ line, title }) => !shared.has(line) && closesPlan(title));
+  const last = items.findLastIndex((item) => item.phases?.some(({ series }) => series === undefined || !closingOf(item)));
+  for (const item of last < 0 ? [] : items.slice(last + 1)) {
+    const closing = closingOf(item);
+    if (closing && closing.line > (items[last]?.line ?? 0)) item.phases?.unshift({ line: closing.line, number: Infinity });
+    else if (item.state === 'open') break;
+  }
+}
+
+export const phaseOf = ({ phases }: BacklogItem): number | undefined => phases?.at(-1)?.line;
 
 /** Whether two items are in neighbouring parts of one phase, as under "Phase 2: Server" and "Phase 2: Pages". */
-export function sharesPhase(item: BacklogItem, before: BacklogItem): boolean {
-  const keyOf = (each: BacklogItem): string =>
-    [...each.headings, ...withParents(each).slice(0, -1)]
-      .map((heading) => (isPhase(heading) ? `phase ${phaseNumber(heading.title)}` : heading.line))
-      .join();
-  return !isPhase(item) && keyOf(item) === keyOf(before);
+function sharesPhase(item: BacklogItem, before: BacklogItem): boolean {
+  const keyOf = ({ phases = [] }: BacklogItem): string => phases.map(({ number }) => number).join();
+  return phaseOf(item) !== item.line && item.phases?.[0]?.number !== Infinity && keyOf(item) === keyOf(before);
 }
 
 /** Whether an item's phase follows that of the item before. Where the numbers begin again, so does another plan. */
-export function followsPhase(item: BacklogItem, before: BacklogItem): boolean {
-  const earlier = phasesOf(before);
-  const phases = phasesOf(item);
-  const level = phases.findIndex(({ line }, index) => line !== earlier[index]?.line);
-  return level < 0 || (phases[level]?.number ?? 0) > (earlier[level]?.number ?? -1);
+function followsPhase({ phases = [] }: BacklogItem, { phases: earlier = [] }: BacklogItem): boolean {
+  const rises = (phase?: Phase, before?: Phase): boolean =>
+    phase?.series === before?.series && (phase?.number ?? 0) > (before?.number ?? 0);
+  const [outermost] = phases;
+  if (outermost?.line === earlier[0]?.line || outermost?.number === Infinity) return true;
+  return rises(outermost, earlier[0]) || rises(phases.at(-1), earlier.at(-1));
+}
+
+/** Returns each plan of the file as its phases' items. Each phase waits for the whole of the one before. */
+export function plansOf(items: readonly BacklogItem[]): BacklogItem[][][] {
+  const plans: BacklogItem[][][] = [];
+  for (const phase of grouped(items, phaseOf).values()) {
+    const plan = plans.at(-1) ?? [];
+    const lastPhase = plan.at(-1) ?? [];
+    const [before] = lastPhase;
+    const [first] = phase;
+    if (!before || !first) plans.push([phase]);
+    else if (sharesPhase(first, before)) lastPhase.push(...phase);
+    else if (followsPhase(first, before)) plan.push(phase);
+    else plans.push([phase]);
+  }
+  return plans;
 }

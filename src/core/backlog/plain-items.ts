@@ -2,7 +2,7 @@
 import { describedSections, headingItems } from './heading-items.ts';
 import { type BacklogItem, bySection, isMost, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
 import { bulletItems, type Lists } from './list-items.ts';
-import { phaseOf } from './phases.ts';
+import { isInPhase } from './phases.ts';
 import { announcesTasks, isOrder } from './vocabulary.ts';
 
 /** Makes notes of the open items that have no ids, in each section that the test chooses. */
@@ -14,7 +14,7 @@ export function leaveOutSections(items: readonly BacklogItem[], areNotes: (secti
 const hasId = ({ label = '' }: BacklogItem): boolean => /^[A-Z]/.test(label);
 const saysWhatToDo = ({ title }: BacklogItem): boolean => isOrder(title);
 const isInPlan = (item: BacklogItem): boolean =>
-  phaseOf(item) !== undefined || /^\W*(?:\w+ )?(?:plan|steps|tasks)\W*$/i.test(item.headings.at(-1)?.title ?? '');
+  isInPhase(item) || /^\W*(?:\w+ )?(?:plan|steps|tasks)\W*$/i.test(item.headings.at(-1)?.title ?? '');
 
 /** Where the tasks of a plan have ids or say what to do, a section whose bullets do neither explains the plan. */
 function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void {

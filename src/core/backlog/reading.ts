@@ -7,17 +7,17 @@ import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
 import { type BacklogItem, bySection, grouped, isMost, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
 import { type Reading, readingsOf } from './kind.ts';
-import { type Line, linesOf } from './lines.ts';
+import { isWritten, type Line, linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
 import { hasTaskNumber } from './marks.ts';
+import { asksForOrder } from './order-words.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
-import { phaseOf } from './phases.ts';
+import { isInPhase, markPhases, phaseOf } from './phases.ts';
 import { leaveOutSections, plainItems } from './plain-items.ts';
 import { rowItems, strayRows } from './row-items.ts';
 import { type StatedOrder, statedOrderOf } from './stated-order.ts';
 import { unaccountedFor } from './unaccounted.ts';
-import { asksForOrder } from './vocabulary.ts';
 
 /** Each of the first three gives the items an order. */
 export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
@@ -47,7 +47,7 @@ function formatOf({ file, isLikeKiro }: ParsedText, kind: ItemKind | undefined, 
   const phases = new Set(items.flatMap((item) => phaseOf(item) ?? []));
   const numbered = kind === 'boxes' || kind === 'headings' ? items.filter(({ title }) => hasTaskNumber(title)) : [];
   const isInSpecs = /(^|\/)specs\/.+\/tasks\.md$/.test(file);
-  if (numbered.some((item) => isInSpecs || isParallel(item) || phaseOf(item)) && numbered.length * 3 > items.length)
+  if (numbered.some((item) => isInSpecs || isParallel(item) || isInPhase(item)) && numbered.length * 3 > items.length)
     return 'spec-kit';
   const outermost = items.filter(({ parent, state }) => !parent && state !== 'note');
   const hasKirosForm =
@@ -78,9 +78,14 @@ function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   });
 }
 
-function linesApartFrom(items: readonly BacklogItem[], { outline }: Lists): Line[] {
+/** Returns what a file says of the order outside its items. */
+function orderApartFrom(items: readonly BacklogItem[], { outline }: Lists): { isInOrder: boolean; statedOrder: StatedOrder[] } {
   const owners = ownersOf(items.filter(({ state }) => state !== 'note'));
-  return outline.lines.filter(({ is, number }) => is !== 'blank' && is !== 'comment' && !owners.has(number));
+  const isApart = ({ number }: Line): boolean => !owners.has(number);
+  const isAsked = outline.lines.some((line) => isWritten(line) && isApart(line) && asksForOrder(line.text));
+  // A list whose items are numbered "1.0", with parts "1.1", is written to be worked through from the top.
+  const isOutline = items.some(({ label, parent }) => label === '1.1' && parent?.label === '1.0');
+  return { isInOrder: isAsked || isOutline, statedOrder: outline.sections.flatMap((section) => statedOrderOf(section, isApart)) };
 }
 
 function ambiguity(file: string, readings: readonly Reading[]): UserError {
@@ -122,15 +127,14 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   const read: ReadItems =
     kind === 'bullets' && !chosen ? plainItems(lists) : kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
+  if (!chosen) leaveOutSummaries(read.items);
+  markPhases(read.items);
   const format = formatOf(parsed, kind, read.items);
   // spec-kit ends its plan with checklists about the plan itself.
   if (format === 'spec-kit' && kind === 'boxes')
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
   const { items } = read;
-  if (!chosen) leaveOutSummaries(items);
-  const apart = linesApartFrom(items, lists);
-  const isInOrder = apart.some(({ is, text }) => is !== 'code' && asksForOrder(text));
-  const statedOrder = apart.flatMap(statedOrderOf);
+  const { isInOrder, statedOrder } = orderApartFrom(items, lists);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
   const isGenerated = format === 'spec-kit' || format === 'kiro';
   const account = {

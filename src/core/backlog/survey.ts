@@ -38,7 +38,6 @@ export function surveyOf(account: Account): Survey {
   return { ...account, open, owners: ownersOf(items), overItems: headingLines(items), overOpen: headingLines(open) };
 }
 
-export const isWritten = ({ is }: Line): boolean => is !== 'code' && is !== 'comment' && is !== 'blank';
 export const withoutCode = (text: string): string => text.replace(/`[^`]*`/g, '``');
 export const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
   sections[1]?.line === line && sections[1].level === 1;
@@ -48,8 +47,8 @@ export const linesWithHeading = ({ outline }: Lists, { line, body }: Section): L
   ...body,
 ];
 
-/** Whether lines outside the items give an order by the items' ids, which is then followed. */
-export const statesOrder = ({ items, owners }: Survey, lines: readonly Line[]): boolean =>
-  lines
-    .flatMap((line) => (owners.has(line.number) ? [] : statedOrderOf(line)))
-    .some(({ later }) => items.some(({ label, number }) => later.includes(label ?? `${number}`)));
+/** Whether a section's lines outside the items give an order by the items' ids, which is then followed. */
+export const statesOrder = ({ items, owners }: Survey, section: Section): boolean =>
+  statedOrderOf(section, ({ number }) => !owners.has(number)).some(({ steps }) =>
+    items.some(({ label, number }) => steps.at(-1)?.some((id) => id.replace('#', '').startsWith(label ?? `${number}`))),
+  );

@@ -1,9 +1,10 @@
 // Names the words of state or of order that a reading has not followed, or may have followed wrongly.
 import { oneLine } from '../text.ts';
 import { type Remark, warning } from './item.ts';
+import { isWritten } from './lines.ts';
 import { fieldsOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
-import { isTitle, isWritten, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
+import { isTitle, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
 import { asideIn, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
@@ -85,7 +86,7 @@ function unheededOrder(survey: Survey): Remark[] {
   // A table's header names a column, and a section that gives ids in an order has been read.
   const headers = new Set(lists.outline.tables.map(({ rows }) => rows[0]));
   const line = lists.outline.sections
-    .filter(({ body }) => !statesOrder(survey, body))
+    .filter((section) => !statesOrder(survey, section))
     .flatMap((section) => linesWithHeading(lists, section))
     .find((each) => isWritten(each) && !owners.has(each.number) && !headers.has(each) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];

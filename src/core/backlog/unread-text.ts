@@ -1,10 +1,10 @@
 // Names what is part of no task, and may be work.
 import { isNamedAsTask } from './heading-items.ts';
 import { grouped, type Heading, type Remark, warning, warningOnAll } from './item.ts';
-import type { Line } from './lines.ts';
+import { isWritten, type Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
 import type { Entry, Section } from './outline.ts';
-import { isTitle, isWritten, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
+import { isTitle, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
 import { isOrder } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
@@ -58,7 +58,7 @@ export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[]
   const unread = lists.outline.sections.flatMap((section) => {
     const { line, path, body, prose } = section;
     const isExplained = isExplanation(lists, path);
-    if (isTaken(line) || statesOrder(survey, body)) return [];
+    if (isTaken(line) || statesOrder(survey, section)) return [];
     const firstItem = body.find(({ number }) => isTaken(number))?.number ?? Infinity;
     const mayIntroduce = line === 0 || isTitle(lists, line) || overItems.has(line) || firstItem < Infinity;
     const hasTable = firstItem === Infinity && body.some(({ is }) => is === 'table');

@@ -2,7 +2,7 @@
 import { wordsOf } from './item.ts';
 import { SPEC_KIT_TESTS } from './word-signs.ts';
 
-const anyOf = (list: string): string => `(?:${list.trim().split(/,\s+/).join('|')})`;
+export const anyOf = (list: string): string => `(?:${list.trim().split(/,\s+/).join('|')})`;
 
 const DONE = anyOf(`done, completed?, finished, fixed, resolved, shipped, merged, closed, implemented, released, passed,
   hechos?, completad[oa]s?, conclu[ií]d[oa]s?, feitos?, fait, terminée?s?, erledigt, готово, сделано, выполнено, 已?完成, 完了, 완료`);
@@ -136,19 +136,6 @@ const ORDERS = new RegExp(
 
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
 export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
-
-const IN_ORDER = new RegExp(
-  `^(?:\\d+ )?${anyOf(String.raw`(?:work|do|complete|execute|implement|tasks (?:must|should) be) (?:(?!not |phases )\w+ ){0,5}(?:sequentially|top to bottom|in (?:the )?(?:exact |strict |this |given |listed |numeric\w* )?order(?! to| of)),
-  (?:tasks|items) (?:\w+ ){0,4}are (?:ordered by|(?:listed )?in) dependency,
-  (?:complete |finish )?each task (?:\w+ ){0,6}before (?:\w+ ){0,3}the next`)}\\b`,
-);
-
-/** Whether a line tells its reader to do the tasks one after another, as "Work through these in order" does. */
-export const asksForOrder = (line: string): boolean =>
-  line
-    .slice(0, 500)
-    .split(/[.:;]/)
-    .some((sentence) => IN_ORDER.test(wordsOf(sentence)));
 
 /** Whether a heading says that work to do follows, as "TODO for this branch" and "Performance tasks" do. */
 export const announcesTasks = (heading: string): boolean =>

@@ -22,7 +22,7 @@ export const SIGNS = {
   /** Many languages say that work is done one piece after another with one of these stems. */
   sequence:
     /se[qc]u?en[tcz]i?[ae]l|séquentiel|\b(?:en|em|dans l.|in) ?(?:orde[nm]|ordre|ordine)\b|reihenfolge|по порядку|последовательно|[顺順]序|順番|依次|순서|thứ tự/i,
-  place: /^\P{L}*(?:before|after|first|then|finally|lastly|prerequisites?)\b/iu,
+  place: /^\P{L}*(?:before|after|first|then|final(?:ly)?|lastly|prerequisites?)\b/iu,
   anyOrder: anyOf('parallel\\w*, in any order'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */
   stage:

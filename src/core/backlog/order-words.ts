@@ -1,0 +1,45 @@
+// The words by which a file says that its tasks are done one after another.
+import { wordsOf } from './item.ts';
+import { anyOf } from './vocabulary.ts';
+
+const IN_ORDER = new RegExp(
+  `^(?:\\d+ )?(?:always )?${anyOf(String.raw`(?:work|do|complete|execute|implement|tasks (?:must|should) be) (?:(?!not |phases )\w+ ){0,5}(?:sequentially|top (?:to bottom|down)|in (?:the )?(?:exact |strict |this |given |listed |numeric\w* )?order(?! to| of)),
+  (?:work|do|pick|take)(?: on)? the (?:first|top|topmost|next) (?:unchecked|unticked|open|incomplete),
+  (?:tasks|items) (?:\w+ ){0,4}are (?:ordered by|(?:listed )?in) dependency,
+  (?:complete |finish )?each task (?:\w+ ){0,6}before (?:\w+ ){0,3}the next`)}\\b`,
+);
+
+/** Whether a line tells its reader to do the tasks one after another, as "Work through these in order" does. */
+export const asksForOrder = (line: string): boolean =>
+  line
+    .slice(0, 500)
+    .split(/[.:;]/)
+    .some((sentence) => IN_ORDER.test(wordsOf(sentence)));
+
+const STEPS =
+  /\b(?:steps|pass?os|schritte|langkah)\b(?! to reproduce)|tapes\b|шаги|步[骤驟]|手順|\b(?:sequential(?:ly)?|in (?:this )?order)\b(?! \w)/i;
+/** "Next steps" are more often a list of wishes. */
+const WISHES = /\b(?:next|future|further|not)\b|\bpr[oó](?:xim|chain)|nächste|следующие|后续|下一/;
+const PLAN = /^(?:(?:implementation|execution|action|migration|approved|detailed) )?plan$|\b(?:implementation|execution) order\b/;
+
+/** Whether a heading says that what stands right under it is done one after another. A plan says so only with numbers. */
+export function introducesSteps(heading: string, areNumbered: boolean): boolean {
+  const words = wordsOf(heading);
+  return (STEPS.test(heading) && !WISHES.test(words)) || (areNumbered && PLAN.test(words));
+}
+
+const TRIAL =
+  /^(?:\d+ )*(?:final|(?:run (?:\w+ )?|end to end |integration )?test|verif|vérif|validat|prueba|probar|тест|провер|测试|验证)/;
+const WRAP_UP =
+  /\b(?:final\w*|lastly|polish\w*|wrap up|follow ?up|clean ?up|testing|tests|verification|validation|qa|documentation|release|launch|deploy\w*)\b|审查|收尾/;
+
+/** Whether a title speaks of trying out what has been built. */
+export const isTrial = (title: string): boolean => TRIAL.test(wordsOf(title));
+
+/** Whether a heading speaks of work that comes when the rest is done. */
+export const closesPlan = (heading: string): boolean => isTrial(heading) || WRAP_UP.test(wordsOf(heading));
+
+/** Whether a heading says that an order of the tasks follows, as "Suggested order" does. */
+export const announcesOrder = (heading: string): boolean =>
+  /\b(?:order(?:ing)?|sequenc(?:e|ing)|orde[nm]|ordre|reihenfolge)\b|порядок|[顺順]序|순서/i.test(heading) &&
+  !/priorit/i.test(heading);
