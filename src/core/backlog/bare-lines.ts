@@ -1,14 +1,20 @@
 // Finds the items that have no bullet, in a file whose name promises tasks.
+import { isMost } from './item.ts';
 import type { Line } from './lines.ts';
-import { isOrder, topicOf } from './vocabulary.ts';
+import { announcesTasks, isOrder, topicOf } from './vocabulary.ts';
 
 const WRAPPED_LENGTH = 70;
-/** A longer text is more often an essay, in a script that has no full stops. */
-const MOST_BARE_LINES = 30;
+const OUTLINE_NUMBER = /^\s*\d+((?:\.\d+)+)\.? \p{L}/u;
 
-/** A line such as "Still to do:" or "DONE" introduces items, and is none. */
-const isLabel = ({ text }: Line): boolean =>
-  /^\s*[#<_*(]|[:：]$|^\W*(?:to-? ?dos?|tasks)(?: list)?\W*$/i.test(text) || topicOf(text) === 'done';
+const hasParts = (lines: readonly Line[], { number, indent }: Line): boolean => (lines[number]?.indent ?? 0) > indent + 1;
+
+/** A line such as "Still to do:" or "DONE" introduces items, and is none. Nor is an aside or an address on its own. */
+function isLabel(lines: readonly Line[], line: Line): boolean {
+  const { text } = line;
+  const hasWorkInIt = (isOrder(text) || text.length > WRAPPED_LENGTH) && hasParts(lines, line) && !announcesTasks(text);
+  if (/[:：]$/.test(text)) return !hasWorkInIt;
+  return /^\s*[#<_*(]|^\W*(?:to-? ?dos?|tasks)(?: list)?\W*$|^\s*https?:\S+$|^\P{L}*$/iu.test(text) || topicOf(text) === 'done';
+}
 
 /** Returns the runs of text that do not go on from an item. */
 function paragraphsOf(lines: readonly Line[]): Line[][] {
@@ -28,21 +34,26 @@ function bareItems(lines: readonly Line[]): Line[] {
   const whole = paragraphsOf(lines);
   // Some people break their sentences at each clause, so that the lines are short.
   const inSentences = new Set(whole.filter(isSentence).flat());
+  // What is indented under a label is a list, even if each line is a sentence.
+  const inLists = new Set(whole.filter(([first]) => first && isLabel(lines, first) && hasParts(lines, first)).flat());
   const goesOn = (line: Line): boolean =>
     (line.text.length > WRAPPED_LENGTH || inSentences.has(line)) && /^\s*\p{Ll}/u.test(lines[line.number]?.text ?? '');
-  const isProse = (line: Line): boolean => goesOn(line) || (/\p{Ll}{2}\.$|。$|\*\*/u.test(line.text) && !isOrder(line.text));
-  const paragraphs = whole.map((paragraph) => paragraph.filter((line) => !isLabel(line)));
-  // Beside a list, only lines that say what to do are as likely to be tasks as its items.
-  if (lines.some(({ is }) => is === 'item')) {
-    const hasParts = ({ number, indent }: Line): boolean => (lines[number]?.indent ?? 0) > indent + 1;
-    const areOrders = (run: Line[]): boolean => run.filter(({ text }) => isOrder(text)).length * 2 > run.length;
-    const lists = paragraphs.filter((run) => areOrders(run) && !run.some(isProse));
-    return lists.some((run) => run.length > 2 || run.some(hasParts)) ? lists.flat() : [];
-  }
+  const isProse = (line: Line): boolean =>
+    !inLists.has(line) && (goesOn(line) || (/\p{Ll}{2}\.$|。$|\*\*/u.test(line.text) && !isOrder(line.text)));
+  const paragraphs = whole.map((paragraph) => paragraph.filter((line) => !isLabel(lines, line)));
   const headings = lines.filter(({ is }) => is === 'heading').slice(1);
-  const texts = lines.filter((line) => line.is === 'text' && !isLabel(line));
+  // Beside a list, lines are as likely to be tasks as its items if they say what to do, or if they are most of the file.
+  if (lines.some(({ is }) => is === 'item')) {
+    const bullets = new Set(lines.flatMap(({ is, indent, number }) => (is === 'item' && indent < 2 ? number : [])));
+    const runs = paragraphs.filter((run) => !run.some(isProse));
+    const loose = runs.flat().filter(({ number }) => !bullets.has(number + 1));
+    if (headings.length === 0 && loose.length > Math.max(2, bullets.size * 2)) return loose;
+    const lists = runs.filter((run) => isMost(run, ({ text }) => isOrder(text)));
+    return lists.some((run) => run.length > 2 || run.some((line) => hasParts(lines, line))) ? lists.flat() : [];
+  }
+  const texts = lines.filter((line) => line.is === 'text' && !isLabel(lines, line));
   const describesHeadings = headings.length > 0 && texts.length < (headings.length + 1) * 2;
-  if (texts.length > MOST_BARE_LINES || (describesHeadings && headings.some(({ content = '' }) => !topicOf(content)))) return [];
+  if (describesHeadings && headings.some(({ content = '' }) => !topicOf(content))) return [];
   const wrapped = new Set(texts.filter(goesOn).map(({ number }) => number + 1));
   if (texts.filter(isProse).length * 3 <= texts.length) return texts.filter(({ number }) => !wrapped.has(number));
   const firsts = paragraphs.flatMap((paragraph) => paragraph.slice(0, 1));
@@ -54,6 +65,12 @@ export function markBareLines(lines: readonly Line[]): void {
   const hasOtherForm = ({ is, text, content = '' }: Line): boolean =>
     is === 'table' || is === 'code' || /^\[.?\]/.test(content) || /^\s*<li\b/.test(text);
   if (lines.some(hasOtherForm)) return;
+  // In an outline that is numbered by hand, "2.1" is a part of "2." whether or not it is indented.
+  const parts = lines.filter(({ is, text }) => is === 'text' && OUTLINE_NUMBER.test(text));
+  for (const line of parts.length > 1 ? parts : []) {
+    const depth = (OUTLINE_NUMBER.exec(line.text)?.[1] ?? '').split('.').length - 1;
+    Object.assign(line, { is: 'item', content: line.text.trim(), indent: Math.max(line.indent, depth * 2) });
+  }
   for (const line of bareItems(lines))
     Object.assign(line, { is: 'item', isBare: true, content: line.text.replace(/^\s*(?:(?:[-=]+>|--|→)\s*)?/, '') });
 }

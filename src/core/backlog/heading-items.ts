@@ -17,7 +17,7 @@ import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks } from './marks.ts';
 import type { Section } from './outline.ts';
 import { isPhase } from './phases.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
-import { announcesTasks, isOrder, statusBeside, statusIn, topicOf } from './vocabulary.ts';
+import { announcesTasks, isOnlyStatus, isOrder, statusBeside, statusIn, topicOf } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
 const TASK_FIELD =
@@ -28,7 +28,7 @@ const NO_TASK_LABEL = /^(?:[PVQM]\d(?:\.\d+)*|\d[\d.]*[a-z]?)$/i;
 const isInside = (section: Section, outer: Section): boolean =>
   section.parent !== undefined && (section.parent === outer || isInside(section.parent, outer));
 
-const isNumbered = ({ title }: Heading): boolean => /^[^\p{L}\p{N}]*\d+(?:\.\d+)*[.)]? /u.test(title);
+export const isNumbered = ({ title }: Heading): boolean => /^[^\p{L}\p{N}]*\d+(?:\.\d+)*[.)]? /u.test(title);
 
 /** Returns the numbered sections whose boxes have no ids, if they hold most of the file's boxes. */
 export function numberedWithSteps(lists: Lists): Section[] {
@@ -59,12 +59,18 @@ export function numberedTasks(lists: Lists): ReadonlySet<Section> {
   return tasks;
 }
 
+/** A heading such as "⬜ Not started" sorts tasks, and its box is only a picture. */
+export function hasOwnBox({ legend }: Lists, heading: string): boolean {
+  const { hasBox, title } = boxOf(heading, legend);
+  return hasBox && !isOnlyStatus(title) && (heading.includes('[') || topicOf(title) !== 'group');
+}
+
 /** Whether a heading has an id or a box, as "Task 3: …", "[SEC-01] …" and "[ ] …" have. */
 export function isNamedAsTask(lists: Lists, { title, parent }: Section): boolean {
   const box = boxOf(title, lists.legend);
   const bare = box.title.replace(/^[^\p{L}\p{N}[]+/u, '');
   const { label } = labelOf(bare);
-  if (box.hasBox || /\s\(id: [\w-]+\)/.test(title)) return true;
+  if (hasOwnBox(lists, title) || /\s\(id: [\w-]+\)/.test(title)) return true;
   if (label !== undefined && /^step/i.test(bare))
     return !parent || (!isNamedAsTask(lists, parent) && lists.topic(parent) !== 'detail');
   return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket|fix|problem)/i.test(bare));

@@ -1,10 +1,11 @@
 // Decides what stands for a task in a file: its boxes, its bullets, its headings or the rows of its tables.
-import { boxOf } from './boxes.ts';
 import {
   describedSections,
   evidentTasks,
+  hasOwnBox,
   headingItems,
   isNamedAsTask,
+  isNumbered,
   numberedTasks,
   possibleTasks,
   rowFinder,
@@ -70,7 +71,7 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   const asBoxes = reading('boxes', (open[0] ?? boxes[0])?.first.number);
   const tasks = evidentTasks(lists);
   const criteria = boxes.filter((entry) => lists.isCriterion(entry));
-  const areHeadingsBoxed = tasks.some(({ title }) => boxOf(title, lists.legend).hasBox);
+  const areHeadingsBoxed = tasks.some(({ title }) => hasOwnBox(lists, title));
   // Under a heading that calls itself a task, boxes with no ids are its steps.
   const called = new Set(tasks.filter(({ title }) => /^\W*task \d/i.test(title)).map(({ line }) => line));
   const isStep = (entry: Entry): boolean =>
@@ -189,6 +190,12 @@ const sortsProse = (lists: Lists, section: Section): boolean =>
   section.prose.length > 0 &&
   (lists.topic(section) === 'group' || section.prose.filter(({ text }) => /^\*\*[^*:]{20,}\*\*/.test(text)).length > 1);
 
+function likelyHeadings(readings: Reading[], lessLikely: Reading[]): Readings {
+  const problem = 'The headings are taken for the tasks, each with all that stands under it.';
+  const remarks = readings.map(({ line }) => warning(line, problem, 'If they are none, begin each task with "- [ ]".'));
+  return { readings, remarks, lessLikely };
+}
+
 /** Where no heading has an id or fields, a section that begins with its list sorts tasks, and one that is prose is a task. */
 function withPlainHeadings(lists: Lists, open: readonly BacklogItem[], asBullets: Reading[]): Readings {
   const { sections, entries, lines } = lists.outline;
@@ -203,11 +210,12 @@ function withPlainHeadings(lists: Lists, open: readonly BacklogItem[], asBullets
       return { readings: asHeadings, lessLikely: others };
     if (!isBacklog || sections.slice(2).some((section) => sortsProse(lists, section)))
       return { readings: sections.length > 2 ? [...asHeadings, ...others] : asBullets };
-    const problem = 'The headings are taken for the tasks, each with all that stands under it.';
-    const remarks = asHeadings.map(({ line }) => warning(line, problem, 'If they are none, begin each task with "- [ ]".'));
-    return { readings: asHeadings, remarks, lessLikely: others };
+    return likelyHeadings(asHeadings, others);
   }
-  if (!areSorted(lists, possible, open)) return { readings: [...asHeadings, ...asBullets] };
+  if (!areSorted(lists, possible, open)) {
+    const areNumbered = lists.isCalledToDo && possible.length > 1 && possible.every(isNumbered);
+    return areNumbered ? likelyHeadings(asHeadings, asBullets) : { readings: [...asHeadings, ...asBullets] };
+  }
   const sentences = lines.slice(0, (open[0]?.line ?? 1) - 1).filter(({ is, text }) => is === 'text' && text.endsWith('.'));
   const isAmidProse =
     (sections.length === 1 && sentences.length >= MANY) ||

@@ -85,10 +85,18 @@ const KIND_OF_BLOCK: Record<string, Line['is']> = {
   heading_open: 'rule',
 };
 
+/** Where a file has nothing but a block quote under its headings, the quote is only a way to set it off. */
+const unquoted = (lines: string[]): string[] =>
+  lines.every((line) => /^\s*(?:[>#]|$)/.test(line)) && lines.some((line) => BULLET.test(line.replace(/^[\s>]+/, '')))
+    ? lines.map((line) => line.replace(/^\s*> ?/, ''))
+    : lines;
+
 export function linesOf(file: string): { lines: Line[]; remarks: Remark[] } {
-  const written = withoutControls(file)
-    .replace(FRONT_MATTER, (part, offset: number) => (offset === 0 ? part.replace(/[^\n]/g, '') : part))
-    .split('\n');
+  const written = unquoted(
+    withoutControls(file)
+      .replace(FRONT_MATTER, (part, offset: number) => (offset === 0 ? part.replace(/[^\n]/g, '') : part))
+      .split('\n'),
+  );
   const lines = written.map((each, index): Line => {
     const text = withPlainSpaces(each).trimEnd();
     return { number: index + 1, text, indent: indentOf(text), is: text === '' ? 'blank' : 'text' };

@@ -12,13 +12,14 @@ import {
 } from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
-import { asideIn, isOnlyStatus, statusIn, type Topic, topicOf } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, isOrder, reportsWork, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
 export class Lists {
   readonly #boxes = new Map<Entry, Boxed>();
   readonly #topics = new Map<string, Topic | undefined>();
   readonly #asides = new Map<string, ItemState | undefined>();
+  #hasOnlyDates?: boolean;
   readonly all: Entry[];
 
   constructor(
@@ -48,7 +49,9 @@ export class Lists {
     for (const heading of headings.toReversed().filter((each) => !isTitle(each))) {
       const topic = this.topic(heading);
       if (topic === 'done' || topic === 'dropped') return topic;
+      if (this.#datesTasks(heading)) continue;
       if (topic === 'legend' || topic === 'notes' || topic === 'criteria') return 'note';
+      if (reportsWork(heading.title)) return 'done';
       const { status } = boxOf(heading.title, this.legend);
       if (status !== 'open') return status;
       if (heading === headings.at(-1) && /^\W*(to ?do|next|tasks|remaining)/i.test(heading.title)) break;
@@ -80,6 +83,13 @@ export class Lists {
     return (
       this.topic(headingsOf(entry).at(-1)) === 'legend' || (explainsMark(entry) && entry.siblings.filter(explainsMark).length > 1)
     );
+  }
+
+  /** Dates are a diary beside other headings. In a to-do list that has no others, they say when each task was written down. */
+  #datesTasks({ title }: Heading): boolean {
+    const isDate = (text: string): boolean => /^\W*\d{4}\W\d\d\W\d\d/.test(text);
+    this.#hasOnlyDates ??= this.outline.sections.slice(1).every((each) => each.line === this.titleLine || isDate(each.title));
+    return this.isCalledToDo && this.#hasOnlyDates && isDate(title);
   }
 
   #asideIn(title: string): ItemState | undefined {
@@ -227,14 +237,25 @@ export function boxItems(lists: Lists): ReadItems {
   return reader.read;
 }
 
+/** Some scripts have no spaces between their words. */
+const FEW_WORDS = /^(?!.*\p{Lo}{7})\S+(?: \S+){0,2}$/u;
+const PLACEHOLDER =
+  /^\W*(?:none|nothing|empty|n\/a|tbd)(?: (?:yet|so far|currently|for now|at the moment))?(?:\W*$|\s[-–—(])|^[_*][^_*]+[_*]$|^\([^()]*\)$/i;
+
 export function bulletItems(lists: Lists): ReadItems {
   const reader = new ListReader(lists);
   const parents = new Map<Entry | undefined, BacklogItem>();
   // A bullet such as "Server" or "High priority" sorts the bullets under it, as a heading would.
+  const isArea = (entry: Entry): boolean => {
+    const { title } = lists.box(entry);
+    const hasFields = entry.children.some(({ first }) => fieldOf(first.text));
+    return entry.children.length > 0 && !hasFields && FEW_WORDS.test(title) && !isOrder(title);
+  };
+  const tops = lists.outline.entries.filter((entry) => entry.siblings[0] === entry && entry.first.ordinal === undefined);
+  // So does each bullet of a list that has nothing but such names.
+  const areas = new Set(tops.flatMap(({ siblings }) => (siblings.length > 1 && siblings.every(isArea) ? siblings : [])));
   const isGroup = (entry: Entry): boolean =>
-    entry.children.length > 1 &&
-    topicOf(lists.box(entry).title) === 'group' &&
-    !entry.children.some(({ first }) => fieldOf(first.text));
+    areas.has(entry) || (entry.children.length > 1 && isArea(entry) && topicOf(lists.box(entry).title) === 'group');
   for (const entry of lists.all) {
     const parent = parents.get(entry.parent);
     if (entry.parent && !parent) continue;
@@ -245,7 +266,7 @@ export function bulletItems(lists: Lists): ReadItems {
     const isIntroduced = /^\W*notes?\W*$/i.test(own) || ['done', 'dropped', 'criteria'].includes(topicOf(own) ?? '');
     const headings = [...headingsOf(entry), ...(isIntroduced ? [{ line: entry.first.number, title: own }] : [])];
     const stated = entry.detail.flatMap(({ text }) => fieldsOf(text)).find(({ name }) => name === 'status');
-    const isPlaceholder = /^(?:none|nothing|n\/a|tbd)\W*$|^[_*][^_*]+[_*]$/i.test(title);
+    const isPlaceholder = PLACEHOLDER.test(title);
     const state = isPlaceholder
       ? 'note'
       : hasBox

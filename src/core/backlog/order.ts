@@ -210,19 +210,22 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     }
   }
   const hasOwnOrder = backlog.format !== 'list' || backlog.isInOrder;
-  for (const stated of backlog.statedOrder ?? []) {
-    const steps = stepsOf(stated, (id) => names.alone(id).flatMap(listedIn).filter(context.isPending));
+  const follow = (stated: StatedOrder, steps: readonly BacklogItem[][]): void => {
     for (const [index, step] of steps.entries())
-      for (const item of step) {
+      for (const item of step.filter(context.isPending)) {
         const earlier = steps[index - 1] ?? [];
-        const followed = earlier.filter(({ line }) => !hasOwnOrder || line < item.line);
-        link([item], followed);
-        if (followed.length < earlier.length) remarks.set(`${stated.line}`, remarkOnContrary(stated));
+        const isFollowed = ({ line }: BacklogItem): boolean => !hasOwnOrder || line < item.line;
+        link([item], earlier.filter(isFollowed));
+        if (!earlier.filter(context.isPending).every(isFollowed)) remarks.set(`${stated.line}`, remarkOnContrary(stated));
       }
-  }
+  };
   // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
-  for (const among of [listed, listed.filter(context.isPending)])
-    for (const steps of chainsOf(backlog, among)) for (const [index, step] of steps.entries()) link(step, steps[index - 1] ?? []);
+  for (const isAmong of [context.isListed, context.isPending]) {
+    const itemsOf = (id: string): BacklogItem[] => names.alone(id).flatMap(listedIn).filter(isAmong);
+    for (const stated of backlog.statedOrder ?? []) follow(stated, stepsOf(stated, itemsOf));
+    for (const steps of chainsOf(backlog, listed.filter(isAmong)))
+      for (const [index, step] of steps.entries()) link(step, steps[index - 1] ?? []);
+  }
 
   const { placed, circle = [] } = sorted(edges);
   const blockedBy = new Map(obstacles);

@@ -18,9 +18,15 @@ const isInPlan = (item: BacklogItem): boolean =>
 
 /** Where the tasks of a plan have ids or say what to do, a section whose bullets do neither explains the plan. */
 function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void {
-  const planned = items.filter(isInPlan);
+  // Numbers that run on from one section to the next make one list of them.
+  const runsOn = bySection(items).some(
+    ([first], index, sections) => (first?.number ?? 0) - 1 === sections[index - 1]?.at(-1)?.number,
+  );
+  const isPlanned = (item: BacklogItem): boolean => isInPlan(item) || (runsOn && item.number !== undefined);
+  const planned = items.filter(isPlanned);
   const isAnnounced = (item: BacklogItem): boolean =>
-    isInPlan(item) || item.headings.slice(1).some((heading) => lists.topic(heading) === 'group' || announcesTasks(heading.title));
+    isPlanned(item) ||
+    item.headings.slice(1).some((heading) => lists.topic(heading) === 'group' || announcesTasks(heading.title));
   if (items.filter(hasId).length * 3 > items.length * 2) leaveOutSections(items, (section) => !section.some(hasId));
   else if (isMost(planned, saysWhatToDo))
     leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(saysWhatToDo).length * 3 < section.length);

@@ -2,6 +2,7 @@
 import { UserError } from '../errors.ts';
 import { counted } from '../text.ts';
 import { markBareLines } from './bare-lines.ts';
+import { markBoldHeadings } from './bold-headings.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
@@ -111,6 +112,7 @@ export function parseBacklog(file: string, text: string): Parsed {
   if (isJson(text)) return { file, issues: issueItems(file, text) };
   const { lines, remarks: unclosed } = linesOf(text);
   const isCalledToDo = /(?:^|[/@])(?:to-?do|tasks|fix_plan)[^/]*$/i.test(file);
+  markBoldHeadings(lines);
   if (isCalledToDo) markBareLines(lines);
   const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
   const lists = new Lists(outlineOf(lines), legendOf(lines, isFromKiro), isCalledToDo);

@@ -12,7 +12,7 @@ const DROPPED =
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
   in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, needs \\w+, not implemented, not fixed, unresolved,
-  pendientes?, pendentes?, à faire, offen, 待办, 未完成, 进行中`);
+  pendientes?, pendentes?, à faire, offen, 待办, 未完成, 未开始, 进行中`);
 
 export type Status = 'open' | 'done' | 'dropped';
 
@@ -79,7 +79,7 @@ const GROUPS = `to ?dos?, to ?do list, tasks?, backlog, bugs?, fixes, features?,
   priority, now, next, next steps, up next, later, soon, someday, maybe, today, tonight, night, more, misc, miscellaneous, general, high,
   medium, low, critical, urgent, in progress, doing, nice to have, must have, should have, quick wins, tech(?:nical)? debt, roadmap, plan,
   fix plan, front ?end, back ?end, ui, api, cli, server, client, docs, documentation, tests, testing, refactoring, performance, security,
-  infra, infrastructure, cleanup, v\\d+, (?:short|long|near|mid|medium) term`;
+  infra, infrastructure, cleanup, v\\d+, v?\\d+ \\d+ [\\dx]+, (?:short|long|near|mid|medium) term`;
 
 const TOPICS: [Topic, RegExp][] = [
   [
@@ -110,7 +110,9 @@ const TOPICS: [Topic, RegExp][] = [
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
       metadata, purpose, notas, 备注, 说明, заметки, (?:executive|project) (?:summary|overview), root cause(?: analysis)?,
       (?:tech )?stack, architecture, priority (?:levels|key), rollback(?: plan)?, instructions(?: for \\w+)?, (?:\\w+ )?guardrails,
-      glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
+      information gathered, findings, (?:key )?insights, (?:(?:problem|issue|current state) )?analysis, symptoms, benefits, motivation, rationale,
+      sources, limits, examples, usage, related (?:docs|documents|files|links), informaci[oó]n recopilada, contexto, resum(?:en|o), refer[eê]ncias,
+      概[述要], 背景, 参考(?:文档|资料)?, 注意事项, 참고, 개요, ссылки, glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
   ],
   [
     'detail',
@@ -127,15 +129,23 @@ export function topicOf(heading: string): Topic | undefined {
 }
 
 const ORDERS = new RegExp(
-  `^(?:\\d+ )*${anyOf(`add, allow, audit, automate, avoid, build, bump, change, check, clean, configure, consider, convert, create, define, delete,
+  `^(?:\\d+ )*(?!\\w+ (?:plan|results?|status|coverage|cases|strategy|commands|notes)\\b)${anyOf(`add, adjust, allow, apply, audit, automate, avoid, build, bump, change, check, clarify, clean, complete, configure, confirm, connect, consider, convert, create, define, delete,
   deploy, describe, disable, do, document, drop, enable, ensure, expose, extend, extract, figure, find, finish, fix, generate, get, handle, hide,
-  highlight, implement, improve, install, integrate, introduce, investigate, let, look, make, mend, merge, migrate, move, optimi[sz]e, port,
-  prevent, publish, put, reduce, refactor, remove, rename, replace, research, review, rewrite, rework, run, send, set, setup, ship, show,
-  simplify, speed, split, stop, support, switch, test, translate, try, update, upgrade, use, validate, verify, wire, write`)} .`,
+  highlight, implement, improve, include, initiali[sz]e, install, integrate, introduce, investigate, let, look, make, mend, merge, migrate, move, optimi[sz]e, port,
+  prepare, prevent, provide, publish, put, reduce, refactor, remove, rename, replace, research, review, rewrite, rework, run, send, set, setup, ship, show,
+  simplify, speed, split, stop, support, switch, test, translate, try, update, upgrade, use, validate, verify, wire, write,
+  a[dñ]+icionar, añadir, agregar, a[ct]+ualizar, corr[ei]gir, cr[ei]ar, implementar, ajouter, corriger, créer, добавить, исправить, сделать`)} .`,
 );
 
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
 export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
+
+const REPORT = new RegExp(
+  `^(?:\\d+ )*(?!done (?:when|criteria)|.*\\b(?:to ?do|remaining|next|open)\\b)(?:(?:recently|already) \\w+ed|completed|done|finished|feitos?|hechos?|what (?:s|is|was|has been) (?:done|working|fixed))\\b|^(?:fixes applied|changes made)$`,
+);
+
+/** Whether a heading reports on work that is done, whatever else it says, as "Completed last week" does. */
+export const reportsWork = (heading: string): boolean => REPORT.test(wordsOf(heading));
 
 /** Whether a heading says that work to do follows, as "TODO for this branch" and "Performance tasks" do. */
 export const announcesTasks = (heading: string): boolean =>

@@ -61,6 +61,7 @@ describe("a backlog's items", () => {
     'a heading that is put off': '- [ ] One\n- [ ] Two\n## Low - Deferred to May\n- [ ] No',
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
     'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
+    'a heading with a square': '## ⬜ Not started\n- [ ] One\n- [ ] Two',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
   for (const [name, text] of Object.entries(ONE_AND_TWO))
@@ -204,7 +205,7 @@ describe("a backlog's items", () => {
     assert.deepEqual([items.map(({ text }) => text), remarks.map(({ line }) => line)], [['A cart', 'A logo'], [3]]);
     assert.deepEqual(inToDo('The shop is finished.\nThank you all.').items, []);
     assert.deepEqual(readBacklog(parseBacklog('TODO.md', 'For the shop'), { earlier: 'boxes' }).items, []);
-    assert.deepEqual(inToDo('and so on\n'.repeat(31)).items, []);
+    assert.equal(inToDo('A logo\n'.repeat(40)).items.length, 40);
     assert.deepEqual(read('A cart\nA logo').titles, []);
   });
 
@@ -393,6 +394,38 @@ describe('a file with no boxes', () => {
       '# TODO\n## New design\nThe cart has been\na problem\nfor some time.\n\nEach page\nshould have\nits own.',
       ['New design'],
     ],
+    'sentences that are indented under labels': [
+      'High:\n    The cart is slow.\n    The tax is low.\nLow:\n    The logo is pale.',
+      ['The cart is slow.', 'The tax is low.', 'The logo is pale.'],
+    ],
+    'an order with a colon above its parts': [
+      'Fix the cart:\n    the total\n    the tax\nhttps://example.com\nA logo',
+      ['Fix the cart:', 'A logo'],
+    ],
+    'more lines than bullets': ['A cart\n\nA logo\n\nA map\n\n- Tax', ['A cart', 'A logo', 'A map', 'Tax']],
+    'an outline that is numbered by hand': ['1. Cart\n\n1.1 A total\n\n1.2 A tax\n\n2. Logo', ['Cart', 'Logo']],
+    'nothing but a block quote': ['> # TODO\n> 1. A cart\n> 2. A logo', ['A cart', 'A logo']],
+    'numbered headings above remarks': [
+      '## 1. Slow cart\n- It sums twice\n## 2. Pale logo\n- In blue',
+      ['1. Slow cart', '2. Pale logo'],
+    ],
+    'headings in bold': [
+      '## Work\n**Task 1: Cart**\n- A total\n\n**Task 2: Logo**\n- In blue',
+      ['**Task 1: Cart**', '**Task 2: Logo**'],
+    ],
+    'steps in bold': ['## Bug 1: Cart\n**1. Look**\n\n**2. Mend**\n## Bug 2: Logo', ['Bug 1: Cart', 'Bug 2: Logo']],
+    'versions as headings': ['# Shop\n## 0.1.x\n- A cart\n## 0.2.x', ['A cart']],
+    'only dates as headings': ['## 2026-05-01\n- A cart\n## 2026-05-02\n- A logo', ['A cart', 'A logo']],
+    'a diary': ['## Bugs\n- A cart\n## 2026-05-02\n- Tried again', ['A cart']],
+    'a report on what is done': ['## Bugs\n- A cart\n## Completed last week\n- A logo', ['A cart']],
+    'findings and sources': ['## Findings\n- It is slow\n## Bugs\n- A cart\n\nSources:\n- The log', ['A cart']],
+    'bullets that all name areas': ['- Cart\n  - A total\n  - A tax\n- Front page\n  - A logo', ['A total', 'A tax', 'A logo']],
+    'numbers that run on, and other lists': [
+      '## Cart\n1. Add a total\n## Logo\n2. Draw it\n3. Add it\n## Towns\n- Bath',
+      ['Add a total', 'Draw it', 'Add it'],
+    ],
+    'a title that begins with a verb': ['# Fix Plan for the shop\n_Nothing yet._', []],
+    'a placeholder in brackets': ['- (empty for now)', []],
     'a placeholder': ['## Now\n- _Nothing at the moment_\n## Done\n- A cart', []],
     'only a title': ['# The plan for the shop', []],
     'a list in HTML': ['<ul>\nShop\n<li>A cart</li>\n</ul>', []],
