@@ -44,10 +44,12 @@ function bareItems(lines: readonly Line[]): Line[] {
   const headings = lines.filter(({ is }) => is === 'heading').slice(1);
   // Beside a list, lines are as likely to be tasks as its items if they say what to do, or if they are most of the file.
   if (lines.some(({ is }) => is === 'item')) {
-    const bullets = new Set(lines.flatMap(({ is, indent, number }) => (is === 'item' && indent < 2 ? number : [])));
+    const written = lines.filter(({ is }) => is !== 'blank');
+    const leads = new Set(written.filter((_, index) => written[index + 1]?.is === 'item'));
+    const bullets = written.filter(({ is, indent }) => is === 'item' && indent < 2);
     const runs = paragraphs.filter((run) => !run.some(isProse));
-    const loose = runs.flat().filter(({ number }) => !bullets.has(number + 1));
-    if (headings.length === 0 && loose.length > Math.max(2, bullets.size * 2)) return loose;
+    const loose = headings.length === 0 ? runs.flat().filter((line) => !leads.has(line)) : [];
+    if (loose.length > Math.max(2, bullets.length * 2)) return loose;
     const lists = runs.filter((run) => isMost(run, ({ text }) => isOrder(text)));
     return lists.some((run) => run.length > 2 || run.some((line) => hasParts(lines, line))) ? lists.flat() : [];
   }

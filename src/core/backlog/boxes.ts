@@ -7,7 +7,7 @@ export type Legend = ReadonlyMap<string, Status>;
 
 const USUAL: [string, Status][] = [
   ...['', '~', '/', '☐', '⬜', '🔲', '🔄', '🚧', '⏳'].map((mark): [string, Status] => [mark, 'open']),
-  ...['x', 'х', '×', 'v', '✓', '✔', '✅', '☑', '☒'].map((mark): [string, Status] => [mark, 'done']),
+  ...['x', 'х', '×', 'v', '√', '✓', '✔', '✅', '☑', '☒'].map((mark): [string, Status] => [mark, 'done']),
   ['-', 'dropped'],
   ['⏭', 'dropped'],
 ];

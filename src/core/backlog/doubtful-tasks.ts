@@ -48,6 +48,7 @@ function doubtfulBoxes({ lists, open, kind, isChosen }: Survey): Remark[] {
 function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
   const isGroup = ({ first, children }: Entry): boolean =>
     children.length > 1 &&
+    first.ordinal === undefined &&
     owners.get(first.number)?.state === 'open' &&
     /^\S+(?: \S+)?:[*_]*$/.test(first.content ?? '') &&
     !isOrder(first.content ?? '');

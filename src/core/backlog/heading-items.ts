@@ -13,7 +13,7 @@ import {
 } from './item.ts';
 import type { Line } from './lines.ts';
 import type { Lists } from './list-items.ts';
-import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks } from './marks.ts';
+import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks, TASK_WORD } from './marks.ts';
 import type { Section } from './outline.ts';
 import { isPhase } from './phases.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
@@ -24,6 +24,8 @@ const TASK_FIELD =
   /^(?:status|priority|effort|estimate|size|owner|assignee|labels|severity|depends on|blocked by|dependencies|description|files?)$/;
 /** These number a level, a version or a milestone, and no task. */
 const NO_TASK_LABEL = /^(?:[PVQM]\d(?:\.\d+)*|\d[\d.]*[a-z]?)$/i;
+
+const CALLED_TASK = new RegExp(`^(?:${TASK_WORD})`, 'i');
 
 const isInside = (section: Section, outer: Section): boolean =>
   section.parent !== undefined && (section.parent === outer || isInside(section.parent, outer));
@@ -73,7 +75,7 @@ export function isNamedAsTask(lists: Lists, { title, parent }: Section): boolean
   if (hasOwnBox(lists, title) || /\s\(id: [\w-]+\)/.test(title)) return true;
   if (label !== undefined && /^step/i.test(bare))
     return !parent || (!isNamedAsTask(lists, parent) && lists.topic(parent) !== 'detail');
-  return label !== undefined && (!NO_TASK_LABEL.test(label) || /^(task|story|issue|bug|ticket|fix|problem)/i.test(bare));
+  return label !== undefined && (!NO_TASK_LABEL.test(label) || CALLED_TASK.test(bare));
 }
 
 const FIELD_NAME = /^(?:[-*+] )?\*\*([^*:：]{1,25})(?:[:：]\*\*|\*\* ?[:：])/;
@@ -132,7 +134,7 @@ export function possibleTasks(lists: Lists): Section[] {
   const headed = lists.outline.sections.slice(1);
   const hasTitle =
     headed.length > 1 &&
-    (/^to-? ?do\b.{0,12}$/i.test(headed[0]?.title ?? '') ||
+    (/^to-? ?do\b.{0,12}$|\bto-? ?do(?: list)?$/i.test(headed[0]?.title ?? '') ||
       headed.slice(1).every(({ level }) => level > (headed[0]?.level ?? 0)));
   return headed
     .slice(hasTitle ? 1 : 0)
@@ -192,11 +194,12 @@ function taskSections(lists: Lists): { tasks: Section[]; guessed: Section[] } {
   );
   const areNamed = evident.some((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const parents = new Set(lists.outline.sections.map(({ parent }) => parent));
+  const areAllEmpty = possible.every(({ body }) => body.length === 0);
   const isLikeThem = (section: Section): boolean => {
     const { title, body, parent } = section;
     // A plan often numbers the steps of its first phase only.
     const fillsPhase = parent !== undefined && isPhase(parent) && !outer.has(parent.line);
-    const hasContent = body.length > 0 || parents.has(section);
+    const hasContent = body.length > 0 || parents.has(section) || areAllEmpty;
     return !SIGNS.checklist.test(title) && (isOrder(title) || ((!areNamed || fillsPhase) && hasContent));
   };
   const tasks = new Set([...sure, ...beside.filter(isLikeThem)]);

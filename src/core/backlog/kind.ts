@@ -15,6 +15,7 @@ import { bulletItems, headingsOf, type Lists } from './list-items.ts';
 import { hasTaskNumber, labelOf } from './marks.ts';
 import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
+import { isPhase } from './phases.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
 import { announcesTasks, isOrder } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
@@ -140,7 +141,10 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
     lists.stateOfBox(entry) === 'open' && !entry.section.path.some(({ line }) => taskLines.has(line));
   if (bare.size >= MANY && areMostBare && !haveIds && !open.some(isApart))
     return oneOf(reading('headings', tasks[0]?.line), openRows(lists, tasks));
-  if (others.length > 0 && !haveIds && (open.length === 0 || areMostBare)) return { readings: [...asBoxes, ...others] };
+  // Headings may also describe the faults that a plan of boxes then mends.
+  const arePlan = isMost(open, (entry) => headingsOf(entry).some(isPhase) || isOrder(lists.box(entry).title));
+  if (others.length > 0 && !haveIds && (open.length === 0 || (areMostBare && !arePlan)))
+    return { readings: [...asBoxes, ...others] };
   return oneOf(asBoxes, others);
 }
 
@@ -170,7 +174,8 @@ function areSorted(lists: Lists, possible: readonly Section[], open: readonly Ba
   const isDescribed = ({ title, prose }: Section): boolean =>
     /^\d+[.)] /.test(title) || prose.some(({ text }) => /[\p{L})]\.$/u.test(text));
   const over = possible.filter((section) => !announcesTasks(section.title) && entries.some((entry) => entry.section === section));
-  const isArea = ({ title, prose }: Section): boolean => prose.length === 0 && /^\P{L}*[\p{Lu}\p{Ll}]+\P{L}*$/u.test(title);
+  const isArea = ({ title, prose }: Section): boolean =>
+    prose.length === 0 && /^\P{L}*[\p{Lu}\p{Ll}][^\s\p{Lo}]*\P{L}*$/u.test(title);
   const isGroup = (section: Section): boolean =>
     section.body.length > 0 && ['group', 'done'].includes(lists.topic(section) ?? '');
   if (over.length === 0 || sections.length <= 2 || entries.some((entry) => lists.box(entry).status !== 'open')) return true;

@@ -3,6 +3,7 @@ import { type Boxed, boxOf, isCalledDone, type Legend } from './boxes.ts';
 import {
   type BacklogItem,
   type Heading,
+  isMost,
   type ItemState,
   linesIn,
   mistake,
@@ -246,14 +247,19 @@ export function bulletItems(lists: Lists): ReadItems {
   const reader = new ListReader(lists);
   const parents = new Map<Entry | undefined, BacklogItem>();
   // A bullet such as "Server" or "High priority" sorts the bullets under it, as a heading would.
-  const isArea = (entry: Entry): boolean => {
-    const { title } = lists.box(entry);
-    const hasFields = entry.children.some(({ first }) => fieldOf(first.text));
-    return entry.children.length > 0 && !hasFields && FEW_WORDS.test(title) && !isOrder(title);
-  };
+  const isName = (entry: Entry): boolean => FEW_WORDS.test(lists.box(entry).title) && !isOrder(lists.box(entry).title);
+  const isArea = (entry: Entry): boolean =>
+    isName(entry) && entry.children.length > 0 && !entry.children.some(({ first }) => fieldOf(first.text));
   const tops = lists.outline.entries.filter((entry) => entry.siblings[0] === entry && entry.first.ordinal === undefined);
-  // So does each bullet of a list that has nothing but such names.
-  const areas = new Set(tops.flatMap(({ siblings }) => (siblings.length > 1 && siblings.every(isArea) ? siblings : [])));
+  // So does each bullet of a list that has nothing but such names, above bullets that say enough to be tasks.
+  const areAreas = (list: readonly Entry[]): boolean =>
+    list.length > 1 &&
+    list.every(isArea) &&
+    isMost(
+      list.flatMap(({ children }) => children),
+      (child) => !isName(child),
+    );
+  const areas = new Set(tops.flatMap(({ siblings }) => (areAreas(siblings) ? siblings : [])));
   const isGroup = (entry: Entry): boolean =>
     areas.has(entry) || (entry.children.length > 1 && isArea(entry) && topicOf(lists.box(entry).title) === 'group');
   for (const entry of lists.all) {

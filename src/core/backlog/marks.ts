@@ -23,8 +23,12 @@ const MAY_CHANGE_TESTS_LINE = /^\s*(?:[-*+]\s+)?[([]?may change tests[)\]]?\.?$/
 const TYPE =
   /^`?(?:string|str|text|number|int|integer|bigint|long|float|[iu]\d+|u?int\d+|usize|uuid|guid|ulid|cuid|objectid|serial|bigserial|varchar|bool|boolean|date|datetime|any|unknown|id|pk|required|optional|unique|auto|null)`?$/i;
 const isType = (word: string): boolean => TYPE.test(word) || /^`?[A-Za-z]*[a-z]I[dD]`?$/.test(word);
-const LABEL =
-  /^[*_`[(\s]*(?:(?:task|story|issue|bug|ticket|item|step|feature|fix(?= [\d.]+[:.] )|problem)[\s-]*#?(?=[A-Z]{0,6}-?\d))?(#?\d+(?:\.\d+)*[a-z]?|[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d+(?:[.-]\d+)*[a-z]?)(?![\w-])(\S?)/i;
+/** With one of these before it, even a bare number is the id of a task. */
+export const TASK_WORD = String.raw`task|story|issue|bug|ticket|fix(?= #?[\d.]+(?:[:.]| [-–—]) )|patch|problema?|tarea|tarefa|tâche|aufgabe|задача|баг|问题|任务`;
+const LABEL = new RegExp(
+  String.raw`^[*_\x60[(\s]*(?:(?:${TASK_WORD}|item|step|feature)[\s-]*#?(?=[A-Z]{0,6}-?\d))?(#?\d+(?:\.\d+)*[a-z]?|[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d+(?:[.-]\d+)*[a-z]?)(?![\w-])(\S?)`,
+  'i',
+);
 
 /** Returns the id with which a title begins, such as `T001`, `2.1` or the 3 of "Task 3:", and the title's other words. */
 export function labelOf(title: string): { label?: string; rest: string } {

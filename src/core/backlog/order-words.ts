@@ -4,6 +4,7 @@ import { anyOf } from './vocabulary.ts';
 
 const IN_ORDER = new RegExp(
   `^(?:\\d+ )?(?:always )?${anyOf(String.raw`(?:work|do|complete|execute|implement|tasks (?:must|should) be) (?:(?!not |phases )\w+ ){0,5}(?:sequentially|top (?:to bottom|down)|in (?:the )?(?:exact |strict |this |given |listed |numeric\w* )?order(?! to| of)),
+  (?:\w+ ){0,5}one (?:task|item) (?:\w+ ){1,3}top to bottom,
   (?:work|do|pick|take)(?: on)? the (?:first|top|topmost|next) (?:unchecked|unticked|open|incomplete),
   (?:tasks|items) (?:\w+ ){0,4}are (?:ordered by|(?:listed )?in) dependency,
   (?:complete |finish )?each task (?:\w+ ){0,6}before (?:\w+ ){0,3}the next`)}\\b`,
@@ -29,7 +30,7 @@ export function introducesSteps(heading: string, areNumbered: boolean): boolean 
 }
 
 const TRIAL =
-  /^(?:\d+ )*(?:final|(?:run (?:\w+ )?|end to end |integration )?test|verif|vérif|validat|prueba|probar|тест|провер|测试|验证)/;
+  /^(?:\d+ )*(?:final|(?:run (?:\w+ )?|end to end |integration )?test(?!s?$| coverage| suite)|verif|vérif|validat|prueba|probar|тест|провер|测试|验证)/;
 const WRAP_UP =
   /\b(?:final\w*|lastly|polish\w*|wrap up|follow ?up|clean ?up|testing|tests|verification|validation|qa|documentation|release|launch|deploy\w*)\b|审查|收尾/;
 

@@ -2,7 +2,7 @@
 import { type BacklogItem, grouped, type Heading, type Phase } from './item.ts';
 import { closesPlan, introducesSteps, isTrial } from './order-words.ts';
 
-const NAME = String.raw`phase|stage|step|wave|sprint|milestone|(?:m|part |round |batch )(?=\d)|week|day|iteration|fa[sz][ea]|[eé]tap[ae]?|pass?o|semana|schritt|tahap|giai đoạn|этап|фаза|шаг|[阶階]段|步[骤驟]|迭代|フェーズ|ステップ`;
+const NAME = String.raw`phase|stage|step|wave|sprint|milestone|(?:m|part |round |batch )(?=\d)|month|week|day|iteration|fa[sz][ea]|[eé]tap[ae]?|pass?o|semana|schritt|tahap|giai đoạn|этап|фаза|шаг|[阶階]段|步[骤驟]|迭代|フェーズ|ステップ`;
 const CHINESE = '一二三四五六七八九';
 const ROMAN = ['i', 'ii', 'iii', 'iv', 'v', 'vi', 'vii', 'viii', 'ix', 'x'];
 const PHASE = new RegExp(

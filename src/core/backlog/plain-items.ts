@@ -4,6 +4,7 @@ import { type BacklogItem, bySection, isMost, isUnderAny, ownersOf, type ReadIte
 import { bulletItems, type Lists } from './list-items.ts';
 import { isInPhase } from './phases.ts';
 import { announcesTasks, isOrder } from './vocabulary.ts';
+import { SIGNS } from './word-signs.ts';
 
 /** Makes notes of the open items that have no ids, in each section that the test chooses. */
 export function leaveOutSections(items: readonly BacklogItem[], areNotes: (section: BacklogItem[]) => boolean): void {
@@ -27,6 +28,9 @@ function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void
   const isAnnounced = (item: BacklogItem): boolean =>
     isPlanned(item) ||
     item.headings.slice(1).some((heading) => lists.topic(heading) === 'group' || announcesTasks(heading.title));
+  const isChecklist = ([first]: readonly BacklogItem[]): boolean => SIGNS.checklist.test(first?.headings.at(-1)?.title ?? '');
+  if (planned.length > 0 || items.some(({ number }) => number !== undefined))
+    leaveOutSections(items, (section) => isChecklist(section) && section[0] !== items[0] && !section.some(isPlanned));
   if (items.filter(hasId).length * 3 > items.length * 2) leaveOutSections(items, (section) => !section.some(hasId));
   else if (isMost(planned, saysWhatToDo))
     leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(saysWhatToDo).length * 3 < section.length);

@@ -18,7 +18,7 @@ import { isOnlyStatus, statusBeside, statusIn } from './vocabulary.ts';
 
 /** The first of these that a table has is the column of its titles. */
 const TITLES = [
-  /^(?:tasks?|to ?do|task (?:name|title)|work item|action(?: item)?)$/,
+  /^(?:tasks?|to ?do|fixme|task (?:name|title)|work item|action(?: item)?)$/,
   /^(?:title|summary|story|user story)$/,
   /^(?:item|feature|issue|bug|name|what|work)$/,
   /^(?:task )?description$/,
@@ -69,7 +69,8 @@ export function isTableOfTasks(lists: Lists, table: Table): boolean {
   const topic = lists.topic(table.section);
   if (hasTaskIds && topic === undefined) return true;
   if (id >= 0 && (after >= 0 || (status >= 0 && topic !== 'legend' && topic !== 'criteria'))) return true;
-  return title >= 0 && topic !== 'legend' && (isCalledTask || status >= 0 || after >= 0 || (id >= 0 && topic === 'group'));
+  const isAnnounced = topic === 'group' ? id >= 0 || lists.isCalledToDo : isOnlyStatus(table.section.title);
+  return title >= 0 && topic !== 'legend' && (isCalledTask || status >= 0 || after >= 0 || isAnnounced);
 }
 
 function itemOfRow(lists: Lists, table: Table, columns: ReturnType<typeof columnsOf>, row: Line, remarks: Remark[]): BacklogItem {

@@ -94,12 +94,12 @@ const TOPICS: [Topic, RegExp][] = [
   [
     'legend',
     about(
-      '(?:\\w+ )?legend[ae]?(?: de \\w+)?, (?:status )?key, statuses, (?:task )?format, (?:task |handoff |entry |item )?template, how to use(?: this \\w+)?',
+      '(?:\\w+ )?legend[ae]?(?: de \\w+)?, (?:status )?key, task tags, statuses, (?:task )?format, (?:task |handoff |entry |item )?template, how to use(?: this \\w+)?',
     ),
   ],
   [
     'criteria',
-    about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics,
+    about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics(?: goals)?,
       completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, 完了条件, .*(?:环境|交付|验收)检查清单,
       (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion|testing|test|qa) checklist`),
   ],
@@ -129,7 +129,7 @@ export function topicOf(heading: string): Topic | undefined {
 }
 
 const ORDERS = new RegExp(
-  `^(?:\\d+ )*(?!\\w+ (?:plan|results?|status|coverage|cases|strategy|commands|notes)\\b)${anyOf(`add, adjust, allow, apply, audit, automate, avoid, build, bump, change, check, clarify, clean, complete, configure, confirm, connect, consider, convert, create, define, delete,
+  `^(?:\\d+ )*(?!\\w+ (?:plan|results?|status|coverage|cases|strategy|commands|notes|order)\\b)${anyOf(`add, adjust, allow, apply, audit, automate, avoid, build, bump, change, check, clarify, clean, complete, configure, confirm, connect, consider, convert, create, define, delete,
   deploy, describe, disable, do, document, drop, enable, ensure, expose, extend, extract, figure, find, finish, fix, generate, get, handle, hide,
   highlight, implement, improve, include, initiali[sz]e, install, integrate, introduce, investigate, let, look, make, mend, merge, migrate, move, optimi[sz]e, port,
   prepare, prevent, provide, publish, put, reduce, refactor, remove, rename, replace, research, review, rewrite, rework, run, send, set, setup, ship, show,

@@ -1,4 +1,4 @@
-// English words that suggest a meaning without settling it. They change no task, and only lead to a warning.
+// English words that suggest a meaning without settling it. Alone they change no task, and only lead to a warning.
 
 const anyOf = (list: string): RegExp => new RegExp(`\\b(?:${list.trim().split(/,\s+/).join('|')})\\b`, 'i');
 

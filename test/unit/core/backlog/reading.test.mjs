@@ -39,7 +39,7 @@ describe("a backlog's items", () => {
     'notes and a diary beside boxes': '- [ ] One\n- [ ] Two\n## Notes\n- Use pnpm\n## 2026-01-02\n- Tried again',
     'a legend of boxes': 'Legend:\n- [ ] Not started\n- [x] Done\n\n## Work\n- [ ] One\n- [ ] Two',
     'bare boxes with other marks': '[~] One\n[-] No\n[ x ]- Old\n[ ] Two',
-    'symbols in boxes': '- [🔄] One\n- [⏭️] No\n- [ ] Two',
+    'symbols in boxes': '- [🔄] One\n- [√] Old\n- [⏭️] No\n- [ ] Two',
     'begun items': '- [~] One\n- [/] Two',
     'a legend that gives marks another meaning': '`[-]` = in progress, `[~]` = skipped\n\n- [-] One\n- [~] No\n- [ ] Two',
     'boxes that are out of scope': '- [ ] One\n- [ ] Two\n\n**Out of scope:**\n- [ ] Drop the users table',
@@ -214,6 +214,14 @@ describe("a backlog's items", () => {
     const { titles, remarks } = read(`${plan}\n## Known issues\n- [ ] The cart`);
     assert.deepEqual(titles, ['1. Mend the cart', '2. Mend the cart', '3. Mend the cart']);
     assert.match(remarks.join('\n'), /^11: This open box is part of no task/m);
+  });
+
+  it('are the boxes of a plan that follows the faults which it mends', () => {
+    const { titles, remarks } = read(
+      '## Bug 1: Cart\nSlow.\n## Bug 2: Tax\nLow.\n## Work\n- [ ] Add a cache\n- [ ] Fix the rate',
+    );
+    assert.deepEqual(titles, ['Add a cache', 'Fix the rate']);
+    assert.match(remarks[0], /^1: This looks like a task/);
   });
 
   it('are not the rows of a summary', () => {
@@ -402,7 +410,7 @@ describe('a file with no boxes', () => {
       'Fix the cart:\n    the total\n    the tax\nhttps://example.com\nA logo',
       ['Fix the cart:', 'A logo'],
     ],
-    'more lines than bullets': ['A cart\n\nA logo\n\nA map\n\n- Tax', ['A cart', 'A logo', 'A map', 'Tax']],
+    'more lines than bullets': ['A cart\n\nA logo\n\nA map\n\nMoney\n\n- Tax', ['A cart', 'A logo', 'A map', 'Tax']],
     'an outline that is numbered by hand': ['1. Cart\n\n1.1 A total\n\n1.2 A tax\n\n2. Logo', ['Cart', 'Logo']],
     'nothing but a block quote': ['> # TODO\n> 1. A cart\n> 2. A logo', ['A cart', 'A logo']],
     'numbered headings above remarks': [
@@ -419,13 +427,28 @@ describe('a file with no boxes', () => {
     'a diary': ['## Bugs\n- A cart\n## 2026-05-02\n- Tried again', ['A cart']],
     'a report on what is done': ['## Bugs\n- A cart\n## Completed last week\n- A logo', ['A cart']],
     'findings and sources': ['## Findings\n- It is slow\n## Bugs\n- A cart\n\nSources:\n- The log', ['A cart']],
-    'bullets that all name areas': ['- Cart\n  - A total\n  - A tax\n- Front page\n  - A logo', ['A total', 'A tax', 'A logo']],
+    'bullets that all name areas': [
+      '- Cart\n  - Add a total\n  - Fix the tax\n- Front page\n  - A logo',
+      ['Add a total', 'Fix the tax', 'A logo'],
+    ],
     'numbers that run on, and other lists': [
       '## Cart\n1. Add a total\n## Logo\n2. Draw it\n3. Add it\n## Towns\n- Bath',
       ['Add a total', 'Draw it', 'Add it'],
     ],
     'a title that begins with a verb': ['# Fix Plan for the shop\n_Nothing yet._', []],
     'a placeholder in brackets': ['- (empty for now)', []],
+    'names above names': ['- Cart\n  - Total\n  - Tax\n- Logo\n  - Blue', ['Cart', 'Logo']],
+    'headings that name modules': ['# Shop:\n- Guide\n# cart_v2:\n- Total\n# logo_2D:\n- Blue', ['Guide', 'Total', 'Blue']],
+    'tables under statuses': [
+      '## Open\n| Rank | Item |\n|-|-|\n| 1 | Cart |\n## Done\n| Rank | Item |\n|-|-|\n| 1 | Logo |',
+      ['Cart'],
+    ],
+    'bugs in another language': [
+      '## Баг #1: Корзина\n### Где\n- cart.ts\n## Баг #2: Логотип',
+      ['Баг #1: Корзина', 'Баг #2: Логотип'],
+    ],
+    'nothing but headings': ['# Shop to do\n# A cart\n# Add a logo', ['A cart', 'Add a logo']],
+    'a checklist behind its plan': ['## Phase 1\n- A cart\n## Verification\n- Check the total', ['A cart']],
     'a placeholder': ['## Now\n- _Nothing at the moment_\n## Done\n- A cart', []],
     'only a title': ['# The plan for the shop', []],
     'a list in HTML': ['<ul>\nShop\n<li>A cart</li>\n</ul>', []],
@@ -522,6 +545,8 @@ describe("a backlog's order", () => {
     '## Phase 1\n- [ ] A\n## Phase 2\n- [ ] B\n## Polish\n- [ ] C\n- [ ] D\n## Release\n- [ ] E': '2 4<2 6<4 7<4 9<6<7',
     '## Phase 1 (in order)\n- [ ] A\n- [ ] B\n## Phase 2\n- [ ] C\n- [ ] D': '2 3<2 5<3 6<3',
     '## Steps\n- [ ] A\n- [x] B\n- [ ] C': '2 4<2',
+    '1. A cart\n2. A logo\n3. Tests': '1 2 3',
+    'One task at a time, top to bottom.\n- [ ] A\n- [ ] B': '2 3<2',
     '## Next steps\n1. Add a cart\n2. Add a logo': '2 3',
     '## Plan\n1. Add a column\n2. Fill it\n## Follow-up steps\n- Run it\n- Check it': '2 3<2 5<3 6<5',
     '## Cart\nSteps:\n- [ ] A\n- [ ] B\n## Logo\nSteps:\n- [ ] C\n- [ ] D': '3 4<3 7 8<7',
