@@ -3,7 +3,6 @@ import { type Boxed, boxOf, isCalledDone, type Legend } from './boxes.ts';
 import {
   type BacklogItem,
   type Heading,
-  isMost,
   type ItemState,
   linesIn,
   mistake,
@@ -13,7 +12,7 @@ import {
 } from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
-import { asideIn, isOnlyStatus, isOrder, reportsWork, statusIn, type Topic, topicOf } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, reportsWork, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
 export class Lists {
@@ -162,26 +161,13 @@ const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =
   (parts.length === 1 && mayBeWork(item)) ||
   (hasBullets(item) && parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title)));
 
-/** Names what may be a task although it is not taken for one: a group with work of its own, and paragraphs with ids. */
-function remarksOnOthers({ outline }: Lists, items: readonly BacklogItem[]): Remark[] {
+/** Names each group that may have work of its own. */
+function remarksOnGroups(items: readonly BacklogItem[]): Remark[] {
   const withOpenParts = new Set(items.flatMap(({ state, parent }) => (state === 'open' && parent) || []));
-  const groups = [...withOpenParts].filter((item) => item.state === 'group' && item.label !== undefined && hasBullets(item));
-  const known = new Set(items.map(({ label }) => label));
-  const paragraphs = outline.sections
-    .flatMap(({ prose }) => prose)
-    .filter(({ is, text }) => is === 'text' && /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text) && !known.has(labelOf(text).label));
-  return [
-    ...groups.map(({ line }) =>
-      warning(
-        line,
-        'Only the parts of this item are tasks, and not its own bullets.',
-        'If those are further work, make them a part.',
-      ),
-    ),
-    ...paragraphs.map(({ number }) =>
-      warning(number, 'This line has an id but no box, so it is no task.', 'To make it one, begin it with "- [ ]".'),
-    ),
-  ];
+  const problem = 'Only the parts of this item are tasks, and not its own bullets.';
+  return [...withOpenParts]
+    .filter((item) => item.state === 'group' && item.label !== undefined && hasBullets(item))
+    .map(({ line }) => warning(line, problem, 'If those are further work, make them a part.'));
 }
 
 /** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
@@ -234,12 +220,10 @@ export function boxItems(lists: Lists): ReadItems {
     const problem = bare[1] ? `There is no box, and so no task, on ${linesIn(bare)}.` : 'This line has no box, so it is no task.';
     reader.read.remarks.push(warning(bare[0].line, problem, 'To make a line a task, give it "[ ]".'));
   }
-  reader.read.remarks.push(...remarksOnOthers(lists, reader.read.items));
+  reader.read.remarks.push(...remarksOnGroups(reader.read.items));
   return reader.read;
 }
 
-/** Some scripts have no spaces between their words. */
-const FEW_WORDS = /^(?!.*\p{Lo}{7})\S+(?: \S+){0,2}$/u;
 const PLACEHOLDER =
   /^\W*(?:none|nothing|empty|n\/a|tbd)(?: (?:yet|so far|currently|for now|at the moment))?(?:\W*$|\s[-–—(])|^[_*][^_*]+[_*]$|^\([^()]*\)$/i;
 
@@ -247,21 +231,10 @@ export function bulletItems(lists: Lists): ReadItems {
   const reader = new ListReader(lists);
   const parents = new Map<Entry | undefined, BacklogItem>();
   // A bullet such as "Server" or "High priority" sorts the bullets under it, as a heading would.
-  const isName = (entry: Entry): boolean => FEW_WORDS.test(lists.box(entry).title) && !isOrder(lists.box(entry).title);
-  const isArea = (entry: Entry): boolean =>
-    isName(entry) && entry.children.length > 0 && !entry.children.some(({ first }) => fieldOf(first.text));
-  const tops = lists.outline.entries.filter((entry) => entry.siblings[0] === entry && entry.first.ordinal === undefined);
-  // So does each bullet of a list that has nothing but such names, above bullets that say enough to be tasks.
-  const areAreas = (list: readonly Entry[]): boolean =>
-    list.length > 1 &&
-    list.every(isArea) &&
-    isMost(
-      list.flatMap(({ children }) => children),
-      (child) => !isName(child),
-    );
-  const areas = new Set(tops.flatMap(({ siblings }) => (areAreas(siblings) ? siblings : [])));
   const isGroup = (entry: Entry): boolean =>
-    areas.has(entry) || (entry.children.length > 1 && isArea(entry) && topicOf(lists.box(entry).title) === 'group');
+    entry.children.length > 1 &&
+    topicOf(lists.box(entry).title) === 'group' &&
+    !entry.children.some(({ first }) => fieldOf(first.text));
   for (const entry of lists.all) {
     const parent = parents.get(entry.parent);
     if (entry.parent && !parent) continue;

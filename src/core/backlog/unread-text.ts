@@ -69,7 +69,10 @@ export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[]
       .map(({ first }) => first);
     const isWork = ({ is, text, number }: Line): boolean =>
       is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME):/.test(text) || (kind === 'bullets' && isOrder(text)));
-    const texts = prose.filter((each) => !isExplained && isWork(each) && !isRemark(each) && !isTaken(each.number));
+    const hasId = ({ text }: Line): boolean => /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text);
+    const texts = prose.filter(
+      (each) => !isExplained && (hasId(each) || (isWork(each) && !isRemark(each))) && !isTaken(each.number),
+    );
     const found = new Set([...plainLists, ...texts]);
     const numbers = new Set([...found].filter(saysMore).map(({ number }) => number));
     return [...numbers].filter((number) => !numbers.has(number - 1)).sort((a, b) => a - b);

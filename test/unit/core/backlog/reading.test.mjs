@@ -326,7 +326,7 @@ describe("a backlog's items", () => {
     '- [ ] A ✅ DONE\n- [ ] B': /^1: 1 item here is taken for a note/,
     '# Backlog\n## Metadata\n- Purpose: to plan\n## High priority\n- Add a cart': /^3: 1 item here is taken for a note/,
     '- [ ] A\n## Completion\n- [ ] Tests pass': /^3: 1 item here is taken for a note/,
-    '**A4.1** Add an index\n\n## Launch\n- [ ] A': /^1: This line has an id but no box/,
+    '**A4.1** Add an index\n\n## Launch\n- [ ] A': /^1: No task is taken from what begins on line 1/,
     '- [ ] A\n- B': /^2: This line has no box/,
     '- A\n## Notes\n- B\n- C': /^3: 2 items here are taken for notes/,
     '- A (id: ../x)': /^!1: .* cannot name a task/,
@@ -427,17 +427,12 @@ describe('a file with no boxes', () => {
     'a diary': ['## Bugs\n- A cart\n## 2026-05-02\n- Tried again', ['A cart']],
     'a report on what is done': ['## Bugs\n- A cart\n## Completed last week\n- A logo', ['A cart']],
     'findings and sources': ['## Findings\n- It is slow\n## Bugs\n- A cart\n\nSources:\n- The log', ['A cart']],
-    'bullets that all name areas': [
-      '- Cart\n  - Add a total\n  - Fix the tax\n- Front page\n  - A logo',
-      ['Add a total', 'Fix the tax', 'A logo'],
-    ],
     'numbers that run on, and other lists': [
       '## Cart\n1. Add a total\n## Logo\n2. Draw it\n3. Add it\n## Towns\n- Bath',
       ['Add a total', 'Draw it', 'Add it'],
     ],
     'a title that begins with a verb': ['# Fix Plan for the shop\n_Nothing yet._', []],
     'a placeholder in brackets': ['- (empty for now)', []],
-    'names above names': ['- Cart\n  - Total\n  - Tax\n- Logo\n  - Blue', ['Cart', 'Logo']],
     'headings that name modules': ['# Shop:\n- Guide\n# cart_v2:\n- Total\n# logo_2D:\n- Blue', ['Guide', 'Total', 'Blue']],
     'tables under statuses': [
       '## Open\n| Rank | Item |\n|-|-|\n| 1 | Cart |\n## Done\n| Rank | Item |\n|-|-|\n| 1 | Logo |',
