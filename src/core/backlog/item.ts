@@ -94,6 +94,9 @@ export const wordsOf = (text: string): string =>
     .replace(/[^\p{L}\p{N}\p{M}]+/gu, ' ')
     .trim();
 
+export const statesOwnOrder = ({ mentions = [] }: { mentions?: readonly Mention[] }): boolean =>
+  mentions.some(({ certainty, names }) => certainty !== 'prose' && names !== '');
+
 export const isUnderAny = ({ headings }: BacklogItem, places: readonly { line: number }[]): boolean =>
   headings.some((heading) => places.some(({ line }) => line === heading.line));
 

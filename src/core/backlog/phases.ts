@@ -1,5 +1,5 @@
 // Finds the phases of a plan: parts with a title such as "Phase 2", the steps of a procedure, and the sections that close it.
-import { type BacklogItem, grouped, type Heading, type Phase } from './item.ts';
+import { type BacklogItem, grouped, type Heading, type Phase, statesOwnOrder } from './item.ts';
 import { closesPlan, introducesSteps, isTrial } from './order-words.ts';
 
 const NAME = String.raw`phase|stage|step|wave|sprint|milestone|(?:m|part |round |batch )(?=\d)|month|week|day|iteration|fa[sz][ea]|[eé]tap[ae]?|pass?o|semana|schritt|tahap|giai đoạn|этап|фаза|шаг|[阶階]段|步[骤驟]|迭代|フェーズ|ステップ`;
@@ -25,7 +25,7 @@ export const isPhase = ({ title }: Heading): boolean => PHASE.test(title);
 export const isInPhase = (item: BacklogItem): boolean => [...item.headings, item].some(isPhase);
 
 /** A heading or an item. */
-type Place = Heading & Pick<BacklogItem, 'number'>;
+type Place = Heading & Partial<Pick<BacklogItem, 'number' | 'mentions'>>;
 
 const withParents = (item: BacklogItem): Place[] => [...(item.parent ? withParents(item.parent) : []), item];
 const placesOf = (item: BacklogItem): Place[] => [...item.headings, ...withParents(item)];
@@ -34,7 +34,8 @@ const isNumbered = ({ number, title }: Place): boolean => number !== undefined |
 /** Without a heading that says so, a numbered list is a procedure if it ends by trying out the result. */
 function areSteps(parts: readonly Place[], above: Place | undefined): boolean {
   const areNumbered = parts.every(isNumbered);
-  if (parts.length < 2 || parts.some(isPhase)) return false;
+  // Where the parts say what they come after, their writer has given the order already.
+  if (parts.length < 2 || parts.some((part) => isPhase(part) || statesOwnOrder(part))) return false;
   if (above && introducesSteps(above.title, areNumbered)) return true;
   return areNumbered && parts.length > 2 && isTrial(parts.at(-1)?.title ?? '');
 }

@@ -6,7 +6,17 @@ import { markBoldHeadings } from './bold-headings.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
-import { type BacklogItem, bySection, grouped, isMost, ownersOf, type ReadItems, type Remark, warning } from './item.ts';
+import {
+  type BacklogItem,
+  bySection,
+  grouped,
+  isMost,
+  ownersOf,
+  type ReadItems,
+  type Remark,
+  statesOwnOrder,
+  warning,
+} from './item.ts';
 import { type Reading, readingsOf } from './kind.ts';
 import { isWritten, type Line, linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
@@ -51,11 +61,8 @@ function formatOf({ file, isLikeKiro }: ParsedText, kind: ItemKind | undefined, 
   if (numbered.some((item) => isInSpecs || isParallel(item) || isInPhase(item)) && numbered.length * 3 > items.length)
     return 'spec-kit';
   const outermost = items.filter(({ parent, state }) => !parent && state !== 'note');
-  const hasKirosForm =
-    kind === 'boxes' ||
-    (kind === 'headings' &&
-      phases.size === 0 &&
-      items.every(({ mentions }) => mentions.every(({ certainty }) => certainty === 'prose')));
+  // Headings have only Kiro's order if the file gives them no other.
+  const hasKirosForm = kind === 'boxes' || (kind === 'headings' && phases.size === 0 && !items.some(statesOwnOrder));
   if (hasKirosForm && isLikeKiro && isMost(outermost, ({ label = '' }) => /^\d/.test(label))) return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
 }

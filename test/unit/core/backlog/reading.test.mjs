@@ -542,6 +542,8 @@ describe("a backlog's order", () => {
     '## Steps\n- [ ] A\n- [x] B\n- [ ] C': '2 4<2',
     '1. A cart\n2. A logo\n3. Tests': '1 2 3',
     'One task at a time, top to bottom.\n- [ ] A\n- [ ] B': '2 3<2',
+    '## Steps\n1. A (after: 2)\n2. B\n3. C': '2<3 3 4',
+    '# Implementation Plan\n## Task 1: A\n## Task 2: B': '2 3<2',
     '## Next steps\n1. Add a cart\n2. Add a logo': '2 3',
     '## Plan\n1. Add a column\n2. Fill it\n## Follow-up steps\n- Run it\n- Check it': '2 3<2 5<3 6<5',
     '## Cart\nSteps:\n- [ ] A\n- [ ] B\n## Logo\nSteps:\n- [ ] C\n- [ ] D': '3 4<3 7 8<7',
