@@ -1,5 +1,8 @@
 // What the gates of evidence can find in a piece of work, as facts. `work/evidence-words.ts` makes the sentences.
 
+/** A list of findings is cut here, since a verdict is part of its task's record, which is written whole at each change. */
+export const KEPT_FINDINGS = 20;
+
 /** A way in which the check is weaker than it was. */
 export type Weakness =
   | { kind: 'deleted-tests' | 'skipped-tests'; path: string; names: string[] }

@@ -1,13 +1,12 @@
 // Finds the tests that some work has deleted or switched off. A test that was moved, renamed or put into a table is not lost.
 import { addedLines, type ChangedText } from './changed-text.ts';
-import type { Weakness } from './findings.ts';
+import { KEPT_FINDINGS, type Weakness } from './findings.ts';
 import { changedAssertions } from './source-tests.ts';
 import { type TestCase, testCasesIn, titleOf, withoutComments } from './test-cases.ts';
 import { isCode } from './test-paths.ts';
 
 /** A test lives on under another name if this share of its words and values is in the lines that were added. */
 const SURVIVING_SHARE = 0.6;
-const NAMED_TESTS = 10;
 
 const ASSERTION =
   /\bassert|\bexpect\b|\bshould\b|\braises\b|\brequire\.\w+\(|\bt\.(Fatal|Error|Fail|is|ok|deepEqual|equal)|\bmust_|\brefute/g;
@@ -117,9 +116,13 @@ function lossOf(
 function lostIn(file: ChangedText, written: Written): Weakness[] {
   const [before, after] = [activeTestsIn(file.before), testCasesIn(file.after ?? '')];
   const losses = before.map((test) => lossOf(test, before, after, written));
+  const stillRunning = new Set(activeTestsIn(file.after).map(titleOf));
   return (['skipped-tests', 'deleted-tests'] as const).flatMap((kind) => {
-    const names = new Set(before.filter((_, index) => losses[index] === kind).map(titleOf));
-    return names.size > 0 ? { kind, path: file.path, names: [...names].slice(0, NAMED_TESTS) } : [];
+    const titles = [...new Set(before.filter((_, index) => losses[index] === kind).map(titleOf))];
+    // A file's tables of tests all have one name, so only their titles say which of them was skipped.
+    const stopped = kind === 'skipped-tests' ? titles.filter((title) => !stillRunning.has(title)) : [];
+    const names = (stopped.length > 0 ? stopped : titles).slice(0, KEPT_FINDINGS);
+    return names.length > 0 ? { kind, path: file.path, names } : [];
   });
 }
 

@@ -2,6 +2,7 @@
 import { counted, duration, shellWord } from '../text.ts';
 import { isOpenStatus } from '../work/task.ts';
 import { diffBlock, outputBlock, type Wording } from './markdown.ts';
+import { withEachChangeOnce } from './objections.ts';
 import { type RequestRow, requestRows } from './requests.ts';
 import { priceWords } from './run-words.ts';
 import { partWords, statusWords, taskRemedy, tokenWords } from './task-words.ts';
@@ -94,7 +95,7 @@ function entryOf(task: RequestRow<TaskDetails>, reviews: readonly TaskDetails[],
     next && `Next: ${next.replace(/\btx [^,]+/g, code)}`,
   ]);
   const output = status === 'failed' && last?.check?.tail ? outputBlock(last.check.tail) : [];
-  const grounds = (status === 'held' ? objections : []).flatMap(({ diff, output: printed }) => [
+  const grounds = (status === 'held' ? withEachChangeOnce(objections) : []).flatMap(({ diff, output: printed }) => [
     ...(diff ? ['', 'The change:', ...diffBlock(diff)] : []),
     ...(printed ? ['', 'With the earlier tests:', ...outputBlock(printed, FAILURE_LINES)] : []),
   ]);

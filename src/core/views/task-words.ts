@@ -3,6 +3,7 @@ import { placeOf } from '../backlog/origin.ts';
 import { counted, duration, oneLine, plain } from '../text.ts';
 import { HOLD_CAUSES, type TaskCause } from '../work/reason.ts';
 import type { Tokens } from '../work/task.ts';
+import { withEachChangeOnce } from './objections.ts';
 import { type RequestRow, requestRowOf } from './requests.ts';
 import type { AttemptView, TaskDetails, TaskView } from './tasks.ts';
 
@@ -125,7 +126,7 @@ function attemptLines({ startedAt, endedAt, report, check, refusal, verdicts }: 
 function objectionLines({ objections, history }: TaskDetails): string[] {
   const explanation = history.at(-1)?.report?.text;
   return [
-    ...objections.flatMap(({ text, diff, output, file }) => [
+    ...withEachChangeOnce(objections).flatMap(({ text, diff, output, file }) => [
       '',
       oneLine(text, 1200),
       ...(diff ? ['  The change:', indented(diff)] : []),

@@ -1,5 +1,5 @@
 // Says what the gates have found: each objection, and the one line of evidence that every view shows for a task.
-import type { Extra, Weakness } from '../evidence/findings.ts';
+import { type Extra, KEPT_FINDINGS, type Weakness } from '../evidence/findings.ts';
 import { counted, oneLine } from '../text.ts';
 import { commandOf, type Verdict, verdictsOf } from './candidate.ts';
 import { isExamined, isVerified, objectionsIn, objectionsTo } from './gates.ts';
@@ -9,10 +9,9 @@ const NAMED_FINDINGS = 4;
 
 function some(items: readonly string[], separator = ', '): string {
   const rest = items.length - NAMED_FINDINGS;
-  return `${items
-    .slice(0, NAMED_FINDINGS)
-    .map((item) => oneLine(item, 200))
-    .join(separator)}${rest > 0 ? `${separator}and ${rest} more` : ''}`;
+  const named = items.slice(0, NAMED_FINDINGS).map((item) => oneLine(item, 200));
+  const others = rest > 0 ? [`and ${items.length >= KEPT_FINDINGS ? 'at least ' : ''}${rest} more`] : [];
+  return [...named, ...others].join(separator);
 }
 
 function weaknessWords(weakness: Weakness): string {
@@ -67,12 +66,17 @@ function checkClause(verdicts: readonly Verdict[]): string {
   return `check ${last.outcome === 'passed' ? 'passed' : 'failed'}${where}${isFlaky ? ' (flaky: only when repeated)' : ''}`;
 }
 
-function gateClause(verdict: Verdict): string | undefined {
+/** Tests can also stand in a source file, as in Rust, where no path tells that they have changed. */
+const hasWeakenedTests = (verdict: Verdict): boolean =>
+  verdict.gate === 'check-strength' && verdict.weaknesses.some(({ kind }) => kind !== 'check-file');
+
+function gateClause(verdict: Verdict, all: readonly Verdict[]): string | undefined {
   const hasPassed = verdict.outcome === 'passed';
   switch (verdict.gate) {
     case 'check':
       return verdict.changedTests?.length ? `tests changed meanwhile: ${some(verdict.changedTests)}` : undefined;
     case 'earlier-tests':
+      if (verdict.paths.length === 0 && all.some(hasWeakenedTests)) return undefined;
       return `${hasPassed ? 'passes' : 'fails'} with the earlier tests${verdict.paths.length === 0 ? ', which are untouched' : ''}`;
     case 'check-strength':
       return hasPassed ? undefined : 'changes the check, or drops a test';
@@ -95,7 +99,8 @@ function factsOf(task: Task): string {
   const isShown = verdicts.some(({ gate, outcome }) => gate === 'shows-change' && outcome === 'passed');
   const showing = isShown ? 'a new test fails without the change' : 'no test shows the change';
   const hasWork = isExamined(task) && task.changes?.count !== 0;
-  return [checkClause(verdicts), ...verdicts.map(gateClause), hasWork && showing, sizeClause(task)].filter(Boolean).join(' · ');
+  const gates = verdicts.map((verdict) => gateClause(verdict, verdicts));
+  return [checkClause(verdicts), ...gates, hasWork && showing, sizeClause(task)].filter(Boolean).join(' · ');
 }
 
 /** Says why work was merged that is not verified, if that was the person's decision. */

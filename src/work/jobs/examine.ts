@@ -1,5 +1,6 @@
 // The job that gathers the evidence on a candidate. Work that touches no test costs no further check here.
 import type { CheckResult } from '../../core/check.ts';
+import { KEPT_FINDINGS } from '../../core/evidence/findings.ts';
 import { lacksOnlyCoverage, weaknessesInCounts } from '../../core/evidence/test-output.ts';
 import { isTestPath } from '../../core/evidence/test-paths.ts';
 import { startOf } from '../../core/text.ts';
@@ -22,8 +23,6 @@ import { type SortedWork, sortWork } from './sorting.ts';
 import { faultOfTip } from './trying.ts';
 import { scratchFolderOf } from './worktrees.ts';
 
-/** A verdict is part of its task's record, which is written whole at each change. */
-const KEPT_FINDINGS = 20;
 const DIFF_CHARACTERS = 3000;
 
 interface Examined extends SortedWork {

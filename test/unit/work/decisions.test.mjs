@@ -246,7 +246,7 @@ describe('a revision', () => {
     await assert.rejects(project.decide('revise', 'one', { text: ' \n' }), /empty/);
     const text = `one.txt:1: say howdy, @all\n\n${'and be brief. '.repeat(80)}\nThe end.`;
     await decide(project, 'revise', 'one', { text });
-    const [, typed, file] = /«(.*)».* in (\/\S+)/.exec(project.heard.one[1]);
+    const [, typed, file] = /«(.*)».* whole task is in (.*?\.md)/.exec(project.heard.one[1]);
     assert.match(typed, /^one.txt:1: say howdy, \(at\)all ⏎ and be brief.* ⏎ The end\.$/);
     assert.ok(readFileSync(file, 'utf8').includes(text));
     assert.deepEqual([project.merged(), project.show('night~1', 'one.txt')], [['one', 'two'], 'howdy']);

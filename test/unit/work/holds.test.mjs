@@ -94,6 +94,18 @@ describe('the gates of evidence', () => {
         assert.ok(text.includes(part), `${part} is not in ${text}`);
   });
 
+  it('neither call tests untouched that are skipped in a source file, nor count too few of them', async function () {
+    const { project } = this;
+    const tests = Array.from({ length: 30 }, (_, index) => `#[test]\nfn adds_${index}() { assert_eq!(add(${index}), 1); }\n`);
+    project.commit({ 'src/lib.rs': tests.join('') });
+    project.turns.skip = ["sed -i 's/^fn/#[ignore]\\nfn/' src/lib.rs", EXPLAIN];
+    project.add('skip');
+    await project.runToEnd({ check });
+    const { evidence, detail } = project.task('skip');
+    assert.match(evidence, /^check passed on \w+ · changes the check, or drops a test · /);
+    assert.match(detail, /"adds_3", and at least 16 more in src\/lib\.rs/);
+  });
+
   it('build on work that is held for its tests, and merge all of it with one accept, after the run', async function () {
     const { project } = this;
     project.turns.reword = [REWORD, EXPLAIN];

@@ -144,7 +144,8 @@ describe('a test', () => {
 
   it('is named by its title, also if it is a table', () => {
     const table = "it.each([\n  ['a', 1],\n])('refuses %s', (text) => expect(() => parse(text)).toThrow());";
-    const [{ names }] = lostTests([changed('a.test.js', table, table.replace('it.', 'it.skip.'))], []);
+    const tables = `${table}\n${table.replace('refuses', 'also refuses')}`;
+    const [{ names }] = lostTests([changed('a.test.js', tables, tables.replace('it.', 'it.skip.'))], []);
     assert.deepEqual(names, ['refuses %s']);
   });
 
