@@ -46,8 +46,13 @@ export const tailOf = (output: string): string =>
     .slice(-TAIL_CHARACTERS)
     .join('');
 
-/** Says in a clause how a command has failed, with the last that it printed. */
+/** A stack trace or a package manager's advice often follows these, so that the last lines say nothing. */
+const STATED_CAUSE = /^\w*Error( \[\w+\])?: |[Rr]ead-only file system|[Pp]ermission denied|: (command )?not found$/;
+
+/** Says in a clause how a command has failed, with the cause that it gave, or else the last that it printed. */
 export function failureWords({ command, summary, tail, outcome }: CheckResult): string {
-  const lastLines = outcome === 'failed' && oneLine(tail.split('\n').slice(-3).join(' ⏎ '), 300);
-  return `"${oneLine(command, 100)}" ${summary}${lastLines ? ` (${lastLines})` : ''}`;
+  const lines = tail.split('\n');
+  const telling = lines.findLast((line) => STATED_CAUSE.test(line)) ?? lines.slice(-3).join(' ⏎ ');
+  const quoted = outcome === 'failed' && oneLine(telling, 300);
+  return `"${oneLine(command, 100)}" ${summary}${quoted ? ` (${quoted})` : ''}`;
 }
