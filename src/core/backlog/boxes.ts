@@ -1,28 +1,38 @@
 // Reads the box at the start of a title, and the other ways in which a title says that it is done or dropped.
 import type { Line } from './lines.ts';
-import { asideIn, isOnlyStatus, isOrder, type Status, statusIn } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, isOrder, leavesWork, type Status, statusIn } from './vocabulary.ts';
 
 /** What each mark in a box means. */
 export type Legend = ReadonlyMap<string, Status>;
 
+const TICKS = ['x', 'х', '×', 'v', '√', '✓', '✔', '✅', '☑', '☒'];
 const USUAL: [string, Status][] = [
   ...['', '~', '/', '☐', '⬜', '🔲', '🔄', '🚧', '⏳'].map((mark): [string, Status] => [mark, 'open']),
-  ...['x', 'х', '×', 'v', '√', '✓', '✔', '✅', '☑', '☒'].map((mark): [string, Status] => [mark, 'done']),
+  ...TICKS.map((mark): [string, Status] => [mark, 'done']),
   ['-', 'dropped'],
   ['⏭', 'dropped'],
 ];
 
-const EXPLAINED_MARK = /\[([^\sxX\]])\]`?\**\s*(?:[=:–—-]|means)?\s*([a-z][a-z' ]*?)\s*(?=$|[,;|·/(.–—`[]| - )/giu;
+const EXPLAINED_MARK = /\[([^\sxX\]])\](`?\**\s*(?:[=:–—-]|means)?)\s*([a-z][a-z'/ ]*?)\s*(?=$|[,;|·(.–—`[]| [-/] )/giu;
+
+/** Words that are more than a status count only if they say that work is left, so that mixed words never drop an item. */
+function meaningOf(words: string, isInLegend: boolean): Status | undefined {
+  if (isInLegend && leavesWork(words)) return 'open';
+  const [first = '', ...others] = words.split('/');
+  return isOnlyStatus(first) && (isInLegend || others.length === 0) ? statusIn(first) : undefined;
+}
 
 /** A file may explain its own marks, as in "`[-]` = in progress". Kiro means that without saying so. */
 export function legendOf(lines: readonly Line[], isFromKiro: boolean): Legend {
   const explained = lines
     .filter(({ is, text }) => is !== 'code' && text.includes('['))
-    .flatMap(({ text }) => [...text.matchAll(EXPLAINED_MARK)])
-    .flatMap(([, mark = '', words = '']): [string, Status][] => {
-      const status = isOnlyStatus(words) ? statusIn(words) : undefined;
-      return status ? [[mark.toLowerCase(), status]] : [];
-    });
+    .flatMap(({ text, content = '' }) =>
+      [...text.matchAll(EXPLAINED_MARK)].flatMap(([found, mark = '', sign = '', words = '']): [string, Status][] => {
+        // Behind an item's own box, the words are more likely its title.
+        const status = meaningOf(words, !content.startsWith(found) || /[=:]/.test(sign) || words.split('/').every(isOnlyStatus));
+        return status ? [[mark.toLowerCase(), status]] : [];
+      }),
+    );
   return new Map([...USUAL, ...(isFromKiro ? [['-', 'open'] as const] : []), ...explained]);
 }
 
@@ -31,6 +41,8 @@ export interface Boxed {
   title: string;
   hasBox: boolean;
   status: Status | 'optional';
+  /** The mark that leaves it out, unless that is a tick. */
+  closingMark?: string;
   /** What stands in a box whose meaning is not known. */
   unknownMark?: string;
 }
@@ -76,7 +88,7 @@ export function boxOf(written: string, legend: Legend): Boxed {
   const title = `${opener === '`' ? '' : opener}${boxFirst.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
   // A word in brackets is a status, but does not make a checklist of the file.
   const hasBox = /^.?$/u.test(mark ?? '');
-  if (status !== 'open') return { title, hasBox, status };
+  if (status !== 'open') return { title, hasBox, status, closingMark: hasBox && !TICKS.includes(mark ?? '') ? mark : undefined };
   if (isStruck(title)) return { title, hasBox, status: 'dropped' };
   if (!hasBox && isCalledDone(title)) return { title, hasBox, status: 'done' };
   return { title, hasBox, status: closer.endsWith('*') ? 'optional' : (asideIn(title) ?? 'open') };

@@ -3,7 +3,7 @@ import { numberedWithSteps } from './heading-items.ts';
 import { type BacklogItem, bySection, grouped, isMost, type Remark, warning, warningOnAll, wordsOf } from './item.ts';
 import { labelOf } from './marks.ts';
 import type { Entry } from './outline.ts';
-import { phaseOf } from './phases.ts';
+import { phaseOf, statedPhaseOf } from './phases.ts';
 import { isTitle, type Survey, withoutCode } from './survey.ts';
 import { announcesTasks, isOnlyStatus, isOrder } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
@@ -84,11 +84,14 @@ function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[]
     /^\[([^\]]{2,})\](?!\()/.exec(lists.outline.lines[line - 1]?.content ?? '')?.[1];
   const hasStatusTag = (item: BacklogItem): boolean => isOnlyStatus(tagOf(item) ?? '');
   // A mark that only some bullets have may say, in any language, that they are done.
-  const marked = kind === 'bullets' ? open.filter(({ title }) => SIGNS.mark.test(title)) : [];
+  const byMark = grouped(kind === 'bullets' ? open : [], ({ title }) => SIGNS.mark.exec(title)?.[0]);
+  // A word such as "(async)" that ends only one bullet is about its work, unless it has the form of a participle.
+  const isRemark = (mark: string): boolean => byMark.get(mark)?.length === 1 && /^\([a-z]+(?<!ed|do|ok)\)/.test(mark);
+  const marked = [...byMark].flatMap(([mark, same]) => (isRemark(mark) ? [] : same)).sort((a, b) => a.line - b.line);
   const oddlyTagged = isMost(items, hasStatusTag)
     ? open.filter((item) => tagOf(item) && !hasStatusTag(item))
     : marked.filter(() => marked.length < items.length);
-  const inNoPhase = open.some(phaseOf) ? open.filter((item) => !phaseOf(item)) : [];
+  const inNoPhase = open.some(statedPhaseOf) ? open.filter((item) => !phaseOf(item)) : [];
   const besidePhases = [...grouped(inNoPhase, ({ headings }) => headings.at(-1)).values()];
   const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
   return [

@@ -29,6 +29,8 @@ export interface Phase {
   number: number;
   /** The steps of one procedure share this. */
   series?: number;
+  /** Whether only the work itself suggests the order, as where it begins with setting up. */
+  isImplied?: boolean;
 }
 
 export interface BacklogItem {

@@ -9,9 +9,12 @@ import {
   type ReadItems,
   type Remark,
   warning,
+  warningOnAll,
+  wordsOf,
 } from './item.ts';
 import { fieldOf, fieldsOf, hasTaskNumber, labelOf, mentionsOfSection, readMarks } from './marks.ts';
 import { type Entry, type Outline, type Section, withDescendants } from './outline.ts';
+import { isPhase } from './phases.ts';
 import { asideIn, isOnlyStatus, reportsWork, statusIn, type Topic, topicOf } from './vocabulary.ts';
 
 /** An outline, with what is needed again and again about its parts. */
@@ -156,18 +159,38 @@ const hasBullets = ({ text }: BacklogItem): boolean => new RegExp(String.raw`\n\
 const mayBeWork = (item: BacklogItem): boolean =>
   hasBullets(item) && new RegExp(String.raw`\n\s*[-*+] ${REQUIREMENTS}`).test(item.text);
 
-/** Kiro puts the work into an item's own bullets where it numbers only tests under the item, or only one addition. */
+/** Returns the stems of a text's longer words, and each character of a script that has no spaces. */
+const stemsOf = ({ text }: BacklogItem): string[] => wordsOf(text).match(/\p{Script=Han}|(?<!\p{L})\p{L}{4}/gu) ?? [];
+
+/** Bullets that only sum up an item's parts have mostly the words of those. */
+function isSummedUp(item: BacklogItem, parts: readonly BacklogItem[]): boolean {
+  const theirs = new Set(parts.flatMap(stemsOf));
+  const own = stemsOf(item);
+  return own.filter((stem) => theirs.has(stem)).length * 3 > own.length * 2;
+}
+
+/** Kiro puts the work into an item's own bullets where it numbers only tests under the item, or only additions. */
 const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =>
-  (parts.length === 1 && mayBeWork(item)) ||
+  (mayBeWork(item) && (parts.length === 1 || !isSummedUp(item, parts))) ||
   (hasBullets(item) && parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title)));
 
-/** Names each group that may have work of its own. */
-function remarksOnGroups(items: readonly BacklogItem[]): Remark[] {
+/** Names each group that may have work of its own, and the open boxes of a file that gives no task. */
+function remarksOnGroups(items: readonly BacklogItem[], isBox: (item: BacklogItem) => boolean): Remark[] {
+  const groups = items.filter((item) => item.state === 'group' && isBox(item));
   const withOpenParts = new Set(items.flatMap(({ state, parent }) => (state === 'open' && parent) || []));
-  const problem = 'Only the parts of this item are tasks, and not its own bullets.';
-  return [...withOpenParts]
-    .filter((item) => item.state === 'group' && item.label !== undefined && hasBullets(item))
-    .map(({ line }) => warning(line, problem, 'If those are further work, make them a part.'));
+  const hasTasks = items.some(({ state }) => state === 'open');
+  return [
+    ...warningOnAll(
+      groups.filter((item) => withOpenParts.has(item) && item.label !== undefined && hasBullets(item)),
+      'Only the parts of an item are tasks, and not its own bullets, on',
+      'If those are further work, make them a part.',
+    ),
+    ...warningOnAll(
+      groups.filter((item) => !withOpenParts.has(item) && (!hasTasks || hasBullets(item))),
+      'A box whose parts are all closed is no task, although it is open, on',
+      'Tick it, or add a part for what is left.',
+    ),
+  ];
 }
 
 /** Makes a group of each item that has parts. Kiro often does not indent "2.1" under "2.". */
@@ -181,7 +204,11 @@ function formGroups(items: readonly BacklogItem[]): void {
     if (!parts.get(item.parent)?.push(item)) parts.set(item.parent, [item]);
     if (item.state === 'open' && ['dropped', 'optional'].includes(item.parent.state)) item.state = item.parent.state;
   }
-  for (const [item, own] of parts) if (item.state === 'open' && !hasOwnWork(item, own)) item.state = 'group';
+  for (const [item, own] of parts) {
+    // An item with no id is more than the sum of its parts, so its box still counts when they are ticked.
+    const outlastsParts = item.label === undefined && own.every(({ state }) => state === 'done') && !isPhase(item);
+    if (item.state === 'open' && !outlastsParts && !hasOwnWork(item, own)) item.state = 'group';
+  }
 }
 
 export function boxItems(lists: Lists): ReadItems {
@@ -220,7 +247,8 @@ export function boxItems(lists: Lists): ReadItems {
     const problem = bare[1] ? `There is no box, and so no task, on ${linesIn(bare)}.` : 'This line has no box, so it is no task.';
     reader.read.remarks.push(warning(bare[0].line, problem, 'To make a line a task, give it "[ ]".'));
   }
-  reader.read.remarks.push(...remarksOnGroups(reader.read.items));
+  const boxLines = new Set(lists.all.filter(hasBox).map(({ first }) => first.number));
+  reader.read.remarks.push(...remarksOnGroups(reader.read.items, ({ line }) => boxLines.has(line)));
   return reader.read;
 }
 

@@ -18,7 +18,7 @@ export const asksForOrder = (line: string): boolean =>
     .some((sentence) => IN_ORDER.test(wordsOf(sentence)));
 
 const STEPS =
-  /\b(?:steps|pass?os|schritte|langkah)\b(?! to reproduce)|tapes\b|шаги|步[骤驟]|手順|\b(?:sequential(?:ly)?|in (?:this )?order)\b(?! \w)/i;
+  /\b(?:steps|step[ -]by[ -]step|pass?os|schritte|langkah)\b(?! to reproduce)|tapes\b|шаги|步[骤驟]|手順|\b(?:sequential(?:ly)?|in (?:this )?order)\b(?! \w)/i;
 /** "Next steps" are more often a list of wishes. */
 const WISHES = /\b(?:next|future|further|not)\b|\bpr[oó](?:xim|chain)|nächste|следующие|后续|下一/;
 const PLAN = /^(?:(?:implementation|execution|action|migration|approved|detailed) )?plan$|\b(?:implementation|execution) order\b/;
@@ -30,12 +30,25 @@ export function introducesSteps(heading: string, areNumbered: boolean): boolean 
 }
 
 const TRIAL =
-  /^(?:\d+ )*(?:final|(?:run (?:\w+ )?|end to end |integration )?test(?!s?$| coverage| suite)|verif|vérif|validat|prueba|probar|тест|провер|测试|验证)/;
+  /^(?:\d+ )*(?:final|run (?:\w+ )?test|(?:end to end |integration )?test(?!s?$| coverage| suite)|verif|vérif|validat|prueba|probar|тест|провер|测试|验证)/;
 const WRAP_UP =
   /\b(?:final\w*|lastly|polish\w*|wrap up|follow ?up|clean ?up|testing|tests|verification|validation|qa|documentation|release|launch|deploy\w*)\b|审查|收尾/;
 
 /** Whether a title speaks of trying out what has been built. */
 export const isTrial = (title: string): boolean => TRIAL.test(wordsOf(title));
+
+const START =
+  /^(?:\d+ )*(?:scaffold|(?:project|initial) (?:set ?up|scaffolding)$|(?:initiali[sz]e|init|set ?up|create) (?:\w+ ){0,4}(?:project|(?:mono)?repo|repository)(?:$| (?:structure|skeleton|with|using|and|in)\b)|(?:\w+ ){1,4}(?:installed|initiali[sz]ed) with)\b/;
+
+/** Whether a title speaks of making the project, in which all other work is then done. */
+export const startsProject = (title: string): boolean => START.test(wordsOf(title));
+
+/** Whether a title speaks of getting what other work uses. */
+export const installs = (title: string): boolean => /^(?:\d+ )*(?:install|provision) /.test(wordsOf(title));
+
+/** Whether two headings are those of tests that are written first, and of the code that makes them pass. */
+export const areTestsFirst = (first: string, second: string): boolean =>
+  /^(?:\d+ )*(?:write )?(?:tests?|red)\b/.test(wordsOf(first)) && /^(?:\d+ )*(?:implement|green\b)/.test(wordsOf(second));
 
 /** Whether a heading speaks of work that comes when the rest is done. */
 export const closesPlan = (heading: string): boolean => isTrial(heading) || WRAP_UP.test(wordsOf(heading));

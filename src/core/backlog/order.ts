@@ -3,7 +3,7 @@ import { counted, oneLine } from '../text.ts';
 import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning } from './item.ts';
 import { labelOf } from './marks.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
-import { phaseOf, plansOf } from './phases.ts';
+import { plansOf, statedPhaseOf } from './phases.ts';
 import { type Backlog, isParallel } from './reading.ts';
 import { type StatedOrder, stepsOf } from './stated-order.ts';
 
@@ -149,7 +149,7 @@ function remarksOnUnlinked(
   edges: Edges,
 ): Remark[] {
   if (format === 'kiro' || format === 'issues' || isInOrder) return [];
-  const phases = new Map(pending.map((item) => [item, phaseOf(item)]));
+  const phases = new Map(pending.map((item) => [item, statedPhaseOf(item)]));
   const waitsFor = (item: BacklogItem, other: BacklogItem): boolean => {
     const reached = new Set([item]);
     for (const each of reached) {

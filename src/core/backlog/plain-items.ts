@@ -14,6 +14,7 @@ export function leaveOutSections(items: readonly BacklogItem[], areNotes: (secti
 
 const hasId = ({ label = '' }: BacklogItem): boolean => /^[A-Z]/.test(label);
 const saysWhatToDo = ({ title }: BacklogItem): boolean => isOrder(title);
+const isMeasurement = (item: BacklogItem): boolean => SIGNS.measurement.test(item.title) && !saysWhatToDo(item);
 const isInPlan = (item: BacklogItem): boolean =>
   isInPhase(item) || /^\W*(?:\w+ )?(?:plan|steps|tasks)\W*$/i.test(item.headings.at(-1)?.title ?? '');
 
@@ -31,6 +32,7 @@ function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void
   const isChecklist = ([first]: readonly BacklogItem[]): boolean => SIGNS.checklist.test(first?.headings.at(-1)?.title ?? '');
   if (planned.length > 0 || items.some(({ number }) => number !== undefined))
     leaveOutSections(items, (section) => isChecklist(section) && section[0] !== items[0] && !section.some(isPlanned));
+  leaveOutSections(items, (section) => section.length > 2 && isMost(section, isMeasurement));
   if (items.filter(hasId).length * 3 > items.length * 2) leaveOutSections(items, (section) => !section.some(hasId));
   else if (isMost(planned, saysWhatToDo))
     leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(saysWhatToDo).length * 3 < section.length);

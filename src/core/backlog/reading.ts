@@ -21,14 +21,16 @@ import { type Reading, readingsOf } from './kind.ts';
 import { isWritten, type Line, linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
 import { hasTaskNumber } from './marks.ts';
-import { asksForOrder } from './order-words.ts';
+import { asksForOrder, startsProject } from './order-words.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
-import { isInPhase, markPhases, phaseOf } from './phases.ts';
+import { isInPhase, markPhases, phaseOf, statedPhaseOf } from './phases.ts';
 import { leaveOutSections, plainItems } from './plain-items.ts';
 import { rowItems, strayRows } from './row-items.ts';
+import { indentStepDetails } from './step-details.ts';
 import { type StatedOrder, statedOrderOf } from './stated-order.ts';
 import { unaccountedFor } from './unaccounted.ts';
+import { SIGNS } from './word-signs.ts';
 
 /** Each of the first three gives the items an order. */
 export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
@@ -36,7 +38,7 @@ export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
 export interface Backlog extends ReadItems {
   format: Format;
   kind?: ItemKind;
-  /** Whether the file says in words that its tasks are done one after another. */
+  /** Whether the file says or shows that its tasks are done one after another. */
   isInOrder?: boolean;
   statedOrder?: StatedOrder[];
 }
@@ -77,6 +79,13 @@ function leaveOutSummaries(items: readonly BacklogItem[]): void {
       if (item.state === 'open' && first && !isInSummary(first) && isInSummary(item)) item.state = 'note';
 }
 
+/** Beside tasks that have ids, a section such as "Prerequisites" whose boxes have none lists what to check. */
+function leaveOutChecklists(items: readonly BacklogItem[]): void {
+  const hasId = ({ label, parent }: BacklogItem): boolean => (label ?? parent?.label) !== undefined;
+  if (isMost(items, hasId))
+    leaveOutSections(items, (section) => !section.some(hasId) && SIGNS.checklist.test(section[0]?.headings.at(-1)?.title ?? ''));
+}
+
 /** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
 function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   const notes = items.filter(({ state }) => state === 'note');
@@ -86,6 +95,13 @@ function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
   });
 }
 
+/** Nothing can be done before the project is there, so a plan that begins with it and has no other order goes on from the top. */
+function buildsFromScratch(items: readonly BacklogItem[]): boolean {
+  const [first] = bySection(items).find((section) => section.some(({ state }) => state === 'open')) ?? [];
+  const isStart = first !== undefined && [first, ...first.headings.slice(-1)].some(({ title }) => startsProject(title));
+  return isStart && !items.some((item) => statedPhaseOf(item) || statesOwnOrder(item));
+}
+
 /** Returns what a file says of the order outside its items. */
 function orderApartFrom(items: readonly BacklogItem[], { outline }: Lists): { isInOrder: boolean; statedOrder: StatedOrder[] } {
   const owners = ownersOf(items.filter(({ state }) => state !== 'note'));
@@ -93,7 +109,8 @@ function orderApartFrom(items: readonly BacklogItem[], { outline }: Lists): { is
   const isAsked = outline.lines.some((line) => isWritten(line) && isApart(line) && asksForOrder(line.text));
   // A list whose items are numbered "1.0", with parts "1.1", is written to be worked through from the top.
   const isOutline = items.some(({ label, parent }) => label === '1.1' && parent?.label === '1.0');
-  return { isInOrder: isAsked || isOutline, statedOrder: outline.sections.flatMap((section) => statedOrderOf(section, isApart)) };
+  const statedOrder = outline.sections.flatMap((section) => statedOrderOf(section, isApart));
+  return { isInOrder: isAsked || isOutline || (buildsFromScratch(items) && statedOrder.length === 0), statedOrder };
 }
 
 function ambiguity(file: string, readings: readonly Reading[]): UserError {
@@ -121,6 +138,7 @@ export function parseBacklog(file: string, text: string): Parsed {
   const isCalledToDo = /(?:^|[/@])(?:to-?do|tasks|fix_plan)[^/]*$/i.test(file);
   markBoldHeadings(lines);
   if (isCalledToDo) markBareLines(lines);
+  indentStepDetails(lines);
   const isFromKiro = /(^|\/)\.kiro\//.test(file) || KIRO_SIGNS.test(text);
   const lists = new Lists(outlineOf(lines), legendOf(lines, isFromKiro), isCalledToDo);
   return { file, unclosed, lists, isLikeKiro: isFromKiro || KIRO_TITLE.test(text) };
@@ -142,6 +160,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   // spec-kit ends its plan with checklists about the plan itself.
   if (format === 'spec-kit' && kind === 'boxes')
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
+  if (kind === 'boxes' && !chosen) leaveOutChecklists(read.items);
   const { items } = read;
   const { isInOrder, statedOrder } = orderApartFrom(items, lists);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
@@ -152,7 +171,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
     isGenerated,
     isInOrder,
     isChosen: chosen !== undefined,
-    isOrdered: isInOrder || format !== 'list',
+    isOrdered: isInOrder || isGenerated || (format === 'phases' && items.some(statedPhaseOf)),
   };
   return {
     format,

@@ -24,10 +24,15 @@ const LONGEST_LINE = 500;
 
 const idsIn = (list = ''): string[] => list.match(new RegExp(RANGE, 'g')) ?? [];
 
+const NUMBERS_OF_TASKS = /[Tt]asks \d+(?:\.\d+)*(?:(?:, ?|,? and | ?[&–-] ?)\d+(?:\.\d+)*)+/g;
+
+/** In "Tasks 2.1, 2.2" each number is an id, as if it had a "#". */
+const withIds = (text: string): string =>
+  text.slice(0, LONGEST_LINE).replace(NUMBERS_OF_TASKS, (list) => list.replace(/^\D+/, '').replace(/[\d.]+/g, '#$&'));
+
 function orderInLine({ text, number: line }: Line): StatedOrder[] {
   if (!SIGN.test(text)) return [];
-  const words = text
-    .slice(0, LONGEST_LINE)
+  const words = withIds(text)
     .replace(/\([^()]*\)|[*_`✅✓]/gu, '')
     .replace(/\s+/g, ' ')
     .trim();
@@ -47,11 +52,18 @@ function orderInLine({ text, number: line }: Line): StatedOrder[] {
   return orders;
 }
 
-/** Each entry of a numbered list under "Suggested order" is a step. Words in brackets give its reasons. */
+/** Each entry of a numbered list under "Suggested order" is a step. Words in brackets or behind a dash give its reasons. */
 function orderInList({ line }: Section, lines: readonly Line[]): StatedOrder[] {
   const steps = lines
     .filter(({ ordinal }) => ordinal !== undefined)
-    .map(({ content = '' }) => idsIn(content.slice(0, LONGEST_LINE).replace(/\([^()]*\p{Ll}{3}[^()]*\)|[*_`]/gu, '')))
+    .map(({ content = '' }) => withIds(content).replace(/\([^()]*\p{Ll}{3}[^()]*\)|[*_`]/gu, ''))
+    .map(
+      (words) =>
+        words
+          .split(/\s[-–—]\s(?=\p{Ll})/u)
+          .map(idsIn)
+          .find((ids) => ids.length > 0) ?? [],
+    )
     .filter((ids) => ids.length > 0);
   return steps.length > 1 ? [{ line, steps }] : [];
 }

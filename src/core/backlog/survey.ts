@@ -50,5 +50,7 @@ export const linesWithHeading = ({ outline }: Lists, { line, body }: Section): L
 /** Whether a section's lines outside the items give an order by the items' ids, which is then followed. */
 export const statesOrder = ({ items, owners }: Survey, section: Section): boolean =>
   statedOrderOf(section, ({ number }) => !owners.has(number)).some(({ steps }) =>
-    items.some(({ label, number }) => steps.at(-1)?.some((id) => id.replace('#', '').startsWith(label ?? `${number}`))),
+    items.some(({ label, number }) =>
+      steps.at(-1)?.some((id) => id.replace(/^(?:#|[Tt]asks? )/, '').startsWith(label ?? `${number}`)),
+    ),
   );

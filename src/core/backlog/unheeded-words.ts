@@ -1,6 +1,7 @@
 // Names the words of state or of order that a reading has not followed, or may have followed wrongly.
 import { oneLine } from '../text.ts';
-import { type Remark, warning } from './item.ts';
+import { boxOf } from './boxes.ts';
+import { type BacklogItem, grouped, type Remark, warning, warningOnAll } from './item.ts';
 import { isWritten } from './lines.ts';
 import { fieldsOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
@@ -33,7 +34,8 @@ function unheededStates({ lists, open, owners, overItems, overOpen }: Survey): R
     for (const line of section.body.filter(
       (each) => isWritten(each) && !owners.has(each.number) && !overItems.has(each.number),
     )) {
-      const words = signIn(withoutCode(line.text), 'sentence');
+      const explainsMark = /\[[^\w\s]\]/.test(line.text);
+      const words = explainsMark ? undefined : signIn(withoutCode(line.text), 'sentence');
       if (words && ((isAbove && line.is !== 'item') || namesOpenItem(line.text)))
         return unheeded(line.number, words, 'the open items that it speaks of are tasks');
     }
@@ -53,6 +55,19 @@ function leftOutByWords({ items }: Survey): Remark[] {
         'To make it a task, take them out.',
       ),
     );
+}
+
+/** People mean many things by a mark such as "[-]", so the items that one leaves out are named. */
+function leftOutByMarks({ lists, items }: Survey): Remark[] {
+  const markOf = ({ line, state }: BacklogItem): string | undefined =>
+    state === 'note' ? undefined : boxOf(lists.outline.lines[line - 1]?.content ?? '', lists.legend).closingMark;
+  return [...grouped(items, markOf)].flatMap(([mark, marked]) =>
+    warningOnAll(
+      marked,
+      `[${mark}] is taken to mean ${lists.legend.get(mark)}, so there is no task for`,
+      `If work is left, add a line "[${mark}] = in progress".`,
+    ),
+  );
 }
 
 /** Words of order that make no task wait. */
@@ -85,10 +100,12 @@ function unheededOrder(survey: Survey): Remark[] {
   ];
   // A table's header names a column, and a section that gives ids in an order has been read.
   const headers = new Set(lists.outline.tables.map(({ rows }) => rows[0]));
+  const mentioned = new Set(items.flatMap(({ mentions }) => mentions.map(({ line }) => line)));
   const line = lists.outline.sections
     .filter((section) => !statesOrder(survey, section))
     .flatMap((section) => linesWithHeading(lists, section))
-    .find((each) => isWritten(each) && !owners.has(each.number) && !headers.has(each) && SIGNS.order.test(each.text));
+    .filter(({ number }) => !owners.has(number) && !mentioned.has(number))
+    .find((each) => isWritten(each) && !headers.has(each) && SIGNS.order.test(each.text));
   const [words] = SIGNS.order.exec(line?.text ?? '') ?? [];
   const first = lists.outline.lines.find(
     (each) =>
@@ -104,4 +121,4 @@ function unheededOrder(survey: Survey): Remark[] {
 }
 
 export const unheededWords = (survey: Survey): Remark[] =>
-  [leftOutByWords, unheededStates, unheededOrder].flatMap((find) => find(survey));
+  [leftOutByMarks, leftOutByWords, unheededStates, unheededOrder].flatMap((find) => find(survey));

@@ -3,6 +3,7 @@ import { isNamedAsTask } from './heading-items.ts';
 import { grouped, type Heading, type Remark, warning, warningOnAll } from './item.ts';
 import { isWritten, type Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
+import { labelOf } from './marks.ts';
 import type { Entry, Section } from './outline.ts';
 import { isTitle, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
 import { isOrder } from './vocabulary.ts';
@@ -13,18 +14,24 @@ const OPEN_BOX = /(?:^|[\s|>])(?:\[ \]|☐)\*?[\s|]+[^\s|]|\|\s*(?:\[ \]|☐)\s*
 const isExplanation = (lists: Lists, headings: readonly Heading[]): boolean =>
   lists.stateUnder(headings) !== 'open' || headings.some((each) => lists.topic(each) === 'detail');
 
-const legendLines = (lists: Lists): Set<number> =>
-  new Set(lists.all.filter((entry) => lists.isLegend(entry)).map(({ first }) => first.number));
+/** Returns the lines of a legend, and of an overview that lists the open tasks again by their ids. Neither has work of its own. */
+function explainedLines({ lists, open, owners }: Survey): Set<number> {
+  const labels = new Set(open.flatMap(({ label = '' }) => (/^[A-Z]/.test(label) ? label : [])));
+  const isInOverview = (entry: Entry): boolean =>
+    lists.box(entry).hasBox && !owners.has(entry.first.number) && labels.has(labelOf(lists.box(entry).title).label ?? '');
+  return new Set(lists.all.filter((entry) => lists.isLegend(entry) || isInOverview(entry)).map(({ first }) => first.number));
+}
 
 /** Open boxes that are no task, no step of one and not counted as left out. */
-export function strayBoxes({ lists, owners }: Survey): Remark[] {
-  const legend = legendLines(lists);
+export function strayBoxes(survey: Survey): Remark[] {
+  const { lists, owners } = survey;
+  const explained = explainedLines(survey);
   const isStray = (line: Line): boolean => {
     const owner = owners.get(line.number);
     if (owner && (owner.line === line.number || !['done', 'group'].includes(owner.state))) return false;
     const text = withoutCode(line.text);
     const explainsMarks = line.is !== 'item' && /\[[x~]\]/i.test(text);
-    return isWritten(line) && !legend.has(line.number) && !explainsMarks && OPEN_BOX.test(text);
+    return isWritten(line) && !explained.has(line.number) && !explainsMarks && OPEN_BOX.test(text);
   };
   return lists.outline.sections.flatMap((section) => {
     const own = linesWithHeading(lists, section);
@@ -48,8 +55,8 @@ export function strayHeadings({ lists, owners, overItems, isChosen, isGenerated,
 export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[] {
   const { lists, owners, overItems, isChosen, isGenerated, kind } = survey;
   if (isChosen || isGenerated) return [];
-  const legend = legendLines(lists);
-  const isTaken = (line: number): boolean => owners.has(line) || named.has(line) || legend.has(line);
+  const explained = explainedLines(survey);
+  const isTaken = (line: number): boolean => owners.has(line) || named.has(line) || explained.has(line);
   const saysMore = (each: Line): boolean =>
     isWritten(each) && each.is !== 'rule' && !/^\P{L}*(?:none|nothing|no \w+|$)/iu.test(each.text);
   // A field, an aside in italics and a few closing words are about the items.

@@ -40,6 +40,11 @@ const ONLY_STATUS = new RegExp(`^(?:${OPEN}|${DONE}|${DROPPED})$`);
 
 export const isOnlyStatus = (value: string): boolean => value.length < 30 && ONLY_STATUS.test(wordsOf(value));
 
+const WORK_LEFT = new RegExp(`\\b(?:(?!new|next)${OPEN}|part(?:ial)?ly|under ?way|but|not (?:yet|fully)|unverified|untested)\\b`);
+
+/** Whether any of the words says that work is left, as in "implemented, but not accepted". */
+export const leavesWork = (words: string): boolean => WORK_LEFT.test(wordsOf(words));
+
 /** Many languages spell this word almost alike. */
 const OPTIONAL = 'op[ctz]ion+[ae]+le?|可选';
 const SET_ASIDE =
@@ -47,8 +52,10 @@ const SET_ASIDE =
 const ASIDES = [
   // These are "(Optional)", "(SKIPPED - not needed)" and "(deferred to May)", but not "(optional argument)".
   String.raw`[([](?:[^()[\]]{0,30} [-–—] )?(${SET_ASIDE})(?:\s*[)\]]|,|\s+[-–—]\s|(?<!optional)(?::| (?:to|until|for) )| future\b| for (?:mvp|now|v\d))`,
-  String.raw`^[^\p{L}]*(?:[A-Z]{1,6}[ -]?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
+  String.raw`^[^\p{L}]*(?:[A-Z]{1,6}[ -]?\d+\W+(?:\[\w+\]\W+)*)?(${SET_ASIDE})(?::|\s[-–—/]\s|$| (?:tasks|items|extras|enhancements|improvements|features|work|steps)\b)`,
   String.raw`\s[-–—/]\s(${SET_ASIDE})\s*(?:\(.*\)|(?<!optional )(?:to|until) .{1,20})?$`,
+  // These are "(large, postponed)" and "(v2, defer)", but not "(string, optional)" or "(async, defer)".
+  String.raw`\((?:[^()]{1,30}[,;] (?=deferred|postponed|on hold)|v\d[\d.]*[,;:] |(?=defer (?:to|until) v?\d))(defer|${SET_ASIDE})\b`,
 ].map((pattern) => new RegExp(pattern, 'iu'));
 /** After one of these, "(optional)" may describe it and not the work. */
 const MAY_BE_OPTIONAL =
@@ -131,7 +138,7 @@ export function topicOf(heading: string): Topic | undefined {
 const ORDERS = new RegExp(
   `^(?:\\d+ )*(?!\\w+ (?:plan|results?|status|coverage|cases|strategy|commands|notes|order)\\b)${anyOf(`add, adjust, allow, apply, audit, automate, avoid, build, bump, change, check, clarify, clean, complete, configure, confirm, connect, consider, convert, create, define, delete,
   deploy, describe, disable, do, document, drop, enable, ensure, expose, extend, extract, figure, find, finish, fix, generate, get, handle, hide,
-  highlight, implement, improve, include, initiali[sz]e, install, integrate, introduce, investigate, let, look, make, mend, merge, migrate, move, optimi[sz]e, port,
+  highlight, implement, improve, include, initiali[sz]e, install, integrate, introduce, investigate, let, look, make, mend, merge, migrate, modify, move, optimi[sz]e, port,
   prepare, prevent, provide, publish, put, reduce, refactor, remove, rename, replace, research, review, rewrite, rework, run, send, set, setup, ship, show,
   simplify, speed, split, stop, support, switch, test, translate, try, update, upgrade, use, validate, verify, wire, write,
   a[dñ]+icionar, añadir, agregar, a[ct]+ualizar, corr[ei]gir, cr[ei]ar, implementar, ajouter, corriger, créer, добавить, исправить, сделать`)} .`,

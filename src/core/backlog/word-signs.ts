@@ -18,7 +18,7 @@ export const SIGNS = {
   first:
     /\bBLOCK(?:ING|ER)\b|\b(?:[Mm]ust|[Dd]o|[Ff]ix) (?:\w+ ){0,2}(?:first|FIRST)\b|\b(?:[Bb]efore|[Aa]fter) (?:everything|anything|all) (?:else|other|above)/,
   past: /^\W*(?:v\d+\.\d|(?:added|fixed|created|implemented|updated|removed|moved|replaced|refactored|built)\b)/i,
-  mark: /^[*_]*(?:\p{Extended_Pictographic}|[xX√] |[([]\p{L}{1,12}[)\]](?!\())|(?:\p{Extended_Pictographic}\ufe0f?|√|(?:\s[-–—]|[-=]>|→) \p{L}{2,10}|[([]\p{L}[\p{Ll}\p{Lo}]{0,9}[)\]]|\b(?:[Dd]one|OK))[*_.!]*$/u,
+  mark: /^[*_]*(?:\p{Extended_Pictographic}|[xX√] |[([]\p{L}{1,12}[)\]](?!\())|(?:\p{Extended_Pictographic}\ufe0f?|√|(?:\s[-–—]|[-=]>|→) \p{L}{2,10}|(?<![a-z])[([]\p{L}[\p{Ll}\p{Lo}]{0,9}[)\]]|\b(?:[Dd]one|OK))[*_.!]*$/u,
   /** Many languages say that work is done one piece after another with one of these stems. */
   sequence:
     /se[qc]u?en[tcz]i?[ae]l|séquentiel|\b(?:en|em|dans l.|in) ?(?:orde[nm]|ordre|ordine)\b|reihenfolge|по порядку|последовательно|[顺順]序|順番|依次|순서|thứ tự/i,
@@ -32,6 +32,7 @@ export const SIGNS = {
     anyOf(`check ?lists?, criteria, (?:task|item) template, ^template$, ^example$, (?:quality )?gates?, definition of \\w+, sign[ -]?off, acceptance,
     (?:before|after|for|per) (?:each|every) \\w+, prerequisites$, ^verif(?:y|ication)(?: plan| steps)?$, ^validation$, ^test(?:ing)? plan$, success, metrics$, questions`),
   result: /\b(?:pass(?:es|ing)?|works?|succeeds?|is|are|can|has|have|should|must)\b|^(?:all|no) /i,
+  measurement: /^\W*\d[\d.,]* \p{L}|\d ?(?:%|ms\b)/u,
   placeholder:
     /\bTXXX\b|\[(?:Entity\d?|name|language|endpoint|(?:your|add|insert|describe|task|feature) [\w ]+)\](?!\()|[—:-] example$|^(?:(?:example|sample) task|task (?:title|description)$|TBD$|\.\.\.$)/i,
 };
@@ -44,7 +45,7 @@ const STATE_IN = {
   // In a title, these words are mostly about the work, unless they are set apart.
   title: [
     new RegExp(
-      `(?:[([]|\\s[-–—]\\s|^(?=[\\w *]{1,20}:))[*_\\s]*${anyOf(`${DEFERRAL}, ${STOPPED}, done, already \\w+, n/a`).source}`,
+      `(?:[([]|[,;] (?=(?!optional)[\\w ]{1,20}\\))|\\s[-–—]\\s|^(?=[\\w *]{1,20}:))[*_\\s]*${anyOf(`${DEFERRAL}, ${STOPPED}, done, already \\w+, n/a`).source}`,
       'i',
     ),
     /\b(?:OPTIONAL|DEFERRED|BLOCKED|SKIPPED)\b|^Wait (?:for|until)\b|^[*_]*~~[^~]{15,}~~|^\W*✅|✅\W*$/u,

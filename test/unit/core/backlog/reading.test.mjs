@@ -38,10 +38,12 @@ describe("a backlog's items", () => {
     'a list in HTML': '<details>\n<summary>Later</summary>\n- [ ] One\n- [ ] Two\n\n</details>',
     'notes and a diary beside boxes': '- [ ] One\n- [ ] Two\n## Notes\n- Use pnpm\n## 2026-01-02\n- Tried again',
     'a legend of boxes': 'Legend:\n- [ ] Not started\n- [x] Done\n\n## Work\n- [ ] One\n- [ ] Two',
-    'bare boxes with other marks': '[~] One\n[-] No\n[ x ]- Old\n[ ] Two',
-    'symbols in boxes': '- [🔄] One\n- [√] Old\n- [⏭️] No\n- [ ] Two',
+    'bare boxes with other marks': '[~] One\n[ x ]- Old\n[ ] Two',
+    'symbols in boxes': '- [🔄] One\n- [√] Old\n- [ ] Two',
     'begun items': '- [~] One\n- [/] Two',
-    'a legend that gives marks another meaning': '`[-]` = in progress, `[~]` = skipped\n\n- [-] One\n- [~] No\n- [ ] Two',
+    'a legend that gives a mark another meaning': '`[-]` = in progress\n\n- [-] One\n- [ ] Two',
+    'a legend with mixed words': 'Key: `[-]` done/in progress, `[!]` merged but untested\n\n- [-] One\n- [!] Two',
+    'a heading that is deferred and more': '- [ ] One\n- [ ] Two\n## Deferred / Low priority\n### Maps\n- [ ] No',
     'boxes that are out of scope': '- [ ] One\n- [ ] Two\n\n**Out of scope:**\n- [ ] Drop the users table',
     'bullets that are done or out of scope': '- One\n- Old ✅\n- Two\n- Out of scope: drop the users table\n## Done\n- Older',
     'a ticked item in a plain list': '- One\n- [x] Old\n- Two',
@@ -86,6 +88,34 @@ describe("a backlog's items", () => {
     const { states, titles } = read(marks.map((mark) => `- ${mark}`).join('\n'));
     assert.equal(states, 'done,done,done,done,dropped,dropped,optional,optional,open,open');
     assert.deepEqual(titles, ['*i*', '~~j~~ k']);
+  });
+
+  it('are named if a mark other than a tick leaves them out', () => {
+    const { titles, remarks } = read('`[~]` = skipped, `[+]` = done\n\n[-] A\n[ ] B\n[-] C\n- [~] D\n- [+] E\n- [⏭️] F');
+    assert.deepEqual(
+      [...titles, ...remarks],
+      [
+        'B',
+        '3: [-] is taken to mean dropped, so there is no task for lines 3, 5.',
+        '6: [~] is taken to mean dropped, so there is no task for line 6.',
+        '7: [+] is taken to mean done, so there is no task for line 7.',
+        '8: [⏭] is taken to mean dropped, so there is no task for line 8.',
+      ],
+    );
+  });
+
+  it('are an open box above ticked parts, unless it is numbered as they are, which is said', () => {
+    assert.deepEqual(read('- [ ] Ten pages\n  - [x] Task 1: Cart').titles, ['Ten pages']);
+    const { titles, remarks } = read('- [ ] 1. Cart\n  - [x] 1.1 Model');
+    assert.deepEqual(
+      [...titles, ...remarks],
+      ['1: A box whose parts are all closed is no task, although it is open, on line 1.'],
+    );
+  });
+
+  it('are not the prerequisites of tasks that have ids', () => {
+    const { titles, remarks } = read('## Prerequisites\n- [ ] A database\n## Work\n- [ ] 1.1 Cart\n- [ ] 1.2 Tax');
+    assert.deepEqual([...titles, ...remarks], ['1.1 Cart', '1.2 Tax', '2: 1 item here is taken for a note, and left out.']);
   });
 
   it('are the numbered parts of an item, also of a ticked one, and know it', () => {
@@ -149,10 +179,13 @@ describe("a backlog's items", () => {
     assert.deepEqual(read('## Add a search box').titles, ['Add a search box']);
   });
 
-  it('are a Kiro item with requirements and its only part, and one with more parts is named', () => {
-    const text = '- [ ] 1. Jobs\n  - Add a queue\n  - _Requirements: 7.1_\n- [ ] 1.1 Progress';
-    assert.deepEqual([...read(text).titles, ...read(text).remarks], ['1. Jobs', '1.1 Progress']);
-    assert.match(read(`${text}\n- [ ] 1.2 Retries`).remarks.join(), /^1: Only the parts of this item are tasks/);
+  it('are a Kiro item with requirements and its parts, unless it only sums them up, which is said', () => {
+    const item = '- [ ] 1. Jobs\n  - Add a queue with workers\n  - _Requirements: 7.1_\n';
+    const { titles, remarks } = read(`${item}- [ ] 1.1 Progress\n- [ ] 1.2 Retries`);
+    assert.deepEqual([...titles, ...remarks], ['1. Jobs', '1.1 Progress', '1.2 Retries']);
+    const summedUp = read(`${item}- [ ] 1.1 A queue with jobs\n- [ ] 1.2 Workers`);
+    assert.deepEqual(summedUp.titles, ['1.1 A queue with jobs', '1.2 Workers']);
+    assert.match(summedUp.remarks.join(), /^1: Only the parts of an item are tasks/);
   });
 
   it('have a status that shares its line with other fields', () => {
@@ -316,7 +349,7 @@ describe("a backlog's items", () => {
     [`- A\n  ${FENCE}\n  x\n- B\n  ${FENCE}\n  y\n  z\n- C`]: /^!2: This block of code is not closed/,
     '- [ ] A\n<!--\n- [ ] B': /^!2: This comment is not closed/,
     '<<<<<<< HEAD\n- [ ] A\n=======\n- [ ] B\n>>>>>>> other': /^!1: A merge conflict begins here/,
-    '- [ ] 1. Korb\n  - Summe zeigen\n- [ ] 1.1 Steuer\n- [ ] 1.2 Rabatt': /^1: Only the parts of this item are tasks/,
+    '- [ ] 1. Korb\n  - Summe zeigen\n- [ ] 1.1 Steuer\n- [ ] 1.2 Rabatt': /^1: Only the parts of an item are tasks/,
     '- [ ] Export (depends on the new traits)': /^1: "depends on the new traits" names no other task, so nothing/,
     '- [ ] A\n- [ ] B (depends on T009)': /^!2: "depends on T009" names no other task/,
     '## R-1: Cart\n## R-0: Example': /^2: This looks like part of a template/,
@@ -444,6 +477,13 @@ describe('a file with no boxes', () => {
     ],
     'nothing but headings': ['# Shop to do\n# A cart\n# Add a logo', ['A cart', 'Add a logo']],
     'a checklist behind its plan': ['## Phase 1\n- A cart\n## Verification\n- Check the total', ['A cart']],
+    'short names under headings': [
+      '# File separation\n* Cart code\n* Tax\n# New calls\n* user list',
+      ['Cart code', 'Tax', 'user list'],
+    ],
+    'details that are not indented': ['1. Cart\n\n* A total\n  * net\n\n2. Logo\n\n* In blue', ['Cart', 'Logo']],
+    'bullets behind a numbered list': ['1. Cart\n2. Logo\n- Tax', ['Cart', 'Logo', 'Tax']],
+    statistics: ['## Last run\n- 12 timeouts\n- 3 crashes\n- Hit rate 4%\n## Bugs\n- Fix the pool', ['Fix the pool']],
     'a placeholder': ['## Now\n- _Nothing at the moment_\n## Done\n- A cart', []],
     'only a title': ['# The plan for the shop', []],
     'a list in HTML': ['<ul>\nShop\n<li>A cart</li>\n</ul>', []],
@@ -555,6 +595,20 @@ describe("a backlog's order", () => {
       '1<4 2<4 3<1<2 4',
     '- [ ] A1 X\n- [ ] A2 Y\n- [ ] B1 Z\n\nA1 to A2 → B1': '1 2 3<1<2',
     '1. A\n2. B\n3. C\n\nRecommended order: **2 → 1 → 3**.': '1<2 2 3<1',
+    '1. A cart\n2. A logo\n3. Run & test': '1 2<1 3<2',
+    'Do this, step by step:\n- Add a cart\n- Make commit(s)': '2 3<2',
+    '## Phase 1\n### Tests (first)\n- [ ] A\n### Implementation\n- [ ] B\n- [ ] C\n### Refactoring\n- [ ] D': '3 5<3 6<3 8<5<6',
+    '## Task 1.1: A\n## Task 2.1: B\n## Task 2.2: C\n## Task 3.1: D\n## Task 3.2: E\n## Order\n1. Task 1.1 – needed by Task 3.1\n2. Tasks 2.1, 2.2\n3. Tasks 3.1–3.2':
+      '1 2<1 3<1 4<2<3 5<2<3',
+    '## High priority\n- [ ] Set up the project structure\n- [ ] A\n## Low priority\n- [ ] B': '2 3<2 5<3',
+    '## Search\n- [ ] Install the library\n- [ ] A box\n- [ ] A filter\n## Logo\n- [ ] Draw it': '2 3<2 4<3 6',
+    '## Project setup\n- [x] A\n- [ ] B\n## Pages\n- [ ] C': '3 5<3',
+    '## Phase 1\n- [ ] A\n### Steps\n- [ ] B\n- [ ] C\n### Logo\n- [ ] D\n## Phase 2\n- [ ] E': '2 4<2 5<4 7<5 9<7',
+    '## Bugs\n- [ ] Install fails\n- [ ] A\n- [ ] B': '2 3 4',
+    '- [ ] Create a project page\n- [ ] A\n- [ ] B': '1 2 3',
+    '## Cart\n- [ ] Add a\n- [ ] Add b\n- [ ] Test it\n## Tax\n- [ ] Add c\n- [ ] Add d\n- [ ] Test that\n## Release\n- [ ] E':
+      '2 3<2 4<3 6 7<6 8<7 10<4<8',
+    '## Domain\n- [ ] A\n## Mail\nDepends on: Domain\n- [ ] B': '2 5<2',
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
       '2 5<2 7<5',
@@ -591,6 +645,7 @@ describe('work that a backlog sets aside', () => {
       'optional,dropped,dropped',
     '- [ ] Add optional sync\n- [ ] Add a phone field (optional)\n- [ ] Lint it (optional: with types)': 'open,open,open',
     '- [ ] Logo (opcional)\n## Maps (optional for MVP)\n- [ ] B': 'optional,optional',
+    '- [ ] Maps (v2, defer)\n- [ ] Sound (large, postponed)\n- [ ] Load scripts (async, defer)': 'dropped,dropped,open',
     '## Optional chaining\n- [ ] Parse it': 'open',
     '## Tests (OPTIONAL - only if tests requested)\n- [ ] T001 Test it': 'open',
   };
@@ -672,6 +727,7 @@ describe('what a reading does not account for', () => {
     '- [ ] ~~Einen Korb einbauen~~ Ist schon da': /^1: "~~Einen Korb einbauen~~" changes nothing/,
     'TEIL 1\n\n1. Add a cart\n\nTEIL 2\n\n1. Add a logo': /^5: "TEIL 2" makes no task wait/,
     '- [ ] Carry out phase 1\n- [ ] Carry out phase 2': /^2: "Carry out phase 2" makes no task wait/,
+    '- Korb (klar)\n- Logo (klar)\n- Kasse': /^1: A status that is not known, or a mark/,
     '- Korb 👍\n- Kasse': /^1: A status that is not known, or a mark/,
     '- [ ] A\n\nThe logo needs another colour\n- [ ] B': /^3: No task is taken from what begins on line 3\./,
     '- Korb\n- Kasse\n\n**Danach:**\n- [ ] Logo': /^1: No task is taken from what begins on line 1\./,
@@ -703,6 +759,8 @@ describe('what a reading does not account for', () => {
 
   for (const text of [
     '# Plan\n## High priority\n- [ ] Add a cart\n## Backlog\n(None)\n## Notes\n- Use pnpm\n- Run the tests',
+    '- Add a client (async)\n- Add a cart',
+    '- [ ] T001 A\n## T001: A\n**Acceptance criteria:**\n- [ ] It sums\n- [ ] It rounds',
     '- [ ] Show which users are blocked\n- [ ] Sort the rows in order\n- [ ] Defer the images\n- [ ] Later',
     '## Phase 1: Base (Blocking Prerequisites)\n- [ ] T001 A\n- [ ] T002 B\n## Execution order\n- Setup comes first',
   ])
