@@ -1,4 +1,5 @@
 // Says what adding a backlog file has done, or would do.
+import { linesIn } from '../backlog/item.ts';
 import { counted, oneLine } from '../text.ts';
 import type { AddedFromFile, FileResult } from '../work/backlog-requests.ts';
 import { isOpenStatus } from '../work/task.ts';
@@ -18,8 +19,14 @@ const OUTCOME_WORDS: Record<AddedFromFile['outcome'], string> = {
 const ORDER_WORDS: Partial<Record<FileResult['format'], string>> = {
   'spec-kit': "The order is spec-kit's: one task after another, and neighbours with [P] side by side.",
   kiro: "The order is Kiro's: one task after another.",
-  phases: 'Each phase waits for the one before.',
+  phases: 'Each phase or step waits for the one before.',
 };
+
+const HOW_TO_ORDER: Partial<Record<FileResult['format'], string>> = {
+  'spec-kit': 'take out their "[P]"',
+  issues: 'write "Depends on #12" in an issue',
+};
+const HOW_TO_ORDER_A_LIST = 'add a line "Work through these in order", or "(after: NAME)" to an item';
 
 const LISTED_EARLIER = 4;
 
@@ -52,13 +59,23 @@ export function itemLines({ items }: FileResult): string[] {
     });
 }
 
-export function summaryOf({ items, format }: FileResult): string {
-  const counts = Object.entries(OUTCOME_WORDS).flatMap(([outcome, words]) => {
-    const { length } = items.filter((item) => item.outcome === outcome);
-    return length > 0 || outcome === 'added' ? `${length} ${words}` : [];
-  });
+/** An order that is only implied cannot always be seen, so a person is also told when there is none. */
+function orderWords({ items, format }: FileResult): (string | undefined)[] {
   const { length: waiting } = items.filter(({ after }) => after.length > 0);
-  const order =
-    waiting > 0 ? [`${counted(waiting, 'task')} ${waiting > 1 ? 'come' : 'comes'} after others.`, ORDER_WORDS[format]] : [];
-  return [`${counts.join('; ')}.`, ...order].filter(Boolean).join(' ');
+  if (waiting > 0) return [`${counted(waiting, 'task')} ${waiting > 1 ? 'come' : 'comes'} after others.`, ORDER_WORDS[format]];
+  if (items.every(isLeftOut)) return ['No item is open.'];
+  const remedy = HOW_TO_ORDER[format] ?? HOW_TO_ORDER_A_LIST;
+  const areSeveral = items.filter(({ outcome }) => outcome === 'added').length > 1;
+  return areSeveral ? [`No task waits for another, so they may run at the same time: if the order matters, ${remedy}.`] : [];
+}
+
+export function summaryOf(result: FileResult): string {
+  const counts = Object.entries(OUTCOME_WORDS).flatMap(([outcome, words]) => {
+    const same = result.items.filter((item) => item.outcome === outcome);
+    // What is left out without a tick may be work that was meant, so its lines are given.
+    const isSetAside = result.format !== 'issues' && (outcome === 'dropped' || outcome === 'optional');
+    const places = isSetAside ? ` (${linesIn(same.flatMap(({ line }) => (line === null ? [] : { line })))})` : '';
+    return same.length > 0 || outcome === 'added' ? `${same.length} ${words}${places}` : [];
+  });
+  return [`${counts.join('; ')}.`, ...orderWords(result)].filter(Boolean).join(' ');
 }

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import { addBacklogFile, inspectBacklogFile, recordsWithFile } from '../../../src/actions/backlog-file.ts';
 import { DEFAULT_POLICY } from '../../../src/core/policy.ts';
-import { itemLines } from '../../../src/core/views/backlog-words.ts';
+import { itemLines, summaryOf } from '../../../src/core/views/backlog-words.ts';
 import { advanceTasks } from '../../../src/core/work/advance.ts';
 import { backgroundOf } from '../../../src/core/work/background.ts';
 import { commitMessage } from '../../../src/core/work/commit-message.ts';
@@ -50,6 +50,20 @@ describe('a backlog file that is added', () => {
       .tasks()
       .filter((each) => statusOf(each) === 'queued')
       .map(({ headline, after }) => [headline, ...after.map((id) => records.task(id).headline)].join(' < '));
+
+  it('says that no task waits for another, and how to change that', async () => {
+    const summary = async (text) => summaryOf(await add(text, { dryRun: true }));
+    assert.match(await summary('- A\n- B'), /^2 added\. No task waits for another, .* "Work through these in order"/);
+    assert.equal(await summary('Work through these in order\n\n- A\n- B'), '2 added. 1 task comes after others.');
+    assert.equal(await summary('- A'), '1 added.');
+  });
+
+  it('gives the lines of what is set aside, and says that no item is open', async () => {
+    assert.equal(
+      summaryOf(await add('- [x] A\n- [ ] ~~B~~\n- [ ]* C\n- [ ]* D')),
+      '0 added; 1 ticked, and left out; 1 dropped, and left out (line 2); 2 optional, and left out (lines 3, 4). No item is open.',
+    );
+  });
 
   it('can be planned with, as it would leave the backlog, while nothing changes', async () => {
     await add('- [ ] Cart\n- [ ] Search\n- [ ] Logo');
