@@ -80,10 +80,12 @@ function leaveOutSummaries(items: readonly BacklogItem[]): void {
 }
 
 /** Beside tasks that have ids, a section such as "Prerequisites" whose boxes have none lists what to check. */
-function leaveOutChecklists(items: readonly BacklogItem[]): void {
+function leaveOutChecklists(items: readonly BacklogItem[], { titleLine }: Lists): void {
   const hasId = ({ label, parent }: BacklogItem): boolean => (label ?? parent?.label) !== undefined;
-  if (isMost(items, hasId))
-    leaveOutSections(items, (section) => !section.some(hasId) && SIGNS.checklist.test(section[0]?.headings.at(-1)?.title ?? ''));
+  // A line such as "Make sure that:" may stand between the heading and its boxes.
+  const isInChecklist = ({ headings }: BacklogItem): boolean =>
+    headings.slice(-2).some(({ line, title }) => line !== titleLine && SIGNS.checklist.test(title));
+  if (isMost(items, hasId)) leaveOutSections(items, (section) => !section.some(hasId) && section.every(isInChecklist));
 }
 
 /** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
@@ -160,7 +162,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   // spec-kit ends its plan with checklists about the plan itself.
   if (format === 'spec-kit' && kind === 'boxes')
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
-  if (kind === 'boxes' && !chosen) leaveOutChecklists(read.items);
+  if (kind === 'boxes' && !chosen) leaveOutChecklists(read.items, lists);
   const { items } = read;
   const { isInOrder, statedOrder } = orderApartFrom(items, lists);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];

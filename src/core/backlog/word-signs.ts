@@ -26,7 +26,7 @@ export const SIGNS = {
   anyOrder: anyOf('parallel\\w*, in any order'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */
   stage:
-    /^[^\p{L}\p{N}]*(?:(?!priori|tier|[pv]\d|epic|user|story|feature|us\d)\p{L}+(?: \p{Ll}+)? ?\d+\b|phase [a-z]{1,3}\b|.{0,30}(?:\b(?:phase|stage)$|阶段|階段|フェーズ|단계))/iu,
+    /^[^\p{L}\p{N}]*(?:(?!priori|tier|[pv]\d|epic|user|story|feature|us\d)\p{L}+(?: \p{Ll}+)? ?\d{1,3}\b|phase [a-z]{1,3}\b|.{0,30}(?:\b(?:phase|stage)$|阶段|階段|フェーズ|단계))/iu,
   stageInTitle: /\b(?:phase|stage|step|part) \d/i,
   checklist:
     anyOf(`check ?lists?, criteria, (?:task|item) template, ^template$, ^example$, (?:quality )?gates?, definition of \\w+, sign[ -]?off, acceptance,

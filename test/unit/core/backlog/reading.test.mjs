@@ -114,8 +114,8 @@ describe("a backlog's items", () => {
   });
 
   it('are not the prerequisites of tasks that have ids', () => {
-    const { titles, remarks } = read('## Prerequisites\n- [ ] A database\n## Work\n- [ ] 1.1 Cart\n- [ ] 1.2 Tax');
-    assert.deepEqual([...titles, ...remarks], ['1.1 Cart', '1.2 Tax', '2: 1 item here is taken for a note, and left out.']);
+    const { titles, remarks } = read('## Prerequisites\nMake sure of:\n- [ ] A database\n## Work\n- [ ] 1.1 Cart\n- [ ] 1.2 Tax');
+    assert.deepEqual([...titles, ...remarks], ['1.1 Cart', '1.2 Tax', '3: 1 item here is taken for a note, and left out.']);
   });
 
   it('are the numbered parts of an item, also of a ticked one, and know it', () => {
