@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DROPPED_VARIABLE, LOOPBACK_URL, URL_WITH_PASSWORD } from '../core/sandbox/credentials.ts';
-import { accessTo, type Openings, type PathRule, type SandboxRules } from '../core/sandbox/rules.ts';
+import { type Openings, type PathRule, type SandboxRules } from '../core/sandbox/rules.ts';
 import { shellWord } from '../core/text.ts';
 import { realPath } from '../storage/folder-record.ts';
 import type { Workspace } from '../storage/workspace.ts';
@@ -67,10 +67,9 @@ export async function openSandbox(request: SandboxRequest): Promise<Sandbox> {
   const isForAll = ([path]: PathRule): boolean => isOpened(openings, path) || !caches?.paths.some(([cache]) => cache === path);
   makeHome(ownHome, home, env, paths.filter(isForAll), ours);
 
-  // A person who has opened their whole home for writing means it to be used.
-  const HOME = accessTo(paths, home) === 'write' ? home : ownHome;
   const given = { ...caches?.variables, ...request.variables };
-  const variables = { ...given, HOME, TMPDIR: temporaryFolder, TX_PATH: given.PATH ?? env.PATH ?? '' };
+  // Also where the person has opened their home, its settings are hidden, and git fails on one that it cannot read.
+  const variables = { ...given, HOME: ownHome, TMPDIR: temporaryFolder, TX_PATH: given.PATH ?? env.PATH ?? '' };
   const rules = {
     paths,
     hasNetwork: mayInstall || openings.network,

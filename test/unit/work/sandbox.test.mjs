@@ -76,6 +76,17 @@ describe('the sandbox of a run', () => {
     assert.deepEqual(targets.traces(), [join(project.home, 'escaped')]);
   });
 
+  it('has a home of its own also where the whole home is opened, so that git, caches and a login shell work', async function () {
+    const { project } = this;
+    project.write({ 'notes/a.txt': 'a note\n', '.profile': 'PATH=/bin\n' }, project.home);
+    project.sh('git config --global alias.greet "!echo hello"');
+    const check = `git greet && mkdir -p ~/.cache/a && sh -lc '[ "$PATH" = "$0" ]' "$PATH" && cat ~/notes/a.txt && touch ~/notes/b.txt`;
+    project.add('a');
+    await project.runToEnd({ sandbox: { ...sandbox, writable: [project.home] }, check });
+    assert.equal(outputOf(project, 'a'), 'hello\na note\n');
+    assert.ok(existsSync(join(project.home, 'notes/b.txt')));
+  });
+
   it("has the person's tools, registry and packages, and only the set-up adds to those", async function () {
     const { project } = this;
     const inHome = { '.nvm/v1/bin/tool': 'echo tool', '.cargo/registry/crate': 'crate\n', '.cargo/credentials.toml': SECRET };
