@@ -9,7 +9,7 @@ const NAMED_FINDINGS = 4;
 
 function some(items: readonly string[], separator = ', '): string {
   const rest = items.length - NAMED_FINDINGS;
-  const named = items.slice(0, NAMED_FINDINGS).map((item) => oneLine(item, 200));
+  const named = items.slice(0, NAMED_FINDINGS).map((item) => oneLine(item, 400));
   const others = rest > 0 ? [`and ${items.length >= KEPT_FINDINGS ? 'at least ' : ''}${rest} more`] : [];
   return [...named, ...others].join(separator);
 }
