@@ -104,15 +104,28 @@ function buildsFromScratch(items: readonly BacklogItem[]): boolean {
   return isStart && !items.some((item) => statedPhaseOf(item) || statesOwnOrder(item));
 }
 
+/** Ralph takes one item at a time, so the writer of a numbered plan for it has had no need to say what comes after what. */
+function isNumberedForRalph(file: string, items: readonly BacklogItem[]): boolean {
+  const open = items.filter(({ state }) => state === 'open');
+  const isNumbered = ({ label, headings }: BacklogItem): boolean =>
+    /^\d/.test(label ?? '') || /^\d+\.\d/.test(headings.at(-1)?.title ?? '');
+  return /fix_plan[^/]*$/i.test(file) && isMost(open, isNumbered) && !items.some(statesOwnOrder);
+}
+
 /** Returns what a file says of the order outside its items. */
-function orderApartFrom(items: readonly BacklogItem[], { outline }: Lists): { isInOrder: boolean; statedOrder: StatedOrder[] } {
+function orderApartFrom(
+  file: string,
+  items: readonly BacklogItem[],
+  { outline }: Lists,
+): { isInOrder: boolean; statedOrder: StatedOrder[] } {
   const owners = ownersOf(items.filter(({ state }) => state !== 'note'));
   const isApart = ({ number }: Line): boolean => !owners.has(number);
   const isAsked = outline.lines.some((line) => isWritten(line) && isApart(line) && asksForOrder(line.text));
   // A list whose items are numbered "1.0", with parts "1.1", is written to be worked through from the top.
   const isOutline = items.some(({ label, parent }) => label === '1.1' && parent?.label === '1.0');
   const statedOrder = outline.sections.flatMap((section) => statedOrderOf(section, isApart));
-  return { isInOrder: isAsked || isOutline || (buildsFromScratch(items) && statedOrder.length === 0), statedOrder };
+  const isImplied = statedOrder.length === 0 && (buildsFromScratch(items) || isNumberedForRalph(file, items));
+  return { isInOrder: isAsked || isOutline || isImplied, statedOrder };
 }
 
 function ambiguity(file: string, readings: readonly Reading[]): UserError {
@@ -164,7 +177,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
   if (kind === 'boxes' && !chosen) leaveOutChecklists(read.items, lists);
   const { items } = read;
-  const { isInOrder, statedOrder } = orderApartFrom(items, lists);
+  const { isInOrder, statedOrder } = orderApartFrom(file, items, lists);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
   const isGenerated = format === 'spec-kit' || format === 'kiro';
   const account = {

@@ -630,6 +630,16 @@ describe("a backlog's order", () => {
   };
   for (const [text, order] of Object.entries(ORDERS))
     it(`is ${order} in ${JSON.stringify(text)}`, () => assert.deepEqual([read(text).order, ...read(text).remarks], [order]));
+
+  it("is that of the file in Ralph's plan, if its items are numbered and say nothing else", () => {
+    const orderIn = (text, file = '.ralph/@fix_plan.md') => read(text, undefined, file).order;
+    const stories = '## Cart\n- [ ] Story 4.1: A\n## Tax\n- [ ] Story 5.1: B\n- [ ] Story 5.2: C';
+    assert.equal(orderIn(stories), '2 4<2 5<4');
+    assert.equal(orderIn('## Phase 1\n### 1.1 Cart\n- [ ] A\n### 1.2 Tax\n- [ ] B'), '3 5<3');
+    assert.equal(orderIn(stories, 'TODO.md'), '2 4 5');
+    assert.equal(orderIn(`${stories} (after: 4.1)`), '2 4 5<2');
+    assert.equal(orderIn('## High priority\n- [ ] A\n- [ ] B'), '2 3');
+  });
 });
 
 describe('work that a backlog sets aside', () => {
