@@ -180,10 +180,6 @@ function areSorted(lists: Lists, possible: readonly Section[], open: readonly Ba
     section.body.length > 0 && ['group', 'done'].includes(lists.topic(section) ?? '');
   if (over.length === 0 || sections.length <= 2 || entries.some((entry) => lists.box(entry).status !== 'open')) return true;
   if (over.every(isDescribed) && open.length < over.length * MANY) return false;
-  // A criterion says that something holds, which a name of two or three words does not.
-  const areNames =
-    isMost(open, ({ title }) => title.split(' ').length <= 3) && !open.some(({ title }) => SIGNS.result.test(title));
-  if (lists.isCalledToDo && areNames && !over.every(isNumbered)) return true;
   // The verbs of another language are not known, so there it says nothing that no bullet has one.
   return (
     open.filter(({ title }) => isOrder(title)).length * 3 >= open.length ||

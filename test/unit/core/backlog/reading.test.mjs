@@ -302,6 +302,11 @@ describe("a backlog's items", () => {
   for (const [name, [text, pattern]] of Object.entries(AMBIGUOUS))
     it(`are not guessed among ${name}`, () => assert.throws(() => read(text), pattern));
 
+  it('are not guessed among features with bullets in a file that is called TODO either', () => {
+    const [text] = AMBIGUOUS['features with bullets'];
+    assert.throws(() => read(text, undefined, 'TODO.md'), /--items headings or --items bullets/);
+  });
+
   it('are what a person says that they are', () => {
     const [text] = AMBIGUOUS['features with bullets'];
     assert.deepEqual(read(text, 'headings').texts, ['Dark mode\n- A toggle', 'Export\n- As CSV']);
@@ -477,10 +482,6 @@ describe('a file with no boxes', () => {
     ],
     'nothing but headings': ['# Shop to do\n# A cart\n# Add a logo', ['A cart', 'Add a logo']],
     'a checklist behind its plan': ['## Phase 1\n- A cart\n## Verification\n- Check the total', ['A cart']],
-    'short names under headings': [
-      '# File separation\n* Cart code\n* Tax\n# New calls\n* user list',
-      ['Cart code', 'Tax', 'user list'],
-    ],
     'details that are not indented': ['1. Cart\n\n* A total\n  * net\n\n2. Logo\n\n* In blue', ['Cart', 'Logo']],
     'bullets behind a numbered list': ['1. Cart\n2. Logo\n- Tax', ['Cart', 'Logo', 'Tax']],
     statistics: ['## Last run\n- 12 timeouts\n- 3 crashes\n- Hit rate 4%\n## Bugs\n- Fix the pool', ['Fix the pool']],
