@@ -42,7 +42,7 @@ export const unattended: Cli['unattended'] = {
   },
   describe: ({ rules, sandbox, mayEdit }) => [
     sandbox
-      ? `It may run any command in its own sandbox, which has the same rules, and ${mayEdit ? 'edit' : 'read'} its worktree. There git can only read${sandbox.network ? '' : ', and nothing can listen on a port, so such tests need "tx check"'}.${mayEdit ? '' : " It can read the run's other worktrees."} Your own hooks and MCP servers run outside it.`
+      ? `It may run any command in its own sandbox, which has the same rules, and ${mayEdit ? 'edit' : 'read'} its worktree. There /tmp is closed and git can only read${sandbox.network ? '' : ', and nothing can listen on a port, so such tests need "tx check"'}.${mayEdit ? '' : " It can read the run's other worktrees."} Your own hooks and MCP servers run outside it.`
       : `${UNATTENDED_ARGS.join(' ')}: it may run any command in its sandbox, which lets it write to its worktree.`,
     ...(rules.length > 0 ? ['It takes no rules, so those of --allow are not used for it.'] : []),
   ],
