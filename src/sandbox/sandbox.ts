@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DROPPED_VARIABLE, LOOPBACK_URL, URL_WITH_PASSWORD } from '../core/sandbox/credentials.ts';
-import { type Openings, type PathRule, type SandboxRules } from '../core/sandbox/rules.ts';
+import type { Openings, PathRule, SandboxRules } from '../core/sandbox/rules.ts';
 import { shellWord } from '../core/text.ts';
 import { realPath } from '../storage/folder-record.ts';
 import type { Workspace } from '../storage/workspace.ts';

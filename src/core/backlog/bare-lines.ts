@@ -1,6 +1,6 @@
 // Finds the items that have no bullet, in a file whose name promises tasks.
 import { isMost } from './item.ts';
-import type { Line } from './lines.ts';
+import { type Line, startsWithBox } from './lines.ts';
 import { announcesTasks, isOrder, topicOf } from './vocabulary.ts';
 
 const WRAPPED_LENGTH = 70;
@@ -64,8 +64,8 @@ function bareItems(lines: readonly Line[]): Line[] {
 
 /** Makes an item of each line, or of each paragraph if they are prose. Boxes, tables, code and HTML are signs of another form. */
 export function markBareLines(lines: readonly Line[]): void {
-  const hasOtherForm = ({ is, text, content = '' }: Line): boolean =>
-    is === 'table' || is === 'code' || /^\[.?\]/.test(content) || /^\s*<li\b/.test(text);
+  const hasOtherForm = (line: Line): boolean =>
+    line.is === 'table' || line.is === 'code' || startsWithBox(line) || /^\s*<li\b/.test(line.text);
   if (lines.some(hasOtherForm)) return;
   // In an outline that is numbered by hand, "2.1" is a part of "2." whether or not it is indented.
   const parts = lines.filter(({ is, text }) => is === 'text' && OUTLINE_NUMBER.test(text));

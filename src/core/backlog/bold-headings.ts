@@ -1,5 +1,5 @@
 // Finds the headings that are written as lines in bold, as "**Task 1.2: Add a model**" is.
-import type { Line } from './lines.ts';
+import { type Line, startsWithBox } from './lines.ts';
 import { labelOf } from './marks.ts';
 import { isPhase } from './phases.ts';
 
@@ -9,7 +9,7 @@ const hasLabel = (title: string): boolean => labelOf(title.replace(/^[^\p{L}\p{N
 
 /** Only lines with numbers or ids count. Under a heading that has one itself they are its steps, and above boxes they sort those. */
 export function markBoldHeadings(lines: readonly Line[]): void {
-  if (lines.some(({ is, content = '' }) => is === 'item' && /^\[.?\]/.test(content))) return;
+  if (lines.some((line) => line.is === 'item' && startsWithBox(line))) return;
   const found = new Map<Line, number>();
   let above: Line[] = [];
   for (const line of lines) {

@@ -24,6 +24,8 @@ export interface Line {
 
 export const isWritten = ({ is }: Line): boolean => is !== 'code' && is !== 'comment' && is !== 'blank';
 
+export const startsWithBox = ({ content = '' }: Line): boolean => /^\[.?\]/.test(content);
+
 const BOX = String.raw`\[ ?[xX]? ?\]`;
 const NUMBER = String.raw`\(?(\d{1,6})(?:\.?\)|[.、．）])`;
 /** People also leave out the space after a bullet or a number, write a box with no bullet, and paste the bullets of a word processor. */

@@ -1,6 +1,6 @@
 // Arranges a file's lines into sections, nested list entries and tables.
 import type { Heading } from './item.ts';
-import type { Line } from './lines.ts';
+import { type Line, startsWithBox } from './lines.ts';
 import { isOrderLine } from './marks.ts';
 
 export interface Section extends Heading {
@@ -46,11 +46,9 @@ const LEAD = /^(?:(\*\*|__)[^*_]{1,80}\1:?|[^:]{1,80}[:：][*_]*)$/;
 const LABEL = /^(?:\S+ ){0,2}\S*[\p{L}\p{N}]$/u;
 const MOST_NESTING = 20;
 
-const hasBox = ({ content = '' }: Line): boolean => /^\[.?\]/.test(content);
-
 /** One stray space does not put an item under the one before, unless only that one has a box. */
 const isUnder = (line: Line, { first }: Entry): boolean =>
-  line.indent >= first.indent + (line.is === 'item' && (hasBox(line) || !hasBox(first)) ? 2 : 1);
+  line.indent >= first.indent + (line.is === 'item' && (startsWithBox(line) || !startsWithBox(first)) ? 2 : 1);
 
 /** Whether a line that is not indented still belongs to the entry before it. */
 function continues(line: Line, previous: Line, next: Line | undefined): boolean {

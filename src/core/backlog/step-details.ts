@@ -1,15 +1,15 @@
 // Finds the bullets that belong to a numbered step although they are not indented under it.
-import type { Line } from './lines.ts';
+import { type Line, startsWithBox } from './lines.ts';
 
 /** Numbers that run on past such bullets show that those are details. Boxes are tasks wherever they stand. */
 export function indentStepDetails(lines: readonly Line[]): void {
   const steps: { number: number; details: Line[] }[] = [];
   let step: (typeof steps)[number] | undefined;
   for (const line of lines) {
-    const { is, indent, ordinal, isBare, content = '' } = line;
+    const { is, indent, ordinal, isBare } = line;
     if (is === 'blank') continue;
     if (indent === 0 && ordinal !== undefined) steps.push((step = { number: ordinal, details: [] }));
-    else if (/^\[.?\]/.test(content) || (indent === 0 && (is !== 'item' || isBare))) {
+    else if (startsWithBox(line) || (indent === 0 && (is !== 'item' || isBare))) {
       step = undefined;
       steps.push({ number: NaN, details: [] });
     } else step?.details.push(line);

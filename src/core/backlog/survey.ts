@@ -14,7 +14,7 @@ export interface Account {
   isChosen: boolean;
   /** Whether the tasks wait for each other in the order of the file or of its phases. */
   isOrdered: boolean;
-  /** Whether that is so because the file asks for it. */
+  /** Whether the file says or shows that all of them are done one after another. */
   isInOrder: boolean;
   /** Whether it is from spec-kit or Kiro, whose other sections only explain the tasks. */
   isGenerated: boolean;

@@ -116,7 +116,7 @@ function lossOf(
 function lostIn(file: ChangedText, written: Written): Weakness[] {
   const [before, after] = [activeTestsIn(file.before), testCasesIn(file.after ?? '')];
   const losses = before.map((test) => lossOf(test, before, after, written));
-  const stillRunning = new Set(activeTestsIn(file.after).map(titleOf));
+  const stillRunning = new Set(after.filter(({ isSkipped }) => !isSkipped).map(titleOf));
   return (['skipped-tests', 'deleted-tests'] as const).flatMap((kind) => {
     const titles = [...new Set(before.filter((_, index) => losses[index] === kind).map(titleOf))];
     // A file's tables of tests all have one name, so only their titles say which of them was skipped.
