@@ -23,6 +23,8 @@ export interface Invocation {
   /** Its first and second argument, as the editor gave them. */
   argument: unknown;
   extra: unknown;
+  /** Whether it came from a row that the editor was redrawing, which then passes an empty argument in the row's place. */
+  isRowLost: boolean;
   /** What this window remembers across a reload. */
   memory: Memento;
 }

@@ -171,6 +171,10 @@ async function reviewTheRest(editor, world, night) {
   await review.click('Next');
   await review.tab('Add a logo');
   await review.shows(/^Add a logo/);
+  // This key passes the empty argument that a command gets from a row which is being redrawn. That need not be the task in front.
+  await editor.page.keyboard.press('F9');
+  await editor.page.getByPlaceholder('Which task?').waitFor();
+  await editor.dismissPicker();
   await review.click('Reject');
   await review.shows(/^Add a logo\s+rejected/);
   await review.click('Undo Rejection');
@@ -252,7 +256,8 @@ describe('the morning, in the editor, on the real CLIs', function () {
     const night = await Night.open(world, undefined, FILES);
     world.write('backlog.md', BACKLOG);
     planNight(world.stage.model);
-    const editor = (this.editor = await openOn(world, { settings: { 'txSquirrel.notifications': 'off' } }));
+    const keybindings = [{ key: 'f9', command: 'txSquirrel.rejectTask', args: null }];
+    const editor = (this.editor = await openOn(world, { settings: { 'txSquirrel.notifications': 'off' }, keybindings }));
     for (const part of [startTheNight, decideWhatWaits, commentAndRevise, reviewTheRest, landTheRest, runASecondNight])
       await part(editor, world, night);
   });

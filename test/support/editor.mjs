@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { clickAtOnce, clickButtonOn, openEditor } from '../rig/editor.mjs';
+import { clickAtOnce, clickButtonOn, openEditor, pickRowIfAsked } from '../rig/editor.mjs';
 import { until } from './until.mjs';
 import { ROOT } from './world.mjs';
 
@@ -98,6 +98,7 @@ export function drive(window) {
       const entry = page.getByRole('menuitem', { name: item, exact: true });
       // A menu ignores a click that comes right after it opens, but not a key.
       await entry.hover();
+      await pickRowIfAsked(rowOf(label), item);
       await page.keyboard.press('Enter');
       await entry.waitFor({ state: 'hidden' });
     },

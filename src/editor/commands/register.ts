@@ -63,6 +63,16 @@ export function registerCommands(fleet: Fleet, { views, timeline, output, memory
     (name: EngineCommand<ReviewHandler>): Handler =>
     async (_, targets) =>
       (await loadEngine())[name](await loadReview(), targets, documents);
+  /** Without a target, these are about the task whose diff is in front. A lost row may have been another task, so they then ask. */
+  const onReviewedTask =
+    (name: EngineCommand<ReviewHandler>): Handler =>
+    async (_, targets, invocation) => {
+      if (targets.some(({ task }) => task !== undefined)) return inReview(name)(fleet, targets, invocation);
+      const review = await loadReview();
+      await review.reload();
+      const inFront = invocation.isRowLost ? undefined : review.inFront;
+      return inReview(name)(fleet, inFront ? [inFront] : [], invocation);
+    };
   const onComment =
     (name: 'add' | 'edit' | 'save' | 'cancelEdit' | 'delete'): Handler =>
     async (_, __, { argument }) =>
@@ -95,13 +105,13 @@ export function registerCommands(fleet: Fleet, { views, timeline, output, memory
     sendDocument: inEngine('sendDocument'),
     showReview: inReview('showReview'),
     reviewNext: inReview('reviewNext'),
-    reviewTask: inReview('reviewTask'),
-    acceptTask: inReview('acceptTask'),
-    rejectTask: inReview('rejectTask'),
-    restoreTask: inReview('restoreTask'),
-    reviseTask: inReview('reviseTask'),
-    openChanges: inReview('openChanges'),
-    openChangesSince: inReview('openChangesSince'),
+    reviewTask: onReviewedTask('reviewTask'),
+    acceptTask: onReviewedTask('acceptTask'),
+    rejectTask: onReviewedTask('rejectTask'),
+    restoreTask: onReviewedTask('restoreTask'),
+    reviseTask: onReviewedTask('reviseTask'),
+    openChanges: onReviewedTask('openChanges'),
+    openChangesSince: onReviewedTask('openChangesSince'),
     land: inReview('land'),
     addComment: onComment('add'),
     editComment: onComment('edit'),
@@ -143,14 +153,16 @@ export function registerCommands(fleet: Fleet, { views, timeline, output, memory
       : (await loadEngine()).cancelTasks(fleet, targets);
 
   const register = ([name, handler]: [string, Handler]): vscode.Disposable =>
-    vscode.commands.registerCommand(`txSquirrel.${name}`, async (argument: unknown, extra: unknown) => {
+    vscode.commands.registerCommand(`txSquirrel.${name}`, async (...given: unknown[]) => {
+      const [argument, extra] = given;
+      const isRowLost = given.length > 0 && (argument === undefined || argument === null);
       try {
         if (process.platform === 'win32') throw onWindows();
         if (name in needingTrust) checkTrust();
         await fleet.attached;
         // From a row that is one of several selected, the editor passes them all as the second argument.
         const selection = Array.isArray(extra) && extra.includes(argument) ? extra : argument;
-        await handler(fleet, targetsOf(fleet, selection), { argument, extra, memory });
+        await handler(fleet, targetsOf(fleet, selection), { argument, extra, isRowLost, memory });
       } catch (error) {
         if (!(error instanceof UserError)) output.error(error instanceof Error ? error : messageOf(error));
         void vscode.window.showErrorMessage(forMessage(messageOf(error)));

@@ -21,15 +21,8 @@ import { chooseTasks, requestAction } from './tasks.ts';
 
 const POLL_MS = 500;
 
-/** Without a target, a command is about the task whose diff is in front. If there is none, it asks. */
-async function choose(review: Review, targets: Target[], title: string, fits: (task: TaskView) => boolean) {
-  if (targets.every(({ task }) => task === undefined)) await review.reload();
-  const { inFront } = review;
-  return chooseTasks(review.fleet, targets.some(({ task }) => task) || !inFront ? targets : [inFront], title, fits);
-}
-
-async function chooseInFull(...given: Parameters<typeof choose>): Promise<From<TaskDetails> | undefined> {
-  const [chosen] = await choose(...given);
+async function chooseInFull(...given: Parameters<typeof chooseTasks>): Promise<From<TaskDetails> | undefined> {
+  const [chosen] = await chooseTasks(...given);
   return chosen && { ...(await findTask(chosen.source.host.client, chosen.id)), source: chosen.source };
 }
 
@@ -53,7 +46,7 @@ export const reviewTask = (review: Review, targets: Target[]): Promise<void> =>
 export const reviewNext = (review: Review): Promise<void> => opening.runExclusive(() => openNext(review));
 
 async function openChosen(review: Review, targets: Target[]): Promise<void> {
-  const task = await chooseInFull(review, targets, 'Review Task', TASK_OFFERS.changes);
+  const task = await chooseInFull(review.fleet, targets, 'Review Task', TASK_OFFERS.changes);
   if (!task) return;
   await review.reload();
   await open(review, task);
@@ -79,18 +72,18 @@ async function openNext(review: Review): Promise<void> {
 }
 
 export async function openChanges(review: Review, targets: Target[]): Promise<void> {
-  const task = await chooseInFull(review, targets, 'Open Changes', TASK_OFFERS.changes);
+  const task = await chooseInFull(review.fleet, targets, 'Open Changes', TASK_OFFERS.changes);
   if (task) await showChanges(task, { file: targets[0]?.file });
 }
 
 export async function openChangesSince(review: Review, targets: Target[]): Promise<void> {
-  const task = await chooseInFull(review, targets, 'Open Changes Since Revision', TASK_OFFERS.changes);
+  const task = await chooseInFull(review.fleet, targets, 'Open Changes Since Revision', TASK_OFFERS.changes);
   if (task) await showChanges(task, { isSinceRevision: true });
 }
 
 export async function acceptTask(review: Review, targets: Target[]): Promise<void> {
-  const tasks = await choose(
-    review,
+  const tasks = await chooseTasks(
+    review.fleet,
     targets,
     'Accept Task',
     (task) => TASK_OFFERS.accept(task) || TASK_OFFERS.markReviewed(task),
@@ -115,7 +108,7 @@ async function tellOfRejection({ id, source }: From<TaskView>): Promise<void> {
 
 /** It asks nothing, as it can be undone. */
 export async function rejectTask(review: Review, targets: Target[]): Promise<void> {
-  const tasks = await choose(review, targets, 'Reject Task', TASK_OFFERS.reject);
+  const tasks = await chooseTasks(review.fleet, targets, 'Reject Task', TASK_OFFERS.reject);
   const reject = async (task: From<TaskView>): Promise<void> => {
     const outcome = await requestAction('reject', task);
     if (outcome.ok) await tellOfRejection(task);
@@ -125,7 +118,7 @@ export async function rejectTask(review: Review, targets: Target[]): Promise<voi
 }
 
 export async function restoreTask(review: Review, targets: Target[]): Promise<void> {
-  const tasks = await choose(review, targets, 'Undo Rejection', TASK_OFFERS.restore);
+  const tasks = await chooseTasks(review.fleet, targets, 'Undo Rejection', TASK_OFFERS.restore);
   if (tasks.length > 0) showOutcomes(await Promise.all(tasks.map((task) => requestAction('restore', task))));
 }
 
@@ -143,7 +136,7 @@ async function placedNow({ changes, source }: From<TaskDetails>, comments: reado
 }
 
 export async function reviseTask(review: Review, targets: Target[]): Promise<void> {
-  const task = await chooseInFull(review, targets, 'Revise Task', TASK_OFFERS.revise);
+  const task = await chooseInFull(review.fleet, targets, 'Revise Task', TASK_OFFERS.revise);
   if (!task) return;
   const { client, workspace } = task.source.host;
   const commentsNow = (): LineComment[] => (review.comments.reread(), review.comments.of(workspace.root, task.id));
