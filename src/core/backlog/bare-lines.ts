@@ -1,7 +1,7 @@
 // Finds the items that have no bullet, in a file whose name promises tasks.
 import { isMost } from './item.ts';
 import { type Line, startsWithBox } from './lines.ts';
-import { announcesTasks, isOrder, topicOf } from './vocabulary.ts';
+import { announcesTasks, saysWhatToDo, topicOf } from './vocabulary.ts';
 
 const WRAPPED_LENGTH = 70;
 const OUTLINE_NUMBER = /^\s*\d+((?:\.\d+)+)\.? \p{L}/u;
@@ -11,7 +11,7 @@ const hasParts = (lines: readonly Line[], { number, indent }: Line): boolean => 
 /** A line such as "Still to do:" or "DONE" introduces items, and is none. Nor is an aside or an address on its own. */
 function isLabel(lines: readonly Line[], line: Line): boolean {
   const { text } = line;
-  const hasWorkInIt = (isOrder(text) || text.length > WRAPPED_LENGTH) && hasParts(lines, line) && !announcesTasks(text);
+  const hasWorkInIt = (saysWhatToDo(text) || text.length > WRAPPED_LENGTH) && hasParts(lines, line) && !announcesTasks(text);
   if (/[:：]$/.test(text)) return !hasWorkInIt;
   return /^\s*[#<_*(]|^\W*(?:to-? ?dos?|tasks)(?: list)?\W*$|^\s*https?:\S+$|^\P{L}*$/iu.test(text) || topicOf(text) === 'done';
 }
@@ -39,7 +39,7 @@ function bareItems(lines: readonly Line[]): Line[] {
   const goesOn = (line: Line): boolean =>
     (line.text.length > WRAPPED_LENGTH || inSentences.has(line)) && /^\s*\p{Ll}/u.test(lines[line.number]?.text ?? '');
   const isProse = (line: Line): boolean =>
-    !inLists.has(line) && (goesOn(line) || (/\p{Ll}{2}\.$|。$|\*\*/u.test(line.text) && !isOrder(line.text)));
+    !inLists.has(line) && (goesOn(line) || (/\p{Ll}{2}\.$|。$|\*\*/u.test(line.text) && !saysWhatToDo(line.text)));
   const paragraphs = whole.map((paragraph) => paragraph.filter((line) => !isLabel(lines, line)));
   const headings = lines.filter(({ is }) => is === 'heading').slice(1);
   // Beside a list, lines are as likely to be tasks as its items if they say what to do, or if they are most of the file.
@@ -50,7 +50,7 @@ function bareItems(lines: readonly Line[]): Line[] {
     const runs = paragraphs.filter((run) => !run.some(isProse));
     const loose = headings.length === 0 ? runs.flat().filter((line) => !leads.has(line)) : [];
     if (loose.length > Math.max(2, bullets.length * 2)) return loose;
-    const lists = runs.filter((run) => isMost(run, ({ text }) => isOrder(text)));
+    const lists = runs.filter((run) => isMost(run, ({ text }) => saysWhatToDo(text)));
     return lists.some((run) => run.length > 2 || run.some((line) => hasParts(lines, line))) ? lists.flat() : [];
   }
   const texts = lines.filter((line) => line.is === 'text' && !isLabel(lines, line));

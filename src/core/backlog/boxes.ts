@@ -1,6 +1,6 @@
 // Reads the box at the start of a title, and the other ways in which a title says that it is done or dropped.
 import type { Line } from './lines.ts';
-import { asideIn, isOnlyStatus, isOrder, leavesWork, type Status, statusIn } from './vocabulary.ts';
+import { asideIn, isOnlyStatus, saysWhatToDo, leavesWork, type Status, statusIn } from './vocabulary.ts';
 
 /** What each mark in a box means. */
 export type Legend = ReadonlyMap<string, Status>;
@@ -69,7 +69,7 @@ function statusOfWords(written: string): Boxed['status'] {
   const title = written.replace(/\s+/g, ' ');
   const stated = STATUS_APART.map((pattern) => pattern.exec(title)?.[1] ?? '').find(isOnlyStatus);
   if (stated) return statusIn(stated) ?? 'open';
-  if (/^x /i.test(title) && isOrder(title.slice(2))) return 'done';
+  if (/^x /i.test(title) && saysWhatToDo(title.slice(2))) return 'done';
   return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : (asideIn(title) ?? 'open');
 }
 

@@ -4,8 +4,8 @@ import { type BacklogItem, bySection, grouped, isMost, type Remark, warning, war
 import { labelOf } from './marks.ts';
 import type { Entry } from './outline.ts';
 import { phaseOf, statedPhaseOf } from './phases.ts';
-import { isTitle, type Survey, withoutCode } from './survey.ts';
-import { announcesTasks, isOnlyStatus, isOrder } from './vocabulary.ts';
+import { type Survey, withoutCode } from './survey.ts';
+import { announcesTasks, isOnlyStatus, saysWhatToDo } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
 /** Boxes that are taken for tasks, and look like criteria, a checklist, a template or the steps of their headings. */
@@ -21,11 +21,11 @@ function doubtfulBoxes({ lists, open, kind, isChosen }: Survey): Remark[] {
         'Fill it in, or delete it.',
       );
     if (kind !== 'boxes' || !first || isMost(items, ({ label }) => label !== undefined)) return [];
-    const isCalledSo = heading !== undefined && !isTitle(lists, heading.line) && SIGNS.checklist.test(heading.title);
+    const isCalledSo = heading !== undefined && heading.line !== lists.titleLine && SIGNS.checklist.test(heading.title);
     const areResults =
       heading !== undefined &&
       items.length > 1 &&
-      isMost(items, (item) => item.title.length < 100 && !isOrder(item.title) && SIGNS.result.test(item.title));
+      isMost(items, (item) => item.title.length < 100 && !saysWhatToDo(item.title) && SIGNS.result.test(item.title));
     const problem = 'The boxes here look like criteria or a checklist, but each is taken for a task.';
     return isCalledSo || areResults
       ? warning(first.line, problem, 'If they are none, put them under a heading "Acceptance criteria".')
@@ -51,7 +51,7 @@ function possibleGroups({ lists, owners, kind }: Survey): Remark[] {
     first.ordinal === undefined &&
     owners.get(first.number)?.state === 'open' &&
     /^\S+(?: \S+)?:[*_]*$/.test(first.content ?? '') &&
-    !isOrder(first.content ?? '');
+    !saysWhatToDo(first.content ?? '');
   const problem = 'This bullet is taken for one task, with the bullets under it as its details.';
   return (kind === 'bullets' ? lists.outline.entries.filter(isGroup) : []).map(({ first }) =>
     warning(first.number, problem, 'If they are the tasks, make it a heading.'),
@@ -66,8 +66,8 @@ function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
   const doubtful = sections.filter((items) => {
     const heading = items[0]?.headings.at(-1);
     const isAnnounced = heading !== undefined && (lists.topic(heading) === 'group' || announcesTasks(heading.title));
-    const mayBeWhole = heading !== undefined && (/^\W*\d/.test(heading.title) || isOrder(heading.title));
-    return !isAnnounced && (mayBeWhole || items.filter(({ title }) => isOrder(title)).length * 2 < items.length);
+    const mayBeWhole = heading !== undefined && (/^\W*\d/.test(heading.title) || saysWhatToDo(heading.title));
+    return !isAnnounced && (mayBeWhole || items.filter(({ title }) => saysWhatToDo(title)).length * 2 < items.length);
   });
   const places = doubtful.flatMap((items) => items.slice(0, 1));
   return warningOnAll(

@@ -17,7 +17,7 @@ import { fieldOf, fieldsOf, isOrderLine, labelOf, readMarks, TASK_WORD } from '.
 import type { Section } from './outline.ts';
 import { isPhase } from './phases.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
-import { announcesTasks, isOnlyStatus, isOrder, statusBeside, statusIn, topicOf } from './vocabulary.ts';
+import { announcesTasks, isOnlyStatus, saysWhatToDo, statusBeside, statusIn, topicOf } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
 const TASK_FIELD =
@@ -30,12 +30,12 @@ const CALLED_TASK = new RegExp(`^(?:${TASK_WORD})`, 'i');
 const isInside = (section: Section, outer: Section): boolean =>
   section.parent !== undefined && (section.parent === outer || isInside(section.parent, outer));
 
-export const isNumbered = ({ title }: Heading): boolean => /^[^\p{L}\p{N}]*\d+(?:\.\d+)*[.)]? /u.test(title);
+export const isNumberedHeading = ({ title }: Heading): boolean => /^[^\p{L}\p{N}]*\d+(?:\.\d+)*[.)]? /u.test(title);
 
 /** Returns the numbered sections whose boxes have no ids, if they hold most of the file's boxes. */
 export function numberedWithSteps(lists: Lists): Section[] {
   const boxes = lists.all.filter((entry) => lists.box(entry).hasBox && !lists.isLegend(entry));
-  const steps = boxes.filter((entry) => isNumbered(entry.section) && !labelOf(lists.box(entry).title).label);
+  const steps = boxes.filter((entry) => isNumberedHeading(entry.section) && !labelOf(lists.box(entry).title).label);
   const sections = [...new Set(steps.map(({ section }) => section))].filter((section) => lists.topic(section) === undefined);
   return sections.length > 1 && steps.length * 2 > boxes.length ? sections : [];
 }
@@ -50,7 +50,7 @@ export function numberedTasks(lists: Lists): ReadonlySet<Section> {
   const described = withSteps.filter(
     ({ title, prose }) => wordsOf(title).split(' ').length > 3 && prose.some(({ is }) => is === 'text' || is === 'code'),
   );
-  const alike = new Set(lists.outline.sections.filter((each) => isNumbered(each) && each.level === described[0]?.level));
+  const alike = new Set(lists.outline.sections.filter((each) => isNumberedHeading(each) && each.level === described[0]?.level));
   const haveAll = lists.all.every((entry) => {
     const { hasBox, status } = lists.box(entry);
     return !hasBox || status !== 'open' || alike.has(entry.section) || lists.stateOfBox(entry) !== 'open';
@@ -91,7 +91,8 @@ function sectionsOfOnePattern(lists: Lists): Section[] {
   const sections = lists.outline.sections
     .slice(1)
     .filter(
-      (each) => [undefined, 'group'].includes(lists.topic(each)) || (isDetail(each) && isNumbered(each) && each.path.length > 2),
+      (each) =>
+        [undefined, 'group'].includes(lists.topic(each)) || (isDetail(each) && isNumberedHeading(each) && each.path.length > 2),
     );
   const withBoxes = new Set(
     lists.all.flatMap((entry) => (lists.box(entry).hasBox ? entry.section.path.map(({ line }) => line) : [])),
@@ -111,10 +112,10 @@ function sectionsOfOnePattern(lists: Lists): Section[] {
       .flatMap((section) => [...new Set(section.body.map(fieldNameOf))].map((name) => ({ name, section })));
     const withField = [...grouped(names, ({ name }) => name).values()].filter(({ length }) => length > 2).flat();
     if (withField.length > 0) return [...new Set(withField.map(({ section }) => section))];
-    const numbered = alike.filter(isNumbered);
+    const numbered = alike.filter(isNumberedHeading);
     const described = numbered.filter((each) => !isDetail(each) && (isDescribed(each) || isPart(each)));
     const hasChapters = lists.outline.sections.some(
-      (each) => each.level === all[0]?.level && isNumbered(each) && !alike.includes(each),
+      (each) => each.level === all[0]?.level && isNumberedHeading(each) && !alike.includes(each),
     );
     const fillsFile = ((numbered.at(-1)?.line ?? 0) - (numbered[0]?.line ?? 0)) * 5 > lists.outline.lines.length;
     return fillsFile && described.length > 1 && described.length * 3 >= numbered.length * 2 && !hasChapters ? numbered : [];
@@ -170,10 +171,12 @@ export function describedSections(lists: Lists): Section[] {
   return possibleTasks(lists).filter((section) => {
     if (others.has(section) || lists.stateUnder(section.path) !== 'open' || announcesTasks(section.title)) return false;
     const bullets = bulletsOf.get(section) ?? [];
-    const orders = bullets.filter((entry) => isOrder(lists.box(entry).title));
-    if (isOrder(section.title)) return orders.length * 2 <= bullets.length;
+    const instructions = bullets.filter((entry) => saysWhatToDo(lists.box(entry).title));
+    if (saysWhatToDo(section.title)) return instructions.length * 2 <= bullets.length;
     const prose = section.prose.filter(({ is, text }) => is === 'text' && !/^\s*[_*(][^*]/.test(text));
-    return orders.length * 4 <= bullets.length && prose.length * 2 > bullets.length && prose.length > Math.min(1, bullets.length);
+    return (
+      instructions.length * 4 <= bullets.length && prose.length * 2 > bullets.length && prose.length > Math.min(1, bullets.length)
+    );
   });
 }
 
@@ -181,8 +184,8 @@ export function describedSections(lists: Lists): Section[] {
 function taskSections(lists: Lists): { tasks: Section[]; guessed: Section[] } {
   const possible = possibleTasks(lists);
   const evident = evidentTasks(lists);
-  const ordering = possible.filter(({ title }) => isOrder(title));
-  const [commonest = []] = [...grouped(ordering.length > 0 ? ordering : possible, ({ level }) => level).values()].sort(
+  const instructing = possible.filter(({ title }) => saysWhatToDo(title));
+  const [commonest = []] = [...grouped(instructing.length > 0 ? instructing : possible, ({ level }) => level).values()].sort(
     (a, b) => b.length - a.length,
   );
   const sure = new Set(evident.length > 0 ? evident : commonest);
@@ -200,10 +203,10 @@ function taskSections(lists: Lists): { tasks: Section[]; guessed: Section[] } {
     // A plan often numbers the steps of its first phase only.
     const fillsPhase = parent !== undefined && isPhase(parent) && !outer.has(parent.line);
     const hasContent = body.length > 0 || parents.has(section) || areAllEmpty;
-    return !SIGNS.checklist.test(title) && (isOrder(title) || ((!areNamed || fillsPhase) && hasContent));
+    return !SIGNS.checklist.test(title) && (saysWhatToDo(title) || ((!areNamed || fillsPhase) && hasContent));
   };
   const tasks = new Set([...sure, ...beside.filter(isLikeThem)]);
-  const guessed = evident.length > 0 ? beside.filter((section) => tasks.has(section) && !isOrder(section.title)) : [];
+  const guessed = evident.length > 0 ? beside.filter((section) => tasks.has(section) && !saysWhatToDo(section.title)) : [];
   return { tasks: possible.filter((section) => tasks.has(section)), guessed };
 }
 

@@ -5,7 +5,7 @@ import {
   hasOwnBox,
   headingItems,
   isNamedAsTask,
-  isNumbered,
+  isNumberedHeading,
   numberedTasks,
   possibleTasks,
   rowFinder,
@@ -17,7 +17,7 @@ import type { ItemKind } from './origin.ts';
 import type { Entry, Section } from './outline.ts';
 import { isPhase } from './phases.ts';
 import { isTableOfTasks, rowItems } from './row-items.ts';
-import { announcesTasks, isOrder } from './vocabulary.ts';
+import { announcesTasks, saysWhatToDo } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
 /** One way to read a file, with the first line that would then be a task. */
@@ -123,8 +123,9 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   // Boxes that state results, under headings that all say what to do, may be the criteria of those.
   const sections = [...new Set(open.map(({ section }) => section))];
   const areResults =
-    !open.some((entry) => labelOf(lists.box(entry).title).label) && !isMost(open, (entry) => isOrder(lists.box(entry).title));
-  if (areResults && sections.length > 1 && sections.every((section) => isOrder(labelOf(section.title).rest)))
+    !open.some((entry) => labelOf(lists.box(entry).title).label) &&
+    !isMost(open, (entry) => saysWhatToDo(lists.box(entry).title));
+  if (areResults && sections.length > 1 && sections.every((section) => saysWhatToDo(labelOf(section.title).rest)))
     return { readings: [...asBoxes, ...reading('headings', sections[0]?.line)] };
 
   const withBox = new Set(boxes.flatMap(({ section }) => section.path.map(({ line }) => line)));
@@ -142,7 +143,7 @@ function withBoxes(lists: Lists, boxes: readonly Entry[], earlier: ItemKind | un
   if (bare.size >= MANY && areMostBare && !haveIds && !open.some(isApart))
     return oneOf(reading('headings', tasks[0]?.line), openRows(lists, tasks));
   // Headings may also describe the faults that a plan of boxes then mends.
-  const arePlan = isMost(open, (entry) => headingsOf(entry).some(isPhase) || isOrder(lists.box(entry).title));
+  const arePlan = isMost(open, (entry) => headingsOf(entry).some(isPhase) || saysWhatToDo(lists.box(entry).title));
   if (others.length > 0 && !haveIds && (open.length === 0 || (areMostBare && !arePlan)))
     return { readings: [...asBoxes, ...others] };
   return oneOf(asBoxes, others);
@@ -156,7 +157,7 @@ function withEvidentHeadings(lists: Lists, evident: readonly Section[], bullets:
     headings.slice(1).some((heading) => lists.topic(heading) === 'group' && !/phase/i.test(heading.title));
   const areNamed = evident.some((section) => isNamedAsTask(lists, section));
   const areMany = evident.length >= (areNamed ? 2 : MANY);
-  const others = outside(areMany ? headingItems(lists).items : evident).filter(({ title }) => !areNamed || isOrder(title));
+  const others = outside(areMany ? headingItems(lists).items : evident).filter(({ title }) => !areNamed || saysWhatToDo(title));
   // A heading such as "Sprint 2" may have criteria too, above a list of its tasks.
   const listed = bullets.find(({ headings }) => /^(tasks|to ?do)$/i.test(headings.at(-1)?.title ?? ''));
   const rival = areNamed ? undefined : (listed ?? outside(evident).find(isAnnounced) ?? others.find(isInGroup));
@@ -182,7 +183,7 @@ function areSorted(lists: Lists, possible: readonly Section[], open: readonly Ba
   if (over.every(isDescribed) && open.length < over.length * MANY) return false;
   // The verbs of another language are not known, so there it says nothing that no bullet has one.
   return (
-    open.filter(({ title }) => isOrder(title)).length * 3 >= open.length ||
+    open.filter(({ title }) => saysWhatToDo(title)).length * 3 >= open.length ||
     isMost(over, isArea) ||
     sections.slice(2).some(isGroup) ||
     (lists.isCalledToDo &&
@@ -211,21 +212,21 @@ function withPlainHeadings(lists: Lists, open: readonly BacklogItem[], asBullets
   const hasOnlyHeadings = described.length > 0 || (possible.length > 1 && entries.length === 0);
   if (hasOnlyHeadings && open.every((item) => isUnderAny(item, described))) {
     const others = open.length > 0 ? asBullets : [...NOTHING, ...asBullets];
-    if (described.length > 0 && described.every(({ title }) => isOrder(title)))
+    if (described.length > 0 && described.every(({ title }) => saysWhatToDo(title)))
       return { readings: asHeadings, lessLikely: others };
     if (!isBacklog || sections.slice(2).some((section) => sortsProse(lists, section)))
       return { readings: sections.length > 2 ? [...asHeadings, ...others] : asBullets };
     return likelyHeadings(asHeadings, others);
   }
   if (!areSorted(lists, possible, open)) {
-    const areNumbered = lists.isCalledToDo && possible.length > 1 && possible.every(isNumbered);
+    const areNumbered = lists.isCalledToDo && possible.length > 1 && possible.every(isNumberedHeading);
     return areNumbered ? likelyHeadings(asHeadings, asBullets) : { readings: [...asHeadings, ...asBullets] };
   }
   const sentences = lines.slice(0, (open[0]?.line ?? 1) - 1).filter(({ is, text }) => is === 'text' && text.endsWith('.'));
   const isAmidProse =
     (sections.length === 1 && sentences.length >= MANY) ||
     entries.some((entry) => isInSentence(entry.lead) && lists.stateUnder(headingsOf(entry)) === 'open');
-  const mayBeProse = isAmidProse && !isBacklog && !isMost(open, ({ title }) => isOrder(title));
+  const mayBeProse = isAmidProse && !isBacklog && !isMost(open, ({ title }) => saysWhatToDo(title));
   return { readings: [...asBullets, ...(mayBeProse ? NOTHING : [])], lessLikely: asHeadings };
 }
 
@@ -244,7 +245,7 @@ function withoutBoxes(lists: Lists): Readings {
 
   const table = tables.find((each) => isTableOfTasks(lists, each));
   const asRows = reading('rows', (table ?? tables[0])?.rows[1]?.number);
-  const asHeadings = reading('headings', describedSections(lists).find(({ title }) => !table || isOrder(title))?.line);
+  const asHeadings = reading('headings', describedSections(lists).find(({ title }) => !table || saysWhatToDo(title))?.line);
   if (table ? rows.length > 0 || open.length === 0 : asRows.length > 0 && open.length === 0)
     return { readings: [...asRows, ...(table ? reading('bullets', open[0]?.line) : [...NOTHING, ...asBullets]), ...asHeadings] };
   return withPlainHeadings(lists, open, asBullets);

@@ -215,7 +215,7 @@ export function boxItems(lists: Lists): ReadItems {
   const reader = new ListReader(lists);
   const hasBox = (entry: Entry): boolean => lists.box(entry).hasBox;
   const holdsBox = (entry: Entry): boolean => hasBox(entry) || entry.children.some(holdsBox);
-  const isNumbered = (entry: Entry): boolean => hasBox(entry) && labelOf(lists.box(entry).title).label !== undefined;
+  const isBoxWithId = (entry: Entry): boolean => hasBox(entry) && labelOf(lists.box(entry).title).label !== undefined;
   const withBoxes = new Set(lists.all.filter(hasBox).map(({ siblings }) => siblings));
   const plain: Entry[] = [];
 
@@ -227,7 +227,7 @@ export function boxItems(lists: Lists): ReadItems {
       if (hasBox(entry)) {
         const state = status === 'open' ? lists.stateOfBox(entry) : status;
         // The boxes under an open item are its steps, unless they have ids of their own.
-        const isSplit = state !== 'open' || entry.children.some(isNumbered);
+        const isSplit = state !== 'open' || entry.children.some(isBoxWithId);
         const apart = isSplit ? entry.children.filter(holdsBox) : [];
         read(apart, reader.add(entry, lists.isLegend(entry) ? 'note' : state, apart, parent));
       } else if (holdsBox(entry)) {

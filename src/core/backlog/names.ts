@@ -42,9 +42,9 @@ export class Names {
     this.#byId = grouped(items, ({ id, issue }) => (issue ? keyOfIssue(issue) : id));
     this.#byLabel = grouped(items, ({ label }) => label && keyOfLabel(label));
     // Markdown lets every item of a list be written as "1.", and a list with no numbers of any kind is counted.
-    const isNumbered = new Set(items.flatMap(({ number }) => number ?? [])).size > 1;
+    const hasOwnNumbers = new Set(items.flatMap(({ number }) => number ?? [])).size > 1;
     const places = new Map(this.#byLabel.size * 2 > items.length ? [] : items.map((item, index) => [item, index + 1]));
-    this.#byNumber = grouped(items, (item) => (isNumbered ? item.number : places.get(item)));
+    this.#byNumber = grouped(items, (item) => (hasOwnNumbers ? item.number : places.get(item)));
     this.#words = new Map(
       items.map((item) => [item, wordsOf(item.label ? gistOf(item.title).replace(/^\S* /, '') : gistOf(item.title))]),
     );

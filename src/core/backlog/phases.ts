@@ -1,7 +1,7 @@
 // Finds the phases of a plan: parts with a title such as "Phase 2", the steps of a procedure, and the sections that close it.
 import { type BacklogItem, grouped, type Heading, isMost, type Phase, statesOwnOrder } from './item.ts';
 import { areTestsFirst, closesPlan, installs, introducesSteps, isTrial, startsProject } from './order-words.ts';
-import { isOrder, topicOf } from './vocabulary.ts';
+import { saysWhatToDo, topicOf } from './vocabulary.ts';
 
 const NAME = String.raw`phase|stage|step|wave|sprint|milestone|(?:m|part |round |batch )(?=\d)|month|week|day|iteration|fa[sz][ea]|[eé]tap[ae]?|pass?o|semana|schritt|tahap|giai đoạn|этап|фаза|шаг|[阶階]段|步[骤驟]|迭代|フェーズ|ステップ`;
 const CHINESE = '一二三四五六七八九';
@@ -30,10 +30,10 @@ type Place = Heading & Partial<Pick<BacklogItem, 'number' | 'mentions'>>;
 
 const withParents = (item: BacklogItem): Place[] => [...(item.parent ? withParents(item.parent) : []), item];
 const placesOf = (item: BacklogItem): Place[] => [...item.headings, ...withParents(item)];
-const isNumbered = ({ number, title }: Place): boolean => number !== undefined || /^\P{L}*?\d+[.):] /u.test(title);
+const hasNumber = ({ number, title }: Place): boolean => number !== undefined || /^\P{L}*?\d+[.):] /u.test(title);
 
 function areSteps(parts: readonly Place[], above: Place | undefined): boolean {
-  const areNumbered = parts.every(isNumbered);
+  const areNumbered = parts.every(hasNumber);
   const titles = parts.map(({ title }) => title);
   if (above && introducesSteps(above.title, areNumbered)) return true;
   return areTestsFirst(titles[0] ?? '', titles[1] ?? '') || (areNumbered && parts.length > 2 && isTrial(titles.at(-1) ?? ''));
@@ -44,7 +44,7 @@ function implySteps(items: readonly Place[], above: Place | undefined): boolean 
   const titles = items.map(({ title }) => title);
   const [first = ''] = titles;
   const isOneFeature = above !== undefined && topicOf(above.title) !== 'group';
-  const endInTrial = isTrial(titles.at(-1) ?? '') && isMost(titles, (title) => isOrder(title) && !isTrial(title));
+  const endInTrial = isTrial(titles.at(-1) ?? '') && isMost(titles, (title) => saysWhatToDo(title) && !isTrial(title));
   return items.length > 2 && (startsProject(first) || (isOneFeature && installs(first)) || (above !== undefined && endInTrial));
 }
 

@@ -2,19 +2,14 @@
 import { describedSections, headingItems } from './heading-items.ts';
 import { type BacklogItem, bySection, isMost, isUnderAny, ownersOf, type ReadItems, warningOnAll } from './item.ts';
 import { bulletItems, type Lists } from './list-items.ts';
+import { leaveOutSections } from './notes.ts';
 import { isInPhase } from './phases.ts';
-import { announcesTasks, isOrder } from './vocabulary.ts';
+import { announcesTasks, saysWhatToDo } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
-/** Makes notes of the open items that have no ids, in each section that the test chooses. */
-export function leaveOutSections(items: readonly BacklogItem[], areNotes: (section: BacklogItem[]) => boolean): void {
-  for (const section of bySection(items).filter(areNotes))
-    for (const item of section) if (item.state === 'open' && !item.label && !item.parent) item.state = 'note';
-}
-
-const hasId = ({ label = '' }: BacklogItem): boolean => /^[A-Z]/.test(label);
-const saysWhatToDo = ({ title }: BacklogItem): boolean => isOrder(title);
-const isMeasurement = (item: BacklogItem): boolean => SIGNS.measurement.test(item.title) && !saysWhatToDo(item);
+const hasLetteredId = ({ label = '' }: BacklogItem): boolean => /^[A-Z]/.test(label);
+const isWork = ({ title }: BacklogItem): boolean => saysWhatToDo(title);
+const isMeasurement = (item: BacklogItem): boolean => SIGNS.measurement.test(item.title) && !isWork(item);
 const isInPlan = (item: BacklogItem): boolean =>
   isInPhase(item) || /^\W*(?:\w+ )?(?:plan|steps|tasks)\W*$/i.test(item.headings.at(-1)?.title ?? '');
 
@@ -33,9 +28,10 @@ function leaveOutExplanations(lists: Lists, items: readonly BacklogItem[]): void
   if (planned.length > 0 || items.some(({ number }) => number !== undefined))
     leaveOutSections(items, (section) => isChecklist(section) && section[0] !== items[0] && !section.some(isPlanned));
   leaveOutSections(items, (section) => section.length > 2 && isMost(section, isMeasurement));
-  if (items.filter(hasId).length * 3 > items.length * 2) leaveOutSections(items, (section) => !section.some(hasId));
-  else if (isMost(planned, saysWhatToDo))
-    leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(saysWhatToDo).length * 3 < section.length);
+  if (items.filter(hasLetteredId).length * 3 > items.length * 2)
+    leaveOutSections(items, (section) => !section.some(hasLetteredId));
+  else if (isMost(planned, isWork))
+    leaveOutSections(items, (section) => !section.some(isAnnounced) && section.filter(isWork).length * 3 < section.length);
 }
 
 /** In a file that is called a to-do list, people give a small task a bullet and a larger one a section of its own. */
@@ -46,7 +42,7 @@ export function plainItems(lists: Lists): ReadItems {
   const described = describedSections(lists);
   // Prose that comes before all the bullets introduces them.
   const first = bullets.items.find((item) => item.state === 'open' && !isUnderAny(item, described))?.line ?? 0;
-  const tasks = described.filter(({ line, title }) => line > first || isOrder(title));
+  const tasks = described.filter(({ line, title }) => line > first || saysWhatToDo(title));
   const sections = headingItems(lists, { tasks, guessed: [] });
   const taken = ownersOf(sections.items);
   const problem = 'Beside the bullets, a whole section is taken for a task on';

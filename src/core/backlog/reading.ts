@@ -1,36 +1,25 @@
 // Reads a backlog file's text.
 import { UserError } from '../errors.ts';
-import { counted } from '../text.ts';
 import { markBareLines } from './bare-lines.ts';
 import { markBoldHeadings } from './bold-headings.ts';
 import { legendOf } from './boxes.ts';
 import { headingItems } from './heading-items.ts';
 import { isJson, issueItems } from './issues.ts';
-import {
-  type BacklogItem,
-  bySection,
-  grouped,
-  isMost,
-  ownersOf,
-  type ReadItems,
-  type Remark,
-  statesOwnOrder,
-  warning,
-} from './item.ts';
+import { orderOfFile } from './file-order.ts';
+import { type BacklogItem, isMost, type ReadItems, type Remark, statesOwnOrder } from './item.ts';
 import { type Reading, readingsOf } from './kind.ts';
-import { isWritten, type Line, linesOf } from './lines.ts';
+import { linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
 import { hasTaskNumber } from './marks.ts';
-import { asksForOrder, startsProject } from './order-words.ts';
+import { leaveOutChecklists, leaveOutSections, leaveOutSummaries, remarksOnNotes } from './notes.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
 import { isInPhase, markPhases, phaseOf, statedPhaseOf } from './phases.ts';
-import { leaveOutSections, plainItems } from './plain-items.ts';
+import { plainItems } from './plain-items.ts';
 import { rowItems, strayRows } from './row-items.ts';
 import { indentStepDetails } from './step-details.ts';
-import { type StatedOrder, statedOrderOf } from './stated-order.ts';
+import type { StatedOrder } from './stated-order.ts';
 import { unaccountedFor } from './unaccounted.ts';
-import { SIGNS } from './word-signs.ts';
 
 /** Each of the first three gives the items an order. */
 export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
@@ -67,65 +56,6 @@ function formatOf({ file, isLikeKiro }: ParsedText, kind: ItemKind | undefined, 
   const hasKirosForm = kind === 'boxes' || (kind === 'headings' && phases.size === 0 && !items.some(statesOwnOrder));
   if (hasKirosForm && isLikeKiro && isMost(outermost, ({ label = '' }) => /^\d/.test(label))) return 'kiro';
   return phases.size > 1 ? 'phases' : 'list';
-}
-
-/** A summary lists items again by their ids, and its boxes are seldom kept up. */
-function leaveOutSummaries(items: readonly BacklogItem[]): void {
-  const byLabel = grouped(items, ({ label = '' }) => (/^[A-Z]/.test(label) ? label : undefined));
-  const isInSummary = ({ headings }: BacklogItem): boolean =>
-    headings.slice(1).some(({ title }) => /summary|check ?list/i.test(title));
-  for (const [first, ...others] of byLabel.values())
-    for (const item of others)
-      if (item.state === 'open' && first && !isInSummary(first) && isInSummary(item)) item.state = 'note';
-}
-
-/** Beside tasks that have ids, a section such as "Prerequisites" whose boxes have none lists what to check. */
-function leaveOutChecklists(items: readonly BacklogItem[], { titleLine }: Lists): void {
-  const hasId = ({ label, parent }: BacklogItem): boolean => (label ?? parent?.label) !== undefined;
-  // A line such as "Make sure that:" may stand between the heading and its boxes.
-  const isInChecklist = ({ headings }: BacklogItem): boolean =>
-    headings.slice(-2).some(({ line, title }) => line !== titleLine && SIGNS.checklist.test(title));
-  if (isMost(items, hasId)) leaveOutSections(items, (section) => !section.some(hasId) && section.every(isInChecklist));
-}
-
-/** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */
-function remarksOnNotes(items: readonly BacklogItem[]): Remark[] {
-  const notes = items.filter(({ state }) => state === 'note');
-  return bySection(notes).map((section) => {
-    const problem = `${counted(section.length, 'item')} here ${section.length > 1 ? 'are taken for notes' : 'is taken for a note'}, and left out.`;
-    return warning(section[0]?.line ?? 1, problem, 'If one is a task, move it to the other tasks.');
-  });
-}
-
-/** Nothing can be done before the project is there, so a plan that begins with it and has no other order goes on from the top. */
-function buildsFromScratch(items: readonly BacklogItem[]): boolean {
-  const [first] = bySection(items).find((section) => section.some(({ state }) => state === 'open')) ?? [];
-  const isStart = first !== undefined && [first, ...first.headings.slice(-1)].some(({ title }) => startsProject(title));
-  return isStart && !items.some((item) => statedPhaseOf(item) || statesOwnOrder(item));
-}
-
-/** Ralph takes one item at a time, so the writer of a numbered plan for it has had no need to say what comes after what. */
-function isNumberedForRalph(file: string, items: readonly BacklogItem[]): boolean {
-  const open = items.filter(({ state }) => state === 'open');
-  const isNumbered = ({ label, headings }: BacklogItem): boolean =>
-    /^\d/.test(label ?? '') || /^\d+\.\d/.test(headings.at(-1)?.title ?? '');
-  return /fix_plan[^/]*$/i.test(file) && isMost(open, isNumbered) && !items.some(statesOwnOrder);
-}
-
-/** Returns what a file says of the order outside its items. */
-function orderApartFrom(
-  file: string,
-  items: readonly BacklogItem[],
-  { outline }: Lists,
-): { isInOrder: boolean; statedOrder: StatedOrder[] } {
-  const owners = ownersOf(items.filter(({ state }) => state !== 'note'));
-  const isApart = ({ number }: Line): boolean => !owners.has(number);
-  const isAsked = outline.lines.some((line) => isWritten(line) && isApart(line) && asksForOrder(line.text));
-  // A list whose items are numbered "1.0", with parts "1.1", is written to be worked through from the top.
-  const isOutline = items.some(({ label, parent }) => label === '1.1' && parent?.label === '1.0');
-  const statedOrder = outline.sections.flatMap((section) => statedOrderOf(section, isApart));
-  const isImplied = statedOrder.length === 0 && (buildsFromScratch(items) || isNumberedForRalph(file, items));
-  return { isInOrder: isAsked || isOutline || isImplied, statedOrder };
 }
 
 function ambiguity(file: string, readings: readonly Reading[]): UserError {
@@ -177,7 +107,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
     leaveOutSections(read.items, (section) => !section.some(({ title }) => hasTaskNumber(title)));
   if (kind === 'boxes' && !chosen) leaveOutChecklists(read.items, lists);
   const { items } = read;
-  const { isInOrder, statedOrder } = orderApartFrom(file, items, lists);
+  const { isInOrder, statedOrder } = orderOfFile(file, items, lists);
   const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
   const isGenerated = format === 'spec-kit' || format === 'kiro';
   const account = {

@@ -39,8 +39,6 @@ export function surveyOf(account: Account): Survey {
 }
 
 export const withoutCode = (text: string): string => text.replace(/`[^`]*`/g, '``');
-export const isTitle = ({ outline: { sections } }: Lists, line: number): boolean =>
-  sections[1]?.line === line && sections[1].level === 1;
 
 export const linesWithHeading = ({ outline }: Lists, { line, body }: Section): Line[] => [
   ...outline.lines.slice(Math.max(0, line - 1), line),

@@ -5,7 +5,7 @@ import { type BacklogItem, grouped, type Remark, warning, warningOnAll } from '.
 import { isWritten } from './lines.ts';
 import { fieldsOf } from './marks.ts';
 import { leadingIdOf } from './names.ts';
-import { isTitle, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
+import { linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
 import { asideIn, statusIn } from './vocabulary.ts';
 import { SIGNS, signIn } from './word-signs.ts';
 
@@ -16,7 +16,7 @@ const unheeded = (line: number, words: string, what: string): Remark =>
 function unheededStates({ lists, open, owners, overItems, overOpen }: Survey): Remark[] {
   const headings = new Map(open.flatMap((item) => item.headings.map((heading) => [heading.line, heading.title])));
   const inHeadings = [...headings].flatMap(([line, text]) => {
-    const words = isTitle(lists, line) ? undefined : signIn(text, 'heading');
+    const words = line === lists.titleLine ? undefined : signIn(text, 'heading');
     return words ? unheeded(line, words, 'the open items under this heading are tasks') : [];
   });
   const inItems = open.flatMap(({ line, text, title: own }) => {

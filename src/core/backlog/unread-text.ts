@@ -5,8 +5,8 @@ import { isWritten, type Line } from './lines.ts';
 import { headingsOf, type Lists } from './list-items.ts';
 import { labelOf } from './marks.ts';
 import type { Entry, Section } from './outline.ts';
-import { isTitle, linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
-import { isOrder } from './vocabulary.ts';
+import { linesWithHeading, statesOrder, type Survey, withoutCode } from './survey.ts';
+import { saysWhatToDo } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
 
 const OPEN_BOX = /(?:^|[\s|>])(?:\[ \]|☐)\*?[\s|]+[^\s|]|\|\s*(?:\[ \]|☐)\s*\|/;
@@ -44,7 +44,7 @@ export function strayBoxes(survey: Survey): Remark[] {
 /** Headings outside all items that are written as tasks are. They are named even if nothing stands under them. */
 export function strayHeadings({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey): Remark[] {
   const isLikeTask = (section: Section): boolean =>
-    isNamedAsTask(lists, section) || (!isGenerated && isOrder(section.title) && !SIGNS.advice.test(section.title));
+    isNamedAsTask(lists, section) || (!isGenerated && saysWhatToDo(section.title) && !SIGNS.advice.test(section.title));
   const headings = (isChosen ? [] : lists.outline.sections.slice(2))
     .filter(({ line, path }) => !overItems.has(line) && !owners.has(line) && !isExplanation(lists, path))
     .filter((section) => isLikeTask(section) && (section.body.some(isWritten) || lists.topic(section) === undefined));
@@ -67,7 +67,7 @@ export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[]
     const isExplained = isExplanation(lists, path);
     if (isTaken(line) || statesOrder(survey, section)) return [];
     const firstItem = body.find(({ number }) => isTaken(number))?.number ?? Infinity;
-    const mayIntroduce = line === 0 || isTitle(lists, line) || overItems.has(line) || firstItem < Infinity;
+    const mayIntroduce = line === 0 || line === lists.titleLine || overItems.has(line) || firstItem < Infinity;
     const hasTable = firstItem === Infinity && body.some(({ is }) => is === 'table');
     if ((!mayIntroduce || hasTable) && !isExplained) return body.some(saysMore) ? [Math.max(1, line)] : [];
     const isFree = ({ first, detail }: Entry): boolean => ![first, ...detail].some(({ number }) => isTaken(number));
@@ -75,10 +75,10 @@ export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[]
       .filter((entry) => entry.siblings[0] === entry && entry.siblings.every(isFree) && !isExplanation(lists, headingsOf(entry)))
       .map(({ first }) => first);
     const isWork = ({ is, text, number }: Line): boolean =>
-      is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME):/.test(text) || (kind === 'bullets' && isOrder(text)));
-    const hasId = ({ text }: Line): boolean => /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text);
+      is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME):/.test(text) || (kind === 'bullets' && saysWhatToDo(text)));
+    const startsWithBoldId = ({ text }: Line): boolean => /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text);
     const texts = prose.filter(
-      (each) => !isExplained && (hasId(each) || (isWork(each) && !isRemark(each))) && !isTaken(each.number),
+      (each) => !isExplained && (startsWithBoldId(each) || (isWork(each) && !isRemark(each))) && !isTaken(each.number),
     );
     const found = new Set([...plainLists, ...texts]);
     const numbers = new Set([...found].filter(saysMore).map(({ number }) => number));

@@ -135,7 +135,7 @@ export function topicOf(heading: string): Topic | undefined {
   return TOPICS.find(([, pattern]) => pattern.test(words))?.[0];
 }
 
-const ORDERS = new RegExp(
+const VERB_FIRST = new RegExp(
   `^(?:\\d+ )*(?!\\w+ (?:plan|results?|status|coverage|cases|strategy|commands|notes|order)\\b)${anyOf(`add, adjust, allow, apply, audit, automate, avoid, build, bump, change, check, clarify, clean, complete, configure, confirm, connect, consider, convert, create, define, delete,
   deploy, describe, disable, do, document, drop, enable, ensure, expose, extend, extract, figure, find, finish, fix, generate, get, handle, hide,
   highlight, implement, improve, include, initiali[sz]e, install, integrate, introduce, investigate, let, look, make, mend, merge, migrate, modify, move, optimi[sz]e, port,
@@ -145,7 +145,7 @@ const ORDERS = new RegExp(
 );
 
 /** Whether a title tells somebody to do something, as "Add a search box" does. */
-export const isOrder = (title: string): boolean => ORDERS.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
+export const saysWhatToDo = (title: string): boolean => VERB_FIRST.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
 
 const REPORT = new RegExp(
   `^(?:\\d+ )*(?!done (?:when|criteria)|.*\\b(?:to ?do|remaining|next|open)\\b)(?:(?:recently|already) \\w+ed|completed|done|finished|feitos?|hechos?|what (?:s|is|was|has been) (?:done|working|fixed))\\b|^(?:fixes applied|changes made)$`,
