@@ -51,7 +51,8 @@ function bareItems(lines: readonly Line[]): Line[] {
     const loose = headings.length === 0 ? runs.flat().filter((line) => !leads.has(line)) : [];
     if (loose.length > Math.max(2, bullets.length * 2)) return loose;
     const lists = runs.filter((run) => isMost(run, ({ text }) => saysWhatToDo(text)));
-    return lists.some((run) => run.length > 2 || run.some((line) => hasParts(lines, line))) ? lists.flat() : [];
+    if (!lists.some((run) => run.length > 2 || run.some((line) => hasParts(lines, line)))) return [];
+    return (lists.length * 2 > runs.length && lists.length > 2 ? runs : lists).flat();
   }
   const texts = lines.filter((line) => line.is === 'text' && !isLabel(lines, line));
   const describesHeadings = headings.length > 0 && texts.length < (headings.length + 1) * 2;

@@ -9,6 +9,7 @@ const TICKS = ['x', 'х', '×', 'v', '√', '✓', '✔', '✅', '☑', '☒'];
 const USUAL: [string, Status][] = [
   ...['', '~', '/', '☐', '⬜', '🔲', '🔄', '🚧', '⏳'].map((mark): [string, Status] => [mark, 'open']),
   ...TICKS.map((mark): [string, Status] => [mark, 'done']),
+  ['ok', 'done'],
   ['-', 'dropped'],
   ['⏭', 'dropped'],
 ];
@@ -49,11 +50,11 @@ export interface Boxed {
 
 const BOX = /^(~~|\*\*|`)?(?:\\?\[([^\]]{0,12}?)\\?\](?![(:[])|([☐☑☒⬜🔲]))\ufe0f?(`|\\?\*(?!\*)(?=\s))?\s*/u;
 /** What follows the struck words may say why, but "~~old~~ new" is a title that has been corrected. */
-const STRUCK = /^(?:\S{1,12}\s+)?[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
+const STRUCK = /^(?:\S{1,12}\s+)?(?:\[[^\]]{1,12}\]\s+)*[*_]*~~.+~~[*_]*\s*(?:$|[^\p{L}\p{N}\s`]|\p{Lu}{4})/u;
 const isStruck = (title: string): boolean =>
   STRUCK.test(title) || (statusIn(/^[*_]*~~.+~~[*_]* (\p{Lu}.*)/u.exec(title)?.[1] ?? '') ?? 'open') !== 'open';
 const SAYS_DONE =
-  /^[*_\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or|BE) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:done|complete)/u;
+  /^[*_[\s]*(?:[✅✓✔]|(?:DONE|FIXED|COMPLETED)\b|Done:)|^\*\*[A-Z]+\*\* \*\*(?:DONE|FIXED)\b|(?:[✅✓✔]\ufe0f?|(?<!\b(?:as|to|is|when|and|or|BE) )\b(?:DONE|COMPLETED?|FIXED))[*_\s]*(?:\(.*\))?$|✅ *(?:[Dd]one|[Cc]omplete|DONE|COMPLETE)/u;
 /** Beside an open box, only the plainest of those count. */
 export const isCalledDone = (title: string): boolean =>
   /✅ *(?:done|complete)/i.test(title) || /(?<!\b(?:as|to|is|when|and|or|NOT|status|state)) DONE[*_\s]*$/.test(title);
@@ -73,11 +74,12 @@ function statusOfWords(written: string): Boxed['status'] {
   return SAYS_DONE.test(title) && !/\bNOT (?:DONE|FIXED|COMPLETE)/.test(title) ? 'done' : (asideIn(title) ?? 'open');
 }
 
-const BOX_AFTER_ID = /^((?:[A-Z]{1,6}-?)?\d+(?:\.\d+)*[.:)]?) +(\[[ xX~-]\]) +/;
+const BOX_AFTER_ID = /^((?:[A-Z]{1,6}-?)?\d+(?:\.\d+)*[.:)]?) +(\[(?:[ xX~-]|[\p{L} ]{4,12})\]) +/u;
+const ROUND_BOX = /^\(([ xX]?)\) +/;
 
 /** Where there is a box, it counts before the title's words. */
 export function boxOf(written: string, legend: Legend): Boxed {
-  const boxFirst = written.replace(BOX_AFTER_ID, '$2 $1 ');
+  const boxFirst = written.replace(BOX_AFTER_ID, '$2 $1 ').replace(ROUND_BOX, '[$1] ');
   const [box = '', opener = '', inside, symbol, closer = ''] = BOX.exec(boxFirst) ?? [];
   const mark = (inside ?? symbol)?.replace('\ufe0f', '').trim().toLowerCase();
   const status = mark === undefined ? undefined : (legend.get(mark) ?? (isOnlyStatus(mark) ? statusIn(mark) : undefined));
@@ -88,7 +90,8 @@ export function boxOf(written: string, legend: Legend): Boxed {
   const title = `${opener === '`' ? '' : opener}${boxFirst.slice(box.length)}`.replace(/^\*\*\*\*\s*/, '');
   // A word in brackets is a status, but does not make a checklist of the file.
   const hasBox = /^.?$/u.test(mark ?? '');
-  if (status !== 'open') return { title, hasBox, status, closingMark: hasBox && !TICKS.includes(mark ?? '') ? mark : undefined };
+  const isPlain = TICKS.includes(mark ?? '') || (!hasBox && isOnlyStatus(mark ?? ''));
+  if (status !== 'open') return { title, hasBox, status, closingMark: isPlain ? undefined : mark };
   if (isStruck(title)) return { title, hasBox, status: 'dropped' };
   if (!hasBox && isCalledDone(title)) return { title, hasBox, status: 'done' };
   return { title, hasBox, status: closer.endsWith('*') ? 'optional' : (asideIn(title) ?? 'open') };

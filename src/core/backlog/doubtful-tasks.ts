@@ -3,7 +3,7 @@ import { numberedWithSteps } from './heading-items.ts';
 import { type BacklogItem, bySection, grouped, isMost, type Remark, warning, warningOnAll, wordsOf } from './item.ts';
 import { labelOf } from './marks.ts';
 import type { Entry } from './outline.ts';
-import { phaseOf, statedPhaseOf } from './phases.ts';
+import { isClosing, statedPhaseOf } from './phases.ts';
 import { type Survey, withoutCode } from './survey.ts';
 import { announcesTasks, isOnlyStatus, saysWhatToDo } from './vocabulary.ts';
 import { SIGNS } from './word-signs.ts';
@@ -78,7 +78,7 @@ function doubtfulBullets({ lists, open, kind, isChosen }: Survey): Remark[] {
 }
 
 /** Items that are written unlike most others may be something else, in whatever language. */
-function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[] {
+function exceptions({ lists, open, items, kind, isGenerated, isInOrder }: Survey): Remark[] {
   if (isGenerated) return [];
   const tagOf = ({ line }: BacklogItem): string | undefined =>
     /^\[([^\]]{2,})\](?!\()/.exec(lists.outline.lines[line - 1]?.content ?? '')?.[1];
@@ -91,7 +91,7 @@ function exceptions({ lists, open, items, kind, isGenerated }: Survey): Remark[]
   const oddlyTagged = isMost(items, hasStatusTag)
     ? open.filter((item) => tagOf(item) && !hasStatusTag(item))
     : marked.filter(() => marked.length < items.length);
-  const inNoPhase = open.some(statedPhaseOf) ? open.filter((item) => !phaseOf(item)) : [];
+  const inNoPhase = !isInOrder && open.some(statedPhaseOf) ? open.filter((item) => !statedPhaseOf(item) && !isClosing(item)) : [];
   const besidePhases = [...grouped(inNoPhase, ({ headings }) => headings.at(-1)).values()];
   const reports = kind === 'bullets' ? open.filter(({ title }) => SIGNS.past.test(title)) : [];
   return [

@@ -225,9 +225,12 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
     if (!stated) remarks.push(unclearStatus(number, field.value));
     return stated === 'open' && above === 'optional' ? above : (stated ?? 'dropped');
   }
-  const boxes = detail
-    .flatMap(({ is, content = '' }) => (is === 'item' ? boxOf(content, lists.legend) : []))
-    .filter((box) => box.hasBox);
+  if (/\b(?:PARTIAL|IN PROGRESS|PENDING|NOT STARTED)\W*$/.test(section.title)) return 'open';
+  // A status in brackets, as in "[DONE]", counts as a box here.
+  const boxes = detail.flatMap(({ is, content = '' }) => {
+    const box = is === 'item' ? boxOf(content, lists.legend) : undefined;
+    return box && box.title !== content ? box : [];
+  });
   return boxes.length > 0 && boxes.every((box) => box.status !== 'open') ? 'done' : lists.stateUnder(section.path.slice(0, -1));
 }
 

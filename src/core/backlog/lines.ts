@@ -24,13 +24,13 @@ export interface Line {
 
 export const isWritten = ({ is }: Line): boolean => is !== 'code' && is !== 'comment' && is !== 'blank';
 
-export const startsWithBox = ({ content = '' }: Line): boolean => /^\[.?\]/.test(content);
+export const startsWithBox = ({ content = '' }: Line): boolean => /^\[.?\]|^\([ xX]?\) /.test(content);
 
 const BOX = String.raw`\[ ?[xX]? ?\]`;
 const NUMBER = String.raw`\(?(\d{1,6})(?:\.?\)|[.、．）])`;
 /** People also leave out the space after a bullet or a number, write a box with no bullet, and paste the bullets of a word processor. */
 const BULLET = new RegExp(
-  String.raw`^(?:(?:[-*+]|${NUMBER})(?:\s+|(?=${BOX})|$|(?<!\*)(?=\p{L}{2}|\p{Lo}|\x60))|\*(?=\p{L}[^*]*$)|[•◦▪‣●・–—]\s*|(?=${BOX}[-\s\p{L}]|\[[-~/]\] |\[(?:TODO|DONE)\](?: |$)|[☐☑☒]))`,
+  String.raw`^(?:(?:[-*+]|${NUMBER})(?:\s+|(?=${BOX})|$|(?<!\*)(?=\p{L}{2}|\p{Lo}|\x60))|\*(?=\p{L}[^*]*$)|[•◦▪‣●・–—]\s*|(?=${BOX}[-\s\p{L}]|\[[-~/]\] |\([ xX]?\) |\[(?:TODO|DONE)\](?: |$)|[☐☑☒]))`,
   'u',
 );
 /** A heading may lack its space too. "#word" is more often a tag. */

@@ -169,9 +169,12 @@ function isSummedUp(item: BacklogItem, parts: readonly BacklogItem[]): boolean {
   return own.filter((stem) => theirs.has(stem)).length * 3 > own.length * 2;
 }
 
+/** More parts than this are all of an item's work, and no additions to it. */
+const MOST_ADDITIONS = 5;
+
 /** Kiro puts the work into an item's own bullets where it numbers only tests under the item, or only additions. */
 const hasOwnWork = (item: BacklogItem, parts: readonly BacklogItem[]): boolean =>
-  (mayBeWork(item) && (parts.length === 1 || !isSummedUp(item, parts))) ||
+  (mayBeWork(item) && (parts.length === 1 || (parts.length <= MOST_ADDITIONS && !isSummedUp(item, parts)))) ||
   (hasBullets(item) && parts.every(({ state, title }) => state === 'optional' || /\btests?\b/i.test(title)));
 
 /** Names each group that may have work of its own, and the open boxes of a file that gives no task. */
@@ -197,7 +200,8 @@ function remarksOnGroups(items: readonly BacklogItem[], isBox: (item: BacklogIte
 function formGroups(items: readonly BacklogItem[]): void {
   const parts = new Map<BacklogItem, BacklogItem[]>();
   for (const [index, item] of items.entries()) {
-    let before = item.parent ? undefined : items[index - 1];
+    // An id such as "T023.5" is that of a task which was put in later, between two others.
+    let before = item.parent || hasTaskNumber(item.title) ? undefined : items[index - 1];
     while (before && !isPartOf(item, before)) before = before.parent;
     item.parent ??= before;
     if (!item.parent) continue;

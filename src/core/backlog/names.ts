@@ -17,6 +17,9 @@ const LEADING_ID = new RegExp(
   'i',
 );
 
+const ALL_EARLIER =
+  /^(?:all|everything)(?: of)?(?: the)?(?: previous| above| prior| earlier| preceding)?(?:(?: [a-z]+){0,2} (?:tasks|items|phases|steps|stories))?(?: above)?(?: are)?(?: completed?| done)?$/;
+
 /** `T1`, `t-001` and "task T001" are one label. */
 const keyOfLabel = (label: string): string =>
   label
@@ -85,12 +88,7 @@ export class Names {
     const others = (items: readonly BacklogItem[] = []): BacklogItem[] => items.filter((item) => item !== from);
     const earlier = (): BacklogItem[] => this.items.filter((item) => item.line < from.line && item.state !== 'group');
     if (/^(the )?(previous|above)( one| task| item)?$/.test(words)) return one(earlier().slice(-1));
-    if (
-      /^(all|everything)( of)?( the)?( previous| above| prior| earlier)( tasks| items)?( are)?( complete| completed| done)?$/.test(
-        words,
-      )
-    )
-      return { items: earlier() };
+    if (ALL_EARLIER.test(words)) return { items: earlier() };
     const exact =
       one(others(this.withId(name.replace(/^#/, '')))) ?? this.byLabel(name, from) ?? one(others(this.#byTitle.get(words)));
     if (exact || /^(task )?[\d ]*$/.test(words)) return exact;

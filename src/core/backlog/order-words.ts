@@ -21,7 +21,8 @@ const STEPS =
   /\b(?:steps|step[ -]by[ -]step|pass?os|schritte|langkah)\b(?! to reproduce)|tapes\b|шаги|步[骤驟]|手順|\b(?:sequential(?:ly)?|in (?:this )?order)\b(?! \w)/i;
 /** "Next steps" are more often a list of wishes. */
 const WISHES = /\b(?:next|future|further|not)\b|\bpr[oó](?:xim|chain)|nächste|следующие|后续|下一/;
-const PLAN = /^(?:(?:implementation|execution|action|migration|approved|detailed) )?plan$|\b(?:implementation|execution) order\b/;
+const PLAN =
+  /^(?:(?:implementation|execution|action|migration|approved|detailed) )?plan(?: breakdown| approved)*$|\b(?:implementation|execution) order\b/;
 
 /** Whether a heading says that what stands right under it is done one after another. A plan says so only with numbers. */
 export function introducesSteps(heading: string, areNumbered: boolean): boolean {
@@ -36,6 +37,12 @@ const WRAP_UP =
 
 /** Whether a title speaks of trying out what has been built. */
 export const isTrial = (title: string): boolean => TRIAL.test(wordsOf(title));
+
+const HANDOVER =
+  /^(?:\d+ )*(?:commit(?:$| and | (?:all |the )?changes)|push (?:\w+ )?(?:changes|to (?:git\w*|origin|main|remote))|deploy(?:$| to | and )|publish(?:$| to )|(?:create|save) (?:\w+ ){0,2}checkpoint|(?:open|create|submit) (?:an? |the )?(?:pr|pull request)$|deliver (?:\w+ ){0,3}to (?:the )?user)|保存.{0,6}检查点|交付|提交代码/;
+
+/** Whether a title speaks of giving away work that is finished, as "Commit and push" does. */
+export const handsOver = (title: string): boolean => HANDOVER.test(wordsOf(title));
 
 const START =
   /^(?:\d+ )*(?:scaffold|(?:project|initial) (?:set ?up|scaffolding)$|(?:initiali[sz]e|init|set ?up|create) (?:\w+ ){0,4}(?:project|(?:mono)?repo|repository)(?:$| (?:structure|skeleton|with|using|and|in)\b)|(?:\w+ ){1,4}(?:installed|initiali[sz]ed) with)\b/;

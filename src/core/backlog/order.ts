@@ -1,11 +1,12 @@
 // Works out what each item comes after: what it says itself, and what its file's format says.
 import { counted, oneLine } from '../text.ts';
-import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning } from './item.ts';
+import { chainsOf, type Edges, rearranged, sorted } from './chains.ts';
+import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning, warningOnAll } from './item.ts';
 import { labelOf } from './marks.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
-import { plansOf, statedPhaseOf } from './phases.ts';
-import { type Backlog, isParallel } from './reading.ts';
-import { type StatedOrder, stepsOf } from './stated-order.ts';
+import { statedPhaseOf } from './phases.ts';
+import type { Backlog } from './reading.ts';
+import { stepsOf } from './stated-order.ts';
 
 export interface OrderContext {
   /** Whether an item has a task, or is to get one. Nothing waits for any other. */
@@ -100,44 +101,12 @@ function remarkOnBlocked({ line, names }: Mention, laterCount: number): Remark {
   return warning(line, problem, 'Take out those words once it can be done. If a task is meant, use its id or its title.');
 }
 
-const remarkOnContrary = ({ line }: StatedOrder): Remark =>
-  warning(line, 'This order is not that of the items, and is not followed.', 'Move each item behind those that it comes after.');
-
-/** Returns the steps in which the format has the items done. Each step waits for the whole of the one before. */
-function chainsOf({ format, items, isInOrder }: Backlog, among: readonly BacklogItem[]): BacklogItem[][][] {
-  if (format === 'kiro' || (isInOrder && format !== 'spec-kit')) return [among.map((item) => [item])];
-  if (format === 'spec-kit') {
-    const steps: BacklogItem[][] = [];
-    const chosen = new Set(among);
-    for (const [index, item] of items.entries()) {
-      const before = items[index - 1];
-      const isAlongside = before && isParallel(before) && isParallel(item) && before.headings.at(-1) === item.headings.at(-1);
-      if (!isAlongside) steps.push([]);
-      if (chosen.has(item)) steps.at(-1)?.push(item);
-    }
-    return [steps.filter((step) => step.length > 0)];
-  }
-  return format === 'phases' ? plansOf(among) : [];
-}
-
-type Edges = Map<BacklogItem, Set<BacklogItem | string>>;
-
-/** Returns the items in their order, and the first circle that it meets. */
-function sorted(edges: Edges): { placed: Set<BacklogItem>; circle?: BacklogItem[] } {
-  const placed = new Set<BacklogItem>();
-  const trail = new Set<BacklogItem>();
-  let circle: BacklogItem[] | undefined;
-  const place = (item: BacklogItem): void => {
-    if (trail.has(item)) circle ??= [...trail].slice([...trail].indexOf(item)).sort((a, b) => a.line - b.line);
-    if (placed.has(item) || trail.has(item)) return;
-    trail.add(item);
-    for (const earlier of edges.get(item) ?? []) if (typeof earlier !== 'string') place(earlier);
-    trail.delete(item);
-    placed.add(item);
-  };
-  for (const item of edges.keys()) place(item);
-  return { placed, circle };
-}
+const remarksOnPutOff = (items: Iterable<BacklogItem>): Remark[] =>
+  warningOnAll(
+    [...new Set(items)].sort((a, b) => a.line - b.line),
+    'Since the file says so, work that stands further down is done before the item on',
+    'If that is not meant, mend what it says of their order.',
+  );
 
 const ID_IN_TEXT = /(?<![\w-])(?:[Tt]ask \d+|[A-Z]{1,6}(?:-[A-Z]{1,6})?-?\d+)(?:\.\d+)*[a-z]?\b/g;
 
@@ -148,7 +117,7 @@ function remarksOnUnlinked(
   names: Names,
   edges: Edges,
 ): Remark[] {
-  if (format === 'kiro' || format === 'issues' || isInOrder) return [];
+  if (['kiro', 'waves', 'issues'].includes(format) || isInOrder) return [];
   const phases = new Map(pending.map((item) => [item, statedPhaseOf(item)]));
   const waitsFor = (item: BacklogItem, other: BacklogItem): boolean => {
     const reached = new Set([item]);
@@ -209,25 +178,18 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
       }
     }
   }
-  const hasOwnOrder = backlog.format !== 'list' || backlog.isInOrder;
-  const follow = (stated: StatedOrder, steps: readonly BacklogItem[][]): void => {
-    for (const [index, step] of steps.entries())
-      for (const item of step.filter(context.isPending)) {
-        const earlier = steps[index - 1] ?? [];
-        const isFollowed = ({ line }: BacklogItem): boolean => !hasOwnOrder || line < item.line;
-        link([item], earlier.filter(isFollowed));
-        if (!earlier.filter(context.isPending).every(isFollowed)) remarks.set(`${stated.line}`, remarkOnContrary(stated));
-      }
+  const follow = (steps: readonly BacklogItem[][], isLinked: (item: BacklogItem) => boolean): void => {
+    // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
+    const pending = steps.map((step) => step.filter(context.isPending)).filter((step) => step.length > 0);
+    for (const chain of [steps, pending])
+      for (const [index, step] of chain.entries()) link(step.filter(isLinked), chain[index - 1] ?? []);
   };
-  // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
-  for (const isAmong of [context.isListed, context.isPending]) {
-    const itemsOf = (id: string): BacklogItem[] => names.alone(id).flatMap(listedIn).filter(isAmong);
-    for (const stated of backlog.statedOrder ?? []) follow(stated, stepsOf(stated, itemsOf));
-    for (const steps of chainsOf(backlog, listed.filter(isAmong)))
-      for (const [index, step] of steps.entries()) link(step, steps[index - 1] ?? []);
-  }
+  const itemsOf = (id: string): BacklogItem[] => names.alone(id).flatMap(listedIn);
+  for (const stated of backlog.statedOrder ?? []) follow(stepsOf(stated, itemsOf), context.isPending);
+  const chains = chainsOf(backlog, listed, itemsOf).map((chain) => rearranged(chain, edges));
+  for (const { steps } of chains) follow(steps, context.isListed);
 
-  const { placed, circle = [] } = sorted(edges);
+  const { placed, circle = [] } = sorted(edges, edges.keys());
   const blockedBy = new Map(obstacles);
   for (const item of obstacles.size > 0 ? [...placed].filter(context.isPending) : []) {
     const earlier = [...(edges.get(item) ?? [])].flatMap((each) => (typeof each === 'string' ? [] : (blockedBy.get(each) ?? [])));
@@ -237,14 +199,12 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     remarkOnBlocked(obstacle, blocked.length - 1),
   );
   const isFree = (item: BacklogItem | string): boolean => typeof item === 'string' || !blockedBy.has(item);
-  const remedy =
-    ['list', 'issues'].includes(backlog.format) && !backlog.isInOrder
-      ? 'Take out one "after:".'
-      : 'Move each behind those that it depends on.';
   const places = circle[0]?.issue
     ? `Issues ${circle.map(({ issue }) => `#${issue?.number}`).join(', ')}`
     : `The tasks on ${linesIn(circle)}`;
-  const inCircle = circle.slice(0, 1).map(({ line }) => mistake(line, `${places} wait for each other in a circle.`, remedy));
+  const inCircle = circle
+    .slice(0, 1)
+    .map(({ line }) => mistake(line, `${places} wait for each other in a circle.`, 'Take out what one of them comes after.'));
   return {
     earlierOf: new Map([...placed].filter(isFree).map((item) => [item, [...(edges.get(item) ?? [])].filter(isFree)])),
     blocked: new Set(blockedBy.keys()),
@@ -252,6 +212,7 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
     remarks: [
       ...remarks.values(),
       ...onBlocked,
+      ...remarksOnPutOff(chains.flatMap(({ putOff }) => putOff).filter(context.isPending)),
       ...inCircle,
       ...remarksOnUnlinked(backlog, listed.filter(context.isPending), names, edges),
     ],

@@ -20,9 +20,10 @@ import { rowItems, strayRows } from './row-items.ts';
 import { indentStepDetails } from './step-details.ts';
 import type { StatedOrder } from './stated-order.ts';
 import { unaccountedFor } from './unaccounted.ts';
+import { wavesOf } from './waves.ts';
 
-/** Each of the first three gives the items an order. */
-export type Format = 'spec-kit' | 'kiro' | 'phases' | 'list' | 'issues';
+/** Each of the first four gives the items an order. */
+export type Format = 'spec-kit' | 'kiro' | 'waves' | 'phases' | 'list' | 'issues';
 
 export interface Backlog extends ReadItems {
   format: Format;
@@ -30,6 +31,7 @@ export interface Backlog extends ReadItems {
   /** Whether the file says or shows that its tasks are done one after another. */
   isInOrder?: boolean;
   statedOrder?: StatedOrder[];
+  waves?: StatedOrder;
 }
 
 const READERS: Record<ItemKind, (lists: Lists) => ReadItems> = {
@@ -100,7 +102,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
     kind === 'bullets' && !chosen ? plainItems(lists) : kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   if (!chosen) leaveOutSummaries(read.items);
-  markPhases(read.items);
+  markPhases(read.items, /fix_plan[^/]*$/i.test(file));
   const format = formatOf(parsed, kind, read.items);
   // spec-kit ends its plan with checklists about the plan itself.
   if (format === 'spec-kit' && kind === 'boxes')
@@ -108,7 +110,8 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
   if (kind === 'boxes' && !chosen) leaveOutChecklists(read.items, lists);
   const { items } = read;
   const { isInOrder, statedOrder } = orderOfFile(file, items, lists);
-  const said = [...unclosed, ...remarks, ...read.remarks, ...remarksOnNotes(items)];
+  const { waves, remarks: onWaves } = format === 'kiro' ? wavesOf(lists.outline.lines) : { remarks: [] };
+  const said = [...unclosed, ...remarks, ...read.remarks, ...onWaves, ...remarksOnNotes(items)];
   const isGenerated = format === 'spec-kit' || format === 'kiro';
   const account = {
     lists,
@@ -119,7 +122,8 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
     isOrdered: isInOrder || isGenerated || (format === 'phases' && items.some(statedPhaseOf)),
   };
   return {
-    format,
+    format: waves ? 'waves' : format,
+    waves,
     kind,
     isInOrder,
     statedOrder,

@@ -93,7 +93,7 @@ const TOPICS: [Topic, RegExp][] = [
     'dropped',
     about(
       `out of scope, not in scope, non goals?, won ?t (?:do|fix), will not do, not doing, not planned, do not do, dropped, cancell?ed,
-      rejected, abandoned, obsolete, deferred, postponed`,
+      rejected, abandoned, obsolete, deferred, postponed, (?:暂|明确|本次)?不(?:做|考虑|实现)\\S{0,6}, 非目标`,
       '(?: (?:for|in|items|tasks|ideas|phase)\\b.*)?',
     ),
   ],
@@ -107,7 +107,7 @@ const TOPICS: [Topic, RegExp][] = [
   [
     'criteria',
     about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics(?: goals)?,
-      completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, 完了条件, .*(?:环境|交付|验收)检查清单,
+      completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, (?:成功|完成)标准, 完了条件, .*(?:环境|交付|验收)检查清单,
       (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion|testing|test|qa) checklist`),
   ],
   [
@@ -119,11 +119,11 @@ const TOPICS: [Topic, RegExp][] = [
       (?:tech )?stack, architecture, priority (?:levels|key), rollback(?: plan)?, instructions(?: for \\w+)?, (?:\\w+ )?guardrails,
       information gathered, findings, (?:key )?insights, (?:(?:problem|issue|current state) )?analysis, symptoms, benefits, motivation, rationale,
       sources, limits, examples, usage, related (?:docs|documents|files|links), informaci[oó]n recopilada, contexto, resum(?:en|o), refer[eê]ncias,
-      概[述要], 背景, 参考(?:文档|资料)?, 注意事项, 참고, 개요, ссылки, glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
+      概[述要], 背景, 参考(?:文档|资料)?, 注意事项, 참고, 개요, ссылки, getting started, (?:current|project|directory|file) structure, glossary, how \\w+ works?, how to \\w+(?: \\w+)*, changelog, history, \\d{4} \\d\\d \\d\\d(?: \\w+)*, (?:session|loop) \\d+(?: \\w+)*`),
   ],
   [
     'detail',
-    about(`description, details?, steps(?: to reproduce)?, files?(?: to \\w+)?, problem, solution, why, what, how, scope, goal, objective,
+    about(`description, details?, steps(?: to reproduce)?, files?(?: to \\w+)?, (?:the )?(?:problem|solution), why, what, how, scope, goal, objective,
       requirements, verification, (?:expected|actual)(?: \\w+)?, approach, dependencies, depends on, blocked by, sub ?tasks`),
   ],
   ['group', about(GROUPS, '', `(?:${anyOf(GROUP_ADJECTIVES)} )?`)],

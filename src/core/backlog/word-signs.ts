@@ -23,7 +23,7 @@ export const SIGNS = {
   sequence:
     /se[qc]u?en[tcz]i?[ae]l|séquentiel|\b(?:en|em|dans l.|in) ?(?:orde[nm]|ordre|ordine)\b|reihenfolge|по порядку|последовательно|[顺順]序|順番|依次|순서|thứ tự/i,
   place: /^\P{L}*(?:before|after|first|then|final(?:ly)?|lastly|prerequisites?)\b/iu,
-  anyOrder: anyOf('parallel\\w*, in any order'),
+  anyOrder: anyOf('parallel\\w*, in any order, independent(?:ly)?'),
   /** A word and a number begin the headings of a series, which is no order if it only ranks or sorts. */
   stage:
     /^[^\p{L}\p{N}]*(?:(?!priori|tier|[pv]\d|epic|user|story|feature|us\d)\p{L}+(?: \p{Ll}+)? ?\d{1,3}\b|phase [a-z]{1,3}\b|.{0,30}(?:\b(?:phase|stage)$|阶段|階段|フェーズ|단계))/iu,

@@ -19,6 +19,7 @@ const OUTCOME_WORDS: Record<AddedFromFile['outcome'], string> = {
 const ORDER_WORDS: Partial<Record<FileResult['format'], string>> = {
   'spec-kit': "The order is spec-kit's: one task after another, and neighbours with [P] side by side.",
   kiro: "The order is Kiro's: one task after another.",
+  waves: "The order is that of Kiro's waves: each waits for the one before.",
   phases: 'Each phase or step waits for the one before.',
 };
 

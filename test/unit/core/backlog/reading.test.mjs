@@ -64,6 +64,10 @@ describe("a backlog's items", () => {
     'an empty bullet': '- [ ] One\n-\n- [ ] Two',
     'a deferred phase': '- [ ] One\n- [ ] Two\n## Deferred Phase 4: Later\n### Tests\n- [ ] No',
     'a heading with a square': '## ⬜ Not started\n- [ ] One\n- [ ] Two',
+    'round boxes': '- ( ) One\n- (x) Old\n() Two',
+    'statuses in bold or in brackets': '- One\n- **BUG** **DONE** Old\n- [✅ DONE - in May] Older\n- Two',
+    'struck words behind tags': '- [ ] One\n- [ ] T032 [US2] [P] ~~Old~~ (moved)\n- [ ] Two',
+    'what is not to be done, in Chinese': '- [ ] One\n- [ ] Two\n## 暂不考虑\n- [ ] No',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
   for (const [name, text] of Object.entries(ONE_AND_TWO))
@@ -111,6 +115,27 @@ describe("a backlog's items", () => {
       [...titles, ...remarks],
       ['1: A box whose parts are all closed is no task, although it is open, on line 1.'],
     );
+  });
+
+  it('are both a task and one that was put in behind it', () => {
+    assert.deepEqual(read('- [ ] T023 Cart\n- [ ] T023.5 Tax').titles, ['T023 Cart', 'T023.5 Tax']);
+  });
+
+  it('are only the parts of a Kiro item that has many', () => {
+    const parts = [1, 2, 3, 4, 5, 6].map((number) => `- [ ] 1.${number} Part`).join('\n');
+    assert.equal(read(`- [ ] 1. Jobs\n  - Add a queue with workers\n  - _Requirements: 7.1_\n${parts}`).titles[0], '1.1 Part');
+  });
+
+  it('are not the headings that a status in brackets closes, or whose bullets all have one', () => {
+    assert.equal(read('## 1. [DONE] Cart\nStatus: todo\n## 2. [TODO] Logo\nSize: S').states, 'done,open');
+    assert.equal(
+      read('## Task 1: Cart\n- [DONE] A total\n## Task 2: Logo\n- [DONE] Draw it\n- [TODO] Fit it').states,
+      'done,open',
+    );
+  });
+
+  it('are the headings that say that work is left, under one that says that it is done', () => {
+    assert.equal(read('# Shop\n## Phase 1 ✅ COMPLETE\n### Task 1: Cart\n### Task 2: Logo ⚠️ PARTIAL').states, 'done,open');
   });
 
   it('are not the prerequisites of tasks that have ids', () => {
@@ -432,6 +457,10 @@ describe('a file with no boxes', () => {
       'Add a cart\nFix the tax\nWrite a guide\n\n- Logo',
       ['Add a cart', 'Fix the tax', 'Write a guide', 'Logo'],
     ],
+    'paragraphs of which most are orders': [
+      'Add a cart\n  - total\n\nFix the tax\n\nA new logo\n\nWrite a guide\n  - short',
+      ['Add a cart', 'Fix the tax', 'A new logo', 'Write a guide'],
+    ],
     'an order above its parts': ['Add a cart\n  - total\n  - tax', ['Add a cart']],
     'orders that are sentences': ['Add a cart.\nFix the tax.', ['Add a cart.', 'Fix the tax.']],
     paragraphs: ['The cart is slow.\nIt sums twice.\n\nThe logo is pale.', ['The cart is slow.', 'The logo is pale.']],
@@ -609,6 +638,16 @@ describe("a backlog's order", () => {
     '- [ ] Create a project page\n- [ ] A\n- [ ] B': '1 2 3',
     '## Cart\n- [ ] Add a\n- [ ] Add b\n- [ ] Test it\n## Tax\n- [ ] Add c\n- [ ] Add d\n- [ ] Test that\n## Release\n- [ ] E':
       '2 3<2 4<3 6 7<6 8<7 10<4<8',
+    '## Phase 1\n- [ ] Task 1.1: A\n- [ ] Task 1.2: B\n## Phase 2\n1. [ ] C\n2. [ ] D': '2 3<2 5<3 6<5',
+    '## Phase 1\n- [ ] Bug 1: A\n- [ ] Bug 2: B\n## Phase 2\n- [ ] C': '2 3 5<2<3',
+    '## Version 0.9\n- [ ] A\n## v0.10 - Maps\n- [ ] B\n## v1.0\n- [ ] C': '2 4<2 6<4',
+    '## Monday\n- [ ] A\n## Tuesday\n- [ ] B': '2 4<2',
+    '## Alpha\n- [ ] A\n## Beta release\n- [ ] B': '2 4<2',
+    '- [ ] v1 of the cart\n- [ ] v2 of the logo': '1 2',
+    '- [ ] A cart\n- [ ] A logo\n- [ ] Run the tests\n- [ ] Commit and push': '1 2 3<1<2 4<3',
+    '## Search\n- [ ] A box\n- [ ] A filter\n- [ ] Verify it\n## Bugs\n- [ ] Slow cart\n- [ ] Verify the tax': '2 3 4<2<3 6 7',
+    '- [ ] A cart\n- [ ] Push notifications\n- [ ] Commit history page': '1 2 3',
+    '## Task 1: A\n## Task 2: B\n## Task 3: C\n**Depends on**: All implementation tasks (1-2)': '1 2 3<1<2',
     '## Domain\n- [ ] A\n## Mail\nDepends on: Domain\n- [ ] B': '2 5<2',
     '## High priority\n- [ ] A\n## Low priority\n- [ ] B': '2 4',
     '# Implementation Plan\n- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. B\n  - [ ] 2.1 C\n  - [ ]* 2.2 D\n- [ ] 3. E':
@@ -640,6 +679,71 @@ describe("a backlog's order", () => {
     assert.equal(orderIn(stories, 'TODO.md'), '2 4 5');
     assert.equal(orderIn(`${stories} (after: 4.1)`), '2 4 5<2');
     assert.equal(orderIn('## High priority\n- [ ] A\n- [ ] B'), '2 3');
+    assert.equal(orderIn(stories, 'openspec/changes/cart/tasks.md'), '2 4<2 5<4');
+  });
+
+  it("is that of the file within each feature or phase of Ralph's plan, but not within a priority", () => {
+    const orderIn = (text) => read(text, undefined, 'fix_plan.md').order;
+    assert.equal(orderIn('# Plan\n## Cart\n- [ ] A\n- [ ] B\n## Logo\n- [ ] C\n- [ ] D'), '3 4<3 6 7<6');
+    assert.equal(orderIn('## Phase 1\n- [ ] A\n- [ ] B\n## Phase 2\n- [ ] C'), '2 3<2 5<3');
+    assert.equal(orderIn('# Shop\n## Critical priority\n- [ ] A\n- [ ] B\n## Logo (independent)\n- [ ] C\n- [ ] D'), '3 4 6 7');
+  });
+
+  it('goes on from one phase to the next, past the steps of a section between them, which is named', () => {
+    const { order, remarks } = read('## Phase 1\n- [ ] A\n## Logo\n- [ ] B\n- [ ] Verify it\n## Phase 2\n- [ ] C');
+    assert.equal(order, '2 4 5<4 7<2');
+    assert.match(remarks.join(), /^4: Tasks that are in no phase/);
+  });
+
+  it('puts off an item that is said to come after a later one, and names it', () => {
+    const PUT_OFF = {
+      '## Phase 1\n- [ ] T001 A\n- [ ] T002 B (depends on T004)\n- [ ] T003 C\n- [ ] T004 D\n- [ ] T005 E': '2 3<5 4<2 5<4 6<3',
+      '## Phase 1\n- [ ] T001 A\n- [ ] T002 B\n- [ ] T003 C\n## Order\nT001 → T003 → T002': '2 3<4 4<2',
+      '## Phase 1\n- [ ] A\n- [ ] B (after: C)\n## Phase 2\n- [ ] C\n- [ ] D\n## Phase 3\n- [ ] E': '2 3<5<6 5<2 6<2 8<3',
+    };
+    for (const [text, expected] of Object.entries(PUT_OFF)) {
+      const { order, remarks } = read(text);
+      assert.deepEqual(
+        [order, ...remarks],
+        [expected, '3: Since the file says so, work that stands further down is done before the item on line 3.'],
+      );
+    }
+  });
+
+  it('keeps an item put off once the task that it waited for is done', () => {
+    const backlog = readBacklog(parseBacklog('b.md', '## Phase 1\n- [ ] A (after: B)\n## Phase 2\n- [ ] B\n- [ ] C'));
+    const { earlierOf } = orderOf(backlog, { isListed: isOpen, isPending: ({ title }) => title !== 'B' });
+    const waits = [...earlierOf].map(([item, earlier]) => [item, ...earlier].map(({ title }) => title).join('<'));
+    assert.deepEqual(waits, ['B', 'C', 'A<B<C']);
+  });
+
+  it("is that of Kiro's waves, with each checkpoint behind the items above it", () => {
+    const items = '- [ ] 1.1 A\n- [ ] 1.2 B\n- [ ] 2. Checkpoint\n- [ ] 3.1 C\n- [ ] 3.2 D';
+    const withWaves = (waves) =>
+      read(`${items}\n## Graph\n${FENCE}json\n{\n"waves": ${waves}\n}\n${FENCE}`, undefined, '.kiro/tasks.md');
+    for (const waves of [
+      '[{"id": 0, "tasks": ["1.1", "3.1"]}, {"id": 1, "tasks": ["1.2"]}, {"id": 2, "tasks": ["3.2"]}]',
+      '[[1.1, 3.1], [1.2], [3.2]]',
+    ])
+      assert.deepEqual([withWaves(waves).order, ...withWaves(waves).remarks], ['1 2<1<4 3<2 4 5<3']);
+    const { order, remarks } = withWaves('[[1.1], ...]');
+    assert.equal(order, '1 2<1 3<2 4<3 5<4');
+    assert.match(remarks.join(), /^9: These waves cannot be read/);
+  });
+
+  it('has no circle if what the items say has none', () => {
+    const item = fc.record({ after: fc.nat(7), rank: fc.nat(7), startsPhase: fc.boolean(), tag: fc.constantFrom('', '[P] ') });
+    fc.assert(
+      fc.property(fc.array(item, { minLength: 8, maxLength: 8 }), fc.constantFrom('T00', 'A'), (items, prefix) => {
+        const lines = items.flatMap(({ after, rank, startsPhase, tag }, index) => [
+          startsPhase ? `## Phase ${index}` : '',
+          `- [ ] ${prefix}${index} ${tag}Work ${items[after].rank < rank ? `(after: ${prefix}${after})` : ''}`,
+        ]);
+        const { open, remarks } = read(lines.join('\n'));
+        assert.deepEqual([open.length, ...remarks.filter((remark) => remark.startsWith('!'))], [8]);
+      }),
+      { seed: 1, numRuns: 100 },
+    );
   });
 });
 
@@ -754,7 +858,7 @@ describe('what a reading does not account for', () => {
     '## Before the move\n- [ ] A\n## Server\n- [ ] B': /^1: "Before the move" makes no task wait/,
     '## Cart\nSize: S\n## Pay\nSize: M\n## Tax\nSize: L\n## Thanks\nTo all.\n## Empty': /^7: A heading without the fields/,
     '- Add a\n- Add b\n- C (after add)': /^3: .* could mean the tasks on lines 1, 2, so none is waited for/,
-    '## Phase 1\n- [ ] T001 A\n- [ ] T002 B\n## Dependencies\n- T002 blocks T001': /^5: This order is not that of the items/,
+    '- [ok] Cart\n- Logo': /^1: \[ok\] is taken to mean done/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
     '- [ ] Create the [Entity1] model': /^1: This looks like part of a template/,
