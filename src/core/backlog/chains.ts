@@ -1,5 +1,6 @@
 // Works out the steps in which a file's format has its items done. Each step of a chain waits for the whole of the one before.
 import type { BacklogItem } from './item.ts';
+import { pathsNamedIn } from './named-files.ts';
 import { plansOf } from './phases.ts';
 import { type Backlog, isParallel } from './reading.ts';
 import { stepsOf } from './stated-order.ts';
@@ -27,14 +28,24 @@ export function sorted(edges: Edges, items: Iterable<BacklogItem>): { placed: Se
   return { placed, circle };
 }
 
-/** Neighbours with "[P]" under one heading share a step, and any other item has its own. */
+/** Returns the first file that a title names, which is the one that it changes. Those of the specification are only read. */
+const fileOf = ({ title }: BacklogItem): string | undefined =>
+  pathsNamedIn(title).find((path) => /^\S*\/\S*\.\w+$/.test(path) && !/(?:^|\/)specs\//.test(path));
+
+/** Neighbours with "[P]" under one heading share a step, unless they change one file. Any other item has its own. */
 function oneAfterAnother(items: readonly BacklogItem[], among: readonly BacklogItem[]): Chain {
   const steps: Chain = [];
   const chosen = new Set(among);
+  let files = new Set<string>();
   for (const [index, item] of items.entries()) {
     const before = items[index - 1];
     const isAlongside = before && isParallel(before) && isParallel(item) && before.headings.at(-1) === item.headings.at(-1);
-    if (!isAlongside) steps.push([]);
+    const file = isParallel(item) ? fileOf(item) : undefined;
+    if (!isAlongside || (file && files.has(file))) {
+      steps.push([]);
+      files = new Set();
+    }
+    if (file) files.add(file);
     if (chosen.has(item)) steps.at(-1)?.push(item);
   }
   return steps.filter((step) => step.length > 0);

@@ -137,8 +137,10 @@ export function possibleTasks(lists: Lists): Section[] {
     headed.length > 1 &&
     (/^to-? ?do\b.{0,12}$|\bto-? ?do(?: list)?$/i.test(headed[0]?.title ?? '') ||
       headed.slice(1).every(({ level }) => level > (headed[0]?.level ?? 0)));
+  const isOnlyLabel = ({ title, body }: Section): boolean => body.length === 0 && /^https?:\S+$|[:：]$/.test(title);
   return headed
     .slice(hasTitle ? 1 : 0)
+    .filter((section) => !isOnlyLabel(section))
     .filter((section) => lists.topic(section) === undefined || isNamedAsTask(lists, section) || patterned(lists).has(section));
 }
 

@@ -213,7 +213,9 @@ function withPlainHeadings(lists: Lists, open: readonly BacklogItem[], asBullets
   if (hasOnlyHeadings && open.every((item) => isUnderAny(item, described))) {
     const others = open.length > 0 ? asBullets : [...NOTHING, ...asBullets];
     if (described.length > 0 && described.every(({ title }) => saysWhatToDo(title)))
-      return { readings: asHeadings, lessLikely: others };
+      return open.length > described.length * MOST_CRITERIA
+        ? likelyHeadings(asHeadings, others)
+        : { readings: asHeadings, lessLikely: others };
     if (!isBacklog || sections.slice(2).some((section) => sortsProse(lists, section)))
       return { readings: sections.length > 2 ? [...asHeadings, ...others] : asBullets };
     return likelyHeadings(asHeadings, others);

@@ -211,7 +211,10 @@ function formGroups(items: readonly BacklogItem[]): void {
   for (const [item, own] of parts) {
     // An item with no id is more than the sum of its parts, so its box still counts when they are ticked.
     const outlastsParts = item.label === undefined && own.every(({ state }) => state === 'done') && !isPhase(item);
-    if (item.state === 'open' && !outlastsParts && !hasOwnWork(item, own)) item.state = 'group';
+    // A task with an id such as "T020" is not made up of others that only stand under it, as "T018a" may.
+    const hasOthers =
+      hasTaskNumber(item.title) && own.every((part) => hasTaskNumber(part.title) && !part.label?.startsWith(item.label ?? ''));
+    if (item.state === 'open' && !outlastsParts && !hasOthers && !hasOwnWork(item, own)) item.state = 'group';
   }
 }
 

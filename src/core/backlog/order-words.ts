@@ -51,7 +51,7 @@ const START =
 export const startsProject = (title: string): boolean => START.test(wordsOf(title));
 
 /** Whether a title speaks of getting what other work uses. */
-export const installs = (title: string): boolean => /^(?:\d+ )*(?:install|provision) /.test(wordsOf(title));
+export const installs = (title: string): boolean => /^(?:\d+ )*(?:install|instalar|installer|provision) /.test(wordsOf(title));
 
 /** Whether two headings are those of tests that are written first, and of the code that makes them pass. */
 export const areTestsFirst = (first: string, second: string): boolean =>

@@ -43,8 +43,13 @@ export function strayBoxes(survey: Survey): Remark[] {
 
 /** Headings outside all items that are written as tasks are. They are named even if nothing stands under them. */
 export function strayHeadings({ lists, owners, overItems, isChosen, isGenerated, kind }: Survey): Remark[] {
+  const parents = new Set(lists.outline.sections.map(({ parent }) => parent));
+  // Among plain bullets, a small piece of work may have got a heading and nothing more.
+  const isBare = (section: Section): boolean => kind === 'bullets' && !parents.has(section) && !section.body.some(isWritten);
   const isLikeTask = (section: Section): boolean =>
-    isNamedAsTask(lists, section) || (!isGenerated && saysWhatToDo(section.title) && !SIGNS.advice.test(section.title));
+    isNamedAsTask(lists, section) ||
+    isBare(section) ||
+    (!isGenerated && saysWhatToDo(section.title) && !SIGNS.advice.test(section.title));
   const headings = (isChosen ? [] : lists.outline.sections.slice(2))
     .filter(({ line, path }) => !overItems.has(line) && !owners.has(line) && !isExplanation(lists, path))
     .filter((section) => isLikeTask(section) && (section.body.some(isWritten) || lists.topic(section) === undefined));
@@ -75,7 +80,8 @@ export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[]
       .filter((entry) => entry.siblings[0] === entry && entry.siblings.every(isFree) && !isExplanation(lists, headingsOf(entry)))
       .map(({ first }) => first);
     const isWork = ({ is, text, number }: Line): boolean =>
-      is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME):/.test(text) || (kind === 'bullets' && saysWhatToDo(text)));
+      is === 'text' &&
+      (number > firstItem || /^\W*(?:TODO|FIXME|BUG|ERROR):/.test(text) || (kind === 'bullets' && saysWhatToDo(text)));
     const startsWithBoldId = ({ text }: Line): boolean => /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text);
     const texts = prose.filter(
       (each) => !isExplained && (startsWithBoldId(each) || (isWork(each) && !isRemark(each))) && !isTaken(each.number),

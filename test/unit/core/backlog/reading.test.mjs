@@ -119,6 +119,8 @@ describe("a backlog's items", () => {
 
   it('are both a task and one that was put in behind it', () => {
     assert.deepEqual(read('- [ ] T023 Cart\n- [ ] T023.5 Tax').titles, ['T023 Cart', 'T023.5 Tax']);
+    assert.deepEqual(read('- [ ] T023 Cart\n  - [ ] T018a Tax').titles, ['T023 Cart', 'T018a Tax']);
+    assert.deepEqual(read('- [ ] T023 Cart\n  - [ ] T023a Tax').titles, ['T023a Tax']);
   });
 
   it('are only the parts of a Kiro item that has many', () => {
@@ -509,6 +511,10 @@ describe('a file with no boxes', () => {
       '## Баг #1: Корзина\n### Где\n- cart.ts\n## Баг #2: Логотип',
       ['Баг #1: Корзина', 'Баг #2: Логотип'],
     ],
+    'labels and addresses among its headings': [
+      '# main:\n# 1 - Hash the passwords\n# 2 - Limit the comments\n# https://example.com/limits',
+      ['1 - Hash the passwords', '2 - Limit the comments'],
+    ],
     'nothing but headings': ['# Shop to do\n# A cart\n# Add a logo', ['A cart', 'Add a logo']],
     'a checklist behind its plan': ['## Phase 1\n- A cart\n## Verification\n- Check the total', ['A cart']],
     'details that are not indented': ['1. Cart\n\n* A total\n  * net\n\n2. Logo\n\n* In blue', ['Cart', 'Logo']],
@@ -545,6 +551,14 @@ describe('a file with no boxes', () => {
     const feature = (title) => `## ${title}\n- Errors are shown\n- Works offline\n- Is fast\n`;
     for (const features of [feature('User login'), feature('User login') + feature('Dark mode')])
       assert.throws(() => read(`# Shop\n${features}## Out of scope\n- Drop it`, undefined, 'TODO.md'), /headings, as on line 2/);
+  });
+
+  it('has a heading named that is taken for one task with a long list', () => {
+    const { titles, remarks } = read(`# Fix the year\n${'- A chart\n'.repeat(7)}`, undefined, 'TODO.md');
+    assert.deepEqual(
+      [...titles, ...remarks],
+      ['Fix the year', '1: The headings are taken for the tasks, each with all that stands under it.'],
+    );
   });
 
   it('has only the bullets where a person says so', () => {
@@ -641,6 +655,7 @@ describe("a backlog's order", () => {
     '## Phase 1\n- [ ] Task 1.1: A\n- [ ] Task 1.2: B\n## Phase 2\n1. [ ] C\n2. [ ] D': '2 3<2 5<3 6<5',
     '## Phase 1\n- [ ] Bug 1: A\n- [ ] Bug 2: B\n## Phase 2\n- [ ] C': '2 3 5<2<3',
     '## Version 0.9\n- [ ] A\n## v0.10 - Maps\n- [ ] B\n## v1.0\n- [ ] C': '2 4<2 6<4',
+    '- [ ] T001 [P] A in `lib/a.ts`\n- [ ] T002 [P] B in lib/b.ts\n- [ ] T003 [P] C in lib/a.ts.': '1 2 3<1<2',
     '## Monday\n- [ ] A\n## Tuesday\n- [ ] B': '2 4<2',
     '## Alpha\n- [ ] A\n## Beta release\n- [ ] B': '2 4<2',
     '- [ ] v1 of the cart\n- [ ] v2 of the logo': '1 2',
@@ -858,6 +873,9 @@ describe('what a reading does not account for', () => {
     '## Before the move\n- [ ] A\n## Server\n- [ ] B': /^1: "Before the move" makes no task wait/,
     '## Cart\nSize: S\n## Pay\nSize: M\n## Tax\nSize: L\n## Thanks\nTo all.\n## Empty': /^7: A heading without the fields/,
     '- Add a\n- Add b\n- C (after add)': /^3: .* could mean the tasks on lines 1, 2, so none is waited for/,
+    '# Shop\n## Cart\n- Add a total\n## Phone controls\n## Logo\n- Add one': /^4: What looks like work is no task/,
+    '# TODO\nBUG: the menu is hidden\n## Cart\n- [ ] A': /^2: No task is taken/,
+    '- [ ] Move it\n- [ ] Delete the copy once that is done': /^2: "once that is done" makes no task wait/,
     '- [ok] Cart\n- Logo': /^1: \[ok\] is taken to mean done/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
