@@ -2,7 +2,7 @@
 import { addedLines, type ChangedText } from './changed-text.ts';
 import { KEPT_FINDINGS, type Weakness } from './findings.ts';
 import { changedAssertions } from './source-tests.ts';
-import { type TestCase, testCasesIn, titleOf, withoutComments } from './test-cases.ts';
+import { runsAsOftenAs, type TestCase, testCasesIn, titleOf, withoutComments } from './test-cases.ts';
 import { isCode } from './test-paths.ts';
 
 /** A test lives on under another name if this share of its words and values is in the lines that were added. */
@@ -58,7 +58,8 @@ function stopsOtherTests({ path, before, after }: ChangedText): boolean {
   return hasOwnMain || (!isScript && countOf(pattern, after) > countOf(pattern, before));
 }
 
-const activeTestsIn = (text = ''): TestCase[] => testCasesIn(text).filter(({ isSkipped }) => !isSkipped);
+/** A test that is skipped on a condition still runs somewhere, so it can be lost too. */
+const activeTestsIn = (text = ''): TestCase[] => testCasesIn(text).filter(({ skipped }) => skipped !== 'always');
 
 /** Returns by how many the tests of these files have become fewer, as when two are joined. */
 export const fewerTestsIn = (files: readonly ChangedText[]): number =>
@@ -66,7 +67,7 @@ export const fewerTestsIn = (files: readonly ChangedText[]): number =>
 
 /** What the work has written, in which a test that has gone may live on. */
 interface Written {
-  newNames: Set<string>;
+  newTests: TestCase[];
   /** Each is the words of one file's added lines, or those of all new tests. A table of cases can stand outside its test. */
   words: Set<string>[];
 }
@@ -80,7 +81,7 @@ function writtenIn(files: readonly ChangedText[]): Written {
     addedLines({ before: withoutComments(before), after: withoutComments(after) }),
   );
   return {
-    newNames: new Set(newTests.map(({ name }) => name)),
+    newTests,
     words: [newTests.map(({ text }) => text), ...texts].map((lines) => wordsOf(lines.join('\n'))),
   };
 }
@@ -103,12 +104,15 @@ function lossOf(
   written: Written,
 ): 'skipped-tests' | 'deleted-tests' | undefined {
   const isNamesake = ({ name }: TestCase): boolean => name === test.name;
-  const [active, skipped] = [after.filter(({ isSkipped }) => !isSkipped), after.filter(({ isSkipped }) => isSkipped)];
-  if (skipped.some(isNamesake) && active.filter(isNamesake).length < before.filter(isNamesake).length) return 'skipped-tests';
+  const runs = (other: TestCase): boolean => runsAsOftenAs(other, test);
+  const [active, skipped] = [after.filter(runs), after.filter((other) => !runs(other))];
+  const added = written.newTests.filter(runs);
+  if (skipped.some(isNamesake) && active.filter(isNamesake).length < before.filter(runs).filter(isNamesake).length)
+    return 'skipped-tests';
   if (active.some(isNamesake)) return !isEmpty(test) && active.filter(isNamesake).every(isEmpty) ? 'deleted-tests' : undefined;
-  if (written.newNames.has(test.name) || active.some((other) => isJoinedWith(test, other))) return undefined;
+  if (added.some(isNamesake) || active.some((other) => isJoinedWith(test, other))) return undefined;
   if (skipped.some((other) => isJoinedWith(test, other))) return 'skipped-tests';
-  return written.newNames.size + active.length > 0 && written.words.some((words) => isAmong(bodyOf(test), words))
+  return added.length + active.length > 0 && written.words.some((words) => isAmong(bodyOf(test), words))
     ? undefined
     : 'deleted-tests';
 }
@@ -116,7 +120,7 @@ function lossOf(
 function lostIn(file: ChangedText, written: Written): Weakness[] {
   const [before, after] = [activeTestsIn(file.before), testCasesIn(file.after ?? '')];
   const losses = before.map((test) => lossOf(test, before, after, written));
-  const stillRunning = new Set(after.filter(({ isSkipped }) => !isSkipped).map(titleOf));
+  const stillRunning = new Set(after.filter(({ skipped }) => skipped === 'never').map(titleOf));
   return (['skipped-tests', 'deleted-tests'] as const).flatMap((kind) => {
     const titles = [...new Set(before.filter((_, index) => losses[index] === kind).map(titleOf))];
     // A file's tables of tests all have one name, so only their titles say which of them was skipped.

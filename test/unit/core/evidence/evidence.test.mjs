@@ -114,6 +114,33 @@ describe('a test', () => {
   ])
     it(`is lost if it is ${name}`, () => assert.equal(kinds(changed(path, before, after)), kind));
 
+  const python = (mark, first = '') => `${mark}\ndef test_links():\n${first}    assert follow("link") == "target"\n`;
+  const GO =
+    'func TestLinks(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip("slow")\n\t}\n\tassert.Equal(t, 3, sum(1, 2))\n}\n';
+
+  for (const [path, text, condition, always] of [
+    ['test_a.py', python('@pytest.mark.skipif(os.name == "nt", reason="links")'), 'os.name == "nt"', 'True'],
+    ['test_b.py', python('@unittest.skipUnless(HAS_LINKS, "links")'), /skipUnless.*/, 'skip("only if there are links")'],
+    ['test_c.py', python('', '    if os.name == "nt":\n        pytest.skip("links")\n'), /if os.*\s+/, ''],
+    ['a_test.go', GO, /if testing.*\s+(.*)\s+}/, '$1'],
+    ['a.test.js', JS.replaceAll("', () =>", "', { skip: isWindows }, () =>"), 'isWindows', 'true'],
+    ['b.test.js', JS.replaceAll("it('", "it.skipIf(isWindows)('"), 'skipIf(isWindows)', 'skip'],
+    ['ATest.java', JAVA.replace('@Test', '@Test @DisabledOnOs(WINDOWS)'), 'OnOs(WINDOWS)', ''],
+    ['tests/a.rs', RUST.replace('#[test]', '#[test]\n    #[cfg(unix)]'), 'cfg(unix)', 'ignore'],
+  ])
+    it(`that ${path} skips on a condition is lost if it is deleted or always skipped, and not if it is moved`, () => {
+      assert.equal(kinds(changed(path, text, '')), 'deleted-tests');
+      assert.equal(kinds(changed(path, text, text.replace(condition, always))), 'skipped-tests');
+      assert.equal(kinds(changed(path, text, ''), changed(`tests/new/${path}`, undefined, text)), '');
+    });
+
+  it('is lost if it gets a condition, and not if it loses one or never ran', () => {
+    const conditional = JS.replace("it('neg", "it.runIf(isLinux)('neg");
+    assert.equal(kinds(changed('a.test.js', JS, conditional)), 'skipped-tests');
+    assert.equal(kinds(changed('a.test.js', conditional, JS)), '');
+    assert.equal(kinds(changed('test_a.py', python('@pytest.mark.skip(reason="fails if run")'), '')), '');
+  });
+
   const RUST_EXAMPLE =
     '/// ```\n/// assert_eq!(sum(1, 2), 3);\n/// ```\nfn sum(a: u8, b: u8) -> u8 {\n    assert!(a < 9);\n    a + b\n}\n';
   const DOCTEST = 'def sum(a, b):\n    """Adds.\n\n    >>> sum(1, 2)\n    3\n    """\n    return a + b\n';
