@@ -7,7 +7,7 @@ export type Legend = ReadonlyMap<string, Status>;
 
 const TICKS = ['x', 'х', '×', 'v', '√', '✓', '✔', '✅', '☑', '☒'];
 const USUAL: [string, Status][] = [
-  ...['', '~', '/', '☐', '⬜', '🔲', '🔄', '🚧', '⏳'].map((mark): [string, Status] => [mark, 'open']),
+  ...['', '~', '/', '☐', '⬜', '🔲', '🔄', '🚧', '⏳', '🟡'].map((mark): [string, Status] => [mark, 'open']),
   ...TICKS.map((mark): [string, Status] => [mark, 'done']),
   ['ok', 'done'],
   ['-', 'dropped'],

@@ -2,6 +2,7 @@
 import { numberedWithSteps } from './heading-items.ts';
 import { type BacklogItem, bySection, grouped, isMost, type Remark, warning, warningOnAll, wordsOf } from './item.ts';
 import { labelOf } from './marks.ts';
+import { isInChecklist } from './notes.ts';
 import type { Entry } from './outline.ts';
 import { isClosing, statedPhaseOf } from './phases.ts';
 import { type Survey, withoutCode } from './survey.ts';
@@ -21,13 +22,12 @@ function doubtfulBoxes({ lists, open, kind, isChosen }: Survey): Remark[] {
         'Fill it in, or delete it.',
       );
     if (kind !== 'boxes' || !first || isMost(items, ({ label }) => label !== undefined)) return [];
-    const isCalledSo = heading !== undefined && heading.line !== lists.titleLine && SIGNS.checklist.test(heading.title);
     const areResults =
       heading !== undefined &&
       items.length > 1 &&
       isMost(items, (item) => item.title.length < 100 && !saysWhatToDo(item.title) && SIGNS.result.test(item.title));
     const problem = 'The boxes here look like criteria or a checklist, but each is taken for a task.';
-    return isCalledSo || areResults
+    return isInChecklist(first, lists) || areResults
       ? warning(first.line, problem, 'If they are none, put them under a heading "Acceptance criteria".')
       : [];
   });

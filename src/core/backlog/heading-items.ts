@@ -215,6 +215,12 @@ function taskSections(lists: Lists): { tasks: Section[]; guessed: Section[] } {
 function stateOf(lists: Lists, section: Section, detail: readonly Line[], remarks: Remark[]): ItemState {
   const { status, hasBox } = boxOf(section.title, lists.legend);
   if (status !== 'open' || hasBox) return status;
+  // A status in brackets, as in "[DONE]", counts as a box here.
+  const boxes = detail.flatMap(({ is, content = '' }) => {
+    const box = is === 'item' ? boxOf(content, lists.legend) : undefined;
+    return box && box.title !== content ? box : [];
+  });
+  const hasOpenBox = boxes.some((box) => box.status === 'open');
   for (const { text, number, is } of detail) {
     const field = is === 'code' ? undefined : fieldsOf(text).find(({ name }) => name === 'status');
     if (!field) continue;
@@ -224,16 +230,13 @@ function stateOf(lists: Lists, section: Section, detail: readonly Line[], remark
     );
     const above = lists.stateUnder(section.path.slice(0, -1));
     if (above !== 'open' && !statusIn(field.value)) return above;
-    if (!stated) remarks.push(unclearStatus(number, field.value));
+    // Where a status is in words of the writer's own, an open box makes it likely that work is left.
+    if (!stated) remarks.push({ ...unclearStatus(number, field.value), isMistake: !hasOpenBox });
+    if (!stated && hasOpenBox) return 'open';
     return stated === 'open' && above === 'optional' ? above : (stated ?? 'dropped');
   }
   if (/\b(?:PARTIAL|IN PROGRESS|PENDING|NOT STARTED)\W*$/.test(section.title)) return 'open';
-  // A status in brackets, as in "[DONE]", counts as a box here.
-  const boxes = detail.flatMap(({ is, content = '' }) => {
-    const box = is === 'item' ? boxOf(content, lists.legend) : undefined;
-    return box && box.title !== content ? box : [];
-  });
-  return boxes.length > 0 && boxes.every((box) => box.status !== 'open') ? 'done' : lists.stateUnder(section.path.slice(0, -1));
+  return boxes.length > 0 && !hasOpenBox ? 'done' : lists.stateUnder(section.path.slice(0, -1));
 }
 
 /** A table may list the headings again, with their statuses and their order. Returns a heading's row by its id and its words. */

@@ -69,10 +69,13 @@ function isUnclosed([first, ...rest]: readonly Line[], markup: string): boolean 
 }
 
 function markItem(line: Line): void {
-  const start = line.text.trimStart();
+  // A further bullet before the item's own, as in "- - [ ] Pay", stands for indentation.
+  const [outer = ''] = /^(?:[-*+] +)+(?=[-*+] )/.exec(line.text.trimStart()) ?? [];
+  const start = line.text.trimStart().slice(outer.length);
   const [bullet = '', ordinal] = BULLET.exec(start) ?? [];
   Object.assign(line, {
     is: 'item',
+    indent: line.indent + outer.length,
     content: start.slice(bullet.length).replace(/^#{2,6} +/, ''),
     ordinal: ordinal ? Number(ordinal) : undefined,
   });

@@ -57,7 +57,7 @@ export class Lists {
       if (reportsWork(heading.title)) return 'done';
       const { status } = boxOf(heading.title, this.legend);
       if (status !== 'open') return status;
-      if (heading === headings.at(-1) && /^\W*(to ?do|next|tasks|remaining)/i.test(heading.title)) break;
+      if (heading === headings.at(-1) && /^\W*(to ?do|to fix|next|tasks|remaining)/i.test(heading.title)) break;
     }
     return 'open';
   }

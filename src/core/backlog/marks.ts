@@ -53,7 +53,7 @@ export const fieldsOf = (text: string): { name: string; value: string }[] =>
   text.split(/\s[|·•]\s|\s(?=\*\*\w[\w ]{0,24}(?::\*\*|\*\*:))/).flatMap((part) => fieldOf(part) ?? []);
 
 /** Whether a title begins with an id such as spec-kit's `T001`. */
-export const hasTaskNumber = (title: string): boolean => /^T-?\d{3}/.test(labelOf(title).label ?? '');
+export const hasTaskNumber = (title: string): boolean => /^T-?\d{3}/.test(labelOf(title).label ?? title);
 
 type Marks = Pick<BacklogItem, 'id' | 'label' | 'mentions' | 'mayChangeTests'> & { remarks: Remark[] };
 

@@ -1,7 +1,8 @@
 // Takes items for notes by the section that they stand in, and names them.
 import { counted } from '../text.ts';
-import { type BacklogItem, bySection, grouped, isMost, type Remark, warning } from './item.ts';
+import { type BacklogItem, bySection, grouped, type Heading, isMost, isUnderAny, type Remark, warning, wordsOf } from './item.ts';
 import type { Lists } from './list-items.ts';
+import { isPhase } from './phases.ts';
 import { SIGNS } from './word-signs.ts';
 
 /** Makes notes of the open items that have no ids, in each section that the test chooses. */
@@ -20,13 +21,25 @@ export function leaveOutSummaries(items: readonly BacklogItem[]): void {
       if (item.state === 'open' && first && !isInSummary(first) && isInSummary(item)) item.state = 'note';
 }
 
+/** A report of progress has a box for each phase, whose tasks stand under that phase's heading. */
+export function leaveOutProgress(items: readonly BacklogItem[]): void {
+  const nameOf = ({ title }: Heading): string => wordsOf(title).split(' ', 3).join(' ');
+  const phases = [...new Set(items.flatMap(({ headings }) => headings))].filter(isPhase);
+  const names = new Set(phases.map(nameOf));
+  const repeatsPhase = (item: BacklogItem): boolean =>
+    item.parent ? repeatsPhase(item.parent) : isPhase(item) && !isUnderAny(item, phases) && names.has(nameOf(item));
+  for (const item of items) if (item.state === 'open' && repeatsPhase(item)) item.state = 'note';
+}
+
+/** A line such as "Make sure that:" may stand between the heading and its boxes. */
+export const isInChecklist = ({ headings }: BacklogItem, { titleLine }: Lists): boolean =>
+  headings.slice(-2).some(({ line, title }) => line !== titleLine && SIGNS.checklist.test(title));
+
 /** Beside tasks that have ids, a section such as "Prerequisites" whose boxes have none lists what to check. */
-export function leaveOutChecklists(items: readonly BacklogItem[], { titleLine }: Lists): void {
+export function leaveOutChecklists(items: readonly BacklogItem[], lists: Lists): void {
   const hasId = ({ label, parent }: BacklogItem): boolean => (label ?? parent?.label) !== undefined;
-  // A line such as "Make sure that:" may stand between the heading and its boxes.
-  const isInChecklist = ({ headings }: BacklogItem): boolean =>
-    headings.slice(-2).some(({ line, title }) => line !== titleLine && SIGNS.checklist.test(title));
-  if (isMost(items, hasId)) leaveOutSections(items, (section) => !section.some(hasId) && section.every(isInChecklist));
+  if (isMost(items, hasId))
+    leaveOutSections(items, (section) => !section.some(hasId) && section.every((item) => isInChecklist(item, lists)));
 }
 
 /** What is taken for a note is named, a section at a time, so that a task cannot be lost unseen. */

@@ -17,6 +17,10 @@ export const asksForOrder = (line: string): boolean =>
     .split(/[.:;]/)
     .some((sentence) => IN_ORDER.test(wordsOf(sentence)));
 
+/** Whether a title says that its work follows that of the item above it, as "Then load the module" does. */
+export const goesOnFromAbove = (title: string): boolean =>
+  /^(?:(?:and )?then|after (?:that|this)|afterwards)\b/.test(wordsOf(title));
+
 const STEPS =
   /\b(?:steps|step[ -]by[ -]step|pass?os|schritte|langkah)\b(?! to reproduce)|tapes\b|шаги|步[骤驟]|手順|\b(?:sequential(?:ly)?|in (?:this )?order)\b(?! \w)/i;
 /** "Next steps" are more often a list of wishes. */

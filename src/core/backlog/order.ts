@@ -4,6 +4,7 @@ import { chainsOf, type Edges, rearranged, sorted } from './chains.ts';
 import { type BacklogItem, grouped, linesIn, type Mention, mistake, type Remark, warning, warningOnAll } from './item.ts';
 import { labelOf } from './marks.ts';
 import { leadingIdOf, type Named, Names } from './names.ts';
+import { goesOnFromAbove } from './order-words.ts';
 import { statedPhaseOf } from './phases.ts';
 import type { Backlog } from './reading.ts';
 import { stepsOf } from './stated-order.ts';
@@ -178,6 +179,9 @@ export function orderOf(backlog: Backlog, context: OrderContext): Order {
       }
     }
   }
+  const itemsAbove = (item: BacklogItem): BacklogItem[] => names.find('previous', item)?.items.flatMap(listedIn) ?? [];
+  for (const item of items.filter(({ title, issue }) => !issue && goesOnFromAbove(title)))
+    link(listedIn(item).filter(context.isPending), itemsAbove(item));
   const follow = (steps: readonly BacklogItem[][], isLinked: (item: BacklogItem) => boolean): void => {
     // A step that is done is still named, since a run sees to it that its work is on the branch. But it passes on no wait.
     const pending = steps.map((step) => step.filter(context.isPending)).filter((step) => step.length > 0);

@@ -113,7 +113,9 @@ function followsPhase({ phases = [] }: BacklogItem, { phases: earlier = [] }: Ba
   const rises = (phase?: Phase, before?: Phase): boolean =>
     phase?.series === before?.series && (phase?.number ?? 0) > (before?.number ?? 0);
   const [outermost] = phases;
-  if (outermost?.line === earlier[0]?.line || outermost?.number === Infinity) return true;
+  // Two headings may have the number of one phase, and the next phase is to wait for the steps of both.
+  const isSamePhase = outermost?.series === earlier[0]?.series && outermost?.number === earlier[0]?.number;
+  if (isSamePhase || outermost?.number === Infinity) return true;
   return rises(outermost, earlier[0]) || rises(phases.at(-1), earlier.at(-1));
 }
 

@@ -11,7 +11,7 @@ import { type Reading, readingsOf } from './kind.ts';
 import { linesOf } from './lines.ts';
 import { boxItems, bulletItems, Lists } from './list-items.ts';
 import { hasTaskNumber } from './marks.ts';
-import { leaveOutChecklists, leaveOutSections, leaveOutSummaries, remarksOnNotes } from './notes.ts';
+import { leaveOutChecklists, leaveOutProgress, leaveOutSections, leaveOutSummaries, remarksOnNotes } from './notes.ts';
 import type { ItemKind } from './origin.ts';
 import { outlineOf } from './outline.ts';
 import { isInPhase, markPhases, phaseOf, statedPhaseOf } from './phases.ts';
@@ -102,6 +102,7 @@ export function readBacklog(parsed: Parsed, { chosen, earlier }: { chosen?: Item
     kind === 'bullets' && !chosen ? plainItems(lists) : kind ? READERS[kind](lists) : { items: [], remarks: [] };
   if (kind === undefined || kind === 'rows') read.remarks.push(...strayRows(lists));
   if (!chosen) leaveOutSummaries(read.items);
+  if (!chosen) leaveOutProgress(read.items);
   markPhases(read.items, /fix_plan[^/]*$/i.test(file));
   const format = formatOf(parsed, kind, read.items);
   // spec-kit ends its plan with checklists about the plan itself.

@@ -80,8 +80,8 @@ export function unreadText(survey: Survey, named: ReadonlySet<number>): Remark[]
       .filter((entry) => entry.siblings[0] === entry && entry.siblings.every(isFree) && !isExplanation(lists, headingsOf(entry)))
       .map(({ first }) => first);
     const isWork = ({ is, text, number }: Line): boolean =>
-      is === 'text' &&
-      (number > firstItem || /^\W*(?:TODO|FIXME|BUG|ERROR):/.test(text) || (kind === 'bullets' && saysWhatToDo(text)));
+      (is === 'text' && (number > firstItem || /^\W*(?:TODO|FIXME|BUG|ERROR):/.test(text))) ||
+      ((is === 'text' || is === 'quote') && kind === 'bullets' && saysWhatToDo(text));
     const startsWithBoldId = ({ text }: Line): boolean => /^\*\*[A-Z]+-?\d[\d.]*\*\* /.test(text);
     const texts = prose.filter(
       (each) => !isExplained && (startsWithBoldId(each) || (isWork(each) && !isRemark(each))) && !isTaken(each.number),

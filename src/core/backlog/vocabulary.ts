@@ -11,7 +11,7 @@ const DROPPED =
   duplicate, not planned, not doing, not needed, not applicable, n a, removed, deferred, postponed, parked, on hold, blocked`);
 const OPEN =
   anyOf(`to ?do, open, new, pending, planned, ready, backlog, queued, next, not started, not done, incomplete, unstarted,
-  in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, needs \\w+, not implemented, not fixed, unresolved,
+  planning, in progress, wip, doing, started, active, ongoing, partial, partially \\w+, proposed, not yet \\w+, needs \\w+, not implemented, not fixed, unresolved,
   pendientes?, pendentes?, à faire, offen, 待办, 未完成, 未开始, 进行中`);
 
 export type Status = 'open' | 'done' | 'dropped';
@@ -106,13 +106,13 @@ const TOPICS: [Topic, RegExp][] = [
   ],
   [
     'criteria',
-    about(`acceptance(?: tests)?, (?:\\w+ ){0,2}criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics(?: goals)?,
+    about(`acceptance(?: tests)?, (?:\\w+ ){0,2}(?:acceptance )?criteria(?: checklist)?, definition of done, done when, dod, ac, success metrics(?: goals)?,
       completion, exit conditions?, (?:crit[eèé]r(?:es|ios)|критерии) .*, .*kriterien, 验收.*, (?:成功|完成)标准, 完了条件, .*(?:环境|交付|验收)检查清单,
       (?:\\w+ ){0,2}(?:acceptance|validation|verification|completion|testing|test|qa) checklist`),
   ],
   [
     'notes',
-    about(`(?:\\w+ ){0,2}notes?, notes? (?:on|about|for) .*, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current (?:\\w+ )?|project |build )?(?:status|state)(?: snapshot)?,
+    about(`(?:\\w+ ){0,2}notes?, (?:misc |other )?notes? (?:on|about|for|from) .*, (?:key )?learnings?, lessons(?: learned)?, diary, journal, (?:\\w+ )?log, (?:current (?:\\w+ )?|project |build )?(?:status|state)(?: snapshot)?,
       progress, context, background, overview, summary, introduction, about, references?, links, resources, see also, (?:\\w+ )?conventions,
       rules, constraints, guidelines, principles, (?:\\w+ )?decisions, assumptions, risks, (?:open )?questions, (?:table of )?contents,
       metadata, purpose, notas, 备注, 说明, заметки, (?:executive|project) (?:summary|overview), root cause(?: analysis)?,
@@ -148,7 +148,7 @@ const VERB_FIRST = new RegExp(
 export const saysWhatToDo = (title: string): boolean => VERB_FIRST.test(wordsOf(title.replace(/^(?:\[[^\]]{1,20}\]\s+)+/, '')));
 
 const REPORT = new RegExp(
-  `^(?:\\d+ )*(?!done (?:when|criteria)|.*\\b(?:to ?do|remaining|next|open)\\b)(?:(?:recently|already) \\w+ed|completed|done|finished|feitos?|hechos?|what (?:s|is|was|has been) (?:done|working|fixed))\\b|^(?:fixes applied|changes made)$`,
+  `^(?:\\d+ )*(?!done (?:when|criteria)|(?!completed to ?do(?:s| \\w+)).*\\b(?:to ?do|remaining|next|open)\\b)(?:(?:recently|already) \\w+ed|completed|done|finished|feitos?|hechos?|what (?:s|is|was|has been) (?:done|working|fixed))\\b|^(?:fixes applied|changes made)$`,
 );
 
 /** Whether a heading reports on work that is done, whatever else it says, as "Completed last week" does. */

@@ -68,6 +68,9 @@ describe("a backlog's items", () => {
     'statuses in bold or in brackets': '- One\n- **BUG** **DONE** Old\n- [✅ DONE - in May] Older\n- Two',
     'struck words behind tags': '- [ ] One\n- [ ] T032 [US2] [P] ~~Old~~ (moved)\n- [ ] Two',
     'what is not to be done, in Chinese': '- [ ] One\n- [ ] Two\n## 暂不考虑\n- [ ] No',
+    'a second bullet in place of indentation': '- [x] Old\n- - [x] Older\n- - [] One\n- [] Two',
+    'a yellow circle': '- [🟡] One\n- [ ] Two',
+    'completed to-do items': '# Tasks\n- One\n- Two\n# Completed TODO items\n- Add a logo',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
   };
   for (const [name, text] of Object.entries(ONE_AND_TWO))
@@ -648,6 +651,9 @@ describe("a backlog's order", () => {
     '## Search\n- [ ] Install the library\n- [ ] A box\n- [ ] A filter\n## Logo\n- [ ] Draw it': '2 3<2 4<3 6',
     '## Project setup\n- [x] A\n- [ ] B\n## Pages\n- [ ] C': '3 5<3',
     '## Phase 1\n- [ ] A\n### Steps\n- [ ] B\n- [ ] C\n### Logo\n- [ ] D\n## Phase 2\n- [ ] E': '2 4<2 5<4 7<5 9<7',
+    '- [ ] A\n- [ ] B\n- [ ] Then load it\n- [ ] C': '1 2 3<2 4',
+    '## Phase 1: Data\n1. [ ] A\n2. [ ] B\n## Phase 1: Pages\n1. [ ] C\n2. [ ] D\n## Phase 2\n- [ ] E': '2 3<2 5<3 6<5 8<6',
+    '## Phase 1\n- [ ] T001 A\n## Phase 2\n- [ ] T001-hooks B': '2 4<2',
     '## Bugs\n- [ ] Install fails\n- [ ] A\n- [ ] B': '2 3 4',
     '- [ ] Create a project page\n- [ ] A\n- [ ] B': '1 2 3',
     '## Cart\n- [ ] Add a\n- [ ] Add b\n- [ ] Test it\n## Tax\n- [ ] Add c\n- [ ] Add d\n- [ ] Test that\n## Release\n- [ ] E':
@@ -793,6 +799,11 @@ describe('boxes under headings with numbers', () => {
     assert.deepEqual(remarks, ['1: The numbered headings are taken for the tasks, and their boxes for steps.']);
   });
 
+  it('show that work is left where a status is in words of its own', () => {
+    const { states, remarks } = read('## Task 1: A\nStatus: Diagnosed\n- [ ] Mend it\n## Task 2: B\nStatus: Planning');
+    assert.deepEqual([states, ...remarks], ['open,open', '2: It is not clear whether the status "Diagnosed" is to be done.']);
+  });
+
   it('may stand in the heading, after its number', () => {
     const { titles, states } = read('## 1. [ ] Cart\n- A total\n## 2. [x] Logo\n## TD-1. [ ] Tests');
     assert.deepEqual([titles, states], [['1. Cart', 'TD-1. Tests'], 'open,done,open']);
@@ -876,6 +887,14 @@ describe('what a reading does not account for', () => {
     '# Shop\n## Cart\n- Add a total\n## Phone controls\n## Logo\n- Add one': /^4: What looks like work is no task/,
     '# TODO\nBUG: the menu is hidden\n## Cart\n- [ ] A': /^2: No task is taken/,
     '- [ ] Move it\n- [ ] Delete the copy once that is done': /^2: "once that is done" makes no task wait/,
+    '## Phase 1: Cart\n- [ ] A\n## Phase 2: Tax\n- [ ] B\n## Progress\n- [ ] Phase 1: Cart (0/1)\n- [ ] Phase 2: Tax (0/1)':
+      /^6: 2 items here are taken for notes/,
+    '- [ ] A\n## Deployment checklist\nBefore you deploy:\n- [ ] Backups': /^4: The boxes here look like criteria/,
+    '- [ ] A\n## Combined epic acceptance criteria\n- [ ] A chart': /^3: 1 item here is taken for a note/,
+    '- [ ] A\n## Notes\nTo fix:\n- The logo is pale': /^4: No task is taken/,
+    '> Add a shopping cart\n\nAlso:\n- Add a logo': /^1: No task is taken/,
+    '## Logo (Do First)\n- [ ] A\n## Cart\n- [ ] B': /^1: "Do First" makes no task wait/,
+    '- [ ] Keep backups deferred until May': /^1: "deferred until" changes nothing/,
     '- [ok] Cart\n- Logo': /^1: \[ok\] is taken to mean done/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
