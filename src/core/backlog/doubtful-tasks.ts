@@ -127,5 +127,16 @@ function repeatedTasks({ items }: Survey): Remark[] {
   );
 }
 
+/** Kiro sometimes ticks a copy of an item, and leaves the item itself open below it. */
+function tickedCopies({ items, open }: Survey): Remark[] {
+  const keyOf = ({ title, headings }: BacklogItem): string => `${headings.at(-1)?.line} ${wordsOf(title)}`;
+  const ticked = new Set(items.filter(({ state, label }) => state === 'done' && label !== undefined).map(keyOf));
+  return warningOnAll(
+    open.filter((item) => ticked.has(keyOf(item))),
+    'A ticked item has the same number and title as the task on',
+    'If that is done, tick it too.',
+  );
+}
+
 export const doubtfulTasks = (survey: Survey): Remark[] =>
-  [doubtfulBoxes, possibleGroups, doubtfulBullets, exceptions, repeatedTasks].flatMap((find) => find(survey));
+  [doubtfulBoxes, possibleGroups, doubtfulBullets, exceptions, repeatedTasks, tickedCopies].flatMap((find) => find(survey));

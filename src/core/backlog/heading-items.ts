@@ -82,9 +82,9 @@ const FIELD_NAME = /^(?:[-*+] )?\*\*([^*:：]{1,25})(?:[:：]\*\*|\*\* ?[:：])/
 const fieldNameOf = ({ is, text }: Line): string | undefined => (is === 'code' ? undefined : FIELD_NAME.exec(text)?.[1]);
 
 /**
- * Returns the sections that are written to one pattern, whatever its words: those that have the same field as two beside them
- * and few other bullets, or else a numbered series in much of the file, which are described and say more than an area's name, or are
- * the parts of a chapter.
+ * Returns the sections that are written to one pattern, whatever its words. Those have few plain bullets, and the same field as two
+ * beside them or three fields of the only other one. Or else they are a numbered series in much of the file, which are described and
+ * say more than an area's name, or are the parts of a chapter.
  */
 function sectionsOfOnePattern(lists: Lists): Section[] {
   const isDetail = (section: Section): boolean => lists.topic(section) === 'detail';
@@ -110,7 +110,9 @@ function sectionsOfOnePattern(lists: Lists): Section[] {
     const names = alike
       .filter(hasFewBullets)
       .flatMap((section) => [...new Set(section.body.map(fieldNameOf))].map((name) => ({ name, section })));
-    const withField = [...grouped(names, ({ name }) => name).values()].filter(({ length }) => length > 2).flat();
+    const byName = [...grouped(names, ({ name }) => name).values()];
+    const pairs = byName.filter(({ length }) => length === 2 && alike.length === 2);
+    const withField = (pairs.length > 2 ? pairs : byName.filter(({ length }) => length > 2)).flat();
     if (withField.length > 0) return [...new Set(withField.map(({ section }) => section))];
     const numbered = alike.filter(isNumberedHeading);
     const described = numbered.filter((each) => !isDetail(each) && (isDescribed(each) || isPart(each)));
@@ -153,14 +155,14 @@ export function evidentTasks(lists: Lists): Section[] {
     const name = is === 'code' || indent > 1 ? '' : (fieldOf(`${text} `)?.name ?? /^\*\*(.+)\*\*$/.exec(text)?.[1] ?? '');
     return name !== '' && (TASK_FIELD.test(name) || topicOf(name) === 'criteria');
   };
+  const hasFields = ({ title, body }: Section): boolean =>
+    body.some(isTaskField) || isOnlyStatus(/^\[([^\]]+)\] ./.exec(title)?.[1] ?? '');
   const possible = possibleTasks(lists);
   const named = possible.filter((section) => isNamedAsTask(lists, section) || numberedTasks(lists).has(section));
   const found =
     named.length > 0
       ? named
-      : possible.filter(
-          (section) => withCriteria.has(section) || patterned(lists).has(section) || section.body.some(isTaskField),
-        );
+      : possible.filter((section) => withCriteria.has(section) || patterned(lists).has(section) || hasFields(section));
   const outer = new Set(found.flatMap(({ path }) => path.slice(0, -1).map(({ line }) => line)));
   return found.filter(({ line }) => !outer.has(line));
 }

@@ -129,6 +129,12 @@ export function linesOf(file: string): { lines: Line[]; remarks: Remark[] } {
     if (kind === 'comment' && !content.includes('-->'))
       remarks.push(mistake(first.number, 'This comment is not closed.', 'End it with "-->".'));
     if (kind !== 'code') continue;
+    // A model that has written the whole file as a block of code often leaves the fence that ended it.
+    const isLastLine = first.text.trim() === markup && block.slice(1).every(({ text }) => text === '');
+    if (isLastLine) {
+      for (const line of block) Object.assign(line, { is: 'blank', text: '' });
+      continue;
+    }
     if (isUnclosed(block, markup))
       remarks.push(mistake(first.number, 'This block of code is not closed.', `End it with a line of ${markup}.`));
     for (const line of block) line.text = written[line.number - 1] ?? '';

@@ -116,6 +116,9 @@ function listAfter(detail: readonly Line[], index: number): Line[] {
   return end < 0 ? following : following.slice(0, end);
 }
 
+/** A sentence may name work outside the file, as in "The new parser has been released.", and its agent should read it. */
+const isSentence = (value: string): boolean => /(?:\S+ ){3}.*\.$/.test(value) && labelOf(value).label === undefined;
+
 /** Returns the lines that stay in the text. */
 function readDetail(marks: Marks, detail: readonly Line[]): Line[] {
   const otherFields = detail
@@ -137,7 +140,7 @@ function readDetail(marks: Marks, detail: readonly Line[]): Line[] {
     if (name === undefined) return { ...line, text: readBrackets(marks, number, text, false) };
     if (isType(value) || (describesRecord && /^(id|after)$/.test(name)) || (describesChange && name === 'after')) return line;
     if (name === 'id') return /^[\w`-]+$/.test(value) && takeId(marks, number, value) ? [] : line;
-    const isSure = field !== null && (IS_SURE.test(name) || name === 'after');
+    const isSure = field !== null && (IS_SURE.test(name) || name === 'after') && !(name === 'depends on' && isSentence(value));
     if (value !== '') marks.mentions.push(mention(number, text.trim(), name, value, isSure));
     const listed = value === '' ? listAfter(detail, index) : [];
     for (const each of listed)

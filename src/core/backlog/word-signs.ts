@@ -16,7 +16,7 @@ export const SIGNS = {
     (?:execution|implementation|recommended|suggested|build|dependency) order, order of (?:work|execution|operations|implementation), critical path, depends? on,
     (?:must|should) (?:be )?(?:done|completed?|finish(?:ed)?|land) (?:first|before), before (?:starting|moving), (?:do|start with) \\w+ first`),
   first:
-    /\bBLOCK(?:ING|ER)\b|\b(?:[Mm]ust|[Dd]o|[Ff]ix) (?:\w+ ){0,2}(?:[Ff]irst|FIRST)\b|\b(?:[Bb]efore|[Aa]fter) (?:everything|anything|all) (?:else|other|above)|\b[Oo]nce (?:it|that|this)(?: is|'s) (?:done|confirmed|finished)/,
+    /\bBLOCK(?:ING|ER)\b|\b(?:[Mm]ust|[Dd]o|[Ff]ix) (?:\w+ ){0,2}(?:[Ff]irst|FIRST)\b|\b(?:[Bb]efore|[Aa]fter) (?:everything|anything|all) (?:else|other|above)|\b[Mm]ust (?:address|fix|do) before\b|\b[Oo]nce (?:[\w']+ ){1,4}(?:done|confirmed|finished|complete)\b/,
   past: /^\W*(?:v\d+\.\d|(?:added|fixed|created|implemented|updated|removed|moved|replaced|refactored|built)\b)/i,
   mark: /^[*_]*(?:\p{Extended_Pictographic}|[xX√] |[([]\p{L}{1,12}[)\]](?!\())|(?:\p{Extended_Pictographic}\ufe0f?|√|(?:\s[-–—]|[-=]>|→) \p{L}{2,10}|(?<![a-z])[([]\p{L}[\p{Ll}\p{Lo}]{0,9}[)\]]|\b(?:[Dd]one|OK))[*_.!]*$/u,
   /** Many languages say that work is done one piece after another with one of these stems. */

@@ -69,6 +69,7 @@ describe("a backlog's items", () => {
     'struck words behind tags': '- [ ] One\n- [ ] T032 [US2] [P] ~~Old~~ (moved)\n- [ ] Two',
     'what is not to be done, in Chinese': '- [ ] One\n- [ ] Two\n## 暂不考虑\n- [ ] No',
     'a second bullet in place of indentation': '- [x] Old\n- - [x] Older\n- - [] One\n- [] Two',
+    'a fence that is left over at the end': `- [ ] One\n- [ ] Two\n${FENCE}\n\n`,
     'a yellow circle': '- [🟡] One\n- [ ] Two',
     'completed to-do items': '# Tasks\n- One\n- Two\n# Completed TODO items\n- Add a logo',
     'headings with boxes': '## [ ] One\n## [x] Old\n## [ ] Two',
@@ -118,6 +119,20 @@ describe("a backlog's items", () => {
       [...titles, ...remarks],
       ['1: A box whose parts are all closed is no task, although it is open, on line 1.'],
     );
+  });
+
+  it('are two headings with the same fields, and keep a sentence on what they depend on, which is named', () => {
+    const fields = '**What:** Send it.\n**Why:** People ask.\n**Depends on:**';
+    const text = `# TODOS\n## P2: Export\n${fields} The event bus has been released.\n## P2: Import\n${fields} Nothing`;
+    const { titles, texts, remarks } = read(text);
+    assert.deepEqual(titles, ['P2: Export', 'P2: Import']);
+    assert.match(texts[0], /has been released/);
+    assert.match(remarks.join('\n'), /^5: .* names no other task, so nothing is waited for.$/);
+  });
+
+  it('are headings that begin with a status, whatever bullets they have', () => {
+    const { titles } = read('# Wishes\n## [TODO] Links\n- mail too\n## [IN-PROGRESS] Folding\nBy syntax.\n## [DONE] Themes');
+    assert.deepEqual(titles, ['Links', 'Folding']);
   });
 
   it('are both a task and one that was put in behind it', () => {
@@ -895,6 +910,9 @@ describe('what a reading does not account for', () => {
     '> Add a shopping cart\n\nAlso:\n- Add a logo': /^1: No task is taken/,
     '## Logo (Do First)\n- [ ] A\n## Cart\n- [ ] B': /^1: "Do First" makes no task wait/,
     '- [ ] Keep backups deferred until May': /^1: "deferred until" changes nothing/,
+    '- [x] 2. Cart\n- [ ] 2. Cart\n- [ ] 3. Tax': /^2: A ticked item has the same number and title/,
+    '- [ ] Test it\n- [ ] Write it up once the testing is complete': /^2: "once the testing is complete" makes no task wait/,
+    '## Critical, must address before V2\n- [ ] A\n## Logo\n- [ ] B': /^1: "must address before" makes no task wait/,
     '- [ok] Cart\n- Logo': /^1: \[ok\] is taken to mean done/,
     '- [ ] A\n## Release checklist\n- [ ] Tag it': /^3: The boxes here look like criteria/,
     '- [ ] A\n## At the end\n- [ ] All tests pass\n- [ ] The page is fast': /^3: The boxes here look like criteria/,
