@@ -30,7 +30,11 @@ const NUMBERS_OF_TASKS = /[Tt]asks \d+(?:\.\d+)*(?:(?:, ?|,? and | ?[&–-] ?)\d
 const withIds = (text: string): string =>
   text.slice(0, LONGEST_LINE).replace(NUMBERS_OF_TASKS, (list) => list.replace(/^\D+/, '').replace(/[\d.]+/g, '#$&'));
 
-function orderInLine({ text, number: line }: Line): StatedOrder[] {
+/** Words in brackets may stand in the middle of an order, or be one of their own, so they are read apart. */
+const orderInLine = ({ text, number }: Line): StatedOrder[] =>
+  [text, ...(text.match(/(?<=\()[^()]*(?=\))/g) ?? [])].flatMap((part) => orderInText(part, number));
+
+function orderInText(text: string, line: number): StatedOrder[] {
   if (!SIGN.test(text)) return [];
   const words = withIds(text)
     .replace(/\([^()]*\)|[*_`✅✓]/gu, '')

@@ -669,6 +669,7 @@ describe("a backlog's order", () => {
     '- [ ] A\n- [ ] B\n- [ ] Then load it\n- [ ] C': '1 2 3<2 4',
     '## Phase 1: Data\n1. [ ] A\n2. [ ] B\n## Phase 1: Pages\n1. [ ] C\n2. [ ] D\n## Phase 2\n- [ ] E': '2 3<2 5<3 6<5 8<6',
     '## Phase 1\n- [ ] T001 A\n## Phase 2\n- [ ] T001-hooks B': '2 4<2',
+    '- [ ] T001 [P] A\n- [ ] T002 [P] B\n## Order\n- The cube before its styles (US2: T001→T002)': '1 2<1',
     '## Bugs\n- [ ] Install fails\n- [ ] A\n- [ ] B': '2 3 4',
     '- [ ] Create a project page\n- [ ] A\n- [ ] B': '1 2 3',
     '## Cart\n- [ ] Add a\n- [ ] Add b\n- [ ] Test it\n## Tax\n- [ ] Add c\n- [ ] Add d\n- [ ] Test that\n## Release\n- [ ] E':
