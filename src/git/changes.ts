@@ -12,6 +12,7 @@ export async function entriesChanged(
   after: string,
   pathspecs: readonly string[] = [],
 ): Promise<ChangedEntry[]> {
+  if (before === after) return [];
   return changedEntriesIn(await git.run([...EVERY_FILE, before, after, '--', ...pathspecs]));
 }
 

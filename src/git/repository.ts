@@ -13,6 +13,8 @@ import { asInput, entriesOf, Git, linesOf, refuseOldGit, runGit, withoutOuterGit
 /** Every branch that we make for a worktree begins with this. */
 export const OWN_BRANCH_PREFIX = 'tx/';
 
+const WHOLE_ID = /^([\da-f]{40}|[\da-f]{64})$/;
+
 export interface Author {
   name: string;
   email: string;
@@ -29,6 +31,12 @@ const identityOf = ({ name, email }: Author): Record<string, string> => ({
   GIT_COMMITTER_NAME: name,
   GIT_COMMITTER_EMAIL: email,
 });
+
+async function environmentOfGit(given: NodeJS.ProcessEnv, author?: Author): Promise<Record<string, string>> {
+  const env = { ...withoutOuterGit(inheritable(given)), ...(author && identityOf(author)) };
+  await refuseOldGit(env);
+  return env;
+}
 
 /** Returns the branches that a rebase or a bisection in a worktree will move or go back to. git lists that worktree as detached. */
 function branchesInUse(gitFolder: string): string[] {
@@ -47,6 +55,8 @@ export class Repository {
     /** The git folder that all worktrees share. */
     readonly gitFolder: string,
     readonly env: Record<string, string>,
+    /** The tree of each commit that was named by its whole id. That never changes, so git is asked only once. */
+    private readonly trees = new Map<string, string>(),
   ) {
     this.git = new Git(checkout, env);
   }
@@ -54,13 +64,17 @@ export class Repository {
   /** `author` is the identity of the commits that are made through it, in place of the one that git would find. */
   static async open(workspace: Workspace, given = workspace.env, author?: Author): Promise<Repository> {
     const { root } = workspace;
-    const env = { ...withoutOuterGit(inheritable(given)), ...(author && identityOf(author)) };
-    await refuseOldGit(env);
+    const env = await environmentOfGit(given, author);
     const { ok, output } = await runGit(root, ['rev-parse', '--show-toplevel', '--git-common-dir'], { env });
     const [checkout, gitFolder] = linesOf(output).map((path) => realPath(resolve(root, path)));
     if (ok && checkout && gitFolder) return new Repository(workspace, checkout, gitFolder, env);
     const problem = `${root} is not a git repository that can be used (${oneLine(output)}).`;
     throw new UserError('refused', problem, 'If it is none, run "git init", and commit your files.');
+  }
+
+  /** Opens it for another piece of work. That reads the settings anew, but starts no process to find the repository again. */
+  async reopen(given: NodeJS.ProcessEnv, author?: Author): Promise<Repository> {
+    return new Repository(this.workspace, this.checkout, this.gitFolder, await environmentOfGit(given, author), this.trees);
   }
 
   /** Makes the workspace a repository with one commit of these files. It is for the demo. */
@@ -137,8 +151,10 @@ export class Repository {
     return ok ? output : undefined;
   }
 
-  treeOf(commit: string): Promise<string> {
-    return this.git.line(['rev-parse', `${commit}^{tree}`]);
+  async treeOf(commit: string): Promise<string> {
+    const tree = this.trees.get(commit) ?? (await this.git.line(['rev-parse', `${commit}^{tree}`]));
+    if (WHOLE_ID.test(commit)) this.trees.set(commit, tree);
+    return tree;
   }
 
   /** Makes a commit of a tree, unless `parent` has that tree already. It is not signed, as nobody is there to unlock a key. */

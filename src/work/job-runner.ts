@@ -61,6 +61,7 @@ export class JobRunner {
   readonly #checkTurns = new CheckTurns();
   readonly #passedChecks: PassedChecks = new Map();
   #worktrees: { run: string; opened: Promise<RunWorktrees> } | undefined;
+  #opened: { run: string; repository: Repository } | undefined;
   #sandboxFault: Promise<string | undefined> | undefined;
 
   readonly #hasSandbox = async (): Promise<boolean> => {
@@ -147,6 +148,14 @@ export class JobRunner {
     return undefined;
   }
 
+  /** A task has about a dozen jobs, so the repository is looked for only once in a run. */
+  async #repositoryOf({ id, author }: Run, env: Record<string, string>): Promise<Repository> {
+    if (this.#opened?.run === id) return this.#opened.repository.reopen(env, author);
+    const repository = await Repository.open(this.deps.workspace, env, author);
+    this.#opened = { run: id, repository };
+    return repository;
+  }
+
   /** Nobody knows what has run in the worktrees that an earlier supervisor has left, so they go before any job begins. */
   #worktreesOf(run: Run, repository: Repository): Promise<RunWorktrees> {
     if (this.#worktrees?.run !== run.id) {
@@ -164,7 +173,7 @@ export class JobRunner {
     const first = records.run();
     if (!first) return undefined;
     const env = await deps.environmentOfRun(first);
-    const repository = await Repository.open(deps.workspace, env, first.author);
+    const repository = await this.#repositoryOf(first, env);
     const worktrees = await this.#worktreesOf(first, repository);
     const throwIfUnwanted = (): void => {
       if (!this.#isWanted(job, signal)) throw new Error('The job is no longer wanted.');
