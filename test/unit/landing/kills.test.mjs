@@ -11,6 +11,9 @@ import { LoopProject } from '../../support/work-loop.mjs';
 const SUPPORT = join(import.meta.dirname, '../../support');
 const SEEDS = Number(process.env.LOOP_SEEDS ?? 2);
 
+// A commit that is made twice in one second has the same id, which saves a call of git. Fixed dates give every landing the same calls.
+const FIXED_DATES = { GIT_AUTHOR_DATE: '2030-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2030-01-01T00:00:00Z' };
+
 describe('a landing that is killed', () => {
   LoopProject.each();
 
@@ -34,7 +37,7 @@ describe('a landing that is killed', () => {
     );
     const landKilled = (KILL) => {
       project.sh(`git reset -q --keep ${start}; : > '${calls}'`);
-      const env = { ...project.env, PATH: `${project.home}/bin:${project.env.PATH}`, KILL };
+      const env = { ...project.env, ...FIXED_DATES, PATH: `${project.home}/bin:${project.env.PATH}`, KILL };
       const args = ['--import', join(SUPPORT, 'typescript.mjs'), join(SUPPORT, 'killed-landing.mjs'), records];
       return spawnSync(process.execPath, args, { cwd: project.root, env, encoding: 'utf8' });
     };
