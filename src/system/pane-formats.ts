@@ -26,6 +26,9 @@ export const HAS_UNSEEN_VIEW = `#{?#{==:#{pane_mode},view-mode},${IS_UNSEEN},0}`
 export const LACKS_GUARD = '#{?pane_dead,0,#{&&:#{<:#{version},3.5},#{!=:#{@tx_guard},#{pane_pid}}}}';
 export const UPKEEP = `#{?@tx_agent,#{?${LACKS_GUARD},guard,#{?${HAS_UNSEEN_VIEW},view,#{?${HAS_LOST_SIZE},size,}}},}`;
 
-const IS_SHOWN = '#{&&:#{pane_active},#{window_active_clients}}';
-/** This is the time of a person's last key, in a tmux client that shows the pane or in our own view of it. It may be empty. */
-export const VIEWED_AT = `#{?#{?${IS_SHOWN},#{<:#{@tx_typed},#{session_activity}},0},#{session_activity},#{@tx_typed}}`;
+const VIEWED_AT_IF_SHOWN = '#{?#{&&:#{pane_active},#{<:#{@tx_typed},#{session_activity}}},#{session_activity},#{@tx_typed}}';
+/**
+ * This is the time of a person's last key, in a tmux client that shows the pane or in our own view of it. It may be empty.
+ * Few windows are shown, so asking that first spares tmux the rest.
+ */
+export const VIEWED_AT = `#{?window_active_clients,${VIEWED_AT_IF_SHOWN},#{@tx_typed}}`;

@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UPKEEP, VIEWED_AT } from './pane-formats.ts';
-import { formatWith, listPanes, listWith, newSeparator, type Pane, parsePanes } from './panes.ts';
+import { conditionalFormatWith, listPanes, listWith, newSeparator, type Pane, parsePanes } from './panes.ts';
 import type { Tmux } from './tmux.ts';
 
 /** A program can change its folder, or give way to another, without drawing anything. */
 const FULL_LIST_EVERY_MS = 60_000;
 
-/** This format gives what else can change in a pane that draws nothing. */
-const STAMP = `#{pane_id} #{pane_pid} #{pane_dead} ${UPKEEP} ${VIEWED_AT} #{session_name}`;
-const stampOf = ({ id, pid, dead, upkeep, viewedAt, session }: Pane): string =>
-  `${id} ${pid} ${Number(dead)} ${upkeep ?? ''} ${viewedAt ? viewedAt / 1000 : ''} ${session}`;
+/** With the leading fields, this format gives what else can change in a pane that draws nothing. */
+const BRIEF = '#{pane_pid} #{pane_dead} #{session_name}';
+const briefEntryOf = ({ id, pid, dead, upkeep, viewedAt, session }: Pane, separator: string): string =>
+  [id, upkeep ?? '', viewedAt ? viewedAt / 1000 : '', `${pid} ${Number(dead)} ${session}`].join(separator);
 
 /**
  * One server's panes, from look to look. Describing a pane costs tmux four times as much as naming it, so only those that
@@ -40,7 +39,7 @@ export class PaneList {
     const separator = newSeparator();
     const end = newSeparator();
     const hasDrawn = `#{e|>=:#{window_activity},${Math.floor(this.#listedAt / 1000)}}`;
-    const output = await listWith(tmux, `#{?${hasDrawn},${formatWith(separator)},${STAMP}}${end}`);
+    const output = await listWith(tmux, `${conditionalFormatWith(separator, hasDrawn, BRIEF)}${end}`);
     if (output === undefined) return [];
     const panes = new Map<string, Pane>();
     for (const entry of `\n${output}`.split(end).slice(0, -1)) {
@@ -48,7 +47,7 @@ export class PaneList {
       if (panes.has(id)) continue;
       const described = entry.endsWith(separator);
       const pane = described ? parsePanes(entry, separator)[0] : this.#panes.get(id);
-      if (!pane || !(described || entry.slice(1) === stampOf(pane))) return undefined;
+      if (!pane || !(described || entry.slice(1) === briefEntryOf(pane, separator))) return undefined;
       panes.set(id, pane);
     }
     return panes.size > 0 ? [...panes.values()] : undefined;

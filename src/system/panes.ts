@@ -18,8 +18,10 @@ export const unescaper =
   (text: string): string =>
     probe === `\\${DOLLAR_PROBE}` ? text.replace(/\\\$(?=[A-Za-z_{])/g, '$') : text;
 
-const FIELDS = {
-  id: '#{pane_id}',
+/** These are asked of every pane at every look. */
+const LEADING_FIELDS = { id: '#{pane_id}', upkeep: UPKEEP, viewedAt: VIEWED_AT };
+
+const OTHER_FIELDS = {
   server: '#{pid}-#{start_time}',
   session: '#{session_name}',
   tty: '#{pane_tty}',
@@ -29,11 +31,11 @@ const FIELDS = {
   status: '#{pane_dead_status}',
   signal: '#{pane_dead_signal}',
   activity: '#{window_activity}',
-  upkeep: UPKEEP,
-  viewedAt: VIEWED_AT,
   probe: DOLLAR_PROBE,
   fingerprint: FINGERPRINT,
 };
+
+const FIELDS = { ...LEADING_FIELDS, ...OTHER_FIELDS };
 
 export interface Pane {
   id: string;
@@ -62,7 +64,17 @@ export interface Pane {
 }
 
 /** Titles and paths can hold any character, so fields are separated by something that they cannot guess. */
-export const formatWith = (separator: string): string => `${Object.values(FIELDS).join(separator)}${separator}`;
+const formatOf = (fields: Record<string, string>, separator: string): string =>
+  `${Object.values(fields).join(separator)}${separator}`;
+
+const formatWith = (separator: string): string => formatOf(FIELDS, separator);
+
+/**
+ * Describes a pane in full if `condition` holds, and otherwise gives its leading fields and then `brief`. tmux scans both branches
+ * of a condition several times for each pane, so what they share stands before it.
+ */
+export const conditionalFormatWith = (separator: string, condition: string, brief: string): string =>
+  `${formatOf(LEADING_FIELDS, separator)}#{?${condition},${formatOf(OTHER_FIELDS, separator)},${brief}}`;
 
 /**
  * Returns the number of a signal, which tmux gives as a number on Linux, and on macOS and the BSDs as a name such as `KILL`.

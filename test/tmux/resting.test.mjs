@@ -22,13 +22,24 @@ describe('agents that are passed over', () => {
       () => stage.tmux('rename-session', '-t', one.id, 'renamed'),
       () => two.type('drawn').then(() => two.waitFor(/drawn/)),
       () => stage.tmux('respawn-pane', '-k', '-t', one.id, 'cat', '-u'),
+      () => stage.tmux('set', '-p', '-t', one.id, '@tx_typed', '1700000000'),
+      () => stage.tmux('set', '-p', '-t', one.id, '@tx_agent', 'tag'),
       () => stage.tmux('split-window', '-d', '-t', one.id, 'cat', '-u'),
       () => stage.tmux('kill-pane', '-t', two.id),
       () => stage.tmux('kill-session', '-t', one.id),
     ]) {
       await until(isStill, 'still panes');
       await change();
-      const gist = (panes) => panes.map(({ id, pid, session, dead, cursor }) => ({ id, pid, session, dead, cursor }));
+      const gist = (panes) =>
+        panes.map(({ id, pid, session, dead, cursor, viewedAt, upkeep }) => ({
+          id,
+          pid,
+          session,
+          dead,
+          cursor,
+          viewedAt,
+          upkeep,
+        }));
       assert.deepEqual(gist(await read()), gist(await listPanes(tmux)));
     }
   });
